@@ -1,0 +1,1 @@
+"""The application: database, pages, command line and jobs."""

@@ -1,0 +1,1 @@
+"""Protocols, sampling and ordering, agreement, alignment and reports."""

@@ -1,0 +1,1 @@
+"""Scripts and stylesheets."""

@@ -1,0 +1,1 @@
+"""Models, attributions and their metrics, for segmentation and key information extraction."""
