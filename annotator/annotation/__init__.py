@@ -1,0 +1,1 @@
+"""Annotation studies: field spans on pages, from drafts to adjudicated gold."""

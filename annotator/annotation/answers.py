@@ -1,0 +1,52 @@
+"""What an annotator says about a page: for each field, a status and its spans (KoDocXAI §3.4)."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+Status = Literal["ok", "absent", "string_na"]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class DrawnBox(Frozen):
+    """A word that OCR missed, drawn and typed by a person."""
+
+    box: tuple[float, float, float, float]
+    text: str = Field(default="", max_length=1000)
+
+
+class Span(Frozen):
+    """One occurrence of a value. `words` are indices into the page's words."""
+
+    words: tuple[int, ...] = ()
+    boxes: tuple[DrawnBox, ...] = Field(default=(), max_length=200)
+
+
+class FieldAnswer(Frozen):
+    """`evidence` holds the words that the person would cite, or None if that was not asked."""
+
+    status: Status
+    spans: tuple[Span, ...] = Field(default=(), max_length=1000)
+    secondary: tuple[Span, ...] = Field(default=(), max_length=1000)
+    evidence: tuple[int, ...] | None = None
+
+    @property
+    def words(self) -> tuple[int, ...]:
+        return tuple(word for span in self.spans for word in span.words)
+
+
+class FieldDraft(FieldAnswer):
+    """A proposed answer. `cues` are the words on which a model rested its prediction."""
+
+    confidence: float | None = Field(default=None, ge=0, le=1)
+    cues: tuple[int, ...] = ()
+
+
+# A field without an entry is undecided, which is not the same as absent.
+Answer = dict[str, FieldAnswer]
+Draft = dict[str, FieldDraft]
+ANSWER = TypeAdapter(Answer)
+DRAFT = TypeAdapter(Draft)
