@@ -1,0 +1,182 @@
+"""The cells of a CSV, TSV, XLSX or JSON Lines file, recognised by content and tidied."""
+
+import csv
+import io
+import json
+import re
+import unicodedata
+import warnings
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import cache
+from itertools import islice
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import ParseError
+
+from assessment.csv_export import restore
+from assessment.errors import AssessmentError
+from assessment.language import gettext as _
+from assessment.text import decode
+
+MAX_BYTES = 100_000_000
+MAX_CELLS = 30_000_000
+# In order of preference: commas also occur inside the cells of the others, as decimal marks.
+_DELIMITERS = "\t;,|"
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def read_grid(
+    data: bytes, *, name: str, encoding: str | None = None, sheet: str | None = None
+) -> list[Row]:
+    """Every row that holds anything, titles and header included. Rows may differ in length."""
+    _check_size(len(data), MAX_BYTES, name)
+    if data.startswith(b"PK\x03\x04"):
+        rows = _workbook(data, name, sheet)
+    elif data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise AssessmentError(
+            _("%(name)s is an old or password-protected workbook. Save it as XLSX.", name=name)
+        )
+    else:
+        text = decode(data, name=name, encoding=encoding)
+        is_json = re.match(r'\s*\[?\s*\{\s*"', text)
+        rows = _objects(text, name) if is_json else _delimited(text, name)
+    tidy = cache(_tidy)
+    tidied = (Row(line, list(map(tidy, cells))) for line, cells in rows)
+    grid = [row for row in tidied if any(row.cells)]
+    if not grid:
+        raise AssessmentError(_("%(name)s is empty.", name=name))
+    return grid
+
+
+def json_records(text: str, *, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The objects of JSON Lines, or of one JSON list, each with the line where it starts."""
+    decoder, gap = json.JSONDecoder(), re.compile(r"[\s,\[\]\ufeff]*")
+    position = counted = 0
+    line = 1
+    while (between := gap.match(text, position)) and (start := between.end()) < len(text):
+        line += text.count("\n", counted, start)
+        counted = start
+        try:
+            record, position = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            raise AssessmentError(
+                _("%(name)s, line %(line)d: this is not a valid JSON object.", name=name, line=line)
+            )
+        yield line, record
+
+
+def _check_size(size: int, limit: int, name: str) -> None:
+    if size > limit:
+        raise AssessmentError(
+            _(
+                "%(name)s is too large: a table may have %(size)d MB and %(cells)d million cells.",
+                name=name,
+                size=MAX_BYTES // 10**6,
+                cells=MAX_CELLS // 10**6,
+            )
+        )
+
+
+def _tidy(cell: str) -> str:
+    text = unicodedata.normalize("NFC", restore(cell).translate(_INVISIBLE))
+    return " ".join(text.encode(errors="replace").decode().split())
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        # Fifteen digits, as Excel shows them: 0.6, not 0.6000000000000001.
+        return f"{value:.15g}"
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return "" if value is None else str(value)
+
+
+def _delimited(text: str, name: str) -> Iterator[Row]:
+    def regularity(delimiter: str) -> int:
+        sample = csv.reader(io.StringIO(text[:65536], newline=None), delimiter=delimiter)
+        widths = Counter(len(cells) for cells in islice(sample, 200) if len(cells) > 1)
+        return sum(widths.values()) + max(widths.values(), default=0)
+
+    reader = csv.reader(
+        io.StringIO(text, newline=None),
+        delimiter=max(_DELIMITERS, key=regularity),
+        skipinitialspace=True,
+    )
+    line = 1
+    try:
+        for cells in reader:
+            # An unclosed quotation mark would silently swallow the rest of the file.
+            if reader.line_num > line and cells[-1].endswith("\n") and text.count('"') % 2:
+                raise csv.Error
+            yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error:
+        raise AssessmentError(
+            _("%(name)s, line %(line)d: a quotation mark is never closed.", name=name, line=line)
+        ) from None
+
+
+def _objects(text: str, name: str) -> Iterator[Row]:
+    records = list(json_records(text, name=name))
+    header = list(dict.fromkeys(key for _line, record in records for key in record))
+    _check_size(len(header) * len(records), MAX_CELLS, name)
+    yield Row(0, header)
+    for line, record in records:
+        yield Row(line, [_text(record.get(key)) for key in header])
+
+
+def _workbook(data: bytes, name: str, sheet: str | None) -> Iterable[Row]:
+    from openpyxl import load_workbook
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            _check_size(sum(part.file_size for part in archive.infolist()), 5 * MAX_BYTES, name)
+        # openpyxl warns of styles and validations that it drops, none of which matter here.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            sheets = {
+                page.title: _sheet_rows(page, name)
+                for page in book.worksheets
+                if (page.title == sheet if sheet else page.sheet_state == "visible")
+            }
+    except AssessmentError:
+        raise
+    except (zipfile.BadZipFile, KeyError, OSError, ValueError, ParseError, SyntaxError):
+        raise AssessmentError(
+            _("%(name)s is not a readable XLSX workbook. Save it again as XLSX or CSV.", name=name)
+        ) from None
+    # A cover sheet or a page of notes has no second column, so it is no rival for the table.
+    tables = [title for title, rows in sheets.items() if _is_table(rows)]
+    if len(tables) > 1 or not sheets:
+        raise AssessmentError(
+            _(
+                "%(name)s has the sheets %(sheets)s. Name one with --sheet, or save it alone.",
+                name=name,
+                sheets=", ".join(book.sheetnames),
+            )
+        )
+    return sheets[tables[0]] if tables else max(sheets.values(), key=len)
+
+
+def _is_table(rows: list[Row]) -> bool:
+    return sum(sum(map(bool, row.cells)) > 1 for row in rows) > 1
+
+
+def _sheet_rows(page: Any, name: str) -> list[Row]:
+    page.reset_dimensions()  # Some writers declare a wrong size.
+    rows, cells = [], 0
+    for line, values in enumerate(page.iter_rows(values_only=True), 1):
+        cells += len(values)
+        _check_size(cells, MAX_CELLS, name)
+        if any(value is not None for value in values):
+            rows.append(Row(line, [_text(value) for value in values]))
+    return rows

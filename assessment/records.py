@@ -1,0 +1,128 @@
+"""What a report is made from: plain records of judgments, and the facts of their study."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from types import MappingProxyType
+from typing import Literal, NamedTuple
+
+Box = tuple[float, float, float, float]
+Level = Literal["nominal", "ordinal", "interval", "ratio"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """What the methods paragraph says besides the counts, which the judgments give."""
+
+    title: str
+    seed: int | None = None
+    #: Whole sentences on the sample, the assignment, the controls and the exclusion rules.
+    design: Sequence[str] = ()
+    #: Models, runs' libraries and so on, by name.
+    versions: Mapping[str, str] = field(default_factory=dict)
+    #: Pseudonyms of simulated participants.
+    simulated: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class FieldAnswer:
+    """One field on one page. A field that was not asked or is undecided has no answer at all."""
+
+    status: str
+    #: Keys of the words of every value; secondary spans are left out.
+    words: frozenset[Hashable] = frozenset()
+    #: The text of each value, if known.
+    values: tuple[str, ...] = ()
+    #: Boxes that were drawn by hand.
+    boxes: tuple[Box, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Annotation:
+    """One revision of one annotator's judgment of one page."""
+
+    page: str
+    annotator: str
+    fields: Mapping[str, FieldAnswer]
+    revision: int = 1
+    guideline: int = 1
+    seconds: float | None = None
+    #: The page's drafts, whether or not this annotator saw them; `None` if none were made.
+    drafts: Mapping[str, FieldAnswer] | None = None
+    drafts_withheld: bool = False
+    skipped: bool = False
+    flagged: bool = False
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gold:
+    page: str
+    fields: Mapping[str, FieldAnswer]
+    #: False where the page was annotated once or in full agreement.
+    adjudicated: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnnotationStudy:
+    facts: Facts
+    fields: Sequence[str]
+    annotations: Sequence[Annotation]
+    gold: Sequence[Gold] = ()
+    #: The address at which each page can be looked at.
+    links: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """A question and its declared scale."""
+
+    key: str
+    title: str
+    #: Every answer that can be given, lowest first.
+    labels: tuple[str, ...]
+    #: The number that each label stands for; `None` if the labels have no order.
+    scores: tuple[float, ...] | None = None
+    level: Level = "ordinal"
+
+
+class Rating(NamedTuple):
+    """One rater's standing answer to one question on one item."""
+
+    #: A hidden repeat carries the item that it repeats.
+    item: str
+    rater: str
+    question: str
+    #: One of the question's labels; `None` is "not applicable". Not asked or skipped has no record.
+    value: str | None
+    #: main, practice, repeat, check or decoy.
+    role: str = "main"
+    page: str = ""
+    method: str = ""
+    layer: str = ""
+    model: str = ""
+    #: The class or field.
+    target: str = ""
+    #: Whether the prediction is right, if known.
+    correct: bool | None = None
+    #: False in the condition that shows the prediction alone.
+    explained: bool = True
+    group: str = ""
+    #: The right label, for an attention check or a verdict on the prediction.
+    expected: str | None = None
+    #: Time on the item; the same on each of its questions.
+    seconds: float | None = None
+    metrics: Mapping[str, float | None] = MappingProxyType({})
+
+
+@dataclass(frozen=True, kw_only=True)
+class RatingStudy:
+    facts: Facts
+    questions: Sequence[Question]
+    ratings: Sequence[Rating]
+    #: Why each excluded rater is excluded. Their ratings are exported but enter no main figure.
+    excluded: Mapping[str, str] = field(default_factory=dict)
+    #: True while the study is open and has not been unblinded.
+    blind: bool = False
+    #: When it was unblinded while still open.
+    unblinded_at: datetime | None = None

@@ -1,0 +1,157 @@
+"""A table as people save it: the header is found below any title, and columns by loose names."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import dropwhile, pairwise
+from pathlib import Path
+from statistics import median_high
+
+from assessment.errors import AssessmentError
+from assessment.grids import Row, read_grid
+from assessment.language import gettext as _
+from assessment.text import read_bytes
+
+_MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "-", "--", "–", "—", ".", "?"}
+)
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_TITLE_ROWS = 30
+
+
+def fold(name: str) -> str:
+    """A name without its case, spaces, hyphens and underscores: `Item ID` is `item_id`."""
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
+
+
+def to_number(cell: str) -> float | None:
+    """The finite number in a cell, with a decimal point or comma, or `None`.
+
+    >>> to_number("0,6"), to_number("60%"), to_number("good")
+    (0.6, 0.6, None)
+    """
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-").removeprefix("'")
+    digits = text.removesuffix("%").strip()
+    if not _NUMBER.fullmatch(digits):
+        return None
+    number = float(digits.replace(",", ".")) / (100 if text.endswith("%") else 1)
+    return number if math.isfinite(number) else None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Text cells under a header. `lines` holds each row's line in the file, for messages."""
+
+    name: str
+    header: list[str]
+    rows: list[list[str]]
+    lines: list[int]
+
+    def find(self, *names: str) -> int | None:
+        """The index of the column with the first of `names` that the header has."""
+        for name in names:
+            found = [i for i, title in enumerate(self.header) if fold(title) == fold(name)]
+            if len(found) > 1:
+                raise self.error(_("two columns are called “%(column)s”. Rename one.", column=name))
+            if found:
+                return found[0]
+        return None
+
+    def index(self, *names: str) -> int:
+        """As `find`, for a column that must be there."""
+        found = self.find(*names)
+        if found is None:
+            raise self.error(
+                _(
+                    "there is no column “%(column)s”. The columns are: %(columns)s.",
+                    column=names[0],
+                    columns=", ".join(self.header[:30]),
+                )
+            )
+        return found
+
+    def column(self, index: int) -> list[str]:
+        return [row[index] for row in self.rows]
+
+    def error(self, cause: str, *, row: int | None = None) -> AssessmentError:
+        """An error to raise, which names the file and the line of `rows[row]`."""
+        if row is None:
+            return AssessmentError(f"{self.name}: {cause}")
+        line = self.lines[row]
+        return AssessmentError(
+            _("%(name)s, line %(line)d: %(cause)s", name=self.name, line=line, cause=cause)
+        )
+
+
+def read_table(
+    source: Path | bytes,
+    *,
+    name: str | None = None,
+    expect: Iterable[str] = (),
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Table:
+    """Read CSV, TSV, XLSX or JSON Lines. `expect` lists column names that betray the header."""
+    name = name or (str(source) if isinstance(source, Path) else _("The table"))
+    data = read_bytes(source) if isinstance(source, Path) else source
+    grid = read_grid(data, name=name, encoding=encoding, sheet=sheet)
+    grid = list(dropwhile(lambda row: _is_comment(row.cells), grid))
+    start = _header_position(grid, set(map(fold, expect))) if grid else 0
+    # Files that were joined end to end repeat their header.
+    body = [r for r in grid[start + 1 :] if r.cells != grid[start].cells and not _is_note(r.cells)]
+    if not body:
+        raise AssessmentError(_("%(name)s has no rows below its header.", name=name))
+    header = grid[start].cells
+    table = Table(name, header, [row.cells for row in body], [row.line for row in body])
+    return _rectangular(table)
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("# ") or cells[0].casefold().startswith("sep=")
+
+
+def _is_note(cells: list[str]) -> bool:
+    return cells[0].startswith("# ") and not any(cells[1:])
+
+
+def _extent(cells: list[str]) -> int:
+    return max(i for i, cell in enumerate(cells, 1) if cell)
+
+
+def _header_position(grid: list[Row], expected: set[str]) -> int:
+    top = [row.cells for row in grid[:_TITLE_ROWS]]
+    filled = [sum(map(bool, row.cells)) for row in grid[: 10 * _TITLE_ROWS]]
+    usual = median_high(filled)
+    wide = [i for i in range(len(top)) if filled[i] >= max(usual - 1, min(usual, 2))] or [0]
+    named = max(wide, key=lambda i: len(expected.intersection(map(fold, top[i]))))
+    if expected.intersection(map(fold, top[named])):
+        return named
+    # A title of a few cells is followed by a wider row of words; a header is not.
+    for position, below in pairwise(wide):
+        has_numbers = any(to_number(cell) is not None for cell in top[below])
+        if has_numbers or _extent(top[below]) <= _extent(top[position]):
+            return position
+    return wide[-1]
+
+
+def _rectangular(table: Table) -> Table:
+    """Pad short rows, refuse long ones, and drop columns with neither a name nor a cell."""
+    width = len(table.header)
+    for position, row in enumerate(table.rows):
+        if any(row[width:]):
+            cause = _(
+                "the row has more cells than the header's %(width)d. "
+                "Name every column, and put quotation marks around a cell that holds a comma.",
+                width=width,
+            )
+            raise table.error(cause, row=position)
+        row[width:] = [""] * (width - len(row))
+    kept = [i for i, title in enumerate(table.header) if title or any(table.column(i))]
+    rows = table.rows if len(kept) == width else [[row[i] for i in kept] for row in table.rows]
+    return Table(table.name, [table.header[i] for i in kept], rows, table.lines)

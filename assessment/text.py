@@ -1,0 +1,65 @@
+"""The project's one way from a file or an upload to text."""
+
+import math
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from assessment.errors import AssessmentError
+from assessment.language import gettext as _
+
+# Left unrestricted, the library reads short CP949 tables as Japanese.
+ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise AssessmentError(_("%(name)s: there is no such file.", name=path)) from None
+    except OSError as error:
+        raise AssessmentError(
+            _("%(name)s cannot be read: %(cause)s.", name=path, cause=error.strerror)
+        ) from None
+
+
+def read_text(path: Path, *, encoding: str | None = None) -> str:
+    return decode(read_bytes(path), name=str(path), encoding=encoding)
+
+
+def decode(data: bytes, *, name: str, encoding: str | None = None) -> str:
+    """The text of `data` without its byte-order mark. `name` is the file's name, for messages."""
+    text = _decode_as(data, name, encoding) if encoding else _detect(data)
+    if text is None or "\0" in text:
+        raise AssessmentError(
+            _(
+                "%(name)s is not text in UTF-8, UTF-16, CP949 or CP1252. "
+                "Save it as UTF-8, or name its encoding with --encoding.",
+                name=name,
+            )
+        )
+    text = text.removeprefix("\ufeff")
+    if not text.strip():
+        raise AssessmentError(_("%(name)s is empty.", name=name))
+    return text
+
+
+def _detect(data: bytes) -> str | None:
+    # A table of ✓ and × looks like noise to the library, so noise disqualifies nothing,
+    # and valid UTF-8 (which other encodings do not produce by accident) always wins.
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
+    return None if match is None else str(match)
+
+
+def _decode_as(data: bytes, name: str, encoding: str) -> str:
+    try:
+        return data.decode(encoding)
+    except LookupError:
+        raise AssessmentError(
+            _("%(name)s: %(encoding)s is not a known encoding.", name=name, encoding=encoding)
+        ) from None
+    except UnicodeError:
+        raise AssessmentError(
+            _("%(name)s is not encoded in %(encoding)s.", name=name, encoding=encoding)
+        ) from None
