@@ -1,0 +1,1 @@
+"""The design of rating studies: protocols, samples, allocation, orders and exclusion rules."""

@@ -1,0 +1,93 @@
+"""Each rater's own seeded order: practice first, a page's items apart, repeats late."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from assessment.design.allocation import allocate
+from assessment.design.plans import Design
+
+_WIDEST_GAP = 5
+_TRIES = 20
+_SECONDS_TO_LOOK = 3
+_SECONDS_TO_ANSWER = 5
+_MINUTES_TO_READ = 2
+
+
+class Entry(NamedTuple):
+    """An item of the study, or one turn in a rater's order, where the role can be "repeat"."""
+
+    id: int
+    role: str
+    group: int
+    page: Hashable
+
+
+def order_for(design: Design, items: Iterable[Entry], seat: int) -> list[Entry]:
+    """Everything that `seat` rates, in order. `items` come in the order that they were drawn."""
+    groups: dict[int, list[Entry]] = defaultdict(list)
+    practice: list[Entry] = []
+    controls: list[Entry] = []
+    for item in items:
+        if item.role == "main":
+            groups[item.group].append(item)
+        else:
+            (practice if item.role == "practice" else controls).append(item)
+    part = allocate(design, seat, groups=len(groups), versions=len(groups[0]))
+    main = [groups[group][version] for group, version in part.items()]
+
+    rng = random.Random(f"order {design.seed} {seat}")
+    counted = spread([*main, *controls], rng)
+    return spread(practice, rng) + _with_repeats(counted, design.repeats, rng)
+
+
+def spread(entries: Sequence[Entry], rng: random.Random) -> list[Entry]:
+    """A random order in which no page follows itself, unless it holds over half of the entries."""
+    left = list(entries)
+    counts = Counter(entry.page for entry in left)
+    largest = max(counts.values(), default=0)
+    gap = min(_WIDEST_GAP, max(1, len(counts) // 2))
+    order: list[Entry] = []
+    while left:
+        recent = [entry.page for entry in order[-gap:]]
+        index = _pick(left, recent, rng)
+        if 2 * largest > len(left):
+            # A page with most of what is left must take every other turn from here on.
+            [(page, largest)] = counts.most_common(1)
+            if 2 * largest > len(left) and recent[-1:] != [page]:
+                index = rng.choice([i for i, entry in enumerate(left) if entry.page == page])
+        left[index], left[-1] = left[-1], left[index]
+        order.append(left.pop())
+        counts[order[-1].page] -= 1
+    return order
+
+
+def _pick(left: Sequence[Entry], recent: list[Hashable], rng: random.Random) -> int:
+    """A random entry of a page that is not recent, or else of the least recent page."""
+    for _ in range(_TRIES):
+        index = rng.randrange(len(left))
+        if left[index].page not in recent:
+            return index
+    shown = {page: turn for turn, page in enumerate(recent)}
+    return min(range(len(left)), key=lambda i: (shown.get(left[i].page, -1), rng.random()))
+
+
+def _with_repeats(order: list[Entry], count: int, rng: random.Random) -> list[Entry]:
+    """Show main items of the first half again, at least a third of the order later."""
+    early = [entry for entry in order[: (len(order) + 1) // 2] if entry.role == "main"]
+    for entry in rng.sample(early, min(count, len(early))):
+        first = order.index(entry) + len(order) // 3 + 1
+        places = range(min(max(first, len(order) // 2), len(order)), len(order) + 1)
+        for place in rng.sample(places, min(len(places), 10 * _TRIES)):
+            if all(near.page != entry.page for near in order[place - 1 : place + 1]):
+                break
+        order.insert(place, entry._replace(role="repeat"))
+    return order
+
+
+def minutes_for(design: Design, turns: int) -> int:
+    """A rough time for `turns` items: looking, answering, the instructions and the breaks."""
+    seconds = turns * (_SECONDS_TO_LOOK + _SECONDS_TO_ANSWER * len(design.protocol.questions))
+    breaks = turns // design.break_every if design.break_every else 0
+    return round(seconds / 60) + breaks + _MINUTES_TO_READ

@@ -1,0 +1,92 @@
+"""The design of a rating study: everything that is frozen when it opens."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, HttpUrl, model_validator
+
+from assessment.design.exclusions import Exclusions
+from assessment.design.presets import BACKGROUND, CONSENT, PRESETS
+from assessment.design.protocols import Frozen, Name, Protocol, Question, Text, require_distinct
+from assessment.language import gettext as _
+
+MAX_ITEMS = 200_000
+MAX_RATERS = 10_000
+
+Factor = Literal["run", "method", "layer", "target", "correct"]
+ControlCount = Annotated[int, Field(ge=0, le=1000)]
+
+
+class Design(Frozen):
+    """docs/rating.md explains each key. A target is a class or a field."""
+
+    protocol: Protocol
+    seed: int = Field(0, ge=0, lt=2**53)
+
+    # The sample. An empty filter takes every method, layer or target.
+    methods: tuple[Name, ...] = ()
+    layers: tuple[Name, ...] = ()
+    targets: tuple[Name, ...] = ()
+    items: int = Field(50, ge=1, le=MAX_ITEMS)
+    balance: tuple[Factor, ...] = ("run", "method", "layer", "target", "correct")
+    correct_share: float = Field(0.7, ge=0, le=1)
+    paired: bool = False
+    without_explanation: bool = False
+    once_per_prediction: bool = True
+
+    # Who rates what. Without `raters_per_item`, the design is fully crossed.
+    raters: int = Field(3, ge=1, le=MAX_RATERS)
+    raters_per_item: int | None = Field(None, ge=1)
+
+    # The controls, counted for each rater.
+    practice: ControlCount = 10
+    repeats: ControlCount = 5
+    checks: ControlCount = 2
+    decoys: ControlCount = 3
+    break_every: int = Field(25, ge=0, le=MAX_ITEMS)
+    exclusions: Exclusions = Exclusions()
+
+    consent: Text = CONSENT
+    background: tuple[Question, ...] = Field(BACKGROUND, max_length=20)
+    completion_code: Text = ""
+    completion_url: HttpUrl | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Take a preset's name, or a table that names one and changes or adds to it."""
+        protocol = given.get("protocol")
+        if isinstance(protocol, str):
+            protocol = {"preset": protocol}
+        if not isinstance(protocol, dict) or "preset" not in protocol:
+            return given
+        changes = dict(protocol)
+        name = str(changes.pop("preset"))
+        if (preset := PRESETS.get(name.strip().lower())) is None:
+            raise ValueError(
+                _(
+                    "There is no protocol “%(name)s”. Choose from: %(names)s.",
+                    name=name,
+                    names=", ".join(PRESETS),
+                )
+            )
+        if isinstance(added := changes.get("questions", []), list):
+            changes["questions"] = [*preset.questions, *added]
+        return {**given, "protocol": {**dict(preset), **changes}}
+
+    @model_validator(mode="after")
+    def _check_conditions(self) -> Self:
+        require_distinct(question.name for question in self.background)
+        if not self.without_explanation:
+            return self
+        if not any(q.applies({}) for q in self.protocol.asked(explained=False)):
+            raise ValueError(
+                _(
+                    "The condition without explanations needs a question that is not about the "
+                    "explanation, such as whether the prediction is right."
+                )
+            )
+        if not self.once_per_prediction:
+            raise ValueError(
+                _("The condition without explanations needs raters to meet each prediction once.")
+            )
+        return self

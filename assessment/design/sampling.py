@@ -1,0 +1,201 @@
+"""Choosing a study's items from a pool of explanations, and saying where the pool falls short."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from typing import Literal, NamedTuple
+
+from assessment.design.balancing import draw_balanced
+from assessment.design.plans import Design, Factor
+from assessment.errors import AssessmentError
+from assessment.language import N_
+from assessment.language import gettext as _
+
+Role = Literal["main", "practice", "check", "decoy"]
+
+FACTOR_NAMES = {
+    "run": N_("run"),
+    "method": N_("method"),
+    "layer": N_("layer"),
+    "target": N_("class or field"),
+    "correct": N_("correctness"),
+}
+
+
+class Candidate(NamedTuple):
+    """An explanation that could be rated. A prediction is a page and a target."""
+
+    id: int
+    page: str
+    target: str
+    method: str
+    layer: str = ""
+    correct: bool | None = None
+    run: str = ""
+    model: str = ""
+
+
+class Drawn(NamedTuple):
+    """An item. The items of a `group` are versions of one prediction; a rater meets only one."""
+
+    candidate: Candidate
+    role: Role
+    group: int
+    explained: bool = True
+
+
+class Sample(NamedTuple):
+    items: list[Drawn]
+    notes: list[str]
+
+
+def draw_sample(pool: Sequence[Candidate], design: Design) -> Sample:
+    """Draw main items and controls, each on a prediction of its own, from the design's seed."""
+    rng = random.Random(f"sample {design.seed}")
+    pool = sorted(pool, key=lambda c: (c.page, c.target, c.method, c.layer, c.run))
+    rng.shuffle(pool)
+    bundles = _paired(pool) if design.paired else {c.id: [c] for c in pool}
+    leads = [bundle[0] for bundle in bundles.values()]
+    sizes, notes = _sizes(design, len({_unit(lead, design) for lead in leads}))
+
+    factors = [f for f in design.balance if not (design.paired and f in ("method", "run"))]
+    main = _draw(leads, design, factors, sizes.pop("main"))
+    notes += _shortfalls(main, leads, design, factors)
+    # Sorted, so that handing out versions in turn is even within each stratum too.
+    main.sort(key=lambda c: (bool(c.correct), c.method, c.target, c.layer))
+    groups = [group for lead in main for group in _versions(bundles[lead.id], design)]
+    items = [
+        Drawn(candidate, "main", number, explained)
+        for number, group in enumerate(groups)
+        for candidate, explained in group
+    ]
+    for role, size in sizes.items():
+        used = {_unit(item.candidate, design) for item in items}
+        spare = [c for c in pool if _unit(c, design) not in used] if size else []
+        for candidate in _draw(spare, design, design.balance, size):
+            items.append(Drawn(candidate, role, items[-1].group + 1))
+    return Sample(items, notes)
+
+
+def _unit(candidate: Candidate, design: Design) -> Hashable:
+    """What can be drawn only once."""
+    if design.once_per_prediction:
+        return candidate.page, candidate.target
+    return _subject(candidate) if design.paired else candidate.id
+
+
+def _subject(candidate: Candidate) -> Hashable:
+    """What paired methods have in common."""
+    return candidate.page, candidate.target, candidate.model, candidate.layer
+
+
+def _paired(pool: Sequence[Candidate]) -> dict[int, list[Candidate]]:
+    """The predictions that every method explains at one layer, each by its first one's id."""
+    methods = sorted({candidate.method for candidate in pool})
+    subjects: dict[Hashable, dict[str, Candidate]] = defaultdict(dict)
+    for candidate in pool:
+        subjects[_subject(candidate)][candidate.method] = candidate
+    bundles = [[s[name] for name in methods] for s in subjects.values() if len(s) == len(methods)]
+    if not bundles:
+        raise AssessmentError(
+            _(
+                "No prediction is explained by all of %(methods)s for one model and layer, so "
+                "they cannot be paired. Choose fewer methods.",
+                methods=", ".join(methods),
+            )
+        )
+    return {bundle[0].id: bundle for bundle in bundles}
+
+
+def _versions(bundle: list[Candidate], design: Design) -> list[list[tuple[Candidate, bool]]]:
+    versions = [(candidate, True) for candidate in bundle]
+    if design.without_explanation:
+        versions.append((bundle[0], False))
+    return [versions] if design.once_per_prediction else [[version] for version in versions]
+
+
+def _sizes(design: Design, available: int) -> tuple[dict[Role, int], list[str]]:
+    """How many of each role to draw: as asked, or all cut in proportion to fit the pool."""
+    controls: dict[Role, int] = {
+        "practice": design.practice,
+        "decoy": design.decoys,
+        "check": design.checks,
+    }
+    wanted = design.items + sum(controls.values())
+    if wanted <= available:
+        return {"main": design.items, **controls}, []
+    sizes = {role: count * available // wanted for role, count in controls.items()}
+    sizes["main"] = min(design.items, available - sum(sizes.values()))
+    note = _(
+        "The design asks for %(wanted)d items with its controls, and the runs can give "
+        "%(available)d. The study has %(main)d main items, %(practice)d for practice, "
+        "%(decoy)d decoys and %(check)d attention checks.",
+        wanted=wanted,
+        available=available,
+        **{str(role): count for role, count in sizes.items()},
+    )
+    return sizes, [note]
+
+
+def _shares(pool: Sequence[Candidate], design: Design, factor: Factor) -> dict[Hashable, float]:
+    levels = dict.fromkeys(getattr(candidate, factor) for candidate in pool)
+    if factor == "correct" and set(levels) != {None}:
+        return {True: design.correct_share, False: 1 - design.correct_share, None: 0}
+    return {level: 1 / len(levels) for level in levels}
+
+
+def _draw(
+    pool: Sequence[Candidate], design: Design, factors: Sequence[Factor], size: int
+) -> list[Candidate]:
+    chosen = draw_balanced(
+        [tuple(getattr(candidate, factor) for factor in factors) for candidate in pool],
+        [_unit(candidate, design) for candidate in pool],
+        [_shares(pool, design, factor) for factor in factors],
+        size,
+    )
+    return [pool[index] for index in chosen]
+
+
+def _shortfalls(
+    sample: Sequence[Candidate],
+    pool: Sequence[Candidate],
+    design: Design,
+    factors: Sequence[Factor],
+) -> list[str]:
+    """A sentence for each factor that has a level a whole item or more from its quota."""
+    notes = []
+    for factor in factors:
+        counts = Counter(getattr(candidate, factor) for candidate in sample)
+        shares = _shares(pool, design, factor)
+        if factor == "correct" and list(shares) == [None]:
+            notes.append(
+                _("The runs have no ground truth, so right and wrong predictions are not balanced.")
+            )
+        misses = sorted(
+            _(
+                "%(level)s has %(count)d in place of %(quota)d",
+                level=level_name(level),
+                count=counts[level],
+                quota=round(share * len(sample)),
+            )
+            for level, share in shares.items()
+            if abs(counts[level] - share * len(sample)) > 0.999
+        )
+        if misses:
+            notes.append(
+                _(
+                    "The runs cannot give the balance asked for by %(factor)s: %(misses)s.",
+                    factor=_(FACTOR_NAMES[factor]),
+                    misses="; ".join(misses),
+                )
+            )
+    return notes
+
+
+def level_name(level: object) -> str:
+    """A factor's level as a reader sees it."""
+    if isinstance(level, str):
+        return level or _("none")
+    if level is None:
+        return _("unknown")
+    return _("right") if level else _("wrong")
