@@ -1,0 +1,102 @@
+"""The classes of a data set, and the mask values that stand for each."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from PIL import ImageColor
+
+from xai_core.errors import XaiError
+
+IGNORE = 255
+"""The label of a pixel that belongs to no class and counts in no figure."""
+
+Color = tuple[int, int, int]
+Code = int | Color
+"""What a mask holds for a class: a grey value or palette index, or a colour."""
+
+_BACKGROUND_NAMES = {"background", "bg", "배경"}
+
+
+def parse_color(text: str) -> Color:
+    """Read `#ff0000`, `ff0000`, `255, 0, 0`, `rgb(255 0 0)` or `red`."""
+    text = text.strip()
+    parts = re.fullmatch(r"(?:rgb)?[(\[]?\s*(\d+)[,; ]+(\d+)[,; ]+(\d+)\s*[)\]]?", text.lower())
+    try:
+        if parts:
+            red, green, blue = bytes(int(part) for part in parts.groups())
+        else:
+            bare = re.fullmatch(r"(?:0x)?([0-9a-f]{6})", text.lower())
+            red, green, blue = ImageColor.getrgb(f"#{bare[1]}" if bare else text)[:3]
+    except ValueError:
+        raise XaiError(f"{text!r} is not a colour. Write it as #ff0000 or 255 0 0.") from None
+    return red, green, blue
+
+
+def format_code(code: Code) -> str:
+    return str(code) if isinstance(code, int) else f"#{bytes(code).hex()}"
+
+
+def _spelling(name: str) -> str:
+    return " ".join(name.replace("_", " ").casefold().split())
+
+
+@dataclass(frozen=True)
+class ClassList:
+    """Class names in the order of a model's output channels.
+
+    `codes` gives the class index, or `IGNORE`, of each mask value. Several values may share a
+    class. `background` is the class that foreground means (fA) leave out.
+    """
+
+    names: tuple[str, ...]
+    codes: Mapping[Code, int]
+    background: int | None = None
+
+    @classmethod
+    def build(
+        cls,
+        entries: Iterable[tuple[str, Iterable[Code]]],
+        *,
+        ignore: Iterable[str] = (),
+        background: str | None = None,
+    ) -> "ClassList":
+        """Make a list from `(name, mask values)`. `ignore` holds names, ids or colours."""
+        entries = list(entries)
+        listed = {_spelling(name) for name, _ in entries}
+        ignored = {_spelling(text) for text in ignore} & listed
+        names = [name for name, _ in entries if _spelling(name) not in ignored]
+        names = list(dict.fromkeys(names))
+        if not 0 < len(names) < IGNORE:
+            raise XaiError(f"There are {len(names)} classes; list between 1 and {IGNORE - 1}.")
+        codes: dict[Code, int] = {}
+        for name, values in entries:
+            label = names.index(name) if name in names else IGNORE
+            for code in values:
+                if codes.setdefault(code, label) != label:
+                    raise XaiError(f"{format_code(code)} stands for {name!r} and another class.")
+        codes |= {_parse_code(text): IGNORE for text in ignore if _spelling(text) not in listed}
+        # 255 is the customary "unlabelled" id, except in two-class masks, where it is often white.
+        if len(names) > 2:
+            codes.setdefault(255, IGNORE)
+        wanted = {_spelling(background)} if background else _BACKGROUND_NAMES
+        found = next((i for i, name in enumerate(names) if _spelling(name) in wanted), None)
+        return cls(tuple(names), codes, found)
+
+    def index(self, name: str) -> int:
+        """Find a class by name; case and underscores for spaces make no difference."""
+        if name in self.names:
+            return self.names.index(name)
+        matches = [i for i, known in enumerate(self.names) if _spelling(known) == _spelling(name)]
+        if len(matches) != 1:
+            raise XaiError(f"There is no class {name!r}. The classes are: {', '.join(self.names)}.")
+        return matches[0]
+
+
+def _parse_code(text: str) -> Code:
+    if text.strip().isdecimal() and len(text.strip()) < 6:
+        return int(text)
+    try:
+        return parse_color(text)
+    except XaiError:
+        raise XaiError(f"Cannot ignore {text!r}: it is no class name, id or colour.") from None
