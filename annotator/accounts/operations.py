@@ -1,0 +1,115 @@
+"""Makes organisers and checks their passwords and links. No account has a default password."""
+
+import unicodedata
+from datetime import timedelta
+from functools import cache
+
+from itsdangerous import BadData, URLSafeTimedSerializer
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+from werkzeug.security import check_password_hash, generate_password_hash
+
+from annotator.accounts.tables import Organiser, new_stamp
+from annotator.audit.log import record
+from annotator.errors import NotFoundError, UserError
+from annotator.home import Home, home_of
+from annotator.studies.tables import Study
+from annotator.validation import clean_name
+from assessment.language import gettext as _
+
+SHORTEST_PASSWORD = 10
+LINK_LIFETIME = timedelta(days=3)
+
+
+def has_organiser(session: Session) -> bool:
+    return session.scalar(select(Organiser.id).limit(1)) is not None
+
+
+def all_organisers(session: Session) -> list[Organiser]:
+    return list(session.scalars(select(Organiser).order_by(Organiser.name)))
+
+
+def _named(session: Session, name: str) -> Organiser | None:
+    wanted = clean_name(name).casefold()
+    return next((one for one in all_organisers(session) if one.name.casefold() == wanted), None)
+
+
+def find_organiser(session: Session, name: str) -> Organiser:
+    if (organiser := _named(session, name)) is None:
+        raise NotFoundError(_("There is no organiser called “%(name)s”.", name=name))
+    return organiser
+
+
+def add_organiser(session: Session, name: str) -> Organiser:
+    """Add an organiser with no password yet. The first owns the studies made before them."""
+    if _named(session, name):
+        raise UserError(_("There is already an organiser called “%(name)s”.", name=name))
+    organiser = Organiser(name=clean_name(name))
+    if not has_organiser(session):
+        for study in session.scalars(select(Study)).all():
+            study.owners.append(organiser)
+    session.add(organiser)
+    session.flush()
+    record(session, "organiser added", detail=organiser.name)
+    return organiser
+
+
+def set_password(session: Session, organiser: Organiser, password: str) -> None:
+    """Set a password, which ends the organiser's other sessions and links."""
+    if len(password) < SHORTEST_PASSWORD:
+        raise UserError(_("A password needs at least %(n)d characters.", n=SHORTEST_PASSWORD))
+    organiser.password_hash = generate_password_hash(unicodedata.normalize("NFC", password))
+    organiser.stamp = new_stamp()
+    record(session, "password set", detail=organiser.name)
+
+
+def clear_password(session: Session, organiser: Organiser) -> None:
+    """Lock an organiser out until they follow a new link."""
+    organiser.password_hash, organiser.stamp = None, new_stamp()
+    record(session, "password reset", detail=organiser.name)
+
+
+def authenticate(session: Session, name: str, password: str) -> Organiser | None:
+    organiser = _named(session, name)
+    stored = organiser.password_hash if organiser else None
+    # An unknown name takes as long as a wrong password, so timing tells nobody who has an account.
+    matches = check_password_hash(stored or _decoy_hash(), unicodedata.normalize("NFC", password))
+    return organiser if stored and matches else None
+
+
+@cache
+def _decoy_hash() -> str:
+    return generate_password_hash(new_stamp())
+
+
+def _signer(home: Home, purpose: str) -> URLSafeTimedSerializer:
+    return URLSafeTimedSerializer(home.secret_key, salt=purpose)
+
+
+def _signed_value(home: Home, purpose: str, token: str) -> str | None:
+    try:
+        return str(_signer(home, purpose).loads(token, int(LINK_LIFETIME.total_seconds())))
+    except BadData:
+        return None
+
+
+def setup_token(home: Home) -> str:
+    return _signer(home, "setup").dumps("")
+
+
+def may_set_up(session: Session, token: str) -> bool:
+    valid = _signed_value(home_of(session), "setup", token) is not None
+    return valid and not has_organiser(session)
+
+
+def link_token(session: Session, organiser: Organiser, purpose: str) -> str:
+    """A token for a "password" or an "enter" link. It works until the password is next set."""
+    return _signer(home_of(session), purpose).dumps(organiser.stamp)
+
+
+def organiser_by_link(session: Session, token: str, purpose: str) -> Organiser | None:
+    return organiser_by_stamp(session, _signed_value(home_of(session), purpose, token) or "")
+
+
+def organiser_by_stamp(session: Session, stamp: str) -> Organiser | None:
+    return session.scalar(select(Organiser).where(Organiser.stamp == stamp))

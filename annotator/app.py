@@ -1,0 +1,45 @@
+"""The application factory."""
+
+from importlib.resources import files
+from types import TracebackType
+
+from flask import Flask, request
+
+from annotator import features
+from annotator.accounts.sessions import manage_sign_ins
+from annotator.home import Home
+from annotator.web.access import require_declared_access
+from annotator.web.context import close_session
+from annotator.web.failures import handle_failures
+from annotator.web.languages import follow_browser_language
+from annotator.web.protections import protect
+
+
+class Blindmark(Flask):
+    def log_exception(
+        self, exc_info: tuple[type, BaseException, TracebackType] | tuple[None, None, None]
+    ) -> None:
+        # Flask would log the path, which can hold a link's token.
+        self.logger.error("Exception in %s", request.endpoint, exc_info=exc_info)
+
+
+def create_app(home: Home, public_url: str | None = None) -> Flask:
+    app = Blindmark(
+        "annotator",
+        template_folder=str(files("annotator.templates")),
+        static_folder=str(files("annotator.static")),
+    )
+    app.extensions["home"] = home
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.teardown_appcontext(close_session)
+    follow_browser_language(app)
+    protect(app, home.secret_key, public_url)
+    manage_sign_ins(app)
+    handle_failures(app)
+    for views in features.import_all("views"):
+        app.register_blueprint(views.blueprint)
+    require_declared_access(app)
+    app.url_build_error_handlers.append(
+        lambda error, endpoint, values: "#"
+    )  # UNTIL ALL VIEWS EXIST
+    return app

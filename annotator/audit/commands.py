@@ -1,0 +1,23 @@
+import click
+from sqlalchemy.orm import Session
+
+from annotator.audit.log import latest_events
+from annotator.terminal import json_option, pass_session, print_json, print_table
+
+COLUMNS = ("time", "actor", "action", "study", "detail")
+
+
+@click.command()
+@click.option("--last", type=click.IntRange(1, 10**9), default=200, show_default=True)
+@json_option
+@pass_session
+def audit(session: Session, last: int, as_json: bool) -> None:
+    """Print the audit log, oldest first. Times are UTC."""
+    rows = [
+        (f"{event.created_at:%F %T}", event.actor, event.action, event.study_title, event.detail)
+        for event in reversed(latest_events(session, limit=last))
+    ]
+    if as_json:
+        print_json([dict(zip(COLUMNS, row, strict=True)) for row in rows])
+    else:
+        print_table([name.title() for name in COLUMNS], rows)

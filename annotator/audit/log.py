@@ -1,0 +1,24 @@
+"""Writes and reads the audit log."""
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from annotator.audit.tables import Event
+from annotator.studies.tables import Study
+
+
+def record(session: Session, action: str, study: Study | None = None, detail: str = "") -> None:
+    """Log an act of the session's actor, in the transaction that makes it."""
+    session.add(
+        Event(
+            actor=session.info["actor"],
+            action=action,
+            detail=detail,
+            study_id=study.id if study else None,
+            study_title=study.title if study else None,
+        )
+    )
+
+
+def latest_events(session: Session, *where: ColumnElement[bool], limit: int = 500) -> list[Event]:
+    return list(session.scalars(select(Event).where(*where).order_by(Event.id.desc()).limit(limit)))

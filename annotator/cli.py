@@ -1,0 +1,88 @@
+"""The `blindmark` command. A subcommand's module is loaded only when it is called."""
+
+import pkgutil
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from annotator.errors import USER_ERRORS
+from annotator.terminal import home_option
+
+
+class LazyGroup(click.Group):
+    """A group whose subcommands are given as {name: ("module:attribute", summary)}."""
+
+    def __init__(self, *args: Any, lazy: Mapping[str, tuple[str, str]], **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.lazy = lazy
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self.lazy, *self.commands]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.lazy:
+            return super().get_command(ctx, cmd_name)
+        command: click.Command = pkgutil.resolve_name(self.lazy[cmd_name][0])
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = [(name, summary) for name, (_target, summary) in self.lazy.items()]
+        rows += [(name, command.get_short_help_str(70)) for name, command in self.commands.items()]
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
+
+
+class Application(LazyGroup):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Turn what the person can mend into one line, with no traceback."""
+        try:
+            return super().invoke(ctx)
+        except USER_ERRORS as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+            raise click.ClickException(cause) from error
+        except Exception as error:
+            # Only commands that use a database have paid for importing SQLAlchemy.
+            errors = sys.modules.get("sqlalchemy.exc")
+            if errors and isinstance(error, errors.DatabaseError):
+                raise click.ClickException(f"The database failed: {error.orig}") from error
+            raise
+
+
+COMMANDS = {
+    "demo": ("annotator.demo.commands:demo", "Build sample studies and serve them."),
+    "serve": ("annotator.server:serve", "Serve the pages, with a local worker."),
+    "import": ("annotator.pages.commands:import_", "Import scans, PDFs and their words."),
+    "inspect": ("annotator.pages.commands:inspect", "Show what import would read from a file."),
+    "study": ("annotator.studies.commands:study", "Make, open and close studies; invite people."),
+    "annotation": ("annotator.annotation.commands:annotation", "Follow annotation; export gold."),
+    "train": ("annotator.runs.commands:train", "Train a segmentation or KIE model."),
+    "model": ("annotator.runs.commands:model", "Register your own models."),
+    "run": ("annotator.runs.commands:run", "Make or import explanations, and score them."),
+    "score": ("annotator.segmentation.commands:score", "Score one map against a mask."),
+    "rating": ("annotator.rating.commands:rating", "Follow or unblind a rating study."),
+    "report": ("annotator.reports.commands:report", "Write a study's report."),
+    "agreement": ("annotator.reports.agreement:agreement", "Compute agreement from your files."),
+    "organiser": ("annotator.accounts.commands:organiser", "Add organisers; reset a password."),
+    "job": ("annotator.jobs.commands:job", "List, cancel and resume long work."),
+    "worker": ("annotator.jobs.commands:worker", "Take steps of background jobs."),
+    "audit": ("annotator.audit.commands:audit", "Print the audit log."),
+    "backup": ("annotator.maintenance.commands:backup", "Save the whole home as one file."),
+    "restore": ("annotator.maintenance.commands:restore", "Fill an empty home from a backup."),
+    "check": ("annotator.maintenance.commands:check", "Verify the database and the files."),
+}
+
+
+@click.group(cls=Application, lazy=COMMANDS, context_settings={"max_content_width": 100})
+@click.version_option(package_name="blindmark")
+@home_option
+def main() -> None:
+    """Annotate field spans, rate heatmaps blindly, and export agreement reports.
+
+    Start with `blindmark demo`, or with `blindmark serve` for your own studies.
+    """

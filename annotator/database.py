@@ -1,0 +1,99 @@
+"""The engine and the column types that every feature's tables share."""
+
+import json
+import sqlite3
+from datetime import UTC, datetime
+from functools import partial
+from typing import Annotated, Any
+
+from sqlalchemy import JSON, Double, Engine, MetaData, Text, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError
+from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
+
+from annotator.errors import UserError
+
+
+def now() -> datetime:
+    """The time in UTC, without a zone, which both databases store alike."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+Id = Annotated[int, mapped_column(primary_key=True)]
+Created = Annotated[datetime, mapped_column(default=now)]
+# A name in the file store. The mark lets `blindmark check` find every file that is in use.
+FileName = Annotated[str, mapped_column(info={"file": True})]
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "ck": "ck_%(table_name)s_%(constraint_name)s",
+        }
+    )
+    type_annotation_map = {  # noqa: RUF012
+        str: Text,
+        float: Double,
+        dict[str, Any]: JSON(none_as_null=True),
+        list[Any]: JSON(none_as_null=True),
+    }
+
+
+def connect(url: str) -> Engine:
+    """An engine whose commits are on disk when they return.
+
+    Both databases read committed rows and lock at the first write. So invariants belong in
+    constraints, or behind `lock`.
+    """
+    try:
+        address = make_url(url)
+    except ArgumentError:
+        raise UserError(
+            "BLINDMARK_DATABASE_URL is not a URL like postgresql://host/name."
+        ) from None
+    create = partial(
+        create_engine,
+        json_serializer=partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
+        hide_parameters=True,
+        pool_size=8,
+    )
+    if address.get_backend_name() == "sqlite":
+        engine = create(address, connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"})
+        event.listen(engine, "connect", _make_durable)
+        return engine
+    if address.get_backend_name() not in {"postgres", "postgresql"}:
+        raise UserError("BLINDMARK_DATABASE_URL must name a PostgreSQL database.")
+    try:
+        return create(
+            address.set(drivername="postgresql+psycopg"),
+            pool_pre_ping=True,
+            connect_args={"connect_timeout": 5},
+        )
+    except ImportError:
+        raise UserError("PostgreSQL needs psycopg: pip install 'psycopg[binary]'.") from None
+
+
+def _make_durable(connection: sqlite3.Connection, _record: object) -> None:
+    # secure_delete overwrites the rows of a participant who withdraws.
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def insert_new(session: Session, table: type[Base]) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that passes over rows which a unique constraint says are already there."""
+    dialect = sqlite if session.get_bind().dialect.name == "sqlite" else postgresql
+    statement: sqlite.Insert | postgresql.Insert = dialect.insert(table)
+    return statement.on_conflict_do_nothing()
+
+
+def lock(session: Session, row: Base) -> None:
+    """Make others who lock `row` wait for this transaction's end, and read it afresh."""
+    session.flush()
+    driver = session.connection().connection.driver_connection
+    if isinstance(driver, sqlite3.Connection) and not driver.in_transaction:
+        session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+    session.refresh(row, with_for_update={"key_share": True})

@@ -1,0 +1,1 @@
+"""Sample studies, built from generated pages and simulated participants."""

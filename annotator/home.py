@@ -1,0 +1,75 @@
+"""The home folder: database, files, queue and secret key."""
+
+import os
+import secrets
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import URL
+from sqlalchemy.orm import Session
+
+from annotator import database, features, schema
+from annotator.files import FileStore, replacing
+
+
+class Home:
+    """An open home, with its schema up to date. Close it, or use it in a `with` block."""
+
+    def __init__(self, root: Path, database_url: str | None = None) -> None:
+        self.root = root.expanduser().resolve()
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.database_url = database_url
+        self.files = FileStore(self.root / "files")
+        # Holds only what can be made again, so backups leave it out.
+        self.cache = self.root / "cache"
+        self.engine = database.connect(database_url or sqlite_url(self.root / "blindmark.db"))
+        features.import_all("tables")
+        schema.upgrade(self.engine)
+
+    def session(self, actor: str = "command line") -> Session:
+        """A session that the caller commits. The audit log credits its acts to `actor`."""
+        return Session(self.engine, expire_on_commit=False, info={"actor": actor, "home": self})
+
+    @cached_property
+    def secret_key(self) -> str:
+        path = self.root / "secret-key"
+        if not path.exists():
+            # A link fails if the name is taken, so servers that start together agree on one key.
+            candidate = self.root / f".key-{secrets.token_hex(8)}"
+            with replacing(candidate) as file:
+                file.write(secrets.token_hex(32).encode())
+            with suppress(FileExistsError):
+                path.hardlink_to(candidate)
+            candidate.unlink()
+        return path.read_text()
+
+    @property
+    def address(self) -> str:
+        """What links start with: `BLINDMARK_URL`, or else where the home was last served."""
+        served = self.root / "address"
+        local = served.read_text() if served.exists() else "http://127.0.0.1:8000"
+        return (os.environ.get("BLINDMARK_URL") or local).rstrip("/")
+
+    def remember_address(self, address: str) -> None:
+        with replacing(self.root / "address") as file:
+            file.write(address.encode())
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+
+def home_of(session: Session) -> Home:
+    home: Home = session.info["home"]
+    return home
+
+
+def sqlite_url(path: Path) -> str:
+    return URL.create("sqlite", database=str(path)).render_as_string()

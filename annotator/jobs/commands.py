@@ -1,0 +1,63 @@
+import click
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator.errors import NotFoundError
+from annotator.home import Home, home_of
+from annotator.jobs.foreground import run_job
+from annotator.jobs.operations import progress_of, resume_job, stop_job
+from annotator.jobs.tables import Job
+from annotator.terminal import pass_home, pass_session, print_table
+
+number_argument = click.argument("number", type=click.IntRange(1, 2**31 - 1))
+
+
+@click.command()
+@pass_home
+def worker(home: Home) -> None:
+    """Take steps of background jobs. Any number of workers can share a home."""
+    from annotator.jobs.worker import work
+
+    click.echo(f"Working for {home.root}")
+    work(home)
+
+
+@click.group()
+def job() -> None:
+    """List, cancel and resume long work: imports, training and runs."""
+
+
+def _find(session: Session, number: int) -> Job:
+    if (found := session.get(Job, number)) is None:
+        raise NotFoundError(f"There is no job {number}. See `blindmark job list`.")
+    return found
+
+
+@job.command("list")
+@pass_session
+def list_(session: Session) -> None:
+    """List the jobs."""
+    rows = [
+        (one.id, one.title, one.state, f"{progress_of(session, one).fraction:.0%}", one.error)
+        for one in session.scalars(select(Job).order_by(Job.id)).all()
+    ]
+    print_table(["Job", "Title", "State", "Done", "Error"], rows)
+
+
+@job.command()
+@number_argument
+@pass_session
+def cancel(session: Session, number: int) -> None:
+    """Stop a job, keeping its finished steps."""
+    stop_job(session, _find(session, number))
+
+
+@job.command()
+@number_argument
+@pass_session
+def resume(session: Session, number: int) -> None:
+    """Go on with a job from where it stopped."""
+    found = _find(session, number)
+    resume_job(session, found)
+    session.commit()
+    run_job(home_of(session), found)

@@ -1,0 +1,139 @@
+"""Takes one step of a job and sees that its results are stored exactly once.
+
+A worker holds a step by a lease that it keeps renewing. If the worker dies, the lease runs out and
+another takes the step. Results and the mark "done" share a transaction that only the present
+holder can commit.
+"""
+
+import logging
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from importlib import import_module
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, exists, or_, select, update
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
+
+from annotator.database import lock, now
+from annotator.errors import USER_ERRORS
+from annotator.home import Home
+from annotator.jobs.operations import stop_job
+from annotator.jobs.tables import Job, Step
+from assessment.language import gettext as _
+
+LEASE = timedelta(seconds=15)
+HEARTBEAT_SECONDS = 0.5
+MOST_ATTEMPTS = 5
+
+log = logging.getLogger(__name__)
+
+
+class StepLostError(Exception):
+    """The job was cancelled, or the step passed to another worker."""
+
+
+@dataclass
+class Work:
+    """What a job's `perform` function is given."""
+
+    home: Home
+    job: Job
+    step: Step
+    _fraction: float = 0.0
+    _lost: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return self.job.params
+
+    @property
+    def payload(self) -> dict[str, Any]:
+        return self.step.payload
+
+    def report(self, fraction: float) -> None:
+        """Say how far a long step has come. This is also where cancelling stops it."""
+        if self._lost.is_set():
+            raise StepLostError
+        self._fraction = fraction
+
+    @contextmanager
+    def finish(self, result: dict[str, Any] | None = None) -> Iterator[Session]:
+        """The transaction that stores the step's rows. Keep it short: raters' saves wait for it."""
+        with self.home.session("worker") as session:
+            if (job := session.get(Job, self.job.id)) is None:
+                raise StepLostError
+            lock(session, job)
+            if not self._update(session, done=True, progress=1.0, result=result, holder=None):
+                raise StepLostError
+            yield session
+            if not session.scalar(select(exists().where(Step.job_id == job.id, ~Step.done))):
+                job.state, job.finished_at = "done", now()
+            session.commit()
+
+    def _update(self, session: Session, **values: object) -> bool:
+        held = update(Step).where(Step.id == self.step.id, Step.holder == self.step.holder)
+        return session.scalar(held.values(**values).returning(Step.id)) is not None
+
+    def _keep_lease(self, ended: threading.Event) -> None:
+        while not ended.wait(HEARTBEAT_SECONDS):
+            with suppress(OperationalError), self.home.session() as session:
+                if not self._update(session, leased_until=now() + LEASE, progress=self._fraction):
+                    self._lost.set()
+                session.commit()
+
+    def perform(self) -> None:
+        ended = threading.Event()
+        heartbeat = threading.Thread(target=self._keep_lease, args=(ended,), daemon=True)
+        heartbeat.start()
+        try:
+            import_module(f"annotator.{self.job.kind}").perform(self)
+        except StepLostError:
+            pass
+        except (*USER_ERRORS, OSError) as error:
+            self.fail(str(error))
+        except Exception as error:  # A user's model may raise anything, and the worker must live.
+            log.exception("Job %d failed", self.job.id)
+            self.fail(f"{type(error).__name__}: {error}")
+        finally:
+            ended.set()
+            heartbeat.join()
+
+    def fail(self, cause: str) -> None:
+        with self.home.session() as session:
+            if job := session.get(Job, self.job.id):
+                stop_job(session, job, error=cause)
+                session.commit()
+
+
+def _is_free() -> ColumnElement[bool]:
+    return and_(~Step.done, or_(Step.leased_until.is_(None), Step.leased_until < now()))
+
+
+def jobs_with_free_steps(session: Session) -> list[int]:
+    waiting = exists().where(Step.job_id == Job.id, _is_free())
+    return list(session.scalars(select(Job.id).where(Job.state == "running", waiting)))
+
+
+def claim_step(home: Home, job_id: int) -> Work | None:
+    """Lease the job's first free step, if it is running and has one."""
+    with home.session() as session:
+        if (job := session.get(Job, job_id)) is None:
+            return None
+        lock(session, job)
+        free = select(Step).where(Step.job_id == job_id, _is_free()).order_by(Step.id).limit(1)
+        if job.state != "running" or (step := session.scalar(free.with_for_update())) is None:
+            return None
+        if step.attempts >= MOST_ATTEMPTS:
+            cause = _("Workers keep dying on one step. The usual cause is too little memory.")
+            stop_job(session, job, error=cause)
+            session.commit()
+            return None
+        step.holder, step.leased_until = secrets.token_hex(8), now() + LEASE
+        step.attempts += 1
+        session.commit()
+        return Work(home, job, step)

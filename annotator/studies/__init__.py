@@ -1,0 +1,1 @@
+"""What every study has: a design, a state, owners and participants."""

@@ -1,0 +1,210 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator import limits
+from annotator.accounts.operations import all_organisers, find_organiser
+from annotator.errors import UserError
+from annotator.home import home_of
+from annotator.studies import operations, participants
+from annotator.studies.operations import find_study
+from annotator.studies.tables import Participant, Study
+from annotator.terminal import existing_file, json_option, pass_session, print_json, print_table
+
+study_argument = click.argument("reference", metavar="STUDY")
+person_argument = click.argument("person")
+
+
+@click.group()
+def study() -> None:
+    """Make, open and close studies; invite people.
+
+    STUDY is a title or a number from `blindmark study list`. PERSON is a name or a pseudonym.
+    """
+
+
+def _print_links(
+    session: Session, made: Study, invited: Sequence[tuple[Participant, str]], as_json: bool
+) -> None:
+    session.commit()
+    address = home_of(session).address
+    keys = ("pseudonym", "name", "role", "link")
+    rows = [(p.pseudonym, p.name, p.role, f"{address}/join/{token}") for p, token in invited]
+    if as_json:
+        people = [dict(zip(keys, row, strict=True)) for row in rows]
+        print_json({"study": made.id, "state": made.state, "participants": people})
+        return
+    click.echo(f"Study {made.id}, “{made.title}”: {made.state}.")
+    if rows:
+        print_table([key.title() for key in keys], rows, "These links are shown only now:")
+
+
+@study.command()
+@click.argument("file", type=existing_file)
+@click.option("--open", "open_now", is_flag=True, help="Open it at once, which freezes its design.")
+@click.option("--owner", "owners", multiple=True, help="Needed if there are several organisers.")
+@click.option("--encoding", help="The file's encoding, if it is misread.")
+@json_option
+@pass_session
+def create(
+    session: Session,
+    file: Path,
+    open_now: bool,
+    owners: Sequence[str],
+    encoding: str | None,
+    as_json: bool,
+) -> None:
+    """Make a study from a TOML file.
+
+    Example: blindmark study create receipts.toml --open
+    """
+    from annotator.studies.study_files import create_from_file
+
+    chosen = [find_organiser(session, name) for name in owners] or all_organisers(session)
+    if len(chosen) > 1 and not owners:
+        raise UserError(
+            f"Say whose study this is with --owner: {', '.join(o.name for o in chosen)}."
+        )
+    with file.open("rb") as source:
+        content = source.read(limits.STUDY_FILE_BYTES + 1)
+    made, invited = create_from_file(
+        session, content, str(file), owners=list(dict.fromkeys(chosen)), encoding=encoding
+    )
+    if open_now:
+        operations.open_study(session, made)
+    _print_links(session, made, invited, as_json)
+
+
+@study.command("list")
+@pass_session
+def list_(session: Session) -> None:
+    """List the studies."""
+    studies = session.scalars(select(Study).order_by(Study.id))
+    print_table(
+        ["Study", "Title", "Kind", "State"], [(s.id, s.title, s.kind, s.state) for s in studies]
+    )
+
+
+@study.command("open")
+@study_argument
+@pass_session
+def open_(session: Session, reference: str) -> None:
+    """Freeze the design, draw the sample and let people in."""
+    operations.open_study(session, found := find_study(session, reference))
+    _print_links(session, found, [], as_json=False)
+
+
+@study.command()
+@study_argument
+@pass_session
+def close(session: Session, reference: str) -> None:
+    """Stop taking judgments. A rating study's results by method become visible."""
+    operations.close_study(session, found := find_study(session, reference))
+    _print_links(session, found, [], as_json=False)
+
+
+@study.command()
+@study_argument
+@click.confirmation_option(prompt="Delete the study and all of its judgments?")
+@pass_session
+def delete(session: Session, reference: str) -> None:
+    """Delete a study with all of its judgments."""
+    operations.delete_study(session, find_study(session, reference))
+
+
+@study.command()
+@study_argument
+@click.argument("names", nargs=-1)
+@click.option(
+    "--count", type=click.IntRange(0, limits.INVITATIONS), default=0, help="Unnamed links."
+)
+@click.option("--adjudicator", is_flag=True, help="They settle disagreements instead.")
+@json_option
+@pass_session
+def invite(
+    session: Session,
+    reference: str,
+    names: Sequence[str],
+    count: int,
+    adjudicator: bool,
+    as_json: bool,
+) -> None:
+    """Print a personal link for each name.
+
+    Example: blindmark study invite Receipts first second --count 10
+    """
+    if not names and not count:
+        raise UserError("Give some names, or --count.")
+    found, role = find_study(session, reference), "adjudicator" if adjudicator else "participant"
+    invited = participants.invite(session, found, [*names, *[None] * count], role=role)
+    _print_links(session, found, invited, as_json)
+
+
+@study.command()
+@study_argument
+@pass_session
+def people(session: Session, reference: str) -> None:
+    """List who takes part."""
+    rows = [
+        (p.pseudonym, p.name or p.external_id, p.role, "valid" if p.link_hash else "revoked")
+        for p in participants.participants_of(session, find_study(session, reference))
+    ]
+    print_table(["Pseudonym", "Name", "Role", "Link"], rows)
+
+
+@study.command("open-link")
+@study_argument
+@click.argument("places", type=int)
+@pass_session
+def open_link(session: Session, reference: str, places: int) -> None:
+    """Print one link that admits PLACES people, in place of any earlier one. 0 ends it."""
+    if token := participants.set_open_link(session, find_study(session, reference), places):
+        click.echo(f"{home_of(session).address}/enrol/{token}")
+
+
+def _person(session: Session, reference: str, person: str) -> Participant:
+    return participants.find_participant(session, find_study(session, reference), person)
+
+
+@study.command()
+@study_argument
+@person_argument
+@json_option
+@pass_session
+def renew(session: Session, reference: str, person: str, as_json: bool) -> None:
+    """Print a new link for someone. Their old one stops working."""
+    found = _person(session, reference, person)
+    _print_links(session, found.study, [(found, participants.renew_link(session, found))], as_json)
+
+
+@study.command()
+@study_argument
+@person_argument
+@pass_session
+def revoke(session: Session, reference: str, person: str) -> None:
+    """Shut someone out, and keep their judgments."""
+    participants.revoke_link(session, _person(session, reference, person))
+
+
+@study.command()
+@study_argument
+@person_argument
+@click.confirmation_option(prompt="Erase this person and all of their judgments?")
+@pass_session
+def erase(session: Session, reference: str, person: str) -> None:
+    """Erase someone who withdraws, with all of their judgments."""
+    participants.erase_participant(session, _person(session, reference, person))
+
+
+@study.command()
+@study_argument
+@click.argument("organiser")
+@pass_session
+def share(session: Session, reference: str, organiser: str) -> None:
+    """Make another organiser an owner."""
+    operations.add_owner(
+        session, find_study(session, reference), find_organiser(session, organiser)
+    )

@@ -1,0 +1,115 @@
+"""A study's life: made, revised, opened, closed and deleted."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from annotator.accounts.tables import Organiser
+from annotator.audit.log import record
+from annotator.database import lock, now
+from annotator.errors import ConflictError, NotFoundError, UserError
+from annotator.studies.kinds import lifecycle
+from annotator.studies.tables import Study
+from annotator.validation import clean_name, validate
+from assessment.language import gettext as _
+
+SEEDS = 2**32
+
+
+def create_study(
+    session: Session,
+    *,
+    kind: str,
+    title: str,
+    design: Mapping[str, Any],
+    seed: int | None = None,
+    owners: Sequence[Organiser] = (),
+) -> Study:
+    """Make a draft. A seed is drawn, and recorded, if none is given."""
+    study = Study(kind=kind, seed=secrets.randbelow(1_000_000), owners=list(owners))
+    _set_design(session, study, title, design, seed)
+    session.add(study)
+    session.flush()
+    record(session, "study created", study)
+    return study
+
+
+def revise_study(
+    session: Session,
+    study: Study,
+    *,
+    title: str,
+    design: Mapping[str, Any],
+    seed: int | None = None,
+) -> None:
+    lock(session, study)
+    if study.state != "draft":
+        raise ConflictError(_("The design was frozen when the study opened."))
+    _set_design(session, study, title, design, seed)
+    record(session, "design changed", study)
+
+
+def _set_design(
+    session: Session, study: Study, title: str, design: Mapping[str, Any], seed: int | None
+) -> None:
+    title = clean_name(title)
+    if session.scalar(select(Study).where(Study.title == title)) not in {None, study}:
+        raise UserError(_("There is already a study called “%(title)s”.", title=title))
+    if seed is not None and not 0 <= seed < SEEDS:
+        raise UserError(_("The seed must be between 0 and %(most)d.", most=SEEDS - 1))
+    kind = lifecycle(study.kind)
+    checked = validate(kind.Design, design)
+    kind.check(session, checked)
+    study.title, study.design = title, checked.model_dump(mode="json")
+    if seed is not None:
+        study.seed = seed
+
+
+def open_study(session: Session, study: Study) -> None:
+    """Freeze a draft's design and draw its sample, or let people back into a closed study."""
+    lock(session, study)
+    if study.state == "open":
+        return
+    if study.state == "draft":
+        lifecycle(study.kind).begin(session, study)
+        study.opened_at = now()
+    elif study.kind == "rating" and study.unblinded_at is None:
+        # Its results were on view while it was closed, and the report must say so.
+        study.unblinded_at = study.closed_at
+        record(session, "unblinded", study, "reopened after closing")
+    study.state, study.closed_at = "open", None
+    record(session, "study opened", study)
+
+
+def close_study(session: Session, study: Study) -> None:
+    lock(session, study)
+    if study.state != "open":
+        raise ConflictError(_("Only an open study can be closed."))
+    study.state, study.closed_at = "closed", now()
+    record(session, "study closed", study)
+
+
+def delete_study(session: Session, study: Study) -> None:
+    """Delete a study with all of its judgments. Its pages and runs stay."""
+    record(session, "study deleted", study)
+    session.execute(delete(Study).where(Study.id == study.id))
+
+
+def add_owner(session: Session, study: Study, organiser: Organiser) -> None:
+    if organiser not in study.owners:
+        study.owners.append(organiser)
+        record(session, "owner added", study, organiser.name)
+
+
+def find_study(session: Session, reference: str) -> Study:
+    """The study with this title or, failing that, this number."""
+    wanted = clean_name(reference)
+    studies = session.scalars(select(Study).order_by(Study.id)).all()
+    known = {str(study.id): study for study in studies} | {study.title: study for study in studies}
+    if wanted not in known:
+        titles = ", ".join(f"{study.id} “{study.title}”" for study in studies) or "none"
+        raise NotFoundError(f"There is no study “{wanted}”. Studies: {titles}.")
+    return known[wanted]

@@ -1,0 +1,86 @@
+"""The list of studies, and opening, closing, sharing and deleting one."""
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import func, select
+
+from annotator import limits
+from annotator.accounts.operations import all_organisers, find_organiser
+from annotator.errors import UserError
+from annotator.studies import operations
+from annotator.studies.tables import Participant, Study
+from annotator.studies.views.people import render_people
+from annotator.web.access import current_organiser, organiser_only, owner_only
+from annotator.web.context import db, showing_errors
+from assessment.language import gettext as _
+
+blueprint = Blueprint("studies", __name__)
+
+
+@blueprint.get("/")
+@organiser_only
+def index() -> str:
+    people = select(func.count()).where(Participant.study_id == Study.id).correlate(Study)
+    simulated = people.where(Participant.simulated)
+    query = select(Study, people.scalar_subquery(), simulated.scalar_subquery())
+    mine = query.where(Study.owners.contains(current_organiser())).order_by(Study.id)
+    return render_template("studies/index.html", studies=db().execute(mine).all())
+
+
+@blueprint.route("/studies/new", methods=["GET", "POST"])
+@organiser_only
+def new() -> ResponseReturnValue:
+    if request.method == "POST":
+        from annotator.studies.study_files import create_from_file
+
+        with showing_errors():
+            file = request.files["file"]
+            content = file.read(limits.STUDY_FILE_BYTES + 1)
+            owners = [current_organiser()]
+            study, invited = create_from_file(db(), content, file.filename or "", owners=owners)
+            db().commit()
+            return render_people(study, invited=invited) if invited else _to_overview(study)
+    return render_template("studies/new.html")
+
+
+def _to_overview(study: Study) -> ResponseReturnValue:
+    return redirect(url_for(f"{study.kind}.overview", study_id=study.id))
+
+
+@blueprint.get("/studies/<int:study_id>")
+@owner_only()
+def show(study: Study) -> ResponseReturnValue:
+    return _to_overview(study)
+
+
+@blueprint.post("/studies/<int:study_id>/<any(open, close):action>")
+@owner_only()
+def change_state(study: Study, action: str) -> ResponseReturnValue:
+    with showing_errors():
+        (operations.open_study if action == "open" else operations.close_study)(db(), study)
+        db().commit()
+    return _to_overview(study)
+
+
+@blueprint.route("/studies/<int:study_id>/settings", methods=["GET", "POST"])
+@owner_only()
+def settings(study: Study) -> ResponseReturnValue:
+    if request.method == "POST":
+        with showing_errors():
+            operations.add_owner(db(), study, find_organiser(db(), request.form["organiser"]))
+            db().commit()
+    others = [one for one in all_organisers(db()) if not study.is_owned_by(one)]
+    return render_template("studies/settings.html", study=study, others=others)
+
+
+@blueprint.post("/studies/<int:study_id>/delete")
+@owner_only()
+def delete(study: Study) -> ResponseReturnValue:
+    with showing_errors():
+        if request.form["title"].strip() != study.title:
+            raise UserError(_("Type the study's title exactly to delete it."))
+        operations.delete_study(db(), study)
+        db().commit()
+        flash(_("“%(title)s” was deleted.", title=study.title))
+        return redirect(url_for(".index"))
+    return redirect(url_for(".settings", study_id=study.id))

@@ -1,0 +1,102 @@
+"""What commands share: the home option, tables, JSON and progress bars."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+
+
+def _remember_home(context: click.Context, _option: click.Parameter, value: Path | None) -> None:
+    if value is not None:
+        context.meta["home"] = value
+
+
+home_option = click.option(
+    "--home",
+    type=click.Path(file_okay=False, path_type=Path),
+    callback=_remember_home,
+    expose_value=False,
+    help="Folder of the database and files. Default: BLINDMARK_HOME, or your data folder.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def home_folder() -> Path:
+    from platformdirs import user_data_path
+
+    chosen = click.get_current_context().meta.get("home") or os.environ.get("BLINDMARK_HOME")
+    return Path(chosen or user_data_path("blindmark", appauthor=False))
+
+
+def pass_home(command: Command) -> Command:
+    """Add `--home`, and pass the open `Home` as the first argument."""
+
+    @home_option
+    @wraps(command)
+    def with_home(*args: Any, **options: Any) -> Any:
+        from annotator.home import Home
+
+        with Home(home_folder(), os.environ.get("BLINDMARK_DATABASE_URL")) as home:
+            return command(home, *args, **options)
+
+    return with_home
+
+
+def pass_session(command: Command) -> Command:
+    """Add `--home`, and pass a session that is committed if the command succeeds."""
+
+    @pass_home
+    @wraps(command)
+    def with_session(home: Any, *args: Any, **options: Any) -> None:
+        with home.session() as session:
+            command(session, *args, **options)
+            session.commit()
+
+    return with_session
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False, default=str))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    """Print rows whole, however narrow the terminal. Floats get three decimals, None a dash."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    if title:
+        click.secho(title, bold=True)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in header:
+        table.add_column(Text(name))
+    for row in rows:
+        table.add_row(*(Text(_cell(value)) for value in row))
+    Console(width=10_000).print(table)
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return "–"
+    return f"{value:.3f}" if isinstance(value, float) else str(value)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """Show progress and the time left on standard error. Yields a function taking 0 to 1."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
+        task = bar.add_task(escape(title), total=1.0)
+        yield lambda fraction: bar.update(task, completed=fraction)

@@ -1,0 +1,63 @@
+"""What a view reaches for: the home, the request's session, its stored files and its downloads."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from mimetypes import guess_type
+from pathlib import Path
+from typing import TypeVar
+
+from flask import Response, abort, current_app, flash, g, send_file
+from sqlalchemy.orm import Session
+
+from annotator.database import Base
+from annotator.errors import USER_ERRORS
+from annotator.home import Home
+
+Row = TypeVar("Row", bound=Base)
+
+
+def current_home() -> Home:
+    home: Home = current_app.extensions["home"]
+    return home
+
+
+def db() -> Session:
+    """The request's session. A view commits it; anything else is rolled back."""
+    if "session" not in g:
+        g.session = current_home().session("visitor")
+    session: Session = g.session
+    return session
+
+
+def close_session(_error: BaseException | None) -> None:
+    if session := g.pop("session", None):
+        session.close()
+
+
+def get_or_404(table: type[Row], row_id: int) -> Row:
+    return db().get(table, row_id) or abort(404)
+
+
+@contextmanager
+def showing_errors() -> Iterator[None]:
+    """Undo a form's work if it is refused, and show why on the page that is rendered next."""
+    try:
+        yield
+    except USER_ERRORS as error:
+        db().rollback()
+        flash(str(error), "error")
+        g.refused = error
+
+
+def send_image(path: Path) -> Response:
+    """An image with no name, date or hash in its headers, which could tell a rater its origin."""
+    response = Response(path.read_bytes(), mimetype=guess_type(path)[0])
+    response.headers["Cache-Control"] = "private, max-age=3600"
+    return response
+
+
+def send_download(content: bytes, name: str) -> Response:
+    # Keep Hangul, which Werkzeug encodes, and drop what no file name may hold.
+    safe = "".join(char if char.isalnum() or char in " .-" else "_" for char in name)
+    return send_file(io.BytesIO(content), as_attachment=True, download_name=safe)

@@ -1,0 +1,54 @@
+/** Keyboard shortcuts, by physical key so that they work under any layout, Korean included. */
+
+/**
+ * A press as "Mod+Shift+KeyZ". Mod is Ctrl or ⌘, and the number pad counts as the main keys.
+ * @param {KeyboardEvent} event
+ */
+export function chord(event) {
+  const code = event.code.replace(/^Numpad(?=\d)/, "Digit").replace("NumpadEnter", "Enter");
+  const held = [(event.ctrlKey || event.metaKey) && "Mod", event.altKey && "Alt", event.shiftKey && "Shift"];
+  return [...held.filter(Boolean), code].join("+");
+}
+
+/**
+ * Whether the press is meant for something else: typing, an open dialog, or a focused control.
+ * @param {KeyboardEvent} event
+ */
+function isTaken(event) {
+  if (event.defaultPrevented || event.isComposing || document.querySelector("dialog[open]")) return true;
+  const { target } = event;
+  if (!(target instanceof Element)) return false;
+  if (target.matches("textarea, select, input:not([type=checkbox], [type=radio], [type=range])")) return true;
+  if (target.matches("input") && /^(Arrow|Space)/.test(event.code)) return true;
+  return target.matches("button, a, summary") && ["Enter", "Space"].includes(chord(event));
+}
+
+/**
+ * Call a handler for each chord. A held key fires once, unless `repeat` is set.
+ * @param {Record<string, (event: KeyboardEvent) => unknown>} handlers
+ * @param {{repeat?: boolean}} [options]
+ */
+export function onKeys(handlers, { repeat = false } = {}) {
+  document.addEventListener("keydown", (event) => {
+    const handler = handlers[chord(event)];
+    if (!handler || isTaken(event)) return;
+    event.preventDefault();
+    if (repeat || !event.repeat) handler(event);
+  });
+}
+
+/** Make a chord click the visible control whose `data-key` lists it. */
+export function bindButtons() {
+  document.addEventListener("keydown", (event) => {
+    if (isTaken(event)) return;
+    const controls = document.querySelectorAll(`[data-key~="${chord(event)}"]`);
+    const control = [...controls].find((element) => element.checkVisibility());
+    if (!(control instanceof HTMLElement)) return;
+    event.preventDefault();
+    if (!event.repeat) control.click();
+  });
+  // A clicked button must not keep the focus, or the next Enter would press it again.
+  document.addEventListener("click", ({ detail, target }) => {
+    if (detail > 0 && target instanceof Element) target.closest("button")?.blur();
+  });
+}

@@ -1,0 +1,40 @@
+/** What every page does: keys, the list of keys, confirmations, copying and local times. */
+
+import { bindButtons, onKeys } from "./keys.js";
+
+function showShortcuts() {
+  const dialog = document.getElementById("shortcuts");
+  if (dialog instanceof HTMLDialogElement) dialog.showModal();
+}
+
+/** @param {HTMLElement} button */
+async function copy(button) {
+  const text = button.dataset.copy ?? "";
+  // The clipboard is missing on plain HTTP, where the person copies from a prompt instead.
+  if (!navigator.clipboard) return void prompt(button.textContent ?? "", text);
+  await navigator.clipboard.writeText(text);
+  button.textContent = button.dataset.copied ?? "";
+}
+
+bindButtons();
+onKeys({ "Shift+Slash": showShortcuts });
+
+document.addEventListener("click", ({ target }) => {
+  const button = target instanceof Element ? target.closest("button") : null;
+  if (!button) return;
+  if ("shortcuts" in button.dataset) showShortcuts();
+  if ("back" in button.dataset) history.back();
+  if ("copy" in button.dataset) copy(button);
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.target instanceof HTMLFormElement && event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+for (const time of document.querySelectorAll("time")) {
+  time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang, {
+    dateStyle: "medium",
+    timeStyle: "short",
+  });
+}

@@ -1,0 +1,68 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from benchmarks.live import chromium
+from tests.conftest import PASSWORD
+
+WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def new_page(browser, server):
+    """new_page() is a tab in a browser profile of its own. A script or CSP error fails the test."""
+    contexts, errors = [], []
+
+    def open_tab(**options):
+        options = {"viewport": {"width": 1280, "height": 720}, "base_url": server.url} | options
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda m: "Content Security Policy" in m.text and errors.append(m.text))
+        return page
+
+    yield open_tab
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def organiser_page(new_page, organiser):
+    page = new_page()
+    page.goto("/")
+    page.get_by_label("Name").fill(organiser.name)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    page.wait_for_url("/")
+    return page
+
+
+@pytest.fixture
+def join_page(new_page):
+    """join_page(token) is a tab that has followed that personal link to its work."""
+
+    def follow(token, **options):
+        page = new_page(**options)
+        page.goto(f"/join/{token}")
+        with page.expect_navigation():
+            page.locator("button.primary").click()
+        return page
+
+    return follow
+
+
+@pytest.fixture(scope="session")
+def assert_accessible():
+    axe = Axe()
+
+    def check(page):
+        results = axe.run(page, options={"runOnly": WCAG_22_AA, "resultTypes": ["violations"]})
+        assert results.violations_count == 0, f"{page.url}\n{results.generate_report()}"
+
+    return check
