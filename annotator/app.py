@@ -23,7 +23,7 @@ class Blindmark(Flask):
         self.logger.error("Exception in %s", request.endpoint, exc_info=exc_info)
 
 
-def create_app(home: Home, public_url: str | None = None) -> Flask:
+def create_app(home: Home) -> Flask:
     app = Blindmark(
         "annotator",
         template_folder=str(files("annotator.templates")),
@@ -33,7 +33,7 @@ def create_app(home: Home, public_url: str | None = None) -> Flask:
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.teardown_appcontext(close_session)
     follow_browser_language(app)
-    protect(app, home.secret_key, public_url)
+    protect(app, home.secret_key)
     manage_sign_ins(app)
     handle_failures(app)
     for views in features.import_all("views"):

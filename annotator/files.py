@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -38,7 +39,7 @@ class FileStore:
     def put(self, content: bytes, suffix: str) -> str:
         """Store `content` once and return its name, which ends in `suffix` (".png")."""
         name = hashlib.sha256(content).hexdigest() + suffix
-        if not self.path(name).exists():
+        if not self._refresh(name):
             with replacing(self.path(name)) as file:
                 file.write(content)
         return name
@@ -46,10 +47,22 @@ class FileStore:
     def copy(self, source: Path) -> str:
         """Store a file of any size and return its name."""
         name = digest(source) + source.suffix.lower()
-        if not self.path(name).exists():
+        if not self._refresh(name):
             with source.open("rb") as original, replacing(self.path(name)) as file:
                 shutil.copyfileobj(original, file)
         return name
+
+    def _refresh(self, name: str) -> bool:
+        """Whether the file is there. If so it now counts as new, which keeps pruning off it."""
+        try:
+            os.utime(self.path(name))
+        except FileNotFoundError:
+            return False
+        return True
+
+    @staticmethod
+    def is_name(text: str) -> bool:
+        return re.fullmatch(r"[0-9a-f]{64}(\.\w+)*", text) is not None
 
     def path(self, name: str) -> Path:
         return self.root / name[:2] / name

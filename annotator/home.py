@@ -1,6 +1,5 @@
 """The home folder: database, files, queue and secret key."""
 
-import os
 import secrets
 from contextlib import suppress
 from functools import cached_property
@@ -11,6 +10,7 @@ from sqlalchemy import URL
 from sqlalchemy.orm import Session
 
 from annotator import database, features, schema
+from annotator.addresses import public_address
 from annotator.files import FileStore, replacing
 
 
@@ -50,7 +50,7 @@ class Home:
         """What links start with: `BLINDMARK_URL`, or else where the home was last served."""
         served = self.root / "address"
         local = served.read_text() if served.exists() else "http://127.0.0.1:8000"
-        return (os.environ.get("BLINDMARK_URL") or local).rstrip("/")
+        return public_address().geturl() or local
 
     def remember_address(self, address: str) -> None:
         with replacing(self.root / "address") as file:

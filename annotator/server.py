@@ -6,23 +6,28 @@ import socket
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from sqlalchemy.exc import DBAPIError
 
 from annotator.accounts.operations import has_organiser, setup_token
+from annotator.addresses import public_address
 from annotator.errors import UserError
 from annotator.home import Home
+from annotator.jobs.steps import jobs_with_free_steps
 from annotator.terminal import pass_home
 
 if TYPE_CHECKING:
     from flask import Flask
 
-# Python runs one at a time; the others wait for the disk or draw a report meanwhile.
+# Python runs one at a time; the others wait for the disk meanwhile.
 THREADS = 6
+EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
 
@@ -37,109 +42,92 @@ def serve(home: Home, host: str, port: int, worker: bool) -> None:
 
     The first start prints a one-time link that makes the first organiser.
     """
-    address = os.environ.get("BLINDMARK_URL")
-    claim_address(home, host, port)
-    with home.session() as session:
-        first_start = not has_organiser(session)
+    run_server(home, host, port, worker=worker, on_ready=partial(_announce, home))
+
+
+def _announce(home: Home) -> None:
     lines = [f"Blindmark is serving {home.root} at {home.address}"]
-    if first_start:
-        lines.append(f"Make the first organiser: {home.address}/setup/{setup_token(home)}")
-    announce = partial(click.echo, "\n".join(lines))
-    run_server(home, host, port, public_url=address, worker=worker, on_ready=announce)
+    with home.session() as session:
+        if not has_organiser(session):
+            lines.append(f"Make the first organiser: {home.address}/setup/{setup_token(home)}")
+    click.echo("\n".join(lines))
 
 
-def claim_address(home: Home, host: str, port: int) -> None:
-    """Make sure that the port is free: Granian would silently share it with another server."""
+def free_address(host: str, port: int) -> str:
+    """The IP address of `host`, if the port is free. Granian would silently share a taken one."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        socket.create_server((host, port), family=family).close()
+        address = socket.getaddrinfo(host, port, family)[0][4]
+        socket.create_server(address, family=family).close()
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
-        raise UserError(f"Cannot listen on {host}:{port}: {cause}. Try another --port.") from None
-    name = socket.gethostname() if host in {"0.0.0.0", "::"} else host
-    home.remember_address(f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}")
+        cause = (error.strerror or "").partition(" (")[0]
+        raise UserError(f"Cannot listen on {host}:{port}: {cause}. See --port.") from None
+    return str(address[0])
 
 
 def run_server(
-    home: Home,
-    host: str,
-    port: int,
-    *,
-    public_url: str | None,
-    worker: bool,
-    on_ready: Callable[[], object],
+    home: Home, host: str, port: int, *, worker: bool, on_ready: Callable[[], object]
 ) -> None:
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
-    from annotator.web.protections import parse_public_url
+    address = free_address(host, port)
+    name = socket.gethostname() if host in EVERY_ADDRESS else host
+    local_url = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+    home.remember_address(public_address().geturl() or local_url)
 
-    parse_public_url(public_url)
-    home.close()  # A connection must not cross a fork.
-    host = socket.getaddrinfo(host, port, socket.AF_INET6 if ":" in host else socket.AF_INET)[0][4][
-        0
-    ]
-    if worker:
-        start = partial(_start_worker, home.root, home.database_url)
-        threading.Thread(target=_keep_alive, args=(start(), start), daemon=True).start()
-    threading.Thread(target=_await_listening, args=(host, port, on_ready), daemon=True).start()
+    def accompany() -> None:
+        _await_listening(EVERY_ADDRESS.get(address, address), port)
+        on_ready()
+        while worker:
+            _run_worker_when_needed(home)
+
+    threading.Thread(target=accompany, daemon=True).start()
     Granian(
         "blindmark",
-        address=host,
+        address=address,
         port=port,
         interface=Interfaces.WSGI,
         blocking_threads=THREADS,
         log_level=LogLevels.error,
         respawn_failed_workers=True,
         workers_kill_timeout=2,
-    ).serve(
-        target_loader=partial(_load_app, home.root, home.database_url, public_url),
-        wrap_loader=False,
-    )
+    ).serve(target_loader=partial(_load_app, home.root, home.database_url), wrap_loader=False)
 
 
-def _await_listening(host: str, port: int, on_ready: Callable[[], object]) -> None:
+def _await_listening(address: str, port: int) -> None:
     while True:
         time.sleep(0.05)
-        try:
-            socket.create_connection(({"0.0.0.0": "127.0.0.1"}.get(host, host), port)).close()
-        except OSError:
-            continue
-        on_ready()
-        return
+        with suppress(OSError), socket.create_connection((address, port)):
+            return
 
 
-def _load_app(root: Path, database_url: str | None, public_url: str | None) -> "Flask":
+def _load_app(root: Path, database_url: str | None) -> "Flask":
     from annotator.app import create_app
 
     _exit_with_parent()
-    return create_app(Home(root, database_url), public_url)
+    return create_app(Home(root, database_url))
 
 
-def _start_worker(root: Path, database_url: str | None) -> BaseProcess:
-    process = multiprocessing.get_context("spawn").Process(
-        target=_work, args=(root, database_url), daemon=True
-    )
-    process.start()
-    return process
-
-
-def _keep_alive(process: BaseProcess, start: Callable[[], BaseProcess]) -> None:
-    """Replace a worker that was killed, as one is when a model needs too much memory."""
-    while True:
+def _run_worker_when_needed(home: Home) -> None:
+    """The worker starts with the first job, and again if it is killed, as for lack of memory."""
+    time.sleep(0.3)
+    waiting = []
+    with suppress(DBAPIError), home.session() as session:
+        waiting = jobs_with_free_steps(session)
+    if waiting:
+        spawn = multiprocessing.get_context("spawn")
+        process = spawn.Process(target=_work, args=(home.root, home.database_url), daemon=True)
+        process.start()
         process.join()
-        time.sleep(1)
-        if process.exitcode == 0 or not threading.main_thread().is_alive():
-            return
-        process = start()
 
 
 def _work(root: Path, database_url: str | None) -> None:
-    if hasattr(os, "nice"):
-        os.nice(10)  # People's saves come before a run's.
     from annotator.jobs.worker import work
 
+    if hasattr(os, "nice"):
+        os.nice(10)  # People's saves come before a run's.
     _exit_with_parent()
     work(Home(root, database_url))
 

@@ -6,7 +6,7 @@ import socket
 from collections.abc import Iterable
 from datetime import timedelta
 from functools import lru_cache
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response, request
@@ -15,7 +15,7 @@ from flask_wtf import CSRFProtect
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from annotator import limits
-from annotator.errors import UserError
+from annotator.addresses import public_address
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -29,9 +29,8 @@ HEADERS = {
 }
 
 
-def protect(app: Flask, secret_key: str, public_url: str | None) -> None:
-    """`public_url` is the address that people type when a proxy stands in front."""
-    public = parse_public_url(public_url)
+def protect(app: Flask, secret_key: str) -> None:
+    public = public_address()
     app.config.update(
         SECRET_KEY=secret_key,
         # Cookies ignore ports, so two homes on one machine need two names.
@@ -58,13 +57,6 @@ def protect(app: Flask, secret_key: str, public_url: str | None) -> None:
         response.headers.update(HEADERS)
         response.headers.setdefault("Cache-Control", "no-store")
         return response
-
-
-def parse_public_url(url: str | None) -> SplitResult:
-    public = urlsplit((url or "").rstrip("/"))
-    if url and (public.scheme not in {"http", "https"} or not public.hostname):
-        raise UserError(f"BLINDMARK_URL must look like https://example.org/blindmark, not {url}.")
-    return public
 
 
 def _at_address(app: WSGIApplication, public: SplitResult) -> WSGIApplication:

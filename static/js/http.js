@@ -16,7 +16,8 @@ export class RequestError extends Error {
   }
 }
 
-export const csrfToken = () => document.querySelector("meta[name=csrf-token]")?.getAttribute("content") ?? "";
+export const csrfToken = () =>
+  document.querySelector("meta[name=csrf-token]")?.getAttribute("content") ?? "";
 
 /**
  * GET `url`, or POST `body` to it as JSON, and return the JSON reply.
@@ -37,7 +38,8 @@ export async function request(url, body) {
     signal: AbortSignal.timeout(40_000),
   }).catch(() => null);
   const reply = await response?.json().catch(() => undefined);
-  if (!response || reply === undefined) throw new RequestError(unreachable, response?.ok ? 0 : (response?.status ?? 0));
+  if (!response || reply === undefined)
+    throw new RequestError(unreachable, response?.ok ? 0 : (response?.status ?? 0));
   if (!response.ok) throw new RequestError(reply.error ?? unreachable, response.status);
   return reply;
 }

@@ -13,8 +13,12 @@ async function follow(panel) {
   setTimeout(follow, panel.dataset.state === "running" ? 700 : 5000, panel);
 }
 
-for (const panel of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-job]"))) {
+for (const panel of /** @type {NodeListOf<HTMLElement>} */ (
+  document.querySelectorAll("[data-job]")
+)) {
   const button = panel.querySelector("button");
-  button?.addEventListener("click", () => request(button.dataset.jobAction ?? "", {}).finally(() => location.reload()));
+  button?.addEventListener("click", () =>
+    request(button.dataset.jobAction ?? "", {}).finally(() => location.reload()),
+  );
   follow(panel);
 }

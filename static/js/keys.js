@@ -6,7 +6,11 @@
  */
 export function chord(event) {
   const code = event.code.replace(/^Numpad(?=\d)/, "Digit").replace("NumpadEnter", "Enter");
-  const held = [(event.ctrlKey || event.metaKey) && "Mod", event.altKey && "Alt", event.shiftKey && "Shift"];
+  const held = [
+    (event.ctrlKey || event.metaKey) && "Mod",
+    event.altKey && "Alt",
+    event.shiftKey && "Shift",
+  ];
   return [...held.filter(Boolean), code].join("+");
 }
 
@@ -15,10 +19,12 @@ export function chord(event) {
  * @param {KeyboardEvent} event
  */
 function isTaken(event) {
-  if (event.defaultPrevented || event.isComposing || document.querySelector("dialog[open]")) return true;
+  if (event.defaultPrevented || event.isComposing || document.querySelector("dialog[open]"))
+    return true;
   const { target } = event;
   if (!(target instanceof Element)) return false;
-  if (target.matches("textarea, select, input:not([type=checkbox], [type=radio], [type=range])")) return true;
+  if (target.matches("textarea, select, input:not([type=checkbox], [type=radio], [type=range])"))
+    return true;
   if (target.matches("input") && /^(Arrow|Space)/.test(event.code)) return true;
   return target.matches("button, a, summary") && ["Enter", "Space"].includes(chord(event));
 }

@@ -1,0 +1,56 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test test-postgres lint lint-js bench translations chromium
+
+demo: .venv/installed
+	$(BIN)/blindmark demo $(ARGS)
+
+test: lint chromium
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+# The tests that use a database, again on a throwaway PostgreSQL server.
+test-postgres: .venv/installed-dev chromium
+	OMP_NUM_THREADS=1 .ci/postgres $(BIN)/pytest --numprocesses 2 --dist loadfile --postgres $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+lint-js:
+	npm ci --silent
+	npx biome ci --error-on-warnings
+	npx tsc --project .
+
+bench: .venv/installed-dev chromium
+	for name in agreement importing editor web segmentation kie; do \
+		echo "== $$name"; $(BIN)/python -m benchmarks.$$name $(ARGS) || exit; \
+	done
+
+translations: .venv/installed-dev
+	$(BIN)/pybabel -q extract --mapping-file pyproject.toml --no-location --omit-header --sort-output \
+		--output-file .venv/messages.pot .
+	$(BIN)/pybabel -q update --input-file .venv/messages.pot --output-dir annotator/translations \
+		--ignore-obsolete --no-fuzzy-matching --ignore-pot-creation-date --no-wrap
+	$(BIN)/pybabel -q compile --directory annotator/translations
+
+# The system's Chromium; else Debian's, where we may install it; else Playwright's own.
+chromium: .venv/installed-dev
+	@$(BIN)/python -c 'from benchmarks.live import installed_chromium as c; raise SystemExit(not c())' \
+	|| { [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release \
+		&& apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } \
+	|| $(BIN)/playwright install --with-deps chromium
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[dev]'
+	touch .venv/installed $@

@@ -1,0 +1,111 @@
+"""A backup is a zip of a SQLite database and the stored files, whichever database it came from."""
+
+import shutil
+import sqlite3
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, Engine, func, insert, select
+from sqlalchemy.exc import DatabaseError
+
+from annotator import schema
+from annotator.audit.log import record
+from annotator.database import Base, connect
+from annotator.errors import UserError
+from annotator.files import replacing
+from annotator.home import Home, sqlite_url
+from annotator.maintenance.checks import files_in_use
+
+DATABASE = "blindmark.db"
+BATCH_ROWS = 500
+
+
+def write_backup(home: Home, target: Path) -> None:
+    """Save the home as it stood at one moment. People may go on working meanwhile."""
+    if target.exists():
+        raise UserError(f"{target}: the file exists. Choose another name.")
+    with _scratch_file(home) as path, replacing(target) as output:
+        with _opened(path) as copy, copy.begin() as destination, _snapshot(home.engine) as source:
+            _copy_rows(source, destination)
+            names = files_in_use(destination)
+        with zipfile.ZipFile(output, "w") as archive:
+            archive.write(path, DATABASE, zipfile.ZIP_DEFLATED, compresslevel=1)
+            for name in sorted(names):
+                archive.write(home.files.path(name), f"files/{name}")
+    with home.session() as session:
+        record(session, "backup written", detail=target.name)
+        session.commit()
+
+
+def restore_backup(home: Home, backup: Path) -> None:
+    """Fill an empty home. Its database changes only once everything has been read."""
+    with home.engine.connect() as connection:
+        tables = Base.metadata.sorted_tables
+        if any(connection.scalar(select(table).exists().select()) for table in tables):
+            raise UserError(f"{home.root} is in use. Restore into an empty home and database.")
+    try:
+        with zipfile.ZipFile(backup) as archive, _scratch_file(home) as path:
+            archive.extract(DATABASE, path.parent)
+            with _opened(path) as saved, saved.connect() as source:
+                for name in files_in_use(source):
+                    _restore_file(home, archive, name)
+                with home.engine.begin() as destination:
+                    _copy_rows(source, destination)
+    except (zipfile.BadZipFile, zlib.error, KeyError, sqlite3.DatabaseError) as error:
+        raise UserError(f"{backup}: not a whole Blindmark backup ({error}).") from None
+    except DatabaseError as error:
+        raise UserError(f"{backup}: cannot be restored ({error.orig}).") from None
+    with home.session() as session:
+        record(session, "backup restored", detail=backup.name)
+        session.commit()
+
+
+def _restore_file(home: Home, archive: zipfile.ZipFile, name: str) -> None:
+    if not home.files.is_name(name):
+        raise KeyError(name)
+    with archive.open(f"files/{name}") as member, replacing(home.files.path(name)) as file:
+        shutil.copyfileobj(member, file)
+
+
+@contextmanager
+def _scratch_file(home: Home) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(dir=home.root, prefix=".backup-") as folder:
+        yield Path(folder) / DATABASE
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Engine]:
+    """The SQLite file at `path`, at this release's schema, and complete in itself afterwards."""
+    engine = connect(sqlite_url(path))
+    try:
+        schema.upgrade(engine)
+        yield engine
+    finally:
+        engine.dispose()
+
+
+@contextmanager
+def _snapshot(engine: Engine) -> Iterator[Connection]:
+    with engine.connect() as connection:
+        if engine.dialect.name == "sqlite":
+            connection.exec_driver_sql("BEGIN")
+        else:
+            connection.execution_options(isolation_level="REPEATABLE READ")
+        yield connection
+
+
+def _copy_rows(source: Connection, destination: Connection) -> None:
+    for table in Base.metadata.sorted_tables:
+        in_order = (
+            select(table).order_by(*table.primary_key).execution_options(yield_per=BATCH_ROWS)
+        )
+        for rows in source.execute(in_order).mappings().partitions():
+            destination.execute(insert(table), [dict(row) for row in rows])
+        key = table.autoincrement_column
+        if destination.dialect.name == "postgresql" and key is not None:
+            sequence = func.pg_get_serial_sequence(f'"{table.name}"', key.name)
+            destination.execute(select(func.setval(sequence, func.max(key))))

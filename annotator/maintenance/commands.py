@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import click
+
+from annotator.errors import UserError
+from annotator.home import Home
+from annotator.maintenance.backups import restore_backup, write_backup
+from annotator.maintenance.checks import find_problems, prune_files
+from annotator.terminal import existing_file, pass_home
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@pass_home
+def backup(home: Home, file: Path) -> None:
+    """Save the whole home as one file, even while it is being served.
+
+    Example: blindmark backup monday.zip
+    """
+    write_backup(home, file)
+    click.echo(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB).")
+
+
+@click.command()
+@click.argument("file", type=existing_file)
+@pass_home
+def restore(home: Home, file: Path) -> None:
+    """Fill an empty home from a backup, on SQLite or on PostgreSQL.
+
+    Example: blindmark restore monday.zip --home new-home
+    """
+    restore_backup(home, file)
+    click.echo(f"Restored {file} into {home.root}.")
+
+
+@click.command()
+@click.option("--prune", is_flag=True, help="Also delete day-old files that nothing uses.")
+@pass_home
+def check(home: Home, prune: bool) -> None:
+    """Verify the database and the files."""
+    if problems := find_problems(home):
+        raise UserError("\n".join(["The home is damaged; restore it from a backup.", *problems]))
+    click.echo("The database and the files are sound.")
+    if prune:
+        click.echo(f"Unused files deleted: {prune_files(home)}")
