@@ -1,0 +1,71 @@
+"""Every attribution method, for the spans of one window."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+
+from xai_core.kie.gradients import Gradients
+from xai_core.kie.options import Protocol
+from xai_core.kie.pages import Span
+from xai_core.kie.perturbations import Perturbation
+from xai_core.kie.prior import Places, nearness
+from xai_core.kie.probes import Probe
+from xai_core.kie.rollout import rollout
+from xai_core.kie.units import Attribution
+
+
+@dataclass(frozen=True)
+class Attributor:
+    """Work that serves several spans or methods is done once, when it is first needed."""
+
+    probe: Probe
+    protocol: Protocol
+    places: Places
+
+    def __call__(self, field: str, span: Span) -> dict[str, Attribution]:
+        """The protocol's methods, less the position prior of a field with no known place."""
+        return {
+            method: self._attribute(method, field, span)
+            for method in self.protocol.methods
+            if method != "position_prior" or field in self.places
+        }
+
+    def _attribute(self, method: str, field: str, span: Span) -> Attribution:
+        window = self.probe.window
+        if method == "occlusion":
+            return Attribution(self._occlusion(span), "word")
+        if method == "position_prior":
+            return Attribution(nearness(window.page, window.words, self.places[field]), "word")
+        if method == "random":
+            draws = Random(f"{self.protocol.seed}/{window.page.name}/{field}/random")
+            return Attribution(np.array([draws.random() for _ in window.ids[1:-1]]), "subword")
+        return Attribution(self._by_token(method, span)[1:-1].double().numpy(), "subword")
+
+    def _by_token(self, method: str, span: Span) -> Tensor:
+        if method == "integrated_gradients":
+            return self._integrated[self.probe.spans.index(span)].abs()
+        if method == "gradient_x_input":
+            return self._gradients.times_input()[self.probe.spans.index(span)].abs()
+        rows = self._rollout[self.probe.window.tokens(span)]
+        return rows[0] if method == "rollout_first" else rows.mean(0)
+
+    def _occlusion(self, span: Span) -> NDArray[np.float64]:
+        each_word = [Perturbation(frozenset([word])) for word in self.probe.window.words]
+        self.probe.measure(each_word)
+        return np.array([self.probe.drop(span, without) for without in each_word])
+
+    @cached_property
+    def _gradients(self) -> Gradients:
+        return Gradients(self.probe)
+
+    @cached_property
+    def _integrated(self) -> Tensor:
+        return self._gradients.integrated(self.protocol.steps)
+
+    @cached_property
+    def _rollout(self) -> Tensor:
+        return rollout(self.probe.tagger, self.probe.window)

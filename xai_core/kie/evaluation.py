@@ -1,0 +1,125 @@
+"""The whole protocol for one page: predictions, their explanations, and the gold's metrics."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from xai_core.kie.attributions import Attributor
+from xai_core.kie.faithfulness import measure_faithfulness
+from xai_core.kie.measurements import Measurement
+from xai_core.kie.modalities import measure_modalities
+from xai_core.kie.options import Protocol
+from xai_core.kie.pages import Page, Span, Truth, check_truth
+from xai_core.kie.predictions import Prediction, decode, read
+from xai_core.kie.prior import Places
+from xai_core.kie.probes import Probe
+from xai_core.kie.ranking import WordScores
+from xai_core.kie.regions import measure_plausibility
+from xai_core.kie.shortcuts import frozen, onednn_linears
+from xai_core.kie.taggers import Tagger
+from xai_core.kie.units import Units
+from xai_core.kie.windows import Window, window_for, windows_of
+
+
+@dataclass(frozen=True)
+class FieldResult:
+    """`evidence` explains the predicted span, by method, and owes nothing to the gold.
+
+    `measurements` are of the gold span's attributions. Those are not given out, since on a wrong
+    prediction they would point at the right answer. `skipped` says why a present field has no
+    measurements: "no_window" holds its span, or OCR found "no_words" of it.
+    """
+
+    prediction: Prediction
+    evidence: Mapping[str, WordScores]
+    measurements: list[Measurement]
+    skipped: str | None = None
+
+
+def evaluate(
+    tagger: Tagger,
+    page: Page,
+    truth: Truth | None = None,
+    *,
+    protocol: Protocol | None = None,
+    places: Places | None = None,
+    multiple: Collection[str] = (),
+    evidence: bool = True,
+) -> dict[str, FieldResult]:
+    """Predict and explain each of the model's fields, and measure those that have gold.
+
+    The position prior needs `places`, from `prior.mean_places`. `multiple` names the fields that
+    may hold several values. The model comes back unchanged.
+    """
+    truth = truth or {}
+    check_truth(page, truth)
+    with frozen(tagger.model), onednn_linears(tagger.model):
+        readings = read(tagger, windows_of(tagger, page))
+        predictions = decode(tagger, readings, multiple=multiple)
+        shown = {field: each.span for field, each in predictions.items() if evidence}
+        golds = {field: truth[field].words for field in predictions if field in truth}
+        spans = [*shown.values(), *golds.values()]
+        attributors = _attributors(tagger, readings, spans, protocol or Protocol(), places or {})
+        results = {}
+        for field, prediction in predictions.items():
+            explaining = attributors.get(shown.get(field, ()))
+            measuring = attributors.get(golds.get(field, ()))
+            results[field] = FieldResult(
+                prediction,
+                _evidence(explaining, field, prediction.span) if explaining else {},
+                _measure(measuring, truth, field) if measuring else [],
+                None if measuring else _why_skipped(truth, field),
+            )
+    return results
+
+
+def _attributors(
+    tagger: Tagger,
+    readings: Mapping[Window, Tensor],
+    spans: Iterable[Span],
+    protocol: Protocol,
+    places: Places,
+) -> dict[Span, Attributor]:
+    """One for each window in use, shared by the spans that it holds most centrally."""
+    held = defaultdict(list)
+    for span in filter(None, spans):
+        if window := window_for(list(readings), span):
+            held[window].append(span)
+    attributors = {}
+    for window, members in held.items():
+        probe = Probe(tagger, window, readings[window], members, seed=protocol.seed)
+        attributors.update(dict.fromkeys(members, Attributor(probe, protocol, places)))
+    return attributors
+
+
+def _evidence(attributor: Attributor, field: str, span: Span) -> dict[str, WordScores]:
+    units = Units(attributor.probe.window)
+    return {method: units.word_scores(each) for method, each in attributor(field, span).items()}
+
+
+def _measure(attributor: Attributor, truth: Truth, field: str) -> list[Measurement]:
+    probe, protocol, span = attributor.probe, attributor.protocol, truth[field].words
+    units = Units(probe.window)
+    attributions = attributor(field, span)
+    scores = {method: units.word_scores(each) for method, each in attributions.items()}
+    rankings = {
+        (method, condition): units.ranking(each, condition)
+        for method, each in attributions.items()
+        for condition in units.conditions(each, protocol.levels)
+    }
+    integrated = attributions.get("integrated_gradients")
+    context = units.ranking(integrated, "word") if integrated else []
+    return [
+        *measure_plausibility(probe.window.page, truth, field, scores, dilation=protocol.dilation),
+        *measure_faithfulness(probe, span, rankings, protocol),
+        *measure_modalities(probe, truth, field, context, seed=protocol.seed),
+    ]
+
+
+def _why_skipped(truth: Truth, field: str) -> str | None:
+    gold = truth.get(field)
+    if gold and gold.words:
+        return "no_window"
+    return "no_words" if gold and gold.drawn else None

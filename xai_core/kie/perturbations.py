@@ -1,0 +1,75 @@
+"""Changes to a window's text, layout and image (KoDocXAI §3.3.2, §3.5)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil, floor
+from random import Random
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from xai_core.kie.pages import GRID, Span
+from xai_core.kie.taggers import Tagger
+from xai_core.kie.windows import Window
+
+Moves = tuple[tuple[int, tuple[int, ...]], ...]
+"""Tokens, each with its new box."""
+
+
+@dataclass(frozen=True)
+class Perturbation:
+    """Words to remove by `strategy`, tokens to move, and words to black out of the image."""
+
+    removed: frozenset[int] = frozenset()
+    strategy: str = "mask"
+    moves: Moves = ()
+    occluded: Span = ()
+
+
+class Perturbed(NamedTuple):
+    """A window's input after a perturbation, and which of the original tokens are still in it."""
+
+    ids: Tensor
+    boxes: Tensor
+    image: Tensor | None
+    kept: Tensor
+
+
+@dataclass(frozen=True)
+class Perturber:
+    tagger: Tagger
+    window: Window
+    seed: int
+
+    def __call__(self, perturbation: Perturbation) -> Perturbed:
+        ids, boxes = self.window.ids.clone(), self.window.boxes.clone()
+        kept = torch.ones_like(ids, dtype=torch.bool)
+        removed = self.window.tokens(perturbation.removed)
+        if perturbation.strategy == "delete":
+            kept[removed] = False
+        elif perturbation.strategy == "substitute":
+            ids[removed] = self._substitutes[removed]
+        else:
+            ids[removed] = self.tagger.tokenizer.mask_token_id
+        for token, box in perturbation.moves:
+            boxes[token] = torch.tensor(box)
+        return Perturbed(ids[kept], boxes[kept], self._image(perturbation.occluded), kept)
+
+    @cached_property
+    def _substitutes(self) -> Tensor:
+        """One ordinary token for each place, so that every method meets the same substitutes."""
+        tokenizer = self.tagger.tokenizer
+        ordinary = sorted(set(range(len(tokenizer))) - set(tokenizer.all_special_ids))
+        draws = Random(f"{self.seed}/{self.window.page.name}/substitute")
+        return torch.tensor(draws.choices(ordinary, k=len(self.window.ids)))
+
+    def _image(self, occluded: Span) -> Tensor | None:
+        if self.window.image is None or not occluded:
+            return self.window.image
+        image = self.window.image.clone()
+        for word in occluded:
+            edges = self.window.page.grid_box(word)
+            left, top, right, bottom = (edge * image.shape[-1] / GRID for edge in edges)
+            image[:, floor(top) : ceil(bottom), floor(left) : ceil(right)] = 0
+        return image

@@ -1,0 +1,118 @@
+"""A model's spans for each field of a page, and how they compare with the gold."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from math import exp
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from xai_core.kie.pages import Gold, Page, Span, joined
+from xai_core.kie.shortcuts import frozen, onednn_linears
+from xai_core.kie.taggers import Tagger
+from xai_core.kie.windows import Window, windows_of
+
+
+class Overlap(NamedTuple):
+    """Word counts behind precision, recall and exact match (Table 3)."""
+
+    shared: int
+    predicted: int
+    gold: int
+
+    @property
+    def exact(self) -> bool:
+        return self.shared == self.predicted == self.gold
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A field's candidate spans, most confident first; all count if the field is `multiple`.
+
+    `confidence` is in the answer: the span if there is one, and otherwise the field's absence.
+    """
+
+    candidates: tuple[Span, ...]
+    confidence: float
+    multiple: bool = False
+
+    @property
+    def span(self) -> Span:
+        return joined(self.candidates if self.multiple else self.candidates[:1])
+
+    def overlap(self, gold: Gold) -> Overlap:
+        """Words of the field's secondary spans are neither right nor wrong, so are passed over."""
+        wanted = set(gold.words)
+        ignored = set(joined(gold.secondary)) - wanted
+        spans = [kept for span in self.candidates if (kept := list(set(span) - ignored))]
+        found = set(joined(spans if self.multiple else spans[:1]))
+        return Overlap(len(found & wanted), len(found), len(wanted))
+
+
+def predict(tagger: Tagger, page: Page, *, multiple: Collection[str] = ()) -> dict[str, Prediction]:
+    """Each field's prediction. `multiple` names the fields that may hold several values."""
+    with frozen(tagger.model), onednn_linears(tagger.model):
+        return decode(tagger, read(tagger, windows_of(tagger, page)), multiple=multiple)
+
+
+@torch.no_grad()
+def read(tagger: Tagger, windows: Sequence[Window]) -> dict[Window, Tensor]:
+    """Each window's log-probabilities, as tokens by labels."""
+    return {
+        window: tagger(*window.batch()).logits[0].double().log_softmax(-1).cpu()
+        for window in windows
+    }
+
+
+def decode(
+    tagger: Tagger, readings: Mapping[Window, Tensor], *, multiple: Collection[str] = ()
+) -> dict[str, Prediction]:
+    words = _by_word(readings)
+    if not words:
+        return {field: Prediction((), 1.0, field in multiple) for field in tagger.fields}
+    firsts = torch.stack([tokens[0] for tokens in words])
+    predictions = {}
+    for field in tagger.fields:
+        several = field in multiple
+        spans = _spans(tagger, firsts.argmax(1).tolist(), field, multiple=several)
+        spans.sort(key=lambda span: -_confidence(words, span))
+        if spans:
+            confidence = _confidence(words, joined(spans) if several else spans[0])
+        else:
+            labels = [label for label, tag in enumerate(tagger.tags) if tag.field == field]
+            confidence = 1 - float(firsts[:, labels].exp().sum(1).max())
+        predictions[field] = Prediction(tuple(spans), confidence, several)
+    return predictions
+
+
+def _by_word(readings: Mapping[Window, Tensor]) -> list[Tensor]:
+    """Each word's rows, from the window where it is most central."""
+    best: dict[int, tuple[float, Tensor]] = {}
+    for window, reading in readings.items():
+        rows = reading[1:-1].split([len(pieces) for pieces in window.subwords])
+        for word, tokens in zip(window.words, rows, strict=True):
+            distance = window.off_centre((word,))
+            if word not in best or distance < best[word][0]:
+                best[word] = distance, tokens
+    return [tokens for _, tokens in best.values()]
+
+
+def _spans(tagger: Tagger, labels: Sequence[int], field: str, *, multiple: bool) -> list[Span]:
+    """An inside tag continues the last span across a gap, as a value beside a column does."""
+    spans: list[Span] = []
+    for word, label in enumerate(labels):
+        tag = tagger.tags[label]
+        if tag.field != field:
+            continue
+        adjacent = bool(spans) and spans[-1][-1] == word - 1
+        inside = bool(spans) and tag.prefix in ("I", "E", "L")
+        if inside or (adjacent and not (multiple and tag.prefix)):
+            spans[-1] += (word,)
+        else:
+            spans.append((word,))
+    return spans
+
+
+def _confidence(words: Sequence[Tensor], span: Span) -> float:
+    return exp(torch.cat([words[word] for word in span]).amax(1).mean().item())

@@ -1,0 +1,67 @@
+"""Plausibility: whether the best words lie on the value, or on a person's rationale (§3.3.1)."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import shapely
+from shapely.affinity import scale
+
+from xai_core.kie.measurements import Measurement
+from xai_core.kie.options import KS
+from xai_core.kie.pages import Box, Page, Truth, joined
+from xai_core.kie.ranking import WordScores, top_words
+
+
+def plausibility(
+    page: Page,
+    scores: WordScores,
+    reference: Sequence[int],
+    *,
+    drawn: Sequence[Box] = (),
+    ignored: Iterable[int] = (),
+    dilation: float = 0,
+) -> dict[str, float]:
+    """IoU@k by exact area, set F1@k and Hit@1; empty when there is no word to rank.
+
+    `ignored` words are dropped before the top k are taken. `dilation` grows each reference box on
+    every side by that share of its size, and words whose centres then lie inside join it (§5.2).
+    """
+    wanted = set(reference)
+    dropped = set(ignored) - wanted
+    ranked = [word for word in top_words(scores) if word not in dropped]
+    if not ranked:
+        return {}
+    region = _union([*(page.boxes[word] for word in reference), *drawn], dilation)
+    if dilation:
+        wanted |= {
+            word for word in ranked if region.covers(shapely.box(*page.boxes[word]).centroid)
+        }
+    figures = {"hit@1": float(ranked[0] in wanted)}
+    for k in KS:
+        top = ranked[:k]
+        marked = _union([page.boxes[word] for word in top])
+        if either := marked.union(region).area:
+            figures[f"iou@{k}"] = marked.intersection(region).area / either
+        figures[f"f1@{k}"] = 2 * len(wanted.intersection(top)) / (len(top) + len(wanted))
+    return figures
+
+
+def measure_plausibility(
+    page: Page, truth: Truth, field: str, scores: Mapping[str, WordScores], *, dilation: float = 0
+) -> Iterator[Measurement]:
+    """Each method against the field's value and, where one was marked, its rationale."""
+    gold = truth[field]
+    ignored = joined([span for each in truth.values() for span in each.secondary])
+    references = (("value", gold.words, gold.drawn), ("rationale", gold.rationale, ()))
+    for condition, words, drawn in references:
+        for method in scores if words else ():
+            figures = plausibility(
+                page, scores[method], words, drawn=drawn, ignored=ignored, dilation=dilation
+            )
+            for metric, value in figures.items():
+                yield Measurement("plausibility", method, condition, metric, value)
+
+
+def _union(boxes: Sequence[Box], dilation: float = 0) -> shapely.Geometry:
+    factor = 1 + 2 * dilation
+    grown = [scale(shapely.box(*box), factor, factor) for box in boxes]
+    return shapely.union_all([box for box in grown if box.area])

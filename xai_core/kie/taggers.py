@@ -1,0 +1,92 @@
+"""A token classifier with its tokenizer, called in one way whatever its family."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from xai_core.errors import XaiError
+from xai_core.kie.families import family_of
+
+
+class Tag(NamedTuple):
+    """`field` is None outside every field, and `prefix` empty where a model's labels have none."""
+
+    prefix: str
+    field: str | None
+
+    @classmethod
+    def parse(cls, label: str) -> "Tag":
+        if label == "O":
+            return cls("", None)
+        if label[:2] in ("B-", "I-", "E-", "S-", "L-", "U-"):
+            return cls(label[0], label[2:])
+        return cls("", label)
+
+
+def bio_labels(fields: Sequence[str]) -> dict[int, str]:
+    return dict(enumerate(["O", *(f"{prefix}-{field}" for field in fields for prefix in "BI")]))
+
+
+class Tagger:
+    """A Hugging Face layout model for token classification, and its fast tokenizer."""
+
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        config = model.config
+        self.name: str = config.name_or_path or type(model).__name__
+        self.family = family_of(config.model_type, name=self.name)
+        self.model = model
+        self.tokenizer = tokenizer
+        self._check_tokenizer()
+        self.tags = [Tag.parse(config.id2label[label]) for label in range(config.num_labels)]
+        # A copy, since a saved tokenizer may truncate or pad, and a page may spell out "[SEP]".
+        self.splitter = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        self.splitter.no_truncation()
+        self.splitter.no_padding()
+        self.splitter.encode_special_tokens = True
+
+    def _check_tokenizer(self) -> None:
+        if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
+            raise XaiError(f"{self.name}: there is no tokenizer. Save it beside the model.")
+        for role in ("cls", "sep", "mask", "pad", "unk"):
+            if getattr(self.tokenizer, f"{role}_token_id") is None:
+                raise XaiError(f"{self.name}: the tokenizer has no {role} token.")
+        if len(self.tokenizer) > self.model.config.vocab_size:
+            raise XaiError(f"{self.name}: the tokenizer has more tokens than the model knows.")
+
+    @property
+    def fields(self) -> list[str]:
+        return list(dict.fromkeys(tag.field for tag in self.tags if tag.field))
+
+    @property
+    def capacity(self) -> int:
+        """The text tokens that fit between the first token and the separator."""
+        config = self.model.config
+        unused = config.pad_token_id + 1 if self.family.counts_from_padding else 0
+        return int(min(config.max_position_embeddings - unused, 512)) - 2
+
+    @property
+    def image_size(self) -> int | None:
+        """The side of the square image that the model reads; None if it has no image channel."""
+        config = self.model.config
+        if self.family.image_inputs is None or not getattr(config, "visual_embed", True):
+            return None
+        return int(getattr(config, "input_size", 224))
+
+    def __call__(
+        self, ids: Tensor, boxes: Tensor, images: Tensor | None = None, **options: Any
+    ) -> Any:
+        """The model's output for a batch of token ids, their boxes and RGB images."""
+        device = self.model.device
+        if images is not None and self.family.image_inputs:
+            options |= self.family.image_inputs(images.to(device, self.model.dtype))
+        ids = ids.to(device)
+        attended = (ids != self.tokenizer.pad_token_id).to(torch.long)
+        return self.model(input_ids=ids, bbox=boxes.to(device), attention_mask=attended, **options)
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
