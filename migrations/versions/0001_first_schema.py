@@ -9,6 +9,16 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "collection",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("classes", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_collection")),
+        sa.UniqueConstraint("name", name=op.f("uq_collection_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "job",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -29,6 +39,19 @@ def upgrade() -> None:
     with op.batch_alter_table("job", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_job_state"), ["state"], unique=False)
 
+    op.create_table(
+        "model",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("file", sa.Text(), nullable=True),
+        sa.Column("source", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_model")),
+        sa.UniqueConstraint("name", name=op.f("uq_model_name")),
+        sqlite_autoincrement=True,
+    )
     op.create_table(
         "organiser",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -95,6 +118,37 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("study_id", "organiser_id", name=op.f("pk_ownership")),
     )
     op.create_table(
+        "page",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("collection_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("width", sa.Integer(), nullable=False),
+        sa.Column("height", sa.Integer(), nullable=False),
+        sa.Column("image", sa.Text(), nullable=False),
+        sa.Column("mask", sa.Text(), nullable=True),
+        sa.Column("scan_file", sa.Text(), nullable=True),
+        sa.Column("word_file", sa.Text(), nullable=True),
+        sa.Column("origin", sa.Text(), nullable=True),
+        sa.Column("word_count", sa.Integer(), nullable=False),
+        sa.Column("stored_words", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("stored_labels", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("meta", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["collection_id"],
+            ["collection.id"],
+            name=op.f("fk_page_collection_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_page")),
+        sa.UniqueConstraint("collection_id", "name", name=op.f("uq_page_collection_id_name")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("page", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_page_collection_id_origin"), ["collection_id", "origin"], unique=False
+        )
+
+    op.create_table(
         "participant",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
@@ -122,6 +176,42 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "rating_sample",
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("turns", sa.Integer(), nullable=False),
+        sa.Column("roles", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("balance", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("notes", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["study.id"], name=op.f("fk_rating_sample_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("study_id", name=op.f("pk_rating_sample")),
+    )
+    op.create_table(
+        "run",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("collection_id", sa.Integer(), nullable=False),
+        sa.Column("model_id", sa.Integer(), nullable=True),
+        sa.Column("job_id", sa.Integer(), nullable=True),
+        sa.Column("settings", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("seed", sa.Integer(), nullable=False),
+        sa.Column("versions", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["collection_id"], ["collection.id"], name=op.f("fk_run_collection_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["job_id"], ["job.id"], name=op.f("fk_run_job_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(["model_id"], ["model.id"], name=op.f("fk_run_model_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_run")),
+        sa.UniqueConstraint("name", name=op.f("uq_run_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "step",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("job_id", sa.Integer(), nullable=False),
@@ -142,3 +232,146 @@ def upgrade() -> None:
         batch_op.create_index(
             batch_op.f("ix_step_job_id_done_id"), ["job_id", "done", "id"], unique=False
         )
+
+    op.create_table(
+        "rater",
+        sa.Column("participant_id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("seat", sa.Integer(), nullable=False),
+        sa.Column("turns", sa.Integer(), nullable=False),
+        sa.Column("background", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("consented_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["participant_id"],
+            ["participant.id"],
+            name=op.f("fk_rater_participant_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["study.id"], name=op.f("fk_rater_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("participant_id", name=op.f("pk_rater")),
+        sa.UniqueConstraint("study_id", "seat", name=op.f("uq_rater_study_id_seat")),
+    )
+    op.create_table(
+        "run_page",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("page_id", sa.Integer(), nullable=False),
+        sa.Column("file", sa.Text(), nullable=True),
+        sa.Column("summary", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(["page_id"], ["page.id"], name=op.f("fk_run_page_page_id")),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["run.id"], name=op.f("fk_run_page_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "page_id", name=op.f("pk_run_page")),
+    )
+    with op.batch_alter_table("run_page", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_run_page_page_id"), ["page_id"], unique=False)
+
+    op.create_table(
+        "explanation",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("page_id", sa.Integer(), nullable=False),
+        sa.Column("method", sa.Text(), nullable=False),
+        sa.Column("layer", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("correct", sa.Boolean(), nullable=True),
+        sa.Column("ratable", sa.Boolean(), nullable=False),
+        sa.Column("scores", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("data", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id", "page_id"],
+            ["run_page.run_id", "run_page.page_id"],
+            name=op.f("fk_explanation_run_id_page_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_explanation")),
+        sa.UniqueConstraint(
+            "run_id",
+            "page_id",
+            "target",
+            "method",
+            "layer",
+            name=op.f("uq_explanation_run_id_page_id_target_method_layer"),
+        ),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "rating_item",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("explanation_id", sa.Integer(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("group", sa.Integer(), nullable=False),
+        sa.Column("page", sa.Integer(), nullable=False),
+        sa.Column("expected", sa.Text(), nullable=True),
+        sa.Column("shown", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("look", sa.JSON(none_as_null=True), nullable=False),
+        sa.CheckConstraint(
+            "role IN ('main', 'practice', 'check', 'decoy')", name=op.f("ck_rating_item_role")
+        ),
+        sa.ForeignKeyConstraint(
+            ["explanation_id"], ["explanation.id"], name=op.f("fk_rating_item_explanation_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["study.id"], name=op.f("fk_rating_item_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rating_item")),
+    )
+    with op.batch_alter_table("rating_item", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_rating_item_explanation_id"), ["explanation_id"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_rating_item_study_id_role_group"),
+            ["study_id", "role", "group"],
+            unique=False,
+        )
+
+    op.create_table(
+        "rating_assignment",
+        sa.Column("rater_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("repeat", sa.Boolean(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["item_id"],
+            ["rating_item.id"],
+            name=op.f("fk_rating_assignment_item_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["rater_id"],
+            ["rater.participant_id"],
+            name=op.f("fk_rating_assignment_rater_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("rater_id", "position", name=op.f("pk_rating_assignment")),
+        sa.UniqueConstraint("rater_id", "token", name=op.f("uq_rating_assignment_rater_id_token")),
+        sqlite_with_rowid=False,
+    )
+    with op.batch_alter_table("rating_assignment", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_rating_assignment_item_id"), ["item_id"], unique=False)
+
+    op.create_table(
+        "rating_judgment",
+        sa.Column("rater_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("answers", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["rater_id", "position"],
+            ["rating_assignment.rater_id", "rating_assignment.position"],
+            name=op.f("fk_rating_judgment_rater_id_position"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint(
+            "rater_id", "position", "revision", name=op.f("pk_rating_judgment")
+        ),
+        sqlite_with_rowid=False,
+    )
