@@ -86,6 +86,25 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "annotation_guideline",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("change", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["study_id"],
+            ["study.id"],
+            name=op.f("fk_annotation_guideline_study_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_annotation_guideline")),
+        sa.UniqueConstraint(
+            "study_id", "version", name=op.f("uq_annotation_guideline_study_id_version")
+        ),
+    )
+    op.create_table(
         "event",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
@@ -234,6 +253,77 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "annotation_item",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("page_id", sa.Integer(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("wanted", sa.Integer(), nullable=False),
+        sa.Column("taken", sa.Integer(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("draft", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("withheld", sa.Boolean(), nullable=False),
+        sa.CheckConstraint(
+            "state IN ('waiting', 'disputed', 'gold')", name=op.f("ck_annotation_item_state")
+        ),
+        sa.ForeignKeyConstraint(["page_id"], ["page.id"], name=op.f("fk_annotation_item_page_id")),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["study.id"], name=op.f("fk_annotation_item_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_annotation_item")),
+        sa.UniqueConstraint(
+            "study_id", "page_id", name=op.f("uq_annotation_item_study_id_page_id")
+        ),
+        sa.UniqueConstraint(
+            "study_id", "position", name=op.f("uq_annotation_item_study_id_position")
+        ),
+        sa.UniqueConstraint("token", name=op.f("uq_annotation_item_token")),
+    )
+    with op.batch_alter_table("annotation_item", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_annotation_item_page_id"), ["page_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_annotation_item_study_id_state_position"),
+            ["study_id", "state", "position"],
+            unique=False,
+        )
+        batch_op.create_index(
+            "ix_annotation_item_with_room",
+            ["study_id", "position"],
+            unique=False,
+            sqlite_where=sa.text("taken < wanted"),
+            postgresql_where=sa.text("taken < wanted"),
+        )
+
+    op.create_table(
+        "annotation_prediction",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("page_id", sa.Integer(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("draft", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["page_id"], ["page.id"], name=op.f("fk_annotation_prediction_page_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"],
+            ["study.id"],
+            name=op.f("fk_annotation_prediction_study_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_annotation_prediction")),
+        sa.UniqueConstraint(
+            "study_id", "page_id", name=op.f("uq_annotation_prediction_study_id_page_id")
+        ),
+    )
+    with op.batch_alter_table("annotation_prediction", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_annotation_prediction_page_id"), ["page_id"], unique=False
+        )
+
+    op.create_table(
         "rater",
         sa.Column("participant_id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
@@ -269,6 +359,100 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_run_page_page_id"), ["page_id"], unique=False)
 
     op.create_table(
+        "annotation_assignment",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("participant_id", sa.Integer(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=True),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("reopened", sa.JSON(none_as_null=True), nullable=True),
+        sa.CheckConstraint(
+            "state IN ('reserved', 'claimed', 'expired', 'answered', 'skipped', 'reopened')",
+            name=op.f("ck_annotation_assignment_state"),
+        ),
+        sa.ForeignKeyConstraint(
+            ["item_id"],
+            ["annotation_item.id"],
+            name=op.f("fk_annotation_assignment_item_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["participant_id"],
+            ["participant.id"],
+            name=op.f("fk_annotation_assignment_participant_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_annotation_assignment")),
+        sa.UniqueConstraint(
+            "item_id",
+            "participant_id",
+            name=op.f("uq_annotation_assignment_item_id_participant_id"),
+        ),
+        sa.UniqueConstraint("token", name=op.f("uq_annotation_assignment_token")),
+    )
+    with op.batch_alter_table("annotation_assignment", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_annotation_assignment_expires_at"), ["expires_at"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_annotation_assignment_participant_id_state"),
+            ["participant_id", "state"],
+            unique=False,
+        )
+
+    op.create_table(
+        "annotation_gold",
+        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("ruled", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("last_judgment", sa.Integer(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=True),
+        sa.Column("simulated", sa.Boolean(), nullable=False),
+        sa.Column("participant_id", sa.Integer(), nullable=True),
+        sa.Column("organiser_id", sa.Integer(), nullable=True),
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("answer", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("guideline", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.CheckConstraint(
+            "origin IN ('single', 'agreement', 'adjudication', 'import')",
+            name=op.f("ck_annotation_gold_origin"),
+        ),
+        sa.ForeignKeyConstraint(
+            ["item_id"],
+            ["annotation_item.id"],
+            name=op.f("fk_annotation_gold_item_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["organiser_id"],
+            ["organiser.id"],
+            name=op.f("fk_annotation_gold_organiser_id"),
+            ondelete="SET NULL",
+        ),
+        sa.ForeignKeyConstraint(
+            ["participant_id"],
+            ["participant.id"],
+            name=op.f("fk_annotation_gold_participant_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_annotation_gold")),
+        sa.UniqueConstraint("item_id", "key", name=op.f("uq_annotation_gold_item_id_key")),
+    )
+    with op.batch_alter_table("annotation_gold", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_annotation_gold_organiser_id"), ["organiser_id"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_annotation_gold_participant_id"), ["participant_id"], unique=False
+        )
+
+    op.create_table(
         "explanation",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=False),
@@ -294,6 +478,36 @@ def upgrade() -> None:
             "method",
             "layer",
             name=op.f("uq_explanation_run_id_page_id_target_method_layer"),
+        ),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "annotation_judgment",
+        sa.Column("assignment_id", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("skipped", sa.Boolean(), nullable=False),
+        sa.Column("flagged", sa.Boolean(), nullable=False),
+        sa.Column("revised", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("accepted", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("answer", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("guideline", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["assignment_id"],
+            ["annotation_assignment.id"],
+            name=op.f("fk_annotation_judgment_assignment_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_annotation_judgment")),
+        sa.UniqueConstraint(
+            "assignment_id", "key", name=op.f("uq_annotation_judgment_assignment_id_key")
+        ),
+        sa.UniqueConstraint(
+            "assignment_id", "revision", name=op.f("uq_annotation_judgment_assignment_id_revision")
         ),
         sqlite_autoincrement=True,
     )
