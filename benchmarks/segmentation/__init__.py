@@ -1,0 +1,1 @@
+"""Blindmark's segmentation explanations against Captum's, in time and memory."""

@@ -1,0 +1,30 @@
+"""The model and the page that both sides are measured on."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from xai_core.segmentation.control import smooth_noise
+from xai_core.segmentation.unet import build_unet
+
+
+def page(width: int, height: int) -> Tensor:
+    """Blobs of colour with a grain. Neither side's time depends on what the page shows."""
+    blobs = np.stack([smooth_noise((height, width), channel) for channel in range(3)])
+    grain = torch.rand(3, height, width, generator=torch.Generator().manual_seed(0))
+    return 0.8 * torch.from_numpy(blobs).sigmoid() + 0.2 * grain
+
+
+@torch.no_grad()
+def unet(architecture: str, classes: int) -> nn.Module:
+    """An untrained U-Net whose statistics and head are set so that it predicts every class."""
+    torch.manual_seed(0)
+    model, sample = build_unet(architecture, classes), page(64, 96)[None]
+    for module in model.modules():
+        if isinstance(module, nn.BatchNorm2d):
+            module.momentum = 1
+    model(sample)
+    model.eval()
+    assert model.head.bias is not None
+    model.head.bias.sub_(model(sample).mean((0, 2, 3)) - 2)
+    return model

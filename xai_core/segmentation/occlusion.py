@@ -1,0 +1,118 @@
+"""Square occlusions (SegClarity Algorithm 1), and the analysis that chose their size (Table 3)."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from xai_core.errors import XaiError
+from xai_core.segmentation.accuracy import confusion, segmentation_scores
+from xai_core.segmentation.classes import IGNORE
+from xai_core.segmentation.inference import as_batch, image_logits
+from xai_core.segmentation.masks import Labels
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Spread:
+    mean: float
+    std: float
+
+
+@dataclass(frozen=True)
+class PatchEffect:
+    """What setting squares of one size to 0 does to the model's output: a row of Table 3."""
+
+    side: int
+    confidence_drop: Spread
+    """In the mean, over pixels, of the winning class's probability."""
+    iou_drop: Spread
+    dice_drop: Spread
+    """Both in the mean over classes, against the mask."""
+    pixel_change_ratio: Spread
+    """The share of pixels whose predicted class changes."""
+
+
+def check_truth(
+    truth: Labels, batch: Tensor, *, draws: int, squares: int, sides: Sequence[int]
+) -> None:
+    if truth.shape != batch.shape[2:]:
+        raise XaiError(
+            f"The mask is {truth.shape} and the image {tuple(batch.shape[2:])}; give both one size."
+        )
+    if min(draws, squares, *sides) < 1:
+        raise XaiError("The draws, the squares and their side must each be at least 1.")
+
+
+def random_squares(
+    shape: tuple[int, ...], rng: np.random.Generator, *, squares: int, side: int
+) -> list[tuple[slice, slice]]:
+    """Squares that lie wholly inside the image, where they fit it."""
+    corners = rng.integers(
+        np.maximum(np.subtract(shape, side), 0), size=(squares, 2), endpoint=True
+    )
+    return [(slice(top, top + side), slice(left, left + side)) for top, left in corners.tolist()]
+
+
+def _painted(shape: tuple[int, ...], places: Sequence[tuple[slice, slice]]) -> Mask:
+    mask = np.zeros(shape, dtype=bool)
+    for place in places:
+        mask[place] = True
+    return mask
+
+
+def targeted_masks(
+    region: Mask, rng: np.random.Generator, *, squares: int, side: int
+) -> Iterator[Mask]:
+    """Random squares cut to a region that is not empty. Draws that miss it are passed over."""
+    while True:
+        places = random_squares(region.shape, rng, squares=squares, side=side)
+        if any(region[place].any() for place in places):
+            yield _painted(region.shape, places) & region
+
+
+def _quality(model: nn.Module, batch: Tensor, truth: Labels) -> tuple[list[float], Labels]:
+    """Confidence, mean IoU and mean Dice; and the prediction."""
+    logits = image_logits(model, batch)[0]
+    if (largest := int(truth[truth != IGNORE].max())) >= len(logits):
+        raise XaiError(f"The mask has class {largest}, and the model only {len(logits)} classes.")
+    confidence, winners = logits.softmax(0).max(0)
+    prediction = winners.cpu().numpy()
+    means = segmentation_scores(confusion(prediction, truth, len(logits))).means
+    return [float(confidence.mean()), means["iou"] or 0, means["f1"] or 0], prediction
+
+
+def patch_analysis(
+    model: nn.Module,
+    image: Tensor,
+    truth: Labels,
+    *,
+    sides: Sequence[int] = (2, 4, 8, 16, 32, 64),
+    draws: int = 100,
+    squares: int = 50,
+    seed: int = 0,
+) -> list[PatchEffect]:
+    """For each side, the mean and standard deviation over draws of what random squares change."""
+    batch = as_batch(model, image)
+    check_truth(truth, batch, draws=draws, squares=squares, sides=sides)
+    if (truth == IGNORE).all():
+        raise XaiError("The mask has no labelled pixel.")
+    before, original = _quality(model, batch, truth)
+    effects = []
+    for side in sides:
+        rng = np.random.default_rng([seed % 2**63, side])
+        rows = []
+        for _ in range(draws):
+            mask = _painted(
+                truth.shape, random_squares(truth.shape, rng, squares=squares, side=side)
+            )
+            occluded = batch.masked_fill(torch.from_numpy(mask).to(batch.device), 0)
+            after, prediction = _quality(model, occluded, truth)
+            rows.append([*np.subtract(before, after), np.mean(prediction != original)])
+        spreads = map(Spread, np.mean(rows, 0).tolist(), np.std(rows, 0).tolist())
+        effects.append(PatchEffect(side, *spreads))
+    return effects

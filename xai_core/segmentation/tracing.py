@@ -1,0 +1,141 @@
+"""One recorded forward pass, from which any rule is run back for any class."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import ExitStack
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from xai_core.errors import XaiError
+from xai_core.segmentation.auditing import Audit
+from xai_core.segmentation.catalogue import INPUT
+from xai_core.segmentation.inference import borrowed, call, in_fastest_layout
+from xai_core.segmentation.recording import Baseline, Recorder
+from xai_core.segmentation.steps import Rule
+from xai_core.segmentation.taps import Tap
+
+RULES: dict[str, Rule] = {
+    "gradcam": "gradient",
+    "gradient_x_input": "gradient",
+    "deeplift": "deeplift",
+    "lrp": "lrp",
+}
+_EPSILON = 1e-9  # The stabiliser of Captum's ε rule.
+
+
+class Trace:
+    """The logits of one image, with taps on `layers`. It leaves nothing on the model."""
+
+    def __init__(
+        self, model: nn.Module, batch: Tensor, *, layers: Collection[str], methods: Iterable[str]
+    ) -> None:
+        if any(isinstance(module, torch.jit.ScriptModule) for module in model.modules()):
+            raise XaiError("A TorchScript model hides its layers; use the Python module instead.")
+        self._model = model
+        self._layers = layers
+        self._rules = {RULES[method] for method in methods if method in RULES}
+        with borrowed(model):
+            self._logits = in_fastest_layout(self._record, batch)
+        self.logits = self._logits.detach()
+        if not self.logits.sum(dtype=torch.float32).isfinite():
+            raise XaiError("The model's logits hold NaN or infinite values.")
+        self.audit = Audit(self._logits.grad_fn)
+        self._obstacles = {
+            method: self.audit.obstacles(through_zero=method == "lrp")
+            for method in ("deeplift", "lrp")
+        }
+        for layer, tap in self.taps.items():
+            tap.is_output = self.audit.reaches(layer) and self.audit.is_output(layer)
+
+    def _record(self, batch: Tensor) -> Tensor:
+        self._baseline = Baseline(recording="deeplift" in self._rules)
+        if self._baseline.recording:
+            # Nothing is run back through this pass, so autograd need keep nothing.
+            with torch.autograd.graph.saved_tensors_hooks(lambda _: None, lambda _: batch):
+                self._forward(torch.zeros_like(batch))
+            self._baseline.recording = False
+        return self._forward(batch)
+
+    def _forward(self, batch: Tensor) -> Tensor:
+        recorder = Recorder(batch, self._baseline, self._rules)
+        self._switch = recorder.switch
+        self.taps = {layer: Tap(layer, batch) for layer in self._layers}
+        self.order: list[str] = []
+
+        def tapped(layer: str, output: object) -> object:
+            if layer not in self.taps:
+                return output
+            self.order.append(layer)
+            keep = bool(self._rules) and not self._baseline.recording
+            return self.taps[layer].attach(output, self._baseline, keep=keep)
+
+        def enter(name: str, _module: nn.Module, inputs: tuple[object, ...]) -> None:
+            recorder.claim(inputs)
+            recorder.running.append(name)
+
+        def leave(_module: nn.Module, _inputs: object, output: object) -> object:
+            recorder.claim([output])
+            name = recorder.running.pop()
+            return output if name == INPUT else tapped(name, output)
+
+        with ExitStack() as hooks:
+            for name, module in self._model.named_modules():
+                hooks.enter_context(module.register_forward_pre_hook(partial(enter, name)))
+                hooks.enter_context(module.register_forward_hook(leave))
+            with recorder:
+                image = tapped(INPUT, batch)
+                assert isinstance(image, Tensor)
+                return call(self._model, image)
+
+    def refusal(self, method: str, layer: str) -> str | None:
+        """Why this map would not be right, if it would not."""
+        opening = f"{method} cannot be computed at {layer!r}:"
+        if problem := self.taps[layer].problem:
+            return f"{opening} the layer {problem}. Choose another layer."
+        if not self.audit.reaches(layer):
+            return f"{opening} no gradient flows to it from the logits. Choose another layer."
+        if obstacle := self._obstacles.get(method, {}).get(layer):
+            name, operation = obstacle
+            place = f"the layer {name!r}" if name else "the model's own forward"
+            kind = type(self._model.get_submodule(name)).__name__
+            return (
+                f"{opening} it has no rule for {operation} in {place} ({kind}). "
+                "Choose a later layer, or gradcam or gradient_x_input."
+            )
+        unpaired = self._baseline.diverged or self._baseline.values
+        if method == "deeplift" and "deeplift" in self._rules and unpaired:
+            return f"{opening} the model runs other layers on the all-zero baseline."
+        return None
+
+    def maps(
+        self, wanted: Collection[tuple[str, str]], index: int, region: Tensor, target: float
+    ) -> dict[tuple[str, str], Tensor]:
+        """The (method, layer) maps of one class's logits over `region`: one pass for each rule."""
+        plan: dict[Rule, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for method, layer in wanted:
+            plan[RULES[method]][layer].append(method)
+        maps = {}
+        with borrowed(self._model):
+            seed = torch.zeros_like(self.logits)
+            for rule, methods in plan.items():
+                seed[0, index] = region / self._stabilised(index) if rule == "lrp" else region
+                self._run_back(rule, seed, methods)
+                for layer in methods:
+                    for method, values in self.taps[layer].maps.items():
+                        maps[method, layer] = values.mul_(target) if rule == "lrp" else values
+        return maps
+
+    def _stabilised(self, index: int) -> Tensor:
+        logits = self.logits[0, index]
+        epsilon = max(_EPSILON, torch.finfo(logits.dtype).tiny)
+        return torch.where(logits < 0, logits - epsilon, logits + epsilon)
+
+    def _run_back(self, rule: Rule, seed: Tensor, methods: dict[str, list[str]]) -> None:
+        self._switch.rule = rule
+        for layer, tap in self.taps.items():
+            tap.wanted = methods.get(layer, ())
+            tap.corrections.clear()
+        anchors = [self.taps[layer].anchor for layer in methods]
+        torch.autograd.grad(self._logits, anchors, seed, retain_graph=True, allow_unused=True)
