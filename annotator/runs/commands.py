@@ -1,0 +1,186 @@
+"""`blindmark train`, `model` and `run`. Each kind of run adds its own subcommands."""
+
+from importlib import import_module
+from pathlib import Path
+
+import click
+from sqlalchemy.orm import Session
+
+from annotator.cli import LazyGroup
+from annotator.errors import UserError
+from annotator.files import replacing
+from annotator.home import home_of
+from annotator.jobs.foreground import run_job
+from annotator.jobs.operations import resume_job, stop_job
+from annotator.jobs.tables import Job
+from annotator.runs import operations
+from annotator.runs.export import export_scores
+from annotator.runs.tables import Run
+from annotator.terminal import json_option, pass_session, print_json, print_table
+
+_SEGMENTATION = "annotator.segmentation.commands"
+
+run_argument = click.argument("reference", metavar="RUN")
+background_option = click.option(
+    "--background", is_flag=True, help="Leave the work to a worker, such as `blindmark serve`'s."
+)
+
+
+@click.group(
+    cls=LazyGroup,
+    lazy={"segmentation": (f"{_SEGMENTATION}.models:train", "Train a U-Net on images and masks.")},
+)
+def train() -> None:
+    """Train or fine-tune a model."""
+
+
+@click.group(
+    cls=LazyGroup,
+    lazy={
+        "add": (f"{_SEGMENTATION}.models:add", "Register your own segmentation model."),
+        "layers": (f"{_SEGMENTATION}.models:layers", "List a segmentation model's layers."),
+        "save": (f"{_SEGMENTATION}.models:save", "Write a segmentation model's weights to a file."),
+        "patches": (f"{_SEGMENTATION}.models:patches", "Measure how patch size disturbs a model."),
+    },
+)
+def model() -> None:
+    """Register and inspect models."""
+
+
+@click.group(
+    cls=LazyGroup,
+    lazy={
+        "segmentation": (f"{_SEGMENTATION}.runs:segmentation", "Make and score attribution maps."),
+        "maps": (f"{_SEGMENTATION}.runs:maps", "Import and score maps made elsewhere."),
+    },
+)
+def run() -> None:
+    """Make or import explanations, and score them. RUN is a run's number or name."""
+
+
+@model.command("list")
+@json_option
+@pass_session
+def list_models(session: Session, as_json: bool) -> None:
+    """List the models."""
+    models = operations.all_models(session)
+    if as_json:
+        print_json([{"id": m.id, "name": m.name, "kind": m.kind, "hash": m.digest} for m in models])
+    else:
+        rows = [(m.id, m.name, m.kind, m.digest[:12]) for m in models]
+        print_table(["Model", "Name", "Kind", "Hash"], rows)
+
+
+@model.command("delete")
+@click.argument("reference", metavar="MODEL")
+@click.confirmation_option(prompt="Delete the model?")
+@pass_session
+def delete_model(session: Session, reference: str) -> None:
+    """Delete a model that no run uses."""
+    operations.delete_model(session, operations.find_model(session, reference))
+
+
+def _about(found: Run) -> dict[str, object]:
+    return {
+        "id": found.id,
+        "name": found.name,
+        "kind": found.kind,
+        "collection": found.collection.name,
+        "model": found.model and found.model.name,
+        "state": found.state,
+    }
+
+
+@run.command("list")
+@json_option
+@pass_session
+def list_runs(session: Session, as_json: bool) -> None:
+    """List the runs."""
+    runs = [_about(found) | {"pages": pages} for found, pages in operations.all_runs(session)]
+    if as_json:
+        print_json(runs)
+    else:
+        header = ["Run", "Name", "Kind", "Collection", "Model", "State", "Pages"]
+        print_table(header, [list(about.values()) for about in runs])
+
+
+@run.command()
+@run_argument
+@json_option
+@pass_session
+def show(session: Session, reference: str, as_json: bool) -> None:
+    """Print a run's tables."""
+    print_run(session, operations.find_run(session, reference), as_json=as_json)
+
+
+def print_run(session: Session, found: Run, *, as_json: bool) -> None:
+    """The kind's `printing` module supplies `figures(session, run)` and `print_tables`."""
+    kind = import_module(f"annotator.{found.kind}.printing")
+    count = operations.count_explanations(session, found)
+    if as_json:
+        provenance = {
+            "explanations": count,
+            "model_hash": found.model and found.model.digest,
+            "settings": found.settings,
+            "seed": found.seed,
+            "versions": found.versions,
+        }
+        print_json(_about(found) | provenance | kind.figures(session, found))
+    else:
+        click.echo(f"Run {found.id}, {found.name}: {found.state}, {count} explanations.\n")
+        kind.print_tables(session, found)
+
+
+def carry_out(session: Session, found: Run, *, background: bool, as_json: bool) -> None:
+    """Commit a started run, do it here unless it is left to workers, and print it."""
+    session.commit()
+    if found.job and not background:
+        run_job(home_of(session), found.job)
+        session.refresh(found.job)
+    print_run(session, found, as_json=as_json)
+
+
+def _unfinished_job(found: Run) -> Job:
+    if found.job is None or found.state == "done":
+        raise UserError(f"The run {found.name} is already done.")
+    return found.job
+
+
+@run.command()
+@run_argument
+@pass_session
+def cancel(session: Session, reference: str) -> None:
+    """Stop a run, and keep its finished pages."""
+    stop_job(session, _unfinished_job(operations.find_run(session, reference)))
+
+
+@run.command()
+@run_argument
+@background_option
+@json_option
+@pass_session
+def resume(session: Session, reference: str, background: bool, as_json: bool) -> None:
+    """Go on with the pages that are left."""
+    found = operations.find_run(session, reference)
+    resume_job(session, _unfinished_job(found))
+    carry_out(session, found, background=background, as_json=as_json)
+
+
+@run.command()
+@run_argument
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@pass_session
+def export(session: Session, reference: str, file: Path) -> None:
+    """Write every explanation's scores to a CSV file."""
+    content = export_scores(session, operations.find_run(session, reference))
+    with replacing(file) as output:
+        output.write(content)
+
+
+@run.command("delete")
+@run_argument
+@click.confirmation_option(prompt="Delete the run and its explanations?")
+@pass_session
+def delete_run(session: Session, reference: str) -> None:
+    """Delete a run that no study uses."""
+    operations.delete_run(session, operations.find_run(session, reference))

@@ -1,0 +1,33 @@
+"""A run's scores as a table, with one row for each explanation."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator.audit.log import record
+from annotator.pages.tables import Page
+from annotator.runs.tables import Explanation, Run
+from assessment.csv_export import write_csv
+
+
+def export_scores(session: Session, run: Run) -> bytes:
+    """An undefined score is an empty cell."""
+    rows = session.execute(
+        select(
+            Page.name.label("page"),
+            Explanation.target,
+            Explanation.method,
+            Explanation.layer,
+            Explanation.correct,
+            Explanation.ratable,
+            Explanation.scores,
+        )
+        .join(Page, Page.id == Explanation.page_id)
+        .where(Explanation.run_id == run.id)
+        .order_by(Page.name, Explanation.id)
+    ).all()
+    metrics = list(dict.fromkeys(metric for row in rows for metric in row.scores))
+    record(session, "exported a run's scores", detail=run.name)
+    return write_csv(
+        ["page", "target", "method", "layer", "correct", "ratable", *metrics],
+        ([*row[:-1], *map(row.scores.get, metrics)] for row in rows),
+    )

@@ -1,0 +1,158 @@
+"""Register models, and start, store, find and delete runs."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from itertools import count
+from typing import Any, TypeVar
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+
+from annotator.audit.log import record
+from annotator.errors import ConflictError, NotFoundError, UserError
+from annotator.jobs.operations import start_job
+from annotator.jobs.tables import Job
+from annotator.pages.tables import Collection, Page
+from annotator.runs.kinds import PageResult
+from annotator.runs.tables import Explanation, Model, Run, RunPage
+from annotator.validation import clean_name
+from assessment.language import gettext as _
+
+Named = TypeVar("Named", Model, Run)
+
+_LIBRARIES = ("blindmark", "torch", "captum", "transformers", "numpy", "scikit-image")
+
+
+def free_name(session: Session, table: type[Named], name: str | None, default: str) -> str:
+    """`name` if no such row has it yet. Without a name, `default`, numbered if need be."""
+    taken = set(session.scalars(select(table.name)))
+    if not name:
+        default = clean_name(default[:190])
+        names = (f"{default} ({number})" if number > 1 else default for number in count(1))
+        return next(candidate for candidate in names if candidate not in taken)
+    if (name := clean_name(name)) in taken:
+        raise ConflictError(_("The name “%(name)s” is taken. Choose another.", name=name))
+    return name
+
+
+def register_model(
+    session: Session,
+    *,
+    name: str,
+    kind: str,
+    digest: str,
+    source: dict[str, Any],
+    file: str | None = None,
+) -> Model:
+    name = free_name(session, Model, clean_name(name), "")
+    model = Model(name=name, kind=kind, digest=digest, source=source, file=file)
+    session.add(model)
+    session.flush()
+    return model
+
+
+def _find(session: Session, table: type[Named], reference: str | int) -> Named | None:
+    text = clean_name(str(reference))
+    named = session.scalar(select(table).where(table.name == text))
+    return named or (session.get(table, int(text)) if text.isdecimal() and len(text) < 10 else None)
+
+
+def find_model(session: Session, reference: str | int, *, kind: str | None = None) -> Model:
+    """By name or number."""
+    model = _find(session, Model, reference)
+    if model is None:
+        raise NotFoundError(_("There is no model “%(name)s”.", name=reference))
+    if kind not in {None, model.kind}:
+        raise UserError(_("“%(name)s” is not a %(kind)s model.", name=model.name, kind=kind))
+    return model
+
+
+def find_run(session: Session, reference: str | int) -> Run:
+    """By name or number."""
+    run = _find(session, Run, reference)
+    if run is None:
+        raise NotFoundError(_("There is no run “%(name)s”.", name=reference))
+    return run
+
+
+def all_models(session: Session) -> list[Model]:
+    return list(session.scalars(select(Model).order_by(Model.id.desc())))
+
+
+def all_runs(session: Session) -> list[tuple[Run, int]]:
+    """The newest first, each with its number of finished pages."""
+    pages = select(func.count()).where(RunPage.run_id == Run.id).scalar_subquery()
+    return [(run, n) for run, n in session.execute(select(Run, pages).order_by(Run.id.desc()))]
+
+
+def create_run(
+    session: Session,
+    *,
+    name: str | None,
+    kind: str,
+    collection: Collection,
+    model: Model | None,
+    settings: dict[str, Any],
+    seed: int = 0,
+) -> Run:
+    """Record a run with no pages yet: `start_run` or `store_page` fills it."""
+    default = f"{model.name if model else _('Imported')} · {collection.name}"
+    run = Run(
+        name=free_name(session, Run, name, default),
+        kind=kind,
+        collection=collection,
+        model=model,
+        settings=settings,
+        seed=seed,
+        versions={library: version(library) for library in _LIBRARIES},
+    )
+    session.add(run)
+    session.flush()
+    return run
+
+
+def start_run(session: Session, run: Run, page_ids: Sequence[int] | None = None) -> Job:
+    """Queue one step for each of the pages, by default all of the collection's."""
+    if page_ids is None:
+        pages = select(Page.id).where(Page.collection_id == run.collection_id).order_by(Page.id)
+        page_ids = session.scalars(pages).all()
+    if not page_ids:
+        raise UserError(_("There are no pages to explain."))
+    steps = [{"page_id": page_id} for page_id in page_ids]
+    run.job = start_job(
+        session, "runs.steps", title=run.name, params={"run_id": run.id}, steps=steps
+    )
+    return run.job
+
+
+def store_page(session: Session, run_id: int, page_id: int, result: PageResult) -> None:
+    page = RunPage(run_id=run_id, page_id=page_id, file=result.file, summary=result.summary)
+    session.add(page)
+    for explanation in result.explanations:
+        explanation.run_page = page
+    session.add_all(result.explanations)
+
+
+def count_explanations(session: Session, run: Run) -> int:
+    return session.scalar(select(func.count()).where(Explanation.run_id == run.id)) or 0
+
+
+def delete_run(session: Session, run: Run) -> None:
+    _delete(session, run, _("A study uses the run “%(name)s”. Delete it first.", name=run.name))
+    session.execute(delete(Job).where(Job.id == run.job_id))
+    record(session, "deleted a run", detail=run.name)
+
+
+def delete_model(session: Session, model: Model) -> None:
+    refusal = _("A run uses the model “%(name)s”. Delete it first.", name=model.name)
+    _delete(session, model, refusal)
+    record(session, "deleted a model", detail=model.name)
+
+
+def _delete(session: Session, row: Model | Run, refusal: str) -> None:
+    table = type(row)
+    try:
+        session.execute(delete(table).where(table.id == row.id))
+    except IntegrityError:
+        raise ConflictError(refusal) from None

@@ -1,0 +1,29 @@
+"""The job of a run: each step explains one page."""
+
+from functools import lru_cache
+
+from sqlalchemy.orm import undefer
+
+from annotator.home import Home
+from annotator.jobs.steps import Work
+from annotator.pages.tables import Page
+from annotator.runs.kinds import PageExplainer, page_explainer
+from annotator.runs.operations import store_page
+from annotator.runs.tables import Run
+
+
+@lru_cache(maxsize=1)
+def _explainer(home: Home, run_id: int) -> PageExplainer:
+    """A worker keeps the model of its latest run loaded from one page to the next."""
+    with home.session() as session:
+        run = session.get_one(Run, run_id)
+    return page_explainer(home, run)
+
+
+def perform(work: Work) -> None:
+    run_id = work.params["run_id"]
+    with work.home.session() as session:
+        page = session.get_one(Page, work.payload["page_id"], options=[undefer("*")])
+    result = _explainer(work.home, run_id)(page, work.report)
+    with work.finish() as session:
+        store_page(session, run_id, page.id, result)

@@ -1,0 +1,88 @@
+"""Models, runs, and the explanations that runs store."""
+
+from typing import Any
+
+from sqlalchemy import ForeignKey, ForeignKeyConstraint, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from annotator.database import Base, Created, FileName, Id
+from annotator.jobs.tables import Job
+from annotator.pages.tables import Collection
+
+
+class Model(Base):
+    __tablename__ = "model"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[str]
+    digest: Mapped[str]
+    file: Mapped[FileName | None]
+    # How the kind loads it again, and what it knows of it.
+    source: Mapped[dict[str, Any]]
+    created_at: Mapped[Created]
+
+
+class Run(Base):
+    __tablename__ = "run"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[str]
+    collection_id: Mapped[int] = mapped_column(ForeignKey("collection.id"))
+    # Explanations that were made elsewhere have no model.
+    model_id: Mapped[int | None] = mapped_column(ForeignKey("model.id"))
+    job_id: Mapped[int | None] = mapped_column(ForeignKey("job.id", ondelete="SET NULL"))
+    settings: Mapped[dict[str, Any]]
+    seed: Mapped[int]
+    versions: Mapped[dict[str, Any]]
+    created_at: Mapped[Created]
+
+    collection: Mapped[Collection] = relationship(lazy="joined")
+    model: Mapped[Model | None] = relationship(lazy="joined")
+    job: Mapped[Job | None] = relationship(lazy="joined")
+
+    @property
+    def state(self) -> str:
+        """running, done, failed or cancelled."""
+        return self.job.state if self.job else "done"
+
+
+class RunPage(Base):
+    """A page that a run has finished, and what the run's kind notes about it."""
+
+    __tablename__ = "run_page"
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("run.id", ondelete="CASCADE"), primary_key=True)
+    page_id: Mapped[int] = mapped_column(ForeignKey("page.id"), primary_key=True, index=True)
+    file: Mapped[FileName | None]
+    summary: Mapped[dict[str, Any]]
+
+
+class Explanation(Base):
+    """One method's account, at one layer, of the prediction of one class or field on a page."""
+
+    __tablename__ = "explanation"
+    __table_args__ = (
+        ForeignKeyConstraint(
+            ["run_id", "page_id"], ["run_page.run_id", "run_page.page_id"], ondelete="CASCADE"
+        ),
+        UniqueConstraint("run_id", "page_id", "target", "method", "layer"),
+        {"sqlite_autoincrement": True},
+    )
+
+    id: Mapped[Id]
+    run_id: Mapped[int]
+    page_id: Mapped[int]
+    method: Mapped[str]
+    layer: Mapped[str] = mapped_column(default="")
+    target: Mapped[str]
+    # Whether the prediction is right; None without a mask or gold.
+    correct: Mapped[bool | None]
+    ratable: Mapped[bool] = mapped_column(default=True)
+    scores: Mapped[dict[str, Any]]
+    data: Mapped[dict[str, Any]]
+
+    run_page: Mapped[RunPage] = relationship()

@@ -1,0 +1,57 @@
+"""The list of runs and models, and what every kind of run shares: export and deletion."""
+
+from flask import Blueprint, redirect, render_template, url_for
+from sqlalchemy import or_, select
+from werkzeug import Response
+
+from annotator.jobs.tables import Job
+from annotator.runs import operations
+from annotator.runs.export import export_scores
+from annotator.runs.tables import Model, Run
+from annotator.web.access import organiser_only
+from annotator.web.context import db, get_or_404, send_download
+
+blueprint = Blueprint("runs", __name__, url_prefix="/runs")
+
+
+@blueprint.get("")
+@organiser_only
+def index() -> str:
+    # Trainings and imports have no row of their own until they end.
+    preparing = or_(Job.kind.startswith("segmentation."), Job.kind.startswith("kie."))
+    jobs = db().scalars(select(Job).where(preparing).order_by(Job.id.desc()).limit(20)).all()
+    # One that stopped stays in view until another is started.
+    shown = [job for job in jobs if job.state == "running" or job is jobs[0]]
+    runs, models = operations.all_runs(db()), operations.all_models(db())
+    return render_template("runs/index.html", runs=runs, models=models, jobs=shown)
+
+
+@blueprint.get("/<int:run_id>")
+@organiser_only
+def show(run_id: int) -> Response:
+    return redirect(url_for(f"{get_or_404(Run, run_id).kind}.show_run", run_id=run_id))
+
+
+@blueprint.get("/<int:run_id>/scores.csv")
+@organiser_only
+def export(run_id: int) -> Response:
+    run = get_or_404(Run, run_id)
+    content = export_scores(db(), run)
+    db().commit()
+    return send_download(content, f"{run.name} scores.csv")
+
+
+@blueprint.post("/<int:run_id>/delete")
+@organiser_only
+def delete(run_id: int) -> Response:
+    operations.delete_run(db(), get_or_404(Run, run_id))
+    db().commit()
+    return redirect(url_for(".index"))
+
+
+@blueprint.post("/models/<int:model_id>/delete")
+@organiser_only
+def delete_model(model_id: int) -> Response:
+    operations.delete_model(db(), get_or_404(Model, model_id))
+    db().commit()
+    return redirect(url_for(".index"))
