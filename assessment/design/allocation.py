@@ -28,14 +28,14 @@ def check_allocation(design: Design, versions: int) -> None:
         )
 
 
-def allocate(design: Design, seat: int, *, groups: int, versions: int) -> dict[int, int]:
+def allocate(design: Design, seat: int, *, seed: int, groups: int, versions: int) -> dict[int, int]:
     """The version that `seat` rates of each of its groups."""
     check_allocation(design, versions)
     seat %= design.raters
     if design.raters_per_item is None:
         return {group: (group + seat) % versions for group in range(groups)}
 
-    rng = random.Random(f"allocation {design.seed}")
+    rng = random.Random(f"allocation {seed}")
     hands = _deal(design.raters, design.raters_per_item * versions, rng)
     seen = [[0] * versions for _seat in range(design.raters)]
     part = {}

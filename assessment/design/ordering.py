@@ -24,7 +24,7 @@ class Entry(NamedTuple):
     page: Hashable
 
 
-def order_for(design: Design, items: Iterable[Entry], seat: int) -> list[Entry]:
+def order_for(design: Design, items: Iterable[Entry], seat: int, *, seed: int) -> list[Entry]:
     """Everything that `seat` rates, in order. `items` come in the order that they were drawn."""
     groups: dict[int, list[Entry]] = defaultdict(list)
     practice: list[Entry] = []
@@ -34,10 +34,10 @@ def order_for(design: Design, items: Iterable[Entry], seat: int) -> list[Entry]:
             groups[item.group].append(item)
         else:
             (practice if item.role == "practice" else controls).append(item)
-    part = allocate(design, seat, groups=len(groups), versions=len(groups[0]))
+    part = allocate(design, seat, seed=seed, groups=len(groups), versions=len(groups[0]))
     main = [groups[group][version] for group, version in part.items()]
 
-    rng = random.Random(f"order {design.seed} {seat}")
+    rng = random.Random(f"order {seed} {seat}")
     counted = spread([*main, *controls], rng)
     return spread(practice, rng) + _with_repeats(counted, design.repeats, rng)
 

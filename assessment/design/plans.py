@@ -1,18 +1,20 @@
 """The design of a rating study: everything that is frozen when it opens."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, HttpUrl, model_validator
+from pydantic import BeforeValidator, Field, HttpUrl, model_validator
 
 from assessment.design.exclusions import Exclusions
 from assessment.design.presets import BACKGROUND, CONSENT, PRESETS
-from assessment.design.protocols import Frozen, Name, Protocol, Question, Text, require_distinct
+from assessment.design.protocols import Frozen, Protocol, Question, Text, require_distinct
 from assessment.language import gettext as _
 
 MAX_ITEMS = 200_000
 MAX_RATERS = 10_000
 
 Factor = Literal["run", "method", "layer", "target", "correct"]
+_ONE_OR_MANY = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given)
+Names = Annotated[tuple[Text, ...], _ONE_OR_MANY]
 ControlCount = Annotated[int, Field(ge=0, le=1000)]
 
 
@@ -20,14 +22,13 @@ class Design(Frozen):
     """docs/rating.md explains each key. A target is a class or a field."""
 
     protocol: Protocol
-    seed: int = Field(0, ge=0, lt=2**53)
 
     # The sample. An empty filter takes every method, layer or target.
-    methods: tuple[Name, ...] = ()
-    layers: tuple[Name, ...] = ()
-    targets: tuple[Name, ...] = ()
+    methods: Names = ()
+    layers: Names = ()
+    targets: Names = ()
     items: int = Field(50, ge=1, le=MAX_ITEMS)
-    balance: tuple[Factor, ...] = ("run", "method", "layer", "target", "correct")
+    balance: Annotated[tuple[Factor, ...], _ONE_OR_MANY] = get_args(Factor)
     correct_share: float = Field(0.7, ge=0, le=1)
     paired: bool = False
     without_explanation: bool = False

@@ -49,9 +49,9 @@ class Sample(NamedTuple):
     notes: list[str]
 
 
-def draw_sample(pool: Sequence[Candidate], design: Design) -> Sample:
-    """Draw main items and controls, each on a prediction of its own, from the design's seed."""
-    rng = random.Random(f"sample {design.seed}")
+def draw_sample(pool: Sequence[Candidate], design: Design, *, seed: int) -> Sample:
+    """Draw main items and controls, each on a prediction of its own."""
+    rng = random.Random(f"sample {seed}")
     pool = sorted(pool, key=lambda c: (c.page, c.target, c.method, c.layer, c.run))
     rng.shuffle(pool)
     bundles = _paired(pool) if design.paired else {c.id: [c] for c in pool}

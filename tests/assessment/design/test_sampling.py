@@ -24,6 +24,10 @@ def pool_of(
     ]
 
 
+def draw(pool, design, seed=0):
+    return draw_sample(pool, design, seed=seed)
+
+
 def main_of(sample):
     return [item.candidate for item in sample.items if item.role == "main"]
 
@@ -31,7 +35,7 @@ def main_of(sample):
 @settings(max_examples=20)
 @given(seed=st.integers(0, 10**6))
 def test_the_defaults_give_the_sample_of_the_kodocxai_pilot(seed):
-    sample = draw_sample(pool_of(40), Design(protocol="rubric", seed=seed))
+    sample = draw(pool_of(40), Design(protocol="rubric"), seed)
     main = main_of(sample)
     assert Counter(c.target for c in main) == dict.fromkeys(FIELDS, 10)
     assert Counter(c.method for c in main) == {"ig": 25, "rollout": 25}
@@ -51,9 +55,9 @@ def test_the_defaults_give_the_sample_of_the_kodocxai_pilot(seed):
 def test_the_seed_alone_decides_the_sample():
     pool = pool_of(40)
     shuffled = random.Random(1).sample(pool, len(pool))
-    design = Design(protocol="rubric", seed=7)
-    assert draw_sample(pool, design) == draw_sample(shuffled, design)
-    assert draw_sample(pool, design) != draw_sample(pool, Design(protocol="rubric", seed=8))
+    design = Design(protocol="rubric")
+    assert draw(pool, design) == draw(shuffled, design)
+    assert draw(pool, design) != draw(pool, Design(protocol="rubric"), seed=8)
 
 
 @settings(max_examples=20)
@@ -61,14 +65,14 @@ def test_the_seed_alone_decides_the_sample():
 def test_a_balance_that_only_one_split_gives_is_found(seed):
     # Ten wrong predictions, ten titles, and only titles are ever wrong.
     pool = pool_of(30, wrong=lambda page, field: field == "title" and page < 10)
-    sample = draw_sample(pool, Design(protocol="rubric", correct_share=0.8, seed=seed))
+    sample = draw(pool, Design(protocol="rubric", correct_share=0.8), seed)
     assert Counter((c.target, c.correct) for c in main_of(sample))["title", False] == 10
     assert sample.notes == []
 
 
 def test_a_pool_with_few_errors_says_so():
     pool = pool_of(40, wrong=lambda page, field: page == 0)
-    assert draw_sample(pool, Design(protocol="rubric")).notes == [
+    assert draw(pool, Design(protocol="rubric")).notes == [
         "The runs cannot give the balance asked for by correctness: "
         "right has 45 in place of 35; wrong has 5 in place of 15."
     ]
@@ -76,19 +80,19 @@ def test_a_pool_with_few_errors_says_so():
 
 def test_a_pool_without_ground_truth_says_so():
     pool = [candidate._replace(correct=None) for candidate in pool_of(40)]
-    [note] = draw_sample(pool, Design(protocol="rubric")).notes
+    [note] = draw(pool, Design(protocol="rubric")).notes
     assert "no ground truth" in note
 
 
 def test_a_small_pool_is_shared_out_in_proportion():
-    sample = draw_sample(pool_of(6), Design(protocol="rubric", balance=[]))
+    sample = draw(pool_of(6), Design(protocol="rubric", balance=[]))
     assert Counter(i.role for i in sample.items) == {"main": 25, "practice": 4, "decoy": 1}
     assert "asks for 65 items with its controls, and the runs can give 30" in sample.notes[0]
 
 
 def test_paired_versions_share_a_group_and_a_layer():
     design = Design(protocol="rubric", paired=True, without_explanation=True, items=20)
-    items = [i for i in draw_sample(pool_of(40, layers="ab"), design).items if i.role == "main"]
+    items = [i for i in draw(pool_of(40, layers="ab"), design).items if i.role == "main"]
     for _, group in itertools.groupby(items, key=lambda item: item.group):
         group = list(group)
         assert [(i.candidate.method, i.explained) for i in group] == [
@@ -103,11 +107,11 @@ def test_paired_versions_share_a_group_and_a_layer():
 def test_methods_with_no_layer_in_common_cannot_be_paired():
     pool = [c._replace(layer=c.method) for c in pool_of(5)]
     with pytest.raises(AssessmentError, match="cannot be paired"):
-        draw_sample(pool, Design(protocol="heatmap", paired=True))
+        draw(pool, Design(protocol="heatmap", paired=True))
 
 
 def test_a_prediction_can_be_allowed_to_recur():
     design = Design(protocol="heatmap", once_per_prediction=False, items=40, **NO_CONTROLS)
-    sample = draw_sample(pool_of(2, layers="ab"), design)
+    sample = draw(pool_of(2, layers="ab"), design)
     assert sorted(item.candidate.id for item in sample.items) == list(range(40))
     assert len({item.group for item in sample.items}) == 40

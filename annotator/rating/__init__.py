@@ -1,0 +1,1 @@
+"""Rating studies: blind judgments of the explanations that runs have made."""

@@ -1,0 +1,58 @@
+import click
+from sqlalchemy.orm import Session
+
+from annotator.errors import UserError
+from annotator.rating import unblinding
+from annotator.studies.commands import study_argument
+from annotator.studies.operations import find_study
+from annotator.studies.tables import Study
+from annotator.terminal import json_option, pass_session, print_json, print_table
+
+
+@click.group()
+def rating() -> None:
+    """Follow or unblind a rating study. Make one with `blindmark study create`."""
+
+
+def _rating_study(session: Session, reference: str) -> Study:
+    study = find_study(session, reference)
+    if study.kind != "rating":
+        raise UserError(f"“{study.title}” is not a rating study.")
+    return study
+
+
+@rating.command()
+@study_argument
+@json_option
+@pass_session
+def status(session: Session, reference: str, as_json: bool) -> None:
+    """Print the design, the time it takes, any shortfall, and each rater's progress."""
+    from annotator.rating.description import describe
+    from annotator.rating.designs import design_of
+    from annotator.rating.drawing import sample_of
+    from annotator.rating.progress import progress_of
+    from assessment.design.ordering import minutes_for
+
+    study = _rating_study(session, reference)
+    design, sample = design_of(study), sample_of(session, study)
+    minutes = minutes_for(design, sample.turns)
+    rows = [(p.participant.pseudonym, p.done, p.turns) for p in progress_of(session, study)]
+    if as_json:
+        raters = [dict(zip(("pseudonym", "done", "items"), row, strict=True)) for row in rows]
+        facts = {"state": study.state, "blind": study.is_blind, "minutes": minutes}
+        print_json({**facts, "items": sample.roles, "notes": sample.notes, "raters": raters})
+        return
+    click.echo(f"“{study.title}”: {study.state}, {'blind' if study.is_blind else 'unblinded'}.")
+    click.echo("\n".join(describe(design, sample)))
+    click.echo(f"A rater gets {sample.turns} items, which take about {minutes} minutes.")
+    print_table(["Rater", "Done", "Items"], rows)
+
+
+@rating.command()
+@study_argument
+@click.confirmation_option(prompt="Unblind? It is logged, and the report will say so.")
+@pass_session
+def unblind(session: Session, reference: str) -> None:
+    """Show results by method while the study is still open."""
+    unblinding.unblind(session, study := _rating_study(session, reference))
+    click.echo(f"“{study.title}” is unblinded.")

@@ -1,0 +1,148 @@
+"""Storing a rater's answers and handing out their next items.
+
+This is the hot path, so its statements are built once and each is a look-up by key.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import and_, bindparam, func, select
+from sqlalchemy.orm import Session
+
+from annotator.database import insert_new
+from annotator.errors import ConflictError, NotFoundError
+from annotator.rating.designs import Design, design_of
+from annotator.rating.tables import Assignment, Item, Judgment, Rater
+from annotator.studies.tables import Participant
+from assessment.design.protocols import check_answers
+from assessment.language import gettext as _
+
+AHEAD = 10  # items that a rater can answer while the network is down
+BEHIND = 5  # items that they can go back to
+
+OF_ASSIGNMENT = and_(
+    Judgment.rater_id == Assignment.rater_id, Judgment.position == Assignment.position
+)
+# Items are answered in order, so the last position judged tells how many are done.
+DONE = (
+    select(func.coalesce(func.max(Judgment.position) + 1, 0))
+    .where(Judgment.rater_id == Rater.participant_id)
+    .correlate(Rater)
+    .scalar_subquery()
+)
+_OWN = Assignment.rater_id == bindparam("rater")
+_PROGRESS = select(DONE, Rater.turns).where(Rater.participant_id == bindparam("rater"))
+_BY_TOKEN = (
+    select(Assignment.position, Item.shown, Judgment.key)
+    .join(Item)
+    .outerjoin(Judgment, OF_ASSIGNMENT)
+    .where(_OWN, Assignment.token == bindparam("token"))
+    .order_by(Judgment.revision)
+)
+_WINDOW = (
+    select(Assignment.position, Assignment.token, Item.shown, Judgment.revision, Judgment.answers)
+    .join(Item)
+    .outerjoin(Judgment, OF_ASSIGNMENT)
+    .where(_OWN, Assignment.position.between(bindparam("first"), bindparam("last")))
+    .order_by(Assignment.position, Judgment.revision)
+)
+_LOOK = select(Item.look).join(Assignment).where(_OWN, Assignment.token == bindparam("token"))
+
+
+class Submission(BaseModel):
+    key: str = Field(pattern=r"^[0-9A-Za-z_-]{1,64}$")
+    token: str = Field(pattern=r"^[0-9A-Za-z_.-]{1,400}$")
+    revision: int = Field(1, ge=1)
+    answers: dict[str, str]
+    seconds: float = Field(ge=0, allow_inf_nan=False)
+
+
+class Batch(BaseModel):
+    """Answers that wait in a browser, which holds the items before position `have`."""
+
+    submissions: list[Submission] = Field([], max_length=1000)
+    have: int = Field(0, ge=0, lt=2**31)
+
+
+def submit(session: Session, participant: Participant, batch: Batch) -> dict[str, Any]:
+    """Store each answer once. The reply has the next items; send it only after committing."""
+    connection, rater = session.connection(), participant.id
+    progress = connection.execute(_PROGRESS, {"rater": rater}).first()
+    if progress is None:
+        raise ConflictError(_("Agree to take part before you answer."))
+    done, turns = progress
+    design = design_of(participant.study)
+    # Read first: on SQLite, everyone else's saves wait from the first write to the commit.
+    first = max(batch.have, done - BEHIND)
+    items = _window(session, rater, first, done + len(batch.submissions) + AHEAD - 1)
+    stale: list[str] = []
+    for submission in batch.submissions:
+        position = None
+        if submission.token not in stale:
+            position = _store(session, design, rater, submission, done)
+        if position is None:
+            stale.append(submission.token)
+            continue
+        done = max(done, position + 1)
+        if position in items and submission.revision > items[position]["revision"]:
+            items[position].update(revision=submission.revision, answers=submission.answers)
+    return {
+        "done": done,
+        "items": [item for position, item in items.items() if position < done + AHEAD],
+        "stale": stale,
+        "completion": completion_of(design) if done == turns else None,
+    }
+
+
+def _store(
+    session: Session, design: Design, rater: int, submission: Submission, done: int
+) -> int | None:
+    """The position of a stored submission, or None if another tab or device got there first."""
+    connection = session.connection()
+    rows = connection.execute(_BY_TOKEN, {"rater": rater, "token": submission.token}).all()
+    if not rows:
+        raise NotFoundError(_("That item is not one of yours. Open your personal link again."))
+    position: int = rows[0].position
+    keys = [row.key for row in rows if row.key is not None]
+    if submission.key in keys:
+        return position
+    if position > done or submission.revision != len(keys) + 1:
+        return None
+    if submission.answers:
+        questions = design.protocol.asked(explained=rows[0].shown["explained"])
+        check_answers(questions, submission.answers)
+    judgment = {"rater_id": rater, "position": position, **submission.model_dump(exclude={"token"})}
+    if (
+        connection.scalar(insert_new(session, Judgment).returning(Judgment.position), judgment)
+        is None
+    ):
+        # Another request took this revision a moment ago: look again at whose it is.
+        return _store(session, design, rater, submission, done)
+    return position
+
+
+def _window(session: Session, rater: int, first: int, last: int) -> dict[int, dict[str, Any]]:
+    rows = session.connection().execute(_WINDOW, {"rater": rater, "first": first, "last": last})
+    return {row.position: as_sent(*row) for row in rows}
+
+
+def as_sent(
+    position: int,
+    token: str,
+    shown: Mapping[str, Any],
+    revision: int | None = None,
+    answers: Mapping[str, str] | None = None,
+) -> dict[str, Any]:
+    """An item as a browser gets it, with the same keys whatever its role or origin."""
+    own = {"revision": revision or 0, "answers": answers or {}}
+    return {"position": position, "token": token, **shown, **own}
+
+
+def completion_of(design: Design) -> dict[str, str]:
+    return {"code": design.completion_code, "url": str(design.completion_url or "")}
+
+
+def look_of(session: Session, participant: Participant, token: str) -> list[Any] | None:
+    """How to draw the item with this token, if it is the participant's own."""
+    return session.connection().scalar(_LOOK, {"rater": participant.id, "token": token})

@@ -1,0 +1,115 @@
+"""The images of an item, drawn afresh so that nothing in their bytes tells where they came from.
+
+Every page is a JPEG and every overlay a palette PNG of the study's one size, with no metadata.
+Maps are enlarged smoothly, because blocks would show a layer's resolution.
+"""
+
+import io
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+from sqlalchemy.orm import Session
+
+from annotator.home import Home, home_of
+from annotator.pages.tables import Page
+from annotator.runs.tables import Explanation
+from annotator.segmentation.pictures import load_map, load_prediction, load_region
+from xai_core.segmentation.control import smooth_noise
+from xai_core.segmentation.postprocess import clip, normalise
+from xai_core.segmentation.render import Levels, Region, View, map_layer, outline_layer, quantise
+
+_PAGE_SIDE = 2400
+# In memory only, so that nothing of a deleted study stays behind.
+_KEPT = 256
+
+
+class Look(NamedTuple):
+    """How to draw an item. `width` and `height` are the overlays'."""
+
+    explanation_id: int
+    width: int
+    height: int
+    palette: str
+    region: str
+    explained: bool = True
+    # A decoy's map is noise from this seed.
+    noise: int | None = None
+    # An attention check has this key painted on its page, so that no text carries the answer.
+    numeral: int | None = None
+
+
+def picture(session: Session, look: Look, part: str) -> tuple[bytes, str]:
+    """The bytes and type of an item's page, positive, negative or outline image."""
+    home = home_of(session)
+    if part == "page":
+        page = session.get_one(Page, session.get_one(Explanation, look.explanation_id).page_id)
+        return _page(home, page.image, look.numeral), "image/jpeg"
+    return _overlays(home, look)[part], "image/png"
+
+
+def region_of(session: Session, explanation: Explanation, which: str) -> Region | None:
+    """The target's true or predicted region, if the run knows it."""
+    if which == "truth":
+        return load_region(session, explanation)
+    return load_prediction(session, explanation) if which == "prediction" else None
+
+
+@lru_cache(maxsize=_KEPT)
+def _page(home: Home, name: str, numeral: int | None) -> bytes:
+    with Image.open(home.files.path(name)) as stored:
+        stored.draft("RGB", (_PAGE_SIDE, _PAGE_SIDE))
+        image = stored.convert("RGB")
+    image.info.clear()
+    image.thumbnail((_PAGE_SIDE, _PAGE_SIDE))
+    if numeral is not None:
+        side = max(min(image.size) // 4, 8)
+        draw = ImageDraw.Draw(image)
+        draw.rectangle(_middle(image.size), fill="white", outline="black", width=side // 16)
+        centre = (image.width / 2, image.height / 2)
+        draw.text(centre, str(numeral), "black", ImageFont.load_default(side), anchor="mm")
+    return _encoded(image, "JPEG", quality=90)
+
+
+def _middle(size: tuple[int, int]) -> tuple[int, int, int, int]:
+    width, height = size
+    return width // 3, height // 3, 2 * width // 3, 2 * height // 3
+
+
+@lru_cache(maxsize=_KEPT)
+def _overlays(home: Home, look: Look) -> dict[str, bytes]:
+    size = look.width, look.height
+    with home.session() as session:
+        explanation = session.get_one(Explanation, look.explanation_id)
+        levels = _levels(session, explanation, look)
+        region = region_of(session, explanation, look.region)
+    views: tuple[View, ...] = ("positive", "negative")
+    layers: dict[str, Image.Image] = {
+        # Without the other sign's values, each image is half as long to encode and to send.
+        view: map_layer(half, size, view=view, palette=look.palette)
+        for view, half in zip(views, (levels.clip(min=0), levels.clip(max=0)), strict=True)
+    }
+    layers["outline"] = outline_layer(np.zeros((1, 1), bool) if region is None else region, size)
+    return {part: _encoded(layer, "PNG", compress_level=1) for part, layer in layers.items()}
+
+
+def _levels(session: Session, explanation: Explanation, look: Look) -> Levels:
+    shape = look.height, look.width
+    if not look.explained:
+        return np.zeros(shape, np.int8)
+    if look.noise is None:
+        stored = load_map(session, explanation)
+    else:
+        stored = quantise(normalise(clip(smooth_noise(shape, look.noise))))
+    image = Image.fromarray((stored.astype(np.int16) + 127).astype(np.uint8))
+    image = image.resize(shape[::-1], Image.Resampling.BILINEAR)
+    if look.numeral is not None:
+        image.paste(127, _middle(image.size))
+    return (np.asarray(image, np.int16) - 127).astype(np.int8)
+
+
+def _encoded(image: Image.Image, kind: str, **options: int) -> bytes:
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()

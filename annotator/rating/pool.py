@@ -1,0 +1,83 @@
+"""The explanations that a design can draw on."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from annotator.errors import UserError
+from annotator.pages.tables import Page
+from annotator.rating.designs import Design
+from annotator.runs.operations import find_run
+from annotator.runs.tables import Explanation, Run
+from assessment.design.sampling import Candidate
+from assessment.language import gettext as _
+from assessment.tables import fold, natural_order
+
+# A run's own control. As a main item it would be an easy one and flatter agreement.
+RANDOM = "random"
+
+_FILTERS = {
+    "methods": Explanation.method,
+    "layers": Explanation.layer,
+    "targets": Explanation.target,
+}
+
+
+def runs_of(session: Session, references: Iterable[str]) -> list[Run]:
+    runs = list(dict.fromkeys(find_run(session, reference) for reference in references))
+    if len({run.kind for run in runs}) > 1:
+        raise UserError(_("A study rates either maps or field explanations. Choose one kind."))
+    for run in runs:
+        if run.state == "running":
+            raise UserError(_("The run “%(name)s” is not finished yet.", name=run.name))
+    return runs
+
+
+def _usable(runs: Sequence[Run]) -> ColumnElement[bool]:
+    return Explanation.run_id.in_([run.id for run in runs]) & Explanation.ratable
+
+
+def levels_of(session: Session, runs: Sequence[Run]) -> dict[str, list[str]]:
+    """The methods, layers and targets that the runs offer."""
+    rows = session.execute(select(*_FILTERS.values()).where(_usable(runs)).distinct()).all()
+    return {name: natural_order(row[i] for row in rows) for i, name in enumerate(_FILTERS)}
+
+
+def chosen_levels(design: Design, levels: dict[str, list[str]]) -> dict[str, list[str]]:
+    """The levels that the design names, or else all but the random method."""
+    return {
+        name: [_match(name, wanted, offered) for wanted in getattr(design, name)]
+        or [level for level in offered if (name, level) != ("methods", RANDOM)]
+        for name, offered in levels.items()
+    }
+
+
+def pool_of(session: Session, runs: Sequence[Run], design: Design) -> list[Candidate]:
+    query = (
+        select(Explanation.id, Page.image, Explanation.target, Explanation.method)
+        .add_columns(Explanation.layer, Explanation.correct, Explanation.run_id)
+        .join(Page, Page.id == Explanation.page_id)
+        .where(_usable(runs))
+    )
+    for name, chosen in chosen_levels(design, levels_of(session, runs)).items():
+        query = query.where(_FILTERS[name].in_(chosen))
+    origins = {run.id: (run.name, run.model.digest if run.model else run.name) for run in runs}
+    pool = [Candidate._make((*row[:-1], *origins[row[-1]])) for row in session.execute(query)]
+    if not pool:
+        raise UserError(_("The runs hold no explanation that fits the design and can be rated."))
+    return pool
+
+
+def _match(setting: str, wanted: str, offered: list[str]) -> str:
+    alike = [level for level in offered if fold(level) == fold(wanted)]
+    if wanted not in offered and len(alike) != 1:
+        raise UserError(
+            _(
+                "%(setting)s: the runs have no “%(name)s”. They have: %(offered)s.",
+                setting=setting,
+                name=wanted,
+                offered=", ".join(offered),
+            )
+        )
+    return wanted if wanted in offered else alike[0]

@@ -1,0 +1,64 @@
+"""How far each rater is, and how well they agree so far. Neither says anything by method."""
+
+import statistics
+from typing import NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator.rating.designs import design_of
+from annotator.rating.judgments import DONE
+from annotator.rating.records import scale_of, standing_judgments
+from annotator.rating.tables import Assignment, Item, Rater
+from annotator.studies.tables import Participant, Study
+from assessment.figures import Figure
+from assessment.records import Question, Rating
+
+# Agreement on the overview rests on about this many judgments at most; the report takes them all.
+_GLANCE = 10_000
+
+
+class Progress(NamedTuple):
+    participant: Participant
+    done: int
+    turns: int
+
+    @property
+    def finished(self) -> bool:
+        return self.done == self.turns
+
+
+class Glance(NamedTuple):
+    """Each question's α before any exclusion, and the median time on an item."""
+
+    alphas: list[tuple[Question, Figure]]
+    median_seconds: float | None
+
+
+def progress_of(session: Session, study: Study) -> list[Progress]:
+    query = select(Participant, DONE, Rater.turns).join(Rater).where(Rater.study_id == study.id)
+    return list(map(Progress._make, session.execute(query.order_by(Participant.number))))
+
+
+def glance_at(session: Session, study: Study, progress: list[Progress]) -> Glance:
+    from assessment.alpha import alpha
+    from assessment.answers import Answers
+
+    design = design_of(study)
+    main = select(Item.id, Item.group, Item.page).filter_by(study_id=study.id, role="main")
+    if (judgments := sum(rater.done for rater in progress)) > _GLANCE:
+        # Every nth group, because the groups are sorted by stratum.
+        main = main.where(Item.group % -(-judgments // _GLANCE) == 0)
+    pages = {row.id: row.page for row in session.execute(main)}
+    judged = standing_judgments(session, Assignment.item_id.in_(main.with_only_columns(Item.id)))
+    standing = [(r, s) for r, own in judged.items() for s in own if s.answers and not s.repeat]
+    ratings = [
+        Rating(str(s.item_id), str(rater), question, value, page=str(pages[s.item_id]))
+        for rater, s in standing
+        for question, value in s.answers.items()
+    ]
+    scales = map(scale_of, design.protocol.questions)
+    return Glance(
+        [(scale, alpha(Answers.of(scale, ratings), bootstrap=False)) for scale in scales],
+        statistics.median(s.seconds for _rater, s in standing) if standing else None,
+    )

@@ -1,0 +1,196 @@
+"""A rating study's standing judgments, as the records that a report is made from."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from annotator.pages.tables import Page
+from annotator.rating.description import describe
+from annotator.rating.designs import Design, design_of
+from annotator.rating.judgments import OF_ASSIGNMENT
+from annotator.rating.pool import RANDOM
+from annotator.rating.tables import Assignment, Item, Judgment, Rater, Sample
+from annotator.runs.tables import Explanation, Run
+from annotator.studies.tables import Participant, Study
+from assessment import records
+from assessment.design.presets import VERDICT
+from assessment.design.protocols import Question
+from assessment.language import gettext as _
+from assessment.records import Facts, Rating, RatingStudy
+from assessment.tables import to_number
+
+_VERDICTS: dict[bool | None, str] = {True: "right", False: "wrong"}
+
+
+class Standing(NamedTuple):
+    """The last revision of an assignment, with the time spent on all of them."""
+
+    item_id: int
+    repeat: bool
+    answers: dict[str, str]
+    seconds: float
+
+
+def study_records(session: Session, study: Study) -> RatingStudy:
+    design = design_of(study)
+    blanks, runs = _blanks(session, study)
+    raters = select(Rater.participant_id).where(Rater.study_id == study.id)
+    judged = standing_judgments(session, Assignment.rater_id.in_(raters))
+    people = select(Participant, Rater).join(Rater).where(Rater.study_id == study.id)
+    ratings, excluded, simulated = [], {}, set()
+    for participant, rater in session.execute(people.order_by(Participant.number)):
+        name, own = participant.pseudonym, judged[participant.id]
+        given = list(_ratings(design, blanks, own, name, rater.background.get("group", "")))
+        ratings += given
+        if reasons := _faults(design, blanks, own, given, rater.turns):
+            excluded[name] = "; ".join(reasons)
+        if participant.simulated:
+            simulated.add(name)
+    sample = session.get(Sample, study.id)
+    facts = Facts(
+        title=study.title,
+        seed=study.seed,
+        design=describe(design, sample) if sample else (),
+        versions={} if study.is_blind else _versions(runs),
+        simulated=frozenset(simulated),
+    )
+    return RatingStudy(
+        facts=facts,
+        questions=[scale_of(question) for question in design.protocol.questions],
+        ratings=ratings,
+        excluded=excluded,
+        blind=study.is_blind,
+        unblinded_at=study.unblinded_at,
+    )
+
+
+def standing_judgments(session: Session, which: ColumnElement[bool]) -> dict[int, list[Standing]]:
+    """By rater, for the assignments that meet `which`."""
+    query = (
+        select(Assignment.rater_id, Assignment.item_id, Assignment.repeat)
+        .add_columns(Judgment.answers, Judgment.seconds, Judgment.revision)
+        .join(Judgment, OF_ASSIGNMENT)
+        .where(which)
+        .order_by(Assignment.rater_id, Assignment.position, Judgment.revision)
+    )
+    judged: dict[int, list[Standing]] = defaultdict(list)
+    for rater, item_id, repeat, answers, seconds, revision in session.connection().execute(query):
+        earlier = judged[rater].pop().seconds if revision > 1 else 0
+        judged[rater].append(Standing(item_id, repeat, answers, seconds + earlier))
+    return judged
+
+
+def scale_of(question: Question) -> records.Question:
+    """Unscored points of an ordered scale stand for their numbers, or else for their ranks."""
+    labels = question.values
+    scores = [choice.score for choice in question.choices]
+    if None in scores:
+        scores = [to_number(label) for label in labels]
+    if None in scores:
+        scores = [float(rank) for rank in range(1, len(labels) + 1)]
+    ordered = sorted(zip((score or 0 for score in scores), labels, strict=True), key=lambda p: p[0])
+    nominal = question.level == "nominal"
+    return records.Question(
+        key=question.name,
+        title=_(question.prompt),
+        labels=tuple(labels if nominal else (label for _score, label in ordered)),
+        scores=None if nominal else tuple(score for score, _label in ordered),
+        level=question.level,
+    )
+
+
+def _blanks(session: Session, study: Study) -> tuple[dict[int, Rating], list[Run]]:
+    """For each item, a rating with all that does not depend on the rater; and the items' runs."""
+    query = (
+        select(Item.id, Item.role, Item.page, Item.expected, Item.shown["explained"].as_boolean())
+        .add_columns(Explanation.run_id, Explanation.method, Explanation.layer, Explanation.target)
+        .add_columns(Explanation.correct, Explanation.scores, Page.name)
+        .join(Explanation, Explanation.id == Item.explanation_id)
+        .join(Page, Page.id == Explanation.page_id)
+        .where(Item.study_id == study.id)
+        .order_by(Item.id)
+    )
+    rows = session.connection().execute(query).all()
+    runs = {number: session.get_one(Run, number) for number in {row.run_id for row in rows}}
+    several = len({run.collection_id for run in runs.values()}) > 1
+    pages: dict[int, str] = {}
+    blanks = {}
+    for number, row in enumerate(rows, start=1):
+        item_id, role, page, expected, explained, run_id, method, layer, target, *rest = row
+        correct, scores, name = rest
+        run = runs[run_id]
+        real = explained and role in ("main", "practice")
+        blanks[item_id] = Rating(
+            item=f"item {number}",
+            rater="",
+            question="",
+            value=None,
+            role=role,
+            page=pages.setdefault(page, f"{run.collection.name}/{name}" if several else name),
+            method=method if real else RANDOM * (role == "decoy"),
+            layer=layer if real else "",
+            model=run.model.name if run.model else run.name,
+            target=target,
+            correct=correct,
+            explained=explained,
+            expected=expected,
+            metrics=scores if real else {},
+        )
+    return blanks, sorted(runs.values(), key=lambda run: run.id)
+
+
+def _ratings(
+    design: Design, blanks: dict[int, Rating], own: Sequence[Standing], rater: str, group: str
+) -> Iterator[Rating]:
+    asked = {shown: design.protocol.asked(explained=shown) for shown in (True, False)}
+    for item_id, repeat, answers, seconds in own:
+        if not answers:
+            continue
+        blank = blanks[item_id]
+        is_check = blank.role == "check"
+        for question in asked[True][:1] if is_check else asked[blank.explained]:
+            verdict = _VERDICTS.get(blank.correct) if question.name == VERDICT.name else None
+            yield blank._replace(
+                rater=rater,
+                group=group,
+                question=question.name,
+                value=answers.get(question.name),
+                role="repeat" if repeat else blank.role,
+                expected=blank.expected if is_check else verdict,
+                seconds=seconds,
+            )
+
+
+def _faults(
+    design: Design,
+    blanks: dict[int, Rating],
+    own: Sequence[Standing],
+    given: Sequence[Rating],
+    turns: int,
+) -> list[str]:
+    """The exclusion rules that a rater breaks. A skipped check is a failed one."""
+    if not design.exclusions.describe():
+        return []
+    checks = sum(blanks[standing.item_id].role == "check" for standing in own)
+    passed = sum(r.value == r.expected for r in given if r.role == "check")
+    main = {(r.item, r.question): r for r in given if r.role == "main"}
+    repeats = [r for r in given if r.role == "repeat" and (r.item, r.question) in main]
+    same = [r.value == main[r.item, r.question].value for r in repeats]
+    seconds = {r.item: r.seconds or 0 for r in main.values()}
+    return design.exclusions.reasons(
+        failed_checks=checks - passed,
+        median_seconds=statistics.median(seconds.values()) if seconds else None,
+        repeat_agreement=statistics.fmean(same) if same else None,
+        completed=sum(bool(standing.answers) for standing in own) / turns if turns else None,
+    )
+
+
+def _versions(runs: Sequence[Run]) -> dict[str, str]:
+    versions = {run.model.name: run.model.digest[:12] for run in runs if run.model}
+    for run in runs:
+        versions |= run.versions
+    return versions

@@ -1,0 +1,58 @@
+"""Seating a participant who has consented: their part of the items, in their own order."""
+
+import secrets
+from collections.abc import Mapping
+
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session
+
+from annotator.database import insert_new
+from annotator.rating.designs import Design, design_of
+from annotator.rating.tables import Assignment, Item, Rater
+from annotator.studies.tables import Participant, Study
+from assessment.design.allocation import next_seat
+from assessment.design.ordering import Entry, order_for
+from assessment.design.protocols import check_answers
+
+
+def take_seat(session: Session, participant: Participant, background: Mapping[str, str]) -> Rater:
+    """Record consent and the answers about the rater. Doing so twice changes nothing."""
+    study = participant.study
+    design = design_of(study)
+    check_answers(design.background, background)
+    # An order is worked out before anything is locked, and again if its seat was taken meanwhile.
+    while (rater := session.get(Rater, participant.id)) is None:
+        seat = _free_seat(session, study, design)
+        order = stored_order(session, study, seat)
+        assignments = [
+            {
+                "rater_id": participant.id,
+                "position": position,
+                "item_id": entry.id,
+                "repeat": entry.role == "repeat",
+                "token": secrets.token_hex(12),
+            }
+            for position, entry in enumerate(order)
+        ]
+        claim = insert_new(session, Rater).values(
+            participant_id=participant.id,
+            study_id=study.id,
+            seat=seat,
+            turns=len(order),
+            background=dict(background),
+        )
+        if session.scalar(claim.returning(Rater.seat)) is not None and assignments:
+            session.connection().execute(insert(Assignment), assignments)
+    return rater
+
+
+def stored_order(session: Session, study: Study, seat: int) -> list[Entry]:
+    query = select(Item.id, Item.role, Item.group, Item.page).filter_by(study_id=study.id)
+    entries = map(Entry._make, session.execute(query.order_by(Item.id)))
+    return order_for(design_of(study), entries, seat, seed=study.seed)
+
+
+def _free_seat(session: Session, study: Study, design: Design) -> int:
+    query = select(Rater.seat, Participant.link_hash).join(Participant)
+    links = dict(session.execute(query.where(Rater.study_id == study.id)).tuples().all())
+    return next_seat(design, taken=links, active=[seat for seat, link in links.items() if link])

@@ -1,0 +1,68 @@
+"""Making a rating study in the browser, and changing a draft."""
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from annotator.errors import ConflictError, UserError
+from annotator.rating.designs import Design, design_of
+from annotator.rating.forms import read_study
+from annotator.rating.pool import chosen_levels, levels_of, runs_of
+from annotator.rating.views.routes import blueprint
+from annotator.runs.operations import all_runs
+from annotator.studies.operations import create_study, revise_study
+from annotator.studies.tables import Study
+from annotator.validation import validate
+from annotator.web.access import current_organiser, organiser_only, owner_only
+from annotator.web.context import db, showing_errors
+from assessment.design.protocols import MAX_CHOICES
+from assessment.language import gettext as _
+
+
+@blueprint.route("/studies/new/rating", methods=["GET", "POST"])
+@organiser_only
+def new() -> ResponseReturnValue:
+    """Ask for the runs first, since the rest of the form depends on them."""
+    with showing_errors():
+        if references := request.args.getlist("run"):
+            runs = runs_of(db(), references)
+            preset = "rubric" if runs[0].kind == "kie" else "heatmap"
+            design = validate(Design, {"runs": [run.name for run in runs], "protocol": preset})
+            return _design_form(design, None)
+        if "chosen" in request.args:
+            raise UserError(_("Choose at least one run."))
+    return render_template("rating/new.html", runs=all_runs(db()))
+
+
+@blueprint.route("/studies/<int:study_id>/rating/design", methods=["GET", "POST"])
+@owner_only("rating")
+def edit(study: Study) -> ResponseReturnValue:
+    if study.state != "draft":
+        raise ConflictError(_("The design was frozen when the study opened."))
+    return _design_form(design_of(study), study)
+
+
+def _design_form(design: Design, study: Study | None) -> ResponseReturnValue:
+    from assessment.design.sampling import FACTOR_NAMES
+
+    if request.method == "POST":
+        with showing_errors():
+            typed = read_study(request.form)
+            if study:
+                revise_study(db(), study, **typed)
+            saved = study or create_study(
+                db(), kind="rating", owners=[current_organiser()], **typed
+            )
+            db().commit()
+            return redirect(url_for(".overview", study_id=saved.id))
+    runs = runs_of(db(), design.runs)
+    levels = levels_of(db(), runs)
+    return render_template(
+        "rating/design.html",
+        study=study,
+        design=design,
+        runs=runs,
+        levels=levels,
+        chosen=chosen_levels(design, levels),
+        factors=FACTOR_NAMES,
+        most_choices=MAX_CHOICES,
+    )

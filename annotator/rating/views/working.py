@@ -1,0 +1,95 @@
+"""The rater's side. Nothing here may tell an item's method, layer, model, file or role."""
+
+from typing import Any
+
+from flask import Response, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+
+from annotator.rating.designs import Design, design_of
+from annotator.rating.judgments import Batch, look_of, submit
+from annotator.rating.seats import take_seat
+from annotator.rating.tables import Assignment, Rater, Sample
+from annotator.rating.views.routes import PART, blueprint
+from annotator.studies.tables import Participant
+from annotator.validation import validate
+from annotator.web.access import participant_only
+from annotator.web.context import db, showing_errors
+from assessment.design.ordering import minutes_for
+
+_BASE = "/rate/<int:study_id>"
+
+
+@blueprint.get(_BASE)
+@participant_only("rating", must_be_open=False)
+def work(participant: Participant) -> str:
+    study = participant.study
+    if study.state != "open":
+        return render_template("rating/closed.html", study=study)
+    rater = db().get(Rater, participant.id)
+    if rater is None:
+        return _consent_page(participant)
+    first = select(Assignment.token).filter_by(rater_id=participant.id, position=0)
+    return rater_page(
+        design_of(study),
+        db().get_one(Sample, study.id),
+        turns=rater.turns,
+        address=url_for(".work", study_id=study.id),
+        outbox=db().scalar(first),
+        withdraw=url_for("studies.joining.withdraw", study_id=study.id),
+    )
+
+
+@blueprint.post(_BASE)
+@participant_only("rating")
+def consent(participant: Participant) -> ResponseReturnValue:
+    questions = design_of(participant.study).background
+    given = {q.name: request.form.get(f"about.{n}", "") for n, q in enumerate(questions)}
+    with showing_errors():
+        take_seat(db(), participant, {q.name: given[q.name] for q in questions if q.applies(given)})
+        db().commit()
+        return redirect(url_for(".work", study_id=participant.study_id))
+    return _consent_page(participant)
+
+
+def _consent_page(participant: Participant) -> str:
+    study = participant.study
+    withdraw = url_for("studies.joining.withdraw", study_id=study.id)
+    return consent_page(design_of(study), db().get_one(Sample, study.id), withdraw=withdraw)
+
+
+@blueprint.post(f"{_BASE}/answers")
+@participant_only("rating")
+def answers(participant: Participant) -> dict[str, Any]:
+    reply = submit(db(), participant, validate(Batch, request.get_json()))
+    db().commit()
+    return reply
+
+
+@blueprint.get(f"{_BASE}/<token>/{PART}")
+@participant_only("rating")
+def image(participant: Participant, token: str, part: str) -> Response:
+    return send_picture(look_of(db(), participant, token) or abort(404), part)
+
+
+def send_picture(look: list[Any], part: str) -> Response:
+    from annotator.rating.pictures import Look, picture
+
+    content, kind = picture(db(), Look._make(look), part)
+    return Response(content, mimetype=kind)
+
+
+def consent_page(design: Design, sample: Sample, **context: object) -> str:
+    minutes = minutes_for(design, sample.turns)
+    return render_template(
+        "rating/consent.html", design=design, sample=sample, minutes=minutes, **context
+    )
+
+
+def rater_page(design: Design, sample: Sample, **context: object) -> str:
+    from xai_core.segmentation.render import PALETTES
+
+    colors = PALETTES[design.palette]
+    return render_template(
+        "rating/work.html", design=design, sample=sample, colors=colors, **context
+    )

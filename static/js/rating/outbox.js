@@ -1,0 +1,68 @@
+/** Sends answers to the server, and keeps them across reloads and crashes until it has them. */
+
+import { RequestError, request } from "../http.js";
+
+/** @typedef {import("./types.js").Submission} Submission */
+/** @typedef {import("./types.js").Reply} Reply */
+
+const RETRY_MS = 2000;
+
+export class Outbox {
+  /** @type {Submission[]} Oldest first. */
+  waiting = [];
+  #busy = false;
+  #retry = 0;
+  #prefix;
+
+  /**
+   * @param {DOMStringMap} data `address`, and `outbox`: a name of this rater's own, so that people
+   *   who share a browser keep their answers apart. A preview has none, and keeps nothing.
+   * @param {{have: () => number, onReply: (reply: Reply) => void, onChange: (trouble: string) => void}} page
+   */
+  constructor({ address, outbox }, page) {
+    this.address = `${address}/answers`;
+    this.page = page;
+    this.#prefix = outbox && `blindmark:rating:${outbox}:`;
+    addEventListener("online", () => this.send());
+    // An entry each, so that two tabs never write over one another.
+    for (const [name, entry] of Object.entries(localStorage)) {
+      if (this.#prefix && name.startsWith(this.#prefix)) this.waiting.push(JSON.parse(entry));
+    }
+    this.waiting.sort((a, b) => a.position - b.position || a.revision - b.revision);
+  }
+
+  /** @param {Submission} submission */
+  add(submission) {
+    if (this.#prefix) localStorage[this.#prefix + submission.key] = JSON.stringify(submission);
+    this.waiting.push(submission);
+    this.send();
+  }
+
+  /** Send what waits, one request at a time so that answers arrive in order. */
+  async send() {
+    if (this.#busy) return;
+    this.#busy = true;
+    clearTimeout(this.#retry);
+    const submissions = [...this.waiting];
+    /** @type {Reply} */
+    let reply;
+    try {
+      reply = await request(this.address, { submissions, have: this.page.have() });
+    } catch (error) {
+      if (!(error instanceof RequestError)) throw error;
+      // A refusal can pass too: a closed study is reopened, or a link is opened again.
+      this.#retry = setTimeout(() => this.send(), error.isPassing ? RETRY_MS : 5 * RETRY_MS);
+      return this.page.onChange(error.message);
+    } finally {
+      this.#busy = false;
+    }
+    const settled = this.waiting.filter(
+      (submission) => submissions.includes(submission) || reply.stale.includes(submission.token),
+    );
+    for (const { key } of settled) localStorage.removeItem(this.#prefix + key);
+    this.waiting = this.waiting.filter((submission) => !settled.includes(submission));
+    this.page.onReply(reply);
+    this.page.onChange("");
+    if (this.waiting.length) this.send();
+  }
+}

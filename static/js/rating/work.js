@@ -1,0 +1,200 @@
+/** The rater's page: shows each item, takes its answers, and moves on without waiting for a save. */
+
+import { submissionKey } from "../http.js";
+import { onKeys } from "../keys.js";
+import { Outbox } from "./outbox.js";
+import { Pictures } from "./pictures.js";
+import { Questions } from "./questions.js";
+import { Stopwatch } from "./stopwatch.js";
+import { bindViewing, byId } from "./viewing.js";
+
+/** @typedef {import("./types.js").Item} Item */
+/** @typedef {import("./types.js").Reply} Reply */
+
+// Going further back would let a rater look up what they said of a repeat's original.
+const BEHIND = 5;
+const AHEAD = 10;
+const LEAVE_MS = 3000;
+
+const root = byId("work");
+const turns = Number(root.dataset.turns);
+const practice = Number(root.dataset.practice);
+const breakEvery = Number(root.dataset.breakEvery);
+const viewport = bindViewing(root);
+const pictures = new Pictures(root.dataset);
+const questions = new Questions([...root.querySelectorAll("fieldset")]);
+const stopwatch = new Stopwatch();
+/** @type {Item[]} By position, with holes for those not held. */
+let items = [];
+const outbox = new Outbox(root.dataset, { have: () => items.length, onReply, onChange });
+
+/** The item in view, and the first that has no answer. */
+let position = 0;
+let frontier = 0;
+/** @type {Item | null} Set only once its images are painted: nothing else can be answered. */
+let shown = null;
+/** Counts what is put on the stage, so that a slow image cannot appear out of turn. */
+let scene = 0;
+let awaited = false;
+let worked = false;
+
+/** @param {Reply} reply */
+function onReply({ done, items: arrived, stale, completion }) {
+  const fresh = items.length === 0;
+  if (!fresh && (stale.length || done > frontier)) {
+    items = [];
+    clearStage();
+    byId("overtaken").hidden = false;
+    return void outbox.send();
+  }
+  for (const item of arrived) items[item.position] = item;
+  if (fresh) frontier = done;
+  if (fresh || awaited) show(fresh ? done : position);
+  preload();
+  if (completion && !outbox.waiting.length) complete(completion);
+}
+
+/** @param {string} trouble */
+function onChange(trouble) {
+  const { length } = outbox.waiting;
+  const { saved = "", saving = "" } = byId("status").dataset;
+  byId("status").textContent = length ? saving : saved;
+  byId("trouble").hidden = !trouble;
+  byId("cause").textContent = trouble;
+  byId("waiting").textContent = `${length}`;
+}
+
+function preload() {
+  const ahead = items.slice(position, position + AHEAD);
+  pictures.keep([...ahead, ...items.slice(Math.max(0, position - 1), position)].filter(Boolean));
+}
+
+/** @param {string} [interlude] The message that stands in place of an item. */
+function clearStage(interlude) {
+  scene += 1;
+  shown = null;
+  awaited = false;
+  root.dataset.state = interlude ?? "loading";
+  byId("layers").replaceChildren();
+  for (const section of root.querySelectorAll("section")) {
+    section.hidden = section.dataset.interlude !== interlude;
+  }
+}
+
+/** @type {(next: number, interlude?: string) => Promise<void>} */
+async function show(next, interlude = next === turns ? "finished" : undefined) {
+  position = next;
+  clearStage(interlude);
+  byId("number").textContent = `${Math.min(position + 1, turns)}`;
+  byId("progress").setAttribute("value", `${frontier}`);
+  root.toggleAttribute("data-practising", position < practice);
+  showMoves();
+  const item = items[position];
+  awaited = !interlude && !item;
+  if (interlude || !item) return;
+
+  const own = scene;
+  const layers = await pictures.layers(item);
+  if (own !== scene) return;
+  byId("layers").replaceChildren(...layers);
+  showSubject(item);
+  questions.begin(item);
+  root.dataset.state = "painting";
+  viewport.show(item.width, item.height);
+  // The second callback comes after the frame that holds the images.
+  for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+  if (own !== scene) return;
+  shown = item;
+  root.dataset.state = "ready";
+  stopwatch.restart();
+  showMoves();
+}
+
+/** @param {Item} item */
+function showSubject({ target, value, words }) {
+  byId("target").textContent = target;
+  byId("value").textContent = value;
+  const entry = (/** @type {{text: string}} */ { text }) =>
+    Object.assign(document.createElement("li"), { textContent: text });
+  byId("words").replaceChildren(...words.map(entry));
+}
+
+const canLeave = () => position > frontier - BEHIND && Boolean(items[position - 1]);
+
+function showMoves() {
+  byId("back").toggleAttribute("disabled", !canLeave() && !(shown && questions.begun));
+  byId("keep").toggleAttribute("disabled", !shown || questions.earlier === undefined);
+}
+
+/** @param {string | undefined} value */
+function answer(value) {
+  if (!shown || value === undefined) return;
+  const answers = questions.answer(value);
+  if (answers) submit(answers);
+  else showMoves();
+}
+
+/** @param {import("./types.js").Answers} answers */
+function submit(answers) {
+  if (!shown) return;
+  const { token, revision } = Object.assign(shown, { answers, revision: shown.revision + 1 });
+  const { seconds } = stopwatch;
+  outbox.add({ key: submissionKey(), position, token, revision, answers, seconds });
+  onChange(byId("cause").textContent ?? "");
+  byId("overtaken").hidden = byId("completion").hidden = true;
+  byId("unsent").hidden = false;
+  worked = true;
+  const isNew = position === frontier;
+  frontier = Math.max(frontier, position + 1);
+  show(position + 1, isNew && frontier < turns ? pauseBefore(frontier) : undefined);
+}
+
+/** @param {number} next */
+function pauseBefore(next) {
+  if (next === practice) return "practised";
+  return next > practice && (next - practice) % breakEvery === 0 ? "break" : undefined;
+}
+
+/** @param {NonNullable<Reply["completion"]>} completion */
+function complete({ code, url }) {
+  byId("unsent").hidden = true;
+  byId("completion").hidden = false;
+  byId("code").textContent = code;
+  byId("code-line").hidden = !code;
+  byId("leave").setAttribute("href", url);
+  byId("leave-line").hidden = !url;
+  // Someone who comes back later, perhaps to withdraw, is not sent away again.
+  const own = scene;
+  const leave = () => own === scene && position === turns && location.assign(url);
+  if (url && worked) setTimeout(leave, LEAVE_MS);
+}
+
+byId("back").onclick = () => {
+  if (!shown || !questions.begun) return void (canLeave() && show(position - 1));
+  questions.undo();
+  showMoves();
+};
+byId("keep").onclick = () => answer(questions.earlier);
+byId("skip").onclick = () => submit({});
+byId("read").onclick = () => /** @type {HTMLDialogElement} */ (byId("instructions")).showModal();
+root.addEventListener("click", ({ target, detail }) => {
+  const button = target instanceof Element ? target.closest("button") : null;
+  if (button && "resume" in button.dataset) show(position);
+  // The second half of a double click is not an answer to an item that was hardly seen.
+  const bounced = detail > 1 && stopwatch.seconds < 0.25;
+  if (button && questions.current?.contains(button) && !bounced) answer(button.value);
+});
+// Enter, held on a focused button, would press it again and again.
+root.addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter") event.preventDefault();
+});
+for (const key of [1, 2, 3, 4, 5, 6, 7, 8, 9]) {
+  const press = () => answer(questions.current?.querySelectorAll("button")[key - 1]?.value);
+  onKeys({ [`Digit${key}`]: press });
+}
+addEventListener("beforeunload", (event) => {
+  if (outbox.waiting.length && root.dataset.outbox) event.preventDefault();
+});
+
+clearStage();
+outbox.send();
