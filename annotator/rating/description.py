@@ -49,8 +49,8 @@ def _allocation(design: Design) -> list[str]:
 def _controls(design: Design, sample: Sample) -> list[str]:
     sentences = [
         _(
-            "Each rater was given %(practice)d practice items, %(check)d attention checks, "
-            "%(decoy)d random decoys and up to %(repeats)d hidden repeats.",
+            "The controls for each rater were practice items (%(practice)d), attention checks "
+            "(%(check)d), random decoys (%(decoy)d) and hidden repeats (up to %(repeats)d).",
             repeats=design.repeats,
             **{role: sample.roles.get(role, 0) for role in ("practice", "check", "decoy")},
         )
@@ -58,6 +58,6 @@ def _controls(design: Design, sample: Sample) -> list[str]:
     if 0 < design.break_every < sample.turns - sample.roles.get("practice", 0):
         sentences.append(_("A break came after every %(n)d items.", n=design.break_every))
     if rules := design.exclusions.describe():
-        faults = "; ".join(rules)
-        sentences.append(_("By rules set beforehand, a rater is excluded who: %(r)s.", r=faults))
+        faults = _("; or ").join(rules)
+        sentences.append(_("Rules set beforehand exclude a rater who %(faults)s.", faults=faults))
     return sentences

@@ -19,7 +19,7 @@ from assessment.design.protocols import check_answers
 from assessment.language import gettext as _
 
 AHEAD = 10  # items that a rater can answer while the network is down
-BEHIND = 5  # items that they can go back to
+BEHIND = 5  # items to go back to; more would let them look up a repeat's original
 
 OF_ASSIGNMENT = and_(
     Judgment.rater_id == Assignment.rater_id, Judgment.position == Assignment.position

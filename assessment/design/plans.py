@@ -77,6 +77,8 @@ class Design(Frozen):
     @model_validator(mode="after")
     def _check_conditions(self) -> Self:
         require_distinct(question.name for question in self.background)
+        if any(question.only_if for question in self.background):
+            raise ValueError(_("A question about the rater cannot depend on another."))
         if not self.without_explanation:
             return self
         if not any(q.applies({}) for q in self.protocol.asked(explained=False)):

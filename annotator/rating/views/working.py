@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from annotator.rating.designs import Design, design_of
-from annotator.rating.judgments import Batch, look_of, submit
+from annotator.rating.judgments import BEHIND, Batch, look_of, submit
 from annotator.rating.seats import take_seat
 from annotator.rating.tables import Assignment, Rater, Sample
 from annotator.rating.views.routes import PART, blueprint
@@ -46,7 +46,7 @@ def consent(participant: Participant) -> ResponseReturnValue:
     questions = design_of(participant.study).background
     given = {q.name: request.form.get(f"about.{n}", "") for n, q in enumerate(questions)}
     with showing_errors():
-        take_seat(db(), participant, {q.name: given[q.name] for q in questions if q.applies(given)})
+        take_seat(db(), participant, given)
         db().commit()
         return redirect(url_for(".work", study_id=participant.study_id))
     return _consent_page(participant)
@@ -91,5 +91,5 @@ def rater_page(design: Design, sample: Sample, **context: object) -> str:
 
     colors = PALETTES[design.palette]
     return render_template(
-        "rating/work.html", design=design, sample=sample, colors=colors, **context
+        "rating/work.html", design=design, sample=sample, colors=colors, behind=BEHIND, **context
     )

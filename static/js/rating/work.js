@@ -11,13 +11,12 @@ import { bindViewing, byId } from "./viewing.js";
 /** @typedef {import("./types.js").Item} Item */
 /** @typedef {import("./types.js").Reply} Reply */
 
-// Going further back would let a rater look up what they said of a repeat's original.
-const BEHIND = 5;
-const AHEAD = 10;
+const PRELOADED = 10;
 const LEAVE_MS = 3000;
 
 const root = byId("work");
 const turns = Number(root.dataset.turns);
+const behind = Number(root.dataset.behind);
 const practice = Number(root.dataset.practice);
 const breakEvery = Number(root.dataset.breakEvery);
 const viewport = bindViewing(root);
@@ -65,7 +64,7 @@ function onChange(trouble) {
 }
 
 function preload() {
-  const ahead = items.slice(position, position + AHEAD);
+  const ahead = items.slice(position, position + PRELOADED);
   pictures.keep([...ahead, ...items.slice(Math.max(0, position - 1), position)].filter(Boolean));
 }
 
@@ -119,7 +118,7 @@ function showSubject({ target, value, words }) {
   byId("words").replaceChildren(...words.map(entry));
 }
 
-const canLeave = () => position > frontier - BEHIND && Boolean(items[position - 1]);
+const canLeave = () => position > frontier - behind && Boolean(items[position - 1]);
 
 function showMoves() {
   byId("back").toggleAttribute("disabled", !canLeave() && !(shown && questions.begun));

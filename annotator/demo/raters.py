@@ -1,0 +1,81 @@
+"""The demo's rating studies. Simulated raters answer from each item's metrics, with some noise."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator.accounts.tables import Organiser
+from annotator.rating.designs import design_of
+from annotator.rating.judgments import Batch, Submission, submit
+from annotator.rating.seats import take_seat
+from annotator.rating.tables import Assignment, Item
+from annotator.runs.tables import Explanation, Run
+from annotator.studies.operations import create_study, open_study
+from annotator.studies.participants import invite
+from annotator.studies.tables import Participant, Study
+from assessment.design.presets import VERDICT
+from assessment.design.protocols import Question
+
+_CONTROLS = {"practice": 2, "repeats": 3, "checks": 1, "decoys": 2}
+_MISTAKEN_VERDICTS = 0.1
+
+
+def build_heatmap_study(session: Session, run: Run, owners: Sequence[Organiser] = ()) -> Study:
+    """An open study of a segmentation run, with four simulated raters and a seat to spare."""
+    design = {"protocol": "heatmap", "items": 32, "raters": 5}
+    return _build(session, "Manuscript heatmaps", run, design, owners)
+
+
+def build_rubric_study(session: Session, run: Run, owners: Sequence[Organiser] = ()) -> Study:
+    """The same for a KIE run, with the condition that shows a prediction alone."""
+    design = {"protocol": "rubric", "items": 30, "raters": 7, "without_explanation": True}
+    return _build(session, "Dispatch form explanations", run, design, owners)
+
+
+def _build(
+    session: Session, title: str, run: Run, design: dict[str, Any], owners: Sequence[Organiser]
+) -> Study:
+    settings = {"runs": [run.name], "exclusions": {"max_failed_checks": 0}, **_CONTROLS, **design}
+    study = create_study(
+        session, kind="rating", title=title, design=settings, seed=1, owners=owners
+    )
+    open_study(session, study)
+    for rater, _token in invite(session, study, [None] * (design["raters"] - 1), simulated=True):
+        simulate(session, rater)
+    return study
+
+
+def simulate(session: Session, participant: Participant) -> None:
+    """Consent, and answer every item."""
+    rng = random.Random(participant.number)
+    design = design_of(participant.study)
+    take_seat(session, participant, {q.name: rng.choice(q.values) for q in design.background})
+    query = select(Assignment.token, Item, Explanation).select_from(Assignment).join(Item)
+    query = query.join(Explanation).where(Assignment.rater_id == participant.id)
+    for token, item, explanation in session.execute(query.order_by(Assignment.position)).all():
+        questions = design.protocol.asked(explained=item.shown["explained"])
+        answers: dict[str, str] = {}
+        for question in questions:
+            if question.applies(answers):
+                expected = item.expected if question is questions[0] else None
+                answers[question.name] = expected or _opinion(question, item, explanation, rng)
+        seconds = round(rng.lognormvariate(1.2, 0.4) * len(answers), 3)
+        submission = Submission(key=token, token=token, answers=answers, seconds=seconds)
+        submit(session, participant, Batch(submissions=[submission]))
+
+
+def _opinion(question: Question, item: Item, explanation: Explanation, rng: random.Random) -> str:
+    if question.name == VERDICT.name:
+        if explanation.correct is None:
+            return "unclear"
+        mistaken = rng.random() < _MISTAKEN_VERDICTS
+        return "right" if explanation.correct != mistaken else "wrong"
+    if question.level == "nominal":
+        return question.values[(item.group + (rng.random() < 0.05)) % len(question.values)]
+    scores = explanation.scores
+    quality = 0 if item.role == "decoy" else scores.get("acs") or scores.get("f1@5") or 0
+    point = int(rng.gauss(quality, 0.08) * len(question.values))
+    return question.values[min(max(point, 0), len(question.values) - 1)]

@@ -1,0 +1,104 @@
+"""Generated runs and rating studies, made without a model."""
+
+import io
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session
+
+from annotator.accounts.operations import all_organisers
+from annotator.home import home_of
+from annotator.pages.tables import Collection, Page
+from annotator.runs.operations import create_run, store_page
+from annotator.runs.tables import Explanation, Run
+from annotator.segmentation.page_maps import PREDICTION, PageMaps
+from annotator.segmentation.settings import Scoring
+from annotator.studies.operations import create_study, open_study
+from annotator.studies.participants import invite
+from annotator.studies.tables import Study
+from xai_core.segmentation.control import smooth_noise
+from xai_core.segmentation.masks import Labels
+
+CLASSES = ["background", "body", "gloss", "decoration"]
+
+
+def map_run(
+    session: Session,
+    name: str = "maps",
+    *,
+    pages: int,
+    size: tuple[int, int],
+    methods: Sequence[str] = ("gradcam", "lrp"),
+    layers: Sequence[str] = ("Dec2", "FL"),
+) -> Run:
+    """Grainy pages with masks, and maps of every quality that get finer layer by layer."""
+    files, rng = home_of(session).files, np.random.default_rng(0)
+    classes = [{"name": label, "background": label == CLASSES[0]} for label in CLASSES]
+    collection = Collection(name=f"{name} pages", classes=classes)
+    settings = {"names": CLASSES, "background": CLASSES[0]}
+    run = create_run(
+        session,
+        name=name,
+        kind="segmentation",
+        collection=collection,
+        model=None,
+        settings=settings,
+    )
+    for number in range(pages):
+        labels = np.digitize(smooth_noise(size[::-1], number), [0, 0.6, 1.1]).astype(np.uint8)
+        grey = (230 - 45 * labels + rng.integers(0, 12, labels.shape)).astype(np.uint8)
+        page = Page(collection=collection, name=f"{name}-{number}", width=size[0], height=size[1])
+        page.image, page.mask = files.put(_png(grey), ".png"), files.put(_png(labels), ".png")
+        session.add(page)
+        session.flush()
+        maps = PageMaps(labels, CLASSES, Scoring())
+        maps.pack(PREDICTION, np.roll(labels, size[0] // 20, axis=1))
+        for label, method, layer in product(range(len(CLASSES)), methods, layers):
+            step = 2 ** (len(layers) - 1 - layers.index(layer))
+            region = labels[::step, ::step] == label
+            raw = rng.uniform(0, 6) * region + smooth_noise(
+                region.shape, rng.integers(2**31).item()
+            )
+            explanation, _bipolar = maps.add(raw, method=method, layer=layer, label=label)
+            explanation.correct = (number + label) % 3 > 0
+        store_page(session, run.id, page.id, maps.store(files, {}))
+    session.commit()
+    return run
+
+
+def _png(pixels: Labels) -> bytes:
+    Image.fromarray(pixels).save(file := io.BytesIO(), "PNG", compress_level=1)
+    return file.getvalue()
+
+
+def multiply(session: Session, run: Run, size: int) -> None:
+    """List the run's maps again under further methods, until it has `size` explanations."""
+    columns = [column for column in Explanation.__table__.columns if not column.primary_key]
+    rows = session.execute(select(*columns).where(Explanation.run_id == run.id)).mappings().all()
+    for copy in range(size // len(rows)):
+        renamed = [{**row, "method": f"{row['method']} {copy}"} for row in rows]
+        session.connection().execute(insert(Explanation), renamed)
+    session.commit()
+
+
+def opened_study(
+    session: Session, run: Run, *, people: int = 3, title: str = "Ratings", **design: Any
+) -> tuple[Study, list[str]]:
+    """An open study that every organiser owns, and the tokens of its personal links."""
+    preset = "rubric" if run.kind == "kie" else "heatmap"
+    study = create_study(
+        session,
+        kind="rating",
+        title=title,
+        design={"runs": [run.name], "protocol": preset, **design},
+        seed=1,
+        owners=all_organisers(session),
+    )
+    open_study(session, study)
+    tokens = [token for _participant, token in invite(session, study, [None] * people)]
+    session.commit()
+    return study, tokens

@@ -1,0 +1,180 @@
+"""The rater's page and the server under load: python -m benchmarks.web [--quick] [--json]
+
+Every part generates its own home and runs the real server on loopback, with the load generator
+on the same machine. Pages are 640 × 960. A save is one request that commits an answer to disk and
+returns the next item.
+"""
+
+import os
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import func, insert, select
+from sqlalchemy.orm import Session
+
+from annotator.accounts.operations import add_organiser, set_password
+from annotator.home import Home, home_of
+from annotator.rating.seats import take_seat
+from annotator.rating.tables import Judgment
+from annotator.studies.participants import participants_of
+from annotator.studies.tables import Study
+from benchmarks.harness import main, spread
+from benchmarks.live import Server, Visitor, chromium
+from benchmarks.rating_data import map_run, multiply, opened_study
+from benchmarks.rating_load import HttpRater, load
+
+Figures = dict[str, Any]
+
+_PASSWORD = "for this benchmark only"
+_ORGANISER_PAGES = ("rating", "rating/practice", "people/", "log", "settings", "report")
+
+# From the key's own time stamp to the frame after the one that holds the next page image.
+_PAINT_PROBE = """() => {
+  window.paints = [];
+  let pressed, last = document.querySelector(".layer-page");
+  addEventListener("keydown", (event) => { pressed = event.timeStamp; }, true);
+  (function frame() {
+    const image = document.querySelector(".layer-page");
+    if (image && image !== last && image.complete) {
+      last = image;
+      requestAnimationFrame(() => paints.push(performance.now() - pressed));
+    }
+    requestAnimationFrame(frame);
+  })();
+}"""
+_SCRIPT_BYTES = """performance.getEntriesByType("resource")
+  .filter((entry) => entry.name.endsWith(".js"))
+  .reduce((sum, entry) => sum + entry.decodedBodySize, 0)"""
+
+
+@contextmanager
+def _scratch() -> Iterator[Session]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Home(Path(folder, "home")) as home,
+        home.session() as session,
+    ):
+        yield session
+
+
+def _server(session: Session) -> Server:
+    session.commit()
+    return Server(home_of(session).root, env={"BLINDMARK_DATABASE_URL": "", "BLINDMARK_URL": ""})
+
+
+def _study(session: Session, *, items: int, people: int, **design: Any) -> tuple[Study, list[str]]:
+    run = map_run(session, pages=12, size=(640, 960))
+    multiply(session, run, items + 20)
+    design |= {"items": items, "raters": people, "once_per_prediction": False, "background": []}
+    return opened_study(session, run, people=people, break_every=0, **design)
+
+
+@contextmanager
+def _raters(*, items: int, people: int, **design: Any) -> Iterator[list[HttpRater]]:
+    """Seated raters. Afterwards, the database must hold exactly what was acknowledged."""
+    with _scratch() as session, ExitStack() as stack:
+        study, tokens = _study(session, items=items, people=people, **design)
+        url = stack.enter_context(_server(session)).url
+        raters = [stack.enter_context(HttpRater(url, study.id, token)) for token in tokens]
+        yield raters
+        stored = session.scalar(select(func.count()).select_from(Judgment))
+        if stored != (acknowledged := sum(rater.done for rater in raters)):
+            raise RuntimeError(f"{acknowledged} answers were acknowledged and {stored} stored.")
+
+
+def saves(quick: bool) -> Figures:
+    seconds = 5 if quick else 10
+    with _raters(items=2000, people=20) as raters:
+        crowd = load(raters, seconds)
+        alone = load(raters[:1], seconds / 5)
+    return {"saves_per_second": crowd["per_second"], "saves": crowd, "saves_alone": alone}
+
+
+def large_study(quick: bool) -> Figures:
+    items = 10_000 if quick else 100_000
+    with _raters(items=items, people=20, raters_per_item=3) as raters:
+        return {"large_study": {"items": items, **load(raters, 5 if quick else 10)}}
+
+
+def human_pace(quick: bool) -> Figures:
+    """200 raters who answer every 5 s on average, and fetch each item's images."""
+    with _raters(items=50, people=200) as raters:
+        return {"human_pace": load(raters, 15 if quick else 60, pause=5, images=True)}
+
+
+def paint(quick: bool) -> Figures:
+    with _scratch() as session:
+        _opened, [token] = _study(session, items=150, people=1, practice=0)
+        with _server(session) as server, chromium() as browser:
+            page = browser.new_page(base_url=server.url, viewport={"width": 1440, "height": 900})
+            page.goto(f"/join/{token}")
+            page.get_by_role("button", name="Start").click()
+            page.get_by_role("button", name="I agree").click()
+            page.wait_for_selector("[data-state=ready]")
+            page.evaluate(_PAINT_PROBE)
+            page.wait_for_timeout(1000)
+            for _ in range(15 if quick else 60):
+                page.keyboard.press("3")
+                page.wait_for_timeout(600)
+            times, script = page.evaluate("paints"), page.evaluate(_SCRIPT_BYTES)
+    return {"key_to_paint": spread(times), "javascript_kb": script / 1000}
+
+
+def million(quick: bool) -> Figures:
+    """Seconds for each of the organiser's pages, the first time that a new server is asked."""
+    with _scratch() as session:
+        set_password(session, add_organiser(session, "organiser"), _PASSWORD)
+        study, _tokens = _study(session, items=500 if quick else 5000, people=200)
+        figures: Figures = {"judgments": _judge_everything(session, study)}
+        with _server(session) as server, Visitor(server.url) as organiser:
+            organiser.submit("/sign-in", name="organiser", password=_PASSWORD)
+            for page in _ORGANISER_PAGES:
+                started = time.perf_counter()
+                organiser.send("GET", f"/studies/{study.id}/{page}")
+                figures[f"{page.strip('/')}_seconds"] = time.perf_counter() - started
+    return {"million": figures}
+
+
+def _judge_everything(session: Session, study: Study) -> int:
+    total = 0
+    for participant in participants_of(session, study):
+        rows = [
+            {"position": turn, "answers": {"score": ("×", "✓", "✓✓")[turn % 3]}}
+            for turn in range(take_seat(session, participant, {}).turns)
+        ]
+        same = insert(Judgment).values(rater_id=participant.id, revision=1, key="k", seconds=2)
+        session.connection().execute(same, rows)
+        total += len(rows)
+    return total
+
+
+def start(quick: bool) -> Figures:
+    """The time until the first answer, and the memory of the idle server with its worker."""
+    with _scratch() as session, _server(session) as server, Visitor(server.url) as visitor:
+        visitor.send("GET", "/")
+        time.sleep(2)
+        resident, proportional = zip(*_memory(server), strict=True)
+        return {
+            "start_seconds": server.start_seconds,
+            "idle_largest_process_mb": max(resident),
+            "idle_all_processes_mb": sum(proportional),
+        }
+
+
+def _memory(server: Server) -> Iterator[tuple[float, float]]:
+    """Each of the server's processes, with its resident and its proportional megabytes."""
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(ProcessLookupError, FileNotFoundError):
+            if os.getpgid(int(folder.name)) == server.process.pid:
+                sizes = dict(re.findall(r"(\w+): +(\d+) kB", (folder / "smaps_rollup").read_text()))
+                yield int(sizes["Rss"]) / 1024, int(sizes["Pss"]) / 1024
+
+
+if __name__ == "__main__":
+    parts = (saves, paint, large_study, human_pace, million, start)
+    main({part.__name__: part for part in parts}, quick=["saves", "paint", "start"])
