@@ -1,1 +1,23 @@
-"""Protocols, sampling and ordering, agreement, alignment and reports."""
+"""Protocols, sampling and ordering, agreement, alignment and reports.
+
+import assessment
+
+ratings = assessment.analyse_ratings("ratings.xlsx", scale="1..5")
+ratings.figures["alpha"]
+ratings.save("report.html", "tables.tex")
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from assessment.analysis import Analysis, analyse_metrics, analyse_ratings, analyse_spans
+
+__all__ = ["Analysis", "analyse_metrics", "analyse_ratings", "analyse_spans"]
+
+
+def __getattr__(name: str) -> object:
+    """NumPy and SciPy load when they are needed, not when the web process starts."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("assessment.analysis"), name)

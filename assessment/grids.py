@@ -7,11 +7,10 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
@@ -36,9 +35,9 @@ def read_grid(
     data: bytes, *, name: str, encoding: str | None = None, sheet: str | None = None
 ) -> list[Row]:
     """Every row that holds anything, titles and header included. Rows may differ in length."""
-    _check_size(len(data), MAX_BYTES, name)
+    check_size(len(data), MAX_BYTES, name)
     if data.startswith(b"PK\x03\x04"):
-        rows = _workbook(data, name, sheet)
+        rows = iter(_workbook(data, name, sheet))
     elif data.startswith(b"\xd0\xcf\x11\xe0"):
         raise AssessmentError(
             _("%(name)s is an old or password-protected workbook. Save it as XLSX.", name=name)
@@ -74,7 +73,7 @@ def json_records(text: str, *, name: str) -> Iterator[tuple[int, dict[str, Any]]
         yield line, record
 
 
-def _check_size(size: int, limit: int, name: str) -> None:
+def check_size(size: int, limit: int, name: str) -> None:
     if size > limit:
         raise AssessmentError(
             _(
@@ -101,14 +100,15 @@ def _text(value: object) -> str:
 
 
 def _delimited(text: str, name: str) -> Iterator[Row]:
-    def regularity(delimiter: str) -> int:
+    def longest_run(delimiter: str) -> int:
+        """The true delimiter splits the header and every row after it."""
         sample = csv.reader(io.StringIO(text[:65536], newline=None), delimiter=delimiter)
-        widths = Counter(len(cells) for cells in islice(sample, 200) if len(cells) > 1)
-        return sum(widths.values()) + max(widths.values(), default=0)
+        splits = (len(cells) > 1 for cells in islice(sample, 200) if "".join(cells).strip())
+        return max((sum(run) for _split, run in groupby(splits)), default=0)
 
     reader = csv.reader(
         io.StringIO(text, newline=None),
-        delimiter=max(_DELIMITERS, key=regularity),
+        delimiter=max(_DELIMITERS, key=longest_run),
         skipinitialspace=True,
     )
     line = 1
@@ -128,18 +128,18 @@ def _delimited(text: str, name: str) -> Iterator[Row]:
 def _objects(text: str, name: str) -> Iterator[Row]:
     records = list(json_records(text, name=name))
     header = list(dict.fromkeys(key for _line, record in records for key in record))
-    _check_size(len(header) * len(records), MAX_CELLS, name)
+    check_size(len(header) * len(records), MAX_CELLS, name)
     yield Row(0, header)
     for line, record in records:
         yield Row(line, [_text(record.get(key)) for key in header])
 
 
-def _workbook(data: bytes, name: str, sheet: str | None) -> Iterable[Row]:
+def _workbook(data: bytes, name: str, sheet: str | None) -> list[Row]:
     from openpyxl import load_workbook
 
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            _check_size(sum(part.file_size for part in archive.infolist()), 5 * MAX_BYTES, name)
+            check_size(sum(part.file_size for part in archive.infolist()), 5 * MAX_BYTES, name)
         # openpyxl warns of styles and validations that it drops, none of which matter here.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
@@ -176,7 +176,7 @@ def _sheet_rows(page: Any, name: str) -> list[Row]:
     rows, cells = [], 0
     for line, values in enumerate(page.iter_rows(values_only=True), 1):
         cells += len(values)
-        _check_size(cells, MAX_CELLS, name)
+        check_size(cells, MAX_CELLS, name)
         if any(value is not None for value in values):
             rows.append(Row(line, [_text(value) for value in values]))
     return rows

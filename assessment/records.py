@@ -84,6 +84,8 @@ class Question:
     #: The number that each label stands for; `None` if the labels have no order.
     scores: tuple[float, ...] | None = None
     level: Level = "ordinal"
+    #: False if the labels are merely those that a table happened to hold.
+    declared: bool = True
 
 
 class Rating(NamedTuple):
@@ -126,3 +128,8 @@ class RatingStudy:
     blind: bool = False
     #: When it was unblinded while still open.
     unblinded_at: datetime | None = None
+
+    @property
+    def main(self) -> list[Rating]:
+        """The only ratings that enter agreement, scores and MSE."""
+        return [r for r in self.ratings if r.role == "main" and r.rater not in self.excluded]

@@ -26,6 +26,15 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def natural_order(names: Iterable[str]) -> list[str]:
+    """The distinct names, with R2 before R10."""
+
+    def key(name: str) -> tuple[str, str]:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
+
+    return sorted(set(names), key=key)
+
+
 def is_missing(cell: str) -> bool:
     return cell.casefold() in _MISSING
 

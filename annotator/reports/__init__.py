@@ -1,0 +1,1 @@
+"""Reports: of a study, and of tables that people bring."""

@@ -1,0 +1,40 @@
+"""`blindmark report`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+from sqlalchemy.orm import Session
+
+from annotator.reports.operations import export_report, study_report
+from annotator.reports.printing import out_option, print_report
+from annotator.studies.commands import study_argument
+from annotator.studies.operations import find_study
+from annotator.terminal import json_option, pass_session
+from assessment.report.formats import format_of
+
+
+@click.command()
+@study_argument
+@out_option
+@json_option
+@pass_session
+def report(session: Session, reference: str, paths: Sequence[Path], as_json: bool) -> None:
+    """Print a study's report, or save it.
+
+    \b
+    blindmark report "Heatmaps" -o report.html -o tables.tex -o raw.csv
+    """
+    study = find_study(session, reference)
+    extensions = [*map(format_of, paths), *["json"] * as_json]
+    if not extensions:
+        print_report(study_report(session, study))
+        return
+    contents = export_report(session, study, extensions)
+    # An export is logged before any of it is handed over.
+    session.commit()
+    for path, content in zip(paths, contents, strict=False):
+        path.write_bytes(content)
+        click.echo(f"Wrote {path}", err=True)
+    if as_json:
+        click.echo(contents[-1])

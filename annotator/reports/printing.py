@@ -1,0 +1,46 @@
+"""A report in the terminal, and the option that saves it instead."""
+
+import textwrap
+from pathlib import Path
+
+import click
+
+from annotator.terminal import print_table
+from assessment.figures import Figure
+from assessment.report.formats import FORMATS
+from assessment.report.model import Cell, Report
+
+out_option = click.option(
+    "--out",
+    "-o",
+    "paths",
+    multiple=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help=f"Save the full report, in the format that ends the name: {', '.join(FORMATS)}.",
+)
+
+
+def print_report(report: Report) -> None:
+    for sentence in [*report.notices, *report.findings]:
+        _print_prose(sentence)
+    for section in report.sections:
+        for grid in section.grids:
+            reasons, joint = grid.reasons, "\n" if len(grid.columns) > 4 else " "
+            rows = [[_text(cell, reasons, joint) for cell in row] for row in grid.rows]
+            click.echo()
+            print_table(grid.columns, rows, f"{section.title} · {grid.title}")
+            for note in filter(None, [grid.note, *(f"({k}) {r}" for r, k in reasons.items())]):
+                _print_prose(note)
+    click.echo()
+    _print_prose(report.methods)
+
+
+def _print_prose(text: str) -> None:
+    click.echo(textwrap.fill(text, 100))
+
+
+def _text(cell: Cell, reasons: dict[str, str], joint: str) -> Cell:
+    if not isinstance(cell, Figure):
+        return cell
+    mark = f" ({reasons[cell.reason]})" if cell.reason else ""
+    return joint.join(filter(None, [cell.value_text + mark, cell.interval_text, cell.n_text]))

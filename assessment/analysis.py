@@ -1,0 +1,173 @@
+"""Agreement from your own files. The command line and the upload page call these too."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from assessment.alpha import alpha
+from assessment.answers import Answers
+from assessment.field_agreement import field_agreement, shared_pages, standing
+from assessment.figures import Figure
+from assessment.kappa import fleiss_kappa, gwet_ac1, pairs, raw_agreement
+from assessment.language import gettext as _
+from assessment.layouts import TableOptions, column_names
+from assessment.rating_export import raw_csv
+from assessment.rating_tables import open_table, read_study
+from assessment.records import Facts, RatingStudy
+from assessment.report.annotations import annotation_report
+from assessment.report.formats import save
+from assessment.report.methods import metric_methods, rating_notices
+from assessment.report.model import Report
+from assessment.report.ratings import rating_report
+from assessment.span_files import read_annotations
+from assessment.text import read_bytes
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class Upload(NamedTuple):
+    name: str
+    content: bytes
+
+
+Source: TypeAlias = "str | os.PathLike[str] | Upload | DataFrame"
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The figures and the report of some files. Each is computed when it is first asked for."""
+
+    _figures: Callable[[], dict[str, Any]]
+    #: Takes "is a brief report enough?".
+    _report: Callable[[bool], Report]
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        """What `blindmark agreement --json` prints."""
+        return self._figures()
+
+    def report(self, *, brief: bool = False) -> Report:
+        return self._report(brief)
+
+    def save(self, *paths: str | os.PathLike[str]) -> None:
+        """Write the report, in the format of each path's extension."""
+        save(self.report(), [Path(path) for path in paths])
+
+
+def analyse_ratings(source: Source, **options: Any) -> Analysis:
+    """Agreement in a wide or long table of ratings. The options are those of `TableOptions`.
+
+    >>> table = Upload("ratings.csv", b"item,kim,lee\\n1,1,1\\n2,2,3\\n3,3,3\\n")
+    >>> round(analyse_ratings(table, level="nominal").figures["alpha"], 3)
+    0.545
+    """
+    chosen, upload = TableOptions(**options), _load(source)
+    study = read_study(open_table(upload.content, chosen, upload.name), chosen)
+    return Analysis(lambda: _rating_figures(study), lambda brief: rating_report(study, brief=brief))
+
+
+def analyse_spans(*sources: Source, encoding: str | None = None) -> Analysis:
+    """Agreement on each field between annotators' JSON Lines files."""
+    study = read_annotations([_load(source) for source in sources], encoding=encoding)
+
+    def figures() -> dict[str, Any]:
+        current = standing(study.annotations)
+        fields = {f: _keyed(field_agreement(shared_pages(current, f))) for f in study.fields}
+        return {"fields": fields, **_simulated(study.facts)}
+
+    return Analysis(figures, lambda _brief: annotation_report(study))
+
+
+def analyse_metrics(
+    source: Source, *, human: str, metrics: Sequence[str], by: Sequence[str] = (), **options: Any
+) -> Analysis:
+    """How closely each column of `metrics` follows the column `human`, within groups `by`."""
+    # SciPy's rank statistics take most of a second to import.
+    from assessment.metric_tables import Group, read_groups
+    from assessment.report.metrics import groups_section
+
+    chosen, upload = TableOptions(value=human, metrics=metrics, **options), _load(source)
+    study, groups = read_groups(
+        open_table(upload.content, chosen, upload.name), chosen, column_names(by)
+    )
+
+    def figures(group: Group) -> dict[str, Any]:
+        items = group.alignment
+        of_metric = {
+            name: items.mse(name).keyed("mse")
+            | _keyed({kind: items.correlation(name, kind) for kind in ("spearman", "kendall")})
+            for name in chosen.metrics
+        }
+        constant = items.constant_mse().keyed("constant_mse")
+        return {"by": group.by, "n": len(items.human), **constant, "metrics": of_metric}
+
+    def report(_brief: bool) -> Report:
+        section = groups_section(groups)
+        return Report(
+            title=study.facts.title,
+            notices=rating_notices(study),
+            findings=section.findings,
+            sections=[section],
+            methods=metric_methods(study),
+            raw=lambda: raw_csv(study),
+        )
+
+    return Analysis(
+        lambda: {"groups": list(map(figures, groups)), **_simulated(study.facts)}, report
+    )
+
+
+def _load(source: Source) -> Upload:
+    if isinstance(source, Upload):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return Upload(os.fspath(source), read_bytes(Path(source)))
+    names_items = any(source.index.names) or source.index.dtype.kind not in "iu"
+    return Upload(_("The table"), source.to_csv(index=names_items).encode())
+
+
+def _keyed(figures: dict[str, Figure]) -> dict[str, object]:
+    return {k: v for name, figure in figures.items() for k, v in figure.keyed(name).items()}
+
+
+def _simulated(facts: Facts) -> dict[str, list[str]]:
+    return {"simulated": sorted(facts.simulated)} if facts.simulated else {}
+
+
+def _rating_figures(study: RatingStudy) -> dict[str, Any]:
+    """The first question with scores gives the top-level keys; `questions` has them all."""
+    main = study.main
+    results = {q.key: _question_figures(Answers.of(q, main)) for q in study.questions}
+    first = next((q for q in study.questions if q.scores), study.questions[0])
+    others = {"questions": results} if len(results) > 1 else {}
+    read_as = {"read_as": " ".join(study.facts.design)}
+    return {**results[first.key], **others, **_simulated(study.facts), **read_as}
+
+
+def _question_figures(answers: Answers) -> dict[str, Any]:
+    overall = {
+        "alpha": alpha(answers),
+        "fleiss_kappa": fleiss_kappa(answers),
+        "gwet_ac1": gwet_ac1(answers),
+        "raw_agreement": raw_agreement(answers),
+    }
+    return {
+        "question": answers.question.key,
+        "level": answers.question.level,
+        "items": len(answers.about),
+        "raters": len(answers.raters),
+        "judgments": len(answers.item),
+        **_keyed(overall),
+        "pairs": [
+            {"raters": list(pair.raters), "n": len(pair.first)}
+            | pair.kappa().keyed("kappa")
+            | pair.kappa("linear").keyed("kappa_linear")
+            | pair.kappa("quadratic").keyed("kappa_quadratic")
+            | pair.agreement().keyed("raw_agreement")
+            for pair in pairs(answers)
+        ],
+    }

@@ -1,0 +1,56 @@
+"""A reported figure: its value, n, unit and 95% interval, or the reason why it has none."""
+
+from dataclasses import dataclass
+
+from assessment.language import N_
+from assessment.language import gettext as _
+
+ITEMS, PAGES, JUDGMENTS = N_("items"), N_("pages"), N_("judgments")
+CELLS, PAIRS = N_("cells"), N_("pairs")
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float | None
+    n: int
+    #: What `n` counts, in English.
+    unit: str
+    interval: tuple[float, float] | None = None
+    #: Why the value, or else its interval, is undefined.
+    reason: str = ""
+    #: A share, shown as a percentage but stored as a fraction.
+    percent: bool = False
+    decimals: int = 3
+
+    def number(self, value: float) -> str:
+        text = f"{value:z.1%}" if self.percent else f"{value:z.{self.decimals}f}"
+        return text.replace("-", "−")
+
+    @property
+    def value_text(self) -> str:
+        return _("undefined") if self.value is None else self.number(self.value)
+
+    @property
+    def interval_text(self) -> str:
+        return f"[{', '.join(map(self.number, self.interval))}]" if self.interval else ""
+
+    @property
+    def n_text(self) -> str:
+        return f"n = {self.n:,} {_(self.unit)}"
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return f"{self.value_text} ({self.reason})"
+        return f"{self.value_text} {self.interval_text}".strip()
+
+    def keyed(self, key: str) -> dict[str, object]:
+        """As JSON keys: `key`, and beside it `key_ci`, `key_n`, `key_unit` and any reason."""
+        keys: dict[str, object] = {
+            key: self.value,
+            f"{key}_ci": list(self.interval) if self.interval else None,
+            f"{key}_n": self.n,
+            f"{key}_unit": self.unit,
+        }
+        if self.reason:
+            keys[f"{key}_reason" if self.value is None else f"{key}_ci_reason"] = self.reason
+        return keys

@@ -1,0 +1,248 @@
+"""Which columns of a rating table hold the items, the raters and the answers."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from assessment.errors import AssessmentError
+from assessment.language import gettext as _
+from assessment.records import Level
+from assessment.scales import MARKS, meaning
+from assessment.tables import Table, fold, is_missing, to_number
+
+ITEM = (
+    *("item", "item id", "unit", "unit id", "subject", "subject id", "task", "task id", "sample"),
+    *("sample id", "instance id", "stimulus", "항목", "문항"),
+)
+ROW_ID = ("id", "no", "no.", "#", "index", "번호")
+RATER = (
+    *("rater", "rater id", "annotator", "annotator id", "coder", "coder id", "judge", "worker"),
+    *("worker id", "participant", "participant id", "user", "user id", "reviewer", "assessor"),
+    *("observer", "평가자"),
+)
+VALUE = (
+    *("value", "rating", "score", "label", "answer", "response", "judgment", "judgement"),
+    *("grade", "annotation", "code", "값", "점수", "평가", "평점"),
+)
+#: Columns that describe a judgment, by the name that the raw export gives them.
+DESCRIPTIONS = {
+    "page": ("page", "page id", "document", "document id", "doc", "doc id", "image", "image id"),
+    "target": ("target", "class", "field"),
+    **{
+        name: (name,)
+        for name in (
+            *("method", "layer", "model", "role", "question", "group", "condition", "correct"),
+            *("expected", "seconds", "simulated", "excluded", "applicable", "level", "scale"),
+        )
+    },
+}
+KNOWN_HEADERS = ITEM + ROW_ID + RATER + VALUE + DESCRIPTIONS["page"]
+_NOT_RATERS = re.compile(
+    r"notes?|comments?|remarks?|text|date|time|timestamp|dataset|file(name)?|url|mean|average|avg"
+    r"|median|total|sum|consensus|majority|gold|pg|ch|acs|unnamed:\d+|비고|평균|합계"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions:
+    """What the owner of a table can say where it is ambiguous. All of it is optional.
+
+    A list of columns may also be given as one string, with commas.
+    """
+
+    #: The columns that together name an item.
+    item: Sequence[str] = ()
+    #: Long form: the column of raters and that of their answers.
+    rater: str | None = None
+    value: str | None = None
+    #: Wide form: the columns that are raters.
+    raters: Sequence[str] = ()
+    #: The column that says which items share a page.
+    page: str | None = None
+    #: Columns of automatic metrics to hold against the raters.
+    metrics: Sequence[str] = ()
+    question: str | None = None
+    scale: str | None = None
+    level: Level | None = None
+    #: Which of a rater's answers to one item counts: `first` or `last`.
+    duplicates: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("item", "raters", "metrics"):
+            object.__setattr__(self, name, column_names(getattr(self, name)))
+        for name, known in ("level", get_args(Level)), ("duplicates", ("first", "last")):
+            if getattr(self, name) not in (None, *known):
+                raise AssessmentError(
+                    _("%(name)s must be one of %(known)s.", name=name, known=", ".join(known))
+                )
+
+
+def column_names(names: str | Sequence[str]) -> list[str]:
+    """From a list, or from `a, b`, where a name with a comma goes in quotation marks."""
+    if isinstance(names, str):
+        names = next(csv.reader([" ".join(names.split())], skipinitialspace=True), [])
+    return list(dict.fromkeys(name.strip() for name in names if name.strip()))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Column indices. A wide table has no `rater`, and one of `values` for each rater."""
+
+    item: list[int]
+    rater: int | None
+    values: list[int]
+    descriptions: dict[str, int]
+
+
+def find_layout(table: Table, options: TableOptions) -> Layout:
+    named = [options.rater, options.value, *options.raters, *options.metrics]
+    taken = {table.index(name) for name in named if name}
+    found = {key: table.find(*names) for key, names in DESCRIPTIONS.items()}
+    descriptions = {key: i for key, i in found.items() if i is not None and i not in taken}
+    if options.page:
+        descriptions["page"] = table.index(options.page)
+    rater = _rater_column(table, options)
+    item = _item_columns(table, options, descriptions, rater, taken)
+    free = [i for i in range(len(table.header)) if i not in {*item, rater}]
+    if rater is None:
+        others = [i for i in free if i not in {*descriptions.values(), *taken}]
+        values = [table.index(name) for name in options.raters] or _rater_columns(table, others)
+    else:
+        values = [_value_column(table, options, free)]
+    return Layout(item, rater, values, {k: i for k, i in descriptions.items() if i not in values})
+
+
+def _rater_column(table: Table, options: TableOptions) -> int | None:
+    if options.raters:
+        return None
+    if options.rater or options.value:
+        return table.index(*([options.rater] if options.rater else RATER))
+    rater = table.find(*RATER)
+    if rater is None and len(table.header) == 3 and table.find(*VALUE) is not None:
+        raise table.error(_("name the column that says who answered with --rater."))
+    # In a wide table a rater may be called "Reviewer"; that column holds answers, not names.
+    if rater is not None and table.find(*VALUE) is None:
+        others = [i for i in range(1, len(table.header)) if i != rater]
+        return None if _shares_answers(table, rater, others) else rater
+    return rater
+
+
+def _item_columns(
+    table: Table,
+    options: TableOptions,
+    descriptions: dict[str, int],
+    rater: int | None,
+    taken: set[int],
+) -> list[int]:
+    if options.item:
+        return [table.index(name) for name in options.item]
+    if (item := table.find(*ITEM)) is not None:
+        return [item]
+    row_id = table.find(*ROW_ID)
+    if row_id is not None and (rater is None or not _is_unique(table.column(row_id))):
+        return [row_id]
+    if "page" in descriptions:
+        parts = ("page", "model", "method", "layer", "target", "condition")
+        return [descriptions[part] for part in parts if part in descriptions]
+    if rater is None:
+        return (
+            [] if 0 in {*taken, *descriptions.values()} or options.raters else _first_column(table)
+        )
+    rest = [
+        i for i in range(len(table.header)) if i not in {rater, row_id, table.find(*VALUE), *taken}
+    ]
+    if not rest and row_id is None:
+        raise table.error(_("name the column that says what was rated with --item."))
+    return rest[:1] if rest or row_id is None else [row_id]
+
+
+def _first_column(table: Table) -> list[int]:
+    """An unfamiliar first column of a wide table: `[0]` if it names the items, else none."""
+    stems = [fold(title).rstrip("0123456789") for title in table.header[:2]]
+    cells = table.column(0)
+    numbers = [n for n in map(to_number, cells) if n is not None]
+    is_counter = numbers in (list(range(len(cells))), list(range(1, len(cells) + 1)))
+    if not table.header[0] or (is_counter and len(set(stems)) > 1):
+        return [0]
+    if len(set(stems)) == 1 or not all(number.is_integer() for number in numbers):
+        return []
+    if not _is_unique(cells):
+        return [] if _shares_answers(table, 0, range(1, len(table.header))) else [0]
+    if not numbers or numbers == sorted(numbers):
+        return [0]
+    raise table.error(
+        _(
+            "the column “%(column)s” could hold items or a rater's answers. "
+            "Name the items' column with --item, or the raters' columns with --raters.",
+            column=table.header[0],
+        )
+    )
+
+
+def _value_column(table: Table, options: TableOptions, free: list[int]) -> int:
+    if options.value:
+        return table.index(options.value)
+    named = [i for i in free if fold(table.header[i]) in VALUE]
+    candidates = [i for i in named if fold(table.header[i]) == "value"] or named or free
+    if len(candidates) != 1:
+        raise table.error(
+            _(
+                "name the column of answers with --value. The columns are: %(columns)s.",
+                columns=", ".join(table.header[:30]),
+            )
+        )
+    return candidates[0]
+
+
+def _rater_columns(table: Table, free: list[int]) -> list[int]:
+    """The columns that look like answers. The report lists them, so a wrong choice shows."""
+    ignored = {table.find(name) for name in ROW_ID}
+    columns = [
+        i
+        for i in free
+        if table.header[i] and i not in ignored and not _NOT_RATERS.fullmatch(fold(table.header[i]))
+    ]
+    scored = [i for i in columns if any(_is_score(cell) for cell in table.column(i))]
+    if 2 * len(scored) > len(columns):
+        columns = scored
+    elif len(columns) > 2:
+        columns = [i for i in columns if _overlaps(table, i, columns)] or columns
+    for column in columns:
+        table.index(table.header[column])  # Refuses a name that two columns share.
+    if len(columns) < 2:
+        raise table.error(
+            _(
+                "a table needs a column for each of two or more raters, or the columns item, "
+                "rater and value. Its columns are: %(columns)s. "
+                "Name them with --raters, or with --item, --rater and --value.",
+                columns=", ".join(table.header[:30]),
+            )
+        )
+    return columns
+
+
+def _is_score(cell: str) -> bool:
+    return to_number(cell) is not None or meaning(cell) in MARKS
+
+
+def _is_unique(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells)
+
+
+def _answers(table: Table, columns: Sequence[int]) -> set[float | str]:
+    cells = {row[i] for row in table.rows[:1000] for i in columns}
+    return {meaning(cell) for cell in cells if not is_missing(cell)}
+
+
+def _overlaps(table: Table, column: int, columns: list[int]) -> bool:
+    others = [i for i in columns if i != column]
+    return not _answers(table, [column]).isdisjoint(_answers(table, others[:20]))
+
+
+def _shares_answers(table: Table, column: int, others: Sequence[int]) -> bool:
+    own = _answers(table, [column])
+    return 2 * len(own & _answers(table, others)) >= len(own)

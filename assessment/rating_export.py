@@ -1,0 +1,79 @@
+"""The raw export, one row a judgment, and what is withheld from it while a study is blind."""
+
+import random
+from collections.abc import Iterable
+from dataclasses import replace
+
+from assessment.csv_export import write_csv
+from assessment.records import Rating, RatingStudy
+from assessment.scales import write_scale
+
+COLUMNS = (
+    *("item", "page", "rater", "simulated", "group", "excluded", "role", "question", "value"),
+    *("score", "applicable", "level", "scale", "expected", "seconds", "condition", "correct"),
+    *("target", "model", "method", "layer"),
+)
+WITHOUT_EXPLANATION = "no explanation"
+_WORDS = {True: "yes", False: "no", None: None}
+
+
+def disclosed(study: RatingStudy) -> RatingStudy:
+    """The study as the organiser may see it now. Every report and export starts here."""
+    if not study.blind:
+        return study
+    # Item numbers and row order can follow the methods, so both are drawn afresh.
+    items = _aliases((rating.item for rating in study.ratings), "item")
+    pages = _aliases((rating.page for rating in study.ratings), "page") | {"": ""}
+    ratings = sorted(
+        (
+            Rating(
+                items[r.item],
+                r.rater,
+                r.question,
+                r.value,
+                r.role,
+                pages[r.page],
+                target=r.target,
+                correct=r.correct,
+                explained=r.explained,
+                group=r.group,
+                expected=r.expected,
+                seconds=r.seconds,
+            )
+            for r in study.ratings
+        ),
+        key=lambda rating: (rating.item, rating.rater),
+    )
+    return replace(study, facts=replace(study.facts, versions={}), ratings=ratings)
+
+
+def raw_csv(study: RatingStudy) -> bytes:
+    """Everything that `blindmark agreement` needs to arrive at the report's figures again."""
+    study = disclosed(study)
+    order = {question.key: i for i, question in enumerate(study.questions)}
+    scales = {q.key: (q.level, write_scale(q)) for q in study.questions}
+    scores = {
+        (q.key, label): score
+        for q in study.questions
+        for label, score in zip(q.labels, q.scores or (), strict=False)
+    }
+    metrics = list(dict.fromkeys(name for rating in study.ratings for name in rating.metrics))
+    simulated, excluded = study.facts.simulated, study.excluded
+    rows = (
+        (
+            r.item, r.page, r.rater, _WORDS[r.rater in simulated], r.group, excluded.get(r.rater),
+            r.role, r.question, r.value, scores.get((r.question, r.value or "")),
+            _WORDS[r.value is not None], *scales[r.question], r.expected, r.seconds,
+            "explanation" if r.explained else WITHOUT_EXPLANATION, _WORDS[r.correct], r.target,
+            r.model, r.method, r.layer, *map(r.metrics.get, metrics),
+        )
+        for r in sorted(study.ratings, key=lambda rating: order[rating.question])
+    )  # fmt: skip
+    return write_csv([*COLUMNS, *metrics], rows)
+
+
+def _aliases(names: Iterable[str], prefix: str) -> dict[str, str]:
+    distinct = list(set(names))
+    random.Random().shuffle(distinct)
+    width = len(str(len(distinct)))
+    return {name: f"{prefix}-{number:0{width}}" for number, name in enumerate(distinct, 1)}

@@ -1,0 +1,219 @@
+"""Anyone's table of ratings, wide or long, read into the records of a study."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path, PurePath
+from typing import get_args
+
+from assessment.errors import AssessmentError
+from assessment.language import gettext as _
+from assessment.layouts import KNOWN_HEADERS, Layout, TableOptions, find_layout
+from assessment.rating_export import COLUMNS, WITHOUT_EXPLANATION
+from assessment.records import Facts, Level, Question, Rating, RatingStudy
+from assessment.scales import OffScaleError, settle
+from assessment.tables import Table, fold, is_missing, read_table, to_number
+
+CONTROLS = ("practice", "repeat", "check", "decoy")
+_YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
+_SUMMARIES = ("total", "sum", "mean", "average", "median", "합계", "평균")
+
+
+def open_table(source: Path | bytes, options: TableOptions, name: str | None = None) -> Table:
+    """The table, without the rows of totals that people put below their data."""
+    named = [options.rater, options.value, *options.item, *options.raters, *options.metrics]
+    expect = [*KNOWN_HEADERS, *filter(None, named)]
+    table = read_table(
+        source, name=name, expect=expect, encoding=options.encoding, sheet=options.sheet
+    )
+    rows = table.rows
+    while len(rows) > 1 and fold(rows[-1][0]).rstrip(":s") in _SUMMARIES:
+        if sum(row[0] == rows[-1][0] for row in rows) > 1:
+            break
+        rows = rows[:-1]
+    return replace(table, rows=rows)
+
+
+def read_study(table: Table, options: TableOptions, layout: Layout | None = None) -> RatingStudy:
+    sheet = _Sheet(table, layout or find_layout(table, options), options)
+    questions, ratings = [], []
+    for key, rows in sheet.rows_by_question().items():
+        question, labels = sheet.question(key, rows)
+        questions.append(question)
+        ratings += sheet.once_each(sheet.ratings(question, labels, rows))
+    if not any(rating.value is not None for rating in ratings):
+        raise table.error(_("the table holds no answers."))
+    simulated = frozenset(r for r, cell in sheet.by_rater("simulated") if _truth(cell))
+    facts = Facts(title=PurePath(table.name).name, design=[sheet.describe()], simulated=simulated)
+    excluded = {r: cell for r, cell in sheet.by_rater("excluded") if _truth(cell) is not False}
+    return RatingStudy(facts=facts, questions=questions, ratings=ratings, excluded=excluded)
+
+
+def item_names(table: Table, layout: Layout) -> list[str]:
+    """Each row's item. Without a column for it, each row is one."""
+    if not layout.item:
+        return [str(number) for number in range(1, len(table.rows) + 1)]
+    return one_spelling([" / ".join(row[i] for i in layout.item) for row in table.rows])
+
+
+def one_spelling(cells: Sequence[str]) -> list[str]:
+    """Give names that differ only in letter case the spelling that comes first."""
+    first: dict[str, str] = {}
+    return [first.setdefault(cell.casefold(), cell) for cell in cells]
+
+
+def _truth(cell: str) -> bool | None:
+    return True if cell.casefold() in _YES else False if cell.casefold() in _NO else None
+
+
+class _Sheet:
+    """A table whose layout is known."""
+
+    def __init__(self, table: Table, layout: Layout, options: TableOptions) -> None:
+        self.table, self.layout, self.options = table, layout, options
+        blank = [""] * len(table.rows)
+        self.cells: defaultdict[str, list[str]] = defaultdict(lambda: blank)
+        self.cells |= {key: one_spelling(table.column(i)) for key, i in layout.descriptions.items()}
+        self.items = item_names(table, layout)
+        self.raters = blank if layout.rater is None else one_spelling(table.column(layout.rater))
+        self.roles = self._roles()
+        self.metrics = self._metrics()
+
+    def describe(self) -> str:
+        def names(columns: list[int]) -> str:
+            return ", ".join(f"“{self.table.header[i]}”" for i in columns)
+
+        item = names(self.layout.item) or _("their rows")
+        if self.layout.rater is None:
+            return _(
+                "Items are named by %(item)s, and the raters are the columns %(raters)s.",
+                item=item,
+                raters=names(self.layout.values),
+            )
+        return _(
+            "Items are named by %(item)s, raters by %(rater)s, and answers are in %(value)s.",
+            item=item,
+            rater=names([self.layout.rater]),
+            value=names(self.layout.values),
+        )
+
+    def by_rater(self, column: str) -> Iterator[tuple[str, str]]:
+        both = zip(self.raters, self.cells[column], strict=True)
+        return ((rater, cell) for rater, cell in both if not is_missing(cell))
+
+    def rows_by_question(self) -> dict[str, list[int]]:
+        keys = self.cells["question"]
+        # In a wide table "question" is often the text that was rated, different in every row.
+        if len(set(keys)) > 30 or len(set(keys)) == len(keys) > 1:
+            keys = [""] * len(keys)
+        rows = defaultdict(list)
+        for row, key in enumerate(keys):
+            rows[key or _("Rating")].append(row)
+        wanted = self.options.question
+        chosen = {key: rows[key] for key in rows if not wanted or fold(key) == fold(wanted)}
+        if not chosen:
+            raise self.table.error(
+                _(
+                    "there is no question “%(key)s”, only %(keys)s.",
+                    key=wanted,
+                    keys=", ".join(rows),
+                )
+            )
+        return chosen
+
+    def question(self, key: str, rows: list[int]) -> tuple[Question, dict[str, str]]:
+        cells = [(row, self.table.rows[row][i]) for row in rows for i in self.layout.values]
+        own: Level | None = next(
+            (level for level in get_args(Level) if level == self.cells["level"][rows[0]]), None
+        )
+        scale = self.options.scale or (self.cells["scale"][rows[0]] if own else None)
+        answers = Counter(cell for _row, cell in cells)
+        try:
+            question, labels = settle(key, answers, scale=scale, level=self.options.level or own)
+        except OffScaleError as error:
+            row = next(row for row, cell in cells if cell == error.answer)
+            raise self.table.error(str(error), row=row) from None
+        except AssessmentError as error:
+            raise self.table.error(str(error)) from None
+        if own == "nominal" and not self.options.scale:
+            question = replace(question, scores=None, level="nominal")
+        return question, labels
+
+    def ratings(
+        self, question: Question, labels: dict[str, str], rows: list[int]
+    ) -> Iterator[tuple[int, Rating]]:
+        cells, wide = self.cells, self.layout.rater is None
+        for row in rows:
+            for column in self.layout.values:
+                value = labels.get(self.table.rows[row][column])
+                if value is None and _truth(cells["applicable"][row]) is not False:
+                    continue
+                rater = self.table.header[column] if wide else self.raters[row]
+                if not rater or not self.items[row].strip(" /"):
+                    cause = _("the answer has no item or no rater. Fill in every row.")
+                    raise self.table.error(cause, row=row)
+                yield (
+                    row,
+                    Rating(
+                        self.items[row],
+                        rater,
+                        question.key,
+                        value,
+                        self.roles[row],
+                        cells["page"][row],
+                        cells["method"][row],
+                        cells["layer"][row],
+                        cells["model"][row],
+                        cells["target"][row],
+                        correct=_truth(cells["correct"][row]),
+                        explained=cells["condition"][row] != WITHOUT_EXPLANATION,
+                        group=cells["group"][row],
+                        expected=labels.get(cells["expected"][row], cells["expected"][row] or None),
+                        seconds=to_number(cells["seconds"][row]) if cells["seconds"][row] else None,
+                        metrics=self.metrics[row],
+                    ),
+                )
+
+    def once_each(self, ratings: Iterator[tuple[int, Rating]]) -> list[Rating]:
+        kept: dict[object, tuple[int, Rating]] = {}
+        for entry in ratings:
+            row, rating = entry
+            key = (rating.item, rating.rater) if rating.role == "main" else (row, rating.rater, 0)
+            earlier = kept.setdefault(key, entry)
+            if self.options.duplicates == "last":
+                kept[key] = entry
+            elif earlier is not entry and not self.options.duplicates:
+                cause = _(
+                    "%(rater)s answered item %(item)s twice, here and on line %(line)d. "
+                    "Choose an answer with --duplicates first or --duplicates last, "
+                    "or name all the columns that make up an item with --item.",
+                    rater=rating.rater,
+                    item=rating.item,
+                    line=self.table.lines[earlier[0]],
+                )
+                raise self.table.error(cause, row=row)
+        return [rating for _row, rating in kept.values()]
+
+    def _roles(self) -> list[str]:
+        roles = [cell.casefold() or "main" for cell in self.cells["role"]]
+        if "main" not in roles and not any(
+            name in role for role in set(roles) for name in CONTROLS
+        ):
+            # The column is about the raters: "expert", "student".
+            return ["main"] * len(roles)
+        if "main" not in roles and not set(roles) <= set(CONTROLS):
+            raise self.table.error(_("write “main” as the role of the rows that count."))
+        return roles
+
+    def _metrics(self) -> list[dict[str, float | None]]:
+        header = self.table.header
+        is_export = tuple(header[: len(COLUMNS)]) == COLUMNS
+        names = self.options.metrics or (header[len(COLUMNS) :] if is_export else ())
+        metrics: list[dict[str, float | None]] = [{} for _row in self.table.rows]
+        for name in names:
+            for row, cell in enumerate(self.table.column(self.table.index(name))):
+                metrics[row][name] = number = to_number(cell)
+                if number is None and not is_missing(cell):
+                    cause = _("“%(cell)s” under “%(name)s” is not a number.", cell=cell, name=name)
+                    raise self.table.error(cause, row=row)
+        return metrics

@@ -1,0 +1,1 @@
+"""Reports: built once as data (`model`), then written as a page, a workbook, LaTeX or plots."""

@@ -1,0 +1,176 @@
+"""The section on how well raters agree on one question."""
+
+from typing import get_args
+
+import numpy as np
+
+from assessment.alpha import RELIABLE, THRESHOLD, alpha
+from assessment.answers import Answers, consensus
+from assessment.figures import ITEMS, JUDGMENTS, Figure
+from assessment.intervals import mean, quantile, share
+from assessment.kappa import MAX_PAIRS, Pair, fleiss_kappa, gwet_ac1, pairs, raw_agreement
+from assessment.language import N_
+from assessment.language import gettext as _
+from assessment.records import Facts, Level
+from assessment.report.methods import participant
+from assessment.report.model import Cell, Dots, Grid, Section
+
+#: Scales with more labels than this get no table or plot by label.
+MAX_LABELS = 12
+_MAX_MATRICES = 10
+_LEVELS = (N_("nominal"), N_("ordinal"), N_("interval"), N_("ratio"))
+
+
+def agreement_section(answers: Answers, facts: Facts, *, brief: bool = False) -> Section:
+    """`brief` leaves out the confusion matrices, as a terminal has no room for them."""
+    question, key = answers.question, answers.question.key
+    section = Section(_("Agreement: %(question)s", question=question.title))
+    levels = _LEVELS if question.scores else _LEVELS[:1]
+    alphas = {level: alpha(answers, level) for level in get_args(Level) if level in levels}
+    names = {level: _("Krippendorff's α, %(level)s", level=_(level)) for level in alphas}
+    raw = raw_agreement(answers)
+    coefficients = [(names[level], figure) for level, figure in alphas.items()]
+    coefficients += [(_("Fleiss' κ"), fleiss_kappa(answers)), (_("Gwet's AC1"), gwet_ac1(answers))]
+    main = alphas.get(question.level) or alpha(answers)
+    section.findings.append(_finding(question.title, question.level, main, raw))
+    section.add(
+        Grid(
+            f"agreement-{key}",
+            _("Agreement among all raters"),
+            [_("Statistic"), _("Value")],
+            [*coefficients, (_("Raw agreement"), raw)],
+            _(
+                "The question is analysed as %(level)s. κ, AC1 and raw agreement count only "
+                "identical answers. Where one answer dominates, κ is low however well people "
+                "agree; AC1 is not.",
+                level=_(question.level),
+            ),
+        )
+    )
+    title = _("Agreement beyond chance")
+    section.add(
+        Dots(
+            f"agreement-{key}",
+            title,
+            _("Coefficient (the dashed line is 0.667)"),
+            coefficients,
+            THRESHOLD,
+            (0, 1),
+        )
+    )
+    every_pair = list(pairs(answers))
+    section.add(_pairs_grid(every_pair, answers, facts))
+    if not brief and len(question.labels) <= MAX_LABELS:
+        for grid in _confusion_grids([pair for pair in every_pair if len(pair.first)], facts):
+            section.add(grid)
+    return section
+
+
+def answers_grid(answers: Answers, inapplicable: Figure | None) -> Grid:
+    """What was answered: item means, the consensus and its ties."""
+    question, pages = answers.question, answers.page[answers.rated]
+    rows: list[tuple[str, Figure]] = []
+    if question.scores and len(pages):
+        means = answers.item_means()
+        rows = [
+            (_("Mean of item means"), mean(means, pages, ITEMS, bounds=answers.bounds)),
+            (_("Lower quartile of item means"), quantile(means, pages, ITEMS, at=0.25)),
+            (_("Median of item means"), quantile(means, pages, ITEMS)),
+            (_("Upper quartile of item means"), quantile(means, pages, ITEMS, at=0.75)),
+        ]
+    if len(question.labels) <= MAX_LABELS and len(pages):
+        _items, codes, tied = consensus(answers.item, answers.code)
+        for code, label in enumerate(question.labels):
+            given = share(answers.code == code, answers.page[answers.item], JUDGMENTS)
+            rows.append((_("Answered %(label)s", label=label), given))
+        for code, label in enumerate(question.labels):
+            # Answers without an order have no median, so their ties stay unsettled.
+            settled = (codes == code) & (~tied | bool(question.scores))
+            rows.append((_("Consensus is %(label)s", label=label), share(settled, pages, ITEMS)))
+        rows.append((_("Ties (%(count)d)", count=tied.sum()), share(tied, pages, ITEMS)))
+    if inapplicable:
+        rows.append((_("Not applicable"), inapplicable))
+    return Grid(
+        f"answers-{question.key}", _("Answers and consensus"), [_("Statistic"), _("Value")], rows
+    )
+
+
+def _finding(question: str, level: Level, figure: Figure, raw: Figure) -> str:
+    if figure.value is None:
+        said = _("“%(question)s”: α is %(figure)s.", question=question, figure=figure)
+    else:
+        said = _(
+            "“%(question)s”: %(level)s α is %(figure)s over %(n)d items.",
+            question=question,
+            level=_(level),
+            figure=figure,
+            n=figure.n,
+        )
+    if raw.value is not None:
+        said += " " + _("Raw agreement is %(figure)s.", figure=raw)
+    return f"{said} {_advice(figure)}".strip()
+
+
+def _advice(figure: Figure) -> str:
+    if figure.value is None:
+        return ""
+    if figure.value < THRESHOLD:
+        return _(
+            "α is below 0.667: the raters do not agree enough, so do not interpret the scores."
+        )
+    if figure.interval is None or figure.interval[0] < THRESHOLD:
+        return _("α reaches 0.667, but there are too few pages or items to be sure of that.")
+    if figure.value < RELIABLE:
+        return _("α lies between 0.667 and 0.8, which supports tentative conclusions.")
+    return _("α reaches 0.8, so the ratings are reliable.")
+
+
+def _pairs_grid(every_pair: list[Pair], answers: Answers, facts: Facts) -> Grid:
+    ordered = bool(answers.question.scores)
+    rows: list[list[Cell]] = [
+        [
+            *(participant(rater, facts) for rater in pair.raters),
+            pair.agreement(),
+            pair.kappa(),
+            pair.kappa("linear") if ordered else None,
+            pair.kappa("quadratic") if ordered else None,
+        ]
+        for pair in every_pair
+    ]
+    columns = [
+        _("Rater"),
+        _("Other rater"),
+        _("Raw agreement"),
+        "κ",
+        _("Linear κ"),
+        _("Quadratic κ"),
+    ]
+    crowd = len(answers.raters) * (len(answers.raters) - 1) > 2 * MAX_PAIRS
+    note = _("Only the %(n)d pairs that share the most items.", n=len(rows)) if crowd else ""
+    return Grid(
+        f"pairs-{answers.question.key}", _("Cohen's κ for each pair"), columns, rows, note, 2
+    )
+
+
+def _confusion_grids(every_pair: list[Pair], facts: Facts) -> list[Grid]:
+    if not every_pair or len(every_pair[0].question.labels) < 2:
+        return []
+    question = every_pair[0].question
+    if len(every_pair) > _MAX_MATRICES:
+        first = np.concatenate([part for pair in every_pair for part in (pair.first, pair.second)])
+        second = np.concatenate([part for pair in every_pair for part in (pair.second, pair.first)])
+        names = _("One rater"), _("another, over all pairs in both orders")
+        every_pair = [Pair(names, question, first, second, first)]
+    grids = []
+    for number, pair in enumerate(every_pair, 1):
+        a, b = (participant(rater, facts) for rater in pair.raters)
+        rows = zip(question.labels, pair.confusion(), strict=True)
+        grids.append(
+            Grid(
+                f"confusion-{number}-{question.key}",
+                _("%(first)s (rows) against %(second)s", first=a, second=b),
+                [_("Answer"), *question.labels],
+                [[label, *counts] for label, counts in rows],
+            )
+        )
+    return grids

@@ -1,0 +1,65 @@
+"""A report for programs: as JSON, and as one long CSV table with a row for each cell."""
+
+import json
+from collections.abc import Iterator
+
+from assessment.csv_export import write_csv
+from assessment.figures import Figure
+from assessment.report.model import Cell, Grid, Link, Report
+
+FIGURE_PARTS = ("value", "low", "high", "n", "unit", "reason")
+
+
+def figure_parts(figure: Figure) -> list[float | str | None]:
+    low, high = figure.interval or (None, None)
+    return [figure.value, low, high, figure.n, figure.unit, figure.reason or None]
+
+
+def write_json(report: Report) -> bytes:
+    def plain(cell: Cell) -> object:
+        if isinstance(cell, Figure):
+            return dict(zip(FIGURE_PARTS, figure_parts(cell), strict=True))
+        return {"text": cell.text, "link": cell.address} if isinstance(cell, Link) else cell
+
+    tables = {
+        grid.key: {
+            "section": section.title,
+            "title": grid.title,
+            "note": " ".join(filter(None, [section.caution, grid.note])),
+            "columns": list(grid.columns),
+            "rows": [list(map(plain, row)) for row in grid.rows],
+        }
+        for section in report.sections
+        for grid in section.grids
+    }
+    content = {
+        "title": report.title,
+        "notices": list(report.notices),
+        "findings": list(report.findings),
+        "tables": tables,
+        "methods": report.methods,
+    }
+    text = json.dumps(content, ensure_ascii=False, indent=1, allow_nan=False)
+    return text.encode(errors="replace")
+
+
+def write_figures_csv(report: Report) -> bytes:
+    def prose(key: str, *sentences: str) -> list[list[object]]:
+        return [[key, None, None, None, None, None, None, None, None, s] for s in sentences]
+
+    rows = [*prose("notices", *report.notices), *prose("findings", *report.findings)]
+    rows += [row for grid in report.grids for row in _cells(grid)]
+    rows += prose("methods", report.methods)
+    return write_csv(["table", "row", "column", *FIGURE_PARTS, "text"], rows)
+
+
+def _cells(grid: Grid) -> Iterator[list[object]]:
+    for row in grid.rows:
+        label = " / ".join(str(cell) for cell in row[: grid.labels] if cell is not None)
+        for column, cell in list(zip(grid.columns, row, strict=True))[grid.labels :]:
+            if isinstance(cell, Figure):
+                yield [grid.key, label, column, *figure_parts(cell), None]
+            elif isinstance(cell, int):
+                yield [grid.key, label, column, cell, *[None] * 6]
+            elif cell is not None:
+                yield [grid.key, label, column, *[None] * 6, str(cell)]

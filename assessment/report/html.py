@@ -1,0 +1,41 @@
+"""A report as HTML: a fragment for the application's page, and one self-contained file."""
+
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from assessment.figures import Figure
+from assessment.language import gettext
+from assessment.report.model import Link, Report
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("assessment.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["_"] = gettext
+    environment.tests["figure"] = lambda cell: isinstance(cell, Figure)
+    environment.tests["link"] = lambda cell: isinstance(cell, Link)
+    return environment
+
+
+def stylesheet(name: str = "report.css") -> str:
+    return files("assessment.report").joinpath("templates", name).read_text(encoding="utf-8")
+
+
+def fragment(report: Report) -> Markup:
+    """Markup with no script and no style attribute, for a page that links `stylesheet()`."""
+    return Markup(_environment().get_template("report.html").render(report=report))
+
+
+def write_html(report: Report) -> bytes:
+    styles = Markup(stylesheet("paper.css") + stylesheet())
+    page = _environment().get_template("file.html").render(report=report, styles=styles)
+    return page.encode(errors="replace")

@@ -1,0 +1,169 @@
+"""The methods paragraph and the notices, written from what a study actually did."""
+
+from collections import Counter
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from assessment.intervals import BOOTSTRAP_PAGES, RESAMPLES
+from assessment.language import gettext as _
+from assessment.records import Annotation, AnnotationStudy, Facts, Question, Rating, RatingStudy
+from assessment.tables import natural_order
+
+_LIBRARIES = ("blindmark", "krippendorff", "numpy", "scipy", "scikit-learn")
+
+
+def participant(name: str, facts: Facts) -> str:
+    """A participant as the report names them."""
+    if name in facts.simulated and "simulated" not in name.casefold():
+        return _("%(name)s (simulated)", name=name)
+    return name
+
+
+def simulation_notice(facts: Facts, participants: set[str]) -> list[str]:
+    simulated = facts.simulated & participants
+    notice = _(
+        "Simulated participants: %(count)d of %(total)d. Figures that include them say nothing "
+        "about how people judge.",
+        count=len(simulated),
+        total=len(participants),
+    )
+    return [notice] if simulated else []
+
+
+def rating_notices(study: RatingStudy) -> list[str]:
+    notices = simulation_notice(study.facts, {rating.rater for rating in study.ratings})
+    if study.blind:
+        notices.append(
+            _(
+                "The study is open and blind: methods, layers, models and metrics are withheld "
+                "until it is closed or unblinded."
+            )
+        )
+    elif study.unblinded_at:
+        when = study.unblinded_at.strftime("%Y-%m-%d %H:%M")
+        notices.append(_("The study was unblinded on %(when)s UTC, while still open.", when=when))
+    return notices
+
+
+def rating_methods(study: RatingStudy, main: Sequence[Rating]) -> str:
+    pages = len({rating.page for rating in main} - {""})
+    sentences = [
+        _(
+            "%(raters)d raters gave %(judgments)d judgments of %(items)d main items.",
+            raters=len({rating.rater for rating in main}),
+            judgments=len({(rating.item, rating.rater) for rating in main}),
+            items=len({rating.item for rating in main}),
+        ),
+        _("The items came from %(pages)d pages.", pages=pages) if pages else "",
+        *study.facts.design,
+        *map(_scale_sentence, study.questions),
+        _controls_sentence(study),
+        *(
+            _(
+                "%(rater)s was excluded: %(reason)s.",
+                rater=participant(rater, study.facts),
+                reason=study.excluded[rater].rstrip("."),
+            )
+            for rater in natural_order(study.excluded)
+        ),
+        "" if study.excluded else _("No rater was excluded."),
+        *rating_notices(study),
+        _(
+            "Agreement is Krippendorff's α, judged against 0.667. The consensus is the most "
+            "frequent answer and, on a tie, the lower median."
+        ),
+        _(
+            "Intervals are at %(level)s and treat pages (or items, where they share none) as "
+            "independent and the raters as fixed. That of α is a percentile bootstrap of "
+            "%(resamples)d resamples where there are at least %(pages)d pages and it is stable; "
+            "the others follow from the jackknife with Student's t, or for shares from the exact "
+            "binomial. They are not corrected for multiple comparisons.",
+            level="95%",
+            resamples=RESAMPLES,
+            pages=BOOTSTRAP_PAGES,
+        ),
+    ]
+    return _paragraph(sentences, study.facts)
+
+
+def metric_methods(study: RatingStudy) -> str:
+    sentences = [
+        _(
+            "Each metric is compared with the human score, or with the consensus where an item has "
+            "several raters, by mean squared error beside that of a constant, and by Spearman's ρ "
+            "and Kendall's τ-b."
+        ),
+        *map(_scale_sentence, study.questions),
+        _controls_sentence(study),
+        *rating_notices(study),
+        _("Intervals are at %(level)s, from the jackknife with Student's t.", level="95%"),
+    ]
+    return _paragraph(sentences, study.facts)
+
+
+def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) -> str:
+    coverage = Counter(annotation.page for annotation in current)
+    annotators = {annotation.annotator for annotation in current}
+    guidelines = len({annotation.guideline for annotation in study.annotations})
+    gold = _(
+        "%(gold)d pages have gold, %(adjudicated)d of them by adjudication.",
+        gold=len(study.gold),
+        adjudicated=sum(gold.adjudicated for gold in study.gold),
+    )
+    sentences = [
+        _(
+            "%(annotators)d annotators marked %(fields)d fields on %(pages)d pages; "
+            "%(shared)d pages were annotated by two or more.",
+            annotators=len(annotators),
+            fields=len(study.fields),
+            pages=len(coverage),
+            shared=sum(count > 1 for count in coverage.values()),
+        ),
+        *study.facts.design,
+        _("They worked under %(n)d versions of the guideline.", n=guidelines) * (guidelines > 1),
+        gold if study.gold else "",
+        *simulation_notice(study.facts, annotators),
+        _(
+            "Agreement is between the annotators' last revisions, before adjudication. κ is on "
+            "whether a field is present; exact span and span Jaccard compare sets of words on "
+            "the pages where both found the field, without secondary spans."
+        ),
+        _(
+            "Intervals are at %(level)s over pages: exact binomial for shares, and otherwise "
+            "from the jackknife with Student's t.",
+            level="95%",
+        ),
+    ]
+    return _paragraph(sentences, study.facts)
+
+
+def _scale_sentence(question: Question) -> str:
+    if len(question.labels) > 12:
+        return ""
+    labels = question.labels
+    if question.scores and labels != tuple(f"{score:g}" for score in question.scores):
+        both = zip(labels, question.scores, strict=True)
+        labels = tuple(f"{label} = {score:g}" for label, score in both)
+    return _(
+        "“%(question)s” was answered with %(labels)s, and analysed as %(level)s.",
+        question=question.title,
+        labels=", ".join(labels),
+        level=_(question.level),
+    )
+
+
+def _controls_sentence(study: RatingStudy) -> str:
+    controls = {(r.role, r.item, r.rater) for r in study.ratings if r.role != "main"}
+    counts = Counter(role for role, _item, _rater in controls)
+    listed = ", ".join(f"{_(role)}: {count}" for role, count in sorted(counts.items()))
+    return _("Judgments of controls (%(counts)s) enter no main figure.", counts=listed) * bool(
+        counts
+    )
+
+
+def _paragraph(sentences: list[str], facts: Facts) -> str:
+    if facts.seed is not None:
+        sentences.append(_("The study's seed was %(seed)d.", seed=facts.seed))
+    versions = {**facts.versions, **{name: version(name) for name in _LIBRARIES}}
+    listed = ", ".join(f"{name} {number}" for name, number in versions.items())
+    return " ".join(filter(None, [*sentences, _("Versions: %(versions)s.", versions=listed)]))

@@ -1,0 +1,159 @@
+"""The section that holds automatic metrics against the raters' consensus."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from assessment.alignment import Alignment, rater_mse
+from assessment.alpha import THRESHOLD
+from assessment.answers import Answers, consensus
+from assessment.figures import Figure
+from assessment.intervals import Ints, mean
+from assessment.language import gettext as _
+from assessment.metric_tables import Group
+from assessment.report.comparison import FACTORS, MAX_GROUPS
+from assessment.report.model import Cell, Dots, Grid, Section
+
+# The tables and figures of the SegClarity paper are by these.
+_BREAKDOWNS = (("method",), ("layer",), ("target",), ("method", "layer"), ("method", "target"))
+_MAX_CELLS = 1000
+_MAX_FINDINGS = 6
+
+
+def metrics_section(answers: Answers, agreement: Figure) -> Section:
+    question = answers.question
+    section = Section(_("Metrics against people: %(question)s", question=question.title))
+    items = Alignment.of_items(answers)
+    errors = {name: items.mse(name) for name in items.metrics}
+    constant, person = items.constant_mse(), rater_mse(answers)
+    baselines = [(_("Constant"), constant), (_("One rater against the rest"), person)]
+    section.add(_overview(items, f"metrics-items-{question.key}", _("By item"), baselines))
+    title = _("Error against the consensus, by item")
+    section.add(_errors_plot(f"metrics-{question.key}", title, [*errors.items(), *baselines]))
+    section.findings += _findings(items, errors, agreement)
+
+    factors = {factor: answers.attribute(factor) for factor in FACTORS}
+    of_items = np.column_stack([codes for _names, codes in factors.values()])
+    of_cells, cell = np.unique(of_items, axis=0, return_inverse=True)
+    names = {factor: names for factor, (names, _codes) in factors.items()}
+    levels = [("items", _("by item"), items, of_items)]
+    if len(of_cells) > 1:
+        cells = items.by_cell(answers, cell.ravel())
+        title = _("By cell of method, layer and class")
+        baselines = [(_("Constant"), cells.constant_mse())]
+        section.add(_overview(cells, f"metrics-cells-{question.key}", title, baselines))
+        levels.append(("cells", _("by cell"), cells, of_cells))
+    for breakdown in _BREAKDOWNS:
+        for key, level, alignment, codes in levels:
+            key = f"mse-{'-'.join(breakdown)}-{key}-{question.key}"
+            section.add(_breakdown(key, level, alignment, codes, names, breakdown))
+    if 1 < len(of_cells) <= _MAX_CELLS:
+        section.add(_cells(answers, items, cell.ravel(), of_cells, names))
+    return section
+
+
+def groups_section(groups: Sequence[Group]) -> Section:
+    """For a table that already holds one human score beside the metrics."""
+    section = Section(_("Metrics against people"))
+    for number, group in enumerate(groups, 1):
+        title = ", ".join(f"{name} = {value}" for name, value in group.by.items()) or _("All rows")
+        items = group.alignment
+        errors = {name: items.mse(name) for name in items.metrics}
+        baselines = [(_("Constant"), items.constant_mse())]
+        section.add(_overview(items, f"metrics-{number}", title, baselines))
+        if len(groups) <= _MAX_FINDINGS:
+            section.add(_errors_plot(f"metrics-{number}", title, [*errors.items(), *baselines]))
+            section.findings += [f"{title}: {finding}" for finding in _findings(items, errors)]
+    return section
+
+
+def _errors_plot(key: str, title: str, errors: Sequence[tuple[str, Figure]]) -> Dots:
+    defined = [(name, figure) for name, figure in errors if figure.value is not None]
+    return Dots(key, title, _("MSE (lower is closer to the raters)"), defined)
+
+
+def _overview(
+    alignment: Alignment, key: str, title: str, baselines: Sequence[tuple[str, Figure]]
+) -> Grid:
+    rows: list[list[Cell]] = [
+        [
+            name,
+            alignment.mse(name),
+            alignment.correlation(name, "spearman"),
+            alignment.correlation(name, "kendall"),
+        ]
+        for name in alignment.metrics
+    ]
+    rows += [[name, figure, None, None] for name, figure in baselines]
+    columns = [_("Metric"), "MSE", _("Spearman's ρ"), _("Kendall's τ")]
+    note = _("“Constant” always predicts the mean human score; a useful metric has a lower MSE.")
+    return Grid(key, title, columns, rows, note)
+
+
+def _findings(
+    items: Alignment, errors: dict[str, Figure], agreement: Figure | None = None
+) -> list[str]:
+    defined = {name: figure.value for name, figure in errors.items() if figure.value is not None}
+    if not defined:
+        return []
+    best = min(defined, key=defined.__getitem__)
+    constant = items.measured(best).constant_mse()
+    sentences = [
+        _(
+            "The metric closest to the raters is %(name)s, with MSE %(mse)s.",
+            name=best,
+            mse=errors[best],
+        ),
+        _("A constant does worse, with %(mse)s.", mse=constant)
+        if defined[best] < (constant.value or 0)
+        else _("It does not beat a constant, which has %(mse)s.", mse=constant),
+    ]
+    if agreement and agreement.value is not None and agreement.value < THRESHOLD:
+        sentences.append(_("As α is below 0.667, do not rank the metrics by this."))
+    return [" ".join(sentences)]
+
+
+def _breakdown(
+    key: str,
+    level: str,
+    alignment: Alignment,
+    codes: Ints,
+    names: dict[str, list[str]],
+    factors: Sequence[str],
+) -> Grid:
+    """MSE within each combination of `factors`; `codes` has a column for each of `FACTORS`."""
+    chosen = codes[:, [list(FACTORS).index(factor) for factor in factors]]
+    groups, group = np.unique(chosen, axis=0, return_inverse=True)
+    metrics = [name for name in alignment.metrics if name not in alignment.no_mse]
+    rows: list[list[Cell]] = []
+    if metrics and all(len(names[f]) > 1 for f in factors) and len(groups) <= 2 * MAX_GROUPS:
+        for number, levels in enumerate(groups):
+            part = alignment.where(group.ravel() == number)
+            labels = [names[factor][code] for factor, code in zip(factors, levels, strict=True)]
+            rows.append([*labels, *map(part.mse, metrics), part.constant_mse()])
+    headings = [_(FACTORS[factor]) for factor in factors]
+    title = _("MSE for each “%(factors)s”, %(level)s", factors=" × ".join(headings), level=level)
+    return Grid(key, title, [*headings, *metrics, _("Constant")], rows, labels=len(factors))
+
+
+def _cells(
+    answers: Answers, items: Alignment, cell: Ints, of_cells: Ints, names: dict[str, list[str]]
+) -> Grid:
+    _numbers, codes, tied = consensus(cell[answers.item], answers.code)
+    rows: list[list[Cell]] = []
+    for number, levels in enumerate(of_cells):
+        part = items.where(cell == number)
+        labels = [names[factor][code] or None for factor, code in zip(FACTORS, levels, strict=True)]
+        label = answers.question.labels[codes[number]]
+        means = [
+            mean(values, part.page, part.unit, bounds=None if name in items.no_mse else (0, 1))
+            for name, values in part.metrics.items()
+        ]
+        rows.append([*labels, _("%(label)s (tie)", label=label) if tied[number] else label, *means])
+    return Grid(
+        f"cells-{answers.question.key}",
+        _("Consensus and mean metrics of each cell"),
+        [*map(_, FACTORS.values()), _("Consensus"), *items.metrics],
+        rows,
+        labels=len(FACTORS),
+    )

@@ -1,0 +1,120 @@
+"""The sections on how annotators worked: what the drafts did, and how long a page took."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from assessment.figures import JUDGMENTS, PAGES, Figure
+from assessment.intervals import difference, quantile, share
+from assessment.language import gettext as _
+from assessment.records import Annotation, AnnotationStudy, FieldAnswer
+from assessment.report.methods import participant
+from assessment.report.model import Cell, Grid, Section
+from assessment.spans import exact_span, is_present, same_answer, string_match
+from assessment.tables import natural_order
+
+_NO_DRAFT = FieldAnswer("absent")
+
+
+def drafts_section(study: AnnotationStudy, current: Sequence[Annotation]) -> Section:
+    section = Section(_("Drafts"))
+    drafted = [annotation for annotation in current if annotation.drafts is not None]
+    if not drafted:
+        return section
+    scopes = {field: [field] for field in study.fields} | {_("All fields"): list(study.fields)}
+    if study.gold:
+        section.add(
+            Grid(
+                "draft-accuracy",
+                _("Drafts against the gold"),
+                [_("Field"), _("Accuracy"), _("Detection precision"), _("Detection recall")],
+                [[name, *_accuracy(study, drafted, fields)] for name, fields in scopes.items()],
+                _("Accuracy is the share of readable gold values that the draft got right."),
+            )
+        )
+    figures = {name: _acceptance(drafted, fields) for name, fields in scopes.items()}
+    section.add(
+        Grid(
+            "draft-acceptance",
+            _("Acceptance and anchoring"),
+            [_("Field"), _("Accepted when shown"), _("Matched when withheld"), _("Anchoring")],
+            [[name, *row] for name, row in figures.items()],
+            _(
+                "Of drafts that propose a span, the share that equals the annotator's answer. "
+                "Anchoring is how much likelier that is when the draft was shown."
+            ),
+        )
+    )
+    accepted, _matched, anchoring = figures[_("All fields")]
+    if accepted and accepted.n:
+        said = _("Annotators accepted %(share)s of the drafts that they saw.", share=accepted)
+        if anchoring and anchoring.value is not None:
+            said += " " + _("Seeing a draft changed that share by %(change)s.", change=anchoring)
+        section.findings.append(said)
+    return section
+
+
+def _share(outcomes: Sequence[tuple[str, bool]], unit: str) -> Figure:
+    return share([hit for _page, hit in outcomes], [page for page, _hit in outcomes], unit)
+
+
+def _accuracy(study: AnnotationStudy, drafted: list[Annotation], fields: list[str]) -> list[Figure]:
+    drafts = {annotation.page: annotation.drafts or {} for annotation in drafted}
+    cases = [
+        (gold.page, drafts[gold.page].get(field, _NO_DRAFT), gold.fields[field])
+        for gold in study.gold
+        for field in fields
+        if gold.page in drafts and field in gold.fields
+    ]
+
+    def is_right(draft: FieldAnswer, gold: FieldAnswer) -> bool:
+        by_text = string_match(draft, gold)
+        return bool(exact_span(draft, gold)) if by_text is None else by_text
+
+    unit = PAGES if len(fields) == 1 else JUDGMENTS
+    return [
+        _share([(page, is_right(d, gold)) for page, d, gold in cases if gold.status == "ok"], unit),
+        _share([(page, is_present(gold)) for page, d, gold in cases if is_present(d)], unit),
+        _share([(page, is_present(d)) for page, d, gold in cases if is_present(gold)], unit),
+    ]
+
+
+def _acceptance(drafted: list[Annotation], fields: list[str]) -> list[Figure | None]:
+    cases = [
+        (a.page, same_answer(draft, a.fields[field]), not a.drafts_withheld)
+        for a in drafted
+        for field, draft in (a.drafts or {}).items()
+        if field in fields and field in a.fields and is_present(draft)
+    ]
+    accepted = _share([(page, hit) for page, hit, shown in cases if shown], JUDGMENTS)
+    withheld = [(page, hit) for page, hit, shown in cases if not shown]
+    if not withheld:
+        return [accepted, None, None]
+    pages, hits, seen = zip(*cases, strict=True)
+    anchoring = replace(difference(hits, seen, pages, JUDGMENTS), percent=True)
+    return [accepted, _share(withheld, JUDGMENTS), anchoring]
+
+
+def time_section(study: AnnotationStudy, current: Sequence[Annotation]) -> Section:
+    section = Section(_("Time"))
+    spent: defaultdict[tuple[str, str], float] = defaultdict(float)
+    for annotation in study.annotations:
+        if annotation.seconds is not None:
+            spent[annotation.page, annotation.annotator] += annotation.seconds
+    timed = [a for a in current if (a.page, a.annotator) in spent]
+    groups = {
+        participant(annotator, study.facts): [a for a in timed if a.annotator == annotator]
+        for annotator in natural_order(a.annotator for a in timed)
+    }
+    if any(a.drafts_withheld for a in timed):
+        groups[_("Drafts shown")] = [a for a in timed if not a.drafts_withheld]
+        groups[_("Drafts withheld")] = [a for a in timed if a.drafts_withheld]
+    groups[_("All")] = timed
+    rows: list[list[Cell]] = []
+    for name, group in groups.items() if timed else ():
+        seconds, pages = [spent[a.page, a.annotator] for a in group], [a.page for a in group]
+        quartiles = (quantile(seconds, pages, JUDGMENTS, at=at) for at in (0.25, 0.5, 0.75))
+        rows.append([name, *(replace(figure, decimals=1) for figure in quartiles)])
+    columns = [_("Annotator"), _("Lower quartile"), _("Median"), _("Upper quartile")]
+    section.add(Grid("time", _("Seconds a page"), columns, rows, _("Revisions are included.")))
+    return section

@@ -1,0 +1,166 @@
+"""The scale of a table's answers: as its owner declares it, or as far as the answers show it."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+
+from assessment.errors import AssessmentError
+from assessment.language import gettext as _
+from assessment.records import Level, Question
+from assessment.tables import is_missing, natural_order, to_number
+
+MARKS = {"×": 0.0, "✓": 0.6, "✓✓": 1.0}
+_SPELLINGS = str.maketrans(
+    dict.fromkeys("✔√v☑✅🗸∨", "✓")
+    | dict.fromkeys("x✗✘✕✖❌☓☒⨯╳", "×")
+    | dict.fromkeys(" \ufe0e\ufe0f", "")
+)
+_RANGE = re.compile(r"(-?\d{1,3})\s*(?:\.\.|-|–)\s*(-?\d{1,3})")
+_NUMBERED = re.compile(r"(\d+)\s*[.):=(–-]?\s*[^\W\d]")
+# Numbers with more distinct values than this are measurements rather than points on a scale.
+_MAX_POINTS = 12
+
+
+class OffScaleError(AssessmentError):
+    """An answer that fits no label. The reader adds the line where `answer` stands."""
+
+    def __init__(self, cause: str, answer: str) -> None:
+        super().__init__(cause)
+        self.answer = answer
+
+
+def meaning(answer: str) -> float | str:
+    """What all spellings of one answer share.
+
+    >>> meaning("4,0"), meaning("VV"), meaning("Good")
+    (4.0, '✓✓', 'good')
+    """
+    if (number := to_number(answer)) is not None:
+        return number
+    text = unicodedata.normalize("NFKC", answer).casefold()
+    mark = text.translate(_SPELLINGS)
+    return mark if mark in MARKS else text
+
+
+def parse_scale(text: str) -> dict[str, float]:
+    """Labels and scores from `1..5`, `poor,fair,good` or `poor=0,fair=0.6,good=1`."""
+    if ends := _RANGE.fullmatch(text.strip()):
+        low, high = sorted(map(int, ends.groups()))
+        return {str(point): float(point) for point in range(low, high + 1)}
+    line = " ".join(text.split())
+    delimiter = ";" if ";" in line and ("," not in line or "=" not in line) else ","
+    entries = [e.strip() for e in next(csv.reader([line], delimiter=delimiter), []) if e.strip()]
+    labels, given = zip(*map(_entry, entries), strict=True) if entries else ((), ())
+    if not any(score is not None for score in given):
+        meanings = [meaning(label) for label in labels]
+        given = tuple(MARKS.get(m) if isinstance(m, str) else m for m in meanings)
+        given = given if None not in given else tuple(range(1, len(labels) + 1))
+    if len(labels) < 2 or None in given or len(set(map(meaning, labels))) < len(labels):
+        raise AssessmentError(
+            _(
+                "“%(scale)s” is not a scale. List each answer once, lowest first: "
+                "1..5, or poor,fair,good, or poor=0,fair=0.6,good=1.",
+                scale=text,
+            )
+        )
+    return dict(sorted(zip(labels, map(float, given), strict=True), key=lambda entry: entry[1]))
+
+
+def _entry(entry: str) -> tuple[str, float | None]:
+    label, equals, score = entry.rpartition("=")
+    number = to_number(score) if equals and label else None
+    return (entry, None) if number is None else (label.strip(), number)
+
+
+def write_scale(question: Question) -> str:
+    """The text from which `parse_scale` gets the question's scale again."""
+    scores = question.scores or range(len(question.labels))
+    entries = (
+        f"{label}={score:.15g}" for label, score in zip(question.labels, scores, strict=True)
+    )
+    out = io.StringIO()
+    csv.writer(out, lineterminator="").writerow(entries)
+    return out.getvalue()
+
+
+def settle(
+    key: str, answers: Counter[str], *, scale: str | None, level: Level | None
+) -> tuple[Question, dict[str, str]]:
+    """The question that `answers` fit, and the label of each spelling. Missing ones have none."""
+    if scale:
+        scores = parse_scale(scale)
+        question = _question(key, scores, level or "ordinal", declared=True)
+    else:
+        question = _infer(key, answers, level)
+    labels = {meaning(label): label for label in question.labels}
+    for answer in answers:
+        if meaning(answer) not in labels and not _is_blank(answer):
+            cause = _("“%(answer)s” is not on the scale %(scale)s.", answer=answer, scale=scale)
+            raise OffScaleError(cause, answer)
+    return question, {a: labels[meaning(a)] for a in answers if meaning(a) in labels}
+
+
+def _is_blank(answer: str) -> bool:
+    """Among numbers or marks these words mean no answer; among words they may be a category."""
+    return is_missing(answer) or answer.casefold() in ("none", "missing")
+
+
+def _question(key: str, scores: Mapping[str, float], level: Level, *, declared: bool) -> Question:
+    labels = tuple(sorted(scores, key=scores.__getitem__))
+    ordered = tuple(scores[label] for label in labels)
+    return Question(
+        key=key, title=key, labels=labels, scores=ordered, level=level, declared=declared
+    )
+
+
+def _infer(key: str, answers: Counter[str], level: Level | None) -> Question:
+    given = Counter({answer: n for answer, n in answers.items() if not _is_blank(answer)})
+    meanings = {answer: meaning(answer) for answer in given}
+    numbers = {answer: m for answer, m in meanings.items() if isinstance(m, float)}
+    marks = {answer for answer, m in meanings.items() if m in MARKS}
+    if given and len(numbers) == len(given):
+        return _numeric(key, set(numbers.values()), level)
+    if given and len(marks) == len(given):
+        return _question(key, MARKS, level or "ordinal", declared=True)
+    has_tick = any(meanings[answer] != "×" for answer in marks)
+    usual = max(
+        set(numbers),
+        marks if has_tick else set(),
+        key=lambda kind: sum(map(given.__getitem__, kind)),
+    )
+    if level != "nominal" and 2 * sum(given[answer] for answer in usual) > given.total():
+        stray = next(answer for answer in given if answer not in usual)
+        cause = _(
+            "“%(answer)s” is unlike the other answers. Mend it, or list the answers in order "
+            "with --scale, or treat them as categories with --level nominal.",
+            answer=stray,
+        )
+        raise OffScaleError(cause, stray)
+    return _worded(key, Counter({a: n for a, n in answers.items() if not is_missing(a)}), level)
+
+
+def _numeric(key: str, numbers: set[float], level: Level | None) -> Question:
+    is_heatmap = MARKS["✓"] in numbers and numbers <= set(MARKS.values())
+    scores = {repr(n).removesuffix(".0"): n for n in (MARKS.values() if is_heatmap else numbers)}
+    level = level or ("ordinal" if len(numbers) <= _MAX_POINTS else "interval")
+    return _question(key, scores, level, declared=is_heatmap)
+
+
+def _worded(key: str, answers: Counter[str], level: Level | None) -> Question:
+    # The commonest spelling of each answer comes last, and so is the one that is kept.
+    labels = natural_order({meaning(a): a for a, _n in reversed(answers.most_common())}.values())
+    numbered = {label: float(m[1]) for label in labels if (m := _NUMBERED.match(label))}
+    if labels and len(set(numbered.values())) == len(labels):
+        return _question(key, numbered, level or "nominal", declared=False)
+    if labels and level not in (None, "nominal"):
+        raise AssessmentError(
+            _(
+                "the answers (%(answers)s) are words with no known order. "
+                "List them from lowest to highest with --scale, or use --level nominal.",
+                answers=", ".join(labels[:8]),
+            )
+        )
+    return Question(key=key, title=key, labels=tuple(labels), level="nominal", declared=False)

@@ -1,0 +1,111 @@
+import csv
+import io
+import json
+import shutil
+import subprocess
+import zipfile
+from dataclasses import replace
+
+import pypdfium2
+import pytest
+from lxml import etree, html
+from openpyxl import load_workbook
+
+from assessment.errors import AssessmentError
+from assessment.report.formats import render, save
+from assessment.report.html import fragment
+from assessment.report.ratings import rating_report
+from benchmarks.simulated_ratings import simulated_study
+from tests.factories.analysis import table_of
+
+HOSTILE = r'=1+1<img src=x>\input{a}$_%&#^~"[*'
+
+
+def report_with(name):
+    study = simulated_study(6, 2, 2)
+    renamed = {"gradcam": name, "lrp": HOSTILE}
+    ratings = [
+        r._replace(method=renamed.get(r.method, "ig"), layer="", target="", metrics={})
+        for r in study.ratings
+    ]
+    return rating_report(replace(study, facts=replace(study.facts, title=HOSTILE), ratings=ratings))
+
+
+@pytest.fixture(scope="module")
+def report():
+    return report_with("발신명의")
+
+
+@pytest.fixture(scope="module")
+def figure(report):
+    return table_of(report, "scores-method-score")[HOSTILE]["Mean"]
+
+
+def test_html_is_self_contained_and_text_stays_text(report, figure):
+    page = html.fromstring(render(report, "html"))
+    assert page.xpath("//script | //img | //link | //*[@src]") == []
+    assert page.findtext(".//h1") == HOSTILE
+    [row] = page.xpath("//*[@data-table='scores-method-score']//tr[th=$name]", name=HOSTILE)
+    assert row[1].text_content() == f"{figure} n = 3 items"
+    assert "발신명의" in page.text_content()
+    assert html.fromstring(fragment(report)).xpath("//style | //*[@style]") == []
+
+
+def test_xlsx_holds_numbers_as_numbers_and_no_formula(report, figure):
+    book = load_workbook(io.BytesIO(render(report, "xlsx")))
+    assert len(book.worksheets) == len(report.grids) + 1
+    assert not any(cell.data_type == "f" for sheet in book for row in sheet for cell in row)
+    row = next(
+        row for sheet in book.worksheets[1:] for row in sheet.values if row and row[0] == HOSTILE
+    )
+    assert row[1:6] == pytest.approx((figure.value, *figure.interval, 3, "items"))
+
+
+def test_csv_and_json_hold_the_same_figures(report, figure):
+    rows = csv.DictReader(io.StringIO(render(report, "csv").decode("utf-8-sig")))
+    [row] = [r for r in rows if (r["row"], r["column"]) == ("'" + HOSTILE, "Mean")]
+    table = json.loads(render(report, "json"))["tables"]["scores-method-score"]
+    [cell] = [cells[1] for cells in table["rows"] if cells[0] == HOSTILE]
+    expected = [figure.value, *figure.interval, 3]
+    for found in row, cell:
+        assert [float(found[key]) for key in ("value", "low", "high", "n")] == expected
+
+
+def test_latex_holds_no_markup_from_names(report):
+    text = render(report, "tex").decode()
+    assert r"\input" not in text
+    assert r"\textbackslash{}input\{a\}\$\_\%\&\#" in text
+    assert "kotex" in text
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_latex_compiles(tmp_path):
+    save(report_with("Grad-CAM"), [tmp_path / "report.tex"])
+    command = ["pdflatex", "-no-shell-escape", "-halt-on-error", "report.tex"]
+    subprocess.run(command, cwd=tmp_path, check=True, stdin=subprocess.DEVNULL, timeout=60)
+    with pypdfium2.PdfDocument(tmp_path / "report.pdf") as document:
+        assert "Grad-CAM" in "".join(page.get_textpage().get_text_range() for page in document)
+
+
+def test_plots_keep_hangul_and_say_that_raters_are_simulated(report):
+    with pypdfium2.PdfDocument(render(report, "pdf")) as document:
+        texts = [page.get_textpage().get_text_range() for page in document]
+    assert len(texts) == len(report.plots)
+    assert "발신명의" in texts[1]
+    assert all("Simulated participants" in text for text in texts)
+    assert b"NanumGothic" in etree.tostring(etree.fromstring(render(report, "svg")))
+
+
+def test_the_archive_holds_each_plot_by_itself(report):
+    brief = replace(report, sections=report.sections[:1])
+    names = zipfile.ZipFile(io.BytesIO(render(brief, "zip"))).namelist()
+    assert {"report.html", "report.raw.csv", "plots/1-agreement-score.pdf"} <= set(names)
+
+
+def test_the_name_gives_the_format_and_a_wrong_one_writes_nothing(report, tmp_path):
+    with pytest.raises(AssessmentError, match=r"report\.doc: the name must end in"):
+        save(report, [tmp_path / "report.html", tmp_path / "report.doc"])
+    assert list(tmp_path.iterdir()) == []
+    save(report, [tmp_path / "raw.csv", tmp_path / "draw.CSV"])
+    assert (tmp_path / "raw.csv").read_bytes() == report.raw()
+    assert (tmp_path / "draw.CSV").read_bytes() == render(report, "csv")

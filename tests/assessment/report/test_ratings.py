@@ -1,0 +1,205 @@
+import io
+import zipfile
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import krippendorff
+import pandas as pd
+import pytest
+from scipy.stats import ttest_rel
+
+from assessment import analyse_metrics, analyse_ratings
+from assessment.analysis import Upload
+from assessment.records import Facts, Question, Rating, RatingStudy
+from assessment.report.formats import render
+from assessment.report.ratings import headline, rating_report
+from benchmarks.simulated_ratings import LAYERS, METHODS, SCALE, simulated_study
+from tests.factories.analysis import figures_of, table_of
+
+VERDICT = Question(key="verdict", title="Right?", labels=("right", "wrong", "?"), level="nominal")
+SCORES = dict(zip(SCALE.labels, SCALE.scores, strict=True))
+
+
+@pytest.fixture(scope="module")
+def study():
+    """Five raters, of whom R5 is excluded; a second question; and controls of every kind."""
+    base = simulated_study(6, 20, 5)
+    verdicts = [
+        Rating(
+            f"v{i}",
+            rater,
+            "verdict",
+            None if i == 0 else "right" if i % 5 else "?",
+            page=f"page {i % 6}",
+            correct=i % 4 > 0,
+            explained=i % 3 > 0,
+            expected="right" if i % 4 else "wrong",
+        )
+        for i in range(30)
+        for rater in ("R1", "R2")
+    ]
+    controls = [Rating(f"d{i}", f"R{r}", "score", "×", "decoy") for i in range(9) for r in (1, 2)]
+    controls += [
+        Rating("c", f"R{r}", "score", v, "check", expected="×") for r, v in [(1, "×"), (5, "✓")]
+    ]
+    first, sixth = base.ratings[0], base.ratings[5]
+    controls += [first._replace(role="repeat"), sixth._replace(role="repeat", value=None)]
+    ratings = [*verdicts, *base.ratings, *controls]
+    return replace(
+        base, questions=[VERDICT, SCALE], ratings=ratings, excluded={"R5": "failed a check"}
+    )
+
+
+@pytest.fixture(scope="module")
+def report(study):
+    return rating_report(study)
+
+
+@pytest.fixture(scope="module")
+def frame(study):
+    """The main scores, for computing everything a second time with pandas."""
+    rows = [
+        r for r in study.ratings if (r.role, r.question) == ("main", "score") and r.rater != "R5"
+    ]
+    data = pd.DataFrame([{**r._asdict(), **r.metrics} for r in rows])
+    return data.assign(score=data.value.map(SCORES))
+
+
+def majority(scores):
+    modes = scores.mode()
+    return modes[0] if len(modes) == 1 else scores.quantile(0.5, interpolation="lower")
+
+
+def test_only_main_items_of_included_raters_enter_agreement(study, report, frame):
+    matrix = frame.pivot(index="rater", columns="item", values="score")
+    found = table_of(report, "agreement-score")["Krippendorff's α, ordinal"]["Value"]
+    assert found.value == pytest.approx(krippendorff.alpha(matrix, level_of_measurement="ordinal"))
+    assert (found.n, headline(study)[1][1]) == (120, found)
+    without = table_of(report, "influence-score")["R2 (simulated)"]["α without them"]
+    assert without.value == pytest.approx(
+        krippendorff.alpha(matrix.drop("R2"), level_of_measurement="ordinal")
+    )
+
+
+def test_every_figure_has_n_unit_and_an_interval_or_a_reason(report):
+    figures = figures_of(report)
+    assert len(figures) > 500
+    for figure in figures:
+        assert figure.unit
+        assert bool(figure.interval) != bool(figure.reason)
+        assert not figure.interval or figure.interval[0] <= figure.value <= figure.interval[1]
+
+
+def test_each_rater(report, frame):
+    first, last = (table_of(report, "raters")[f"R{n} (simulated)"] for n in (1, 5))
+    assert (first["Same answer on repeats"].value, first["Checks passed"].value) == (0.5, 1)
+    assert (last["Checks passed"].value, last["Excluded"]) == (0, "failed a check")
+    assert first["Median seconds"].value == frame[frame.rater == "R1"].seconds.median()
+    influence = table_of(report, "influence-score")["R1 (simulated)"]
+    bias = frame[frame.rater == "R1"].score.mean() - frame[frame.rater != "R1"].score.mean()
+    assert (influence["Bias"].value, influence["Mean score of decoys"].value) == (
+        pytest.approx(bias),
+        0,
+    )
+
+
+def test_scores_by_method_and_group_and_paired_differences(report, frame):
+    for factor in "method", "layer", "target", "group":
+        found = {
+            k: row["Mean"].value for k, row in table_of(report, f"scores-{factor}-score").items()
+        }
+        assert found == pytest.approx(frame.groupby(factor).score.mean().to_dict())
+    pages = frame.pivot_table(index="page", columns="method", values="score")
+    paired = table_of(report, "differences-method-score")["deeplift", "lrp"]
+    interval = ttest_rel(pages.deeplift, pages.lrp).confidence_interval()
+    assert paired["Matched items"].interval == pytest.approx(interval)
+    assert (paired["Matched items"].n, paired["Same page"].n) == (30, 6)
+
+
+def test_mse_by_item_and_by_cell(report, frame):
+    for level, keys in ("items", ["item", "method"]), ("cells", ["method", "layer", "target"]):
+        units = frame.groupby(keys).agg(human=("score", majority), acs=("acs", "mean"))
+        errors = (units.acs - units.human) ** 2
+        table = table_of(report, f"metrics-{level}-score")
+        assert table["acs"]["MSE"].value == pytest.approx(errors.mean())
+        assert table["Constant"]["MSE"].value == pytest.approx(units.human.var(ddof=0))
+        assert table["infidelity"]["MSE"].value is None
+        by_method = table_of(report, f"mse-method-{level}-score")["lrp"]["acs"]
+        assert by_method.value == pytest.approx(errors.groupby("method").mean()["lrp"])
+
+
+def test_verdicts_with_and_without_explanations(report):
+    def accuracy(items):
+        return sum(i % 5 > 0 and i % 4 > 0 for i in items) / len(items)
+
+    shown, hidden = accuracy([i for i in range(30) if i % 3]), accuracy(range(3, 30, 3))
+    row = table_of(report, "verdicts-verdict")["All predictions"]
+    found = [row[key].value for key in ("With explanation", "Without explanation", "Difference")]
+    assert found == pytest.approx([shown, hidden, shown - hidden])
+    assert table_of(report, "answers-verdict")["Not applicable"]["Value"].value == 1 / 30
+
+
+def test_the_raw_export_gives_the_same_figures(report):
+    export = Upload("raw.csv", report.raw())
+    again = analyse_ratings(export)
+    assert [grid.rows for grid in again.report().grids] == [grid.rows for grid in report.grids]
+    assert again.figures["alpha"] == again.figures["questions"]["score"]["alpha"]
+    [group] = analyse_metrics(export, human="value", metrics="acs").figures["groups"]
+    assert (
+        group["metrics"]["acs"]["mse"]
+        == table_of(report, "metrics-items-score")["acs"]["MSE"].value
+    )
+
+
+def test_the_methods_paragraph_states_the_study(study):
+    facts = replace(study.facts, design=["Fully crossed."], versions={"torch": "2.13"})
+    unblinded = replace(study, facts=facts, unblinded_at=datetime(2027, 1, 2, 3, 4, tzinfo=UTC))
+    methods = rating_report(unblinded, brief=True).methods
+    for part in [
+        *("4 raters gave 540 judgments of 150 main items", "Fully crossed.", "seed was 0"),
+        *("R5 (simulated) was excluded: failed a check", "unblinded on 2027-01-02 03:04"),
+        *("decoy: 18", "Simulated participants: 5 of 5", "torch 2.13", "× = 0, ✓ = 0.6"),
+    ]:
+        assert part in methods
+
+
+def test_low_agreement_says_not_to_interpret_and_ranks_no_method():
+    report = rating_report(simulated_study(3, 8, 2, noise=3))
+    assert "do not interpret the scores" in report.findings[0]
+    assert not any("highest" in finding for finding in report.findings)
+    assert "do not interpret" in report.sections[1].caution
+
+
+def test_a_blind_report_names_no_method_layer_model_or_metric_in_any_format():
+    base = simulated_study(2, 8, 2)
+    planted = [
+        r._replace(item=f"{r.method}-{r.item}", page=f"secret{r.page}", model="secretnet")
+        for r in base.ratings
+    ]
+    facts = replace(base.facts, versions={"secretnet": "1"})
+    study = replace(base, facts=facts, ratings=planted)
+    blind = rating_report(replace(study, blind=True))
+    archive = zipfile.ZipFile(io.BytesIO(render(blind, "zip")))
+    workbook = zipfile.ZipFile(io.BytesIO(archive.read("report.xlsx")))
+    parts = [z.read(name) for z in (archive, workbook) for name in z.namelist()]
+    text = b"".join(part for part in parts if not part.startswith((b"%PDF", b"PK"))).decode()
+    for secret in [*METHODS, *LAYERS[:2], "secret", "infidelity", ",acs"]:
+        assert secret not in text
+    exported = analyse_ratings(Upload("raw.csv", blind.raw())).figures
+    assert exported["alpha"] == pytest.approx(headline(study)[0][1].value)
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 5])
+def test_a_study_that_has_barely_begun_has_a_report(count):
+    base = simulated_study(2, 2, 2)
+    report = rating_report(replace(base, facts=Facts(title="New"), ratings=base.ratings[:count]))
+    assert b"Findings" in render(report, "html")
+    assert all(figure.value is not None or figure.reason for figure in figures_of(report))
+
+
+def test_an_answer_off_the_scale_is_refused():
+    study = RatingStudy(
+        facts=Facts(title=""), questions=[SCALE], ratings=[Rating("1", "a", "score", "7")]
+    )
+    with pytest.raises(ValueError, match="'7' is not on the scale"):
+        rating_report(study)

@@ -1,0 +1,104 @@
+import krippendorff
+import numpy as np
+import pytest
+from scipy import stats
+
+from assessment.alignment import Alignment
+from assessment.alpha import alpha
+from assessment.answers import Answers
+from assessment.intervals import difference, mean, quantile, share
+from assessment.kappa import fleiss_kappa, gwet_ac1, pairs, raw_agreement
+from benchmarks.simulated_ratings import SCALE, simulated_codes
+from tests.factories.analysis import answers_of
+
+
+def simulated(pages, per_page, seed):
+    codes = simulated_codes(pages, per_page, 3, noise=0.6, seed=seed)
+    item, rater = np.indices(codes.shape).reshape(2, -1)
+    page = np.arange(len(codes)) // per_page
+    return Answers(SCALE, list("abc"), [None] * len(codes), page, item, rater, codes.ravel())
+
+
+def against_first_rater(answers):
+    first, second = answers.scores.reshape(-1, 3).T[:2]
+    return Alignment(first, {"m": second}, answers.page, "items", {})
+
+
+STATISTICS = {
+    "alpha": alpha,
+    "fleiss": fleiss_kappa,
+    "ac1": gwet_ac1,
+    "kappa": lambda answers: next(pairs(answers)).kappa("quadratic"),
+    "raw": raw_agreement,
+    "mean": lambda answers: mean(answers.item_means(), answers.page, "items", bounds=(0, 1)),
+    "mse": lambda answers: against_first_rater(answers).mse("m"),
+}
+
+
+def coverage(statistic, pages, per_page, runs=200):
+    truth = statistic(simulated(8000, per_page, 10**6)).value
+    intervals = [statistic(simulated(pages, per_page, seed)).interval for seed in range(runs)]
+    return np.mean(
+        [interval is not None and interval[0] <= truth <= interval[1] for interval in intervals]
+    )
+
+
+@pytest.mark.parametrize("statistic", STATISTICS)
+@pytest.mark.parametrize(("pages", "per_page"), [(4, 10), (10, 5), (30, 2)])
+def test_intervals_cover_at_about_their_rate_with_few_pages(statistic, pages, per_page):
+    assert 0.9 <= coverage(STATISTICS[statistic], pages, per_page) <= 0.99
+
+
+def test_the_bootstrap_covers_at_about_its_rate():
+    assert 0.9 <= coverage(alpha, 100, 1) <= 0.99
+
+
+def test_a_rank_correlation_covers_at_about_its_rate():
+    def spearman(answers):
+        return against_first_rater(answers).correlation("m", "spearman")
+
+    assert 0.9 <= coverage(spearman, 6, 8) <= 0.99
+
+
+def test_the_bootstrap_matches_resampling_the_reference_library():
+    codes = simulated_codes(150, 1, 3, noise=0.6, seed=1)
+    draws = np.random.default_rng(1).integers(0, 150, (1000, 150))
+    values = [krippendorff.alpha(codes[d].T, level_of_measurement="ordinal") for d in draws]
+    interval = alpha(answers_of(codes.tolist())).interval
+    assert interval == pytest.approx(np.quantile(values, [0.025, 0.975]), abs=0.015)
+    assert alpha(answers_of(codes[::-1, ::-1].tolist())).interval == pytest.approx(interval)
+
+
+def test_copies_of_an_item_on_its_page_do_not_narrow_the_interval():
+    once = mean([1, 4, 2, 8], range(4), "items")
+    assert mean(
+        np.repeat([1, 4, 2, 8], 9), np.repeat(range(4), 9), "items"
+    ).interval == pytest.approx(once.interval)
+    assert once.interval == pytest.approx(stats.ttest_1samp([1, 4, 2, 8], 0).confidence_interval())
+
+
+@pytest.mark.parametrize("hits", [0, 7, 20])
+def test_an_independent_share_has_the_exact_binomial_interval(hits):
+    figure = share(np.arange(20) < hits, range(20), "pages")
+    assert figure.interval == pytest.approx(stats.binomtest(hits, 20).proportion_ci())
+
+
+def test_a_difference_within_pages_is_the_paired_t_interval():
+    a, b = [3, 5, 4, 9, 7], [1, 5, 2, 4, 6]
+    figure = difference(a + b, [True] * 5 + [False] * 5, [*range(5)] * 2, "items")
+    assert figure.interval == pytest.approx(stats.ttest_rel(a, b).confidence_interval())
+
+
+def test_a_median_has_about_the_order_statistic_interval():
+    values = np.arange(100.0)
+    figure = quantile(values, range(100), "items")
+    assert figure.value == 49.5
+    assert figure.interval == pytest.approx(
+        stats.quantile_test(values).confidence_interval(), abs=1
+    )
+
+
+def test_one_page_gives_a_value_and_the_reason_for_no_interval():
+    figure = alpha(answers_of([(1, 1), (2, 3), (3, 3)], pages=[1, 1, 1]))
+    assert (figure.value is not None, figure.interval) == (True, None)
+    assert "one page" in figure.reason

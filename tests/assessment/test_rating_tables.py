@@ -1,0 +1,121 @@
+import krippendorff
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+from assessment import analyse_ratings
+from assessment.analysis import Upload
+from assessment.errors import AssessmentError
+
+CODES = [[2, 2, 1], [1, 1, None], [0, 0, 0], [2, 1, 2], [0, 1, 0]]
+ALPHA = krippendorff.alpha(np.array(CODES, dtype=float).T, level_of_measurement="ordinal")
+
+
+def figures(text, encoding="utf-8", **options):
+    return analyse_ratings(Upload("t.csv", text.encode(encoding)), **options).figures
+
+
+def wide(labels, header="item,kim,lee,박", row="{i},{cells}", delimiter=",", missing=""):
+    rows = (
+        row.format(i=i, cells=delimiter.join(missing if c is None else labels[c] for c in codes))
+        for i, codes in enumerate(CODES, 1)
+    )
+    return "\n".join([header, *rows]) + "\n"
+
+
+def long(header="item,rater,value", row="{i},{rater},{value}", labels="012"):
+    rows = [
+        row.format(i=i, n=10 * i + j, rater=rater, value=labels[code], RATER=rater.upper())
+        for i, codes in enumerate(CODES, 1)
+        for j, (rater, code) in enumerate(zip(["kim", "lee", "박"], codes, strict=True))
+        if code is not None
+    ]
+    return "\n".join([header, *rows]) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (wide("012"), {}),
+        (wide(["×", "✓", "✓✓"], missing="NA"), {}),
+        (wide(["X", "v", "VV"], missing="n/a"), {}),
+        (wide(["❌", "✔️", "✔️ ✔️"], missing="-"), {}),
+        (wide(["✗", "√", "√√"]), {"encoding": "utf-16"}),
+        (wide(["0", "0,6", "1,0"], "Pilot\n\nitem;kim;lee;박", "{i};{cells}", ";"), {}),
+        (wide(["나쁨", "보통", "좋음"]), {"scale": "나쁨,보통,좋음", "encoding": "cp949"}),
+        (wide(["Poor", " FAIR", "good"]), {"scale": "poor, fair, good"}),
+        (wide(["1 - poor", "2 - fair", "3 - good"]), {"level": "ordinal"}),
+        (wide("012", "kim,lee,박", "{cells}"), {}),
+        (wide("012", ",kim,lee,박"), {}),
+        (wide("012", "essay,kim,lee,박", "e{i},{cells}"), {}),
+        (wide("012", "item,reviewer,lee,박"), {}),
+        (wide("012", "item,sentence,kim,lee,박,Mean,notes", "{i},text {i},{cells},1.5,hm"), {}),
+        (wide("012", "image,method,kim,lee,박", "a.png,m{i},{cells}"), {}),
+        (wide("012") + "Mean,1,1,0.75\n", {}),
+        (long(), {}),
+        (long("Score,Annotator,Item ID", "{value},{RATER},{i}"), {}),
+        (long("id,essay,coder,grade", "{n},e{i},{rater},{value}"), {}),
+        (long("x,y,z"), {"item": "x", "rater": "y", "value": "z"}),
+        (long() + "1,KIM,0\n", {"duplicates": "first"}),
+        (long("item,rater,value\n1,kim,0"), {"duplicates": "last"}),
+        (long("item,rater,value,role", "{i},{rater},{value},expert"), {}),
+    ],
+    ids=range(23),
+)
+def test_every_spelling_gives_the_clean_result(text, options):
+    result = figures(text, **options)
+    assert (result["items"], result["raters"], result["judgments"]) == (5, 3, 14)
+    assert result["alpha"] == pytest.approx(ALPHA)
+
+
+def test_controls_enter_no_figure():
+    main = long("item,rater,value,role", "{i},{rater},{value},Main")
+    controls = [f"d{i},{r},7,decoy\n1,{r},0,repeat\n" for i in range(9) for r in ("kim", "lee")]
+    with_controls, without = figures(main + "".join(controls)), figures(long())
+    assert with_controls == without
+
+
+def test_an_unused_point_keeps_its_place_in_a_weighted_kappa():
+    a, b = [1, 2, 5, 5, 1, 2], [2, 2, 5, 2, 1, 1]
+    text = "item,a,b\n" + "".join(f"{i},{a[i]},{b[i]}\n" for i in range(6))
+    expected = cohen_kappa_score(a, b, labels=[1, 2, 3, 4, 5], weights="quadratic")
+    for options in {}, {"scale": "1..5"}:
+        assert figures(text, **options)["pairs"][0]["kappa_quadratic"] == pytest.approx(expected)
+
+
+def test_words_are_nominal_and_have_no_weighted_kappa():
+    result = figures(wide(["cat", "dog", "None"]))
+    expected = krippendorff.alpha(np.array(CODES, dtype=float).T, level_of_measurement="nominal")
+    assert (result["level"], result["alpha"]) == ("nominal", pytest.approx(expected))
+    assert result["pairs"][0]["kappa_quadratic"] is None
+    assert "no known order" in result["pairs"][0]["kappa_quadratic_reason"]
+
+
+def test_a_data_frame_is_a_table():
+    frame = pd.DataFrame(CODES, columns=["kim", "lee", "박"])
+    assert analyse_ratings(frame).figures["alpha"] == pytest.approx(ALPHA)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (wide(["bad", "ok", "good"]), {"level": "ordinal"}, "no known order.*--scale"),
+        (long() + "1,Kim,0\n", {}, "line 16: kim answered item 1 twice.*line 2.*--duplicates"),
+        (wide("012") + "6,1,two,1\n", {}, "line 7: “two” is unlike.*--level nominal"),
+        (wide("012"), {"scale": "1..5"}, "line 4: “0” is not on the scale 1..5"),
+        (wide("012"), {"scale": "good"}, "is not a scale"),
+        (wide("012"), {"raters": "kim,choi"}, "no column “choi”. The columns are: item, kim"),
+        (long("item,who,value"), {}, "--rater"),
+        (long("item,rater,score,label", "{i},{rater},{value},x"), {}, "--value"),
+        (long() + ",kim,1\n", {}, "line 16: the answer has no item"),
+        ("item,kim\n1,2\n2,3\n", {}, "two or more raters"),
+        ("item,kim,kim\n1,2,2\n2,3,3\n", {}, "two columns are called “kim”"),
+        ("item,a,b\n1,NA,\n2,,NA\n", {}, "holds no answers"),
+        ("ann,bob,cy\n70,72,69\n31,35,30\n55,50,52\n", {}, "“ann” could hold items.*--raters"),
+    ],
+    ids=range(13),
+)
+def test_an_ambiguous_table_names_the_cause_and_the_option(text, options, message):
+    with pytest.raises(AssessmentError, match=f"^t.csv.*{message}"):
+        figures(text, **options)
