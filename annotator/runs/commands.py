@@ -18,6 +18,7 @@ from annotator.runs.export import export_scores
 from annotator.runs.tables import Run
 from annotator.terminal import json_option, pass_session, print_json, print_table
 
+_KIE = "annotator.kie.commands"
 _SEGMENTATION = "annotator.segmentation.commands"
 
 run_argument = click.argument("reference", metavar="RUN")
@@ -28,7 +29,10 @@ background_option = click.option(
 
 @click.group(
     cls=LazyGroup,
-    lazy={"segmentation": (f"{_SEGMENTATION}.models:train", "Train a U-Net on images and masks.")},
+    lazy={
+        "segmentation": (f"{_SEGMENTATION}.models:train", "Train a U-Net on images and masks."),
+        "kie": (f"{_KIE}:train", "Fine-tune a layout model on a study's gold or rules."),
+    },
 )
 def train() -> None:
     """Train or fine-tune a model."""
@@ -41,6 +45,7 @@ def train() -> None:
         "layers": (f"{_SEGMENTATION}.models:layers", "List a segmentation model's layers."),
         "save": (f"{_SEGMENTATION}.models:save", "Write a segmentation model's weights to a file."),
         "patches": (f"{_SEGMENTATION}.models:patches", "Measure how patch size disturbs a model."),
+        "kie": (f"{_KIE}:add", "Register your own fine-tuned layout model."),
     },
 )
 def model() -> None:
@@ -52,6 +57,10 @@ def model() -> None:
     lazy={
         "segmentation": (f"{_SEGMENTATION}.runs:segmentation", "Make and score attribution maps."),
         "maps": (f"{_SEGMENTATION}.runs:maps", "Import and score maps made elsewhere."),
+        "kie": (f"{_KIE}:explain", "Predict and explain fields, and score the explanations."),
+        "words": (f"{_KIE}:words", "Import and score word scores made elsewhere."),
+        "drafts": (f"{_KIE}:drafts", "Make a KIE run's predictions a study's drafts."),
+        "figures": (f"{_KIE}:figures", "Write every figure of a KIE run to a CSV file."),
     },
 )
 def run() -> None:

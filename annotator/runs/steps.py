@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from sqlalchemy.orm import undefer
+from sqlalchemy.orm import joinedload, undefer
 
 from annotator.home import Home
 from annotator.jobs.steps import Work
@@ -23,7 +23,9 @@ def _explainer(home: Home, run_id: int) -> PageExplainer:
 def perform(work: Work) -> None:
     run_id = work.params["run_id"]
     with work.home.session() as session:
-        page = session.get_one(Page, work.payload["page_id"], options=[undefer("*")])
+        page = session.get_one(
+            Page, work.payload["page_id"], options=[undefer("*"), joinedload(Page.collection)]
+        )
     result = _explainer(work.home, run_id)(page, work.report)
     with work.finish() as session:
         store_page(session, run_id, page.id, result)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PIL import ImageColor
 
@@ -79,9 +79,10 @@ class ClassList:
         # 255 is the customary "unlabelled" id, except in two-class masks, where it is often white.
         if len(names) > 2:
             codes.setdefault(255, IGNORE)
-        wanted = {_spelling(background)} if background else _BACKGROUND_NAMES
-        found = next((i for i, name in enumerate(names) if _spelling(name) in wanted), None)
-        return cls(tuple(names), codes, found)
+        usual = next((name for name in names if _spelling(name) in _BACKGROUND_NAMES), None)
+        classes = cls(tuple(names), codes)
+        background = background or usual
+        return replace(classes, background=classes.index(background)) if background else classes
 
     def index(self, name: str) -> int:
         """Find a class by name; case and underscores for spaces make no difference."""

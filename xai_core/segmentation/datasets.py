@@ -36,8 +36,8 @@ def is_cityscapes(mask: str) -> bool:
     return mask.lower().endswith(("_gtfine_labelids.png", "_gtcoarse_labelids.png"))
 
 
-def pair_masks(names: Iterable[str]) -> dict[str, str | None]:
-    """Split pictures' relative paths into images and masks, and give each image its mask.
+def pair_masks(names: Iterable[str]) -> tuple[dict[str, str | None], list[str]]:
+    """From pictures' relative paths: each image with its mask, and the masks that are left.
 
     A mask has its image's name, and lies in a folder such as `masks` or ends in `_mask`. Where
     names repeat, as in `train/` and `val/`, the mask that shares most folders with the image wins.
@@ -58,7 +58,7 @@ def pair_masks(names: Iterable[str]) -> dict[str, str | None]:
     for image, mask in pairs.items():
         if mask and owners.setdefault(mask, image) != image:
             raise XaiError(f"{mask} could be the mask of {owners[mask]} or of {image}; rename one.")
-    return pairs
+    return pairs, [mask for some in masks.values() for mask in some if mask not in owners]
 
 
 def _stem(name: str) -> str:

@@ -5,55 +5,44 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from xai_core.errors import XaiError
-from xai_core.segmentation.classes import ClassList, Code, format_code
+from xai_core.segmentation.classes import IGNORE, ClassList, Code, format_code
 
 Labels = NDArray[np.uint8]
 """A class index, or `IGNORE`, for each pixel."""
 
 
 def decode_mask(mask: Image.Image, classes: ClassList) -> Labels:
-    """Read a mask by whichever of its colours and its ids the class list describes.
+    """Read a mask by its colours or, failing that, by its ids.
 
-    Colours come first, because programs that save a GIF or PNG renumber its palette at will.
+    Programs that save a GIF or PNG renumber its palette at will, so palette indices count as ids
+    only when the class list gives no colours.
     """
-    readings = _readings(mask)
+    known = [code for code, label in classes.codes.items() if label != IGNORE]
+    sorts = {isinstance(code, int) for code in known}
+    readings = _readings(mask, by_index=sorts == {True})
     unknown: list[list[Code]] = []
     for codes, positions in readings:
-        if not _describes(classes, codes[0]):
-            continue
-        unknown.append([code for code in codes if code not in classes.codes])
-        if not unknown[-1]:
-            return np.array([classes.codes[code] for code in codes], np.uint8)[positions]
+        if isinstance(codes[0], int) in sorts:
+            unknown.append([code for code in codes if code not in classes.codes])
+            if not unknown[-1]:
+                return np.array([classes.codes[code] for code in codes], np.uint8)[positions]
     if not unknown:
-        has, needs = ("ids", "id") if isinstance(readings[0][0][0], int) else ("colours", "color")
+        has, needs = ("colours", "color") if sorts == {True} else ("ids", "id")
         raise XaiError(f"The mask holds {has}, so the class list needs a column {needs!r}.")
     raise XaiError(_complaint(min(unknown, key=len)))
 
 
-def _describes(classes: ClassList, code: Code) -> bool:
-    """Whether any real class has a code of this sort."""
-    return any(
-        isinstance(known, type(code)) and label < len(classes.names)
-        for known, label in classes.codes.items()
-    )
-
-
-def _readings(mask: Image.Image) -> list[tuple[list[Code], NDArray[np.intp]]]:
+def _readings(mask: Image.Image, *, by_index: bool) -> list[tuple[list[Code], NDArray[np.intp]]]:
     """Each way to read the mask: its distinct codes, and which of them each pixel holds."""
-    if mask.mode in {"I", "I;16", "I;16B", "1"}:
-        values, positions = _distinct(np.asarray(mask).astype(np.int32))
-        black_and_white: list[Code] = [(255 * v, 255 * v, 255 * v) for v in values]
-        ids: list[Code] = [*values]
-        return [(black_and_white, positions)] * (mask.mode == "1") + [(ids, positions)]
-    rgbx = np.asarray(mask.convert("RGBA")).view("<u4")[..., 0]
-    packed, positions = _distinct(rgbx & 0xFFFFFF)
+    if mask.mode.startswith("I") or (by_index and (mask.mode == "1" or _has_color_palette(mask))):
+        ids, positions = _distinct(np.asarray(mask).astype(np.int32))
+        return [([*ids], positions)]
+    rgba = np.asarray(mask.convert("RGBA")).view("<u4")[..., 0]
+    packed, positions = _distinct(rgba & 0xFFFFFF)
     colors = [(value & 255, value >> 8 & 255, value >> 16) for value in packed]
     readings: list[tuple[list[Code], NDArray[np.intp]]] = [([*colors], positions)]
-    if all(red == green == blue for red, green, blue in colors) and not _has_color_palette(mask):
+    if all(red == green == blue for red, green, blue in colors):
         readings.append(([red for red, _, _ in colors], positions))
-    elif mask.mode == "P":
-        indices, positions = _distinct(np.asarray(mask))
-        readings.append(([*indices], positions))
     return readings
 
 

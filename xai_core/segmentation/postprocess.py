@@ -4,13 +4,14 @@ The `*_bounds` functions take a map's values in ascending order, so that one sor
 percentiles and the histograms.
 """
 
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from xai_core.errors import XaiError
 
+Element = TypeVar("Element", bound=np.generic)
 Map = NDArray[np.floating]
 ClipRule = Literal["each_sign", "paper"]
 Normalisation = Literal["bipolar", "max_abs", "symmetric", "signed_log"]
@@ -24,7 +25,7 @@ def nearest(cells: int, pixels: int) -> NDArray[np.intp]:
     return np.arange(pixels) * cells // pixels
 
 
-def enlarge(values: NDArray[np.generic], shape: tuple[int, ...]) -> NDArray[np.generic]:
+def enlarge(values: NDArray[Element], shape: tuple[int, ...]) -> NDArray[Element]:
     """Bring a map to `(height, width)` by nearest neighbour."""
     rows, columns = (nearest(*sizes) for sizes in zip(values.shape, shape, strict=True))
     return values.take(columns, axis=1).take(rows, axis=0)

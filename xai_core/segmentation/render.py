@@ -41,7 +41,7 @@ def palette_colors(palette: str = "blue_red") -> NDArray[np.uint8]:
 
 
 def map_layer(
-    levels: Levels, size: tuple[int, int], *, view: View = "blended", palette: str = "blue_red"
+    levels: Levels, size: tuple[int, int], *, view: str = "blended", palette: str = "blue_red"
 ) -> Image.Image:
     """A palette image of `(width, height)` to lay over the page.
 
@@ -71,7 +71,7 @@ def render(
     levels: Levels,
     image: Image.Image,
     *,
-    view: View = "blended",
+    view: str = "blended",
     palette: str = "blue_red",
     region: Region | None = None,
 ) -> Image.Image:

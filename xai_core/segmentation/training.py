@@ -2,9 +2,9 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -29,6 +29,14 @@ class Example(NamedTuple):
     labels: Labels
 
 
+class Examples(Protocol):
+    """A list of examples, or anything that loads them by position."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> Example: ...
+
+
 @dataclass(frozen=True)
 class Validation:
     """The model's loss and accuracy on the validation pages after `step` steps."""
@@ -40,8 +48,8 @@ class Validation:
 
 def train(
     model: nn.Module,
-    examples: Sequence[Example],
-    validation: Sequence[Example],
+    examples: Examples,
+    validation: Examples,
     *,
     steps: int = 600,
     crop: int = 128,
@@ -52,7 +60,7 @@ def train(
 ) -> Validation:
     """Train `model` in place, on its own device, and leave it at its lowest validation loss.
 
-    The examples may be a lazy sequence: only a few are held at a time. `on_step` gets each step's
+    Only a few examples are held at a time. `on_step` gets each step's
     number and loss, and can stop the training by raising.
     """
     if not examples or not validation or steps < 1:
@@ -84,10 +92,11 @@ def train(
 
 
 @torch.no_grad()
-def evaluate(model: nn.Module, examples: Sequence[Example]) -> tuple[float, Accuracy]:
+def evaluate(model: nn.Module, examples: Examples) -> tuple[float, Accuracy]:
     """The mean cross-entropy and the accuracy over the labelled pixels of whole pages."""
     total, matrices = 0.0, []
-    for image, labels in examples:
+    for index in range(len(examples)):
+        image, labels = examples[index]
         logits, loss = _forward(model.eval(), Example(image[None], labels[None]))
         total += loss.item()
         matrices.append(confusion(logits.argmax(1)[0].cpu().numpy(), labels, logits.shape[1]))
@@ -114,7 +123,7 @@ def _forward(model: nn.Module, batch: Example) -> tuple[Tensor, Tensor]:
 
 
 def _batches(
-    examples: Sequence[Example], crop: int, batch: int, random: np.random.Generator
+    examples: Examples, crop: int, batch: int, random: np.random.Generator
 ) -> Iterator[Example]:
     """Endless crops, each on a pixel of a class drawn evenly, so that small classes are seen."""
     pool: list[tuple[Example, list[NDArray[np.intp]]]] = []

@@ -104,7 +104,7 @@ def test_cityscapes_label_ids_become_training_ids():
     ],
 )
 def test_images_find_their_masks(pairs, others):
-    assert pair_masks([*pairs, *filter(None, pairs.values()), *others]) == pairs
+    assert pair_masks([*pairs, *filter(None, pairs.values()), *others]) == (pairs, [])
 
 
 def test_two_masks_for_an_image_are_refused():

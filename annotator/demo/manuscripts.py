@@ -1,0 +1,51 @@
+"""The demo's segmentation run: drawn pages, an L-U-Net trained on the spot, and its real maps."""
+
+from PIL import Image
+
+from annotator.demo.illumination import CLASSES, HEIGHT, WIDTH, draw_manuscript
+from annotator.home import Home
+from annotator.jobs.foreground import run_job
+from annotator.pages.images import encode
+from annotator.pages.tables import Page
+from annotator.runs.operations import find_model
+from annotator.segmentation.importing import Dataset, store_dataset, store_labels
+from annotator.segmentation.operations import start_sweep, start_training
+from annotator.segmentation.settings import Sweeping, Training
+from xai_core.segmentation.classes import ClassList
+
+
+def build_manuscript_run(home: Home, *, pages: int = 10, steps: int = 240) -> int:
+    """Train on five pages, validate on a sixth, explain `pages` others; return the run's id."""
+    folders = ["train"] * 5 + ["val"] + ["test"] * pages
+    drawn = [_page(home, seed, folder) for seed, folder in enumerate(folders)]
+    classes = ClassList.build((name, [label]) for label, name in enumerate(CLASSES))
+    with home.session("demo") as session:
+        collection = store_dataset(session, "Manuscripts", Dataset(drawn, classes))
+        plan = Training(steps=steps, crop=96)
+        training = start_training(session, collection, plan, name="L-U-Net", base=None)
+        session.commit()
+        run_job(home, training)
+        run = start_sweep(
+            session,
+            find_model(session, "L-U-Net"),
+            collection,
+            Sweeping(),
+            name="Manuscript maps",
+            page_names=[page.name for page in drawn[-pages:]],
+        )
+        session.commit()
+        assert run.job is not None
+        run_job(home, run.job)
+    return run.id
+
+
+def _page(home: Home, seed: int, folder: str) -> Page:
+    image, labels = draw_manuscript(seed)
+    return Page(
+        name=f"folio {seed // 2 + 1}{'rv'[seed % 2]}",
+        width=WIDTH,
+        height=HEIGHT,
+        image=home.files.put(*encode(Image.fromarray(image), lossy=True)),
+        mask=store_labels(home.files, labels),
+        meta={"folder": folder},
+    )

@@ -1,0 +1,1 @@
+"""Segmentation: collections with masks, trained models, and runs of attribution maps."""

@@ -1,0 +1,69 @@
+"""`blindmark masks`, and the argument that takes a folder of images and masks or a collection."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+from sqlalchemy.orm import Session
+
+from annotator.home import home_of
+from annotator.pages.operations import collection_named, find_collection, pages_of
+from annotator.pages.tables import Collection
+from annotator.segmentation.commands import classes_option, encoding_option, ignore_option
+from annotator.segmentation.importing import read_dataset, store_dataset
+from annotator.segmentation.settings import Importing
+from annotator.segmentation.truth import class_names
+from annotator.terminal import pass_session, progress_bar
+
+
+def _import(
+    session: Session,
+    paths: Sequence[Path],
+    name: str | None,
+    classes: Path | None,
+    options: Importing,
+) -> Collection:
+    first = paths[0].resolve()
+    name = name or (first.parent.name if len(paths) > 1 else first.name.removesuffix(".zip"))
+    with progress_bar(f"Importing {name}") as report:
+        files = home_of(session).files
+        dataset = read_dataset(files, paths, options, class_file=classes, report=report)
+    return store_dataset(session, name, dataset)
+
+
+def collection_from(session: Session, source: str) -> Collection:
+    """The collection of that name or else, imported under its own name, that folder."""
+    if not Path(source).exists():
+        return find_collection(session, source)
+    known = collection_named(session, source) if Path(source).name == source else None
+    return known or _import(session, [Path(source)], None, None, Importing())
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--collection", "name", help="The collection to make. Default: the folder's name.")
+@classes_option
+@ignore_option
+@click.option("--background", help="The class that fA leaves out. Default: one called background.")
+@click.option(
+    "--partial", is_flag=True, help="Allow images without masks, and masks without images."
+)
+@encoding_option
+@pass_session
+def masks(
+    session: Session, paths: Sequence[Path], name: str | None, classes: Path | None, **options: Any
+) -> None:
+    """Import images with their masks and classes, from folders or zip files.
+
+    A mask has its image's name, and lies in a folder such as masks/ or ends in _mask. The class
+    list is a classes.csv among the files, unless --classes names another.
+
+    Example: blindmark masks camvid --classes camvid.csv --ignore 11
+    """
+    collection = _import(session, paths, name, classes, Importing(**options))
+    pages = pages_of(session, collection)
+    masked = sum(page.mask is not None for page in pages)
+    click.echo(f"{collection.name}: {len(pages)} pages, {masked} with masks.")
+    if masked:
+        click.echo(f"Classes: {', '.join(class_names(collection))}.")

@@ -1,0 +1,183 @@
+"""`blindmark train segmentation`, and `blindmark model add`, `layers`, `save` and `patches`."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import click
+from sqlalchemy.orm import Session
+
+from annotator.errors import UserError
+from annotator.home import home_of
+from annotator.jobs.foreground import run_job
+from annotator.jobs.operations import results_of
+from annotator.pages.operations import pages_of
+from annotator.runs.commands import background_option
+from annotator.runs.operations import find_model, free_name
+from annotator.runs.tables import Model
+from annotator.segmentation import operations
+from annotator.segmentation.class_lists import read_class_list
+from annotator.segmentation.commands import classes_option, split_commas
+from annotator.segmentation.commands.masks import collection_from
+from annotator.segmentation.printing import print_accuracy
+from annotator.segmentation.settings import Training
+from annotator.terminal import existing_file, json_option, pass_session, print_json, print_table
+from annotator.validation import validate
+from xai_core.segmentation.accuracy import Accuracy
+from xai_core.segmentation.architectures import ARCHITECTURES
+from xai_core.segmentation.preprocessing import Preprocessing
+
+_USUAL = Training()
+
+model_argument = click.argument("reference", metavar="MODEL")
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("source", metavar="COLLECTION_OR_FOLDER")
+@click.option("--name", help="The new model's name.")
+@click.option("--architecture", type=click.Choice(ARCHITECTURES), default=_USUAL.architecture)
+@click.option("--from", "base", metavar="MODEL", help="Fine-tune this U-Net instead.")
+@click.option("--steps", default=_USUAL.steps)
+@click.option("--crop", default=_USUAL.crop, help="Side of the random crops, in pixels.")
+@click.option("--batch", default=_USUAL.batch, help="Crops in a step.")
+@click.option("--learning-rate", type=float, help="Default: 0.01 for a new l-unet, else 0.001.")
+@click.option("--validation", default=_USUAL.validation, help="Share of the pages to hold out.")
+@click.option("--seed", default=_USUAL.seed)
+@background_option
+@json_option
+@pass_session
+def train(
+    session: Session,
+    source: str,
+    name: str | None,
+    base: str | None,
+    background: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Train a U-Net on random crops, and keep it at its best validation loss.
+
+    Example: blindmark train segmentation manuscripts/ --name light
+    """
+    plan = validate(Training, options)
+    start = find_model(session, base, kind="segmentation") if base else None
+    collection = collection_from(session, source)
+    job = operations.start_training(session, collection, plan, name=name, base=start)
+    session.commit()
+    if background:
+        click.echo(f"Job {job.id}: {job.title}.")
+        return
+    run_job(home_of(session), job)
+    model = find_model(session, job.params["name"])
+    best, pages = model.source["best"], model.source["validated"]
+    if as_json:
+        print_json({"id": model.id, "name": model.name, "validation_pages": pages, **best})
+    else:
+        click.echo(
+            f"Model {model.name}: validation loss {best['loss']:.4f} at step {best['step']}."
+        )
+        title = f"On {len(pages)} of the pages, held out"
+        print_accuracy(Accuracy(**best["scores"]), model.source["classes"], title)
+
+
+@click.command()
+@click.argument("name")
+@click.argument("source")
+@click.option("--weights", type=existing_file, help="A state dict, from torch.save or safetensors.")
+@classes_option
+@click.option("--mean", callback=split_commas, help="Subtracted from values in [0, 1]: R,G,B.")
+@click.option("--std", callback=split_commas, help="Then divided by: R,G,B.")
+@click.option("--size", type=int, nargs=2, metavar="WIDTH HEIGHT", help="Resize images to this.")
+@click.option("--channels", type=int, help="1 for a model that takes grey images.")
+@pass_session
+def add(
+    session: Session,
+    name: str,
+    source: str,
+    weights: Path | None,
+    classes: Path | None,
+    **given: Any,
+) -> None:
+    """Register your own segmentation model.
+
+    SOURCE is package.module:function or file.py:function, which returns the nn.Module; a Hugging
+    Face folder or name; or a .safetensors file from `blindmark model save`. Its code is run.
+
+    Example: blindmark model add mine net.py:build --weights best.pt --classes classes.csv
+    """
+    from annotator.segmentation.models import add_model
+
+    chosen = {key: value for key, value in given.items() if value}
+    model = add_model(
+        session,
+        free_name(session, Model, name, source),
+        source,
+        weights=weights,
+        preprocessing=validate(Preprocessing, chosen) if chosen else None,
+        classes=list(read_class_list(classes).names) if classes else None,
+    )
+    click.echo(f"Model {model.id}, {model.name}: {model.source['class_count']} classes.")
+
+
+@click.command()
+@model_argument
+@json_option
+@pass_session
+def layers(session: Session, reference: str, as_json: bool) -> None:
+    """List the layers that can be explained, and the methods that each one refuses."""
+    model = find_model(session, reference, kind="segmentation")
+    listed = model.source["layers"]
+    if as_json:
+        print_json(listed)
+        return
+    rows = [
+        (
+            layer["name"],
+            operations.layer_label(model, layer["name"]).removeprefix(layer["name"]),
+            layer["kind"],
+            " × ".join(map(str, layer["shape"])),
+            ", ".join(layer["refused"]),
+        )
+        for layer in listed
+    ]
+    print_table(["Layer", "Also", "Kind", "Output", "Refuses"], rows)
+
+
+@click.command()
+@model_argument
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@pass_session
+def save(session: Session, reference: str, file: Path) -> None:
+    """Write a model's weights to a .safetensors file."""
+    model = find_model(session, reference, kind="segmentation")
+    shutil.copyfile(home_of(session).files.path(model.file or ""), file)
+
+
+@click.command()
+@model_argument
+@click.argument("source", metavar="COLLECTION_OR_FOLDER")
+@click.option("--page", "page_name", help="Default: the first page with a mask.")
+@click.option("--draws", default=100, show_default=True)
+@json_option
+@pass_session
+def patches(
+    session: Session, reference: str, source: str, page_name: str | None, draws: int, as_json: bool
+) -> None:
+    """Black out 50 random squares of 2 to 64 px, and measure what the model loses."""
+    model = find_model(session, reference, kind="segmentation")
+    pages = {p.name: p for p in pages_of(session, collection_from(session, source)) if p.mask}
+    if not pages:
+        raise UserError(f"{source} has no page with a mask.")
+    page = pages[operations.choose(page_name or next(iter(pages)), list(pages))]
+    job = operations.start_patch_analysis(session, model, page, draws=draws)
+    session.commit()
+    run_job(home_of(session), job)
+    effects = results_of(session, job)
+    if as_json:
+        print_json(effects)
+        return
+    rows = [
+        [effect.pop("side"), *("{mean:.4f} ± {std:.4f}".format(**s) for s in effect.values())]
+        for effect in map(dict, effects)
+    ]
+    print_table(["Side", "Confidence drop", "IoU drop", "Dice drop", "Pixels changed"], rows)

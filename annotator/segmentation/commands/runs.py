@@ -1,0 +1,112 @@
+"""`blindmark run segmentation` and `blindmark run maps`."""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+from sqlalchemy.orm import Session
+
+from annotator.runs.commands import background_option, carry_out, print_run
+from annotator.runs.operations import find_model, free_name
+from annotator.runs.tables import Run
+from annotator.segmentation.commands import encoding_option, options, scoring_options, split_commas
+from annotator.segmentation.commands.masks import collection_from
+from annotator.segmentation.imported_maps import read_maps, store_maps
+from annotator.segmentation.operations import start_sweep
+from annotator.segmentation.settings import Scoring, Sweeping
+from annotator.terminal import existing_file, json_option, pass_session, progress_bar
+from annotator.validation import validate
+from xai_core.segmentation.catalogue import LAYER_METHODS, METHODS
+from xai_core.segmentation.postprocess import Normalisation
+
+_run_options = options(
+    click.argument("source", metavar="COLLECTION_OR_FOLDER"),
+    click.option("--name", help="The run's name."),
+    scoring_options,
+    click.option(
+        "--normalisation",
+        type=click.Choice(get_args(Normalisation)),
+        default="bipolar",
+        show_default=True,
+        help="How maps are scaled for display. It changes no score.",
+    ),
+    json_option,
+)
+
+
+@click.command()
+@click.argument("reference", metavar="MODEL")
+@_run_options
+@click.option(
+    "--methods",
+    callback=split_commas,
+    default=",".join(LAYER_METHODS),
+    help=f"Any of {', '.join(METHODS)}. Default: the first four.",
+)
+@click.option("--layers", callback=split_commas, help="See `blindmark model layers`.")
+@click.option("--class", "classes", multiple=True, help="Only this class. May be repeated.")
+@click.option("--page", "pages", multiple=True, help="Only this page. May be repeated.")
+@click.option("--held-out", is_flag=True, help="Only pages that the model was not trained on.")
+@click.option("--guided-layer", help="The layer behind Grad-CAM at the input. Default: the head.")
+@click.option("--infidelity", is_flag=True, help="Also measure infidelity.")
+@click.option("--sensitivity", is_flag=True, help="Also measure max-sensitivity: ten more sweeps.")
+@click.option("--seed", default=0, show_default=True)
+@background_option
+@pass_session
+def segmentation(
+    session: Session,
+    reference: str,
+    source: str,
+    name: str | None,
+    pages: tuple[str, ...],
+    background: bool,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Make and score a map for each page, class, method and layer.
+
+    The default layers are Dec4 to Dec1 and FL, or the input and last layer of your own model.
+
+    Example: blindmark run segmentation light manuscripts/ --methods gradcam,lrp --layers Dec2,FL
+    """
+    model, asked = find_model(session, reference, kind="segmentation"), validate(Sweeping, settings)
+    collection = collection_from(session, source)
+    run = start_sweep(session, model, collection, asked, name=name, page_names=pages)
+    carry_out(session, run, background=background, as_json=as_json)
+
+
+@click.command()
+@click.argument("table", type=existing_file)
+@_run_options
+@encoding_option
+@pass_session
+def maps(
+    session: Session,
+    table: Path,
+    source: str,
+    name: str | None,
+    encoding: str | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Import and score maps made elsewhere: .npy, .npz or grey images.
+
+    TABLE has the columns file, page, class and method, and optionally layer, key and zero. The
+    files lie in or below its folder.
+
+    Example: blindmark run maps maps/maps.csv manuscripts
+    """
+    scoring = validate(Scoring, settings)
+    name = free_name(session, Run, name, table.stem)
+    collection = collection_from(session, source)
+    with progress_bar(f"Importing {name}") as report:
+        imported = read_maps(
+            session,
+            collection,
+            [table.parent],
+            scoring,
+            table_file=table,
+            encoding=encoding,
+            report=report,
+        )
+    print_run(session, store_maps(session, collection, imported, name), as_json=as_json)

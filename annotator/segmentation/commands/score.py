@@ -1,0 +1,69 @@
+"""`blindmark score`, which needs no home."""
+
+from pathlib import Path
+
+import click
+
+from annotator.errors import UserError
+from annotator.segmentation.array_files import check_orientation, read_map, read_mask
+from annotator.segmentation.class_lists import read_class_list
+from annotator.segmentation.commands import encoding_option, ignore_option, scoring_options
+from annotator.terminal import existing_file, json_option, print_json, print_table
+from xai_core.errors import XaiError
+from xai_core.segmentation.postprocess import ClipRule, OtsuRule
+from xai_core.segmentation.scoring import ClippedMap, Scorer
+
+
+@click.command()
+@click.argument("map_file", metavar="MAP", type=existing_file)
+@click.argument("mask", type=existing_file)
+@click.option(
+    "--classes", type=existing_file, required=True, help="Table of name, and color or id."
+)
+@click.option("--class", "name", required=True, help="The class that the map explains.")
+@click.option("--key", default="", help="The array to read, if MAP is an .npz of several.")
+@scoring_options
+@ignore_option
+@encoding_option
+@json_option
+def score(
+    *,
+    map_file: Path,
+    mask: Path,
+    classes: Path,
+    name: str,
+    key: str,
+    clip: float,
+    clip_rule: ClipRule,
+    otsu_rule: OtsuRule,
+    ignore: tuple[str, ...],
+    encoding: str | None,
+    as_json: bool,
+) -> None:
+    """Score one map against a mask: PG, CH, ACS and adaptive ACS.
+
+    MAP is a .npy, an .npz or a grey image, of any size.
+
+    Example: blindmark score map.npy mask.png --classes classes.csv --class text
+    """
+    class_list = read_class_list(classes, ignore=ignore, encoding=encoding)
+    try:
+        label = class_list.index(name)
+    except XaiError as error:
+        raise UserError(f"{classes}: {error}") from error
+    labels = read_mask(mask, class_list, name=str(mask))
+    values = read_map(map_file, name=str(map_file), key=key)
+    check_orientation(values, labels.shape, name=str(map_file))
+    scores = Scorer(labels, otsu_rule=otsu_rule).score(
+        ClippedMap(values, clip, rule=clip_rule), label
+    )
+    if as_json:
+        reasons = {f"{metric}_reason": reason for metric, reason in scores.reasons.items()}
+        print_json(scores.figures() | reasons | {"pg_tied": scores.tied})
+    else:
+        notes = {"pg": "several cells share the maximum"} if scores.tied else {}
+        notes |= scores.reasons
+        rows = [
+            (metric, value, notes.get(metric, "")) for metric, value in scores.figures().items()
+        ]
+        print_table(["Metric", "Score", "Note"], rows)

@@ -1,0 +1,116 @@
+"""Make, score and store the maps of one page of a run."""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from annotator.errors import UserError
+from annotator.home import Home
+from annotator.pages.images import read_image
+from annotator.pages.tables import Page
+from annotator.runs.kinds import PageExplainer, PageResult
+from annotator.runs.tables import Explanation, Model, Run
+from annotator.segmentation.models import open_model
+from annotator.segmentation.operations import layer_label
+from annotator.segmentation.page_maps import PREDICTION, PageMaps
+from annotator.segmentation.settings import Sweeping
+from annotator.segmentation.truth import load_labels
+from xai_core.segmentation.accuracy import confusion, segmentation_scores
+from xai_core.segmentation.catalogue import Key
+from xai_core.segmentation.faithfulness import infidelity, max_sensitivity
+from xai_core.segmentation.masks import Labels
+from xai_core.segmentation.postprocess import Map, enlarge
+from xai_core.segmentation.sweep import Sweep, explain
+
+_CORRECT_IOU = 0.5
+
+
+def page_explainer(home: Home, run: Run) -> PageExplainer:
+    assert run.model is not None
+    return _Explainer(home, run.model, run.settings)
+
+
+class _Explainer:
+    def __init__(self, home: Home, model: Model, settings: dict[str, Any]) -> None:
+        self.files, self.model = home.files, model
+        self.loaded = open_model(home.files, model)
+        self.names: list[str] = settings["names"]
+        self.asked = Sweeping(**{key: settings[key] for key in Sweeping.model_fields})
+
+    def __call__(self, page: Page, report: Callable[[float], None]) -> PageResult:
+        image = self.loaded.preprocessing.apply(read_image(self.files.path(page.image)))
+        labels = load_labels(self.files, page, self.names)
+        sweep = self._sweep(image)
+        maps = PageMaps(labels, self.names, self.asked)
+        rows: dict[Key, Explanation] = {}
+        raw: dict[Key, Tensor] = {}
+        # Max-sensitivity repeats the sweep ten times.
+        share = 1 / 11 if self.asked.sensitivity else 1
+        for _label, class_maps in groupby(sweep, key=lambda made: made[0][2]):
+            bipolar: dict[Key, Map] = {}
+            for key, values in class_maps:
+                method, layer, label = key[0], layer_label(self.model, key[1]), key[2]
+                rows[key], unit = maps.add(values.numpy(), method=method, layer=layer, label=label)
+                if self.asked.infidelity:
+                    bipolar[key] = unit
+                if self.asked.sensitivity:
+                    raw[key] = values
+            if bipolar and labels is not None:
+                truth = enlarge(labels, image.shape[1:])
+                figures = infidelity(
+                    self.loaded.module, image, bipolar, truth, seed=self.asked.seed
+                )
+                _note(rows, "infidelity", figures)
+            report(share * len(rows) / sweep.total)
+        if raw:
+            _note(rows, "sensitivity", self._sensitivity(image, raw))
+        predicted = sweep.prediction.numpy().astype(np.uint8)
+        maps.pack(PREDICTION, predicted)
+        return maps.store(self.files, self._judge(sweep, rows, predicted, labels))
+
+    def _sweep(self, image: Tensor) -> Sweep:
+        sweep = explain(
+            self.loaded.module,
+            image,
+            methods=self.asked.methods,
+            layers=self.asked.layers,
+            classes=[self.names.index(name) for name in self.asked.classes] or None,
+            seed=self.asked.seed,
+            guided_layer=self.asked.guided_layer,
+            skip_refused=True,
+        )
+        if sweep.targets and not sweep.total:
+            raise UserError(next(iter(sweep.refused.values())))
+        return sweep
+
+    def _sensitivity(self, image: Tensor, raw: dict[Key, Tensor]) -> dict[Key, float | None]:
+        seed, guided_layer = self.asked.seed, self.asked.guided_layer
+        return max_sensitivity(self.loaded.module, image, raw, seed=seed, guided_layer=guided_layer)
+
+    def _judge(
+        self, sweep: Sweep, rows: dict[Key, Explanation], predicted: Labels, labels: Labels | None
+    ) -> dict[str, Any]:
+        """Mark each row's prediction as right or wrong, and return the page's summary."""
+        summary: dict[str, Any] = {
+            "skipped": [self.names[label] for label in sweep.skipped],
+            "flagged": [self.names[label] for label in sweep.flagged],
+            "refused": list(dict.fromkeys(sweep.refused.values())),
+        }
+        for (_method, _layer, label), row in rows.items():
+            row.ratable &= label not in sweep.flagged
+        if labels is not None:
+            matrix = confusion(enlarge(predicted, labels.shape), labels, len(self.names))
+            classes = segmentation_scores(matrix).classes
+            for (_method, _layer, label), row in rows.items():
+                iou = classes[label]["iou"]
+                row.correct = None if iou is None else iou >= _CORRECT_IOU
+            summary["confusion"] = matrix.tolist()
+        return summary
+
+
+def _note(rows: dict[Key, Explanation], metric: str, figures: dict[Key, float | None]) -> None:
+    for key, figure in figures.items():
+        rows[key].scores[metric] = figure

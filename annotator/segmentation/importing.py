@@ -1,0 +1,204 @@
+"""Import images, their masks and a class list as a collection: all of it, or nothing."""
+
+import io
+import posixpath
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from PIL import Image
+from sqlalchemy.orm import Session
+
+from annotator.errors import ConflictError, UserError
+from annotator.files import FileStore
+from annotator.jobs.steps import Work
+from annotator.pages import uploads
+from annotator.pages.folders import IMAGE_SUFFIXES, Source, gather
+from annotator.pages.operations import collection_named, ensure_collection, pages_of
+from annotator.pages.scans import open_scan
+from annotator.pages.tables import Collection, Page
+from annotator.segmentation.array_files import read_mask
+from annotator.segmentation.class_lists import read_class_list
+from annotator.segmentation.settings import Importing
+from assessment.language import gettext as _
+from xai_core.segmentation.classes import ClassList
+from xai_core.segmentation.datasets import cityscapes_classes, is_cityscapes, pair_masks
+from xai_core.segmentation.masks import Labels
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".txt")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Pages that are in no collection yet, with their files already stored."""
+
+    pages: list[Page]
+    classes: ClassList | None
+
+
+@contextmanager
+def staging(files: FileStore, paths: Sequence[Path]) -> Iterator[tuple[list[Source], FileStore]]:
+    """The files in `paths`, and a store whose content moves to `files` if the block succeeds."""
+    with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
+        sources, skips = gather(paths, Path(scratch))
+        if skips:
+            raise UserError(skips[0].reason)
+        staged = FileStore(Path(scratch, "staged"))
+        yield sources, staged
+        for name in staged.names():
+            files.copy(staged.path(name))
+
+
+def read_dataset(
+    files: FileStore,
+    paths: Sequence[Path],
+    options: Importing,
+    *,
+    class_file: Path | None = None,
+    report: Callable[[float], None],
+) -> Dataset:
+    """Without a `class_file`, the class list is looked for among the files."""
+    with staging(files, paths) as (sources, staged):
+        pairs = _pair(sources, paths, partial=options.partial)
+        masks = [mask for mask in pairs.values() if mask]
+        classes = _classes(sources, masks, class_file, options) if masks else None
+        pages = []
+        for name, (image, mask) in zip(_page_names(list(pairs)), pairs.items(), strict=True):
+            page = _page(staged, name, image)
+            if mask and classes:
+                page.mask = store_labels(staged, _labels(page, mask, classes))
+            pages.append(page)
+            report(len(pages) / len(pairs))
+    return Dataset(pages, classes)
+
+
+def _pair(
+    sources: list[Source], paths: Sequence[Path], *, partial: bool
+) -> dict[Source, Source | None]:
+    pictures = [s for s in sources if PurePosixPath(s.name).suffix.lower() in IMAGE_SUFFIXES]
+    # The folder that holds everything may have any name, even "masks".
+    top = posixpath.commonpath([posixpath.dirname(s.name) for s in pictures] or [""])
+    named = {posixpath.relpath(source.name, top or "."): source for source in pictures}
+    pairs, orphans = pair_masks(named)
+    if not pairs:
+        names = ", ".join(path.name for path in paths[:3])
+        raise UserError(_("There are no images in %(names)s.", names=names))
+    bare = [image for image, mask in pairs.items() if mask is None]
+    if not partial and (orphans or 0 < len(bare) < len(pairs)):
+        message = _(
+            "%(name)s has no image or mask of the same name to go with it. Add that file, or "
+            "allow unpaired files (--partial).",
+            name=named[(orphans or bare)[0]].name,
+        )
+        raise UserError(message)
+    return {named[image]: named[mask] if mask else None for image, mask in pairs.items()}
+
+
+def _classes(
+    sources: list[Source], masks: list[Source], class_file: Path | None, options: Importing
+) -> ClassList:
+    if class_file:
+        found = [Source(class_file, str(class_file))]
+    else:
+        tables = [source for source in sources if source.name.lower().endswith(TABLE_SUFFIXES)]
+        found = [s for s in tables if PurePosixPath(s.name.lower()).name.startswith("class")]
+        if not found and is_cityscapes(masks[0].name):
+            return cityscapes_classes()
+        found = found or [source for source in tables if not source.name.endswith(".txt")]
+    if len(found) != 1:
+        message = _(
+            "The masks, such as %(name)s, need one class list beside them: a table called "
+            "classes.csv with the columns name, and color or id.",
+            name=masks[0].name,
+        )
+        raise UserError(message)
+    return read_class_list(
+        found[0].path,
+        name=found[0].name,
+        ignore=options.ignore,
+        background=options.background,
+        encoding=options.encoding,
+    )
+
+
+def _page_names(images: list[Source]) -> list[str]:
+    """A page is named after its file, with the whole path where names repeat."""
+    stems = [PurePosixPath(image.name).stem for image in images]
+    uses = Counter(stems)
+    return [
+        stem if uses[stem] == 1 else image.name for stem, image in zip(stems, images, strict=True)
+    ]
+
+
+def _page(files: FileStore, name: str, image: Source) -> Page:
+    scan = open_scan(image)
+    if scan is None or len(scan.frames) != 1:
+        raise UserError(_("%(name)s holds several pages. Save each by itself.", name=image.name))
+    width, height = scan.frames[0].size
+    stored = files.put(*scan.picture(scan.frames[0]))
+    meta = {"folder": posixpath.dirname(image.name)}
+    return Page(name=name, width=width, height=height, image=stored, meta=meta)
+
+
+def _labels(page: Page, mask: Source, classes: ClassList) -> Labels:
+    labels = read_mask(mask.path, classes, name=mask.name)
+    if labels.shape != (page.height, page.width):
+        message = _(
+            "%(name)s is %(size)s pixels and its image is %(wanted)s. Give both one size.",
+            name=mask.name,
+            size="{1} × {0}".format(*labels.shape),
+            wanted=f"{page.width} × {page.height}",
+        )
+        raise UserError(message)
+    return labels
+
+
+def store_labels(files: FileStore, labels: Labels) -> str:
+    content = io.BytesIO()
+    Image.fromarray(labels).save(content, "PNG", compress_level=3)
+    return files.put(content.getvalue(), ".png")
+
+
+def store_dataset(session: Session, name: str, dataset: Dataset) -> Collection:
+    """Importing the same files under the same name again changes nothing."""
+    classes = None
+    if dataset.classes:
+        classes = [
+            {"name": label, "background": index == dataset.classes.background}
+            for index, label in enumerate(dataset.classes.names)
+        ]
+    if known := collection_named(session, name):
+        if (known.classes, _content(pages_of(session, known))) != (
+            classes,
+            _content(dataset.pages),
+        ):
+            message = _(
+                "The collection %(name)s holds other pages or classes. Choose another name.",
+                name=name,
+            )
+            raise ConflictError(message)
+        return known
+    collection = ensure_collection(session, name)
+    collection.classes = classes
+    for page in dataset.pages:
+        page.collection = collection
+    session.add_all(dataset.pages)
+    session.flush()
+    return collection
+
+
+def _content(pages: list[Page]) -> set[tuple[str, str, str | None]]:
+    return {(page.name, page.image, page.mask) for page in pages}
+
+
+def perform(work: Work) -> None:
+    """Import what an organiser dropped in the browser."""
+    paths = uploads.staged(work.home, work.params["upload"])
+    options = Importing(**work.params["options"])
+    dataset = read_dataset(work.home.files, paths, options, report=work.report)
+    with work.finish() as session:
+        store_dataset(session, work.params["name"], dataset)
+    uploads.discard(work.home, work.params["upload"])

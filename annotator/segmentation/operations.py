@@ -1,0 +1,190 @@
+"""Check and queue trainings, runs and patch analyses. None of this loads a model."""
+
+import random
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from annotator.errors import UserError
+from annotator.jobs.operations import start_job
+from annotator.jobs.tables import Job
+from annotator.pages.operations import pages_of
+from annotator.pages.tables import Collection, Page
+from annotator.runs.operations import create_run, free_name, start_run
+from annotator.runs.tables import Model, Run
+from annotator.segmentation.settings import Sweeping, Training
+from annotator.segmentation.truth import background_name, class_names
+from assessment.language import gettext as _
+from assessment.tables import fold
+from xai_core.segmentation.architectures import PAPER_LAYERS
+from xai_core.segmentation.catalogue import INPUT, INPUT_ONLY, METHODS
+from xai_core.segmentation.classes import IGNORE
+
+_PATCH_SIDES = (2, 4, 8, 16, 32, 64)
+_MOST_DRAWS = 10_000
+_TRAIN, _VALIDATE = {"train", "training"}, {"val", "valid", "validation"}
+
+
+def choose(wanted: str, choices: Sequence[str]) -> str:
+    """The choice that someone means, whatever their case, spaces and underscores."""
+    alike = [wanted] if wanted in choices else [c for c in choices if fold(c) == fold(wanted)]
+    if len(alike) != 1:
+        nearest = ", ".join(get_close_matches(wanted, choices, n=8, cutoff=0))
+        raise UserError(_("There is no “%(name)s”. Try: %(names)s.", name=wanted, names=nearest))
+    return alike[0]
+
+
+def start_training(
+    session: Session,
+    collection: Collection,
+    plan: Training,
+    *,
+    name: str | None,
+    base: Model | None,
+) -> Job:
+    if base and "code" in base.source:
+        raise UserError(_("Only a U-Net that Blindmark trained can be fine-tuned here."))
+    architecture = base.source["architecture"] if base else plan.architecture
+    name = free_name(session, Model, name, f"{architecture} {collection.name}")
+    learning, validating = _split(session, collection, plan)
+    params = {
+        "name": name,
+        "base_id": base and base.id,
+        "plan": plan.model_dump(),
+        "learning": [page.id for page in learning],
+        "validating": [page.id for page in validating],
+    }
+    title = _("Training %(name)s", name=name)
+    return start_job(session, "segmentation.training", title=title, params=params, steps=[{}])
+
+
+def _split(
+    session: Session, collection: Collection, plan: Training
+) -> tuple[list[Page], list[Page]]:
+    """Folders called train and val are honoured, and test is then left alone."""
+    pages = [page for page in pages_of(session, collection) if page.mask]
+    if _under(pages, _TRAIN):
+        pages = _under(pages, _TRAIN | _VALIDATE)
+    if len(pages) < 2:
+        message = _(
+            "Training needs at least two pages with masks, and %(name)s has %(count)d.",
+            name=collection.name,
+            count=len(pages),
+        )
+        raise UserError(message)
+    validating = _under(pages, _VALIDATE)
+    if not 0 < len(validating) < len(pages):
+        count = min(max(round(plan.validation * len(pages)), 1), len(pages) - 1)
+        validating = random.Random(plan.seed).sample(pages, count)
+    held = {page.id for page in validating}
+    return [page for page in pages if page.id not in held], validating
+
+
+def _under(pages: list[Page], folders: set[str]) -> list[Page]:
+    return [page for page in pages if folders & set(page.meta.get("folder", "").lower().split("/"))]
+
+
+def layer_label(model: Model, layer: str) -> str:
+    """The paper's name for a layer of our own U-Nets; otherwise the layer's own."""
+    return layer if "code" in model.source else PAPER_LAYERS.get(layer, layer)
+
+
+def _layer(model: Model, wanted: str) -> str:
+    names: list[str] = [layer["name"] for layer in model.source["layers"]]
+    known = {layer_label(model, name): name for name in names} | {name: name for name in names}
+    return known[choose(wanted, list(known))]
+
+
+def shared_names(model: Model, collection: Collection) -> list[str]:
+    """The model's classes in its own order, followed by those that only the masks have."""
+    masks, count = class_names(collection), model.source["class_count"]
+    spelling = {fold(name): name for name in masks}
+    own = [
+        name if name in masks else spelling.get(fold(name), name)
+        for name in model.source["classes"] or ()
+    ]
+    if not own and len(masks) in {0, count}:
+        own = masks or [str(index) for index in range(count)]
+    if len(set(own)) != count or (masks and set(own).isdisjoint(masks)):
+        message = _(
+            "The %(count)d classes of the model %(model)s do not match those of %(collection)s: "
+            "%(names)s. Add the model with a class list of its own (--classes).",
+            count=count,
+            model=model.name,
+            collection=collection.name,
+            names=", ".join(masks),
+        )
+        raise UserError(message)
+    names = list(dict.fromkeys([*own, *masks]))
+    if len(names) >= IGNORE:
+        raise UserError(_("A run can have at most %(limit)d classes.", limit=IGNORE - 1))
+    return names
+
+
+def _settle(model: Model, collection: Collection, asked: Sweeping) -> dict[str, Any]:
+    """The settings with every default and loose spelling resolved."""
+    names = shared_names(model, collection)
+    methods = [choose(method, METHODS) for method in asked.methods]
+    layers = [_layer(model, layer) for layer in asked.layers or model.source["usual_layers"]]
+    if INPUT not in layers and set(methods) & set(INPUT_ONLY):
+        if asked.layers:
+            raise UserError(_("RISE and MiSuRe explain only the input. Add it to the layers."))
+        layers.insert(0, INPUT)
+    predictable = names[: model.source["class_count"]]
+    return asked.model_dump() | {
+        "methods": list(dict.fromkeys(methods)),
+        "layers": list(dict.fromkeys(layers)),
+        "classes": [choose(name, predictable) for name in asked.classes],
+        "guided_layer": asked.guided_layer and _layer(model, asked.guided_layer),
+        "names": names,
+        "background": background_name(collection),
+    }
+
+
+def start_sweep(
+    session: Session,
+    model: Model,
+    collection: Collection,
+    asked: Sweeping,
+    *,
+    name: str | None = None,
+    page_names: Sequence[str] = (),
+) -> Run:
+    pages = {page.name: page for page in pages_of(session, collection)}
+    chosen = [pages[choose(page, list(pages))] for page in page_names] or list(pages.values())
+    if asked.held_out:
+        chosen = [page for page in chosen if page.image not in model.source.get("learned", ())]
+    run = create_run(
+        session,
+        name=name,
+        kind="segmentation",
+        collection=collection,
+        model=model,
+        settings=_settle(model, collection, asked),
+        seed=asked.seed,
+    )
+    start_run(session, run, list(dict.fromkeys(page.id for page in chosen)))
+    return run
+
+
+def start_patch_analysis(session: Session, model: Model, page: Page, *, draws: int) -> Job:
+    if not 0 < draws <= _MOST_DRAWS:
+        raise UserError(_("Give 1 to %(limit)d draws.", limit=_MOST_DRAWS))
+    if page.mask is None:
+        raise UserError(_("The page %(name)s has no mask.", name=page.name))
+    names = shared_names(model, page.collection)
+    return start_job(
+        session,
+        "segmentation.patches",
+        title=_("Patch sizes on %(name)s", name=page.name),
+        params={
+            "model_id": model.id,
+            "collection_id": page.collection_id,
+            "page_id": page.id,
+            "names": names,
+            "draws": draws,
+        },
+        steps=[{"side": side} for side in _PATCH_SIDES],
+    )

@@ -1,0 +1,69 @@
+"""Score one page's maps as they arrive, and pack them into the page's one stored file.
+
+The file is an `.npz` of clipped, normalised maps in 255 levels, which is all that a picture can
+show. Scores are computed before that rounding.
+"""
+
+import io
+import zipfile
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotator.files import FileStore
+from annotator.runs.kinds import PageResult
+from annotator.runs.tables import Explanation
+from annotator.segmentation.settings import Scoring
+from xai_core.segmentation.masks import Labels
+from xai_core.segmentation.postprocess import Map
+from xai_core.segmentation.render import quantise
+from xai_core.segmentation.scoring import ClippedMap, Scorer
+
+PREDICTION = "prediction"
+
+
+class PageMaps:
+    def __init__(self, labels: Labels | None, names: list[str], settings: Scoring) -> None:
+        self._names, self._settings = names, settings
+        self._labels = labels
+        self._scorer = None if labels is None else Scorer(labels, otsu_rule=settings.otsu_rule)
+        self._explanations: list[Explanation] = []
+        self._content = io.BytesIO()
+        self._archive = zipfile.ZipFile(self._content, "w")
+
+    def add(self, raw: Map, *, method: str, layer: str, label: int) -> tuple[Explanation, Map]:
+        """Returns the map's row, and the clipped bipolar map."""
+        clipped = ClippedMap(raw, self._settings.clip, rule=self._settings.clip_rule)
+        levels = quantise(clipped.normalised(self._settings.normalisation))
+        key = str(len(self._explanations))
+        self.pack(key, levels)
+        explanation = Explanation(
+            method=method,
+            layer=layer,
+            target=self._names[label],
+            ratable=bool(levels.any()),
+            scores={},
+            data={"key": key, "low": clipped.low, "high": clipped.high},
+        )
+        if self._scorer:
+            scores = self._scorer.score(clipped, label)
+            explanation.scores = scores.figures()
+            explanation.data |= {"tied": scores.tied, "reasons": scores.reasons}
+        self._explanations.append(explanation)
+        return explanation, clipped.bipolar
+
+    def pack(self, key: str, values: NDArray[np.integer]) -> None:
+        member = io.BytesIO()
+        np.save(member, values)
+        # A bare ZipInfo has a fixed date, so the same maps give the same file.
+        self._archive.writestr(
+            zipfile.ZipInfo(f"{key}.npy"), member.getbuffer(), zipfile.ZIP_DEFLATED, 1
+        )
+
+    def store(self, files: FileStore, summary: dict[str, Any]) -> PageResult:
+        self._archive.close()
+        if self._labels is not None:
+            present = np.bincount(self._labels.ravel(), minlength=len(self._names))
+            summary["in_mask"] = [name for name, n in zip(self._names, present, strict=False) if n]
+        return PageResult(self._explanations, summary, files.put(self._content.getvalue(), ".npz"))

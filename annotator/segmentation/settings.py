@@ -1,0 +1,51 @@
+"""The choices for an import, a training and a run, as commands and forms give them."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from xai_core.segmentation.catalogue import LAYER_METHODS
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Importing(_Settings):
+    ignore: list[str] = []
+    background: str | None = None
+    partial: bool = False
+    encoding: str | None = None
+
+
+class Training(_Settings):
+    architecture: Literal["l-unet", "s-unet"] = "l-unet"
+    steps: int = Field(600, ge=1, le=10**7)
+    # Four poolings leave a crop of 32 px two cells wide, the least that batch norm can use.
+    crop: int = Field(128, ge=32, le=4096)
+    batch: int = Field(8, ge=1, le=1024)
+    learning_rate: float | None = Field(None, gt=0, le=1)
+    validation: float = Field(0.2, gt=0, lt=1)
+    seed: int = Field(0, ge=0, lt=2**31)
+
+
+class Scoring(_Settings):
+    """What happens to a raw map, whether it is made here or imported."""
+
+    clip: float = Field(0.05, ge=0, lt=0.5)
+    clip_rule: Literal["each_sign", "paper"] = "each_sign"
+    otsu_rule: Literal["released", "paper"] = "released"
+    normalisation: Literal["bipolar", "max_abs", "symmetric", "signed_log"] = "bipolar"
+
+
+class Sweeping(Scoring):
+    """An empty list of layers means the model's usual ones, and of classes, all."""
+
+    methods: list[str] = Field(list(LAYER_METHODS), min_length=1)
+    layers: list[str] = []
+    classes: list[str] = []
+    held_out: bool = False
+    guided_layer: str | None = None
+    infidelity: bool = False
+    sensitivity: bool = False
+    seed: int = Field(0, ge=0, lt=2**31)

@@ -1,0 +1,88 @@
+"""The job that trains or fine-tunes a U-Net on a collection's pages."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import torch
+from sqlalchemy.orm import joinedload
+
+from annotator.files import FileStore
+from annotator.jobs.steps import Work
+from annotator.pages.images import read_image
+from annotator.pages.tables import Page
+from annotator.runs.operations import free_name, register_model
+from annotator.runs.tables import Model
+from annotator.segmentation.models import describe_unet
+from annotator.segmentation.settings import Training
+from annotator.segmentation.truth import class_names, load_labels
+from xai_core.segmentation.checkpoints import Checkpoint, load_checkpoint, start_from
+from xai_core.segmentation.inference import best_device
+from xai_core.segmentation.training import Example, train
+from xai_core.segmentation.unet import build_unet
+
+# The paper's rate suits the large net and fine-tuning; the light net learns faster at ten times it.
+_PAPER_RATE, _LIGHT_RATE = 0.001, 0.01
+
+
+@dataclass(frozen=True)
+class _Examples:
+    """Reads each page when it is asked for, so that a collection need not fit in memory."""
+
+    files: FileStore
+    pages: list[Page]
+
+    def __len__(self) -> int:
+        return len(self.pages)
+
+    def __getitem__(self, index: int, /) -> Example:
+        page = self.pages[index]
+        image = read_image(self.files.path(page.image)).convert("RGB")
+        labels = load_labels(self.files, page, class_names(page.collection))
+        return Example(np.asarray(image), np.asarray(labels))
+
+
+def perform(work: Work) -> None:
+    files, plan = work.home.files, Training(**work.params["plan"])
+    with work.home.session() as session:
+        learning, validating = (
+            [
+                session.get_one(Page, i, options=[joinedload(Page.collection)])
+                for i in work.params[part]
+            ]
+            for part in ("learning", "validating")
+        )
+        base = session.get_one(Model, work.params["base_id"]) if work.params["base_id"] else None
+    classes = tuple(class_names(learning[0].collection))
+    torch.manual_seed(plan.seed)
+    if base:
+        start = start_from(load_checkpoint(files.path(base.file or "")), classes)
+    else:
+        start = Checkpoint(build_unet(plan.architecture, len(classes)), plan.architecture, classes)
+    rate = plan.learning_rate or (
+        _PAPER_RATE if base or plan.architecture == "s-unet" else _LIGHT_RATE
+    )
+    best = train(
+        start.model.to(best_device()),
+        _Examples(files, learning),
+        _Examples(files, validating),
+        steps=plan.steps,
+        crop=plan.crop,
+        batch=plan.batch,
+        learning_rate=rate,
+        seed=plan.seed,
+        on_step=lambda step, _loss: work.report(step / plan.steps),
+    )
+    described = describe_unet(
+        files,
+        start,
+        training=plan.model_dump(exclude={"architecture"}) | {"learning_rate": rate},
+        base=base and base.digest,
+        best=asdict(best),
+        validated=[page.name for page in validating],
+        learned=[page.image for page in learning]
+        + (base.source.get("learned", []) if base else []),
+    )
+    with work.finish() as session:
+        # Another model may have taken the name during the training.
+        name = free_name(session, Model, None, work.params["name"])
+        register_model(session, name=name, **described)

@@ -1,0 +1,153 @@
+"""The forms that start an import, a training, a run or a patch-size analysis."""
+
+from typing import Any
+
+from flask import abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from annotator.errors import UserError
+from annotator.jobs.operations import start_job
+from annotator.pages import uploads
+from annotator.pages.operations import find_collection, holdings
+from annotator.pages.tables import Page
+from annotator.runs.operations import all_models, find_model, free_name
+from annotator.runs.tables import Model, Run
+from annotator.segmentation.views.showing import blueprint
+from annotator.validation import clean_name, validate
+from annotator.web.access import organiser_only
+from annotator.web.context import current_home, db, get_or_404, showing_errors
+from assessment.language import gettext as _
+from xai_core.segmentation.catalogue import METHODS
+
+_SCORING = ("clip", "clip_rule", "otsu_rule", "normalisation")
+
+
+def _given(*names: str) -> dict[str, Any]:
+    """The form's values; a blank one means the default."""
+    return {name: value for name in names if (value := request.form.get(name, "").strip())}
+
+
+def _upload() -> str:
+    token = request.form.get("upload", "")
+    uploads.staged(current_home(), token)
+    return token
+
+
+def _model(model_id: int) -> Model:
+    model = get_or_404(Model, model_id)
+    return model if model.kind == "segmentation" else abort(404)
+
+
+def _started() -> ResponseReturnValue:
+    db().commit()
+    return redirect(url_for("runs.index"))
+
+
+@blueprint.route("/masks", methods=["GET", "POST"])
+@organiser_only
+def import_masks() -> ResponseReturnValue:
+    if request.method == "POST":
+        with showing_errors():
+            name = clean_name(request.form.get("collection", ""))
+            ignore = [part for part in request.form.get("ignore", "").split(",") if part.strip()]
+            options = _given("background") | {
+                "ignore": ignore,
+                "partial": "partial" in request.form,
+            }
+            params = {"upload": _upload(), "name": name, "options": options}
+            title = _("Importing %(name)s", name=name)
+            start_job(db(), "segmentation.importing", title=title, params=params, steps=[{}])
+            return _started()
+    return render_template("segmentation/import_masks.html")
+
+
+@blueprint.route("/maps", methods=["GET", "POST"])
+@organiser_only
+def import_maps() -> ResponseReturnValue:
+    from annotator.segmentation.settings import Scoring
+
+    if request.method == "POST":
+        with showing_errors():
+            name = free_name(db(), Run, _given("name").get("name"), _("Imported maps"))
+            params = {
+                "upload": _upload(),
+                "name": name,
+                "collection_id": find_collection(db(), request.form["collection"]).id,
+                "scoring": validate(Scoring, _given(*_SCORING)).model_dump(),
+            }
+            title = _("Importing %(name)s", name=name)
+            start_job(db(), "segmentation.imported_maps", title=title, params=params, steps=[{}])
+            return _started()
+    return render_template(
+        "segmentation/import_maps.html", holdings=holdings(db()), usual=Scoring()
+    )
+
+
+@blueprint.route("/train", methods=["GET", "POST"])
+@organiser_only
+def train() -> ResponseReturnValue:
+    from annotator.segmentation.operations import start_training
+    from annotator.segmentation.settings import Training
+
+    if request.method == "POST":
+        with showing_errors():
+            plan = validate(Training, _given(*Training.model_fields))
+            base = request.form.get("base")
+            start_training(
+                db(),
+                find_collection(db(), request.form["collection"]),
+                plan,
+                name=_given("name").get("name"),
+                base=find_model(db(), base, kind="segmentation") if base else None,
+            )
+            return _started()
+    return render_template(
+        "segmentation/train.html",
+        holdings=[holding for holding in holdings(db()) if holding.masks],
+        models=[
+            model
+            for model in all_models(db())
+            if "architecture" in model.source and model.kind == "segmentation"
+        ],
+        usual=Training(),
+    )
+
+
+@blueprint.route("/models/<int:model_id>", methods=["GET", "POST"])
+@organiser_only
+def new_run(model_id: int) -> ResponseReturnValue:
+    from annotator.segmentation.operations import layer_label, start_sweep
+    from annotator.segmentation.settings import Sweeping
+
+    model = _model(model_id)
+    if request.method == "POST":
+        with showing_errors():
+            chosen = {name: request.form.getlist(name) for name in ("methods", "layers")}
+            if not all(chosen.values()):
+                raise UserError(_("Choose at least one method and one layer."))
+            given = _given(*_SCORING, "infidelity", "sensitivity", "held_out", "seed")
+            collection = find_collection(db(), request.form["collection"])
+            asked = validate(Sweeping, given | chosen)
+            run = start_sweep(db(), model, collection, asked, name=_given("name").get("name"))
+            db().commit()
+            return redirect(url_for(".show_run", run_id=run.id))
+    return render_template(
+        "segmentation/new_run.html",
+        model=model,
+        holdings=sorted(holdings(db()), key=lambda holding: not holding.masks),
+        methods=METHODS,
+        layer_label=layer_label,
+        usual=Sweeping(),
+    )
+
+
+@blueprint.post("/runs/<int:run_id>/patches")
+@organiser_only
+def analyse_patches(run_id: int) -> ResponseReturnValue:
+    from annotator.segmentation.operations import start_patch_analysis
+
+    model = _model(get_or_404(Run, run_id).model_id or 0)
+    page = get_or_404(Page, request.form.get("page", 0, type=int))
+    start_patch_analysis(db(), model, page, draws=request.form.get("draws", 0, type=int))
+    db().commit()
+    return redirect(url_for(".show_run", run_id=run_id, page=page.id, _anchor="patches"))
