@@ -1,8 +1,10 @@
 """What an annotator says about a page: for each field, a status and its spans (KoDocXAI §3.4)."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+NOTE_LENGTH = 2000
 
 Status = Literal["ok", "absent", "string_na"]
 
@@ -50,3 +52,21 @@ Answer = dict[str, FieldAnswer]
 Draft = dict[str, FieldDraft]
 ANSWER = TypeAdapter(Answer)
 DRAFT = TypeAdapter(Draft)
+
+
+def stored(answer: Answer) -> dict[str, Any]:
+    """The answer as a JSON column holds it. A draft loses its confidence and cues."""
+    return dict(ANSWER.dump_python(answer, mode="json", exclude_defaults=True))
+
+
+class Submission(Frozen):
+    """What the editor sends. `revision` is the one that the person was looking at."""
+
+    key: str = Field(min_length=1, max_length=64)
+    revision: int
+    answer: Answer = {}
+    seconds: float | None = Field(default=None, ge=0)
+    guideline: int | None = Field(default=None, ge=1)
+    skipped: bool = False
+    flagged: bool = False
+    note: str = Field(default="", max_length=NOTE_LENGTH)

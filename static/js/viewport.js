@@ -18,7 +18,7 @@ export class Viewport {
   width = 1;
   height = 1;
   /** @type {Fit | null} The fit to keep on resizing, until the person moves the page. */
-  #fit = "page";
+  fitted = "page";
   /** @type {Map<number, {x: number, y: number}>} */
   #pointers = new Map();
   #dragging = false;
@@ -47,7 +47,9 @@ export class Viewport {
     addEventListener("blur", () => {
       this.#spaceHeld = false;
     });
-    new ResizeObserver(() => (this.#fit ? this.fit(this.#fit) : this.panBy(0, 0))).observe(frame);
+    new ResizeObserver(() => (this.fitted ? this.fit(this.fitted) : this.panBy(0, 0))).observe(
+      frame,
+    );
   }
 
   /** Whether a pan or a pinch is under way. */
@@ -75,7 +77,7 @@ export class Viewport {
     const x = (this.frame.clientWidth - this.width * scale) / 2;
     const y = Math.max(MARGIN, (this.frame.clientHeight - this.height * scale) / 2);
     this.#place(x, y, scale);
-    this.#fit = fit;
+    this.fitted = fit;
   }
 
   /**
@@ -150,7 +152,7 @@ export class Viewport {
   /** @type {(x: number, y: number, scale: number) => void} */
   #place(x, y, scale) {
     const { clientWidth, clientHeight } = this.frame;
-    this.#fit = null;
+    this.fitted = null;
     this.scale = scale;
     this.x = clamp(x, KEPT_IN_VIEW - this.width * scale, clientWidth - KEPT_IN_VIEW);
     this.y = clamp(y, KEPT_IN_VIEW - this.height * scale, clientHeight - KEPT_IN_VIEW);

@@ -1,0 +1,178 @@
+"""`blindmark annotation`: progress, the guideline, import and export."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+from sqlalchemy.orm import Session
+
+from annotator import limits
+from annotator.annotation import guidelines, progress
+from annotator.annotation.exchange.entries import label_entries, read_entries
+from annotator.annotation.exchange.exporting import export as write_export
+from annotator.annotation.exchange.formats import FORMATS
+from annotator.annotation.exchange.importing import take_entries
+from annotator.errors import UserError
+from annotator.files import replacing
+from annotator.studies.commands import study_argument
+from annotator.studies.operations import find_study
+from annotator.studies.tables import Study
+from annotator.terminal import existing_file, json_option, pass_session, print_json, print_table
+from assessment.text import read_text
+
+encoding_option = click.option("--encoding", help="The file's encoding, if it is misread.")
+
+
+@click.group()
+def annotation() -> None:
+    """Follow an annotation study, and bring annotations in or out.
+
+    STUDY is a title or a number from `blindmark study list`.
+    """
+
+
+def _study(session: Session, reference: str) -> Study:
+    study = find_study(session, reference)
+    if study.kind != "annotation":
+        raise UserError(f"“{study.title}” is a {study.kind} study.")
+    return study
+
+
+@annotation.command()
+@study_argument
+@json_option
+@pass_session
+def status(session: Session, reference: str, as_json: bool) -> None:
+    """Count pages by state, and each annotator's work."""
+    guidelines.require_sample(study := _study(session, reference))
+    found = progress.progress_of(session, study)
+    keys = ("annotator", "answered", "skipped", "reopened")
+    rows = [(a.person.pseudonym, *(a.pages[key] for key in keys[1:])) for a in found.annotators]
+    if as_json:
+        people = [dict(zip(keys, row, strict=True)) for row in rows]
+        print_json({"pages": found.pages, "gold": found.origins, "annotators": people})
+        return
+    print_table([key.title() for key in found.pages], [list(found.pages.values())], "Pages")
+    print_table(["Origin", "Pages"], found.origins.items(), "\nGold")
+    print_table([key.title() for key in keys], rows, "\nAnnotators")
+
+
+@annotation.command()
+@study_argument
+@click.option("--show", type=click.Choice(list(progress.FILTERS)), default="all", show_default=True)
+@pass_session
+def pages(session: Session, reference: str, show: str) -> None:
+    """List the pages in the order that they are handed out."""
+    guidelines.require_sample(study := _study(session, reference))
+    rows = [
+        (
+            row.name,
+            row.item.state,
+            row.origin,
+            ", ".join(f"{who} {state}" for who, state, _judgment in row.hands),
+            "; ".join(entry.note for _who, _state, entry in row.hands if entry and entry.note),
+        )
+        for row in progress.page_rows(session, study, show=show, limit=None)
+    ]
+    print_table(["Page", "State", "Origin", "Annotators", "Notes"], rows)
+
+
+@annotation.command()
+@study_argument
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--format", "form", type=click.Choice(list(FORMATS)), default="blindmark", show_default=True
+)
+@click.option("--of", "whose", default="gold", help="gold (the default), all, or one annotator.")
+@pass_session
+def export(session: Session, reference: str, file: Path, form: str, whose: str) -> None:
+    """Write gold, or annotators' work, to FILE.
+
+    Example: blindmark annotation export Receipts train.jsonl --format bio
+    """
+    with replacing(file) as out:
+        count = write_export(session, _study(session, reference), out, form=form, whose=whose)
+    click.echo(f"Wrote {count} annotated pages to {file}.")
+
+
+@annotation.command("import")
+@study_argument
+@click.argument("file", type=existing_file, required=False)
+@click.option(
+    "--labels", metavar="AUTHOR", help="In place of FILE: labels that came with the pages."
+)
+@click.option("--as", "into", type=click.Choice(["gold", "drafts"]), help="What they become.")
+@click.option("--annotator", metavar="NAME", help="Or make them this annotator's work.")
+@encoding_option
+@pass_session
+def import_(
+    session: Session,
+    reference: str,
+    file: Path | None,
+    labels: str | None,
+    into: str | None,
+    annotator: str | None,
+    encoding: str | None,
+) -> None:
+    """Read Blindmark JSONL, or take the labels that came with the pages.
+
+    Without --as or --annotator, each line becomes what it says that it is.
+
+    Example: blindmark annotation import Receipts --labels SROIE --as gold
+    """
+    study = _study(session, reference)
+    if into and annotator:
+        raise UserError("Give --as or --annotator, not both.")
+    if file and not labels:
+        with file.open("rb") as source:
+            content = source.read(limits.WORD_FILE_BYTES + 1)
+        entries = read_entries(session, study, content, name=str(file), encoding=encoding)
+    elif labels and not file:
+        entries = label_entries(session, study, labels)
+    else:
+        raise UserError("Give either FILE or --labels.")
+    summary = take_entries(
+        session,
+        study,
+        entries,
+        source=file.name if file else str(labels),
+        into=into or ("annotator" if annotator else "stated"),
+        annotator=annotator,
+    )
+    session.commit()
+    click.echo(summary)
+
+
+@annotation.command()
+@study_argument
+@click.argument("file", type=existing_file, required=False)
+@click.option("--change", default="", help="What is new, in a sentence for the annotators.")
+@encoding_option
+@pass_session
+def guideline(
+    session: Session, reference: str, file: Path | None, change: str, encoding: str | None
+) -> None:
+    """Print the guideline, or make the text in FILE its next version."""
+    guidelines.require_sample(study := _study(session, reference))
+    if file is None:
+        click.echo(guidelines.guidelines_of(session, study)[0].text)
+        return
+    text = read_text(file, encoding=encoding)
+    click.echo(f"Version {guidelines.revise_guideline(session, study, text, change=change)}.")
+
+
+@annotation.command()
+@study_argument
+@click.argument("field")
+@click.argument("names", metavar="[PAGE]...", nargs=-1)
+@click.option("--all", "every", is_flag=True, help="Every page that has been answered.")
+@pass_session
+def reopen(session: Session, reference: str, field: str, names: Sequence[str], every: bool) -> None:
+    """Send pages back to their annotators, for one field.
+
+    Example: blindmark annotation reopen Receipts total 000 017
+    """
+    if bool(names) == every:
+        raise UserError("Name some pages, or give --all.")
+    count = guidelines.reopen(session, _study(session, reference), field, None if every else names)
+    click.echo(f"Reopened {count} pages.")

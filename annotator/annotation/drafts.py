@@ -1,0 +1,157 @@
+"""Proposed answers: from label rules, from labels that came with the files, or from a model."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from annotator.annotation.answers import DRAFT, Draft, FieldDraft, Span
+from annotator.annotation.design import Design, FieldSpec, design_of
+from annotator.annotation.spans import checked, span_text
+from annotator.annotation.tables import Prediction
+from annotator.audit.log import record
+from annotator.database import lock
+from annotator.drafts.spans import draft
+from annotator.errors import ConflictError, UserError
+from annotator.pages.labels import Label
+from annotator.pages.operations import find_collection
+from annotator.pages.tables import Page
+from annotator.studies.tables import Study
+from assessment.language import gettext as _
+
+
+def draft_for(session: Session, study: Study, design: Design, page: Page) -> Draft:
+    """The page's draft from the study's source. A field that it does not cover has no entry."""
+    if design.drafts == "rules":
+        return rule_drafts(design, page)
+    if design.drafts == "labels" and design.labels:
+        return label_drafts(design, page, design.labels)
+    if design.drafts == "predictions":
+        query = select(Prediction.draft).filter_by(study_id=study.id, page_id=page.id)
+        stored = DRAFT.validate_python(session.scalar(query) or {})
+        # The fields may have been edited since the predictions came.
+        return {name: entry for name, entry in stored.items() if name in design.names}
+    return {}
+
+
+def preview(
+    session: Session, study: Study, design: Design, *, count: int = 20
+) -> dict[str, dict[str, list[str]]]:
+    """The drafted values on the collection's first pages, by which to try out label rules."""
+    collection = find_collection(session, design.collection)
+    query = select(Page).filter_by(collection_id=collection.id).order_by(Page.id).limit(count)
+    return {
+        page.name: {
+            name: [span_text(span, words) for span in entry.spans]
+            for name, entry in draft_for(session, study, design, page).items()
+        }
+        for page in session.scalars(query).all()
+        for words in [page.words]
+    }
+
+
+def rule_drafts(design: Design, page: Page) -> Draft:
+    """A field whose rule finds nothing is proposed as absent, unless the page has no words."""
+    if not (design.rules and page.word_count):
+        return {}
+    labels = {name: Label("absent") for name in design.rules}
+    for name, found in draft(page.words, design.rules, height=page.height).items():
+        multiple = design.fields[design.names.index(name)].multiple
+        spans = [found.span, *found.secondary] if multiple else [found.span]
+        labels[name] = Label("ok", spans, [] if multiple else found.secondary)
+    return from_labels(labels, design, page)
+
+
+def label_drafts(design: Design, page: Page, author: str) -> Draft:
+    return from_labels(page.labels.get(author, {}), design, page)
+
+
+def from_labels(labels: Mapping[str, Label], design: Design, page: Page) -> Draft:
+    """Where labels give a one-value field several values, the first is its span."""
+    drafts = {}
+    for field in design.fields:
+        label = labels.get(field.name)
+        if label is not None and label.status != "undecided":
+            spans, secondary = _apart(label, field)
+            drafts[field.name] = FieldDraft(status=label.status, spans=spans, secondary=secondary)
+    return checked(drafts, design.fields, page)
+
+
+def _apart(label: Label, field: FieldSpec) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
+    """The label's values and secondary spans, with each word left in the first that holds it."""
+    taken: set[int] = set()
+
+    def fresh(lists: Sequence[Sequence[int]]) -> tuple[Span, ...]:
+        spans = []
+        for words in lists:
+            spans.append(Span(words=tuple(word for word in words if word not in taken)))
+            taken.update(words)
+        return tuple(spans)
+
+    values = len(label.spans) if field.multiple else 1
+    return fresh(label.spans[:values]), fresh(label.spans[values:] + label.secondary)
+
+
+def label_sets(session: Session, collection_id: int) -> dict[str, dict[str, bool]]:
+    """By author, the fields labelled on the collection's pages, and which have several values."""
+    sets: dict[str, dict[str, bool]] = defaultdict(dict)
+    query = select(Page.stored_labels).filter_by(collection_id=collection_id).order_by(Page.id)
+    for stored in session.scalars(query.execution_options(yield_per=500)):
+        for author, labels in stored.items():
+            for name, label in labels.items():
+                sets[author][name] = sets[author].get(name, False) or len(label["spans"]) > 1
+    return dict(sets)
+
+
+def check_labels(session: Session, design: Design, author: str) -> None:
+    """Refuse labels that the collection lacks, or that have none of the study's fields."""
+    sets = label_sets(session, find_collection(session, design.collection).id)
+    if author not in sets:
+        raise UserError(
+            _(
+                "The pages have no labels by “%(name)s”. Their labels are by: %(known)s.",
+                name=author,
+                known=", ".join(sets) or _("nobody"),
+            )
+        )
+    if sets[author].keys().isdisjoint(design.names):
+        raise UserError(
+            _(
+                "The labels by “%(name)s” have none of the study's fields. They have: %(known)s.",
+                name=author,
+                known=", ".join(sets[author]),
+            )
+        )
+
+
+def store_predictions(
+    session: Session, study: Study, drafts: Mapping[int, Mapping[str, FieldDraft]], *, source: str
+) -> int:
+    """Make a model's predictions, by page id, the study's drafts in place of any earlier ones."""
+    design = design_of(study)
+    collection = find_collection(session, design.collection)
+    predictions = []
+    for page_id, proposed in drafts.items():
+        page = session.get(Page, page_id)
+        if page is None or page.collection_id != collection.id:
+            raise UserError(_("The predictions are not for “%(name)s”.", name=collection.name))
+        entries = checked(proposed, design.fields, page)
+        stated = [entry.confidence for entry in entries.values() if entry.confidence is not None]
+        predictions.append(
+            Prediction(
+                study_id=study.id,
+                page_id=page_id,
+                source=source,
+                draft=DRAFT.dump_python(entries, mode="json", exclude_defaults=True),
+                confidence=min(stated, default=None),
+            )
+        )
+    lock(session, study)
+    if study.state != "draft":
+        raise ConflictError(_("The drafts were frozen when the study opened."))
+    session.execute(delete(Prediction).filter_by(study_id=study.id))
+    session.add_all(predictions)
+    study.design = study.design | {"drafts": "predictions"}
+    record(session, "predictions imported", study, source)
+    return len(predictions)

@@ -1,0 +1,1 @@
+"""Annotations leaving and entering a study as files."""

@@ -1,0 +1,75 @@
+"""Reading annotations from Blindmark JSONL, or from the labels that came with the pages."""
+
+import unicodedata
+from typing import NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator import limits
+from annotator.annotation.answers import Draft
+from annotator.annotation.design import Design, design_of
+from annotator.annotation.drafts import check_labels, label_drafts
+from annotator.annotation.exchange.lines import Line, Provenance
+from annotator.annotation.spans import checked
+from annotator.errors import UserError
+from annotator.pages.operations import find_collection
+from annotator.pages.tables import Page
+from annotator.studies.tables import Study
+from annotator.validation import clean_name, validate
+from assessment.grids import json_records
+from assessment.language import gettext as _
+from assessment.text import decode
+
+
+class Entry(NamedTuple):
+    page_id: int
+    draft: Draft
+    provenance: Provenance
+
+
+def read_entries(
+    session: Session, study: Study, content: bytes, *, name: str, encoding: str | None = None
+) -> list[Entry]:
+    """Every line of a Blindmark JSONL file, checked against its page. One bad line refuses all."""
+    if len(content) > limits.WORD_FILE_BYTES:
+        most = limits.WORD_FILE_BYTES // limits.MEGABYTE
+        raise UserError(_("%(name)s is larger than %(most)d MB. Split it.", name=name, most=most))
+    design = design_of(study)
+    collection = find_collection(session, design.collection)
+    entries = []
+    for number, data in json_records(decode(content, name=name, encoding=encoding), name=name):
+        try:
+            entries.append(_entry(session, design, collection.id, validate(Line, data)))
+        except UserError as error:
+            raise UserError(
+                _("%(name)s, line %(line)d: %(cause)s", name=name, line=number, cause=error)
+            ) from None
+    if not entries:
+        raise UserError(_("%(name)s is empty.", name=name))
+    return entries
+
+
+def _entry(session: Session, design: Design, collection_id: int, line: Line) -> Entry:
+    name = unicodedata.normalize("NFC", line.doc_id.strip())
+    page = session.scalar(select(Page).filter_by(collection_id=collection_id, name=name))
+    if page is None:
+        raise UserError(
+            _("“%(pages)s” has no page called %(name)s.", pages=design.collection, name=name)
+        )
+    draft = checked(line.drafts(design.fields, page.words), design.fields, page)
+    provenance = Provenance(**line.model_dump(include=set(Provenance.model_fields)))
+    return Entry(page.id, draft, provenance)
+
+
+def label_entries(session: Session, study: Study, author: str) -> list[Entry]:
+    """The labels by `author` that came with the collection's files."""
+    design, author = design_of(study), clean_name(author)
+    check_labels(session, design, author)
+    collection = find_collection(session, design.collection)
+    pages = session.scalars(select(Page).filter_by(collection_id=collection.id).order_by(Page.id))
+    return [
+        Entry(page.id, label_drafts(design, page, author), Provenance(annotator=author))
+        for page in pages
+        if author in page.stored_labels
+    ]

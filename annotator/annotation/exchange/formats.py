@@ -1,0 +1,205 @@
+"""The five formats that a study's annotations are written in."""
+
+import hashlib
+import json
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from annotator.annotation.answers import Answer, Span
+from annotator.annotation.exchange.lines import Line, LineField, LineWord, Provenance
+from annotator.annotation.spans import span_text, span_words
+from annotator.pages.words import Word, hull, lines, reading_order
+from assessment.csv_export import write_csv
+from assessment.language import N_
+from assessment.values import value_norm
+
+
+class Annotated(NamedTuple):
+    """A page with one answer."""
+
+    name: str
+    width: int
+    height: int
+    words: Sequence[Word]
+    meta: dict[str, str]
+    image: Path
+    answer: Answer
+    provenance: Provenance
+
+
+Writer = Callable[[Iterable[Annotated], Sequence[str], IO[bytes]], None]
+
+
+class Format(NamedTuple):
+    title: str
+    suffix: str
+    write: Writer
+    names_annotators: bool = False
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False).encode() + b"\n"
+
+
+def _answered(pages: Iterable[Annotated]) -> Iterator[Annotated]:
+    """A skipped page would pass for a page with nothing on it."""
+    return (page for page in pages if not page.provenance.skipped)
+
+
+def _blindmark(pages: Iterable[Annotated], _names: Sequence[str], out: IO[bytes]) -> None:
+    for page in pages:
+        line = Line(
+            doc_id=page.name,
+            width=page.width,
+            height=page.height,
+            meta=page.meta,
+            fields={name: LineField.of(entry, page.words) for name, entry in page.answer.items()},
+            words=[LineWord(**word._asdict()) for word in page.words],
+            **dict(page.provenance),
+        )
+        head = {"format": line.format, "doc_id": line.doc_id}
+        body = line.model_dump(mode="json", exclude_defaults=True)
+        for name, entry in page.answer.items():
+            body["fields"][name] = {"status": entry.status} | body["fields"][name]
+        out.write(_json(head | body))
+
+
+def _funsd(pages: Iterable[Annotated], _names: Sequence[str], out: IO[bytes]) -> None:
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for page in _answered(pages):
+            taken = {word for entry in page.answer.values() for word in entry.words}
+            groups = [
+                (name, span_words(span, page.words))
+                for name, entry in page.answer.items()
+                for span in entry.spans
+            ]
+            rest = [word for index, word in enumerate(page.words) if index not in taken]
+            groups += [("other", [rest[index] for index in line]) for line in lines(rest)]
+            form = [_entity(number, *group) for number, group in enumerate(groups)]
+            archive.writestr(f"annotations/{page.name}.json", _json({"form": form}))
+            archive.write(page.image, f"images/{page.name}{page.image.suffix}", zipfile.ZIP_STORED)
+
+
+def _entity(number: int, label: str, words: Sequence[Word]) -> dict[str, Any]:
+    return {
+        "id": number,
+        "label": label,
+        "text": " ".join(word.text for word in words),
+        "box": [round(edge) for edge in hull([word.box for word in words])],
+        "words": [{"text": word.text, "box": [round(edge) for edge in word.box]} for word in words],
+        "linking": [],
+    }
+
+
+def _bio(pages: Iterable[Annotated], names: Sequence[str], out: IO[bytes]) -> None:
+    for page in _answered(pages):
+        words, tags, ignored = _tagged(page)
+        sides = (page.width, page.height) * 2
+        boxes = [
+            [round(1000 * edge / side) for edge, side in zip(word.box, sides, strict=True)]
+            for word in words
+        ]
+        row = {
+            "id": page.name,
+            "tokens": [word.text for word in words],
+            "bboxes": boxes,
+            "ner_tags": tags,
+            "secondary": ignored,
+            "width": page.width,
+            "height": page.height,
+            "complete": page.answer.keys() >= set(names),
+        }
+        out.write(_json(row))
+
+
+def _tagged(page: Annotated) -> tuple[list[Word], list[str], list[bool]]:
+    """The words with drawn boxes among them, their tags, and which lie in secondary spans."""
+    words = list(page.words)
+    owners: dict[int, tuple[str, int]] = {}
+    for name, entry in page.answer.items():
+        for number, span in enumerate(entry.spans):
+            for index in (*span.words, *range(len(words), len(words) + len(span.boxes))):
+                owners.setdefault(index, (name, number))
+            words += [Word(drawn.text, drawn.box) for drawn in span.boxes]
+    order = reading_order(words) if len(words) > len(page.words) else list(range(len(words)))
+    tags, last = [], None
+    for owner in map(owners.get, order):
+        # A span that other words interrupt begins again, as strict IOB2 readers require.
+        tags.append(f"{'I' if owner == last else 'B'}-{owner[0]}" if owner else "O")
+        last = owner
+    again = {i for entry in page.answer.values() for span in entry.secondary for i in span.words}
+    return [words[i] for i in order], tags, [i in again and i not in owners for i in order]
+
+
+def _csv(pages: Iterable[Annotated], names: Sequence[str], out: IO[bytes]) -> None:
+    header = ["page", "annotator", "simulated", "origin", "field", "status", "role", "value"]
+    header += ["value_norm", "words", "left", "top", "right", "bottom"]
+    out.write(write_csv(header, (row for page in pages for row in _rows(page, names))))
+
+
+def _rows(page: Annotated, names: Sequence[str]) -> Iterator[list[object]]:
+    who = page.provenance
+    for name in names:
+        entry = page.answer.get(name)
+        status = entry.status if entry else "skipped" if who.skipped else "undecided"
+        start: list[object] = [page.name, who.annotator, who.simulated, who.origin, name, status]
+        if not entry or not entry.spans:
+            yield start + [None] * 8
+        kinds = {"value": entry.spans, "secondary": entry.secondary} if entry else {}
+        for role, spans in kinds.items():
+            for span in spans:
+                value = span_text(span, page.words)
+                box = hull([word.box for word in span_words(span, page.words)])
+                yield [*start, role, value, value_norm(value), " ".join(map(str, span.words)), *box]
+
+
+def _layer(pages: Iterable[Annotated], _names: Sequence[str], out: IO[bytes]) -> None:
+    for page in _answered(pages):
+        own_ids = all(word.source_id is not None for word in page.words)
+        words = page.words
+        if not own_ids:
+            words = [word._replace(source_id=i, occurrence=0) for i, word in enumerate(words)]
+        source = {
+            key: page.meta[key] for key in ("label_entry", "label_sha256") if key in page.meta
+        }
+        digest = hashlib.sha256("\n".join(word.text for word in words).encode()).hexdigest()
+        row = {
+            "doc_id": page.name,
+            "source": source | {"ids": "file" if own_ids else "order", "words_sha256": digest},
+            "guideline": f"v{page.provenance.guideline or 1}",
+            "annotator": page.provenance.annotator or "gold",
+            "simulated": page.provenance.simulated,
+            "fields": {
+                name: {"status": entry.status} | _ids(entry.spans, words)
+                for name, entry in page.answer.items()
+            },
+            "secondary_spans": [
+                {"field": name} | _ids([span], words)
+                for name, entry in page.answer.items()
+                for span in entry.secondary
+            ],
+        }
+        out.write(_json(row))
+
+
+def _ids(spans: Sequence[Span], words: Sequence[Word]) -> dict[str, Any]:
+    chosen = [words[index] for span in spans for index in span.words]
+    ids: dict[str, Any] = {"annotation_ids": [word.source_id for word in chosen]}
+    if any(word.occurrence for word in chosen):
+        ids["annotation_occ"] = [word.occurrence for word in chosen]
+    if len(spans) > 1:
+        ids["span_lengths"] = [len(span.words) for span in spans]
+    if drawn := sum(len(span.boxes) for span in spans):
+        ids["drawn_boxes"] = drawn
+    return ids
+
+
+FORMATS = {
+    "blindmark": Format(N_("Blindmark JSONL"), ".jsonl", _blindmark, names_annotators=True),
+    "funsd": Format(N_("FUNSD JSON with images"), ".funsd.zip", _funsd),
+    "bio": Format(N_("BIO-tagged JSONL"), ".bio.jsonl", _bio),
+    "csv": Format(N_("CSV"), ".csv", _csv, names_annotators=True),
+    "kodocxai": Format(N_("KoDocXAI layer, without text"), ".layer.jsonl", _layer),
+}

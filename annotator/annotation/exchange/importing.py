@@ -1,0 +1,192 @@
+"""Storing annotations from elsewhere as gold, as drafts or as a named annotator's work."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator.annotation.answers import Answer, stored
+from annotator.annotation.claims import assignment_of
+from annotator.annotation.design import Design, design_of
+from annotator.annotation.drafts import store_predictions
+from annotator.annotation.exchange.entries import Entry
+from annotator.annotation.exchange.lines import Provenance
+from annotator.annotation.gold import settle, standing
+from annotator.annotation.guidelines import require_sample, version_seen
+from annotator.annotation.judgments import append, newest_judgment
+from annotator.annotation.tables import Assignment, Gold, Item
+from annotator.audit.log import record
+from annotator.database import lock, now
+from annotator.errors import UserError
+from annotator.pages.tables import Page
+from annotator.studies.participants import invite, participants_of
+from annotator.studies.tables import Participant, Study
+from annotator.validation import clean_name
+from assessment.language import gettext as _
+
+
+@dataclass
+class Summary:
+    stored: int = 0
+    unchanged: int = 0
+    outside: int = 0
+    undecided: int = 0
+
+    def __str__(self) -> str:
+        return _(
+            "Pages stored: %(stored)d. Already there: %(unchanged)d. Outside the study's sample: "
+            "%(outside)d. Fields left undecided: %(undecided)d.",
+            **vars(self),
+        )
+
+
+def take_entries(
+    session: Session,
+    study: Study,
+    entries: Sequence[Entry],
+    *,
+    source: str,
+    into: str = "stated",
+    annotator: str | None = None,
+) -> Summary:
+    """Store entries as "gold", "drafts", an "annotator"'s work, or what each says that it is."""
+    entries = [_recast(entry, into, annotator, source) for entry in entries]
+    places = Counter(
+        (page_id, None if into == "drafts" or said.origin else said.annotator)
+        for page_id, _draft, said in entries
+    )
+    [((page_id, _whose), count)] = places.most_common(1)
+    if count > 1:
+        raise UserError(
+            _(
+                "%(name)s has several answers for the page %(page)s, and only one can be taken.",
+                name=source,
+                page=session.get_one(Page, page_id).name,
+            )
+        )
+    design = design_of(study)
+    undecided = sum(len(design.fields) - len(e.draft) for e in entries if not e.provenance.skipped)
+    if into == "drafts":
+        drafts = {entry.page_id: entry.draft for entry in entries}
+        return Summary(
+            store_predictions(session, study, drafts, source=source), undecided=undecided
+        )
+    require_sample(study)
+    lock(session, study)
+    changed = Counter(_store(session, study, design, entries))
+    record(session, "annotations imported", study, source)
+    return Summary(changed[True], changed[False], changed[None], undecided)
+
+
+def _recast(entry: Entry, into: str, annotator: str | None, source: str) -> Entry:
+    said = entry.provenance
+    if into == "gold":
+        said = said.model_copy(update={"origin": said.origin or "import"})
+    elif into == "annotator":
+        said = said.model_copy(update={"origin": None, "annotator": annotator or said.annotator})
+    if into != "drafts" and not (said.origin or said.annotator):
+        raise UserError(
+            _(
+                "%(name)s does not say whose work it is. Name an annotator, or choose gold.",
+                name=source,
+            )
+        )
+    return entry._replace(provenance=said)
+
+
+def _store(
+    session: Session, study: Study, design: Design, entries: Sequence[Entry]
+) -> Iterator[bool | None]:
+    """For each entry, whether it changed anything, or None if the study does not have its page."""
+    items = {i.page_id: i for i in session.scalars(select(Item).filter_by(study_id=study.id))}
+    people = _people(session, study, [entry.provenance for entry in entries])
+    guideline = version_seen(session, study)
+    # Work before gold, which rests on it.
+    for page_id, draft, said in sorted(entries, key=lambda entry: bool(entry.provenance.origin)):
+        if said.created_at and said.created_at.tzinfo:
+            said.created_at = said.created_at.astimezone(UTC).replace(tzinfo=None)
+        said.created_at, said.guideline = said.created_at or now(), said.guideline or guideline
+        if page_id not in items:
+            yield None
+        elif said.origin:
+            yield _store_gold(session, design, items[page_id], dict(draft), said)
+        else:
+            person, protected = people[said.annotator]
+            assignment = assignment_of(session, items[page_id], person)
+            yield _store_work(session, design, assignment, dict(draft), said, protected=protected)
+
+
+def _people(
+    session: Session, study: Study, provenances: Sequence[Provenance]
+) -> dict[str | None, tuple[Participant, bool]]:
+    """Each named annotator, and whether the name is only the pseudonym of someone with work."""
+    known = participants_of(session, study)
+    by_name = {person.name: person for person in known}
+    by_pseudonym = {person.pseudonym: person for person in known}
+    named = {p.annotator: p.simulated for p in provenances if p.annotator and not p.origin}
+    people: dict[str | None, tuple[Participant, bool]] = {}
+    # P2 before P10, so that a study read into an empty one keeps its pseudonyms.
+    for name in sorted(named, key=lambda name: (len(name.split(" ")[0]), name)):
+        if person := by_name.get(clean_name(name)):
+            people[name] = person, False
+        elif person := by_pseudonym.get(name):
+            work = select(Assignment.id).filter_by(participant=person).limit(1)
+            people[name] = person, bool(session.scalar(work))
+        else:
+            people[name] = invite(session, study, [name], simulated=named[name])[0][0], False
+        if people[name][0].role != "participant":
+            raise UserError(_("“%(name)s” is an adjudicator in this study.", name=name))
+    return people
+
+
+def _store_work(
+    session: Session,
+    design: Design,
+    assignment: Assignment,
+    answer: Answer,
+    said: Provenance,
+    *,
+    protected: bool,
+) -> bool:
+    before = newest_judgment(session, assignment)
+    if before and (before.answer, before.skipped) == (stored(answer), said.skipped):
+        return False
+    if protected:
+        raise UserError(
+            _(
+                "%(name)s is already someone with other work in this study. Import one annotator "
+                "at a time, under a name of their own.",
+                name=said.annotator,
+            )
+        )
+    columns = said.model_dump(exclude={"annotator", "simulated", "origin"})
+    append(session, design, assignment, answer, **columns)
+    return True
+
+
+def _store_gold(
+    session: Session, design: Design, item: Item, answer: Answer, said: Provenance
+) -> bool:
+    before = standing(session, design, item)
+    there = item.state == "gold" and stored(before.agreed) == stored(answer)
+    if not answer or (there and before.ruling):
+        return False
+    session.add(
+        Gold(
+            item_id=item.id,
+            answer=stored(answer),
+            ruled=list(answer),
+            last_judgment=before.last_judgment,
+            author=said.annotator,
+            **said.model_dump(
+                include={"origin", "simulated", "guideline", "created_at", "seconds", "note"}
+            ),
+        )
+    )
+    if len(answer) == len(design.fields):
+        item.wanted = 0
+    settle(session, design, item)
+    return True

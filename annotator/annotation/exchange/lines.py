@@ -1,0 +1,119 @@
+"""A line of Blindmark JSONL: one page, one person's answer or its gold, and its provenance."""
+
+import unicodedata
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+
+from annotator.annotation.answers import NOTE_LENGTH, FieldAnswer, FieldDraft, Span, Status
+from annotator.annotation.design import FieldSpec
+from annotator.annotation.spans import span_text
+from annotator.drafts.strings import match_string
+from annotator.errors import UserError
+from annotator.pages.words import Box, Word
+from assessment.language import gettext as _
+from assessment.values import value_norm
+
+Origin = Literal["single", "agreement", "adjudication", "import"]
+
+
+class _Part(BaseModel):
+    # Other programs may add keys of their own to a file of predictions.
+    model_config = ConfigDict(extra="ignore", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class LineWord(_Part):
+    text: str
+    box: Box
+    source_id: int | str | None = None
+    occurrence: int = 0
+
+
+class LineField(_Part):
+    """`spans` is the record. The keys before it are derived, and stand in where it is missing."""
+
+    status: Status = "ok"
+    values: list[str] = []
+    values_norm: list[str] = []
+    words: list[int] = []
+    boxes: list[Box] = []
+    spans: tuple[Span, ...] | None = None
+    secondary: tuple[Span, ...] = ()
+    evidence: tuple[int, ...] | None = None
+    value: str | None = None
+    confidence: float | None = Field(default=None, ge=0, le=1)
+    cues: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, entry: FieldAnswer, words: Sequence[Word]) -> "LineField":
+        values = [span_text(span, words) for span in entry.spans]
+        return cls(
+            values=values,
+            values_norm=[value_norm(value) for value in values],
+            words=list(entry.words),
+            boxes=[drawn.box for span in entry.spans for drawn in span.boxes],
+            **dict(entry),
+        )
+
+    def draft(self, field: FieldSpec, words: Sequence[Word]) -> FieldDraft | None:
+        """None if the field is given only as strings, and one of them is not on the page."""
+        spans, secondary = self.spans, self.secondary
+        if spans is None and self.words:
+            spans = (Span(words=tuple(self.words)),)
+        elif spans is None:
+            texts = filter(None, [self.value] if self.value else self.values)
+            matches = [match_string(words, text, rule=field.rule) for text in texts]
+            found = [match for match in matches if match]
+            if self.status == "ok" and (not found or len(found) < len(matches)):
+                return None
+            spans = tuple(Span(words=tuple(match.span)) for match in found)
+            secondary += tuple(Span(words=tuple(s)) for match in found for s in match.secondary)
+        kept = self.model_dump(include={"status", "evidence", "confidence", "cues"})
+        return FieldDraft(spans=spans, secondary=secondary, **kept)
+
+
+class Provenance(_Part):
+    annotator: str | None = None
+    simulated: bool = False
+    #: Only gold has an origin.
+    origin: Origin | None = None
+    guideline: int | None = Field(default=None, ge=1, le=10**6)
+    created_at: datetime | None = None
+    seconds: float | None = Field(default=None, ge=0)
+    skipped: bool = False
+    flagged: bool = False
+    note: str = Field(default="", max_length=NOTE_LENGTH)
+    #: For each field whose draft was shown, whether it was kept.
+    accepted: dict[str, bool] = {}
+
+
+class Line(Provenance):
+    format: Literal["blindmark/1"] = "blindmark/1"
+    doc_id: str = Field(validation_alias=AliasChoices("doc_id", "page"))
+    width: int | None = None
+    height: int | None = None
+    meta: dict[str, str] = {}
+    fields: dict[str, LineField]
+    words: list[LineWord] | None = None
+
+    def drafts(self, fields: Sequence[FieldSpec], words: Sequence[Word]) -> dict[str, FieldDraft]:
+        """The line's fields, once its indices are known to mean the same words as on the page."""
+        if self.words is not None and [(w.text, w.box) for w in self.words] != [
+            (word.text, word.box) for word in words
+        ]:
+            raise UserError(
+                _(
+                    "Its words are not those of the page %(name)s. Import this file with its "
+                    "images as a new collection, and make the study on that.",
+                    name=self.doc_id,
+                )
+            )
+        known = {field.name: field for field in fields}
+        drafts = {}
+        for key, entry in self.fields.items():
+            name = unicodedata.normalize("NFC", key)
+            if draft := entry.draft(known.get(name) or FieldSpec(name=name), words):
+                drafts[name] = draft
+        return drafts

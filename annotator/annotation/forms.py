@@ -1,0 +1,96 @@
+"""The study form: from what the browser posts to a design, and from a design to what it shows."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from annotator.annotation.design import Design, FieldSpec
+from annotator.drafts.rules import Rule
+from annotator.errors import UserError
+from assessment.language import gettext as _
+
+Values = dict[str, Any]
+Number = TypeVar("Number", int, float)
+
+_PHRASES = ("labels", "stops", "unless", "endings", "patterns")
+_SHARES = ("double_share", "withheld_share", "top", "bottom")
+_SETTINGS = (
+    *("collection", "sample", "double_share", "double_annotators"),
+    *("drafts", "labels", "withheld_share", "claim_minutes"),
+)
+
+
+def defaults(model: type[Design] | type[Rule]) -> Values:
+    return {name: f.default for name, f in model.model_fields.items() if not f.is_required()}
+
+
+def shown(design: Mapping[str, Any]) -> Values:
+    """A design, or part of one, as the form's inputs hold it."""
+    values = {key: _text(key, value) for key, value in (defaults(Design) | dict(design)).items()}
+    return values | {"fields": [shown_field(field) for field in design.get("fields", [{}])]}
+
+
+def shown_field(field: Mapping[str, Any]) -> Values:
+    rule = defaults(Rule) | (field.get("rule") or {})
+    return dict(field) | {"rule": {key: _text(key, value) for key, value in rule.items()}}
+
+
+def _text(key: str, value: Any) -> Any:
+    if key in _SHARES:
+        return f"{100 * value:.6g}"
+    if isinstance(value, list | tuple) and key in _PHRASES:
+        return " | ".join(value)
+    return "" if value is None else value
+
+
+def typed(form: Mapping[str, str], strata: list[str]) -> Values:
+    """What was posted, in the shape of `shown`, so that a refused form comes back as it was."""
+    rows = dict.fromkeys(found[1] for key in form if (found := re.fullmatch(r"(\d+)\.name", key)))
+    fields = [
+        {
+            "row": row,
+            "name": form[f"{row}.name"],
+            "help": form.get(f"{row}.help", ""),
+            "multiple": f"{row}.multiple" in form,
+            "keep_full_stop": f"{row}.keep_full_stop" in form,
+            "rule": {key: form.get(f"{row}.rule.{key}", "") for key in Rule.model_fields},
+        }
+        for row in rows
+    ]
+    texts = {key: form.get(key, "") for key in (*_SETTINGS, "guideline", "title", "seed")}
+    return texts | {"fields": fields, "strata": strata, "evidence": "evidence" in form}
+
+
+def design_from(values: Values) -> Values:
+    """The design that the inputs describe. An empty input keeps its default."""
+    design = {key: _value(key, values[key]) for key in _SETTINGS if values[key].strip()}
+    if design.get("drafts") != "labels":
+        design.pop("labels", None)
+    fields = [
+        {key: field[key] for key in FieldSpec.model_fields} | {"rule": _rule(field["rule"])}
+        for field in values["fields"]
+    ]
+    return design | {
+        "fields": [field for field in fields if any(field.values())],
+        "guideline": "\n".join(values["guideline"].splitlines()),
+        "strata": values["strata"],
+        "evidence": values["evidence"],
+    }
+
+
+def _rule(inputs: Mapping[str, str]) -> Values | None:
+    phrases = {key: [p for p in inputs[key].split("|") if p.strip()] for key in _PHRASES}
+    if not any(phrases.values()):
+        return None
+    return {key: _value(key, text) for key, text in inputs.items() if text.strip()} | phrases
+
+
+def _value(key: str, text: str) -> object:
+    return number(text, float) / 100 if key in _SHARES else text
+
+
+def number(text: str, kind: type[Number]) -> Number:
+    try:
+        return kind(text)
+    except ValueError:
+        raise UserError(_("“%(text)s” is not a number that can be used here.", text=text)) from None

@@ -1,0 +1,117 @@
+"""When a page's answers become gold, and when they need an adjudicator."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Select, exists, func, select
+from sqlalchemy.orm import Session, aliased, contains_eager
+
+from annotator.annotation.answers import ANSWER, Answer, stored
+from annotator.annotation.consensus import consensus
+from annotator.annotation.design import Design
+from annotator.annotation.tables import Assignment, Gold, Item, Judgment
+from annotator.studies.tables import Study
+
+HOLDING = ("reserved", "claimed", "answered", "reopened")
+
+_same = aliased(Judgment)
+#: Holds for each assignment's newest judgment.
+IS_NEWEST = ~exists().where(
+    _same.assignment_id == Judgment.assignment_id, _same.revision > Judgment.revision
+)
+
+
+class Standing(NamedTuple):
+    """Where an item stands."""
+
+    #: Each annotator's newest judgment, skips included.
+    judgments: list[Judgment]
+    #: The newest gold that a person made, and its fields that nobody has revised since.
+    ruling: Gold | None
+    settled: list[str]
+    #: The annotators' answers, then the ruling's fields that someone has since revised.
+    rivals: list[Answer]
+    agreed: Answer
+    disputed: list[str]
+
+    @property
+    def last_judgment(self) -> int:
+        return max((judgment.id for judgment in self.judgments), default=0)
+
+
+def standing(session: Session, design: Design, item: Item) -> Standing:
+    query = select(Judgment).join(Judgment.assignment).where(Assignment.item_id == item.id)
+    history = session.scalars(
+        query.options(contains_eager(Judgment.assignment)).order_by(Judgment.id)
+    ).all()
+    judgments = list({judgment.assignment_id: judgment for judgment in history}.values())
+    rivals = [ANSWER.validate_python(j.answer) for j in judgments if not j.skipped]
+    ruling = session.scalar(_newest_gold(item).where(Gold.ruled.is_not(None)))
+    settled: Answer = {}
+    if ruling:
+        decided = ANSWER.validate_python(ruling.answer)
+        later = (judgment for judgment in history if judgment.id > ruling.last_judgment)
+        revised = {name for judgment in later for name in judgment.revised}
+        ruled = ruling.ruled or []
+        settled = {name: decided[name] for name in ruled if name not in revised}
+        # A later change of mind reopens the question, but never overrules the adjudicator.
+        if doubted := {name: decided[name] for name in ruled if name in revised}:
+            rivals.append(doubted)
+    agreed, disputed = consensus(rivals, design.names, settled=settled)
+    return Standing(judgments, ruling, list(settled), rivals, agreed, disputed)
+
+
+def settle(session: Session, design: Design, item: Item) -> None:
+    """Bring the item's places, state and gold up to date with its judgments."""
+    states = session.scalars(select(Assignment.state).filter_by(item_id=item.id)).all()
+    item.taken = sum(state in HOLDING for state in states)
+    item.revision += 1
+    now = standing(session, design, item)
+    answered = [judgment for judgment in now.judgments if not judgment.skipped]
+    if "reopened" in states or not (now.ruling or len(answered) >= max(item.wanted, 1)):
+        item.state = "waiting"
+    elif now.disputed:
+        item.state = "disputed"
+    else:
+        item.state = "gold"
+        _derive_gold(session, item, now, answered)
+
+
+def _derive_gold(session: Session, item: Item, now: Standing, answered: Sequence[Judgment]) -> None:
+    origin = "single" if len(answered) == 1 else "agreement"
+    origin = now.ruling.origin if now.ruling else origin
+    answer = stored(now.agreed)
+    newest = session.scalar(_newest_gold(item))
+    guideline = max((entry.guideline for entry in answered), default=1)
+    same = newest and (newest.answer, newest.origin) == (answer, origin)
+    if same and newest and (now.ruling or newest.guideline == guideline):
+        return
+    simulated = any(judgment.assignment.participant.simulated for judgment in answered)
+    session.add(
+        Gold(
+            item_id=item.id,
+            answer=answer,
+            origin=origin,
+            last_judgment=now.last_judgment,
+            guideline=guideline,
+            author=now.ruling.author if now.ruling else None,
+            simulated=simulated or bool(now.ruling and now.ruling.simulated),
+        )
+    )
+
+
+def _newest_gold(item: Item) -> Select[tuple[Gold]]:
+    return select(Gold).filter_by(item_id=item.id).order_by(Gold.id.desc()).limit(1)
+
+
+def gold_rows(study: Study) -> Select[tuple[Item, Gold]]:
+    """The items that have gold, each with it, in the study's order."""
+    newest = select(func.max(Gold.id)).where(Gold.item_id == Item.id).correlate(Item)
+    query = select(Item, Gold).join(Gold, Gold.id == newest.scalar_subquery())
+    return query.where(Item.study_id == study.id, Item.state == "gold").order_by(Item.position)
+
+
+def current_gold(session: Session, study: Study) -> dict[int, Answer]:
+    """By page id. A field without an entry was left undecided by the labels that were imported."""
+    rows = session.execute(gold_rows(study).with_only_columns(Item.page_id, Gold.answer))
+    return {page_id: ANSWER.validate_python(answer) for page_id, answer in rows}

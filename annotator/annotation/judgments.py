@@ -1,0 +1,106 @@
+"""Storing what an annotator submits: once for each key, and as a new revision every time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator.annotation.answers import ANSWER, DRAFT, Answer, Draft, Submission, stored
+from annotator.annotation.claims import find_assignment
+from annotator.annotation.design import Design, design_of
+from annotator.annotation.gold import settle
+from annotator.annotation.guidelines import version_seen
+from annotator.annotation.spans import checked, same_marks
+from annotator.annotation.tables import Assignment, Item, Judgment
+from annotator.database import lock
+from annotator.errors import ConflictError, UserError
+from annotator.studies.tables import Participant
+from assessment.language import gettext as _
+
+
+def submit(session: Session, participant: Participant, token: str, submission: Submission) -> None:
+    study = participant.study
+    lock(session, study)
+    assignment = find_assignment(session, participant, token)
+    if session.scalar(select(Judgment.id).filter_by(assignment=assignment, key=submission.key)):
+        return
+    if study.state != "open":
+        raise ConflictError(_("This study is closed."))
+    if submission.revision != assignment.revision:
+        raise ConflictError(_("This page was changed elsewhere after you opened it."))
+    if submission.skipped and assignment.state in {"answered", "reopened"}:
+        raise UserError(_("A page that you have answered cannot be skipped. Flag it instead."))
+    design = design_of(study)
+    answer = {} if submission.skipped else _whole(session, design, assignment, submission)
+    shown = shown_draft(assignment.item)
+    append(
+        session,
+        design,
+        assignment,
+        answer,
+        accepted={name: same_marks(answer[name], shown[name]) for name in answer if name in shown},
+        guideline=version_seen(session, study, submission.guideline),
+        **submission.model_dump(include={"key", "seconds", "skipped", "flagged", "note"}),
+    )
+
+
+def _whole(
+    session: Session, design: Design, assignment: Assignment, submission: Submission
+) -> Answer:
+    """The submitted fields. On a reopened page, the others stay as they were."""
+    asked = assignment.reopened or design.names
+    given = decided(design, assignment.item, submission.answer, asked)
+    for name, entry in given.items():
+        if not design.evidence or entry.status == "absent":
+            given[name] = entry.model_copy(update={"evidence": None})
+        elif entry.evidence is None:
+            raise UserError(_("Mark the evidence for %(name)s.", name=name))
+    whole = _earlier_answer(session, assignment) | given
+    return {name: whole[name] for name in design.names if name in whole}
+
+
+def decided(design: Design, item: Item, answer: Answer, asked: Sequence[str]) -> Answer:
+    """The fields that were asked for, checked against the page. None of them may be missing."""
+    given = checked(answer, design.fields, item.page)
+    if missing := [name for name in asked if name not in given]:
+        raise UserError(_("Select the words of %(name)s, or mark it absent.", name=missing[0]))
+    return {name: given[name] for name in asked}
+
+
+def append(
+    session: Session, design: Design, assignment: Assignment, answer: Answer, **columns: Any
+) -> None:
+    """Add the assignment's next judgment, and settle its item."""
+    before = _earlier_answer(session, assignment)
+    changed = {name for name in before if not same_marks(before[name], answer.get(name))}
+    assignment.revision += 1
+    judgment = Judgment(
+        assignment=assignment,
+        revision=assignment.revision,
+        answer=stored(answer),
+        revised=sorted(changed.union(assignment.reopened or [])),
+        **columns,
+    )
+    session.add(judgment)
+    assignment.state = "skipped" if judgment.skipped else "answered"
+    assignment.expires_at = assignment.reopened = None
+    settle(session, design, assignment.item)
+
+
+def newest_judgment(session: Session, assignment: Assignment) -> Judgment | None:
+    if assignment.revision == 0:
+        return None
+    query = select(Judgment).filter_by(assignment_id=assignment.id)
+    return session.scalar(query.order_by(Judgment.revision.desc()).limit(1))
+
+
+def _earlier_answer(session: Session, assignment: Assignment) -> Answer:
+    judgment = newest_judgment(session, assignment)
+    return ANSWER.validate_python(judgment.answer) if judgment else {}
+
+
+def shown_draft(item: Item) -> Draft:
+    """Evidence is never proposed: it has to be the person's own."""
+    draft = {} if item.withheld else DRAFT.validate_python(item.draft or {})
+    return {name: entry.model_copy(update={"evidence": None}) for name, entry in draft.items()}

@@ -1,0 +1,97 @@
+"""How far a study has come: by page, by annotator and in all."""
+
+from collections import Counter, defaultdict
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, func, or_, select, true
+from sqlalchemy.orm import Session
+
+from annotator.annotation.gold import IS_NEWEST, gold_rows
+from annotator.annotation.tables import Assignment, Gold, Item, Judgment
+from annotator.pages.tables import Page
+from annotator.studies.participants import participants_of
+from annotator.studies.tables import Participant, Study
+
+ROWS = 100
+
+_REMARKED = or_(Judgment.flagged, Judgment.skipped) & IS_NEWEST
+FILTERS: dict[str, ColumnElement[bool]] = {
+    "all": true(),
+    "waiting": Item.state == "waiting",
+    "disputed": Item.state == "disputed",
+    "gold": Item.state == "gold",
+    "flagged": Item.id.in_(select(Assignment.item_id).join(Judgment).where(_REMARKED)),
+}
+
+
+class Annotator(NamedTuple):
+    person: Participant
+    #: Pages by the state of their assignment.
+    pages: Counter[str]
+    last_saved: datetime | None
+
+
+class Progress(NamedTuple):
+    #: Pages that pass each of `FILTERS`.
+    pages: dict[str, int]
+    double: int
+    origins: Counter[str]
+    annotators: list[Annotator]
+
+
+class Row(NamedTuple):
+    item: Item
+    name: str
+    origin: str | None
+    #: Each annotator's pseudonym, their assignment's state, and their newest judgment.
+    hands: list[tuple[str, str, Judgment | None]]
+
+
+def progress_of(session: Session, study: Study) -> Progress:
+    counts = [func.count().filter(test) for test in (*FILTERS.values(), Item.wanted > 1)]
+    *pages, double = session.execute(select(*counts).where(Item.study_id == study.id)).one()
+    golds = gold_rows(study).with_only_columns(Gold.origin, func.count()).order_by(None)
+    origins = Counter(dict(session.execute(golds.group_by(Gold.origin)).all()))
+    return Progress(
+        dict(zip(FILTERS, pages, strict=True)), double, origins, _annotators(session, study)
+    )
+
+
+def _annotators(session: Session, study: Study) -> list[Annotator]:
+    people = [one for one in participants_of(session, study) if one.role == "participant"]
+    theirs = Assignment.participant_id.in_(select(Participant.id).filter_by(study_id=study.id))
+    by_state = (Assignment.participant_id, Assignment.state)
+    pages: dict[int, Counter[str]] = defaultdict(Counter)
+    for person_id, state, count in session.execute(
+        select(*by_state, func.count()).where(theirs).group_by(*by_state)
+    ):
+        pages[person_id][state] = count
+    saved = select(Assignment.participant_id, func.max(Judgment.created_at)).join(Judgment)
+    last = dict(session.execute(saved.where(theirs).group_by(by_state[0])).all())
+    return [Annotator(person, pages[person.id], last.get(person.id)) for person in people]
+
+
+def page_rows(
+    session: Session,
+    study: Study,
+    *,
+    show: str,
+    search: str = "",
+    start: int = 0,
+    limit: int | None,
+) -> list[Row]:
+    """The pages that pass the filter `show` and have `search` in their name, in study order."""
+    query = select(Item, Page.name).join(Item.page).where(Item.study_id == study.id, FILTERS[show])
+    query = query.where(Page.name.icontains(search, autoescape=True), Item.position >= start)
+    found = session.execute(query.order_by(Item.position).limit(limit)).all()
+    listed = Item.id.in_(query.with_only_columns(Item.id).order_by(Item.position).limit(limit))
+    golds = gold_rows(study).with_only_columns(Item.id, Gold.origin).where(listed)
+    origins = dict(session.execute(golds).all())
+    held = select(Assignment, Participant, Judgment).join(Item).join(Assignment.participant)
+    held = held.outerjoin(Judgment, (Judgment.assignment_id == Assignment.id) & IS_NEWEST)
+    held = held.where(listed, Assignment.state.not_in(("reserved", "expired")))
+    hands = defaultdict(list)
+    for assignment, person, judgment in session.execute(held.order_by(Participant.number)):
+        hands[assignment.item_id].append((person.pseudonym, assignment.state, judgment))
+    return [Row(item, name, origins.get(item.id), hands[item.id]) for item, name in found]

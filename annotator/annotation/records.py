@@ -1,0 +1,129 @@
+"""An annotation study as the plain records that its report is made from."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import Row, select
+from sqlalchemy.orm import Session, contains_eager
+
+from annotator.annotation.answers import ANSWER, DRAFT, FieldAnswer
+from annotator.annotation.design import Design, design_of
+from annotator.annotation.gold import gold_rows
+from annotator.annotation.spans import span_text
+from annotator.annotation.tables import Assignment, Gold, Item, Judgment, Prediction
+from annotator.pages.tables import Page
+from annotator.pages.words import Word
+from annotator.studies.participants import participants_of
+from annotator.studies.tables import Study
+from assessment import records
+from assessment.language import gettext as _
+
+
+def study_records(session: Session, study: Study) -> records.AnnotationStudy:
+    design = design_of(study)
+    people = {person.id: person for person in participants_of(session, study)}
+    judgments = _judgments(session, study)
+    golds = gold_rows(study).with_only_columns(Item.id, Gold.answer, Gold.origin)
+    gold = {row.id: row for row in session.execute(golds)}
+    annotations, settled, links = [], [], {}
+    query = select(Item).join(Item.page).where(Item.study_id == study.id).order_by(Item.position)
+    query = query.options(contains_eager(Item.page).undefer(Page.stored_words))
+    for item in session.scalars(query.execution_options(yield_per=200)):
+        if item.id not in judgments and item.id not in gold:
+            continue
+        page, words = item.page.name, item.page.words
+        links[page] = f"/annotation/{study.id}/adjudicate?page={item.token}"
+        drafts = _fields(DRAFT.validate_python(item.draft), words) if item.draft else None
+        annotations += [
+            records.Annotation(
+                page=page,
+                annotator=people[row.participant_id].pseudonym,
+                fields=_fields(ANSWER.validate_python(row.answer), words),
+                revision=row.revision,
+                guideline=row.guideline,
+                seconds=row.seconds,
+                # Imported work has no key: it was made without this study's drafts.
+                drafts=drafts if row.key else None,
+                drafts_withheld=item.withheld,
+                skipped=row.skipped,
+                flagged=row.flagged,
+                note=row.note,
+            )
+            for row in judgments.get(item.id, ())
+        ]
+        if found := gold.get(item.id):
+            fields = _fields(ANSWER.validate_python(found.answer), words)
+            ruled = found.origin == "adjudication"
+            settled.append(records.Gold(page=page, fields=fields, adjudicated=ruled))
+    facts = records.Facts(
+        title=study.title,
+        seed=study.seed,
+        design=design_sentences(session, study, design),
+        simulated=frozenset(person.pseudonym for person in people.values() if person.simulated),
+    )
+    return records.AnnotationStudy(
+        facts=facts, fields=design.names, annotations=annotations, gold=settled, links=links
+    )
+
+
+def _judgments(session: Session, study: Study) -> dict[int, list[Row[Any]]]:
+    query = select(Assignment.item_id, Assignment.participant_id, *Judgment.__table__.columns)
+    query = query.select_from(Assignment).join(Judgment).join(Item).where(Item.study_id == study.id)
+    rows = session.execute(query.order_by(Assignment.item_id, Judgment.id))
+    return {item_id: list(group) for item_id, group in groupby(rows, lambda row: row.item_id)}
+
+
+def _fields(
+    answer: Mapping[str, FieldAnswer], words: Sequence[Word]
+) -> dict[str, records.FieldAnswer]:
+    return {
+        name: records.FieldAnswer(
+            entry.status,
+            frozenset(entry.words),
+            tuple(span_text(span, words) for span in entry.spans),
+            tuple(drawn.box for span in entry.spans for drawn in span.boxes),
+        )
+        for name, entry in answer.items()
+    }
+
+
+def design_sentences(session: Session, study: Study, design: Design) -> list[str]:
+    """The design in words, for the overview and for the report's methods paragraph."""
+    sample = _("The study takes every page of “%(name)s”.", name=design.collection)
+    if design.sample:
+        sample = _(
+            "The study takes a random sample of %(size)d pages of “%(name)s”.",
+            size=design.sample,
+            name=design.collection,
+        )
+    strata = _("It is stratified by %(keys)s, in proportion.", keys=", ".join(design.strata))
+    order = _("Pages come in shuffled order.")
+    if design.drafts == "predictions":
+        order = _("Pages come in order of the model's confidence, lowest first.")
+    double = _(
+        "%(share)g%% of them, evenly spaced, go to %(count)d annotators who cannot see each "
+        "other's work.",
+        share=round(100 * design.double_share, 2),
+        count=design.double_annotators,
+    )
+    source = session.scalar(select(Prediction.source).filter_by(study_id=study.id).limit(1))
+    drafts = {
+        "rules": _("Drafts come from label rules."),
+        "labels": _("Drafts are the labels by %(name)s.", name=design.labels),
+        "predictions": _("Drafts are a model's predictions (%(name)s).", name=source or "–"),
+    }
+    withheld = _(
+        "They are withheld on a random %(share)g%% of the pages.",
+        share=round(100 * design.withheld_share, 2),
+    )
+    sentences = [
+        (sample, True),
+        (strata, design.sample and design.strata),
+        (order, True),
+        (double, design.double_share),
+        (drafts[design.drafts] if design.has_drafts else _("There are no drafts."), True),
+        (withheld, design.withheld_share),
+        (_("Annotators also mark the words that they would cite as evidence."), design.evidence),
+    ]
+    return [sentence for sentence, applies in sentences if applies]

@@ -1,0 +1,172 @@
+"""A study's items, who holds them, and the judgments and gold, which are only ever appended.
+
+Whatever writes to these holds the study's lock.
+"""
+
+import secrets
+from datetime import datetime
+from typing import Annotated, Any
+
+from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from annotator.database import Base, Created, Id
+from annotator.pages.tables import Page
+from annotator.studies.tables import Participant
+
+Token = Annotated[str, mapped_column(unique=True, default=lambda: secrets.token_hex(12))]
+StudyId = Annotated[int, mapped_column(ForeignKey("study.id", ondelete="CASCADE"))]
+ItemId = Annotated[int, mapped_column(ForeignKey("annotation_item.id", ondelete="CASCADE"))]
+PageId = Annotated[int, mapped_column(ForeignKey("page.id"), index=True)]
+
+_HAS_ROOM = text("taken < wanted")
+
+
+class Item(Base):
+    """A page in a study. It wants `wanted` annotators, and `taken` of those places are held."""
+
+    __tablename__ = "annotation_item"
+    __table_args__ = (
+        UniqueConstraint("study_id", "position"),
+        UniqueConstraint("study_id", "page_id"),
+        CheckConstraint("state IN ('waiting', 'disputed', 'gold')", name="state"),
+        Index(None, "study_id", "state", "position"),
+        Index(
+            "ix_annotation_item_with_room",
+            "study_id",
+            "position",
+            sqlite_where=_HAS_ROOM,
+            postgresql_where=_HAS_ROOM,
+        ),
+    )
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId]
+    page_id: Mapped[PageId]
+    # What an adjudicator's browser knows the page by.
+    token: Mapped[Token]
+    position: Mapped[int]
+    wanted: Mapped[int]
+    taken: Mapped[int] = mapped_column(default=0)
+    state: Mapped[str] = mapped_column(default="waiting")
+    # Rises with every change, so that an adjudicator never rules on answers they have not seen.
+    revision: Mapped[int] = mapped_column(default=0)
+    # Made when the page is first handed out, and kept even if it is withheld.
+    draft: Mapped[dict[str, Any] | None]
+    withheld: Mapped[bool]
+
+    page: Mapped[Page] = relationship()
+
+
+class Assignment(Base):
+    """An item in one person's hands. A `reserved` one is being loaded ahead, and can be taken."""
+
+    __tablename__ = "annotation_assignment"
+    __table_args__ = (
+        UniqueConstraint("item_id", "participant_id"),
+        CheckConstraint(
+            "state IN ('reserved', 'claimed', 'expired', 'answered', 'skipped', 'reopened')",
+            name="state",
+        ),
+        Index(None, "participant_id", "state"),
+    )
+
+    id: Mapped[Id]
+    item_id: Mapped[ItemId]
+    participant_id: Mapped[int] = mapped_column(ForeignKey("participant.id", ondelete="CASCADE"))
+    token: Mapped[Token]
+    state: Mapped[str]
+    expires_at: Mapped[datetime | None] = mapped_column(index=True)
+    # Rises with every judgment and reopening, so that a stale tab cannot overwrite.
+    revision: Mapped[int] = mapped_column(default=0)
+    reopened: Mapped[list[Any] | None]
+
+    item: Mapped[Item] = relationship()
+    participant: Mapped[Participant] = relationship()
+
+
+class _Entered:
+    id: Mapped[Id]
+    # From the browser, so that a retry is stored once.
+    key: Mapped[str | None]
+    answer: Mapped[dict[str, Any]]
+    note: Mapped[str] = mapped_column(default="")
+    seconds: Mapped[float | None]
+    guideline: Mapped[int]
+    created_at: Mapped[Created]
+
+
+class Judgment(_Entered, Base):
+    __tablename__ = "annotation_judgment"
+    __table_args__ = (
+        UniqueConstraint("assignment_id", "revision"),
+        UniqueConstraint("assignment_id", "key"),
+        # Gold names the last judgment that it saw, so a number is never used again.
+        {"sqlite_autoincrement": True},
+    )
+
+    assignment_id: Mapped[int] = mapped_column(
+        ForeignKey("annotation_assignment.id", ondelete="CASCADE")
+    )
+    revision: Mapped[int]
+    skipped: Mapped[bool]
+    flagged: Mapped[bool]
+    # The fields that this revision changed or was asked to reconsider.
+    revised: Mapped[list[Any]]
+    # For each field whose draft was shown, whether it was kept.
+    accepted: Mapped[dict[str, Any]]
+
+    assignment: Mapped[Assignment] = relationship()
+
+
+class Gold(_Entered, Base):
+    """An item's newest row is its gold, while the item's state is `gold`."""
+
+    __tablename__ = "annotation_gold"
+    __table_args__ = (
+        UniqueConstraint("item_id", "key"),
+        CheckConstraint(
+            "origin IN ('single', 'agreement', 'adjudication', 'import')", name="origin"
+        ),
+    )
+
+    item_id: Mapped[ItemId]
+    origin: Mapped[str]
+    # The fields that a person ruled on or imported. None where the row follows from others.
+    ruled: Mapped[list[Any] | None]
+    last_judgment: Mapped[int]
+    # How exports name whoever ruled.
+    author: Mapped[str | None]
+    simulated: Mapped[bool]
+    participant_id: Mapped[int | None] = mapped_column(
+        ForeignKey("participant.id", ondelete="CASCADE"), index=True
+    )
+    organiser_id: Mapped[int | None] = mapped_column(
+        ForeignKey("organiser.id", ondelete="SET NULL"), index=True
+    )
+
+
+class Guideline(Base):
+    __tablename__ = "annotation_guideline"
+    __table_args__ = (UniqueConstraint("study_id", "version"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId]
+    version: Mapped[int]
+    text: Mapped[str]
+    change: Mapped[str] = mapped_column(default="")
+    created_at: Mapped[Created]
+
+
+class Prediction(Base):
+    """A model's drafts for a page, brought in before the study opens."""
+
+    __tablename__ = "annotation_prediction"
+    __table_args__ = (UniqueConstraint("study_id", "page_id"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId]
+    page_id: Mapped[PageId]
+    source: Mapped[str]
+    draft: Mapped[dict[str, Any]]
+    confidence: Mapped[float | None]

@@ -1,0 +1,82 @@
+"""The form that makes an annotation study, or edits it until it opens."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from annotator.annotation import forms
+from annotator.annotation.design import preset_settings
+from annotator.annotation.drafts import label_sets
+from annotator.annotation.lifecycle import strata_of
+from annotator.annotation.views.routes import blueprint
+from annotator.drafts.presets import PRESETS
+from annotator.errors import ConflictError
+from annotator.pages.operations import find_collection, holdings
+from annotator.pages.tables import Collection
+from annotator.studies.operations import create_study, revise_study
+from annotator.studies.tables import Study
+from annotator.web.access import current_organiser, organiser_only, owner_only
+from annotator.web.context import db, showing_errors
+from assessment.language import gettext as _
+
+
+@blueprint.route("/new", methods=["GET", "POST"])
+@organiser_only
+def new() -> ResponseReturnValue:
+    """First the choice of pages and of a starting point, then the form."""
+    if "collection" not in request.values:
+        offered = [(held, label_sets(db(), held.collection.id)) for held in holdings(db())]
+        return render_template("annotation/start.html", offered=offered, presets=PRESETS)
+    collection = find_collection(db(), request.values["collection"])
+    start: dict[str, Any] = {"title": collection.name}
+    if preset := request.args.get("preset"):
+        start |= preset_settings(preset)
+    elif author := request.args.get("labels"):
+        fields = label_sets(db(), collection.id).get(author, {})
+        start["fields"] = [{"name": name, "multiple": many} for name, many in fields.items()]
+        start |= {"drafts": "labels", "labels": author}
+    return _form(None, collection, start)
+
+
+@blueprint.route("/<int:study_id>/edit", methods=["GET", "POST"])
+@owner_only("annotation")
+def edit(study: Study) -> ResponseReturnValue:
+    if study.state != "draft":
+        raise ConflictError(_("The design was frozen when the study opened."))
+    start = study.design | {"title": study.title, "seed": study.seed}
+    return _form(study, find_collection(db(), study.design["collection"]), start)
+
+
+def _form(
+    study: Study | None, collection: Collection, start: Mapping[str, Any]
+) -> ResponseReturnValue:
+    values = forms.shown(start)
+    if request.method == "POST":
+        values = forms.typed(request.form, request.form.getlist("strata"))
+        with showing_errors():
+            saved = _save(study, values)
+            db().commit()
+            return redirect(url_for(".overview", study_id=saved.id))
+    return render_template(
+        "annotation/form.html",
+        study=study,
+        collection=collection,
+        values=values,
+        blank=forms.shown_field({}),
+        strata=strata_of(db(), collection.id),
+        authors=[(name, name) for name in label_sets(db(), collection.id)],
+    )
+
+
+def _save(study: Study | None, values: forms.Values) -> Study:
+    seed = forms.number(values["seed"], int) if values["seed"].strip() else None
+    title, design = values["title"], forms.design_from(values)
+    if study:
+        revise_study(db(), study, title=title, design=design, seed=seed)
+        return study
+    owners = [current_organiser()]
+    return create_study(
+        db(), kind="annotation", title=title, design=design, seed=seed, owners=owners
+    )

@@ -1,0 +1,192 @@
+/** The page in hand: opening it, keeping its unsaved work, saving it and going on to the next. */
+
+import { RequestError, submissionKey } from "../http.js";
+import { element, sentence, write } from "./elements.js";
+import { Stack } from "./stack.js";
+import { forget, keep, recall } from "./unsaved.js";
+import { Work } from "./work.js";
+
+/** @import { Field, Submission } from "./types.js" */
+
+const RETRY_MS = 3000;
+// A longer pause is a break, and counts as this much time on the page.
+const LONGEST_PAUSE_MS = 60_000;
+
+export class Desk {
+  /** @type {Work | null} */
+  work = null;
+  /** Whether a page is being saved or opened, during which nothing can be changed. */
+  busy = false;
+  edited = false;
+  flagged = false;
+  note = "";
+  #key = "";
+  #seconds = 0;
+  #lastActive = 0;
+  #retry = 0;
+  #setup;
+
+  /**
+   * @param {object} setup
+   * @param {string} setup.url
+   * @param {Field[]} setup.fields
+   * @param {number} setup.guideline The version beside the page.
+   * @param {(work: Work | null, image?: HTMLImageElement) => void} setup.onOpen
+   * @param {() => void} setup.onChange
+   */
+  constructor(setup) {
+    this.#setup = setup;
+    this.stack = new Stack(setup.url);
+    for (const kind of ["pointerdown", "keydown", "wheel"]) {
+      addEventListener(kind, () => this.#tick(), { capture: true, passive: true });
+    }
+  }
+
+  /** Open the page in the address, as after a reload, or else the next one to do. */
+  start() {
+    return this.#attempt(async () => {
+      await this.stack.claim();
+      try {
+        await this.#open(new URLSearchParams(location.search).get("page") ?? this.next);
+      } catch (error) {
+        if (!(error instanceof RequestError && error.status === 404)) throw error;
+        await this.#open(this.next);
+      }
+    });
+  }
+
+  get next() {
+    return this.stack.queue.current;
+  }
+
+  /** @param {string | null} token */
+  go(token) {
+    return this.#attempt(() => this.#open(token));
+  }
+
+  async save({ skipped = false } = {}) {
+    if (!this.work) return;
+    const { token } = this.work.sheet;
+    const submission = this.#submission();
+    keep(token, submission);
+    const { guideline } = this.#setup;
+    await this.#attempt(async () => {
+      await this.stack.save(token, { ...submission, skipped, guideline });
+      forget(token);
+      this.edited = false;
+      await this.#open(this.next);
+      if (this.stack.queue.guideline !== guideline) location.reload();
+    });
+  }
+
+  /** @type {(flagged: boolean, note: string) => void} */
+  remark(flagged, note) {
+    [this.flagged, this.note] = [flagged, note];
+    this.#changed(true);
+  }
+
+  /** Take up this browser's unsaved work, over whatever has been saved since. */
+  restore() {
+    const kept = this.work && recall(this.work.sheet.token);
+    if (!this.work || !kept) return;
+    [this.flagged, this.note, this.#seconds] = [kept.flagged, kept.note, kept.seconds];
+    const { answer, editable } = this.work.sheet;
+    const fixed = Object.entries(answer).filter(([name]) => !editable.includes(name));
+    this.work.replace(new Map([...Object.entries(kept.answer), ...fixed]));
+    if (kept.revision !== this.work.sheet.revision) return;
+    // It may have arrived without its reply, and the same key stores it only once.
+    this.#key = kept.key;
+    keep(this.work.sheet.token, kept);
+  }
+
+  /** Give up this browser's unsaved work for what the server holds. */
+  async discard() {
+    if (!this.work) return;
+    forget(this.work.sheet.token);
+    await this.go(this.work.sheet.token);
+  }
+
+  /** @type {(message: string, options?: {stale?: boolean}) => void} */
+  warn(message, { stale = false } = {}) {
+    write(element("#problem span"), message);
+    element("#problem").hidden = !message;
+    element("#stale").hidden = !stale;
+  }
+
+  #tick() {
+    const now = performance.now();
+    this.#seconds += Math.min(now - this.#lastActive, LONGEST_PAUSE_MS) / 1000;
+    this.#lastActive = now;
+  }
+
+  /** @returns {Submission} */
+  #submission() {
+    const { sheet, answer } = /** @type {Work} */ (this.work);
+    return {
+      key: this.#key,
+      revision: sheet.revision,
+      answer: Object.fromEntries(answer),
+      seconds: Math.round(this.#seconds * 100) / 100,
+      flagged: this.flagged,
+      note: this.note,
+    };
+  }
+
+  /** @param {boolean} edited */
+  #changed(edited) {
+    if (edited && this.work) {
+      clearTimeout(this.#retry);
+      this.warn("");
+      [this.edited, this.#key] = [true, submissionKey()];
+      keep(this.work.sheet.token, this.#submission());
+    }
+    this.#setup.onChange();
+  }
+
+  /** @param {string | null} token None once there is nothing left to do. */
+  async #open(token) {
+    const loaded = token === null ? null : await this.stack.load(token);
+    history.replaceState(null, "", token ? `?page=${token}` : location.pathname);
+    this.work = loaded && new Work(loaded.sheet, this.#setup.fields, (e) => this.#changed(e));
+    [this.edited, this.#key] = [false, submissionKey()];
+    [this.#seconds, this.#lastActive] = [0, performance.now()];
+    [this.flagged, this.note] = [loaded?.sheet.flagged ?? false, loaded?.sheet.note ?? ""];
+    this.warn("");
+    this.#setup.onOpen(this.work, loaded?.image);
+    if (!loaded) return;
+    const kept = recall(loaded.sheet.token);
+    if (kept?.revision === loaded.sheet.revision) this.restore();
+    else if (kept) this.warn(sentence("stale"), { stale: true });
+    // After the paint, which loading ahead would otherwise delay.
+    requestAnimationFrame(() => setTimeout(() => this.stack.loadAhead(loaded.sheet.token)));
+  }
+
+  /** @param {() => Promise<void>} action Tried again for as long as the failure may pass. */
+  async #attempt(action) {
+    if (this.busy) return;
+    clearTimeout(this.#retry);
+    this.busy = true;
+    this.#setup.onChange();
+    try {
+      await action();
+    } catch (error) {
+      if (!(error instanceof RequestError)) throw error;
+      await this.#failed(error, action);
+    } finally {
+      this.busy = false;
+      this.#setup.onChange();
+    }
+  }
+
+  /** @type {(error: RequestError, action: () => Promise<void>) => Promise<void>} */
+  async #failed(error, action) {
+    const token = this.work?.sheet.token;
+    const unsaved = Boolean(token && recall(token));
+    this.edited ||= unsaved;
+    const more = [unsaved && sentence("kept"), error.isPassing && sentence("retrying")];
+    this.warn([error.message, ...more].filter(Boolean).join(" "));
+    if (error.isPassing) this.#retry = setTimeout(() => this.#attempt(action), RETRY_MS);
+    // Show what was saved elsewhere. If the study has closed instead, the message stands.
+    if (error.status === 409 && token) await this.#open(token).catch(() => {});
+  }
+}

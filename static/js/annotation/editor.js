@@ -1,0 +1,267 @@
+/** The annotation editor: joins the page, the panel and the server, and gives every action a key. */
+
+import { onKeys } from "../keys.js";
+import { Viewport } from "../viewport.js";
+import { Desk } from "./desk.js";
+import { element, input, sentence, write } from "./elements.js";
+import { boxesOf, hull } from "./geometry.js";
+import { Overlay } from "./overlay.js";
+import { INKS, renderPanel } from "./panel.js";
+import { Selection } from "./selection.js";
+import { own } from "./work.js";
+
+/** @import { Field, Kind } from "./types.js" */
+/** @import { Work } from "./work.js" */
+
+const root = element("#editor");
+const frame = element(".viewport");
+const boxText = input("#drawn input");
+/** @type {{url: string, fields: Field[], guideline: number, evidence: boolean}} */
+const setup = JSON.parse(root.dataset.setup ?? "");
+const style = getComputedStyle(root);
+const inks = Array.from({ length: INKS }, (_, place) => style.getPropertyValue(`--ink-${place}`));
+
+/** @type {import("../viewport.js").Fit} */
+let fit = "page";
+/** @type {string | null} The last page shown, to go back to from the end. */
+let lastShown = null;
+let fieldInView = "";
+let typing = false;
+
+const view = new Viewport(frame, {
+  dragPans: false,
+  onChange: () => overlay.repaint({ moved: true }),
+});
+const overlay = new Overlay(view, setup.fields, (place) => inks[place % INKS]);
+const desk = new Desk({ ...setup, onOpen: open, onChange: render });
+const current = () => (desk.busy ? null : desk.work);
+const selection = new Selection(view, overlay, current, () => {
+  render();
+  // After the pointer's own release, which would take the focus back to the page.
+  setTimeout(() => boxText.focus());
+});
+
+/** @type {(work: Work | null, image?: HTMLImageElement) => void} */
+function open(work, image) {
+  element("#finished").hidden = Boolean(work);
+  element("#last").hidden = !lastShown;
+  for (const part of [frame, element(".panel")]) part.inert = !work;
+  if (!work || !image) return;
+  lastShown = work.sheet.token;
+  fieldInView = work.target.field;
+  image.alt = sentence("page");
+  element(".viewport-content").replaceChildren(image);
+  view.show(work.sheet.width, work.sheet.height, { fit });
+  overlay.show(work);
+  selection.reset();
+  write(element("#remarks"), work.sheet.remarks.join("\n"));
+  element("#remarks").hidden = work.sheet.remarks.length === 0;
+  frame.focus();
+}
+
+function render() {
+  const { work, busy, edited, stack } = desk;
+  const { done, left } = stack.queue;
+  root.ariaBusy = String(busy);
+  root.dataset.page = work?.sheet.token ?? "";
+  write(element("#count"), `${done} / ${done + left}`);
+  element("progress").setAttribute("value", String(done / (done + left || 1)));
+  write(element("#state"), work ? sentence(edited ? "edited" : work.sheet.state) : "");
+  element("#previous").toggleAttribute("disabled", !work?.sheet.previous);
+  element("#following").toggleAttribute("disabled", !following());
+  if (!work) return;
+  if (fieldInView !== work.target.field) turnTo(work);
+  const { drawn } = overlay.gesture;
+  if (drawn && !work.span.boxes.includes(drawn)) overlay.gesture.drawn = null;
+  renderPanel(work, setup.fields, overlay.gesture.drawn);
+  element("#draw").ariaPressed = String(selection.drawing);
+  element("#cite").ariaPressed = String(work.citing);
+  element("#flag").ariaPressed = String(desk.flagged);
+  element("#skip").toggleAttribute("disabled", ["saved", "reopened"].includes(work.sheet.state));
+  const citesNext = setup.evidence && uncited(work).some((f) => !work.citing || f !== work.field);
+  write(element("#save span"), sentence(citesNext ? "cite-next" : "save"));
+  frame.classList.toggle("drawing", selection.drawing);
+  overlay.repaint();
+}
+
+/** @param {Work} work Another field has come into hand. */
+function turnTo(work) {
+  fieldInView = work.target.field;
+  selection.reset();
+  const boxes = marked(work);
+  if (boxes.length > 0) view.reveal(hull(boxes));
+  element(`[data-field="${setup.fields.indexOf(work.field)}"]`).scrollIntoView({
+    block: "nearest",
+  });
+}
+
+/** @param {Work} work The boxes of the span in hand, or else of the rival answers. */
+function marked(work) {
+  const rivals = work.sheet.candidates.flatMap((rival) => own(rival, work.field.name)?.spans ?? []);
+  return [work.span, ...rivals].flatMap((span) => boxesOf(span, work.sheet.words));
+}
+
+function following() {
+  const token = desk.work?.sheet.following ?? desk.next;
+  return token === desk.work?.sheet.token ? null : token;
+}
+
+/** @param {Work} work */
+const uncited = (work) => work.present.filter(({ name }) => !work.answer.get(name)?.evidence);
+
+/** @param {Work} work @returns {boolean} False, after saying why, if a field is undecided. */
+function isComplete(work) {
+  const [missing] = work.undecided;
+  if (!missing) return true;
+  work.aim(missing.name);
+  desk.warn(sentence("missing").replace("{field}", () => missing.name));
+  return false;
+}
+
+/** @param {Work} work Save, unless there is evidence still to mark. */
+function confirm(work) {
+  if (!isComplete(work)) return;
+  if (work.citing && !work.entry?.evidence) work.select([], "replace");
+  const [next] = setup.evidence ? uncited(work) : [];
+  if (!next) return void desk.save();
+  work.citing = true;
+  work.aim(next.name);
+}
+
+/** @param {Work} work */
+function toggleCiting(work) {
+  if (!work.citing && !(isComplete(work) && work.present.length > 0)) return;
+  work.citing = !work.citing;
+  selection.reset();
+  work.aim((work.present.includes(work.field) ? work.field : work.present[0]).name);
+}
+
+/** @type {(work: Work, place: number) => void} The last dispute on a page also saves it. */
+function take(work, place) {
+  work.put(work.sheet.candidates[place][work.field.name]);
+  if (work.undecided.length > 0) work.aim(work.undecided[0].name);
+  else if (work.sheet.state === "disputed") desk.save();
+}
+
+/** @type {(action: (work: Work) => unknown) => () => void} Does nothing while a page is saved. */
+const withWork = (action) => () => {
+  const work = current();
+  if (work) action(work);
+};
+
+/** @param {"flag" | "skip"} kind */
+function askForNote(kind) {
+  const dialog = /** @type {HTMLDialogElement} */ (element(`#${kind}-dialog`));
+  const note = input(`#${kind}-dialog input`);
+  [note.value, dialog.returnValue] = [desk.note, ""];
+  dialog.onclose = () => {
+    const answer = dialog.returnValue;
+    if (answer) desk.remark(answer === "flag", answer === "unflag" ? "" : note.value.trim());
+    if (answer === "skip") desk.save({ skipped: true });
+    frame.focus();
+  };
+  dialog.showModal();
+}
+
+/** @type {Record<string, () => unknown>} By the id of the button, whose `data-key` is its key. */
+const actions = {
+  save: withWork(confirm),
+  absent: withWork((work) => {
+    work.markAbsent();
+    if (work.undecided.length > 0) work.aim(work.undecided[0].name);
+  }),
+  unreadable: withWork((work) => work.toggleUnreadable()),
+  another: withWork((work) => work.begin("spans")),
+  secondary: withWork((work) => work.begin("secondary")),
+  clear: withWork((work) => {
+    const { drawn } = overlay.gesture;
+    if (drawn) work.replaceBox(drawn, null);
+    else work.clear();
+  }),
+  draw: withWork(() => {
+    selection.drawing = !selection.drawing;
+    render();
+  }),
+  cite: withWork(toggleCiting),
+  undo: withWork((work) => work.undo()),
+  redo: withWork((work) => work.redo()),
+  flag: withWork(() => askForNote("flag")),
+  skip: withWork(() => askForNote("skip")),
+  previous: () => desk.go(desk.work?.sheet.previous ?? null),
+  following: () => desk.go(following()),
+  last: () => desk.go(lastShown),
+  again: () => desk.start(),
+  restore: () => desk.restore(),
+  discard: () => desk.discard(),
+  larger: () => view.zoomBy(1.3),
+  smaller: () => view.zoomBy(1 / 1.3),
+  fit: () => {
+    if (view.fitted === fit) fit = fit === "page" ? "width" : "page";
+    view.fit(fit);
+  },
+};
+
+root.addEventListener("click", ({ target, detail }) => {
+  const button = target instanceof Element ? target.closest("button") : null;
+  if (!button) return;
+  const { field, kind, index, place } = button.dataset;
+  const work = current();
+  if (work && field) work.aim(setup.fields[Number(field)].name);
+  if (work && kind) work.aim(work.target.field, /** @type {Kind} */ (kind), Number(index));
+  if (work && place) take(work, Number(place));
+  own(actions, button.id)?.();
+  if (detail > 0 && !document.querySelector("dialog[open]")) frame.focus();
+});
+
+boxText.addEventListener("focus", () => {
+  typing = false;
+});
+boxText.addEventListener("input", () => {
+  const { drawn } = overlay.gesture;
+  if (!drawn) return;
+  overlay.gesture.drawn = { ...drawn, text: boxText.value };
+  current()?.replaceBox(drawn, overlay.gesture.drawn, { merge: typing });
+  typing = true;
+});
+boxText.addEventListener("keydown", (event) => {
+  if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
+  event.preventDefault();
+  frame.focus();
+});
+
+/** @type {(dx: number, dy: number, extend: boolean) => () => void} */
+const arrow = (dx, dy, extend) =>
+  withWork((work) => {
+    const { drawn } = overlay.gesture;
+    if (drawn) return selection.nudge(work, drawn, dx, dy, { extend });
+    selection.step(work, dx, dy, { extend });
+    write(element("#spoken"), work.sheet.words[overlay.gesture.cursor ?? -1]?.text ?? "");
+    frame.focus();
+  });
+
+for (const [name, [dx, dy]] of Object.entries({
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+})) {
+  const pan = () => view.panBy(-80 * dx, -80 * dy);
+  const [move, extend] = [arrow(dx, dy, false), arrow(dx, dy, true)];
+  onKeys({ [name]: move, [`Shift+${name}`]: extend, [`Mod+${name}`]: pan }, { repeat: true });
+}
+
+onKeys({
+  Space: withWork((work) => overlay.gesture.cursor !== null && work.toggle(overlay.gesture.cursor)),
+  KeyQ: withWork((work) => work.aimAtNext(-1)),
+  KeyW: withWork((work) => work.aimAtNext(1)),
+  KeyC: withWork((work) => work.aimAtNextSpan()),
+  KeyZ: withWork((work) => marked(work).length > 0 && view.focusOn(hull(marked(work)))),
+  KeyG: () => element("#guideline").toggleAttribute("open"),
+  "Shift+KeyB": withWork((work) => work.citing || selection.placeBox(work)),
+  Escape: () => {
+    selection.reset();
+    render();
+  },
+});
+
+desk.start();

@@ -1,0 +1,22 @@
+/** Reaching the elements, and through them the sentences, that the template provides. */
+
+/** @type {(selector: string, within?: ParentNode) => HTMLElement} */
+export const element = (selector, within = document) =>
+  /** @type {HTMLElement} */ (within.querySelector(selector));
+
+/** @type {(selector: string) => HTMLInputElement} */
+export const input = (selector) => /** @type {HTMLInputElement} */ (element(selector));
+
+/** @type {(selector: string) => HTMLElement} A fresh copy of a template's element. */
+export const copyOf = (selector) =>
+  /** @type {HTMLElement} */ (
+    /** @type {HTMLTemplateElement} */ (element(selector)).content.children[0].cloneNode(true)
+  );
+
+/** @type {(name: string) => string} */
+export const sentence = (name) => element(`[data-says="${name}"]`).textContent ?? "";
+
+/** @type {(target: HTMLElement, text: string) => void} Text that is the same costs no layout. */
+export function write(target, text) {
+  if (target.textContent !== text) target.textContent = text;
+}

@@ -1,0 +1,58 @@
+/** The pages that the server holds for this person, with the next one loaded ahead. */
+
+import { RequestError, request } from "../http.js";
+
+/** @import { Queue, Sheet } from "./types.js" */
+/** @typedef {{sheet: Sheet, image: HTMLImageElement}} Loaded */
+
+export class Stack {
+  /** @type {Queue} */
+  queue = { current: null, upcoming: null, done: 0, left: 0, guideline: 0 };
+  /** @type {{token: string, loading: Promise<Loaded | null>} | null} */
+  #ahead = null;
+  #url;
+
+  /** @param {string} url */
+  constructor(url) {
+    this.#url = url;
+  }
+
+  async claim() {
+    this.queue = await request(this.#url, {});
+  }
+
+  /** @type {(token: string, submission: object) => Promise<void>} Resolves once it is on disk. */
+  async save(token, submission) {
+    this.queue = await request(`${this.#url}/${token}`, submission);
+  }
+
+  /** @param {string} token */
+  async load(token) {
+    const ahead = this.#ahead?.token === token ? this.#ahead.loading : null;
+    if (ahead) this.#ahead = null;
+    return (await ahead) ?? this.#fetch(token);
+  }
+
+  /** @param {string} shown The token of the page in view. */
+  loadAhead(shown) {
+    const token = shown === this.queue.current ? this.queue.upcoming : this.queue.current;
+    if (!token || token === this.#ahead?.token) return;
+    this.#ahead = { token, loading: this.#fetch(token).catch(() => null) };
+  }
+
+  /** @type {(token: string) => Promise<Loaded>} */
+  async #fetch(token) {
+    const url = `${this.#url}/${encodeURIComponent(token)}`;
+    const image = new Image();
+    const arrived = new Promise((resolve) => {
+      image.addEventListener("load", () => resolve(true));
+      image.addEventListener("error", () => resolve(false));
+    });
+    image.src = `${url}/image`;
+    const sheet = await request(url);
+    if (!(await arrived)) throw new RequestError(document.body.dataset.unreachable ?? "", 0);
+    // Decoding ahead is only a head start, which browsers refuse for very large scans.
+    await image.decode().catch(() => {});
+    return { sheet, image };
+  }
+}

@@ -1,0 +1,36 @@
+/** Work that the server has not acknowledged, kept in the browser across reloads and failures. */
+
+/** @import { Submission } from "./types.js" */
+
+const PREFIX = "blindmark:annotation:";
+
+/** @type {Map<string, Submission>} What the browser's storage refused to hold. */
+const inMemory = new Map();
+
+addEventListener("beforeunload", (event) => {
+  if (inMemory.size > 0) event.preventDefault();
+});
+
+/** @type {(token: string, submission: Submission) => void} */
+export function keep(token, submission) {
+  try {
+    localStorage.setItem(PREFIX + token, JSON.stringify(submission));
+    inMemory.delete(token);
+  } catch {
+    inMemory.set(token, submission);
+  }
+}
+
+/** @type {(token: string) => Submission | null} */
+export function recall(token) {
+  try {
+    return inMemory.get(token) ?? JSON.parse(localStorage.getItem(PREFIX + token) ?? "null");
+  } catch {
+    return null;
+  }
+}
+
+/** @param {string} token */
+export function forget(token) {
+  if (recall(token) && !inMemory.delete(token)) localStorage.removeItem(PREFIX + token);
+}
