@@ -2,17 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 
 from torch import Tensor
 
 from xai_core.kie.attributions import Attributor
 from xai_core.kie.faithfulness import measure_faithfulness
-from xai_core.kie.measurements import Measurement
+from xai_core.kie.measurements import FieldResult, Measurement
 from xai_core.kie.modalities import measure_modalities
 from xai_core.kie.options import Protocol
 from xai_core.kie.pages import Page, Span, Truth, check_truth
-from xai_core.kie.predictions import Prediction, decode, read
+from xai_core.kie.predictions import decode, read
 from xai_core.kie.prior import Places
 from xai_core.kie.probes import Probe
 from xai_core.kie.ranking import WordScores
@@ -21,21 +20,6 @@ from xai_core.kie.shortcuts import frozen, onednn_linears
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.units import Units
 from xai_core.kie.windows import Window, window_for, windows_of
-
-
-@dataclass(frozen=True)
-class FieldResult:
-    """`evidence` explains the predicted span, by method, and owes nothing to the gold.
-
-    `measurements` are of the gold span's attributions. Those are not given out, since on a wrong
-    prediction they would point at the right answer. `skipped` says why a present field has no
-    measurements: "no_window" holds its span, or OCR found "no_words" of it.
-    """
-
-    prediction: Prediction
-    evidence: Mapping[str, WordScores]
-    measurements: list[Measurement]
-    skipped: str | None = None
 
 
 def evaluate(

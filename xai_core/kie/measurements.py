@@ -1,6 +1,11 @@
-"""One figure about one field of one page."""
+"""What is found out about one field of one page."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
+
+from xai_core.kie.ranking import WordScores
+from xai_core.kie.spans import Prediction
 
 
 class Measurement(NamedTuple):
@@ -15,3 +20,18 @@ class Measurement(NamedTuple):
     condition: str
     metric: str
     value: float
+
+
+@dataclass(frozen=True)
+class FieldResult:
+    """`evidence` explains the predicted span, by method, and owes nothing to the gold.
+
+    `measurements` are of the gold span's attributions. Those are not given out, since on a wrong
+    prediction they would point at the right answer. `skipped` says why a present field has no
+    measurements: "no_window" holds its span, or OCR found "no_words" of it.
+    """
+
+    prediction: Prediction
+    evidence: Mapping[str, WordScores]
+    measurements: list[Measurement]
+    skipped: str | None = None

@@ -70,8 +70,8 @@ def shares(subwords: Sequence[Subword], morphemes: Sequence[Morpheme]) -> NDArra
     return np.asarray(common / common.sum(1, keepdims=True))
 
 
-def corpus_statistics(tagger: Tagger, pages: Iterable[Page]) -> dict[str, float]:
-    """Counts of units on the Korean pages, and §3.2's shares; empty if no page is Korean."""
+def count_units(tagger: Tagger, pages: Iterable[Page]) -> Counter[str]:
+    """What `corpus_statistics` takes, from the Korean pages. Counts can be added together."""
     counts: Counter[str] = Counter()
     for page in filter(is_korean, pages):
         for word, subwords in zip(page.words, split_words(tagger, page.words), strict=True):
@@ -82,12 +82,4 @@ def corpus_statistics(tagger: Tagger, pages: Iterable[Page]) -> dict[str, float]
             counts.update(words=1, subwords=len(subwords), morphemes=len(morphemes))
             counts.update(crossing=crossing, crossed=int(crossing > 0))
             counts.update(split=int((touching.sum(0) > 1).sum()))
-    if not counts:
-        return {}
-    return {
-        **{unit: counts[unit] for unit in ("words", "subwords", "morphemes")},
-        "crossing_subwords": counts["crossing"] / counts["subwords"],
-        "words_with_crossing": counts["crossed"] / counts["words"],
-        "split_morphemes": counts["split"] / counts["morphemes"],
-        **{kind: counts[kind] / counts["morphemes"] for kind in ("content", "functional", "mixed")},
-    }
+    return counts

@@ -15,6 +15,7 @@ METHODS = (
     "random",
     "position_prior",
 )
+CONTROLS = ("random", "position_prior")
 LEVELS = ("subword", "morpheme", "word")
 STRATEGIES = ("mask", "delete", "substitute")
 KS = (1, 3, 5, 10)

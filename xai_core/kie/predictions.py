@@ -1,53 +1,16 @@
-"""A model's spans for each field of a page, and how they compare with the gold."""
+"""Reading a page with a model, and turning its tags into each field's spans."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from math import exp
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from xai_core.kie.pages import Gold, Page, Span, joined
+from xai_core.kie.pages import Page, Span, joined
 from xai_core.kie.shortcuts import frozen, onednn_linears
+from xai_core.kie.spans import Prediction
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.windows import Window, windows_of
-
-
-class Overlap(NamedTuple):
-    """Word counts behind precision, recall and exact match (Table 3)."""
-
-    shared: int
-    predicted: int
-    gold: int
-
-    @property
-    def exact(self) -> bool:
-        return self.shared == self.predicted == self.gold
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """A field's candidate spans, most confident first; all count if the field is `multiple`.
-
-    `confidence` is in the answer: the span if there is one, and otherwise the field's absence.
-    """
-
-    candidates: tuple[Span, ...]
-    confidence: float
-    multiple: bool = False
-
-    @property
-    def span(self) -> Span:
-        return joined(self.candidates if self.multiple else self.candidates[:1])
-
-    def overlap(self, gold: Gold) -> Overlap:
-        """Words of the field's secondary spans are neither right nor wrong, so are passed over."""
-        wanted = set(gold.words)
-        ignored = set(joined(gold.secondary)) - wanted
-        spans = [kept for span in self.candidates if (kept := list(set(span) - ignored))]
-        found = set(joined(spans if self.multiple else spans[:1]))
-        return Overlap(len(found & wanted), len(found), len(wanted))
 
 
 def predict(tagger: Tagger, page: Page, *, multiple: Collection[str] = ()) -> dict[str, Prediction]:

@@ -8,8 +8,8 @@ from xai_core.kie import Gold, Page, Protocol, plausibility
 from xai_core.kie.faithfulness import perturbations
 from xai_core.kie.modalities import interventions
 from xai_core.kie.perturbations import Perturbation, Perturber
-from xai_core.kie.predictions import Prediction
 from xai_core.kie.regions import measure_plausibility
+from xai_core.kie.spans import Prediction
 from xai_core.kie.windows import windows_of
 
 EDGES = st.lists(st.integers(0, 20), min_size=2, max_size=2, unique=True).map(sorted)

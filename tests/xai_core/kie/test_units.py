@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.xai_core.kie.tiny import needs_mecab, page_of, tagger_of
 from xai_core.errors import XaiError
-from xai_core.kie import Page, Protocol, Tagger, corpus_statistics, options
+from xai_core.kie import Page, Protocol, Tagger, corpus_statistics, count_units, options
 from xai_core.kie.morphemes import morphemes_of
 from xai_core.kie.units import Attribution, Units
 from xai_core.kie.windows import window_for, windows_of
@@ -43,7 +43,7 @@ def test_the_papers_example_with_its_own_tokenizer():
     attribution = Attribution(np.array([1.0, 2, 4, 8, 16]), "subword")
     assert Units(window).aggregate(attribution, "morpheme")[0].tolist() == [3, 2, 2, 16, 8]
     assert Units(window).aggregate(attribution, "functional")[0].tolist() == [8]
-    assert corpus_statistics(tagger, [page, page_of("not korean")]) == {
+    assert corpus_statistics(count_units(tagger, [page, page_of("not korean")])) == {
         "words": 1,
         "subwords": 5,
         "morphemes": 5,

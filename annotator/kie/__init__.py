@@ -1,0 +1,1 @@
+"""Layout models that extract fields, and the runs that explain them."""

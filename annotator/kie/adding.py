@@ -1,0 +1,57 @@
+"""The job that copies someone's own fine-tuned checkpoints into the home."""
+
+from typing import Any
+
+from annotator.annotation.design import design_of
+from annotator.errors import UserError
+from annotator.jobs.steps import Work
+from annotator.kie.checkpoints import scratch_folder, store_checkpoints
+from annotator.kie.examples import (
+    gold_of,
+    identity,
+    library_page,
+    loaded_pages,
+    multiple_fields,
+    study_of,
+)
+from annotator.kie.operations import register
+from assessment.language import gettext as _
+from xai_core.kie.loading import load_tagger
+from xai_core.kie.prior import mean_places
+
+
+def perform(work: Work) -> None:
+    sources = work.params["sources"]
+    fields: list[str] = []
+    with scratch_folder(work.home) as folder:
+        for seed, source in enumerate(sources, 1):
+            tagger = load_tagger(source)
+            fields = fields or tagger.fields
+            if set(fields) != set(tagger.fields):
+                raise UserError(_("%(name)s has other fields than the first model.", name=source))
+            tagger.save(folder / str(seed))
+            work.report(seed / (len(sources) + 1))
+        file = store_checkpoints(work.home, folder)
+    known = {
+        "base": ", ".join(sources),
+        "seeds": list(range(1, len(sources) + 1)),
+        "fields": fields,
+    }
+    known |= _about_training(work)
+    with work.finish() as session:
+        register(session, work.params["name"], file, known)
+
+
+def _about_training(work: Work) -> dict[str, Any]:
+    """What the study that the model was trained on tells, if one was named."""
+    if work.params["study_id"] is None:
+        return {"multiple": [], "places": {}, "trained_on": []}
+    with work.home.session() as session:
+        study = study_of(session, work.params["study_id"])
+        gold = gold_of(session, study)
+    examples = ((library_page(page), gold[page.id]) for page in loaded_pages(work.home, gold))
+    return {
+        "multiple": multiple_fields(design_of(study)),
+        "places": mean_places(examples),
+        "trained_on": [identity(page) for page in loaded_pages(work.home, gold)],
+    }

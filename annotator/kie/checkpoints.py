@@ -1,0 +1,46 @@
+"""A model's checkpoints, one for each seed, kept as one archive in the file store."""
+
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from annotator.home import Home
+from annotator.runs.tables import Model
+
+
+@contextmanager
+def scratch_folder(home: Home) -> Iterator[Path]:
+    """On the home's disk, as the system's temporary folder may be too small for weights."""
+    home.cache.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=home.cache, ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+def store_checkpoints(home: Home, folder: Path) -> str:
+    """Archive the seeds' folders. Dates are left out, so that equal weights hash alike."""
+    with scratch_folder(home) as scratch:
+        with zipfile.ZipFile(scratch / "model.zip", "w") as archive:
+            for path in sorted(folder.glob("*/*")):
+                entry = zipfile.ZipInfo(path.relative_to(folder).as_posix())
+                with path.open("rb") as source, archive.open(entry, "w", force_zip64=True) as copy:
+                    shutil.copyfileobj(source, copy)
+        return home.files.copy(scratch / "model.zip")
+
+
+def checkpoint_folders(home: Home, model: Model) -> dict[int, Path]:
+    """Hugging Face folders by seed, unpacked on first use."""
+    folder = home.cache / "kie" / model.digest
+    if not folder.exists() and model.file:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with (
+            scratch_folder(home) as scratch,
+            zipfile.ZipFile(home.files.path(model.file)) as packed,
+        ):
+            packed.extractall(scratch / "model")
+            # Another worker may have unpacked it meanwhile.
+            with suppress(OSError):
+                (scratch / "model").rename(folder)
+    return {seed: folder / str(seed) for seed in model.source["seeds"]}

@@ -1,0 +1,70 @@
+"""Paired contrasts between methods, and the cases where the two axes disagree (§4.3, §4.5)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annotator.kie.cells import Contrast, Table
+from assessment.figures import PAIRS, Figure
+from assessment.intervals import estimate, tally
+from assessment.language import gettext as _
+from xai_core.kie.options import CONTROLS, METHODS
+
+INSTANCE = ["seed", "page_id", "field"]
+_CASES_SHOWN = 5
+
+
+def contrasts(frame: pd.DataFrame, metrics: Sequence[str]) -> list[dict[str, Any]]:
+    """Each method less each control, and Integrated Gradients less rollout, as in the paper."""
+    methods = {
+        str(name): rows.set_index(INSTANCE) for name, rows in frame.groupby("method", sort=False)
+    }
+    pairs = [
+        (method, control) for control in CONTROLS for method in methods if method not in CONTROLS
+    ]
+    pairs += [("integrated_gradients", "rollout_first"), ("integrated_gradients", "rollout_span")]
+    return [
+        {"method": method, "against": other}
+        | {name: _contrast(methods[method][name] - methods[other][name]) for name in metrics}
+        for method, other in pairs
+        if method in methods and other in methods
+    ]
+
+
+def _contrast(differences: "pd.Series[float]") -> Contrast | None:
+    """All seeds' differences on a page stay together, so the interval is over pages."""
+    known = differences.dropna()
+    if known.empty:
+        return None
+    pages = tally(known.index.get_level_values("page_id"), known, np.ones(len(known)))
+    blank = Figure(None, len(known), PAIRS)
+    figure = estimate(pages, lambda totals: totals[:, 0] / totals[:, 1], blank, bootstrap=True)
+    return Contrast(figure, known.groupby("seed").mean().tolist())
+
+
+def divergence_table(both: pd.DataFrame) -> Table:
+    """For the first seed and the first method that is no control. `both` holds both axes."""
+    usual = [method for method in METHODS if method not in CONTROLS]
+    method = next((method for method in usual if method in set(both["method"])), "")
+    cases = both[both["method"] == method].dropna(subset=["iou@5", "aopc"])
+    cases = cases[cases["seed"].isin(cases["seed"].head(1))]
+    on_value = cases["hit@1"] == 1
+    plausible = cases[on_value & (cases["aopc"] < 0.05)].sort_values("aopc")
+    faithful = cases[~on_value & (cases["iou@5"] < 0.1) & (cases["aopc"] > 0.5)]
+    kinds = {"plausible_only": plausible, "faithful_only": faithful.sort_values("aopc")[::-1]}
+    columns = ["page", "page_id", "field", "method", "hit@1", "iou@5", "aopc"]
+    rows = [
+        {"case": kind} | {str(key): value for key, value in row.items()}
+        for kind, found in kinds.items()
+        for row in found[columns].head(_CASES_SHOWN).to_dict("records")
+    ]
+    note = _(
+        "The clearest of the first seed's %(all)d cases. %(plausible)d point at the value with an "
+        "AOPC under 0.05; %(faithful)d miss it, with an IoU@5 under 0.1 and an AOPC over 0.5.",
+        all=len(cases),
+        plausible=len(plausible),
+        faithful=len(faithful),
+    )
+    return Table("divergence", _("Where the two axes disagree"), note, rows)

@@ -1,0 +1,83 @@
+"""A run's predictions as an annotation study's drafts: the review queue of KoDocXAI §5."""
+
+from collections import defaultdict
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator.annotation.answers import FieldDraft, Span
+from annotator.annotation.design import design_of
+from annotator.annotation.drafts import store_predictions
+from annotator.errors import ConflictError, UserError
+from annotator.kie.examples import multiple_fields, require_annotation
+from annotator.kie.operations import check_fields, spelled
+from annotator.runs.tables import Explanation, Run, RunPage
+from annotator.studies.tables import Study
+from assessment.language import gettext as _
+from xai_core.kie.options import CONTROLS, METHODS
+from xai_core.kie.ranking import top_words
+
+EVIDENCE_WORDS = 5
+
+
+def methods_of(session: Session, run: Run) -> list[str]:
+    """The run's methods in the usual order, and imported ones after them."""
+    found = set(session.scalars(select(Explanation.method).filter_by(run_id=run.id).distinct()))
+    return [method for method in METHODS if method in found] + sorted(found.difference(METHODS))
+
+
+def use_as_drafts(session: Session, run: Run, study: Study, *, method: str | None = None) -> int:
+    """Give the study the run's predictions, with `method`'s evidence. Returns how many pages."""
+    require_annotation(study)
+    if run.kind != "kie" or run.state != "done":
+        raise ConflictError(_("Drafts come from a KIE run that has finished."))
+    evidence = _evidence(session, run, method)
+    pages = session.execute(select(RunPage.page_id, RunPage.summary).filter_by(run_id=run.id)).all()
+    fields = list(dict.fromkeys(field for _page, summary in pages for field in summary["fields"]))
+    check_fields(fields, study)
+    design = design_of(study)
+    names, multiple = spelled(fields, design.names), multiple_fields(design)
+    drafts = {
+        page_id: {
+            names[field]: _draft(shown, evidence[page_id, field], names[field] in multiple)
+            for field, shown in summary["fields"].items()
+            # An imported file that marks no prediction does not say that the field is absent.
+            if names[field] in design.names and (shown["span"] or run.model)
+        }
+        for page_id, summary in pages
+    }
+    return store_predictions(session, study, drafts, source=run.name)
+
+
+def _evidence(session: Session, run: Run, method: str | None) -> dict[tuple[int, str], list[int]]:
+    """A control explains nothing, so is never offered to annotators as evidence."""
+    known = [each for each in methods_of(session, run) if each not in CONTROLS]
+    if method and method not in known:
+        choices = ", ".join(known) or _("none")
+        raise UserError(_("The run's methods that give evidence are: %(names)s.", names=choices))
+    query = select(Explanation.page_id, Explanation.target, Explanation.data)
+    query = query.filter_by(run_id=run.id, method=method or next(iter(known), ""))
+    cues = {
+        (page_id, field): strongest(data["scores"])
+        for page_id, field, data in session.execute(query)
+    }
+    return defaultdict(list, cues)
+
+
+def strongest(scores: list[Any]) -> list[int]:
+    return [word for word in top_words(scores, EVIDENCE_WORDS) if scores[word] > 0]
+
+
+def _draft(shown: dict[str, Any], cues: list[int], multiple: bool) -> FieldDraft:
+    if not shown["span"]:
+        return FieldDraft(status="absent", confidence=shown["confidence"])
+    spans = tuple(Span(words=words) for words in shown["candidates"])
+    values = len(spans) if multiple else 1
+    return FieldDraft(
+        status="ok",
+        spans=spans[:values],
+        secondary=spans[values:],
+        confidence=shown["confidence"],
+        cues=tuple(cues),
+    )

@@ -1,0 +1,63 @@
+"""One page of a run as the organiser sees it: a field's prediction, gold and evidence."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from annotator.pages.tables import Page
+from annotator.pages.words import Word
+from annotator.runs.tables import Explanation, RunPage
+from xai_core.kie.ranking import WordScores, top_words
+
+
+class Mark(NamedTuple):
+    """`strength` is the score as a share of the best word's."""
+
+    word: Word
+    score: float
+    strength: float
+
+
+@dataclass(frozen=True)
+class Evidence:
+    page: Page
+    words: list[Word]
+    fields: dict[str, dict[str, Any]]
+    field: str
+    methods: list[str]
+    explanation: Explanation | None
+    marks: list[Mark]
+    previous: int | None
+    following: int | None
+
+
+def evidence_of(
+    session: Session, run_page: RunPage, field: str | None, method: str | None
+) -> Evidence:
+    """A field or method that the page lacks gives way to its first."""
+    run_id, page = run_page.run_id, session.get_one(Page, run_page.page_id)
+    fields = run_page.summary["fields"]
+    field = field if field and field in fields else next(iter(fields))
+    query = select(Explanation).filter_by(run_id=run_id, page_id=page.id, target=field)
+    explanations = {each.method: each for each in session.scalars(query.order_by(Explanation.id))}
+    explanation = explanations.get(method or "") or next(iter(explanations.values()), None)
+    words, of_run = page.words, RunPage.run_id == run_id
+    return Evidence(
+        page,
+        words,
+        fields,
+        field,
+        list(explanations),
+        explanation,
+        _marks(words, explanation.data["scores"]) if explanation else [],
+        session.scalar(select(func.max(RunPage.page_id)).where(of_run, RunPage.page_id < page.id)),
+        session.scalar(select(func.min(RunPage.page_id)).where(of_run, RunPage.page_id > page.id)),
+    )
+
+
+def _marks(words: list[Word], scores: WordScores) -> list[Mark]:
+    """The words that speak for the prediction, best first."""
+    ranked = [(words[at], score) for at in top_words(scores) if (score := scores[at] or 0) > 0]
+    return [Mark(word, score, score / ranked[0][1]) for word, score in ranked]

@@ -1,0 +1,78 @@
+"""Stored pages and answers, in the form that the library takes."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from sqlalchemy.orm import Session, undefer
+
+from annotator.annotation.answers import FieldAnswer
+from annotator.annotation.design import Design
+from annotator.annotation.gold import current_gold
+from annotator.errors import UserError
+from annotator.home import Home
+from annotator.pages.tables import Page
+from annotator.studies.tables import Study
+from assessment.language import gettext as _
+from xai_core.kie import pages as library
+from xai_core.kie.pages import Gold, Truth
+
+
+def library_page(page: Page, home: Home | None = None) -> library.Page:
+    """With the image only if a home is given, since most models have no use for it."""
+    from annotator.pages.images import read_image
+
+    words = page.words
+    return library.Page(
+        [word.text for word in words],
+        [word.box for word in words],
+        (page.width, page.height),
+        read_image(home.files.path(page.image), name=page.name) if home else None,
+        page.name,
+    )
+
+
+def truth_of(answer: Mapping[str, FieldAnswer]) -> Truth:
+    """A value that is there but has no place at all says nothing about the words."""
+    return {
+        field: Gold(
+            [span.words for span in entry.spans if span.words],
+            [span.words for span in entry.secondary],
+            [drawn.box for span in entry.spans for drawn in span.boxes],
+            entry.evidence or (),
+        )
+        for field, entry in answer.items()
+        if entry.spans or entry.status == "absent"
+    }
+
+
+def study_of(session: Session, study_id: int) -> Study:
+    """The study that a job was started on."""
+    if study := session.get(Study, study_id):
+        return study
+    raise UserError(_("The study has been deleted, and its gold with it."))
+
+
+def require_annotation(study: Study) -> None:
+    if study.kind != "annotation":
+        raise UserError(_("“%(title)s” is not an annotation study.", title=study.title))
+
+
+def multiple_fields(design: Design) -> list[str]:
+    return [field.name for field in design.fields if field.multiple]
+
+
+def gold_of(session: Session, study: Study) -> dict[int, Truth]:
+    require_annotation(study)
+    return {page_id: truth_of(answer) for page_id, answer in current_gold(session, study).items()}
+
+
+def loaded_pages(home: Home, page_ids: Iterable[int]) -> Iterator[Page]:
+    """One at a time, with no transaction open while the caller works on it."""
+    for page_id in page_ids:
+        with home.session() as session:
+            page = session.get_one(Page, page_id, options=[undefer("*")])
+        yield page
+
+
+def identity(page: Page) -> str:
+    """The same for one scan in any collection, so that a copy is known as a training page."""
+    return page.origin or f"page {page.id}"

@@ -1,0 +1,75 @@
+"""A run's work on one page: the whole protocol, with each seed's checkpoint."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from annotator.annotation.design import design_of
+from annotator.home import Home
+from annotator.kie.checkpoints import checkpoint_folders
+from annotator.kie.examples import gold_of, library_page, multiple_fields, study_of
+from annotator.kie.operations import spelled
+from annotator.kie.outcomes import page_result
+from annotator.pages.tables import Page
+from annotator.runs.kinds import PageExplainer, PageResult
+from annotator.runs.tables import Run
+from xai_core.kie.evaluation import evaluate
+from xai_core.kie.loading import load_tagger
+from xai_core.kie.morphemes import count_units
+from xai_core.kie.options import Protocol
+from xai_core.kie.pages import Truth
+from xai_core.kie.prior import Places
+from xai_core.kie.taggers import Tag, Tagger
+
+
+@dataclass(frozen=True)
+class _Explainer:
+    home: Home
+    taggers: dict[int, Tagger]
+    protocol: Protocol
+    gold: dict[int, Truth]
+    places: Places
+    multiple: list[str]
+
+    def __call__(self, stored: Page, report: Callable[[float], None]) -> PageResult:
+        taggers = list(self.taggers.values())
+        page = library_page(stored, self.home if any(t.image_size for t in taggers) else None)
+        truth = self.gold.get(stored.id, {})
+        seeds = {}
+        for done, (seed, tagger) in enumerate(self.taggers.items()):
+            # A page can take minutes, so cancelling is heard at every pass through the model.
+            share = done / len(taggers)
+            with tagger.model.register_forward_pre_hook(lambda *_, share=share: report(share)):
+                seeds[seed] = evaluate(
+                    tagger,
+                    page,
+                    truth,
+                    protocol=replace(self.protocol, seed=self.protocol.seed + seed),
+                    places=self.places,
+                    multiple=self.multiple,
+                    evidence=not done,
+                )
+        result = page_result(self.home, page, truth, seeds)
+        if "morpheme" in self.protocol.levels:
+            result.summary["units"] = dict(count_units(taggers[0], [page]))
+        return result
+
+
+def page_explainer(home: Home, run: Run) -> PageExplainer:
+    assert run.model, "imported runs have no job"
+    settings, source = dict(run.settings), run.model.source
+    gold, names, multiple = {}, list(source["places"]), source["multiple"]
+    folders = checkpoint_folders(home, run.model)
+    if (study_id := settings.pop("study_id")) is None:
+        # Only the first seed is shown, and without gold the others have nothing to add.
+        folders = dict([next(iter(folders.items()))])
+    else:
+        with home.session() as session:
+            study = study_of(session, study_id)
+            gold, design = gold_of(session, study), design_of(study)
+        names, multiple = design.names, multiple_fields(design)
+    taggers = {seed: load_tagger(folder) for seed, folder in folders.items()}
+    spelling = spelled([*source["fields"], *source["places"]], names)
+    for tagger in taggers.values():
+        tagger.tags = [Tag(prefix, field and spelling[field]) for prefix, field in tagger.tags]
+    places = {spelling[field]: place for field, place in source["places"].items()}
+    return _Explainer(home, taggers, Protocol(**settings, seed=run.seed), gold, places, multiple)

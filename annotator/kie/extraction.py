@@ -1,0 +1,44 @@
+"""How well the model extracts each field, word by word (KoDocXAI Table 3)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from annotator.kie.cells import Spread, Table
+from assessment.language import gettext as _
+
+_Ratio = Callable[[Counter[str]], tuple[int, int]]
+_RATIOS: dict[str, _Ratio] = {
+    "precision": lambda sums: (sums["shared"], sums["predicted"]),
+    "recall": lambda sums: (sums["shared"], sums["gold"]),
+    "f1": lambda sums: (2 * sums["shared"], sums["predicted"] + sums["gold"]),
+    "exact_match": lambda sums: (sums["correct"], sums["n"]),
+    "spurious": lambda sums: (sums["spurious"], sums["absent"]),
+}
+
+
+def extraction_table(outcomes: Sequence[dict[str, Any]]) -> Table:
+    known = [row for row in outcomes if row["gold"] is not None]
+    fields = dict.fromkeys(row["field"] for row in known)
+    rows = [_row(field, [row for row in known if row["field"] == field]) for field in fields]
+    note = _(
+        "Words of the fields that are present; the last row pools them. "
+        "“Found though absent” is the share of absent fields for which a span is predicted."
+    )
+    return Table("extraction", _("Extraction"), note, [*rows, _row(None, known)] if rows else [])
+
+
+def _row(field: str | None, outcomes: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    seeds: dict[int, Counter[str]] = defaultdict(Counter)
+    for row in outcomes:
+        sums = seeds[row["seed"]]
+        if row["gold"]:
+            sums.update({key: int(row[key]) for key in ("shared", "predicted", "gold", "correct")})
+            sums.update(n=1)
+        else:
+            sums.update(absent=1, spurious=int(row["predicted"] > 0))
+    spreads = {
+        name: Spread.of([part / whole for part, whole in map(ratio, seeds.values()) if whole])
+        for name, ratio in _RATIOS.items()
+    }
+    return {"field": field, **spreads, "n": max(sums["n"] for sums in seeds.values())}

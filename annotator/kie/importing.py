@@ -1,0 +1,68 @@
+"""Word scores made elsewhere, as a run. With a study's gold their plausibility is measured."""
+
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from annotator.annotation.design import design_of
+from annotator.home import home_of
+from annotator.kie.examples import gold_of, library_page
+from annotator.kie.operations import check_fields, collection_of, spelled
+from annotator.kie.outcomes import page_result
+from annotator.kie.score_files import Scored, read_scores
+from annotator.kie.settings import Explaining
+from annotator.pages.operations import pages_of
+from annotator.pages.tables import Collection
+from annotator.runs.operations import create_run, store_page
+from annotator.runs.tables import Run
+from annotator.studies.tables import Study
+from annotator.validation import validate
+from assessment.tables import Table
+from xai_core.kie.measurements import FieldResult
+from xai_core.kie.pages import Page, Truth
+from xai_core.kie.spans import Prediction
+
+
+def import_scores(
+    session: Session,
+    table: Table,
+    pages: Study | Collection,
+    *,
+    name: str | None,
+    dilation: Any = None,
+) -> Run:
+    protocol = validate(Explaining, {"dilation": dilation}).protocol()
+    study = pages if isinstance(pages, Study) else None
+    gold = gold_of(session, study) if study else {}
+    collection = pages if isinstance(pages, Collection) else collection_of(session, pages)
+    scored = read_scores(table, pages_of(session, collection))
+    fields = list(dict.fromkeys(field for each in scored.values() for field in each))
+    if study:
+        check_fields(fields, study)
+    names = spelled(fields, design_of(study).names if study else [])
+    results = {}
+    for stored, by_field in scored.items():
+        page, truth = library_page(stored), gold.get(stored.id, {})
+        measured = {
+            names[field]: _result(page, truth, names[field], each, protocol.dilation)
+            for field, each in by_field.items()
+        }
+        judged = truth if any(each.marks for each in by_field.values()) else {}
+        results[stored.id] = page_result(home_of(session), page, judged, {0: measured})
+    settings = {"file": table.name, "dilation": protocol.dilation, "study_id": study and study.id}
+    run = create_run(
+        session, name=name, kind="kie", collection=collection, model=None, settings=settings
+    )
+    for page_id, result in results.items():
+        store_page(session, run.id, page_id, result)
+    return run
+
+
+def _result(page: Page, truth: Truth, field: str, scored: Scored, dilation: float) -> FieldResult:
+    from xai_core.kie.regions import measure_plausibility
+
+    prediction = Prediction((scored.span,) if scored.span else (), None)
+    measured = field in truth and measure_plausibility(
+        page, truth, field, scored.scores, dilation=dilation
+    )
+    return FieldResult(prediction, scored.scores, list(measured or ()))

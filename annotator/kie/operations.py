@@ -1,0 +1,157 @@
+"""Starting a training, the registration of a finished model, and a run. None of it needs torch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from annotator.annotation.design import design_of
+from annotator.errors import UserError
+from annotator.jobs.operations import start_job
+from annotator.jobs.tables import Job
+from annotator.kie.examples import gold_of, identity, require_annotation
+from annotator.kie.settings import Explaining, Training
+from annotator.pages.operations import find_collection, pages_of
+from annotator.pages.tables import Collection, Page
+from annotator.runs.operations import create_run, free_name, register_model, start_run
+from annotator.runs.tables import Model, Run
+from annotator.studies.tables import Study
+from annotator.validation import validate
+from assessment.language import gettext as _
+from assessment.tables import fold
+
+
+def start_training(
+    session: Session, study: Study, *, name: str | None, choices: Mapping[str, Any]
+) -> Job:
+    training = validate(Training, choices)
+    training.base = _anchored(training.base)
+    trained, held_out = split_pages(session, study, training)
+    params = {
+        "name": free_name(session, Model, name, study.title),
+        "study_id": study.id,
+        "training": training.model_dump(),
+        "trained": [page.id for page in trained],
+        "held_out": [page.id for page in held_out],
+    }
+    title = _("Training %(name)s", name=params["name"])
+    return start_job(session, "kie.training", title=title, params=params, steps=[{}])
+
+
+def split_pages(
+    session: Session, study: Study, training: Training
+) -> tuple[list[Page], list[Page]]:
+    """Pages to train on, and pages held out. The study's seed fixes the split for every model.
+
+    Weak labels come from the collection's pages that have no gold, and all gold is held out.
+    """
+    gold = gold_of(session, study)
+    pages = sorted(pages_of(session, collection_of(session, study)), key=lambda page: page.name)
+    held_out = [page for page in pages if page.id in gold]
+    if training.labels == "gold":
+        if len(held_out) < 2:
+            raise UserError(_("Training on gold needs at least two pages that have gold."))
+        pages = list(held_out)
+        count = min(max(round(training.held_out * len(pages)), 1), len(pages) - 1)
+        held_out = Random(study.seed).sample(pages, count)
+    elif not design_of(study).rules:
+        raise UserError(_("Weak labels need label rules, and the study's fields have none."))
+    unseen = set(map(identity, held_out))
+    trained = [page for page in pages if identity(page) not in unseen]
+    if not trained:
+        raise UserError(_("Every page is held out for evaluation. Import more to train on."))
+    return trained, held_out
+
+
+def start_adding(
+    session: Session, sources: Sequence[str], *, name: str | None, trained_on: Study | None
+) -> Job:
+    """Copy fine-tuned checkpoints into the home as one model, each standing for a seed."""
+    if not sources:
+        raise UserError(_("Give a hub name or a folder."))
+    if trained_on:
+        require_annotation(trained_on)
+    params = {
+        "name": free_name(session, Model, name, Path(sources[0]).name or sources[0]),
+        "sources": [_anchored(source) for source in sources],
+        "study_id": trained_on and trained_on.id,
+    }
+    title = _("Adding %(name)s", name=params["name"])
+    return start_job(session, "kie.adding", title=title, params=params, steps=[{}])
+
+
+def _anchored(source: str) -> str:
+    """A folder by its whole path, since a worker may run elsewhere; a hub name as it is."""
+    folder = Path(source).expanduser()
+    return str(folder.resolve()) if folder.exists() else source
+
+
+def register(session: Session, name: str, file: str, source: dict[str, Any]) -> Model:
+    """The name is numbered if another model took it while this one was being made."""
+    name = free_name(session, Model, None, name)
+    digest = Path(file).stem
+    return register_model(session, name=name, kind="kie", digest=digest, source=source, file=file)
+
+
+def collection_of(session: Session, study: Study) -> Collection:
+    return find_collection(session, design_of(study).collection)
+
+
+def start_explaining(
+    session: Session,
+    model: Model,
+    pages: Study | Collection,
+    *,
+    name: str | None,
+    choices: Mapping[str, Any],
+) -> Run:
+    """Measure on a study's gold pages that the model has not seen, or just explain a collection."""
+    protocol = asdict(validate(Explaining, choices).protocol())
+    seed = protocol.pop("seed")
+    study = pages if isinstance(pages, Study) else None
+    page_ids = _unseen_gold(session, model, study) if study else None
+    run = create_run(
+        session,
+        name=name,
+        kind="kie",
+        collection=pages if isinstance(pages, Collection) else collection_of(session, pages),
+        model=model,
+        settings=protocol | {"study_id": study and study.id},
+        seed=seed,
+    )
+    start_run(session, run, page_ids)
+    return run
+
+
+def _unseen_gold(session: Session, model: Model, study: Study) -> list[int]:
+    gold = gold_of(session, study)
+    check_fields(model.source["fields"], study)
+    seen = set(model.source["trained_on"])
+    pages = pages_of(session, collection_of(session, study))
+    unseen = [page.id for page in pages if page.id in gold and identity(page) not in seen]
+    if not unseen:
+        message = _(
+            "“%(title)s” has no gold on pages that the model was not trained on.", title=study.title
+        )
+        raise UserError(message)
+    return unseen
+
+
+def spelled(fields: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+    """Each field as `names` spell it, if they have it: a model's TOTAL is a study's total."""
+    known = {fold(name): name for name in names}
+    return {field: field if field in names else known.get(fold(field), field) for field in fields}
+
+
+def check_fields(fields: Sequence[str], study: Study) -> None:
+    names = design_of(study).names
+    if set(names).isdisjoint(spelled(fields, names).values()):
+        message = _(
+            "None of the fields %(fields)s is among the study's: %(names)s.",
+            fields=", ".join(fields),
+            names=", ".join(names),
+        )
+        raise UserError(message)

@@ -1,0 +1,123 @@
+"""What a run stores about a page.
+
+Explanations of the predicted spans go into the table that rating studies draw from. Figures about
+the gold spans go into a file of the page's own, which only the organiser's tables read.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from annotator.home import Home
+from annotator.runs.kinds import PageResult
+from annotator.runs.tables import Explanation
+from assessment.values import value_norm
+from xai_core.kie.measurements import FieldResult, Measurement
+from xai_core.kie.pages import Gold, Page, Truth, joined
+from xai_core.kie.ranking import WordScores
+from xai_core.kie.spans import Prediction
+
+PLAUSIBILITY = ("iou@1", "iou@5", "f1@5", "hit@1")
+FAITHFULNESS = ("comp@10", "suff@10", "aopc")
+
+
+def outcome(seed: int, field: str, prediction: Prediction, gold: Gold | None) -> dict[str, Any]:
+    """One row behind Table 3. `gold` counts words: 0 if the field is absent, None if unknown."""
+    row: dict[str, Any] = {"seed": seed, "field": field, "gold": None}
+    if gold and (gold.words or not gold.drawn):
+        overlap = prediction.overlap(gold)
+        row |= overlap._asdict() | {"correct": overlap.exact}
+    return row
+
+
+def is_correct(page: Page, prediction: Prediction, gold: Gold | None) -> bool | None:
+    """As a rater would judge the shown value. Another copy's different value is neither."""
+    if gold is None:
+        return None
+    span = prediction.span
+    if not gold.drawn and value_norm(page.text(span)) == value_norm(page.text(gold.words)):
+        return bool(span) == bool(gold.words)
+    return None if span and set(span) <= set(joined(gold.secondary)) else False
+
+
+def page_result(
+    home: Home, page: Page, truth: Truth, seeds: Mapping[int, Mapping[str, FieldResult]]
+) -> PageResult:
+    """Predictions and explanations are the first seed's, and figures every seed's.
+
+    `truth` judges the predictions, so is empty where it is not known what was predicted.
+    """
+    first = next(iter(seeds.values()))
+    explanations = [
+        _explanation(page, field, result, method, scores, truth.get(field))
+        for field, result in first.items()
+        for method, scores in result.evidence.items()
+    ]
+    results = [(seed, *each) for seed, fields in seeds.items() for each in fields.items()]
+    outcomes, figures = [], []
+    for seed, field, result in results:
+        row = outcome(seed, field, result.prediction, truth.get(field))
+        outcomes.append(row | {"skipped": result.skipped})
+        about = {"seed": seed, "field": field, "correct": row.get("correct")}
+        figures += [about | each for each in _rows(result.measurements)]
+    summary = {
+        "fields": {
+            field: _shown(page, first[field].prediction, truth.get(field)) for field in first
+        },
+        "outcomes": outcomes,
+    }
+    file = home.files.put(json.dumps(figures).encode(), ".json") if figures else None
+    return PageResult(explanations, summary, file)
+
+
+def _shown(page: Page, prediction: Prediction, gold: Gold | None) -> dict[str, Any]:
+    return {
+        "span": prediction.span,
+        "value": page.text(prediction.span),
+        "candidates": prediction.candidates,
+        "confidence": prediction.confidence,
+        "gold": gold and gold.words,
+        "correct": is_correct(page, prediction, gold),
+    }
+
+
+def _explanation(
+    page: Page,
+    field: str,
+    result: FieldResult,
+    method: str,
+    scores: WordScores,
+    gold: Gold | None,
+) -> Explanation:
+    prediction = result.prediction
+    return Explanation(
+        method=method,
+        target=field,
+        correct=is_correct(page, prediction, gold),
+        ratable=bool(prediction.span),
+        scores={
+            each.metric: each.value
+            for each in result.measurements
+            if each.method == method
+            and each.condition in ("value", "word")
+            and each.metric in PLAUSIBILITY + FAITHFULNESS
+        },
+        data={
+            "span": prediction.span,
+            "value": page.text(prediction.span),
+            "confidence": prediction.confidence,
+            "scores": scores,
+        },
+    )
+
+
+def _rows(measurements: Sequence[Measurement]) -> list[dict[str, Any]]:
+    """One row for each axis, method and condition, with a column for each metric."""
+    rows: dict[tuple[str, str, str], dict[str, float]] = defaultdict(dict)
+    for axis, method, condition, metric, value in measurements:
+        rows[axis, method, condition][metric] = value
+    return [
+        {"axis": axis, "method": method, "condition": condition, **metrics}
+        for (axis, method, condition), metrics in rows.items()
+    ]

@@ -1,0 +1,152 @@
+"""A run's tables, after KoDocXAI's Tables 3, 5, 6 and 7. The axes are never merged."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator.home import home_of
+from annotator.kie.cells import Spread, Table
+from annotator.kie.comparisons import INSTANCE, contrasts, divergence_table
+from annotator.kie.extraction import extraction_table
+from annotator.kie.outcomes import FAITHFULNESS, PLAUSIBILITY
+from annotator.pages.tables import Page
+from annotator.runs.tables import Run, RunPage
+from assessment.csv_export import write_csv
+from assessment.language import gettext as _
+from xai_core.kie.corpus import corpus_statistics
+from xai_core.kie.options import JITTERS
+
+_ABOUT = ["page", "page_id", "seed", "field", "correct", "axis", "method", "condition"]
+_CONDITIONS = ["subword", "morpheme", "content", "functional", "word"]
+_MODALITIES = ["text_context", "text_value", "text_both"]
+_MODALITIES += [*(f"jitter_{delta}" for delta in JITTERS), "swap", "image"]
+
+
+def figures_of(session: Session, run: Run) -> pd.DataFrame:
+    """One row for each page, seed, field, axis, method and condition, with a column a metric."""
+    files = home_of(session).files
+    query = select(Page.name, Page.id, RunPage.file).join(Page).where(RunPage.run_id == run.id)
+    frame = pd.DataFrame(
+        {"page": name, "page_id": page_id, **row}
+        for name, page_id, file in session.execute(query.order_by(Page.id))
+        if file
+        for row in json.loads(files.path(file).read_bytes())
+    )
+    usual = [*_ABOUT, *PLAUSIBILITY, *FAITHFULNESS, *_MODALITIES]
+    return frame.reindex(columns=list(dict.fromkeys([*usual, *frame.columns])))
+
+
+def export_figures(session: Session, run: Run) -> bytes:
+    """Every figure of every seed, one a row."""
+    long = figures_of(session, run).melt(_ABOUT, var_name="metric").dropna(subset="value")
+    long = long.sort_values(["page_id", "seed"], kind="stable").drop(columns="page_id")
+    return write_csv(
+        list(long.columns), long.astype(object).where(long.notna(), None).values.tolist()
+    )
+
+
+def tables_of(session: Session, run: Run) -> list[Table]:
+    """Those that have rows, from the pages finished so far."""
+    query = select(RunPage.summary).filter_by(run_id=run.id).order_by(RunPage.page_id)
+    summaries = session.scalars(query).all()
+    outcomes = [row for summary in summaries for row in summary["outcomes"]]
+    frame = figures_of(session, run)
+    plausible, faithful = frame[frame["condition"] == "value"], frame[frame["condition"] == "word"]
+    keys = [*INSTANCE, "page", "correct", "method"]
+    both = plausible[[*keys, *PLAUSIBILITY]].merge(faithful[[*keys, *FAITHFULNESS]], "left", keys)
+    tables = [
+        extraction_table(outcomes),
+        *_plausibility(frame),
+        _faithfulness(frame[frame["axis"] == "faithfulness"]),
+        _modalities(frame[frame["axis"] == "modality"]),
+        *_contrasts(plausible, faithful),
+        _by_correctness(both),
+        divergence_table(both),
+        _skipped(outcomes),
+        _corpus(sum((Counter(summary.get("units")) for summary in summaries), Counter[str]())),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def over_seeds(frame: pd.DataFrame, by: list[str], metrics: Sequence[str]) -> list[dict[str, Any]]:
+    """Each group's mean within a seed, then their mean and deviation. `n` is a seed's cases."""
+    rows = []
+    for key, group in frame.groupby(by, sort=False, dropna=False):
+        means = group.groupby("seed")[list(metrics)].mean()
+        spreads = {name: Spread.of(means[name].dropna().tolist()) for name in metrics}
+        cases = round(len(group) / len(means))
+        rows.append(dict(zip(by, key, strict=True)) | spreads | {"n": cases})
+    return rows
+
+
+def _plausibility(frame: pd.DataFrame) -> list[Table]:
+    def rows(condition: str) -> list[dict[str, Any]]:
+        return over_seeds(frame[frame["condition"] == condition], ["method"], PLAUSIBILITY)
+
+    on_value = _("How well the best words cover the gold value. Higher is better.")
+    on_cited = _("How well the best words cover those that annotators cited as evidence.")
+    return [
+        Table("plausibility", _("Value-region plausibility"), on_value, rows("value")),
+        Table(
+            "rationales", _("Plausibility against human rationales"), on_cited, rows("rationale")
+        ),
+    ]
+
+
+def _faithfulness(frame: pd.DataFrame) -> Table:
+    budgets = [str(name) for name in frame.columns if str(name).endswith("%")]
+    rows = over_seeds(frame, ["condition", "method"], [*FAITHFULNESS, *budgets])
+    rows.sort(key=lambda row: _CONDITIONS.index(row["condition"]))
+    note = _(
+        "The fall in the gold span's probability without the best words (COMP, AOPC: higher is "
+        "better) and with only them (SUFF: lower is better)."
+    )
+    return Table("faithfulness", _("Faithfulness"), note, rows)
+
+
+def _modalities(frame: pd.DataFrame) -> Table:
+    note = _(
+        "The fall in the gold span's probability. The interventions remove different amounts, so "
+        "their sizes cannot be compared. The context is Integrated Gradients' ten best words."
+    )
+    rows = over_seeds(frame, ["field"], _MODALITIES)
+    return Table("modalities", _("Modality sensitivity"), note, rows, _("not applicable"))
+
+
+def _contrasts(plausible: pd.DataFrame, faithful: pd.DataFrame) -> list[Table]:
+    note = _(
+        "Mean paired difference at the word level, with a 95% interval over pages: bootstrap from "
+        "100 pages, jackknife below. With several seeds, how many of them give the same sign."
+    )
+    first, second = contrasts(plausible, PLAUSIBILITY), contrasts(faithful, FAITHFULNESS)
+    return [
+        Table("plausibility_contrasts", _("Contrasts in plausibility"), note, first),
+        Table("faithfulness_contrasts", _("Contrasts in faithfulness"), note, second),
+    ]
+
+
+def _by_correctness(both: pd.DataFrame) -> Table:
+    labelled = both.assign(prediction=both["correct"].map({True: "right", False: "wrong"}))
+    labelled = labelled.dropna(subset="prediction")
+    rows = over_seeds(labelled, ["prediction", "method"], ["iou@5", "hit@1", "aopc"])
+    rows.sort(key=lambda row: row["prediction"])
+    note = _("A prediction is right when its words are exactly the gold's.")
+    return Table("correctness", _("By prediction correctness"), note, rows)
+
+
+def _skipped(outcomes: Sequence[dict[str, Any]]) -> Table:
+    first = [row for row in outcomes if row["seed"] == outcomes[0]["seed"] and row["skipped"]]
+    counts = Counter((row["field"], row["skipped"]) for row in first)
+    rows = [{"field": field, "reason": reason, "n": n} for (field, reason), n in counts.items()]
+    return Table("skipped", _("Skipped"), _("Gold spans that could not be explained."), rows)
+
+
+def _corpus(counts: Counter[str]) -> Table:
+    note = _("Totals on the Korean pages, and shares of the subwords, words and morphemes.")
+    statistics = corpus_statistics(counts)
+    return Table("corpus", _("Subwords and morphemes"), note, [statistics] if statistics else [])

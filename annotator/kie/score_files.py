@@ -1,0 +1,137 @@
+"""A table of word scores: one row for each page, field, method and word."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from annotator.pages.tables import Page
+from annotator.pages.words import Word
+from assessment.language import gettext as _
+from assessment.tables import Table, fold, is_missing, read_table, to_number
+from assessment.values import value_norm
+from xai_core.kie.options import METHODS
+from xai_core.kie.pages import Span
+
+_EDGES = (("left", "x0"), ("top", "y0"), ("right", "x1"), ("bottom", "y1"))
+_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False, "": False}
+_PIXELS_APART = 2
+
+
+@dataclass
+class Scored:
+    """One field on one page: each method's scores, and the words marked as the prediction."""
+
+    scores: dict[str, list[float | None]] = field(default_factory=dict)
+    marks: dict[int, bool] = field(default_factory=dict)
+
+    @property
+    def span(self) -> Span:
+        return tuple(sorted(word for word, mark in self.marks.items() if mark))
+
+
+class _RowError(Exception):
+    pass
+
+
+def read_score_table(source: Path | bytes, *, name: str, encoding: str | None = None) -> Table:
+    return read_table(source, name=name, expect=("page", "field", "score"), encoding=encoding)
+
+
+def read_scores(table: Table, pages: Sequence[Page]) -> dict[Page, dict[str, Scored]]:
+    reader = _Reader(table, pages)
+    for at, row in enumerate(table.rows):
+        try:
+            reader.take(row)
+        except _RowError as error:
+            raise table.error(str(error), row=at) from None
+    return reader.scored
+
+
+class _Reader:
+    def __init__(self, table: Table, pages: Sequence[Page]) -> None:
+        self.page = table.index("page", "doc_id", "document", "image", "file")
+        self.field, self.score = table.index("field", "target"), table.index("score", "attribution")
+        self.method, self.predicted = table.find("method"), table.find("predicted")
+        self.number, self.text = table.find("word", "index", "word_index"), table.find("text")
+        self.edges = [column for names in _EDGES if (column := table.find(*names)) is not None]
+        # Words are stored in reading order, not the file's, so a bare number could be any word.
+        if len(self.edges) < 4 and None in (self.number, self.text):
+            raise table.error(
+                _("name each word by the columns left, top, right and bottom, or word and text.")
+            )
+        self.pages = {page.name: page for page in pages}
+        self.words: dict[Page, list[Word]] = {}
+        self.places: dict[tuple[Page | str, ...], int] = {}
+        self.names = {fold(method): method for method in METHODS}
+        self.scored: dict[Page, dict[str, Scored]] = defaultdict(lambda: defaultdict(Scored))
+
+    def take(self, row: list[str]) -> None:
+        page = self._page(row[self.page])
+        word = self._word(page, row)
+        method = "imported" if self.method is None else self._name(row[self.method])
+        scored = self.scored[page][self._name(row[self.field])]
+        scores = scored.scores.setdefault(method, [None] * page.word_count)
+        if scores[word] is not None:
+            raise _RowError(_("this word already has a score for this field and method."))
+        scores[word] = None if is_missing(row[self.score]) else _number(row[self.score])
+        if self.predicted is not None:
+            mark = _FLAGS.get(row[self.predicted].casefold().removesuffix(".0"))
+            if mark is None:
+                raise _RowError(_("“predicted” must be 1 or 0."))
+            if scored.marks.setdefault(word, mark) != mark:
+                raise _RowError(_("the methods disagree on whether this word is predicted."))
+
+    def _name(self, cell: str) -> str:
+        """As it was first spelled."""
+        if not cell:
+            raise _RowError(_("the field or the method is blank."))
+        return self.names.setdefault(fold(cell), cell)
+
+    def _page(self, name: str) -> Page:
+        stem = name.removesuffix(PurePosixPath(name).suffix)
+        if page := self.pages.get(name) or self.pages.get(stem):
+            return page
+        raise _RowError(
+            _(
+                "the collection has no page “%(name)s”. Its pages have names like “%(known)s”.",
+                name=name,
+                known=next(iter(self.pages), ""),
+            )
+        )
+
+    def _word(self, page: Page, row: list[str]) -> int:
+        if page not in self.words:
+            self.words[page] = page.words
+        if len(self.edges) < 4 and self.number is not None and self.text is not None:
+            return _by_number(self.words[page], row[self.number], row[self.text])
+        edges = [row[column] for column in self.edges]
+        if (key := (page, *edges)) not in self.places:
+            self.places[key] = _by_box(self.words[page], [_number(edge) for edge in edges])
+        return self.places[key]
+
+
+def _number(cell: str) -> float:
+    if (number := to_number(cell)) is None:
+        raise _RowError(_("“%(cell)s” is not a number.", cell=cell))
+    return number
+
+
+def _by_number(words: Sequence[Word], cell: str, text: str) -> int:
+    number = _number(cell)
+    if number in range(len(words)) and value_norm(words[int(number)].text) == value_norm(text):
+        return int(number)
+    raise _RowError(
+        _(
+            "word %(number)s of this page is not “%(text)s”. Words count from 0, in reading order.",
+            number=cell,
+            text=text,
+        )
+    )
+
+
+def _by_box(words: Sequence[Word], box: Sequence[float]) -> int:
+    gaps = [max(abs(a - b) for a, b in zip(word.box, box, strict=True)) for word in words]
+    if not gaps or min(gaps) > _PIXELS_APART:
+        raise _RowError(_("no word of this page has this box. Give it in pixels of the page."))
+    return gaps.index(min(gaps))

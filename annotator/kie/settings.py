@@ -1,0 +1,60 @@
+"""The choices for a training and for a run, as commands and forms give them."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from xai_core.kie.options import Protocol, Recipe
+
+DEFAULT_BASE = "microsoft/layoutlm-base-uncased"
+
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+def _listed(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_strip_whitespace=True)
+
+
+class Training(_Settings):
+    """One model is trained for each seed. `held_out` is the share of gold kept for evaluation."""
+
+    base: str = Field(DEFAULT_BASE, min_length=1)
+    labels: Literal["gold", "rules"] = "gold"
+    held_out: float = Field(0.2, gt=0, lt=1)
+    seeds: Annotated[
+        list[Seed],
+        BeforeValidator(_listed),
+        AfterValidator(lambda seeds: list(dict.fromkeys(seeds))),
+        Field(min_length=1, max_length=20),
+    ] = [1]
+    epochs: int = Field(Recipe.epochs, ge=1, le=10_000)
+    batch_size: int = Field(Recipe.batch_size, ge=1, le=4096)
+    learning_rate: float = Field(Recipe.learning_rate, gt=0, lt=1)
+
+    def recipe(self, seed: int) -> Recipe:
+        return Recipe(
+            epochs=self.epochs,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            seed=seed,
+        )
+
+
+class Explaining(_Settings):
+    """The library's `Protocol`, which checks the values. What is left out keeps its default."""
+
+    methods: Annotated[list[str], BeforeValidator(_listed)] | None = None
+    levels: Annotated[list[str], BeforeValidator(_listed)] | None = None
+    steps: int | None = None
+    strategy: str | None = None
+    protect: bool | None = None
+    budgets: Annotated[list[float], BeforeValidator(_listed)] | None = None
+    dilation: float | None = None
+    seed: Seed | None = None
+
+    def protocol(self) -> Protocol:
+        return Protocol(**self.model_dump(exclude_none=True))

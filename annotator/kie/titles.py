@@ -1,0 +1,62 @@
+"""What people read in place of the keys of methods, conditions and columns."""
+
+from assessment.language import N_
+from assessment.language import gettext as _
+
+_TITLES = {
+    "integrated_gradients": N_("Integrated Gradients"),
+    "gradient_x_input": N_("Gradient × Input"),
+    "occlusion": N_("Occlusion"),
+    "rollout_first": N_("Rollout, first token"),
+    "rollout_span": N_("Rollout, span"),
+    "random": N_("Random"),
+    "position_prior": N_("Position prior"),
+    "subword": N_("Subword"),
+    "morpheme": N_("Morpheme"),
+    "content": N_("Content morphemes"),
+    "functional": N_("Functional morphemes"),
+    "mixed": N_("Mixed morphemes"),
+    "word": N_("Word"),
+    "field": N_("Field"),
+    "page": N_("Page"),
+    "seed": N_("Seed"),
+    "method": N_("Method"),
+    "against": N_("Less"),
+    "condition": N_("Units"),
+    "prediction": N_("Prediction"),
+    "right": N_("Right"),
+    "wrong": N_("Wrong"),
+    "case": N_("Case"),
+    "plausible_only": N_("Plausible, not faithful"),
+    "faithful_only": N_("Faithful, not plausible"),
+    "precision": N_("Precision"),
+    "recall": N_("Recall"),
+    "exact_match": N_("Exact match"),
+    "spurious": N_("Found though absent"),
+    "text_context": N_("Text: context"),
+    "text_value": N_("Text: value"),
+    "text_both": N_("Text: both"),
+    "jitter_25": N_("Jitter 25"),
+    "jitter_67": N_("Jitter 67"),
+    "jitter_134": N_("Jitter 134"),
+    "swap": N_("Coordinate swap"),
+    "image": N_("Image"),
+    "words": N_("Words"),
+    "subwords": N_("Subwords"),
+    "morphemes": N_("Morphemes"),
+    "crossing_subwords": N_("Subwords across morphemes"),
+    "words_with_crossing": N_("Words with such a subword"),
+    "split_morphemes": N_("Morphemes split"),
+    "reason": N_("Reason"),
+    "no_window": N_("The span fits no window"),
+    "no_words": N_("The span has only drawn boxes"),
+}
+_SYMBOLS = {"iou": "IoU", "f1": "F1", "hit": "Hit", "comp": "COMP", "suff": "SUFF", "aopc": "AOPC"}
+
+
+def title(key: str) -> str:
+    """An unknown key, such as an imported method's, is its own title."""
+    symbol, at, size = key.partition("@")
+    if symbol in _SYMBOLS:
+        return _SYMBOLS[symbol] + at + size
+    return _(_TITLES[key]) if key in _TITLES else key

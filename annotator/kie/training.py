@@ -1,0 +1,94 @@
+"""The job that fine-tunes a model for each seed, and scores it on the pages held out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from annotator.annotation.design import Design, design_of
+from annotator.annotation.drafts import rule_drafts
+from annotator.home import Home
+from annotator.jobs.steps import Work
+from annotator.kie.checkpoints import scratch_folder, store_checkpoints
+from annotator.kie.examples import (
+    gold_of,
+    identity,
+    library_page,
+    loaded_pages,
+    multiple_fields,
+    study_of,
+    truth_of,
+)
+from annotator.kie.operations import register
+from annotator.kie.outcomes import outcome
+from annotator.kie.settings import Training
+from annotator.pages.tables import Page
+from xai_core.kie import pages as library
+from xai_core.kie.loading import load_tagger
+from xai_core.kie.pages import Truth
+from xai_core.kie.predictions import predict
+from xai_core.kie.prior import mean_places
+from xai_core.kie.training import fine_tune
+
+
+@dataclass(frozen=True)
+class _Labels:
+    home: Home
+    design: Design
+    gold: dict[int, Truth]
+
+    def examples(
+        self, page_ids: Sequence[int], *, weak: bool = False, images: bool = False
+    ) -> Iterator[tuple[library.Page, Truth]]:
+        for page in loaded_pages(self.home, page_ids):
+            truth = self._weak(page) if weak else self.gold.get(page.id, {})
+            yield library_page(page, self.home if images else None), truth
+
+    def _weak(self, page: Page) -> Truth:
+        """A rule that finds nothing leaves its field undecided: it may have missed the value."""
+        drafted = truth_of(rule_drafts(self.design, page))
+        return {field: gold for field, gold in drafted.items() if gold.words}
+
+
+def perform(work: Work) -> None:
+    home, trained = work.home, work.params["trained"]
+    training = Training.model_validate(work.params["training"])
+    with home.session() as session:
+        study = study_of(session, work.params["study_id"])
+        labels = _Labels(home, design_of(study), gold_of(session, study))
+    with scratch_folder(home) as folder:
+        outcomes = [
+            row for seed in training.seeds for row in _train(work, labels, training, seed, folder)
+        ]
+        file = store_checkpoints(home, folder)
+    source = training.model_dump() | {
+        "fields": labels.design.names,
+        "multiple": multiple_fields(labels.design),
+        "places": mean_places(labels.examples(trained, weak=training.labels == "rules")),
+        "trained_on": [identity(page) for page in loaded_pages(home, trained)],
+        "held_out_pages": len(work.params["held_out"]),
+        "outcomes": outcomes,
+    }
+    with work.finish() as session:
+        register(session, work.params["name"], file, source)
+
+
+def _train(
+    work: Work, labels: _Labels, training: Training, seed: int, folder: Path
+) -> list[dict[str, Any]]:
+    tagger = load_tagger(training.base, fields=labels.design.names, seed=seed)
+    images, seeds = bool(tagger.image_size), training.seeds
+    fine_tune(
+        tagger,
+        labels.examples(work.params["trained"], weak=training.labels == "rules", images=images),
+        recipe=training.recipe(seed),
+        progress=lambda done, steps: work.report((seeds.index(seed) + done / steps) / len(seeds)),
+    )
+    tagger.save(folder / str(seed))
+    return [
+        outcome(seed, field, prediction, truth.get(field))
+        for page, truth in labels.examples(work.params["held_out"], images=images)
+        for field, prediction in predict(
+            tagger, page, multiple=multiple_fields(labels.design)
+        ).items()
+    ]

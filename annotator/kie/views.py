@@ -1,0 +1,192 @@
+"""The organiser's pages: train, run and import; a model's scores; a run's tables and pages."""
+
+from collections.abc import Callable
+from typing import Any
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from sqlalchemy import select
+from werkzeug import Response
+
+from annotator.errors import UserError
+from annotator.kie import operations
+from annotator.kie.drafts import methods_of, use_as_drafts
+from annotator.kie.evidence import evidence_of
+from annotator.kie.extraction import extraction_table
+from annotator.kie.importing import import_scores
+from annotator.kie.score_files import read_score_table
+from annotator.kie.settings import Explaining, Training
+from annotator.kie.titles import title
+from annotator.pages.operations import holdings
+from annotator.pages.tables import Collection, Page
+from annotator.runs.operations import all_models, find_model
+from annotator.runs.tables import Model, Run, RunPage
+from annotator.studies.tables import Study
+from annotator.web.access import current_organiser, organiser_only
+from annotator.web.context import db, get_or_404, send_download, showing_errors
+from assessment.grids import MAX_BYTES
+from assessment.language import gettext as _
+from xai_core.kie import options
+
+blueprint = Blueprint("kie", __name__, url_prefix="/kie")
+blueprint.add_app_template_filter(title, "kie_title")
+
+_PAGES_LISTED = 25
+
+
+def _own_studies() -> list[Study]:
+    studies = db().scalars(select(Study).filter_by(kind="annotation").order_by(Study.id.desc()))
+    return [study for study in studies if study.is_owned_by(current_organiser())]
+
+
+def _sources() -> dict[str, Study | Collection]:
+    """What a form may name. Gold belongs to a study's owners, and pages to every organiser."""
+    collections = [each.collection for each in holdings(db()) if each.words]
+    return {f"study-{study.id}": study for study in _own_studies()} | {
+        f"collection-{collection.id}": collection for collection in collections
+    }
+
+
+def _chosen_pages() -> Study | Collection:
+    if chosen := _sources().get(request.form.get("pages", "")):
+        return chosen
+    raise UserError(_("Choose the pages from the list."))
+
+
+def _chosen_study() -> Study:
+    if isinstance(chosen := _chosen_pages(), Study):
+        return chosen
+    raise UserError(_("Choose one of your annotation studies."))
+
+
+def _typed(*names: str) -> dict[str, Any]:
+    return {name: text for name in names if (text := request.form.get(name, "").strip())}
+
+
+def _form(template: str, act: Callable[[str | None], str], **context: Any) -> str | Response:
+    """`act` takes the typed name, and returns where to go."""
+    if request.method == "POST":
+        with showing_errors():
+            address = act(_typed("name").get("name"))
+            db().commit()
+            return redirect(address)
+    return render_template(f"kie/{template}.html", sources=_sources(), options=options, **context)
+
+
+@blueprint.route("/train", methods=["GET", "POST"])
+@organiser_only
+def train() -> str | Response:
+    def act(name: str | None) -> str:
+        choices = _typed(*Training.model_fields)
+        operations.start_training(db(), _chosen_study(), name=name, choices=choices)
+        return url_for("runs.index")
+
+    return _form("train", act, defaults=Training())
+
+
+@blueprint.route("/add", methods=["GET", "POST"])
+@organiser_only
+def add_model() -> str | Response:
+    def act(name: str | None) -> str:
+        lines = [line.strip() for line in request.form.get("sources", "").splitlines()]
+        study = _chosen_study() if _typed("pages") else None
+        operations.start_adding(db(), list(filter(None, lines)), name=name, trained_on=study)
+        return url_for("runs.index")
+
+    return _form("add", act)
+
+
+@blueprint.route("/new", methods=["GET", "POST"])
+@organiser_only
+def new_run() -> str | Response:
+    def act(name: str | None) -> str:
+        ticked = {key: request.form.getlist(key) for key in ("methods", "levels")}
+        choices = _typed(*Explaining.model_fields) | ticked | {"protect": "protect" in request.form}
+        model = find_model(db(), request.form.get("model", ""), kind="kie")
+        run = operations.start_explaining(db(), model, _chosen_pages(), name=name, choices=choices)
+        return url_for(".show_run", run_id=run.id)
+
+    return _form("new", act, models=[model for model in all_models(db()) if model.kind == "kie"])
+
+
+@blueprint.route("/import", methods=["GET", "POST"])
+@organiser_only
+def import_run() -> str | Response:
+    def act(name: str | None) -> str:
+        if not (file := request.files.get("file")):
+            raise UserError(_("Choose a file of word scores."))
+        table = read_score_table(file.read(MAX_BYTES + 1), name=str(file.filename))
+        run = import_scores(db(), table, _chosen_pages(), name=name, **_typed("dilation"))
+        return url_for(".show_run", run_id=run.id)
+
+    return _form("import", act)
+
+
+@blueprint.get("/models/<int:model_id>")
+@organiser_only
+def show_model(model_id: int) -> str:
+    if (model := get_or_404(Model, model_id)).kind != "kie":
+        abort(404)
+    table = extraction_table(model.source.get("outcomes", []))
+    return render_template("kie/model.html", model=model, table=table)
+
+
+def _run(run_id: int) -> Run:
+    run = get_or_404(Run, run_id)
+    return run if run.kind == "kie" else abort(404)
+
+
+@blueprint.get("/runs/<int:run_id>")
+@organiser_only
+def show_run(run_id: int) -> str:
+    from annotator.kie.results import tables_of
+
+    run = _run(run_id)
+    start = min(max(request.args.get("from", 0, int), 0), 2**31 - 1)
+    query = (
+        select(Page.id, Page.name, RunPage.summary).join(RunPage).where(RunPage.run_id == run.id)
+    )
+    pages = db().execute(query.order_by(Page.id).offset(start).limit(_PAGES_LISTED + 1)).all()
+    return render_template(
+        "kie/run.html",
+        run=run,
+        tables=tables_of(db(), run),
+        pages=pages[:_PAGES_LISTED],
+        earlier=max(start - _PAGES_LISTED, 0) if start else None,
+        later=start + _PAGES_LISTED if len(pages) > _PAGES_LISTED else None,
+        methods=[each for each in methods_of(db(), run) if each not in options.CONTROLS],
+        waiting=[
+            study
+            for study in _own_studies()
+            if study.state == "draft" and study.design["collection"] == run.collection.name
+        ],
+    )
+
+
+@blueprint.get("/runs/<int:run_id>/pages/<int:page_id>")
+@organiser_only
+def show_page(run_id: int, page_id: int) -> str:
+    run = _run(run_id)
+    run_page = db().get(RunPage, (run_id, page_id)) or abort(404)
+    shown = evidence_of(db(), run_page, request.args.get("field"), request.args.get("method"))
+    return render_template("kie/page.html", run=run, shown=shown)
+
+
+@blueprint.get("/runs/<int:run_id>/figures.csv")
+@organiser_only
+def export(run_id: int) -> Response:
+    from annotator.kie.results import export_figures
+
+    run = _run(run_id)
+    return send_download(export_figures(db(), run), f"{run.name} figures.csv")
+
+
+@blueprint.post("/runs/<int:run_id>/drafts")
+@organiser_only
+def give_drafts(run_id: int) -> Response:
+    with showing_errors():
+        study = _chosen_study()
+        count = use_as_drafts(db(), _run(run_id), study, **_typed("method"))
+        db().commit()
+        flash(_("%(count)d pages have the run's predictions as drafts.", count=count), "success")
+        return redirect(url_for("annotation.overview", study_id=study.id))
+    return redirect(url_for(".show_run", run_id=run_id))

@@ -1,0 +1,88 @@
+import json
+
+import pytest
+from sqlalchemy import select
+
+from annotator.kie.outcomes import is_correct
+from annotator.runs.tables import Explanation, Run
+from tests.factories.kie import score_table, small_study
+from xai_core.kie.pages import Gold, Page
+from xai_core.kie.spans import Prediction
+
+
+@pytest.fixture
+def imported(session, blindmark, tmp_path):
+    small_study(session)
+
+    def run(text, **options):
+        (tmp_path / "scores.csv").write_text(text)
+        return blindmark(
+            "run", "words", tmp_path / "scores.csv", "--study", "Gold", "--json", **options
+        )
+
+    return run
+
+
+def test_scores_are_measured_and_can_be_rated(imported, session):
+    run = json.loads(imported(score_table()).stdout)
+    assert [row["hit@1"]["mean"] for row in run["plausibility"]] == [1, 0]
+    assert run["extraction"][0]["exact_match"]["mean"] == 0.75
+    assert run["plausibility_contrasts"][0]["hit@1"]["difference"] == 1
+    assert "faithfulness" not in run
+    good = session.scalars(
+        select(Explanation).filter_by(method="good").order_by(Explanation.id)
+    ).all()
+    assert [(each.data["value"], each.correct) for each in good[:2]] == [
+        ("9.50", True),
+        ("Total", False),
+    ]
+    assert all(each.ratable for each in good)
+
+
+def test_words_by_box_without_a_prediction_are_measured_but_never_rated(imported, session):
+    text = "Page;Field;Left;Top;Right;Bottom;Score\npage-1.png;TOTAL;90;40;131;60;0,5\n"
+    run = json.loads(imported(text).stdout)
+    assert run["plausibility"][0]["iou@1"]["mean"] == 1
+    assert "extraction" not in run
+    explanation = session.scalar(select(Explanation))
+    assert explanation.data["scores"] == [None] * 5 + [0.5]
+    assert (explanation.target, explanation.ratable, explanation.correct) == ("total", False, None)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (",text,", ",token,", "name each word"),
+        ("page-3", "page-9", "line 26: the collection has no page “page-9”"),
+        ("good,1,Page", "good,2,Page", "line 3: word 2 of this page is not “Page”"),
+        ("good,1,Page", "good,-5,Page", "word -5"),
+        ("good,1,Page", "good,0,Title", "already has a score"),
+        ("0.17,0", "inf,0", "“inf” is not a number"),
+        ("0.17,0", "0.17,1", "methods disagree"),
+        ("0.17,0", "0.17,maybe", "must be 1 or 0"),
+    ],
+)
+def test_a_bad_file_is_named_and_stores_nothing(imported, session, old, new, cause):
+    message = imported(score_table().replace(old, new, 1), fails=True).stderr
+    assert "scores.csv" in message
+    assert cause in message
+    assert session.scalar(select(Run)) is None
+
+
+@pytest.mark.parametrize(
+    ("span", "gold", "expected"),
+    [
+        ((0,), Gold([[0]]), True),
+        ((2,), Gold([[0]], secondary=[[2]]), True),
+        ((1,), Gold([[0]], secondary=[[1]]), None),
+        ((1,), Gold([[0]]), False),
+        ((0,), Gold([[0]], drawn=[(0, 0, 1, 1)]), False),
+        ((3,), Gold(), False),
+        ((), Gold(), True),
+        ((), Gold([[0]]), False),
+        ((0,), None, None),
+    ],
+)
+def test_a_shown_prediction_is_judged_by_its_value(span, gold, expected):
+    page = Page(["9.50", "3.00", ":9.50", "-"], [(0, 0, 1, 1)] * 4, (9, 9))
+    assert is_correct(page, Prediction((span,), 1), gold) is expected

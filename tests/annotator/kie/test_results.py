@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.metrics import precision_recall_fscore_support
+
+from annotator.kie.comparisons import contrasts, divergence_table
+from annotator.kie.extraction import extraction_table
+from annotator.kie.outcomes import outcome
+from annotator.kie.results import over_seeds
+from xai_core.kie.pages import Gold
+from xai_core.kie.spans import Prediction
+
+
+def frame_of(pages):
+    """Three seeds, two fields and two methods, whose difference varies by page."""
+    draws = np.random.default_rng(0)
+    by_page = draws.normal(0.3, 0.2, pages)
+    rows = [
+        (seed, page, field, method, draws.normal(by_page[page] * (method != "random"), 0.05))
+        for seed in (1, 2, 3)
+        for page in range(pages)
+        for field in "ab"
+        for method in ("occlusion", "random")
+    ]
+    return pd.DataFrame(rows, columns=["seed", "page_id", "field", "method", "aopc"])
+
+
+def test_the_deviation_is_over_seeds_not_cases():
+    frame = frame_of(5)
+    means = frame["aopc"].to_numpy()[::2].reshape(3, 10).mean(1)
+    row = over_seeds(frame, ["method"], ["aopc"])[0]
+    assert (row["aopc"].mean, row["aopc"].sd, row["n"]) == pytest.approx(
+        (means.mean(), means.std(ddof=1), 10)
+    )
+
+
+@pytest.mark.parametrize("pages", [8, 200])
+def test_a_contrast_resamples_whole_pages(pages):
+    frame = frame_of(pages)
+    values = frame["aopc"].to_numpy().reshape(3, pages, 2, 2)
+    by_page = (values[..., 0] - values[..., 1]).mean((0, 2))
+    (row,) = contrasts(frame.sample(frac=1, random_state=0), ["aopc"])
+    if pages < 100:
+        expected = stats.ttest_1samp(by_page, 0).confidence_interval()
+    else:
+        expected = stats.bootstrap(
+            [by_page], np.mean, method="percentile", rng=0
+        ).confidence_interval
+    assert row["aopc"].figure.value == pytest.approx(by_page.mean())
+    assert row["aopc"].figure.interval == pytest.approx(tuple(expected), abs=0.003)
+    assert str(row["aopc"]).endswith("3/3")
+
+
+def test_extraction_equals_scikit_learn_on_the_fields_that_are_present():
+    cases = [((1, 2), (1, 2)), ((2, 3, 4), (3,)), ((), (0, 5)), ((4,), ()), ((), ())]
+    outcomes = [outcome(1, "f", Prediction((found,), 1), Gold([gold])) for found, gold in cases]
+    row = extraction_table([*outcomes, outcome(1, "f", Prediction(((1,),), 1), None)]).rows[0]
+    found, gold = (
+        [word in case[side] for case in cases[:3] for word in range(6)] for side in (0, 1)
+    )
+    expected = precision_recall_fscore_support(gold, found, average="binary")[:3]
+    assert [row[name].mean for name in ("precision", "recall", "f1")] == pytest.approx(expected)
+    assert (row["exact_match"].mean, row["spurious"].mean, row["n"]) == (1 / 3, 1 / 2, 3)
+
+
+def test_the_papers_two_divergent_cases_are_found():
+    cases = [("a", 1, 0.911, -0.278), ("b", 0, 0.0, 0.995), ("agreeing", 1, 0.8, 0.7)]
+    both = pd.DataFrame(cases, columns=["page", "hit@1", "iou@5", "aopc"])
+    table = divergence_table(
+        both.assign(seed=1, page_id=1, field="f", method="integrated_gradients")
+    )
+    assert [(row["page"], row["case"]) for row in table.rows] == [
+        ("a", "plausible_only"),
+        ("b", "faithful_only"),
+    ]

@@ -1,0 +1,70 @@
+import io
+
+from sqlalchemy import select
+
+from annotator.annotation.tables import Prediction
+from annotator.runs.tables import Run
+from annotator.studies.operations import create_study
+from tests.factories.kie import FIELDS, imported_run, score_table, small_study
+from tests.xai_core.kie.tiny import tagger_of
+
+
+def test_train_and_explain_as_jobs(session, client, organiser, finish_jobs, tmp_path):
+    small_study(session, owners=[organiser])
+    assert "no layout model" in client.get("/kie/new").text
+    tagger_of().save(tmp_path / "base")
+    form = {"pages": "study-1", "base": str(tmp_path / "base"), "name": "<m>", "seeds": "7"}
+    refused = client.post("/kie/train", data=form | {"epochs": "0"})
+    assert (refused.status_code, 'value="7"' in refused.text) == (400, True)
+    assert client.post("/kie/train", data=form | {"learning_rate": "0.01"}).status_code == 302
+    assert client.post("/kie/add", data={"sources": f"{tmp_path / 'base'}\r\n"}).status_code == 302
+    finish_jobs()
+    assert "3 trained on, 1 held out" in client.get("/kie/models/1").text
+    assert "date, total" in client.get("/kie/models/2").text
+
+    form = {"pages": "study-1", "model": "<m>", "levels": "word", "protect": "on"}
+    assert "at least one method" in client.post("/kie/new", data=form).text
+    address = client.post("/kie/new", data=form | {"methods": ["occlusion", "random"]}).location
+    assert client.get(address).status_code == 200
+    finish_jobs()
+    page = client.get(address).text
+    assert "Faithfulness" in page
+    assert "<m>" not in page
+    assert session.get(Run, 1).settings["methods"] == ["occlusion", "random"]
+
+
+def test_import_look_and_hand_over_as_drafts(session, client, organiser):
+    small_study(session, owners=[organiser])
+    upload = {"pages": "study-1", "file": (io.BytesIO(score_table().encode()), "scores.csv")}
+    assert "Wrong" in client.post("/kie/import", data=upload, follow_redirects=True).text
+    page = client.get("/kie/runs/1/pages/2?field=total&method=good").text
+    assert '<rect class="predicted" x="10" y="40" width="50" height="20"/>' in page
+    assert client.get("/kie/runs/1/pages/6").status_code == 404
+    assert (
+        "page-1,0,total,True,plausibility,good,value,hit@1,1.0"
+        in client.get("/kie/runs/1/figures.csv").text
+    )
+
+    assert (
+        "frozen"
+        in client.post("/kie/runs/1/drafts", data={"pages": "study-1"}, follow_redirects=True).text
+    )
+    design = {"collection": "pages", "fields": FIELDS}
+    create_study(session, kind="annotation", title="Review", design=design, owners=[organiser])
+    session.commit()
+    assert "Use as drafts" in client.get("/kie/runs/1").text
+    client.post("/kie/runs/1/drafts", data={"pages": "study-2", "method": "good"})
+    assert session.scalar(select(Prediction.draft).filter_by(page_id=1))["total"]["cues"] == [
+        5,
+        4,
+        3,
+        2,
+        1,
+    ]
+
+
+def test_only_a_studys_owners_can_use_its_gold(session, client, app):
+    imported_run(session, small_study(session))
+    assert "study-1" not in client.get("/kie/import").text
+    assert client.post("/kie/train", data={"pages": "study-1"}).status_code == 400
+    assert app.test_client().get("/kie/runs/1/pages/1").status_code == 302
