@@ -20,22 +20,24 @@ export const csrfToken = () =>
   document.querySelector("meta[name=csrf-token]")?.getAttribute("content") ?? "";
 
 /**
- * GET `url`, or POST `body` to it as JSON, and return the JSON reply.
+ * GET `url`, or POST `body` to it (a form as it is, anything else as JSON), and return the JSON reply.
  * @param {string} url
  * @param {unknown} [body]
  * @returns {Promise<any>}
  */
 export async function request(url, body) {
   const unreachable = document.body.dataset.unreachable ?? "";
-  const posting = body !== undefined;
+  const isJson = body !== undefined && !(body instanceof FormData);
   const response = await fetch(url, {
-    method: posting ? "POST" : "GET",
+    method: body === undefined ? "GET" : "POST",
     headers: {
       Accept: "application/json",
-      ...(posting && { "Content-Type": "application/json", "X-CSRFToken": csrfToken() }),
+      "X-CSRFToken": csrfToken(),
+      ...(isJson && { "Content-Type": "application/json" }),
     },
-    body: posting ? JSON.stringify(body) : null,
-    signal: AbortSignal.timeout(40_000),
+    body: body instanceof FormData ? body : JSON.stringify(body),
+    // An upload may take any time; an answer that hangs is better sent again.
+    signal: isJson ? AbortSignal.timeout(40_000) : null,
   }).catch(() => null);
   const reply = await response?.json().catch(() => undefined);
   if (!response || reply === undefined)
