@@ -7,7 +7,6 @@ case.
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import Any
 
 import torch
@@ -15,8 +14,8 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils.weak import WeakIdKeyDictionary
 
-from xai_core.segmentation import steps
-from xai_core.segmentation.steps import Operation, Rule, Switch, step
+from xai_core.segmentation import convolutions, steps
+from xai_core.segmentation.steps import Operation, Rule, Switch, notes, step
 
 # For these, the secant from zero is the slope.
 _RECTIFIERS = {"relu", "leaky_relu", "prelu"}
@@ -58,15 +57,6 @@ def _tensors(values: Iterable[object]) -> list[Tensor]:
     return [x for x in flat if isinstance(x, Tensor)]
 
 
-def notes(x: Tensor) -> dict[str, Any]:
-    """What we know of the graph node that made x."""
-    return {} if x.grad_fn is None else x.grad_fn.metadata  # type: ignore[return-value]
-
-
-def _pair(value: int | Sequence[int]) -> tuple[int, int]:
-    return (value, value) if isinstance(value, int) else (value[0], value[-1])
-
-
 class Recorder(TorchFunctionMode):
     """Replaces backward steps downstream of the tapped layers, and notes where each was made."""
 
@@ -100,8 +90,9 @@ class Recorder(TorchFunctionMode):
             result = func(*args, **kwargs)
         along = args[1] if len(args) > 1 else kwargs.get("dim")
         joins_channels = name == "cat" and isinstance(along, int) and along == 1
-        self._joined = (result, sources) if joins_channels else None
         for output in _tensors([args[0] if name == "setitem" else result]):
+            # Only until the next operation, so that neither the whole nor a part has changed.
+            self._joined = (output, sources) if joins_channels else None
             self._from_image[output] = True
             if output.grad_fn not in earlier:
                 self._note(output, name, mixes=len(varying) > 1, written=output is sources[0])
@@ -138,7 +129,13 @@ class Recorder(TorchFunctionMode):
         if self._baseline.recording or x.dim() != 4:
             return None
         if func is torch.conv2d:
-            return self._convolve(operation, *args, **kwargs)
+            parts = self._joined[1] if self._joined and self._joined[0] is x else [x]
+            way = convolutions.shortcut([p for p in parts if p.numel()], *args[1:], **kwargs)
+            return step(lambda: operation(x), way[0], *way[1]) if way else None
+        if func is torch.conv_transpose2d:
+            result: Tensor = operation(x)
+            notes(result)["tiling"] = convolutions.tiling(*args, **kwargs)
+            return result
         if func is torch.nn.functional.batch_norm and not kwargs["training"]:
             scale = (args[2] + kwargs["eps"]).rsqrt()
             scale = (scale if kwargs["weight"] is None else scale * kwargs["weight"])[:, None, None]
@@ -185,28 +182,3 @@ class Recorder(TorchFunctionMode):
             return [plain]
 
         return step(lambda: y, pull, x)
-
-    def _convolve(
-        self,
-        operation: Operation,
-        x: Tensor,
-        weight: Tensor,
-        bias: Tensor | None = None,
-        stride: int | Sequence[int] = 1,
-        padding: str | int | Sequence[int] = 0,
-        dilation: int | Sequence[int] = 1,
-        groups: int = 1,
-    ) -> Tensor | None:
-        if isinstance(padding, str) or _pair(stride) != (1, 1) or groups != 1:
-            return None
-        sides = zip(weight.shape[2:], _pair(dilation), _pair(padding), strict=True)
-        margins = [(size - 1) * spacing - pad for size, spacing, pad in sides]
-        if min(margins) < 0:
-            return None
-        parts = self._joined[1] if self._joined and self._joined[0] is x else [x]
-        parts = [part for part in parts if part.numel()]
-        ends = accumulate(part.shape[1] for part in parts)
-        live = [(part, end) for part, end in zip(parts, ends, strict=True) if part.requires_grad]
-        channels = [slice(end - part.shape[1], end) for part, end in live]
-        pull = steps.convolution_pull(weight, channels, padding=margins, dilation=_pair(dilation))
-        return step(lambda: operation(x), pull, *(part for part, _ in live))

@@ -7,11 +7,11 @@ these steps, serves every rule and every class.
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cache
+from typing import Any, Literal, get_args
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 Rule = Literal["gradient", "deeplift", "lrp"]
 Operation = Callable[[Tensor], Tensor]
@@ -50,6 +50,19 @@ def step(value: Callable[[], Tensor], pull: Pull, *sources: Tensor) -> Tensor:
     return result
 
 
+@torch.enable_grad()
+def run_back(output: Tensor, gradient: Tensor, leaves: Sequence[Tensor]) -> Sequence[Tensor]:
+    """Send a gradient from `output` back to `leaves`, keeping the graph for the next one."""
+    # Handing autograd the gradient itself would import SymPy, which outlasts a small sweep.
+    scalar = step(lambda: output.new_zeros(()), lambda *_: [gradient], output)
+    return torch.autograd.grad(scalar, leaves, retain_graph=True, allow_unused=True)
+
+
+def notes(x: Tensor) -> dict[str, Any]:
+    """What we know of the graph node that made x."""
+    return {} if x.grad_fn is None else x.grad_fn.metadata  # type: ignore[return-value]
+
+
 def scaling(factor: Callable[[], Tensor]) -> Pull:
     """Multiply, in place where possible: fresh memory costs more than the arithmetic."""
     return lambda gradient, owns: [gradient.mul_(factor()) if owns else gradient * factor()]
@@ -59,13 +72,15 @@ def _linearised(operation: Operation, x: Tensor) -> tuple[Tensor, Operation]:
     """The operation's value at x, and its ordinary backward step there."""
     leaf = x.detach().requires_grad_()
     y = operation(leaf)
-    return y.detach(), lambda gradient: torch.autograd.grad(y, leaf, gradient, retain_graph=True)[0]
+    return y.detach(), lambda gradient: run_back(y, gradient, [leaf])[0]
 
 
-def _secant(rise: Tensor, run: Tensor, slope: Tensor) -> Tensor:
-    """rise ÷ run, or the slope where there is no run. Overwrites both."""
-    rise.div_(run)
-    return torch.where(run.abs_() < _FLAT, slope, rise, out=rise)
+def _secant(rise: Tensor, run: Tensor, slope: Callable[[], Tensor]) -> Tensor:
+    """rise ÷ run, or the slope where there is no run. The result takes the memory of `run`."""
+    flat = (run < _FLAT).logical_and_(run > -_FLAT)
+    torch.div(rise, run, out=run)
+    del rise  # Freed before the slope is made, as this is the peak of a sweep's memory.
+    return torch.where(flat, slope(), run, out=run)
 
 
 def multipliers(
@@ -73,13 +88,13 @@ def multipliers(
 ) -> tuple[Tensor, Mapping[Rule, Tensor]]:
     """An elementwise nonlinearity's value and its factor under each rule. Uses up `reference`."""
     y, back = _linearised(operation, x)
-    slope = back(y.new_ones(()).expand_as(y))
-    factors: dict[Rule, Tensor] = {"gradient": slope, "deeplift": slope, "lrp": slope}
+    slope = cache(lambda: back(y.new_ones(()).expand_as(y)))
+    factors: dict[Rule, Tensor] = {}
     if reference is not None:
         factors["deeplift"] = _secant(operation(reference).sub_(y), reference.sub_(x), slope)
     if "lrp" in rules:
-        factors["lrp"] = _secant(y.clone(), x.clone(), slope)
-    return y, factors
+        factors["lrp"] = _secant(y, x.clone(), slope)
+    return y, {rule: factors.get(rule, slope()) for rule in get_args(Rule)}
 
 
 def max_pool(
@@ -95,23 +110,6 @@ def max_pool(
 
     def rescaled(gradient: Tensor) -> Tensor:
         rise = back(gradient * change.clamp(min=0)) + back_reference(gradient * change.clamp(max=0))
-        return _secant(rise, run.clone(), back(gradient))
+        return _secant(rise, run.clone(), lambda: back(gradient))
 
     return y.clone(), back, rescaled
-
-
-def convolution_pull(
-    weight: Tensor, channels: Sequence[slice], *, padding: Sequence[int], dilation: Sequence[int]
-) -> Pull:
-    """The backward step of a stride-1 convolution, to the given input channels only.
-
-    In a U-Net's decoder half the channels come from the encoder, which is seldom asked about.
-    """
-    kernels = [
-        weight[:, part].transpose(0, 1).flip(2, 3).contiguous(memory_format=torch.channels_last)
-        for part in channels
-    ]
-    return lambda gradient, _: [
-        functional.conv2d(gradient, kernel, padding=padding, dilation=dilation)
-        for kernel in kernels
-    ]

@@ -5,8 +5,8 @@ from collections.abc import Collection
 import torch
 from torch import Tensor
 
-from xai_core.segmentation.recording import Baseline, notes
-from xai_core.segmentation.steps import step
+from xai_core.segmentation.recording import Baseline
+from xai_core.segmentation.steps import notes, step
 
 
 def _rows(x: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from xai_core.segmentation.auditing import Audit
 from xai_core.segmentation.catalogue import INPUT
 from xai_core.segmentation.inference import borrowed, call, in_fastest_layout
 from xai_core.segmentation.recording import Baseline, Recorder
-from xai_core.segmentation.steps import Rule
+from xai_core.segmentation.steps import Rule, run_back
 from xai_core.segmentation.taps import Tap
 
 RULES: dict[str, Rule] = {
@@ -138,4 +138,4 @@ class Trace:
             tap.wanted = methods.get(layer, ())
             tap.corrections.clear()
         anchors = [self.taps[layer].anchor for layer in methods]
-        torch.autograd.grad(self._logits, anchors, seed, retain_graph=True, allow_unused=True)
+        run_back(self._logits, seed, anchors)

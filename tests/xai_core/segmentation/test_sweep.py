@@ -56,6 +56,7 @@ CHAINS = {
     "average": lambda: [nn.ReLU(), nn.AvgPool2d(2), nn.Upsample(scale_factor=2)],
     "unpadded": lambda: [nn.ReLU(), nn.Conv2d(4, 4, (2, 5)), nn.ReLU(), conv(4, 4, padding=3)],
     "padding by name": lambda: [nn.ReLU(), conv(4, 4, padding="same", padding_mode="reflect")],
+    "tiles": lambda: [nn.ConvTranspose2d(4, 5, (2, 3), (2, 3)), conv(5, 4, dilation=2), nn.ReLU()],
     "transposed": lambda: [nn.ReLU(), nn.ConvTranspose2d(4, 4, 3, 2, 1, 1), nn.ReLU()],
 }
 

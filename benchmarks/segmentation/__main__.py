@@ -1,0 +1,82 @@
+"""`python -m benchmarks.segmentation [--quick] [--part NAME] [--json]`, on the CPU.
+
+This process never loads torch: a child inherits its parent's peak memory, which must stay small.
+"""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks import harness
+from benchmarks.segmentation.processes import apart
+
+CLASSES = 7
+# In float32 a ReLU near zero flips or a tied pixel changes class, and a few maps move. The tests
+# compare in float64.
+TOLERANCES = {"typical": 2e-3, "largest": 0.1}
+
+
+def _differences(ours: Path, theirs: Path) -> dict[str, float]:
+    """‖ours − Captum's‖ ÷ ‖Captum's‖: the largest, and the worst method and layer's median."""
+    names = sorted(path.name for path in theirs.iterdir())
+    assert names == sorted(path.name for path in ours.iterdir()), "The sides made different maps."
+    assert len(names) == 4 * 5 * CLASSES, "The model does not predict every class."
+    pairs = ((np.load(ours / name), np.load(theirs / name)) for name in names)
+    table = np.reshape([np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in pairs], (-1, CLASSES))
+    found = {"typical": float(np.median(table, axis=1).max()), "largest": float(table.max())}
+    assert all(found[name] < limit for name, limit in TOLERANCES.items()), f"Maps differ: {found}"
+    return found
+
+
+def _compare(architecture: str, size: tuple[int, int]) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = {side: Path(scratch, side) for side in ("blindmark", "captum")}
+        ours, theirs = (
+            apart("sides", side, architecture, size, CLASSES, folder)
+            for side, folder in folders.items()
+        )
+        differences = _differences(*folders.values())
+    added = [side["peak_mb"] - side["idle_mb"] for side in (ours, theirs)]
+    return {
+        "page": "{}x{}".format(*size),
+        "blindmark": ours,
+        "captum": theirs,
+        "difference": differences,
+        "speedup": theirs["sweep_s"] / ours["sweep_s"],
+        "run_speedup": theirs["run_s"] / ours["run_s"],
+        "peak_memory_share": ours["peak_mb"] / theirs["peak_mb"],
+        "memory_above_idle_share": added[0] / added[1],
+    }
+
+
+def light(quick: bool) -> dict[str, Any]:
+    figures = _compare("l-unet", (256, 384) if quick else (640, 960))
+    return {"speedup": figures["speedup"], "l_unet": figures}
+
+
+def standard(quick: bool) -> dict[str, Any]:
+    note = "On a small page, so that Captum fits the memory and the time."
+    return {"s_unet": _compare("s-unet", (64, 96) if quick else (192, 288)) | {"note": note}}
+
+
+def metrics(quick: bool) -> dict[str, Any]:
+    size = (128, 192) if quick else (256, 384)
+    note = "L-U-Net on a smaller page. The baseline is measured on one class's maps and scaled up."
+    return {
+        "metrics": {"page": "{}x{}".format(*size), "note": note} | apart("metrics", size, CLASSES)
+    }
+
+
+def large(quick: bool) -> dict[str, Any]:
+    size = (240, 336) if quick else (960, 1344)
+    with tempfile.TemporaryDirectory() as scratch:
+        figures = apart("sides", "blindmark", "s-unet", size, 4, Path(scratch, "maps"))
+    note = "Blindmark alone, with CB55's four classes."
+    return {"s_unet_large_page": {"page": "{}x{}".format(*size), "note": note} | figures}
+
+
+if __name__ == "__main__":
+    parts = {"l-unet": light, "s-unet": standard, "metrics": metrics, "large-page": large}
+    harness.main(parts, quick=["l-unet", "s-unet", "metrics"])
