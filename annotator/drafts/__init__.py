@@ -1,0 +1,1 @@
+"""Label rules, which draft a page's spans from its words."""

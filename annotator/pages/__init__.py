@@ -1,0 +1,1 @@
+"""Collections of pages: reading images and their words, and importing them."""

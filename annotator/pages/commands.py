@@ -1,0 +1,161 @@
+"""`blindmark import`, `blindmark inspect` and `blindmark collection`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from annotator.terminal import (
+    Command,
+    existing_file,
+    json_option,
+    pass_session,
+    print_json,
+    print_table,
+    progress_bar,
+)
+
+if TYPE_CHECKING:
+    from sqlalchemy.orm import Session
+
+    from annotator.pages.importing import Summary
+    from annotator.pages.inspection import Inspected
+
+
+def _reading_options(command: Command) -> Command:
+    for option in (
+        click.option("--encoding", help="Of the word files, if it is not recognised (shift_jis)."),
+        click.option("--languages", help="For Tesseract, as in deu+eng. Default: kor+eng."),
+        click.option("--ocr/--no-ocr", "use_ocr", default=True, help="Read scans with no words."),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command("import")
+@click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--collection", required=True, help="Its name. It is made if it is new.")
+@_reading_options
+@json_option
+@pass_session
+def import_(
+    session: "Session", paths: tuple[Path, ...], collection: str, as_json: bool, **options: Any
+) -> None:
+    """Import images and PDFs, with the word files of the same names, from files, folders or zips.
+
+    One bad file does not stop the rest, but the exit status is then 1. Importing the same files
+    again adds nothing.
+
+    \b
+    blindmark import funsd/testing_data --collection forms
+    blindmark import scans.zip --collection letters --languages kor
+    """
+    from annotator.pages.importing import import_paths
+
+    with progress_bar("Importing") as report:
+        summary = import_paths(session, paths, collection, report=report, **options)
+    if as_json:
+        files = {
+            key: [skip._asdict() for skip in getattr(summary, key)] for key in ("skips", "unused")
+        }
+        print_json(vars(summary) | files)
+    else:
+        _print_summary(summary)
+    for skip in summary.skips:
+        click.echo(f"Not taken: {skip.reason}", err=True)
+    if not (summary.added or summary.present or summary.updated or summary.skips):
+        raise click.ClickException(f"Nothing new to import in {', '.join(map(str, paths))}.")
+    if summary.skips:
+        raise click.exceptions.Exit(1)
+
+
+def _print_summary(summary: "Summary") -> None:
+    click.echo(
+        f"{summary.collection}: {summary.added} pages added, with {summary.words} words; "
+        f"{summary.present} already there; {summary.updated} updated."
+    )
+    if summary.formats:
+        print_table(["Words from", "Pages"], [(k or "none", n) for k, n in summary.formats.items()])
+    if summary.undecided:
+        counts = ", ".join(f"{name} {count}" for name, count in summary.undecided.items())
+        click.echo(f"Labels that match no words are left undecided: {counts}.")
+    for line in [*summary.notes, *(skip.reason for skip in summary.unused)]:
+        click.echo(line)
+
+
+@click.command()
+@click.argument("file", type=existing_file)
+@click.option("--image", type=existing_file, help="Its image or PDF, if not the one beside it.")
+@click.option(
+    "--draw",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Draw the words on the page, into this PNG. Further pages are numbered.",
+)
+@_reading_options
+@json_option
+def inspect(file: Path, draw: Path | None, as_json: bool, **options: Any) -> None:
+    """Show the words and boxes that import would read from a word file, PDF or image.
+
+    Words are in the file's order, and boxes in pixels of the upright page. Nothing is stored.
+
+    \b
+    blindmark inspect invoice.json --image invoice.png --draw checked.png
+    """
+    from annotator.pages import inspection
+
+    pages = inspection.inspect(file, **options)
+    for number, page in enumerate(pages, start=1):
+        if draw:
+            path = draw.with_stem(f"{draw.stem}-{number}") if number > 1 else draw
+            page.drawn().save(path, "PNG")
+            click.echo(f"Wrote {path}", err=True)
+        elif not as_json:
+            _print_page(number, page)
+    if as_json:
+        print_json({"pages": [page.as_json() for page in pages]})
+
+
+def _print_page(number: int, page: "Inspected") -> None:
+    facts = page.as_json()
+    size = f"{facts['width']} × {facts['height']} pixels" if facts["width"] else "size unknown"
+    source = f" from {page.format}" if page.format else ""
+    click.secho(f"Page {number}: {size}, {len(page.words)} words{source}", bold=True)
+    if page.note:
+        click.echo(page.note)
+    click.echo(f"{'left':>8}{'top':>8}{'right':>8}{'bottom':>8}  text")
+    for word in page.words:
+        click.echo("".join(f"{side:8.0f}" for side in word.box) + f"  {word.text}")
+
+
+@click.group()
+def collection() -> None:
+    """List and delete collections of pages."""
+
+
+@collection.command("list")
+@json_option
+@pass_session
+def list_(session: "Session", as_json: bool) -> None:
+    """List the collections, with their pages and words."""
+    from annotator.pages.operations import holdings
+
+    rows = [
+        (held.collection.name, held.pages, held.words, held.masks) for held in holdings(session)
+    ]
+    if as_json:
+        print_json(
+            [dict(zip(("name", "pages", "words", "masks"), row, strict=True)) for row in rows]
+        )
+    else:
+        print_table(["Collection", "Pages", "Words", "Masks"], rows)
+
+
+@collection.command()
+@click.argument("name")
+@click.confirmation_option(prompt="Delete the collection and its pages?")
+@pass_session
+def delete(session: "Session", name: str) -> None:
+    """Delete a collection that no study or run uses."""
+    from annotator.pages.operations import delete_unused, find_collection
+
+    delete_unused(session, find_collection(session, name))

@@ -1,0 +1,152 @@
+"""What import would read from one file, as data or drawn on the page. Nothing is stored."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from PIL import Image, ImageDraw
+
+from annotator.errors import UserError
+from annotator.pages import ocr
+from annotator.pages.folders import IMAGE_SUFFIXES, Source, tidy_name
+from annotator.pages.fonts import hangul_font
+from annotator.pages.images import check_size
+from annotator.pages.matching import ScanIndex
+from annotator.pages.placing import place
+from annotator.pages.plan import pair
+from annotator.pages.readers.formats import WordFile, read_word_file
+from annotator.pages.readers.sheet import Sheet
+from annotator.pages.reading import Reader, on_frame
+from annotator.pages.scans import Frame, Scan, open_scan
+from annotator.pages.words import Word, hull
+from assessment.language import gettext as _
+
+_INK = "#0b57d0"
+
+
+@dataclass
+class Inspected:
+    format: str
+    sheet: Sheet
+    scan: Scan | None = None
+    frame: Frame | None = None
+    note: str | None = None
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for word in self.sheet.words if word.text]
+
+    def as_json(self) -> dict[str, Any]:
+        width, height = self.frame.size if self.frame else self.sheet.size or (None, None)
+        unknown = _("The file does not give the page's size, and no image was found for it.")
+        return {
+            "width": width,
+            "height": height,
+            "reason": None if width else unknown,
+            "format": self.format or None,
+            "image": self.scan.source.name if self.scan else None,
+            "note": self.note,
+            "words": [{"text": word.text, "box": word.box} for word in self.words],
+        }
+
+    def drawn(self, *, with_text: bool = True) -> Image.Image:
+        if self.scan and self.frame:
+            page = Image.open(io.BytesIO(self.scan.picture(self.frame).data)).convert("RGB")
+        else:
+            _left, _top, right, bottom = hull([(0, 0, 1, 1), *(word.box for word in self.words)])
+            width, height = (max(round(side), 1) for side in self.sheet.size or (right, bottom))
+            check_size((width, height), self.format)
+            page = Image.new("RGB", (width, height), "white")
+        _draw_words(page, self.words, with_text=with_text)
+        return page
+
+
+def inspect(
+    path: Path,
+    *,
+    image: Path | None = None,
+    encoding: str | None = None,
+    languages: str | None = None,
+    use_ocr: bool = True,
+) -> list[Inspected]:
+    """The file's pages, with their words in the file's own order."""
+    source = Source(path, tidy_name(path.name))
+    if scan := open_scan(source):
+        if image:
+            raise UserError(_("%(name)s is itself an image; leave out --image.", name=source.name))
+        return list(_scan_pages(scan, ocr.choose_languages(languages, use=use_ocr)))
+    file = read_word_file(source, encoding=encoding)
+    if file.records:
+        message = _(
+            "%(name)s holds KoDocXAI labels for %(count)d pages, and no words. Import it with "
+            "the AI-Hub label files and images that it refers to.",
+            name=source.name,
+            count=len(file.records),
+        )
+        raise UserError(message)
+    return list(_sheet_pages(file, _given_scan(image) if image else None))
+
+
+def _draw_words(page: Image.Image, words: Sequence[Word], *, with_text: bool) -> None:
+    """Outline each word on an RGB page, and write above it what was read."""
+    pen = ImageDraw.Draw(page, "RGBA")
+    font = hangul_font(max(9, max(page.size) // 130))
+    for word in words:
+        pen.rectangle(word.box, fill=f"{_INK}1c", outline=_INK, width=max(1, page.width // 1200))
+    for text, (left, top, _right, _bottom), *_source in words if with_text else ():
+        pen.text((left, top), text[:60], "#b3261e", font, "lb", stroke_width=1, stroke_fill="white")
+
+
+def _scan_pages(scan: Scan, languages: str | None) -> Iterator[Inspected]:
+    reader = Reader(languages=languages)
+    for frame in scan.frames:
+        # Decoding an image is the only way to learn that import would refuse it.
+        content = reader.content(scan, frame, [], None if scan.is_pdf else scan.picture(frame))
+        is_unread = not content.format and not languages and not ocr.installed_languages()
+        note = ocr.how_to_install() if is_unread else None
+        yield Inspected(content.format, content.sheet, scan, frame, note)
+
+
+def _given_scan(path: Path) -> Scan:
+    if scan := open_scan(Source(path, tidy_name(path.name))):
+        return scan
+    raise UserError(_("%(name)s is not an image or a PDF.", name=path.name))
+
+
+def _sheet_pages(file: WordFile, given: Scan | None) -> Iterator[Inspected]:
+    neighbours = [scan for scan in _neighbours(file) if not given or not _is_same(scan, given)]
+    pairs = list(pair(file, ScanIndex([given, *neighbours] if given else neighbours), given))
+    if given and not any(paired and paired[0].scan is given for paired in pairs):
+        message = _(
+            "%(name)s has no page for %(image)s.", name=file.source.name, image=given.source.name
+        )
+        raise UserError(message)
+    for number, (sheet, paired) in enumerate(zip(file.sheets, pairs, strict=True)):
+        if paired:
+            scan, frame = paired[0].scan, paired[0].scan.frames[paired[1]]
+            page = Inspected(file.format, on_frame(file, number, scan, frame), scan, frame)
+        else:
+            page = Inspected(file.format, place(sheet, None, name=file.source.name))
+        if sheet.words and not sheet.has_text:
+            page.note = _("The regions have no transcription, so each is named by its label.")
+        yield page
+
+
+def _is_same(one: Scan, other: Scan) -> bool:
+    return one.source.path.name == other.source.path.name
+
+
+def _neighbours(file: WordFile) -> Iterator[Scan]:
+    """The scans that the word file names below its own folder, or that share its name there."""
+    folder = file.source.path.parent
+    stem = file.source.name.partition(".")[0].casefold()
+    paths = {folder / tidy_name(sheet.image[-200:]) for sheet in file.sheets}
+    paths |= {p for p in folder.iterdir() if tidy_name(p.name).casefold().startswith(f"{stem}.")}
+    for path in sorted(paths):
+        if path.suffix.lower() in {*IMAGE_SUFFIXES, ".pdf"}:
+            with suppress(UserError):
+                if scan := open_scan(Source(path, tidy_name(str(path.relative_to(folder))))):
+                    yield scan

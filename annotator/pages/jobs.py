@@ -1,0 +1,86 @@
+"""The browser's import as two background jobs: a preview of the upload, then the import itself."""
+
+import base64
+import io
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from annotator.errors import USER_ERRORS
+from annotator.jobs.steps import Work
+from annotator.pages import ocr, uploads
+from annotator.pages.folders import gather
+from annotator.pages.importing import import_paths
+from annotator.pages.inspection import Inspected
+from annotator.pages.plan import Document, survey
+from annotator.pages.reading import Reader
+
+_PREVIEW_ROWS = 100
+_PREVIEW_PICTURES = 3
+_PICTURE_SIZE = (900, 1200)
+
+
+def perform(work: Work) -> None:
+    is_preview = work.params["stage"] == "preview"
+    with work.finish(_preview(work) if is_preview else _import(work)):
+        pass
+    if not is_preview:
+        uploads.discard(work.home, work.params["upload"])
+
+
+def _import(work: Work) -> dict[str, Any]:
+    paths = uploads.staged(work.home, work.params["upload"])
+    with work.home.session("worker") as session:
+        summary = import_paths(
+            session, paths, work.params["collection"], report=work.report, **work.params["options"]
+        )
+    return vars(summary)
+
+
+def _preview(work: Work) -> dict[str, Any]:
+    options = work.params["options"]
+    languages = ocr.choose_languages(options["languages"], use=options["use_ocr"])
+    reader = Reader(encoding=options["encoding"], languages=languages)
+    with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
+        sources, skips = gather(uploads.staged(work.home, work.params["upload"]), Path(scratch))
+        plan = survey(sources, encoding=options["encoding"], report=work.report)
+        pictures = []
+        for document in plan.documents[:_PREVIEW_PICTURES]:
+            # The import names whatever is wrong with the page.
+            with suppress(*USER_ERRORS):
+                pictures.append(_picture(document, reader))
+    claimed = sum(len(document.claims) for document in plan.documents)
+    return {
+        "pages": plan.page_count,
+        "files": len(plan.documents),
+        "without_word_file": plan.page_count - claimed,
+        "languages": languages,
+        "layers": [layer.name for layer in plan.layers],
+        "rows": [_row(document) for document in plan.documents[:_PREVIEW_ROWS]],
+        "pictures": pictures,
+        "skips": skips + plan.skips,
+        "unused": plan.unused,
+    }
+
+
+def _row(document: Document) -> dict[str, Any]:
+    best = [claims[0] for claims in document.claims.values()]
+    return {
+        "name": document.scan.source.name,
+        "pages": len(document.scan.frames),
+        "word_files": document.word_files,
+        "formats": sorted({claim.format for claim in best}),
+        "words": sum(claim.words for claim in best) if best else None,
+    }
+
+
+def _picture(document: Document, reader: Reader) -> dict[str, str]:
+    scan, frame = document.scan, document.scan.frames[0]
+    content = reader.content(scan, frame, reader.sheets(document, 0))
+    page = Inspected(content.format, content.sheet, scan, frame).drawn(with_text=False)
+    page.thumbnail(_PICTURE_SIZE, Image.Resampling.LANCZOS)
+    page.save(file := io.BytesIO(), "JPEG", quality=85)
+    return {"name": scan.source.name, "jpeg": base64.b64encode(file.getvalue()).decode()}

@@ -1,0 +1,65 @@
+"""Join KoDocXAI's public labels to the AI-Hub pages that a collection holds."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator.errors import UserError
+from annotator.pages.folders import Skip, Source
+from annotator.pages.readers.formats import read_word_file
+from annotator.pages.readers.kodocxai import Record
+from annotator.pages.readers.sheet import clean
+from annotator.pages.tables import Collection, Page
+from assessment.language import gettext as _
+
+
+def join_layer(
+    session: Session, collection: str, source: Source, *, encoding: str | None
+) -> tuple[int, list[Skip]]:
+    """Store each record as its annotator's labels. Returns the pages changed, and the refusals."""
+    changed, absent, reasons = 0, [], []
+    pages = select(Page).join(Collection).where(Collection.name == collection)
+    for record in read_word_file(source, encoding=encoding).records:
+        name = clean(record.doc_id)
+        if page := session.scalar(pages.where(Page.name == name)):
+            try:
+                changed += _join(page, record, source.name)
+            except UserError as error:
+                reasons.append(str(error))
+            session.commit()
+        else:
+            absent.append(name)
+    if absent:
+        reason = _(
+            "%(name)s labels %(count)d pages that the collection does not have, starting with "
+            "%(page)s. Import their images and label files, then this file again.",
+            name=source.name,
+            count=len(absent),
+            page=absent[0],
+        )
+        reasons.append(reason)
+    return changed, [Skip(source.name, reason) for reason in reasons]
+
+
+def _join(page: Page, record: Record, name: str) -> bool:
+    expected = record.source.label_sha256
+    if expected and expected.lower() != page.meta.get("label_sha256"):
+        message = _(
+            "%(name)s: the label file of %(page)s is not the one that was annotated, as its "
+            "SHA-256 differs. Import that file exactly as it was published.",
+            name=name,
+            page=page.name,
+        )
+        raise UserError(message)
+    try:
+        labels = page.labels | {clean(record.annotator): record.labels(page.words)}
+    except KeyError as error:
+        message = _(
+            "%(name)s refers to a word (id, occurrence) = %(word)s, which %(page)s does not have.",
+            name=name,
+            word=error,
+            page=page.name,
+        )
+        raise UserError(message) from None
+    is_new = labels != page.labels
+    page.labels = labels
+    return is_new

@@ -1,0 +1,187 @@
+"""Decide what an import will take from a list of files, keeping none of their content."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from annotator.errors import USER_ERRORS, UserError
+from annotator.pages.folders import Skip, Source
+from annotator.pages.matching import Match, ScanIndex
+from annotator.pages.readers.formats import UnknownFormatError, WordFile, read_word_file
+from annotator.pages.scans import Scan, open_scan
+from assessment.language import gettext as _
+
+
+class Claim(NamedTuple):
+    """A word file's sheet, put forward for one page."""
+
+    source: Source
+    sheet: int
+    format: str
+    words: int
+    has_text: bool
+    adds_labels: bool
+    """Whether it has labels that can be laid over another file's words."""
+    rank: tuple[int, ...]
+
+
+@dataclass
+class Document:
+    """A scan, with the claims on each of its pages, best first."""
+
+    scan: Scan
+    claims: dict[int, list[Claim]] = field(default_factory=lambda: defaultdict(list))
+
+    @property
+    def word_files(self) -> list[str]:
+        return sorted({claim.source.name for claims in self.claims.values() for claim in claims})
+
+
+@dataclass
+class Plan:
+    documents: list[Document] = field(default_factory=list)
+    layers: list[Source] = field(default_factory=list)
+    """KoDocXAI files, which are joined to the collection's pages at the end."""
+    skips: list[Skip] = field(default_factory=list)
+    unused: list[Skip] = field(default_factory=list)
+
+    @property
+    def page_count(self) -> int:
+        return sum(len(document.scan.frames) for document in self.documents)
+
+
+def survey(
+    sources: Sequence[Source], *, encoding: str | None, report: Callable[[float], None]
+) -> Plan:
+    planner = _Planner(encoding)
+    others = [source for source in sources if not planner.add_scan(source)]
+    index = ScanIndex(document.scan for document in planner.documents.values())
+    for done, source in enumerate(others, start=1):
+        planner.add_word_file(source, index)
+        report(done / len(others))
+    return planner.finish()
+
+
+def pair(
+    file: WordFile, index: ScanIndex, given: Scan | None = None
+) -> Iterator[tuple[Match, int] | None]:
+    """For each sheet, its scan and its page there, if any. `given` is for a file of one scan."""
+    several = len({sheet.image for sheet in file.sheets}) > 1
+    totals = Counter(sheet.image for sheet in file.sheets)
+    seen: Counter[str] = Counter()
+    for sheet in file.sheets:
+        page = seen[sheet.image] if sheet.frame is None else sheet.frame
+        seen[sheet.image] += 1
+        if given and not several:
+            match: Match | None = Match(given, 0)
+        else:
+            match = index.find(file.source.name, sheet.image, trust_stated=several)
+        if match and len(match.scan.frames) == 1 == totals[sheet.image]:
+            page = 0
+        yield (match, page) if match and 0 <= page < len(match.scan.frames) else None
+
+
+class _Planner:
+    def __init__(self, encoding: str | None) -> None:
+        self.encoding = encoding
+        self.plan = Plan()
+        self.documents: dict[Source, Document] = {}
+        self.spoiled: dict[Source, str] = {}
+
+    def add_scan(self, source: Source) -> bool:
+        """Whether the file is an image or a PDF, sound or not."""
+        try:
+            scan = open_scan(source)
+        except UserError as error:
+            self._skip(source, error)
+            return True
+        if scan:
+            self.documents[source] = Document(scan)
+        return scan is not None
+
+    def add_word_file(self, source: Source, index: ScanIndex) -> None:
+        try:
+            file = read_word_file(source, encoding=self.encoding)
+            pairs = list(pair(file, index))
+        except UnknownFormatError as error:
+            self.plan.unused.append(Skip(source.name, str(error)))
+        except USER_ERRORS as error:
+            self._skip(source, error)
+            self._spoil(source, index)
+        else:
+            self._claim(file, pairs)
+
+    def _claim(self, file: WordFile, pairs: list[tuple[Match, int] | None]) -> None:
+        if file.records:
+            self.plan.layers.append(file.source)
+        for number, (sheet, paired) in enumerate(zip(file.sheets, pairs, strict=True)):
+            if paired:
+                match, page = paired
+                count = sum(bool(word.text) for word in sheet.words)
+                rank = sheet.has_text, match.nearness, bool(sheet.name), bool(sheet.labels), count
+                adds = bool(sheet.regions or sheet.strings)
+                claim = Claim(file.source, number, file.format, count, sheet.has_text, adds, rank)
+                self.documents[match.scan.source].claims[page].append(claim)
+        if lost := pairs.count(None):
+            self._skip(file.source, _no_image(file, lost, pairs.index(None)))
+
+    def _spoil(self, source: Source, index: ScanIndex) -> None:
+        """Keep a scan from being stored without the words that were meant for it."""
+        try:
+            match = index.find(source.name)
+        except UserError:
+            return
+        if match:
+            self.spoiled[match.scan.source] = source.name
+
+    def finish(self) -> Plan:
+        for source, document in self.documents.items():
+            claims = [claim for claims in document.claims.values() for claim in claims]
+            if source in self.spoiled and not any(claim.has_text for claim in claims):
+                reason = _(
+                    "%(name)s is left out because its word file %(file)s could not be used.",
+                    name=source.name,
+                    file=self.spoiled[source],
+                )
+                self._skip(source, reason)
+            else:
+                self._settle(document)
+                self.plan.documents.append(document)
+        # The pages of one word file follow each other, so that it is read only once more.
+        self.plan.documents.sort(key=lambda document: document.word_files[:1] or ["\U0010ffff"])
+        return self.plan
+
+    def _settle(self, document: Document) -> None:
+        outranked: dict[Source, Claim] = {}
+        for page, claims in document.claims.items():
+            best, *others = sorted(claims, key=lambda claim: claim.rank, reverse=True)
+            document.claims[page] = [best, *(claim for claim in others if claim.adds_labels)]
+            outranked |= {claim.source: best for claim in others if not claim.adds_labels}
+        for source, best in outranked.items():
+            reason = _(
+                "%(name)s is not used for %(image)s, whose words come from %(other)s.",
+                name=source.name,
+                image=document.scan.source.name,
+                other=best.source.name,
+            )
+            self.plan.unused.append(Skip(source.name, reason))
+
+    def _skip(self, source: Source, reason: object) -> None:
+        self.plan.skips.append(Skip(source.name, str(reason)))
+
+
+def _no_image(file: WordFile, lost: int, first: int) -> str:
+    if len(file.sheets) == 1:
+        return _(
+            "%(name)s has no image. Import it together with an image or PDF of the same name.",
+            name=file.source.name,
+        )
+    return _(
+        "%(name)s has no image for %(lost)d of its %(total)d pages, starting with %(page)s. "
+        "Import it together with them.",
+        name=file.source.name,
+        lost=lost,
+        total=len(file.sheets),
+        page=file.sheets[first].image or first + 1,
+    )

@@ -1,0 +1,1 @@
+"""One reader for each format of word file. `formats` chooses among them."""

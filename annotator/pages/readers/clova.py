@@ -1,0 +1,24 @@
+"""Naver CLOVA General OCR responses."""
+
+from typing import Any
+
+from annotator.pages.readers.sheet import ServiceError, Sheet, clean, page_size, points
+
+
+def read(data: Any) -> list[Sheet]:
+    return [_sheet(image) for image in data["images"]]
+
+
+def _sheet(image: Any) -> Sheet:
+    if image.get("inferResult", "SUCCESS") != "SUCCESS":
+        raise ServiceError(image.get("message") or image["inferResult"])
+    page = image.get("convertedImageInfo", {})
+    sheet = Sheet(
+        size=page_size(page.get("width"), page.get("height")),
+        image=clean(image.get("name", "")),
+        frame=int(page["pageIndex"]) if "pageIndex" in page else None,
+    )
+    for field in image.get("fields", ()):
+        corners = field["boundingPoly"]["vertices"]
+        sheet.add(field["inferText"], points((corner["x"], corner["y"]) for corner in corners))
+    return sheet

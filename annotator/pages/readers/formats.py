@@ -1,0 +1,230 @@
+"""Recognise a word file by its content, read it, and say what is wrong with it."""
+
+import csv
+import hashlib
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from lxml import etree
+from pydantic import ValidationError
+
+from annotator import limits
+from annotator.errors import USER_ERRORS, UserError
+from annotator.pages.folders import Source
+from annotator.pages.readers import (
+    aihub,
+    alto,
+    azure,
+    blindmark,
+    clova,
+    funsd,
+    hocr,
+    kodocxai,
+    label_studio,
+    paddle,
+    page_xml,
+    sroie,
+    textract,
+    tsv,
+    vision,
+)
+from annotator.pages.readers.sheet import LineError, ServiceError, Sheet, WordLimitError
+from assessment.language import gettext as _
+from assessment.text import decode, read_bytes
+
+Reader = Callable[[Any], list[Sheet] | list[kodocxai.Record]]
+
+# A format is known by the keys of its top object, or of the first in a list. Earlier rows win.
+_JSON: list[tuple[str, Reader, list[set[str]]]] = [
+    ("Blindmark JSONL", blindmark.read, [{"format", "doc_id", "words"}]),
+    ("KoDocXAI", kodocxai.read, [{"doc_id", "fields"}]),
+    ("FUNSD", funsd.read_funsd, [{"form"}]),
+    ("AI-Hub", aihub.read_public, [{"Images", "Bbox"}]),
+    ("CLOVA", clova.read, [{"images", "requestId"}, {"images", "images.inferResult"}]),
+    ("CLOVA", clova.read, [{"images", "images.fields"}]),
+    ("AI-Hub", aihub.read_administrative, [{"annotations", "images.image.file.name"}]),
+    ("Textract", textract.read, [{"Blocks"}, {"DocumentMetadata"}, {"JobStatus"}]),
+    ("Google Vision", vision.read, [{"responses"}, {"textAnnotations"}, {"fullTextAnnotation"}]),
+    ("Google Vision", vision.read, [{"text_annotations"}, {"full_text_annotation"}]),
+    ("Azure", azure.read, [{"analyzeResult"}, {"analyze_result"}, {"status", "createdDateTime"}]),
+    ("Azure", azure.read, [{"readResult"}, {"readResults"}, {"recognitionResults"}]),
+    ("Azure", azure.read, [{"pages.pageNumber"}, {"pages.page_number"}]),
+    ("XFUND", funsd.read_xfund, [{"documents.document"}]),
+    ("PaddleOCR", paddle.read_result, [{"rec_texts"}, {"res.rec_texts"}]),
+    ("Label Studio", label_studio.read, [{"data", "annotations"}, {"data", "predictions"}]),
+    ("Label Studio", label_studio.read, [{"data", "completions"}]),
+]
+_XML: dict[str, tuple[str, Reader]] = {
+    "alto": ("ALTO", alto.read),
+    "PcGts": ("PAGE", page_xml.read),
+}
+_LINES: list[tuple[str, Reader, re.Pattern[str]]] = [
+    ("Tesseract TSV", tsv.read, tsv.LINE),
+    ("SROIE", sroie.read_lines, sroie.LINE),
+    ("PaddleOCR", paddle.read_labels, paddle.LINE),
+]
+_WORD_SUFFIXES = (".json", ".jsonl", ".xml", ".alto", ".hocr", ".html", ".tsv", ".csv", ".txt")
+_HOCR = re.compile(r"""class\s*=\s*["']?[\w ]*\bocrx?_(page|line|word)\b""")
+_DECLARATION = re.compile(r"\A<\?xml[^>]*>")
+
+
+class UnknownFormatError(UserError):
+    """The file is nothing that holds words, so it has no bearing on an image of the same name."""
+
+
+@dataclass
+class WordFile:
+    source: Source
+    format: str
+    sha256: str
+    sheets: list[Sheet] = field(default_factory=list)
+    records: list[kodocxai.Record] = field(default_factory=list)
+
+
+def read_word_file(source: Source, *, encoding: str | None = None) -> WordFile:
+    try:
+        data = _bytes(source)
+        text = decode(data, name=source.name, encoding=encoding)
+    except USER_ERRORS:
+        if source.name.lower().endswith(_WORD_SUFFIXES):
+            raise
+        raise _unknown(source.name) from None
+    _check_item_count(text, source.name)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    kind, reader, content = _recognise(text, source.name)
+    file = WordFile(source, kind, hashlib.sha256(data).hexdigest())
+    for found in _read(reader, content, name=source.name, kind=kind):
+        if isinstance(found, Sheet):
+            file.sheets.append(found)
+        else:
+            file.records.append(found)
+    if not (file.sheets or file.records):
+        raise UserError(_("%(name)s is %(kind)s, but holds no pages.", name=source.name, kind=kind))
+    return file
+
+
+def _bytes(source: Source) -> bytes:
+    if source.path.is_file() and source.path.stat().st_size > limits.WORD_FILE_BYTES:
+        message = _(
+            "%(name)s is over the limit of %(limit)d MB for a word file. Split it.",
+            name=source.name,
+            limit=limits.WORD_FILE_BYTES // limits.MEGABYTE,
+        )
+        raise UserError(message)
+    return read_bytes(source.path)
+
+
+def _check_item_count(text: str, name: str) -> None:
+    """Parsed, a file of tiny values takes many times its own size."""
+    if max(sum(map(text.count, ",[{<")), text.count("\n") // 2) > limits.WORD_FILE_ITEMS:
+        message = _(
+            "%(name)s is over the limit of %(limit)d million values for a word file. Split it.",
+            name=name,
+            limit=limits.WORD_FILE_ITEMS // 10**6,
+        )
+        raise UserError(message)
+
+
+def _recognise(text: str, name: str) -> tuple[str, Reader, Any]:
+    start = text.lstrip()
+    for kind, reader, line in _LINES:
+        if line.match(start[:2000].partition("\n")[0]):
+            return kind, reader, text
+    if start.startswith("<"):
+        return _recognise_markup(start, name)
+    if start.startswith(("{", "[")):
+        data = _parse_json(text, name)
+        keys = _keys(data)
+        for kind, reader, signs in _JSON:
+            if any(sign <= keys for sign in signs):
+                return kind, reader, data
+        if len(keys & sroie.KEYS) > 1:
+            return "SROIE keys", sroie.read_keys, data
+    raise _unknown(name)
+
+
+def _unknown(name: str) -> UnknownFormatError:
+    return UnknownFormatError(
+        _("%(name)s is not a page image, a PDF or a word file in a known format.", name=name)
+    )
+
+
+def _keys(data: Any, *, depth: int = 2) -> set[str]:
+    """An object's keys, and those one level down as `outer.inner`."""
+    first = data[0] if isinstance(data, list) and data else data
+    if not isinstance(first, dict) or not depth:
+        return set()
+    inner = {f"{key}.{name}" for key in first for name in _keys(first[key], depth=depth - 1)}
+    return set(first) | inner
+
+
+def _parse_json(text: str, name: str) -> Any:
+    """One JSON value, or the list of several that follow each other, as in JSONL."""
+    decoder, values, place = json.JSONDecoder(), [], 0
+    try:
+        while found := re.compile(r"\S").search(text, place):
+            value, place = decoder.raw_decode(text, found.start())
+            values.append(value)
+    except json.JSONDecodeError as error:
+        message = _(
+            "%(name)s is not valid JSON at line %(line)d: %(cause)s. Was it cut short?",
+            name=name,
+            line=error.lineno,
+            cause=error.msg,
+        )
+        raise UserError(message) from None
+    except (RecursionError, ValueError):
+        message = _("%(name)s is nested too deeply, or holds an endless number.", name=name)
+        raise UserError(message) from None
+    return values[0] if len(values) == 1 else values
+
+
+def _recognise_markup(text: str, name: str) -> tuple[str, Reader, Any]:
+    # The text is already decoded, so the encoding that it declares no longer applies.
+    data = _DECLARATION.sub("", text).encode()
+    if _HOCR.search(text):
+        if not re.search(r"</(html|body|div)>\s*\Z", text[-200:], re.IGNORECASE):
+            raise UserError(_("%(name)s is hOCR, but it is cut short.", name=name))
+        # XHTML may close its title as <title/>, which in HTML would swallow the page.
+        parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
+        return "hOCR", hocr.read, etree.fromstring(re.sub(rb"<title\s*/>", b"", data), parser)
+    if not re.search(r"<(\w+:)?(alto|PcGts)\b", text):
+        raise _unknown(name)
+    parser = etree.XMLParser(resolve_entities=False, load_dtd=False, no_network=True)
+    try:
+        root = etree.fromstring(data, parser)
+    except etree.XMLSyntaxError as error:
+        message = _("%(name)s is not valid XML: %(cause)s.", name=name, cause=error.msg)
+        raise UserError(message) from None
+    for element in root.iter(*(f"{{*}}{tag}" for tag in _XML)):
+        return *_XML[etree.QName(element).localname], element
+    raise _unknown(name)
+
+
+def _read(
+    reader: Reader, content: Any, *, name: str, kind: str
+) -> list[Sheet] | list[kodocxai.Record]:
+    """Readers index into the content freely; whatever does not fit is explained here."""
+    try:
+        return reader(content)
+    except WordLimitError as error:
+        raise error.naming(name) from None
+    except ServiceError as error:
+        cause = _("the service reported a failure (%(cause).200s)", cause=error)
+    except LineError as error:
+        cause = _("line %(line)s is not like the others", line=error)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    except KeyError as error:
+        cause = _("an entry has no %(key).80s", key=error)
+    except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError, csv.Error) as error:
+        cause = _("a box, a size or a text is malformed (%(cause).120s)", cause=error)
+    except RecursionError:
+        cause = _("it is nested too deeply")
+    raise UserError(
+        _("%(name)s looks like %(kind)s, but %(cause)s.", name=name, kind=kind, cause=cause)
+    )

@@ -1,0 +1,37 @@
+"""FUNSD and XFUND: labelled entities, each holding its words."""
+
+from typing import Any
+
+from annotator.pages.labels import Label
+from annotator.pages.readers.sheet import Sheet, clean, page_size, polygon
+
+_CLASSES = ("header", "question", "answer", "other")
+
+
+def read_funsd(data: Any) -> list[Sheet]:
+    return [_with_entities(Sheet(), data["form"], author="FUNSD")]
+
+
+def read_xfund(data: Any) -> list[Sheet]:
+    sheets = []
+    for document in data["documents"]:
+        image = document["img"]
+        size = page_size(image.get("width"), image.get("height"))
+        sheet = Sheet(size=size, image=clean(image["fname"]))
+        sheets.append(_with_entities(sheet, document["document"], author="XFUND"))
+    return sheets
+
+
+def _with_entities(sheet: Sheet, entities: Any, *, author: str) -> Sheet:
+    for entity in entities:
+        start = len(sheet.words)
+        if entity.get("words"):
+            for word in entity["words"]:
+                sheet.add(word["text"], polygon(word["box"]))
+        else:
+            sheet.add_line(entity["text"], polygon(entity["box"]))
+        if entity.get("label"):
+            sheet.label(author, entity["label"], range(start, len(sheet.words)))
+    if author in sheet.labels:
+        sheet.labels[author] = {name: Label("absent") for name in _CLASSES} | sheet.labels[author]
+    return sheet

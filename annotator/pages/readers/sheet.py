@@ -1,0 +1,137 @@
+"""What every reader returns: one page as a word file describes it, in the file's own units."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from annotator import limits
+from annotator.errors import UserError
+from annotator.pages.labels import Label, Labels
+from annotator.pages.words import Box, Word
+from assessment.language import gettext as _
+
+DPI = 300
+"""PDF pages are drawn at this resolution, and it is assumed for physical units with no image."""
+
+_LETTERS_A_WORD = 6
+# Control characters, and the halves of surrogate pairs that JSON can spell but UTF-8 cannot.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff]")
+
+
+@dataclass
+class Sheet:
+    words: list[Word] = field(default_factory=list)
+    """In file order, blank ones included."""
+    size: tuple[float, float] | None = None
+    """The page's width and height, if the file gives them; (1, 1) where boxes are ratios."""
+    scale: float | None = 1
+    """Pixels to the file's unit when there is no image to measure; None if that cannot be known."""
+    image: str = ""
+    """The image's name or path, as the file gives it."""
+    frame: int | None = None
+    """The page's place in a PDF or TIFF, from 0, if the file gives it."""
+    labels: Labels = field(default_factory=dict)
+    regions: dict[str, list[tuple[str, Box]]] = field(default_factory=dict)
+    """Labels given as a field's name and a box, by author."""
+    strings: dict[str, str] = field(default_factory=dict)
+    """Labels given as a field's name and its text."""
+    has_text: bool = True
+    """False if the file transcribes nothing, so that any other source of words is better."""
+    name: str = ""
+    """Set by Blindmark's export, whose words are already in the order that its spans rely on."""
+    meta: dict[str, str] = field(default_factory=dict)
+    off_page: int = 0
+    """How many words were found to lie outside the image."""
+    _ids: Counter[int | str] = field(default_factory=Counter)
+
+    def add(self, text: str, box: Box, source_id: int | str | None = None) -> None:
+        occurrence = 0
+        if source_id is not None:
+            source_id = source_id if isinstance(source_id, int) else clean(source_id)
+            occurrence = self._ids[source_id]
+            self._ids[source_id] += 1
+        self._append(Word(clean(text), box, source_id, occurrence))
+
+    def add_line(self, text: str, box: Box) -> range:
+        """Add a line's words, each with its share of the box by characters. Returns the indices."""
+        start, text = len(self.words), clean(text)
+        left, top, right, bottom = box
+        is_column = len(text) > 3 and bottom - top > 2 * (right - left)
+        is_backward = unicodedata.bidirectional(text[:1] or " ") in ("R", "AL")
+        for found in re.finditer(r"\S+", text):
+            a, b = found.start() / len(text), found.end() / len(text)
+            if is_column:
+                part = left, top + a * (bottom - top), right, top + b * (bottom - top)
+            else:
+                a, b = (1 - b, 1 - a) if is_backward else (a, b)
+                part = left + a * (right - left), top, left + b * (right - left), bottom
+            self._append(Word(found.group(), part))
+        return range(start, len(self.words))
+
+    def _append(self, word: Word) -> None:
+        if len(self.words) >= limits.PAGE_WORDS:
+            raise WordLimitError
+        self.words.append(word)
+
+    def label(self, author: str, name: str, span: Iterable[int]) -> None:
+        """Record `span` as one more value of the field."""
+        fields = self.labels.setdefault(author, {})
+        fields.setdefault(clean(name), Label()).spans.append(list(span))
+
+
+def clean(text: str) -> str:
+    if len(text) > _LETTERS_A_WORD * limits.PAGE_WORDS:
+        raise WordLimitError
+    return " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text)).split())
+
+
+def numbers(values: Iterable[float | str]) -> list[float]:
+    found = list(map(float, values))
+    if not math.isfinite(sum(found)) or max(map(abs, found)) > 1e9:
+        raise ValueError(found)
+    return found
+
+
+def polygon(flat: Sequence[float | str]) -> Box:
+    """The upright box around x, y, x, y…"""
+    values = numbers(flat)
+    xs, ys = values[::2], values[1::2]
+    if len(xs) != len(ys) or len(xs) < 2:
+        raise ValueError(values)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def points(pairs: Iterable[Sequence[float | str]]) -> Box:
+    return polygon([value for x, y in pairs for value in (x, y)])
+
+
+def rectangle(*origin_and_size: float | str) -> Box:
+    left, top, width, height = numbers(origin_and_size)
+    return polygon([left, top, left + width, top + height])
+
+
+def page_size(width: float | str | None, height: float | str | None) -> tuple[float, float] | None:
+    """Producers that do not know the size leave it out or write 0."""
+    across, down = numbers([width or 0, height or 0])
+    return (across, down) if min(across, down) >= 0.01 else None
+
+
+class WordLimitError(Exception):
+    def naming(self, name: str) -> UserError:
+        message = _(
+            "%(name)s has a page of more than %(limit)d words, which is the limit.",
+            name=name,
+            limit=limits.PAGE_WORDS,
+        )
+        return UserError(message)
+
+
+class LineError(ValueError):
+    """The line with this number does not have the format of the lines before it."""
+
+
+class ServiceError(ValueError):
+    """The file is an OCR service's report of this failure."""

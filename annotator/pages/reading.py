@@ -1,0 +1,123 @@
+"""Read a planned document's pages: their words in reading order, and the labels on them."""
+
+import math
+from bisect import bisect
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+from annotator.drafts.presets import RECEIPTS
+from annotator.drafts.strings import match_string
+from annotator.pages import ocr, pdf
+from annotator.pages.labels import Label, Labels
+from annotator.pages.placing import check_on_page, place
+from annotator.pages.plan import Document
+from annotator.pages.readers.formats import WordFile, read_word_file
+from annotator.pages.readers.sheet import Sheet
+from annotator.pages.scans import Frame, Picture, Scan
+from annotator.pages.words import Box, Word, reading_order
+
+
+class Placed(NamedTuple):
+    """A sheet in pixels of its page, and the file that it is from."""
+
+    sheet: Sheet
+    file: WordFile
+
+
+@dataclass
+class Content:
+    """A page's words and where they are from: a word file, the text layer, Tesseract or nowhere."""
+
+    format: str = ""
+    file: WordFile | None = None
+    sheet: Sheet = field(default_factory=Sheet)
+
+    def in_reading_order(self) -> tuple[list[Word], Labels]:
+        """The words that are not blank, and the file's labels renumbered to match."""
+        order = [index for index, word in enumerate(self.sheet.words) if word.text]
+        if not self.sheet.name:
+            order = [order[i] for i in reading_order([self.sheet.words[index] for index in order])]
+        places = {index: position for position, index in enumerate(order)}
+        labels = {
+            author: {name: label.renumbered(places) for name, label in fields.items()}
+            for author, fields in self.sheet.labels.items()
+        }
+        return [self.sheet.words[index] for index in order], labels
+
+
+class Reader:
+    def __init__(self, *, encoding: str | None = None, languages: str | None = None) -> None:
+        """`languages` are Tesseract's, as `ocr.choose_languages` gives them. None runs no OCR."""
+        self.languages = languages
+        self._word_file = lru_cache(maxsize=3)(partial(read_word_file, encoding=encoding))
+
+    def sheets(self, document: Document, page: int) -> list[Placed]:
+        found = []
+        for claim in document.claims.get(page, ()):
+            file = self._word_file(claim.source)
+            sheet = on_frame(file, claim.sheet, document.scan, document.scan.frames[page])
+            found.append(Placed(sheet, file))
+        return found
+
+    def content(
+        self, scan: Scan, frame: Frame, sheets: Sequence[Placed], picture: Picture | None = None
+    ) -> Content:
+        """Take the best source of words. Regions that are only labelled come last."""
+        given = Content(sheets[0].file.format, sheets[0].file, sheets[0].sheet) if sheets else None
+        if given and given.sheet.has_text:
+            return given
+        name = scan.source.name
+        if scan.is_pdf:
+            layer = place(pdf.text_layer(scan.source, frame.place), frame, name=name)
+            if any(word.text for word in layer.words):
+                return Content("PDF text", sheet=layer)
+        if self.languages:
+            image = (picture or scan.picture(frame)).data
+            sheet = ocr.recognise(image, languages=self.languages, name=name)
+            if any(word.text for word in sheet.words):
+                return Content("Tesseract", sheet=place(sheet, frame, name=name))
+        return given if given and given.sheet.words else Content()
+
+
+def on_frame(file: WordFile, number: int, scan: Scan, frame: Frame) -> Sheet:
+    sheet = place(file.sheets[number], frame, name=file.source.name, image=scan.source.name)
+    check_on_page(sheet, name=file.source.name, image=scan.source.name)
+    return sheet
+
+
+def overlaid_labels(words: Sequence[Word], sheets: Sequence[Placed]) -> Labels:
+    """Labels that are given as strings or as regions, found among words in reading order."""
+    labels: Labels = {}
+    for sheet, _file in sheets:
+        if sheet.strings:
+            labels["SROIE"] = {name: _string(words, name, s) for name, s in sheet.strings.items()}
+        for author, regions in sheet.regions.items():
+            if regions:
+                labels[author] = _regions(words, regions)
+    return labels
+
+
+def _string(words: Sequence[Word], name: str, text: str) -> Label:
+    found = match_string(words, text, rule=RECEIPTS.rules.get(name))
+    if found is None:
+        return Label("undecided", text=text)
+    return Label("ok", [found.span], found.secondary, text)
+
+
+def _regions(words: Sequence[Word], regions: list[tuple[str, Box]]) -> dict[str, Label]:
+    """A region holds the words whose centres lie in it."""
+    centres = sorted(
+        ((word.box[1] + word.box[3]) / 2, (word.box[0] + word.box[2]) / 2, index)
+        for index, word in enumerate(words)
+    )
+    spans: dict[str, set[tuple[int, ...]]] = {name: set() for name, _box in regions}
+    for name, (left, top, right, bottom) in regions:
+        band = centres[bisect(centres, (top,)) : bisect(centres, (bottom, math.inf))]
+        if span := sorted(index for _y, x, index in band if left <= x <= right):
+            spans[name].add(tuple(span))
+    return {
+        name: Label("ok" if found else "undecided", sorted(map(list, found)))
+        for name, found in spans.items()
+    }

@@ -1,0 +1,111 @@
+"""A file of page images: one picture, a multi-page TIFF or a PDF."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
+
+from PIL import ExifTags, Image
+
+from annotator import limits
+from annotator.errors import UserError
+from annotator.pages import images, pdf
+from annotator.pages.folders import IMAGE_SUFFIXES, Source
+from assessment.language import gettext as _
+
+_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"GIF8")
+_SUBFILE_TYPE, _THUMBNAIL_OR_MASK = 254, 0b101
+
+
+class Frame(NamedTuple):
+    """One page of a scan: its place in the file, its upright size, and its EXIF orientation."""
+
+    place: int
+    size: tuple[int, int]
+    orientation: int = 1
+
+
+class Picture(NamedTuple):
+    """A page's image as it is stored."""
+
+    data: bytes
+    suffix: str
+
+
+class Scan(NamedTuple):
+    source: Source
+    is_pdf: bool
+    frames: list[Frame]
+
+    def picture(self, frame: Frame) -> Picture:
+        with self.opened() as picture:
+            return picture(frame)
+
+    @contextmanager
+    def opened(self) -> Iterator[Callable[[Frame], Picture]]:
+        """`picture` for many pages. Reopening a TIFF would walk past all the earlier ones."""
+        if self.is_pdf:
+            yield lambda frame: Picture(*images.encode(pdf.draw_page(self.source, frame.place)))
+        else:
+            with images.open_image(self.source.path, name=self.source.name) as image:
+                yield partial(self._picture, image)
+
+    def _picture(self, image: Image.Image, frame: Frame) -> Picture:
+        image.seek(frame.place)
+        image.load()
+        if images.is_browser_ready(image, self.source.path.stat().st_size):
+            suffix = ".png" if image.format == "PNG" else ".jpg"
+            return Picture(self.source.path.read_bytes(), suffix)
+        is_lossy = image.format in ("JPEG", "MPO")
+        return Picture(*images.encode(images.upright(image), lossy=is_lossy))
+
+
+def open_scan(source: Source) -> Scan | None:
+    """Measure the file's pages without decoding them. None if it is no image or PDF."""
+    try:
+        with source.path.open("rb") as file:
+            start = file.read(1024)
+    except OSError as error:
+        message = _("%(name)s cannot be read: %(cause)s.", name=source.name, cause=error.strerror)
+        raise UserError(message) from None
+    is_image = start.startswith(_SIGNATURES) or start[8:12] == b"WEBP"
+    suffix = "." + source.name.rpartition(".")[2].lower()
+    if not is_image and (start.lstrip().startswith(b"%PDF-") or suffix == ".pdf"):
+        sizes = pdf.page_sizes(source, limit=limits.FILE_PAGES + 1)
+        scan = Scan(source, True, [Frame(place, size) for place, size in enumerate(sizes)])
+    elif is_image or suffix in IMAGE_SUFFIXES:
+        with images.open_image(source.path, name=source.name) as image:
+            scan = Scan(source, False, _frames(image, source.name))
+    else:
+        return None
+    if len(scan.frames) > limits.FILE_PAGES:
+        message = _(
+            "%(name)s has more than %(limit)d pages, which is the limit. Split it.",
+            name=source.name,
+            limit=limits.FILE_PAGES,
+        )
+        raise UserError(message)
+    return scan
+
+
+def _frames(image: Image.Image, name: str) -> list[Frame]:
+    """Only a TIFF's further frames are pages; elsewhere they are animation or depth maps."""
+    frames = [_frame(image, 0)]
+    for place in range(1, limits.FILE_PAGES + 1 if image.format == "TIFF" else 1):
+        try:
+            image.seek(place)
+        except EOFError:
+            break
+        if not image.getexif().get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK:
+            images.check_size(image.size, name)
+            frames.append(_frame(image, place))
+    return frames
+
+
+def _frame(image: Image.Image, place: int) -> Frame:
+    # Asking a PNG that has shown no EXIF so far would decode all of it.
+    has_exif = image.format != "PNG" or "exif" in image.info
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if has_exif else 1
+    # Pillow already reports a TIFF's size as turned.
+    is_turned = orientation in (5, 6, 7, 8) and image.format != "TIFF"
+    return Frame(place, image.size[::-1] if is_turned else image.size, orientation)

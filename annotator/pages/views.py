@@ -1,0 +1,179 @@
+"""The organiser's pages for collections: browsing them, and importing by dropping files."""
+
+import base64
+from typing import Any
+from urllib.parse import unquote
+
+from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import func, select
+
+from annotator.jobs.operations import results_of, start_job
+from annotator.jobs.tables import Job
+from annotator.pages import ocr, uploads
+from annotator.pages.operations import collection_named, delete_unused, holdings, label_counts
+from annotator.pages.tables import Collection, Page
+from annotator.validation import clean_name
+from annotator.web.access import organiser_only
+from annotator.web.context import current_home, db, get_or_404, send_image, showing_errors
+from assessment.language import gettext as _
+
+blueprint = Blueprint("pages", __name__, url_prefix="/pages")
+
+_JOB_KIND = "pages.jobs"
+_GRID_PAGES = 48
+
+
+@blueprint.get("")
+@organiser_only
+def index() -> str:
+    imports = select(Job).where(Job.kind == _JOB_KIND).order_by(Job.id.desc()).limit(20)
+    # An import takes the place of its own preview.
+    latest = {job.params["upload"]: job for job in reversed(db().scalars(imports).all())}
+    recent = list(latest.values())[::-1][:5]
+    return render_template("pages/index.html", holdings=holdings(db()), imports=recent)
+
+
+@blueprint.get("/collections/<int:collection_id>")
+@organiser_only
+def collection(collection_id: int) -> str:
+    shown = get_or_404(Collection, collection_id)
+    search = request.args.get("search", "").strip() and clean_name(request.args["search"])
+    chosen = Page.collection_id == shown.id, Page.name.icontains(search, autoescape=True)
+    total = db().scalar(select(func.count()).where(*chosen)) or 0
+    start = min(max(request.args.get("start", 0, type=int), 0), total)
+    pages = select(Page).where(*chosen).order_by(Page.id).offset(start).limit(_GRID_PAGES)
+    return render_template(
+        "pages/collection.html",
+        collection=shown,
+        pages=db().scalars(pages).all(),
+        labels=label_counts(db(), shown),
+        search=search,
+        start=start,
+        step=_GRID_PAGES,
+        total=total,
+    )
+
+
+@blueprint.post("/collections/<int:collection_id>/delete")
+@organiser_only
+def delete_collection(collection_id: int) -> ResponseReturnValue:
+    with showing_errors():
+        delete_unused(db(), get_or_404(Collection, collection_id))
+        db().commit()
+        return redirect(url_for(".index"))
+    return redirect(url_for(".collection", collection_id=collection_id))
+
+
+@blueprint.get("/<int:page_id>")
+@organiser_only
+def page(page_id: int) -> str:
+    shown = get_or_404(Page, page_id)
+    siblings = Page.collection_id == shown.collection_id
+    return render_template(
+        "pages/page.html",
+        page=shown,
+        before=db().scalar(select(func.max(Page.id)).where(siblings, Page.id < shown.id)),
+        after=db().scalar(select(func.min(Page.id)).where(siblings, Page.id > shown.id)),
+    )
+
+
+@blueprint.post("/<int:page_id>/delete")
+@organiser_only
+def delete_page(page_id: int) -> ResponseReturnValue:
+    doomed = get_or_404(Page, page_id)
+    back = url_for(".collection", collection_id=doomed.collection_id)
+    with showing_errors():
+        delete_unused(db(), doomed)
+        db().commit()
+        return redirect(back)
+    return redirect(url_for(".page", page_id=page_id))
+
+
+@blueprint.get("/<int:page_id>/image")
+@organiser_only
+def image(page_id: int) -> Response:
+    return send_image(current_home().files.path(get_or_404(Page, page_id).image))
+
+
+@blueprint.get("/<int:page_id>/thumbnail")
+@organiser_only
+def thumbnail(page_id: int) -> Response:
+    from annotator.pages import thumbnails
+
+    return send_image(thumbnails.thumbnail(current_home(), get_or_404(Page, page_id)))
+
+
+@blueprint.post("/uploads")
+@organiser_only
+def upload() -> dict[str, Any]:
+    # The name is in a header to keep it out of proxies' logs.
+    token, name = (request.headers.get(key, "") for key in ("X-Upload", "X-File-Name"))
+    uploads.receive(current_home(), token, unquote(name), request.stream)
+    return {}
+
+
+@blueprint.route("/import", methods=["GET", "POST"])
+@organiser_only
+def new_import() -> ResponseReturnValue:
+    if request.method == "POST":
+        with showing_errors():
+            form = request.form
+            uploads.staged(current_home(), form.get("upload", ""))
+            languages = "+".join(form.getlist("languages"))
+            options = {
+                "encoding": form.get("encoding", "").strip() or None,
+                "languages": ocr.choose_languages(languages, use=bool(languages)),
+                "use_ocr": bool(languages) or not ocr.installed_languages(),
+            }
+            name = clean_name(form.get("collection", ""))
+            return _start(
+                {"upload": form["upload"], "collection": name, "options": options}, "preview"
+            )
+    return render_template(
+        "pages/import.html",
+        names=db().scalars(select(Collection.name).order_by(Collection.name)).all(),
+        languages=ocr.installed_languages(),
+        usual=(ocr.choose_languages(None) or "").split("+"),
+        advice=ocr.how_to_install(),
+    )
+
+
+@blueprint.route("/imports/<int:job_id>", methods=["GET", "POST"])
+@organiser_only
+def show_import(job_id: int) -> ResponseReturnValue:
+    job, result = _import_job(job_id)
+    if request.method == "POST":
+        with showing_errors():
+            uploads.staged(current_home(), job.params["upload"])
+            return _start(job.params, "import")
+    return render_template(
+        f"pages/{job.params['stage']}_result.html",
+        job=job,
+        result=result,
+        collection=collection_named(db(), job.params["collection"]),
+    )
+
+
+@blueprint.get("/imports/<int:job_id>/pictures/<int:number>")
+@organiser_only
+def preview_picture(job_id: int, number: int) -> Response:
+    pictures = _import_job(job_id)[1].get("pictures", [])
+    if number >= len(pictures):
+        abort(404)
+    return Response(base64.b64decode(pictures[number]["jpeg"]), mimetype="image/jpeg")
+
+
+def _import_job(job_id: int) -> tuple[Job, dict[str, Any]]:
+    """The job, and its result once it has one."""
+    job = get_or_404(Job, job_id)
+    if job.kind != _JOB_KIND:
+        abort(404)
+    return job, next(iter(results_of(db(), job)), {})
+
+
+def _start(params: dict[str, Any], stage: str) -> ResponseReturnValue:
+    title = _("Looking through the files") if stage == "preview" else _("Importing pages")
+    job = start_job(db(), _JOB_KIND, title=title, params=params | {"stage": stage}, steps=[{}])
+    db().commit()
+    return redirect(url_for(".show_import", job_id=job.id))

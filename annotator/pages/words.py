@@ -1,0 +1,105 @@
+"""A page's words, and the order in which they are read."""
+
+import unicodedata
+from bisect import bisect_left, insort
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import NamedTuple
+
+from assessment.values import is_punctuation
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, in pixels of the upright page."""
+
+
+class Word(NamedTuple):
+    """`source_id` is the word's id in its label file. Ids repeat, so `occurrence` counts them."""
+
+    text: str
+    box: Box
+    source_id: int | str | None = None
+    occurrence: int = 0
+
+
+def hull(boxes: Iterable[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def trim(words: Sequence[Word], span: Sequence[int], *, keep_full_stop: bool = False) -> list[int]:
+    """Drop the punctuation-only words at a span's ends (KoDocXAI §3.4.1)."""
+    solid = [place for place, index in enumerate(span) if not is_punctuation(words[index].text)]
+    if not solid:
+        return []
+    end = solid[-1] + 1
+    if keep_full_stop and end < len(span) and words[span[end]].text == ".":
+        end += 1
+    return list(span[solid[0] : end])
+
+
+def reading_order(words: Sequence[Word]) -> list[int]:
+    return [index for line in lines(words) for index in line]
+
+
+def lines(words: Sequence[Word]) -> list[list[int]]:
+    """Group the words' indices into lines, from the top of the page and the start of each line.
+
+    Lines grow from left to right and follow their latest word, so a skewed scan keeps them whole.
+    A page of vertical text is read in columns, from the right.
+    """
+    if not words:
+        return []
+    boxes = [word.box for word in words]
+    if _is_vertical(words):
+        boxes = [(top, -right, bottom, -left) for left, top, right, bottom in boxes]
+    usual = median(box[3] - box[1] for box in boxes)
+    rows: list[_Row] = []
+    for index in sorted(range(len(boxes)), key=boxes.__getitem__):
+        _join_row(rows, index, boxes[index], usual)
+    rows.sort(key=lambda row: median(boxes[i][1] + boxes[i][3] for i in row.members))
+    return [
+        row.members[::-1] if _is_right_to_left(words, row.members) else row.members for row in rows
+    ]
+
+
+@dataclass(slots=True)
+class _Row:
+    middle: float
+    height: float
+    members: list[int]
+
+
+def _middle(row: _Row) -> float:
+    return row.middle
+
+
+def _join_row(rows: list[_Row], index: int, box: Box, usual: float) -> None:
+    """Add a word to the nearest row that it half overlaps. `rows` stays sorted by height."""
+    middle, height = (box[1] + box[3]) / 2, box[3] - box[1]
+    after = bisect_left(rows, middle, key=_middle)
+    nearest, least = None, float("inf")
+    for place in range(max(after - 1, 0), min(after + 1, len(rows))):
+        distance = abs(rows[place].middle - middle)
+        if distance < least and distance <= max(height, rows[place].height) / 2:
+            nearest, least = place, distance
+    if nearest is None:
+        rows.insert(after, _Row(middle, height, [index]))
+        return
+    row = rows.pop(nearest)
+    row.members.append(index)
+    # A full stop or a logo belongs to the line, but says nothing about where the line runs.
+    alike = 0.6 * row.height <= height <= row.height / 0.6
+    if alike or abs(height - usual) < abs(row.height - usual):
+        row.middle, row.height = middle, height
+    insort(rows, row, key=_middle)
+
+
+def _is_vertical(words: Sequence[Word]) -> bool:
+    tall = [b[3] - b[1] > 1.5 * (b[2] - b[0]) for text, b, *_ in words if len(text) > 2]
+    return 2 * sum(tall) > len(tall)
+
+
+def _is_right_to_left(words: Sequence[Word], line: list[int]) -> bool:
+    directions = [unicodedata.bidirectional(words[index].text[:1] or " ") for index in line]
+    return directions.count("R") + directions.count("AL") > directions.count("L")

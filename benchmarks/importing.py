@@ -1,0 +1,89 @@
+"""The time and memory that `blindmark import` takes as the pages grow tenfold.
+
+The pages are generated to FUNSD's measure: greyscale PNGs of 754 x 1000 pixels and about 90 KB,
+each with 160 words in 50 entities.
+"""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from annotator.demo.forms import draw_form
+from benchmarks.harness import main
+
+_FUNSD_SIZE = (754, 1000)
+_A3_AT_600_DPI = (7016, 9921)
+
+
+def _write_pages(folder: Path, count: int) -> None:
+    form = draw_form(0).image
+    assert form is not None
+    image = form.convert("L").resize(_FUNSD_SIZE).point(lambda value: min(value + 25, 255))
+    noise = np.random.default_rng(0)
+    pixels = np.array(image)
+    pixels[noise.random(pixels.shape) < 0.025] -= 9
+    folder.mkdir()
+    for number in range(count):
+        # No two pages are the same, or the second would not be stored.
+        pixels[0, :8] = list(number.to_bytes(8))
+        Image.fromarray(pixels).save(folder / f"{number}.png", compress_level=1)
+        words = [
+            {"text": f"word{number + place}", "box": [x, y, x + 60, y + 14]}
+            for place in noise.permutation(160).tolist()
+            for x, y in [(40 + 85 * (place % 8), 60 + 44 * (place // 8) + place % 3)]
+        ]
+        entities = [{"label": "answer", "words": words[start::50]} for start in range(50)]
+        (folder / f"{number}.json").write_text(json.dumps({"form": entities}, indent=4))
+
+
+def _import(path: Path, home: Path) -> dict[str, Any]:
+    """Run the command as a user does, start-up included."""
+    command = [sys.executable, "-m", "annotator", "import", str(path), "--home", str(home)]
+    command += ["--collection", "pages", "--no-ocr", "--json"]
+    with tempfile.TemporaryFile() as output:
+        started = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
+        _pid, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        output.seek(0)
+        added = json.load(output)["added"]
+    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return {"pages_added": added, "seconds": seconds, "peak_mb": peak}
+
+
+def pages(is_quick: bool) -> dict[str, Any]:
+    figures = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for count in (100, 1000) if is_quick else (100, 1000, 10_000):
+            folder, home = Path(scratch, str(count)), Path(scratch, f"home-{count}")
+            _write_pages(folder, count)
+            figures[f"{count}_pages"] = _import(folder, home)
+            if count == 1000:
+                figures["1000_pages_again"] = _import(folder, home)
+    return figures
+
+
+def scan(_is_quick: bool) -> dict[str, Any]:
+    """A colour A3 scan at 600 dpi, and the size of the image that browsers get for it."""
+    form = draw_form(0).image
+    assert form is not None
+    form.resize(_A3_AT_600_DPI, Image.Resampling.BILINEAR).save(file := io.BytesIO(), "TIFF")
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "a3.tif").write_bytes(file.getbuffer())
+        figures = _import(Path(scratch, "a3.tif"), Path(scratch, "home"))
+        [served] = Path(scratch, "home", "files").rglob("*.jpg")
+        sizes = {"file_mb": file.tell() / 2**20, "served_mb": served.stat().st_size / 2**20}
+    return {"a3_at_600_dpi": figures | sizes}
+
+
+if __name__ == "__main__":
+    main({"pages": pages, "scan": scan})

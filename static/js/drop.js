@@ -1,0 +1,178 @@
+/** Sends dropped or chosen files and folders to the server, for the form around the drop zone. */
+
+import { csrfToken, submissionKey } from "./http.js";
+
+const PARALLEL = 4;
+
+/** @typedef {{name: string, file: File}} Named */
+
+/**
+ * The files in a dropped file or folder, with their paths inside what was dropped.
+ * @param {FileSystemEntry} entry
+ * @returns {AsyncGenerator<Named>}
+ */
+async function* walk(entry) {
+  if (entry.name.startsWith(".")) return;
+  if (entry.isFile) {
+    const leaf = /** @type {FileSystemFileEntry} */ (entry);
+    yield { name: entry.fullPath, file: await new Promise((ok, no) => leaf.file(ok, no)) };
+    return;
+  }
+  const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
+  // A folder is listed a hundred entries at a time.
+  for (;;) {
+    /** @type {FileSystemEntry[]} */
+    const children = await new Promise((ok, no) => reader.readEntries(ok, no));
+    if (!children.length) return;
+    for (const child of children) yield* walk(child);
+  }
+}
+
+/**
+ * @param {string | undefined} sentence With places such as {name}.
+ * @param {Record<string, string | number>} values
+ */
+const fill = (sentence, values) =>
+  (sentence ?? "").replace(/\{(\w+)\}/g, (_place, key) => String(values[key]));
+
+class DropZone {
+  /** @type {Named[]} */
+  #queue = [];
+  #senders = 0;
+  #count = { done: 0, total: 0, bytesDone: 0, bytesTotal: 0 };
+
+  /** @param {HTMLElement} zone */
+  constructor(zone) {
+    this.zone = zone;
+    this.token = /** @type {HTMLInputElement} */ (zone.querySelector("[name=upload]"));
+    this.form = /** @type {HTMLFormElement} */ (this.token.form);
+    this.bar = /** @type {HTMLProgressElement} */ (zone.querySelector("progress"));
+    this.status = /** @type {HTMLElement} */ (zone.querySelector("[role=status]"));
+    this.failures = /** @type {HTMLElement} */ (zone.querySelector("[data-failures]"));
+    for (const kind of ["files", "folder"]) this.#bindPicker(kind);
+    // The whole window takes a drop, since a miss would open the file in place of the page.
+    addEventListener("dragover", (event) => {
+      event.preventDefault();
+      zone.classList.add("over");
+    });
+    addEventListener("dragleave", () => zone.classList.remove("over"));
+    addEventListener("drop", (event) => this.#onDrop(event));
+  }
+
+  /** @param {string} kind */
+  #bindPicker(kind) {
+    const picker = /** @type {HTMLInputElement} */ (
+      this.zone.querySelector(`[data-picker=${kind}]`)
+    );
+    this.zone
+      .querySelector(`[data-choose=${kind}]`)
+      ?.addEventListener("click", () => picker.click());
+    picker.addEventListener("change", () => {
+      for (const file of picker.files ?? [])
+        this.#add({ name: file.webkitRelativePath || file.name, file });
+      picker.value = "";
+    });
+  }
+
+  /** @param {DragEvent} event */
+  async #onDrop(event) {
+    event.preventDefault();
+    this.zone.classList.remove("over");
+    // The items are gone once this handler first waits.
+    const dropped = Array.from(event.dataTransfer?.items ?? [], (item) => ({
+      entry: item.webkitGetAsEntry(),
+      file: item.getAsFile(),
+    }));
+    this.#senders++;
+    for (const { entry, file } of dropped) {
+      try {
+        if (entry) for await (const named of walk(entry)) this.#add(named);
+        else if (file) this.#add({ name: file.name, file });
+      } catch (error) {
+        this.#fail(entry?.name ?? "", String(error));
+      }
+    }
+    this.#senders--;
+    this.#show();
+  }
+
+  /** @param {Named} named */
+  #add(named) {
+    this.token.value ||= submissionKey();
+    const input = this.form.elements.namedItem(this.zone.dataset.suggest ?? "");
+    if (input instanceof HTMLInputElement)
+      input.value ||= (named.name.match(/[^/]+/)?.[0] ?? "").replace(/\.\w+$/, "");
+    this.#queue.push(named);
+    this.#count.total++;
+    this.#count.bytesTotal += named.file.size;
+    if (this.#senders < PARALLEL) this.#sendQueued();
+    this.#show();
+  }
+
+  async #sendQueued() {
+    this.#senders++;
+    for (let next = this.#queue.pop(); next; next = this.#queue.pop()) {
+      const cause = await this.#send(next);
+      if (cause) this.#fail(next.name, cause);
+      else this.#count.done++;
+      this.#count.bytesDone += next.file.size;
+      this.#show();
+    }
+    this.#senders--;
+    this.#show();
+  }
+
+  /**
+   * Resolves to the cause of a failure, or to nothing. Only XMLHttpRequest reports progress.
+   * @param {Named} named
+   * @returns {Promise<string>}
+   */
+  #send({ name, file }) {
+    const request = new XMLHttpRequest();
+    request.open("POST", this.zone.dataset.drop ?? "");
+    request.responseType = "json";
+    const headers = {
+      Accept: "application/json",
+      "Content-Type": "application/octet-stream",
+      "X-CSRFToken": csrfToken(),
+      "X-Upload": this.token.value,
+      "X-File-Name": encodeURIComponent(name),
+    };
+    for (const [key, value] of Object.entries(headers)) request.setRequestHeader(key, value);
+    request.upload.onprogress = (event) => this.#show(event.loaded);
+    return new Promise((resolve) => {
+      request.onloadend = () => {
+        const isKept = request.status === 200 && request.response;
+        resolve(isKept ? "" : (request.response?.error ?? document.body.dataset.unreachable));
+      };
+      request.send(file);
+    });
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} cause
+   */
+  #fail(name, cause) {
+    const line = document.createElement("p");
+    line.textContent = fill(this.failures.dataset.failed, { name, cause });
+    this.failures.append(line);
+    this.failures.hidden = false;
+  }
+
+  #show(bytesInFlight = 0) {
+    const { done, total, bytesDone, bytesTotal } = this.#count;
+    const isBusy = this.#senders > 0;
+    this.bar.hidden = !isBusy;
+    this.bar.value = (bytesDone + bytesInFlight) / (bytesTotal || 1);
+    this.status.textContent = fill(this.status.dataset[isBusy ? "sending" : "sent"], {
+      done,
+      total,
+    });
+    for (const button of this.form.querySelectorAll("button:not([type=button])"))
+      button.toggleAttribute("disabled", isBusy);
+  }
+}
+
+for (const zone of document.querySelectorAll("[data-drop]"))
+  if (zone instanceof HTMLElement) new DropZone(zone);

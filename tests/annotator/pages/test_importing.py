@@ -1,0 +1,211 @@
+import hashlib
+import io
+import json
+import unicodedata
+
+import pytest
+from PIL import Image, ImageDraw
+
+from annotator.errors import UserError
+from annotator.pages import ocr
+from annotator.pages.fonts import hangul_font
+from annotator.pages.importing import import_paths
+from annotator.pages.labels import Label
+from annotator.pages.operations import collection_named, pages_of
+from tests.factories.pages import funsd, image_bytes, write
+from tests.factories.word_files import SAMPLES
+
+needs_tesseract = pytest.mark.skipif(
+    not {"eng", "kor"} <= set(ocr.installed_languages()), reason="needs Tesseract with eng and kor"
+)
+
+
+@pytest.fixture
+def bring(session, tmp_path):
+    """bring({name: content}) imports a new folder. Returns the summary, and the pages by name."""
+    calls = iter(range(99))
+
+    def run(files, **options):
+        folder = tmp_path / str(next(calls)) / "in"
+        for name, content in files.items():
+            write(folder / name, content)
+        summary = import_paths(session, [folder], "c", **{"use_ocr": False} | options)
+        collection = collection_named(session, "c")
+        return summary, {p.name: p for p in (pages_of(session, collection) if collection else [])}
+
+    return run
+
+
+def texts(pages):
+    return {name: " ".join(word.text for word in page.words) for name, page in pages.items()}
+
+
+def tiff(*shades):
+    first, *others = (Image.new("L", (400, 200), shade) for shade in shades)
+    first.save(file := io.BytesIO(), "TIFF", save_all=True, append_images=others)
+    return file.getvalue()
+
+
+def test_words_are_stored_in_reading_order_and_labels_follow_them(bring):
+    form = funsd("first row", "second")
+    form["form"].reverse()
+    form["form"][0]["words"].insert(0, {"text": " ", "box": [0, 0, 5, 5]})
+    _, pages = bring({"a.png": image_bytes(), "a.json": form})
+    assert texts(pages) == {"a": "first row second"}
+    assert pages["a"].labels["FUNSD"]["answer"] == Label("ok", [[0, 1], [2]])
+    assert pages["a"].labels["FUNSD"]["header"] == Label("absent")
+
+
+@pytest.mark.parametrize(
+    ("image", "words"),
+    [
+        ("images/a.PNG", "annotations/A.json"),
+        ("a.png", "a.png.2024.ocr.json"),
+        ("a.bin.png", "a.json"),
+        ("a.png", "gt_a.txt"),
+        ("a.png", "a_ocr.json"),
+        (unicodedata.normalize("NFD", "공문.png"), "공문.json"),
+    ],
+)
+def test_a_word_file_finds_its_image_by_name(bring, image, words):
+    summary, pages = bring(
+        {image: image_bytes(), words: funsd("hello"), "b.png": image_bytes(shade=1)}
+    )
+    assert (sorted(texts(pages).values()), summary.skips) == (["", "hello"], [])
+
+
+def test_equal_names_in_different_folders_stay_apart(bring):
+    files = {f"img/{part}/1.png": image_bytes(shade=len(part)) for part in ("test", "train")}
+    files |= {f"ocr/{part}/1.json": funsd(part) for part in ("test", "train")}
+    assert texts(bring(files)[1]) == {"1": "test", "in/img/train/1": "train"}
+
+
+def test_a_similar_name_is_no_match_and_an_ambiguous_one_is_refused(bring):
+    files = {"r.v2.png": image_bytes(), "r.v1.json": funsd("x"), "a.json": funsd("x")}
+    summary, pages = bring(
+        files | {"a.png": image_bytes(shade=1), "a.jpg": image_bytes(format="JPEG")}
+    )
+    assert set(texts(pages).values()) == {""}
+    assert "in/a.json could belong to in/a.jpg or to in/a.png" in summary.skips[0].reason
+    assert "in/r.v1.json has no image" in summary.skips[1].reason
+
+
+def test_one_word_file_serves_many_images_or_the_pages_of_one(bring):
+    line = '%s\t[{"transcription": "%s", "points": [[0, 0], [9, 9]]}]\n'
+    blocks = [block | {"Page": 2} for block in SAMPLES["Textract"]["Blocks"]]
+    files = {"x.png": image_bytes(), "y.png": image_bytes(shade=1), "t.tif": tiff(1, 2)}
+    files |= {
+        "Label.txt": line % ("c/y.png", "why") + line % ("x.png", "ex"),
+        "t.json": {"Blocks": blocks},
+    }
+    assert texts(bring(files)[1]) == {"x": "ex", "y": "why", "t p1": "", "t p2": "제목 a&b"}
+
+
+def test_importing_again_adds_nothing_even_under_another_name(bring, home):
+    files = {"a.png": image_bytes(), "a.json": SAMPLES["AI-Hub: public"], "t.tif": tiff(1, 1)}
+    bring(files)
+    stored = home.files.names()
+    summary, pages = bring(files | {"copy.tif": files["t.tif"]})
+    assert (summary.added, summary.present, summary.updated, len(pages)) == (0, 5, 0, 3)
+    assert home.files.names() == stored
+
+
+def test_words_and_labels_may_come_later_but_words_never_change(bring):
+    bring({"a.png": image_bytes()})
+    bring({"a.png": image_bytes(), "a.json": funsd("TOTAL 9.50")})
+    summary, pages = bring({"a.png": image_bytes(), "a.txt": {"total": "9.50", "date": "1/2/03"}})
+    assert summary.updated == 1
+    assert pages["a"].labels["SROIE"] == {
+        "total": Label("ok", [[1]], [], "9.50"),
+        "date": Label("undecided", text="1/2/03"),
+    }
+    summary, pages = bring({"a.png": image_bytes(), "a.json": funsd("other")})
+    assert "already in the collection with other words" in summary.skips[0].reason
+    assert texts(pages) == {"a": "TOTAL 9.50"}
+
+
+BAD = {
+    "cut.png": image_bytes()[:-40],
+    "text.jpg": "not an image",
+    "cut.pdf": b"%PDF-1.7\n",
+    "spoiled.png": image_bytes(shade=3),
+    "spoiled.json": "{",
+    "second.tif": tiff(4, 5)[:-9000],
+}
+
+
+def test_bad_files_store_nothing(bring, home):
+    summary, pages = bring(BAD)
+    assert {skip.name for skip in summary.skips} == {f"in/{name}" for name in BAD}
+    assert all(skip.name in skip.reason for skip in summary.skips)
+    assert (pages, home.files.names()) == ({}, [])
+
+
+def test_the_command_takes_the_rest_and_exits_with_the_reasons(tmp_path, blindmark):
+    for name, content in (BAD | {"good.png": image_bytes(), "README.md": "# Hello"}).items():
+        write(tmp_path / "in" / name, content)
+    result = blindmark(
+        "import", tmp_path / "in", "--collection", "c", "--no-ocr", "--json", fails=True
+    )
+    summary = json.loads(result.stdout)
+    assert (summary["added"], summary["unused"][0]["name"]) == (1, "in/README.md")
+    assert "Not taken: in/cut.png is damaged" in result.stderr
+    assert json.loads(blindmark("collection", "list", "--json").stdout)[0]["pages"] == 1
+    blindmark("collection", "delete", "c", "--yes")
+    assert json.loads(blindmark("collection", "list", "--json").stdout) == []
+
+
+def layer(sha256=None, **title):
+    source = {"source": {"label_sha256": sha256}} if sha256 else {}
+    fields = {"제목": {"status": "ok"} | title, "수신": {"status": "absent", "annotation_ids": []}}
+    secondary = [{"field": "제목", "annotation_ids": [7]}]
+    record = {"doc_id": "page", "annotator": "A1", "fields": fields, "secondary_spans": secondary}
+    return json.dumps(record | source) + "\n" + json.dumps(record | {"doc_id": "elsewhere"})
+
+
+def test_kodocxai_is_joined_by_id_and_occurrence_after_checking_the_hash(bring):
+    labels = json.loads(json.dumps(SAMPLES["AI-Hub: administrative"]))
+    labels["annotations"].reverse()
+    content = json.dumps(labels).encode()
+    span = {"annotation_ids": [7], "annotation_occ": [1]}
+    summary, pages = bring(
+        {"page.png": image_bytes(), "page.json": content, "k.jsonl": layer("0" * 64, **span)}
+    )
+    assert "SHA-256 differs" in summary.skips[0].reason
+    assert pages["page"].labels == {}
+    assert "(8, 0)" in bring({"k.jsonl": layer(annotation_ids=[8])})[0].skips[0].reason
+    summary, pages = bring({"k.jsonl": layer(hashlib.sha256(content).hexdigest(), **span)})
+    assert pages["page"].labels == {
+        "A1": {"제목": Label("ok", [[0]], [[1]]), "수신": Label("absent")}
+    }
+    assert "1 pages that the collection does not have" in summary.skips[0].reason
+
+
+def test_each_label_studio_annotator_keeps_their_own_labels(bring):
+    [task] = json.loads(json.dumps(SAMPLES["Label Studio"]))
+    region = {"x": 25, "y": 0, "width": 50, "height": 50, "rectanglelabels": ["title"]}
+    task["annotations"].append({"completed_by": 4, "result": [{"value": region}]})
+    _, pages = bring({"page.png": image_bytes(), "export.json": [task]})
+    spans = {author: fields["title"].spans for author, fields in pages["page"].labels.items()}
+    assert spans == {"Label Studio 3": [[0, 1]], "Label Studio 4": [[1]]}
+
+
+def test_without_tesseract_a_scan_is_kept_and_the_way_to_get_it_is_given(bring, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    summary, pages = bring({"a.png": image_bytes()}, use_ocr=True)
+    assert texts(pages) == {"a": ""}
+    assert "apt install tesseract-ocr" in summary.notes[0]
+
+
+@needs_tesseract
+def test_tesseract_reads_a_scanned_pdf_into_whole_korean_words(bring):
+    scan, font = Image.new("L", (900, 200), 255), hangul_font(48)
+    pen, wanted = ImageDraw.Draw(scan), {}
+    for text, x in [("배출시설", 40), ("설치", 250), ("관련입니다", 370), ("Total", 640)]:
+        pen.text((x, 70), text, 0, font)
+        wanted[text] = pytest.approx(pen.textbbox((x, 70), text, font)[::2], abs=15)
+    scan.save(file := io.BytesIO(), "PDF", resolution=300)
+    _, pages = bring({"a.pdf": file.getvalue()}, use_ocr=True)
+    assert {word.text: word.box[::2] for word in pages["a"].words} == wanted
+    with pytest.raises(UserError, match="no language xyz"):
+        bring({"a.pdf": b""}, use_ocr=True, languages="eng+xyz")
