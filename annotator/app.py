@@ -39,7 +39,4 @@ def create_app(home: Home) -> Flask:
     for views in features.import_all("views"):
         app.register_blueprint(views.blueprint)
     require_declared_access(app)
-    app.url_build_error_handlers.append(
-        lambda error, endpoint, values: "#"
-    )  # UNTIL ALL VIEWS EXIST
     return app

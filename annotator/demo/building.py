@@ -1,0 +1,40 @@
+"""Builds the demo's home."""
+
+import shutil
+from pathlib import Path
+
+import click
+
+from annotator.accounts.operations import add_organiser
+from annotator.accounts.tables import Organiser
+from annotator.demo.annotators import build_annotation_study
+from annotator.demo.layout_model import build_layout_run
+from annotator.demo.manuscripts import build_manuscript_run
+from annotator.demo.raters import build_heatmap_study, build_rubric_study
+from annotator.home import Home
+from annotator.rating.unblinding import unblind
+from annotator.runs.tables import Run
+
+VISITOR = "Demo visitor"
+
+
+def build_demo(root: Path) -> None:
+    """`root` appears only when it is complete, so an interrupted build starts afresh."""
+    unfinished = root.with_name(f".{root.name}-unfinished")
+    shutil.rmtree(unfinished, ignore_errors=True)
+    root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with Home(unfinished) as home, home.session("demo") as session:
+        owners: list[Organiser] = [add_organiser(session, VISITOR)]
+        click.echo("Drawing Korean dispatch forms, for simulated annotators…")
+        annotation = build_annotation_study(session, owners)
+        session.commit()
+        click.echo("Drawing manuscripts, training a U-Net and explaining it…")
+        maps = session.get_one(Run, build_manuscript_run(home))
+        click.echo("Training a tiny layout model and explaining it…")
+        fields = session.get_one(Run, build_layout_run(home, annotation.id))
+        click.echo("Asking simulated raters…")
+        # One study shows a whole report; the other shows what a blind one withholds.
+        unblind(session, build_heatmap_study(session, maps, owners))
+        build_rubric_study(session, fields, owners)
+        session.commit()
+    unfinished.rename(root)
