@@ -55,7 +55,7 @@ def map_run(
         page.image, page.mask = files.put(_png(grey), ".png"), files.put(_png(labels), ".png")
         session.add(page)
         session.flush()
-        maps = PageMaps(labels, CLASSES, Scoring())
+        maps = PageMaps(labels, CLASSES, Scoring(clip=0.05))
         maps.pack(PREDICTION, np.roll(labels, size[0] // 20, axis=1))
         for label, method, layer in product(range(len(CLASSES)), methods, layers):
             step = 2 ** (len(layers) - 1 - layers.index(layer))

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
@@ -53,24 +53,10 @@ def draw_plan(session: Session, design: Design, seed: int) -> Plan:
     pages = _pages(session, runs, {item.candidate.page for item in drawn})
     region = _region(session, runs, design, notes) if runs[0].kind == "segmentation" else "none"
     frame = Look(0, *_map_size(list(pages.values())), design.palette, region)
-    numbers = {image: number for number, image in enumerate(pages)}
-    rng = random.Random(f"controls {seed}")
-    items = []
-    for item in drawn:
-        page, question = pages[item.candidate.page], design.protocol.questions[0]
-        noise = rng.getrandbits(32) if item.role == "decoy" else None
-        numeral = rng.randint(1, len(question.choices)) if item.role == "check" else None
-        shown = _shown(item, page)
-        if runs[0].kind == "kie":
-            explanation = session.get_one(Explanation, item.candidate.id)
-            count = design.protocol.top_words * item.explained
-            shown |= _field(session, explanation, count, noise)
-        look = frame._replace(
-            explanation_id=item.candidate.id, explained=item.explained, noise=noise, numeral=numeral
-        )
-        row = {"explanation_id": item.candidate.id, "role": item.role, "group": item.group}
-        row |= {"page": numbers[page.image], "expected": numeral and question.values[numeral - 1]}
-        items.append({**row, "shown": shown, "look": list(look)})
+    items = list(_rows(design, drawn, pages, frame, seed))
+    if runs[0].kind == "kie":
+        for row in items:
+            row["shown"] |= _field(session, Look._make(row["look"]), design.protocol.top_words)
     entries = [Entry(i, row["role"], row["group"], row["page"]) for i, row in enumerate(items)]
     order = [items[entry.id] for entry in order_for(design, entries, 0, seed=seed)]
     sample = Sample(
@@ -116,26 +102,39 @@ def _knows(session: Session, run: Run, region: str) -> bool:
     return doubtful is None or region_of(session, doubtful, region) is not None
 
 
-def _shown(item: Drawn, page: Page) -> dict[str, Any]:
-    return {
-        "target": item.candidate.target,
-        "explained": item.explained,
-        "width": page.width,
-        "height": page.height,
-        "value": "",
-        "span": [],
-        "words": [],
-    }
+def _rows(
+    design: Design, drawn: Sequence[Drawn], pages: dict[str, Page], frame: Look, seed: int
+) -> Iterator[dict[str, Any]]:
+    rng = random.Random(f"controls {seed}")
+    numbers = {image: number for number, image in enumerate(pages)}
+    values = design.protocol.questions[0].values
+    for candidate, role, group, explained in drawn:
+        page = pages[candidate.page]
+        look = frame._replace(
+            explanation_id=candidate.id,
+            explained=explained,
+            noise=rng.getrandbits(32) if role == "decoy" else None,
+            numeral=rng.randint(1, len(values)) if role == "check" else None,
+        )
+        shown = {"target": candidate.target, "explained": explained, "value": ""}
+        yield {
+            "explanation_id": candidate.id,
+            "role": role,
+            "group": group,
+            "page": numbers[candidate.page],
+            "expected": look.numeral and values[look.numeral - 1],
+            "shown": {**shown, "width": page.width, "height": page.height, "span": [], "words": []},
+            "look": list(look),
+        }
 
 
-def _field(
-    session: Session, explanation: Explanation, count: int, noise: int | None
-) -> dict[str, Any]:
+def _field(session: Session, look: Look, count: int) -> dict[str, Any]:
     """The predicted value and the top words. Only ranks are told, since scores mark a method."""
+    explanation = session.get_one(Explanation, look.explanation_id)
     words = session.get_one(Page, explanation.page_id).words
-    scores = explanation.data["scores"]
-    if noise is not None:
-        rng = random.Random(noise)
+    scores = explanation.data["scores"] if look.explained else []
+    if look.noise is not None:
+        rng = random.Random(look.noise)
         scores = [None if score is None else rng.random() for score in scores]
     top = [words[index] for index in top_words(scores, count)]
     return {

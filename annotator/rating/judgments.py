@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import and_, bindparam, func, select
+from sqlalchemy import Insert, and_, bindparam, func, select
 from sqlalchemy.orm import Session
 
 from annotator.database import insert_new
@@ -48,12 +48,13 @@ _WINDOW = (
     .order_by(Assignment.position, Judgment.revision)
 )
 _LOOK = select(Item.look).join(Assignment).where(_OWN, Assignment.token == bindparam("token"))
+_INSERTIONS: dict[str, Insert] = {}
 
 
 class Submission(BaseModel):
     key: str = Field(pattern=r"^[0-9A-Za-z_-]{1,64}$")
     token: str = Field(pattern=r"^[0-9A-Za-z_.-]{1,400}$")
-    revision: int = Field(1, ge=1)
+    revision: int = Field(default=1, ge=1)
     answers: dict[str, str]
     seconds: float = Field(ge=0, allow_inf_nan=False)
 
@@ -61,8 +62,8 @@ class Submission(BaseModel):
 class Batch(BaseModel):
     """Answers that wait in a browser, which holds the items before position `have`."""
 
-    submissions: list[Submission] = Field([], max_length=1000)
-    have: int = Field(0, ge=0, lt=2**31)
+    submissions: list[Submission] = Field(default=[], max_length=1000)
+    have: int = Field(default=0, ge=0, lt=2**31)
 
 
 def submit(session: Session, participant: Participant, batch: Batch) -> dict[str, Any]:
@@ -113,13 +114,17 @@ def _store(
         questions = design.protocol.asked(explained=rows[0].shown["explained"])
         check_answers(questions, submission.answers)
     judgment = {"rater_id": rater, "position": position, **submission.model_dump(exclude={"token"})}
-    if (
-        connection.scalar(insert_new(session, Judgment).returning(Judgment.position), judgment)
-        is None
-    ):
+    if connection.scalar(_insertion(session), judgment) is None:
         # Another request took this revision a moment ago: look again at whose it is.
         return _store(session, design, rater, submission, done)
     return position
+
+
+def _insertion(session: Session) -> Insert:
+    dialect = session.get_bind().dialect.name
+    if dialect not in _INSERTIONS:
+        _INSERTIONS[dialect] = insert_new(session, Judgment).returning(Judgment.position)
+    return _INSERTIONS[dialect]
 
 
 def _window(session: Session, rater: int, first: int, last: int) -> dict[int, dict[str, Any]]:
@@ -145,4 +150,6 @@ def completion_of(design: Design) -> dict[str, str]:
 
 def look_of(session: Session, participant: Participant, token: str) -> list[Any] | None:
     """How to draw the item with this token, if it is the participant's own."""
-    return session.connection().scalar(_LOOK, {"rater": participant.id, "token": token})
+    own = {"rater": participant.id, "token": token}
+    look: list[Any] | None = session.connection().scalar(_LOOK, own)
+    return look

@@ -21,6 +21,7 @@ from xai_core.segmentation.postprocess import clip, normalise
 from xai_core.segmentation.render import Levels, Region, View, map_layer, outline_layer, quantise
 
 _PAGE_SIDE = 2400
+_ZERO = 127  # the byte that stands for a map's level 0
 # In memory only, so that nothing of a deleted study stays behind.
 _KEPT = 256
 
@@ -91,6 +92,9 @@ def _overlays(home: Home, look: Look) -> dict[str, bytes]:
         for view, half in zip(views, (levels.clip(min=0), levels.clip(max=0)), strict=True)
     }
     layers["outline"] = outline_layer(np.zeros((1, 1), bool) if region is None else region, size)
+    if look.numeral is not None:
+        for part, layer in layers.items():
+            layer.paste(0 if part == "outline" else _ZERO, _middle(size))
     return {part: _encoded(layer, "PNG", compress_level=1) for part, layer in layers.items()}
 
 
@@ -102,11 +106,9 @@ def _levels(session: Session, explanation: Explanation, look: Look) -> Levels:
         stored = load_map(session, explanation)
     else:
         stored = quantise(normalise(clip(smooth_noise(shape, look.noise))))
-    image = Image.fromarray((stored.astype(np.int16) + 127).astype(np.uint8))
+    image = Image.fromarray((stored.astype(np.int16) + _ZERO).astype(np.uint8))
     image = image.resize(shape[::-1], Image.Resampling.BILINEAR)
-    if look.numeral is not None:
-        image.paste(127, _middle(image.size))
-    return (np.asarray(image, np.int16) - 127).astype(np.int8)
+    return (np.asarray(image, np.int16) - _ZERO).astype(np.int8)
 
 
 def _encoded(image: Image.Image, kind: str, **options: int) -> bytes:

@@ -54,5 +54,5 @@ def stored_order(session: Session, study: Study, seat: int) -> list[Entry]:
 
 def _free_seat(session: Session, study: Study, design: Design) -> int:
     query = select(Rater.seat, Participant.link_hash).join(Participant)
-    links = dict(session.execute(query.where(Rater.study_id == study.id)).tuples().all())
+    links = dict(session.execute(query.where(Rater.study_id == study.id)).all())
     return next_seat(design, taken=links, active=[seat for seat, link in links.items() if link])

@@ -9,10 +9,10 @@ from assessment.language import gettext as _
 class Exclusions(Frozen):
     """A limit of None excludes nobody. Shares are fractions."""
 
-    max_failed_checks: int | None = Field(None, ge=0)
-    min_median_seconds: float | None = Field(None, gt=0)
-    min_repeat_agreement: float | None = Field(None, gt=0, le=1)
-    min_completed: float | None = Field(None, gt=0, le=1)
+    max_failed_checks: int | None = Field(default=None, ge=0)
+    min_median_seconds: float | None = Field(default=None, gt=0)
+    min_repeat_agreement: float | None = Field(default=None, gt=0, le=1)
+    min_completed: float | None = Field(default=None, gt=0, le=1)
 
     def describe(self) -> list[str]:
         """Each rule in force, as the fault that excludes a rater."""

@@ -27,27 +27,27 @@ class Design(Frozen):
     methods: Names = ()
     layers: Names = ()
     targets: Names = ()
-    items: int = Field(50, ge=1, le=MAX_ITEMS)
+    items: int = Field(default=50, ge=1, le=MAX_ITEMS)
     balance: Annotated[tuple[Factor, ...], _ONE_OR_MANY] = get_args(Factor)
-    correct_share: float = Field(0.7, ge=0, le=1)
+    correct_share: float = Field(default=0.7, ge=0, le=1)
     paired: bool = False
     without_explanation: bool = False
     once_per_prediction: bool = True
 
     # Who rates what. Without `raters_per_item`, the design is fully crossed.
-    raters: int = Field(3, ge=1, le=MAX_RATERS)
-    raters_per_item: int | None = Field(None, ge=1)
+    raters: int = Field(default=3, ge=1, le=MAX_RATERS)
+    raters_per_item: int | None = Field(default=None, ge=1)
 
     # The controls, counted for each rater.
     practice: ControlCount = 10
     repeats: ControlCount = 5
     checks: ControlCount = 2
     decoys: ControlCount = 3
-    break_every: int = Field(25, ge=0, le=MAX_ITEMS)
+    break_every: int = Field(default=25, ge=0, le=MAX_ITEMS)
     exclusions: Exclusions = Exclusions()
 
     consent: Text = CONSENT
-    background: tuple[Question, ...] = Field(BACKGROUND, max_length=20)
+    background: tuple[Question, ...] = Field(default=BACKGROUND, max_length=20)
     completion_code: Text = ""
     completion_url: HttpUrl | None = None
 

@@ -87,7 +87,7 @@ class Protocol(Frozen):
     instructions: Text
     questions: tuple[Question, ...] = Field(min_length=1, max_length=20)
     region: Literal["truth", "prediction", "none"] = "truth"
-    top_words: int = Field(5, ge=1, le=50)
+    top_words: int = Field(default=5, ge=1, le=50)
 
     @model_validator(mode="after")
     def _check_conditions(self) -> Self:

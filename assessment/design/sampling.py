@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Literal, NamedTuple
 
-from assessment.design.balancing import draw_balanced
 from assessment.design.plans import Design, Factor
 from assessment.errors import AssessmentError
 from assessment.language import N_
@@ -147,6 +146,8 @@ def _shares(pool: Sequence[Candidate], design: Design, factor: Factor) -> dict[H
 def _draw(
     pool: Sequence[Candidate], design: Design, factors: Sequence[Factor], size: int
 ) -> list[Candidate]:
+    from assessment.design.balancing import draw_balanced
+
     chosen = draw_balanced(
         [tuple(getattr(candidate, factor) for factor in factors) for candidate in pool],
         [_unit(candidate, design) for candidate in pool],

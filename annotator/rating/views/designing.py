@@ -15,6 +15,7 @@ from annotator.validation import validate
 from annotator.web.access import current_organiser, organiser_only, owner_only
 from annotator.web.context import db, showing_errors
 from assessment.design.protocols import MAX_CHOICES
+from assessment.design.sampling import FACTOR_NAMES
 from assessment.language import gettext as _
 
 
@@ -42,8 +43,6 @@ def edit(study: Study) -> ResponseReturnValue:
 
 
 def _design_form(design: Design, study: Study | None) -> ResponseReturnValue:
-    from assessment.design.sampling import FACTOR_NAMES
-
     if request.method == "POST":
         with showing_errors():
             typed = read_study(request.form)

@@ -13,13 +13,13 @@ from annotator.studies.tables import Study
 from annotator.web.access import owner_only
 from annotator.web.context import db
 from assessment.design.ordering import minutes_for
+from assessment.design.sampling import FACTOR_NAMES, level_name
 
 
 @blueprint.get("/studies/<int:study_id>/rating")
 @owner_only("rating")
 def overview(study: Study) -> str:
     from annotator.rating.drawing import sample_of
-    from assessment.design.sampling import FACTOR_NAMES, level_name
 
     design, progress = design_of(study), progress_of(db(), study)
     try:
