@@ -16,7 +16,7 @@ from assessment.tables import fold
 # These may happen to stay within [0, 1] in a sample, but are not scores on that range.
 _UNBOUNDED = ("infidelity", "sensitivity", "maxsensitivity", "comp@", "suff", "aopc", "comprehens")
 # A rank correlation has no tallies, so its jackknife leaves out this many groups of pages in turn.
-_GROUPS = 30
+_GROUPS = 20
 
 
 def on_unit_range(name: str, values: Floats) -> bool:
@@ -92,7 +92,8 @@ class Alignment:
     def correlation(self, metric: str, kind: Literal["spearman", "kendall"]) -> Figure:
         """Spearman's ρ, or Kendall's τ-b."""
         part = self.measured(metric)
-        x, y = part.metrics[metric], part.human
+        order = np.argsort(part.metrics[metric])  # Each replicate then has less to sort.
+        x, y = part.metrics[metric][order], part.human[order]
 
         def coefficient(keep: Mask) -> float:
             if keep.sum() < 2 or not np.ptp(x[keep]) or not np.ptp(y[keep]):
@@ -107,7 +108,7 @@ class Alignment:
         if np.isnan(value):
             reason = _("the metric or the human score never varies")
             return Figure(None, len(x), self.unit, reason=reason)
-        group = _deal(part.page, x + np.pi * y)
+        group = _deal(part.page[order], x + np.pi * y)
         left_out = np.array(
             [coefficient(group != g) if len(x) > 3 else np.nan for g in np.unique(group)]
         )

@@ -1,7 +1,7 @@
 """The answers to one question as arrays, one entry a judgment, however sparse the design."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -48,6 +48,7 @@ class Answers:
     item: Ints
     rater: Ints
     code: Ints
+    _attributes: dict[str, tuple[list[str], Ints]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, question: Question, ratings: Iterable[Rating]) -> "Answers":
@@ -111,6 +112,8 @@ class Answers:
 
     def attribute(self, name: str) -> tuple[list[str], Ints]:
         """The distinct values of an attribute of the items, such as `method`, and each item's."""
-        values = [str(getattr(rating, name)) for rating in self.about]
-        names = natural_order(values)
-        return names, encode(values, names)
+        if name not in self._attributes:
+            values = [str(getattr(rating, name)) for rating in self.about]
+            names = natural_order(values)
+            self._attributes[name] = names, encode(values, names)
+        return self._attributes[name]

@@ -26,7 +26,7 @@ FRACTION: Bounds = (0.0, 1.0)
 RESAMPLES = 2000
 # A percentile interval is too narrow with few pages, and slow for nothing with very many kinds.
 BOOTSTRAP_PAGES = 100
-BOOTSTRAP_PATTERNS = 2000
+BOOTSTRAP_PATTERNS = 500
 _TAIL = 0.025
 _NO_VARIANCE = 1e-22
 
@@ -170,5 +170,5 @@ def _percentile_interval(rows: Floats, statistic: Statistic) -> Bounds | None:
     draws = np.random.default_rng(0).multinomial(len(rows), counts / len(rows), size=RESAMPLES)
     values = statistic(draws.astype(float) @ rows[first])
     low, high = np.quantile(values, [_TAIL, 1 - _TAIL])
-    # With a handful of disagreements many resamples have none, and the percentiles mislead.
-    return (float(low), float(high)) if low < high < values.max() else None
+    # With a handful of disagreements some resamples have none, and the percentiles mislead.
+    return (float(low), float(high)) if low < high and values.max() < 1 else None

@@ -16,7 +16,7 @@ ITEM = (
     *("item", "item id", "unit", "unit id", "subject", "subject id", "task", "task id", "sample"),
     *("sample id", "instance id", "stimulus", "항목", "문항"),
 )
-ROW_ID = ("id", "no", "no.", "#", "index", "번호")
+ROW_ID = ("id", "no", "#", "index", "번호")
 RATER = (
     *("rater", "rater id", "annotator", "annotator id", "coder", "coder id", "judge", "worker"),
     *("worker id", "participant", "participant id", "user", "user id", "reviewer", "assessor"),

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path, PurePath
 from typing import get_args
 
@@ -12,10 +13,10 @@ from assessment.layouts import KNOWN_HEADERS, Layout, TableOptions, find_layout
 from assessment.rating_export import COLUMNS, WITHOUT_EXPLANATION
 from assessment.records import Facts, Level, Question, Rating, RatingStudy
 from assessment.scales import OffScaleError, settle
-from assessment.tables import Table, fold, is_missing, read_table, to_number
+from assessment.tables import Table, fold, is_missing, plain, read_table, to_number
 
 CONTROLS = ("practice", "repeat", "check", "decoy")
-_YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
+_TRUTH = {word: word in ("true", "yes", "1") for word in ("true", "yes", "1", "false", "no", "0")}
 _SUMMARIES = ("total", "sum", "mean", "average", "median", "합계", "평균")
 
 
@@ -43,10 +44,26 @@ def read_study(table: Table, options: TableOptions, layout: Layout | None = None
         ratings += sheet.once_each(sheet.ratings(question, labels, rows))
     if not any(rating.value is not None for rating in ratings):
         raise table.error(_("the table holds no answers."))
+    if not options.item:
+        _check_items(table, ratings)
     simulated = frozenset(r for r, cell in sheet.by_rater("simulated") if _truth(cell))
     facts = Facts(title=PurePath(table.name).name, design=[sheet.describe()], simulated=simulated)
     excluded = {r: cell for r, cell in sheet.by_rater("excluded") if _truth(cell) is not False}
     return RatingStudy(facts=facts, questions=questions, ratings=ratings, excluded=excluded)
+
+
+def _check_items(table: Table, ratings: list[Rating]) -> None:
+    """Two explanations of one page must not pass for one item."""
+    seen: dict[str, tuple[str, ...]] = {}
+    for r in ratings:
+        kind = r.method, r.layer, r.model, r.target
+        if r.role == "main" and seen.setdefault(r.item, kind) != kind:
+            cause = _(
+                "item %(item)s occurs with several methods, layers, models or classes. "
+                "Name all the columns that make up an item with --item.",
+                item=r.item,
+            )
+            raise table.error(cause)
 
 
 def item_names(table: Table, layout: Layout) -> list[str]:
@@ -57,13 +74,14 @@ def item_names(table: Table, layout: Layout) -> list[str]:
 
 
 def one_spelling(cells: Sequence[str]) -> list[str]:
-    """Give names that differ only in letter case the spelling that comes first."""
+    """Give names that differ only in case, width or a full stop the spelling that comes first."""
     first: dict[str, str] = {}
-    return [first.setdefault(cell.casefold(), cell) for cell in cells]
+    spelling = {cell: first.setdefault(plain(cell), cell) for cell in dict.fromkeys(cells)}
+    return [spelling[cell] for cell in cells]
 
 
 def _truth(cell: str) -> bool | None:
-    return True if cell.casefold() in _YES else False if cell.casefold() in _NO else None
+    return _TRUTH.get(cell.casefold())
 
 
 class _Sheet:
@@ -142,7 +160,7 @@ class _Sheet:
     def ratings(
         self, question: Question, labels: dict[str, str], rows: list[int]
     ) -> Iterator[tuple[int, Rating]]:
-        cells, wide = self.cells, self.layout.rater is None
+        cells, wide, seconds = self.cells, self.layout.rater is None, cache(to_number)
         for row in rows:
             for column in self.layout.values:
                 value = labels.get(self.table.rows[row][column])
@@ -169,7 +187,7 @@ class _Sheet:
                         explained=cells["condition"][row] != WITHOUT_EXPLANATION,
                         group=cells["group"][row],
                         expected=labels.get(cells["expected"][row], cells["expected"][row] or None),
-                        seconds=to_number(cells["seconds"][row]) if cells["seconds"][row] else None,
+                        seconds=seconds(cells["seconds"][row]),
                         metrics=self.metrics[row],
                     ),
                 )
@@ -209,11 +227,16 @@ class _Sheet:
         header = self.table.header
         is_export = tuple(header[: len(COLUMNS)]) == COLUMNS
         names = self.options.metrics or (header[len(COLUMNS) :] if is_export else ())
-        metrics: list[dict[str, float | None]] = [{} for _row in self.table.rows]
-        for name in names:
-            for row, cell in enumerate(self.table.column(self.table.index(name))):
-                metrics[row][name] = number = to_number(cell)
-                if number is None and not is_missing(cell):
-                    cause = _("“%(cell)s” under “%(name)s” is not a number.", cell=cell, name=name)
-                    raise self.table.error(cause, row=row)
-        return metrics
+        columns = [self._numbers(name) for name in names]
+        if not columns:
+            return [{}] * len(self.table.rows)
+        return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def _numbers(self, name: str) -> list[float | None]:
+        cells = self.table.column(self.table.index(name))
+        numbers = {cell: to_number(cell) for cell in dict.fromkeys(cells)}
+        for cell, number in numbers.items():
+            if number is None and not is_missing(cell):
+                cause = _("“%(cell)s” under “%(name)s” is not a number.", cell=cell, name=name)
+                raise self.table.error(cause, row=cells.index(cell))
+        return [numbers[cell] for cell in cells]

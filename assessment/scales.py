@@ -3,14 +3,13 @@
 import csv
 import io
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
 from assessment.records import Level, Question
-from assessment.tables import is_missing, natural_order, to_number
+from assessment.tables import is_missing, natural_order, plain, to_number
 
 MARKS = {"×": 0.0, "✓": 0.6, "✓✓": 1.0}
 _SPELLINGS = str.maketrans(
@@ -40,7 +39,7 @@ def meaning(answer: str) -> float | str:
     """
     if (number := to_number(answer)) is not None:
         return number
-    text = unicodedata.normalize("NFKC", answer).casefold()
+    text = plain(answer)
     mark = text.translate(_SPELLINGS)
     return mark if mark in MARKS else text
 

@@ -73,6 +73,8 @@ def _name(value: object) -> str:
 
 def _annotation(record: dict[str, Any], file_stem: str) -> Annotation:
     page, fields = record.get("doc_id", record.get("page")), record.get("fields")
+    skipped = record.get("skipped") is True
+    fields = {} if skipped else fields
     if not isinstance(page, str | int) or not isinstance(fields, dict):
         raise AssessmentError(_("a record needs “doc_id” (or “page”) and “fields”."))
     answers = {}
@@ -89,7 +91,7 @@ def _annotation(record: dict[str, Any], file_stem: str) -> Annotation:
                 )
             ) from None
     annotator = _name(record.get("annotator") or file_stem)
-    return Annotation(page=_name(page), annotator=annotator, fields=answers)
+    return Annotation(page=_name(page), annotator=annotator, fields=answers, skipped=skipped)
 
 
 def _answer(entry: dict[str, Any]) -> FieldAnswer:

@@ -21,9 +21,14 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _TITLE_ROWS = 30
 
 
+def plain(text: str) -> str:
+    """Text without its letter case, full-width forms and final full stop."""
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+
+
 def fold(name: str) -> str:
     """A name without its case, spaces, hyphens and underscores: `Item ID` is `item_id`."""
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\s_-]+", "", plain(name))
 
 
 def natural_order(names: Iterable[str]) -> list[str]:

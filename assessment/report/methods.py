@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from assessment.intervals import BOOTSTRAP_PAGES, RESAMPLES
+from assessment.intervals import BOOTSTRAP_PAGES, BOOTSTRAP_PATTERNS, RESAMPLES
 from assessment.language import gettext as _
 from assessment.records import Annotation, AnnotationStudy, Facts, Question, Rating, RatingStudy
 from assessment.tables import natural_order
@@ -74,13 +74,15 @@ def rating_methods(study: RatingStudy, main: Sequence[Rating]) -> str:
         ),
         _(
             "Intervals are at %(level)s and treat pages (or items, where they share none) as "
-            "independent and the raters as fixed. That of α is a percentile bootstrap of "
-            "%(resamples)d resamples where there are at least %(pages)d pages and it is stable; "
-            "the others follow from the jackknife with Student's t, or for shares from the exact "
-            "binomial. They are not corrected for multiple comparisons.",
+            "independent and the raters as fixed. They follow from the jackknife with Student's t "
+            "or, for shares, from the exact binomial. That of α is a percentile bootstrap of "
+            "%(resamples)d resamples where at least %(pages)d pages show at most %(patterns)d "
+            "patterns of answers and no resample agrees perfectly. None is corrected for multiple "
+            "comparisons.",
             level="95%",
             resamples=RESAMPLES,
             pages=BOOTSTRAP_PAGES,
+            patterns=BOOTSTRAP_PATTERNS,
         ),
     ]
     return _paragraph(sentences, study.facts)

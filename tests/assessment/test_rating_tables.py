@@ -54,6 +54,7 @@ def long(header="item,rater,value", row="{i},{rater},{value}", labels="012"):
         (wide("012", "image,method,kim,lee,박", "a.png,m{i},{cells}"), {}),
         (wide("012") + "Mean,1,1,0.75\n", {}),
         (long(), {}),
+        (long().replace("2,kim", "2,Ｋｉｍ").replace("3,lee", "3,Lee."), {}),
         (long("Score,Annotator,Item ID", "{value},{RATER},{i}"), {}),
         (long("id,essay,coder,grade", "{n},e{i},{rater},{value}"), {}),
         (long("x,y,z"), {"item": "x", "rater": "y", "value": "z"}),
@@ -61,7 +62,7 @@ def long(header="item,rater,value", row="{i},{rater},{value}", labels="012"):
         (long("item,rater,value\n1,kim,0"), {"duplicates": "last"}),
         (long("item,rater,value,role", "{i},{rater},{value},expert"), {}),
     ],
-    ids=range(23),
+    ids=range(24),
 )
 def test_every_spelling_gives_the_clean_result(text, options):
     result = figures(text, **options)
@@ -106,6 +107,11 @@ def test_a_data_frame_is_a_table():
         (wide("012"), {"scale": "1..5"}, "line 4: “0” is not on the scale 1..5"),
         (wide("012"), {"scale": "good"}, "is not a scale"),
         (wide("012"), {"raters": "kim,choi"}, "no column “choi”. The columns are: item, kim"),
+        (
+            long("item,rater,value,method", "{i},{rater},{value},m{n}"),
+            {},
+            "several methods.*--item",
+        ),
         (long("item,who,value"), {}, "--rater"),
         (long("item,rater,score,label", "{i},{rater},{value},x"), {}, "--value"),
         (long() + ",kim,1\n", {}, "line 16: the answer has no item"),
@@ -114,7 +120,7 @@ def test_a_data_frame_is_a_table():
         ("item,a,b\n1,NA,\n2,,NA\n", {}, "holds no answers"),
         ("ann,bob,cy\n70,72,69\n31,35,30\n55,50,52\n", {}, "“ann” could hold items.*--raters"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_an_ambiguous_table_names_the_cause_and_the_option(text, options, message):
     with pytest.raises(AssessmentError, match=f"^t.csv.*{message}"):

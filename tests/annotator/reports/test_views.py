@@ -1,0 +1,111 @@
+import csv
+import io
+import json
+
+import pytest
+from lxml import html
+
+from annotator.audit.log import latest_events
+from annotator.demo.raters import simulate
+from annotator.rating.unblinding import unblind
+from annotator.studies.participants import invite
+from assessment.report.formats import FORMATS
+from tests.factories.annotation import RIGHT, annotation_study, annotators, answer_next, ok
+from tests.factories.rating import FEW, opened_study, small_map_run
+
+TABLE = "item;kim;lee\n1;good;good\n2;poor;good\n3;poor;poor\n"
+
+
+@pytest.fixture
+def rated(session, organiser):
+    study, _tokens = opened_study(session, small_map_run(session), people=0, raters=3, **FEW)
+    for rater, _token in invite(session, study, ["Real Name", None, None], simulated=True):
+        simulate(session, rater)
+    session.commit()
+    return study
+
+
+def download(client, study, extension):
+    with client.get(
+        f"/studies/{study.id}/report/download", query_string={"format": extension}
+    ) as got:
+        assert got.status_code == 200
+        return got.data
+
+
+def upload(client, text=TABLE, **form):
+    data = {"files": (io.BytesIO(text.encode()), "평가.csv"), **form}
+    return client.post(
+        "/agreement", data=data, headers={"Accept": "application/json"}, buffered=True
+    )
+
+
+def test_methods_appear_only_after_unblinding_which_is_stated(client, session, rated):
+    def everything():
+        page = client.get(f"/studies/{rated.id}/report").data
+        return [
+            page,
+            *(download(client, rated, end) for end in ("html", "csv", "json", "tex", "raw.csv")),
+        ]
+
+    for content in everything():
+        assert not any(word in content for word in (b"gradcam", b"Dec2", b"acs", b"Real Name"))
+    unblind(session, rated)
+    session.commit()
+    *reports, raw = everything()
+    assert all(b"gradcam" in content and b"unblinded on" in content for content in reports)
+    rows = list(csv.DictReader(io.StringIO(raw.decode("utf-8-sig"))))
+    assert {row["simulated"] for row in rows} == {"yes"}
+    assert {row["role"] for row in rows} == {"main", "practice", "repeat", "check", "decoy"}
+
+
+def test_every_format_is_offered_and_each_download_is_logged(client, session, rated):
+    page = html.fromstring(client.get(f"/studies/{rated.id}/report").text)
+    assert sorted(page.xpath("//button[@name='format']/@value")) == sorted(FORMATS)
+    download(client, rated, "xlsx")
+    event = latest_events(session)[0]
+    assert (event.action, event.actor, event.detail) == ("exported", "organiser", "report.xlsx")
+    assert client.get(f"/studies/{rated.id}/report/download?format=exe").status_code == 404
+
+
+def test_a_disagreement_links_to_a_page_that_opens(client, session, organiser):
+    study = annotation_study(session, organiser, pages=1)
+    assert "Nothing to report yet" in client.get(f"/studies/{study.id}/report").text
+    (first, _a), (second, _b) = annotators(session, study)
+    answer_next(session, first)
+    answer_next(session, second, RIGHT | {"title": ok(1)})
+    page = html.fromstring(client.get(f"/studies/{study.id}/report").text)
+    assert page.xpath("//*[@data-table='fields']//tr[th='title']/td[5]/b/text()") == ["0.500"]
+    [link] = page.xpath("//*[@data-table='disagreements']//a/@href")
+    assert client.get(link).status_code == 200
+    assert f'href="http://127.0.0.1:8000{link}"'.encode() in download(client, study, "html")
+
+
+def test_an_upload_is_analysed_refused_or_downloaded(client):
+    assert "0.444" in upload(client).json["html"]
+    refused = upload(client, level="ordinal")
+    assert (refused.status_code, refused.json["error"][:7]) == (400, "평가.csv:")
+    assert upload(client, scale="poor,good", format="tex").text.startswith(r"\documentclass")
+    assert upload(client, level="loud").status_code == 400
+    assert client.post("/agreement", headers={"Accept": "application/json"}).status_code == 400
+
+
+def test_an_upload_of_metrics(client):
+    table = "rating,acs\n✓✓,0.5\n×,0.5\n"
+    assert (
+        "0.2500"
+        in upload(client, table, kind="metrics", human="rating", metrics="acs").json["html"]
+    )
+    assert "--human and --metrics" in upload(client, table, kind="metrics").json["error"]
+
+
+def test_the_command_saves_what_agreement_reads_again(blindmark, session, rated, tmp_path):
+    assert "Krippendorff's α, ordinal" in blindmark("report", rated.id).output
+    raw, tables = tmp_path / "raw.csv", tmp_path / "report.json"
+    blindmark("report", rated.title, "-o", raw, "-o", tables)
+    assert latest_events(session)[0].detail == "report.raw.csv, report.json"
+    ordinal = json.loads(tables.read_text())["tables"]["agreement-score"]["rows"][1][1]
+    again = json.loads(blindmark("agreement", "ratings", raw, "--json").output)
+    assert [again["alpha"], *again["alpha_ci"]] == pytest.approx(
+        [ordinal[key] for key in ("value", "low", "high")]
+    )

@@ -1,0 +1,38 @@
+from playwright.sync_api import expect
+
+from annotator.demo.raters import build_heatmap_study
+from annotator.studies.operations import close_study
+from tests.factories.rating import small_map_run
+
+
+def test_a_report_is_accessible_and_can_be_saved(
+    organiser_page, organiser, session, assert_accessible
+):
+    study = build_heatmap_study(session, small_map_run(session, pages=10), [organiser])
+    close_study(session, study)
+    session.commit()
+    page = organiser_page
+    page.goto(f"/studies/{study.id}/report")
+    expect(page.get_by_text("Simulated participants: 4 of 4").first).to_be_visible()
+    assert_accessible(page)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Report (HTML)").click()
+    assert download.value.suggested_filename == "Manuscript heatmaps.html"
+    assert "Metrics against people" in download.value.path().read_text()
+
+
+def test_a_refused_table_is_mended_without_choosing_it_again(organiser_page, assert_accessible):
+    page = organiser_page
+    page.get_by_role("link", name="Agreement").click()
+    table = "항목;김;이\n1;좋음;좋음\n2;나쁨;좋음\n3;나쁨;나쁨\n".encode("cp949")
+    page.get_by_label("File").set_input_files({"name": "t.csv", "mimeType": "", "buffer": table})
+    page.get_by_label("Level of measurement").select_option("ordinal")
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.get_by_role("alert")).to_contain_text("no known order")
+    page.get_by_label("Scale, lowest first").fill("나쁨,좋음")
+    page.keyboard.press("Enter")
+    expect(page.locator(".report-findings")).to_contain_text("ordinal α is 0.444")
+    assert_accessible(page)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV", exact=True).click()
+    assert "0.444" in download.value.path().read_text()
