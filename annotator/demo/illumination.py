@@ -59,7 +59,7 @@ def _parchment(seed: int) -> Image.Image:
     for cells, depth in ((5, 5), (24, 2.5), (220, 2)):
         stains = Image.fromarray(noise.normal(0, depth, (cells, cells)).astype(np.float32))
         shade += np.asarray(stains.resize((WIDTH, HEIGHT), Image.Resampling.BICUBIC))
-    y, x = np.ogrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]
     shade -= 26 * (x**12 + y**16)
     skin = np.array([234, 220, 188]) + shade[..., None] * np.array([0.8, 1, 1.4])
     page = Image.fromarray(skin.clip(0, 255).astype(np.uint8))

@@ -5,6 +5,7 @@ from sqlalchemy import or_, select
 from werkzeug import Response
 
 from annotator.jobs.tables import Job
+from annotator.pages.operations import holdings
 from annotator.runs import operations
 from annotator.runs.export import export_scores
 from annotator.runs.tables import Model, Run
@@ -23,7 +24,8 @@ def index() -> str:
     # One that stopped stays in view until another is started.
     shown = [job for job in jobs if job.state == "running" or job is jobs[0]]
     runs, models = operations.all_runs(db()), operations.all_models(db())
-    return render_template("runs/index.html", runs=runs, models=models, jobs=shown)
+    masked = [holding for holding in holdings(db()) if holding.masks]
+    return render_template("runs/index.html", runs=runs, models=models, masked=masked, jobs=shown)
 
 
 @blueprint.get("/<int:run_id>")

@@ -28,7 +28,7 @@ from xai_core.segmentation.classes import ClassList
 from xai_core.segmentation.datasets import cityscapes_classes, is_cityscapes, pair_masks
 from xai_core.segmentation.masks import Labels
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".txt")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".txt")
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,21 @@ class Dataset:
 
 
 @contextmanager
-def staging(files: FileStore, paths: Sequence[Path]) -> Iterator[tuple[list[Source], FileStore]]:
-    """The files in `paths`, and a store whose content moves to `files` if the block succeeds."""
+def unpacked(paths: Sequence[Path]) -> Iterator[list[Source]]:
+    """The files in `paths` and in their archives, all of which must be readable."""
     with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
         sources, skips = gather(paths, Path(scratch))
         if skips:
             raise UserError(skips[0].reason)
-        staged = FileStore(Path(scratch, "staged"))
-        yield sources, staged
+        yield sources
+
+
+@contextmanager
+def staging(files: FileStore) -> Iterator[FileStore]:
+    """A store whose content moves to `files` only if the block succeeds."""
+    with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
+        staged = FileStore(Path(scratch))
+        yield staged
         for name in staged.names():
             files.copy(staged.path(name))
 
@@ -61,7 +68,7 @@ def read_dataset(
     report: Callable[[float], None],
 ) -> Dataset:
     """Without a `class_file`, the class list is looked for among the files."""
-    with staging(files, paths) as (sources, staged):
+    with unpacked(paths) as sources, staging(files) as staged:
         pairs = _pair(sources, paths, partial=options.partial)
         masks = [mask for mask in pairs.values() if mask]
         classes = _classes(sources, masks, class_file, options) if masks else None
@@ -103,7 +110,7 @@ def _classes(
     if class_file:
         found = [Source(class_file, str(class_file))]
     else:
-        tables = [source for source in sources if source.name.lower().endswith(TABLE_SUFFIXES)]
+        tables = [source for source in sources if source.name.lower().endswith(_TABLE_SUFFIXES)]
         found = [s for s in tables if PurePosixPath(s.name.lower()).name.startswith("class")]
         if not found and is_cityscapes(masks[0].name):
             return cityscapes_classes()

@@ -29,8 +29,7 @@ class PageMaps:
         self._labels = labels
         self._scorer = None if labels is None else Scorer(labels, otsu_rule=settings.otsu_rule)
         self._explanations: list[Explanation] = []
-        self._content = io.BytesIO()
-        self._archive = zipfile.ZipFile(self._content, "w")
+        self._arrays: dict[str, NDArray[np.integer]] = {}
 
     def add(self, raw: Map, *, method: str, layer: str, label: int) -> tuple[Explanation, Map]:
         """Returns the map's row, and the clipped bipolar map."""
@@ -54,16 +53,16 @@ class PageMaps:
         return explanation, clipped.bipolar
 
     def pack(self, key: str, values: NDArray[np.integer]) -> None:
-        member = io.BytesIO()
-        np.save(member, values)
-        # A bare ZipInfo has a fixed date, so the same maps give the same file.
-        self._archive.writestr(
-            zipfile.ZipInfo(f"{key}.npy"), member.getbuffer(), zipfile.ZIP_DEFLATED, 1
-        )
+        self._arrays[key] = values
 
     def store(self, files: FileStore, summary: dict[str, Any]) -> PageResult:
-        self._archive.close()
         if self._labels is not None:
             present = np.bincount(self._labels.ravel(), minlength=len(self._names))
             summary["in_mask"] = [name for name, n in zip(self._names, present, strict=False) if n]
-        return PageResult(self._explanations, summary, files.put(self._content.getvalue(), ".npz"))
+        content = io.BytesIO()
+        # `np.savez_compressed` has no fast level.
+        with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for key, values in self._arrays.items():
+                with archive.open(f"{key}.npy", "w") as member:
+                    np.save(member, values)
+        return PageResult(self._explanations, summary, files.put(content.getvalue(), ".npz"))

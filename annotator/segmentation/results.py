@@ -48,7 +48,7 @@ class Results:
 
 def results_of(session: Session, run: Run) -> Results:
     pages = select(RunPage.page_id, RunPage.summary).where(RunPage.run_id == run.id)
-    notes = {page_id: summary for page_id, summary in session.execute(pages)}  # noqa: C416
+    notes = {row.page_id: row.summary for row in session.execute(pages)}
     rows = session.execute(
         select(
             Explanation.page_id,
@@ -57,11 +57,11 @@ def results_of(session: Session, run: Run) -> Results:
             Explanation.target,
             Explanation.scores,
         )
-        # A page that ends between the two queries is left for the next look.
         .where(Explanation.run_id == run.id)
         .order_by(Explanation.id)
     )
-    maps = [(notes[page_id], ScoredMap(*scored)) for page_id, *scored in rows if page_id in notes]
+    # A page that ends between the two queries is left for the next look.
+    maps = [(notes[row[0]], ScoredMap._make(row[1:])) for row in rows if row[0] in notes]
     measured = {metric for _note, scored in maps for metric in scored.scores}
     metrics = [metric for metric in METRIC_TITLES if metric in measured]
     chosen: dict[ClassChoice, list[ScoredMap]] = {

@@ -20,19 +20,19 @@ class Importing(_Settings):
 
 class Training(_Settings):
     architecture: Literal["l-unet", "s-unet"] = "l-unet"
-    steps: int = Field(600, ge=1, le=10**7)
+    steps: int = Field(default=600, ge=1, le=10**7)
     # Four poolings leave a crop of 32 px two cells wide, the least that batch norm can use.
-    crop: int = Field(128, ge=32, le=4096)
-    batch: int = Field(8, ge=1, le=1024)
-    learning_rate: float | None = Field(None, gt=0, le=1)
-    validation: float = Field(0.2, gt=0, lt=1)
-    seed: int = Field(0, ge=0, lt=2**31)
+    crop: int = Field(default=128, ge=32, le=4096)
+    batch: int = Field(default=8, ge=1, le=1024)
+    learning_rate: float | None = Field(default=None, gt=0, le=1)
+    validation: float = Field(default=0.2, gt=0, lt=1)
+    seed: int = Field(default=0, ge=0, lt=2**31)
 
 
 class Scoring(_Settings):
     """What happens to a raw map, whether it is made here or imported."""
 
-    clip: float = Field(0.05, ge=0, lt=0.5)
+    clip: float = Field(default=0.05, ge=0, lt=0.5)
     clip_rule: Literal["each_sign", "paper"] = "each_sign"
     otsu_rule: Literal["released", "paper"] = "released"
     normalisation: Literal["bipolar", "max_abs", "symmetric", "signed_log"] = "bipolar"
@@ -41,11 +41,11 @@ class Scoring(_Settings):
 class Sweeping(Scoring):
     """An empty list of layers means the model's usual ones, and of classes, all."""
 
-    methods: list[str] = Field(list(LAYER_METHODS), min_length=1)
+    methods: list[str] = Field(default=list(LAYER_METHODS), min_length=1)
     layers: list[str] = []
     classes: list[str] = []
     held_out: bool = False
     guided_layer: str | None = None
     infidelity: bool = False
     sensitivity: bool = False
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)

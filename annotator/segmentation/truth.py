@@ -26,4 +26,4 @@ def load_labels(files: FileStore, page: Page, names: Sequence[str]) -> Labels | 
     stored = class_names(page.collection)
     table = np.full(IGNORE + 1, IGNORE, np.uint8)
     table[: len(stored)] = [names.index(name) if name in names else len(names) for name in stored]
-    return table[np.asarray(read_image(files.path(page.mask)))]
+    return table.take(np.asarray(read_image(files.path(page.mask))))

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageColor, ImageFilter
+from PIL import Image, ImageColor
 
 from xai_core.errors import XaiError
 from xai_core.segmentation.postprocess import Map, enlarge
@@ -58,13 +58,18 @@ def map_layer(
 
 def outline_layer(region: Region, size: tuple[int, int]) -> Image.Image:
     """A region's edge in black with a white rim, so that it shows on any colour."""
-    shape = Image.fromarray(enlarge(region, size[::-1])).convert("L")
-    inside = np.asarray(shape) > 0
-    edge = inside & (np.asarray(shape.filter(ImageFilter.MinFilter(3))) == 0)
-    rim = ~inside & (np.asarray(shape.filter(ImageFilter.MaxFilter(3))) > 0)
-    layer = Image.fromarray((edge + 2 * rim).astype(np.uint8))
+    inside = enlarge(region, size[::-1])
+    edge, rim = inside & _grown(~inside), ~inside & _grown(inside)
+    layer = Image.fromarray(edge + np.uint8(2) * rim)
     layer.putpalette(bytes([0, 0, 0, 0, 0, 0, 0, 255, 255, 255, 255, 255]), "RGBA")
     return layer
+
+
+def _grown(region: Region) -> Region:
+    """The region and the eight neighbours of each of its pixels."""
+    padded = np.pad(region, 1)
+    rows = padded[:-2] | padded[1:-1] | padded[2:]
+    return rows[:, :-2] | rows[:, 1:-1] | rows[:, 2:]
 
 
 def render(

@@ -73,7 +73,7 @@ def train(
     best, weights = None, model.state_dict()
     for step in range(1, steps + 1):
         crops = next(batches)
-        labelled = max(np.count_nonzero(crops.labels != IGNORE), 1)
+        labelled = int(np.count_nonzero(crops.labels != IGNORE)) or 1
         loss = _forward(model.train(), crops)[1] / labelled
         optimiser.zero_grad()
         loss.backward()
@@ -134,7 +134,8 @@ def _batches(
         size = [min(crop, *(page.labels.shape[axis] for page, _ in pool)) for axis in (0, 1)]
         for _ in range(_BATCHES_A_POOL):
             chosen = [pool[i] for i in random.integers(len(pool), size=batch)]
-            images, labels = zip(*(_crop(*page, size, random) for page in chosen), strict=True)
+            crops = [_crop(page, anchors, size, random) for page, anchors in chosen]
+            images, labels = zip(*crops, strict=True)
             yield Example(np.stack(images), np.stack(labels))
 
 

@@ -12,6 +12,7 @@ from annotator.runs.tables import Run
 from annotator.segmentation.commands import encoding_option, options, scoring_options, split_commas
 from annotator.segmentation.commands.masks import collection_from
 from annotator.segmentation.imported_maps import read_maps, store_maps
+from annotator.segmentation.map_tables import table_on_disk
 from annotator.segmentation.operations import start_sweep
 from annotator.segmentation.settings import Scoring, Sweeping
 from annotator.terminal import existing_file, json_option, pass_session, progress_bar
@@ -92,21 +93,14 @@ def maps(
     """Import and score maps made elsewhere: .npy, .npz or grey images.
 
     TABLE has the columns file, page, class and method, and optionally layer, key and zero. The
-    files lie in or below its folder.
+    files are named from its folder.
 
     Example: blindmark run maps maps/maps.csv manuscripts
     """
     scoring = validate(Scoring, settings)
     name = free_name(session, Run, name, table.stem)
+    described = table_on_disk(table, encoding=encoding)
     collection = collection_from(session, source)
     with progress_bar(f"Importing {name}") as report:
-        imported = read_maps(
-            session,
-            collection,
-            [table.parent],
-            scoring,
-            table_file=table,
-            encoding=encoding,
-            report=report,
-        )
+        imported = read_maps(session, collection, described, scoring, report=report)
     print_run(session, store_maps(session, collection, imported, name), as_json=as_json)

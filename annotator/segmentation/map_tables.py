@@ -1,0 +1,130 @@
+"""Read the table that describes maps made elsewhere: one row for each map."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from annotator.errors import USER_ERRORS, UserError
+from annotator.pages.folders import Source, tidy_name
+from annotator.pages.tables import Page
+from annotator.segmentation.operations import choose
+from assessment.language import gettext as _
+from assessment.tables import Table, is_missing, read_table, to_number
+
+_COLUMNS = {
+    "file": ("file", "map", "map file", "path", "file name"),
+    "page": ("page", "image"),
+    "class": ("class", "target", "class name"),
+    "method": ("method",),
+    "layer": ("layer",),
+    "key": ("key", "array"),
+    "zero": ("zero",),
+}
+_OPTIONAL = ("layer", "key", "zero")
+_TITLES = [name for names in _COLUMNS.values() for name in names]
+
+
+class Entry(NamedTuple):
+    """`zero` is the value that stands for no evidence, such as 128 in a signed grey image."""
+
+    row: int
+    file: Source
+    target: str
+    method: str
+    layer: str
+    key: str
+    zero: float
+
+
+@dataclass(frozen=True)
+class MapTable:
+    table: Table
+    locate: Callable[[str], Source]
+
+    @contextmanager
+    def at_row(self, row: int) -> Iterator[None]:
+        """Put the table's name and the row's line before any refusal."""
+        try:
+            yield
+        except USER_ERRORS as error:
+            raise self.table.error(str(error), row=row) from error
+
+    def entries(self, pages: list[Page], classes: list[str]) -> dict[Page, list[Entry]]:
+        """Each page's maps. Without `classes`, any name of a class is taken."""
+        columns = {
+            title: (self.table.find if title in _OPTIONAL else self.table.index)(*names)
+            for title, names in _COLUMNS.items()
+        }
+        by_name = {page.name: page for page in pages}
+        entries: dict[Page, dict[tuple[str, ...], Entry]] = defaultdict(dict)
+        for position, row in enumerate(self.table.rows):
+            cells = {title: "" if i is None else row[i] for title, i in columns.items()}
+            with self.at_row(position):
+                entry = self._entry(position, cells, classes)
+                known = entries[_page(cells["page"], by_name)]
+                if known.setdefault((entry.target, entry.method, entry.layer), entry) is not entry:
+                    raise UserError(_("an earlier row has the same page, class, method and layer."))
+        return {page: list(known.values()) for page, known in entries.items()}
+
+    def _entry(self, row: int, cells: dict[str, str], classes: list[str]) -> Entry:
+        if empty := [title for title, cell in cells.items() if title not in _OPTIONAL and not cell]:
+            raise UserError(_("the %(column)s is empty.", column=empty[0]))
+        layer, key, zero = ("" if is_missing(cells[title]) else cells[title] for title in _OPTIONAL)
+        if (number := to_number(zero or "0")) is None:
+            raise UserError(_("the zero “%(zero)s” is not a number.", zero=zero))
+        target = choose(cells["class"], classes) if classes else cells["class"]
+        return Entry(row, self.locate(cells["file"]), target, cells["method"], layer, key, number)
+
+
+def _page(name: str, pages: dict[str, Page]) -> Page:
+    """A page goes by its own name, or by its image's."""
+    stem = PurePosixPath(tidy_name(name)).stem
+    return pages.get(name) or pages.get(stem) or pages[choose(name, list(pages))]
+
+
+def table_on_disk(path: Path, *, encoding: str | None = None) -> MapTable:
+    """For the command line, where files are named from the table's folder."""
+
+    def locate(name: str) -> Source:
+        file = path.parent / name.replace("\\", "/")
+        if not file.is_file():
+            raise UserError(_("%(name)s: there is no such file.", name=file))
+        return Source(file, name)
+
+    return MapTable(read_table(path, expect=_TITLES, encoding=encoding), locate)
+
+
+def uploaded_table(sources: list[Source]) -> MapTable:
+    """The one table among uploaded files. It can name only those, never a path on the server."""
+    tables = [s for s in sources if s.name.lower().endswith((".csv", ".tsv", ".xlsx"))]
+    if len(tables) != 1:
+        message = _(
+            "The maps need one CSV or XLSX table beside them, and there are %(count)d.",
+            count=len(tables),
+        )
+        raise UserError(message)
+    namesakes: dict[str, list[Source]] = defaultdict(list)
+    for source in sources:
+        namesakes[posixpath.basename(source.name)].append(source)
+
+    def locate(cell: str) -> Source:
+        name = tidy_name(cell)
+        found = [
+            source
+            for source in namesakes[posixpath.basename(name)]
+            if f"/{source.name}".endswith(f"/{name}") or name.endswith(f"/{source.name}")
+        ]
+        if len(found) != 1:
+            message = _(
+                "%(count)d of the uploaded files are called %(name)s; there must be one.",
+                count=len(found),
+                name=cell,
+            )
+            raise UserError(message)
+        return found[0]
+
+    return MapTable(read_table(tables[0].path, name=tables[0].name, expect=_TITLES), locate)

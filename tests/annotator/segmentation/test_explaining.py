@@ -1,0 +1,167 @@
+"""Runs of a hand-weighted model whose predictions are known, and of a U-Net trained on the spot."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from sqlalchemy import select
+
+from annotator.jobs.steps import claim_step
+from annotator.runs.operations import find_model, find_run
+from annotator.runs.tables import Explanation, RunPage
+from annotator.segmentation.pictures import load_map, load_prediction
+from tests.factories.runs import page_labels, write_dataset
+from xai_core.segmentation import explain
+from xai_core.segmentation.checkpoints import load_checkpoint
+from xai_core.segmentation.postprocess import clip, normalise
+from xai_core.segmentation.scoring import ClippedMap, Scorer
+
+# Its outputs are seal, background and text. Text is dark in red, and a seal in blue.
+FACTORY = """
+import torch
+from torch import nn
+
+def build():
+    model = nn.Sequential(nn.Conv2d(3, 3, 1), nn.ReLU())
+    model[0].weight.data = torch.tensor([[0., 0, -4], [0, 0, 0], [-4, 0, 0]])[..., None, None]
+    model[0].bias.data = torch.tensor([4., 1, 4])
+    return model
+"""
+
+
+@pytest.fixture
+def folder(home, tmp_path):
+    return write_dataset(tmp_path / "blocks")
+
+
+@pytest.fixture
+def own_model(blindmark, folder, tmp_path):
+    (tmp_path / "net.py").write_text(FACTORY)
+    (tmp_path / "outputs.txt").write_text("Seal\nbackground\ntext")
+    source, classes = f"{tmp_path / 'net.py'}:build", tmp_path / "outputs.txt"
+    blindmark("model", "add", "mine", source, "--classes", classes)
+    return "mine"
+
+
+def run_json(blindmark, *arguments):
+    return json.loads(blindmark(*arguments, "--json").stdout)
+
+
+def test_a_trained_unets_run_stores_the_librarys_maps(blindmark, session, folder, tmp_path):
+    training = "train", "segmentation", folder, "--crop", 32, "--batch", 4
+    assert (
+        run_json(blindmark, *training, "--name", "light", "--steps", 60)["scores"]["accuracy"] > 0.9
+    )
+    run = run_json(blindmark, "run", "segmentation", "light", folder, "--held-out")
+    assert (run["state"], run["explanations"]) == ("done", 4 * 5 * 3)
+    assert [row["layer"] for row in run["tables"]["predicted"][:5]] == [
+        "Dec4",
+        "Dec3",
+        "Dec2",
+        "Dec1",
+        "FL",
+    ]
+
+    blindmark("model", "save", "light", tmp_path / "light.safetensors")
+    [name] = find_model(session, "light").source["validated"]
+    pixels = (
+        torch.tensor(np.array(Image.open(folder / f"images/{name}.png"))).permute(2, 0, 1) / 255
+    )
+    model = load_checkpoint(tmp_path / "light.safetensors").model
+    [(_, raw)] = explain(model, pixels, methods=["deeplift"], layers=["dec.2.0"], classes=[2])
+    row = session.scalar(
+        select(Explanation).filter_by(method="deeplift", layer="Dec2", target="seal")
+    )
+    expected = Scorer(page_labels(int(name[1]))).score(ClippedMap(raw.numpy()), 2)
+    assert row.scores == pytest.approx(expected.figures(), abs=1e-4)
+    assert load_map(session, row) == pytest.approx(127 * normalise(clip(raw.numpy())), abs=0.51)
+
+    blindmark("model", "add", "copy", tmp_path / "light.safetensors")
+    assert find_model(session, "copy").digest == run["model_hash"]
+    tuned = run_json(blindmark, *training, "--from", "copy", "--steps", 1)
+    assert tuned["scores"]["accuracy"] > 0.9
+
+
+def test_a_models_classes_meet_the_masks_by_name(blindmark, session, folder, own_model):
+    options = (
+        "--methods",
+        "gradient_x_input,random",
+        "--layers",
+        "1",
+        "--infidelity",
+        "--sensitivity",
+    )
+    run = run_json(blindmark, "run", "segmentation", own_model, folder, *options)
+    assert run["accuracy"]["accuracy"] == 1
+    real, control = (row["means"] for row in run["tables"]["predicted"])
+    assert real["acs"] == {"all": 1, "foreground": 1, "maps": 9}
+    assert control["acs"]["all"] < 0.6
+    assert real["infidelity"]["all"] > 0 < real["sensitivity"]["all"]
+    row = session.scalar(select(Explanation).filter_by(target="seal").order_by(Explanation.id))
+    assert row.correct
+    assert np.array_equal(load_prediction(session, row), page_labels(0) == 2)
+
+
+def test_classes_missing_from_the_mask_or_the_prediction(blindmark, session, folder, own_model):
+    Image.new("RGB", (32, 48), "red").save(folder / "masks/p0.png")
+    Image.new("RGB", (32, 48), "white").save(folder / "images/p1.png")
+    options = "--methods", "lrp", "--layers", "0", "--page", "p0", "--page", "p1"
+    run = run_json(blindmark, "run", "segmentation", own_model, folder, *options)
+    maps = {choice: rows[0]["maps"] for choice, rows in run["tables"].items()}
+    assert (run["skipped"], maps) == (2, {"predicted": 4, "in_mask": 2})
+    seal = session.scalar(select(Explanation).filter_by(target="seal"))
+    assert (seal.correct, set(seal.scores.values())) == (False, {None})
+
+
+def test_maps_of_a_negative_target_are_not_ratable(blindmark, session, folder, tmp_path):
+    (tmp_path / "low.py").write_text(
+        FACTORY.replace(", nn.ReLU()", "").replace("4., 1, 4", "2., -1, 2")
+    )
+    blindmark("model", "add", "low", f"{tmp_path / 'low.py'}:build")
+    run = run_json(blindmark, "run", "segmentation", "low", folder, "--methods", "random")
+    unratable = session.scalars(select(Explanation.target).filter_by(ratable=False))
+    assert (run["flagged"], set(unratable)) == (3, {"text"})
+
+
+def test_a_cancelled_run_resumes_with_no_gap_or_repeat(blindmark, home, session, folder, own_model):
+    blindmark("run", "segmentation", own_model, folder, "--name", "long", "--background")
+    job_id = find_run(session, "long").job_id
+    claim_step(home, job_id).perform()
+    interrupted = claim_step(home, job_id)
+    blindmark("run", "cancel", "long")
+    interrupted.perform()
+    [listed] = run_json(blindmark, "run", "list")
+    assert (listed["state"], listed["pages"]) == ("cancelled", 1)
+    run = run_json(blindmark, "run", "resume", "long")
+    assert (run["state"], run["explanations"]) == ("done", 3 * 3 * 4 * 2)
+    assert len(session.scalars(select(RunPage)).all()) == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--layers", "Dec4"], "no “Dec4”"),
+        (["--methods", "shap"], "no “shap”"),
+        (["--class", "stamp"], "no “stamp”"),
+        (["--methods", "rise", "--layers", "0"], "only the input"),
+    ],
+)
+def test_a_wrong_choice_starts_no_run(blindmark, folder, own_model, options, cause):
+    assert cause in blindmark("run", "segmentation", own_model, folder, *options, fails=True).output
+    assert run_json(blindmark, "run", "list") == []
+
+
+def test_a_model_whose_code_has_changed_is_refused(blindmark, folder, own_model, tmp_path):
+    (tmp_path / "net.py").write_text(FACTORY.replace("ReLU", "Tanh"))
+    assert "has changed" in blindmark("run", "segmentation", own_model, folder, fails=True).output
+
+
+def test_layers_and_patch_sizes_are_listed(blindmark, folder, own_model):
+    layers = run_json(blindmark, "model", "layers", own_model)
+    assert [layer["name"] for layer in layers] == ["input", "0", "1"]
+    effects = run_json(blindmark, "model", "patches", own_model, folder, "--draws", 2)
+    assert [effect["side"] for effect in effects] == [2, 4, 8, 16, 32, 64]
+    # A square of 64 blacks out the whole page, where the first output, seal, wins.
+    assert effects[-1]["pixel_change_ratio"]["mean"] == pytest.approx((page_labels(0) != 2).mean())

@@ -1,0 +1,98 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from sqlalchemy import select
+
+from annotator.errors import UserError
+from annotator.runs.operations import all_runs
+from annotator.runs.tables import Explanation
+from annotator.segmentation.importing import unpacked
+from annotator.segmentation.map_tables import uploaded_table
+from annotator.segmentation.pictures import load_map, load_prediction, load_region
+from annotator.segmentation.summary import Mean, ScoredMap, summarise
+from tests.factories.runs import masked_collection, page_labels, write_dataset, write_maps
+
+TEXT = page_labels(0) == 1
+
+
+@pytest.fixture
+def table(session, tmp_path):
+    masked_collection(session, tmp_path / "blocks")
+    return write_maps(tmp_path / "maps")
+
+
+def test_maps_are_scored_like_our_own(blindmark, table):
+    run = json.loads(blindmark("run", "maps", table, "blocks", "--json").stdout)
+    exact, everywhere = (row["means"]["acs"]["all"] for row in run["tables"]["predicted"])
+    shares = [(page_labels(number) == 1).mean() for number in range(3)]
+    assert (run["explanations"], exact) == (6, 1)
+    assert everywhere == pytest.approx(np.mean([2 * share / (share + 1) for share in shares]))
+
+
+def test_archives_and_grey_images_give_the_same_map(blindmark, session, table):
+    signed = np.where(TEXT, 1, -1)
+    np.savez_compressed(table.parent / "all.npz", first=signed[None], second=-signed)
+    Image.fromarray((128 + 100 * signed).astype(np.uint8)).save(table.parent / "grey.png")
+    table.write_text(
+        "Map;Image;Class;Method;Key;Zero\n"
+        "all.npz;images\\p0.png;Text;archive;first;\n"
+        "..\\maps\\grey.png;p0;text;picture;;128\n"
+    )
+    blindmark("run", "maps", table, "blocks")
+    explanations = session.scalars(select(Explanation)).all()
+    assert len(explanations) == 2
+    for explanation in explanations:
+        assert np.array_equal(load_map(session, explanation), 127 * signed)
+        assert np.array_equal(load_region(session, explanation), TEXT)
+        assert load_prediction(session, explanation) is None
+
+
+def test_without_masks_maps_are_unscored_and_ratable(blindmark, session, tmp_path):
+    shutil.rmtree(write_dataset(tmp_path / "bare") / "masks")
+    blindmark("run", "maps", write_maps(tmp_path / "maps"), tmp_path / "bare")
+    rows = session.execute(select(Explanation.scores, Explanation.ratable)).all()
+    assert rows == [({}, True)] * 6
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("missing.npy,p2,seal,m", "missing.npy"),
+        ("0.npy,p9,seal,m", "no “p9”"),
+        ("0.npy,p2,stamp,m", "no “stamp”"),
+        ("0.npy,p2,seal,", "the method is empty"),
+        ("0.npy,p2,text,exact", "an earlier row"),
+        ("colour.png,p2,seal,m", "in colour"),
+        ("two.npz,p2,seal,m", "holds the arrays a, b"),
+    ],
+)
+def test_one_bad_row_stores_nothing(blindmark, home, session, table, row, cause):
+    np.savez(table.parent / "two.npz", a=TEXT, b=TEXT)
+    Image.new("RGB", (32, 48), "red").save(table.parent / "colour.png")
+    table.write_text(f"{table.read_text()}\n{row}")
+    stored = home.files.names()
+    message = blindmark("run", "maps", table, "blocks", fails=True).output
+    assert "maps.csv, line 8" in message
+    assert cause in message
+    assert (all_runs(session), home.files.names()) == ([], stored)
+
+
+def test_an_uploaded_table_names_only_uploaded_files(table):
+    outside = table.parents[1] / "outside.npy"
+    np.save(outside, TEXT)
+    with unpacked([table.parent]) as sources:
+        locate = uploaded_table(sources).locate
+    assert locate("C:\\work\\maps\\0.npy").path == table.parent / "0.npy"
+    for name in (str(outside), "../outside.npy"):
+        with pytest.raises(UserError, match="0 of the uploaded files"):
+            locate(name)
+
+
+def test_classes_weigh_the_same_and_undefined_scores_are_left_out():
+    scores = [("background", 1), ("text", 0.2), ("text", 0.4), ("seal", 0.5), ("seal", None)]
+    maps = [ScoredMap("lrp", "FL", target, {"acs": score}) for target, score in scores]
+    [row] = summarise(maps, ["acs"], background=["background"])
+    assert (row.maps, row.means["acs"]) == (5, Mean(pytest.approx(0.6), pytest.approx(0.4), 4))

@@ -1,0 +1,103 @@
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from annotator.pages.operations import find_collection, holdings, pages_of
+from annotator.segmentation.operations import start_training
+from annotator.segmentation.settings import Training
+from annotator.segmentation.truth import background_name, class_names, load_labels
+from tests.factories.runs import page_labels, write_dataset
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_dataset(tmp_path / "blocks")
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_a_folder_becomes_a_collection_once(blindmark, home, session, folder, zipped):
+    source = shutil.make_archive(folder, "zip", folder) if zipped else folder
+    for _ in range(2):
+        assert "blocks: 3 pages, 3 with masks" in blindmark("masks", source).stdout
+    collection = find_collection(session, "blocks")
+    names = class_names(collection)
+    assert (names, background_name(collection)) == (["background", "text", "seal"], "background")
+    for number, page in enumerate(pages_of(session, collection)):
+        assert (page.name, page.width, page.height) == (f"p{number}", 32, 48)
+        assert np.array_equal(load_labels(home.files, page, names), page_labels(number))
+
+
+def test_other_files_cannot_take_a_collections_name(blindmark, home, folder):
+    blindmark("masks", folder)
+    Image.new("RGB", (32, 48)).save(folder / "masks/p1.png")
+    assert "holds other pages" in blindmark("masks", folder, fails=True).output
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("masks/p2.png", Image.new("RGB", (48, 32)), "masks/p2.png is 48 × 32 pixels"),
+        (
+            "masks/p2.png",
+            Image.new("RGB", (32, 48), "lime"),
+            "masks/p2.png: The mask holds #00ff00",
+        ),
+        ("images/p2.png", b"not a picture", "images/p2.png is not"),
+        ("masks/p2.png", None, "images/p2.png has no"),
+        ("images/p2.png", None, "masks/p2.png has no"),
+        ("classes.csv", None, "need one class list"),
+    ],
+)
+def test_one_bad_file_stores_nothing(blindmark, home, session, folder, name, content, cause):
+    (folder / name).unlink()
+    if isinstance(content, bytes):
+        (folder / name).write_bytes(content)
+    elif content:
+        content.save(folder / name)
+    assert cause in blindmark("masks", folder, fails=True).output
+    assert (holdings(session), home.files.names()) == ([], [])
+
+
+def test_partial_allows_an_image_without_a_mask(blindmark, home, folder):
+    (folder / "masks/p2.png").unlink()
+    assert "3 pages, 2 with masks" in blindmark("masks", folder, "--partial").stdout
+
+
+def test_cityscapes_needs_no_class_list_and_keeps_its_split(blindmark, home, session, tmp_path):
+    for number, split in enumerate(["test", "train", "val"]):
+        for top, ending in [("leftImg8bit", ""), ("gtFine", "_labelIds"), ("gtFine", "_color")]:
+            path = tmp_path / "city" / top / split / "ulm" / f"ulm_{number}_{top}{ending}.png"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(np.array([[7, 26, 4]], np.uint8)).save(path)
+    blindmark("masks", tmp_path / "city")
+    collection = find_collection(session, "city")
+    _test, train, val = pages_of(session, collection)
+    assert load_labels(home.files, val, ["car", "road"]).tolist() == [[1, 0, 255]]
+    job = start_training(session, collection, Training(), name=None, base=None)
+    assert (job.params["learning"], job.params["validating"]) == ([train.id], [val.id])
+
+
+@pytest.mark.parametrize(
+    ("folder_name", "classes", "options", "labels"),
+    [
+        ("manuscripts/cb55", None, [], {0, 1, 3}),
+        (
+            "segmentation/camvid",
+            "\n".join("abcdefghijk"),
+            ["--ignore", 11],
+            {*range(11), 255} - {7},
+        ),
+    ],
+)
+def test_real_masks(
+    blindmark, home, session, shared, tmp_path, folder_name, classes, options, labels
+):
+    if classes:
+        (tmp_path / "names.txt").write_text(classes)
+        options = [*options, "--classes", tmp_path / "names.txt"]
+    blindmark("masks", shared / folder_name, "--collection", "real", *options)
+    collection = find_collection(session, "real")
+    first = pages_of(session, collection)[0]
+    assert set(np.unique(load_labels(home.files, first, class_names(collection)))) == labels

@@ -1,0 +1,61 @@
+"""From dropped folders to a run's grid and tables, with the real server and its worker."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.factories.runs import write_dataset, write_maps
+
+# The worker has to load torch.
+PATIENCE = 120_000
+
+
+def drop(page, link, folder):
+    page.get_by_role("link", name=link).click()
+    page.locator("[data-picker=folder]").set_input_files(folder)
+    expect(page.get_by_role("status")).to_contain_text("Files ready")
+
+
+def test_import_train_run_and_look(organiser_page, assert_accessible, tmp_path):
+    page = organiser_page
+    page.goto("/runs")
+    drop(page, "Import images with masks", write_dataset(tmp_path / "blocks"))
+    assert_accessible(page)
+    page.get_by_role("button", name="Import", exact=True).click()
+    page.get_by_role("cell", name="background, text, seal").wait_for(timeout=PATIENCE)
+
+    page.get_by_role("link", name="Train a U-Net").click()
+    page.get_by_label("Steps").fill("60")
+    assert_accessible(page)
+    page.get_by_role("button", name="Train").click()
+    page.get_by_role("link", name="New run").click(timeout=PATIENCE)
+    assert_accessible(page)
+    page.get_by_role("button", name="Start the run").click()
+    page.get_by_role("link", name="Have it rated").wait_for(timeout=PATIENCE)
+    maps = page.get_by_role("region", name="Maps").get_by_role("img")
+    expect(maps).to_have_count(20)
+    expect(maps.last).to_have_js_property("naturalHeight", 48)
+    assert_accessible(page)
+
+    first = maps.first.get_attribute("src")
+    page.keyboard.press("j")
+    expect(maps.first).not_to_have_attribute("src", first)
+    page.get_by_label("View").select_option("negative")
+    expect(maps.first).to_have_attribute("src", re.compile("view=negative"))
+    page.reload()
+    expect(page.locator("#choice option:checked")).to_have_text(
+        ["p1", "text", "Negative", "Blue and red"]
+    )
+
+    page.get_by_label("Draws").fill("1")
+    page.get_by_role("button", name="Analyse").click()
+    page.get_by_role("rowheader", name="64 × 64").wait_for(timeout=PATIENCE)
+
+    page.goto("/runs")
+    drop(page, "Import maps", write_maps(tmp_path / "elsewhere").parent)
+    assert_accessible(page)
+    page.get_by_role("button", name="Import", exact=True).click()
+    page.get_by_role("link", name="elsewhere").click(timeout=PATIENCE)
+    expect(page.get_by_role("row", name="exact – 3 / 3")).to_contain_text("1.000")
+    page.goto("/runs")
+    assert_accessible(page)
