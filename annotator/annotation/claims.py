@@ -7,9 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Select, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
-from annotator.annotation.answers import DRAFT
-from annotator.annotation.design import Design, design_of
-from annotator.annotation.drafts import draft_for
+from annotator.annotation.design import design_of
 from annotator.annotation.tables import Assignment, Item
 from annotator.database import lock, now
 from annotator.errors import NotFoundError
@@ -44,7 +42,7 @@ def claim(session: Session, participant: Participant) -> Queue:
         spare = others.where(Assignment.expires_at.is_not(None), Assignment.state == "reserved")
         _free(session, session.scalars(spare.where(_is_new_to(participant)).limit(1)).all())
     for item in session.scalars(_with_room(participant).limit(max(2 - len(held), 0))).all():
-        held.append(_reserve(session, design, item, participant))
+        held.append(_reserve(session, item, participant))
     if held and held[0].state == "reserved":
         held[0].state = "claimed"
     for assignment in held:
@@ -63,7 +61,7 @@ def hand_back(session: Session, participant: Participant) -> None:
     _free(session, session.scalars(held.where(Assignment.expires_at.is_not(None))).all())
 
 
-def _count(session: Session, query: Select[tuple[Item]] | Select[tuple[Assignment]]) -> int:
+def _count(session: Session, query: Select[Item] | Select[Assignment]) -> int:
     counting = query.with_only_columns(func.count(), maintain_column_froms=True).order_by(None)
     return session.scalar(counting) or 0
 
@@ -75,7 +73,7 @@ def _is_new_to(participant: Participant) -> ColumnElement[bool]:
     )
 
 
-def _with_room(participant: Participant) -> Select[tuple[Item]]:
+def _with_room(participant: Participant) -> Select[Item]:
     query = select(Item).where(Item.study_id == participant.study_id, Item.taken < Item.wanted)
     return query.where(_is_new_to(participant)).order_by(Item.position)
 
@@ -90,10 +88,7 @@ def _free(session: Session, assignments: Iterable[Assignment]) -> None:
             assignment.state, assignment.expires_at = "expired", None
 
 
-def _reserve(session: Session, design: Design, item: Item, participant: Participant) -> Assignment:
-    if item.draft is None and design.has_drafts:
-        draft = draft_for(session, participant.study, design, item.page)
-        item.draft = DRAFT.dump_python(draft, mode="json", exclude_defaults=True)
+def _reserve(session: Session, item: Item, participant: Participant) -> Assignment:
     item.taken += 1
     assignment = assignment_of(session, item, participant)
     # Someone who has seen the page may have work on it in their browser, so it is theirs again.

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -9,7 +10,7 @@ from sqlalchemy.orm import Session
 from annotator.annotation.answers import DRAFT, Draft, FieldDraft, Span
 from annotator.annotation.design import Design, FieldSpec, design_of
 from annotator.annotation.spans import checked, span_text
-from annotator.annotation.tables import Prediction
+from annotator.annotation.tables import Item, Prediction
 from annotator.audit.log import record
 from annotator.database import lock
 from annotator.drafts.spans import draft
@@ -21,7 +22,20 @@ from annotator.studies.tables import Study
 from assessment.language import gettext as _
 
 
-def draft_for(session: Session, study: Study, design: Design, page: Page) -> Draft:
+def shown_draft(session: Session, study: Study, item: Item) -> Draft:
+    """The draft that annotators see. It is made on first use, and kept even if it is withheld."""
+    if item.draft is None:
+        item.draft = _stored(_draft_for(session, study, design_of(study), item.page))
+    return {} if item.withheld else DRAFT.validate_python(item.draft)
+
+
+def _stored(draft: Draft) -> dict[str, Any]:
+    """Evidence is never proposed: it has to be the person's own."""
+    dropped = {"__all__": {"evidence"}}
+    return dict(DRAFT.dump_python(draft, mode="json", exclude=dropped, exclude_defaults=True))
+
+
+def _draft_for(session: Session, study: Study, design: Design, page: Page) -> Draft:
     """The page's draft from the study's source. A field that it does not cover has no entry."""
     if design.drafts == "rules":
         return rule_drafts(design, page)
@@ -44,7 +58,7 @@ def preview(
     return {
         page.name: {
             name: [span_text(span, words) for span in entry.spans]
-            for name, entry in draft_for(session, study, design, page).items()
+            for name, entry in _draft_for(session, study, design, page).items()
         }
         for page in session.scalars(query).all()
         for words in [page.words]
@@ -143,7 +157,7 @@ def store_predictions(
                 study_id=study.id,
                 page_id=page_id,
                 source=source,
-                draft=DRAFT.dump_python(entries, mode="json", exclude_defaults=True),
+                draft=_stored(entries),
                 confidence=min(stated, default=None),
             )
         )

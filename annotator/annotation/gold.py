@@ -46,7 +46,7 @@ def standing(session: Session, design: Design, item: Item) -> Standing:
     ).all()
     judgments = list({judgment.assignment_id: judgment for judgment in history}.values())
     rivals = [ANSWER.validate_python(j.answer) for j in judgments if not j.skipped]
-    ruling = session.scalar(_newest_gold(item).where(Gold.ruled.is_not(None)))
+    ruling = session.scalar(newest_gold(item).where(Gold.ruled.is_not(None)))
     settled: Answer = {}
     if ruling:
         decided = ANSWER.validate_python(ruling.answer)
@@ -81,7 +81,7 @@ def _derive_gold(session: Session, item: Item, now: Standing, answered: Sequence
     origin = "single" if len(answered) == 1 else "agreement"
     origin = now.ruling.origin if now.ruling else origin
     answer = stored(now.agreed)
-    newest = session.scalar(_newest_gold(item))
+    newest = session.scalar(newest_gold(item))
     guideline = max((entry.guideline for entry in answered), default=1)
     same = newest and (newest.answer, newest.origin) == (answer, origin)
     if same and newest and (now.ruling or newest.guideline == guideline):
@@ -100,11 +100,11 @@ def _derive_gold(session: Session, item: Item, now: Standing, answered: Sequence
     )
 
 
-def _newest_gold(item: Item) -> Select[tuple[Gold]]:
+def newest_gold(item: Item) -> Select[Gold]:
     return select(Gold).filter_by(item_id=item.id).order_by(Gold.id.desc()).limit(1)
 
 
-def gold_rows(study: Study) -> Select[tuple[Item, Gold]]:
+def gold_rows(study: Study) -> Select[Item, Gold]:
     """The items that have gold, each with it, in the study's order."""
     newest = select(func.max(Gold.id)).where(Gold.item_id == Item.id).correlate(Item)
     query = select(Item, Gold).join(Gold, Gold.id == newest.scalar_subquery())

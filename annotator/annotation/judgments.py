@@ -6,9 +6,10 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.annotation.answers import ANSWER, DRAFT, Answer, Draft, Submission, stored
+from annotator.annotation.answers import ANSWER, Answer, Submission, stored
 from annotator.annotation.claims import find_assignment
 from annotator.annotation.design import Design, design_of
+from annotator.annotation.drafts import shown_draft
 from annotator.annotation.gold import settle
 from annotator.annotation.guidelines import version_seen
 from annotator.annotation.spans import checked, same_marks
@@ -33,7 +34,7 @@ def submit(session: Session, participant: Participant, token: str, submission: S
         raise UserError(_("A page that you have answered cannot be skipped. Flag it instead."))
     design = design_of(study)
     answer = {} if submission.skipped else _whole(session, design, assignment, submission)
-    shown = shown_draft(assignment.item)
+    shown = shown_draft(session, study, assignment.item)
     append(
         session,
         design,
@@ -98,9 +99,3 @@ def newest_judgment(session: Session, assignment: Assignment) -> Judgment | None
 def _earlier_answer(session: Session, assignment: Assignment) -> Answer:
     judgment = newest_judgment(session, assignment)
     return ANSWER.validate_python(judgment.answer) if judgment else {}
-
-
-def shown_draft(item: Item) -> Draft:
-    """Evidence is never proposed: it has to be the person's own."""
-    draft = {} if item.withheld else DRAFT.validate_python(item.draft or {})
-    return {name: entry.model_copy(update={"evidence": None}) for name, entry in draft.items()}

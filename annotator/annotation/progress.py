@@ -1,6 +1,7 @@
 """How far a study has come: by page, by annotator and in all."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -45,7 +46,7 @@ class Row(NamedTuple):
     name: str
     origin: str | None
     #: Each annotator's pseudonym, their assignment's state, and their newest judgment.
-    hands: list[tuple[str, str, Judgment | None]]
+    hands: Sequence[tuple[str, str, Judgment | None]]
 
 
 def progress_of(session: Session, study: Study) -> Progress:

@@ -8,8 +8,9 @@ from sqlalchemy.orm import Session
 from annotator.annotation.adjudication import at_issue, candidates
 from annotator.annotation.answers import ANSWER, Answer
 from annotator.annotation.design import design_of
+from annotator.annotation.drafts import shown_draft
 from annotator.annotation.gold import standing
-from annotator.annotation.judgments import newest_judgment, shown_draft
+from annotator.annotation.judgments import newest_judgment
 from annotator.annotation.tables import Assignment, Gold, Item
 from annotator.studies.tables import Study
 
@@ -34,7 +35,7 @@ def _sheet(item: Item, answer: Answer, **rest: Any) -> Sheet:
 
 def annotator_sheet(session: Session, assignment: Assignment) -> Sheet:
     """The person's own last answer, or else the draft if they are to see one."""
-    draft = shown_draft(assignment.item)
+    draft = shown_draft(session, assignment.participant.study, assignment.item)
     judgment = newest_judgment(session, assignment)
     answer: Answer = dict(draft)
     if judgment and not judgment.skipped:

@@ -51,7 +51,7 @@ class Item(Base):
     state: Mapped[str] = mapped_column(default="waiting")
     # Rises with every change, so that an adjudicator never rules on answers they have not seen.
     revision: Mapped[int] = mapped_column(default=0)
-    # Made when the page is first handed out, and kept even if it is withheld.
+    # Made when the page is first shown, and kept even if it is withheld.
     draft: Mapped[dict[str, Any] | None]
     withheld: Mapped[bool]
 

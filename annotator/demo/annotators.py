@@ -10,8 +10,8 @@ from annotator.annotation.adjudication import adjudicate, disputes, find_item
 from annotator.annotation.answers import Answer, FieldAnswer, Span, Submission
 from annotator.annotation.claims import claim, find_assignment, hand_back
 from annotator.annotation.design import design_of
-from annotator.annotation.drafts import from_labels
-from annotator.annotation.judgments import shown_draft, submit
+from annotator.annotation.drafts import from_labels, shown_draft
+from annotator.annotation.judgments import submit
 from annotator.annotation.spans import same_marks
 from annotator.annotation.tables import Item
 from annotator.demo.forms import store_forms
@@ -63,13 +63,14 @@ def _annotate(
         item = find_assignment(session, person, token).item
         if item.position >= until:
             break
-        true, draft = _true_answer(person.study, item, truth), shown_draft(item)
+        true = _true_answer(person.study, item, truth)
+        draft = shown_draft(session, person.study, item)
         answer = {
             name: _slipped(entry, draft.get(name), item.page.word_count, random)
             for name, entry in true.items()
         }
         edits = sum(not same_marks(entry, draft.get(name)) for name, entry in answer.items())
-        doubt = any(e.status == "string_na" for e in answer.values()) and random.random() < 0.3
+        doubt = any(e.status == "string_na" for e in answer.values()) and random.random() < 0.6
         submission = Submission(
             key="simulated",
             revision=0,

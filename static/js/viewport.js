@@ -73,7 +73,7 @@ export class Viewport {
 
   /** @param {Fit} [fit] */
   fit(fit = "page") {
-    const scale = this.#scaleFor(this.width, fit === "page" ? this.height : 1);
+    const scale = this.scaleFor(this.width, this.height, fit);
     const x = (this.frame.clientWidth - this.width * scale) / 2;
     const y = Math.max(MARGIN, (this.frame.clientHeight - this.height * scale) / 2);
     this.#place(x, y, scale);
@@ -85,7 +85,7 @@ export class Viewport {
    * @param {number} factor
    */
   zoomBy(factor, x = this.frame.clientWidth / 2, y = this.frame.clientHeight / 2) {
-    const whole = this.#scaleFor(this.width, this.height);
+    const whole = this.scaleFor(this.width, this.height);
     const scale = clamp(this.scale * factor, whole / 2, Math.max(LARGEST_SCALE, whole * 4));
     const change = scale / this.scale;
     this.#place(x - (x - this.x) * change, y - (y - this.y) * change, scale);
@@ -122,7 +122,7 @@ export class Viewport {
    */
   focusOn([left, top, right, bottom]) {
     const around = this.width / 5;
-    const scale = this.#scaleFor(right - left + 2 * around, bottom - top + around);
+    const scale = this.scaleFor(right - left + 2 * around, bottom - top + around);
     const x = (this.frame.clientWidth - (left + right) * scale) / 2;
     const y = (this.frame.clientHeight - (top + bottom) * scale) / 2;
     this.#place(x, y, scale);
@@ -143,10 +143,11 @@ export class Viewport {
     return { x: clientX - left - this.frame.clientLeft, y: clientY - top - this.frame.clientTop };
   }
 
-  /** @type {(width: number, height: number) => number} */
-  #scaleFor(width, height) {
+  /** @type {(width: number, height: number, fit?: Fit) => number} The scale at which this fits. */
+  scaleFor(width, height, fit = "page") {
     const across = Math.max(1, this.frame.clientWidth - 2 * MARGIN) / width;
-    return Math.min(across, Math.max(1, this.frame.clientHeight - 2 * MARGIN) / height);
+    const down = Math.max(1, this.frame.clientHeight - 2 * MARGIN) / height;
+    return fit === "page" ? Math.min(across, down) : across;
   }
 
   /** @type {(x: number, y: number, scale: number) => void} */

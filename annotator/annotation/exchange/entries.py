@@ -11,7 +11,6 @@ from annotator.annotation.answers import Draft
 from annotator.annotation.design import Design, design_of
 from annotator.annotation.drafts import check_labels, label_drafts
 from annotator.annotation.exchange.lines import Line, Provenance
-from annotator.annotation.spans import checked
 from annotator.errors import UserError
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Page
@@ -57,7 +56,7 @@ def _entry(session: Session, design: Design, collection_id: int, line: Line) -> 
         raise UserError(
             _("“%(pages)s” has no page called %(name)s.", pages=design.collection, name=name)
         )
-    draft = checked(line.drafts(design.fields, page.words), design.fields, page)
+    draft = line.drafts(design.fields, page)
     provenance = Provenance(**line.model_dump(include=set(Provenance.model_fields)))
     return Entry(page.id, draft, provenance)
 

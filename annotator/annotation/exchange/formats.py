@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -78,8 +79,9 @@ def _funsd(pages: Iterable[Annotated], _names: Sequence[str], out: IO[bytes]) ->
             rest = [word for index, word in enumerate(page.words) if index not in taken]
             groups += [("other", [rest[index] for index in line]) for line in lines(rest)]
             form = [_entity(number, *group) for number, group in enumerate(groups)]
-            archive.writestr(f"annotations/{page.name}.json", _json({"form": form}))
-            archive.write(page.image, f"images/{page.name}{page.image.suffix}", zipfile.ZIP_STORED)
+            stem = re.sub(r"[/\\]", "__", page.name)
+            archive.writestr(f"annotations/{stem}.json", _json({"form": form}))
+            archive.write(page.image, f"images/{stem}{page.image.suffix}", zipfile.ZIP_STORED)
 
 
 def _entity(number: int, label: str, words: Sequence[Word]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from annotator.annotation.design import Design, design_of
 from annotator.annotation.drafts import store_predictions
 from annotator.annotation.exchange.entries import Entry
 from annotator.annotation.exchange.lines import Provenance
-from annotator.annotation.gold import settle, standing
+from annotator.annotation.gold import newest_gold, settle, standing
 from annotator.annotation.guidelines import require_sample, version_seen
 from annotator.annotation.judgments import append, newest_judgment
 from annotator.annotation.tables import Assignment, Gold, Item
@@ -111,6 +111,8 @@ def _store(
         said.created_at, said.guideline = said.created_at or now(), said.guideline or guideline
         if page_id not in items:
             yield None
+        elif not (draft or said.skipped):
+            yield False
         elif said.origin:
             yield _store_gold(session, design, items[page_id], dict(draft), said)
         else:
@@ -171,8 +173,9 @@ def _store_gold(
     session: Session, design: Design, item: Item, answer: Answer, said: Provenance
 ) -> bool:
     before = standing(session, design, item)
-    there = item.state == "gold" and stored(before.agreed) == stored(answer)
-    if not answer or (there and before.ruling):
+    gold = session.scalar(newest_gold(item)) if item.state == "gold" else None
+    there = gold and stored(answer).items() <= gold.answer.items()
+    if gold and there and (before.ruling or gold.created_at == said.created_at):
         return False
     session.add(
         Gold(

@@ -1,17 +1,17 @@
 """A line of Blindmark JSONL: one page, one person's answer or its gold, and its provenance."""
 
-import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
-from annotator.annotation.answers import NOTE_LENGTH, FieldAnswer, FieldDraft, Span, Status
-from annotator.annotation.design import FieldSpec
-from annotator.annotation.spans import span_text
+from annotator.annotation.answers import NOTE_LENGTH, Draft, FieldAnswer, FieldDraft, Span, Status
+from annotator.annotation.design import FieldSpec, Name, require_fields
+from annotator.annotation.spans import checked, span_text
 from annotator.drafts.strings import match_string
 from annotator.errors import UserError
+from annotator.pages.tables import Page
 from annotator.pages.words import Box, Word
 from assessment.language import gettext as _
 from assessment.values import value_norm
@@ -75,7 +75,7 @@ class LineField(_Part):
 
 
 class Provenance(_Part):
-    annotator: str | None = None
+    annotator: Name | None = None
     simulated: bool = False
     #: Only gold has an origin.
     origin: Origin | None = None
@@ -89,31 +89,34 @@ class Provenance(_Part):
     accepted: dict[str, bool] = {}
 
 
+def _valued(field: object) -> object:
+    return {"value": field} if isinstance(field, str) else field
+
+
 class Line(Provenance):
     format: Literal["blindmark/1"] = "blindmark/1"
     doc_id: str = Field(validation_alias=AliasChoices("doc_id", "page"))
     width: int | None = None
     height: int | None = None
     meta: dict[str, str] = {}
-    fields: dict[str, LineField]
+    fields: dict[Name, Annotated[LineField, BeforeValidator(_valued)]]
     words: list[LineWord] | None = None
 
-    def drafts(self, fields: Sequence[FieldSpec], words: Sequence[Word]) -> dict[str, FieldDraft]:
-        """The line's fields, once its indices are known to mean the same words as on the page."""
-        if self.words is not None and [(w.text, w.box) for w in self.words] != [
-            (word.text, word.box) for word in words
-        ]:
+    def drafts(self, fields: Sequence[FieldSpec], page: Page) -> Draft:
+        """The line's fields, once its indices and boxes are known to mean the same on the page."""
+        words = page.words
+        size = (self.width or page.width, self.height or page.height)
+        stated = words if self.words is None else [Word(w.text, w.box) for w in self.words]
+        if size != (page.width, page.height) or [w[:2] for w in stated] != [w[:2] for w in words]:
             raise UserError(
                 _(
-                    "Its words are not those of the page %(name)s. Import this file with its "
-                    "images as a new collection, and make the study on that.",
+                    "Its size or words are not those of the page %(name)s. Import this file with "
+                    "its images as a new collection, and make the study on that.",
                     name=self.doc_id,
                 )
             )
-        known = {field.name: field for field in fields}
-        drafts = {}
-        for key, entry in self.fields.items():
-            name = unicodedata.normalize("NFC", key)
-            if draft := entry.draft(known.get(name) or FieldSpec(name=name), words):
-                drafts[name] = draft
-        return drafts
+        require_fields(self.fields, fields)
+        drafts = {
+            f.name: self.fields[f.name].draft(f, words) for f in fields if f.name in self.fields
+        }
+        return checked({name: draft for name, draft in drafts.items() if draft}, fields, page)

@@ -59,7 +59,9 @@ def work_queue(participant: Participant) -> dict[str, Any]:
 @blueprint.get("/<int:study_id>/work/<token>")
 @annotator_only
 def work_sheet(participant: Participant, token: str) -> Sheet:
-    return annotator_sheet(db(), find_assignment(db(), participant, token))
+    sheet = annotator_sheet(db(), find_assignment(db(), participant, token))
+    db().commit()
+    return sheet
 
 
 @blueprint.get("/<int:study_id>/work/<token>/image")

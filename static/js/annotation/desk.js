@@ -31,12 +31,13 @@ export class Desk {
    * @param {string} setup.url
    * @param {Field[]} setup.fields
    * @param {number} setup.guideline The version beside the page.
-   * @param {(work: Work | null, image?: HTMLImageElement) => void} setup.onOpen
+   * @param {(work: Work | null, scan?: import("./scan.js").Scan) => void} setup.onOpen
+   * @param {import("./stack.js").ScanLoader} setup.loadScan
    * @param {() => void} setup.onChange
    */
   constructor(setup) {
     this.#setup = setup;
-    this.stack = new Stack(setup.url);
+    this.stack = new Stack(setup.url, setup.loadScan);
     for (const kind of ["pointerdown", "keydown", "wheel"]) {
       addEventListener(kind, () => this.#tick(), { capture: true, passive: true });
     }
@@ -60,8 +61,11 @@ export class Desk {
   }
 
   /** @param {string | null} token */
-  go(token) {
-    return this.#attempt(() => this.#open(token));
+  async go(token) {
+    // An unanswered page comes round again, but changes to an answered one would be forgotten.
+    const answered = this.work && ["saved", "skipped"].includes(this.work.sheet.state);
+    if (this.edited && answered) this.warn(sentence("leaving"), ["discard"]);
+    else await this.#attempt(() => this.#open(token));
   }
 
   async save({ skipped = false } = {}) {
@@ -103,14 +107,15 @@ export class Desk {
   async discard() {
     if (!this.work) return;
     forget(this.work.sheet.token);
+    this.edited = false;
     await this.go(this.work.sheet.token);
   }
 
-  /** @type {(message: string, options?: {stale?: boolean}) => void} */
-  warn(message, { stale = false } = {}) {
+  /** @type {(message: string, offers?: string[]) => void} `offers` are buttons to show with it. */
+  warn(message, offers = []) {
     write(element("#problem span"), message);
     element("#problem").hidden = !message;
-    element("#stale").hidden = !stale;
+    for (const id of ["restore", "discard"]) element(`#${id}`).hidden = !offers.includes(id);
   }
 
   #tick() {
@@ -152,11 +157,11 @@ export class Desk {
     [this.#seconds, this.#lastActive] = [0, performance.now()];
     [this.flagged, this.note] = [loaded?.sheet.flagged ?? false, loaded?.sheet.note ?? ""];
     this.warn("");
-    this.#setup.onOpen(this.work, loaded?.image);
+    this.#setup.onOpen(this.work, loaded?.scan);
     if (!loaded) return;
     const kept = recall(loaded.sheet.token);
     if (kept?.revision === loaded.sheet.revision) this.restore();
-    else if (kept) this.warn(sentence("stale"), { stale: true });
+    else if (kept) this.warn(sentence("stale"), ["restore", "discard"]);
     // After the paint, which loading ahead would otherwise delay.
     requestAnimationFrame(() => setTimeout(() => this.stack.loadAhead(loaded.sheet.token)));
   }

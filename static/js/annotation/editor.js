@@ -7,6 +7,7 @@ import { element, input, sentence, write } from "./elements.js";
 import { boxesOf, hull } from "./geometry.js";
 import { Overlay } from "./overlay.js";
 import { INKS, renderPanel } from "./panel.js";
+import { Scan } from "./scan.js";
 import { Selection } from "./selection.js";
 import { own } from "./work.js";
 
@@ -25,15 +26,26 @@ const inks = Array.from({ length: INKS }, (_, place) => style.getPropertyValue(`
 let fit = "page";
 /** @type {string | null} The last page shown, to go back to from the end. */
 let lastShown = null;
+/** @type {Scan | null} */
+let scan = null;
 let fieldInView = "";
 let typing = false;
 
 const view = new Viewport(frame, {
   dragPans: false,
-  onChange: () => overlay.repaint({ moved: true }),
+  onChange() {
+    scan?.sharpenFor(view.scale);
+    overlay.repaint({ moved: true });
+  },
 });
 const overlay = new Overlay(view, setup.fields, (place) => inks[place % INKS]);
-const desk = new Desk({ ...setup, onOpen: open, onChange: render });
+const desk = new Desk({
+  ...setup,
+  loadScan: (url, { width, height }) =>
+    Scan.load(url, width, height, view.scaleFor(width, height, fit)),
+  onOpen: open,
+  onChange: render,
+});
 const current = () => (desk.busy ? null : desk.work);
 const selection = new Selection(view, overlay, current, () => {
   render();
@@ -41,16 +53,17 @@ const selection = new Selection(view, overlay, current, () => {
   setTimeout(() => boxText.focus());
 });
 
-/** @type {(work: Work | null, image?: HTMLImageElement) => void} */
-function open(work, image) {
+/** @type {(work: Work | null, loaded?: Scan) => void} */
+function open(work, loaded) {
+  root.dataset.page = work?.sheet.token ?? "";
   element("#finished").hidden = Boolean(work);
   element("#last").hidden = !lastShown;
   for (const part of [frame, element(".panel")]) part.inert = !work;
-  if (!work || !image) return;
+  if (!work || !loaded) return;
   lastShown = work.sheet.token;
   fieldInView = work.target.field;
-  image.alt = sentence("page");
-  element(".viewport-content").replaceChildren(image);
+  scan = loaded;
+  element(".viewport-content").replaceChildren(scan.reduced);
   view.show(work.sheet.width, work.sheet.height, { fit });
   overlay.show(work);
   selection.reset();
@@ -63,7 +76,6 @@ function render() {
   const { work, busy, edited, stack } = desk;
   const { done, left } = stack.queue;
   root.ariaBusy = String(busy);
-  root.dataset.page = work?.sheet.token ?? "";
   write(element("#count"), `${done} / ${done + left}`);
   element("progress").setAttribute("value", String(done / (done + left || 1)));
   write(element("#state"), work ? sentence(edited ? "edited" : work.sheet.state) : "");

@@ -85,11 +85,22 @@ export function wordOnNextLine(words, from, direction) {
 export const range = (a, b) =>
   Array.from({ length: Math.abs(a - b) + 1 }, (_, step) => Math.min(a, b) + step);
 
-/** @type {(span: Span, words: Word[]) => Box[]} */
-export const boxesOf = (span, words) => [
-  ...span.words.map((index) => words[index].box),
-  ...span.boxes.map((drawn) => drawn.box),
-];
+/**
+ * One box for each unbroken run of the span's words on a line, then its drawn boxes.
+ * @param {Span} span
+ * @param {Word[]} words
+ */
+export function boxesOf(span, words) {
+  /** @type {Box[]} */
+  const runs = [];
+  for (const [place, index] of span.words.entries()) {
+    const { box } = words[index];
+    const last = span.words[place - 1] === index - 1 && words[index - 1].box;
+    const goesOn = last && centre(box).y >= last[1] && centre(box).y <= last[3];
+    runs.push(goesOn ? hull([box, ...runs.splice(-1)]) : box);
+  }
+  return [...runs, ...span.boxes.map((drawn) => drawn.box)];
+}
 
 /** @type {(a: Box, b: Box) => boolean} */
 function readBefore(a, b) {

@@ -3,7 +3,7 @@
  * word outlines lie on the lower one, which a selection never repaints.
  */
 
-import { boxesOf, hull } from "./geometry.js";
+import { boxesOf } from "./geometry.js";
 import { own, pseudonym } from "./work.js";
 
 /** @import { Box, Field, FieldAnswer, Word } from "./types.js" */
@@ -23,7 +23,7 @@ import { own, pseudonym } from "./work.js";
 const INK = "#1c2430";
 const CUE = "#b45309";
 const DASHES = [[], [7, 4], [2, 3], [10, 3, 2, 3]];
-const TAG_HEIGHT = 15;
+const TAG_HEIGHT = 14;
 
 export class Overlay {
   /** @type {Gesture} */
@@ -33,7 +33,9 @@ export class Overlay {
   #view;
   #fields;
   #inkOf;
+  /** @type {CanvasRenderingContext2D} */
   #outlines;
+  /** @type {CanvasRenderingContext2D} */
   #pen;
   #moved = true;
   #requested = false;
@@ -47,8 +49,11 @@ export class Overlay {
     this.#view = view;
     this.#fields = fields;
     this.#inkOf = inkOf;
-    [this.#outlines, this.#pen] = [...view.frame.querySelectorAll("canvas")].map(
-      (canvas) => /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d")),
+    [this.#outlines, this.#pen] = [...view.frame.querySelectorAll(":scope > canvas")].map(
+      (canvas) =>
+        /** @type {CanvasRenderingContext2D} */ (
+          /** @type {HTMLCanvasElement} */ (canvas).getContext("2d")
+        ),
     );
   }
 
@@ -93,7 +98,7 @@ export class Overlay {
   #paintOutlines(words) {
     const pen = this.#outlines;
     this.#wipe(pen);
-    pen.strokeStyle = "rgb(70 100 150 / 0.3)";
+    pen.strokeStyle = "rgb(70 100 150 / 0.22)";
     for (const { box } of words) pen.strokeRect(...this.#rectangle(box));
   }
 
@@ -126,10 +131,10 @@ export class Overlay {
       const inHand = active && span === work.span;
       const boxes = boxesOf(span, work.sheet.words);
       for (const box of boxes) {
-        this.#fill(box, ink, (active ? 0.26 : 0.13) / (secondary ? 2 : 1));
-        this.#stroke(box, ink, { width: inHand ? 2 : 1, dash: secondary ? [4, 3] : [] });
+        this.#fill(box, ink, (active ? 0.2 : 0.11) / (secondary ? 2 : 1));
+        this.#stroke(box, ink, { width: inHand ? 2 : 1, dash: secondary ? [4, 3] : [], grow: 1 });
       }
-      this.#tag(boxes[0], `${place + 1}${secondary ? "′" : ""}`, ink);
+      this.#tag(boxes, `${place + 1}${secondary ? "′" : ""}`, ink);
     }
   }
 
@@ -140,9 +145,8 @@ export class Overlay {
       const boxes = boxesOf(span, words);
       const style = { width: 2, dash: DASHES[place % DASHES.length], grow: 3 + 4 * place };
       for (const box of boxes) this.#stroke(box, ink, style);
-      const [, top, right] = hull(boxes);
       const label = `${name}${entry.secondary.includes(span) ? "′" : ""}`;
-      this.#tag([right, top, right, top], label, ink, 32 + 20 * place);
+      this.#tag(boxes, label, ink, 24 + 22 * place);
     }
   }
 
@@ -184,15 +188,15 @@ export class Overlay {
     this.#pen.fillRect(left, top + height + 1, width, 3);
   }
 
-  /** @type {(box: Box, label: string, ink: string, shift?: number) => void} Left of the box. */
-  #tag(box, label, ink, shift = -2) {
+  /** @type {(boxes: Box[], label: string, ink: string, gap?: number) => void} After the span. */
+  #tag(boxes, label, ink, gap = 3) {
     const pen = this.#pen;
-    const [left, top] = this.#rectangle(box);
+    const [left, top, width, height] = this.#rectangle(boxes[boxes.length - 1]);
+    const [x, y] = [left + width + gap, top + (height - TAG_HEIGHT) / 2];
     pen.font = "600 11px system-ui, sans-serif";
-    const width = pen.measureText(label).width + 7;
     pen.fillStyle = ink;
-    pen.fillRect(left - width + shift, top - 3, width, TAG_HEIGHT);
+    pen.fillRect(x, y, pen.measureText(label).width + 7, TAG_HEIGHT);
     pen.fillStyle = "#fff";
-    pen.fillText(label, left - width + shift + 3.5, top + 8.5);
+    pen.fillText(label, x + 3.5, y + 11);
   }
 }

@@ -16,11 +16,11 @@ function summary(entry, words, field) {
   return values || sentence(entry?.status === "string_na" ? "no-words" : "undecided");
 }
 
-/** @param {FieldAnswer | undefined} entry */
-function marks(entry) {
+/** @type {(entry: FieldAnswer | undefined, secondary: string) => unknown[]} */
+function marks(entry, secondary) {
   return [
     entry?.status === "string_na" && sentence("unreadable"),
-    entry?.secondary.length && `+${entry.secondary.length}′`,
+    entry?.secondary.length && `+${entry.secondary.length} ${secondary}`,
   ].filter(Boolean);
 }
 
@@ -32,7 +32,7 @@ function renderRow(work, field, row) {
   write(value, summary(entry, work.sheet.words, field));
   value.classList.toggle("muted", !entry?.spans.length);
   const sure = confidence !== null && `${Math.round(100 * confidence)}%`;
-  write(element(".marks", row), [...marks(entry), sure].filter(Boolean).join(" · "));
+  write(element(".marks", row), [...marks(entry, "′"), sure].filter(Boolean).join(" · "));
   row.hidden = !work.fields.includes(field);
   row.ariaPressed = String(field === work.field);
   row.classList.toggle("undecided", work.undecided.includes(field));
@@ -66,7 +66,7 @@ function candidateButtons(work) {
     Object.assign(button.dataset, { key: `Key${pseudonym(place)}`, place });
     element("kbd", button).textContent = pseudonym(place);
     element(".value", button).textContent = summary(entry, work.sheet.words, work.field);
-    element(".marks", button).textContent = marks(entry).join(" · ");
+    element(".marks", button).textContent = marks(entry, sentence("secondary")).join(" · ");
     return button;
   });
 }

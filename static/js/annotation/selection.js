@@ -143,15 +143,10 @@ export class Selection {
 
   /** @type {(work: Work, point: Point) => Word | undefined} Takes the box's span in hand. */
   #grabBox(work, point) {
-    for (const kind of /** @type {const} */ (["spans", "secondary"])) {
-      for (const [index, span] of (work.entry?.[kind] ?? []).entries()) {
-        const drawn = span.boxes.find(({ box }) => distance(box, point) * this.#view.scale <= SLIP);
-        if (!drawn) continue;
-        work.aim(work.target.field, kind, index);
-        return drawn;
-      }
-    }
-    return undefined;
+    /** @param {Word} drawn */
+    const isUnder = ({ box }) => distance(box, point) * this.#view.scale <= SLIP;
+    work.aimAtSpan((span) => span.boxes.some(isUnder));
+    return work.span.boxes.find(isUnder);
   }
 
   /** @param {PointerEvent} event */

@@ -1,9 +1,11 @@
 /** The pages that the server holds for this person, with the next one loaded ahead. */
 
-import { RequestError, request } from "../http.js";
+import { request } from "../http.js";
 
 /** @import { Queue, Sheet } from "./types.js" */
-/** @typedef {{sheet: Sheet, image: HTMLImageElement}} Loaded */
+/** @import { Scan } from "./scan.js" */
+/** @typedef {(url: string, sheet: Sheet) => Promise<Scan>} ScanLoader */
+/** @typedef {{sheet: Sheet, scan: Scan}} Loaded */
 
 export class Stack {
   /** @type {Queue} */
@@ -11,10 +13,15 @@ export class Stack {
   /** @type {{token: string, loading: Promise<Loaded | null>} | null} */
   #ahead = null;
   #url;
+  #loadScan;
 
-  /** @param {string} url */
-  constructor(url) {
+  /**
+   * @param {string} url
+   * @param {ScanLoader} loadScan
+   */
+  constructor(url, loadScan) {
     this.#url = url;
+    this.#loadScan = loadScan;
   }
 
   async claim() {
@@ -43,16 +50,7 @@ export class Stack {
   /** @type {(token: string) => Promise<Loaded>} */
   async #fetch(token) {
     const url = `${this.#url}/${encodeURIComponent(token)}`;
-    const image = new Image();
-    const arrived = new Promise((resolve) => {
-      image.addEventListener("load", () => resolve(true));
-      image.addEventListener("error", () => resolve(false));
-    });
-    image.src = `${url}/image`;
     const sheet = await request(url);
-    if (!(await arrived)) throw new RequestError(document.body.dataset.unreachable ?? "", 0);
-    // Decoding ahead is only a head start, which browsers refuse for very large scans.
-    await image.decode().catch(() => {});
-    return { sheet, image };
+    return { sheet, scan: await this.#loadScan(`${url}/image`, sheet) };
   }
 }

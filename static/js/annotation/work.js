@@ -121,9 +121,23 @@ export class Work {
     else this.#putSpan({ words: selected, boxes: this.span.boxes });
   }
 
-  /** @param {number} word */
+  /** @param {number} word Add or remove it. A word of the field's other spans takes that in hand. */
   toggle(word) {
-    this.select([word], this.selected.includes(word) ? "remove" : "add");
+    const held = this.selected.includes(word);
+    if (held || this.citing || !this.aimAtSpan((span) => span.words.includes(word))) {
+      this.select([word], held ? "remove" : "add");
+    }
+  }
+
+  /** @param {(span: Span) => boolean} test @returns {boolean} Whether the field has such a span. */
+  aimAtSpan(test) {
+    for (const kind of /** @type {const} */ (["spans", "secondary"])) {
+      const index = this.entry?.[kind].findIndex(test) ?? -1;
+      if (index < 0) continue;
+      this.aim(this.target.field, kind, index);
+      return true;
+    }
+    return false;
   }
 
   /** @param {number[]} words A plain drag: one more value if the field holds several, else the value. */

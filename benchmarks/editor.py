@@ -1,0 +1,132 @@
+"""How fast the annotation editor answers in Chromium, on scans with 3,000 words.
+
+python -m benchmarks.editor
+"""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PIL import Image, ImageDraw, ImageFont
+from playwright.sync_api import Page
+
+from annotator.home import Home
+from annotator.pages.images import encode
+from annotator.pages.storing import NewPage, Shelf
+from annotator.pages.words import Word
+from annotator.studies.operations import create_study, open_study
+from annotator.studies.participants import invite
+from benchmarks.harness import main, spread
+from benchmarks.live import Server, chromium
+
+ROWS, COLUMNS = 120, 25
+A4_INCHES = (8.27, 11.69)
+# How long a fast annotator looks at a page whose drafts are right.
+READING_MS = 1500
+
+# `busy` is the main thread's time in an event's handlers and in the frame that shows its result.
+# `shown` runs from Enter until the browser reports that the frame with the next scan is on the
+# screen. It reports that only of text and images, hence the mark.
+PROBES = """() => {
+  const times = (window.times = { busy: [], shown: [] });
+  let started, pressed, frameBegan;
+  const stamp = () => { frameBegan = performance.now(); requestAnimationFrame(stamp); };
+  stamp();
+  for (const kind of ["pointerup", "wheel"]) {
+    addEventListener(kind, () => { started = performance.now(); }, true);
+    addEventListener(kind, () => {
+      const handled = performance.now() - started;
+      requestAnimationFrame(() => {
+        const { port1, port2 } = new MessageChannel();
+        port1.onmessage = () => times.busy.push(handled + performance.now() - frameBegan);
+        port2.postMessage(0);
+      });
+    });
+  }
+  addEventListener("keydown", (event) => { pressed = event.timeStamp; }, true);
+  const content = document.querySelector(".viewport-content");
+  new MutationObserver(() => {
+    const mark = Object.assign(document.createElement("p"), { textContent: "." });
+    mark.setAttribute("elementtiming", "scan");
+    content.append(mark);
+  }).observe(document.querySelector("#editor"), { attributeFilter: ["data-page"] });
+  new PerformanceObserver((list) => times.shown.push(list.getEntries()[0].renderTime - pressed))
+    .observe({ type: "element" });
+}"""
+
+
+def _scan(dpi: int) -> NewPage:
+    width, height = (round(side * dpi) for side in A4_INCHES)
+    across, down = width // COLUMNS, height // ROWS
+    image = Image.new("L", (width, height), 250)
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(down * 0.7)
+    words = []
+    for index in range(ROWS * COLUMNS):
+        left, top = index % COLUMNS * across, index // COLUMNS * down
+        text = "Total" if index == COLUMNS * 3 - 2 else f"w{index:04}"
+        pen.text((left, top), text, font=font, fill=20)
+        words.append(Word(text, (left, top, left + across * 0.8, top + down * 0.8)))
+    return NewPage("", "", image.size, words, {}, {}, *encode(image))
+
+
+def _invitation(root: Path, dpi: int, count: int) -> str:
+    scan = _scan(dpi)
+    design = {"collection": "dense", "fields": [{"name": "total", "rule": {"labels": ["Total"]}}]}
+    with Home(root) as home, home.session() as session:
+        shelf = Shelf(session, "dense")
+        for number in range(count):
+            shelf.add(replace(scan, name=f"page-{number}", origin=str(number)))
+        shelf.flush()
+        study = create_study(session, kind="annotation", title="Dense", design=design)
+        open_study(session, study)
+        [(_person, token)] = invite(session, study, [None])
+        session.commit()
+    return token
+
+
+def _taken(page: Page, name: str) -> dict[str, float]:
+    page.wait_for_timeout(200)
+    return spread(page.evaluate("name => times[name].splice(0)", name))
+
+
+def _measure(page: Page, turns: int) -> dict[str, Any]:
+    page.wait_for_selector("#editor[aria-busy=false]")
+    page.wait_for_timeout(READING_MS)
+    page.evaluate(PROBES)
+    for step in range(3 * turns):
+        page.mouse.click(300 + 37 * step % 300, 100 + 53 * step % 500)
+        page.wait_for_timeout(40)
+    figures = {"click": _taken(page, "busy")}
+    for step in range(turns):
+        page.mouse.move(300, 100 + 20 * step)
+        page.mouse.down()
+        page.mouse.move(600, 140 + 20 * step, steps=3)
+        page.mouse.up()
+        page.wait_for_timeout(40)
+    figures["drag"] = _taken(page, "busy")
+    for step in range(2 * turns):
+        page.mouse.wheel(0, 40 if step % 2 else -40)
+        page.wait_for_timeout(60)
+    figures["pan"] = _taken(page, "busy")
+    for _ in range(turns):
+        page.keyboard.press("Enter")
+        page.wait_for_timeout(READING_MS)
+    return figures | {"next_page": _taken(page, "shown")}
+
+
+def at_resolution(dpi: int, quick: bool) -> Mapping[str, Any]:
+    turns = 6 if quick else 20
+    with tempfile.TemporaryDirectory() as scratch:
+        token = _invitation(root := Path(scratch, "home"), dpi, turns + 1)
+        with Server(root) as server, chromium() as browser:
+            page = browser.new_page(viewport={"width": 1280, "height": 720})
+            page.goto(f"{server.url}/join/{token}")
+            page.locator("button.primary").click()
+            return {f"{dpi}_dpi": {"words": ROWS * COLUMNS} | _measure(page, turns)}
+
+
+if __name__ == "__main__":
+    main({f"{dpi}_dpi": partial(at_resolution, dpi) for dpi in (200, 600)})

@@ -1,0 +1,202 @@
+import csv
+import io
+import json
+import shutil
+import zipfile
+
+import pytest
+from sqlalchemy import func, select
+
+from annotator.annotation.adjudication import adjudicate, disputes, find_item
+from annotator.annotation.answers import Submission
+from annotator.annotation.gold import current_gold
+from annotator.annotation.spans import span_text
+from annotator.annotation.tables import Item, Judgment
+from annotator.pages.tables import Page
+from assessment.values import value_norm
+from tests.factories.annotation import (
+    ABSENT,
+    RIGHT,
+    RULED_FIELDS,
+    annotation_study,
+    annotators,
+    answer_next,
+    ok,
+    span,
+    submission,
+)
+from tests.factories.pages import write
+
+FIELDS = [RULED_FIELDS[0] | {"multiple": True}, RULED_FIELDS[1]]
+SEALED = {"words": [5], "boxes": [{"box": [140, 40, 170, 60], "text": "=원"}]}
+RICH = {
+    "title": {"status": "string_na", "spans": [span(0), span(1, 2)], "evidence": [0]},
+    "total": {"status": "ok", "spans": [SEALED], "secondary": [span(3)], "evidence": [3, 4]},
+}
+
+
+@pytest.fixture
+def study(session, organiser):
+    """The first page is in agreement, the second adjudicated and the third skipped."""
+    made = annotation_study(session, organiser, fields=FIELDS, evidence=True)
+    (first, _), (second, _) = annotators(session, made)
+    for answer in (RICH, RICH | {"total": ABSENT}):
+        answer_next(session, first, RICH, seconds=3.5, flagged=True, note="도장")
+        answer_next(session, second, answer)
+    answer_next(session, second, {}, skipped=True, note="Blank")
+    item = find_item(session, made, disputes(session, made).current)
+    sent = Submission(**submission({"total": ABSENT}, item.revision, note="No sum", seconds=2))
+    adjudicate(session, made, item.token, sent, by=organiser)
+    session.commit()
+    return made
+
+
+@pytest.fixture
+def export(blindmark, tmp_path):
+    def run(form="blindmark", whose="gold", title="Fields"):
+        file = tmp_path / f"{title}-{whose}.{form}"
+        blindmark("annotation", "export", title, file, "--format", form, "--of", whose)
+        return file
+
+    return run
+
+
+def lines(file):
+    return [json.loads(line) for line in file.read_text().splitlines()]
+
+
+def count(session, table):
+    return session.scalar(select(func.count()).select_from(table))
+
+
+def test_an_export_imports_with_its_images_and_nothing_lost(
+    study, session, home, blindmark, export, tmp_path
+):
+    everything = export(whose="all")
+    assert [line.get("origin") for line in lines(everything)][-2:] == ["agreement", "adjudication"]
+    (folder := tmp_path / "sent").mkdir()
+    shutil.copy(everything, folder / "all.jsonl")
+    for page in session.scalars(select(Page)):
+        shutil.copy(home.files.path(page.image), folder / f"{page.name}.png")
+    blindmark("import", folder, "--collection", "again")
+    annotation_study(session, title="Again", collection="again", fields=FIELDS)
+    assert "stored: 7." in blindmark("annotation", "import", "Again", everything).output
+    copies = lines(export(whose="all", title="Again"))
+    assert [line | {"meta": 0} for line in copies] == [
+        line | {"meta": 0} for line in lines(everything)
+    ]
+    for title in ("Again", "Fields"):
+        assert "stored: 0." in blindmark("annotation", "import", title, everything).output
+
+
+def test_bio_tags_follow_the_words_and_the_drawn_boxes(study, export):
+    row = lines(export("bio"))[0]
+    assert row["tokens"][3:] == ["Total", ":", "9.50", "=원"]
+    assert row["ner_tags"] == ["B-title", "B-title", "I-title", "O", "O", "B-total", "I-total"]
+    assert row["secondary"] == [False, False, False, True, False, False, False]
+    assert row["bboxes"][-1] == [350, 200, 425, 300]
+
+
+def test_funsd_holds_every_word_once_and_imports_again(study, export, blindmark, tmp_path):
+    file = export("funsd").rename(tmp_path / "funsd.zip")
+    with zipfile.ZipFile(file) as archive:
+        form = json.loads(archive.read(archive.namelist()[0]))["form"]
+    assert [entity["label"] for entity in form] == ["title", "title", "total", "other"]
+    assert [entity["text"] for entity in form[2:]] == ["9.50 =원", "Total :"]
+    assert form[2]["box"] == [90, 40, 170, 60]
+    blindmark("import", file, "--collection", "funsd")
+
+
+def test_csv_tells_absent_from_skipped(study, export):
+    rows = list(csv.DictReader(io.StringIO(export("csv", "P2").read_text("utf-8-sig"))))
+    totals = [(r["status"], r["role"], r["value_norm"]) for r in rows if r["field"] == "total"]
+    assert totals == [
+        ("ok", "value", "9.50=원"),
+        ("ok", "secondary", "Total"),
+        ("absent", "", ""),
+        ("skipped", "", ""),
+    ]
+
+
+def test_the_layer_has_indices_and_hashes_but_no_text(study, export):
+    file = export("kodocxai", "P1")
+    row = lines(file)[0]
+    assert row["fields"]["total"] == {"status": "ok", "annotation_ids": [5], "drawn_boxes": 1}
+    assert row["secondary_spans"] == [{"field": "total", "annotation_ids": [3]}]
+    assert len(row["source"]["words_sha256"]) == 64
+    assert not any(text in file.read_text() for text in ("9.50", "Title", "원", "도장"))
+
+
+@pytest.mark.parametrize("form", ["blindmark", "kodocxai"])
+def test_agreement_reads_two_annotators_exports(study, export, blindmark, form):
+    result = blindmark("agreement", "spans", export(form, "P1"), export(form, "P2"), "--json")
+    fields = json.loads(result.stdout)["fields"]
+    assert (fields["title"]["span_jaccard"], fields["total"]["status_agreement"]) == (1, 0.5)
+
+
+def test_the_browser_exports_and_imports_as_the_commands_do(study, export, client, session):
+    url = f"/annotation/{study.id}"
+    with client.post(f"{url}/export", data={"format": "blindmark", "whose": "P1"}) as response:
+        content = response.data
+    assert content == export(whose="P1").read_bytes()
+    form = {"file": (io.BytesIO(content), "a.jsonl"), "into": "annotator", "annotator": "Guest"}
+    assert "stored: 2." in client.post(f"{url}/import", data=form, follow_redirects=True).text
+    assert lines(export(whose="Guest"))[0]["fields"] == lines(export(whose="P1"))[0]["fields"]
+    refused = client.post(f"{url}/export", data={"format": "bio", "whose": "all"})
+    assert "one answer for a page" in client.get(refused.location).text
+
+
+def test_a_second_annotators_file_never_silently_becomes_gold(session, blindmark, tmp_path):
+    study = annotation_study(session, pages=1, double_share=0)
+    for name, title, has_gold in (("A1", ok(1), True), ("A2", ok(2), False)):
+        line = {"doc_id": "page-1", "annotator": name, "fields": RIGHT | {"title": title}}
+        blindmark("annotation", "import", "Fields", write(tmp_path / "a.jsonl", line))
+        assert bool(current_gold(session, study)) == has_gold
+
+
+def test_a_bad_file_names_its_line_and_stores_nothing(study, session, blindmark, tmp_path):
+    good = {"doc_id": "page-1", "annotator": "New", "fields": RIGHT}
+    before = count(session, Judgment)
+    for change, cause in [
+        ({"doc_id": "page-9"}, "line 2: “pages” has no page called page-9"),
+        ({"fields": {"tax": ABSENT}}, "line 2: This study has no field tax"),
+        ({"fields": {"tax": {"value": "nowhere"}}}, "line 2: This study has no field tax"),
+        ({"fields": {"total": ok(6)}}, "line 2: total names a word"),
+        ({"fields": {"total": {"status": "fine"}}}, "line 2: fields.total.status"),
+        ({"words": []}, "line 2: Its size or words are not those of the page"),
+        ({"width": 800}, "line 2: Its size"),
+        ({"annotator": None}, "does not say whose work"),
+        ({"annotator": "P2"}, "P2 is already someone with other work"),
+        ({}, "several answers for the page page-1"),
+    ]:
+        file = write(tmp_path / "bad.jsonl", f"{json.dumps(good)}\n{json.dumps(good | change)}")
+        output = blindmark("annotation", "import", "Fields", file, fails=True).output
+        assert (cause in output, "bad.jsonl" in output) == (True, True), output
+    assert count(session, Judgment) == before
+
+
+def test_predictions_may_be_plain_strings(session, blindmark, tmp_path, join):
+    study = annotation_study(session, pages=1, opened=False)
+    fields = {"title": "Chapter", "total": {"value": " 9.50.", "confidence": 0.4}}
+    file = write(tmp_path / "p.jsonl", {"doc_id": "page-1", "fields": fields})
+    output = blindmark("annotation", "import", "Fields", file, "--as", "drafts").output
+    assert "undecided: 1." in output
+    blindmark("study", "open", "Fields")
+    client, url = join(annotators(session, study, 1)[0][1]), f"/annotation/{study.id}/work"
+    answer = client.get(f"{url}/{client.post(url).json['current']}").json["answer"]
+    assert {name: entry["spans"] for name, entry in answer.items()} == {"total": [span(5)]}
+
+
+def test_sroie_keys_become_gold_with_the_same_values(shared, session, blindmark):
+    blindmark("import", shared / "sroie", "--collection", "sroie")
+    fields = ["company", "date", "address", "total"]
+    study = annotation_study(session, collection="sroie", fields=fields)
+    blindmark("annotation", "import", "Fields", "--labels", "SROIE", "--as", "gold")
+    gold, matched = current_gold(session, study), 0
+    for item in session.scalars(select(Item)):
+        key = json.loads((shared / "sroie" / "key" / f"{item.page.name}.json").read_text())
+        for name, entry in gold[item.page_id].items():
+            value = value_norm(span_text(entry.spans[0], item.page.words))
+            assert value.casefold() == value_norm(key[name]).casefold()
+            matched += 1
+    assert (len(gold), matched > 130) == (40, True)

@@ -1,0 +1,74 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from annotator.annotation.answers import ANSWER
+from annotator.annotation.design import FieldSpec
+from annotator.annotation.spans import checked, span_text
+from annotator.errors import UserError
+from annotator.pages.tables import Page
+from tests.factories.annotation import ok, span
+from tests.factories.pages import typed
+
+PAGE = Page(width=400, height=200, words=typed("일자 : 1997. 8 . 13 . )", "  해 시 장 -"))
+
+
+def check(entry, **options):
+    answer = ANSWER.validate_python({"field": entry})
+    return checked(answer, [FieldSpec(name="field", **options)], PAGE)["field"]
+
+
+def drawn(box, text="김", words=()):
+    return {"status": "ok", "spans": [{"words": words, "boxes": [{"box": box, "text": text}]}]}
+
+
+@pytest.mark.parametrize(
+    ("words", "options", "value"),
+    [
+        (range(1, 8), {}, "1997. 8 . 13"),
+        (range(1, 8), {"keep_full_stop": True}, "1997. 8 . 13 ."),
+        ([10, 8, 9, 9], {}, "해 시 장"),
+        ([11], {}, "-"),
+    ],
+)
+def test_a_span_is_sorted_and_trimmed(words, options, value):
+    assert span_text(check(ok(*words), **options).spans[0], PAGE.words) == value
+
+
+def test_a_drawn_box_takes_its_place_in_the_value():
+    entry = check(drawn([10, 41, 22, 59], " 김\n", words=[8, 9, 10]))
+    assert span_text(entry.spans[0], PAGE.words) == "김 해 시 장"
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        (ok(12), "not among the page's 12"),
+        (ok(-1), "not among"),
+        (ok(2, evidence=[99]), "not among"),
+        (ok(2, secondary=[span(40)]), "not among"),
+        (ok(), "needs a span"),
+        ({"status": "absent", "spans": [span(2)]}, "cannot be absent"),
+        ({"status": "ok", "spans": [span(2), span(3)]}, "one value"),
+        (ok(2, secondary=[span(2)]), "two spans"),
+        (drawn([1000, 4000, 2000, 6000]), "outside the page"),
+        (drawn([-5, 10, 20, 30]), "outside the page"),
+        (drawn([30, 10, 20, 30]), "is empty"),
+        (drawn([10, 10, 20, 30], ""), "Type the text"),
+    ],
+)
+def test_an_impossible_answer_is_refused(entry, cause):
+    with pytest.raises(UserError, match=cause):
+        check(entry)
+
+
+def test_an_unreadable_field_needs_no_words():
+    assert check({"status": "string_na"}).spans == ()
+
+
+@given(st.lists(st.integers(0, 11), min_size=2, unique=True), st.booleans())
+def test_the_stored_form_is_stable_and_ignores_order(words, keep):
+    options = {"multiple": True, "keep_full_stop": keep}
+    once = check({"status": "ok", "spans": [span(*words[:1]), span(*words[1:])]}, **options)
+    turned = {"status": "ok", "spans": [span(*words[:0:-1]), span(*words[:1])]}
+    assert check(once.model_dump(), **options) == once == check(turned, **options)
