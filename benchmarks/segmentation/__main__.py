@@ -3,6 +3,7 @@
 This process never loads torch: a child inherits its parent's peak memory, which must stay small.
 """
 
+import os
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from benchmarks import harness
 from benchmarks.segmentation.processes import apart
 
 CLASSES = 7
+SIDES = ("blindmark", "captum")
 # In float32 a ReLU near zero flips or a tied pixel changes class, and a few maps move. The tests
 # compare in float64.
 TOLERANCES = {"typical": 2e-3, "largest": 0.1}
@@ -32,12 +34,9 @@ def _differences(ours: Path, theirs: Path) -> dict[str, float]:
 
 def _compare(architecture: str, size: tuple[int, int]) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as scratch:
-        folders = {side: Path(scratch, side) for side in ("blindmark", "captum")}
-        ours, theirs = (
-            apart("sides", side, architecture, size, CLASSES, folder)
-            for side, folder in folders.items()
-        )
-        differences = _differences(*folders.values())
+        apart("preparing:prepare", Path(scratch), architecture, size, CLASSES)
+        ours, theirs = (apart("sides:measure", side, Path(scratch)) for side in SIDES)
+        differences = _differences(*(Path(scratch, side) for side in SIDES))
     added = [side["peak_mb"] - side["idle_mb"] for side in (ours, theirs)]
     return {
         "page": "{}x{}".format(*size),
@@ -65,18 +64,21 @@ def metrics(quick: bool) -> dict[str, Any]:
     size = (128, 192) if quick else (256, 384)
     note = "L-U-Net on a smaller page. The baseline is measured on one class's maps and scaled up."
     return {
-        "metrics": {"page": "{}x{}".format(*size), "note": note} | apart("metrics", size, CLASSES)
+        "metrics": {"page": "{}x{}".format(*size), "note": note}
+        | apart("metrics:measure", size, CLASSES)
     }
 
 
 def large(quick: bool) -> dict[str, Any]:
     size = (240, 336) if quick else (960, 1344)
     with tempfile.TemporaryDirectory() as scratch:
-        figures = apart("sides", "blindmark", "s-unet", size, 4, Path(scratch, "maps"))
+        apart("preparing:prepare", Path(scratch), "s-unet", size, 4)
+        figures = apart("sides:measure", "blindmark", Path(scratch))
     note = "Blindmark alone, with CB55's four classes."
     return {"s_unet_large_page": {"page": "{}x{}".format(*size), "note": note} | figures}
 
 
 if __name__ == "__main__":
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
     parts = {"l-unet": light, "s-unet": standard, "metrics": metrics, "large-page": large}
     harness.main(parts, quick=["l-unet", "s-unet", "metrics"])

@@ -2,12 +2,14 @@
 
 import math
 import time
+from collections.abc import Callable
 
 import numpy as np
 
 from benchmarks.segmentation.one_at_a_time import captum_sensitivity, plain_infidelity
 from benchmarks.segmentation.subject import page, unet
 from xai_core.segmentation.architectures import PAPER_LAYERS
+from xai_core.segmentation.catalogue import Key
 from xai_core.segmentation.faithfulness import infidelity, max_sensitivity
 from xai_core.segmentation.scoring import ClippedMap
 from xai_core.segmentation.sweep import explain
@@ -23,7 +25,7 @@ def measure(size: tuple[int, int], classes: int) -> dict[str, dict[str, float]]:
     raw, truth = dict(sweep), sweep.prediction.numpy().astype(np.uint8)
     bipolar = {key: ClippedMap(values.numpy()).bipolar for key, values in raw.items()}
     sample = [key for key in raw if key[2] == 0]
-    sides = {
+    sides: dict[str, tuple[Callable[[], dict[Key, float | None]], Callable[[Key], float]]] = {
         "infidelity": (
             lambda: infidelity(model, image, bipolar, truth),
             lambda key: plain_infidelity(model, image, bipolar[key], truth, key[2]),

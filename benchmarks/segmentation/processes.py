@@ -1,16 +1,16 @@
-"""Measuring in a fresh process, which alone imports what is measured."""
+"""Running in a fresh process, which alone imports what is measured."""
 
+import pkgutil
 from concurrent.futures import ProcessPoolExecutor
-from importlib import import_module
 from multiprocessing import get_context
 from typing import Any
 
 
-def _measure(module: str, *arguments: object) -> Any:
-    return import_module(f"benchmarks.segmentation.{module}").measure(*arguments)
+def _call(name: str, *arguments: object) -> Any:
+    return pkgutil.resolve_name(f"benchmarks.segmentation.{name}")(*arguments)
 
 
-def apart(module: str, *arguments: object) -> Any:
-    """The result of a sibling module's `measure`."""
+def apart(name: str, *arguments: object) -> Any:
+    """The result of a sibling's `module:function`."""
     with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
-        return pool.submit(_measure, module, *arguments).result()
+        return pool.submit(_call, name, *arguments).result()

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import torch
 from captum import attr
@@ -73,20 +74,31 @@ def labels_of(model: nn.Module, image: Tensor) -> Tensor:
     return labels
 
 
-def captum_maps(
-    model: nn.Module,
-    image: Tensor,
-    *,
-    methods: Sequence[str],
-    layers: Sequence[str],
-) -> Iterator[tuple[Key, Tensor]]:
+class CaptumSweep:
     """What `explain` gives, using Captum's multi-layer forms wherever it has them."""
-    labels = labels_of(model, image)
-    for index in labels.unique().tolist():
-        target = Target(model, index, labels == index)
-        for method in methods:
-            maps = method_maps(target, image, method, layers)
-            yield from (((method, at, index), m) for at, m in zip(layers, maps, strict=True))
+
+    def __init__(
+        self,
+        model: nn.Module,
+        image: Tensor,
+        *,
+        methods: Sequence[str],
+        layers: Sequence[str],
+        **_unused: object,
+    ) -> None:
+        self._model, self._image, self._methods, self._layers = model, image, methods, layers
+        self.prediction = labels_of(model, image)
+        self.targets = self.prediction.unique().tolist()
+        self.total = len(methods) * len(layers) * len(self.targets)
+        self.skipped = self.flagged = ()
+        self.refused: dict[object, str] = {}
+
+    def __iter__(self) -> Iterator[tuple[Key, Tensor]]:
+        for index, method in product(self.targets, self._methods):
+            target = Target(self._model, index, self.prediction == index)
+            maps = method_maps(target, self._image, method, self._layers)
+            for layer, values in zip(self._layers, maps, strict=True):
+                yield (method, layer, index), values
 
 
 def difference(ours: Tensor, theirs: Tensor) -> float:

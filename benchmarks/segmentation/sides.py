@@ -1,24 +1,56 @@
-"""One side's sweep and whole run, measured in a process of its own so that its peak is its own."""
+"""One side's work on a page of a real run: reading it, the maps, scoring, and storage.
+
+Both sides go through the application's own code, and differ only in what stands for `explain`.
+"""
 
 import resource
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
-from torch import Tensor, nn
+from sqlalchemy import select
+from torch import Tensor
 
-from annotator.files import FileStore
-from annotator.segmentation.page_maps import PageMaps
-from annotator.segmentation.settings import Scoring
+from annotator.home import Home
+from annotator.pages.tables import Page
+from annotator.runs.operations import store_page
+from annotator.runs.tables import Run
+from annotator.segmentation import explaining
 from benchmarks.segmentation.subject import page, unet
-from xai_core.segmentation.architectures import PAPER_LAYERS
 from xai_core.segmentation.catalogue import LAYER_METHODS, Key
+from xai_core.segmentation.scoring import ClippedMap, Scorer
 from xai_core.segmentation.sweep import explain
 
-Maps = Callable[..., Iterator[tuple[Key, Tensor]]]
+
+class _Timed:
+    """Stands for `explain` and its result. It times the library alone, and keeps the maps."""
+
+    def __init__(self, make: Callable[..., Any], kept: Path) -> None:
+        self._make, self._kept = make, kept
+        self.making_s = self.keeping_s = 0.0
+
+    def __call__(self, *arguments: object, **options: object) -> "_Timed":
+        start = time.perf_counter()
+        self._sweep = self._make(*arguments, **options)
+        self.making_s += time.perf_counter() - start
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._sweep, name)
+
+    def __iter__(self) -> Iterator[tuple[Key, Tensor]]:
+        asked = time.perf_counter()
+        for key, values in self._sweep:
+            made = time.perf_counter()
+            self.making_s += made - asked
+            np.save(self._kept / "{}-{}-{}.npy".format(*key), values.numpy())
+            self.keeping_s += time.perf_counter() - made
+            yield key, values
+            asked = time.perf_counter()
 
 
 def _peak_mb() -> float:
@@ -26,40 +58,30 @@ def _peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
-def _run(make: Maps, model: nn.Module, image: Tensor, classes: int, kept: Path) -> dict[str, float]:
-    """A run's work on one page. Making the maps is timed apart, and keeping them is not timed."""
-    width = image.shape[2]
-    truth = np.broadcast_to(np.arange(width) * classes // width, image.shape[1:]).astype(np.uint8)
-    sweep = keeping = 0.0
-    start = time.perf_counter()
-    scored = PageMaps(truth, [str(index) for index in range(classes)], Scoring())
-    asked = time.perf_counter()
-    for (method, layer, index), values in make(
-        model, image, methods=LAYER_METHODS, layers=list(PAPER_LAYERS)
-    ):
-        made = time.perf_counter()
-        sweep += made - asked
-        np.save(kept / f"{method}-{layer}-{index}.npy", values.numpy())
-        keeping += time.perf_counter() - made
-        scored.add(values.numpy(), method=method, layer=layer, label=index)
-        asked = time.perf_counter()
-    with tempfile.TemporaryDirectory() as home:
-        result = scored.store(FileStore(Path(home)), {})
-        whole = time.perf_counter() - start - keeping
-    return {"maps": len(result.explanations), "sweep_s": sweep, "run_s": whole}
+def _warm_up(make: Callable[..., Any]) -> None:
+    """Pay for lazy imports and thread pools, on a model too small to set the peak."""
+    scorer = Scorer(np.zeros((32, 32), dtype=np.uint8))
+    for _, values in make(unet("l-unet", 2), page(32, 32), methods=LAYER_METHODS, layers=["head"]):
+        scorer.score(ClippedMap(values.numpy()), 0)
 
 
-def measure(
-    side: str, architecture: str, size: tuple[int, int], classes: int, kept: Path
-) -> dict[str, float]:
-    """Time and memory for `captum` or `blindmark`. The maps are left in `kept`."""
-    make: Maps = explain
+def measure(side: str, folder: Path) -> dict[str, float]:
+    """Time and memory of `captum` or `blindmark`, whose maps are left in `folder / side`."""
+    make: Callable[..., Any] = explain
     if side == "captum":
-        from benchmarks.segmentation.reference import captum_maps as make
-    # A first pass pays for lazy imports and thread pools, on a model too small to set the peak.
-    with tempfile.TemporaryDirectory() as scratch:
-        _run(make, unet("l-unet", 2), page(32, 32), 2, Path(scratch))
-    model, image = unet(architecture, classes), page(*size)
-    idle = _peak_mb()
-    kept.mkdir()
-    return _run(make, model, image, classes, kept) | {"idle_mb": idle, "peak_mb": _peak_mb()}
+        from benchmarks.segmentation.reference import CaptumSweep as make  # noqa: N813
+    _warm_up(make)
+    (folder / side).mkdir()
+    timed = _Timed(make, folder / side)
+    with Home(folder / "home") as home, home.session() as session:
+        run = session.scalars(select(Run).filter_by(name=side)).one()
+        subject = session.scalars(select(Page)).one()
+        explainer = explaining.page_explainer(home, run)
+        idle, start = _peak_mb(), time.perf_counter()
+        with patch.object(explaining, "explain", timed):
+            result = explainer(subject, lambda _: None)
+        store_page(session, run.id, subject.id, result)
+        session.commit()
+        whole = time.perf_counter() - start - timed.keeping_s
+    times = {"sweep_s": timed.making_s, "run_s": whole}
+    return {"maps": len(result.explanations), **times, "idle_mb": idle, "peak_mb": _peak_mb()}

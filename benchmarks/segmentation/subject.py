@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from xai_core.segmentation.control import smooth_noise
-from xai_core.segmentation.unet import build_unet
+from xai_core.segmentation.unet import UNet, build_unet
 
 
 def page(width: int, height: int) -> Tensor:
@@ -16,7 +16,7 @@ def page(width: int, height: int) -> Tensor:
 
 
 @torch.no_grad()
-def unet(architecture: str, classes: int) -> nn.Module:
+def unet(architecture: str, classes: int) -> UNet:
     """An untrained U-Net whose statistics and head are set so that it predicts every class."""
     torch.manual_seed(0)
     model, sample = build_unet(architecture, classes), page(64, 96)[None]

@@ -31,7 +31,7 @@ def borrowed(model: nn.Module) -> Iterator[None]:
         undo.enter_context(torch.inference_mode(False))
         undo.enter_context(torch.enable_grad())
         # On a GPU, convolutions otherwise round their inputs to ten bits.
-        for backend in (torch.backends.cudnn.conv, torch.backends.cuda.matmul):
+        for backend in (torch.backends.cudnn.conv, torch.backends.cuda.matmul):  # type: ignore[attr-defined]
             undo.callback(setattr, backend, "fp32_precision", backend.fp32_precision)
             backend.fp32_precision = "ieee"
         for module in model.modules():

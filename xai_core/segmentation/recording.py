@@ -15,6 +15,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils.weak import WeakIdKeyDictionary
 
 from xai_core.segmentation import convolutions, steps
+from xai_core.segmentation.pooling import MaxPool
 from xai_core.segmentation.steps import Operation, Rule, Switch, notes, step
 
 # For these, the secant from zero is the slope.
@@ -66,6 +67,7 @@ class Recorder(TorchFunctionMode):
         self.running = [""]
         self._baseline = baseline
         self._rules = rules
+        self._pooled_by_rule = False
         self._from_image = WeakIdKeyDictionary({image: True})
         self._joined: tuple[Tensor, Sequence[Tensor]] | None = None
 
@@ -160,25 +162,11 @@ class Recorder(TorchFunctionMode):
         return result
 
     def _pool(self, operation: Operation, x: Tensor) -> Tensor | None:
-        # Captum's DeepLIFT follows the plain gradient through a pooling that comes straight after
-        # an activation. Only a layer tapped between the two sees the pooling rule.
-        activated, taps = notes(x).get("activated"), notes(x).get("taps", [])
-        if activated and not taps:
-            return None
-        reference = self._baseline.pair("max_pool2d", x)
+        activated = bool(notes(x).get("activated"))
+        self.switch.needs_mirror |= activated and self._pooled_by_rule
+        self._pooled_by_rule |= not activated or "taps" in notes(x)
+        reference = self._baseline.pair("max_pool2d", x) if self._pooled_by_rule else None
         if reference is None:
             return None
-        y, back, rescaled = steps.max_pool(operation, x.detach(), reference)
-        switch = self.switch
-
-        def pull(gradient: Tensor, _: bool) -> list[Tensor]:
-            if switch.rule != "deeplift":
-                return [back(gradient)]
-            if not activated:
-                return [rescaled(gradient)]
-            plain = back(gradient)
-            for tap in taps:
-                tap.corrections.append(rescaled(gradient) - plain)
-            return [plain]
-
-        return step(lambda: y, pull, x)
+        pool = MaxPool(operation, x, reference, self.switch)
+        return step(pool.value.clone, pool.pull, x)

@@ -26,6 +26,9 @@ class Switch:
     """The rule of the backward pass under way."""
 
     rule: Rule = "gradient"
+    mirror: bool = False
+    """Whether this is DeepLIFT's pass for the baseline's side, which `pooling` explains."""
+    needs_mirror: bool = False
 
 
 class Step(torch.autograd.Function):
@@ -46,7 +49,7 @@ class Step(torch.autograd.Function):
 
 def step(value: Callable[[], Tensor], pull: Pull, *sources: Tensor) -> Tensor:
     """`value()`, joined to its sources by `pull`."""
-    result: Tensor = Step.apply(value, pull, *sources)
+    result: Tensor = Step.apply(value, pull, *sources)  # type: ignore[no-untyped-call]
     return result
 
 
@@ -68,14 +71,14 @@ def scaling(factor: Callable[[], Tensor]) -> Pull:
     return lambda gradient, owns: [gradient.mul_(factor()) if owns else gradient * factor()]
 
 
-def _linearised(operation: Operation, x: Tensor) -> tuple[Tensor, Operation]:
+def linearised(operation: Operation, x: Tensor) -> tuple[Tensor, Operation]:
     """The operation's value at x, and its ordinary backward step there."""
     leaf = x.detach().requires_grad_()
     y = operation(leaf)
     return y.detach(), lambda gradient: run_back(y, gradient, [leaf])[0]
 
 
-def _secant(rise: Tensor, run: Tensor, slope: Callable[[], Tensor]) -> Tensor:
+def secant(rise: Tensor, run: Tensor, slope: Callable[[], Tensor]) -> Tensor:
     """rise ÷ run, or the slope where there is no run. The result takes the memory of `run`."""
     flat = (run < _FLAT).logical_and_(run > -_FLAT)
     torch.div(rise, run, out=run)
@@ -87,29 +90,11 @@ def multipliers(
     operation: Operation, x: Tensor, reference: Tensor | None, *, rules: Collection[Rule]
 ) -> tuple[Tensor, Mapping[Rule, Tensor]]:
     """An elementwise nonlinearity's value and its factor under each rule. Uses up `reference`."""
-    y, back = _linearised(operation, x)
+    y, back = linearised(operation, x)
     slope = cache(lambda: back(y.new_ones(()).expand_as(y)))
     factors: dict[Rule, Tensor] = {}
     if reference is not None:
-        factors["deeplift"] = _secant(operation(reference).sub_(y), reference.sub_(x), slope)
+        factors["deeplift"] = secant(operation(reference).sub_(y), reference.sub_(x), slope)
     if "lrp" in rules:
-        factors["lrp"] = _secant(y, x.clone(), slope)
+        factors["lrp"] = secant(y, x.clone(), slope)
     return y, {rule: factors.get(rule, slope()) for rule in get_args(Rule)}
-
-
-def max_pool(
-    operation: Operation, x: Tensor, reference: Tensor
-) -> tuple[Tensor, Operation, Operation]:
-    """A max-pooling's value, its ordinary backward step, and DeepLIFT's.
-
-    DeepLIFT gives a window's rise to the image's winner, and its fall to the baseline's.
-    """
-    y, back = _linearised(operation, x)
-    y_reference, back_reference = _linearised(operation, reference)
-    change, run = y - y_reference, x - reference
-
-    def rescaled(gradient: Tensor) -> Tensor:
-        rise = back(gradient * change.clamp(min=0)) + back_reference(gradient * change.clamp(max=0))
-        return _secant(rise, run.clone(), lambda: back(gradient))
-
-    return y.clone(), back, rescaled

@@ -1,6 +1,6 @@
 """A tapped layer: it keeps its activation, and turns each passing gradient into maps at once."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import torch
 from torch import Tensor
@@ -19,7 +19,7 @@ def _dot(a: Tensor, b: Tensor) -> Tensor:
     return torch.einsum("pc,pc->p", _rows(a), _rows(b))
 
 
-def _fits(size: torch.Size, image: torch.Size) -> bool:
+def _fits(size: Sequence[int], image: Sequence[int]) -> bool:
     """Whether `size` is the image's, shrunk by a power of two and rounded either way."""
     return any(
         all(abs(small - large / 2**level) < 1 for small, large in zip(size, image, strict=True))

@@ -134,8 +134,11 @@ class Trace:
 
     def _run_back(self, rule: Rule, seed: Tensor, methods: dict[str, list[str]]) -> None:
         self._switch.rule = rule
-        for layer, tap in self.taps.items():
-            tap.wanted = methods.get(layer, ())
-            tap.corrections.clear()
         anchors = [self.taps[layer].anchor for layer in methods]
-        run_back(self._logits, seed, anchors)
+        for mirror in (
+            [True, False] if rule == "deeplift" and self._switch.needs_mirror else [False]
+        ):
+            self._switch.mirror = mirror
+            for layer, tap in self.taps.items():
+                tap.wanted = () if mirror else methods.get(layer, ())
+            run_back(self._logits, seed, anchors)

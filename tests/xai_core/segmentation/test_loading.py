@@ -10,7 +10,7 @@ from safetensors.torch import save_file
 from torch import nn
 from transformers import SegformerConfig, SegformerForSemanticSegmentation, SegformerModel
 
-from benchmarks.segmentation.reference import captum_maps, difference
+from benchmarks.segmentation.reference import CaptumSweep, difference
 from tests.xai_core.segmentation.networks import Apply, page
 from xai_core.errors import XaiError
 from xai_core.segmentation import (
@@ -169,7 +169,7 @@ def test_a_segformer_checkpoint(tmp_path):
     assert (list(layers[first].refused), layers[fuse].refused) == (["deeplift", "lrp"], {})
     for methods, at in (["gradcam", "gradient_x_input"], first), (["deeplift"], fuse):
         ours = dict(explain(model, image, methods=methods, layers=[at]))
-        theirs = dict(captum_maps(model, image, methods=methods, layers=[at]))
+        theirs = dict(CaptumSweep(model, image, methods=methods, layers=[at]))
         assert max(difference(ours[key], values) for key, values in theirs.items()) < 1e-8
 
 

@@ -9,7 +9,7 @@ from captum.attr._core import deep_lift
 from torch import nn
 from torch.nn import functional
 
-from benchmarks.segmentation.reference import Target, captum_maps, difference, labels_of
+from benchmarks.segmentation.reference import CaptumSweep, Target, difference, labels_of
 from tests.xai_core.segmentation.networks import Apply, Chain, Habitual, Residual, conv, page, ready
 from xai_core.segmentation import UNet, build_unet, explain
 from xai_core.segmentation.architectures import PAPER_LAYERS
@@ -24,7 +24,7 @@ def assert_equals_captum(model, layers, *, methods=LAYER_METHODS, image=None, tw
     twin, theirs = copy.deepcopy(twin or model), {}
     for group in ([at for at in layers if at != "input"], [at for at in layers if at == "input"]):
         if group:
-            theirs |= captum_maps(twin, image, methods=methods, layers=group)
+            theirs |= CaptumSweep(twin, image, methods=methods, layers=group)
     assert ours.keys() == theirs.keys()
     assert len({index for _, _, index in ours}) > 1
     for key, values in ours.items():
@@ -66,9 +66,11 @@ def test_chains_of_common_layers(name):
     assert_equals_captum(ready(Chain(conv(3, 4), *CHAINS[name]())), ["input", "body.0", "head"])
 
 
-def test_deeplift_between_an_activation_and_its_pooling():
-    model = ready(Chain(conv(3, 4), nn.ReLU(), nn.MaxPool2d(2), conv(4, 4), nn.ReLU()))
-    assert_equals_captum(model, ["input", "body.0", "body.1", "body.2"], methods=["deeplift"])
+def test_deeplift_on_either_side_of_every_pooling():
+    blocks = [(conv(4, 4), nn.ReLU(), nn.MaxPool2d(2)) for _ in range(2)]
+    model = ready(Chain(conv(3, 4), nn.MaxPool2d(2), *blocks[0], *blocks[1]), page(48, 64))
+    layers = ["input", *(f"body.{index}" for index in range(8))]
+    assert_equals_captum(model, layers, methods=["deeplift"], image=page(48, 64))
 
 
 def test_a_grey_image():
