@@ -4,6 +4,7 @@ Each statistic is written as a function of column totals, one row of tallies a p
 page out, or resampling pages, is then one array operation for all replicates at once.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -29,6 +30,7 @@ BOOTSTRAP_PAGES = 100
 BOOTSTRAP_PATTERNS = 500
 _TAIL = 0.025
 _NO_VARIANCE = 1e-22
+_FEW_EVENTS = 5
 
 
 def tally(pages: ArrayLike, *columns: ArrayLike) -> Floats:
@@ -118,14 +120,22 @@ def quantile(values: ArrayLike, pages: ArrayLike, unit: str, *, at: float = 0.5)
     return replace(figure, interval=(float(ends[0]), float(ends[1])))
 
 
-def difference(values: ArrayLike, first: ArrayLike, pages: ArrayLike, unit: str) -> Figure:
-    """The mean of the values marked `first`, minus the mean of the others."""
-    data, marked = np.asarray(values, dtype=float), np.asarray(first, dtype=bool)
-    blank = Figure(None, len(data), unit, reason=_("one of the two groups is empty"))
-    if marked.all() or not marked.any():
+def share_difference(hits: ArrayLike, first: ArrayLike, pages: ArrayLike, unit: str) -> Figure:
+    """The share of hits among those marked `first`, minus that among the others."""
+    data, marked = np.asarray(hits, dtype=float), np.asarray(first, dtype=bool)
+    a, b = (share(data[keep], np.asarray(pages)[keep], unit) for keep in (marked, ~marked))
+    blank = Figure(None, len(data), unit, reason=_("one of the two groups is empty"), percent=True)
+    if a.value is None or b.value is None or not a.interval or not b.interval:
         return blank
-    rows = tally(pages, data * marked, marked, data * ~marked, ~marked)
-    return estimate(rows, lambda totals: _ratio(totals) - _ratio(totals[:, 2:]), blank)
+    if np.bincount(2 * marked + data.astype(int), minlength=4).min() >= _FEW_EVENTS:
+        rows = tally(pages, data * marked, marked, data * ~marked, ~marked)
+        return estimate(rows, lambda totals: _ratio(totals) - _ratio(totals[:, 2:]), blank)
+    # A group of nearly all hits has no spread to measure, so the shares' own intervals are
+    # combined, as Newcombe does.
+    value = a.value - b.value
+    low = value - math.hypot(a.value - a.interval[0], b.interval[1] - b.value)
+    high = value + math.hypot(a.interval[1] - a.value, b.value - b.interval[0])
+    return replace(blank, value=value, interval=(low, high), reason="")
 
 
 def _ratio(totals: Floats) -> Floats:

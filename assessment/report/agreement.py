@@ -8,7 +8,7 @@ from assessment.alpha import RELIABLE, THRESHOLD, alpha
 from assessment.answers import Answers, consensus
 from assessment.figures import ITEMS, JUDGMENTS, Figure
 from assessment.intervals import mean, quantile, share
-from assessment.kappa import MAX_PAIRS, Pair, fleiss_kappa, gwet_ac1, pairs, raw_agreement
+from assessment.kappa import Pair, fleiss_kappa, gwet_ac1, pairs, raw_agreement
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import Facts, Level
@@ -59,9 +59,10 @@ def agreement_section(answers: Answers, facts: Facts, *, brief: bool = False) ->
         )
     )
     every_pair = list(pairs(answers))
+    every_pair = [pair for pair in every_pair if len(pair.first)] or every_pair[:1]
     section.add(_pairs_grid(every_pair, answers, facts))
     if not brief and len(question.labels) <= MAX_LABELS:
-        for grid in _confusion_grids([pair for pair in every_pair if len(pair.first)], facts):
+        for grid in _confusion_grids(every_pair, facts):
             section.add(grid)
     return section
 
@@ -118,8 +119,10 @@ def _advice(figure: Figure) -> str:
         return _(
             "α is below 0.667: the raters do not agree enough, so do not interpret the scores."
         )
+    if figure.value == 1:
+        return _("The raters agree perfectly; the bound on raw agreement shows how sure that is.")
     if figure.interval is None or figure.interval[0] < THRESHOLD:
-        return _("α reaches 0.667, but there are too few pages or items to be sure of that.")
+        return _("α reaches 0.667, but more pages or items are needed to be sure of that.")
     if figure.value < RELIABLE:
         return _("α lies between 0.667 and 0.8, which supports tentative conclusions.")
     return _("α reaches 0.8, so the ratings are reliable.")
@@ -145,15 +148,16 @@ def _pairs_grid(every_pair: list[Pair], answers: Answers, facts: Facts) -> Grid:
         _("Linear κ"),
         _("Quadratic κ"),
     ]
-    crowd = len(answers.raters) * (len(answers.raters) - 1) > 2 * MAX_PAIRS
-    note = _("Only the %(n)d pairs that share the most items.", n=len(rows)) if crowd else ""
+    possible = len(answers.raters) * (len(answers.raters) - 1) // 2
+    note = _("The %(n)d of %(all)d pairs that share most items.", n=len(rows), all=possible)
+    note = note if len(rows) < possible else ""
     return Grid(
         f"pairs-{answers.question.key}", _("Cohen's κ for each pair"), columns, rows, note, 2
     )
 
 
 def _confusion_grids(every_pair: list[Pair], facts: Facts) -> list[Grid]:
-    if not every_pair or len(every_pair[0].question.labels) < 2:
+    if not every_pair or not len(every_pair[0].first) or len(every_pair[0].question.labels) < 2:
         return []
     question = every_pair[0].question
     if len(every_pair) > _MAX_MATRICES:
@@ -168,9 +172,10 @@ def _confusion_grids(every_pair: list[Pair], facts: Facts) -> list[Grid]:
         grids.append(
             Grid(
                 f"confusion-{number}-{question.key}",
-                _("%(first)s (rows) against %(second)s", first=a, second=b),
-                [_("Answer"), *question.labels],
+                _("Confusion of %(first)s with %(second)s", first=a, second=b),
+                [a, *question.labels],
                 [[label, *counts] for label, counts in rows],
+                detail=True,
             )
         )
     return grids

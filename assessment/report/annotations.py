@@ -24,7 +24,7 @@ from assessment.report.disputes import disputes_section
 from assessment.report.methods import annotation_methods, participant, simulation_notice
 from assessment.report.model import Cell, Dots, Grid, Report, Section
 from assessment.report.workflow import drafts_section, time_section
-from assessment.spans import is_present
+from assessment.spans import is_present, same_answer
 from assessment.values import value_norm
 
 _MEASURES = {
@@ -108,11 +108,11 @@ def _agreement_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> 
         section.findings.append(
             _(
                 "On the %(pages)d pages with two or more annotators, span Jaccard is lowest for "
-                "%(field)s, %(jaccard)s, where κ on presence is %(kappa)s.",
+                "%(field)s, %(jaccard)s, whose status agreement is %(status)s.",
                 pages=pages,
                 field=worst,
                 jaccard=jaccard[worst],
-                kappa=figures[worst]["kappa"],
+                status=figures[worst]["status_agreement"],
             )
         )
     return section
@@ -189,9 +189,12 @@ def _stages_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> Sec
         against_gold = [
             [(a, gold[page][field]) for a in by.values()] for page, by in settled.items()
         ]
-        if settled:
+        if not all(same_answer(*pair) for page in against_gold for pair in page):
             rows[field, _("Before adjudication")] = span_agreement(between_annotators(settled))
             rows[field, _("After adjudication")] = span_agreement(against_gold)
-    note = _("Before: the annotators against each other. After: each annotator against the gold.")
+    note = _(
+        "Only fields in which the gold differs from an answer, on the shared pages that have gold. "
+        "Before: the annotators against each other. After: each annotator against the gold."
+    )
     section.add(_measures_grid("adjudication", _("Adjudication"), headings, rows, note))
     return section

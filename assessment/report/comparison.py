@@ -1,7 +1,6 @@
 """The sections that compare scores between methods, layers and so on, and judge the verdicts."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from assessment.alpha import THRESHOLD
 from assessment.answers import Answers, encode
 from assessment.figures import ITEMS, JUDGMENTS, PAGES, PAIRS, Figure
-from assessment.intervals import Ints, difference, mean, quantile, share
+from assessment.intervals import Ints, Mask, mean, quantile, share, share_difference
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import Question, Rating
@@ -32,26 +31,33 @@ MAX_GROUPS = 40
 def comparison_section(answers: Answers, main: Sequence[Rating], agreement: Figure) -> Section:
     question = answers.question
     section = Section(_("Scores compared: %(question)s", question=question.title))
-    for factor, heading, groups in _groupings(answers, main):
-        if 1 < len(groups) <= MAX_GROUPS:
+    groupings = list(_groupings(answers, main))
+    for factor, heading, groups in groupings:
+        if len(groups) > 1:
             _add_distribution(section, f"{factor}-{question.key}", heading, groups)
     for factor in ("method", "layer", "model"):
         section.add(_differences(answers, factor))
-    methods = next((groups for f, _h, groups in _groupings(answers, ()) if f == "method"), {})
+    methods = next(groups for factor, _heading, groups in groupings if factor == "method")
     if len(methods) > 1 and agreement.value is not None and agreement.value >= THRESHOLD:
-        ranked = sorted(methods, key=lambda name: methods[name].item_means().mean())
-        section.findings.append(
-            _(
-                "On “%(question)s” the mean score is highest for %(best)s, %(high)s, and lowest "
-                "for %(worst)s, %(low)s.",
-                question=question.title,
-                best=ranked[-1],
-                high=_mean(methods[ranked[-1]]),
-                worst=ranked[0],
-                low=_mean(methods[ranked[0]]),
-            )
-        )
+        section.findings.append(_ranking(question, methods))
     return section
+
+
+def _ranking(question: Question, methods: dict[str, Answers]) -> str:
+    worst, *_others, best = sorted(methods, key=lambda name: methods[name].item_means().mean())
+    low, high = _mean(methods[worst]), _mean(methods[best])
+    said = _(
+        "On “%(question)s” the mean score is highest for %(best)s, %(high)s, and lowest "
+        "for %(worst)s, %(low)s.",
+        question=question.title,
+        best=best,
+        high=high,
+        worst=worst,
+        low=low,
+    )
+    if low.interval and high.interval and low.interval[1] < high.interval[0]:
+        return said
+    return said + " " + _("The intervals do not set them apart: see the paired differences.")
 
 
 def _groupings(
@@ -59,7 +65,8 @@ def _groupings(
 ) -> Iterator[tuple[str, str, dict[str, Answers]]]:
     def split(names: Sequence[str], group: Ints) -> dict[str, Answers]:
         known = [(i, name) for i, name in enumerate(names) if name]
-        return {name: answers.where(group == i) for i, name in known[: MAX_GROUPS + 1]}
+        few = len(known) <= MAX_GROUPS
+        return {name: answers.where(group == i) for i, name in known if few}
 
     for factor, heading in FACTORS.items():
         names, of_item = answers.attribute(factor)
@@ -93,12 +100,13 @@ def _add_distribution(section: Section, key: str, heading: str, groups: dict[str
         ]
         for name, part in groups.items()
     ]
-    title = _("Scores by “%(factor)s”", factor=heading)
+    title = _("Scores by %(factor)s", factor=heading.lower())
     note = _("The mean and the median are of item means; the other columns count judgments.")
     section.add(
         Grid(f"scores-{key}", title, [heading, _("Mean"), _("Median"), *labels], rows, note)
     )
     if labels:
+        title = _("Distribution of answers by %(factor)s", factor=heading.lower())
         section.add(Bars(f"scores-{key}", title, labels, list(counts.items())))
 
 
@@ -118,7 +126,7 @@ def _differences(answers: Answers, factor: str) -> Grid:
         ]
     return Grid(
         f"differences-{factor}-{answers.question.key}",
-        _("Paired differences by “%(factor)s”", factor=_(FACTORS[factor])),
+        _("Paired differences by %(factor)s", factor=_(FACTORS[factor]).lower()),
         [_("First"), _("Second"), _("Matched items"), _("Same page")],
         rows,
         _(
@@ -158,12 +166,12 @@ def verdict_section(question: Question, main: Sequence[Rating]) -> Section:
     for method in natural_order(r.method for r in verdicts if r.method and r.explained):
         subsets[method] = (shown & (methods == method)) | ~shown
 
-    def figures(keep: np.typing.NDArray[np.bool_]) -> list[Figure | None]:
+    def figures(keep: Mask) -> list[Figure | None]:
         groups = [
             share(right[keep & g], pages[keep & g], JUDGMENTS) if g.any() else None
             for g in (shown, ~shown)
         ]
-        gain = replace(difference(right[keep], shown[keep], pages[keep], JUDGMENTS), percent=True)
+        gain = share_difference(right[keep], shown[keep], pages[keep], JUDGMENTS)
         return [*groups, gain if all(groups) else None]
 
     results = {name: figures(keep) for name, keep in subsets.items()}

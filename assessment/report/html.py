@@ -32,10 +32,12 @@ def stylesheet(name: str = "report.css") -> str:
 
 def fragment(report: Report) -> Markup:
     """Markup with no script and no style attribute, for a page that links `stylesheet()`."""
-    return Markup(_environment().get_template("report.html").render(report=report))
+    return Markup(_environment().get_template("report.html").render(report=report, unfolded=False))
 
 
 def write_html(report: Report) -> bytes:
     styles = Markup(stylesheet("paper.css") + stylesheet())
-    page = _environment().get_template("file.html").render(report=report, styles=styles)
+    page = (
+        _environment().get_template("file.html").render(report=report, styles=styles, unfolded=True)
+    )
     return page.encode(errors="replace")

@@ -77,6 +77,8 @@ def _cell(cell: Cell, reasons: dict[str, str]) -> str:
     if not isinstance(cell, Figure):
         return "--" if cell is None else escape(str(cell))
     mark = f"$^{reasons[cell.reason]}$" if cell.reason else ""
-    detail = escape(f"{cell.interval_text} {cell.n_text}".strip())
-    lines = rf"{escape(cell.value_text)}{mark}\\{{\scriptsize {detail}}}"
+    details = (
+        rf"{{\scriptsize {escape(text)}}}" for text in (cell.interval_text, cell.n_text) if text
+    )
+    lines = r"\\[-3pt]".join([escape(cell.value_text) + mark, *details])
     return r"\begin{tabular}[t]{@{}r@{}}" + lines + r"\end{tabular}"

@@ -132,8 +132,12 @@ def _breakdown(
             labels = [names[factor][code] for factor, code in zip(factors, levels, strict=True)]
             rows.append([*labels, *map(part.mse, metrics), part.constant_mse()])
     headings = [_(FACTORS[factor]) for factor in factors]
-    title = _("MSE for each “%(factors)s”, %(level)s", factors=" × ".join(headings), level=level)
-    return Grid(key, title, [*headings, *metrics, _("Constant")], rows, labels=len(factors))
+    title = _(
+        "MSE for each %(factors)s, %(level)s", factors=" × ".join(headings).lower(), level=level
+    )
+    return Grid(
+        key, title, [*headings, *metrics, _("Constant")], rows, labels=len(factors), detail=True
+    )
 
 
 def _cells(
@@ -156,4 +160,5 @@ def _cells(
         [*map(_, FACTORS.values()), _("Consensus"), *items.metrics],
         rows,
         labels=len(FACTORS),
+        detail=True,
     )

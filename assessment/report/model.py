@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from assessment.figures import Figure
@@ -31,6 +31,8 @@ class Grid:
     rows: Sequence[Sequence[Cell]]
     note: str = ""
     labels: int = 1
+    #: A table for look-up, which a screen folds away.
+    detail: bool = False
     kind: Literal["grid"] = "grid"
 
     @property
@@ -56,7 +58,7 @@ class Grid:
         kept = [i for i in range(len(self.columns)) if any(r[i] is not None for r in self.rows)]
         rows = [[row[i] for i in kept] for row in self.rows]
         labels = sum(i < self.labels for i in kept)
-        return Grid(self.key, self.title, [self.columns[i] for i in kept], rows, self.note, labels)
+        return replace(self, columns=[self.columns[i] for i in kept], rows=rows, labels=labels)
 
 
 @dataclass(frozen=True)
@@ -149,4 +151,10 @@ class Report:
 
     @property
     def plots(self) -> list[Plot]:
-        return [b for section in self.sections for b in section.blocks if not isinstance(b, Grid)]
+        """For use apart from the report, so each title also names its section."""
+        return [
+            replace(block, title=f"{section.title} · {block.title}")
+            for section in self.sections
+            for block in section.blocks
+            if not isinstance(block, Grid)
+        ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from assessment.figures import JUDGMENTS, PAGES, Figure
-from assessment.intervals import difference, quantile, share
+from assessment.intervals import quantile, share, share_difference
 from assessment.language import gettext as _
 from assessment.records import Annotation, AnnotationStudy, FieldAnswer
 from assessment.report.methods import participant
@@ -49,7 +49,9 @@ def drafts_section(study: AnnotationStudy, current: Sequence[Annotation]) -> Sec
     if accepted and accepted.n:
         said = _("Annotators accepted %(share)s of the drafts that they saw.", share=accepted)
         if anchoring and anchoring.value is not None:
-            said += " " + _("Seeing a draft changed that share by %(change)s.", change=anchoring)
+            said += " " + _(
+                "Against withheld drafts the difference is %(change)s.", change=anchoring
+            )
         section.findings.append(said)
     return section
 
@@ -91,7 +93,7 @@ def _acceptance(drafted: list[Annotation], fields: list[str]) -> list[Figure | N
     if not withheld:
         return [accepted, None, None]
     pages, hits, seen = zip(*cases, strict=True)
-    anchoring = replace(difference(hits, seen, pages, JUDGMENTS), percent=True)
+    anchoring = share_difference(hits, seen, pages, JUDGMENTS)
     return [accepted, _share(withheld, JUDGMENTS), anchoring]
 
 

@@ -6,7 +6,7 @@ from scipy import stats
 from assessment.alignment import Alignment
 from assessment.alpha import alpha
 from assessment.answers import Answers
-from assessment.intervals import difference, mean, quantile, share
+from assessment.intervals import mean, quantile, share, share_difference
 from assessment.kappa import fleiss_kappa, gwet_ac1, pairs, raw_agreement
 from benchmarks.simulated_ratings import SCALE, simulated_codes
 from tests.factories.analysis import answers_of
@@ -83,10 +83,20 @@ def test_an_independent_share_has_the_exact_binomial_interval(hits):
     assert figure.interval == pytest.approx(stats.binomtest(hits, 20).proportion_ci())
 
 
-def test_a_difference_within_pages_is_the_paired_t_interval():
-    a, b = [3, 5, 4, 9, 7], [1, 5, 2, 4, 6]
-    figure = difference(a + b, [True] * 5 + [False] * 5, [*range(5)] * 2, "items")
-    assert figure.interval == pytest.approx(stats.ttest_rel(a, b).confidence_interval())
+@pytest.mark.parametrize(("pages", "per_page"), [(5, 16), (30, 4)])
+def test_a_difference_of_shares_covers_with_shared_pages(pages, per_page):
+    def gap(answers):
+        hits = answers.code.reshape(-1, 3)[:, 0] > np.arange(len(answers.page)) % 2
+        return share_difference(hits, np.arange(len(hits)) % 2 == 0, answers.page, "items")
+
+    assert 0.9 <= coverage(gap, pages, per_page) <= 0.99
+
+
+def test_a_small_group_of_nothing_but_hits_proves_no_difference():
+    hits, first = [1] * 90 + [0] * 10 + [1] * 5, [True] * 100 + [False] * 5
+    figure = share_difference(hits, first, range(105), "pages")
+    high = np.hypot(stats.binomtest(90, 100).proportion_ci().high - 0.9, 1 - 0.025 ** (1 / 5))
+    assert (figure.value, figure.interval[1]) == pytest.approx((-0.1, high - 0.1))
 
 
 def test_a_median_has_about_the_order_statistic_interval():
