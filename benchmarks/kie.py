@@ -38,7 +38,7 @@ TOLERANCE = 1e-5
 class Timing(NamedTuple):
     seconds: float
     forward_passes: int
-    figures: dict[tuple[str, ...], float]
+    figures: dict[tuple[str, str, str, str, str], float]
 
 
 def _tagger(*, quick: bool) -> Tagger:

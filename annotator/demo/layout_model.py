@@ -20,8 +20,8 @@ from xai_core.kie.training import fine_tune
 
 # Far from the seeds of the forms that are shown. With many more forms the model is nearly always
 # right, and raters would have no errors to catch.
-_TRAINING_SEEDS = range(10_000, 10_048)
-_RECIPE = Recipe(epochs=8, learning_rate=0.01, seed=1)
+_TRAINING_SEEDS = range(10_000, 10_032)
+_RECIPE = Recipe(epochs=10, learning_rate=0.01, seed=1)
 
 
 def build_layout_run(home: Home, study_id: int) -> int:

@@ -38,7 +38,7 @@ def perform(work: Work) -> None:
         "fields": fields,
     }
     known |= _about_training(work)
-    with work.finish() as session:
+    with work.finish({"file": file}) as session:
         register(session, work.params["name"], file, known)
 
 

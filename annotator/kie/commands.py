@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import click
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.files import replacing
 from annotator.home import home_of
 from annotator.jobs.foreground import run_job
+from annotator.jobs.operations import results_of
 from annotator.jobs.tables import Job
 from annotator.kie import operations
 from annotator.kie.drafts import use_as_drafts
@@ -18,7 +18,7 @@ from annotator.kie.settings import DEFAULT_BASE
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Collection
 from annotator.runs.commands import background_option, carry_out, print_run, run_argument
-from annotator.runs.operations import find_model, find_run
+from annotator.runs.operations import all_models, find_model, find_run
 from annotator.runs.tables import Model
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
@@ -49,8 +49,8 @@ def _make_model(session: Session, job: Job, *, background: bool, as_json: bool) 
     if background:
         return print_json({"job": job.id}) if as_json else click.echo(f"Started job {job.id}.")
     run_job(home_of(session), job)
-    named = Model.name.startswith(job.params["name"][:190], autoescape=True)
-    model = session.scalars(select(Model).where(named).order_by(Model.id.desc()).limit(1)).one()
+    (result,) = results_of(session, job)
+    model = next(model for model in all_models(session) if model.file == result["file"])
     return _print_model(model, as_json=as_json)
 
 

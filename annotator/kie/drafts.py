@@ -16,9 +16,9 @@ from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.studies.tables import Study
 from assessment.language import gettext as _
 from xai_core.kie.options import CONTROLS, METHODS
-from xai_core.kie.ranking import top_words
+from xai_core.kie.ranking import supporting
 
-EVIDENCE_WORDS = 5
+_EVIDENCE_WORDS = 5
 
 
 def methods_of(session: Session, run: Run) -> list[str]:
@@ -59,14 +59,10 @@ def _evidence(session: Session, run: Run, method: str | None) -> dict[tuple[int,
     query = select(Explanation.page_id, Explanation.target, Explanation.data)
     query = query.filter_by(run_id=run.id, method=method or next(iter(known), ""))
     cues = {
-        (page_id, field): strongest(data["scores"])
+        (page_id, field): list(supporting(data["scores"]))[:_EVIDENCE_WORDS]
         for page_id, field, data in session.execute(query)
     }
     return defaultdict(list, cues)
-
-
-def strongest(scores: list[Any]) -> list[int]:
-    return [word for word in top_words(scores, EVIDENCE_WORDS) if scores[word] > 0]
 
 
 def _draft(shown: dict[str, Any], cues: list[int], multiple: bool) -> FieldDraft:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from annotator.pages.tables import Page
 from annotator.pages.words import Word
 from annotator.runs.tables import Explanation, RunPage
-from xai_core.kie.ranking import WordScores, top_words
+from xai_core.kie.ranking import WordScores, supporting
 
 
 class Mark(NamedTuple):
@@ -58,6 +58,6 @@ def evidence_of(
 
 
 def _marks(words: list[Word], scores: WordScores) -> list[Mark]:
-    """The words that speak for the prediction, best first."""
-    ranked = [(words[at], score) for at in top_words(scores) if (score := scores[at] or 0) > 0]
-    return [Mark(word, score, score / ranked[0][1]) for word, score in ranked]
+    found = supporting(scores)
+    best = max(found.values(), default=1)
+    return [Mark(words[word], score, score / best) for word, score in found.items()]

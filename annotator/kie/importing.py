@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from annotator.annotation.design import design_of
 from annotator.home import home_of
 from annotator.kie.examples import gold_of, library_page
-from annotator.kie.operations import check_fields, collection_of, spelled
+from annotator.kie.operations import collection_of
 from annotator.kie.outcomes import page_result
 from annotator.kie.score_files import Scored, read_scores
 from annotator.kie.settings import Explaining
@@ -35,16 +35,13 @@ def import_scores(
     study = pages if isinstance(pages, Study) else None
     gold = gold_of(session, study) if study else {}
     collection = pages if isinstance(pages, Collection) else collection_of(session, pages)
-    scored = read_scores(table, pages_of(session, collection))
-    fields = list(dict.fromkeys(field for each in scored.values() for field in each))
-    if study:
-        check_fields(fields, study)
-    names = spelled(fields, design_of(study).names if study else [])
+    fields = design_of(study).names if study else []
+    scored = read_scores(table, pages_of(session, collection), fields=fields)
     results = {}
     for stored, by_field in scored.items():
         page, truth = library_page(stored), gold.get(stored.id, {})
         measured = {
-            names[field]: _result(page, truth, names[field], each, protocol.dilation)
+            field: _result(page, truth, field, each, protocol.dilation)
             for field, each in by_field.items()
         }
         judged = truth if any(each.marks for each in by_field.values()) else {}

@@ -1,5 +1,6 @@
 """Starting a training, the registration of a finished model, and a run. None of it needs torch."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -85,8 +86,8 @@ def start_adding(
 
 def _anchored(source: str) -> str:
     """A folder by its whole path, since a worker may run elsewhere; a hub name as it is."""
-    folder = Path(source).expanduser()
-    return str(folder.resolve()) if folder.exists() else source
+    is_folder = os.path.isdir(source)  # noqa: PTH112 - Path raises on a name that is too long
+    return str(Path(source).resolve()) if is_folder else source
 
 
 def register(session: Session, name: str, file: str, source: dict[str, Any]) -> Model:

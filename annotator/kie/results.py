@@ -121,7 +121,8 @@ def _modalities(frame: pd.DataFrame) -> Table:
 def _contrasts(plausible: pd.DataFrame, faithful: pd.DataFrame) -> list[Table]:
     note = _(
         "Mean paired difference at the word level, with a 95% interval over pages: bootstrap from "
-        "100 pages, jackknife below. With several seeds, how many of them give the same sign."
+        "100 pages, jackknife below, none if the pages do not vary. With several seeds, how many "
+        "of them give the same sign."
     )
     first, second = contrasts(plausible, PLAUSIBILITY), contrasts(faithful, FAITHFULNESS)
     return [

@@ -38,8 +38,11 @@ def read_score_table(source: Path | bytes, *, name: str, encoding: str | None = 
     return read_table(source, name=name, expect=("page", "field", "score"), encoding=encoding)
 
 
-def read_scores(table: Table, pages: Sequence[Page]) -> dict[Page, dict[str, Scored]]:
-    reader = _Reader(table, pages)
+def read_scores(
+    table: Table, pages: Sequence[Page], *, fields: Sequence[str] = ()
+) -> dict[Page, dict[str, Scored]]:
+    """Given a study's `fields`, any other is refused: it is more likely a slip than meant."""
+    reader = _Reader(table, pages, fields)
     for at, row in enumerate(table.rows):
         try:
             reader.take(row)
@@ -49,7 +52,7 @@ def read_scores(table: Table, pages: Sequence[Page]) -> dict[Page, dict[str, Sco
 
 
 class _Reader:
-    def __init__(self, table: Table, pages: Sequence[Page]) -> None:
+    def __init__(self, table: Table, pages: Sequence[Page], fields: Sequence[str]) -> None:
         self.page = table.index("page", "doc_id", "document", "image", "file")
         self.field, self.score = table.index("field", "target"), table.index("score", "attribution")
         self.method, self.predicted = table.find("method"), table.find("predicted")
@@ -62,15 +65,16 @@ class _Reader:
             )
         self.pages = {page.name: page for page in pages}
         self.words: dict[Page, list[Word]] = {}
-        self.places: dict[tuple[Page | str, ...], int] = {}
-        self.names = {fold(method): method for method in METHODS}
+        self.places: dict[tuple[object, ...], int] = {}
+        self.fields = fields
+        self.names = {fold(name): name for name in (*METHODS, *fields)}
         self.scored: dict[Page, dict[str, Scored]] = defaultdict(lambda: defaultdict(Scored))
 
     def take(self, row: list[str]) -> None:
         page = self._page(row[self.page])
         word = self._word(page, row)
         method = "imported" if self.method is None else self._name(row[self.method])
-        scored = self.scored[page][self._name(row[self.field])]
+        scored = self.scored[page][self._field(row[self.field])]
         scores = scored.scores.setdefault(method, [None] * page.word_count)
         if scores[word] is not None:
             raise _RowError(_("this word already has a score for this field and method."))
@@ -87,6 +91,15 @@ class _Reader:
         if not cell:
             raise _RowError(_("the field or the method is blank."))
         return self.names.setdefault(fold(cell), cell)
+
+    def _field(self, cell: str) -> str:
+        name = cell if cell in self.fields else self._name(cell)
+        if self.fields and name not in self.fields:
+            known = ", ".join(self.fields)
+            raise _RowError(
+                _("“%(name)s” is not among the study's fields: %(known)s.", name=cell, known=known)
+            )
+        return name
 
     def _page(self, name: str) -> Page:
         stem = name.removesuffix(PurePosixPath(name).suffix)

@@ -22,18 +22,18 @@ class _Settings(BaseModel):
 class Training(_Settings):
     """One model is trained for each seed. `held_out` is the share of gold kept for evaluation."""
 
-    base: str = Field(DEFAULT_BASE, min_length=1)
+    base: str = Field(default=DEFAULT_BASE, min_length=1)
     labels: Literal["gold", "rules"] = "gold"
-    held_out: float = Field(0.2, gt=0, lt=1)
+    held_out: float = Field(default=0.2, gt=0, lt=1)
     seeds: Annotated[
         list[Seed],
         BeforeValidator(_listed),
         AfterValidator(lambda seeds: list(dict.fromkeys(seeds))),
         Field(min_length=1, max_length=20),
     ] = [1]
-    epochs: int = Field(Recipe.epochs, ge=1, le=10_000)
-    batch_size: int = Field(Recipe.batch_size, ge=1, le=4096)
-    learning_rate: float = Field(Recipe.learning_rate, gt=0, lt=1)
+    epochs: int = Field(default=Recipe.epochs, ge=1, le=10_000)
+    batch_size: int = Field(default=Recipe.batch_size, ge=1, le=4096)
+    learning_rate: float = Field(default=Recipe.learning_rate, gt=0, lt=1)
 
     def recipe(self, seed: int) -> Recipe:
         return Recipe(

@@ -69,7 +69,7 @@ def perform(work: Work) -> None:
         "held_out_pages": len(work.params["held_out"]),
         "outcomes": outcomes,
     }
-    with work.finish() as session:
+    with work.finish({"file": file}) as session:
         register(session, work.params["name"], file, source)
 
 

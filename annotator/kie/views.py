@@ -18,7 +18,7 @@ from annotator.kie.settings import Explaining, Training
 from annotator.kie.titles import title
 from annotator.pages.operations import holdings
 from annotator.pages.tables import Collection, Page
-from annotator.runs.operations import all_models, find_model
+from annotator.runs.operations import all_models
 from annotator.runs.tables import Model, Run, RunPage
 from annotator.studies.tables import Study
 from annotator.web.access import current_organiser, organiser_only
@@ -29,8 +29,9 @@ from xai_core.kie import options
 
 blueprint = Blueprint("kie", __name__, url_prefix="/kie")
 blueprint.add_app_template_filter(title, "kie_title")
+blueprint.add_app_template_filter(lambda keys: [(key, title(key)) for key in keys], "kie_options")
 
-_PAGES_LISTED = 25
+_PAGES_LISTED = 10
 
 
 def _own_studies() -> list[Study]:
@@ -56,6 +57,11 @@ def _chosen_study() -> Study:
     if isinstance(chosen := _chosen_pages(), Study):
         return chosen
     raise UserError(_("Choose one of your annotation studies."))
+
+
+def _model(model_id: int) -> Model:
+    model = get_or_404(Model, model_id)
+    return model if model.kind == "kie" else abort(404)
 
 
 def _typed(*names: str) -> dict[str, Any]:
@@ -101,7 +107,7 @@ def new_run() -> str | Response:
     def act(name: str | None) -> str:
         ticked = {key: request.form.getlist(key) for key in ("methods", "levels")}
         choices = _typed(*Explaining.model_fields) | ticked | {"protect": "protect" in request.form}
-        model = find_model(db(), request.form.get("model", ""), kind="kie")
+        model = _model(request.form.get("model_id", 0, int))
         run = operations.start_explaining(db(), model, _chosen_pages(), name=name, choices=choices)
         return url_for(".show_run", run_id=run.id)
 
@@ -124,8 +130,7 @@ def import_run() -> str | Response:
 @blueprint.get("/models/<int:model_id>")
 @organiser_only
 def show_model(model_id: int) -> str:
-    if (model := get_or_404(Model, model_id)).kind != "kie":
-        abort(404)
+    model = _model(model_id)
     table = extraction_table(model.source.get("outcomes", []))
     return render_template("kie/model.html", model=model, table=table)
 

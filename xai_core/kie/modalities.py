@@ -56,7 +56,7 @@ def _jitter(window: Window, span: Span, delta: int, draws: Random) -> Moves:
 def _swap(window: Window, span: Span, spans: Sequence[Span]) -> Moves:
     """Exchange boxes, token for token, with the earliest other span in the window."""
     others = (window.tokens(set(other) - set(span)).tolist() for other in spans)
-    partner = min(filter(None, others), default=[])
+    partner: list[int] = min(filter(None, others), default=[])
     return tuple(
         (token, tuple(window.boxes[source].tolist()))
         for pair in zip(window.tokens(span).tolist(), partner, strict=False)

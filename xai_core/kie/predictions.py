@@ -9,7 +9,7 @@ from torch import Tensor
 from xai_core.kie.pages import Page, Span, joined
 from xai_core.kie.shortcuts import frozen, onednn_linears
 from xai_core.kie.spans import Prediction
-from xai_core.kie.taggers import Tagger
+from xai_core.kie.taggers import Tag, Tagger
 from xai_core.kie.windows import Window, windows_of
 
 
@@ -35,11 +35,14 @@ def decode(
     if not words:
         return {field: Prediction((), 1.0, field in multiple) for field in tagger.fields}
     firsts = torch.stack([tokens[0] for tokens in words])
+    tags = [tagger.tags[label] for label in firsts.argmax(1).tolist()]
+    page = next(iter(readings)).page
     predictions = {}
     for field in tagger.fields:
         several = field in multiple
-        spans = _spans(tagger, firsts.argmax(1).tolist(), field, multiple=several)
-        spans.sort(key=lambda span: -_confidence(words, span))
+        spans = spans_of(page, tags, field, multiple=several)
+        # A span that has no beginning is a stray, however confident.
+        spans.sort(key=lambda span: (tags[span[0]].is_inside, -_confidence(words, span)))
         if spans:
             confidence = _confidence(words, joined(spans) if several else spans[0])
         else:
@@ -61,20 +64,24 @@ def _by_word(readings: Mapping[Window, Tensor]) -> list[Tensor]:
     return [tokens for _, tokens in best.values()]
 
 
-def _spans(tagger: Tagger, labels: Sequence[int], field: str, *, multiple: bool) -> list[Span]:
-    """An inside tag continues the last span across a gap, as a value beside a column does."""
+def spans_of(page: Page, tags: Sequence[Tag], field: str, *, multiple: bool) -> list[Span]:
+    """An inside tag continues a span across a gap, as beside a column, but not from far below."""
     spans: list[Span] = []
-    for word, label in enumerate(labels):
-        tag = tagger.tags[label]
+    for word, tag in enumerate(tags):
         if tag.field != field:
             continue
         adjacent = bool(spans) and spans[-1][-1] == word - 1
-        inside = bool(spans) and tag.prefix in ("I", "E", "L")
-        if inside or (adjacent and not (multiple and tag.prefix)):
+        near = adjacent or (bool(spans) and _within_a_line(page, spans[-1][-1], word))
+        if (near and tag.is_inside) or (adjacent and not (multiple and tag.prefix)):
             spans[-1] += (word,)
         else:
             spans.append((word,))
     return spans
+
+
+def _within_a_line(page: Page, above: int, below: int) -> bool:
+    _, top, _, bottom = page.boxes[above]
+    return page.boxes[below][1] - bottom <= 1.5 * (bottom - top)
 
 
 def _confidence(words: Sequence[Tensor], span: Span) -> float:

@@ -29,4 +29,4 @@ def nearness(page: Page, words: Iterable[int], place: Sequence[float]) -> NDArra
 
 def _centres(page: Page, words: Iterable[int]) -> NDArray[np.float64]:
     boxes = np.array([page.grid_box(word) for word in words], dtype=float)
-    return (boxes[:, :2] + boxes[:, 2:]) / 2
+    return np.asarray((boxes[:, :2] + boxes[:, 2:]) / 2)

@@ -14,3 +14,8 @@ def top_words(scores: WordScores, k: int | None = None) -> list[int]:
     """
     ranked = sorted((-score, word) for word, score in enumerate(scores) if score is not None)
     return [word for _, word in ranked[:k]]
+
+
+def supporting(scores: WordScores) -> dict[int, float]:
+    """The words that speak for the prediction, best first, with their scores."""
+    return {word: score for word in top_words(scores) if (score := scores[word] or 0) > 0}

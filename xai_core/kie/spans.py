@@ -20,7 +20,7 @@ class Overlap(NamedTuple):
 
 @dataclass(frozen=True)
 class Prediction:
-    """A field's candidate spans, most confident first; all count if the field is `multiple`.
+    """A field's candidate spans, best first; all count if the field is `multiple`.
 
     `confidence` is in the answer: the span if there is one, and otherwise the field's absence.
     It is None for a prediction that was made elsewhere.

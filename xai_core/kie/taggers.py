@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+import transformers
 from tokenizers import Tokenizer
 from torch import Tensor
 
@@ -17,6 +18,10 @@ class Tag(NamedTuple):
 
     prefix: str
     field: str | None
+
+    @property
+    def is_inside(self) -> bool:
+        return self.prefix in ("I", "E", "L")
 
     @classmethod
     def parse(cls, label: str) -> "Tag":
@@ -88,5 +93,6 @@ class Tagger:
         return self.model(input_ids=ids, bbox=boxes.to(device), attention_mask=attended, **options)
 
     def save(self, folder: Path) -> None:
+        transformers.logging.disable_progress_bar()
         self.model.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)

@@ -85,15 +85,19 @@ def allowed_labels(tagger: Tagger, window: Window, truth: Truth) -> Tensor:
 def _lessons(tagger: Tagger, examples: Iterable[tuple[Page, Truth]]) -> list[_Lesson]:
     """Only tensors are kept, so that pages' full images need not fit in memory together."""
     lessons = []
-    labelled = False
+    labelled: set[str | None] = set()
     for page, truth in examples:
         check_truth(page, truth)
-        labelled |= any(truth[field].words for field in tagger.fields if field in truth)
+        labelled |= {field for field in tagger.fields if field in truth and truth[field].words}
         for window in windows_of(tagger, page):
             allowed = allowed_labels(tagger, window, truth)
             lessons.append((window.ids, window.boxes, window.image, allowed))
     if not labelled:
         raise XaiError("No training page has a span for any field, so there is nothing to learn.")
+    # A field that is undecided everywhere would be free to claim any word.
+    taught = torch.tensor([tag.field in labelled | {None} for tag in tagger.tags])
+    for *_inputs, allowed in lessons:
+        allowed &= taught
     return lessons
 
 

@@ -1,6 +1,7 @@
 """A page as overlapping windows of tokens, so that no word falls off the model's limit."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -53,15 +54,15 @@ class Window:
 def split_words(tagger: Tagger, words: Sequence[str]) -> list[list[Subword]]:
     """Each word's tokens: at least one, and no more than half a window."""
     encoding = tagger.splitter.encode(list(words), is_pretokenized=True, add_special_tokens=False)
-    split: list[list[Subword]] = [[] for _ in words]
+    split: dict[int | None, list[Subword]] = defaultdict(list)
     pieces = zip(encoding.word_ids, encoding.ids, encoding.tokens, encoding.offsets, strict=True)
     for word, token_id, token, (start, end) in pieces:
         # A lone mark of the space before a word is given the offsets of its first character.
         split[word].append(Subword(token_id, start, start if token in ("▁", "Ġ") else end))
     unknown = tagger.tokenizer.unk_token_id
     return [
-        subwords[: tagger.capacity // 2] or [Subword(unknown, 0, len(text))]
-        for text, subwords in zip(words, split, strict=True)
+        split[word][: tagger.capacity // 2] or [Subword(unknown, 0, len(text))]
+        for word, text in enumerate(words)
     ]
 
 

@@ -22,7 +22,7 @@ def test_train_and_explain_as_jobs(session, client, organiser, finish_jobs, tmp_
     assert "3 trained on, 1 held out" in client.get("/kie/models/1").text
     assert "date, total" in client.get("/kie/models/2").text
 
-    form = {"pages": "study-1", "model": "<m>", "levels": "word", "protect": "on"}
+    form = {"pages": "study-1", "model_id": 1, "levels": "word", "protect": "on"}
     assert "at least one method" in client.post("/kie/new", data=form).text
     address = client.post("/kie/new", data=form | {"methods": ["occlusion", "random"]}).location
     assert client.get(address).status_code == 200

@@ -102,6 +102,14 @@ def test_training_leaves_open_what_the_gold_leaves_open():
     assert labels == [[0, 1, 2], [3], [4], [0, 1, 2, 3, 4]]
 
 
+def test_a_field_that_no_page_labels_is_never_predicted():
+    tagger = tagger_of(initializer_range=0.02)
+    tagger.model.classifier.bias.data[1:3] = 0.5
+    examples = [(page_of(), {"total": TRUTH["total"]})]
+    fine_tune(tagger, examples, recipe=Recipe(epochs=40, learning_rate=0.01))
+    assert predict(tagger, page_of())["date"].span == ()
+
+
 def test_unusable_models_are_refused_with_the_cause(tmp_path):
     def refused(cause):
         with pytest.raises(XaiError, match=f"{tmp_path.name}.*{cause}"):

@@ -8,8 +8,10 @@ from xai_core.kie import Gold, Page, Protocol, plausibility
 from xai_core.kie.faithfulness import perturbations
 from xai_core.kie.modalities import interventions
 from xai_core.kie.perturbations import Perturbation, Perturber
+from xai_core.kie.predictions import spans_of
 from xai_core.kie.regions import measure_plausibility
 from xai_core.kie.spans import Prediction
+from xai_core.kie.taggers import Tag
 from xai_core.kie.windows import windows_of
 
 EDGES = st.lists(st.integers(0, 20), min_size=2, max_size=2, unique=True).map(sorted)
@@ -105,3 +107,17 @@ def test_a_prediction_on_a_secondary_span_is_passed_over():
     assert Prediction(((8, 9), (3, 4)), 1).overlap(gold).exact
     assert Prediction(((2, 3), (4,)), 1).overlap(gold) == (1, 2, 2)
     assert Prediction(((2, 3), (4,)), 1, multiple=True).overlap(gold) == (2, 3, 2)
+
+
+@pytest.mark.parametrize(
+    ("labels", "multiple", "expected"),
+    [
+        ("B I O O  I O O O  O O O O  I", False, [(0, 1, 4), (12,)]),
+        ("B B O B", False, [(0, 1), (3,)]),
+        ("B B I O", True, [(0,), (1, 2)]),
+        ("f f O f", True, [(0, 1), (3,)]),
+    ],
+)
+def test_tags_become_spans(labels, multiple, expected):
+    tags = [Tag.parse(f"{label}-f" if label in "BI" else label) for label in labels.split()]
+    assert spans_of(page_of(), tags, "f", multiple=multiple) == expected

@@ -1,0 +1,33 @@
+from playwright.sync_api import expect
+
+from tests.factories.kie import score_table, small_study
+
+
+def test_import_scores_and_walk_the_evidence_by_keyboard(
+    session, organiser, organiser_page, assert_accessible
+):
+    small_study(session, owners=[organiser])
+    page = organiser_page
+    page.get_by_role("link", name="Runs", exact=True).click()
+    for link in ("Field extraction", "Add your model", "Train a model", "Import word scores"):
+        page.get_by_role("link", name=link).click()
+        assert_accessible(page)
+    file = {"name": "scores.csv", "mimeType": "text/csv", "buffer": score_table().encode()}
+    page.get_by_label("Table of scores").set_input_files(file)
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator("#plausibility tbody tr").first).to_contain_text("good 1.000")
+    assert_accessible(page)
+
+    page.get_by_role("link", name="9.50").first.click()
+    expect(page.locator(".best li").first).to_contain_text("9.50")
+    assert_accessible(page)
+    image, mark = (
+        page.locator(each).bounding_box() for each in (".viewport img", "rect.score >> nth=0")
+    )
+    assert abs((mark["x"] - image["x"]) / image["width"] - 90 / 400) < 0.01
+    assert image["height"] > 300
+    with page.expect_navigation():
+        page.keyboard.press("m")
+    expect(page.locator(".best li").first).to_contain_text("Title")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".predictions")).to_contain_text("Wrong")
