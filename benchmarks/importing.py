@@ -1,16 +1,16 @@
 """The time and memory that `blindmark import` takes as the pages grow tenfold.
 
-The pages are generated to FUNSD's measure: greyscale PNGs of 754 x 1000 pixels and about 90 KB,
+The pages are generated to FUNSD's measure: greyscale PNGs of 754 x 1000 pixels and about 85 KB,
 each with 160 words in 50 entities.
 """
 
 import io
 import json
-import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,24 @@ import numpy as np
 from PIL import Image
 
 from annotator.demo.forms import draw_form
+from annotator.drafts.presets import DISPATCH, RECEIPTS, Preset
+from annotator.drafts.spans import draft
+from annotator.home import Home
+from annotator.pages.importing import import_paths
+from annotator.pages.labels import Label
+from annotator.pages.operations import find_collection, pages_of
+from annotator.pages.words import Word
+from assessment.values import value_norm
 from benchmarks.harness import main
 
+_SROIE = Path(__file__).parents[2] / "shared" / "data" / "sroie"
 _FUNSD_SIZE = (754, 1000)
 _A3_AT_600_DPI = (7016, 9921)
+# A process starts with its parent's peak of memory, so a small one stands in between.
+_LAUNCHER = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
 
 
 def _write_pages(folder: Path, count: int) -> None:
@@ -30,7 +44,7 @@ def _write_pages(folder: Path, count: int) -> None:
     image = form.convert("L").resize(_FUNSD_SIZE).point(lambda value: min(value + 25, 255))
     noise = np.random.default_rng(0)
     pixels = np.array(image)
-    pixels[noise.random(pixels.shape) < 0.025] -= 9
+    pixels[noise.random(pixels.shape) < 0.012] -= 9
     folder.mkdir()
     for number in range(count):
         # No two pages are the same, or the second would not be stored.
@@ -49,15 +63,14 @@ def _import(path: Path, home: Path) -> dict[str, Any]:
     """Run the command as a user does, start-up included."""
     command = [sys.executable, "-m", "annotator", "import", str(path), "--home", str(home)]
     command += ["--collection", "pages", "--no-ocr", "--json"]
-    with tempfile.TemporaryFile() as output:
-        started = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
-        _pid, process.returncode, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        output.seek(0)
-        added = json.load(output)["added"]
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return {"pages_added": added, "seconds": seconds, "peak_mb": peak}
+    started = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, "-c", _LAUNCHER, *command], capture_output=True, check=True
+    )
+    seconds = time.perf_counter() - started
+    summary, _newline, peak = done.stdout.strip().rpartition(b"\n")
+    peak_mb = int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
+    return {"pages_added": json.loads(summary)["added"], "seconds": seconds, "peak_mb": peak_mb}
 
 
 def pages(is_quick: bool) -> dict[str, Any]:
@@ -85,5 +98,36 @@ def scan(_is_quick: bool) -> dict[str, Any]:
     return {"a3_at_600_dpi": figures | sizes}
 
 
+def drafts(_is_quick: bool) -> dict[str, Any]:
+    """The share of readable values that each preset drafts exactly, by `value_norm`.
+
+    Both presets were written with these pages in view, so other pages will score lower.
+    """
+    forms = (draw_form(seed, image=False) for seed in range(300))
+    figures = {"dispatch": _accuracy(DISPATCH, ((f.words, f.size[1], f.answers) for f in forms))}
+    if _SROIE.is_dir():
+        with tempfile.TemporaryDirectory() as root, Home(Path(root)) as home, home.session() as db:
+            import_paths(db, [_SROIE], "sroie")
+            receipts = pages_of(db, find_collection(db, "sroie"), words=True)
+            figures["receipts"] = _accuracy(
+                RECEIPTS, ((page.words, page.height, page.labels["SROIE"]) for page in receipts)
+            )
+    return {"draft_accuracy": figures}
+
+
+def _accuracy(
+    preset: Preset, pages: Iterable[tuple[list[Word], int, dict[str, Label]]]
+) -> dict[str, str]:
+    right: dict[str, list[bool]] = {name: [] for name in preset.rules}
+    for words, height, answers in pages:
+        drafted = draft(words, preset.rules, height=height)
+        for name, label in answers.items():
+            if label.status == "ok":
+                spans = label.spans[0], drafted[name].span if name in drafted else []
+                true, found = (value_norm("".join(words[i].text for i in span)) for span in spans)
+                right[name].append(found == true)
+    return {name: f"{sum(marks)}/{len(marks)}" for name, marks in right.items()}
+
+
 if __name__ == "__main__":
-    main({"pages": pages, "scan": scan})
+    main({"pages": pages, "scan": scan, "drafts": drafts})

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from pydantic import ConfigDict, TypeAdapter
 from sqlalchemy.orm import Session
 
-from annotator.errors import USER_ERRORS, UserError
+from annotator.errors import USER_ERRORS, ConflictError, UserError
 from annotator.files import digest
 from annotator.pages import ocr
 from annotator.pages.folders import Skip, gather
@@ -107,6 +107,8 @@ class _Importer:
                     self._add(new)
                 else:
                     self._amend(self.shelf.session.get_one(Page, known_id), new)
+        except ConflictError:
+            raise
         except USER_ERRORS as error:
             self.summary.skips.append(Skip(document.scan.source.name, str(error)))
 

@@ -18,7 +18,8 @@ from annotator.pages.words import Word, hull
 from assessment.language import gettext as _
 
 _SECONDS_A_PAGE = 300
-_OPTIONS = "-c tessedit_create_tsv=1"
+# The default layout analysis takes sparse lines of a form for pictures, and drops them.
+_OPTIONS = "-c tessedit_create_tsv=1 --psm 4"
 _HANGUL = re.compile("[가-힣]")
 
 

@@ -105,10 +105,14 @@ class _Planner:
             file = read_word_file(source, encoding=self.encoding)
             pairs = list(pair(file, index))
         except UnknownFormatError as error:
-            self.plan.unused.append(Skip(source.name, str(error)))
+            # A file that is named after a scan was probably meant to give its words.
+            listed = self.plan.skips if _namesake(source, index) else self.plan.unused
+            listed.append(Skip(source.name, str(error)))
         except USER_ERRORS as error:
             self._skip(source, error)
-            self._spoil(source, index)
+            # The scan must not be stored without the words that were meant for it.
+            if scan := _namesake(source, index):
+                self.spoiled[scan.source] = source.name
         else:
             self._claim(file, pairs)
 
@@ -125,15 +129,6 @@ class _Planner:
                 self.documents[match.scan.source].claims[page].append(claim)
         if lost := pairs.count(None):
             self._skip(file.source, _no_image(file, lost, pairs.index(None)))
-
-    def _spoil(self, source: Source, index: ScanIndex) -> None:
-        """Keep a scan from being stored without the words that were meant for it."""
-        try:
-            match = index.find(source.name)
-        except UserError:
-            return
-        if match:
-            self.spoiled[match.scan.source] = source.name
 
     def finish(self) -> Plan:
         for source, document in self.documents.items():
@@ -169,6 +164,14 @@ class _Planner:
 
     def _skip(self, source: Source, reason: object) -> None:
         self.plan.skips.append(Skip(source.name, str(reason)))
+
+
+def _namesake(source: Source, index: ScanIndex) -> Scan | None:
+    try:
+        match = index.find(source.name)
+    except UserError:
+        return None
+    return match.scan if match else None
 
 
 def _no_image(file: WordFile, lost: int, first: int) -> str:

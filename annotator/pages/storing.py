@@ -11,11 +11,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.database import insert_new
+from annotator.errors import ConflictError
 from annotator.home import home_of
 from annotator.pages.labels import Labels
 from annotator.pages.operations import collection_named, ensure_collection
 from annotator.pages.tables import Collection, Page
 from annotator.pages.words import Word
+from assessment.language import gettext as _
 
 _BATCH_PAGES = 50
 _BATCH_SECONDS = 2
@@ -90,7 +92,15 @@ class Shelf:
         if self._waiting:
             self._collection = self._collection or ensure_collection(self.session, self.name)
             rows = [row | {"collection_id": self._collection.id} for row in self._waiting]
-            self.session.execute(insert_new(self.session, Page), rows)
+            added = self.session.scalars(insert_new(self.session, Page).returning(Page.id), rows)
+            if len(added.all()) < len(rows):
+                self.session.rollback()
+                message = _(
+                    "Another import is adding pages of the same names to %(name)s. When it has "
+                    "ended, run this one again.",
+                    name=self.name,
+                )
+                raise ConflictError(message)
             self._waiting.clear()
         self.session.commit()
         self._flushed_at = time.monotonic()

@@ -173,7 +173,11 @@ def _import_job(job_id: int) -> tuple[Job, dict[str, Any]]:
 
 
 def _start(params: dict[str, Any], stage: str) -> ResponseReturnValue:
+    """Go to the job for these files, which a second click finds already started."""
+    params = params | {"stage": stage}
+    running = db().scalars(select(Job).filter_by(kind=_JOB_KIND, state="running"))
+    job = next((job for job in running if job.params == params), None)
     title = _("Looking through the files") if stage == "preview" else _("Importing pages")
-    job = start_job(db(), _JOB_KIND, title=title, params=params | {"stage": stage}, steps=[{}])
+    job = job or start_job(db(), _JOB_KIND, title=title, params=params, steps=[{}])
     db().commit()
     return redirect(url_for(".show_import", job_id=job.id))

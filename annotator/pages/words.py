@@ -4,6 +4,7 @@ import unicodedata
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from statistics import median
 from typing import NamedTuple
 
@@ -70,8 +71,7 @@ class _Row:
     members: list[int]
 
 
-def _middle(row: _Row) -> float:
-    return row.middle
+_middle = attrgetter("middle")
 
 
 def _join_row(rows: list[_Row], index: int, box: Box, usual: float) -> None:

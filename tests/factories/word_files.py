@@ -189,6 +189,24 @@ SAMPLES = {
         {"x": 60, "y": 10, "width": 10, "height": 120, "rotation": 90, "text": [LINE]}
     ),
     "Tesseract TSV": (_TSV_HEADER + _TSV).replace(" ", "\t"),
+    "Tesseract TSV: pandas": "".join(
+        f"{index},{line}\n".replace(" ", ",")
+        for index, line in zip(["", 0, 1, 2], (_TSV_HEADER + _TSV).splitlines(), strict=True)
+    ),
+    "Azure: OCR": {
+        "regions": [
+            {
+                "lines": [
+                    {
+                        "words": [
+                            {"text": t, "boundingBox": ",".join(map(str, xywh(b)))}
+                            for t, b in WORDS
+                        ]
+                    }
+                ]
+            }
+        ]
+    },
     "Tesseract TSV: no header": _TSV.replace(" ", "\t"),
     "hOCR": hocr(
         each("<span class='ocrx_word' title='x_wconf 9; bbox {box}'><em>{text}</em></span>")

@@ -2,7 +2,15 @@
 
 from typing import Any
 
-from annotator.pages.readers.sheet import DPI, ServiceError, Sheet, page_size, points, polygon
+from annotator.pages.readers.sheet import (
+    DPI,
+    ServiceError,
+    Sheet,
+    page_size,
+    points,
+    polygon,
+    rectangle,
+)
 from annotator.pages.words import Box
 
 
@@ -13,6 +21,8 @@ def read(data: Any) -> list[Sheet]:
         result = data["readResult"]
         lines = [line for block in result.get("blocks", ()) for line in block["lines"]]
         pages = result.get("pages") or [{**data["metadata"], "lines": lines}]
+    elif "regions" in data:
+        pages = [{"lines": [line for region in data["regions"] for line in region["lines"]]}]
     else:
         result = data.get("analyzeResult") or data.get("analyze_result") or data
         pages = _first(result, "pages", "readResults", "read_results", "recognitionResults")
@@ -39,6 +49,8 @@ def _sheet(page: Any) -> Sheet:
 
 
 def _box(outline: Any) -> Box:
+    if isinstance(outline, str):
+        return rectangle(*outline.split(","))
     if isinstance(outline[0], dict):
         return points((corner["x"], corner["y"]) for corner in outline)
     return polygon(outline)

@@ -50,8 +50,8 @@ _JSON: list[tuple[str, Reader, list[set[str]]]] = [
     ("Google Vision", vision.read, [{"responses"}, {"textAnnotations"}, {"fullTextAnnotation"}]),
     ("Google Vision", vision.read, [{"text_annotations"}, {"full_text_annotation"}]),
     ("Azure", azure.read, [{"analyzeResult"}, {"analyze_result"}, {"status", "createdDateTime"}]),
-    ("Azure", azure.read, [{"readResult"}, {"readResults"}, {"recognitionResults"}]),
-    ("Azure", azure.read, [{"pages.pageNumber"}, {"pages.page_number"}]),
+    ("Azure", azure.read, [{"readResult"}, {"readResults"}, {"regions.lines"}]),
+    ("Azure", azure.read, [{"pages.pageNumber"}, {"pages.page_number"}, {"recognitionResults"}]),
     ("XFUND", funsd.read_xfund, [{"documents.document"}]),
     ("PaddleOCR", paddle.read_result, [{"rec_texts"}, {"res.rec_texts"}]),
     ("Label Studio", label_studio.read, [{"data", "annotations"}, {"data", "predictions"}]),
@@ -170,7 +170,7 @@ def _parse_json(text: str, name: str) -> Any:
             values.append(value)
     except json.JSONDecodeError as error:
         message = _(
-            "%(name)s is not valid JSON at line %(line)d: %(cause)s. Was it cut short?",
+            "%(name)s is not valid JSON at line %(line)d: %(cause)s.",
             name=name,
             line=error.lineno,
             cause=error.msg,
@@ -186,7 +186,7 @@ def _recognise_markup(text: str, name: str) -> tuple[str, Reader, Any]:
     # The text is already decoded, so the encoding that it declares no longer applies.
     data = _DECLARATION.sub("", text).encode()
     if _HOCR.search(text):
-        if not re.search(r"</(html|body|div)>\s*\Z", text[-200:], re.IGNORECASE):
+        if not re.search(r"</(html|body)>|</div>\s*\Z", text[-2000:], re.IGNORECASE):
             raise UserError(_("%(name)s is hOCR, but it is cut short.", name=name))
         # XHTML may close its title as <title/>, which in HTML would swallow the page.
         parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)

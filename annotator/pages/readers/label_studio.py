@@ -40,6 +40,9 @@ def _sheet(task: Any) -> Sheet:
                 sheet.has_text = True
             elif is_first and names and not is_transcribed:
                 sheet.add(names[0], box)
+    if not sheet.regions and sheet.scale is None:
+        # A task that nobody has worked on needs no image to be understood.
+        sheet.size, sheet.scale = None, 1
     return sheet
 
 

@@ -50,7 +50,7 @@ class Sheet:
     def add(self, text: str, box: Box, source_id: int | str | None = None) -> None:
         occurrence = 0
         if source_id is not None:
-            source_id = source_id if isinstance(source_id, int) else clean(source_id)
+            source_id = clean(source_id) if isinstance(source_id, str) else int(source_id)
             occurrence = self._ids[source_id]
             self._ids[source_id] += 1
         self._append(Word(clean(text), box, source_id, occurrence))
@@ -82,15 +82,21 @@ class Sheet:
         fields.setdefault(clean(name), Label()).spans.append(list(span))
 
 
-def clean(text: str) -> str:
+def check_length(text: str) -> None:
+    """Refuse a text that is longer than a full page's, before memory is spent on it."""
     if len(text) > _LETTERS_A_WORD * limits.PAGE_WORDS:
         raise WordLimitError
+
+
+def clean(text: str) -> str:
+    check_length(text)
     return " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text)).split())
 
 
 def numbers(values: Iterable[float | str]) -> list[float]:
     found = list(map(float, values))
-    if not math.isfinite(sum(found)) or max(map(abs, found)) > 1e9:
+    # Also false for NaN.
+    if not math.hypot(*found) < 1e9:
         raise ValueError(found)
     return found
 

@@ -1,37 +1,36 @@
 """SROIE: a file of lines (four corners, then the text) and a file of key strings."""
 
-import csv
 import re
 from typing import Any
 
+from annotator.pages.readers.cells import split_cells
 from annotator.pages.readers.sheet import LineError, Sheet, clean, polygon
 
 KEYS = {"company", "date", "address", "total"}
 
-# The text is not quoted and may hold commas, so only the first eight separators count.
-_NUMBER = r'"?\s*(-?\d+(?:\.\d+)?)\s*"?'
-LINE = re.compile(rf"{_NUMBER}([,;\t]){rf'{_NUMBER}.' * 6}{_NUMBER}(?:\2(.*))?$")
+_NUMBER = r'"? *-?\d[\d.eE+]* *"?'
+LINE = re.compile(rf"{_NUMBER}([,;\t])(?:{_NUMBER}\1){{6}}{_NUMBER}(?:\1|$)")
 
 
 def read_lines(text: str) -> list[Sheet]:
     rows = []
     for number, line in enumerate(text.split("\n"), start=1):
         if found := LINE.match(line):
-            rows.append(found.groups(""))
+            rows.append(split_cells(line, found.group(1)))
         elif line.strip(' ,;\t"'):
             raise LineError(number)
     sheet = Sheet()
-    for row, value in zip(rows, _texts([row[-1] for row in rows], rows[0][1]), strict=True):
-        sheet.add_line(value, polygon([row[0], *row[2:9]]))
+    for row in _without_padding(rows):
+        # The text is not quoted, so each comma in it has made another cell.
+        sheet.add_line(",".join(row[8:]), polygon(row[:8]))
     return [sheet]
 
 
-def _texts(texts: list[str], separator: str) -> list[str]:
-    """Undo the quotes and the empty cells that a spreadsheet adds on saving."""
-    texts = [clean(text) for text in texts]
-    cells = [next(csv.reader([text], delimiter=separator)) or [""] for text in texts]
-    was_saved = len(cells) > 1 and len({len(row) for row in cells}) == 1
-    return [separator.join(row).rstrip(separator) for row in cells] if was_saved else texts
+def _without_padding(rows: list[list[str]]) -> list[list[str]]:
+    """A spreadsheet fills every row to one length, and some programs end each with a comma."""
+    if len(rows) > 1 and len(set(map(len, rows))) == 1:
+        return [[cell for cell in row if cell] for row in rows]
+    return [row[:-1] for row in rows] if len(rows) > 1 and not any(r[-1] for r in rows) else rows
 
 
 def read_keys(data: Any) -> list[Sheet]:

@@ -32,7 +32,7 @@ def text_of(sample):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_each_format_is_known_by_its_content_however_it_is_saved(read, name):
     text = text_of(SAMPLES[name])
-    saved = [text.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp949")]
+    saved = [text.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16")]
     for content in [
         *saved,
         text.replace("\n", "\r\n") + "\r\n",
@@ -47,6 +47,8 @@ def test_each_format_is_known_by_its_content_however_it_is_saved(read, name):
     "content",
     [
         '0,0,90,0,90,9,0,9,NO 7, "A" ST\n0,9,10,9,10,19,0,19,x',
+        '0\t0\t90\t0\t90\t9\t0\t9\tNO 7\t" ""A"" ST"\n0\t9\t10\t9\t10\t19\t0\t19\tx',
+        '0,0,90,0,90,9,0,9,NO 7, "A" ST,\n0,9,10,9,10,19,0,19,x,',
         '0,0,90,0,90,9,0,9,NO 7," ""A"" ST"\n0,9,10,9,10,19,0,19,x,\n,,,,,,,,,',
         '"0";"0";"90";"0";"90";"9";"0";"9";"NO 7, ""A"" ST"\n'
         '"0";"9";"10";"9";"10";"19";"0";"19";"x"',
@@ -54,6 +56,19 @@ def test_each_format_is_known_by_its_content_however_it_is_saved(read, name):
 )
 def test_sroie_text_keeps_its_commas_and_quotes(read, content):
     assert [word.text for word in read(content)[0].words] == ["NO", "7,", '"A"', "ST", "x"]
+
+
+def test_a_label_studio_task_with_no_work_is_an_empty_page(tmp_path):
+    tasks = [*SAMPLES["Label Studio"], {"data": {"ocr": "next.png"}, "annotations": []}]
+    assert [len(page.words) for page in inspect(write(tmp_path / "x", tasks))] == [2, 0]
+
+
+@pytest.mark.parametrize("options", [{}, {"encoding": "cp949"}])
+def test_a_korean_windows_file(read, options):
+    [page] = read(
+        json.dumps(funsd("제목 건축 허가 통보"), ensure_ascii=False).encode("cp949"), **options
+    )
+    assert [word.text for word in page.words] == ["제목", "건축", "허가", "통보"]
 
 
 def test_repeated_ids_are_counted_in_file_order(read):

@@ -6,6 +6,7 @@ import pytest
 from annotator.pages import uploads
 from annotator.pages.images import read_image
 from annotator.pages.operations import holdings, pages_of
+from tests.factories.annotation import annotation_study
 from tests.factories.pages import image_bytes, small_collection
 
 TOKEN = "a" * 32
@@ -27,6 +28,7 @@ def test_nothing_is_stored_until_the_preview_is_confirmed(client, session, home,
     assert read_image(client.get(f"{preview}/pictures/0").data).size == (400, 200)
     assert (holdings(session), home.files.names()) == ([], [])
     summary = client.post(preview).location
+    assert client.post(preview).location == summary
     finish_jobs()
     assert "Open the collection" in client.get(summary).text
     assert [(held.collection.name, held.pages) for held in holdings(session)] == [("공문", 1)]
@@ -81,3 +83,12 @@ def test_a_page_shows_its_words_and_can_be_deleted(client, session):
     assert client.get(address).status_code == 404
     client.post(f"/pages/collections/{collection.id}/delete")
     assert holdings(session) == []
+
+
+def test_pages_that_a_study_uses_cannot_be_deleted(client, session):
+    annotation_study(session)
+    [held] = holdings(session)
+    for address in f"collections/{held.collection.id}", pages_of(session, held.collection)[0].id:
+        shown = client.post(f"/pages/{address}/delete", follow_redirects=True).text
+        assert "is used by a study or a run" in shown
+    assert holdings(session) == [held]
