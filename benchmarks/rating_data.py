@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from itertools import product
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ from sqlalchemy.orm import Session
 from annotator.accounts.operations import all_organisers
 from annotator.home import home_of
 from annotator.pages.tables import Collection, Page
-from annotator.runs.operations import create_run, store_page
-from annotator.runs.tables import Explanation, Run
+from annotator.runs.operations import count_explanations, create_run, store_page
+from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation.page_maps import PREDICTION, PageMaps
 from annotator.segmentation.settings import Scoring
 from annotator.studies.operations import create_study, open_study
@@ -76,12 +76,21 @@ def _png(pixels: Labels) -> bytes:
 
 
 def multiply(session: Session, run: Run, size: int) -> None:
-    """List the run's maps again under further methods, until it has `size` explanations."""
+    """Add copies of the run's pages, which share their files, until it has `size` explanations."""
     columns = [column for column in Explanation.__table__.columns if not column.primary_key]
-    rows = session.execute(select(*columns).where(Explanation.run_id == run.id)).mappings().all()
-    for copy in range(size // len(rows)):
-        renamed = [{**row, "method": f"{row['method']} {copy}"} for row in rows]
-        session.connection().execute(insert(Explanation), renamed)
+    originals = session.scalars(select(RunPage).filter_by(run_id=run.id)).all()
+    each = count_explanations(session, run) // len(originals)
+    for number, original in zip(range(len(originals), -(-size // each)), cycle(originals)):
+        page = session.get_one(Page, original.page_id)
+        copy = Page(collection=run.collection, name=f"copy-{number}", image=page.image)
+        copy.width, copy.height, copy.mask = page.width, page.height, page.mask
+        session.add(copy)
+        session.flush()
+        session.add(RunPage(run_id=run.id, page_id=copy.id, file=original.file, summary={}))
+        session.flush()
+        rows = session.execute(select(*columns).filter_by(run_id=run.id, page_id=page.id))
+        moved = [{**row, "page_id": copy.id} for row in rows.mappings()]
+        session.connection().execute(insert(Explanation), moved)
     session.commit()
 
 

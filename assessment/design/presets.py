@@ -105,6 +105,7 @@ CONSENT = N_(
 BACKGROUND = (
     Question(
         name="group",
+        about_explanation=False,
         prompt=N_("Which describes you best?"),
         level="nominal",
         choices=(
@@ -115,6 +116,7 @@ BACKGROUND = (
     ),
     Question(
         name="experience",
+        about_explanation=False,
         prompt=N_("For how long have you worked with such documents?"),
         choices=(
             Choice(value="none", label=N_("Not at all")),

@@ -1,0 +1,180 @@
+import lxml.html
+import pytest
+from sqlalchemy import func, select, update
+from werkzeug.datastructures import MultiDict
+
+from annotator.errors import USER_ERRORS, ConflictError
+from annotator.pages.tables import Page
+from annotator.rating.designs import Design, design_of
+from annotator.rating.drawing import first_order
+from annotator.rating.tables import Item, Judgment, Sample
+from annotator.runs.operations import delete_run
+from annotator.runs.tables import Explanation
+from annotator.studies.operations import create_study, delete_study, open_study
+from annotator.studies.tables import Study
+from tests.factories.rating import (
+    FEW,
+    NO_CONTROLS,
+    ClientRater,
+    field_run,
+    opened_study,
+    small_map_run,
+)
+
+STUDY_FILE = """
+kind = "rating"
+title = "Two methods"
+seed = 7
+participants = 2
+runs = "maps"
+methods = ["LRP"]
+items = 4
+
+[protocol]
+preset = "heatmap"
+
+[[protocol.questions]]
+name = "clarity"
+prompt = "Is <b>100%</b> of it clear?"
+choices = [1, 2, 3]
+"""
+
+
+def form_of(response, **changes):
+    """What a browser would send from the page's main form."""
+    form = MultiDict(lxml.html.fromstring(response.text).forms[-1].form_values())
+    for name, value in changes.items():
+        form.setlist(name, value if isinstance(value, list) else [value])
+    return form
+
+
+def sampled(session, *columns):
+    return session.execute(select(*columns).select_from(Item).join(Explanation)).all()
+
+
+def test_a_study_file_makes_a_study_with_an_added_question(session, blindmark, join, tmp_path):
+    small_map_run(session)
+    (tmp_path / "study.toml").write_text(STUDY_FILE)
+    link = blindmark("study", "create", tmp_path / "study.toml", "--open").output.split("/join/")[1]
+    assert set(sampled(session, Explanation.method)) == {("lrp",)}
+    rater = ClientRater(join(link[:32]), session.scalar(select(Study)))
+    assert "Is &lt;b&gt;100%&lt;/b&gt; of it clear?" in rater.client.get(rater.address).text
+    assert rater.send(rater.submission({"score": "✓", "clarity": "2"}))["done"] == 1
+    status = blindmark("rating", "status", "Two methods").output
+    assert "open, blind" in status
+    assert "asks for 19 items with its controls, and the runs can give 16" in status
+
+
+@pytest.mark.parametrize(("make", "preset"), [(small_map_run, "heatmap"), (field_run, "rubric")])
+def test_the_untouched_form_gives_the_preset_and_editing_keeps_it(session, client, make, preset):
+    run = make(session)
+    address = f"/studies/new/rating?run={run.name}"
+    assert client.post(address, data=form_of(client.get(address), title="T")).status_code == 302
+    study = session.scalar(select(Study))
+    made = design_of(study)
+    levels = {"methods": made.methods, "layers": made.layers, "targets": made.targets}
+    assert made == Design(runs=[run.name], protocol=preset, **levels)
+
+    address = f"/studies/{study.id}/rating/design"
+    client.post(address, data=form_of(client.get(address), items="5"))
+    session.refresh(study)
+    assert design_of(study) == made.model_copy(update={"items": 5})
+    client.post(f"/studies/{study.id}/open")
+    assert client.get(address).status_code == 409
+
+
+def test_the_form_writes_a_protocol_of_ones_own_and_keeps_a_refused_one(session, client):
+    small_map_run(session)
+    address = "/studies/new/rating?run=maps"
+    own = {
+        "protocol.questions.0.remove": "on",
+        "protocol.questions.1.prompt": "Is it sharp?",
+        "protocol.questions.1.choices.0.value": "blurred",
+        "exclusions.max_failed_checks": "0",
+    }
+    refused = client.post(address, data=form_of(client.get(address), title="Own", **own))
+    assert refused.status_code == 400
+    assert "at least 2" in refused.text
+    client.post(address, data=form_of(refused, **{"protocol.questions.1.choices.3.value": "sharp"}))
+    design = design_of(session.scalar(select(Study)))
+    [question] = design.protocol.questions
+    assert (question.prompt, question.values) == ("Is it sharp?", ["blurred", "sharp"])
+    assert design.exclusions.max_failed_checks == 0
+
+
+@pytest.mark.parametrize(
+    ("design", "message"),
+    [
+        ({"runs": ["lost"]}, "no run “lost”"),
+        ({"runs": ["maps", "fields"]}, "either maps or field explanations"),
+        ({"methods": ["rise"]}, "methods: the runs have no “rise”. They have: gradcam, lrp"),
+        ({"paired": True, "raters_per_item": 2}, "at least 4 raters"),
+        ({"itemz": 3}, "itemz: there is no such setting"),
+        (
+            {"protocol": {"preset": "rubric", "region": "truth"}, "without_explanation": True},
+            "outline the predicted region",
+        ),
+    ],
+)
+def test_an_impossible_design_is_refused(session, design, message):
+    small_map_run(session, pages=1)
+    field_run(session, pages=1)
+    design = {"runs": ["maps"], "protocol": "heatmap"} | design
+    with pytest.raises(USER_ERRORS, match=message):
+        create_study(session, kind="rating", title="T", design=design)
+
+
+def test_flagged_maps_and_the_random_method_stay_out(session):
+    run = small_map_run(session, methods=("gradcam", "lrp", "random"))
+    session.execute(update(Explanation).filter_by(target="gloss").values(ratable=False))
+    opened_study(session, run, once_per_prediction=False, items=500)
+    drawn = sampled(session, Explanation.method, Explanation.target)
+    assert len(drawn) == 4 * 3 * 2 * 2
+    assert not {"random", "gloss"} & {level for row in drawn for level in row}
+
+
+def test_several_runs_are_balanced_and_a_page_that_they_share_counts_once(session):
+    runs = [small_map_run(session, name).name for name in ("first", "second")]
+    design = {"runs": runs, "protocol": "heatmap", "items": 99, **NO_CONTROLS}
+    open_study(session, study := create_study(session, kind="rating", title="T", design=design))
+    assert dict(session.get(Sample, study.id).balance["run"]) == {"first": 8, "second": 8}
+
+
+def test_no_item_is_outlined_unless_all_can_be(session):
+    run = small_map_run(session)
+    session.execute(update(Page).filter_by(name="maps-2").values(mask=None))
+    study, _tokens = opened_study(session, run, **FEW)
+    assert "No region is outlined" in session.get(Sample, study.id).notes[-1]
+    assert all("none" in look for look in session.scalars(select(Item.look)))
+
+
+def test_the_preview_shows_the_sample_that_opening_freezes_and_stores_nothing(
+    session, client, organiser
+):
+    design = {"runs": [small_map_run(session).name], "protocol": "heatmap", **FEW}
+    study = create_study(session, kind="rating", title="T", design=design, owners=[organiser])
+    session.commit()
+    address = f"/studies/{study.id}/rating"
+    assert "about 3 min" in client.get(address).text
+    drafted = first_order(session, study, 99)
+    items = client.post(f"{address}/preview/answers", json={}).json["items"]
+    assert len({item["token"] for item in items}) == 11
+    assert client.get(f"{address}/preview/{items[0]['token']}/positive").mimetype == "image/png"
+    assert client.get(f"{address}/preview/forged/positive").status_code == 404
+    open_study(session, study)
+    assert first_order(session, study, 99) == drafted
+    assert session.scalar(select(func.count()).select_from(Judgment)) == 0
+
+
+def test_a_draft_outlives_its_run_but_an_open_study_keeps_it(session, client, organiser):
+    run = small_map_run(session)
+    design = {"runs": [run.name], "protocol": "heatmap"}
+    draft = create_study(session, kind="rating", title="T", design=design, owners=[organiser])
+    study, _tokens = opened_study(session, run)
+    with pytest.raises(ConflictError, match="A study uses"):
+        delete_run(session, run)
+    session.rollback()
+    delete_study(session, study)
+    delete_run(session, run)
+    session.commit()
+    assert "There is no run “maps”" in client.get(f"/studies/{draft.id}/rating").text

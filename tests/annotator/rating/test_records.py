@@ -1,0 +1,170 @@
+import json
+import re
+from collections import Counter
+
+import krippendorff
+import pytest
+from sqlalchemy import select
+
+from annotator.audit.log import latest_events
+from annotator.demo.raters import build_heatmap_study, build_rubric_study
+from annotator.rating import progress
+from annotator.rating.records import scale_of, study_records
+from annotator.rating.tables import Assignment, Item
+from assessment.design.protocols import Question
+from tests.factories.rating import FEW, ClientRater, field_run, opened_study, small_map_run
+
+SCALE = ["×", "✓", "✓✓"]
+
+
+def item_of(session, sent):
+    query = select(Item, Assignment.repeat).join(Assignment)
+    return session.execute(query.where(Assignment.token == sent["token"])).one()
+
+
+def test_the_overviews_alpha_is_krippendorffs_on_main_items_only(session, client, join):
+    study, tokens = opened_study(session, small_map_run(session), **FEW)
+
+    def code(group, number):
+        return (group + (group == number)) % 3
+
+    for number, token in enumerate(tokens):
+
+        def answer(sent, number=number):
+            item, repeat = item_of(session, sent)
+            counts = item.role == "main" and not repeat
+            return {"score": SCALE[code(item.group, number) if counts else number]}
+
+        ClientRater(join(token), study).finish(answer)
+    table = [[code(group, number) for group in range(6)] for number in range(3)]
+    expected = f"{krippendorff.alpha(table, level_of_measurement='ordinal'):.3f}"
+    page = client.get(f"/studies/{study.id}/rating").text
+    assert expected in page
+    assert "3 / 3" in page
+    assert expected in client.get(f"/studies/{study.id}/report").text
+    roles = Counter(rating.role for rating in study_records(session, study).ratings)
+    assert roles == {"main": 18, "repeat": 6, "practice": 3, "check": 3, "decoy": 3}
+    practice = client.get(f"/studies/{study.id}/rating/practice").text
+    assert re.findall(r"<td>(P\d)</td>", practice) == ["P1", "P2", "P3"]
+
+
+def test_a_large_studys_overview_rests_on_some_of_its_items(session, monkeypatch):
+    study = build_heatmap_study(session, small_map_run(session, pages=10))
+    monkeypatch.setattr(progress, "_GLANCE", 40)
+    [(_question, alpha)] = progress.glance_at(
+        session, study, progress.progress_of(session, study)
+    ).alphas
+    assert alpha.n == 8
+
+
+def test_the_last_revision_stands_with_all_of_its_time(session, join):
+    study, tokens = opened_study(session, small_map_run(session), **FEW)
+    rater = ClientRater(join(tokens[0]), study)
+    rater.send(rater.submission({"score": "×"}, seconds=3))
+    rater.send(rater.submission({"score": "✓"}, 0, seconds=1.5))
+    [rating] = study_records(session, study).ratings
+    assert (rating.rater, rating.group, rating.value, rating.seconds) == (
+        "P1",
+        "researcher",
+        "✓",
+        4.5,
+    )
+
+
+def test_not_asked_skipped_and_not_applicable_stay_apart(session, join):
+    design = {"without_explanation": True, "items": 4, "practice": 0, "checks": 0, "decoys": 0}
+    study, tokens = opened_study(session, field_run(session), repeats=0, **design)
+    rater = ClientRater(join(tokens[0]), study)
+    full = {"verdict": "right", "several": "no", "verifiability": "4"}
+    skipped = next(item["token"] for item in rater.items.values() if item["explained"])
+
+    def answer(item):
+        return (
+            {} if item["token"] == skipped else full if item["explained"] else {"verdict": "wrong"}
+        )
+
+    rater.finish(answer)
+    ratings = study_records(session, study).ratings
+    assert Counter((r.explained, r.question, r.value) for r in ratings) == {
+        (True, "verdict", "right"): 1,
+        (True, "several", "no"): 1,
+        (True, "consistency", None): 1,
+        (True, "verifiability", "4"): 1,
+        (False, "verdict", "wrong"): 2,
+    }
+    for rating in ratings:
+        assert bool(rating.method) == bool(rating.metrics) == rating.explained
+        truth = "right" if rating.correct else "wrong"
+        assert rating.expected == (truth if rating.question == "verdict" else None)
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        (None, None),
+        ("check", "failed more than 0 of the attention checks"),
+        ("skipped check", "failed more than 0 of the attention checks"),
+        ("repeat", "gave the same answer on under 100% of the repeats"),
+        ("haste", "took a median of under 1 s an item"),
+        ("skipped main", "finished under 80% of the items"),
+    ],
+)
+def test_each_exclusion_rule_catches_its_own_fault(session, join, fault, reason):
+    rules = {"max_failed_checks": 0, "min_repeat_agreement": 1}
+    rules |= {"min_median_seconds": 1, "min_completed": 0.8}
+    study, tokens = opened_study(session, small_map_run(session), exclusions=rules, **FEW)
+
+    def answer(sent):
+        item, repeat = item_of(session, sent)
+        role = "repeat" if repeat else item.role
+        right = SCALE.index(item.expected or "✓")
+        return {} if fault == f"skipped {role}" else {"score": SCALE[right - (fault == role)]}
+
+    ClientRater(join(tokens[0]), study).finish(answer, seconds=0.5 if fault == "haste" else 2)
+    assert study_records(session, study).excluded == ({"P1": reason} if fault else {})
+
+
+def test_results_by_method_need_an_unblinding_which_is_logged_and_reported(
+    session, client, organiser, blindmark
+):
+    run = small_map_run(session, pages=10, methods=("zqfirst", "zqsecond"))
+    study = build_heatmap_study(session, run, [organiser])
+    session.commit()
+    report = f"/studies/{study.id}/report"
+    assert "zqfirst" not in client.get(report).text
+    assert client.post(f"/studies/{study.id}/rating/unblind").status_code == 302
+    assert "zqfirst" in client.get(report).text
+    assert "was unblinded on" in client.get(report).text
+    assert ("organiser", "unblinded") in [(e.actor, e.action) for e in latest_events(session)]
+    assert "still blind" in blindmark("rating", "unblind", study.id, "--yes", fails=True).output
+
+
+def test_the_demos_rubric_study_is_simulated_counterbalanced_and_can_be_unblinded(
+    session, blindmark
+):
+    study = build_rubric_study(session, field_run(session, pages=20))
+    session.commit()
+    records = study_records(session, study)
+    assert {rating.rater for rating in records.ratings} == records.facts.simulated
+    verdicts = [r for r in records.ratings if (r.role, r.question) == ("main", "verdict")]
+    assert set(Counter(r.item for r in verdicts).values()) == {3}
+    assert set(Counter((r.rater, r.page, r.target) for r in verdicts).values()) == {1}
+    assert records.blind
+    assert records.facts.versions == {}
+    blindmark("rating", "unblind", study.title, "--yes")
+    status = json.loads(blindmark("rating", "status", study.id, "--json").output)
+    assert not status["blind"]
+    assert [rater["done"] for rater in status["raters"]] == [38] * 6
+
+
+@pytest.mark.parametrize(
+    ("choices", "labels", "scores"),
+    [
+        (["low", "high"], ("low", "high"), (1, 2)),
+        ([10, 5, 0], ("0", "5", "10"), (0, 5, 10)),
+        ([{"value": "a", "score": 1}, {"value": "b", "score": 0}], ("b", "a"), (0, 1)),
+    ],
+)
+def test_a_scale_is_reported_from_low_to_high(choices, labels, scores):
+    scale = scale_of(Question(name="q", prompt="?", choices=choices))
+    assert (scale.labels, scale.scores) == (labels, scores)

@@ -1,0 +1,97 @@
+"""Records every byte that raters' browsers receive through a whole study."""
+
+import json
+import re
+
+import pytest
+from sqlalchemy import select, update
+
+from annotator.pages.tables import Page
+from annotator.rating.tables import Assignment, Item
+from annotator.runs.tables import Explanation, RunPage
+from tests.factories.rating import FEW, field_run, opened_study, small_map_run
+
+METHODS = ("zqmethoda", "zqmethodb")
+KEYS = {"position", "token", "revision", "answers", "explained", "target", "width", "height"}
+KEYS |= {"value", "span", "words"}
+ROLES = re.compile(rb"decoy|repeat|expected|correct|numeral|\"role\"|\"check\"|\"main\"")
+
+
+def planted_study(session, kind):
+    """Every name that a rater must not learn starts with "zq"."""
+    if kind == "maps":
+        run = small_map_run(session, "zqrun", methods=METHODS, layers=("zqlayera", "zqlayerb"))
+    else:
+        run = field_run(session, "zqrun", methods=METHODS)
+    session.execute(update(Explanation).values(scores={"zqmetric": 0.918273}))
+    design = FEW | {"paired": True, "without_explanation": kind == "fields", "background": []}
+    return opened_study(session, run, title="zqtitle", **design)
+
+
+def rate_everything(page, token):
+    received = []
+    page.on("requestfinished", lambda request: received.append(request))
+    bodies = {}
+
+    def keep_bodies():
+        page.wait_for_load_state("networkidle")
+        for request in received[len(bodies) :]:
+            response = request.response()
+            bodies[request] = b"" if 300 <= response.status < 400 else response.body()
+
+    page.goto(f"/join/{token}")
+    for button in ("Start", "I agree"):
+        keep_bodies()
+        page.get_by_role("button", name=button).click()
+    while page.wait_for_selector(
+        "[data-state=ready], [data-state=practised], [data-state=finished]"
+    ):
+        state = page.locator("#work").get_attribute("data-state")
+        if state == "finished":
+            break
+        page.keyboard.press("2" if state == "ready" else "Enter")
+    page.wait_for_selector("#completion")
+    keep_bodies()
+    return [(request.url, request.response().all_headers(), bodies[request]) for request in bodies]
+
+
+@pytest.mark.parametrize("kind", ["maps", "fields"])
+def test_a_raters_browser_learns_nothing_but_tokens_and_pixels(session, new_page, kind):
+    _study, tokens = planted_study(session, kind)
+    traffic = rate_everything(new_page(), tokens[0])
+
+    files = session.execute(select(Page.image, Page.mask, Page.name, RunPage.file).join(RunPage))
+    secrets = {name.partition(".")[0][:16] for row in files for name in row if name}
+    secrets |= {
+        "zqmethod",
+        "zqlayer",
+        "zqrun",
+        "zqtitle",
+        "zqmetric",
+        "0.918273",
+        "0.987654",
+        "d" * 12,
+    }
+    for url, headers, body in traffic:
+        everything = f"{url} {headers}".encode() + body
+        assert not [secret for secret in secrets if secret.encode() in everything], url
+
+    # Controls are sent exactly as main items are: the same keys, headers and kinds of address.
+    replies = [body for url, _headers, body in traffic if url.endswith("/answers")]
+    assert not any(map(ROLES.search, replies))
+    items = [item for reply in replies for item in json.loads(reply)["items"]]
+    assert len(items) == len({item["token"] for item in items}) == 11
+    assert all(item.keys() == KEYS for item in items)
+    images = [(url, headers) for url, headers, _body in traffic if re.search(r"/rate/.*/.*/", url)]
+    parts = ("page", "positive", "negative", "outline") if kind == "maps" else ("page",)
+    assert {url.split("/", 5)[-1] for url, _headers in images} == {
+        f"{item['token']}/{part}" for item in items for part in parts
+    }
+    varying = {"content-length", "content-type", "date"}
+    [fixed] = {frozenset((k, v) for k, v in h.items() if k not in varying) for _url, h in images}
+    assert not {"etag", "last-modified", "content-disposition"} & dict(fixed).keys()
+    roles = session.execute(select(Item.role, Assignment.repeat).join(Assignment)).all()
+    assert set(roles) == {
+        ("main", True),
+        *((role, False) for role in ("main", "practice", "check", "decoy")),
+    }
