@@ -53,7 +53,7 @@ def test_words_by_box_without_a_prediction_are_measured_but_never_rated(imported
     ("old", "new", "cause"),
     [
         (",text,", ",token,", "name each word"),
-        ("total,good", "total.,good", "“total.” is not among the study's fields"),
+        ("total,good", "totl,good", "“totl” is not among the study's fields"),
         ("page-3", "page-9", "line 26: the collection has no page “page-9”"),
         ("good,1,Page", "good,2,Page", "line 3: word 2 of this page is not “Page”"),
         ("good,1,Page", "good,-5,Page", "word -5"),

@@ -4,10 +4,17 @@ import pytest
 from scipy import stats
 from sklearn.metrics import precision_recall_fscore_support
 
+from annotator.annotation.answers import FieldAnswer, Span
 from annotator.kie.comparisons import contrasts, divergence_table
+from annotator.kie.examples import library_page, truth_of
 from annotator.kie.extraction import extraction_table
-from annotator.kie.outcomes import outcome
-from annotator.kie.results import over_seeds
+from annotator.kie.outcomes import outcome, page_result
+from annotator.kie.results import over_seeds, tables_of
+from annotator.pages.operations import pages_of
+from annotator.runs.operations import create_run, store_page
+from tests.factories.pages import small_collection
+from tests.xai_core.kie.tiny import tagger_of
+from xai_core.kie import Protocol, evaluate
 from xai_core.kie.pages import Gold
 from xai_core.kie.spans import Prediction
 
@@ -74,3 +81,21 @@ def test_the_papers_two_divergent_cases_are_found():
         ("a", "plausible_only"),
         ("b", "faithful_only"),
     ]
+
+
+def test_rationales_and_skipped_spans_reach_the_tables(home, session):
+    collection = small_collection(session, count=1)
+    (stored,) = pages_of(session, collection)
+    answer = {
+        "date": FieldAnswer(status="ok", spans=[Span(words=[0, 5])]),
+        "total": FieldAnswer(status="ok", spans=[Span(words=[5])], evidence=[4]),
+    }
+    page, truth = library_page(stored), truth_of(answer)
+    protocol, on_the_colon = Protocol(methods=["position_prior"]), {"total": [187, 250]}
+    tagger = tagger_of(max_position_embeddings=12)
+    results = evaluate(tagger, page, truth, protocol=protocol, places=on_the_colon)
+    run = create_run(session, name="r", kind="kie", collection=collection, model=None, settings={})
+    store_page(session, run.id, stored.id, page_result(home, page, truth, {1: results}))
+    tables = {table.key: table.rows[0] for table in tables_of(session, run)}
+    assert (tables["rationales"]["hit@1"].mean, tables["plausibility"]["hit@1"].mean) == (1, 0)
+    assert tables["skipped"] == {"field": "date", "reason": "no_window", "n": 1}
