@@ -96,7 +96,7 @@ class Alignment:
         x, y = part.metrics[metric][order], part.human[order]
 
         def coefficient(keep: Mask) -> float:
-            if keep.sum() < 2 or not np.ptp(x[keep]) or not np.ptp(y[keep]):
+            if keep.sum() < 3 or not np.ptp(x[keep]) or not np.ptp(y[keep]):
                 return np.nan
             if kind == "kendall":
                 return float(kendalltau(x[keep], y[keep], method="asymptotic").statistic)
@@ -109,9 +109,7 @@ class Alignment:
             reason = _("the metric or the human score never varies")
             return Figure(None, len(x), self.unit, reason=reason)
         group = _deal(part.page[order], x + np.pi * y)
-        left_out = np.array(
-            [coefficient(group != g) if len(x) > 3 else np.nan for g in np.unique(group)]
-        )
+        left_out = np.array([coefficient(group != g) for g in np.unique(group)])
         return with_jackknife(Figure(value, len(x), self.unit), left_out, COEFFICIENT)
 
 

@@ -1,6 +1,7 @@
 """An annotation study's raw export, one row for each field of each revision, and its reader."""
 
 import json
+from collections.abc import Hashable
 
 from assessment.csv_export import write_csv
 from assessment.language import gettext as _
@@ -47,14 +48,14 @@ def _yes(condition: bool) -> str:
     return "yes" if condition else "no"
 
 
-def _revision(a: Annotation, study: AnnotationStudy) -> list[object]:
+def _revision(a: Annotation, study: AnnotationStudy) -> list[Hashable]:
     drafts = None if a.drafts is None else "withheld" if a.drafts_withheld else "shown"
     simulated = _yes(a.annotator in study.facts.simulated)
     marks = _yes(a.skipped), _yes(a.flagged), a.note
     return [a.page, a.annotator, simulated, a.revision, a.guideline, a.seconds, *marks, drafts]
 
 
-def _answer(annotation: Annotation, field: str) -> list[object]:
+def _answer(annotation: Annotation, field: str) -> list[Hashable]:
     if field not in annotation.fields:
         return [None] * 6
     answer, draft = annotation.fields[field], (annotation.drafts or {}).get(field)

@@ -1,9 +1,11 @@
 """The project's one CSV writer: it opens in Excel with Hangul intact and runs no formula."""
 
 import csv
-import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
+from itertools import chain
+from types import SimpleNamespace
 
 # Text that a spreadsheet would evaluate. Text already behind apostrophes gets one more,
 # so that `restore` is exact; a plain signed number is harmless and stays a number.
@@ -24,21 +26,15 @@ def restore(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
 
 
-class _Defused(dict[str, str]):
-    """Remembers each text's safe form, since an export's cells mostly repeat."""
-
-    def __missing__(self, text: str) -> str:
-        self[text] = safe = defuse(text)
-        return safe
-
-
-def write_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
+def write_csv(header: Sequence[str], rows: Iterable[Iterable[Hashable]]) -> bytes:
     """UTF-8 with a byte-order mark. `None` is an empty cell."""
-    safe = _Defused()
-    out = io.StringIO()
-    writer = csv.writer(out)
-    writer.writerow(map(defuse, header))
-    writer.writerows(
-        [safe[cell] if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
-    return out.getvalue().encode("utf-8-sig", errors="replace")
+    # The writer hands back what it writes. Cells mostly repeat, so each is quoted only once.
+    writer = csv.writer(SimpleNamespace(write=str))
+
+    @lru_cache(maxsize=None, typed=True)
+    def quoted(cell: Hashable) -> str:
+        safe = defuse(cell) if isinstance(cell, str) else cell
+        return "" if cell in (None, "") else str(writer.writerow([safe])).removesuffix("\r\n")
+
+    lines = [",".join(map(quoted, row)) + "\r\n" for row in chain([header], rows)]
+    return "".join(lines).encode("utf-8-sig", errors="replace")

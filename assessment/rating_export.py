@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 from assessment.csv_export import write_csv
 from assessment.records import Rating, RatingStudy
@@ -57,7 +58,7 @@ def raw_csv(study: RatingStudy) -> bytes:
         for q in study.questions
         for label, score in zip(q.labels, q.scores or (), strict=False)
     }
-    metrics = list(dict.fromkeys(name for rating in study.ratings for name in rating.metrics))
+    metrics = list(dict.fromkeys(chain.from_iterable(rating.metrics for rating in study.ratings)))
     simulated, excluded = study.facts.simulated, study.excluded
     rows = (
         (

@@ -1,6 +1,5 @@
 """A table as people save it: the header is found below any title, and columns by loose names."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -45,7 +44,7 @@ def is_missing(cell: str) -> bool:
 
 
 def to_number(cell: str) -> float | None:
-    """The finite number in a cell, with a decimal point or comma, or `None`.
+    """The number in a cell, with a decimal point or comma, or `None`.
 
     >>> to_number("0,6"), to_number("60%"), to_number("good")
     (0.6, 0.6, None)
@@ -55,7 +54,8 @@ def to_number(cell: str) -> float | None:
     if not _NUMBER.fullmatch(digits):
         return None
     number = float(digits.replace(",", ".")) / (100 if text.endswith("%") else 1)
-    return number if math.isfinite(number) else None
+    # Beyond these magnitudes, squared errors overflow or vanish.
+    return round(number, 30) if abs(number) < 1e30 else None
 
 
 @dataclass(frozen=True)

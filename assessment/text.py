@@ -9,7 +9,9 @@ from assessment.errors import AssessmentError
 from assessment.language import gettext as _
 
 # Left unrestricted, the library reads short CP949 tables as Japanese.
-ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "euc_kr", "cp949", "cp1252"]
+# Other text is hardly ever valid in these by accident, so one Korean word in a file settles it.
+_TELLING = ("utf_8", "euc_kr")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -45,10 +47,13 @@ def decode(data: bytes, *, name: str, encoding: str | None = None) -> str:
 
 
 def _detect(data: bytes) -> str | None:
-    # A table of ✓ and × looks like noise to the library, so noise disqualifies nothing,
-    # and valid UTF-8 (which other encodings do not produce by accident) always wins.
+    # A table of ✓ and × looks like noise to the library, so noise disqualifies nothing.
     matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
-    match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
+    match = min(
+        matches,
+        key=lambda m: [name not in m.could_be_from_charset for name in _TELLING],
+        default=None,
+    )
     return None if match is None else str(match)
 
 

@@ -120,7 +120,12 @@ def _served(judgments: int) -> Iterator[tuple[Visitor, str]]:
 
 def _rated_study(session: Session, items: int) -> Study:
     run = map_run(session, pages=items // 50, size=(64, 96), methods=METHODS, layers=LAYERS)
-    design = {"items": items, "raters": 20, "once_per_prediction": False, "background": []}
+    design: dict[str, Any] = {
+        "items": items,
+        "raters": 20,
+        "once_per_prediction": False,
+        "background": [],
+    }
     design |= dict.fromkeys(("practice", "repeats", "checks", "decoys"), 0)
     study, _tokens = opened_study(session, run, people=20, **design)
     codes = simulated_codes(items, 1, 20, noise=0.4, seed=0)

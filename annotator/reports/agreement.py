@@ -1,5 +1,6 @@
 """`blindmark agreement`: statistics from files. It needs no home, database or server."""
 
+import gc
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
@@ -35,8 +36,12 @@ def _table_options(command: Command) -> Command:
 
 
 @click.group()
-def agreement() -> None:
+@click.pass_context
+def agreement(context: click.Context) -> None:
     """Compute agreement from your own files: CSV, TSV, XLSX or JSON Lines."""
+    # A large table is millions of objects without cycles; searching them took 40% of reading it.
+    gc.disable()
+    context.call_on_close(gc.enable)
 
 
 @agreement.command()

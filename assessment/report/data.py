@@ -1,7 +1,7 @@
 """A report for programs: as JSON, and as one long CSV table with a row for each cell."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from assessment.csv_export import write_csv
 from assessment.figures import Figure
@@ -44,7 +44,7 @@ def write_json(report: Report) -> bytes:
 
 
 def write_figures_csv(report: Report) -> bytes:
-    def prose(key: str, *sentences: str) -> list[list[object]]:
+    def prose(key: str, *sentences: str) -> list[list[Hashable]]:
         return [[key, None, None, None, None, None, None, None, None, s] for s in sentences]
 
     rows = [*prose("notices", *report.notices), *prose("findings", *report.findings)]
@@ -53,7 +53,7 @@ def write_figures_csv(report: Report) -> bytes:
     return write_csv(["table", "row", "column", *FIGURE_PARTS, "text"], rows)
 
 
-def _cells(grid: Grid) -> Iterator[list[object]]:
+def _cells(grid: Grid) -> Iterator[list[Hashable]]:
     for row in grid.rows:
         label = " / ".join(str(cell) for cell in row[: grid.labels] if cell is not None)
         for column, cell in list(zip(grid.columns, row, strict=True))[grid.labels :]:

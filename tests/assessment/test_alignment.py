@@ -75,6 +75,11 @@ def test_several_raters_count_as_their_consensus_and_controls_not_at_all():
     assert (group["n"], group["metrics"]["m"]["mse"]) == (1, 0.25)
 
 
+def test_a_correlation_over_two_pages_has_no_interval():
+    found = groups("page,human,m\na,0,0.1\na,1,0.9\nb,0,0.3\nb,1,0.2\n")[0]["metrics"]["m"]
+    assert (found["kendall"], found["kendall_ci"]) == (pytest.approx(2 / 24**0.5), None)
+
+
 def test_text_among_the_metrics_is_named():
     with pytest.raises(AssessmentError, match="line 3: “high” under “m” is not a number"):
         groups("human,m\n1,0.5\n0,high\n")

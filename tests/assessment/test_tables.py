@@ -1,3 +1,4 @@
+import csv
 import io
 
 import pytest
@@ -84,9 +85,16 @@ def test_a_table_past_the_limit_is_refused(monkeypatch):
 
 def test_no_cell_is_written_as_a_formula():
     data = write_csv(["=h"], [["=1+1"], ["@SUM(A1)"], [" +cmd"], ["-1"], [-2.5], [None], ["제목"]])
-    lines = ["'=h", "'=1+1", "'@SUM(A1)", "' +cmd", "-1", "-2.5", '""', "제목"]
+    lines = ["'=h", "'=1+1", "'@SUM(A1)", "' +cmd", "-1", "-2.5", "", "제목"]
     assert data.decode("utf-8") == "\ufeff" + "".join(f"{line}\r\n" for line in lines)
     assert read_table(data).column(0)[:2] == ["=1+1", "@SUM(A1)"]
+
+
+@given(st.lists(st.text(alphabet='a,"\r\n '), min_size=2, max_size=4))
+def test_any_text_survives_writing(cells):
+    text = write_csv(["a"], [cells]).decode("utf-8-sig")
+    _header, row = csv.reader(io.StringIO(text, newline=""))
+    assert list(map(restore, row)) == cells
 
 
 @given(st.text(alphabet="'=+-@\t 1a."))

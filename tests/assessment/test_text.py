@@ -8,6 +8,9 @@ from assessment.text import decode, read_text
     ("encoding", "text"),
     [
         *(("utf-8", text) for text in ["é", "a,b\n1,✓", "x;×\n1;×", "항목,가\n1,예"]),
+        ("cp949", "item,a,b\n1,×,○\n"),
+        ("cp949", "item,rater,value\n" + "the page,the first rater,good\n" * 500 + "1,제목,good"),
+        ("cp1252", "Größe,Übung\n1,it’s"),
         ("utf-8-sig", "제목"),
         ("utf-16", "a,b\n1,✓✓"),
         *(("cp949", text) for text in ["제목", "item,김,이\n1,2,3\n", "id,name\n1,똠방\n"]),
