@@ -8,7 +8,17 @@ from assessment.tables import Table, is_missing, read_table, to_number
 from xai_core.errors import XaiError
 from xai_core.segmentation.classes import ClassList, Code, Color, parse_color
 
-_NAME = ("name", "class name", "label name", "class", "label", "category")
+_NAME = (
+    "name",
+    "class name",
+    "label name",
+    "class",
+    "label",
+    "category",
+    "names",
+    "classes",
+    "labels",
+)
 _COLOR = ("color", "colour", "rgb", "hex")
 _ID = ("id", "class id", "label id", "index", "value", "grey", "gray")
 _CHANNELS = (("r", "red"), ("g", "green"), ("b", "blue"))

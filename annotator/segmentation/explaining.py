@@ -19,7 +19,7 @@ from annotator.segmentation.page_maps import PREDICTION, PageMaps
 from annotator.segmentation.settings import Sweeping
 from annotator.segmentation.truth import load_labels
 from xai_core.segmentation.accuracy import confusion, segmentation_scores
-from xai_core.segmentation.catalogue import Key
+from xai_core.segmentation.catalogue import Key, MisureSettings, RiseSettings
 from xai_core.segmentation.faithfulness import infidelity, max_sensitivity
 from xai_core.segmentation.masks import Labels
 from xai_core.segmentation.postprocess import Map, enlarge
@@ -39,6 +39,13 @@ class _Explainer:
         self.loaded = open_model(home.files, model)
         self.names: list[str] = settings["names"]
         self.asked = Sweeping(**{key: settings[key] for key in Sweeping.model_fields})
+        # Max-sensitivity must repeat the sweep with the very same options.
+        self.options: dict[str, Any] = {
+            "seed": self.asked.seed,
+            "guided_layer": self.asked.guided_layer,
+            "rise": RiseSettings(masks=self.asked.rise_masks, cell=self.asked.rise_cell),
+            "misure": MisureSettings(steps=self.asked.misure_steps),
+        }
 
     def __call__(self, page: Page, report: Callable[[float], None]) -> PageResult:
         image = self.loaded.preprocessing.apply(read_image(self.files.path(page.image)))
@@ -66,7 +73,8 @@ class _Explainer:
                 _note(rows, "infidelity", figures)
             report(share * len(rows) / sweep.total)
         if raw:
-            _note(rows, "sensitivity", self._sensitivity(image, raw))
+            figures = max_sensitivity(self.loaded.module, image, raw, **self.options)
+            _note(rows, "sensitivity", figures)
         predicted = sweep.prediction.numpy().astype(np.uint8)
         maps.pack(PREDICTION, predicted)
         return maps.store(self.files, self._judge(sweep, rows, predicted, labels))
@@ -78,17 +86,12 @@ class _Explainer:
             methods=self.asked.methods,
             layers=self.asked.layers,
             classes=[self.names.index(name) for name in self.asked.classes] or None,
-            seed=self.asked.seed,
-            guided_layer=self.asked.guided_layer,
             skip_refused=True,
+            **self.options,
         )
         if sweep.targets and not sweep.total:
             raise UserError(next(iter(sweep.refused.values())))
         return sweep
-
-    def _sensitivity(self, image: Tensor, raw: dict[Key, Tensor]) -> dict[Key, float | None]:
-        seed, guided_layer = self.asked.seed, self.asked.guided_layer
-        return max_sensitivity(self.loaded.module, image, raw, seed=seed, guided_layer=guided_layer)
 
     def _judge(
         self, sweep: Sweep, rows: dict[Key, Explanation], predicted: Labels, labels: Labels | None

@@ -71,7 +71,8 @@ def _absolute(source: str) -> str:
 def _describe(loaded: LoadedModel, source: dict[str, Any], file: str) -> dict[str, Any]:
     layers = list_layers(loaded.module, loaded.preprocessing.apply(_PROBE))
     known = {
-        "classes": loaded.class_names,
+        # Hugging Face fills in LABEL_0… where a checkpoint has no names.
+        "classes": None if "LABEL_0" in (loaded.class_names or ()) else loaded.class_names,
         "class_count": loaded.class_count,
         "preprocessing": loaded.preprocessing.model_dump(mode="json"),
         "layers": [asdict(layer) for layer in layers],

@@ -26,7 +26,9 @@ PREDICTION = "prediction"
 class PageMaps:
     def __init__(self, labels: Labels | None, names: list[str], settings: Scoring) -> None:
         self._names, self._settings = names, settings
-        self._labels = labels
+        self._in_mask = (
+            set() if labels is None else set(np.flatnonzero(np.bincount(labels.ravel())))
+        )
         self._scorer = None if labels is None else Scorer(labels, otsu_rule=settings.otsu_rule)
         self._explanations: list[Explanation] = []
         self._arrays: dict[str, NDArray[np.integer]] = {}
@@ -43,12 +45,12 @@ class PageMaps:
             target=self._names[label],
             ratable=bool(levels.any()),
             scores={},
-            data={"key": key, "low": clipped.low, "high": clipped.high},
+            data={"key": key},
         )
         if self._scorer:
             scores = self._scorer.score(clipped, label)
             explanation.scores = scores.figures()
-            explanation.data |= {"tied": scores.tied, "reasons": scores.reasons}
+            explanation.data |= {"in_mask": label in self._in_mask, "tied": scores.tied}
         self._explanations.append(explanation)
         return explanation, clipped.bipolar
 
@@ -56,9 +58,6 @@ class PageMaps:
         self._arrays[key] = values
 
     def store(self, files: FileStore, summary: dict[str, Any]) -> PageResult:
-        if self._labels is not None:
-            present = np.bincount(self._labels.ravel(), minlength=len(self._names))
-            summary["in_mask"] = [name for name, n in zip(self._names, present, strict=False) if n]
         content = io.BytesIO()
         # `np.savez_compressed` has no fast level.
         with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from annotator.runs.tables import Explanation, Run, RunPage
-from annotator.segmentation.summary import Row, ScoredMap, summarise
+from annotator.segmentation.summary import Row, Tally, summarise
 from assessment.language import N_
 
 if TYPE_CHECKING:
@@ -47,40 +47,45 @@ class Results:
 
 
 def results_of(session: Session, run: Run) -> Results:
-    pages = select(RunPage.page_id, RunPage.summary).where(RunPage.run_id == run.id)
-    notes = {row.page_id: row.summary for row in session.execute(pages)}
-    rows = session.execute(
-        select(
-            Explanation.page_id,
-            Explanation.method,
-            Explanation.layer,
-            Explanation.target,
-            Explanation.scores,
-        )
-        .where(Explanation.run_id == run.id)
-        .order_by(Explanation.id)
-    )
-    # A page that ends between the two queries is left for the next look.
-    maps = [(notes[row[0]], ScoredMap._make(row[1:])) for row in rows if row[0] in notes]
-    measured = {metric for _note, scored in maps for metric in scored.scores}
-    metrics = [metric for metric in METRIC_TITLES if metric in measured]
-    chosen: dict[ClassChoice, list[ScoredMap]] = {
-        "predicted": [scored for _note, scored in maps],
-        "in_mask": [scored for note, scored in maps if scored.target in note.get("in_mask", ())],
+    notes = session.scalars(select(RunPage.summary).filter_by(run_id=run.id)).all()
+    asked = [m for m in METRIC_TITLES if m not in LOWER_IS_BETTER or run.settings.get(m)]
+    tallies = _tallies(session, run, asked)
+    metrics = [metric for metric in asked if any(tally.sums[metric][1] for tally, _ in tallies)]
+    chosen: dict[ClassChoice, list[Tally]] = {
+        "predicted": [tally for tally, _in_mask in tallies],
+        "in_mask": [tally for tally, in_mask in tallies if in_mask],
     }
-    background = [run.settings["background"]]
-    refused = (reason for note in notes.values() for reason in note.get("refused", ()))
+    background = run.settings["background"]
     return Results(
         metrics,
         {
             choice: summarise(some, metrics, background=background)
             for choice, some in chosen.items()
         },
-        _accuracy([note["confusion"] for note in notes.values() if "confusion" in note]),
-        skipped=sum(len(note.get("skipped", ())) for note in notes.values()),
-        flagged=sum(len(note.get("flagged", ())) for note in notes.values()),
-        refused=list(dict.fromkeys(refused)),
+        _accuracy([note["confusion"] for note in notes if "confusion" in note]),
+        skipped=sum(len(note.get("skipped", ())) for note in notes),
+        flagged=sum(len(note.get("flagged", ())) for note in notes),
+        refused=list(dict.fromkeys(reason for note in notes for reason in note.get("refused", ()))),
     )
+
+
+def _tallies(session: Session, run: Run, metrics: list[str]) -> list[tuple[Tally, bool]]:
+    """Summed by the database, apart for the pages whose mask has the class and for the others."""
+    in_mask = Explanation.data["in_mask"].as_boolean().label("in_mask")
+    keys = in_mask, Explanation.method, Explanation.layer, Explanation.target
+    scores = [Explanation.scores[metric].as_float() for metric in metrics]
+    rows = session.execute(
+        select(*keys, func.count(), *map(func.sum, scores), *map(func.count, scores))
+        .where(Explanation.run_id == run.id)
+        .group_by(*keys)
+        .order_by(func.min(Explanation.id))
+    )
+    tallies = []
+    for present, method, layer, target, maps, *figures in rows:
+        totals, counts = figures[: len(metrics)], figures[len(metrics) :]
+        sums = {m: (total or 0, n) for m, total, n in zip(metrics, totals, counts, strict=True)}
+        tallies.append((Tally(method, layer, target, maps, sums), bool(present)))
+    return tallies
 
 
 def _accuracy(matrices: list[list[list[int]]]) -> "Accuracy | None":

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from xai_core.segmentation.catalogue import LAYER_METHODS
+from xai_core.segmentation.catalogue import LAYER_METHODS, MisureSettings, RiseSettings
+from xai_core.segmentation.postprocess import ClipRule, Normalisation, OtsuRule
 
 
 class _Settings(BaseModel):
@@ -33,9 +34,9 @@ class Scoring(_Settings):
     """What happens to a raw map, whether it is made here or imported."""
 
     clip: float = Field(default=0.05, ge=0, lt=0.5)
-    clip_rule: Literal["each_sign", "paper"] = "each_sign"
-    otsu_rule: Literal["released", "paper"] = "released"
-    normalisation: Literal["bipolar", "max_abs", "symmetric", "signed_log"] = "bipolar"
+    clip_rule: ClipRule = "each_sign"
+    otsu_rule: OtsuRule = "released"
+    normalisation: Normalisation = "bipolar"
 
 
 class Sweeping(Scoring):
@@ -46,6 +47,9 @@ class Sweeping(Scoring):
     classes: list[str] = []
     held_out: bool = False
     guided_layer: str | None = None
+    rise_masks: int = Field(default=RiseSettings.masks, ge=1, le=10**5)
+    rise_cell: int = Field(default=RiseSettings.cell, ge=1, le=4096)
+    misure_steps: int = Field(default=MisureSettings.steps, ge=1, le=10**5)
     infidelity: bool = False
     sensitivity: bool = False
     seed: int = Field(default=0, ge=0, lt=2**31)

@@ -1,17 +1,20 @@
 """Average a run's scores as the SegClarity paper's Table A1 does."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
 
-class ScoredMap(NamedTuple):
+class Tally(NamedTuple):
+    """Some maps of one method, layer and class, with each metric's sum and count where defined."""
+
     method: str
     layer: str
     target: str
-    scores: Mapping[str, float | None]
+    maps: int
+    sums: Mapping[str, tuple[float, int]]
 
 
 @dataclass(frozen=True)
@@ -32,31 +35,36 @@ class Row:
 
 
 def summarise(
-    maps: Iterable[ScoredMap], metrics: Sequence[str], *, background: Collection[str]
+    tallies: Iterable[Tally], metrics: Sequence[str], *, background: str | None
 ) -> list[Row]:
     """One row for each method and layer.
 
-    A class's score is its mean over the pages, and each class then weighs the same. Undefined
-    scores are left out.
+    A class's score is its mean over the pages, and each class then weighs the same.
     """
-    groups: dict[tuple[str, str], list[ScoredMap]] = defaultdict(list)
-    for scored in maps:
-        groups[scored.method, scored.layer].append(scored)
+    groups: dict[tuple[str, str], list[Tally]] = defaultdict(list)
+    for tally in tallies:
+        groups[tally.method, tally.layer].append(tally)
     return [
-        Row(*key, len(group), {metric: _mean(group, metric, background) for metric in metrics})
+        Row(
+            *key,
+            maps=sum(tally.maps for tally in group),
+            means={metric: _mean(group, metric, background) for metric in metrics},
+        )
         for key, group in groups.items()
     ]
 
 
-def _mean(maps: list[ScoredMap], metric: str, background: Collection[str]) -> Mean:
-    scores: dict[str, list[float]] = defaultdict(list)
-    for scored in maps:
-        if (score := scored.scores.get(metric)) is not None:
-            scores[scored.target].append(score)
-    classes = {target: fmean(values) for target, values in scores.items()}
-    foreground = [mean for target, mean in classes.items() if target not in background]
+def _mean(tallies: list[Tally], metric: str, background: str | None) -> Mean:
+    totals: dict[str, float] = defaultdict(float)
+    counts: Counter[str] = Counter()
+    for tally in tallies:
+        total, count = tally.sums[metric]
+        totals[tally.target] += total
+        counts[tally.target] += count
+    classes = {target: totals[target] / count for target, count in counts.items() if count}
+    foreground = [mean for target, mean in classes.items() if target != background]
     return Mean(
         fmean(classes.values()) if classes else None,
         fmean(foreground) if foreground else None,
-        sum(map(len, scores.values())),
+        counts.total(),
     )

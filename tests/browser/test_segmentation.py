@@ -25,7 +25,8 @@ def test_import_train_run_and_look(organiser_page, assert_accessible, tmp_path):
     page.get_by_role("cell", name="background, text, seal").wait_for(timeout=PATIENCE)
 
     page.get_by_role("link", name="Train a U-Net").click()
-    page.get_by_label("Steps").fill("60")
+    page.get_by_label("Steps").fill("40")
+    page.get_by_label("Crops in a step").fill("4")
     assert_accessible(page)
     page.get_by_role("button", name="Train").click()
     page.get_by_role("link", name="New run").click(timeout=PATIENCE)

@@ -1,6 +1,7 @@
 """The classes of a data set, and the mask values that stand for each."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
@@ -38,7 +39,7 @@ def format_code(code: Code) -> str:
 
 
 def _spelling(name: str) -> str:
-    return " ".join(name.replace("_", " ").casefold().split())
+    return " ".join(unicodedata.normalize("NFC", name).replace("_", " ").casefold().split())
 
 
 @dataclass(frozen=True)

@@ -67,5 +67,5 @@ def _complaint(unknown: list[Code]) -> str:
     more = ", …" if len(unknown) > 5 else ""
     return (
         f"The mask holds {shown}{more}, which the class list lacks. Add each as a class, or as a "
-        "value to ignore."
+        "value to ignore (--ignore)."
     )

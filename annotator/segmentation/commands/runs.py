@@ -17,7 +17,7 @@ from annotator.segmentation.operations import start_sweep
 from annotator.segmentation.settings import Scoring, Sweeping
 from annotator.terminal import existing_file, json_option, pass_session, progress_bar
 from annotator.validation import validate
-from xai_core.segmentation.catalogue import LAYER_METHODS, METHODS
+from xai_core.segmentation.catalogue import LAYER_METHODS, METHODS, MisureSettings, RiseSettings
 from xai_core.segmentation.postprocess import Normalisation
 
 _run_options = options(
@@ -49,6 +49,9 @@ _run_options = options(
 @click.option("--page", "pages", multiple=True, help="Only this page. May be repeated.")
 @click.option("--held-out", is_flag=True, help="Only pages that the model was not trained on.")
 @click.option("--guided-layer", help="The layer behind Grad-CAM at the input. Default: the head.")
+@click.option("--rise-masks", default=RiseSettings.masks, show_default=True)
+@click.option("--rise-cell", default=RiseSettings.cell, show_default=True, help="In pixels.")
+@click.option("--misure-steps", default=MisureSettings.steps, show_default=True)
 @click.option("--infidelity", is_flag=True, help="Also measure infidelity.")
 @click.option("--sensitivity", is_flag=True, help="Also measure max-sensitivity: ten more sweeps.")
 @click.option("--seed", default=0, show_default=True)

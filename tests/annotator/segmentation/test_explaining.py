@@ -104,6 +104,14 @@ def test_a_models_classes_meet_the_masks_by_name(blindmark, session, folder, own
     assert np.array_equal(load_prediction(session, row), page_labels(0) == 2)
 
 
+def test_perturbation_methods_explain_the_input(blindmark, folder, own_model):
+    options = "--methods", "rise,misure", "--rise-masks", 200, "--rise-cell", 8, "--misure-steps", 5
+    run = run_json(blindmark, "run", "segmentation", own_model, folder, "--page", "p0", *options)
+    rows = [(row["method"], row["layer"], row["maps"]) for row in run["tables"]["predicted"]]
+    assert rows == [("rise", "input", 3), ("misure", "input", 3)]
+    assert run["settings"]["rise_cell"] == 8
+
+
 def test_classes_missing_from_the_mask_or_the_prediction(blindmark, session, folder, own_model):
     Image.new("RGB", (32, 48), "red").save(folder / "masks/p0.png")
     Image.new("RGB", (32, 48), "white").save(folder / "images/p1.png")

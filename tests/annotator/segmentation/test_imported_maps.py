@@ -12,7 +12,7 @@ from annotator.runs.tables import Explanation
 from annotator.segmentation.importing import unpacked
 from annotator.segmentation.map_tables import uploaded_table
 from annotator.segmentation.pictures import load_map, load_prediction, load_region
-from annotator.segmentation.summary import Mean, ScoredMap, summarise
+from annotator.segmentation.summary import Mean, Tally, summarise
 from tests.factories.runs import masked_collection, page_labels, write_dataset, write_maps
 
 TEXT = page_labels(0) == 1
@@ -92,7 +92,12 @@ def test_an_uploaded_table_names_only_uploaded_files(table):
 
 
 def test_classes_weigh_the_same_and_undefined_scores_are_left_out():
-    scores = [("background", 1), ("text", 0.2), ("text", 0.4), ("seal", 0.5), ("seal", None)]
-    maps = [ScoredMap("lrp", "FL", target, {"acs": score}) for target, score in scores]
-    [row] = summarise(maps, ["acs"], background=["background"])
+    sums = [
+        ("background", 1, (1, 1)),
+        ("text", 2, (0.6, 2)),
+        ("seal", 1, (0.5, 1)),
+        ("seal", 1, (0, 0)),
+    ]
+    tallies = [Tally("lrp", "FL", target, maps, {"acs": acs}) for target, maps, acs in sums]
+    [row] = summarise(tallies, ["acs"], background="background")
     assert (row.maps, row.means["acs"]) == (5, Mean(pytest.approx(0.6), pytest.approx(0.4), 4))

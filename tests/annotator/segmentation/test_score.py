@@ -59,7 +59,13 @@ def test_a_class_list_in_a_workbook(score, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["__ignore__\n_background_\ntext\nseal", "name,id\ntext,1\nseal,2\nrest,0", CLASSES]
+    "text",
+    [
+        "Classes\nrest\ntext\nseal",
+        "__ignore__\n_background_\ntext\nseal",
+        "name,id\ntext,1\nseal,2\nrest,0",
+        CLASSES,
+    ],
 )
 def test_grey_ids_follow_the_id_column_or_the_rows(score, tmp_path, text):
     Image.fromarray(page_labels(0)).save(tmp_path / "ids.png")
