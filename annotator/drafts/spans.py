@@ -1,6 +1,7 @@
 """Draft each field's span from a page's words and the label rules (KoDocXAI §3.4)."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from statistics import median
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from assessment.values import is_punctuation, value_norm
 # In text heights: the space that sets a label apart, and the most between two lines of one value.
 _COLUMN_GAP = 1.5
 _LINE_GAP = 1.0
+# Each label costs a pass over its line, and broken OCR can put a whole page on one.
+_MOST_LABELS_A_LINE = 20
 
 
 class Draft(NamedTuple):
@@ -68,7 +71,7 @@ class _Page:
             if rule.take == "match" or (barred == len(line.text) and not line.whole(self.labels)):
                 yield 0
             return
-        for label in line.starts(rule.labels):
+        for label in islice(line.starts(rule.labels), _MOST_LABELS_A_LINE):
             start = label.end
             while start < len(line.text) and is_punctuation(line.text[start]):
                 start += 1
