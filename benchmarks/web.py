@@ -31,7 +31,7 @@ from benchmarks.rating_load import HttpRater, load
 Figures = dict[str, Any]
 
 _PASSWORD = "for this benchmark only"
-_ORGANISER_PAGES = ("rating", "rating/practice", "people/", "log", "settings", "report")
+_ORGANISER_PAGES = ("rating", "rating/practice", "people", "log", "settings", "report")
 
 # From the key's own time stamp to the frame after the one that holds the next page image.
 _PAINT_PROBE = """() => {
@@ -132,11 +132,12 @@ def million(quick: bool) -> Figures:
         study, _tokens = _study(session, items=500 if quick else 5000, people=200)
         figures: Figures = {"judgments": _judge_everything(session, study)}
         with _server(session) as server, Visitor(server.url) as organiser:
+            organiser.connection.timeout = 600
             organiser.submit("/sign-in", name="organiser", password=_PASSWORD)
             for page in _ORGANISER_PAGES:
                 started = time.perf_counter()
                 organiser.send("GET", f"/studies/{study.id}/{page}")
-                figures[f"{page.strip('/')}_seconds"] = time.perf_counter() - started
+                figures[f"{page}_seconds"] = time.perf_counter() - started
     return {"million": figures}
 
 

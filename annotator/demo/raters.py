@@ -25,7 +25,9 @@ _MISTAKEN_VERDICTS = 0.1
 
 def build_heatmap_study(session: Session, run: Run, owners: Sequence[Organiser] = ()) -> Study:
     """An open study of a segmentation run, with four simulated raters and a seat to spare."""
-    design = {"protocol": "heatmap", "items": 32, "raters": 5}
+    design: dict[str, Any] = {"protocol": "heatmap", "items": 32, "raters": 5}
+    # The demo's model gets nearly every class right, so there are no errors to balance.
+    design["balance"] = ["method", "layer", "target"]
     return _build(session, "Manuscript heatmaps", run, design, owners)
 
 

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
 from annotator.pages.tables import Page
+from annotator.pages.words import hull, lines
 from annotator.rating.designs import Design, design_of
 from annotator.rating.pictures import Look, region_of
 from annotator.rating.pool import pool_of, runs_of
@@ -136,10 +137,11 @@ def _field(session: Session, look: Look, count: int) -> dict[str, Any]:
     if look.noise is not None:
         rng = random.Random(look.noise)
         scores = [None if score is None else rng.random() for score in scores]
+    span = [words[index] for index in explanation.data["span"]]
     top = [words[index] for index in top_words(scores, count)]
     return {
         "value": explanation.data["value"],
-        "span": [words[index].box for index in explanation.data["span"]],
+        "span": [hull(span[index].box for index in line) for line in lines(span)],
         "words": [{"text": word.text, "box": word.box} for word in top],
     }
 

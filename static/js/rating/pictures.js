@@ -83,10 +83,10 @@ const around = ([left, top, right, bottom], margin) => ({
  */
 function marks({ width, height, span, words }) {
   const unit = Math.max(width, height) / 60;
-  const evidence = shape("g", { class: "layer-words", "font-size": unit });
+  const evidence = shape("g", { class: "layer-words", "font-size": 0.85 * unit });
   words.forEach(({ box }, rank) => {
     const strength = 0.55 - (0.35 * rank) / words.length;
-    const number = shape("text", { x: box[0] - unit / 5, y: box[1] + unit / 3 });
+    const number = shape("text", { x: box[0], y: box[1] - unit / 10 });
     number.textContent = `${rank + 1}`;
     evidence.append(shape("rect", { ...around(box, 0), "fill-opacity": strength }), number);
   });

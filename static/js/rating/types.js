@@ -14,7 +14,7 @@
  * @property {number} width
  * @property {number} height
  * @property {string} value
- * @property {Box[]} span
+ * @property {Box[]} span The predicted value's box on each of its lines.
  * @property {{text: string, box: Box}[]} words Strongest first.
  *
  * @typedef {object} Submission
