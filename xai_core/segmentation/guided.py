@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
+from xai_core.errors import XaiError
 from xai_core.segmentation.inference import borrowed, call, in_fastest_layout
 
 
@@ -49,6 +50,8 @@ class _Target(nn.Module):
     def forward(self, batch: Tensor) -> Tensor:
         with _ThroughModule(self.relu):
             logits = in_fastest_layout(self._call, batch)
+        if not logits.requires_grad:
+            raise XaiError("gradcam cannot be computed at 'input': no gradient flows to it.")
         return (logits[:, self._index] * self._region).sum((1, 2))
 
 

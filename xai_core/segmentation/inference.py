@@ -1,5 +1,6 @@
 """Running somebody else's model: its device, its kinds of output, and leaving it as it was."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
@@ -30,16 +31,20 @@ def borrowed(model: nn.Module) -> Iterator[None]:
     with ExitStack() as undo:
         undo.enter_context(torch.inference_mode(False))
         undo.enter_context(torch.enable_grad())
+        if "torch._dynamo" in sys.modules:  # Otherwise nothing is compiled, and it loads slowly.
+            undo.enter_context(torch.compiler.set_stance("force_eager"))
         # On a GPU, convolutions otherwise round their inputs to ten bits.
         for backend in (torch.backends.cudnn.conv, torch.backends.cuda.matmul):  # type: ignore[attr-defined]
             undo.callback(setattr, backend, "fp32_precision", backend.fp32_precision)
             backend.fp32_precision = "ieee"
         for module in model.modules():
-            undo.callback(setattr, module, "training", module.training)
-            module.training = False
+            if module.training:
+                undo.callback(setattr, module, "training", True)
+                module.training = False
         for parameter in model.parameters():
-            undo.callback(parameter.requires_grad_, parameter.requires_grad)
-            parameter.requires_grad_(False)
+            if parameter.requires_grad:
+                undo.callback(parameter.requires_grad_, True)
+                parameter.requires_grad_(False)
         yield
 
 
@@ -71,7 +76,7 @@ def call(model: nn.Module, batch: Tensor) -> Tensor:
     """Return `(N, classes, h, w)` logits, whatever the model wraps them in."""
     try:
         output = model(batch)
-    except (RuntimeError, ValueError) as error:
+    except (RuntimeError, ValueError, TypeError, AssertionError) as error:
         raise ModelError(
             f"The model failed on an image of shape {tuple(batch.shape[1:])}: {error}"
         ) from error

@@ -1,7 +1,6 @@
 """The user's own model: a Python factory with a weights file, or a Hugging Face checkpoint."""
 
 import hashlib
-import pickle
 import pkgutil
 import re
 import runpy
@@ -13,7 +12,6 @@ from pathlib import Path
 import safetensors.torch
 import torch
 from PIL import Image
-from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from xai_core.errors import XaiError
@@ -43,7 +41,8 @@ def load_model(
     """Load `package.module:function`, `file.py:function`, or a Hugging Face folder or name.
 
     A factory is the user's code and is run. The model is tried on a blank picture, which also finds
-    the multiple that its input's sides must have.
+    the multiple that its input's sides must have. A checkpoint's own preprocessing holds wherever
+    `preprocessing` sets nothing.
     """
     names = None
     if factory := _FACTORY.fullmatch(source):
@@ -56,7 +55,8 @@ def load_model(
         )  # transformers is slow to load.
 
         module, own, names = load_pretrained(source)
-        preprocessing = preprocessing or own
+        changes = preprocessing.model_dump(exclude_unset=True) if preprocessing else {}
+        preprocessing = own.model_copy(update=changes)
     if weights is not None:
         load_weights(module, weights)
     module.eval().to(best_device(), torch.float32)
@@ -104,20 +104,12 @@ def _probe(source: str, module: nn.Module, given: Preprocessing) -> tuple[Prepro
 
 def _read_weights(path: Path) -> dict[str, Tensor]:
     try:
-        # torch.load reads safetensors only under that exact extension.
         if path.suffix.lower() == ".safetensors":
             return safetensors.torch.load_file(path)
         state = torch.load(path, map_location="cpu", weights_only=True)
     except OSError as error:
         raise XaiError(f"{path}: the weights cannot be read ({error}).") from error
-    except (
-        SafetensorError,
-        pickle.UnpicklingError,
-        RuntimeError,
-        EOFError,
-        LookupError,
-        ValueError,
-    ) as error:
+    except Exception as error:  # Unpickling a damaged file can raise anything.
         raise XaiError(
             f"{path} is damaged, or holds more than weights and so could run code. "
             "Save the model's state_dict() with torch.save or safetensors."

@@ -39,7 +39,7 @@ class Baseline:
     """What the all-zero image gave at each place where DeepLIFT needs it, in running order."""
 
     recording: bool = False
-    diverged: bool = False
+    failed: bool = False
     values: deque[tuple[str, Tensor]] = field(default_factory=deque)
 
     def pair(self, place: str, x: Tensor) -> Tensor | None:
@@ -49,7 +49,7 @@ class Baseline:
         elif self.values and self.values[0][0] == place and self.values[0][1].shape == x.shape:
             return self.values.popleft()[1]
         else:
-            self.diverged = True
+            self.failed = True
         return None
 
 

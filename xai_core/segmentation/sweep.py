@@ -41,7 +41,7 @@ def _known(kind: str, names: Iterable[str], choices: Iterable[str]) -> list[str]
 
 
 def _head(model: nn.Module, batch: Tensor) -> str:
-    if isinstance(getattr(model, "head", None), nn.Module):
+    if "head" in dict(model.named_children()):
         return "head"
     head = Trace(model, batch, layers=[INPUT], methods=[]).audit.head()
     if head is None:

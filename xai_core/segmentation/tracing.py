@@ -7,6 +7,7 @@ from functools import partial
 
 import torch
 from torch import Tensor, nn
+from torch.jit import ScriptModule
 
 from xai_core.errors import XaiError
 from xai_core.segmentation.auditing import Audit
@@ -22,7 +23,12 @@ RULES: dict[str, Rule] = {
     "deeplift": "deeplift",
     "lrp": "lrp",
 }
+_NEED_NO_RULE = ("gradient_x_input", "random")
 _EPSILON = 1e-9  # The stabiliser of Captum's ε rule.
+
+
+def _is_finite(logits: Tensor) -> bool:
+    return bool(logits.detach().sum(dtype=torch.float32).isfinite())
 
 
 class Trace:
@@ -31,15 +37,14 @@ class Trace:
     def __init__(
         self, model: nn.Module, batch: Tensor, *, layers: Collection[str], methods: Iterable[str]
     ) -> None:
-        if any(isinstance(module, torch.jit.ScriptModule) for module in model.modules()):
-            raise XaiError("A TorchScript model hides its layers; use the Python module instead.")
         self._model = model
         self._layers = layers
+        self._scripted = [n for n, m in model.named_modules() if isinstance(m, ScriptModule)]
         self._rules = {RULES[method] for method in methods if method in RULES}
         with borrowed(model):
             self._logits = in_fastest_layout(self._record, batch)
         self.logits = self._logits.detach()
-        if not self.logits.sum(dtype=torch.float32).isfinite():
+        if not _is_finite(self.logits):
             raise XaiError("The model's logits hold NaN or infinite values.")
         self.audit = Audit(self._logits.grad_fn)
         self._obstacles = {
@@ -54,7 +59,7 @@ class Trace:
         if self._baseline.recording:
             # Nothing is run back through this pass, so autograd need keep nothing.
             with torch.autograd.graph.saved_tensors_hooks(lambda _: None, lambda _: batch):
-                self._forward(torch.zeros_like(batch))
+                self._baseline.failed = not _is_finite(self._forward(torch.zeros_like(batch)))
             self._baseline.recording = False
         return self._forward(batch)
 
@@ -82,6 +87,8 @@ class Trace:
 
         with ExitStack() as hooks:
             for name, module in self._model.named_modules():
+                if name in self._scripted:
+                    continue
                 hooks.enter_context(module.register_forward_pre_hook(partial(enter, name)))
                 hooks.enter_context(module.register_forward_hook(leave))
             with recorder:
@@ -92,6 +99,9 @@ class Trace:
     def refusal(self, method: str, layer: str) -> str | None:
         """Why this map would not be right, if it would not."""
         opening = f"{method} cannot be computed at {layer!r}:"
+        if self._scripted and (layer in self._scripted or method not in _NEED_NO_RULE):
+            hidden = self._scripted[0] or "the model"
+            return f"{opening} TorchScript hides what {hidden} does. Use the Python module."
         if problem := self.taps[layer].problem:
             return f"{opening} the layer {problem}. Choose another layer."
         if not self.audit.reaches(layer):
@@ -104,9 +114,9 @@ class Trace:
                 f"{opening} it has no rule for {operation} in {place} ({kind}). "
                 "Choose a later layer, or gradcam or gradient_x_input."
             )
-        unpaired = self._baseline.diverged or self._baseline.values
+        unpaired = self._baseline.failed or self._baseline.values
         if method == "deeplift" and "deeplift" in self._rules and unpaired:
-            return f"{opening} the model runs other layers on the all-zero baseline."
+            return f"{opening} on the all-zero baseline the model gives NaN or runs other layers."
         return None
 
     def maps(

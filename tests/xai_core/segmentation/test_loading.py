@@ -159,6 +159,8 @@ def test_a_segformer_checkpoint(tmp_path):
     loaded = load_model(str(tmp_path))
     assert loaded.class_names == ["paper", "text", "seal"]
     assert loaded.preprocessing == Preprocessing(mean=[0.5] * 3, std=[0.2] * 3, size=(64, 32))
+    resized = load_model(str(tmp_path), preprocessing=Preprocessing(size=(32, 32))).preprocessing
+    assert (resized.size, resized.std) == ((32, 32), (0.2, 0.2, 0.2))
 
     model, image = (
         nn.Sequential(loaded.module.double().cpu(), Apply(lambda out: out.logits)),

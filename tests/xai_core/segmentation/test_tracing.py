@@ -154,10 +154,26 @@ def test_lrp_refuses_an_activation_that_is_not_zero_at_zero():
     assert "sigmoid in the layer 'body.1' (Sigmoid)" in sweep.refused["lrp", "input"]
 
 
-def test_deeplift_refuses_a_model_that_treats_the_baseline_differently():
-    model = nn.Sequential(Apply(lambda x: x.tanh() if x.any() else x))
-    with pytest.raises(XaiError, match="other layers on the all-zero baseline"):
-        explain(model, page(), methods=["deeplift"])
+@pytest.mark.parametrize("body", [lambda x: x.tanh() if x.any() else x, lambda x: x / x.std()])
+def test_deeplift_refuses_a_model_that_fails_on_the_baseline(body):
+    model = nn.Sequential(Apply(body), nn.Identity(), Apply(lambda x: x.relu() if x.any() else x))
+    with pytest.raises(XaiError, match="on the all-zero baseline"):
+        explain(model, page(), methods=["deeplift"], layers=["1"])
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_torchscript_gives_only_plain_gradients():
+    model, methods = ready(Chain(conv(3, 4), nn.ReLU())), ["gradient_x_input"]
+    sweep = explain(torch.jit.script(model), page(), skip_refused=True)
+    torch.testing.assert_close(dict(sweep), dict(explain(model, page(), methods=methods)))
+    assert "TorchScript hides" in sweep.refused["deeplift", "input"]
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_a_compiled_model_runs_uncompiled():
+    model = ready(Chain(conv(3, 4), nn.ReLU()))
+    found = explain(torch.compile(model, backend="aot_eager"), page())
+    torch.testing.assert_close(dict(found), dict(explain(model, page())))
 
 
 class Awkward(Habitual):
