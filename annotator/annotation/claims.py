@@ -99,7 +99,7 @@ def _reserve(session: Session, item: Item, participant: Participant) -> Assignme
 def assignment_of(session: Session, item: Item, participant: Participant) -> Assignment:
     """The person's assignment for the item; a new one if they never had it."""
     query = select(Assignment).filter_by(item_id=item.id, participant_id=participant.id)
-    assignment = session.scalar(query)
+    assignment = session.scalar(query.execution_options(populate_existing=True))
     if assignment is None:
         assignment = Assignment(item=item, participant=participant, state="reserved", revision=0)
         session.add(assignment)

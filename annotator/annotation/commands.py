@@ -1,7 +1,10 @@
 """`blindmark annotation`: progress, the guideline, import and export."""
 
+import shutil
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import IO
 
 import click
 from sqlalchemy.orm import Session
@@ -13,7 +16,6 @@ from annotator.annotation.exchange.exporting import export as write_export
 from annotator.annotation.exchange.formats import FORMATS
 from annotator.annotation.exchange.importing import take_entries
 from annotator.errors import UserError
-from annotator.files import replacing
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
 from annotator.studies.tables import Study
@@ -79,20 +81,24 @@ def pages(session: Session, reference: str, show: str) -> None:
 
 @annotation.command()
 @study_argument
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=click.File("wb", lazy=True))
 @click.option(
     "--format", "form", type=click.Choice(list(FORMATS)), default="blindmark", show_default=True
 )
 @click.option("--of", "whose", default="gold", help="gold (the default), all, or one annotator.")
 @pass_session
-def export(session: Session, reference: str, file: Path, form: str, whose: str) -> None:
-    """Write gold, or annotators' work, to FILE.
+def export(session: Session, reference: str, file: IO[bytes], form: str, whose: str) -> None:
+    """Write gold, or annotators' work, to FILE; - is standard output.
 
     Example: blindmark annotation export Receipts train.jsonl --format bio
     """
-    with replacing(file) as out:
+    # FILE is opened only once there is a whole export to put in it.
+    with tempfile.TemporaryFile() as out:
         count = write_export(session, _study(session, reference), out, form=form, whose=whose)
-    click.echo(f"Wrote {count} annotated pages to {file}.")
+        session.commit()
+        out.seek(0)
+        shutil.copyfileobj(out, file)
+    click.echo(f"Wrote {count} annotated pages to {file.name}.", err=True)
 
 
 @annotation.command("import")

@@ -164,6 +164,12 @@ def test_evidence_then_a_reopened_field_on_a_tablet(sit, session, assert_accessi
     editor = sit(tablet, fields=RULED_FIELDS, evidence=True, pages=2, double_share=0)
     page = editor.page
     expect(page.locator("#save")).to_be_in_viewport(ratio=1)
+    touch = page.context.new_cdp_session(page)
+    for kind, spread in (("touchStart", 40), ("touchMove", 20), ("touchEnd", None)):
+        points = [{"x": 384 + side * spread, "y": 300} for side in (-1, 1) if spread]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    assert page.locator(".viewport-content").bounding_box()["width"] == pytest.approx(372, abs=2)
+    expect(page.locator("#state")).to_have_text("Drafts to check")
     editor.press("Enter", "Enter")
     page.touchscreen.tap(*editor.on_screen(*editor.middle(3)))
     expect(page.locator("#cited")).to_have_text("Total")

@@ -1,6 +1,7 @@
 """Reading annotations from Blindmark JSONL, or from the labels that came with the pages."""
 
 import unicodedata
+from datetime import UTC
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -57,6 +58,8 @@ def _entry(session: Session, design: Design, collection_id: int, line: Line) -> 
             _("“%(pages)s” has no page called %(name)s.", pages=design.collection, name=name)
         )
     draft = line.drafts(design.fields, page)
+    if line.created_at and line.created_at.tzinfo:
+        line.created_at = line.created_at.astimezone(UTC).replace(tzinfo=None)
     provenance = Provenance(**line.model_dump(include=set(Provenance.model_fields)))
     return Entry(page.id, draft, provenance)
 

@@ -1,6 +1,6 @@
 """A line of Blindmark JSONL: one page, one person's answer or its gold, and its provenance."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -34,7 +34,7 @@ class LineWord(_Part):
 class LineField(_Part):
     """`spans` is the record. The keys before it are derived, and stand in where it is missing."""
 
-    status: Status = "ok"
+    status: Annotated[Status, BeforeValidator(lambda typed: str(typed).strip().lower())] = "ok"
     values: list[str] = []
     values_norm: list[str] = []
     words: list[int] = []
@@ -55,6 +55,25 @@ class LineField(_Part):
             words=list(entry.words),
             boxes=[drawn.box for span in entry.spans for drawn in span.boxes],
             **dict(entry),
+        )
+
+    def renumbered(self, places: Mapping[int, int]) -> "LineField":
+        """An index that has no place is kept, for the check of bounds to refuse."""
+
+        def moved(indices: Sequence[int]) -> tuple[int, ...]:
+            return tuple(places.get(index, index) for index in indices)
+
+        def spans(given: Sequence[Span]) -> tuple[Span, ...]:
+            return tuple(Span(words=moved(span.words), boxes=span.boxes) for span in given)
+
+        return self.model_copy(
+            update={
+                "words": moved(self.words),
+                "spans": self.spans and spans(self.spans),
+                "secondary": spans(self.secondary),
+                "evidence": self.evidence and moved(self.evidence),
+                "cues": moved(self.cues),
+            }
         )
 
     def draft(self, field: FieldSpec, words: Sequence[Word]) -> FieldDraft | None:
@@ -106,8 +125,9 @@ class Line(Provenance):
         """The line's fields, once its indices and boxes are known to mean the same on the page."""
         words = page.words
         size = (self.width or page.width, self.height or page.height)
-        stated = words if self.words is None else [Word(w.text, w.box) for w in self.words]
-        if size != (page.width, page.height) or [w[:2] for w in stated] != [w[:2] for w in words]:
+        stored = [(word.text, word.box) for word in words]
+        stated = stored if self.words is None else [(word.text, word.box) for word in self.words]
+        if size != (page.width, page.height) or sorted(stated) != sorted(stored):
             raise UserError(
                 _(
                     "Its size or words are not those of the page %(name)s. Import this file with "
@@ -116,7 +136,12 @@ class Line(Provenance):
                 )
             )
         require_fields(self.fields, fields)
+        # The line may list the words in another order, such as that of their OCR file.
+        orders = (sorted(range(len(side)), key=side.__getitem__) for side in (stated, stored))
+        places = dict(zip(*orders, strict=True))
         drafts = {
-            f.name: self.fields[f.name].draft(f, words) for f in fields if f.name in self.fields
+            field.name: self.fields[field.name].renumbered(places).draft(field, words)
+            for field in fields
+            if field.name in self.fields
         }
         return checked({name: draft for name, draft in drafts.items() if draft}, fields, page)

@@ -103,7 +103,7 @@ export function boxesOf(span, words) {
 }
 
 /** @type {(a: Box, b: Box) => boolean} */
-function readBefore(a, b) {
+export function readBefore(a, b) {
   const { x, y } = centre(a);
   return y < b[1] || (y <= b[3] && x < centre(b).x);
 }

@@ -3,7 +3,7 @@
  * word outlines lie on the lower one, which a selection never repaints.
  */
 
-import { boxesOf } from "./geometry.js";
+import { boxesOf, readBefore } from "./geometry.js";
 import { own, pseudonym } from "./work.js";
 
 /** @import { Box, Field, FieldAnswer, Word } from "./types.js" */
@@ -191,7 +191,8 @@ export class Overlay {
   /** @type {(boxes: Box[], label: string, ink: string, gap?: number) => void} After the span. */
   #tag(boxes, label, ink, gap = 3) {
     const pen = this.#pen;
-    const [left, top, width, height] = this.#rectangle(boxes[boxes.length - 1]);
+    const last = boxes.reduce((a, b) => (readBefore(a, b) ? b : a));
+    const [left, top, width, height] = this.#rectangle(last);
     const [x, y] = [left + width + gap, top + (height - TAG_HEIGHT) / 2];
     pen.font = "600 11px system-ui, sans-serif";
     pen.fillStyle = ink;

@@ -175,9 +175,26 @@ def test_a_bad_file_names_its_line_and_stores_nothing(study, session, blindmark,
     assert count(session, Judgment) == before
 
 
+def test_indices_follow_the_words_that_a_line_lists(session, blindmark, tmp_path):
+    study = annotation_study(session, pages=1)
+    backwards = [word._asdict() for word in reversed(session.scalar(select(Page)).words)]
+    line = {"doc_id": "page-1", "words": backwards, "fields": {"total": {"words": [0]}}}
+    blindmark("annotation", "import", "Fields", write(tmp_path / "a.jsonl", line), "--as", "gold")
+    assert [gold["total"].words for gold in current_gold(session, study).values()] == [(5,)]
+
+
+def test_a_long_import_is_committed_in_batches(session, blindmark, tmp_path):
+    study = annotation_study(session, pages=120, sample=110)
+    rows = [{"doc_id": f"page-{number}", "fields": RIGHT} for number in range(1, 121)]
+    file = write(tmp_path / "gold.json", rows)
+    output = blindmark("annotation", "import", "Fields", file, "--as", "gold").output
+    assert "stored: 110. Already there: 0. Outside the study's sample: 10." in output
+    assert len(current_gold(session, study)) == 110
+
+
 def test_predictions_may_be_plain_strings(session, blindmark, tmp_path, join):
     study = annotation_study(session, pages=1, opened=False)
-    fields = {"title": "Chapter", "total": {"value": " 9.50.", "confidence": 0.4}}
+    fields = {"title": "Chapter", "total": {"status": "OK ", "value": " 9.50.", "confidence": 0.4}}
     file = write(tmp_path / "p.jsonl", {"doc_id": "page-1", "fields": fields})
     output = blindmark("annotation", "import", "Fields", file, "--as", "drafts").output
     assert "undecided: 1." in output
