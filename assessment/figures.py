@@ -7,6 +7,13 @@ from assessment.language import gettext as _
 
 ITEMS, PAGES, JUDGMENTS = N_("items"), N_("pages"), N_("judgments")
 CELLS, PAIRS = N_("cells"), N_("pairs")
+_SINGULAR = {
+    ITEMS: N_("item"),
+    PAGES: N_("page"),
+    JUDGMENTS: N_("judgment"),
+    CELLS: N_("cell"),
+    PAIRS: N_("pair"),
+}
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ class Figure:
 
     @property
     def n_text(self) -> str:
-        return f"n = {self.n:,} {_(self.unit)}"
+        return f"n = {self.n:,} {_(_SINGULAR[self.unit] if self.n == 1 else self.unit)}"
 
     def __str__(self) -> str:
         if self.value is None:

@@ -38,7 +38,7 @@ DESCRIPTIONS = {
         )
     },
 }
-KNOWN_HEADERS = ITEM + ROW_ID + RATER + VALUE + DESCRIPTIONS["page"]
+KNOWN_HEADERS = ("id", *ITEM, *RATER, *VALUE, *DESCRIPTIONS["page"])
 _NOT_RATERS = re.compile(
     r"notes?|comments?|remarks?|text|date|time|timestamp|dataset|file(name)?|url|mean|average|avg"
     r"|median|total|sum|consensus|majority|gold|pg|ch|acs|unnamed:\d+|비고|평균|합계"
@@ -191,7 +191,8 @@ def _value_column(table: Table, options: TableOptions, free: list[int]) -> int:
     if len(candidates) != 1:
         raise table.error(
             _(
-                "name the column of answers with --value. The columns are: %(columns)s.",
+                "name the column of answers with --value or, if each row is a rater, transpose "
+                "the table. The columns are: %(columns)s.",
                 columns=", ".join(table.header[:30]),
             )
         )
@@ -211,6 +212,12 @@ def _rater_columns(table: Table, free: list[int]) -> list[int]:
         columns = scored
     elif len(columns) > 2:
         columns = [i for i in columns if _overlaps(table, i, columns)] or columns
+    names = {meaning(table.header[i]) for i in columns if not is_missing(table.header[i])}
+    is_named = not table.header[0] or table.find(*KNOWN_HEADERS) is not None
+    if names and names <= _answers(table, columns) and not is_named:
+        raise table.error(
+            _("the first row holds answers. Add a header, or name the raters with --raters.")
+        )
     for column in columns:
         table.index(table.header[column])  # Refuses a name that two columns share.
     if len(columns) < 2:

@@ -28,11 +28,18 @@ def open_table(source: Path | bytes, options: TableOptions, name: str | None = N
         source, name=name, expect=expect, encoding=options.encoding, sheet=options.sheet
     )
     rows = table.rows
-    while len(rows) > 1 and fold(rows[-1][0]).rstrip(":s") in _SUMMARIES:
-        if sum(row[0] == rows[-1][0] for row in rows) > 1:
-            break
+    while len(rows) > 1 and _is_summary(rows[-1], rows[:-1]):
         rows = rows[:-1]
     return replace(table, rows=rows)
+
+
+def _is_summary(row: list[str], above: list[list[str]]) -> bool:
+    """An item may be called "total" too, but it holds answers like those above it."""
+    if fold(row[0]).rstrip(":s") not in _SUMMARIES or any(other[0] == row[0] for other in above):
+        return False
+    cells = {i: cell for i, cell in enumerate(row) if i and cell}
+    is_new = (all(other[i] != cell for other in above) for i, cell in cells.items())
+    return None not in map(to_number, cells.values()) and (not cells or any(is_new))
 
 
 def read_study(table: Table, options: TableOptions, layout: Layout | None = None) -> RatingStudy:
@@ -122,7 +129,7 @@ class _Sheet:
     def rows_by_question(self) -> dict[str, list[int]]:
         keys = self.cells["question"]
         # In a wide table "question" is often the text that was rated, different in every row.
-        if len(set(keys)) > 30 or len(set(keys)) == len(keys) > 1:
+        if len(set(keys)) > 30 or (self.layout.rater is None and len(set(keys)) == len(keys)):
             keys = [""] * len(keys)
         rows = defaultdict(list)
         for row, key in enumerate(keys):

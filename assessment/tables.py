@@ -143,8 +143,10 @@ def _header_position(grid: list[Row], expected: set[str]) -> int:
     filled = [sum(map(bool, row.cells)) for row in grid[: 10 * _TITLE_ROWS]]
     usual = median_high(filled)
     wide = [i for i in range(len(top)) if filled[i] >= max(usual - 1, min(usual, 2))] or [0]
-    named = max(wide, key=lambda i: len(expected.intersection(map(fold, top[i]))))
-    if expected.intersection(map(fold, top[named])):
+    matches = [len(expected.intersection(map(fold, cells))) for cells in top]
+    named = max(wide, key=matches.__getitem__)
+    # One expected word may be an answer, such as "label", below a header of unexpected ones.
+    if matches[named] > 1 or fold(top[named][0]) in expected:
         return named
     # A title of a few cells is followed by a wider row of words; a header is not.
     for position, below in pairwise(wide):

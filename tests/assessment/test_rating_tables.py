@@ -53,6 +53,12 @@ def long(header="item,rater,value", row="{i},{rater},{value}", labels="012"):
         (wide("012", "item,sentence,kim,lee,박,Mean,notes", "{i},text {i},{cells},1.5,hm"), {}),
         (wide("012", "image,method,kim,lee,박", "a.png,m{i},{cells}"), {}),
         (wide("012") + "Mean,1,1,0.75\n", {}),
+        (wide("012", "field,kim,lee,박", "f{i},{cells}").replace("f5", "total"), {"item": "field"}),
+        (
+            wide(["no", "label", "yes"], "essay,kim,lee,박", "e{i},{cells}"),
+            {"scale": "no,label,yes"},
+        ),
+        (wide("012", "Pilot, March, Seoul, final\nitem,kim,lee,박"), {}),
         (long(), {}),
         (long().replace("2,kim", "2,Ｋｉｍ").replace("3,lee", "3,Lee."), {}),
         (long("Score,Annotator,Item ID", "{value},{RATER},{i}"), {}),
@@ -62,7 +68,7 @@ def long(header="item,rater,value", row="{i},{rater},{value}", labels="012"):
         (long("item,rater,value\n1,kim,0"), {"duplicates": "last"}),
         (long("item,rater,value,role", "{i},{rater},{value},expert"), {}),
     ],
-    ids=range(24),
+    ids=range(27),
 )
 def test_every_spelling_gives_the_clean_result(text, options):
     result = figures(text, **options)
@@ -112,6 +118,7 @@ def test_a_data_frame_is_a_table():
             {},
             "several methods.*--item",
         ),
+        (wide("012", "0,2,1,0"), {}, "first row holds answers"),
         (long("item,who,value"), {}, "--rater"),
         (long("item,rater,score,label", "{i},{rater},{value},x"), {}, "--value"),
         (long() + ",kim,1\n", {}, "line 16: the answer has no item"),
@@ -120,7 +127,7 @@ def test_a_data_frame_is_a_table():
         ("item,a,b\n1,NA,\n2,,NA\n", {}, "holds no answers"),
         ("ann,bob,cy\n70,72,69\n31,35,30\n55,50,52\n", {}, "“ann” could hold items.*--raters"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_an_ambiguous_table_names_the_cause_and_the_option(text, options, message):
     with pytest.raises(AssessmentError, match=f"^t.csv.*{message}"):
