@@ -1,0 +1,104 @@
+"""Calls every route as everyone who must be refused. A new route is closed unless listed here."""
+
+import re
+
+import pytest
+from sqlalchemy import select
+
+from annotator.accounts.operations import add_organiser, link_token
+from annotator.annotation.claims import claim
+from annotator.database import Base
+from annotator.studies.participants import revoke_link
+from tests.factories.annotation import annotation_study, annotators
+from tests.factories.rating import NO_CONTROLS, opened_study, small_map_run
+
+PUBLIC = {
+    "static",
+    "web.healthz",
+    "reports.styles",
+    "accounts.sign_in",
+    "accounts.sign_out",
+    "accounts.setup",
+    "accounts.password",
+    "accounts.enter",
+    "studies.joining.join",
+    "studies.joining.enrol",
+}
+WITHDRAW = "studies.joining.withdraw"
+OPEN_TO = {
+    "annotator": {WITHDRAW, "annotation.work"}
+    | {f"annotation.work_{part}" for part in ("queue", "sheet", "image", "save")},
+    "adjudicator": {WITHDRAW, "annotation.adjudicate"}
+    | {f"annotation.dispute_{part}" for part in ("queue", "sheet", "image", "save")},
+    "rater": {WITHDRAW, "rating.work", "rating.consent", "rating.answers", "rating.image"},
+}
+
+
+@pytest.fixture
+def studies(session, organiser):
+    annotation = annotation_study(session, organiser)
+    rating, [rater] = opened_study(
+        session, small_map_run(session), people=1, items=2, **NO_CONTROLS
+    )
+    [(person, annotator), (leaver, revoked)] = annotators(session, annotation)
+    [(_, adjudicator)] = annotators(session, annotation, 1, role="adjudicator")
+    page_token = claim(session, person).current
+    session.commit()
+    links = {"annotator": annotator, "adjudicator": adjudicator, "rater": rater, "revoked": revoked}
+    return {"annotation": annotation, "rating": rating}, links, leaver, page_token
+
+
+def calls(app, study, token):
+    for rule in app.url_map.iter_rules():
+        path = rule.rule.replace("<int:study_id>", str(study.id)).replace("<token>", token)
+        path = re.sub(r"<[^>]*>", "1", re.sub(r"<any\((\w+)[^>]*>", r"\1", path))
+        for method in rule.methods - {"HEAD", "OPTIONS"}:
+            assert app.url_map.bind("").match(path, method)[0] == rule.endpoint
+            yield rule, method, path
+
+
+def is_refusal(response):
+    asked_to_sign_in = response.status_code == 302 and response.location.startswith("/sign-in")
+    return asked_to_sign_in or response.status_code in {403, 404}
+
+
+def everything(session):
+    return [session.execute(select(table)).all() for table in Base.metadata.sorted_tables]
+
+
+@pytest.mark.parametrize("role", ["stranger", "revoked", "annotator", "adjudicator", "rater"])
+def test_a_link_opens_only_its_own_work(app, session, studies, join, role):
+    by_kind, links, leaver, token = studies
+    client = join(links[role]) if role in links else app.test_client()
+    revoke_link(session, leaver)
+    session.commit()
+    before = everything(session)
+    for kind, study in by_kind.items():
+        is_theirs = (kind == "rating") == (role == "rater")
+        allowed = PUBLIC | (OPEN_TO.get(role, set()) if is_theirs else set())
+        for rule, method, path in calls(app, study, token):
+            if rule.endpoint not in allowed:
+                response = client.open(path, method=method)
+                # A 404 could come from the view itself, so it would not show that it is guarded.
+                assert is_refusal(response), (method, path)
+                assert response.status_code != 404, (method, path)
+    assert everything(session) == before
+
+
+def test_a_study_is_closed_to_other_organisers(app, session, studies, client):
+    by_kind, _links, _leaver, token = studies
+    other, outsider = add_organiser(session, "other"), app.test_client()
+    session.commit()
+    outsider.get(f"/enter/{link_token(session, other, 'enter')}")
+    before = everything(session)
+    for study in by_kind.values():
+        assert study.title not in outsider.get("/").text + outsider.get("/log").text
+        for rule, method, path in calls(app, study, token):
+            if "study_id" in rule.arguments:
+                assert app.view_functions[rule.endpoint].access not in {"public", "organiser"}
+                assert is_refusal(outsider.open(path, method=method)), (method, path)
+    assert everything(session) == before
+
+    shared = by_kind["rating"]
+    client.post(f"/studies/{shared.id}/settings", data={"organiser": "other"})
+    assert outsider.get(f"/studies/{shared.id}/people").status_code == 200
