@@ -141,8 +141,13 @@ def test_work_outlasts_a_dead_server_and_a_stale_tab_cannot_overwrite(sit, sessi
     other.goto(page.url)
     stale = Editor(other)
     editor.click(0)
+    full = {"status": 503, "json": {"error": "The disk is full."}}
+    page.route(f"**/work/{editor.token}", lambda route: route.fulfill(**full), times=1)
+    editor.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("The disk is full. Your work")
     server.kill()
     editor.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
     expect(page.get_by_role("alert")).to_contain_text("It is kept in this browser")
     assert saved(session) == []
     server.start()

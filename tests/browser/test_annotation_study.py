@@ -33,8 +33,9 @@ def test_from_the_form_to_adjudicated_gold(organiser_page, session, assert_acces
     items = [answer_next(session, first).item for _ in range(2)]
     answer_next(session, second, RIGHT | {"total": ABSENT})
     answer_next(session, second, {"title": ok(1), "total": ABSENT})
-    page.reload()
-    assert_accessible(page)
+    for part in ("/import", "/guideline", ""):
+        page.goto(f"/annotation/{study.id}{part}")
+        assert_accessible(page)
     page.get_by_role("link", name="Adjudicate").click()
     editor = Editor(page)
     expect(editor.value(1)).to_be_hidden()

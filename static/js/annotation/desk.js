@@ -1,6 +1,7 @@
 /** The page in hand: opening it, keeping its unsaved work, saving it and going on to the next. */
 
 import { RequestError, submissionKey } from "../http.js";
+import { Stopwatch } from "../rating/stopwatch.js";
 import { element, sentence, write } from "./elements.js";
 import { Stack } from "./stack.js";
 import { forget, keep, recall } from "./unsaved.js";
@@ -9,8 +10,6 @@ import { Work } from "./work.js";
 /** @import { Field, Submission } from "./types.js" */
 
 const RETRY_MS = 3000;
-// A longer pause is a break, and counts as this much time on the page.
-const LONGEST_PAUSE_MS = 60_000;
 
 export class Desk {
   /** @type {Work | null} */
@@ -21,8 +20,9 @@ export class Desk {
   flagged = false;
   note = "";
   #key = "";
+  #stopwatch = new Stopwatch();
+  /** Time that the unsaved work took before a reload. */
   #seconds = 0;
-  #lastActive = 0;
   #retry = 0;
   #setup;
 
@@ -38,9 +38,6 @@ export class Desk {
   constructor(setup) {
     this.#setup = setup;
     this.stack = new Stack(setup.url, setup.loadScan);
-    for (const kind of ["pointerdown", "keydown", "wheel"]) {
-      addEventListener(kind, () => this.#tick(), { capture: true, passive: true });
-    }
   }
 
   /** Open the page in the address, as after a reload, or else the next one to do. */
@@ -118,12 +115,6 @@ export class Desk {
     for (const id of ["restore", "discard"]) element(`#${id}`).hidden = !offers.includes(id);
   }
 
-  #tick() {
-    const now = performance.now();
-    this.#seconds += Math.min(now - this.#lastActive, LONGEST_PAUSE_MS) / 1000;
-    this.#lastActive = now;
-  }
-
   /** @returns {Submission} */
   #submission() {
     const { sheet, answer } = /** @type {Work} */ (this.work);
@@ -131,7 +122,7 @@ export class Desk {
       key: this.#key,
       revision: sheet.revision,
       answer: Object.fromEntries(answer),
-      seconds: Math.round(this.#seconds * 100) / 100,
+      seconds: this.#seconds + this.#stopwatch.seconds,
       flagged: this.flagged,
       note: this.note,
     };
@@ -154,7 +145,8 @@ export class Desk {
     history.replaceState(null, "", token ? `?page=${token}` : location.pathname);
     this.work = loaded && new Work(loaded.sheet, this.#setup.fields, (e) => this.#changed(e));
     [this.edited, this.#key] = [false, submissionKey()];
-    [this.#seconds, this.#lastActive] = [0, performance.now()];
+    this.#seconds = 0;
+    this.#stopwatch.restart();
     [this.flagged, this.note] = [loaded?.sheet.flagged ?? false, loaded?.sheet.note ?? ""];
     this.warn("");
     this.#setup.onOpen(this.work, loaded?.scan);
