@@ -74,7 +74,8 @@ def report(quick: bool) -> dict[str, Any]:
     """The Report tab of a closed study, from a real server: as its first request, and again."""
     judgments = 20_000 if quick else 100_000
     with _served(judgments) as (organiser, address):
-        first, again = (_seconds(lambda: organiser.send("GET", address)) for _request in range(2))
+        full = f"{address}?full=1"
+        first, again = (_seconds(lambda: organiser.send("GET", full)) for _request in range(2))
     return {"report": {"judgments": judgments, "first_seconds": first, "seconds": again}}
 
 

@@ -3,15 +3,30 @@
 from dataclasses import replace
 from importlib import import_module
 
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from annotator.annotation.tables import Assignment, Item, Judgment
 from annotator.audit.log import record
 from annotator.home import home_of
+from annotator.rating.progress import progress_of
 from annotator.studies.tables import Study
 from assessment.rating_export import raw_csv
 from assessment.records import AnnotationStudy, RatingStudy
 from assessment.report.formats import render
 from assessment.report.model import Report
+
+#: Up to this many judgments, a report takes about a second.
+QUICK_JUDGMENTS = {"annotation": 1_000, "rating": 10_000}
+
+
+def is_quick(session: Session, study: Study) -> bool:
+    if study.kind == "rating":
+        count = sum(rater.done for rater in progress_of(session, study))
+    else:
+        judgments = select(func.count()).select_from(Judgment).join(Assignment).join(Item)
+        count = session.scalar(judgments.where(Item.study_id == study.id)) or 0
+    return count <= QUICK_JUDGMENTS[study.kind]
 
 
 def study_report(session: Session, study: Study, *, site: str = "") -> Report:

@@ -6,7 +6,7 @@ from flask import Blueprint, Response, abort, render_template, request
 from werkzeug.datastructures import MultiDict
 
 from annotator.errors import UserError
-from annotator.reports.operations import export_report, study_report
+from annotator.reports.operations import export_report, is_quick, study_report
 from annotator.studies.tables import Study
 from annotator.web.access import organiser_only, owner_only, public
 from annotator.web.context import db, send_download
@@ -47,6 +47,8 @@ def styles() -> Response:
 @blueprint.get("/studies/<int:study_id>/report")
 @owner_only()
 def show(study: Study) -> str:
+    if "full" not in request.args and not is_quick(db(), study):
+        return render_template("reports/study.html", study=study, report=None)
     report = study_report(db(), study, site=request.script_root)
     return render_template("reports/study.html", study=study, report=report, body=fragment(report))
 

@@ -8,6 +8,7 @@ from lxml import html
 from annotator.audit.log import latest_events
 from annotator.demo.raters import simulate
 from annotator.rating.unblinding import unblind
+from annotator.reports.operations import QUICK_JUDGMENTS
 from annotator.studies.participants import invite
 from assessment.report.formats import FORMATS
 from tests.factories.annotation import RIGHT, annotation_study, annotators, answer_next, ok
@@ -79,6 +80,17 @@ def test_a_disagreement_links_to_a_page_that_opens(client, session, organiser):
     [link] = page.xpath("//*[@data-table='disagreements']//a/@href")
     assert client.get(link).status_code == 200
     assert f'href="http://127.0.0.1:8000{link}"'.encode() in download(client, study, "html")
+
+
+def test_a_large_study_is_computed_only_when_asked(client, session, organiser, rated, monkeypatch):
+    annotated = annotation_study(session, organiser)
+    answer_next(session, annotators(session, annotated)[0][0])
+    for study in rated, annotated:
+        monkeypatch.setitem(QUICK_JUDGMENTS, study.kind, 0)
+        page = html.fromstring(client.get(f"/studies/{study.id}/report").text)
+        assert not page.xpath("//table")
+        [link] = page.xpath("//a[.='Show the report']/@href")
+        assert "<table>" in client.get(link).text
 
 
 def test_an_upload_is_analysed_refused_or_downloaded(client):
