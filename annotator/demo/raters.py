@@ -16,7 +16,6 @@ from annotator.runs.tables import Explanation, Run
 from annotator.studies.operations import create_study, open_study
 from annotator.studies.participants import invite
 from annotator.studies.tables import Participant, Study
-from assessment.design.presets import VERDICT
 from assessment.design.protocols import Question
 
 _CONTROLS = {"practice": 2, "repeats": 3, "checks": 1, "decoys": 2}
@@ -70,7 +69,7 @@ def simulate(session: Session, participant: Participant) -> None:
 
 
 def _opinion(question: Question, item: Item, explanation: Explanation, rng: random.Random) -> str:
-    if question.name == VERDICT.name:
+    if question.is_verdict:
         if explanation.correct is None:
             return "unclear"
         mistaken = rng.random() < _MISTAKEN_VERDICTS

@@ -36,16 +36,21 @@ def status(session: Session, reference: str, as_json: bool) -> None:
     study = _rating_study(session, reference)
     design, sample = design_of(study), sample_of(session, study)
     minutes = minutes_for(design, sample.turns)
-    rows = [(p.participant.pseudonym, p.done, p.turns) for p in progress_of(session, study)]
+    rows = [(p.participant.pseudonym, *p[1:]) for p in progress_of(session, study)]
     if as_json:
-        raters = [dict(zip(("pseudonym", "done", "items"), row, strict=True)) for row in rows]
+        raters = [
+            dict(zip(("pseudonym", "done", "items", "background"), row, strict=True))
+            for row in rows
+        ]
         facts = {"state": study.state, "blind": study.is_blind, "minutes": minutes}
         print_json({**facts, "items": sample.roles, "notes": sample.notes, "raters": raters})
         return
     click.echo(f"“{study.title}”: {study.state}, {'blind' if study.is_blind else 'unblinded'}.")
     click.echo("\n".join(describe(design, sample)))
     click.echo(f"A rater gets {sample.turns} items, which take about {minutes} minutes.")
-    print_table(["Rater", "Done", "Items"], rows)
+    print_table(
+        ["Rater", "Done", "Items", "Background"], [(*r[:3], ", ".join(r[3].values())) for r in rows]
+    )
 
 
 @rating.command()

@@ -22,6 +22,7 @@ class Progress(NamedTuple):
     participant: Participant
     done: int
     turns: int
+    background: dict[str, str]
 
     @property
     def finished(self) -> bool:
@@ -36,8 +37,9 @@ class Glance(NamedTuple):
 
 
 def progress_of(session: Session, study: Study) -> list[Progress]:
-    query = select(Participant, DONE, Rater.turns).join(Rater).where(Rater.study_id == study.id)
-    return list(map(Progress._make, session.execute(query.order_by(Participant.number))))
+    query = select(Participant, DONE, Rater.turns, Rater.background).join(Rater)
+    query = query.where(Rater.study_id == study.id).order_by(Participant.number)
+    return list(map(Progress._make, session.execute(query)))
 
 
 def glance_at(session: Session, study: Study, progress: list[Progress]) -> Glance:

@@ -17,7 +17,6 @@ from annotator.rating.tables import Assignment, Item, Judgment, Rater, Sample
 from annotator.runs.tables import Explanation, Run
 from annotator.studies.tables import Participant, Study
 from assessment import records
-from assessment.design.presets import VERDICT
 from assessment.design.protocols import Question
 from assessment.language import gettext as _
 from assessment.records import Facts, Rating, RatingStudy
@@ -147,13 +146,14 @@ def _ratings(
     design: Design, blanks: dict[int, Rating], own: Sequence[Standing], rater: str, group: str
 ) -> Iterator[Rating]:
     asked = {shown: design.protocol.asked(explained=shown) for shown in (True, False)}
+    verdicts = {q.name for q in asked[True] if q.is_verdict}
     for item_id, repeat, answers, seconds in own:
         if not answers:
             continue
         blank = blanks[item_id]
         is_check = blank.role == "check"
         for question in asked[True][:1] if is_check else asked[blank.explained]:
-            verdict = _VERDICTS.get(blank.correct) if question.name == VERDICT.name else None
+            verdict = _VERDICTS.get(blank.correct) if question.name in verdicts else None
             yield blank._replace(
                 rater=rater,
                 group=group,

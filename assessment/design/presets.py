@@ -19,8 +19,7 @@ HEATMAP = Protocol(
     instructions=N_(
         "You will see an image, the name of a class and a heatmap. The heatmap shows which parts "
         "of the image a model took as evidence for that class (positive) or against it "
-        "(negative). An outline, where there is one, marks where the class really is. Judge "
-        "whether the positive evidence lies on the class."
+        "(negative). Judge whether the positive evidence lies on the class."
     ),
     questions=(
         Question(
@@ -39,7 +38,7 @@ HEATMAP = Protocol(
     ),
 )
 
-VERDICT = Question(
+_VERDICT = Question(
     name="verdict",
     prompt=N_("Is the prediction right?"),
     level="nominal",
@@ -61,7 +60,7 @@ RUBRIC = Protocol(
     ),
     region="prediction",
     questions=(
-        VERDICT,
+        _VERDICT,
         Question(
             name="several",
             prompt=N_("Does the page hold several values of this kind, such as several dates?"),

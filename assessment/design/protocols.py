@@ -76,6 +76,11 @@ class Question(Frozen):
     def values(self) -> list[str]:
         return [choice.value for choice in self.choices]
 
+    @property
+    def is_verdict(self) -> bool:
+        """Whether its answers can be held against the correctness of the prediction."""
+        return self.name == "verdict" and {"right", "wrong"} <= set(self.values)
+
     def applies(self, answers: Mapping[str, str]) -> bool:
         return self.only_if is None or answers.get(self.only_if.question) == self.only_if.value
 

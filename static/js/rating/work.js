@@ -65,7 +65,9 @@ function onChange(trouble) {
 
 function preload() {
   const ahead = items.slice(position, position + PRELOADED);
-  pictures.keep([...ahead, ...items.slice(Math.max(0, position - 1), position)].filter(Boolean));
+  pictures.keep(
+    [...ahead, ...items.slice(Math.max(0, position - behind), position)].filter(Boolean),
+  );
 }
 
 /** @param {string} [interlude] The message that stands in place of an item. */

@@ -77,9 +77,8 @@ def test_simultaneous_submissions_leave_one_judgment(home, session, opened, rate
     assert stored(session) == [(0, 1, HIT), (1, 1, MISS)]
 
 
-@pytest.mark.parametrize(
-    "fault",
-    [
+def test_a_faulty_submission_stores_nothing_of_its_batch(session, rater):
+    faults = [
         {"answers": {"score": "4"}},
         {"answers": {"score": "✓", "other": "1"}},
         {"answers": ["✓"]},
@@ -87,12 +86,11 @@ def test_simultaneous_submissions_leave_one_judgment(home, session, opened, rate
         {"seconds": "NaN"},
         {"key": "a\0b"},
         {"revision": 0},
-    ],
-)
-def test_a_faulty_submission_stores_nothing_of_its_batch(session, rater, fault):
-    response = rater.post(rater.submission(HIT), rater.submission(HIT, 1) | fault)
-    assert response.status_code == 400
-    assert response.json["error"]
+    ]
+    for fault in faults:
+        response = rater.post(rater.submission(HIT), rater.submission(HIT, 1) | fault)
+        assert response.status_code == 400, fault
+        assert response.json["error"]
     assert stored(session) == []
 
 

@@ -154,6 +154,7 @@ def test_the_demos_rubric_study_is_simulated_counterbalanced_and_can_be_unblinde
     blindmark("rating", "unblind", study.title, "--yes")
     status = json.loads(blindmark("rating", "status", study.id, "--json").output)
     assert not status["blind"]
+    assert status["raters"][0]["background"].keys() == {"group", "experience"}
     assert [rater["done"] for rater in status["raters"]] == [38] * 6
 
 

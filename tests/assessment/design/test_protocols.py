@@ -87,3 +87,8 @@ def test_exclusion_limits_are_inclusive_and_ignore_what_was_not_measured():
             "finished under 80% of the items",
         ]
     )
+
+
+def test_a_verdict_in_other_words_is_not_held_against_the_truth():
+    own = RUBRIC.questions[1].model_copy(update={"name": "verdict"})
+    assert [q.is_verdict for q in (*RUBRIC.questions, own)] == [True, False, False, False, False]
