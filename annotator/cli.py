@@ -1,5 +1,6 @@
 """The `blindmark` command. A subcommand's module is loaded only when it is called."""
 
+import os
 import pkgutil
 import sys
 from collections.abc import Mapping
@@ -88,3 +89,5 @@ def main() -> None:
 
     Start with `blindmark demo`, or with `blindmark serve` for your own studies.
     """
+    # torch's threads otherwise spin while they wait, and crawl as soon as the server takes a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

@@ -18,11 +18,15 @@ from annotator.annotation.exchange.importing import take_entries
 from annotator.errors import UserError
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
-from annotator.studies.tables import Study
-from annotator.terminal import existing_file, json_option, pass_session, print_json, print_table
+from annotator.terminal import (
+    encoding_option,
+    existing_file,
+    json_option,
+    pass_session,
+    print_json,
+    print_table,
+)
 from assessment.text import read_text
-
-encoding_option = click.option("--encoding", help="The file's encoding, if it is misread.")
 
 
 @click.group()
@@ -33,20 +37,13 @@ def annotation() -> None:
     """
 
 
-def _study(session: Session, reference: str) -> Study:
-    study = find_study(session, reference)
-    if study.kind != "annotation":
-        raise UserError(f"“{study.title}” is a {study.kind} study.")
-    return study
-
-
 @annotation.command()
 @study_argument
 @json_option
 @pass_session
 def status(session: Session, reference: str, as_json: bool) -> None:
     """Count pages by state, and each annotator's work."""
-    guidelines.require_sample(study := _study(session, reference))
+    guidelines.require_sample(study := find_study(session, reference, "annotation"))
     found = progress.progress_of(session, study)
     keys = ("annotator", "answered", "skipped", "reopened")
     rows = [(a.person.pseudonym, *(a.pages[key] for key in keys[1:])) for a in found.annotators]
@@ -65,7 +62,7 @@ def status(session: Session, reference: str, as_json: bool) -> None:
 @pass_session
 def pages(session: Session, reference: str, show: str) -> None:
     """List the pages in the order that they are handed out."""
-    guidelines.require_sample(study := _study(session, reference))
+    guidelines.require_sample(study := find_study(session, reference, "annotation"))
     rows = [
         (
             row.name,
@@ -94,7 +91,9 @@ def export(session: Session, reference: str, file: IO[bytes], form: str, whose: 
     """
     # FILE is opened only once there is a whole export to put in it.
     with tempfile.TemporaryFile() as out:
-        count = write_export(session, _study(session, reference), out, form=form, whose=whose)
+        count = write_export(
+            session, find_study(session, reference, "annotation"), out, form=form, whose=whose
+        )
         session.commit()
         out.seek(0)
         shutil.copyfileobj(out, file)
@@ -126,7 +125,7 @@ def import_(
 
     Example: blindmark annotation import Receipts --labels SROIE --as gold
     """
-    study = _study(session, reference)
+    study = find_study(session, reference, "annotation")
     if into and annotator:
         raise UserError("Give --as or --annotator, not both.")
     if file and not labels:
@@ -159,7 +158,7 @@ def guideline(
     session: Session, reference: str, file: Path | None, change: str, encoding: str | None
 ) -> None:
     """Print the guideline, or make the text in FILE its next version."""
-    guidelines.require_sample(study := _study(session, reference))
+    guidelines.require_sample(study := find_study(session, reference, "annotation"))
     if file is None:
         click.echo(guidelines.guidelines_of(session, study)[0].text)
         return
@@ -180,5 +179,7 @@ def reopen(session: Session, reference: str, field: str, names: Sequence[str], e
     """
     if bool(names) == every:
         raise UserError("Name some pages, or give --all.")
-    count = guidelines.reopen(session, _study(session, reference), field, None if every else names)
+    count = guidelines.reopen(
+        session, find_study(session, reference, "annotation"), field, None if every else names
+    )
     click.echo(f"Reopened {count} pages.")

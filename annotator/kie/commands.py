@@ -23,7 +23,7 @@ from annotator.runs.tables import Model
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
 from annotator.studies.tables import Study
-from annotator.terminal import existing_file, json_option, pass_session, print_json
+from annotator.terminal import encoding_option, existing_file, json_option, pass_session, print_json
 from xai_core.kie.options import LEVELS, METHODS, STRATEGIES, Recipe
 
 name_option = click.option("--name", help="What to call it.")
@@ -174,7 +174,7 @@ def explain(
 @collection_option
 @name_option
 @dilation_option
-@click.option("--encoding", help="The file's encoding, if it is misread.")
+@encoding_option
 @json_option
 @pass_session
 def words(

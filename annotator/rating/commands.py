@@ -1,24 +1,15 @@
 import click
 from sqlalchemy.orm import Session
 
-from annotator.errors import UserError
 from annotator.rating import unblinding
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
-from annotator.studies.tables import Study
 from annotator.terminal import json_option, pass_session, print_json, print_table
 
 
 @click.group()
 def rating() -> None:
     """Follow or unblind a rating study. Make one with `blindmark study create`."""
-
-
-def _rating_study(session: Session, reference: str) -> Study:
-    study = find_study(session, reference)
-    if study.kind != "rating":
-        raise UserError(f"“{study.title}” is not a rating study.")
-    return study
 
 
 @rating.command()
@@ -33,7 +24,7 @@ def status(session: Session, reference: str, as_json: bool) -> None:
     from annotator.rating.progress import progress_of
     from assessment.design.ordering import minutes_for
 
-    study = _rating_study(session, reference)
+    study = find_study(session, reference, "rating")
     design, sample = design_of(study), sample_of(session, study)
     minutes = minutes_for(design, sample.turns)
     rows = [(p.participant.pseudonym, *p[1:]) for p in progress_of(session, study)]
@@ -59,5 +50,5 @@ def status(session: Session, reference: str, as_json: bool) -> None:
 @pass_session
 def unblind(session: Session, reference: str) -> None:
     """Show results by method while the study is still open."""
-    unblinding.unblind(session, study := _rating_study(session, reference))
+    unblinding.unblind(session, study := find_study(session, reference, "rating"))
     click.echo(f"“{study.title}” is unblinded.")

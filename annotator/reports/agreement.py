@@ -9,10 +9,8 @@ import click
 
 import assessment
 from annotator.reports.printing import out_option, print_report
-from annotator.terminal import Command, existing_file, json_option, print_json
+from annotator.terminal import Command, encoding_option, existing_file, json_option, print_json
 from assessment.records import Level
-
-_encoding_option = click.option("--encoding", help="Such as cp949, if the guess is wrong.")
 
 
 def _table_options(command: Command) -> Command:
@@ -28,7 +26,7 @@ def _table_options(command: Command) -> Command:
             help="Which answer counts where a rater answered an item twice.",
         ),
         click.option("--sheet", help="The workbook's sheet."),
-        *(_encoding_option, json_option, out_option),
+        *(encoding_option, json_option, out_option),
     ]
     for option in reversed(options):
         command = option(command)
@@ -67,7 +65,7 @@ def ratings(file: Path, as_json: bool, paths: Sequence[Path], **options: Any) ->
 
 @agreement.command()
 @click.argument("files", nargs=-1, required=True, type=existing_file)
-@_encoding_option
+@encoding_option
 @json_option
 @out_option
 def spans(

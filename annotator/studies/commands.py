@@ -12,7 +12,14 @@ from annotator.home import home_of
 from annotator.studies import operations, participants
 from annotator.studies.operations import find_study
 from annotator.studies.tables import Participant, Study
-from annotator.terminal import existing_file, json_option, pass_session, print_json, print_table
+from annotator.terminal import (
+    encoding_option,
+    existing_file,
+    json_option,
+    pass_session,
+    print_json,
+    print_table,
+)
 
 study_argument = click.argument("reference", metavar="STUDY")
 person_argument = click.argument("person")
@@ -46,7 +53,7 @@ def _print_links(
 @click.argument("file", type=existing_file)
 @click.option("--open", "open_now", is_flag=True, help="Open it at once, which freezes its design.")
 @click.option("--owner", "owners", multiple=True, help="Needed if there are several organisers.")
-@click.option("--encoding", help="The file's encoding, if it is misread.")
+@encoding_option
 @json_option
 @pass_session
 def create(

@@ -104,7 +104,7 @@ def add_owner(session: Session, study: Study, organiser: Organiser) -> None:
         record(session, "owner added", study, organiser.name)
 
 
-def find_study(session: Session, reference: str) -> Study:
+def find_study(session: Session, reference: str, kind: str | None = None) -> Study:
     """The study with this title or, failing that, this number."""
     wanted = clean_name(reference)
     studies = session.scalars(select(Study).order_by(Study.id)).all()
@@ -112,4 +112,6 @@ def find_study(session: Session, reference: str) -> Study:
     if wanted not in known:
         titles = ", ".join(f"{study.id} “{study.title}”" for study in studies) or "none"
         raise NotFoundError(f"There is no study “{wanted}”. Studies: {titles}.")
+    if kind not in {None, known[wanted].kind}:
+        raise UserError(f"“{known[wanted].title}” is not a study of the kind “{kind}”.")
     return known[wanted]

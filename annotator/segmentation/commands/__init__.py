@@ -20,7 +20,6 @@ def split_commas(_context: click.Context, _option: click.Parameter, value: str |
     return [part.strip() for part in (value or "").split(",") if part.strip()]
 
 
-encoding_option = click.option("--encoding", help="The table's encoding, if it is misread.")
 ignore_option = click.option(
     "--ignore",
     multiple=True,

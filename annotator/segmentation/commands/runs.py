@@ -9,13 +9,19 @@ from sqlalchemy.orm import Session
 from annotator.runs.commands import background_option, carry_out, print_run
 from annotator.runs.operations import find_model, free_name
 from annotator.runs.tables import Run
-from annotator.segmentation.commands import encoding_option, options, scoring_options, split_commas
+from annotator.segmentation.commands import options, scoring_options, split_commas
 from annotator.segmentation.commands.masks import collection_from
 from annotator.segmentation.imported_maps import read_maps, store_maps
 from annotator.segmentation.map_tables import table_on_disk
 from annotator.segmentation.operations import start_sweep
 from annotator.segmentation.settings import Scoring, Sweeping
-from annotator.terminal import existing_file, json_option, pass_session, progress_bar
+from annotator.terminal import (
+    encoding_option,
+    existing_file,
+    json_option,
+    pass_session,
+    progress_bar,
+)
 from annotator.validation import validate
 from xai_core.segmentation.catalogue import LAYER_METHODS, METHODS, MisureSettings, RiseSettings
 from xai_core.segmentation.postprocess import Normalisation

@@ -1,7 +1,7 @@
 /** The page in hand: opening it, keeping its unsaved work, saving it and going on to the next. */
 
 import { RequestError, submissionKey } from "../http.js";
-import { Stopwatch } from "../rating/stopwatch.js";
+import { Stopwatch } from "../stopwatch.js";
 import { element, sentence, write } from "./elements.js";
 import { Stack } from "./stack.js";
 import { forget, keep, recall } from "./unsaved.js";

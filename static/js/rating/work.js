@@ -2,10 +2,10 @@
 
 import { submissionKey } from "../http.js";
 import { onKeys } from "../keys.js";
+import { Stopwatch } from "../stopwatch.js";
 import { Outbox } from "./outbox.js";
 import { Pictures } from "./pictures.js";
 import { Questions } from "./questions.js";
-import { Stopwatch } from "./stopwatch.js";
 import { bindViewing, byId } from "./viewing.js";
 
 /** @typedef {import("./types.js").Item} Item */
