@@ -1,5 +1,9 @@
 """The demo's segmentation run: drawn pages, an L-U-Net trained on the spot, and its real maps."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
 from PIL import Image
 
 from annotator.demo.illumination import CLASSES, HEIGHT, WIDTH, draw_manuscript
@@ -14,6 +18,18 @@ from annotator.segmentation.settings import Sweeping, Training
 from xai_core.segmentation.classes import ClassList
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """With a core busy elsewhere, torch's threads wait on each other and take many times longer."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_one_thread()
 def build_manuscript_run(home: Home, *, pages: int = 10, steps: int = 240) -> int:
     """Train on five pages, validate on a sixth, explain `pages` others; return the run's id."""
     folders = ["train"] * 5 + ["val"] + ["test"] * pages
