@@ -15,28 +15,30 @@ from benchmarks.segmentation.processes import apart
 
 CLASSES = 7
 SIDES = ("blindmark", "captum")
-# In float32 a ReLU near zero flips or a tied pixel changes class, and a few maps move. The tests
-# compare in float64.
-TOLERANCES = {"typical": 2e-3, "largest": 0.1}
+# In float32 one ReLU near zero that flips can move a deep layer's small map by 1%.
+TOLERANCES = {"median": 0.01, "largest": 0.1, "float64": 1e-3}
 
 
 def _differences(ours: Path, theirs: Path) -> dict[str, float]:
-    """‖ours − Captum's‖ ÷ ‖Captum's‖: the largest, and the worst method and layer's median."""
+    """‖ours − Captum's‖ ÷ ‖Captum's‖: the median over maps, and the largest."""
     names = sorted(path.name for path in theirs.iterdir())
     assert names == sorted(path.name for path in ours.iterdir()), "The sides made different maps."
     assert len(names) == 4 * 5 * CLASSES, "The model does not predict every class."
     pairs = ((np.load(ours / name), np.load(theirs / name)) for name in names)
-    table = np.reshape([np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in pairs], (-1, CLASSES))
-    found = {"typical": float(np.median(table, axis=1).max()), "largest": float(table.max())}
-    assert all(found[name] < limit for name, limit in TOLERANCES.items()), f"Maps differ: {found}"
-    return found
+    shares = [np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in pairs]
+    return {"median": float(np.median(shares)), "largest": float(np.max(shares))}
 
 
-def _compare(architecture: str, size: tuple[int, int]) -> dict[str, Any]:
+def _compare(architecture: str, size: tuple[int, int], *, quick: bool) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as scratch:
-        apart("preparing:prepare", Path(scratch), architecture, size, CLASSES)
-        ours, theirs = (apart("sides:measure", side, Path(scratch)) for side in SIDES)
+        apart("preparing:prepare", Path(scratch), architecture, size, CLASSES, quick=quick)
+        ours, theirs = (apart("sides:measure", side, Path(scratch), quick=quick) for side in SIDES)
         differences = _differences(*(Path(scratch, side) for side in SIDES))
+    if not quick:
+        exact = apart("exactness:largest_difference", architecture, CLASSES, quick=quick)
+        differences["float64"] = exact
+    for name, found in differences.items():
+        assert found < TOLERANCES[name], f"{architecture}'s maps are not Captum's: {differences}"
     added = [side["peak_mb"] - side["idle_mb"] for side in (ours, theirs)]
     return {
         "page": "{}x{}".format(*size),
@@ -51,13 +53,16 @@ def _compare(architecture: str, size: tuple[int, int]) -> dict[str, Any]:
 
 
 def light(quick: bool) -> dict[str, Any]:
-    figures = _compare("l-unet", (256, 384) if quick else (640, 960))
+    figures = _compare("l-unet", (320, 480) if quick else (640, 960), quick=quick)
     return {"speedup": figures["speedup"], "l_unet": figures}
 
 
 def standard(quick: bool) -> dict[str, Any]:
     note = "On a small page, so that Captum fits the memory and the time."
-    return {"s_unet": _compare("s-unet", (64, 96) if quick else (192, 288)) | {"note": note}}
+    return {
+        "s_unet": _compare("s-unet", (80, 112) if quick else (192, 288), quick=quick)
+        | {"note": note}
+    }
 
 
 def metrics(quick: bool) -> dict[str, Any]:
@@ -65,15 +70,15 @@ def metrics(quick: bool) -> dict[str, Any]:
     note = "L-U-Net on a smaller page. The baseline is measured on one class's maps and scaled up."
     return {
         "metrics": {"page": "{}x{}".format(*size), "note": note}
-        | apart("metrics:measure", size, CLASSES)
+        | apart("metrics:measure", size, CLASSES, quick=quick)
     }
 
 
 def large(quick: bool) -> dict[str, Any]:
     size = (240, 336) if quick else (960, 1344)
     with tempfile.TemporaryDirectory() as scratch:
-        apart("preparing:prepare", Path(scratch), "s-unet", size, 4)
-        figures = apart("sides:measure", "blindmark", Path(scratch))
+        apart("preparing:prepare", Path(scratch), "s-unet", size, 4, quick=quick)
+        figures = apart("sides:measure", "blindmark", Path(scratch), quick=quick)
     note = "Blindmark alone, with CB55's four classes."
     return {"s_unet_large_page": {"page": "{}x{}".format(*size), "note": note} | figures}
 

@@ -1,16 +1,23 @@
-"""Running in a fresh process, which alone imports what is measured."""
+"""Running in a process of its own, so that a measurement's peak memory is its own too."""
 
+import multiprocessing
 import pkgutil
 from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from typing import Any
+
+_PACKAGE = "benchmarks.segmentation"
 
 
 def _call(name: str, *arguments: object) -> Any:
-    return pkgutil.resolve_name(f"benchmarks.segmentation.{name}")(*arguments)
+    return pkgutil.resolve_name(f"{_PACKAGE}.{name}")(*arguments)
 
 
-def apart(name: str, *arguments: object) -> Any:
-    """The result of a sibling's `module:function`."""
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+def apart(name: str, *arguments: object, quick: bool) -> Any:
+    """The result of a sibling's `module:function`.
+
+    A quick run imports the libraries once and forks, which leaves part of them out of idle memory.
+    """
+    multiprocessing.set_forkserver_preload([f"{_PACKAGE}.preparing", f"{_PACKAGE}.sides"])
+    context = multiprocessing.get_context("forkserver" if quick else "spawn")
+    with ProcessPoolExecutor(1, mp_context=context) as pool:
         return pool.submit(_call, name, *arguments).result()

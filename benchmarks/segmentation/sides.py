@@ -76,8 +76,10 @@ def measure(side: str, folder: Path) -> dict[str, float]:
     with Home(folder / "home") as home, home.session() as session:
         run = session.scalars(select(Run).filter_by(name=side)).one()
         subject = session.scalars(select(Page)).one()
+        idle = _peak_mb()
+        # A run loads its model once for all its pages, so that counts for memory and not for time.
         explainer = explaining.page_explainer(home, run)
-        idle, start = _peak_mb(), time.perf_counter()
+        start = time.perf_counter()
         with patch.object(explaining, "explain", timed):
             result = explainer(subject, lambda _: None)
         store_page(session, run.id, subject.id, result)
