@@ -49,7 +49,8 @@ function onReply({ done, items: arrived, stale, completion }) {
   for (const item of arrived) items[item.position] = item;
   if (fresh) frontier = done;
   if (fresh || awaited) show(fresh ? done : position);
-  preload();
+  // Fetching and decoding would compete with the frame that the rater is waiting for.
+  if (root.dataset.state !== "painting") preload();
   if (completion && !outbox.waiting.length) complete(completion);
 }
 
@@ -109,6 +110,7 @@ async function show(next, interlude = next === turns ? "finished" : undefined) {
   root.dataset.state = "ready";
   stopwatch.restart();
   showMoves();
+  preload();
 }
 
 /** @param {Item} item */
