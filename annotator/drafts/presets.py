@@ -79,6 +79,12 @@ DISPATCH = Preset(
 
 _DOCUMENT_WORDS = _phrases("invoice|receipt|bill|welcome|thank|copy")
 _CONTACT_WORDS = _phrases("tel|telephone|phone|fax|h/p|email|e-mail|www|gst|vat|tax|reg|roc|co no")
+# A company's number follows its name in brackets. Other brackets are part of the name.
+_REGISTRATIONS = (*(f"({digit}" for digit in range(10)), "(co", "(company")
+_STREETS = _phrases(
+    "jalan|jln|lorong|persiaran|lot|road|street|avenue|boulevard|suite|floor|level|block"
+    "|no#,|no##,|no.#,|no.##,"
+)
 _MONTHS = _phrases("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
 _DATES = (
     *(shape.replace("/", mark) for mark in "/-" for shape in ("#/##/##", "#/#/##", "####/##/##")),
@@ -101,6 +107,7 @@ RECEIPTS = Preset(
             N_("The name of the business that issued the receipt, without its number."),
             Rule(
                 patterns=("@@@@",),
+                stops=_REGISTRATIONS,
                 unless=_DOCUMENT_WORDS + _CONTACT_WORDS,
                 bottom=0.4,
                 secondary="same",
@@ -115,7 +122,8 @@ RECEIPTS = Preset(
             "address",
             N_("The whole postal address of the business, without its telephone number."),
             Rule(
-                patterns=_phrases("jalan|jln|lot|road|street|avenue|floor|level|block"),
+                patterns=_STREETS,
+                stops=_REGISTRATIONS,
                 unless=_DOCUMENT_WORDS + _CONTACT_WORDS,
                 lines=4,
                 bottom=0.4,
@@ -126,10 +134,12 @@ RECEIPTS = Preset(
             "total",
             N_("The amount to pay, after tax and rounding."),
             Rule(
-                labels=_phrases("total|net amount|amount due|balance due"),
+                labels=_phrases(
+                    "total|net amount|net amt|nett|amount due|amount payable|balance due"
+                ),
                 unless=_phrases(
                     "sub|qty|quantity|item|items|excl|excluding|total gst|total tax|total vat"
-                    "|discount|saving|savings|paid|included"
+                    "|before|discount|saving|savings|paid|included"
                 ),
                 patterns=("#.##",),
                 take="match",

@@ -1,7 +1,7 @@
 """Import files into a collection. Each scan is stored whole or not at all, and only once."""
 
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -82,6 +82,7 @@ def import_paths(
         for document in plan.documents:
             importer.take(document)
         importer.shelf.flush()
+        summary.notes += importer.notes()
         for layer in plan.layers:
             changed, skips = join_layer(session, summary.collection, layer, encoding=encoding)
             summary.updated += changed
@@ -98,6 +99,14 @@ class _Importer:
     reader: Reader
     summary: Summary
     advance: Callable[[], None]
+    _noted: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def notes(self) -> Iterator[str]:
+        """Each note once, however many word files it concerns."""
+        for note, names in self._noted.items():
+            name, more = names[0], len(set(names)) - 1
+            files = _("%(name)s and %(more)d more", name=name, more=more) if more else name
+            yield f"{files}: {note}"
 
     def take(self, document: Document) -> None:
         read = self._read_all(document)
@@ -124,6 +133,9 @@ class _Importer:
     ) -> _Read:
         scan, frame = document.scan, document.scan.frames[page]
         sheets = self.reader.sheets(document, page)
+        for sheet, file in sheets:
+            for note in sheet.notes:
+                self._noted[note].append(file.source.name)
         known = self.shelf.pages_from(origin)
         # Words that no file gives would only be read again, and OCR is slow.
         if known and known[0].word_count and not (sheets and sheets[0].sheet.has_text):
@@ -150,13 +162,6 @@ class _Importer:
             for name, label in fields.items()
             if label.status == "undecided"
         )
-        if lost := new.meta.get("words_off_page"):
-            note = _(
-                "%(name)s: %(count)s words lie off the page and are left out.",
-                name=new.name,
-                count=lost,
-            )
-            self.summary.notes.append(note)
 
     def _amend(self, page: Page, new: NewPage) -> None:
         self.summary.present += 1
@@ -190,8 +195,6 @@ def _describe(document: Document, page: int, content: Content, origin: str) -> N
         meta["format"] = content.format
     if content.file:
         meta |= {"label_entry": content.file.source.name, "label_sha256": content.file.sha256}
-        if content.sheet.off_page:
-            meta["words_off_page"] = str(content.sheet.off_page)
     words, labels = content.in_reading_order()
     return NewPage(
         content.sheet.name or name,

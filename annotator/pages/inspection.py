@@ -33,11 +33,26 @@ class Inspected:
     sheet: Sheet
     scan: Scan | None = None
     frame: Frame | None = None
-    note: str | None = None
 
     @property
     def words(self) -> list[Word]:
-        return [word for word in self.sheet.words if word.text]
+        """Or, where nothing is transcribed, the first author's regions under their labels."""
+        if self.sheet.has_text:
+            return [word for word in self.sheet.words if word.text]
+        regions = next(filter(None, self.sheet.regions.values()), [])
+        labels = {box: label for label, box in reversed(regions)}
+        return [Word(label, box) for label, box in regions if label and labels[box] == label]
+
+    @property
+    def note(self) -> str | None:
+        notes = self.sheet.notes
+        if self.words and not self.sheet.has_text:
+            labelled = _(
+                "These are the labels of regions with no transcription. Import lays them over the "
+                "page's words, and does not store them as words."
+            )
+            notes = [*notes, labelled]
+        return " ".join(notes) or None
 
     def as_json(self) -> dict[str, Any]:
         width, height = self.frame.size if self.frame else self.sheet.size or (None, None)
@@ -105,9 +120,9 @@ def _scan_pages(scan: Scan, languages: str | None) -> Iterator[Inspected]:
     for frame in scan.frames:
         # Decoding an image is the only way to learn that import would refuse it.
         content = reader.content(scan, frame, [], None if scan.is_pdf else scan.picture(frame))
-        is_unread = not content.format and not languages and not ocr.installed_languages()
-        note = ocr.how_to_install() if is_unread else None
-        yield Inspected(content.format, content.sheet, scan, frame, note)
+        if not content.format and not languages and not ocr.installed_languages():
+            content.sheet.notes.append(ocr.how_to_install())
+        yield Inspected(content.format, content.sheet, scan, frame)
 
 
 def _given_scan(path: Path) -> Scan:
@@ -118,7 +133,7 @@ def _given_scan(path: Path) -> Scan:
 
 def _sheet_pages(file: WordFile, given: Scan | None) -> Iterator[Inspected]:
     neighbours = [scan for scan in _neighbours(file) if not given or not _is_same(scan, given)]
-    pairs = list(pair(file, ScanIndex([given, *neighbours] if given else neighbours), given))
+    pairs = pair(file, ScanIndex([given, *neighbours] if given else neighbours), given)
     if given and not any(paired and paired[0].scan is given for paired in pairs):
         message = _(
             "%(name)s has no page for %(image)s.", name=file.source.name, image=given.source.name
@@ -127,12 +142,9 @@ def _sheet_pages(file: WordFile, given: Scan | None) -> Iterator[Inspected]:
     for number, (sheet, paired) in enumerate(zip(file.sheets, pairs, strict=True)):
         if paired:
             scan, frame = paired[0].scan, paired[0].scan.frames[paired[1]]
-            page = Inspected(file.format, on_frame(file, number, scan, frame), scan, frame)
+            yield Inspected(file.format, on_frame(file, number, scan, frame), scan, frame)
         else:
-            page = Inspected(file.format, place(sheet, None, name=file.source.name))
-        if sheet.words and not sheet.has_text:
-            page.note = _("The regions have no transcription, so each is named by its label.")
-        yield page
+            yield Inspected(file.format, place(sheet, None, name=file.source.name))
 
 
 def _is_same(one: Scan, other: Scan) -> bool:

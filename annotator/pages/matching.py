@@ -12,6 +12,7 @@ from assessment.language import gettext as _
 
 # What OCR programs and data sets add to an image's name.
 _AFFIXES = re.compile(r"(^|(?<=/))gt_|[-_](ocr|res|result|response|gt|alto|page|hocr)$")
+_LABEL_STUDIO_PREFIX = re.compile(r"(?<=/)[0-9a-f]{8}-(?=[^/]+$)")
 
 
 class Match(NamedTuple):
@@ -42,6 +43,7 @@ class ScanIndex:
         """
         own = list(_shortened(file.casefold()))[1:] or [file.casefold()]
         given = list(_shortened(tidy_name(stated[-300:]).casefold()))[:2] if stated else []
+        given += [_LABEL_STUDIO_PREFIX.sub("", name) for name in given if "upload/" in name]
         names = given if trust_stated else [*own, _AFFIXES.sub("", own[0]), *given]
         attempts = [(self._exact, name) for name in names]
         attempts += [(self._loose, name) for name in (given[-1:] if trust_stated else own[:1])]

@@ -1,6 +1,9 @@
 """A PDF's pages as upright images, with the words of the text layer."""
 
 import math
+import subprocess
+import sys
+import tempfile
 import threading
 import unicodedata
 from collections.abc import Iterator
@@ -10,10 +13,13 @@ import pypdfium2 as pdfium
 from PIL import Image
 
 from annotator.errors import UserError
+from annotator.pages import pdf_drawing
 from annotator.pages.folders import Source
 from annotator.pages.readers.sheet import DPI, Sheet, WordLimitError, points
 from annotator.pages.words import Box, hull
 from assessment.language import gettext as _
+
+SECONDS_A_PAGE = 60
 
 # PDFium must not run in two threads at once, even on different documents.
 _LOCK = threading.Lock()
@@ -25,31 +31,48 @@ _LIGATURES = {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in ra
 _SPELLING = str.maketrans(_LINE_END_HYPHEN | _LIGATURES)
 
 
-def page_sizes(source: Source, *, limit: int) -> list[tuple[int, int]]:
-    """The size in pixels of each of the first `limit` pages."""
+def measure(source: Source, *, limit: int) -> list[tuple[tuple[int, int], float]]:
+    """The size in pixels and the resolution of each of the first `limit` pages."""
     with _open(source) as document:
-        return [_pixels(*document.get_page_size(i)) for i in range(min(len(document), limit))]
+        return [_measure(*document.get_page_size(i)) for i in range(min(len(document), limit))]
 
 
-def draw_page(source: Source, index: int) -> Image.Image:
+def draw_page(source: Source, index: int, size: tuple[int, int]) -> Image.Image:
+    command = [
+        sys.executable,
+        "-P",
+        pdf_drawing.__file__,
+        str(source.path),
+        str(index),
+        str(size[0]),
+    ]
+    try:
+        with tempfile.TemporaryFile() as file:
+            subprocess.run(
+                command, stdout=file, stderr=subprocess.DEVNULL, check=True, timeout=SECONDS_A_PAGE
+            )
+            # The library rounds sizes up, so it may have drawn one pixel more.
+            return Image.open(file, formats=["PPM"]).crop((0, 0, *size))
+    except subprocess.CalledProcessError:
+        raise _damaged(source) from None
+    except subprocess.TimeoutExpired:
+        message = _(
+            "Page %(page)d of %(name)s takes over %(limit)d seconds to draw, which is the limit. "
+            "Import it as an image.",
+            page=index + 1,
+            name=source.name,
+            limit=SECONDS_A_PAGE,
+        )
+        raise UserError(message) from None
+
+
+def text_layer(source: Source, index: int, size: tuple[int, int]) -> Sheet:
     with _open(source) as document:
-        document.init_forms()
-        page = document[index]
-        size = _pixels(*page.get_size())
-        # The library rounds sizes up, so this scale gives `size` or one pixel more.
-        with closing(page.render(scale=size[0] / page.get_width(), rev_byteorder=True)) as bitmap:
-            image: Image.Image = bitmap.to_pil().convert("RGB")
-    return image if image.size == size else image.crop((0, 0, *size))
-
-
-def text_layer(source: Source, index: int) -> Sheet:
-    with _open(source) as document:
-        page = document[index]
-        size = _pixels(*page.get_size())
+        page = pdf_drawing.flattened(document, index)
         frame = pdfium.PdfPosConv(page, (0, 0, *size, 0))
         sheet = Sheet(size=size)
-        for text, (left, bottom, right, top) in _words(page.get_textpage()):
-            sheet.add(text, points([frame.to_bitmap(left, top), frame.to_bitmap(right, bottom)]))
+        for word, (left, bottom, right, top) in _words(page.get_textpage()):
+            sheet.add(word, points([frame.to_bitmap(left, top), frame.to_bitmap(right, bottom)]))
     return sheet
 
 
@@ -61,17 +84,20 @@ def _open(source: Source) -> Iterator[pdfium.PdfDocument]:
     except WordLimitError as error:
         raise error.naming(source.name) from None
     except pdfium.PdfiumError as error:
-        if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
-            message = _("%(name)s has a password. Save a copy without one.", name=source.name)
-        else:
-            message = _("%(name)s is a damaged PDF, or is cut short.", name=source.name)
+        if error.err_code != pdfium.raw.FPDF_ERR_PASSWORD:
+            raise _damaged(source) from None
+        message = _("%(name)s has a password. Save a copy without one.", name=source.name)
         raise UserError(message) from None
 
 
-def _pixels(width: float, height: float) -> tuple[int, int]:
+def _damaged(source: Source) -> UserError:
+    return UserError(_("%(name)s is a damaged PDF, or is cut short.", name=source.name))
+
+
+def _measure(width: float, height: float) -> tuple[tuple[int, int], float]:
     area, side = max(width * height, 1), max(width, height, 1)
     scale = min(DPI / 72, math.sqrt(_MOST_PIXELS / area), _LONGEST_SIDE / side)
-    return max(round(width * scale), 1), max(round(height * scale), 1)
+    return (max(round(width * scale), 1), max(round(height * scale), 1)), scale * 72
 
 
 def _words(text: pdfium.PdfTextPage) -> Iterator[tuple[str, Box]]:

@@ -3,23 +3,31 @@
 from dataclasses import dataclass, replace
 
 from annotator.errors import UserError
-from annotator.pages.readers.sheet import Sheet, points
+from annotator.pages.readers.sheet import DPI, Sheet
 from annotator.pages.scans import Frame
-from annotator.pages.words import Box, Word, hull
+from annotator.pages.words import Box, Word, hull, is_vertical
 from assessment.language import gettext as _
 
 # Producers round a page's size differently, and some crop its margins a little.
 _SAME_SIZE_PIXELS = 2
 _SAME_SHAPE = 0.03
 _STRAY_SHARE = 0.05
-# For each EXIF orientation that swaps width and height: whether x and y then run backwards.
-_MIRRORED = {5: (False, False), 6: (True, False), 7: (True, True), 8: (False, True)}
+# For each EXIF orientation: whether x and y run backwards, after 5 to 8 have swapped them.
+_BACKWARDS = {
+    3: (True, True),
+    5: (False, False),
+    6: (True, False),
+    7: (True, True),
+    8: (False, True),
+}
+_SIDEWAYS = (5, 6, 7, 8)
 
 Size = tuple[float, float]
 
 
 def place(sheet: Sheet, frame: Frame | None, *, name: str, image: str = "") -> Sheet:
     """The sheet in pixels of `frame`, or with no image, in pixels as well as the file tells."""
+    sheet = replace(sheet, notes=list(sheet.notes))
     if frame is None:
         if sheet.scale is None:
             message = _(
@@ -48,17 +56,18 @@ def place(sheet: Sheet, frame: Frame | None, *, name: str, image: str = "") -> S
 @dataclass(frozen=True)
 class _Mapping:
     scale: Size
-    turn: Frame | None = None
+    orientation: int = 1
+    upright: Size = (0, 0)
 
     def __call__(self, box: Box) -> Box:
         across, down = self.scale
         left, top, right, bottom = box[0] * across, box[1] * down, box[2] * across, box[3] * down
-        if self.turn:
-            (width, height), (back, up) = self.turn.size, _MIRRORED[self.turn.orientation]
-            left, top, right, bottom = points(
-                (width - y if back else y, height - x if up else x)
-                for x, y in ((left, top), (right, bottom))
-            )
+        if self.orientation in _SIDEWAYS:
+            left, top, right, bottom = top, left, bottom, right
+        if self.orientation in _BACKWARDS:
+            (width, height), (back, up) = self.upright, _BACKWARDS[self.orientation]
+            left, right = (width - right, width - left) if back else (left, right)
+            top, bottom = (height - bottom, height - top) if up else (top, bottom)
         return _tidy(left), _tidy(top), _tidy(right), _tidy(bottom)
 
 
@@ -68,25 +77,28 @@ def _tidy(value: float) -> float:
 
 
 def _fit(sheet: Sheet, frame: Frame, *, name: str, image: str) -> _Mapping:
-    """Some engines ignore EXIF. That shows where the boxes fit only the image as it is stored."""
-    frames: list[tuple[Size, Frame | None]] = [(frame.size, None)]
-    if frame.orientation in _MIRRORED:
-        frames.append((frame.size[::-1], frame))
+    """Some engines ignore EXIF. Their boxes fit only the image as it is stored, or lie sideways."""
+    orientations = [sheet.orientation]
+    if sheet.orientation == 1 and frame.orientation in _SIDEWAYS:
+        orientations.insert(0 if _lies_sideways(sheet, frame) else 1, frame.orientation)
+    elif frame.orientation in (2, 3, 4):
+        sheet.notes.append(_("EXIF flips the image. Boxes are taken to be on it as it is shown."))
+    sizes = {one: frame.size[::-1] if one in _SIDEWAYS else frame.size for one in orientations}
     if sheet.size is None:
-        scale = sheet.scale or 1
+        scale = _assumed_scale(sheet, frame)
         _left, _top, right, bottom = hull([(0, 0, 0, 0), *(word.box for word in sheet.words)])
         fitting = (
-            turn
-            for (width, height), turn in frames
+            orientation
+            for orientation, (width, height) in sizes.items()
             if max(right * scale - width, bottom * scale - height) <= _SAME_SIZE_PIXELS
         )
-        return _Mapping((scale, scale), next(fitting, None))
-    for (width, height), turn in frames:
+        return _Mapping((scale, scale), next(fitting, orientations[0]), frame.size)
+    for orientation, (width, height) in sizes.items():
         across, down = width / sheet.size[0], height / sheet.size[1]
         if max(abs(width - sheet.size[0]), abs(height - sheet.size[1])) <= _SAME_SIZE_PIXELS:
-            return _Mapping((1, 1), turn)
+            return _Mapping((1, 1), orientation, frame.size)
         if sheet.scale is None or abs(across / down - 1) <= _SAME_SHAPE:
-            return _Mapping((across, down), turn)
+            return _Mapping((across, down), orientation, frame.size)
     message = _(
         "%(name)s describes a page of %(size)s, but %(image)s is %(pixels)s pixels, which is "
         "another shape. Is it the right image?",
@@ -98,17 +110,40 @@ def _fit(sheet: Sheet, frame: Frame, *, name: str, image: str) -> _Mapping:
     raise UserError(message)
 
 
+def _lies_sideways(sheet: Sheet, frame: Frame) -> bool:
+    across, down = frame.size if sheet.scale is None else (1, 1)
+    stretch = _Mapping((across, down))
+    return is_vertical([Word(word.text, stretch(word.box)) for word in sheet.words])
+
+
+def _assumed_scale(sheet: Sheet, frame: Frame) -> float:
+    """For a file that gives no page size."""
+    if frame.dpi and sheet.pdf_dpi:
+        return frame.dpi / sheet.pdf_dpi
+    # Physical units are exact on a PDF, and pixels on an image. The other two ways are not.
+    if sheet.words and (sheet.scale == 1) == bool(frame.dpi):
+        sheet.notes.append(_("The file gives no page size, so %(dpi)d dpi is assumed.", dpi=DPI))
+    return (sheet.scale or 1) * (frame.dpi or DPI) / DPI
+
+
 def _crop(sheet: Sheet, size: tuple[int, int]) -> None:
     """Cut boxes at the page's edge, and blank the words that lie wholly beyond it."""
     width, height = size
+
+    def cut(box: Box) -> Box:
+        left, right = (min(max(x, 0), width) for x in box[::2])
+        top, bottom = (min(max(y, 0), height) for y in box[1::2])
+        return left, top, right, bottom
+
     for index, word in enumerate(sheet.words):
         left, top, right, bottom = word.box
         if left > width or top > height or right < 0 or bottom < 0:
             sheet.off_page += bool(word.text)
             sheet.words[index] = word._replace(text="")
         elif left < 0 or top < 0 or right > width or bottom > height:
-            box = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
-            sheet.words[index] = word._replace(box=box)
+            sheet.words[index] = word._replace(box=cut(word.box))
+    for regions in sheet.regions.values():
+        regions[:] = [(field, cut(box)) for field, box in regions]
 
 
 def check_on_page(sheet: Sheet, *, name: str, image: str) -> None:
@@ -122,3 +157,5 @@ def check_on_page(sheet: Sheet, *, name: str, image: str) -> None:
             image=image,
         )
         raise UserError(message)
+    if sheet.off_page:
+        sheet.notes.append(_("A few words lie off the page, and are left out."))

@@ -1,7 +1,7 @@
 """Decide what an import will take from a list of files, keeping none of their content."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -65,21 +65,44 @@ def survey(
 
 def pair(
     file: WordFile, index: ScanIndex, given: Scan | None = None
-) -> Iterator[tuple[Match, int] | None]:
+) -> list[tuple[Match, int] | None]:
     """For each sheet, its scan and its page there, if any. `given` is for a file of one scan."""
-    several = len({sheet.image for sheet in file.sheets}) > 1
-    totals = Counter(sheet.image for sheet in file.sheets)
-    seen: Counter[str] = Counter()
-    for sheet in file.sheets:
-        page = seen[sheet.image] if sheet.frame is None else sheet.frame
-        seen[sheet.image] += 1
-        if given and not several:
-            match: Match | None = Match(given, 0)
-        else:
-            match = index.find(file.source.name, sheet.image, trust_stated=several)
-        if match and len(match.scan.frames) == 1 == totals[sheet.image]:
-            page = 0
-        yield (match, page) if match and 0 <= page < len(match.scan.frames) else None
+    pairs: list[tuple[Match, int] | None] = [None] * len(file.sheets)
+    for match, numbers in _matches(file, index, given):
+        count = len(match.scan.frames)
+        pages = _pages([file.sheets[number].frame for number in numbers], count)
+        for number, page in zip(numbers, pages, strict=True):
+            if 0 <= page < count:
+                pairs[number] = match, page
+    return pairs
+
+
+def _matches(file: WordFile, index: ScanIndex, given: Scan | None) -> list[tuple[Match, list[int]]]:
+    """Each scan that the file describes, with the numbers of its sheets."""
+    by_image: dict[str, list[int]] = defaultdict(list)
+    for number, sheet in enumerate(file.sheets):
+        by_image[sheet.image].append(number)
+    name, several = file.source.name, len(by_image) > 1
+    if several:
+        found = ((index.find(name, image, trust_stated=True), n) for image, n in by_image.items())
+        if matches := [(match, numbers) for match, numbers in found if match]:
+            return matches
+    match = Match(given, 0) if given else index.find(name, next(iter(by_image), ""))
+    # A PDF is often read as one temporary image for each page.
+    if match and (not several or len(match.scan.frames) == len(file.sheets)):
+        return [(match, list(range(len(file.sheets))))]
+    return []
+
+
+def _pages(stated: list[int | None], count: int) -> list[int]:
+    """Programs count from 0, from 1 or not at all, so a full set is placed by its order."""
+    known = [page for page in stated if page is not None]
+    if len(set(known)) < len(stated):
+        return list(range(len(stated)))
+    if len(known) == count:
+        ranks = {page: rank for rank, page in enumerate(sorted(known))}
+        return [ranks[page] for page in known]
+    return known
 
 
 class _Planner:
@@ -103,7 +126,7 @@ class _Planner:
     def add_word_file(self, source: Source, index: ScanIndex) -> None:
         try:
             file = read_word_file(source, encoding=self.encoding)
-            pairs = list(pair(file, index))
+            pairs = pair(file, index)
         except UnknownFormatError as error:
             # A file that is named after a scan was probably meant to give its words.
             listed = self.plan.skips if _namesake(source, index) else self.plan.unused

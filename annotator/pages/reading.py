@@ -17,6 +17,7 @@ from annotator.pages.readers.formats import WordFile, read_word_file
 from annotator.pages.readers.sheet import Sheet
 from annotator.pages.scans import Frame, Picture, Scan
 from annotator.pages.words import Box, Word, reading_order
+from assessment.language import gettext as _
 
 
 class Placed(NamedTuple):
@@ -64,26 +65,31 @@ class Reader:
     def content(
         self, scan: Scan, frame: Frame, sheets: Sequence[Placed], picture: Picture | None = None
     ) -> Content:
-        """Take the best source of words. Regions that are only labelled come last."""
-        given = Content(sheets[0].file.format, sheets[0].file, sheets[0].sheet) if sheets else None
-        if given and given.sheet.has_text:
-            return given
+        """Take the best source of words."""
+        if sheets and sheets[0].sheet.has_text:
+            return Content(sheets[0].file.format, sheets[0].file, sheets[0].sheet)
         name = scan.source.name
         if scan.is_pdf:
-            layer = place(pdf.text_layer(scan.source, frame.place), frame, name=name)
-            if any(word.text for word in layer.words):
+            layer = place(pdf.text_layer(scan.source, frame.place, frame.size), frame, name=name)
+            if layer.has_text:
                 return Content("PDF text", sheet=layer)
         if self.languages:
             image = (picture or scan.picture(frame)).data
             sheet = ocr.recognise(image, languages=self.languages, name=name)
-            if any(word.text for word in sheet.words):
-                return Content("Tesseract", sheet=place(sheet, frame, name=name))
-        return given if given and given.sheet.words else Content()
+            if sheet.has_text:
+                # It read the picture, which is already upright.
+                upright = frame._replace(orientation=1)
+                return Content("Tesseract", sheet=place(sheet, upright, name=name))
+        return Content()
 
 
 def on_frame(file: WordFile, number: int, scan: Scan, frame: Frame) -> Sheet:
     sheet = place(file.sheets[number], frame, name=file.source.name, image=scan.source.name)
     check_on_page(sheet, name=file.source.name, image=scan.source.name)
+    if not (sheet.has_text or sheet.regions or sheet.strings):
+        sheet.notes.append(_("A page has no words in this file."))
+    if sheet.frame is None and len(file.sheets) < len(scan.frames):
+        sheet.notes.append(_("The file numbers no pages, so it is taken to start at the first."))
     return sheet
 
 

@@ -23,6 +23,8 @@ class Frame(NamedTuple):
     place: int
     size: tuple[int, int]
     orientation: int = 1
+    dpi: float | None = None
+    """At which a PDF's page is drawn."""
 
 
 class Picture(NamedTuple):
@@ -45,7 +47,9 @@ class Scan(NamedTuple):
     def opened(self) -> Iterator[Callable[[Frame], Picture]]:
         """`picture` for many pages. Reopening a TIFF would walk past all the earlier ones."""
         if self.is_pdf:
-            yield lambda frame: Picture(*images.encode(pdf.draw_page(self.source, frame.place)))
+            yield lambda frame: Picture(
+                *images.encode(pdf.draw_page(self.source, frame.place, frame.size))
+            )
         else:
             with images.open_image(self.source.path, name=self.source.name) as image:
                 yield partial(self._picture, image)
@@ -71,8 +75,8 @@ def open_scan(source: Source) -> Scan | None:
     is_image = start.startswith(_SIGNATURES) or start[8:12] == b"WEBP"
     suffix = "." + source.name.rpartition(".")[2].lower()
     if not is_image and (start.lstrip().startswith(b"%PDF-") or suffix == ".pdf"):
-        sizes = pdf.page_sizes(source, limit=limits.FILE_PAGES + 1)
-        scan = Scan(source, True, [Frame(place, size) for place, size in enumerate(sizes)])
+        pages = enumerate(pdf.measure(source, limit=limits.FILE_PAGES + 1))
+        scan = Scan(source, True, [Frame(place, size, dpi=dpi) for place, (size, dpi) in pages])
     elif is_image or suffix in IMAGE_SUFFIXES:
         with images.open_image(source.path, name=source.name) as image:
             scan = Scan(source, False, _frames(image, source.name))

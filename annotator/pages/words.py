@@ -52,7 +52,7 @@ def lines(words: Sequence[Word]) -> list[list[int]]:
     if not words:
         return []
     boxes = [word.box for word in words]
-    if _is_vertical(words):
+    if is_vertical(words):
         boxes = [(top, -right, bottom, -left) for left, top, right, bottom in boxes]
     usual = median(box[3] - box[1] for box in boxes)
     rows: list[_Row] = []
@@ -95,7 +95,7 @@ def _join_row(rows: list[_Row], index: int, box: Box, usual: float) -> None:
     insort(rows, row, key=_middle)
 
 
-def _is_vertical(words: Sequence[Word]) -> bool:
+def is_vertical(words: Sequence[Word]) -> bool:
     tall = [b[3] - b[1] > 1.5 * (b[2] - b[0]) for text, b, *_ in words if len(text) > 2]
     return 2 * sum(tall) > len(tall)
 

@@ -208,6 +208,7 @@ SAMPLES = {
         ]
     },
     "Tesseract TSV: no header": _TSV.replace(" ", "\t"),
+    "Tesseract TSV: no header, commas": _TSV.replace(" ", ","),
     "hOCR": hocr(
         each("<span class='ocrx_word' title='x_wconf 9; bbox {box}'><em>{text}</em></span>")
     ),
@@ -240,6 +241,40 @@ SAMPLES = {
         f'<TextLine><Coords><Point x="0" y="20"/><Point x="240" y="60"/></Coords>{_TEXT}</TextLine>'
     ),
     "PAGE: regions": page_xml(_LINE_COORDS + _TEXT),
+    "PAGE: region over empty lines": page_xml(f"{_LINE_COORDS}<TextLine/>{_TEXT}"),
+    "PAGE: nested regions": page_xml(
+        f"{_LINE_COORDS}<TextRegion>{_LINE_COORDS}{_TEXT}</TextRegion>{_TEXT}"
+    ),
+    "hOCR: part of the image": hocr(
+        "<span class='ocrx_word' title='bbox 0 0 1 1'/>"
+        + each("<span class='ocrx_word' title='bbox {box}'>{text}</span>")
+    ).replace("bbox 0 0 400 200", "bbox 0 10 300 150"),
+    "PaddleOCR: version 2": [[[corners(LINE_BOX), [LINE, 0.9]]]],
+    "PaddleOCR: before 2.6": [[corners(LINE_BOX), [LINE, 0.9]]],
+    "Label Studio: JSON-MIN": [
+        {
+            "ocr": "/data/upload/1/0a1b2c3d-page.png",
+            "bbox": [_REGION | {"original_width": 400, "original_height": 200}],
+            "label": [_REGION | {"labels": ["title"]}],
+            "transcription": LINE,
+        }
+    ],
+    "Azure: Form Recognizer client": [
+        {
+            "page_number": 1,
+            "unit": "pixel",
+            "lines": [{"words": [{"text": t, "bounding_box": vertices(b)} for t, b in WORDS]}],
+        }
+    ],
+    "Azure: Read client": {
+        "status": "succeeded",
+        "analyze_result": {
+            "read_results": [
+                {"lines": [{"words": [{"text": t, "bounding_box": flat(b)} for t, b in WORDS]}]}
+            ]
+        },
+    },
+    "Google Vision: annotation alone": {"text": LINE, "pages": [_VISION_PAGE | {"property": {}}]},
     "Blindmark JSONL": {
         "format": "blindmark/1",
         "doc_id": "page",

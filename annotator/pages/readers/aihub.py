@@ -22,13 +22,13 @@ def read_administrative(data: Any) -> list[Sheet]:
 
 
 def read_public(data: Any) -> list[Sheet]:
-    """OCR 데이터(공공)."""
+    """OCR 데이터(공공), and the handwriting sets of the same shape."""
     image = data["Images"]
     sheet = Sheet(
         size=page_size(image.get("width"), image.get("height")),
         image=clean(str(image.get("identifier", ""))),
     )
-    for entry in data["Bbox"]:
+    for entry in data["Bbox" if "Bbox" in data else "bbox"]:
         box = points(zip(entry["x"], entry["y"], strict=True))
         sheet.add(entry["data"] or "", box, entry.get("id"))
     return [sheet]

@@ -1,4 +1,4 @@
-"""Azure Document Intelligence, Form Recognizer, Read and Image Analysis results."""
+"""Azure Document Intelligence, Form Recognizer, Read, OCR and Image Analysis results."""
 
 from typing import Any
 
@@ -7,50 +7,56 @@ from annotator.pages.readers.sheet import (
     ServiceError,
     Sheet,
     page_size,
-    points,
     polygon,
     rectangle,
+    vertices,
 )
+from annotator.pages.readers.spelling import first
 from annotator.pages.words import Box
+from assessment.language import gettext as _
 
 
 def read(data: Any) -> list[Sheet]:
     if str(data.get("status", "succeeded")).lower() != "succeeded":
-        raise ServiceError(data.get("error", {}).get("message") or data["status"])
-    if "readResult" in data:
-        result = data["readResult"]
-        lines = [line for block in result.get("blocks", ()) for line in block["lines"]]
-        pages = result.get("pages") or [{**data["metadata"], "lines": lines}]
-    elif "regions" in data:
-        pages = [{"lines": [line for region in data["regions"] for line in region["lines"]]}]
-    else:
-        result = data.get("analyzeResult") or data.get("analyze_result") or data
-        pages = _first(result, "pages", "readResults", "read_results", "recognitionResults")
+        raise ServiceError(first(data, "error", default={}).get("message") or data["status"])
+    if "regions" in data:
+        return [_straightened(data)]
+    result = first(data, "analyzeResult", "readResult", "recognitionResult", default=data)
+    if "blocks" in result:
+        return [_sheet({**data["metadata"], "lines": _lines(result["blocks"])})]
+    pages = first(result, "pages", "readResults", "recognitionResults", default=[result])
     return [_sheet(page) for page in pages]
 
 
-def _first(entry: Any, *names: str) -> Any:
-    """Each version of the service, and its Python client, has its own name for the same thing."""
-    return entry[next((name for name in names if name in entry), names[0])]
+def _straightened(data: Any) -> Sheet:
+    """The oldest API gives its boxes on a copy of the image that it has turned."""
+    sheet = _sheet({"lines": _lines(data["regions"])})
+    if first(data, "textAngle") or data.get("orientation") in ("Left", "Right", "Down"):
+        sheet.notes.append(
+            _("Azure's OCR API turned the image first, so boxes may be off. Its Read API does not.")
+        )
+    return sheet
+
+
+def _lines(blocks: Any) -> list[Any]:
+    return [line for block in blocks for line in block["lines"]]
 
 
 def _sheet(page: Any) -> Sheet:
-    number = page.get("pageNumber") or page.get("page_number") or page.get("page")
+    number = first(page, "pageNumber", "page")
     sheet = Sheet(
         size=page_size(page.get("width"), page.get("height")),
         scale=DPI if page.get("unit") == "inch" else 1,
         frame=int(number) - 1 if number else None,
     )
-    for holder in [page] if "words" in page else page.get("lines") or ():
-        for word in holder["words"]:
-            outline = _first(word, "polygon", "boundingBox", "bounding_box", "boundingPolygon")
-            sheet.add(_first(word, "content", "text"), _box(outline))
+    words = first(page, "words") or [w for line in first(page, "lines") for w in line["words"]]
+    for word in words:
+        outline = first(word, "boundingPolygon", "boundingBox") or word["polygon"]
+        sheet.add(word["content" if "content" in word else "text"], _box(outline))
     return sheet
 
 
 def _box(outline: Any) -> Box:
     if isinstance(outline, str):
         return rectangle(*outline.split(","))
-    if isinstance(outline[0], dict):
-        return points((corner["x"], corner["y"]) for corner in outline)
-    return polygon(outline)
+    return vertices(outline) if isinstance(outline[0], dict) else polygon(outline)

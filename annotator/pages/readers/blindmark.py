@@ -5,10 +5,10 @@ from typing import Any
 from annotator.pages.readers.sheet import Sheet, clean, page_size, polygon
 
 
-def read(data: Any) -> list[Sheet]:
+def read(records: Any) -> list[Sheet]:
     # A page has one record for each annotator.
-    records = {clean(r["doc_id"]): r for r in (data if isinstance(data, list) else [data])}
-    return [_sheet(name, record) for name, record in records.items()]
+    pages = {clean(record["doc_id"]): record for record in records}
+    return [_sheet(name, record) for name, record in pages.items()]
 
 
 def _sheet(name: str, record: Any) -> Sheet:

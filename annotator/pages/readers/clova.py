@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from annotator.pages.readers.sheet import ServiceError, Sheet, clean, page_size, points
+from annotator.pages.readers.sheet import ServiceError, Sheet, clean, page_size, vertices
 
 
 def read(data: Any) -> list[Sheet]:
@@ -12,13 +12,12 @@ def read(data: Any) -> list[Sheet]:
 def _sheet(image: Any) -> Sheet:
     if image.get("inferResult", "SUCCESS") != "SUCCESS":
         raise ServiceError(image.get("message") or image["inferResult"])
-    page = image.get("convertedImageInfo", {})
+    page = image.get("convertedImageInfo") or {}
     sheet = Sheet(
         size=page_size(page.get("width"), page.get("height")),
         image=clean(image.get("name", "")),
         frame=int(page["pageIndex"]) if "pageIndex" in page else None,
     )
     for field in image.get("fields", ()):
-        corners = field["boundingPoly"]["vertices"]
-        sheet.add(field["inferText"], points((corner["x"], corner["y"]) for corner in corners))
+        sheet.add(field["inferText"], vertices(field["boundingPoly"]["vertices"]))
     return sheet

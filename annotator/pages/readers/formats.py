@@ -10,6 +10,7 @@ from typing import Any
 
 from lxml import etree
 from pydantic import ValidationError
+from pydantic.alias_generators import to_camel
 
 from annotator import limits
 from annotator.errors import USER_ERRORS, UserError
@@ -31,31 +32,37 @@ from annotator.pages.readers import (
     tsv,
     vision,
 )
-from annotator.pages.readers.sheet import LineError, ServiceError, Sheet, WordLimitError
+from annotator.pages.readers.sheet import ShapeError, Sheet, WordLimitError
 from assessment.language import gettext as _
 from assessment.text import decode, read_bytes
 
 Reader = Callable[[Any], list[Sheet] | list[kodocxai.Record]]
 
-# A format is known by the keys of its top object, or of the first in a list. Earlier rows win.
-_JSON: list[tuple[str, Reader, list[set[str]]]] = [
-    ("Blindmark JSONL", blindmark.read, [{"format", "doc_id", "words"}]),
-    ("KoDocXAI", kodocxai.read, [{"doc_id", "fields"}]),
-    ("FUNSD", funsd.read_funsd, [{"form"}]),
-    ("AI-Hub", aihub.read_public, [{"Images", "Bbox"}]),
-    ("CLOVA", clova.read, [{"images", "requestId"}, {"images", "images.inferResult"}]),
-    ("CLOVA", clova.read, [{"images", "images.fields"}]),
-    ("AI-Hub", aihub.read_administrative, [{"annotations", "images.image.file.name"}]),
-    ("Textract", textract.read, [{"Blocks"}, {"DocumentMetadata"}, {"JobStatus"}]),
-    ("Google Vision", vision.read, [{"responses"}, {"textAnnotations"}, {"fullTextAnnotation"}]),
-    ("Google Vision", vision.read, [{"text_annotations"}, {"full_text_annotation"}]),
-    ("Azure", azure.read, [{"analyzeResult"}, {"analyze_result"}, {"status", "createdDateTime"}]),
-    ("Azure", azure.read, [{"readResult"}, {"readResults"}, {"regions.lines"}]),
-    ("Azure", azure.read, [{"pages.pageNumber"}, {"pages.page_number"}, {"recognitionResults"}]),
-    ("XFUND", funsd.read_xfund, [{"documents.document"}]),
-    ("PaddleOCR", paddle.read_result, [{"rec_texts"}, {"res.rec_texts"}]),
-    ("Label Studio", label_studio.read, [{"data", "annotations"}, {"data", "predictions"}]),
-    ("Label Studio", label_studio.read, [{"data", "completions"}]),
+
+def _each(read: Callable[[Any], list[Sheet]]) -> Reader:
+    return lambda records: [sheet for record in records for sheet in read(record)]
+
+
+# A JSON file is a list of records, and is known by the keys of the first. Earlier rows win.
+_JSON: list[tuple[str, Reader, list[str]]] = [
+    ("Blindmark JSONL", blindmark.read, ["format doc_id words"]),
+    ("KoDocXAI", kodocxai.read, ["doc_id fields"]),
+    ("FUNSD", _each(funsd.read_funsd), ["form"]),
+    ("XFUND", _each(funsd.read_xfund), ["documents.document"]),
+    ("AI-Hub", _each(aihub.read_public), ["Images Bbox", "Images bbox"]),
+    ("AI-Hub", _each(aihub.read_administrative), ["annotations images.image.file.name"]),
+    ("CLOVA", _each(clova.read), ["images requestId", "images.inferResult", "images.fields"]),
+    ("Textract", textract.read, ["Blocks", "DocumentMetadata", "JobStatus"]),
+    ("Google Vision", _each(vision.read), ["responses", "textAnnotations", "fullTextAnnotation"]),
+    ("Azure", _each(azure.read), ["analyzeResult", "readResult", "readResults", "regions.lines"]),
+    ("Azure", _each(azure.read), ["recognitionResult", "recognitionResults", "lines.words unit"]),
+    ("Azure", _each(azure.read), ["pages.pageNumber pages.words", "pages modelId"]),
+    ("Azure", _each(azure.read), ["status createdDateTime"]),
+    ("Google Vision", _each(vision.read), ["text pages.blocks pages.property"]),
+    ("PaddleOCR", _each(paddle.read_result), ["rec_texts", "res.rec_texts"]),
+    ("Label Studio", label_studio.read, ["data annotations", "data predictions"]),
+    ("Label Studio", label_studio.read, ["data completions"]),
+    ("Label Studio", label_studio.read_minimal, ["*.original_width", "annotation_id annotator"]),
 ]
 _XML: dict[str, tuple[str, Reader]] = {
     "alto": ("ALTO", alto.read),
@@ -69,6 +76,8 @@ _LINES: list[tuple[str, Reader, re.Pattern[str]]] = [
 _WORD_SUFFIXES = (".json", ".jsonl", ".xml", ".alto", ".hocr", ".html", ".tsv", ".csv", ".txt")
 _HOCR = re.compile(r"""class\s*=\s*["']?[\w ]*\bocrx?_(page|line|word)\b""")
 _DECLARATION = re.compile(r"\A<\?xml[^>]*>")
+# Editors that save in another encoding leave a declaration of Unicode as it was.
+_DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf)([\w-]+)""", re.IGNORECASE)
 
 
 class UnknownFormatError(UserError):
@@ -87,6 +96,8 @@ class WordFile:
 def read_word_file(source: Source, *, encoding: str | None = None) -> WordFile:
     try:
         data = _bytes(source)
+        if not encoding and (declared := _DECLARED_ENCODING.match(data)):
+            encoding = declared.group(1).decode()
         text = decode(data, name=source.name, encoding=encoding)
     except USER_ERRORS:
         if source.name.lower().endswith(_WORD_SUFFIXES):
@@ -130,19 +141,23 @@ def _check_item_count(text: str, name: str) -> None:
 
 def _recognise(text: str, name: str) -> tuple[str, Reader, Any]:
     start = text.lstrip()
+    # If a table's first line is damaged, the next ones tell which reader can say so.
+    head = start[:2000].split("\n")[: 1 if start.startswith(("<", "{", "[")) else 6]
     for kind, reader, line in _LINES:
-        if line.match(start[:2000].partition("\n")[0]):
+        if any(map(line.match, head)):
             return kind, reader, text
     if start.startswith("<"):
         return _recognise_markup(start, name)
     if start.startswith(("{", "[")):
-        data = _parse_json(text, name)
-        keys = _keys(data)
+        records = _parse_json(text, name)
+        if paddle.LISTS.match(start):
+            return "PaddleOCR", paddle.read_lists, records
+        keys = _keys(records)
         for kind, reader, signs in _JSON:
-            if any(sign <= keys for sign in signs):
-                return kind, reader, data
-        if len(keys & sroie.KEYS) > 1:
-            return "SROIE keys", sroie.read_keys, data
+            if any(keys.issuperset(sign.split()) for sign in signs):
+                return kind, reader, records
+        if len(records) == 1 and len(keys & sroie.KEYS) > 1:
+            return "SROIE keys", sroie.read_keys, records[0]
     raise _unknown(name)
 
 
@@ -153,16 +168,21 @@ def _unknown(name: str) -> UnknownFormatError:
 
 
 def _keys(data: Any, *, depth: int = 2) -> set[str]:
-    """An object's keys, and those one level down as `outer.inner`."""
+    """An object's keys, also in camelCase, and those inside as `outer.inner` and `*.inner`."""
     first = data[0] if isinstance(data, list) and data else data
     if not isinstance(first, dict) or not depth:
         return set()
-    inner = {f"{key}.{name}" for key in first for name in _keys(first[key], depth=depth - 1)}
-    return set(first) | inner
+    inner = {
+        f"{outer}.{name}"
+        for key, value in first.items()
+        for name in _keys(value, depth=depth - 1)
+        for outer in (key, "*")
+    }
+    return {*first, *(to_camel(key) for key in first if "_" in key), *inner}
 
 
-def _parse_json(text: str, name: str) -> Any:
-    """One JSON value, or the list of several that follow each other, as in JSONL."""
+def _parse_json(text: str, name: str) -> list[Any]:
+    """The records of a JSON list or of JSONL. A lone object is one record."""
     decoder, values, place = json.JSONDecoder(), [], 0
     try:
         while found := re.compile(r"\S").search(text, place):
@@ -179,7 +199,7 @@ def _parse_json(text: str, name: str) -> Any:
     except (RecursionError, ValueError):
         message = _("%(name)s is nested too deeply, or holds an endless number.", name=name)
         raise UserError(message) from None
-    return values[0] if len(values) == 1 else values
+    return values[0] if len(values) == 1 and isinstance(values[0], list) else values
 
 
 def _recognise_markup(text: str, name: str) -> tuple[str, Reader, Any]:
@@ -212,10 +232,8 @@ def _read(
         return reader(content)
     except WordLimitError as error:
         raise error.naming(name) from None
-    except ServiceError as error:
-        cause = _("the service reported a failure (%(cause).200s)", cause=error)
-    except LineError as error:
-        cause = _("line %(line)s is not like the others", line=error)
+    except ShapeError as error:
+        cause = str(error)
     except ValidationError as error:
         first = error.errors()[0]
         cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"

@@ -11,6 +11,7 @@ _LINES = {"ocr_line", "ocrx_line", "ocr_header", "ocr_footer", "ocr_caption", "o
 # Properties are separated by semicolons, but kraken writes commas.
 _BBOX = re.compile(r"(?:^|[;,])\s*(?:bbox|poly)((?:\s+-?[\d.]+)+)")
 _IMAGE = re.compile(r"""(?:^|[;,])\s*(?:image|file)\s+(?:"([^"]*)"|'([^']*)'|([^;]*))""")
+_PAGE_NUMBER = re.compile(r"\bppageno\s+(\d{1,9})")
 _CHOSEN_TEXT = (
     ".//text()[not(ancestor::del or "
     "ancestor::*[starts-with(@id, 'lstm_choices') or starts-with(@id, 'timestep')])]"
@@ -24,8 +25,11 @@ def read(root: Any) -> list[Sheet]:
 
 def _sheet(page: Any) -> Sheet:
     sheet = Sheet()
-    if box := _box(page):
+    # A box that starts elsewhere is the part of the image that was read.
+    if (box := _box(page)) and box[:2] == (0, 0):
         sheet.size = page_size(box[2], box[3])
+    if number := _PAGE_NUMBER.search(page.get("title", "")):
+        sheet.frame = int(number.group(1))
     if image := _IMAGE.search(page.get("title", "")):
         sheet.image = clean("".join(image.groups("")))
     _collect(page, sheet)

@@ -63,5 +63,5 @@ class Record(BaseModel):
 _RECORDS = TypeAdapter(list[Record])
 
 
-def read(data: Any) -> list[Record]:
-    return _RECORDS.validate_python(data if isinstance(data, list) else [data])
+def read(records: Any) -> list[Record]:
+    return _RECORDS.validate_python(records)

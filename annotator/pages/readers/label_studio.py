@@ -1,81 +1,122 @@
-"""Label Studio's JSON tasks and exports: regions in percent, with labels and transcriptions."""
+"""Label Studio's JSON and JSON-MIN: regions in percent, with labels and transcriptions."""
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from annotator.pages.readers.sheet import Sheet, clean, numbers, page_size, points
+from annotator.pages.readers.sheet import ShapeError, Sheet, clean, numbers, page_size, points
 from annotator.pages.words import Box
+from assessment.language import gettext as _
 
 _IMAGE = re.compile(r"[^?&=]+\.(?:png|jpe?g|webp|tiff?|bmp|gif)(?=$|[?&#])", re.IGNORECASE)
-_UPLOAD_PREFIX = re.compile(r"(?<=/)[0-9a-f]{8}-(?=[^/]+$)")
+_SHAPE = ("x", "y", "width", "height", "points")
+
+Region = dict[str, Any]
+Work = list[tuple[str, list[Region]]]
+"""Each author's regions on one image."""
 
 
-def read(data: Any) -> list[Sheet]:
-    return [_sheet(task) for task in (data if isinstance(data, list) else [data])]
+def read(tasks: Any) -> list[Sheet]:
+    sheets = []
+    for task in tasks:
+        work = [(author, _merged(results)) for author, results in _results(task)]
+        for item, image in enumerate(_images(task["data"])):
+            on_image = [
+                (author, [region for region in regions if (region["item_index"] or 0) == item])
+                for author, regions in work
+            ]
+            sheets.append(_sheet(image, on_image))
+    return sheets
 
 
-def _sheet(task: Any) -> Sheet:
-    """The words are the regions of the first annotation, or else of the first prediction."""
-    sheet = Sheet(size=(100, 100), scale=None, image=_image(task), has_text=False)
-    work = list(_work(task))
-    for result in (result for _, results in work for result in results):
-        if size := page_size(result.get("original_width"), result.get("original_height")):
-            sheet.size, sheet.scale = size, 1
-            break
-    for author, results in work:
-        regions = _regions(results)
-        is_first = not sheet.words
-        is_transcribed = any(region.get("text") for region in regions)
+def read_minimal(rows: Any) -> list[Sheet]:
+    """JSON-MIN has a row for each annotation."""
+    work: dict[str, Work] = defaultdict(list)
+    for row in rows:
+        image, *others = _images(row)
+        if others:
+            raise ShapeError(_("a task has several images; export it as JSON, not JSON-MIN"))
+        work[image].append((f"Label Studio {row.get('annotator', '')}", _row_regions(row)))
+    return [_sheet(image, found) for image, found in work.items()]
+
+
+def _sheet(image: str, work: Work) -> Sheet:
+    """The words are from the first author who has transcribed any."""
+    everyones = [region for _author, regions in work for region in regions]
+    sizes = (page_size(r.get("original_width"), r.get("original_height")) for r in everyones)
+    sheet = Sheet(size=next(filter(None, sizes), None), image=image)
+    if everyones and not sheet.size:
+        sheet.size, sheet.scale = (100, 100), None
+    for author, regions in work:
+        is_source = not sheet.words
         for region in regions:
             box = _box(region, sheet.size or (100, 100))
-            names = [
-                clean(name) for key in region if key.endswith("labels") for name in region[key]
-            ]
-            sheet.regions.setdefault(author, []).extend((name, box) for name in names)
-            if is_first and (text := region.get("text")):
-                sheet.add_line(text if isinstance(text, str) else " ".join(text), box)
-                sheet.has_text = True
-            elif is_first and names and not is_transcribed:
-                sheet.add(names[0], box)
-    if not sheet.regions and sheet.scale is None:
-        # A task that nobody has worked on needs no image to be understood.
-        sheet.size, sheet.scale = None, 1
+            names = [name for key in region if key.endswith("labels") for name in region[key]]
+            sheet.regions.setdefault(clean(author), []).extend((clean(n), box) for n in names)
+            if is_source and (text := region.get("text")):
+                sheet.add_lines(text if isinstance(text, str) else "\n".join(text), box)
     return sheet
 
 
-def _image(task: Any) -> str:
-    for value in task["data"].values():
-        if isinstance(value, str) and (found := _IMAGE.search(unquote(value[:2000]))):
-            path = found.group()
-            return clean(_UPLOAD_PREFIX.sub("", path) if "upload/" in path else path)
-    return ""
+def _images(data: Any) -> list[str]:
+    """A task has one image, or a list of them for a document of several pages."""
+    for value in data.values():
+        paths = [
+            clean(found.group())
+            for item in (value if isinstance(value, list) else [value])
+            if isinstance(item, str) and (found := _IMAGE.search(unquote(item[:2000])))
+        ]
+        if paths:
+            return paths
+    return [""]
 
 
-def _work(task: Any) -> Iterator[tuple[str, Any]]:
+def _results(task: Any) -> Iterator[tuple[str, Any]]:
     for annotation in task.get("annotations") or task.get("completions") or ():
         if not annotation.get("was_cancelled"):
             person = annotation.get("completed_by", "")
             person = person.get("email") or person["id"] if isinstance(person, dict) else person
-            yield clean(f"Label Studio {person}"), annotation["result"]
+            yield f"Label Studio {person}", annotation["result"]
     for prediction in task.get("predictions") or ():
         # An export lists only the ids of predictions unless it is asked for more.
         if isinstance(prediction, dict):
             model = prediction.get("model_version") or ""
-            yield clean(f"Label Studio prediction {model}"), prediction["result"]
+            yield f"Label Studio prediction {model}", prediction["result"]
 
 
-def _regions(results: Any) -> list[dict[str, Any]]:
+def _merged(results: Any) -> list[Region]:
     """A region's shape, labels and text are separate results with one id."""
-    merged: dict[str | int, dict[str, Any]] = {}
+    merged: dict[str | int, Region] = defaultdict(lambda: {"item_index": 0})
     for place, result in enumerate(results):
-        merged.setdefault(str(result.get("id") or "") or place, {}).update(result.get("value", {}))
-    return [region for region in merged.values() if "points" in region or "height" in region]
+        merged[str(result.get("id") or "") or place] |= result | result.get("value", {})
+    return list(filter(_is_area, merged.values()))
 
 
-def _box(region: dict[str, Any], size: tuple[float, float]) -> Box:
+def _row_regions(row: Any) -> list[Region]:
+    """With no ids, parts belong together by their shape, and transcriptions by their order."""
+    texts = row.get("transcription") or []
+    texts = texts if isinstance(texts, list) else [texts]
+    columns = [value for value in row.values() if isinstance(value, list) and value is not texts]
+    merged: dict[str, Region] = defaultdict(dict)
+    # The longest column has every region, so it gives their order.
+    for column in sorted(columns, key=len, reverse=True):
+        for part in filter(_is_area, column):
+            merged[str([part.get(key) for key in _SHAPE])] |= part
+    if texts and len(texts) != len(merged):
+        raise ShapeError(_("only some regions are transcribed; export it as JSON, not JSON-MIN"))
+    for region, text in zip(merged.values(), texts, strict=False):
+        region["text"] = text.get("text") if isinstance(text, dict) else text
+    return list(merged.values())
+
+
+def _is_area(region: Any) -> bool:
+    return isinstance(region, dict) and ("points" in region or "height" in region)
+
+
+def _box(region: Region, size: tuple[float, float]) -> Box:
     across, down = size[0] / 100, size[1] / 100
     if "points" in region:
         return points((float(x) * across, float(y) * down) for x, y in region["points"])

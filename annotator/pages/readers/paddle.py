@@ -1,13 +1,18 @@
-"""PaddleOCR: label files (`image<TAB>JSON` on each line) and the results that version 3 saves."""
+"""PaddleOCR: label files (`image<TAB>JSON` on each line), and results of versions 2 and 3."""
 
 import json
 import re
 from typing import Any
 
 from annotator.pages.readers.sheet import LineError, Sheet, clean, points, polygon
+from assessment.language import gettext as _
 
 LINE = re.compile(r"[^\t\[{][^\t]*\t\s*(\[\s*[{\]]|\{)")
+LISTS = re.compile(r"\[\s*(null,\s*)*(\[\s*){3,4}-?\d")
 _ILLEGIBLE = "###"
+_PDF_DPI = 144
+# Version 3 turns the image anticlockwise by an angle that it reports.
+_ORIENTATIONS = {90: 6, 180: 3, 270: 8}
 
 
 def read_labels(text: str) -> list[Sheet]:
@@ -34,14 +39,29 @@ def _sheet(image: str, entries: Any) -> Sheet:
     return sheet
 
 
-def read_result(data: Any) -> list[Sheet]:
+def read_lists(pages: Any) -> list[Sheet]:
+    """What version 2 returns: `[outline, [text, score]]` for each line, in pages since 2.6."""
+    is_one_page = pages[0] and not isinstance(pages[0][0][0][0], list)
     sheets = []
-    for saved in data if isinstance(data, list) else [data]:
-        result = saved.get("res", saved)
-        page = result.get("page_index")
-        sheet = Sheet(image=clean(result.get("input_path") or ""))
-        sheet.frame = None if page is None else int(page)
-        for text, outline in zip(result["rec_texts"], result["rec_polys"], strict=True):
+    for lines in [pages] if is_one_page else pages:
+        sheets.append(sheet := Sheet())
+        for outline, (text, _score) in lines or ():
             sheet.add_line(text, points(outline))
-        sheets.append(sheet)
     return sheets
+
+
+def read_result(saved: Any) -> list[Sheet]:
+    """What version 3 saves for a page."""
+    result = saved.get("res", saved)
+    sheet = Sheet(image=clean(result.get("input_path") or ""))
+    if (page := result.get("page_index")) is not None:
+        sheet.frame, sheet.pdf_dpi = int(page), _PDF_DPI
+    preparation = result.get("doc_preprocessor_res") or {}
+    sheet.orientation = _ORIENTATIONS.get(preparation.get("angle", 0), 1)
+    if preparation.get("model_settings", {}).get("use_doc_unwarping"):
+        sheet.notes.append(
+            _("PaddleOCR unwarped the image first, so boxes may be off. Set use_doc_unwarping off.")
+        )
+    for text, outline in zip(result["rec_texts"], result["rec_polys"], strict=True):
+        sheet.add_line(text, points(outline))
+    return [sheet]

@@ -11,13 +11,21 @@ def read(root: Any) -> list[Sheet]:
     for page in root.iter("{*}Page"):
         size = page_size(page.get("imageWidth"), page.get("imageHeight"))
         sheet = Sheet(size=size, image=clean(page.get("imageFilename", "")))
-        for part in page.iter("{*}TextRegion", "{*}TextLine"):
-            if part.tag.endswith("TextLine"):
-                _add_line(sheet, part)
-            elif part.find(".//{*}TextLine") is None:
-                _add_region(sheet, part)
+        _collect(page, sheet)
         sheets.append(sheet)
     return sheets
+
+
+def _collect(parent: Any, sheet: Sheet) -> None:
+    """A region repeats its parts' text, so its own is read only if they have none."""
+    for part in parent.iterchildren("*"):
+        count = len(sheet.words)
+        if part.tag.endswith("TextLine"):
+            _add_line(sheet, part)
+            continue
+        _collect(part, sheet)
+        if len(sheet.words) == count and (box := _box(part)):
+            sheet.add_lines(_text(part), box)
 
 
 def _add_line(sheet: Sheet, line: Any) -> None:
@@ -30,15 +38,6 @@ def _add_line(sheet: Sheet, line: Any) -> None:
         if (outline := _box(line)) is None:
             raise KeyError("Coords")
         sheet.add_line(text, outline)
-
-
-def _add_region(sheet: Sheet, region: Any) -> None:
-    """Text with no lines of its own shares the region's height equally."""
-    if (rows := _text(region).splitlines()) and (box := _box(region)):
-        left, top, right, bottom = box
-        step = (bottom - top) / len(rows)
-        for number, row in enumerate(rows):
-            sheet.add_line(row, (left, top + number * step, right, top + (number + 1) * step))
 
 
 def _text(element: Any) -> str:

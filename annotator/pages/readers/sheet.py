@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from annotator import limits
@@ -33,19 +33,28 @@ class Sheet:
     """The image's name or path, as the file gives it."""
     frame: int | None = None
     """The page's place in a PDF or TIFF, from 0, if the file gives it."""
+    pdf_dpi: float | None = None
+    """The resolution at which the engine draws PDF pages, for a file that gives no size."""
     labels: Labels = field(default_factory=dict)
     regions: dict[str, list[tuple[str, Box]]] = field(default_factory=dict)
     """Labels given as a field's name and a box, by author."""
     strings: dict[str, str] = field(default_factory=dict)
     """Labels given as a field's name and its text."""
-    has_text: bool = True
-    """False if the file transcribes nothing, so that any other source of words is better."""
+    orientation: int = 1
+    """If the engine turned the image before reading it, the EXIF orientation that turns it back."""
     name: str = ""
     """Set by Blindmark's export, whose words are already in the order that its spans rely on."""
     meta: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """What had to be assumed or left out, in sentences that name no file."""
     off_page: int = 0
     """How many words were found to lie outside the image."""
     _ids: Counter[int | str] = field(default_factory=Counter)
+
+    @property
+    def has_text(self) -> bool:
+        """If not, any other source of words is better."""
+        return bool(self.name) or any(word.text for word in self.words)
 
     def add(self, text: str, box: Box, source_id: int | str | None = None) -> None:
         occurrence = 0
@@ -70,6 +79,15 @@ class Sheet:
                 part = left + a * (right - left), top, left + b * (right - left), bottom
             self._append(Word(found.group(), part))
         return range(start, len(self.words))
+
+    def add_lines(self, text: str, box: Box) -> None:
+        """Add a block of text, whose lines share the box's height equally."""
+        check_length(text)
+        left, top, right, bottom = box
+        rows = [row for row in text.splitlines() if row.strip()]
+        for number, row in enumerate(rows):
+            step = (bottom - top) / len(rows)
+            self.add_line(row, (left, top + number * step, right, top + (number + 1) * step))
 
     def _append(self, word: Word) -> None:
         if len(self.words) >= limits.PAGE_WORDS:
@@ -114,6 +132,11 @@ def points(pairs: Iterable[Sequence[float | str]]) -> Box:
     return polygon([value for x, y in pairs for value in (x, y)])
 
 
+def vertices(corners: Iterable[Mapping[str, float]]) -> Box:
+    """Google leaves out a coordinate that is 0."""
+    return points((corner.get("x", 0), corner.get("y", 0)) for corner in corners)
+
+
 def rectangle(*origin_and_size: float | str) -> Box:
     left, top, width, height = numbers(origin_and_size)
     return polygon([left, top, left + width, top + height])
@@ -135,9 +158,15 @@ class WordLimitError(Exception):
         return UserError(message)
 
 
-class LineError(ValueError):
-    """The line with this number does not have the format of the lines before it."""
+class ShapeError(ValueError):
+    """Says how the file departs from its format, as the end of a sentence."""
 
 
-class ServiceError(ValueError):
-    """The file is an OCR service's report of this failure."""
+class LineError(ShapeError):
+    def __init__(self, number: int) -> None:
+        super().__init__(_("line %(line)s is not like the others", line=number))
+
+
+class ServiceError(ShapeError):
+    def __init__(self, cause: object) -> None:
+        super().__init__(_("the service reported a failure (%(cause).200s)", cause=cause))

@@ -35,4 +35,4 @@ def _without_padding(rows: list[list[str]]) -> list[list[str]]:
 
 def read_keys(data: Any) -> list[Sheet]:
     strings = {clean(name): clean(str(text)) for name, text in data.items() if text is not None}
-    return [Sheet(strings=strings, has_text=False)]
+    return [Sheet(strings=strings)]

@@ -1,19 +1,16 @@
-"""Amazon Textract responses, alone or as the list that an asynchronous job returns."""
+"""Amazon Textract responses: one, the parts of an asynchronous job, or one for each page."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from annotator.pages.readers.sheet import ServiceError, Sheet, rectangle
+from assessment.language import gettext as _
 
 
-def read(data: Any) -> list[Sheet]:
+def read(responses: Any) -> list[Sheet]:
     sheets: dict[int, Sheet] = defaultdict(_sheet)
-    begun = 0
-    for block in _blocks(data if isinstance(data, list) else [data]):
-        # Responses to one page carry no page numbers; in a list of them, PAGE blocks divide it.
-        begun += block["BlockType"] == "PAGE"
-        page = int(block.get("Page") or max(begun, 1))
+    for page, block in _numbered(_blocks(responses)):
         sheet = sheets[page]
         sheet.frame = page - 1
         if block["BlockType"] == "WORD":
@@ -21,7 +18,12 @@ def read(data: Any) -> list[Sheet]:
             sheet.add(
                 block["Text"], rectangle(box["Left"], box["Top"], box["Width"], box["Height"])
             )
-    return [sheets[page] for page in sorted(sheets)] or [_sheet()]
+    found = [sheets[page] for page in sorted(sheets)] or [_sheet()]
+    if responses[-1].get("NextToken"):
+        found[-1].notes.append(
+            _("Words may be missing: the response has a NextToken. Put all its parts in one file.")
+        )
+    return found
 
 
 def _sheet() -> Sheet:
@@ -35,3 +37,14 @@ def _blocks(responses: Any) -> Iterator[Any]:
         parts = [*response.get("ExpenseDocuments", ()), *response.get("IdentityDocuments", ())]
         for part in [response, *parts]:
             yield from part.get("Blocks") or ()
+
+
+def _numbered(blocks: Iterator[Any]) -> Iterator[tuple[int, Any]]:
+    """Each response to a single page calls it page 1, or gives no number."""
+    before = last = 0
+    for block in blocks:
+        number = int(block.get("Page") or 1)
+        if block["BlockType"] == "PAGE":
+            before = last if number == 1 else before
+            last = max(last, before + number)
+        yield before + number, block

@@ -65,7 +65,7 @@ def test_lower_drafts_are_secondary_and_the_letterhead_is_never_the_authority():
 def test_the_receipts_preset():
     rows = [
         "TAX INVOICE",
-        "Corner Shop",
+        "Corner (M) Shop (1234-X)",
         "12 Mill Road,",
         "Leeds",
         "Tel: 555",
@@ -73,7 +73,7 @@ def test_the_receipts_preset():
     ]
     rows += ["Sub Total 9.00", "Total GST 0.50", "Total           9.50", "Total paid 10.00"]
     assert values(RECEIPTS.rules, *rows) == {
-        "company": ["Corner Shop"],
+        "company": ["Corner (M) Shop"],
         "address": ["12 Mill Road, Leeds"],
         "date": ["3 Mar 2018"],
         "total": ["9.50"],

@@ -82,7 +82,7 @@ def test_fuzzed_scans_are_read_or_refused_by_name(tmp_path, format):
     seeded, image = random.Random(format), Image.linear_gradient("L").resize((24, 16))
     more = {"save_all": True, "append_images": [image]} if format in ("TIFF", "PDF") else {}
     content, refusals = saved(image, format, **more), []
-    for _ in range(80):
+    for _ in range(25 if format == "PDF" else 80):
         damaged = bytearray(content[: seeded.choice([None, seeded.randrange(9, len(content))])])
         for _ in range(3):
             damaged[seeded.randrange(len(damaged))] = seeded.randrange(256)

@@ -13,7 +13,7 @@ from annotator.pages.importing import import_paths
 from annotator.pages.labels import Label
 from annotator.pages.operations import collection_named, pages_of
 from tests.factories.pages import funsd, image_bytes, write
-from tests.factories.word_files import SAMPLES
+from tests.factories.word_files import SAMPLES, label_studio
 
 needs_tesseract = pytest.mark.skipif(
     not {"eng", "kor"} <= set(ocr.installed_languages()), reason="needs Tesseract with eng and kor"
@@ -188,6 +188,27 @@ def test_each_label_studio_annotator_keeps_their_own_labels(bring):
     _, pages = bring({"page.png": image_bytes(), "export.json": [task]})
     spans = {author: fields["title"].spans for author, fields in pages["page"].labels.items()}
     assert spans == {"Label Studio 3": [[0, 1]], "Label Studio 4": [[1]]}
+
+
+def test_a_label_is_never_stored_as_a_word(bring):
+    tasks = label_studio({"x": 0, "y": 0, "width": 50, "height": 20, "rectanglelabels": ["total"]})
+    files = {"page.png": image_bytes(), "export.json": tasks}
+    summary, pages = bring(files)
+    assert (texts(pages), summary.undecided) == ({"page": ""}, {"total": 1})
+    _, pages = bring(files | {"page.json": funsd("9.50", "thanks")})
+    assert pages["page"].labels["Label Studio 3"] == {"total": Label("ok", [[0]])}
+
+
+def test_label_studio_uploads_may_keep_their_prefix(bring):
+    _, pages = bring({"0a1b2c3d-page.png": image_bytes(), "export.json": SAMPLES["Label Studio"]})
+    assert texts(pages) == {"0a1b2c3d-page": "제목 a&b"}
+
+
+def test_what_was_assumed_is_said_once_for_all_files(bring):
+    cut = SAMPLES["Textract"] | {"NextToken": "t"}
+    images = {"a.png": image_bytes(), "b.png": image_bytes(shade=1)}
+    [note] = bring(images | {"a.json": cut, "b.json": cut})[0].notes
+    assert note.startswith("in/a.json and 1 more: Words may be missing")
 
 
 def test_without_tesseract_a_scan_is_kept_and_the_way_to_get_it_is_given(bring, monkeypatch):

@@ -9,7 +9,6 @@ from PIL import Image
 
 from annotator import limits
 from annotator.errors import USER_ERRORS, UserError
-from annotator.pages.images import read_image
 from annotator.pages.inspection import inspect
 from tests.factories.pages import funsd, image_bytes, write
 from tests.factories.word_files import SAMPLES, WORDS, alto
@@ -71,6 +70,11 @@ def test_a_korean_windows_file(read, options):
     assert [word.text for word in page.words] == ["제목", "건축", "허가", "통보"]
 
 
+def test_xml_is_read_in_the_encoding_that_it_declares(read):
+    text = SAMPLES["ALTO"].replace("UTF-8", "ISO-8859-2").replace("제목", "Łódź")
+    assert read(text.encode("iso-8859-2"))[0].words[0].text == "Łódź"
+
+
 def test_repeated_ids_are_counted_in_file_order(read):
     [page] = read(SAMPLES["AI-Hub: administrative"])
     assert [word[2:] for word in page.words] == [(7, 0), (7, 1)]
@@ -85,6 +89,10 @@ def test_repeated_ids_are_counted_in_file_order(read):
         ({"form": [{"words": [{"text": "a"}]}]}, "FUNSD, but an entry has no 'box'"),
         ('{"form": [{"words": [{"text": "a", "box": [0, 0, NaN, 1]}]}]}', "malformed"),
         ("0,0,1,0,1,1,0,1,a\n0,0,1", "line 2"),
+        ("0,0,n/a,0,1,1,0,1,a\n0,0,1,0,1,1,0,1,a", "SROIE, but line 1"),
+        ({"pages": [{"page_number": 1, "text": "a"}]}, "known format"),
+        ([SAMPLES["Label Studio: JSON-MIN"][0] | {"transcription": ["a", "b"]}], "not JSON-MIN"),
+        (SAMPLES["Tesseract TSV"].replace("text", "word"), "no 'text'"),
         ({"images": [{"inferResult": "ERROR", "message": "too large"}]}, "too large"),
         ({"responses": [{"error": {"message": "Bad image data"}}]}, "Bad image data"),
         (SAMPLES["ALTO"][:-30], "not valid XML"),
@@ -117,18 +125,6 @@ def test_entities_cannot_multiply(read):
     )
     with pytest.raises(UserError, match="not valid XML"):
         read(content)
-
-
-@pytest.mark.parametrize("orientation", [5, 6, 7, 8])
-def test_boxes_of_an_engine_that_ignored_exif_are_turned_with_the_image(tmp_path, orientation):
-    stored, exif = Image.new("L", (400, 200), 255), Image.Exif()
-    stored.paste(0, WORDS[1][1])
-    exif[0x0112] = orientation
-    stored.save(tmp_path / "page.png", exif=exif)
-    [page] = inspect(write(tmp_path / "page.json", SAMPLES["XFUND"]))
-
-    upright = read_image(tmp_path / "page.png").point(lambda value: 255 - value)
-    assert page.words[1].box == upright.getbbox()
 
 
 def test_without_an_image_the_size_is_declared_or_null(tmp_path, blindmark):
