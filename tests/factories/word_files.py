@@ -208,7 +208,7 @@ SAMPLES = {
         ]
     },
     "Tesseract TSV: no header": _TSV.replace(" ", "\t"),
-    "Tesseract TSV: no header, commas": _TSV.replace(" ", ","),
+    "Tesseract TSV: no header, floats": _TSV.replace(" 1 ", " 1.0 ").replace(" ", ","),
     "hOCR": hocr(
         each("<span class='ocrx_word' title='x_wconf 9; bbox {box}'><em>{text}</em></span>")
     ),

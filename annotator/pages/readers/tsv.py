@@ -6,7 +6,7 @@ from annotator.pages.readers.cells import split_cells
 from annotator.pages.readers.sheet import LineError, Sheet, page_size, rectangle
 
 _HEADER = r"(?i:(?=.*\bpage_num\b).*\bword_num\b)"
-LINE = re.compile(rf'{_HEADER}|"?[1-5]("?[\t,;]"?-?\d+){{9}}"?[\t,;]')
+LINE = re.compile(rf'{_HEADER}|"?[1-5](\.0)?("?[\t,;]"?-?\d+(\.0)?){{9}}"?[\t,;]')
 _COLUMNS = ["level", "page_num", "block_num", "par_num", "line_num", "word_num"]
 _COLUMNS += ["left", "top", "width", "height", "conf", "text"]
 _PAGE, _WORD = 1, 5
