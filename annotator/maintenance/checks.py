@@ -1,5 +1,6 @@
 """Verifies a home, and removes the files that nothing uses."""
 
+import shutil
 import time
 from datetime import timedelta
 
@@ -53,11 +54,12 @@ def _damage(connection: Connection) -> list[str]:
 
 
 def prune_files(home: Home) -> int:
-    """Delete the files of deleted collections and runs, and return how many there were."""
+    """Delete what deleted collections and runs left behind, and return how many files it was."""
     with home.engine.connect() as connection:
         unused = set(home.files.names()) - files_in_use(connection)
     cutoff = time.time() - GRACE.total_seconds()
     old = [path for path in map(home.files.path, unused) if path.stat().st_mtime < cutoff]
     for path in old:
         path.unlink()
+    shutil.rmtree(home.cache / "thumbnails", ignore_errors=True)
     return len(old)
