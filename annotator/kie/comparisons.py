@@ -1,6 +1,7 @@
 """Paired contrasts between methods, and the cases where the two axes disagree (§4.3, §4.5)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,9 @@ def _contrast(differences: "pd.Series[float]") -> Contrast | None:
     pages = tally(known.index.get_level_values("page_id"), known, np.ones(len(known)))
     blank = Figure(None, len(known), PAIRS)
     figure = estimate(pages, lambda totals: totals[:, 0] / totals[:, 1], blank, bootstrap=True)
+    if figure.interval:
+        low, high = figure.interval
+        figure = replace(figure, interval=(max(low, -1.0), min(high, 1.0)))
     return Contrast(figure, known.groupby("seed").mean().tolist())
 
 

@@ -120,9 +120,10 @@ def _modalities(frame: pd.DataFrame) -> Table:
 
 def _contrasts(plausible: pd.DataFrame, faithful: pd.DataFrame) -> list[Table]:
     note = _(
-        "Mean paired difference at the word level, with a 95% interval over pages: bootstrap from "
-        "100 pages, jackknife below, none if the pages do not vary. With several seeds, how many "
-        "of them give the same sign."
+        "Mean paired difference at the word level, with a %(level)s interval over pages: bootstrap "
+        "from 100 pages, jackknife below, none if the pages do not vary. With several seeds, "
+        "how many of them give the same sign.",
+        level="95%",
     )
     first, second = contrasts(plausible, PLAUSIBILITY), contrasts(faithful, FAITHFULNESS)
     return [

@@ -59,6 +59,12 @@ def test_a_contrast_resamples_whole_pages(pages):
     assert str(row["aopc"]).endswith("3/3")
 
 
+def test_an_interval_stays_within_what_a_difference_can_be():
+    frame = frame_of(4)
+    frame["aopc"] = ((frame["method"] == "occlusion") & (frame["page_id"] > 0)).astype(float)
+    assert contrasts(frame, ["aopc"])[0]["aopc"].figure.interval[1] == 1
+
+
 def test_extraction_equals_scikit_learn_on_the_fields_that_are_present():
     cases = [((1, 2), (1, 2)), ((2, 3, 4), (3,)), ((), (0, 5)), ((4,), ()), ((), ())]
     outcomes = [outcome(1, "f", Prediction((found,), 1), Gold([gold])) for found, gold in cases]
