@@ -144,7 +144,7 @@ def _rating_figures(study: RatingStudy) -> dict[str, Any]:
     results = {q.key: _question_figures(Answers.of(q, main)) for q in study.questions}
     first = next((q for q in study.questions if q.scores), study.questions[0])
     others = {"questions": results} if len(results) > 1 else {}
-    read_as = {"read_as": " ".join(study.facts.design)}
+    read_as = {"read_as": " ".join(study.facts.design), "left_out": list(study.facts.left_out)}
     return {**results[first.key], **others, **_simulated(study.facts), **read_as}
 
 

@@ -9,7 +9,7 @@ from statistics import fmean
 from assessment import spans
 from assessment.answers import Answers
 from assessment.figures import PAGES, Figure
-from assessment.intervals import FRACTION, mean, share
+from assessment.intervals import mean_fraction
 from assessment.kappa import fleiss_kappa, pairs, raw_agreement
 from assessment.language import gettext as _
 from assessment.records import Annotation, FieldAnswer, Question, Rating
@@ -71,10 +71,7 @@ def span_agreement(comparisons: Comparisons) -> dict[str, Figure]:
         values = [fmean(page) for page in known if page]
         if not values:
             return _of_pages(Figure(None, 0, PAGES, reason=reason), bool(comparisons))
-        pages = range(len(values))
-        return (
-            share(values, pages, PAGES) if percent else mean(values, pages, PAGES, bounds=FRACTION)
-        )
+        return replace(mean_fraction(values, PAGES), percent=percent)
 
     nowhere = _("on no page did both find the field")
     return {

@@ -97,6 +97,26 @@ def mean(values: ArrayLike, pages: ArrayLike, unit: str, *, bounds: Bounds | Non
     return replace(figure, interval=_binomial_interval(fraction, len(rows), bounds), reason="")
 
 
+def mean_fraction(values: ArrayLike, unit: str) -> Figure:
+    """The mean of independent values in [0, 1], most of which may be 1.
+
+    A sample that lacks the rare bad value has too little spread, so each end of the interval
+    allows for one more value at that extreme. This is Gaffke's bound with a beta distribution
+    fitted to its moments; for 0s and 1s it is the exact binomial interval.
+    """
+    data = np.asarray(values, dtype=float)
+
+    def end(extreme: float, tail: float) -> float:
+        extended = np.append(data, extreme)
+        centre, variance = extended.mean(), extended.var() / (len(data) + 2)
+        if variance < _NO_VARIANCE:
+            return extreme
+        trials = centre * (1 - centre) / variance - 1
+        return float(betaincinv(centre * trials, (1 - centre) * trials, tail))
+
+    return Figure(float(data.mean()), len(data), unit, (end(0, _TAIL), end(1, 1 - _TAIL)))
+
+
 def share(hits: ArrayLike, pages: ArrayLike, unit: str) -> Figure:
     """A proportion: Clopper-Pearson, widened for shared pages as Korn and Graubard do."""
     data = np.asarray(hits, dtype=float)

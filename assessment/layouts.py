@@ -1,15 +1,15 @@
 """Which columns of a rating table hold the items, the raters and the answers."""
 
 import csv
-import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
+from assessment.answer_columns import answer_columns, answers_in, shares_answers
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
 from assessment.records import Level
-from assessment.scales import MARKS, meaning
+from assessment.scales import meaning
 from assessment.tables import Table, fold, is_missing, to_number
 
 ITEM = (
@@ -20,7 +20,7 @@ ROW_ID = ("id", "no", "#", "index", "번호")
 RATER = (
     *("rater", "rater id", "annotator", "annotator id", "coder", "coder id", "judge", "worker"),
     *("worker id", "participant", "participant id", "user", "user id", "reviewer", "assessor"),
-    *("observer", "평가자"),
+    *("observer", "evaluator", "labeler", "labeller", "rater name", "annotator name", "평가자"),
 )
 VALUE = (
     *("value", "rating", "score", "label", "answer", "response", "judgment", "judgement"),
@@ -39,10 +39,6 @@ DESCRIPTIONS = {
     },
 }
 KNOWN_HEADERS = ("id", *ITEM, *RATER, *VALUE, *DESCRIPTIONS["page"])
-_NOT_RATERS = re.compile(
-    r"notes?|comments?|remarks?|text|date|time|timestamp|dataset|file(name)?|url|mean|average|avg"
-    r"|median|total|sum|consensus|majority|gold|pg|ch|acs|unnamed:\d+|비고|평균|합계"
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +92,8 @@ class Layout:
     rater: int | None
     values: list[int]
     descriptions: dict[str, int]
+    #: Wide form: the columns that were not taken for raters, though they might be.
+    left_out: Sequence[int] = ()
 
 
 def find_layout(table: Table, options: TableOptions) -> Layout:
@@ -107,13 +105,19 @@ def find_layout(table: Table, options: TableOptions) -> Layout:
         descriptions["page"] = table.index(options.page)
     rater = _rater_column(table, options)
     item = _item_columns(table, options, descriptions, rater, taken)
+    if item == [descriptions.get("question")]:
+        del descriptions["question"]
     free = [i for i in range(len(table.header)) if i not in {*item, rater}]
-    if rater is None:
-        others = [i for i in free if i not in {*descriptions.values(), *taken}]
-        values = [table.index(name) for name in options.raters] or _rater_columns(table, others)
-    else:
-        values = [_value_column(table, options, free)]
-    return Layout(item, rater, values, {k: i for k, i in descriptions.items() if i not in values})
+    if rater is not None:
+        value = _value_column(table, options, free)
+        return Layout(item, rater, [value], {k: i for k, i in descriptions.items() if i != value})
+    if options.raters:
+        return Layout(item, None, [table.index(name) for name in options.raters], descriptions)
+    described = set(descriptions.values())
+    values = _rater_columns(table, [i for i in free if i not in {*described, *taken}])
+    unused = (i for i in free if i not in {*values, *taken} and answers_in(table, [i]))
+    left_out = [i for i in unused if i not in described or shares_answers(table, i, values)]
+    return Layout(item, None, values, descriptions, left_out)
 
 
 def _rater_column(table: Table, options: TableOptions) -> int | None:
@@ -122,13 +126,28 @@ def _rater_column(table: Table, options: TableOptions) -> int | None:
     if options.rater or options.value:
         return table.index(*([options.rater] if options.rater else RATER))
     rater = table.find(*RATER)
-    if rater is None and len(table.header) == 3 and table.find(*VALUE) is not None:
+    if rater in [table.index(name) for name in options.item]:
+        return None
+    has_value, is_long = table.find(*VALUE) is not None, _is_long(table)
+    if rater is None and len(table.header) == 3 and (has_value or is_long):
+        if is_long and table.find(*ITEM, *DESCRIPTIONS["page"]) == 0 and table.find(*VALUE) == 2:
+            return 1
         raise table.error(_("name the column that says who answered with --rater."))
     # In a wide table a rater may be called "Reviewer"; that column holds answers, not names.
-    if rater is not None and table.find(*VALUE) is None:
+    if rater is not None and not has_value and not is_long:
         others = [i for i in range(1, len(table.header)) if i != rater]
-        return None if _shares_answers(table, rater, others) else rater
+        return None if shares_answers(table, rater, others) else rater
     return rater
+
+
+def _is_long(table: Table) -> bool:
+    """Whether the first column's names recur throughout, each time beside another second cell."""
+    first, rest = table.column(0), range(1, len(table.header))
+    return (
+        2 * len(set(first)) <= len(first)
+        and _is_unique([tuple(row[:2]) for row in table.rows])
+        and not answers_in(table, [0]) <= answers_in(table, rest)
+    )
 
 
 def _item_columns(
@@ -171,8 +190,9 @@ def _first_column(table: Table) -> list[int]:
     if len(set(stems)) == 1 or not all(number.is_integer() for number in numbers):
         return []
     if not _is_unique(cells):
-        return [] if _shares_answers(table, 0, range(1, len(table.header))) else [0]
-    if not numbers or numbers == sorted(numbers):
+        return [] if shares_answers(table, 0, range(1, len(table.header))) else [0]
+    points = answers_in(table, range(1, len(table.header)))
+    if not numbers or numbers == sorted(numbers) or len(numbers) > 2 * len(points):
         return [0]
     raise table.error(
         _(
@@ -200,21 +220,11 @@ def _value_column(table: Table, options: TableOptions, free: list[int]) -> int:
 
 
 def _rater_columns(table: Table, free: list[int]) -> list[int]:
-    """The columns that look like answers. The report lists them, so a wrong choice shows."""
     ignored = {table.find(name) for name in ROW_ID}
-    columns = [
-        i
-        for i in free
-        if table.header[i] and i not in ignored and not _NOT_RATERS.fullmatch(fold(table.header[i]))
-    ]
-    scored = [i for i in columns if any(_is_score(cell) for cell in table.column(i))]
-    if 2 * len(scored) > len(columns):
-        columns = scored
-    elif len(columns) > 2:
-        columns = [i for i in columns if _overlaps(table, i, columns)] or columns
+    columns = answer_columns(table, [i for i in free if i not in ignored])
     names = {meaning(table.header[i]) for i in columns if not is_missing(table.header[i])}
     is_named = not table.header[0] or table.find(*KNOWN_HEADERS) is not None
-    if names and names <= _answers(table, columns) and not is_named:
+    if names and names <= answers_in(table, columns) and not is_named and not _is_titled(table):
         raise table.error(
             _("the first row holds answers. Add a header, or name the raters with --raters.")
         )
@@ -232,24 +242,11 @@ def _rater_columns(table: Table, free: list[int]) -> list[int]:
     return columns
 
 
-def _is_score(cell: str) -> bool:
-    return to_number(cell) is not None or meaning(cell) in MARKS
+def _is_titled(table: Table) -> bool:
+    """Whether the first column has a word above items that are all numbered, as in `photo,1,2`."""
+    has_digit = [any(map(str.isdigit, cell)) for cell in (table.header[0], *table.column(0))]
+    return not has_digit[0] and all(has_digit[1:]) and _is_unique(table.column(0))
 
 
-def _is_unique(cells: list[str]) -> bool:
+def _is_unique(cells: Sequence[Hashable]) -> bool:
     return len(set(cells)) == len(cells)
-
-
-def _answers(table: Table, columns: Sequence[int]) -> set[float | str]:
-    cells = {row[i] for row in table.rows[:1000] for i in columns}
-    return {meaning(cell) for cell in cells if not is_missing(cell)}
-
-
-def _overlaps(table: Table, column: int, columns: list[int]) -> bool:
-    others = [i for i in columns if i != column]
-    return not _answers(table, [column]).isdisjoint(_answers(table, others[:20]))
-
-
-def _shares_answers(table: Table, column: int, others: Sequence[int]) -> bool:
-    own = _answers(table, [column])
-    return 2 * len(own & _answers(table, others)) >= len(own)

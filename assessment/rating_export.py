@@ -12,9 +12,10 @@ from assessment.scales import write_scale
 COLUMNS = (
     *("item", "page", "rater", "simulated", "group", "excluded", "role", "question", "value"),
     *("score", "applicable", "level", "scale", "expected", "seconds", "condition", "correct"),
-    *("target", "model", "method", "layer"),
+    *("target", "model", "method", "layer", "background"),
 )
 WITHOUT_EXPLANATION = "no explanation"
+SKIPPED = "skipped"
 _WORDS = {True: "yes", False: "no", None: None}
 
 
@@ -22,7 +23,8 @@ def disclosed(study: RatingStudy) -> RatingStudy:
     """The study as the organiser may see it now. Every report and export starts here."""
     if not study.blind:
         return study
-    # Item numbers and row order can follow the methods, so both are drawn afresh.
+    # Item numbers and row order can follow the methods, so both are drawn afresh. An item's class
+    # and correctness go too: with them it could be found in the preview, and then in its run.
     items = _aliases((rating.item for rating in study.ratings), "item")
     pages = _aliases((rating.page for rating in study.ratings), "page") | {"": ""}
     ratings = sorted(
@@ -34,12 +36,10 @@ def disclosed(study: RatingStudy) -> RatingStudy:
                 r.value,
                 r.role,
                 pages[r.page],
-                target=r.target,
-                correct=r.correct,
-                explained=r.explained,
                 group=r.group,
-                expected=r.expected,
+                expected=r.expected if r.role == "check" else None,
                 seconds=r.seconds,
+                skipped=r.skipped,
             )
             for r in study.ratings
         ),
@@ -60,13 +60,14 @@ def raw_csv(study: RatingStudy) -> bytes:
     }
     metrics = list(dict.fromkeys(chain.from_iterable(rating.metrics for rating in study.ratings)))
     simulated, excluded = study.facts.simulated, study.excluded
+    conditions = {} if study.blind else {True: "explanation", False: WITHOUT_EXPLANATION}
     rows = (
         (
             r.item, r.page, r.rater, _WORDS[r.rater in simulated], r.group, excluded.get(r.rater),
             r.role, r.question, r.value, scores.get((r.question, r.value or "")),
-            _WORDS[r.value is not None], *scales[r.question], r.expected, r.seconds,
-            "explanation" if r.explained else WITHOUT_EXPLANATION, _WORDS[r.correct], r.target,
-            r.model, r.method, r.layer, *map(r.metrics.get, metrics),
+            SKIPPED if r.skipped else _WORDS[r.value is not None], *scales[r.question], r.expected,
+            r.seconds, conditions.get(r.explained), _WORDS[r.correct], r.target, r.model, r.method,
+            r.layer, study.backgrounds.get(r.rater), *map(r.metrics.get, metrics),
         )
         for r in sorted(study.ratings, key=lambda rating: order[rating.question])
     )  # fmt: skip

@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 from pathlib import Path, PurePath
 from typing import get_args
 
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
 from assessment.layouts import KNOWN_HEADERS, Layout, TableOptions, find_layout
-from assessment.rating_export import COLUMNS, WITHOUT_EXPLANATION
+from assessment.rating_export import COLUMNS, SKIPPED, WITHOUT_EXPLANATION
 from assessment.records import Facts, Level, Question, Rating, RatingStudy
 from assessment.scales import OffScaleError, settle
 from assessment.tables import Table, fold, is_missing, plain, read_table, to_number
@@ -54,9 +55,13 @@ def read_study(table: Table, options: TableOptions, layout: Layout | None = None
     if not options.item:
         _check_items(table, ratings)
     simulated = frozenset(r for r, cell in sheet.by_rater("simulated") if _truth(cell))
-    facts = Facts(title=PurePath(table.name).name, design=[sheet.describe()], simulated=simulated)
-    excluded = {r: cell for r, cell in sheet.by_rater("excluded") if _truth(cell) is not False}
-    return RatingStudy(facts=facts, questions=questions, ratings=ratings, excluded=excluded)
+    facts = Facts(
+        title=PurePath(table.name).name,
+        design=[sheet.describe()],
+        simulated=simulated,
+        left_out=[table.header[i] for i in sheet.layout.left_out if table.header[i]],
+    )
+    return RatingStudy(facts=facts, questions=questions, ratings=ratings, excluded=sheet.excluded)
 
 
 def _check_items(table: Table, ratings: list[Rating]) -> None:
@@ -102,6 +107,7 @@ class _Sheet:
         self.items = item_names(table, layout)
         self.raters = blank if layout.rater is None else one_spelling(table.column(layout.rater))
         self.roles = self._roles()
+        self.excluded = self._exclude()
         self.metrics = self._metrics()
 
     def describe(self) -> str:
@@ -169,9 +175,10 @@ class _Sheet:
     ) -> Iterator[tuple[int, Rating]]:
         cells, wide, seconds = self.cells, self.layout.rater is None, cache(to_number)
         for row in rows:
+            skipped = cells["applicable"][row] == SKIPPED
             for column in self.layout.values:
                 value = labels.get(self.table.rows[row][column])
-                if value is None and _truth(cells["applicable"][row]) is not False:
+                if value is None and not skipped and _truth(cells["applicable"][row]) is not False:
                     continue
                 rater = self.table.header[column] if wide else self.raters[row]
                 if not rater or not self.items[row].strip(" /"):
@@ -196,6 +203,7 @@ class _Sheet:
                         expected=labels.get(cells["expected"][row], cells["expected"][row] or None),
                         seconds=seconds(cells["seconds"][row]),
                         metrics=self.metrics[row],
+                        skipped=skipped,
                     ),
                 )
 
@@ -229,6 +237,16 @@ class _Sheet:
         if "main" not in roles and not set(roles) <= set(CONTROLS):
             raise self.table.error(_("write “main” as the role of the rows that count."))
         return roles
+
+    def _exclude(self) -> dict[str, str]:
+        """The raters whose every row is marked. Any other mark takes out its own row only."""
+        cells = self.cells["excluded"]
+        marked = [not is_missing(cell) and _truth(cell) is not False for cell in cells]
+        kept = {"", *(rater for rater, out in zip(self.raters, marked, strict=True) if not out)}
+        for row in compress(range(len(cells)), marked):
+            if self.raters[row] in kept:
+                self.roles[row] = "excluded"
+        return {rater: cell for rater, cell in self.by_rater("excluded") if rater not in kept}
 
     def _metrics(self) -> list[dict[str, float | None]]:
         header = self.table.header

@@ -22,6 +22,8 @@ class Facts:
     versions: Mapping[str, str] = field(default_factory=dict)
     #: Pseudonyms of simulated participants.
     simulated: frozenset[str] = frozenset()
+    #: The columns of a wide table that were not taken for raters.
+    left_out: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ class Rating(NamedTuple):
     item: str
     rater: str
     question: str
-    #: One of the question's labels; `None` is "not applicable". Not asked or skipped has no record.
+    #: One of the question's labels; `None` if not applicable or skipped. Not asked has no record.
     value: str | None
     #: main, practice, repeat, check or decoy.
     role: str = "main"
@@ -115,6 +117,7 @@ class Rating(NamedTuple):
     #: Time on the item; the same on each of its questions.
     seconds: float | None = None
     metrics: Mapping[str, float | None] = MappingProxyType({})
+    skipped: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +127,8 @@ class RatingStudy:
     ratings: Sequence[Rating]
     #: Why each excluded rater is excluded. Their ratings are exported but enter no main figure.
     excluded: Mapping[str, str] = field(default_factory=dict)
+    #: What each rater said about themselves, as one line.
+    backgrounds: Mapping[str, str] = field(default_factory=dict)
     #: True while the study is open and has not been unblinded.
     blind: bool = False
     #: When it was unblinded while still open.
@@ -132,4 +137,5 @@ class RatingStudy:
     @property
     def main(self) -> list[Rating]:
         """The only ratings that enter agreement, scores and MSE."""
-        return [r for r in self.ratings if r.role == "main" and r.rater not in self.excluded]
+        out = self.excluded
+        return [r for r in self.ratings if r.role == "main" and not (r.skipped or r.rater in out)]

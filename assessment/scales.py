@@ -116,6 +116,9 @@ def _question(key: str, scores: Mapping[str, float], level: Level, *, declared: 
 
 
 def _infer(key: str, answers: Counter[str], level: Level | None) -> Question:
+    if "+" in answers and "-" in answers:  # Here the dash is an answer, not a gap.
+        signs = Counter({a: n for a, n in answers.items() if a == "-" or not is_missing(a)})
+        return _worded(key, signs, level)
     given = Counter({answer: n for answer, n in answers.items() if not _is_blank(answer)})
     meanings = {answer: meaning(answer) for answer in given}
     numbers = {answer: m for answer, m in meanings.items() if isinstance(m, float)}

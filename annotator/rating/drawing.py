@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
@@ -18,6 +18,7 @@ from annotator.rating.seats import stored_order
 from annotator.rating.tables import Item, Sample
 from annotator.runs.tables import Explanation, Run
 from annotator.studies.tables import Study
+from annotator.translations import in_every_language
 from assessment.design.ordering import Entry, order_for
 from assessment.design.sampling import FACTOR_NAMES, Drawn, draw_sample
 from assessment.language import gettext as _
@@ -27,7 +28,7 @@ _MAP_SIDE = 1280
 
 
 class Plan(NamedTuple):
-    """A sample that is not stored yet: its rows, and those that the first rater gets, in order."""
+    """A sample that is not stored yet: its rows, and those that the preview shows, in order."""
 
     sample: Sample
     items: list[dict[str, Any]]
@@ -41,11 +42,18 @@ def sample_of(session: Session, study: Study) -> Sample:
 
 def first_order(session: Session, study: Study, limit: int) -> list[tuple[Any, Any]]:
     """What the first rater's items show, and how they look."""
+    design = design_of(study)
     if study.state == "draft":
-        order = draw_plan(session, design_of(study), study.seed).order
+        order = draw_plan(session, design, study.seed).order
         return [(row["shown"], row["look"]) for row in order[:limit]]
-    items = [session.get_one(Item, entry.id) for entry in stored_order(session, study, 0)[:limit]]
+    entries = stored_order(session, study, _preview_seat(design))[:limit]
+    items = [session.get_one(Item, entry.id) for entry in entries]
     return [(item.shown, item.look) for item in items]
+
+
+def _preview_seat(design: Design) -> int:
+    """The first rater's part in nobody's order, or an organiser could follow them item by item."""
+    return -design.raters
 
 
 def draw_plan(session: Session, design: Design, seed: int) -> Plan:
@@ -59,13 +67,15 @@ def draw_plan(session: Session, design: Design, seed: int) -> Plan:
         for row in items:
             row["shown"] |= _field(session, Look._make(row["look"]), design.protocol.top_words)
     entries = [Entry(i, row["role"], row["group"], row["page"]) for i, row in enumerate(items)]
-    order = [items[entry.id] for entry in order_for(design, entries, 0, seed=seed)]
+    order = [
+        items[entry.id] for entry in order_for(design, entries, _preview_seat(design), seed=seed)
+    ]
     sample = Sample(
         kind=runs[0].kind,
         turns=len(order),
         roles=Counter(item.role for item in drawn),
         balance=_balance(drawn),
-        notes=notes,
+        notes=list(map(in_every_language, notes)),
     )
     return Plan(sample, items, order)
 
@@ -81,11 +91,15 @@ def _map_size(pages: Sequence[Page]) -> tuple[int, int]:
     return max(1, round(width * scale)), max(1, round(height * scale))
 
 
-def _region(session: Session, runs: Sequence[Run], design: Design, notes: list[str]) -> str:
+def _region(
+    session: Session, runs: Sequence[Run], design: Design, notes: list[Callable[[], str]]
+) -> str:
     """What is outlined. An outline that only some items had would tell their run."""
     region = design.protocol.region
     if region != "none" and not all(_knows(session, run, region) for run in runs):
-        notes.append(_("No region is outlined, because the runs do not have it for every page."))
+        notes.append(
+            lambda: _("No region is outlined, because the runs do not have it for every page.")
+        )
         region = "none"
     if design.without_explanation and region != "prediction":
         raise UserError(

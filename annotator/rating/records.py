@@ -17,8 +17,9 @@ from annotator.rating.tables import Assignment, Item, Judgment, Rater, Sample
 from annotator.runs.tables import Explanation, Run
 from annotator.studies.tables import Participant, Study
 from assessment import records
+from assessment.conduct import conduct_of
+from assessment.design.presets import translate_preset
 from assessment.design.protocols import Question
-from assessment.language import gettext as _
 from assessment.records import Facts, Rating, RatingStudy
 from assessment.tables import to_number
 
@@ -40,12 +41,14 @@ def study_records(session: Session, study: Study) -> RatingStudy:
     raters = select(Rater.participant_id).where(Rater.study_id == study.id)
     judged = standing_judgments(session, Assignment.rater_id.in_(raters))
     people = select(Participant, Rater).join(Rater).where(Rater.study_id == study.id)
-    ratings, excluded, simulated = [], {}, set()
+    ratings, excluded, backgrounds, simulated = [], {}, {}, set()
     for participant, rater in session.execute(people.order_by(Participant.number)):
         name, own = participant.pseudonym, judged[participant.id]
         given = list(_ratings(design, blanks, own, name, rater.background.get("group", "")))
         ratings += given
-        if reasons := _faults(design, blanks, own, given, rater.turns):
+        backgrounds[name] = "; ".join(f"{key}: {said}" for key, said in rater.background.items())
+        answered = sum(bool(standing.answers) for standing in own)
+        if reasons := _faults(design, given, answered / rater.turns if rater.turns else None):
             excluded[name] = "; ".join(reasons)
         if participant.simulated:
             simulated.add(name)
@@ -62,6 +65,7 @@ def study_records(session: Session, study: Study) -> RatingStudy:
         questions=[scale_of(question) for question in design.protocol.questions],
         ratings=ratings,
         excluded=excluded,
+        backgrounds=backgrounds,
         blind=study.is_blind,
         unblinded_at=study.unblinded_at,
     )
@@ -95,7 +99,7 @@ def scale_of(question: Question) -> records.Question:
     nominal = question.level == "nominal"
     return records.Question(
         key=question.name,
-        title=_(question.prompt),
+        title=translate_preset(question.prompt),
         labels=tuple(labels if nominal else (label for _score, label in ordered)),
         scores=None if nominal else tuple(score for score, _label in ordered),
         level=question.level,
@@ -148,8 +152,6 @@ def _ratings(
     asked = {shown: design.protocol.asked(explained=shown) for shown in (True, False)}
     verdicts = {q.name for q in asked[True] if q.is_verdict}
     for item_id, repeat, answers, seconds in own:
-        if not answers:
-            continue
         blank = blanks[item_id]
         is_check = blank.role == "check"
         for question in asked[True][:1] if is_check else asked[blank.explained]:
@@ -162,30 +164,20 @@ def _ratings(
                 role="repeat" if repeat else blank.role,
                 expected=blank.expected if is_check else verdict,
                 seconds=seconds,
+                skipped=not answers,
             )
 
 
-def _faults(
-    design: Design,
-    blanks: dict[int, Rating],
-    own: Sequence[Standing],
-    given: Sequence[Rating],
-    turns: int,
-) -> list[str]:
-    """The exclusion rules that a rater breaks. A skipped check is a failed one."""
+def _faults(design: Design, given: Sequence[Rating], completed: float | None) -> list[str]:
+    """The exclusion rules that a rater breaks."""
     if not design.exclusions.describe():
         return []
-    checks = sum(blanks[standing.item_id].role == "check" for standing in own)
-    passed = sum(r.value == r.expected for r in given if r.role == "check")
-    main = {(r.item, r.question): r for r in given if r.role == "main"}
-    repeats = [r for r in given if r.role == "repeat" and (r.item, r.question) in main]
-    same = [r.value == main[r.item, r.question].value for r in repeats]
-    seconds = {r.item: r.seconds or 0 for r in main.values()}
+    main, repeats, checks = conduct_of(given)
     return design.exclusions.reasons(
-        failed_checks=checks - passed,
-        median_seconds=statistics.median(seconds.values()) if seconds else None,
-        repeat_agreement=statistics.fmean(same) if same else None,
-        completed=sum(bool(standing.answers) for standing in own) / turns if turns else None,
+        failed_checks=sum(not passed for passed in checks.values()),
+        median_seconds=statistics.median(r.seconds or 0 for r in main) if main else None,
+        repeat_agreement=statistics.fmean(same for _r, same in repeats) if repeats else None,
+        completed=completed,
     )
 
 

@@ -32,6 +32,14 @@ def simulation_notice(facts: Facts, participants: set[str]) -> list[str]:
 
 def rating_notices(study: RatingStudy) -> list[str]:
     notices = simulation_notice(study.facts, {rating.rater for rating in study.ratings})
+    if study.facts.left_out:
+        notices.append(
+            _(
+                "These columns were not taken for raters: %(columns)s. "
+                "If one is a rater, name all the raters with --raters.",
+                columns=", ".join(study.facts.left_out),
+            )
+        )
     if study.blind:
         notices.append(
             _(
@@ -47,6 +55,7 @@ def rating_notices(study: RatingStudy) -> list[str]:
 
 def rating_methods(study: RatingStudy, main: Sequence[Rating]) -> str:
     pages = len({rating.page for rating in main} - {""})
+    skips = len({(r.item, r.rater) for r in study.ratings if r.skipped and r.role == "main"})
     sentences = [
         _(
             "%(raters)d raters gave %(judgments)d judgments of %(items)d main items.",
@@ -55,6 +64,7 @@ def rating_methods(study: RatingStudy, main: Sequence[Rating]) -> str:
             items=len({rating.item for rating in main}),
         ),
         _("The items came from %(pages)d pages.", pages=pages) if pages else "",
+        _("Skips of main items, which count as missing: %(n)d.", n=skips) if skips else "",
         *study.facts.design,
         *map(_scale_sentence, study.questions),
         _controls_sentence(study),
@@ -131,8 +141,8 @@ def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) ->
             "the pages where both found the field, without secondary spans."
         ),
         _(
-            "Intervals are at %(level)s over pages: exact binomial for shares, and otherwise "
-            "from the jackknife with Student's t.",
+            "Intervals are at %(level)s over pages: exact binomial for shares, Gaffke's bound in "
+            "a beta approximation for overlaps, and otherwise from the jackknife with Student's t.",
             level="95%",
         ),
     ]

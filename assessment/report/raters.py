@@ -8,6 +8,7 @@ import numpy as np
 
 from assessment.alpha import alpha
 from assessment.answers import Answers, encode
+from assessment.conduct import conduct_of
 from assessment.figures import ITEMS, JUDGMENTS, Figure
 from assessment.intervals import mean, quantile, share
 from assessment.language import N_
@@ -49,22 +50,15 @@ def raters_section(study: RatingStudy, by_question: Sequence[Answers]) -> Sectio
 
 
 def _conduct(rater: str, ratings: list[Rating], study: RatingStudy) -> list[Cell]:
-    main = {(r.item, r.question): r.value for r in ratings if r.role == "main"}
-    repeats = [r for r in ratings if r.role == "repeat" and (r.item, r.question) in main]
-    same = [r.value == main[r.item, r.question] for r in repeats]
-    checks: dict[str, bool] = {}
-    for r in ratings:
-        if r.role == "check" and r.expected is not None:
-            checks[r.item] = checks.get(r.item, True) and r.value == r.expected
-    timed = list(
-        {r.item: r for r in ratings if r.role == "main" and r.seconds is not None}.values()
-    )
+    main, repeats, checks = conduct_of(ratings)
+    same, again = [same for _r, same in repeats], [r for r, _same in repeats]
+    timed = [r for r in main if r.seconds is not None]
     seconds = quantile([r.seconds or 0 for r in timed], encode(pages_of(timed)), ITEMS)
     return [
         participant(rater, study.facts),
         ratings[0].group or None,
-        len({item for item, _question in main}),
-        share(same, pages_of(repeats), JUDGMENTS) if repeats else None,
+        len(main),
+        share(same, pages_of(again), JUDGMENTS) if repeats else None,
         share(list(checks.values()), list(checks), ITEMS) if checks else None,
         replace(seconds, decimals=1) if timed else None,
         study.excluded.get(rater),

@@ -21,7 +21,9 @@ def drafts_section(study: AnnotationStudy, current: Sequence[Annotation]) -> Sec
     drafted = [annotation for annotation in current if annotation.drafts is not None]
     if not drafted:
         return section
-    scopes = {field: [field] for field in study.fields} | {_("All fields"): list(study.fields)}
+    # A field that no rule or model was meant to draft is no failure of the drafts.
+    covered = [f for f in study.fields if any(f in (a.drafts or ()) for a in drafted)]
+    scopes = {field: [field] for field in covered} | {_("All fields"): covered}
     if study.gold:
         section.add(
             Grid(

@@ -67,8 +67,18 @@ def long(header="item,rater,value", row="{i},{rater},{value}", labels="012"):
         (long() + "1,KIM,0\n", {"duplicates": "first"}),
         (long("item,rater,value\n1,kim,0"), {"duplicates": "last"}),
         (long("item,rater,value,role", "{i},{rater},{value},expert"), {}),
+        (wide("012", "item,AB,CH,JK"), {}),
+        (wide("012", "item,kim,lee,박,pg,ch,acs", "{i},{cells},1,0.{i},0.5"), {}),
+        (wide("012", "사진,0,1,2"), {}),
+        (wide("012", "item,kim,lee,박,Mean score,Kim's notes,agree", "{i},{cells},1,hm,0"), {}),
+        (wide("012", "participant,kim,lee,박"), {"item": "participant"}),
+        (wide("012", "item,kim,lee,박,excluded", "{i},{cells},no") + "6,0,2,0,yes\n", {}),
+        (long("item,rater,value,excluded", "{i},{rater},{value},") + "6,kim,0,blurred\n", {}),
+        (long("question,rater,value"), {}),
+        (long("item,who,value"), {}),
+        (long("photo,rater,stars").replace("kim", "0").replace("lee", "1"), {}),
     ],
-    ids=range(27),
+    ids=range(37),
 )
 def test_every_spelling_gives_the_clean_result(text, options):
     result = figures(text, **options)
@@ -119,7 +129,7 @@ def test_a_data_frame_is_a_table():
             "several methods.*--item",
         ),
         (wide("012", "0,2,1,0"), {}, "first row holds answers"),
-        (long("item,who,value"), {}, "--rater"),
+        (long("photo,who,stars", "p{i},{rater},{value}"), {}, "who answered with --rater"),
         (long("item,rater,score,label", "{i},{rater},{value},x"), {}, "--value"),
         (long() + ",kim,1\n", {}, "line 16: the answer has no item"),
         ("item,kim\n1,2\n2,3\n", {}, "two or more raters"),
@@ -132,3 +142,33 @@ def test_a_data_frame_is_a_table():
 def test_an_ambiguous_table_names_the_cause_and_the_option(text, options, message):
     with pytest.raises(AssessmentError, match=f"^t.csv.*{message}"):
         figures(text, **options)
+
+
+def beside_three_raters(title, cell):
+    rows = (f"{cell(i)},{i % 5 + 1},{i % 4 + 1},{i % 5 + 1}\n" for i in range(20))
+    return f"{title},a,b,c\n" + "".join(rows)
+
+
+@pytest.mark.parametrize("cell", [lambda i: 100 + 7 * i, lambda i: 2020, lambda i: i / 21])
+def test_lengths_years_and_probabilities_are_not_taken_for_a_rater(cell):
+    text = beside_three_raters("item,x", lambda i: f"{i},{cell(i)}")
+    with pytest.raises(AssessmentError, match=r"“x” are unlike the other answers.*--raters"):
+        figures(text)
+    assert figures(text, raters="a,b,c")["raters"] == 3
+
+
+def test_a_generous_rater_is_a_rater_and_shuffled_numbers_name_items():
+    assert figures(beside_three_raters("item,x", lambda i: f"{i},{6.5 + i % 2}"))["raters"] == 4
+    assert figures(beside_three_raters("essay", lambda i: 37 * i % 101))["raters"] == 3
+
+
+def test_columns_that_could_be_raters_are_never_left_out_in_silence():
+    text = wide("012", "item,method,kim,lee,model,gold", "{i},lrp,{cells},1")
+    analysis = analyse_ratings(Upload("t.csv", text.encode()))
+    assert analysis.figures["left_out"] == ["model", "gold"]
+    assert "not taken for raters: model, gold" in analysis.report(brief=True).notices[0]
+
+
+def test_a_minus_beside_a_plus_is_an_answer():
+    expected = krippendorff.alpha(np.array(CODES, dtype=float).T, level_of_measurement="nominal")
+    assert figures(wide("-0+"))["alpha"] == pytest.approx(expected)

@@ -1,6 +1,9 @@
+import csv
+import io
 import json
 import re
 from collections import Counter
+from dataclasses import replace
 
 import krippendorff
 import pytest
@@ -9,9 +12,14 @@ from sqlalchemy import select
 from annotator.audit.log import latest_events
 from annotator.demo.raters import build_heatmap_study, build_rubric_study
 from annotator.rating import progress
+from annotator.rating.drawing import first_order
 from annotator.rating.records import scale_of, study_records
 from annotator.rating.tables import Assignment, Item
+from assessment.analysis import Upload, analyse_ratings
 from assessment.design.protocols import Question
+from assessment.rating_export import raw_csv
+from assessment.report.ratings import rating_report
+from tests.factories.analysis import table_of
 from tests.factories.rating import FEW, ClientRater, field_run, opened_study, small_map_run
 
 SCALE = ["×", "✓", "✓✓"]
@@ -84,7 +92,13 @@ def test_not_asked_skipped_and_not_applicable_stay_apart(session, join):
         )
 
     rater.finish(answer)
-    ratings = study_records(session, study).ratings
+    records = replace(study_records(session, study), blind=False)
+    again = analyse_ratings(Upload("raw.csv", raw_csv(records))).report()
+    for report in rating_report(records), again:
+        assert "Skips of main items, which count as missing: 1." in report.methods
+        assert table_of(report, "raters")["P1"]["Main items"] == 3
+    assert b"group: researcher; experience: " in raw_csv(records)
+    ratings = records.main
     assert Counter((r.explained, r.question, r.value) for r in ratings) == {
         (True, "verdict", "right"): 1,
         (True, "several", "no"): 1,
@@ -121,7 +135,23 @@ def test_each_exclusion_rule_catches_its_own_fault(session, join, fault, reason)
         return {} if fault == f"skipped {role}" else {"score": SCALE[right - (fault == role)]}
 
     ClientRater(join(tokens[0]), study).finish(answer, seconds=0.5 if fault == "haste" else 2)
-    assert study_records(session, study).excluded == ({"P1": reason} if fault else {})
+    records = study_records(session, study)
+    assert records.excluded == ({"P1": reason} if fault else {})
+    passed = table_of(rating_report(records), "raters")["P1"]["Checks passed"]
+    assert passed.value == ("check" not in str(fault))
+
+
+def test_a_blind_export_cannot_be_joined_to_the_preview(session, client, join):
+    study, tokens = opened_study(session, field_run(session, pages=20), items=12)
+    ClientRater(join(tokens[0]), study).finish(lambda _item: {})
+    own = select(Item.look).join(Assignment).order_by(Assignment.position)
+    looks, previewed = session.scalars(own).all(), [x for _s, x in first_order(session, study, 99)]
+    assert looks != previewed
+    assert set(map(tuple, looks)) == set(map(tuple, previewed))
+    export = client.get(f"/studies/{study.id}/report/download?format=raw.csv", buffered=True)
+    rows = csv.DictReader(io.StringIO(export.text))
+    telling = ("target", "correct", "expected", "condition", "model", "method", "layer")
+    assert {row[key] for row in rows if row["role"] == "main" for key in telling} == {""}
 
 
 def test_results_by_method_need_an_unblinding_which_is_logged_and_reported(

@@ -72,7 +72,7 @@ def test_a_balance_that_only_one_split_gives_is_found(seed):
 
 def test_a_pool_with_few_errors_says_so():
     pool = pool_of(40, wrong=lambda page, field: page == 0)
-    assert draw(pool, Design(protocol="rubric")).notes == [
+    assert [note() for note in draw(pool, Design(protocol="rubric")).notes] == [
         "The runs cannot give the balance asked for by correctness: "
         "right has 45 in place of 35; wrong has 5 in place of 15."
     ]
@@ -80,14 +80,14 @@ def test_a_pool_with_few_errors_says_so():
 
 def test_a_pool_without_ground_truth_says_so():
     pool = [candidate._replace(correct=None) for candidate in pool_of(40)]
-    [note] = draw(pool, Design(protocol="rubric")).notes
+    [note] = (write() for write in draw(pool, Design(protocol="rubric")).notes)
     assert "no ground truth" in note
 
 
 def test_a_small_pool_is_shared_out_in_proportion():
     sample = draw(pool_of(6), Design(protocol="rubric", balance=[]))
     assert Counter(i.role for i in sample.items) == {"main": 25, "practice": 4, "decoy": 1}
-    assert "asks for 65 items with its controls, and the runs can give 30" in sample.notes[0]
+    assert "asks for 65 items with its controls, and the runs can give 30" in sample.notes[0]()
 
 
 def test_paired_versions_share_a_group_and_a_layer():

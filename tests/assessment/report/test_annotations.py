@@ -133,3 +133,15 @@ def test_the_raw_export_gives_the_same_figures():
 
 def test_a_study_without_judgments_has_no_sections():
     assert report_of([]).sections == []
+
+
+def test_a_field_that_nothing_drafts_is_no_failure_of_the_drafts():
+    both = {"a": RIGHT, "b": RIGHT}
+    study = AnnotationStudy(
+        facts=Facts(title="Forms"),
+        fields=["a", "b"],
+        annotations=[Annotation(page="p", annotator="A", fields=both, drafts={"a": RIGHT})],
+        gold=[Gold(page="p", fields=both, adjudicated=False)],
+    )
+    table = table_of(annotation_report(study), "draft-accuracy")
+    assert {name: row["Accuracy"].value for name, row in table.items()} == {"a": 1, "All fields": 1}

@@ -43,7 +43,10 @@ def study():
         Rating("c", f"R{r}", "score", v, "check", expected="×") for r, v in [(1, "×"), (5, "✓")]
     ]
     first, sixth = base.ratings[0], base.ratings[5]
-    controls += [first._replace(role="repeat"), sixth._replace(role="repeat", value=None)]
+    other = next(label for label in SCALE.labels if label != sixth.value)
+    controls += [first._replace(role="repeat"), sixth._replace(role="repeat", value=other)]
+    # "Not applicable" twice is no second agreement.
+    controls.append(verdicts[0]._replace(role="repeat"))
     ratings = [*verdicts, *base.ratings, *controls]
     return replace(
         base, questions=[VERDICT, SCALE], ratings=ratings, excluded={"R5": "failed a check"}
