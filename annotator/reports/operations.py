@@ -3,13 +3,14 @@
 from dataclasses import replace
 from importlib import import_module
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.annotation.tables import Assignment, Item, Judgment
 from annotator.audit.log import record
 from annotator.home import home_of
-from annotator.rating.progress import progress_of
+from annotator.rating.judgments import DONE
+from annotator.rating.tables import Rater, Sample
 from annotator.studies.tables import Study
 from assessment.rating_export import raw_csv
 from assessment.records import AnnotationStudy, RatingStudy
@@ -18,15 +19,23 @@ from assessment.report.model import Report
 
 #: Up to this many judgments, a report takes about a second.
 QUICK_JUDGMENTS = {"annotation": 1_000, "rating": 10_000}
+# Pairs of raters grow with the square of their number.
+_QUICK_RATERS = 30
+# A raw export of ratings needs no statistics.
+_RAW_FACTOR = 3
 
 
-def is_quick(session: Session, study: Study) -> bool:
-    if study.kind == "rating":
-        count = sum(rater.done for rater in progress_of(session, study))
-    else:
-        judgments = select(func.count()).select_from(Judgment).join(Assignment).join(Item)
-        count = session.scalar(judgments.where(Item.study_id == study.id)) or 0
-    return count <= QUICK_JUDGMENTS[study.kind]
+def is_quick(session: Session, study: Study, extension: str = "html") -> bool:
+    limit = QUICK_JUDGMENTS[study.kind]
+    if study.kind == "annotation":
+        judgments = select(Judgment.id).join(Assignment).join(Item).filter_by(study_id=study.id)
+        return session.scalar(judgments.offset(limit).limit(1)) is None
+    done = session.scalars(select(DONE).select_from(Rater).filter_by(study_id=study.id)).all()
+    sample = session.get(Sample, study.id)
+    size = max(sum(done), sample.roles["main"] if sample else 0)
+    if extension == "raw.csv":
+        return size <= _RAW_FACTOR * limit
+    return size <= limit and len(done) <= _QUICK_RATERS
 
 
 def study_report(session: Session, study: Study, *, site: str = "") -> Report:
@@ -35,9 +44,9 @@ def study_report(session: Session, study: Study, *, site: str = "") -> Report:
 
 
 def export_report(session: Session, study: Study, extensions: list[str]) -> list[bytes]:
+    """The caller commits, and only then hands over what was logged."""
     records = _records(session, study)
     if extensions == ["raw.csv"] and isinstance(records, RatingStudy):
-        # The raw export can be large and needs no statistics.
         contents = [raw_csv(records)]
     else:
         report = _report(records, home_of(session).address)

@@ -1,25 +1,32 @@
 """A study's Report tab and its downloads, and the page that analyses anyone's table."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from flask import Blueprint, Response, abort, render_template, request
+from sqlalchemy.orm import Session
 from werkzeug.datastructures import MultiDict
 
 from annotator.errors import UserError
-from annotator.reports.operations import export_report, is_quick, study_report
+from annotator.reports import outputs
+from annotator.reports.apart import Result, compute_apart
+from annotator.reports.operations import is_quick
 from annotator.studies.tables import Study
 from annotator.web.access import organiser_only, owner_only, public
-from annotator.web.context import db, send_download
+from annotator.web.context import current_home, db, send_download
 from assessment.grids import MAX_BYTES
 from assessment.language import gettext as _
-from assessment.report.formats import FORMATS, render
-from assessment.report.html import fragment, stylesheet
+from assessment.report.formats import FORMATS
+from assessment.report.html import stylesheet
 
 if TYPE_CHECKING:
     from assessment import Analysis
 
 blueprint = Blueprint("reports", __name__)
 
+#: Uploads up to this many bytes are analysed in the web process.
+QUICK_UPLOAD = 50_000
 _TABLE = (
     "item",
     "rater",
@@ -47,19 +54,27 @@ def styles() -> Response:
 @blueprint.get("/studies/<int:study_id>/report")
 @owner_only()
 def show(study: Study) -> str:
-    if "full" not in request.args and not is_quick(db(), study):
-        return render_template("reports/study.html", study=study, report=None)
-    report = study_report(db(), study, site=request.script_root)
-    return render_template("reports/study.html", study=study, report=report, body=fragment(report))
+    quick, report = is_quick(db(), study), None
+    if quick or "full" in request.args:
+        report = _compute(partial(outputs.study_page, site=request.script_root), study, quick)
+    return render_template("reports/study.html", study=study, report=report)
 
 
 @blueprint.get("/studies/<int:study_id>/report/download")
 @owner_only()
 def download(study: Study) -> Response:
     extension = _extension(request.args)
-    [content] = export_report(db(), study, [extension])
-    db().commit()
+    task = partial(outputs.study_file, extension=extension)
+    content = _compute(task, study, is_quick(db(), study, extension))
     return send_download(content, f"{study.title}.{extension}")
+
+
+def _compute(task: Callable[[Session, Study], Result], study: Study, quick: bool) -> Result:
+    if quick:
+        return task(db(), study)
+    home = current_home()
+    place = home.root, home.database_url, db().info["actor"], study.id
+    return compute_apart(partial(outputs.in_own_session, task, *place))
 
 
 @blueprint.get("/agreement")
@@ -72,20 +87,19 @@ def upload() -> str:
 @organiser_only
 def analyse() -> Response | dict[str, str]:
     """Nothing is stored: the form sends its files again for each download."""
-    report = _analysis(request.form).report()
-    if "format" not in request.form:
-        return {
-            "html": render_template("reports/result.html", report=report, body=fragment(report))
-        }
-    extension = _extension(request.form)
-    return send_download(render(report, extension), f"agreement.{extension}")
+    extension = _extension(request.form) if "format" in request.form else None
+    task = partial(outputs.upload_output, _analysis(request.form), extension)
+    output = task() if (request.content_length or 0) <= QUICK_UPLOAD else compute_apart(task)
+    if isinstance(output, bytes):
+        return send_download(output, f"agreement.{extension}")
+    return {"html": render_template("reports/result.html", report=output)}
 
 
 def _extension(fields: MultiDict[str, str]) -> str:
     return fields["format"] if fields["format"] in FORMATS else abort(404)
 
 
-def _analysis(form: MultiDict[str, str]) -> "Analysis":
+def _analysis(form: MultiDict[str, str]) -> Callable[[], "Analysis"]:
     from assessment import analysis
 
     uploads = [
@@ -102,7 +116,8 @@ def _analysis(form: MultiDict[str, str]) -> "Analysis":
         name: value for name in _OPTIONS[kind] if (value := form.get(name, "").strip())
     }
     if kind == "spans":
-        return analysis.analyse_spans(*uploads, **options)
+        return partial(analysis.analyse_spans, *uploads, **options)
     if kind == "metrics":
-        return analysis.analyse_metrics(uploads[0], **{"human": "", "metrics": ""} | options)
-    return analysis.analyse_ratings(uploads[0], **options)
+        options = {"human": "", "metrics": ""} | options
+        return partial(analysis.analyse_metrics, uploads[0], **options)
+    return partial(analysis.analyse_ratings, uploads[0], **options)

@@ -1,13 +1,17 @@
 import csv
 import io
 import json
+import os
+from functools import partial
 
 import pytest
 from lxml import html
 
 from annotator.audit.log import latest_events
 from annotator.demo.raters import simulate
+from annotator.errors import UserError
 from annotator.rating.unblinding import unblind
+from annotator.reports import apart, views
 from annotator.reports.operations import QUICK_JUDGMENTS
 from annotator.studies.participants import invite
 from assessment.report.formats import FORMATS
@@ -91,6 +95,21 @@ def test_a_large_study_is_computed_only_when_asked(client, session, organiser, r
         assert not page.xpath("//table")
         [link] = page.xpath("//a[.='Show the report']/@href")
         assert "<table>" in client.get(link).text
+    assert download(client, rated, "raw.csv").count(b"\n") == 1 + 3 * 11
+    assert (latest_events(session)[0].action, latest_events(session)[0].actor) == (
+        "exported",
+        "organiser",
+    )
+
+
+def test_large_reports_are_computed_in_another_process_and_one_at_a_time(client, monkeypatch):
+    assert apart.compute_apart(os.getpid) != os.getpid()
+    with pytest.raises(UserError, match="cut off"):
+        apart.compute_apart(partial(os._exit, 1))
+    monkeypatch.setattr(views, "QUICK_UPLOAD", 0)
+    assert "no known order" in upload(client, level="ordinal").json["error"]
+    with apart._turn:
+        assert upload(client).status_code == 409
 
 
 def test_an_upload_is_analysed_refused_or_downloaded(client):

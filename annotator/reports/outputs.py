@@ -1,0 +1,51 @@
+"""What the pages show or send of a report, as plain values that can cross between processes."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from markupsafe import Markup
+from sqlalchemy.orm import Session
+
+from annotator.home import Home
+from annotator.reports.apart import Result
+from annotator.reports.operations import export_report, study_report
+from annotator.studies.tables import Study
+from assessment.report.formats import render
+from assessment.report.html import fragment
+from assessment.report.model import Report
+
+if TYPE_CHECKING:
+    from assessment import Analysis
+
+
+class Shown(NamedTuple):
+    body: Markup
+    is_empty: bool
+    has_plots: bool
+
+    @classmethod
+    def of(cls, report: Report) -> "Shown":
+        return cls(fragment(report), not report.sections, bool(report.plots))
+
+
+def study_page(session: Session, study: Study, *, site: str) -> Shown:
+    return Shown.of(study_report(session, study, site=site))
+
+
+def study_file(session: Session, study: Study, *, extension: str) -> bytes:
+    [content] = export_report(session, study, [extension])
+    session.commit()
+    return content
+
+
+def in_own_session(
+    task: Callable[[Session, Study], Result], root: Path, url: str | None, actor: str, study_id: int
+) -> Result:
+    with Home(root, url) as home, home.session(actor) as session:
+        return task(session, session.get_one(Study, study_id))
+
+
+def upload_output(analyse: Callable[[], "Analysis"], extension: str | None) -> Shown | bytes:
+    report = analyse().report()
+    return render(report, extension) if extension else Shown.of(report)
