@@ -19,6 +19,10 @@ def translated(translations: NullTranslations) -> Iterator[None]:
         _current.reset(token)
 
 
+def current_language() -> str:
+    return _current.get().info().get("language", "en")
+
+
 def gettext(message: str, **values: object) -> str:
     """Translate `message` and fill its `%(name)s` places, as Flask-Babel's function does."""
     text = _current.get().gettext(message)
@@ -32,3 +36,8 @@ def ngettext(singular: str, plural: str, num: int, **values: object) -> str:
 def N_(message: str) -> str:  # noqa: N802 - the name that Babel extracts
     """Mark a constant for extraction; `gettext` translates it where it is shown."""
     return message
+
+
+def translation_notice() -> str:
+    """What a translated page or report must say of itself. English says nothing."""
+    return "" if current_language() == "en" else gettext("This translation was made by a model.")

@@ -15,6 +15,7 @@ from annotator.errors import NotFoundError, UserError
 from annotator.home import Home, home_of
 from annotator.studies.tables import Study
 from annotator.validation import clean_name
+from assessment.language import N_
 from assessment.language import gettext as _
 
 SHORTEST_PASSWORD = 10
@@ -50,7 +51,7 @@ def add_organiser(session: Session, name: str) -> Organiser:
             study.owners.append(organiser)
     session.add(organiser)
     session.flush()
-    record(session, "organiser added", detail=organiser.name)
+    record(session, N_("organiser added"), detail=organiser.name)
     return organiser
 
 
@@ -60,13 +61,13 @@ def set_password(session: Session, organiser: Organiser, password: str) -> None:
         raise UserError(_("A password needs at least %(n)d characters.", n=SHORTEST_PASSWORD))
     organiser.password_hash = generate_password_hash(unicodedata.normalize("NFC", password))
     organiser.stamp = new_stamp()
-    record(session, "password set", detail=organiser.name)
+    record(session, N_("password set"), detail=organiser.name)
 
 
 def clear_password(session: Session, organiser: Organiser) -> None:
     """Lock an organiser out until they follow a new link."""
     organiser.password_hash, organiser.stamp = None, new_stamp()
-    record(session, "password reset", detail=organiser.name)
+    record(session, N_("password reset"), detail=organiser.name)
 
 
 def authenticate(session: Session, name: str, password: str) -> Organiser | None:

@@ -10,6 +10,7 @@ from annotator.accounts.tables import Organiser
 from annotator.audit.log import record
 from annotator.web.context import db
 from annotator.web.failures import wants_json
+from assessment.language import N_
 from assessment.language import gettext as _
 
 GUESSES = parse("10 per 5 minutes")
@@ -42,7 +43,7 @@ def count_guess(name: str) -> None:
 def begin_session(organiser: Organiser) -> None:
     address = request.remote_addr or ""
     db().info["actor"] = organiser.name
-    record(db(), "signed in", detail=address)
+    record(db(), N_("signed in"), detail=address)
     db().commit()
     current_app.extensions["guesses"].clear(GUESSES, address, organiser.name.casefold())
     login_user(organiser)

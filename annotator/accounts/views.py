@@ -12,6 +12,7 @@ from annotator.errors import UserError
 from annotator.validation import clean_name
 from annotator.web.access import organiser_only, public
 from annotator.web.context import db, showing_errors
+from assessment.language import N_
 from assessment.language import gettext as _
 
 blueprint = Blueprint("accounts", __name__)
@@ -28,7 +29,7 @@ def sign_in() -> ResponseReturnValue:
             count_guess(name.casefold())
             organiser = operations.authenticate(db(), name, request.form["password"])
             if organiser is None:
-                record(db(), "sign-in refused", detail=request.remote_addr or "")
+                record(db(), N_("sign-in refused"), detail=request.remote_addr or "")
                 db().commit()
                 raise UserError(_("The name or the password is wrong."))
             begin_session(organiser)

@@ -19,6 +19,7 @@ from annotator.pages.labels import Label
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Page
 from annotator.studies.tables import Study
+from assessment.language import N_
 from assessment.language import gettext as _
 
 
@@ -167,5 +168,5 @@ def store_predictions(
     session.execute(delete(Prediction).filter_by(study_id=study.id))
     session.add_all(predictions)
     study.design = study.design | {"drafts": "predictions"}
-    record(session, "predictions imported", study, source)
+    record(session, N_("predictions imported"), study, source)
     return len(predictions)

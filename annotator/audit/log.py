@@ -8,7 +8,10 @@ from annotator.studies.tables import Study
 
 
 def record(session: Session, action: str, study: Study | None = None, detail: str = "") -> None:
-    """Log an act of the session's actor, in the transaction that makes it."""
+    """Log an act of the session's actor, in the transaction that makes it.
+
+    Mark `action` with `N_`: it is stored in English, and the log's page translates it.
+    """
     session.add(
         Event(
             actor=session.info["actor"],

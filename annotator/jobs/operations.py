@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from annotator.database import lock, now
 from annotator.jobs.tables import Job, Step
+from assessment.language import current_language
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,11 @@ def start_job(
     params: dict[str, Any],
     steps: Sequence[dict[str, Any]],
 ) -> Job:
-    """Record a job with one step for each payload. Workers take it once the session commits."""
+    """Record a job with one step for each payload. Workers take it once the session commits.
+
+    The job writes its messages in the language of whoever starts it.
+    """
+    params = params | {"language": current_language()}
     job = Job(kind=kind, title=title, params=params, state="running" if steps else "done")
     session.add(job)
     session.flush()

@@ -24,6 +24,7 @@ from annotator.errors import USER_ERRORS
 from annotator.home import Home
 from annotator.jobs.operations import stop_job
 from annotator.jobs.tables import Job, Step
+from annotator.translations import speaking
 from assessment.language import gettext as _
 
 LEASE = timedelta(seconds=15)
@@ -91,7 +92,8 @@ class Work:
         heartbeat = threading.Thread(target=self._keep_lease, args=(ended,), daemon=True)
         heartbeat.start()
         try:
-            import_module(f"annotator.{self.job.kind}").perform(self)
+            with speaking(self.job.language):
+                import_module(f"annotator.{self.job.kind}").perform(self)
         except StepLostError:
             pass
         except (*USER_ERRORS, OSError) as error:
@@ -129,7 +131,8 @@ def claim_step(home: Home, job_id: int) -> Work | None:
         if job.state != "running" or (step := session.scalar(free.with_for_update())) is None:
             return None
         if step.attempts >= MOST_ATTEMPTS:
-            cause = _("Workers keep dying on one step. The usual cause is too little memory.")
+            with speaking(job.language):
+                cause = _("Workers keep dying on one step. The usual cause is too little memory.")
             stop_job(session, job, error=cause)
             session.commit()
             return None

@@ -27,6 +27,10 @@ class Job(Base):
     resumed_at: Mapped[Created]
     resumed_from: Mapped[float] = mapped_column(default=0.0)
 
+    @property
+    def language(self) -> str:
+        return str(self.params.get("language", "en"))
+
 
 class Step(Base):
     __tablename__ = "step"

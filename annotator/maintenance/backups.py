@@ -19,6 +19,7 @@ from annotator.errors import UserError
 from annotator.files import replacing
 from annotator.home import Home, sqlite_url
 from annotator.maintenance.checks import files_in_use
+from assessment.language import N_
 
 DATABASE = "blindmark.db"
 BATCH_ROWS = 500
@@ -37,7 +38,7 @@ def write_backup(home: Home, target: Path) -> None:
             for name in sorted(names):
                 archive.write(home.files.path(name), f"files/{name}")
     with home.session() as session:
-        record(session, "backup written", detail=target.name)
+        record(session, N_("backup written"), detail=target.name)
         session.commit()
 
 
@@ -60,7 +61,7 @@ def restore_backup(home: Home, backup: Path) -> None:
     except DatabaseError as error:
         raise UserError(f"{backup}: cannot be restored ({error.orig}).") from None
     with home.session() as session:
-        record(session, "backup restored", detail=backup.name)
+        record(session, N_("backup restored"), detail=backup.name)
         session.commit()
 
 

@@ -12,6 +12,7 @@ from annotator.database import insert_new
 from annotator.errors import ConflictError, NotFoundError
 from annotator.pages.tables import Collection, Page
 from annotator.validation import clean_name
+from assessment.language import N_
 from assessment.language import gettext as _
 
 
@@ -79,4 +80,4 @@ def delete_unused(session: Session, row: Collection | Page) -> None:
         session.rollback()
         message = _("%(name)s is used by a study or a run. Delete those first.", name=name)
         raise ConflictError(message) from None
-    record(session, "deleted", None, f"{table.__tablename__} {name}")
+    record(session, N_("deleted"), None, f"{table.__tablename__} {name}")

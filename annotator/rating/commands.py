@@ -34,7 +34,7 @@ def status(session: Session, reference: str, as_json: bool) -> None:
             for row in rows
         ]
         facts = {"state": study.state, "blind": study.is_blind, "minutes": minutes}
-        print_json({**facts, "items": sample.roles, "notes": sample.notes, "raters": raters})
+        print_json({**facts, "items": sample.roles, "notes": sample.remarks, "raters": raters})
         return
     click.echo(f"“{study.title}”: {study.state}, {'blind' if study.is_blind else 'unblinded'}.")
     click.echo("\n".join(describe(design, sample)))

@@ -19,7 +19,7 @@ def _sample(design: Design, sample: Sample) -> list[str]:
     if "correct" in varied:
         share = 100 * design.correct_share
         sentences.append(_("It asked for %(share)g%% right predictions.", share=share))
-    return sentences + sample.notes
+    return sentences + sample.remarks
 
 
 def _allocation(design: Design) -> list[str]:

@@ -6,6 +6,7 @@ from sqlalchemy import CheckConstraint, ForeignKey, ForeignKeyConstraint, Index,
 from sqlalchemy.orm import Mapped, mapped_column
 
 from annotator.database import Base, Created, Id
+from annotator.translations import in_current_language
 
 
 class Sample(Base):
@@ -23,7 +24,13 @@ class Sample(Base):
     # Items of each role, and main items at each level of each factor.
     roles: Mapped[dict[str, Any]]
     balance: Mapped[dict[str, Any]]
+    # Where the sample departs from the design: for each note, its sentence by language.
     notes: Mapped[list[Any]]
+
+    @property
+    def remarks(self) -> list[str]:
+        """The notes, in the reader's language."""
+        return list(map(in_current_language, self.notes))
 
 
 class Item(Base):

@@ -6,6 +6,7 @@ from annotator.audit.log import record
 from annotator.database import lock, now
 from annotator.errors import ConflictError
 from annotator.studies.tables import Study
+from assessment.language import N_
 from assessment.language import gettext as _
 
 
@@ -15,4 +16,4 @@ def unblind(session: Session, study: Study) -> None:
     if study.state != "open" or not study.is_blind:
         raise ConflictError(_("Only an open rating study that is still blind can be unblinded."))
     study.unblinded_at = now()
-    record(session, "unblinded", study)
+    record(session, N_("unblinded"), study)

@@ -14,6 +14,7 @@ from annotator.errors import ConflictError, NotFoundError, UserError
 from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Study
 from annotator.validation import clean_name, validate
+from assessment.language import N_
 from assessment.language import gettext as _
 
 SEEDS = 2**32
@@ -33,7 +34,7 @@ def create_study(
     _set_design(session, study, title, design, seed)
     session.add(study)
     session.flush()
-    record(session, "study created", study)
+    record(session, N_("study created"), study)
     return study
 
 
@@ -49,7 +50,7 @@ def revise_study(
     if study.state != "draft":
         raise ConflictError(_("The design was frozen when the study opened."))
     _set_design(session, study, title, design, seed)
-    record(session, "design changed", study)
+    record(session, N_("design changed"), study)
 
 
 def _set_design(
@@ -79,9 +80,9 @@ def open_study(session: Session, study: Study) -> None:
     elif study.kind == "rating" and study.unblinded_at is None:
         # Its results were on view while it was closed, and the report must say so.
         study.unblinded_at = study.closed_at
-        record(session, "unblinded", study, "reopened after closing")
+        record(session, N_("unblinded"), study, "reopened after closing")
     study.state, study.closed_at = "open", None
-    record(session, "study opened", study)
+    record(session, N_("study opened"), study)
 
 
 def close_study(session: Session, study: Study) -> None:
@@ -89,19 +90,19 @@ def close_study(session: Session, study: Study) -> None:
     if study.state != "open":
         raise ConflictError(_("Only an open study can be closed."))
     study.state, study.closed_at = "closed", now()
-    record(session, "study closed", study)
+    record(session, N_("study closed"), study)
 
 
 def delete_study(session: Session, study: Study) -> None:
     """Delete a study with all of its judgments. Its pages and runs stay."""
-    record(session, "study deleted", study)
+    record(session, N_("study deleted"), study)
     session.execute(delete(Study).where(Study.id == study.id))
 
 
 def add_owner(session: Session, study: Study, organiser: Organiser) -> None:
     if organiser not in study.owners:
         study.owners.append(organiser)
-        record(session, "owner added", study, organiser.name)
+        record(session, N_("owner added"), study, organiser.name)
 
 
 def find_study(session: Session, reference: str, kind: str | None = None) -> Study:

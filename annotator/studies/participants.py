@@ -14,6 +14,7 @@ from annotator.errors import ConflictError, NotFoundError, UserError
 from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Participant, Study
 from annotator.validation import clean_name
+from assessment.language import N_
 from assessment.language import gettext as _
 
 
@@ -63,7 +64,7 @@ def invite(
         session.add(participant)
         invited.append((participant, _issue_link(participant)))
     if invited:
-        record(session, "invited", study, ", ".join(person.pseudonym for person, _t in invited))
+        record(session, N_("invited"), study, ", ".join(person.pseudonym for person, _t in invited))
     session.flush()
     return invited
 
@@ -76,14 +77,14 @@ def _issue_link(participant: Participant) -> str:
 
 def renew_link(session: Session, participant: Participant) -> str:
     """Replace a lost or revoked link. The old one, and browsers that used it, stop working."""
-    record(session, "link renewed", participant.study, participant.pseudonym)
+    record(session, N_("link renewed"), participant.study, participant.pseudonym)
     return _issue_link(participant)
 
 
 def revoke_link(session: Session, participant: Participant) -> None:
     """Shut someone out, and keep their judgments."""
     participant.link_hash = None
-    record(session, "link revoked", participant.study, participant.pseudonym)
+    record(session, N_("link revoked"), participant.study, participant.pseudonym)
 
 
 def erase_participant(session: Session, participant: Participant) -> None:
@@ -91,7 +92,7 @@ def erase_participant(session: Session, participant: Participant) -> None:
     study = participant.study
     lock(session, study)
     lifecycle(study.kind).release(session, participant)
-    record(session, "participant erased", study, participant.pseudonym)
+    record(session, N_("participant erased"), study, participant.pseudonym)
     session.execute(delete(Participant).where(Participant.id == participant.id))
 
 
@@ -111,7 +112,7 @@ def set_open_link(session: Session, study: Study, places: int) -> str | None:
         raise UserError(_("Give a number of places up to %(most)d.", most=limits.INVITATIONS * 100))
     token = _new_token() if places else None
     study.open_link_hash, study.open_link_places = token and hash_token(token), places
-    record(session, "open link set", study, f"{places} places")
+    record(session, N_("open link set"), study, f"{places} places")
     return token
 
 

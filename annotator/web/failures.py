@@ -31,9 +31,11 @@ def _http_failure(error: HTTPException) -> Response:
         return _failure(403, _("This page is out of date. Reload it and try again."))
     megabytes = (request.max_content_length or 0) // limits.MEGABYTE
     standard = {
+        400: _("The request was incomplete. Reload the page and try again."),
         401: _("Sign in to go on."),
         403: _("You do not have access to this page."),
         404: _("There is no such page, or you do not have access to it."),
+        405: _("This address cannot be opened that way. Go back and try again."),
         413: _("That is more than the limit of %(limit)d MB.", limit=megabytes),
         500: _("Something went wrong on the server. What was saved before is safe."),
     }

@@ -3,28 +3,27 @@
 from contextlib import ExitStack
 
 from flask import Flask, g, request
-from flask_babel import Babel, get_locale, get_translations
+from flask_babel import Babel, get_locale
 
-from assessment.language import translated
-
-LANGUAGES = ("en", "ko")
+from annotator.translations import LANGUAGES, speaking
+from assessment.language import translation_notice
 
 
 def _preferred() -> str:
     # Werkzeug ranks any exact match above a regional one, so "ko-KR, en;q=0.5" would get English.
-    spoken = (tag[:2].lower() for tag in request.accept_languages.values())
+    spoken = (tag.partition("-")[0].lower() for tag, weight in request.accept_languages if weight)
     return next((language for language in spoken if language in LANGUAGES), LANGUAGES[0])
 
 
 def follow_browser_language(app: Flask) -> None:
     Babel(app, locale_selector=_preferred)
-    app.jinja_env.globals["get_locale"] = get_locale
+    app.jinja_env.globals.update(get_locale=get_locale, translation_notice=translation_notice)
     app.jinja_env.policies["ext.i18n.trimmed"] = True
 
     @app.before_request
     def begin() -> None:
         g.language = ExitStack()
-        g.language.enter_context(translated(get_translations()))
+        g.language.enter_context(speaking(_preferred()))
 
     @app.teardown_request
     def end(_error: BaseException | None) -> None:

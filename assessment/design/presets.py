@@ -3,8 +3,11 @@
 The heatmap scale is SegClarity's (§3.5.7) and the rubric is KoDocXAI's (§3.3.4).
 """
 
+from collections.abc import Iterator
+from itertools import chain
+
 from assessment.design.protocols import Choice, Condition, Protocol, Question
-from assessment.language import N_
+from assessment.language import N_, gettext
 
 
 def _five_points(*anchors: str) -> tuple[Choice, ...]:
@@ -124,3 +127,26 @@ BACKGROUND = (
         ),
     ),
 )
+
+
+def _texts() -> Iterator[str]:
+    yield CONSENT
+    for protocol in PRESETS.values():
+        yield from (protocol.title, protocol.instructions)
+    for question in chain(BACKGROUND, *(protocol.questions for protocol in PRESETS.values())):
+        yield question.prompt
+        for choice in question.choices:
+            yield from (choice.label, choice.anchor)
+
+
+_TEXTS = frozenset(filter(None, _texts()))
+
+
+def translate_preset(text: str) -> str:
+    """A preset's words in the reader's language. An organiser's own stay as they are."""
+    return gettext(text) if text in _TEXTS else text
+
+
+def preset_originals() -> dict[str, str]:
+    """The presets' English by its translation. Designs store it, so each rater gets their own."""
+    return {gettext(text): text for text in _TEXTS}

@@ -2,7 +2,8 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 from assessment.design.plans import Design, Factor
@@ -45,7 +46,8 @@ class Drawn(NamedTuple):
 
 class Sample(NamedTuple):
     items: list[Drawn]
-    notes: list[str]
+    #: Each writes a sentence in the language of the moment, since readers' languages differ.
+    notes: list[Callable[[], str]]
 
 
 def draw_sample(pool: Sequence[Candidate], design: Design, *, seed: int) -> Sample:
@@ -113,7 +115,7 @@ def _versions(bundle: list[Candidate], design: Design) -> list[list[tuple[Candid
     return [versions] if design.once_per_prediction else [[version] for version in versions]
 
 
-def _sizes(design: Design, available: int) -> tuple[dict[Role, int], list[str]]:
+def _sizes(design: Design, available: int) -> tuple[dict[Role, int], list[Callable[[], str]]]:
     """How many of each role to draw: as asked, or all cut in proportion to fit the pool."""
     controls: dict[Role, int] = {
         "practice": design.practice,
@@ -125,10 +127,13 @@ def _sizes(design: Design, available: int) -> tuple[dict[Role, int], list[str]]:
         return {"main": design.items, **controls}, []
     sizes = {role: count * available // wanted for role, count in controls.items()}
     sizes["main"] = min(design.items, available - sum(sizes.values()))
-    note = _(
-        "The design asks for %(wanted)d items with its controls, and the runs can give "
-        "%(available)d. The study has %(main)d main items, %(practice)d for practice, "
-        "%(decoy)d decoys and %(check)d attention checks.",
+    note = partial(
+        _,
+        N_(
+            "The design asks for %(wanted)d items with its controls, and the runs can give "
+            "%(available)d. The study has %(main)d main items, %(practice)d for practice, "
+            "%(decoy)d decoys and %(check)d attention checks."
+        ),
         wanted=wanted,
         available=available,
         **{str(role): count for role, count in sizes.items()},
@@ -162,35 +167,44 @@ def _shortfalls(
     pool: Sequence[Candidate],
     design: Design,
     factors: Sequence[Factor],
-) -> list[str]:
+) -> list[Callable[[], str]]:
     """A sentence for each factor that has a level a whole item or more from its quota."""
-    notes = []
+    notes: list[Callable[[], str]] = []
     for factor in factors:
         counts = Counter(getattr(candidate, factor) for candidate in sample)
         shares = _shares(pool, design, factor)
         if factor == "correct" and list(shares) == [None]:
             notes.append(
-                _("The runs have no ground truth, so right and wrong predictions are not balanced.")
-            )
-        misses = sorted(
-            _(
-                "%(level)s has %(count)d in place of %(quota)d",
-                level=level_name(level),
-                count=counts[level],
-                quota=round(share * len(sample)),
-            )
-            for level, share in shares.items()
-            if abs(counts[level] - share * len(sample)) > 0.999
-        )
-        if misses:
-            notes.append(
-                _(
-                    "The runs cannot give the balance asked for by %(factor)s: %(misses)s.",
-                    factor=_(FACTOR_NAMES[factor]),
-                    misses="; ".join(misses),
+                lambda: _(
+                    "The runs have no ground truth, so right and wrong predictions are not "
+                    "balanced."
                 )
             )
+        misses = [
+            (level, counts[level], round(share * len(sample)))
+            for level, share in shares.items()
+            if abs(counts[level] - share * len(sample)) > 0.999
+        ]
+        if misses:
+            notes.append(partial(_shortfall, factor, misses))
     return notes
+
+
+def _shortfall(factor: Factor, misses: Sequence[tuple[object, int, int]]) -> str:
+    listed = sorted(
+        _(
+            "%(level)s has %(count)d in place of %(quota)d",
+            level=level_name(level),
+            count=count,
+            quota=quota,
+        )
+        for level, count, quota in misses
+    )
+    return _(
+        "The runs cannot give the balance asked for by %(factor)s: %(misses)s.",
+        factor=_(FACTOR_NAMES[factor]),
+        misses="; ".join(listed),
+    )
 
 
 def level_name(level: object) -> str:

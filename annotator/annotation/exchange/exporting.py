@@ -20,6 +20,7 @@ from annotator.home import home_of
 from annotator.pages.tables import Page
 from annotator.studies.participants import find_participant
 from annotator.studies.tables import Participant, Study
+from assessment.language import N_
 from assessment.language import gettext as _
 
 
@@ -40,7 +41,7 @@ def export(session: Session, study: Study, out: IO[bytes], *, form: str, whose: 
     FORMATS[form].write(pages(), design_of(study).names, out)
     if not count:
         raise UserError(_("There is nothing to export yet."))
-    record(session, "exported", study, f"{person.pseudonym if person else whose} as {form}")
+    record(session, N_("exported"), study, f"{person.pseudonym if person else whose} as {form}")
     return count
 
 

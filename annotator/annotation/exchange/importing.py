@@ -25,6 +25,7 @@ from annotator.pages.tables import Page
 from annotator.studies.participants import invite, participants_of
 from annotator.studies.tables import Participant, Study
 from annotator.validation import clean_name
+from assessment.language import N_
 from assessment.language import gettext as _
 
 _BATCH = 100
@@ -87,7 +88,7 @@ def take_entries(
         changed = Counter(_store(session, study, entries))
     except UserError as error:
         raise UserError(f"{source}: {error}") from None
-    record(session, "annotations imported", study, source)
+    record(session, N_("annotations imported"), study, source)
     return Summary(changed[True], changed[False], changed[None], undecided)
 
 

@@ -38,7 +38,7 @@ def overview(study: Study) -> str:
         design=design,
         sample=sample,
         balance=balance,
-        sentences=[text for text in describe(design, sample) if text not in sample.notes],
+        sentences=[text for text in describe(design, sample) if text not in sample.remarks],
         minutes=minutes_for(design, sample.turns),
         progress=progress,
         glance=glance_at(db(), study, progress) if progress else None,

@@ -2,15 +2,9 @@
 
 from flask import Blueprint
 
-from assessment.language import gettext
+from assessment.design.presets import translate_preset
 
 blueprint = Blueprint("rating", __name__)
-
-
-@blueprint.app_template_filter()
-def translated(text: str) -> str:
-    """A preset's words in the reader's language. An organiser's own stay as they are, as text."""
-    return text and gettext(text)
-
+blueprint.add_app_template_filter(translate_preset, "translated")
 
 PART = "<any(page, positive, negative, outline):part>"

@@ -16,6 +16,7 @@ from annotator.web.access import (
     sign_in_participant,
 )
 from annotator.web.context import db
+from assessment.language import N_
 from assessment.language import gettext as _
 
 blueprint = Blueprint("joining", __name__)
@@ -28,7 +29,7 @@ def _dead_link() -> str:
 def start_work(participant: Participant) -> ResponseReturnValue:
     db().info["actor"] = participant.pseudonym
     participant.joined_at = participant.joined_at or now()
-    record(db(), "signed in", participant.study)
+    record(db(), N_("signed in"), participant.study)
     db().commit()
     sign_in_participant(participant)
     page = "adjudicate" if participant.role == "adjudicator" else "work"

@@ -144,7 +144,7 @@ def test_no_item_is_outlined_unless_all_can_be(session):
     run = small_map_run(session)
     session.execute(update(Page).filter_by(name="maps-2").values(mask=None))
     study, _tokens = opened_study(session, run, **FEW)
-    assert "No region is outlined" in session.get(Sample, study.id).notes[-1]
+    assert "No region is outlined" in session.get(Sample, study.id).remarks[-1]
     assert all("none" in look for look in session.scalars(select(Item.look)))
 
 
