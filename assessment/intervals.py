@@ -114,7 +114,7 @@ def mean_fraction(values: ArrayLike, unit: str) -> Figure:
         trials = centre * (1 - centre) / variance - 1
         return float(betaincinv(centre * trials, (1 - centre) * trials, tail))
 
-    return Figure(float(data.mean()), len(data), unit, (end(0, _TAIL), end(1, 1 - _TAIL)))
+    return Figure(float(data.mean()), len(data), unit, (end(0.0, _TAIL), end(1.0, 1 - _TAIL)))
 
 
 def share(hits: ArrayLike, pages: ArrayLike, unit: str) -> Figure:

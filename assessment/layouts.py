@@ -141,11 +141,11 @@ def _rater_column(table: Table, options: TableOptions) -> int | None:
 
 
 def _is_long(table: Table) -> bool:
-    """Whether the first column's names recur throughout, each time beside another second cell."""
-    first, rest = table.column(0), range(1, len(table.header))
+    """Whether the first two columns cross, as items and raters do: names recur, but no pair."""
+    pairs, rest = [tuple(row[:2]) for row in table.rows], range(1, len(table.header))
     return (
-        2 * len(set(first)) <= len(first)
-        and _is_unique([tuple(row[:2]) for row in table.rows])
+        all(2 * len(set(names)) <= len(pairs) for names in zip(*pairs, strict=True))
+        and _is_unique(pairs)
         and not answers_in(table, [0]) <= answers_in(table, rest)
     )
 

@@ -39,10 +39,12 @@ def rating_report(study: RatingStudy, *, brief: bool = False) -> Report:
     if not brief:
         sections.append(raters_section(shown, by_question))
     findings = [finding for section in sections for finding in section.findings]
+    if not any(rating.role == "main" for rating in shown.ratings):
+        findings.insert(0, _("No main item has been rated yet."))
     return Report(
         title=shown.facts.title,
         notices=rating_notices(shown),
-        findings=findings if by_question else [_("No main item has been rated yet."), *findings],
+        findings=findings,
         sections=[section for section in sections if section.blocks],
         methods=rating_methods(shown, main),
         raw=lambda: raw_csv(study),

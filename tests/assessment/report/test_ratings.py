@@ -206,3 +206,9 @@ def test_an_answer_off_the_scale_is_refused():
     )
     with pytest.raises(ValueError, match="'7' is not on the scale"):
         rating_report(study)
+
+
+def test_a_study_whose_raters_are_all_excluded_says_so(study):
+    excluded = {rating.rater: "too fast" for rating in study.ratings}
+    findings = rating_report(replace(study, excluded=excluded)).findings
+    assert findings == ["Raters excluded from the main figures: 5 of 5."]
