@@ -1,7 +1,6 @@
 """The raw export, one row a judgment, and what is withheld from it while a study is blind."""
 
-import random
-from collections.abc import Iterable
+from collections import defaultdict
 from dataclasses import replace
 from itertools import chain
 
@@ -16,6 +15,8 @@ COLUMNS = (
 )
 WITHOUT_EXPLANATION = "no explanation"
 SKIPPED = "skipped"
+# What a blind export keeps of a rating, without None so that it can be sorted.
+_Shown = tuple[str, str, str, str, str, float, bool, str]
 _WORDS = {True: "yes", False: "no", None: None}
 
 
@@ -23,28 +24,42 @@ def disclosed(study: RatingStudy) -> RatingStudy:
     """The study as the organiser may see it now. Every report and export starts here."""
     if not study.blind:
         return study
-    # Item numbers and row order can follow the methods, so both are drawn afresh. An item's class
-    # and correctness go too: with them it could be found in the preview, and then in its run.
-    items = _aliases((rating.item for rating in study.ratings), "item")
-    pages = _aliases((rating.page for rating in study.ratings), "page") | {"": ""}
-    ratings = sorted(
-        (
-            Rating(
-                items[r.item],
+    # Item numbers and row order can follow the methods, so both are made anew from what is shown.
+    # Class and correctness go too: with them an item could be found in the preview, then its run.
+    pages: defaultdict[str, defaultdict[str, list[_Shown]]] = defaultdict(lambda: defaultdict(list))
+    for r in study.ratings:
+        expected = r.expected if r.role == "check" else None
+        seconds = -1 if r.seconds is None else r.seconds
+        pages[r.page or r.item][r.item].append(
+            (
+                r.role,
                 r.rater,
                 r.question,
-                r.value,
-                r.role,
-                pages[r.page],
-                group=r.group,
-                expected=r.expected if r.role == "check" else None,
-                seconds=r.seconds,
-                skipped=r.skipped,
+                r.value or "",
+                expected or "",
+                seconds,
+                r.skipped,
+                r.group,
             )
-            for r in study.ratings
-        ),
-        key=lambda rating: (rating.item, rating.rater),
-    )
+        )
+    contents = sorted(sorted(map(sorted, items.values())) for items in pages.values())
+    numbered = ((page, item) for page, items in enumerate(contents, 1) for item in items)
+    ratings = [
+        Rating(
+            f"item-{number}",
+            rater,
+            question,
+            value or None,
+            role,
+            f"page-{page}",
+            group=group,
+            expected=expected or None,
+            seconds=None if seconds < 0 else seconds,
+            skipped=skipped,
+        )
+        for number, (page, item) in enumerate(numbered, 1)
+        for role, rater, question, value, expected, seconds, skipped, group in item
+    ]
     return replace(study, facts=replace(study.facts, versions={}), ratings=ratings)
 
 
@@ -72,10 +87,3 @@ def raw_csv(study: RatingStudy) -> bytes:
         for r in sorted(study.ratings, key=lambda rating: order[rating.question])
     )  # fmt: skip
     return write_csv([*COLUMNS, *metrics], rows)
-
-
-def _aliases(names: Iterable[str], prefix: str) -> dict[str, str]:
-    distinct = list(set(names))
-    random.Random().shuffle(distinct)
-    width = len(str(len(distinct)))
-    return {name: f"{prefix}-{number:0{width}}" for number, name in enumerate(distinct, 1)}

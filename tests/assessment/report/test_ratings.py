@@ -10,6 +10,7 @@ from scipy.stats import ttest_rel
 
 from assessment import analyse_metrics, analyse_ratings
 from assessment.analysis import Upload
+from assessment.rating_export import disclosed, raw_csv
 from assessment.records import Facts, Question, Rating, RatingStudy
 from assessment.report.formats import render
 from assessment.report.ratings import headline, rating_report
@@ -212,3 +213,10 @@ def test_a_study_whose_raters_are_all_excluded_says_so(study):
     excluded = {rating.rater: "too fast" for rating in study.ratings}
     findings = rating_report(replace(study, excluded=excluded)).findings
     assert findings == ["Raters excluded from the main figures: 5 of 5."]
+
+
+def test_a_blind_export_depends_only_on_what_it_shows(study):
+    renamed = [r._replace(item=r.item[::-1], page=r.page[::-1]) for r in reversed(study.ratings)]
+    blind = replace(study, blind=True)
+    assert raw_csv(blind) == raw_csv(replace(blind, ratings=renamed))
+    assert headline(disclosed(blind))[1][1].value == pytest.approx(headline(study)[1][1].value)
