@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from annotator.accounts.tables import Organiser
 from annotator.annotation.answers import FieldDraft, Span
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import store_predictions
@@ -13,6 +14,7 @@ from annotator.errors import ConflictError, UserError
 from annotator.kie.examples import multiple_fields, require_annotation
 from annotator.kie.operations import check_fields, spelled
 from annotator.runs.tables import Explanation, Run, RunPage
+from annotator.studies.operations import create_study, free_title
 from annotator.studies.tables import Study
 from assessment.language import gettext as _
 from xai_core.kie.options import CONTROLS, METHODS
@@ -27,6 +29,22 @@ def methods_of(session: Session, run: Run) -> list[str]:
     return [method for method in METHODS if method in found] + sorted(found.difference(METHODS))
 
 
+def review_study(session: Session, run: Run, owner: Organiser) -> Study:
+    """A new annotation study of the run's collection, with the fields that the run predicts."""
+    several = run.model.source["multiple"] if run.model else []
+    design = {
+        "collection": run.collection.name,
+        "fields": [{"name": name, "multiple": name in several} for name in _fields(session, run)],
+    }
+    title = free_title(session, _("Review of %(name)s", name=run.name))
+    return create_study(session, kind="annotation", title=title, design=design, owners=[owner])
+
+
+def _fields(session: Session, run: Run) -> list[str]:
+    summaries = session.scalars(select(RunPage.summary).filter_by(run_id=run.id))
+    return list(dict.fromkeys(field for summary in summaries for field in summary["fields"]))
+
+
 def use_as_drafts(session: Session, run: Run, study: Study, *, method: str | None = None) -> int:
     """Give the study the run's predictions, with `method`'s evidence. Returns how many pages."""
     require_annotation(study)
@@ -34,7 +52,7 @@ def use_as_drafts(session: Session, run: Run, study: Study, *, method: str | Non
         raise ConflictError(_("Drafts come from a KIE run that has finished."))
     evidence = _evidence(session, run, method)
     pages = session.execute(select(RunPage.page_id, RunPage.summary).filter_by(run_id=run.id)).all()
-    fields = list(dict.fromkeys(field for _page, summary in pages for field in summary["fields"]))
+    fields = _fields(session, run)
     check_fields(fields, study)
     design = design_of(study)
     names, multiple = spelled(fields, design.names), multiple_fields(design)

@@ -8,8 +8,9 @@ from sqlalchemy import select
 from werkzeug import Response
 
 from annotator.errors import UserError
+from annotator.jobs.forms import keep_form, submitted
 from annotator.kie import operations
-from annotator.kie.drafts import methods_of, use_as_drafts
+from annotator.kie.drafts import methods_of, review_study, use_as_drafts
 from annotator.kie.evidence import evidence_of
 from annotator.kie.extraction import extraction_table
 from annotator.kie.importing import import_scores
@@ -70,7 +71,7 @@ def _typed(*names: str) -> dict[str, Any]:
 
 def _form(template: str, act: Callable[[str | None], str], **context: Any) -> str | Response:
     """`act` takes the typed name, and returns where to go."""
-    if request.method == "POST":
+    if submitted():
         with showing_errors():
             address = act(_typed("name").get("name"))
             db().commit()
@@ -83,7 +84,7 @@ def _form(template: str, act: Callable[[str | None], str], **context: Any) -> st
 def train() -> str | Response:
     def act(name: str | None) -> str:
         choices = _typed(*Training.model_fields)
-        operations.start_training(db(), _chosen_study(), name=name, choices=choices)
+        keep_form(operations.start_training(db(), _chosen_study(), name=name, choices=choices))
         return url_for("runs.index")
 
     return _form("train", act, defaults=Training())
@@ -95,7 +96,8 @@ def add_model() -> str | Response:
     def act(name: str | None) -> str:
         lines = [line.strip() for line in request.form.get("sources", "").splitlines()]
         study = _chosen_study() if _typed("pages") else None
-        operations.start_adding(db(), list(filter(None, lines)), name=name, trained_on=study)
+        sources = list(filter(None, lines))
+        keep_form(operations.start_adding(db(), sources, name=name, trained_on=study))
         return url_for("runs.index")
 
     return _form("add", act)
@@ -189,8 +191,9 @@ def export(run_id: int) -> Response:
 @organiser_only
 def give_drafts(run_id: int) -> Response:
     with showing_errors():
-        study = _chosen_study()
-        count = use_as_drafts(db(), _run(run_id), study, **_typed("method"))
+        run = _run(run_id)
+        study = _chosen_study() if _typed("pages") else review_study(db(), run, current_organiser())
+        count = use_as_drafts(db(), run, study, **_typed("method"))
         db().commit()
         flash(_("%(count)d pages have the run's predictions as drafts.", count=count), "success")
         return redirect(url_for("annotation.overview", study_id=study.id))

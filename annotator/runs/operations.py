@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from itertools import count
 from typing import Any, TypeVar
 
 from sqlalchemy import delete, func, select
@@ -16,7 +15,8 @@ from annotator.jobs.tables import Job
 from annotator.pages.tables import Collection, Page
 from annotator.runs.kinds import PageResult
 from annotator.runs.tables import Explanation, Model, Run, RunPage
-from annotator.validation import clean_name
+from annotator.validation import clean_name, numbered, spelled
+from assessment.language import N_
 from assessment.language import gettext as _
 
 Named = TypeVar("Named", Model, Run)
@@ -28,9 +28,7 @@ def free_name(session: Session, table: type[Named], name: str | None, default: s
     """`name` if no such row has it yet. Without a name, `default`, numbered if need be."""
     taken = set(session.scalars(select(table.name)))
     if not name:
-        default = clean_name(default[:190])
-        names = (f"{default} ({number})" if number > 1 else default for number in count(1))
-        return next(candidate for candidate in names if candidate not in taken)
+        return numbered(default, taken)
     if (name := clean_name(name)) in taken:
         raise ConflictError(_("The name “%(name)s” is taken. Choose another.", name=name))
     return name
@@ -52,17 +50,18 @@ def register_model(
     return model
 
 
-def _find(session: Session, table: type[Named], reference: str | int) -> Named | None:
-    text = clean_name(str(reference))
-    named = session.scalar(select(table).where(table.name == text))
-    return named or (session.get(table, int(text)) if text.isdecimal() and len(text) < 10 else None)
+def _find(session: Session, table: type[Named], reference: str | int, refusal: str) -> Named:
+    rows = session.execute(select(table.id, table.name).order_by(table.id.desc())).all()
+    known = {str(number): number for number, _name in rows} | {name: n for n, name in rows}
+    if (wanted := spelled(clean_name(str(reference)), known)) not in known:
+        names = ", ".join(f"{number} “{name}”" for number, name in rows[:20]) or _("none yet")
+        raise NotFoundError(refusal + " " + _("There are: %(names)s.", names=names))
+    return session.get_one(table, known[wanted])
 
 
 def find_model(session: Session, reference: str | int, *, kind: str | None = None) -> Model:
     """By name or number."""
-    model = _find(session, Model, reference)
-    if model is None:
-        raise NotFoundError(_("There is no model “%(name)s”.", name=reference))
+    model = _find(session, Model, reference, _("There is no model “%(name)s”.", name=reference))
     if kind not in {None, model.kind}:
         raise UserError(_("“%(name)s” is not a %(kind)s model.", name=model.name, kind=kind))
     return model
@@ -70,10 +69,7 @@ def find_model(session: Session, reference: str | int, *, kind: str | None = Non
 
 def find_run(session: Session, reference: str | int) -> Run:
     """By name or number."""
-    run = _find(session, Run, reference)
-    if run is None:
-        raise NotFoundError(_("There is no run “%(name)s”.", name=reference))
-    return run
+    return _find(session, Run, reference, _("There is no run “%(name)s”.", name=reference))
 
 
 def all_models(session: Session) -> list[Model]:
@@ -141,13 +137,13 @@ def count_explanations(session: Session, run: Run) -> int:
 def delete_run(session: Session, run: Run) -> None:
     _delete(session, run, _("A study uses the run “%(name)s”. Delete it first.", name=run.name))
     session.execute(delete(Job).where(Job.id == run.job_id))
-    record(session, "deleted a run", detail=run.name)
+    record(session, N_("deleted a run"), detail=run.name)
 
 
 def delete_model(session: Session, model: Model) -> None:
     refusal = _("A run uses the model “%(name)s”. Delete it first.", name=model.name)
     _delete(session, model, refusal)
-    record(session, "deleted a model", detail=model.name)
+    record(session, N_("deleted a model"), detail=model.name)
 
 
 def _delete(session: Session, row: Model | Run, refusal: str) -> None:

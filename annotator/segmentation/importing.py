@@ -108,7 +108,7 @@ def _classes(
     sources: list[Source], masks: list[Source], class_file: Path | None, options: Importing
 ) -> ClassList:
     if class_file:
-        found = [Source(class_file, str(class_file))]
+        found = [Source(class_file, class_file.name)]
     else:
         tables = [source for source in sources if source.name.lower().endswith(_TABLE_SUFFIXES)]
         found = [s for s in tables if PurePosixPath(s.name.lower()).name.startswith("class")]
@@ -153,11 +153,12 @@ def _page(files: FileStore, name: str, image: Source) -> Page:
 def _labels(page: Page, mask: Source, classes: ClassList) -> Labels:
     labels = read_mask(mask.path, classes, name=mask.name)
     if labels.shape != (page.height, page.width):
+        wanted = f"{page.width} × {page.height}"
         message = _(
             "%(name)s is %(size)s pixels and its image is %(wanted)s. Give both one size.",
             name=mask.name,
             size="{1} × {0}".format(*labels.shape),
-            wanted=f"{page.width} × {page.height}",
+            wanted=wanted,
         )
         raise UserError(message)
     return labels
@@ -205,7 +206,14 @@ def perform(work: Work) -> None:
     """Import what an organiser dropped in the browser."""
     paths = uploads.staged(work.home, work.params["upload"])
     options = Importing(**work.params["options"])
-    dataset = read_dataset(work.home.files, paths, options, report=work.report)
+    with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
+        typed = None
+        if "classes" in work.params:
+            typed = Path(scratch, "classes.csv")
+            typed.write_text(work.params["classes"], encoding="utf-8", newline="")
+        dataset = read_dataset(
+            work.home.files, paths, options, class_file=typed, report=work.report
+        )
     with work.finish() as session:
         store_dataset(session, work.params["name"], dataset)
     uploads.discard(work.home, work.params["upload"])

@@ -13,7 +13,7 @@ from annotator.database import lock, now
 from annotator.errors import ConflictError, NotFoundError, UserError
 from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Study
-from annotator.validation import clean_name, validate
+from annotator.validation import clean_name, numbered, spelled, validate
 from assessment.language import N_
 from assessment.language import gettext as _
 
@@ -36,6 +36,10 @@ def create_study(
     session.flush()
     record(session, N_("study created"), study)
     return study
+
+
+def free_title(session: Session, title: str) -> str:
+    return numbered(title, set(session.scalars(select(Study.title))))
 
 
 def revise_study(
@@ -107,10 +111,9 @@ def add_owner(session: Session, study: Study, organiser: Organiser) -> None:
 
 def find_study(session: Session, reference: str, kind: str | None = None) -> Study:
     """The study with this title or, failing that, this number."""
-    wanted = clean_name(reference)
     studies = session.scalars(select(Study).order_by(Study.id)).all()
     known = {str(study.id): study for study in studies} | {study.title: study for study in studies}
-    if wanted not in known:
+    if (wanted := spelled(clean_name(reference), known)) not in known:
         titles = ", ".join(f"{study.id} “{study.title}”" for study in studies) or "none"
         raise NotFoundError(f"There is no study “{wanted}”. Studies: {titles}.")
     if kind not in {None, known[wanted].kind}:

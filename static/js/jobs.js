@@ -16,7 +16,7 @@ async function follow(panel) {
 for (const panel of /** @type {NodeListOf<HTMLElement>} */ (
   document.querySelectorAll("[data-job]")
 )) {
-  const button = panel.querySelector("button");
+  const button = /** @type {HTMLElement | null} */ (panel.querySelector("[data-job-action]"));
   button?.addEventListener("click", () =>
     request(button.dataset.jobAction ?? "", {}).finally(() => location.reload()),
   );

@@ -9,8 +9,8 @@ def test_import_scores_and_walk_the_evidence_by_keyboard(
     small_study(session, owners=[organiser])
     page = organiser_page
     page.get_by_role("link", name="Runs", exact=True).click()
-    for link in ("Field extraction", "Add your model", "Train a model", "Import word scores"):
-        page.get_by_role("link", name=link).click()
+    for link in ("Add your model", "Explain", "Train a model", "Import word scores"):
+        page.get_by_role("link", name=link).first.click()
         assert_accessible(page)
     file = {"name": "scores.csv", "mimeType": "text/csv", "buffer": score_table().encode()}
     page.get_by_label("Table of scores").set_input_files(file)

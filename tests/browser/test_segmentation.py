@@ -60,3 +60,19 @@ def test_import_train_run_and_look(organiser_page, assert_accessible, tmp_path):
     expect(page.get_by_role("row", name="exact – 3 / 3")).to_contain_text("1.000")
     page.goto("/runs")
     assert_accessible(page)
+
+
+def test_a_failed_import_goes_back_to_its_form_with_its_files(organiser_page, shared):
+    page = organiser_page
+    page.goto("/runs")
+    drop(page, "Import images with masks", shared / "segmentation" / "camvid")
+    page.get_by_label("Values to ignore").fill("11")
+    page.get_by_role("button", name="Import", exact=True).click()
+    page.get_by_role("button", name="Back to the form").click(timeout=PATIENCE)
+    expect(page.get_by_role("alert")).to_contain_text("class list")
+    expect(page.get_by_label("Values to ignore")).to_have_value("11")
+
+    names = ["하늘", *"abcdefghij"]
+    page.get_by_role("textbox", name=re.compile("^Classes")).fill("\n".join(names))
+    page.get_by_role("button", name="Import", exact=True).click()
+    page.get_by_role("cell", name=", ".join(names)).wait_for(timeout=PATIENCE)

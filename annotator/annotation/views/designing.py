@@ -15,7 +15,7 @@ from annotator.drafts.presets import PRESETS
 from annotator.errors import ConflictError
 from annotator.pages.operations import find_collection, holdings
 from annotator.pages.tables import Collection
-from annotator.studies.operations import create_study, revise_study
+from annotator.studies.operations import create_study, free_title, revise_study
 from annotator.studies.tables import Study
 from annotator.web.access import current_organiser, organiser_only, owner_only
 from annotator.web.context import db, showing_errors
@@ -30,7 +30,7 @@ def new() -> ResponseReturnValue:
         offered = [(held, label_sets(db(), held.collection.id)) for held in holdings(db())]
         return render_template("annotation/start.html", offered=offered, presets=PRESETS)
     collection = find_collection(db(), request.values["collection"])
-    start: dict[str, Any] = {"title": collection.name}
+    start: dict[str, Any] = {"title": free_title(db(), collection.name)}
     if preset := request.args.get("preset"):
         start |= preset_settings(preset)
     elif author := request.args.get("labels"):
@@ -63,6 +63,8 @@ def _form(
         "annotation/form.html",
         study=study,
         collection=collection,
+        presets=PRESETS,
+        chosen={key: request.args[key] for key in ("preset", "labels") if key in request.args},
         values=values,
         blank=forms.shown_field({}),
         strata=strata_of(db(), collection.id),

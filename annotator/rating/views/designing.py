@@ -9,7 +9,7 @@ from annotator.rating.forms import read_study
 from annotator.rating.pool import chosen_levels, levels_of, runs_of
 from annotator.rating.views.routes import blueprint
 from annotator.runs.operations import all_runs
-from annotator.studies.operations import create_study, revise_study
+from annotator.studies.operations import create_study, free_title, revise_study
 from annotator.studies.tables import Study
 from annotator.validation import validate
 from annotator.web.access import current_organiser, organiser_only, owner_only
@@ -58,6 +58,7 @@ def _design_form(design: Design, study: Study | None) -> ResponseReturnValue:
     return render_template(
         "rating/design.html",
         study=study,
+        title=study.title if study else free_title(db(), runs[0].name),
         design=design,
         runs=runs,
         levels=levels,

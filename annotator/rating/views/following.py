@@ -28,7 +28,7 @@ def overview(study: Study) -> str:
         # A draft's runs can be deleted or resumed under it.
         return render_template("rating/overview.html", study=study, obstacle=error)
     balance = {
-        FACTOR_NAMES[factor]: [(level_name(level), count) for level, count in counts]
+        factor: [(level_name(level), count) for level, count in counts]
         for factor, counts in sample.balance.items()
         if counts[0][0] or len(counts) > 1
     }
@@ -38,6 +38,7 @@ def overview(study: Study) -> str:
         design=design,
         sample=sample,
         balance=balance,
+        factors=FACTOR_NAMES,
         sentences=[text for text in describe(design, sample) if text not in sample.remarks],
         minutes=minutes_for(design, sample.turns),
         progress=progress,

@@ -33,6 +33,7 @@ def work(participant: Participant) -> str:
     return rater_page(
         design_of(study),
         db().get_one(Sample, study.id),
+        study=study,
         turns=rater.turns,
         address=url_for(".work", study_id=study.id),
         outbox=db().scalar(first),

@@ -14,7 +14,6 @@ from annotator.web.access import organiser_only
 from annotator.web.context import db, get_or_404
 
 blueprint = Blueprint("segmentation", __name__, url_prefix="/segmentation")
-blueprint.context_processor(lambda: {"method_titles": results.METHOD_TITLES})
 
 _SMALL_SIDE, _LARGE_SIDE = 480, 1600
 

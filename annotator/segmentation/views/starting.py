@@ -6,7 +6,9 @@ from flask import abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from annotator.errors import UserError
+from annotator.jobs.forms import keep_form, submitted
 from annotator.jobs.operations import start_job
+from annotator.jobs.tables import Job
 from annotator.pages import uploads
 from annotator.pages.operations import find_collection, holdings
 from annotator.pages.tables import Page
@@ -38,7 +40,8 @@ def _model(model_id: int) -> Model:
     return model if model.kind == "segmentation" else abort(404)
 
 
-def _started() -> ResponseReturnValue:
+def _started(job: Job) -> ResponseReturnValue:
+    keep_form(job)
     db().commit()
     return redirect(url_for("runs.index"))
 
@@ -46,7 +49,7 @@ def _started() -> ResponseReturnValue:
 @blueprint.route("/masks", methods=["GET", "POST"])
 @organiser_only
 def import_masks() -> ResponseReturnValue:
-    if request.method == "POST":
+    if submitted():
         with showing_errors():
             name = clean_name(request.form.get("collection", ""))
             ignore = [part for part in request.form.get("ignore", "").split(",") if part.strip()]
@@ -54,10 +57,10 @@ def import_masks() -> ResponseReturnValue:
                 "ignore": ignore,
                 "partial": "partial" in request.form,
             }
-            params = {"upload": _upload(), "name": name, "options": options}
+            params = {"upload": _upload(), "name": name, "options": options} | _given("classes")
             title = _("Importing %(name)s", name=name)
-            start_job(db(), "segmentation.importing", title=title, params=params, steps=[{}])
-            return _started()
+            job = start_job(db(), "segmentation.importing", title=title, params=params, steps=[{}])
+            return _started(job)
     return render_template("segmentation/import_masks.html")
 
 
@@ -66,7 +69,7 @@ def import_masks() -> ResponseReturnValue:
 def import_maps() -> ResponseReturnValue:
     from annotator.segmentation.settings import Scoring
 
-    if request.method == "POST":
+    if submitted():
         with showing_errors():
             name = free_name(db(), Run, _given("name").get("name"), _("Imported maps"))
             params = {
@@ -76,8 +79,10 @@ def import_maps() -> ResponseReturnValue:
                 "scoring": validate(Scoring, _given(*_SCORING)).model_dump(),
             }
             title = _("Importing %(name)s", name=name)
-            start_job(db(), "segmentation.imported_maps", title=title, params=params, steps=[{}])
-            return _started()
+            job = start_job(
+                db(), "segmentation.imported_maps", title=title, params=params, steps=[{}]
+            )
+            return _started(job)
     return render_template(
         "segmentation/import_maps.html", holdings=holdings(db()), usual=Scoring()
     )
@@ -89,18 +94,18 @@ def train() -> ResponseReturnValue:
     from annotator.segmentation.operations import start_training
     from annotator.segmentation.settings import Training
 
-    if request.method == "POST":
+    if submitted():
         with showing_errors():
             plan = validate(Training, _given(*Training.model_fields))
             base = request.form.get("base")
-            start_training(
+            job = start_training(
                 db(),
                 find_collection(db(), request.form["collection"]),
                 plan,
                 name=_given("name").get("name"),
                 base=find_model(db(), base, kind="segmentation") if base else None,
             )
-            return _started()
+            return _started(job)
     return render_template(
         "segmentation/train.html",
         holdings=[holding for holding in holdings(db()) if holding.masks],
@@ -120,7 +125,7 @@ def new_run(model_id: int) -> ResponseReturnValue:
     from annotator.segmentation.settings import Sweeping
 
     model = _model(model_id)
-    if request.method == "POST":
+    if submitted():
         with showing_errors():
             chosen = {name: request.form.getlist(name) for name in ("methods", "layers")}
             if not all(chosen.values()):

@@ -59,6 +59,8 @@ def change_state(study: Study, action: str) -> ResponseReturnValue:
     with showing_errors():
         (operations.open_study if action == "open" else operations.close_study)(db(), study)
         db().commit()
+        if action == "close":
+            return redirect(url_for("reports.show", study_id=study.id))
     return _to_overview(study)
 
 

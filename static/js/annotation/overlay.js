@@ -21,7 +21,6 @@ import { own, pseudonym } from "./work.js";
 
 // Pages are paper in both themes, so these inks do not follow the theme.
 const INK = "#1c2430";
-const CUE = "#b45309";
 const DASHES = [[], [7, 4], [2, 3], [10, 3, 2, 3]];
 const TAG_HEIGHT = 14;
 
@@ -184,7 +183,8 @@ export class Overlay {
   /** @param {Box} box */
   #underline(box) {
     const [left, top, width, height] = this.#rectangle(box);
-    this.#fill(box, CUE, 0.14);
+    // In no field's ink, so that evidence is never taken for a span.
+    this.#fill(box, INK, 0.1);
     this.#pen.fillRect(left, top + height + 1, width, 3);
   }
 

@@ -3,8 +3,10 @@ import io
 from sqlalchemy import select
 
 from annotator.annotation.tables import Prediction
+from annotator.jobs.tables import Job
 from annotator.runs.tables import Run
 from annotator.studies.operations import create_study
+from annotator.studies.tables import Study
 from tests.factories.kie import FIELDS, imported_run, score_table, small_study
 from tests.xai_core.kie.tiny import tagger_of
 
@@ -68,3 +70,25 @@ def test_only_a_studys_owners_can_use_its_gold(session, client, app):
     assert "study-1" not in client.get("/kie/import").text
     assert client.post("/kie/train", data={"pages": "study-1"}).status_code == 400
     assert app.test_client().get("/kie/runs/1/pages/1").status_code == 302
+
+
+def test_a_run_makes_its_own_review_study_under_a_free_title(session, client, organiser):
+    run = imported_run(session, small_study(session, owners=[organiser]))
+    for _twice in range(2):
+        client.post("/kie/runs/1/drafts", data={"pages": "", "method": "good"})
+    first, second = session.get(Study, 2), session.get(Study, 3)
+    assert (first.title, second.title) == (f"Review of {run.name}", f"Review of {run.name} (2)")
+    assert [field["name"] for field in first.design["fields"]] == ["total"]
+    assert (first.design["drafts"], first.owners) == ("predictions", [organiser])
+
+
+def test_a_failed_training_gives_its_form_back(session, client, organiser, finish_jobs, tmp_path):
+    small_study(session, owners=[organiser])
+    form = {"pages": "study-1", "base": str(tmp_path), "seeds": "7"}
+    client.post("/kie/train", data=form)
+    finish_jobs()
+    assert '<input type="hidden" name="seeds" value="7">' in client.get("/runs").text
+    page = client.post("/kie/train", data=form | {"revise": 1}).text
+    assert 'name="seeds" value="7"' in page
+    assert "cannot be loaded" in page
+    assert session.get(Job, 2) is None
