@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from typing import get_args
 
 from assessment.errors import AssessmentError
+from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.layouts import KNOWN_HEADERS, Layout, TableOptions, find_layout
 from assessment.rating_export import COLUMNS, SKIPPED, WITHOUT_EXPLANATION
@@ -16,6 +17,8 @@ from assessment.records import Facts, Level, Question, Rating, RatingStudy
 from assessment.scales import OffScaleError, settle
 from assessment.tables import Table, fold, is_missing, plain, read_table, to_number
 
+# The key of a table's only question, which exports keep in English.
+_UNNAMED = N_("Rating")
 CONTROLS = ("practice", "repeat", "check", "decoy")
 _TRUTH = {word: word in ("true", "yes", "1") for word in ("true", "yes", "1", "false", "no", "0")}
 _SUMMARIES = ("total", "sum", "mean", "average", "median", "합계", "평균")
@@ -139,7 +142,7 @@ class _Sheet:
             keys = [""] * len(keys)
         rows = defaultdict(list)
         for row, key in enumerate(keys):
-            rows[key or _("Rating")].append(row)
+            rows[key or _UNNAMED].append(row)
         wanted = self.options.question
         chosen = {key: rows[key] for key in rows if not wanted or fold(key) == fold(wanted)}
         if not chosen:
@@ -166,6 +169,8 @@ class _Sheet:
             raise self.table.error(str(error), row=row) from None
         except AssessmentError as error:
             raise self.table.error(str(error)) from None
+        if key == _UNNAMED:
+            question = replace(question, title=_(_UNNAMED))
         if own == "nominal" and not self.options.scale:
             question = replace(question, scores=None, level="nominal")
         return question, labels
@@ -245,7 +250,7 @@ class _Sheet:
         kept = {"", *(rater for rater, out in zip(self.raters, marked, strict=True) if not out)}
         for row in compress(range(len(cells)), marked):
             if self.raters[row] in kept:
-                self.roles[row] = "excluded"
+                self.roles[row] = N_("excluded")
         return {rater: cell for rater, cell in self.by_rater("excluded") if rater not in kept}
 
     def _metrics(self) -> list[dict[str, float | None]]:

@@ -11,12 +11,19 @@ from annotator.drafts.presets import PRESETS
 from annotator.drafts.rules import Rule, Share
 from annotator.errors import UserError
 from annotator.studies.tables import Study
+from annotator.translations import preset_translator
 from annotator.validation import clean_name
 from assessment.language import gettext as _
 
 GUIDELINE_LENGTH = 100_000
 
 Name = Annotated[str, AfterValidator(clean_name)]
+
+translate_preset = preset_translator(
+    text
+    for preset in PRESETS.values()
+    for text in (preset.guideline, *(field.help for field in preset.fields))
+)
 
 
 class FieldSpec(Frozen):
@@ -31,16 +38,12 @@ def _named(field: object) -> object:
     return {"name": field} if isinstance(field, str) else field
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
 class Design(Frozen):
     collection: Name
     fields: tuple[Annotated[FieldSpec, BeforeValidator(_named)], ...] = Field(max_length=200)
     guideline: str = Field(default="", max_length=GUIDELINE_LENGTH)
     sample: int | None = Field(default=None, ge=1)
-    strata: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    strata: tuple[str, ...] = ()
     double_share: Share = 0.2
     double_annotators: int = Field(default=2, ge=2, le=10)
     drafts: Literal["none", "rules", "labels", "predictions"] = "rules"

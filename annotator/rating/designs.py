@@ -5,8 +5,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from annotator.studies.tables import Study
+from annotator.translations import preset_translator
 from assessment.design import plans
 from assessment.design.plans import Names
+from assessment.design.presets import preset_texts
+
+translate_preset = preset_translator(preset_texts())
 
 
 class Design(plans.Design):

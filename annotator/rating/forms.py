@@ -7,15 +7,12 @@ from typing import Any
 from werkzeug.datastructures import MultiDict
 
 from annotator.errors import UserError
-from assessment.design.presets import preset_originals
 from assessment.language import gettext as _
 
 Form = MultiDict[str, str]
 
 _LISTS = ("runs", "methods", "layers", "targets", "balance")
 _SWITCHES = ("paired", "without_explanation", "once_per_prediction")
-# The fields in which the form shows a preset's words translated.
-_WORDED = ("title", "instructions", "prompt", "label", "anchor", "consent")
 
 
 def read_study(form: Form) -> dict[str, Any]:
@@ -38,12 +35,7 @@ def _typed(form: Form, prefix: str) -> dict[str, Any]:
     """The fields directly under `prefix`. One that was left empty keeps its default."""
     fields = {key.removeprefix(prefix): form[key] for key in form if key.startswith(prefix)}
     texts = {name: text.replace("\r\n", "\n").strip() for name, text in fields.items()}
-    originals = preset_originals()
-    return {
-        name: originals.get(text, text) if prefix + name != "title" and name in _WORDED else text
-        for name, text in texts.items()
-        if text and "." not in name
-    }
+    return {name: text for name, text in texts.items() if text and "." not in name}
 
 
 def _rows(form: Form, path: str, field: str) -> Iterator[str]:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from annotator.pages.tables import Page
 from annotator.rating.description import describe
-from annotator.rating.designs import Design, design_of
+from annotator.rating.designs import Design, design_of, translate_preset
 from annotator.rating.judgments import OF_ASSIGNMENT
 from annotator.rating.pool import RANDOM
 from annotator.rating.tables import Assignment, Item, Judgment, Rater, Sample
@@ -18,7 +18,6 @@ from annotator.runs.tables import Explanation, Run
 from annotator.studies.tables import Participant, Study
 from assessment import records
 from assessment.conduct import conduct_of
-from assessment.design.presets import translate_preset
 from assessment.design.protocols import Question
 from assessment.records import Facts, Rating, RatingStudy
 from assessment.tables import to_number

@@ -8,7 +8,7 @@ from typing import Any, get_args
 import click
 
 import assessment
-from annotator.reports.printing import out_option, print_report
+from annotator.reports.printing import language_option, out_option, print_report
 from annotator.terminal import Command, encoding_option, existing_file, json_option, print_json
 from assessment.records import Level
 
@@ -26,7 +26,7 @@ def _table_options(command: Command) -> Command:
             help="Which answer counts where a rater answered an item twice.",
         ),
         click.option("--sheet", help="The workbook's sheet."),
-        *(encoding_option, json_option, out_option),
+        *(encoding_option, json_option, out_option, language_option),
     ]
     for option in reversed(options):
         command = option(command)
@@ -68,6 +68,7 @@ def ratings(file: Path, as_json: bool, paths: Sequence[Path], **options: Any) ->
 @encoding_option
 @json_option
 @out_option
+@language_option
 def spans(
     files: Sequence[Path], encoding: str | None, as_json: bool, paths: Sequence[Path]
 ) -> None:

@@ -7,7 +7,7 @@ import click
 from sqlalchemy.orm import Session
 
 from annotator.reports.operations import export_report, study_report
-from annotator.reports.printing import out_option, print_report
+from annotator.reports.printing import language_option, out_option, print_report
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
 from annotator.terminal import json_option, pass_session
@@ -17,6 +17,7 @@ from assessment.report.formats import format_of
 @click.command()
 @study_argument
 @out_option
+@language_option
 @json_option
 @pass_session
 def report(session: Session, reference: str, paths: Sequence[Path], as_json: bool) -> None:

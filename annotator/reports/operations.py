@@ -12,6 +12,8 @@ from annotator.home import home_of
 from annotator.rating.judgments import DONE
 from annotator.rating.tables import Rater, Sample
 from annotator.studies.tables import Study
+from annotator.translations import speaking
+from assessment.language import N_, current_language
 from assessment.rating_export import raw_csv
 from assessment.records import AnnotationStudy, RatingStudy
 from assessment.report.formats import render
@@ -45,14 +47,23 @@ def study_report(session: Session, study: Study, *, site: str = "") -> Report:
 
 def export_report(session: Session, study: Study, extensions: list[str]) -> list[bytes]:
     """The caller commits, and only then hands over what was logged."""
-    records = _records(session, study)
-    if extensions == ["raw.csv"] and isinstance(records, RatingStudy):
-        contents = [raw_csv(records)]
+    if extensions == ["raw.csv"] and study.kind == "rating":
+        contents = [_raw_ratings(session, study)]
     else:
-        report = _report(records, home_of(session).address)
+        report = study_report(session, study, site=home_of(session).address)
+        if study.kind == "rating" and current_language() != "en":
+            report = replace(report, raw=lambda: _raw_ratings(session, study))
         contents = [render(report, extension) for extension in extensions]
-    record(session, "exported", study, ", ".join(f"report.{end}" for end in extensions))
+    record(session, N_("exported"), study, ", ".join(f"report.{end}" for end in extensions))
     return contents
+
+
+def _raw_ratings(session: Session, study: Study) -> bytes:
+    """Programs read it, so the reasons for exclusions are in English whoever asks."""
+    from annotator.rating.records import study_records
+
+    with speaking("en"):
+        return raw_csv(study_records(session, study))
 
 
 def _records(session: Session, study: Study) -> AnnotationStudy | RatingStudy:

@@ -1,4 +1,4 @@
-"""A report in the terminal, and the option that saves it instead."""
+"""A report in the terminal, and the options that save it instead and choose its language."""
 
 import textwrap
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from annotator.terminal import print_table
+from annotator.translations import LANGUAGES, speaking
 from assessment.figures import Figure
 from assessment.report.formats import FORMATS
 from assessment.report.model import Cell, Report
@@ -17,6 +18,14 @@ out_option = click.option(
     multiple=True,
     type=click.Path(dir_okay=False, path_type=Path),
     help=f"Save the full report, in the format that ends the name: {', '.join(FORMATS)}.",
+)
+language_option = click.option(
+    "--language",
+    type=click.Choice(LANGUAGES, case_sensitive=False),
+    default="en",
+    expose_value=False,
+    callback=lambda context, _option, language: context.with_resource(speaking(language)),
+    help="The report's language. Default: en. The Korean is model-translated.",
 )
 
 

@@ -1,11 +1,13 @@
 """The languages that Blindmark speaks, for work that happens outside a browser's request."""
 
 import gettext
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 
 from assessment.language import current_language, translated
+from assessment.language import gettext as _
 
 LANGUAGES = ("en", "ko")
 
@@ -27,3 +29,13 @@ def in_every_language(write: Callable[[], str]) -> dict[str, str]:
 
 def in_current_language(versions: dict[str, str]) -> str:
     return versions.get(current_language(), versions[LANGUAGES[0]])
+
+
+def preset_translator(originals: Iterable[str]) -> Callable[[str], str]:
+    """Puts a preset's texts, stored in any language, into the reader's. Other text stays."""
+    english = {
+        version: original
+        for original in filter(None, originals)
+        for version in in_every_language(partial(_, original)).values()
+    }
+    return lambda text: _(english[text]) if text in english else text

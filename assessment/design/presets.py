@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from assessment.design.protocols import Choice, Condition, Protocol, Question
-from assessment.language import N_, gettext
+from assessment.language import N_
 
 
 def _five_points(*anchors: str) -> tuple[Choice, ...]:
@@ -129,7 +129,8 @@ BACKGROUND = (
 )
 
 
-def _texts() -> Iterator[str]:
+def preset_texts() -> Iterator[str]:
+    """Everything above that a rater reads."""
     yield CONSENT
     for protocol in PRESETS.values():
         yield from (protocol.title, protocol.instructions)
@@ -137,16 +138,3 @@ def _texts() -> Iterator[str]:
         yield question.prompt
         for choice in question.choices:
             yield from (choice.label, choice.anchor)
-
-
-_TEXTS = frozenset(filter(None, _texts()))
-
-
-def translate_preset(text: str) -> str:
-    """A preset's words in the reader's language. An organiser's own stay as they are."""
-    return gettext(text) if text in _TEXTS else text
-
-
-def preset_originals() -> dict[str, str]:
-    """The presets' English by its translation. Designs store it, so each rater gets their own."""
-    return {gettext(text): text for text in _TEXTS}

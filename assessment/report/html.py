@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from assessment.figures import Figure
-from assessment.language import gettext
+from assessment.language import gettext, translation_notice
 from assessment.report.model import Link, Report
 
 
@@ -20,7 +20,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["_"] = gettext
+    environment.globals.update(_=gettext, translation_notice=translation_notice)
     environment.tests["figure"] = lambda cell: isinstance(cell, Figure)
     environment.tests["link"] = lambda cell: isinstance(cell, Link)
     return environment

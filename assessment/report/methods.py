@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from assessment.intervals import BOOTSTRAP_PAGES, BOOTSTRAP_PATTERNS, RESAMPLES
 from assessment.language import gettext as _
+from assessment.language import translation_notice
 from assessment.records import Annotation, AnnotationStudy, Facts, Question, Rating, RatingStudy
 from assessment.tables import natural_order
 
@@ -178,4 +179,5 @@ def _paragraph(sentences: list[str], facts: Facts) -> str:
         sentences.append(_("The study's seed was %(seed)d.", seed=facts.seed))
     versions = {**facts.versions, **{name: version(name) for name in _LIBRARIES}}
     listed = ", ".join(f"{name} {number}" for name, number in versions.items())
-    return " ".join(filter(None, [*sentences, _("Versions: %(versions)s.", versions=listed)]))
+    ending = [_("Versions: %(versions)s.", versions=listed), translation_notice()]
+    return " ".join(filter(None, [*sentences, *ending]))

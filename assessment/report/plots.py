@@ -1,6 +1,8 @@
 """A report's plots as SVG and PDF, with the fonts embedded so that Hangul stays intact."""
 
 import io
+import logging
+import re
 import textwrap
 import threading
 import warnings
@@ -63,6 +65,8 @@ def _hangul_font() -> str:
         "koreanize_matplotlib/fonts/NanumGothic.ttf"
     )
     font_manager.fontManager.addfont(str(font))
+    # Embedding it in a PDF would otherwise warn of each editing table that is dropped.
+    logging.getLogger("fontTools.subset").setLevel(logging.ERROR)
     return "NanumGothic"
 
 
@@ -75,7 +79,8 @@ def _figure(plots: Sequence[Plot], notices: Sequence[str]) -> Figure:
         labels = [textwrap.shorten(label, 40, placeholder="…") for label, _row in plot.rows]
         axes.set_yticks(range(len(labels)), labels)
         axes.set_ylim(len(labels) - 0.5, -0.5)
-        axes.set_title(textwrap.fill(plot.title, 70), loc="left", fontsize=9)
+        width = 42 if re.search("[가-힣]", plot.title) else 70  # Hangul is wider.
+        axes.set_title(textwrap.fill(plot.title, width), loc="left", fontsize=9)
         axes.spines[["top", "right", "left"]].set_visible(False)
         axes.tick_params(axis="y", length=0)
         _dots(axes, plot) if isinstance(plot, Dots) else _bars(axes, plot)

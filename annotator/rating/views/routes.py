@@ -2,7 +2,7 @@
 
 from flask import Blueprint
 
-from assessment.design.presets import translate_preset
+from annotator.rating.designs import translate_preset
 
 blueprint = Blueprint("rating", __name__)
 blueprint.add_app_template_filter(translate_preset, "translated")

@@ -64,5 +64,5 @@ def test_a_refused_form_keeps_what_was_typed(client, run):
     form = {"collection": "blocks", "name": "<my net>", "crop": "8"}
     response = client.post("/segmentation/train", data=form)
     assert response.status_code == 400
-    assert "crop: Input should be greater than or equal to 32" in response.text
+    assert "crop: this should be greater than or equal to 32" in response.text
     assert 'value="&lt;my net&gt;"' in response.text
