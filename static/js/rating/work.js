@@ -184,7 +184,7 @@ root.addEventListener("click", ({ target, detail }) => {
   const button = target instanceof Element ? target.closest("button") : null;
   if (button && "resume" in button.dataset) show(position);
   // The second half of a double click is not an answer to an item that was hardly seen.
-  const bounced = detail > 1 && stopwatch.seconds < 0.25;
+  const bounced = detail > 1 && !questions.begun && stopwatch.seconds < 0.25;
   if (button && questions.current?.contains(button) && !bounced) answer(button.value);
 });
 // Enter, held on a focused button, would press it again and again.
