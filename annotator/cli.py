@@ -1,5 +1,7 @@
 """The `blindmark` command. A subcommand's module is loaded only when it is called."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -36,6 +38,11 @@ class LazyGroup(click.Group):
 
 
 class Application(LazyGroup):
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        # Python's last collection, of every module's objects, is a fifth of a short command's time.
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         """Turn what the person can mend into one line, with no traceback."""
         try:

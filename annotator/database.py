@@ -4,14 +4,17 @@ import json
 import sqlite3
 from datetime import UTC, datetime
 from functools import partial
-from typing import Annotated, Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated, Any
 
 from sqlalchemy import JSON, Double, Engine, MetaData, Text, create_engine, event, make_url
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
 
 from annotator.errors import UserError
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
 
 
 def now() -> datetime:
@@ -83,9 +86,9 @@ def _make_durable(connection: sqlite3.Connection, _record: object) -> None:
         connection.execute(f"PRAGMA {pragma}")
 
 
-def insert_new(session: Session, table: type[Base]) -> sqlite.Insert | postgresql.Insert:
+def insert_new(session: Session, table: type[Base]) -> "sqlite.Insert | postgresql.Insert":
     """An INSERT that passes over rows which a unique constraint says are already there."""
-    dialect = sqlite if session.get_bind().dialect.name == "sqlite" else postgresql
+    dialect = import_module(f"sqlalchemy.dialects.{session.get_bind().dialect.name}")
     statement: sqlite.Insert | postgresql.Insert = dialect.insert(table)
     return statement.on_conflict_do_nothing()
 

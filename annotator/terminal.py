@@ -30,6 +30,17 @@ encoding_option = click.option("--encoding", help="The file's, such as cp949, if
 existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
+def _require_csv(_context: click.Context, _argument: click.Parameter, file: Path) -> Path:
+    if file.suffix.lower() not in {".csv", ".txt", ""}:
+        raise click.BadParameter(f"{file} would hold CSV. Call it {file.with_suffix('.csv')}.")
+    return file
+
+
+csv_argument = click.argument(
+    "file", type=click.Path(dir_okay=False, path_type=Path), callback=_require_csv
+)
+
+
 def home_folder() -> Path:
     from platformdirs import user_data_path
 
@@ -62,6 +73,17 @@ def pass_session(command: Command) -> Command:
             session.commit()
 
     return with_session
+
+
+def print_next(*steps: str) -> None:
+    """Suggest commands, on standard error so that a saved table does not hold them."""
+    click.secho("Next: " + "\n      ".join(f"blindmark {s}" for s in steps), dim=True, err=True)
+
+
+def collection_name(paths: Sequence[Path]) -> str:
+    """The name of the folder or file, or of the folder that holds several."""
+    first = paths[0].resolve()
+    return first.parent.name if len(paths) > 1 else first.name if first.is_dir() else first.stem
 
 
 def print_json(value: object) -> None:

@@ -11,6 +11,8 @@ from sqlalchemy.orm import Session
 
 from annotator import limits
 from annotator.annotation import guidelines, progress
+from annotator.annotation.design import design_of
+from annotator.annotation.drafts import preview
 from annotator.annotation.exchange.entries import label_entries, read_entries
 from annotator.annotation.exchange.exporting import export as write_export
 from annotator.annotation.exchange.formats import FORMATS
@@ -24,6 +26,7 @@ from annotator.terminal import (
     json_option,
     pass_session,
     print_json,
+    print_next,
     print_table,
 )
 from assessment.text import read_text
@@ -78,17 +81,42 @@ def pages(session: Session, reference: str, show: str) -> None:
 
 @annotation.command()
 @study_argument
+@pass_session
+def drafts(session: Session, reference: str) -> None:
+    """Print the drafts of the first 20 pages, by which to try out label rules."""
+    design = design_of(study := find_study(session, reference, "annotation"))
+    rows = [
+        [page, *(" | ".join(values.get(name, ())) or None for name in design.names)]
+        for page, values in preview(session, study, design).items()
+    ]
+    print_table(["Page", *design.names], rows)
+    if study.state == "draft":
+        print_next(f"study revise {study.id} FILE    # or:", f"study open {study.id}")
+
+
+def _format_of(name: str) -> str:
+    endings = {found.suffix: key for key, found in FORMATS.items()}
+    endings |= {".zip": "funsd", ".json": "blindmark", "": "blindmark"}
+    suffixes = Path(name.lower()).suffixes
+    if form := endings.get("".join(suffixes[-2:])) or endings.get("".join(suffixes[-1:])):
+        return form
+    raise UserError(f"{name}: end the name in .jsonl, .csv or .zip, or give --format.")
+
+
+@annotation.command()
+@study_argument
 @click.argument("file", type=click.File("wb", lazy=True))
 @click.option(
-    "--format", "form", type=click.Choice(list(FORMATS)), default="blindmark", show_default=True
+    "--format", "form", type=click.Choice(list(FORMATS)), help="Default: by FILE's ending."
 )
 @click.option("--of", "whose", default="gold", help="gold (the default), all, or one annotator.")
 @pass_session
-def export(session: Session, reference: str, file: IO[bytes], form: str, whose: str) -> None:
+def export(session: Session, reference: str, file: IO[bytes], form: str | None, whose: str) -> None:
     """Write gold, or annotators' work, to FILE; - is standard output.
 
     Example: blindmark annotation export Receipts train.jsonl --format bio
     """
+    form = form or _format_of(file.name)
     # FILE is opened only once there is a whole export to put in it.
     with tempfile.TemporaryFile() as out:
         count = write_export(

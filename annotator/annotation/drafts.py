@@ -19,6 +19,7 @@ from annotator.pages.labels import Label
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Page
 from annotator.studies.tables import Study
+from annotator.validation import spelled
 from assessment.language import N_
 from assessment.language import gettext as _
 
@@ -79,14 +80,15 @@ def rule_drafts(design: Design, page: Page) -> Draft:
 
 
 def label_drafts(design: Design, page: Page, author: str) -> Draft:
-    return from_labels(page.labels.get(author, {}), design, page)
+    labels = page.labels
+    return from_labels(labels.get(spelled(author, labels), {}), design, page)
 
 
 def from_labels(labels: Mapping[str, Label], design: Design, page: Page) -> Draft:
     """Where labels give a one-value field several values, the first is its span."""
     drafts = {}
     for field in design.fields:
-        label = labels.get(field.name)
+        label = labels.get(spelled(field.name, labels))
         if label is not None and label.status != "undecided":
             spans, secondary = _apart(label, field)
             drafts[field.name] = FieldDraft(status=label.status, spans=spans, secondary=secondary)
@@ -119,10 +121,10 @@ def label_sets(session: Session, collection_id: int) -> dict[str, dict[str, bool
     return dict(sets)
 
 
-def check_labels(session: Session, design: Design, author: str) -> None:
-    """Refuse labels that the collection lacks, or that have none of the study's fields."""
+def check_labels(session: Session, design: Design, author: str) -> str:
+    """The author as the pages spell it. Refuses labels that have none of the study's fields."""
     sets = label_sets(session, find_collection(session, design.collection).id)
-    if author not in sets:
+    if (author := spelled(author, sets)) not in sets:
         raise UserError(
             _(
                 "The pages have no labels by “%(name)s”. Their labels are by: %(known)s.",
@@ -130,7 +132,7 @@ def check_labels(session: Session, design: Design, author: str) -> None:
                 known=", ".join(sets) or _("nobody"),
             )
         )
-    if sets[author].keys().isdisjoint(design.names):
+    if not any(spelled(name, sets[author]) in sets[author] for name in design.names):
         raise UserError(
             _(
                 "The labels by “%(name)s” have none of the study's fields. They have: %(known)s.",
@@ -138,6 +140,7 @@ def check_labels(session: Session, design: Design, author: str) -> None:
                 known=", ".join(sets[author]),
             )
         )
+    return author
 
 
 def store_predictions(

@@ -23,7 +23,15 @@ from annotator.runs.tables import Model
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
 from annotator.studies.tables import Study
-from annotator.terminal import encoding_option, existing_file, json_option, pass_session, print_json
+from annotator.terminal import (
+    csv_argument,
+    encoding_option,
+    existing_file,
+    json_option,
+    pass_session,
+    print_json,
+    print_next,
+)
 from xai_core.kie.options import LEVELS, METHODS, STRATEGIES, Recipe
 
 name_option = click.option("--name", help="What to call it.")
@@ -69,6 +77,7 @@ def _print_model(model: Model, *, as_json: bool) -> None:
     if table.rows:
         click.echo(f"Trained on {trained} pages, and scored on {held_out} others.\n")
         print_each([table])
+    print_next(f"run kie {model.id} --study STUDY")
 
 
 @click.command()
@@ -221,7 +230,7 @@ def drafts(session: Session, reference: str, study: str, method: str | None) -> 
 
 @click.command()
 @run_argument
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@csv_argument
 @pass_session
 def figures(session: Session, reference: str, file: Path) -> None:
     """Write every figure of a KIE run, for each seed, level and k, to a CSV file."""

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
+from annotator.pages.names import PageNames
 from annotator.pages.tables import Page
 from annotator.pages.words import Word
 from assessment.language import gettext as _
@@ -63,7 +64,7 @@ class _Reader:
             raise table.error(
                 _("name each word by the columns left, top, right and bottom, or word and text.")
             )
-        self.pages = {page.name: page for page in pages}
+        self.pages = PageNames(pages)
         self.words: dict[Page, list[Word]] = {}
         self.places: dict[tuple[object, ...], int] = {}
         self.fields = fields
@@ -102,14 +103,13 @@ class _Reader:
         return name
 
     def _page(self, name: str) -> Page:
-        stem = name.removesuffix(PurePosixPath(name).suffix)
-        if page := self.pages.get(name) or self.pages.get(stem):
+        if page := self.pages.find(name):
             return page
         raise _RowError(
             _(
                 "the collection has no page “%(name)s”. Its pages have names like “%(known)s”.",
                 name=name,
-                known=next(iter(self.pages), ""),
+                known=next(iter(self.pages.exact), ""),
             )
         )
 

@@ -7,10 +7,12 @@ import click
 
 from annotator.terminal import (
     Command,
+    collection_name,
     existing_file,
     json_option,
     pass_session,
     print_json,
+    print_next,
     print_table,
     progress_bar,
 )
@@ -34,12 +36,16 @@ def _reading_options(command: Command) -> Command:
 
 @click.command("import")
 @click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-@click.option("--collection", required=True, help="Its name. It is made if it is new.")
+@click.option("--collection", help="The collection to make or add to. Default: the folder's name.")
 @_reading_options
 @json_option
 @pass_session
 def import_(
-    session: "Session", paths: tuple[Path, ...], collection: str, as_json: bool, **options: Any
+    session: "Session",
+    paths: tuple[Path, ...],
+    collection: str | None,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Import images and PDFs, with the word files of the same names, from files, folders or zips.
 
@@ -48,10 +54,11 @@ def import_(
 
     \b
     blindmark import funsd/testing_data --collection forms
-    blindmark import scans.zip --collection letters --languages kor
+    blindmark import letters.zip --languages kor
     """
     from annotator.pages.importing import import_paths
 
+    collection = collection or collection_name(paths)
     with progress_bar("Importing") as report:
         summary = import_paths(session, paths, collection, report=report, **options)
     if as_json:
@@ -61,12 +68,15 @@ def import_(
         print_json(vars(summary) | files)
     else:
         _print_summary(summary)
+        _print_labels(session, collection)
     for skip in summary.skips:
         click.echo(f"Not taken: {skip.reason}", err=True)
     if not (summary.added or summary.present or summary.updated or summary.skips):
         raise click.ClickException(f"Nothing new to import in {', '.join(map(str, paths))}.")
     if summary.skips:
         raise click.exceptions.Exit(1)
+    if not as_json:
+        print_next(f'study create FILE    # with collection = "{collection}"; see its --help')
 
 
 def _print_summary(summary: "Summary") -> None:
@@ -81,6 +91,14 @@ def _print_summary(summary: "Summary") -> None:
         click.echo(f"Labels that match no words are left undecided: {counts}.")
     for line in [*summary.notes, *(skip.reason for skip in summary.unused)]:
         click.echo(line)
+
+
+def _print_labels(session: "Session", name: str) -> None:
+    from annotator.pages.operations import collection_named, label_counts
+
+    if collection := collection_named(session, name):
+        for author, fields in label_counts(session, collection).items():
+            click.echo(f"The pages have labels by {author}: {', '.join(fields)}.")
 
 
 @click.command()

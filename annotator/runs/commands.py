@@ -16,7 +16,14 @@ from annotator.jobs.tables import Job
 from annotator.runs import operations
 from annotator.runs.export import export_scores
 from annotator.runs.tables import Run
-from annotator.terminal import json_option, pass_session, print_json, print_table
+from annotator.terminal import (
+    csv_argument,
+    json_option,
+    pass_session,
+    print_json,
+    print_next,
+    print_table,
+)
 
 _KIE = "annotator.kie.commands"
 _SEGMENTATION = "annotator.segmentation.commands"
@@ -147,6 +154,9 @@ def carry_out(session: Session, found: Run, *, background: bool, as_json: bool) 
         run_job(home_of(session), found.job)
         session.refresh(found.job)
     print_run(session, found, as_json=as_json)
+    if not as_json:
+        rate = f"study create FILE    # to rate it, with runs = [{found.id}]; see its --help"
+        print_next(f"run show {found.id}" if background else rate)
 
 
 def _unfinished_job(found: Run) -> Job:
@@ -177,7 +187,7 @@ def resume(session: Session, reference: str, background: bool, as_json: bool) ->
 
 @run.command()
 @run_argument
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@csv_argument
 @pass_session
 def export(session: Session, reference: str, file: Path) -> None:
     """Write every explanation's scores to a CSV file."""

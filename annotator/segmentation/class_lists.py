@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from annotator.segmentation.plain_lists import plain_list
+from assessment.grids import read_grid
 from assessment.language import gettext as _
-from assessment.tables import Table, is_missing, read_table, to_number
+from assessment.tables import Table, fold, is_missing, read_table, to_number
+from assessment.text import read_bytes
 from xai_core.errors import XaiError
 from xai_core.segmentation.classes import ClassList, Code, Color, parse_color
 
@@ -35,11 +38,12 @@ def read_class_list(
     encoding: str | None = None,
 ) -> ClassList:
     """Classes come in the order of their ids. Without an id column, the rows count from 0."""
-    table = read_table(path, name=name, expect=[*_NAME, *_COLOR, *_ID], encoding=encoding)
-    if len(table.header) == 1 and table.find(*_NAME) is None:
-        # LabelMe's lists open with __ignore__, which has no number.
-        rows = [row for row in [table.header, *table.rows] if row != ["__ignore__"]]
-        table = Table(table.name, ["name"], rows, list(range(1, len(rows) + 1)))
+    name, content = name or str(path), read_bytes(path)
+    grid = read_grid(content, name=name, encoding=encoding)
+    plain = None if any(_is_header(row.cells) for row in grid) else plain_list(grid, name)
+    table = plain or read_table(
+        content, name=name, expect=[*_NAME, *_COLOR, *_ID], encoding=encoding
+    )
     names = table.column(table.index(*_NAME))
     if "" in names:
         raise table.error(_("the class has no name."), row=names.index(""))
@@ -54,6 +58,12 @@ def read_class_list(
         return ClassList.build(entries, ignore=ignored, background=background)
     except XaiError as error:
         raise table.error(str(error)) from error
+
+
+def _is_header(cells: list[str]) -> bool:
+    titles = {fold(cell) for cell in cells if cell}
+    is_text = len(titles) > 1 and not any(title.isdecimal() for title in titles)
+    return is_text and not titles.isdisjoint(map(fold, _NAME))
 
 
 def _colors(table: Table) -> list[Color | None]:

@@ -5,15 +5,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from annotator.errors import USER_ERRORS, UserError
 from annotator.pages.folders import Source, tidy_name
+from annotator.pages.names import PageNames
 from annotator.pages.tables import Page
 from annotator.segmentation.operations import choose
 from assessment.language import gettext as _
-from assessment.tables import Table, is_missing, read_table, to_number
+from assessment.tables import Table, fold, is_missing, read_table, to_number
+from xai_core.segmentation.catalogue import METHODS
 
 _COLUMNS = {
     "file": ("file", "map", "map file", "path", "file name"),
@@ -59,10 +61,11 @@ class MapTable:
             title: (self.table.find if title in _OPTIONAL else self.table.index)(*names)
             for title, names in _COLUMNS.items()
         }
-        by_name = {page.name: page for page in pages}
+        by_name, spellings = PageNames(pages), {fold(method): method for method in METHODS}
         entries: dict[Page, dict[tuple[str, ...], Entry]] = defaultdict(dict)
         for position, row in enumerate(self.table.rows):
             cells = {title: "" if i is None else row[i] for title, i in columns.items()}
+            cells["method"] = spellings.setdefault(fold(cells["method"]), cells["method"])
             with self.at_row(position):
                 entry = self._entry(position, cells, classes)
                 known = entries[_page(cells["page"], by_name)]
@@ -80,10 +83,8 @@ class MapTable:
         return Entry(row, self.locate(cells["file"]), target, cells["method"], layer, key, number)
 
 
-def _page(name: str, pages: dict[str, Page]) -> Page:
-    """A page goes by its own name, or by its image's."""
-    stem = PurePosixPath(tidy_name(name)).stem
-    return pages.get(name) or pages.get(stem) or pages[choose(name, list(pages))]
+def _page(name: str, pages: PageNames) -> Page:
+    return pages.find(name) or pages.exact[choose(name, list(pages.exact))]
 
 
 def table_on_disk(path: Path, *, encoding: str | None = None) -> MapTable:

@@ -16,6 +16,7 @@ from annotator.runs.operations import create_run, free_name, start_run
 from annotator.runs.tables import Model, Run
 from annotator.segmentation.settings import Sweeping, Training
 from annotator.segmentation.truth import background_name, class_names
+from annotator.validation import spelled
 from assessment.language import gettext as _
 from assessment.tables import fold
 from xai_core.segmentation.architectures import PAPER_LAYERS
@@ -29,11 +30,10 @@ _TRAIN, _VALIDATE = {"train", "training"}, {"val", "valid", "validation"}
 
 def choose(wanted: str, choices: Sequence[str]) -> str:
     """The choice that someone means, whatever their case, spaces and underscores."""
-    alike = [wanted] if wanted in choices else [c for c in choices if fold(c) == fold(wanted)]
-    if len(alike) != 1:
+    if (choice := spelled(wanted, choices)) not in choices:
         nearest = ", ".join(get_close_matches(wanted, choices, n=8, cutoff=0))
         raise UserError(_("There is no “%(name)s”. Try: %(names)s.", name=wanted, names=nearest))
-    return alike[0]
+    return choice
 
 
 def start_training(

@@ -6,7 +6,6 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator import limits
-from annotator.accounts.operations import all_organisers, find_organiser
 from annotator.errors import UserError
 from annotator.home import home_of
 from annotator.studies import operations, participants
@@ -18,6 +17,7 @@ from annotator.terminal import (
     json_option,
     pass_session,
     print_json,
+    print_next,
     print_table,
 )
 
@@ -47,6 +47,33 @@ def _print_links(
     click.echo(f"Study {made.id}, “{made.title}”: {made.state}.")
     if rows:
         print_table([key.title() for key in keys], rows, "These links are shown only now:")
+    print_next(*_next_steps(session, made))
+
+
+def _next_steps(session: Session, made: Study) -> list[str]:
+    if made.state == "closed":
+        return [f"report {made.id} -o report.html"]
+    status = f"{made.kind} status {made.id}"
+    if made.state == "draft":
+        check = f"annotation drafts {made.id}" if made.kind == "annotation" else status
+        return [check, f"study open {made.id}"]
+    if not participants.participants_of(session, made):
+        return [f"study invite {made.id} NAME..."]
+    return ["serve    # links work while it runs", status]
+
+
+def _print_shortfalls(session: Session, made: Study) -> None:
+    """Where runs cannot give the sample that a design asks for."""
+    if made.kind == "rating":
+        from annotator.rating.drawing import sample_of
+
+        for note in sample_of(session, made).remarks:
+            click.echo(note, err=True)
+
+
+def _content(file: Path) -> bytes:
+    with file.open("rb") as source:
+        return source.read(limits.STUDY_FILE_BYTES + 1)
 
 
 @study.command()
@@ -64,10 +91,16 @@ def create(
     encoding: str | None,
     as_json: bool,
 ) -> None:
-    """Make a study from a TOML file.
+    """Make a study from a TOML file. The least that each kind needs:
 
-    Example: blindmark study create receipts.toml --open
+    \b
+    kind = "annotation"              kind = "rating"
+    title = "Invoices"               title = "Heatmaps"
+    collection = "scans"             runs = [1]
+    fields = ["date", "total"]       protocol = "heatmap"  # for fields, "rubric"
+    participants = ["one", "two"]    participants = 3
     """
+    from annotator.accounts.operations import all_organisers, find_organiser
     from annotator.studies.study_files import create_from_file
 
     chosen = [find_organiser(session, name) for name in owners] or all_organisers(session)
@@ -75,14 +108,28 @@ def create(
         raise UserError(
             f"Say whose study this is with --owner: {', '.join(o.name for o in chosen)}."
         )
-    with file.open("rb") as source:
-        content = source.read(limits.STUDY_FILE_BYTES + 1)
     made, invited = create_from_file(
-        session, content, str(file), owners=list(dict.fromkeys(chosen)), encoding=encoding
+        session, _content(file), str(file), owners=list(dict.fromkeys(chosen)), encoding=encoding
     )
     if open_now:
         operations.open_study(session, made)
+    _print_shortfalls(session, made)
     _print_links(session, made, invited, as_json)
+
+
+@study.command()
+@study_argument
+@click.argument("file", type=existing_file)
+@encoding_option
+@pass_session
+def revise(session: Session, reference: str, file: Path, encoding: str | None) -> None:
+    """Give a draft the design in a TOML file. Its people and their links stay as they are."""
+    from annotator.studies.study_files import revise_from_file
+
+    found = find_study(session, reference)
+    revise_from_file(session, found, _content(file), str(file), encoding=encoding)
+    _print_shortfalls(session, found)
+    _print_links(session, found, [], as_json=False)
 
 
 @study.command("list")
@@ -212,6 +259,8 @@ def erase(session: Session, reference: str, person: str) -> None:
 @pass_session
 def share(session: Session, reference: str, organiser: str) -> None:
     """Make another organiser an owner."""
+    from annotator.accounts.operations import find_organiser
+
     operations.add_owner(
         session, find_study(session, reference), find_organiser(session, organiser)
     )

@@ -1,27 +1,41 @@
-"""Makes a study from a TOML file."""
+"""Makes or revises a study from a TOML file."""
 
-import tomllib
-from collections.abc import Sequence
-from typing import Annotated, Literal
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import PureWindowsPath
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator import limits
 from annotator.accounts.tables import Organiser
 from annotator.errors import USER_ERRORS, UserError
-from annotator.studies.operations import create_study
+from annotator.pages.tables import Collection
+from annotator.runs.tables import Run
+from annotator.studies.kinds import KINDS, lifecycle
+from annotator.studies.operations import create_study, revise_study
 from annotator.studies.participants import invite
+from annotator.studies.spelling import respelled
 from annotator.studies.tables import Participant, Study
-from annotator.validation import validate
+from annotator.studies.toml_text import read_toml
+from annotator.validation import spelled, validate
 from assessment.language import gettext as _
 from assessment.text import decode
 
+_FILE_NAME = re.compile(r"(?:\w:\\.*|[^ ]+)\.(?:txt|md|docx?|hwpx?|pdf)", re.IGNORECASE)
+
 
 def _count_or_names(value: object) -> object:
-    if isinstance(value, int):
-        return [None] * min(value, limits.INVITATIONS + 1)
-    return [value] if isinstance(value, str) else value
+    """A number on its own, also in quotation marks, is that many unnamed people."""
+    match value:
+        case [str(count)] if count.isdecimal() and len(count) < 20:
+            return [None] * min(int(count), limits.INVITATIONS + 1)
+        case [str(count)] if count.startswith("-"):
+            raise ValueError(_("this should be greater than or equal to %(ge)s", ge=0))
+    return value
 
 
 People = Annotated[list[str | None], BeforeValidator(_count_or_names)]
@@ -32,8 +46,8 @@ class StudyFile(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    kind: Annotated[Literal["annotation", "rating"], BeforeValidator(lambda v: str(v).lower())]
-    title: str
+    kind: Literal["annotation", "rating"]
+    title: str = Field(min_length=1)
     seed: int | None = None
     participants: People = Field(default_factory=list)
     adjudicators: People = Field(default_factory=list)
@@ -48,26 +62,65 @@ def create_from_file(
     encoding: str | None = None,
 ) -> tuple[Study, list[tuple[Participant, str]]]:
     """Make the draft that a study file describes, and invite the people that it lists."""
-    if len(content) > limits.STUDY_FILE_BYTES:
-        raise UserError(_("%(name)s: a study file may hold 1 MB at most.", name=name))
-    text = decode(content, name=name, encoding=encoding)
-    try:
-        file = validate(StudyFile, tomllib.loads(text))
+    with _reading(content, name, encoding) as file:
+        design = _design(session, file)
         study = create_study(
-            session,
-            kind=file.kind,
-            title=file.title,
-            seed=file.seed,
-            design=file.model_extra or {},
-            owners=owners,
+            session, kind=file.kind, title=file.title, seed=file.seed, design=design, owners=owners
         )
         invited = invite(session, study, file.participants)
         if file.adjudicators:
             invited += invite(session, study, file.adjudicators, role="adjudicator")
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UserError(
-            _("%(name)s is not valid TOML: %(cause)s.", name=name, cause=error)
-        ) from None
+    return study, invited
+
+
+def revise_from_file(
+    session: Session, study: Study, content: bytes, name: str, *, encoding: str | None = None
+) -> None:
+    """Give a draft the file's title, seed and design. Its people and their links stay."""
+    with _reading(content, name, encoding) as file:
+        if file.kind != study.kind:
+            raise UserError(f"kind: “{study.title}” is of the kind “{study.kind}”.")
+        design = _design(session, file)
+        revise_study(session, study, title=file.title, design=design, seed=file.seed)
+
+
+@contextmanager
+def _reading(content: bytes, name: str, encoding: str | None) -> Iterator[StudyFile]:
+    """Yield the file's settings, and put its name before any refusal."""
+    if len(content) > limits.STUDY_FILE_BYTES:
+        raise UserError(_("%(name)s: a study file may hold 1 MB at most.", name=name))
+    settings = read_toml(decode(content, name=name, encoding=encoding), name=name)
+    try:
+        yield validate(StudyFile, respelled(settings, _schema(settings)))
     except USER_ERRORS as error:
         raise UserError(f"{name}: {error}") from None
-    return study, invited
+
+
+def _schema(settings: dict[str, Any]) -> dict[str, Any]:
+    """The keys that every study has, with those of the file's kind."""
+    given = (str(value) for key, value in settings.items() if spelled(key, ["kind"]) == "kind")
+    if (kind := spelled(next(given, ""), KINDS)) not in KINDS:
+        raise UserError(_('kind: this is required, and is "annotation" or "rating".'))
+    schema = lifecycle(kind).Design.model_json_schema()
+    schema["properties"] |= StudyFile.model_json_schema()["properties"]
+    return schema
+
+
+def _design(session: Session, file: StudyFile) -> dict[str, Any]:
+    """It names its collection or runs exactly, so that a later namesake cannot take their place."""
+    design = dict(file.model_extra or {})
+    if isinstance(collection := design.get("collection"), str):
+        names = session.scalars(select(Collection.name)).all()
+        # An imported folder gave the collection its name.
+        tried = (spelled(name, names) for name in (collection, PureWindowsPath(collection).name))
+        design["collection"] = next((name for name in tried if name in names), collection)
+    if isinstance(runs := design.get("runs"), list):
+        names = session.scalars(select(Run.name)).all()
+        design["runs"] = [spelled(run, names) if isinstance(run, str) else run for run in runs]
+    if _FILE_NAME.fullmatch(str(design.get("guideline", ""))):
+        raise UserError(_("guideline: give the text itself, not the name of a file."))
+    if file.kind == "rating" and "protocol" not in design:
+        raise UserError(_('protocol: give "heatmap" for maps, or "rubric" for fields.'))
+    if file.kind == "rating" and file.participants:
+        design.setdefault("raters", len(file.participants))
+    return design

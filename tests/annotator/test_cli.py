@@ -9,6 +9,7 @@ import pytest
 
 from annotator.cli import main
 from benchmarks.live import Server
+from tests.factories.kie import imported_run, small_study
 
 HEAVY = {"torch", "transformers", "numpy", "pandas", "scipy", "matplotlib", "alembic"}
 
@@ -41,6 +42,36 @@ def test_help_loads_no_feature():
         "from annotator.cli import main; main(['--help'], standalone_mode=False)"
     )
     assert loaded & (HEAVY | {"flask", "sqlalchemy"}) == set()
+
+
+@pytest.mark.parametrize("command", ["study list", "run list", "collection list", "job list"])
+def test_listing_loads_only_the_database(home, command):
+    code = "from annotator.cli import main; main(sys.argv[1:], standalone_mode=False)"
+    assert modules_after(code, *command.split()) & (HEAVY | {"werkzeug", "pydantic"}) == set()
+
+
+def test_an_export_takes_the_format_that_its_name_promises(blindmark, session, tmp_path):
+    imported_run(session, small_study(session))
+    blindmark("annotation", "export", "gold", tmp_path / "v1.2.CSV")
+    assert len((tmp_path / "v1.2.CSV").read_text().splitlines()) == 1 + 4 * 2
+    blindmark("annotation", "export", "gold", tmp_path / "train.bio.jsonl")
+    assert "ner_tags" in (tmp_path / "train.bio.jsonl").read_text()
+    for group in ("annotation", "run"):
+        assert ".csv" in blindmark(group, "export", 1, tmp_path / "a.xlsx", fails=True).stderr
+    assert not (tmp_path / "a.xlsx").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        ("model add mine best.pt", "file.py:function --weights best.pt"),
+        ("model add mine net.py", "net.py:NAME"),
+        ("model add mine net.py:Net --mean [123.7,116.3,103.5]", "Divide these values by 255"),
+        ("run show 3", "There are: none yet"),
+    ],
+)
+def test_a_first_guess_gets_its_remedy(blindmark, arguments, remedy):
+    assert remedy in blindmark(*arguments.split(), fails=True).stderr
 
 
 def test_the_web_process_starts_light(home):

@@ -66,8 +66,8 @@ def _entry(session: Session, design: Design, collection_id: int, line: Line) -> 
 
 def label_entries(session: Session, study: Study, author: str) -> list[Entry]:
     """The labels by `author` that came with the collection's files."""
-    design, author = design_of(study), clean_name(author)
-    check_labels(session, design, author)
+    design = design_of(study)
+    author = check_labels(session, design, clean_name(author))
     collection = find_collection(session, design.collection)
     pages = session.scalars(select(Page).filter_by(collection_id=collection.id).order_by(Page.id))
     return [

@@ -1,5 +1,6 @@
 """`blindmark masks`, and the argument that takes a folder of images and masks or a collection."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,13 @@ from annotator.segmentation.commands import classes_option, ignore_option
 from annotator.segmentation.importing import read_dataset, store_dataset
 from annotator.segmentation.settings import Importing
 from annotator.segmentation.truth import class_names
-from annotator.terminal import encoding_option, pass_session, progress_bar
+from annotator.terminal import (
+    collection_name,
+    encoding_option,
+    pass_session,
+    print_next,
+    progress_bar,
+)
 
 
 def _import(
@@ -24,8 +31,7 @@ def _import(
     classes: Path | None,
     options: Importing,
 ) -> Collection:
-    first = paths[0].resolve()
-    name = name or (first.parent.name if len(paths) > 1 else first.name.removesuffix(".zip"))
+    name = name or collection_name(paths)
     with progress_bar(f"Importing {name}") as report:
         files = home_of(session).files
         dataset = read_dataset(files, paths, options, class_file=classes, report=report)
@@ -45,7 +51,11 @@ def collection_from(session: Session, source: str) -> Collection:
 @click.option("--collection", "name", help="The collection to make. Default: the folder's name.")
 @classes_option
 @ignore_option
-@click.option("--background", help="The class that fA leaves out. Default: one called background.")
+@click.option(
+    "--background-class",
+    "background",
+    help="The class that fA leaves out. Default: one called background.",
+)
 @click.option(
     "--partial", is_flag=True, help="Allow images without masks, and masks without images."
 )
@@ -57,7 +67,8 @@ def masks(
     """Import images with their masks and classes, from folders or zip files.
 
     A mask has its image's name, and lies in a folder such as masks/ or ends in _mask. The class
-    list is a classes.csv among the files, unless --classes names another.
+    list is a classes.csv among the files, unless --classes names another: a table of name, and
+    color or id, or just the names, one a line, from id 0.
 
     Example: blindmark masks camvid --classes camvid.csv --ignore 11
     """
@@ -66,4 +77,9 @@ def masks(
     masked = sum(page.mask is not None for page in pages)
     click.echo(f"{collection.name}: {len(pages)} pages, {masked} with masks.")
     if masked:
-        click.echo(f"Classes: {', '.join(class_names(collection))}.")
+        numbered = (f"{number} {name}" for number, name in enumerate(class_names(collection)))
+        click.echo(f"Classes, in the order of a model's outputs: {', '.join(numbered)}.")
+    quoted = shlex.quote(collection.name)
+    print_next(
+        "model add NAME file.py:function --weights FILE    # or:", f"train segmentation {quoted}"
+    )

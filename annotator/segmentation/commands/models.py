@@ -1,5 +1,7 @@
 """`blindmark train segmentation`, and `blindmark model add`, `layers`, `save` and `patches`."""
 
+import re
+import shlex
 import shutil
 from pathlib import Path
 from typing import Any
@@ -17,11 +19,18 @@ from annotator.runs.operations import find_model, free_name
 from annotator.runs.tables import Model
 from annotator.segmentation import operations
 from annotator.segmentation.class_lists import read_class_list
-from annotator.segmentation.commands import classes_option, split_commas
+from annotator.segmentation.commands import classes_option
 from annotator.segmentation.commands.masks import collection_from
 from annotator.segmentation.printing import print_accuracy
 from annotator.segmentation.settings import Training
-from annotator.terminal import existing_file, json_option, pass_session, print_json, print_table
+from annotator.terminal import (
+    existing_file,
+    json_option,
+    pass_session,
+    print_json,
+    print_next,
+    print_table,
+)
 from annotator.validation import validate
 from xai_core.segmentation.accuracy import Accuracy
 from xai_core.segmentation.architectures import ARCHITECTURES
@@ -36,12 +45,14 @@ model_argument = click.argument("reference", metavar="MODEL")
 @click.argument("source", metavar="COLLECTION_OR_FOLDER")
 @click.option("--name", help="The new model's name.")
 @click.option("--architecture", type=click.Choice(ARCHITECTURES), default=_USUAL.architecture)
-@click.option("--from", "base", metavar="MODEL", help="Fine-tune this U-Net instead.")
+@click.option("--base", metavar="MODEL", help="Fine-tune this U-Net instead.")
 @click.option("--steps", default=_USUAL.steps)
 @click.option("--crop", default=_USUAL.crop, help="Side of the random crops, in pixels.")
-@click.option("--batch", default=_USUAL.batch, help="Crops in a step.")
+@click.option("--batch-size", "batch", default=_USUAL.batch, help="Crops in a step.")
 @click.option("--learning-rate", type=float, help="Default: 0.01 for a new l-unet, else 0.001.")
-@click.option("--validation", default=_USUAL.validation, help="Share of the pages to hold out.")
+@click.option(
+    "--held-out", "validation", default=_USUAL.validation, help="Share of the pages to hold out."
+)
 @click.option("--seed", default=_USUAL.seed)
 @background_option
 @json_option
@@ -78,6 +89,17 @@ def train(
         )
         title = f"On {len(pages)} of the pages, held out"
         print_accuracy(Accuracy(**best["scores"]), model.source["classes"], title)
+        print_next(f"run segmentation {model.id} {shlex.quote(collection.name)} --held-out")
+
+
+def _channel_values(
+    _context: click.Context, _option: click.Parameter, text: str | None
+) -> list[float]:
+    """Also as they are copied from code: [0.485, 0.456, 0.406]."""
+    values = [click.FLOAT(part) for part in re.findall(r"[^\s,()\[\]]+", text or "")]
+    if max(values, default=0) > 10:
+        raise click.BadParameter("Pixels are first scaled to [0, 1]. Divide these values by 255.")
+    return values
 
 
 @click.command()
@@ -85,8 +107,8 @@ def train(
 @click.argument("source")
 @click.option("--weights", type=existing_file, help="A state dict, from torch.save or safetensors.")
 @classes_option
-@click.option("--mean", callback=split_commas, help="Subtracted from values in [0, 1]: R,G,B.")
-@click.option("--std", callback=split_commas, help="Then divided by: R,G,B.")
+@click.option("--mean", callback=_channel_values, help="Subtracted from values in [0, 1]: R,G,B.")
+@click.option("--std", callback=_channel_values, help="Then divided by: R,G,B.")
 @click.option("--size", type=int, nargs=2, metavar="WIDTH HEIGHT", help="Resize images to this.")
 @click.option("--channels", type=int, help="1 for a model that takes grey images.")
 @pass_session
@@ -100,11 +122,19 @@ def add(
 ) -> None:
     """Register your own segmentation model.
 
-    SOURCE is package.module:function or file.py:function, which returns the nn.Module; a Hugging
-    Face folder or name; or a .safetensors file from `blindmark model save`. Its code is run.
+    SOURCE is file.py:NAME or package.module:NAME, a function or class that builds the nn.Module;
+    a Hugging Face folder or name; or a file from `blindmark model save`. Its code is run.
 
     Example: blindmark model add mine net.py:build --weights best.pt --classes classes.csv
     """
+    if source.endswith(".py"):
+        raise UserError(
+            f"{source}: name the function or class that builds the model: {source}:NAME."
+        )
+    if source.endswith((".pt", ".pth", ".ckpt", ".bin")):
+        raise UserError(
+            f"{source} holds only weights. Name the code too: file.py:function --weights {source}."
+        )
     from annotator.segmentation.models import add_model
 
     chosen = {key: value for key, value in given.items() if value}
@@ -117,6 +147,12 @@ def add(
         classes=list(read_class_list(classes).names) if classes else None,
     )
     click.echo(f"Model {model.id}, {model.name}: {model.source['class_count']} classes.")
+    click.echo(
+        "Its input is (pixel ÷ 255 − {mean}) ÷ {std}.".format(**model.source["preprocessing"])
+    )
+    if ":" in source and not weights:
+        click.echo("No --weights were given, so it has only those that its code sets.")
+    print_next(f"model layers {model.id}", f"run segmentation {model.id} COLLECTION")
 
 
 @click.command()

@@ -39,7 +39,7 @@ def folder(home, tmp_path):
 @pytest.fixture
 def own_model(blindmark, folder, tmp_path):
     (tmp_path / "net.py").write_text(FACTORY)
-    (tmp_path / "outputs.txt").write_text("Seal\nbackground\ntext")
+    (tmp_path / "outputs.txt").write_text("name\nSeal\nbackground\ntext")
     source, classes = f"{tmp_path / 'net.py'}:build", tmp_path / "outputs.txt"
     blindmark("model", "add", "mine", source, "--classes", classes)
     return "mine"
@@ -50,7 +50,7 @@ def run_json(blindmark, *arguments):
 
 
 def test_a_trained_unets_run_stores_the_librarys_maps(blindmark, session, folder, tmp_path):
-    training = "train", "segmentation", folder, "--crop", 32, "--batch", 4
+    training = "train", "segmentation", folder, "--crop", 32, "--batch-size", 4
     assert (
         run_json(blindmark, *training, "--name", "light", "--steps", 60)["scores"]["accuracy"] > 0.9
     )
@@ -80,7 +80,7 @@ def test_a_trained_unets_run_stores_the_librarys_maps(blindmark, session, folder
 
     blindmark("model", "add", "copy", tmp_path / "light.safetensors")
     assert find_model(session, "copy").digest == run["model_hash"]
-    tuned = run_json(blindmark, *training, "--from", "copy", "--steps", 1)
+    tuned = run_json(blindmark, *training, "--base", "copy", "--steps", 1)
     assert tuned["scores"]["accuracy"] > 0.9
 
 

@@ -9,6 +9,7 @@ from annotator.audit.tables import Event
 from annotator.errors import ConflictError
 from annotator.studies.operations import revise_study
 from annotator.studies.tables import Participant, Study
+from tests.factories.kie import imported_run, small_study
 from tests.factories.pages import small_collection, write
 
 STUDY = """\
@@ -81,3 +82,78 @@ def test_an_uploaded_study_is_frozen_by_opening_and_deleted_on_record(client, se
         assert session.scalars(select(Study.id)).all() == left
     logged = select(Event.actor, Event.study_title).filter_by(action="study deleted")
     assert session.execute(logged).all() == [("organiser", "공문 다섯 항목")]
+
+
+TYPED = """\
+Kind = “Annotation”
+Title = ‘Ann’s 2024’  # it’s “ours”
+Participants = "first, second"
+adjudicators = "2"
+Collection = "C:\\Users\\me\\공문"
+Double-Share\u00a0= 50%
+withheld_share = 20
+Evidence = True
+guideline = "Keep “this”, 5% and True."
+
+[[Fields]]
+Name = 2024
+rule = { labels = "Total", Prefer = "Last", top = "0,25" }
+"""
+
+
+def test_slips_with_one_meaning_are_read_as_meant(blindmark, session, tmp_path):
+    made = blindmark("study", "create", write(tmp_path / "s.toml", TYPED), "--json")
+    names = [person["name"] for person in json.loads(made.stdout)["participants"]]
+    assert names == ["first", "second", None, None]
+    study = session.scalars(select(Study)).one()
+    assert study.title == "Ann’s 2024"
+    meant = {"collection": "공문", "double_share": 0.5, "withheld_share": 0.2, "evidence": True}
+    assert study.design.items() >= (meant | {"guideline": "Keep “this”, 5% and True."}).items()
+    [field] = study.design["fields"]
+    assert field["name"] == "2024"
+    assert field["rule"].items() >= {"labels": ["Total"], "prefer": "last", "top": 0.25}.items()
+
+
+@pytest.mark.parametrize(
+    ("added", "cause"),
+    [
+        ("duble_share = 1", "duble_share: there is no such setting. Try: double_share."),
+        ("Seed = 8", "seed is given twice"),
+        ("sample = true", "sample: this should be a whole number"),
+        ("double_share = 1.5", "less than or equal to 1"),
+        ("double_share = 150%", "less than or equal to 1"),
+        ("drafts = none", 'line 7, column 10). Write each setting once, as in: title = "Text"'),
+        ('guideline = "C:\\docs\\guide.docx"', "the text itself"),
+        ('[[fields]]\nname = "a"\nsample = 2', "fields.1.sample: this belongs above"),
+        ('[[fields]]\nname = "a"\nrule.labels = "b, c"', "rule.labels: this should be a list"),
+    ],
+)
+def test_slips_with_no_sure_meaning_are_refused(blindmark, tmp_path, added, cause):
+    text = STUDY.replace('fields = ["제목", "total"]', added)
+    text += "" if "fields" in added else 'fields = "a"'
+    assert (
+        cause in blindmark("study", "create", write(tmp_path / "s.toml", text), fails=True).stderr
+    )
+
+
+def test_a_rating_study_plans_for_the_people_that_it_lists(blindmark, session, tmp_path):
+    imported_run(session, small_study(session))
+    text = 'kind = "Rating"\ntitle = "R"\nruns = "imported"\nparticipants = 5\nbalance = "Method"\n'
+    file = write(tmp_path / "s.toml", text)
+    assert 'protocol: give "heatmap"' in blindmark("study", "create", file, fails=True).stderr
+    write(file, text + 'protocol = "rubric"\n[exclusions]\nmin_completed = 80')
+    assert "the runs can give 4" in blindmark("study", "create", file).stderr
+    design = session.scalars(select(Study).filter_by(title="R")).one().design
+    assert (design["runs"], design["raters"], design["balance"]) == (["Imported"], 5, ["method"])
+    assert design["exclusions"]["min_completed"] == 0.8
+
+
+def test_a_draft_is_revised_from_its_file_and_keeps_its_links(blindmark, session, tmp_path):
+    blindmark("study", "create", file := write(tmp_path / "s.toml", STUDY))
+    links = session.scalars(select(Participant.link_hash)).all()
+    write(file, STUDY.replace('"total"]', '{ name = "total", rule.labels = "Total" }]'))
+    blindmark("study", "revise", 1, file)
+    assert "9.50" in blindmark("annotation", "drafts", 1).stdout
+    assert session.scalars(select(Participant.link_hash)).all() == links
+    blindmark("study", "open", 1)
+    assert "frozen" in blindmark("study", "revise", 1, file, fails=True).stderr

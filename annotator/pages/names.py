@@ -1,0 +1,33 @@
+"""Finds the page that a table's cell means."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from annotator.pages.folders import tidy_name
+from annotator.pages.tables import Page
+from assessment.tables import fold
+
+
+class PageNames:
+    """A page goes by its own name or by its image's, in any case, and as Excel respells it."""
+
+    def __init__(self, pages: Iterable[Page]) -> None:
+        self.exact = {page.name: page for page in pages}
+        self.alike: dict[str, list[Page]] = defaultdict(list)
+        for name, page in self.exact.items():
+            self.alike[_loose(name)].append(page)
+
+    def find(self, cell: str) -> Page | None:
+        if cell in self.exact:
+            return self.exact[cell]
+        path = PurePosixPath(tidy_name(cell))
+        names = [str(path), str(path).removesuffix(path.suffix), path.name, path.stem]
+        exact = [self.exact[name] for name in names if name in self.exact]
+        alike = [self.alike.get(_loose(name), []) for name in names]
+        return next(iter(exact + [pages[0] for pages in alike if len(pages) == 1]), None)
+
+
+def _loose(name: str) -> str:
+    """Excel turns the page 020 into the number 20."""
+    return name.lstrip("0") or "0" if name.isdecimal() else fold(name)
