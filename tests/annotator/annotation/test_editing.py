@@ -88,7 +88,7 @@ def test_bad_submissions_get_a_reason_and_store_nothing(session, desks):
         (submission(RIGHT | {"total": huge}), "finite number"),
         (submission(RIGHT | {"total": {"status": "maybe"}}), "status"),
         (submission(seconds=-1), "seconds"),
-        ([], "valid dictionary"),
+        ([], "should be a table"),
     ]:
         response = client.post(url, json=sent)
         assert (response.status_code, cause in response.json["error"]) == (400, True), cause
