@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+# pip compiles a wheel's modules, but not those of an editable install.
+COMPILE := $(BIN)/python -m compileall -q annotator assessment xai_core
 
 .PHONY: demo test test-postgres lint lint-js bench translations chromium
 
@@ -10,15 +12,16 @@ demo: .venv/installed
 test: lint chromium
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-# The tests that use a database, again on a throwaway PostgreSQL server.
+# The application's tests that use a database, again on a throwaway PostgreSQL server.
 test-postgres: .venv/installed-dev chromium
-	OMP_NUM_THREADS=1 .ci/postgres $(BIN)/pytest --numprocesses 2 --dist loadfile --postgres $(ARGS)
+	OMP_NUM_THREADS=1 .ci/postgres $(BIN)/pytest --numprocesses 2 --dist loadfile --postgres \
+		tests/annotator tests/browser/test_outages.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	$(BIN)/lint-imports --no-cache --no-logo
 
 lint-js:
 	npm ci --silent
@@ -49,8 +52,10 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) .
+	$(COMPILE)
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[dev]'
+	$(COMPILE)
 	touch .venv/installed $@

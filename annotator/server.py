@@ -1,5 +1,6 @@
 """Serves a home with Granian, beside a local worker."""
 
+import gc
 import multiprocessing
 import os
 import socket
@@ -107,7 +108,10 @@ def _load_app(root: Path, database_url: str | None) -> "Flask":
     from annotator.app import create_app
 
     _exit_with_parent()
-    return create_app(Home(root, database_url))
+    app = create_app(Home(root, database_url))
+    # What is loaded by now stays for good, so no collection need pause a save to look at it.
+    gc.freeze()
+    return app
 
 
 def _run_worker_when_needed(home: Home) -> None:

@@ -30,10 +30,11 @@ language_option = click.option(
 
 
 def print_report(report: Report) -> None:
+    """The tables for look-up are left to the saved formats."""
     for sentence in [*report.notices, *report.findings]:
         _print_prose(sentence)
     for section in report.sections:
-        for grid in section.grids:
+        for grid in (grid for grid in section.grids if not grid.detail):
             reasons, joint = grid.reasons, "\n" if len(grid.columns) > 4 else " "
             rows = [[_text(cell, reasons, joint) for cell in row] for row in grid.rows]
             click.echo()
