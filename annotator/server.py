@@ -26,8 +26,9 @@ from annotator.terminal import pass_home
 if TYPE_CHECKING:
     from flask import Flask
 
-# Python runs one at a time; the others wait for the disk meanwhile.
-THREADS = 6
+# Python runs one at a time, so more threads only lengthen the queue for SQLite's lock, and fewer
+# would let an upload and a report hold up the saves.
+THREADS = 4
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)

@@ -3,7 +3,7 @@
 import gettext
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from assessment.language import current_language, translated
@@ -14,8 +14,12 @@ LANGUAGES = ("en", "ko")
 
 def speaking(language: str) -> AbstractContextManager[None]:
     """Write messages and reports in `language` inside the block. English needs no catalogue."""
-    folder = Path(__file__).parent
-    return translated(gettext.translation("messages", folder, [language], fallback=True))
+    return translated(_catalogue(language))
+
+
+@cache
+def _catalogue(language: str) -> gettext.NullTranslations:
+    return gettext.translation("messages", Path(__file__).parent, [language], fallback=True)
 
 
 def in_every_language(write: Callable[[], str]) -> dict[str, str]:
