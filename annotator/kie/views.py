@@ -1,6 +1,8 @@
 """The organiser's pages: train, run and import; a model's scores; a run's tables and pages."""
 
+import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
@@ -15,7 +17,7 @@ from annotator.kie.evidence import evidence_of
 from annotator.kie.extraction import extraction_table
 from annotator.kie.importing import import_scores
 from annotator.kie.score_files import read_score_table
-from annotator.kie.settings import Explaining, Training
+from annotator.kie.settings import DEFAULT_BASE, Explaining, Training
 from annotator.kie.titles import title
 from annotator.pages.operations import holdings
 from annotator.pages.tables import Collection, Page
@@ -69,6 +71,15 @@ def _typed(*names: str) -> dict[str, Any]:
     return {name: text for name in names if (text := request.form.get(name, "").strip())}
 
 
+def _hub_name(source: str) -> str:
+    """A folder on the server, which could be one that was uploaded, is for the command line."""
+    if not re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", source) or Path(source).exists():
+        raise UserError(
+            _("Give a hub name, as owner/model. Only the command line can name a folder.")
+        )
+    return source
+
+
 def _form(template: str, act: Callable[[str | None], str], **context: Any) -> str | Response:
     """`act` takes the typed name, and returns where to go."""
     if submitted():
@@ -84,6 +95,7 @@ def _form(template: str, act: Callable[[str | None], str], **context: Any) -> st
 def train() -> str | Response:
     def act(name: str | None) -> str:
         choices = _typed(*Training.model_fields)
+        _hub_name(choices.get("base", DEFAULT_BASE))
         keep_form(operations.start_training(db(), _chosen_study(), name=name, choices=choices))
         return url_for("runs.index")
 
@@ -96,7 +108,7 @@ def add_model() -> str | Response:
     def act(name: str | None) -> str:
         lines = [line.strip() for line in request.form.get("sources", "").splitlines()]
         study = _chosen_study() if _typed("pages") else None
-        sources = list(filter(None, lines))
+        sources = [_hub_name(line) for line in lines if line]
         keep_form(operations.start_adding(db(), sources, name=name, trained_on=study))
         return url_for("runs.index")
 
@@ -175,7 +187,8 @@ def show_page(run_id: int, page_id: int) -> str:
     run = _run(run_id)
     run_page = db().get(RunPage, (run_id, page_id)) or abort(404)
     shown = evidence_of(db(), run_page, request.args.get("field"), request.args.get("method"))
-    return render_template("kie/page.html", run=run, shown=shown)
+    owns_gold = run.settings.get("study_id") in {study.id for study in _own_studies()}
+    return render_template("kie/page.html", run=run, shown=shown, owns_gold=owns_gold)
 
 
 @blueprint.get("/runs/<int:run_id>/figures.csv")

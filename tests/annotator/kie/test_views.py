@@ -1,5 +1,6 @@
 import io
 
+import pytest
 from sqlalchemy import select
 
 from annotator.annotation.tables import Prediction
@@ -11,16 +12,40 @@ from tests.factories.kie import FIELDS, imported_run, score_table, small_study
 from tests.xai_core.kie.tiny import tagger_of
 
 
-def test_train_and_explain_as_jobs(session, client, organiser, finish_jobs, tmp_path):
+@pytest.fixture
+def finish_offline(finish_jobs, tmp_path, monkeypatch):
+    """Does the jobs where the hub name example/base is a folder, so that nothing is downloaded."""
+    (tmp_path / "example" / "base").mkdir(parents=True)
+
+    def finish():
+        with monkeypatch.context() as patched:
+            patched.chdir(tmp_path)
+            finish_jobs()
+
+    return finish
+
+
+@pytest.mark.parametrize("folder", ["/srv/model", "../model", "~/model", "a/b/c", "models/mine"])
+def test_a_form_cannot_name_a_folder(session, client, organiser, tmp_path, monkeypatch, folder):
+    small_study(session, owners=[organiser])
+    (tmp_path / "models" / "mine").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path)
+    for path, key in (("/kie/train", "base"), ("/kie/add", "sources")):
+        refused = client.post(path, data={"pages": "study-1", key: folder})
+        assert "Only the command line can name a folder" in refused.text
+    assert session.scalars(select(Job)).all() == []
+
+
+def test_train_and_explain_as_jobs(session, client, organiser, finish_offline, tmp_path):
     small_study(session, owners=[organiser])
     assert "no layout model" in client.get("/kie/new").text
-    tagger_of().save(tmp_path / "base")
-    form = {"pages": "study-1", "base": str(tmp_path / "base"), "name": "<m>", "seeds": "7"}
+    tagger_of().save(tmp_path / "example" / "base")
+    form = {"pages": "study-1", "base": "example/base", "name": "<m>", "seeds": "7"}
     refused = client.post("/kie/train", data=form | {"epochs": "0"})
     assert (refused.status_code, 'value="7"' in refused.text) == (400, True)
     assert client.post("/kie/train", data=form | {"learning_rate": "0.01"}).status_code == 302
-    assert client.post("/kie/add", data={"sources": f"{tmp_path / 'base'}\r\n"}).status_code == 302
-    finish_jobs()
+    assert client.post("/kie/add", data={"sources": "example/base\r\n"}).status_code == 302
+    finish_offline()
     assert "3 trained on, 1 held out" in client.get("/kie/models/1").text
     assert "date, total" in client.get("/kie/models/2").text
 
@@ -28,7 +53,7 @@ def test_train_and_explain_as_jobs(session, client, organiser, finish_jobs, tmp_
     assert "at least one method" in client.post("/kie/new", data=form).text
     address = client.post("/kie/new", data=form | {"methods": ["occlusion", "random"]}).location
     assert client.get(address).status_code == 200
-    finish_jobs()
+    finish_offline()
     page = client.get(address).text
     assert "Faithfulness" in page
     assert "<m>" not in page
@@ -65,11 +90,15 @@ def test_import_look_and_hand_over_as_drafts(session, client, organiser):
     ]
 
 
-def test_only_a_studys_owners_can_use_its_gold(session, client, app):
-    imported_run(session, small_study(session))
+def test_only_a_studys_owners_can_use_its_gold(session, client, app, organiser):
+    imported_run(session, study := small_study(session))
     assert "study-1" not in client.get("/kie/import").text
     assert client.post("/kie/train", data={"pages": "study-1"}).status_code == 400
     assert app.test_client().get("/kie/runs/1/pages/1").status_code == 302
+    assert 'class="gold"' not in client.get("/kie/runs/1/pages/1?field=total").text
+    study.owners.append(organiser)
+    session.commit()
+    assert 'class="gold"' in client.get("/kie/runs/1/pages/1?field=total").text
 
 
 def test_a_run_makes_its_own_review_study_under_a_free_title(session, client, organiser):
@@ -82,11 +111,11 @@ def test_a_run_makes_its_own_review_study_under_a_free_title(session, client, or
     assert (first.design["drafts"], first.owners) == ("predictions", [organiser])
 
 
-def test_a_failed_training_gives_its_form_back(session, client, organiser, finish_jobs, tmp_path):
+def test_a_failed_training_gives_its_form_back(session, client, organiser, finish_offline):
     small_study(session, owners=[organiser])
-    form = {"pages": "study-1", "base": str(tmp_path), "seeds": "7"}
+    form = {"pages": "study-1", "base": "example/base", "seeds": "7"}
     client.post("/kie/train", data=form)
-    finish_jobs()
+    finish_offline()
     assert '<input type="hidden" name="seeds" value="7">' in client.get("/runs").text
     page = client.post("/kie/train", data=form | {"revise": 1}).text
     assert 'name="seeds" value="7"' in page
