@@ -26,7 +26,11 @@ class Home:
         self.cache = self.root / "cache"
         self.engine = database.connect(database_url or sqlite_url(self.root / "blindmark.db"))
         features.import_all("tables")
-        schema.upgrade(self.engine)
+        try:
+            schema.upgrade(self.engine)
+        except BaseException:
+            self.close()
+            raise
 
     def session(self, actor: str = "command line") -> Session:
         """A session that the caller commits. The audit log credits its acts to `actor`."""
