@@ -74,9 +74,10 @@ class Alignment:
         metrics = {name: values[keep] for name, values in self.metrics.items()}
         return replace(self, human=self.human[keep], metrics=metrics, page=self.page[keep])
 
-    def measured(self, metric: str) -> "Alignment":
-        """The part on which `metric` is defined."""
-        return self.where(~np.isnan(self.metrics[metric]))
+    def measured(self, *metrics: str) -> "Alignment":
+        """The part on which any of `metrics` is defined."""
+        undefined = np.isnan([self.metrics[metric] for metric in metrics])
+        return self.where(np.asarray(~undefined.all(axis=0)))
 
     def mse(self, metric: str) -> Figure:
         figure = _mean_square(self.metrics[metric] - self.human, self.page, self.unit)
@@ -86,8 +87,9 @@ class Alignment:
 
     def constant_mse(self) -> Figure:
         """The error of always predicting the mean human score: what a metric has to beat."""
-        centre = self.human.mean() if len(self.human) else 0
-        return _mean_square(self.human - centre, self.page, self.unit)
+        part = self.measured(*self.metrics)
+        centre = part.human.mean() if len(part.human) else 0
+        return _mean_square(part.human - centre, part.page, self.unit)
 
     def correlation(self, metric: str, kind: Literal["spearman", "kendall"]) -> Figure:
         """Spearman's ρ, or Kendall's τ-b."""

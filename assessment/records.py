@@ -119,6 +119,10 @@ class Rating(NamedTuple):
     metrics: Mapping[str, float | None] = MappingProxyType({})
     skipped: bool = False
 
+    @property
+    def is_measured(self) -> bool:
+        return any(value is not None for value in self.metrics.values())
+
 
 @dataclass(frozen=True, kw_only=True)
 class RatingStudy:

@@ -1,16 +1,10 @@
-"""What people read in place of the keys of methods, conditions and columns."""
+"""What people read in place of the keys of a KIE run's conditions and columns."""
 
+from assessment import titles
 from assessment.language import N_
 from assessment.language import gettext as _
 
 _TITLES = {
-    "integrated_gradients": N_("Integrated Gradients"),
-    "gradient_x_input": N_("Gradient × Input"),
-    "occlusion": N_("Occlusion"),
-    "rollout_first": N_("Rollout, first token"),
-    "rollout_span": N_("Rollout, span"),
-    "random": N_("Random"),
-    "position_prior": N_("Position prior"),
     "subword": N_("Subword"),
     "morpheme": N_("Morpheme"),
     "content": N_("Content morphemes"),
@@ -53,12 +47,7 @@ _TITLES = {
     "no_window": N_("The span fits no window"),
     "no_words": N_("The span has only drawn boxes"),
 }
-_SYMBOLS = {"iou": "IoU", "f1": "F1", "hit": "Hit", "comp": "COMP", "suff": "SUFF", "aopc": "AOPC"}
 
 
 def title(key: str) -> str:
-    """An unknown key, such as an imported method's, is its own title."""
-    symbol, at, size = key.partition("@")
-    if symbol in _SYMBOLS:
-        return _SYMBOLS[symbol] + at + size
-    return _(_TITLES[key]) if key in _TITLES else key
+    return _(_TITLES[key]) if key in _TITLES else titles.title(key)

@@ -14,11 +14,12 @@ from annotator.rating.designs import Design, design_of, translate_preset
 from annotator.rating.judgments import OF_ASSIGNMENT
 from annotator.rating.pool import RANDOM
 from annotator.rating.tables import Assignment, Item, Judgment, Rater, Sample
-from annotator.runs.tables import Explanation, Run
+from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.studies.tables import Participant, Study
 from assessment import records
 from assessment.conduct import conduct_of
 from assessment.design.protocols import Question
+from assessment.language import gettext as _
 from assessment.records import Facts, Rating, RatingStudy
 from assessment.tables import to_number
 
@@ -52,10 +53,13 @@ def study_records(session: Session, study: Study) -> RatingStudy:
         if participant.simulated:
             simulated.add(name)
     sample = session.get(Sample, study.id)
+    sentences = describe(design, sample) if sample else []
+    if any(map(_measures_gold, runs)) and not study.is_blind:
+        sentences.append(_("Metrics are held against ratings only where the span was the gold's."))
     facts = Facts(
         title=study.title,
         seed=study.seed,
-        design=describe(design, sample) if sample else (),
+        design=sentences,
         versions={} if study.is_blind else _versions(runs),
         simulated=frozenset(simulated),
     )
@@ -110,7 +114,7 @@ def _blanks(session: Session, study: Study) -> tuple[dict[int, Rating], list[Run
     query = (
         select(Item.id, Item.role, Item.page, Item.expected, Item.shown["explained"].as_boolean())
         .add_columns(Explanation.run_id, Explanation.method, Explanation.layer, Explanation.target)
-        .add_columns(Explanation.correct, Explanation.scores, Page.name)
+        .add_columns(Explanation.correct, Explanation.scores, Page.id, Page.name)
         .join(Explanation, Explanation.id == Item.explanation_id)
         .join(Page, Page.id == Explanation.page_id)
         .where(Item.study_id == study.id)
@@ -119,11 +123,12 @@ def _blanks(session: Session, study: Study) -> tuple[dict[int, Rating], list[Run
     rows = session.connection().execute(query).all()
     runs = {number: session.get_one(Run, number) for number in {row.run_id for row in rows}}
     several = len({run.collection_id for run in runs.values()}) > 1
+    mismeasured = {number: _off_gold(session, run) for number, run in runs.items()}
     pages: dict[int, str] = {}
     blanks = {}
     for number, row in enumerate(rows, start=1):
         item_id, role, page, expected, explained, run_id, method, layer, target, *rest = row
-        correct, scores, name = rest
+        correct, scores, page_id, name = rest
         run = runs[run_id]
         real = explained and role in ("main", "practice")
         blanks[item_id] = Rating(
@@ -140,9 +145,27 @@ def _blanks(session: Session, study: Study) -> tuple[dict[int, Rating], list[Run
             correct=correct,
             explained=explained,
             expected=expected,
-            metrics=scores if real else {},
+            metrics=scores if real and (page_id, target) not in mismeasured[run_id] else {},
         )
     return blanks, sorted(runs.values(), key=lambda run: run.id)
+
+
+def _measures_gold(run: Run) -> bool:
+    """A layout model's metrics explain the gold span, while raters see the predicted one's."""
+    return run.kind == "kie" and run.model is not None
+
+
+def _off_gold(session: Session, run: Run) -> set[tuple[int, str]]:
+    """The pages and fields whose metrics are not those of the explanation that raters saw."""
+    if not _measures_gold(run):
+        return set()
+    summaries = select(RunPage.page_id, RunPage.summary["fields"]).filter_by(run_id=run.id)
+    return {
+        (page_id, field)
+        for page_id, fields in session.execute(summaries)
+        for field, found in fields.items()
+        if found["span"] != found["gold"]
+    }
 
 
 def _ratings(

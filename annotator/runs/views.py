@@ -5,21 +5,16 @@ from sqlalchemy import or_, select
 from werkzeug import Response
 
 from annotator.jobs.tables import Job
-from annotator.kie.titles import title
 from annotator.pages.operations import holdings
 from annotator.runs import operations
 from annotator.runs.export import export_scores
 from annotator.runs.tables import Model, Run
-from annotator.segmentation.results import METHOD_TITLES
 from annotator.web.access import organiser_only
 from annotator.web.context import db, get_or_404, send_download
+from assessment.titles import title
 
 blueprint = Blueprint("runs", __name__, url_prefix="/runs")
-
-
-@blueprint.app_template_filter()
-def method_name(method: str) -> str:
-    return METHOD_TITLES.get(method) or title(method)
+blueprint.add_app_template_filter(title, "method_name")
 
 
 @blueprint.get("")

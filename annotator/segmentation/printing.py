@@ -8,9 +8,10 @@ import click
 from sqlalchemy.orm import Session
 
 from annotator.runs.tables import Run
-from annotator.segmentation.results import METRIC_TITLES, results_of
+from annotator.segmentation.results import results_of
 from annotator.segmentation.summary import Row
 from annotator.terminal import print_table
+from assessment.titles import title
 from xai_core.segmentation.accuracy import CLASS_METRICS, Accuracy
 
 
@@ -35,20 +36,20 @@ def print_tables(session: Session, run: Run) -> None:
         click.echo(f"Refused: {reason}")
 
 
-def _print_means(rows: list[Row], metrics: list[str], title: str) -> None:
-    columns = [f"{METRIC_TITLES[metric]} {mean}" for metric in metrics for mean in ("A", "fA")]
+def _print_means(rows: list[Row], metrics: list[str], heading: str) -> None:
+    columns = [f"{title(metric)} {mean}" for metric in metrics for mean in ("A", "fA")]
     cells = [
-        [row.method, row.layer, row.maps]
+        [title(row.method), row.layer, row.maps]
         + [value for mean in row.means.values() for value in (mean.all, mean.foreground)]
         for row in rows
     ]
-    print_table(["Method", "Layer", "Maps", *columns], cells, title)
+    print_table(["Method", "Layer", "Maps", *columns], cells, heading)
 
 
-def print_accuracy(scores: Accuracy, names: Sequence[str], title: str) -> None:
+def print_accuracy(scores: Accuracy, names: Sequence[str], heading: str) -> None:
     rows = [*zip(names, scores.classes, strict=True), ("mean", scores.means)]
     print_table(
         ["Class", "Precision", "Recall", "F1", "IoU"],
         [[name, *(row[metric] for metric in CLASS_METRICS)] for name, row in rows],
-        title if scores.accuracy is None else f"{title}: pixel accuracy {scores.accuracy:.3f}",
+        heading if scores.accuracy is None else f"{heading}: pixel accuracy {scores.accuracy:.3f}",
     )

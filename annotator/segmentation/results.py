@@ -8,30 +8,14 @@ from sqlalchemy.orm import Session
 
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation.summary import Row, Tally, summarise
-from assessment.language import N_
+from xai_core.segmentation.catalogue import SCORES
 
 if TYPE_CHECKING:
     from xai_core.segmentation.accuracy import Accuracy
 
 ClassChoice = Literal["predicted", "in_mask"]
 
-METRIC_TITLES = {
-    "infidelity": N_("Infidelity"),
-    "sensitivity": N_("Max-sensitivity"),
-    "pg": "PG",
-    "ch": "CH",
-    "acs": "ACS",
-    "acs_otsu": N_("ACS, Otsu"),
-}
 LOWER_IS_BETTER = ("infidelity", "sensitivity")
-METHOD_TITLES = {
-    "gradcam": "Grad-CAM",
-    "gradient_x_input": "Gradient × Input",
-    "deeplift": "DeepLIFT",
-    "lrp": "LRP",
-    "rise": "RISE",
-    "misure": "MiSuRe",
-}
 
 
 @dataclass(frozen=True)
@@ -48,7 +32,7 @@ class Results:
 
 def results_of(session: Session, run: Run) -> Results:
     notes = session.scalars(select(RunPage.summary).filter_by(run_id=run.id)).all()
-    asked = [m for m in METRIC_TITLES if m not in LOWER_IS_BETTER or run.settings.get(m)]
+    asked = [*filter(run.settings.get, LOWER_IS_BETTER), *SCORES]
     tallies = _tallies(session, run, asked)
     metrics = [metric for metric in asked if any(tally.sums[metric][1] for tally, _ in tallies)]
     chosen: dict[ClassChoice, list[Tally]] = {

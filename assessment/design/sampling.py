@@ -10,6 +10,7 @@ from assessment.design.plans import Design, Factor
 from assessment.errors import AssessmentError
 from assessment.language import N_
 from assessment.language import gettext as _
+from assessment.titles import title
 
 Role = Literal["main", "practice", "check", "decoy"]
 
@@ -194,7 +195,7 @@ def _shortfall(factor: Factor, misses: Sequence[tuple[object, int, int]]) -> str
     listed = sorted(
         _(
             "%(level)s has %(count)d in place of %(quota)d",
-            level=level_name(level),
+            level=title(str(level)) if factor == "method" else level_name(level),
             count=count,
             quota=quota,
         )

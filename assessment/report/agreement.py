@@ -13,10 +13,9 @@ from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import Facts, Level
 from assessment.report.methods import participant
-from assessment.report.model import Cell, Dots, Grid, Section
+from assessment.report.model import MAX_LABELS, Cell, Dots, Grid, Section
+from assessment.report.terms import worded
 
-#: Scales with more labels than this get no table or plot by label.
-MAX_LABELS = 12
 _MAX_MATRICES = 10
 _LEVELS = (N_("nominal"), N_("ordinal"), N_("interval"), N_("ratio"))
 
@@ -81,10 +80,10 @@ def answers_grid(answers: Answers, inapplicable: Figure | None) -> Grid:
         ]
     if len(question.labels) <= MAX_LABELS and len(pages):
         _items, codes, tied = consensus(answers.item, answers.code)
-        for code, label in enumerate(question.labels):
+        for code, label in enumerate(worded(question.labels)):
             given = share(answers.code == code, answers.page[answers.item], JUDGMENTS)
             rows.append((_("Answered %(label)s", label=label), given))
-        for code, label in enumerate(question.labels):
+        for code, label in enumerate(worded(question.labels)):
             # Answers without an order have no median, so their ties stay unsettled.
             settled = (codes == code) & (~tied | bool(question.scores))
             rows.append((_("Consensus is %(label)s", label=label), share(settled, pages, ITEMS)))
@@ -165,15 +164,15 @@ def _confusion_grids(every_pair: list[Pair], facts: Facts) -> list[Grid]:
         second = np.concatenate([part for pair in every_pair for part in (pair.second, pair.first)])
         names = _("One rater"), _("another, over all pairs in both orders")
         every_pair = [Pair(names, question, first, second, first)]
-    grids = []
+    labels, grids = worded(question.labels), []
     for number, pair in enumerate(every_pair, 1):
         a, b = (participant(rater, facts) for rater in pair.raters)
-        rows = zip(question.labels, pair.confusion(), strict=True)
+        rows = zip(labels, pair.confusion(), strict=True)
         grids.append(
             Grid(
                 f"confusion-{number}-{question.key}",
                 _("Confusion of %(first)s with %(second)s", first=a, second=b),
-                [a, *question.labels],
+                [a, *labels],
                 [[label, *counts] for label, counts in rows],
                 detail=True,
             )

@@ -12,9 +12,9 @@ from assessment.intervals import Ints, Mask, mean, quantile, share, share_differ
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import Question, Rating
-from assessment.report.agreement import MAX_LABELS
-from assessment.report.model import Bars, Cell, Dots, Grid, Section
+from assessment.report.model import MAX_LABELS, Bars, Cell, Dots, Grid, Section
 from assessment.report.raters import pages_of
+from assessment.report.terms import key_of, titled, worded
 from assessment.tables import natural_order
 
 #: What sets one explanation apart from another on the same page.
@@ -43,6 +43,12 @@ def comparison_section(answers: Answers, main: Sequence[Rating], agreement: Figu
     return section
 
 
+def levels_of(answers: Answers, factor: str) -> tuple[list[str], Ints]:
+    """A factor's levels as the report names them, and each item's."""
+    names, of_item = answers.attribute(factor)
+    return titled(names) if factor == "method" else names, of_item
+
+
 def _ranking(question: Question, methods: dict[str, Answers]) -> str:
     worst, *_others, best = sorted(methods, key=lambda name: methods[name].item_means().mean())
     low, high = _mean(methods[worst]), _mean(methods[best])
@@ -69,7 +75,7 @@ def _groupings(
         return {name: answers.where(group == i) for i, name in known if few}
 
     for factor, heading in FACTORS.items():
-        names, of_item = answers.attribute(factor)
+        names, of_item = levels_of(answers, factor)
         yield factor, _(heading), split(names, of_item[answers.item])
     names, of_item = answers.attribute("correct")
     names = [_(_CORRECTNESS[name]) if name in _CORRECTNESS else "" for name in names]
@@ -77,7 +83,7 @@ def _groupings(
     group_of = {rating.rater: rating.group for rating in main}
     groups = [group_of.get(rater, "") for rater in answers.raters]
     names = natural_order(groups)
-    yield "group", _("Rater group"), split(names, encode(groups, names)[answers.rater])
+    yield "group", _("Rater group"), split(worded(names), encode(groups, names)[answers.rater])
 
 
 def _mean(part: Answers) -> Figure:
@@ -86,7 +92,7 @@ def _mean(part: Answers) -> Figure:
 
 def _add_distribution(section: Section, key: str, heading: str, groups: dict[str, Answers]) -> None:
     question = next(iter(groups.values())).question
-    labels = question.labels if len(question.labels) <= MAX_LABELS else ()
+    labels = worded(question.labels) if len(question.labels) <= MAX_LABELS else []
     counts: dict[str, list[int]] = {
         name: np.bincount(part.code, minlength=len(labels)).tolist()[: len(labels)]
         for name, part in groups.items()
@@ -112,7 +118,7 @@ def _add_distribution(section: Section, key: str, heading: str, groups: dict[str
 
 def _differences(answers: Answers, factor: str) -> Grid:
     """Differences within matched items, and within pages, which more designs allow."""
-    names, level = answers.attribute(factor)
+    names, level = levels_of(answers, factor)
     others = [answers.attribute(other)[1] for other in FACTORS if other != factor]
     match = np.unique(np.column_stack([answers.page, *others]), axis=0, return_inverse=True)[1]
     rows: list[list[Cell]] = []
@@ -163,8 +169,8 @@ def verdict_section(question: Question, main: Sequence[Rating]) -> Section:
     subsets = {_("All predictions"): np.ones(len(verdicts), dtype=bool)}
     subsets |= {_(name): correct == key for key, name in _CORRECTNESS.items() if key in correct}
     methods = np.array([r.method for r in verdicts])
-    for method in natural_order(r.method for r in verdicts if r.method and r.explained):
-        subsets[method] = (shown & (methods == method)) | ~shown
+    for method in titled(natural_order(r.method for r in verdicts if r.method and r.explained)):
+        subsets[method] = (shown & (methods == key_of(method))) | ~shown
 
     def figures(keep: Mask) -> list[Figure | None]:
         groups = [

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from assessment.csv_export import write_csv
 from assessment.figures import Figure
 from assessment.report.model import Cell, Grid, Link, Report
+from assessment.report.terms import key_of
 
 FIGURE_PARTS = ("value", "low", "high", "n", "unit", "reason")
 
@@ -19,14 +20,16 @@ def write_json(report: Report) -> bytes:
     def plain(cell: Cell) -> object:
         if isinstance(cell, Figure):
             return dict(zip(FIGURE_PARTS, figure_parts(cell), strict=True))
-        return {"text": cell.text, "link": cell.address} if isinstance(cell, Link) else cell
+        if isinstance(cell, Link):
+            return {"text": cell.text, "link": cell.address}
+        return key_of(cell) if isinstance(cell, str) else cell
 
     tables = {
         grid.key: {
             "section": section.title,
             "title": grid.title,
             "note": " ".join(filter(None, [section.caution, grid.note])),
-            "columns": list(grid.columns),
+            "columns": list(map(key_of, grid.columns)),
             "rows": [list(map(plain, row)) for row in grid.rows],
         }
         for section in report.sections
@@ -55,11 +58,11 @@ def write_figures_csv(report: Report) -> bytes:
 
 def _cells(grid: Grid) -> Iterator[list[Hashable]]:
     for row in grid.rows:
-        label = " / ".join(str(cell) for cell in row[: grid.labels] if cell is not None)
-        for column, cell in list(zip(grid.columns, row, strict=True))[grid.labels :]:
+        label = " / ".join(key_of(cell) for cell in row[: grid.labels] if cell is not None)
+        for column, cell in list(zip(map(key_of, grid.columns), row, strict=True))[grid.labels :]:
             if isinstance(cell, Figure):
                 yield [grid.key, label, column, *figure_parts(cell), None]
             elif isinstance(cell, int):
                 yield [grid.key, label, column, cell, *[None] * 6]
             elif cell is not None:
-                yield [grid.key, label, column, *[None] * 6, str(cell)]
+                yield [grid.key, label, column, *[None] * 6, key_of(cell)]

@@ -8,6 +8,8 @@ from assessment.intervals import BOOTSTRAP_PAGES, BOOTSTRAP_PATTERNS, RESAMPLES
 from assessment.language import gettext as _
 from assessment.language import translation_notice
 from assessment.records import Annotation, AnnotationStudy, Facts, Question, Rating, RatingStudy
+from assessment.report.model import MAX_LABELS
+from assessment.report.terms import worded
 from assessment.tables import natural_order
 
 _LIBRARIES = ("blindmark", "krippendorff", "numpy", "scipy", "scikit-learn")
@@ -151,9 +153,9 @@ def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) ->
 
 
 def _scale_sentence(question: Question) -> str:
-    if len(question.labels) > 12:
+    if len(question.labels) > MAX_LABELS:
         return ""
-    labels = question.labels
+    labels = tuple(worded(question.labels))
     if question.scores and labels != tuple(f"{score:g}" for score in question.scores):
         both = zip(labels, question.scores, strict=True)
         labels = tuple(f"{label} = {score:g}" for label, score in both)

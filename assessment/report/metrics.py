@@ -11,8 +11,9 @@ from assessment.figures import Figure
 from assessment.intervals import Ints, mean
 from assessment.language import gettext as _
 from assessment.metric_tables import Group
-from assessment.report.comparison import FACTORS, MAX_GROUPS
+from assessment.report.comparison import FACTORS, MAX_GROUPS, levels_of
 from assessment.report.model import Cell, Dots, Grid, Section
+from assessment.report.terms import key_of, titled, worded
 
 # The tables and figures of the SegClarity paper are by these.
 _BREAKDOWNS = (("method",), ("layer",), ("target",), ("method", "layer"), ("method", "target"))
@@ -24,7 +25,7 @@ def metrics_section(answers: Answers, agreement: Figure) -> Section:
     question = answers.question
     section = Section(_("Metrics against people: %(question)s", question=question.title))
     items = Alignment.of_items(answers)
-    errors = {name: items.mse(name) for name in items.metrics}
+    errors = _errors(items)
     constant, person = items.constant_mse(), rater_mse(answers)
     baselines = [(_("Constant"), constant), (_("One rater against the rest"), person)]
     section.add(_overview(items, f"metrics-items-{question.key}", _("By item"), baselines))
@@ -32,7 +33,7 @@ def metrics_section(answers: Answers, agreement: Figure) -> Section:
     section.add(_errors_plot(f"metrics-{question.key}", title, [*errors.items(), *baselines]))
     section.findings += _findings(items, errors, agreement)
 
-    factors = {factor: answers.attribute(factor) for factor in FACTORS}
+    factors = {factor: levels_of(answers, factor) for factor in FACTORS}
     of_items = np.column_stack([codes for _names, codes in factors.values()])
     of_cells, cell = np.unique(of_items, axis=0, return_inverse=True)
     names = {factor: names for factor, (names, _codes) in factors.items()}
@@ -58,13 +59,17 @@ def groups_section(groups: Sequence[Group]) -> Section:
     for number, group in enumerate(groups, 1):
         title = ", ".join(f"{name} = {value}" for name, value in group.by.items()) or _("All rows")
         items = group.alignment
-        errors = {name: items.mse(name) for name in items.metrics}
+        errors = _errors(items)
         baselines = [(_("Constant"), items.constant_mse())]
         section.add(_overview(items, f"metrics-{number}", title, baselines))
         if len(groups) <= _MAX_FINDINGS:
             section.add(_errors_plot(f"metrics-{number}", title, [*errors.items(), *baselines]))
             section.findings += [f"{title}: {finding}" for finding in _findings(items, errors)]
     return section
+
+
+def _errors(alignment: Alignment) -> dict[str, Figure]:
+    return {name: alignment.mse(key_of(name)) for name in titled(alignment.metrics)}
 
 
 def _errors_plot(key: str, title: str, errors: Sequence[tuple[str, Figure]]) -> Dots:
@@ -78,15 +83,18 @@ def _overview(
     rows: list[list[Cell]] = [
         [
             name,
-            alignment.mse(name),
-            alignment.correlation(name, "spearman"),
-            alignment.correlation(name, "kendall"),
+            error,
+            alignment.correlation(key_of(name), "spearman"),
+            alignment.correlation(key_of(name), "kendall"),
         ]
-        for name in alignment.metrics
+        for name, error in _errors(alignment).items()
     ]
     rows += [[name, figure, None, None] for name, figure in baselines]
     columns = [_("Metric"), "MSE", _("Spearman's ρ"), _("Kendall's τ")]
-    note = _("“Constant” always predicts the mean human score; a useful metric has a lower MSE.")
+    note = _(
+        "“Constant” always predicts the mean human score; a useful metric has a lower MSE. "
+        "Items that have no metric are left out."
+    )
     return Grid(key, title, columns, rows, note)
 
 
@@ -97,7 +105,7 @@ def _findings(
     if not defined:
         return []
     best = min(defined, key=defined.__getitem__)
-    constant = items.measured(best).constant_mse()
+    constant = items.measured(key_of(best)).constant_mse()
     sentences = [
         _(
             "The metric closest to the raters is %(name)s, with MSE %(mse)s.",
@@ -136,7 +144,12 @@ def _breakdown(
         "MSE for each %(factors)s, %(level)s", factors=" × ".join(headings).lower(), level=level
     )
     return Grid(
-        key, title, [*headings, *metrics, _("Constant")], rows, labels=len(factors), detail=True
+        key,
+        title,
+        [*headings, *titled(metrics), _("Constant")],
+        rows,
+        labels=len(factors),
+        detail=True,
     )
 
 
@@ -144,11 +157,12 @@ def _cells(
     answers: Answers, items: Alignment, cell: Ints, of_cells: Ints, names: dict[str, list[str]]
 ) -> Grid:
     _numbers, codes, tied = consensus(cell[answers.item], answers.code)
+    given = worded(answers.question.labels)
     rows: list[list[Cell]] = []
     for number, levels in enumerate(of_cells):
         part = items.where(cell == number)
         labels = [names[factor][code] or None for factor, code in zip(FACTORS, levels, strict=True)]
-        label = answers.question.labels[codes[number]]
+        label = given[codes[number]]
         means = [
             mean(values, part.page, part.unit, bounds=None if name in items.no_mse else (0, 1))
             for name, values in part.metrics.items()
@@ -157,7 +171,7 @@ def _cells(
     return Grid(
         f"cells-{answers.question.key}",
         _("Consensus and mean metrics of each cell"),
-        [*map(_, FACTORS.values()), _("Consensus"), *items.metrics],
+        [*map(_, FACTORS.values()), _("Consensus"), *titled(items.metrics)],
         rows,
         labels=len(FACTORS),
         detail=True,

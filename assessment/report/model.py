@@ -7,6 +7,9 @@ from typing import Literal
 
 from assessment.figures import Figure
 
+#: Scales with more labels than this get no table or plot by label.
+MAX_LABELS = 12
+
 
 @dataclass(frozen=True)
 class Link:

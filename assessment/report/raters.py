@@ -16,6 +16,7 @@ from assessment.language import gettext as _
 from assessment.records import Question, Rating, RatingStudy
 from assessment.report.methods import participant
 from assessment.report.model import Cell, Grid, Section
+from assessment.report.terms import worded
 from assessment.tables import natural_order
 
 _ROLES = (N_("main"), N_("practice"), N_("repeat"), N_("check"), N_("decoy"))
@@ -56,7 +57,7 @@ def _conduct(rater: str, ratings: list[Rating], study: RatingStudy) -> list[Cell
     seconds = quantile([r.seconds or 0 for r in timed], encode(pages_of(timed)), ITEMS)
     return [
         participant(rater, study.facts),
-        ratings[0].group or None,
+        worded([ratings[0].group])[0] or None,
         len(main),
         share(same, pages_of(again), JUDGMENTS) if repeats else None,
         share(list(checks.values()), list(checks), ITEMS) if checks else None,

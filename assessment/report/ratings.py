@@ -17,12 +17,6 @@ from assessment.report.model import Report, Section
 from assessment.report.raters import pages_of, raters_section
 
 
-def headline(study: RatingStudy) -> list[tuple[Question, Figure]]:
-    """Each question's α."""
-    main = study.main
-    return [(question, alpha(Answers.of(question, main))) for question in study.questions]
-
-
 def rating_report(study: RatingStudy, *, brief: bool = False) -> Report:
     """`brief` gives agreement alone, which is quick and fits a terminal."""
     shown = disclosed(study)
@@ -57,11 +51,13 @@ def _results(answers: Answers, main: Sequence[Rating]) -> list[Section]:
         return [verdicts]
     agreement = alpha(answers, bootstrap=False)
     sections = [comparison_section(answers, main, agreement)]
-    if any(rating.metrics for rating in answers.about):
+    # The baselines must rest on the same items as the metrics that they are to judge.
+    measured = Answers.of(answers.question, (rating for rating in main if rating.is_measured))
+    if measured.about:
         # SciPy's rank statistics take most of a second to import.
         from assessment.report.metrics import metrics_section
 
-        sections.append(metrics_section(answers, agreement))
+        sections.append(metrics_section(measured, agreement))
     if agreement.value is not None and agreement.value < THRESHOLD:
         caution = _("α is below 0.667, so do not interpret these scores.")
         sections = [replace(section, caution=caution) for section in sections]

@@ -3,6 +3,7 @@
 from assessment.answers import Answers
 from assessment.figures import Figure
 from assessment.records import FieldAnswer, Question, Rating
+from assessment.report.terms import key_of
 
 
 def answers_of(matrix, scale=None, *, level="ordinal", pages=None):
@@ -27,8 +28,8 @@ def table_of(report, key):
     """A report's table as {row label: {column: cell}}; several labels make a tuple."""
     [grid] = [grid for grid in report.grids if grid.key == key]
     return {
-        (str(row[0]) if grid.labels == 1 else tuple(map(str, row[: grid.labels]))): dict(
-            zip(grid.columns, row, strict=True)
+        (key_of(row[0]) if grid.labels == 1 else tuple(map(key_of, row[: grid.labels]))): dict(
+            zip(map(key_of, grid.columns), row, strict=True)
         )
         for row in grid.rows
     }

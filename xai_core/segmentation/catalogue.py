@@ -8,6 +8,7 @@ LAYER_METHODS = ("gradcam", "gradient_x_input", "deeplift", "lrp")
 INPUT_ONLY = ("rise", "misure")
 METHODS = (*LAYER_METHODS, *INPUT_ONLY, "random")
 INPUT = "input"
+SCORES = ("pg", "ch", "acs", "acs_otsu")
 
 Key = tuple[str, str, int]
 """Which map: its method, layer and class."""

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xai_core.errors import XaiError
+from xai_core.segmentation.catalogue import SCORES
 from xai_core.segmentation.classes import IGNORE
 from xai_core.segmentation.masks import Labels
 from xai_core.segmentation.postprocess import (
@@ -24,8 +25,6 @@ from xai_core.segmentation.postprocess import (
     normalise,
     otsu_bounds,
 )
-
-METRICS = ("pg", "ch", "acs", "acs_otsu")
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Scores:
     reasons: dict[str, str] = field(default_factory=dict)
 
     def figures(self) -> dict[str, float | None]:
-        return {metric: getattr(self, metric) for metric in METRICS}
+        return {metric: getattr(self, metric) for metric in SCORES}
 
 
 class ClippedMap:
@@ -111,9 +110,9 @@ class Scorer:
         grid = self._grids[shape]
         cells, weights = grid.region(label)
         if not cells.size:
-            return Scores(reasons=dict.fromkeys(METRICS, "the class is not in the mask"))
+            return Scores(reasons=dict.fromkeys(SCORES, "the class is not in the mask"))
         if not attribution.ordered[[0, -1]].any():
-            return Scores(reasons=dict.fromkeys(METRICS, "the map is all zero"))
+            return Scores(reasons=dict.fromkeys(SCORES, "the map is all zero"))
 
         peak, tied = grid.peak(raw)
         unit = attribution.bipolar.ravel()

@@ -74,7 +74,6 @@ def show_run(run_id: int) -> str:
         pages=pages,
         learned=sum(image in learned for image in db().scalars(images)),
         results=results.results_of(db(), run),
-        metric_titles=results.METRIC_TITLES,
         lower_is_better=results.LOWER_IS_BETTER,
         class_options=[(name, name) for name in run.settings["names"]],
         patches=patches,

@@ -107,7 +107,9 @@ def test_not_asked_skipped_and_not_applicable_stay_apart(session, join):
         (False, "verdict", "wrong"): 2,
     }
     for rating in ratings:
-        assert bool(rating.method) == bool(rating.metrics) == rating.explained
+        assert bool(rating.method) == rating.explained
+        # The metrics of a wrong prediction are the gold span's, whose explanation nobody saw.
+        assert bool(rating.metrics) == (rating.explained and rating.correct)
         truth = "right" if rating.correct else "wrong"
         assert rating.expected == (truth if rating.question == "verdict" else None)
 

@@ -55,10 +55,14 @@ def test_methods_appear_only_after_unblinding_which_is_stated(client, session, r
 
     for content in everything():
         assert not any(word in content for word in (b"gradcam", b"Dec2", b"acs", b"Real Name"))
+        assert not any(word in content for word in (b"Grad-CAM", b"ACS"))
     unblind(session, rated)
     session.commit()
     *reports, raw = everything()
-    assert all(b"gradcam" in content and b"unblinded on" in content for content in reports)
+    for content, method in zip(
+        reports, [*[b"Grad-CAM"] * 2, *[b"gradcam"] * 2, b"Grad-CAM"], strict=True
+    ):
+        assert (method in content, b"unblinded on" in content) == (True, True)
     rows = list(csv.DictReader(io.StringIO(raw.decode("utf-8-sig"))))
     assert {row["simulated"] for row in rows} == {"yes"}
     assert {row["role"] for row in rows} == {"main", "practice", "repeat", "check", "decoy"}

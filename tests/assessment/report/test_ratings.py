@@ -1,4 +1,5 @@
 import io
+import json
 import zipfile
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -8,12 +9,15 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
+from annotator.translations import speaking
 from assessment import analyse_metrics, analyse_ratings
+from assessment.alpha import alpha
 from assessment.analysis import Upload
+from assessment.answers import Answers
 from assessment.rating_export import disclosed, raw_csv
 from assessment.records import Facts, Question, Rating, RatingStudy
 from assessment.report.formats import render
-from assessment.report.ratings import headline, rating_report
+from assessment.report.ratings import rating_report
 from benchmarks.simulated_ratings import LAYERS, METHODS, SCALE, simulated_study
 from tests.factories.analysis import figures_of, table_of
 
@@ -69,6 +73,10 @@ def frame(study):
     return data.assign(score=data.value.map(SCORES))
 
 
+def alpha_of(study):
+    return alpha(Answers.of(SCALE, study.main)).value
+
+
 def majority(scores):
     modes = scores.mode()
     return modes[0] if len(modes) == 1 else scores.quantile(0.5, interpolation="lower")
@@ -78,7 +86,7 @@ def test_only_main_items_of_included_raters_enter_agreement(study, report, frame
     matrix = frame.pivot(index="rater", columns="item", values="score")
     found = table_of(report, "agreement-score")["Krippendorff's α, ordinal"]["Value"]
     assert found.value == pytest.approx(krippendorff.alpha(matrix, level_of_measurement="ordinal"))
-    assert (found.n, headline(study)[1][1]) == (120, found)
+    assert found.n == 120
     without = table_of(report, "influence-score")["R2 (simulated)"]["α without them"]
     assert without.value == pytest.approx(
         krippendorff.alpha(matrix.drop("R2"), level_of_measurement="ordinal")
@@ -130,6 +138,41 @@ def test_mse_by_item_and_by_cell(report, frame):
         assert table["infidelity"]["MSE"].value is None
         by_method = table_of(report, f"mse-method-{level}-score")["lrp"]["acs"]
         assert by_method.value == pytest.approx(errors.groupby("method").mean()["lrp"])
+
+
+def test_baselines_rest_on_the_items_that_have_metrics(study, frame):
+    unmeasured = set(frame["item"][frame.score == 0])
+    ratings = [
+        r._replace(metrics=dict.fromkeys(r.metrics)) if r.item in unmeasured else r
+        for r in study.ratings
+    ]
+    report = rating_report(replace(study, ratings=ratings))
+    human = frame[~frame["item"].isin(unmeasured)].groupby("item").score.agg(majority)
+    table = table_of(report, "metrics-items-score")
+    assert table["Constant"]["MSE"].value == pytest.approx(human.var(ddof=0))
+    assert table["Constant"]["MSE"].n == table["acs"]["MSE"].n == len(human) < 120
+    export = Upload("raw.csv", report.raw())
+    [group] = analyse_metrics(export, human="value", metrics="acs").figures["groups"]
+    assert group["constant_mse"] == pytest.approx(human.var(ddof=0))
+
+
+def test_people_read_titles_and_programs_keys(study, report):
+    for extension in ("html", "tex"):
+        text = render(report, extension).decode()
+        assert ("Grad-CAM" in text, "ACS" in text, "gradcam" in text) == (True, True, False)
+    assert "mse-method-items-score,gradcam,acs," in render(report, "csv").decode()
+    with speaking("ko"):
+        korean = rating_report(study)
+    [confusion, *_others] = [g for g in korean.grids if g.key.startswith("confusion")]
+    stored = json.loads(render(korean, "json"))["tables"][confusion.key]["columns"]
+    assert stored[1:] == ["right", "wrong", "?"]
+    assert not {"right", "wrong"} & set(confusion.columns)
+
+
+def test_two_methods_with_one_title_stay_apart(study):
+    ratings = [r._replace(method="Grad-CAM") if r.method == "lrp" else r for r in study.ratings]
+    table = table_of(rating_report(replace(study, ratings=ratings)), "scores-method-score")
+    assert {"gradcam", "Grad-CAM"} < table.keys()
 
 
 def test_verdicts_with_and_without_explanations(report):
@@ -187,10 +230,10 @@ def test_a_blind_report_names_no_method_layer_model_or_metric_in_any_format():
     workbook = zipfile.ZipFile(io.BytesIO(archive.read("report.xlsx")))
     parts = [z.read(name) for z in (archive, workbook) for name in z.namelist()]
     text = b"".join(part for part in parts if not part.startswith((b"%PDF", b"PK"))).decode()
-    for secret in [*METHODS, *LAYERS[:2], "secret", "infidelity", ",acs"]:
+    for secret in [*METHODS, *LAYERS[:2], "secret", "nfidelity", ",acs", "Grad-CAM", "ACS"]:
         assert secret not in text
     exported = analyse_ratings(Upload("raw.csv", blind.raw())).figures
-    assert exported["alpha"] == pytest.approx(headline(study)[0][1].value)
+    assert exported["alpha"] == pytest.approx(alpha_of(study))
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 5])
@@ -219,4 +262,4 @@ def test_a_blind_export_depends_only_on_what_it_shows(study):
     renamed = [r._replace(item=r.item[::-1], page=r.page[::-1]) for r in reversed(study.ratings)]
     blind = replace(study, blind=True)
     assert raw_csv(blind) == raw_csv(replace(blind, ratings=renamed))
-    assert headline(disclosed(blind))[1][1].value == pytest.approx(headline(study)[1][1].value)
+    assert alpha_of(disclosed(blind)) == pytest.approx(alpha_of(study))

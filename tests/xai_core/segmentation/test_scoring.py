@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from skimage.filters import threshold_multiotsu
 
 from xai_core.errors import XaiError
+from xai_core.segmentation.catalogue import SCORES
 from xai_core.segmentation.classes import IGNORE
-from xai_core.segmentation.scoring import METRICS, ClippedMap, Scorer
+from xai_core.segmentation.scoring import ClippedMap, Scorer
 
 
 def score(values, labels, label=1, share=0, **options):
@@ -88,8 +89,8 @@ def test_ch_of_a_class_with_one_value(inside, expected):
 )
 def test_nothing_to_measure_is_undefined(values, labels, reason):
     scores = score(values, labels)
-    assert scores.figures() == dict.fromkeys(METRICS)
-    assert all(reason in scores.reasons[metric] for metric in METRICS)
+    assert scores.figures() == dict.fromkeys(SCORES)
+    assert all(reason in scores.reasons[metric] for metric in SCORES)
 
 
 def test_a_map_with_two_values_has_an_adaptive_score():
