@@ -13,6 +13,17 @@ import click
 Command = Callable[..., Any]
 
 
+def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Several options as one, in this order."""
+
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
 def _remember_home(context: click.Context, _option: click.Parameter, value: Path | None) -> None:
     if value is not None:
         context.meta["home"] = value
@@ -105,6 +116,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
     for row in rows:
         table.add_row(*(Text(_cell(value)) for value in row))
     Console(width=10_000).print(table)
+
+
+def print_records(keys: Sequence[str], rows: Iterable[Sequence[object]], *, as_json: bool) -> None:
+    """A list of things, as a table or as JSON objects with these keys."""
+    if as_json:
+        print_json([dict(zip(keys, row, strict=True)) for row in rows])
+    else:
+        print_table([key.capitalize() for key in keys], rows)
 
 
 def _cell(value: object) -> str:

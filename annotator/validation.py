@@ -1,12 +1,12 @@
 """Checks what people type or save against a pydantic model, in words that they can act on."""
 
 import unicodedata
-from collections.abc import Collection
-from itertools import count
+from collections.abc import Collection, Mapping
+from itertools import count, islice
 from typing import TYPE_CHECKING, TypeVar
 
 from annotator import limits
-from annotator.errors import UserError
+from annotator.errors import NotFoundError, UserError
 from assessment.language import N_
 from assessment.language import gettext as _
 
@@ -86,3 +86,13 @@ def numbered(name: str, taken: Collection[str]) -> str:
     name = clean_name(name[:190])
     names = (f"{name} ({number})" if number > 1 else name for number in count(1))
     return next(candidate for candidate in names if candidate not in taken)
+
+
+def number_of(reference: str | int, names: Mapping[int, str], refusal: str) -> int:
+    """Which of the numbered `names` is meant: by its name or, failing that, by its number."""
+    known = {str(number): number for number in names} | {name: n for n, name in names.items()}
+    if (wanted := spelled(clean_name(str(reference)), known)) not in known:
+        some = ", ".join(f"{number} “{name}”" for number, name in islice(names.items(), 20))
+        choices = _("There are: %(names)s.", names=some or _("none yet"))
+        raise NotFoundError(f"{refusal} {choices}")
+    return known[wanted]

@@ -2,7 +2,7 @@ import click
 from sqlalchemy.orm import Session
 
 from annotator.audit.log import latest_events
-from annotator.terminal import json_option, pass_session, print_json, print_table
+from annotator.terminal import json_option, pass_session, print_records
 
 COLUMNS = ("time", "actor", "action", "study", "detail")
 
@@ -17,7 +17,4 @@ def audit(session: Session, last: int, as_json: bool) -> None:
         (f"{event.created_at:%F %T}", event.actor, event.action, event.study_title, event.detail)
         for event in reversed(latest_events(session, limit=last))
     ]
-    if as_json:
-        print_json([dict(zip(COLUMNS, row, strict=True)) for row in rows])
-    else:
-        print_table([name.title() for name in COLUMNS], rows)
+    print_records(COLUMNS, rows, as_json=as_json)

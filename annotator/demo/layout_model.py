@@ -26,8 +26,8 @@ _RECIPE = Recipe(epochs=10, learning_rate=0.01, seed=1)
 
 def build_layout_run(home: Home, study_id: int) -> int:
     """Explain the pages that have gold in the annotation study. Returns the run's id."""
-    examples = [_example(seed) for seed in _TRAINING_SEEDS]
-    tagger = _untrained(examples)
+    examples = training_examples()
+    tagger = untrained_tagger(examples)
     fine_tune(tagger, examples, recipe=_RECIPE)
     with scratch_folder(home) as folder:
         tagger.save(folder / str(_RECIPE.seed))
@@ -54,13 +54,17 @@ def build_layout_run(home: Home, study_id: int) -> int:
     return run.id
 
 
+def training_examples() -> list[tuple[Page, Truth]]:
+    return [_example(seed) for seed in _TRAINING_SEEDS]
+
+
 def _example(seed: int) -> tuple[Page, Truth]:
     form = draw_form(seed, image=False)
     page = Page([word.text for word in form.words], [word.box for word in form.words], form.size)
     return page, {name: Gold(label.spans, label.secondary) for name, label in form.answers.items()}
 
 
-def _untrained(examples: Sequence[tuple[Page, Truth]]) -> Tagger:
+def untrained_tagger(examples: Sequence[tuple[Page, Truth]]) -> Tagger:
     """Its tokenizer knows the words that recur, and spells the others letter by letter."""
     counts = Counter(word for page, _truth in examples for word in page.words)
     letters = sorted(set("".join(counts)))

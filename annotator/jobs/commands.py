@@ -7,7 +7,7 @@ from annotator.home import Home, home_of
 from annotator.jobs.foreground import run_job
 from annotator.jobs.operations import progress_of, resume_job, stop_job
 from annotator.jobs.tables import Job
-from annotator.terminal import pass_home, pass_session, print_table
+from annotator.terminal import json_option, pass_home, pass_session, print_records
 
 number_argument = click.argument("number", type=click.IntRange(1, 2**31 - 1))
 
@@ -34,14 +34,15 @@ def _find(session: Session, number: int) -> Job:
 
 
 @job.command("list")
+@json_option
 @pass_session
-def list_(session: Session) -> None:
+def list_(session: Session, as_json: bool) -> None:
     """List the jobs."""
     rows = [
         (one.id, one.title, one.state, f"{progress_of(session, one).fraction:.0%}", one.error)
         for one in session.scalars(select(Job).order_by(Job.id)).all()
     ]
-    print_table(["Job", "Title", "State", "Done", "Error"], rows)
+    print_records(["id", "title", "state", "done", "error"], rows, as_json=as_json)
 
 
 @job.command()

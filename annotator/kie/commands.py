@@ -46,7 +46,7 @@ def _given(choices: dict[str, Any]) -> dict[str, Any]:
 
 def _pages(session: Session, study: str | None, collection: str | None) -> Study | Collection:
     if study and not collection:
-        return find_study(session, study)
+        return find_study(session, study, "annotation")
     if collection and not study:
         return find_collection(session, collection)
     raise click.UsageError("Give either --study or --collection.")
@@ -109,7 +109,7 @@ def train(
 
     Example: blindmark train kie Receipts --name receipts --seeds 1,2,3
     """
-    study = find_study(session, reference)
+    study = find_study(session, reference, "annotation")
     job = operations.start_training(session, study, name=name, choices=_given(choices))
     _make_model(session, job, background=background, as_json=as_json)
 
@@ -133,7 +133,7 @@ def add(
 
     Example: blindmark model kie runs/seed-1 runs/seed-2 --name mine
     """
-    study = find_study(session, trained_on) if trained_on else None
+    study = find_study(session, trained_on, "annotation") if trained_on else None
     job = operations.start_adding(session, sources, name=name, trained_on=study)
     _make_model(session, job, background=background, as_json=as_json)
 
@@ -223,7 +223,7 @@ def drafts(session: Session, reference: str, study: str, method: str | None) -> 
 
     Example: blindmark run drafts 3 Review
     """
-    run, found = find_run(session, reference), find_study(session, study)
+    run, found = find_run(session, reference), find_study(session, study, "annotation")
     count = use_as_drafts(session, run, found, method=method)
     click.echo(f"{found.title} has drafts for {count} pages, to be served least confident first.")
 

@@ -11,11 +11,12 @@ from annotator.annotation.answers import FieldDraft, Span
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import store_predictions
 from annotator.errors import ConflictError, UserError
-from annotator.kie.examples import multiple_fields, require_annotation
-from annotator.kie.operations import check_fields, spelled
+from annotator.kie.examples import multiple_fields
+from annotator.kie.operations import check_fields
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.studies.operations import create_study, free_title
 from annotator.studies.tables import Study
+from annotator.validation import spelled
 from assessment.language import gettext as _
 from xai_core.kie.options import CONTROLS, METHODS
 from xai_core.kie.ranking import supporting
@@ -47,7 +48,6 @@ def _fields(session: Session, run: Run) -> list[str]:
 
 def use_as_drafts(session: Session, run: Run, study: Study, *, method: str | None = None) -> int:
     """Give the study the run's predictions, with `method`'s evidence. Returns how many pages."""
-    require_annotation(study)
     if run.kind != "kie" or run.state != "done":
         raise ConflictError(_("Drafts come from a KIE run that has finished."))
     evidence = _evidence(session, run, method)
@@ -55,7 +55,8 @@ def use_as_drafts(session: Session, run: Run, study: Study, *, method: str | Non
     fields = _fields(session, run)
     check_fields(fields, study)
     design = design_of(study)
-    names, multiple = spelled(fields, design.names), multiple_fields(design)
+    names = {field: spelled(field, design.names) for field in fields}
+    multiple = multiple_fields(design)
     drafts = {
         page_id: {
             names[field]: _draft(shown, evidence[page_id, field], names[field] in multiple)

@@ -51,17 +51,11 @@ def study_of(session: Session, study_id: int) -> Study:
     raise UserError(_("The study has been deleted, and its gold with it."))
 
 
-def require_annotation(study: Study) -> None:
-    if study.kind != "annotation":
-        raise UserError(_("“%(title)s” is not an annotation study.", title=study.title))
-
-
 def multiple_fields(design: Design) -> list[str]:
     return [field.name for field in design.fields if field.multiple]
 
 
 def gold_of(session: Session, study: Study) -> dict[int, Truth]:
-    require_annotation(study)
     return {page_id: truth_of(answer) for page_id, answer in current_gold(session, study).items()}
 
 

@@ -7,11 +7,11 @@ from annotator.annotation.design import design_of
 from annotator.home import Home
 from annotator.kie.checkpoints import checkpoint_folders
 from annotator.kie.examples import gold_of, library_page, multiple_fields, study_of
-from annotator.kie.operations import spelled
 from annotator.kie.outcomes import page_result
 from annotator.pages.tables import Page
 from annotator.runs.kinds import PageExplainer, PageResult
 from annotator.runs.tables import Run
+from annotator.validation import spelled
 from xai_core.kie.evaluation import evaluate
 from xai_core.kie.loading import load_tagger
 from xai_core.kie.morphemes import count_units
@@ -68,8 +68,10 @@ def page_explainer(home: Home, run: Run) -> PageExplainer:
             gold, design = gold_of(session, study), design_of(study)
         names, multiple = design.names, multiple_fields(design)
     taggers = {seed: load_tagger(folder) for seed, folder in folders.items()}
-    spelling = spelled([*source["fields"], *source["places"]], names)
+    # A model's TOTAL is a study's total.
     for tagger in taggers.values():
-        tagger.tags = [Tag(prefix, field and spelling[field]) for prefix, field in tagger.tags]
-    places = {spelling[field]: place for field, place in source["places"].items()}
+        tagger.tags = [
+            Tag(prefix, field and spelled(field, names)) for prefix, field in tagger.tags
+        ]
+    places = {spelled(field, names): place for field, place in source["places"].items()}
     return _Explainer(home, taggers, Protocol(**settings, seed=run.seed), gold, places, multiple)

@@ -13,16 +13,15 @@ from annotator.annotation.design import design_of
 from annotator.errors import UserError
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
-from annotator.kie.examples import gold_of, identity, require_annotation
+from annotator.kie.examples import gold_of, identity
 from annotator.kie.settings import Explaining, Training
 from annotator.pages.operations import find_collection, pages_of
 from annotator.pages.tables import Collection, Page
 from annotator.runs.operations import create_run, free_name, register_model, start_run
 from annotator.runs.tables import Model, Run
 from annotator.studies.tables import Study
-from annotator.validation import validate
+from annotator.validation import spelled, validate
 from assessment.language import gettext as _
-from assessment.tables import fold
 
 
 def start_training(
@@ -73,8 +72,6 @@ def start_adding(
     """Copy fine-tuned checkpoints into the home as one model, each standing for a seed."""
     if not sources:
         raise UserError(_("Give a hub name or a folder."))
-    if trained_on:
-        require_annotation(trained_on)
     params = {
         "name": free_name(session, Model, name, Path(sources[0]).name or sources[0]),
         "sources": [_anchored(source) for source in sources],
@@ -141,15 +138,9 @@ def _unseen_gold(session: Session, model: Model, study: Study) -> list[int]:
     return unseen
 
 
-def spelled(fields: Sequence[str], names: Sequence[str]) -> dict[str, str]:
-    """Each field as `names` spell it, if they have it: a model's TOTAL is a study's total."""
-    known = {fold(name): name for name in names}
-    return {field: field if field in names else known.get(fold(field), field) for field in fields}
-
-
 def check_fields(fields: Sequence[str], study: Study) -> None:
     names = design_of(study).names
-    if set(names).isdisjoint(spelled(fields, names).values()):
+    if not any(spelled(field, names) in names for field in fields):
         message = _(
             "None of the fields %(fields)s is among the study's: %(names)s.",
             fields=", ".join(fields),

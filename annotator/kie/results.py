@@ -9,6 +9,7 @@ import pandas as pd
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from annotator.audit.log import record
 from annotator.home import home_of
 from annotator.kie.cells import Spread, Table
 from annotator.kie.comparisons import INSTANCE, contrasts, divergence_table
@@ -17,6 +18,7 @@ from annotator.kie.outcomes import FAITHFULNESS, PLAUSIBILITY
 from annotator.pages.tables import Page
 from annotator.runs.tables import Run, RunPage
 from assessment.csv_export import write_csv
+from assessment.language import N_
 from assessment.language import gettext as _
 from xai_core.kie.corpus import corpus_statistics
 from xai_core.kie.options import JITTERS
@@ -45,6 +47,7 @@ def export_figures(session: Session, run: Run) -> bytes:
     """Every figure of every seed, one a row."""
     long = figures_of(session, run).melt(_ABOUT, var_name="metric").dropna(subset="value")
     long = long.sort_values(["page_id", "seed"], kind="stable").drop(columns="page_id")
+    record(session, N_("exported a run's scores"), detail=run.name)
     return write_csv(
         list(long.columns), long.astype(object).where(long.notna(), None).values.tolist()
     )

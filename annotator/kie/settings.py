@@ -2,27 +2,27 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+)
 
+from annotator.runs.settings import Seed, Settings
 from xai_core.kie.options import Protocol, Recipe
 
 DEFAULT_BASE = "microsoft/layoutlm-base-uncased"
-
-Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 def _listed(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
-class _Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_strip_whitespace=True)
-
-
-class Training(_Settings):
+class Training(Settings):
     """One model is trained for each seed. `held_out` is the share of gold kept for evaluation."""
 
-    base: str = Field(default=DEFAULT_BASE, min_length=1)
+    base: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] = DEFAULT_BASE
     labels: Literal["gold", "rules"] = "gold"
     held_out: float = Field(default=0.2, gt=0, lt=1)
     seeds: Annotated[
@@ -30,7 +30,7 @@ class Training(_Settings):
         BeforeValidator(_listed),
         AfterValidator(lambda seeds: list(dict.fromkeys(seeds))),
         Field(min_length=1, max_length=20),
-    ] = [1]
+    ] = Field(default=[1])
     epochs: int = Field(default=Recipe.epochs, ge=1, le=10_000)
     batch_size: int = Field(default=Recipe.batch_size, ge=1, le=4096)
     learning_rate: float = Field(default=Recipe.learning_rate, gt=0, lt=1)
@@ -44,7 +44,7 @@ class Training(_Settings):
         )
 
 
-class Explaining(_Settings):
+class Explaining(Settings):
     """The library's `Protocol`, which checks the values. What is left out keeps its default."""
 
     methods: Annotated[list[str], BeforeValidator(_listed)] | None = None

@@ -25,7 +25,7 @@ from annotator.runs.operations import all_models
 from annotator.runs.tables import Model, Run, RunPage
 from annotator.studies.tables import Study
 from annotator.web.access import current_organiser, organiser_only
-from annotator.web.context import db, get_or_404, send_download, showing_errors
+from annotator.web.context import db, filled, get_or_404, send_download, showing_errors
 from assessment.grids import MAX_BYTES
 from assessment.language import gettext as _
 from xai_core.kie import options
@@ -62,15 +62,6 @@ def _chosen_study() -> Study:
     raise UserError(_("Choose one of your annotation studies."))
 
 
-def _model(model_id: int) -> Model:
-    model = get_or_404(Model, model_id)
-    return model if model.kind == "kie" else abort(404)
-
-
-def _typed(*names: str) -> dict[str, Any]:
-    return {name: text for name in names if (text := request.form.get(name, "").strip())}
-
-
 def _hub_name(source: str) -> str:
     """A folder on the server, which could be one that was uploaded, is for the command line."""
     if not re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", source) or Path(source).exists():
@@ -84,7 +75,7 @@ def _form(template: str, act: Callable[[str | None], str], **context: Any) -> st
     """`act` takes the typed name, and returns where to go."""
     if submitted():
         with showing_errors():
-            address = act(_typed("name").get("name"))
+            address = act(filled("name").get("name"))
             db().commit()
             return redirect(address)
     return render_template(f"kie/{template}.html", sources=_sources(), options=options, **context)
@@ -94,7 +85,7 @@ def _form(template: str, act: Callable[[str | None], str], **context: Any) -> st
 @organiser_only
 def train() -> str | Response:
     def act(name: str | None) -> str:
-        choices = _typed(*Training.model_fields)
+        choices = filled(*Training.model_fields)
         _hub_name(choices.get("base", DEFAULT_BASE))
         keep_form(operations.start_training(db(), _chosen_study(), name=name, choices=choices))
         return url_for("runs.index")
@@ -107,7 +98,7 @@ def train() -> str | Response:
 def add_model() -> str | Response:
     def act(name: str | None) -> str:
         lines = [line.strip() for line in request.form.get("sources", "").splitlines()]
-        study = _chosen_study() if _typed("pages") else None
+        study = _chosen_study() if filled("pages") else None
         sources = [_hub_name(line) for line in lines if line]
         keep_form(operations.start_adding(db(), sources, name=name, trained_on=study))
         return url_for("runs.index")
@@ -120,8 +111,8 @@ def add_model() -> str | Response:
 def new_run() -> str | Response:
     def act(name: str | None) -> str:
         ticked = {key: request.form.getlist(key) for key in ("methods", "levels")}
-        choices = _typed(*Explaining.model_fields) | ticked | {"protect": "protect" in request.form}
-        model = _model(request.form.get("model_id", 0, int))
+        choices = filled(*Explaining.model_fields) | ticked | {"protect": "protect" in request.form}
+        model = get_or_404(Model, request.form.get("model_id", 0, int), kind="kie")
         run = operations.start_explaining(db(), model, _chosen_pages(), name=name, choices=choices)
         return url_for(".show_run", run_id=run.id)
 
@@ -135,7 +126,7 @@ def import_run() -> str | Response:
         if not (file := request.files.get("file")):
             raise UserError(_("Choose a file of word scores."))
         table = read_score_table(file.read(MAX_BYTES + 1), name=str(file.filename))
-        run = import_scores(db(), table, _chosen_pages(), name=name, **_typed("dilation"))
+        run = import_scores(db(), table, _chosen_pages(), name=name, **filled("dilation"))
         return url_for(".show_run", run_id=run.id)
 
     return _form("import", act)
@@ -144,14 +135,9 @@ def import_run() -> str | Response:
 @blueprint.get("/models/<int:model_id>")
 @organiser_only
 def show_model(model_id: int) -> str:
-    model = _model(model_id)
+    model = get_or_404(Model, model_id, kind="kie")
     table = extraction_table(model.source.get("outcomes", []))
     return render_template("kie/model.html", model=model, table=table)
-
-
-def _run(run_id: int) -> Run:
-    run = get_or_404(Run, run_id)
-    return run if run.kind == "kie" else abort(404)
 
 
 @blueprint.get("/runs/<int:run_id>")
@@ -159,7 +145,7 @@ def _run(run_id: int) -> Run:
 def show_run(run_id: int) -> str:
     from annotator.kie.results import tables_of
 
-    run = _run(run_id)
+    run = get_or_404(Run, run_id, kind="kie")
     start = min(max(request.args.get("from", 0, int), 0), 2**31 - 1)
     query = (
         select(Page.id, Page.name, RunPage.summary).join(RunPage).where(RunPage.run_id == run.id)
@@ -184,7 +170,7 @@ def show_run(run_id: int) -> str:
 @blueprint.get("/runs/<int:run_id>/pages/<int:page_id>")
 @organiser_only
 def show_page(run_id: int, page_id: int) -> str:
-    run = _run(run_id)
+    run = get_or_404(Run, run_id, kind="kie")
     run_page = db().get(RunPage, (run_id, page_id)) or abort(404)
     shown = evidence_of(db(), run_page, request.args.get("field"), request.args.get("method"))
     owns_gold = run.settings.get("study_id") in {study.id for study in _own_studies()}
@@ -196,17 +182,19 @@ def show_page(run_id: int, page_id: int) -> str:
 def export(run_id: int) -> Response:
     from annotator.kie.results import export_figures
 
-    run = _run(run_id)
-    return send_download(export_figures(db(), run), f"{run.name} figures.csv")
+    run = get_or_404(Run, run_id, kind="kie")
+    content = export_figures(db(), run)
+    db().commit()
+    return send_download(content, f"{run.name} figures.csv")
 
 
 @blueprint.post("/runs/<int:run_id>/drafts")
 @organiser_only
 def give_drafts(run_id: int) -> Response:
     with showing_errors():
-        run = _run(run_id)
-        study = _chosen_study() if _typed("pages") else review_study(db(), run, current_organiser())
-        count = use_as_drafts(db(), run, study, **_typed("method"))
+        run = get_or_404(Run, run_id, kind="kie")
+        study = _chosen_study() if filled("pages") else review_study(db(), run, current_organiser())
+        count = use_as_drafts(db(), run, study, **filled("method"))
         db().commit()
         flash(_("%(count)d pages have the run's predictions as drafts.", count=count), "success")
         return redirect(url_for("annotation.overview", study_id=study.id))

@@ -166,9 +166,7 @@ def preview_picture(job_id: int, number: int) -> Response:
 
 def _import_job(job_id: int) -> tuple[Job, dict[str, Any]]:
     """The job, and its result once it has one."""
-    job = get_or_404(Job, job_id)
-    if job.kind != _JOB_KIND:
-        abort(404)
+    job = get_or_404(Job, job_id, kind=_JOB_KIND)
     return job, next(iter(results_of(db(), job)), {})
 
 
@@ -176,7 +174,7 @@ def _start(params: dict[str, Any], stage: str) -> ResponseReturnValue:
     """Go to the job for these files, which a second click finds already started."""
     params = params | {"stage": stage}
     running = db().scalars(select(Job).filter_by(kind=_JOB_KIND, state="running"))
-    job = next((job for job in running if job.params == params), None)
+    job = next((job for job in running if params.items() <= job.params.items()), None)
     title = _("Looking through the files") if stage == "preview" else _("Importing pages")
     job = job or start_job(db(), _JOB_KIND, title=title, params=params, steps=[{}])
     db().commit()

@@ -10,9 +10,10 @@ from annotator.pages.tables import Page
 from annotator.rating.designs import Design
 from annotator.runs.operations import find_run
 from annotator.runs.tables import Explanation, Run
+from annotator.validation import spelled
 from assessment.design.sampling import Candidate
 from assessment.language import gettext as _
-from assessment.tables import fold, natural_order
+from assessment.tables import natural_order
 
 # A run's own control. As a main item it would be an easy one and flatter agreement.
 RANDOM = "random"
@@ -70,8 +71,7 @@ def pool_of(session: Session, runs: Sequence[Run], design: Design) -> list[Candi
 
 
 def _match(setting: str, wanted: str, offered: list[str]) -> str:
-    alike = [level for level in offered if fold(level) == fold(wanted)]
-    if wanted not in offered and len(alike) != 1:
+    if (level := spelled(wanted, offered)) not in offered:
         raise UserError(
             _(
                 "%(setting)s: the runs have no “%(name)s”. They have: %(offered)s.",
@@ -80,4 +80,4 @@ def _match(setting: str, wanted: str, offered: list[str]) -> str:
                 offered=", ".join(offered),
             )
         )
-    return wanted if wanted in offered else alike[0]
+    return level

@@ -22,9 +22,10 @@ from annotator.terminal import (
     pass_session,
     print_json,
     print_next,
-    print_table,
+    print_records,
 )
 
+_ABOUT = ("id", "name", "kind", "collection", "model", "state")
 _KIE = "annotator.kie.commands"
 _SEGMENTATION = "annotator.segmentation.commands"
 
@@ -80,11 +81,8 @@ def run() -> None:
 def list_models(session: Session, as_json: bool) -> None:
     """List the models."""
     models = operations.all_models(session)
-    if as_json:
-        print_json([{"id": m.id, "name": m.name, "kind": m.kind, "hash": m.digest} for m in models])
-    else:
-        rows = [(m.id, m.name, m.kind, m.digest[:12]) for m in models]
-        print_table(["Model", "Name", "Kind", "Hash"], rows)
+    rows = [(m.id, m.name, m.kind, m.digest if as_json else m.digest[:12]) for m in models]
+    print_records(["id", "name", "kind", "hash"], rows, as_json=as_json)
 
 
 @model.command("delete")
@@ -96,15 +94,9 @@ def delete_model(session: Session, reference: str) -> None:
     operations.delete_model(session, operations.find_model(session, reference))
 
 
-def _about(found: Run) -> dict[str, object]:
-    return {
-        "id": found.id,
-        "name": found.name,
-        "kind": found.kind,
-        "collection": found.collection.name,
-        "model": found.model and found.model.name,
-        "state": found.state,
-    }
+def _about(found: Run) -> tuple[object, ...]:
+    model = found.model and found.model.name
+    return found.id, found.name, found.kind, found.collection.name, model, found.state
 
 
 @run.command("list")
@@ -112,12 +104,8 @@ def _about(found: Run) -> dict[str, object]:
 @pass_session
 def list_runs(session: Session, as_json: bool) -> None:
     """List the runs."""
-    runs = [_about(found) | {"pages": pages} for found, pages in operations.all_runs(session)]
-    if as_json:
-        print_json(runs)
-    else:
-        header = ["Run", "Name", "Kind", "Collection", "Model", "State", "Pages"]
-        print_table(header, [list(about.values()) for about in runs])
+    rows = [(*_about(found), pages) for found, pages in operations.all_runs(session)]
+    print_records([*_ABOUT, "pages"], rows, as_json=as_json)
 
 
 @run.command()
@@ -141,7 +129,11 @@ def print_run(session: Session, found: Run, *, as_json: bool) -> None:
             "seed": found.seed,
             "versions": found.versions,
         }
-        print_json(_about(found) | provenance | kind.figures(session, found))
+        print_json(
+            dict(zip(_ABOUT, _about(found), strict=True))
+            | provenance
+            | kind.figures(session, found)
+        )
     else:
         click.echo(f"Run {found.id}, {found.name}: {found.state}, {count} explanations.\n")
         kind.print_tables(session, found)

@@ -9,13 +9,13 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from annotator.audit.log import record
-from annotator.errors import ConflictError, NotFoundError, UserError
+from annotator.errors import ConflictError, UserError
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
 from annotator.pages.tables import Collection, Page
 from annotator.runs.kinds import PageResult
 from annotator.runs.tables import Explanation, Model, Run, RunPage
-from annotator.validation import clean_name, numbered, spelled
+from annotator.validation import clean_name, number_of, numbered
 from assessment.language import N_
 from assessment.language import gettext as _
 
@@ -52,11 +52,7 @@ def register_model(
 
 def _find(session: Session, table: type[Named], reference: str | int, refusal: str) -> Named:
     rows = session.execute(select(table.id, table.name).order_by(table.id.desc())).all()
-    known = {str(number): number for number, _name in rows} | {name: n for n, name in rows}
-    if (wanted := spelled(clean_name(str(reference)), known)) not in known:
-        names = ", ".join(f"{number} “{name}”" for number, name in rows[:20]) or _("none yet")
-        raise NotFoundError(refusal + " " + _("There are: %(names)s.", names=names))
-    return session.get_one(table, known[wanted])
+    return session.get_one(table, number_of(reference, dict(rows), refusal))
 
 
 def find_model(session: Session, reference: str | int, *, kind: str | None = None) -> Model:

@@ -14,10 +14,10 @@ from annotator.home import home_of
 from annotator.runs.operations import register_model
 from annotator.runs.tables import Model
 from assessment.language import gettext as _
+from xai_core.models import best_device
 from xai_core.segmentation.architectures import PAPER_LAYERS
 from xai_core.segmentation.catalogue import INPUT
 from xai_core.segmentation.checkpoints import Checkpoint, checkpoint_bytes, load_checkpoint
-from xai_core.segmentation.inference import best_device
 from xai_core.segmentation.layers import list_layers
 from xai_core.segmentation.loading import LoadedModel, load_model, model_hash
 from xai_core.segmentation.preprocessing import Preprocessing

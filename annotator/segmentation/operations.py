@@ -18,7 +18,6 @@ from annotator.segmentation.settings import Sweeping, Training
 from annotator.segmentation.truth import background_name, class_names
 from annotator.validation import spelled
 from assessment.language import gettext as _
-from assessment.tables import fold
 from xai_core.segmentation.architectures import PAPER_LAYERS
 from xai_core.segmentation.catalogue import INPUT, INPUT_ONLY, METHODS
 from xai_core.segmentation.classes import IGNORE
@@ -100,17 +99,13 @@ def _layer(model: Model, wanted: str) -> str:
 def shared_names(model: Model, collection: Collection) -> list[str]:
     """The model's classes in its own order, followed by those that only the masks have."""
     masks, count = class_names(collection), model.source["class_count"]
-    spelling = {fold(name): name for name in masks}
-    own = [
-        name if name in masks else spelling.get(fold(name), name)
-        for name in model.source["classes"] or ()
-    ]
+    own = [spelled(name, masks) for name in model.source["classes"] or ()]
     if not own and len(masks) in {0, count}:
         own = masks or [str(index) for index in range(count)]
     if len(set(own)) != count or (masks and set(own).isdisjoint(masks)):
         message = _(
             "The %(count)d classes of the model %(model)s do not match those of %(collection)s: "
-            "%(names)s. Add the model with a class list of its own (--classes).",
+            "%(names)s. Add the model with a class list of its own.",
             count=count,
             model=model.name,
             collection=collection.name,

@@ -2,24 +2,21 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from annotator.runs.settings import Seed, Settings
 from xai_core.segmentation.catalogue import LAYER_METHODS, MisureSettings, RiseSettings
 from xai_core.segmentation.postprocess import ClipRule, Normalisation, OtsuRule
 
 
-class _Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
-class Importing(_Settings):
-    ignore: list[str] = []
+class Importing(Settings):
+    ignore: list[str] = Field(default=[])
     background: str | None = None
     partial: bool = False
     encoding: str | None = None
 
 
-class Training(_Settings):
+class Training(Settings):
     architecture: Literal["l-unet", "s-unet"] = "l-unet"
     steps: int = Field(default=600, ge=1, le=10**7)
     # Four poolings leave a crop of 32 px two cells wide, the least that batch norm can use.
@@ -27,10 +24,10 @@ class Training(_Settings):
     batch: int = Field(default=8, ge=1, le=1024)
     learning_rate: float | None = Field(default=None, gt=0, le=1)
     validation: float = Field(default=0.2, gt=0, lt=1)
-    seed: int = Field(default=0, ge=0, lt=2**31)
+    seed: Seed = 0
 
 
-class Scoring(_Settings):
+class Scoring(Settings):
     """What happens to a raw map, whether it is made here or imported."""
 
     clip: float = Field(default=0.05, ge=0, lt=0.5)
@@ -43,8 +40,8 @@ class Sweeping(Scoring):
     """An empty list of layers means the model's usual ones, and of classes, all."""
 
     methods: list[str] = Field(default=list(LAYER_METHODS), min_length=1)
-    layers: list[str] = []
-    classes: list[str] = []
+    layers: list[str] = Field(default=[])
+    classes: list[str] = Field(default=[])
     held_out: bool = False
     guided_layer: str | None = None
     rise_masks: int = Field(default=RiseSettings.masks, ge=1, le=10**5)
@@ -52,4 +49,4 @@ class Sweeping(Scoring):
     misure_steps: int = Field(default=MisureSettings.steps, ge=1, le=10**5)
     infidelity: bool = False
     sensitivity: bool = False
-    seed: int = Field(default=0, ge=0, lt=2**31)
+    seed: Seed = 0

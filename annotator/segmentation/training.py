@@ -15,8 +15,8 @@ from annotator.runs.tables import Model
 from annotator.segmentation.models import describe_unet
 from annotator.segmentation.settings import Training
 from annotator.segmentation.truth import class_names, load_labels
+from xai_core.models import best_device
 from xai_core.segmentation.checkpoints import Checkpoint, load_checkpoint, start_from
-from xai_core.segmentation.inference import best_device
 from xai_core.segmentation.training import Example, train
 from xai_core.segmentation.unet import build_unet
 

@@ -18,6 +18,7 @@ from annotator.terminal import (
     pass_session,
     print_json,
     print_next,
+    print_records,
     print_table,
 )
 
@@ -133,13 +134,13 @@ def revise(session: Session, reference: str, file: Path, encoding: str | None) -
 
 
 @study.command("list")
+@json_option
 @pass_session
-def list_(session: Session) -> None:
+def list_(session: Session, as_json: bool) -> None:
     """List the studies."""
     studies = session.scalars(select(Study).order_by(Study.id))
-    print_table(
-        ["Study", "Title", "Kind", "State"], [(s.id, s.title, s.kind, s.state) for s in studies]
-    )
+    rows = [(s.id, s.title, s.kind, s.state) for s in studies]
+    print_records(["id", "title", "kind", "state"], rows, as_json=as_json)
 
 
 @study.command("open")
@@ -199,14 +200,15 @@ def invite(
 
 @study.command()
 @study_argument
+@json_option
 @pass_session
-def people(session: Session, reference: str) -> None:
+def people(session: Session, reference: str, as_json: bool) -> None:
     """List who takes part."""
     rows = [
         (p.pseudonym, p.name or p.external_id, p.role, "valid" if p.link_hash else "revoked")
         for p in participants.participants_of(session, find_study(session, reference))
     ]
-    print_table(["Pseudonym", "Name", "Role", "Link"], rows)
+    print_records(["pseudonym", "name", "role", "link"], rows, as_json=as_json)
 
 
 @study.command("open-link")

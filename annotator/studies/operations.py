@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 from annotator.accounts.tables import Organiser
 from annotator.audit.log import record
 from annotator.database import lock, now
-from annotator.errors import ConflictError, NotFoundError, UserError
+from annotator.errors import ConflictError, UserError
 from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Study
-from annotator.validation import clean_name, numbered, spelled, validate
+from annotator.validation import clean_name, number_of, numbered, validate
 from assessment.language import N_
 from assessment.language import gettext as _
 
@@ -42,6 +42,11 @@ def free_title(session: Session, title: str) -> str:
     return numbered(title, set(session.scalars(select(Study.title))))
 
 
+def require_draft(study: Study) -> None:
+    if study.state != "draft":
+        raise ConflictError(_("The design was frozen when the study opened."))
+
+
 def revise_study(
     session: Session,
     study: Study,
@@ -51,8 +56,7 @@ def revise_study(
     seed: int | None = None,
 ) -> None:
     lock(session, study)
-    if study.state != "draft":
-        raise ConflictError(_("The design was frozen when the study opened."))
+    require_draft(study)
     _set_design(session, study, title, design, seed)
     record(session, N_("design changed"), study)
 
@@ -111,11 +115,9 @@ def add_owner(session: Session, study: Study, organiser: Organiser) -> None:
 
 def find_study(session: Session, reference: str, kind: str | None = None) -> Study:
     """The study with this title or, failing that, this number."""
-    studies = session.scalars(select(Study).order_by(Study.id)).all()
-    known = {str(study.id): study for study in studies} | {study.title: study for study in studies}
-    if (wanted := spelled(clean_name(reference), known)) not in known:
-        titles = ", ".join(f"{study.id} “{study.title}”" for study in studies) or "none"
-        raise NotFoundError(f"There is no study “{wanted}”. Studies: {titles}.")
-    if kind not in {None, known[wanted].kind}:
-        raise UserError(f"“{known[wanted].title}” is not a study of the kind “{kind}”.")
-    return known[wanted]
+    titles = session.execute(select(Study.id, Study.title).order_by(Study.id.desc())).all()
+    refusal = _("There is no study “%(name)s”.", name=reference)
+    study = session.get_one(Study, number_of(reference, dict(titles), refusal))
+    if kind not in {None, study.kind}:
+        raise UserError(f"“{study.title}” is not a study of the kind “{kind}”.")
+    return study

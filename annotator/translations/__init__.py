@@ -1,20 +1,27 @@
 """The languages that Blindmark speaks, for work that happens outside a browser's request."""
 
 import gettext
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 
+import xai_core.language
 from assessment.language import current_language, translated
 from assessment.language import gettext as _
 
 LANGUAGES = ("en", "ko")
 
 
-def speaking(language: str) -> AbstractContextManager[None]:
+@contextmanager
+def speaking(language: str) -> Iterator[None]:
     """Write messages and reports in `language` inside the block. English needs no catalogue."""
-    return translated(_catalogue(language))
+    token = xai_core.language.translations.set(_catalogue(language))
+    try:
+        with translated(_catalogue(language)):
+            yield
+    finally:
+        xai_core.language.translations.reset(token)
 
 
 @cache

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from mimetypes import guess_type
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from flask import Response, abort, current_app, flash, g, send_file
+from flask import Response, abort, current_app, flash, g, request, send_file
 from sqlalchemy.orm import Session
 
 from annotator.database import Base
@@ -35,8 +35,17 @@ def close_session(_error: BaseException | None) -> None:
         session.close()
 
 
-def get_or_404(table: type[Row], row_id: int) -> Row:
-    return db().get(table, row_id) or abort(404)
+def get_or_404(table: type[Row], row_id: int, **columns: object) -> Row:
+    """The row, if its `columns` also hold these values."""
+    row = db().get(table, row_id)
+    if row is None or any(getattr(row, name) != value for name, value in columns.items()):
+        abort(404)
+    return row
+
+
+def filled(*names: str) -> dict[str, Any]:
+    """These fields of the form. One that is left blank is left out, and so keeps its default."""
+    return {name: text for name in names if (text := request.form.get(name, "").strip())}
 
 
 @contextmanager

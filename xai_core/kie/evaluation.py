@@ -16,10 +16,11 @@ from xai_core.kie.prior import Places
 from xai_core.kie.probes import Probe
 from xai_core.kie.ranking import WordScores
 from xai_core.kie.regions import measure_plausibility
-from xai_core.kie.shortcuts import frozen, onednn_linears
+from xai_core.kie.shortcuts import onednn_linears
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.units import Units
 from xai_core.kie.windows import Window, window_for, windows_of
+from xai_core.models import frozen
 
 
 def evaluate(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,11 @@ _FAMILIES = {
 def family_of(model_type: str, *, name: str) -> Family:
     if model_type not in _FAMILIES:
         raise XaiError(
-            f"{name}: a {model_type} model does not read word boxes. "
-            "Use LayoutLM, LiLT, LayoutLMv2, LayoutXLM or LayoutLMv3."
+            _(
+                "%(name)s: a %(kind)s model does not read word boxes. Use LayoutLM, LiLT, "
+                "LayoutLMv2, LayoutXLM or LayoutLMv3.",
+                name=name,
+                kind=model_type,
+            )
         )
     return _FAMILIES[model_type]

@@ -13,6 +13,8 @@ from safetensors import SafetensorError
 from xai_core.errors import XaiError
 from xai_core.kie.families import family_of
 from xai_core.kie.taggers import Tagger, bio_labels
+from xai_core.language import gettext as _
+from xai_core.models import best_device
 
 
 def load_tagger(source: str | Path, *, fields: Sequence[str] = (), seed: int = 0) -> Tagger:
@@ -30,9 +32,14 @@ def load_tagger(source: str | Path, *, fields: Sequence[str] = (), seed: int = 0
     except (OSError, ValueError, RuntimeError, SafetensorError, UnpicklingError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise XaiError(
-            f"{source}: cannot be loaded as a Hugging Face model folder or hub name. {cause}"
+            _(
+                "%(source)s: cannot be loaded as a Hugging Face model folder or hub name. "
+                "%(cause)s",
+                source=source,
+                cause=cause,
+            )
         ) from error
-    return Tagger(model.to("cuda" if torch.cuda.is_available() else "cpu"), tokenizer)
+    return Tagger(model.to(best_device()), tokenizer)
 
 
 def _load(source: str, fields: Sequence[str]) -> tuple[Any, Any]:
@@ -40,8 +47,11 @@ def _load(source: str, fields: Sequence[str]) -> tuple[Any, Any]:
     family = family_of(config.model_type, name=source)
     if family.classifier.startswith("LayoutLMv2") and not find_spec("detectron2"):
         raise XaiError(
-            f"{source}: LayoutLMv2 and LayoutXLM need Detectron2, which is not installed. "
-            "conda-forge has it."
+            _(
+                "%(source)s: LayoutLMv2 and LayoutXLM need Detectron2, which is not "
+                "installed. conda-forge has it.",
+                source=source,
+            )
         )
     if fields:
         config.id2label = bio_labels(fields)
@@ -54,7 +64,12 @@ def _load(source: str, fields: Sequence[str]) -> tuple[Any, Any]:
         output_loading_info=True,
     )
     if not fields and any(key.startswith("classifier.") for key in report["missing_keys"]):
-        raise XaiError(f"{source}: this model has no trained head for tagging. Fine-tune it first.")
+        raise XaiError(
+            _(
+                "%(source)s: this model has no trained head for tagging. Fine-tune it first.",
+                source=source,
+            )
+        )
     # Words are tokenised one by one, so byte-level tokenizers must be told of the space before.
     spaced = {"add_prefix_space": True} if family.counts_from_padding else {}
     return model, transformers.AutoTokenizer.from_pretrained(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 
 METHODS = (
     "integrated_gradients",
@@ -54,11 +55,11 @@ class Protocol:
         if not set(self.levels) <= set(available_levels()):
             raise XaiError(NO_MECAB)
         if not 1 <= self.steps <= 10_000:
-            raise XaiError("Integrated Gradients takes from 1 to 10,000 steps.")
+            raise XaiError(_("Integrated Gradients takes from 1 to 10,000 steps."))
         if not all(0 < budget <= 1 for budget in self.budgets):
-            raise XaiError("A character budget is a share above 0 and up to 1, such as 0.1.")
+            raise XaiError(_("A character budget is a share above 0 and up to 1, such as 0.1."))
         if not 0 <= self.dilation <= 5:
-            raise XaiError("The dilation is a share of a box's size from 0 to 5, such as 0.25.")
+            raise XaiError(_("The dilation is a share of a box's size from 0 to 5, such as 0.25."))
 
 
 @dataclass(frozen=True, kw_only=True)

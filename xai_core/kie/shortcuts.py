@@ -12,18 +12,6 @@ _SMALLEST_WORTH_CONVERTING = 256 * 256
 
 
 @contextmanager
-def frozen(model: nn.Module) -> Iterator[None]:
-    """No dropout, and nothing kept for the weights' gradients."""
-    with ExitStack() as undo:
-        for module in model.modules():
-            undo.callback(setattr, module, "training", module.training)
-        for parameter in model.parameters():
-            undo.callback(parameter.requires_grad_, parameter.requires_grad)
-        model.eval().requires_grad_(False)
-        yield
-
-
-@contextmanager
 def onednn_linears(model: nn.Module) -> Iterator[None]:
     """Multiply with oneDNN on the CPU: torch's default, MKL, leaves AVX-512 unused on AMD."""
     with ExitStack() as undo:

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from xai_core.errors import XaiError
 from xai_core.kie.families import family_of
+from xai_core.language import gettext as _
 
 
 class Tag(NamedTuple):
@@ -55,12 +56,18 @@ class Tagger:
 
     def _check_tokenizer(self) -> None:
         if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
-            raise XaiError(f"{self.name}: there is no tokenizer. Save it beside the model.")
+            raise XaiError(
+                _("%(name)s: there is no tokenizer. Save it beside the model.", name=self.name)
+            )
         for role in ("cls", "sep", "mask", "pad", "unk"):
             if getattr(self.tokenizer, f"{role}_token_id") is None:
-                raise XaiError(f"{self.name}: the tokenizer has no {role} token.")
+                raise XaiError(
+                    _("%(name)s: the tokenizer has no %(role)s token.", name=self.name, role=role)
+                )
         if len(self.tokenizer) > self.model.config.vocab_size:
-            raise XaiError(f"{self.name}: the tokenizer has more tokens than the model knows.")
+            raise XaiError(
+                _("%(name)s: the tokenizer has more tokens than the model knows.", name=self.name)
+            )
 
     @property
     def fields(self) -> list[str]:

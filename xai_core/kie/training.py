@@ -14,6 +14,7 @@ from xai_core.kie.pages import Page, Truth, check_truth, joined
 from xai_core.kie.shortcuts import onednn_linears
 from xai_core.kie.taggers import Tag, Tagger
 from xai_core.kie.windows import Window, windows_of
+from xai_core.language import gettext as _
 
 _Lesson = tuple[Tensor, Tensor, Tensor | None, Tensor]
 _TOKENS_AT_ONCE = 2048
@@ -93,7 +94,9 @@ def _lessons(tagger: Tagger, examples: Iterable[tuple[Page, Truth]]) -> list[_Le
             allowed = allowed_labels(tagger, window, truth)
             lessons.append((window.ids, window.boxes, window.image, allowed))
     if not labelled:
-        raise XaiError("No training page has a span for any field, so there is nothing to learn.")
+        raise XaiError(
+            _("No training page has a span for any field, so there is nothing to learn.")
+        )
     # A field that is undecided everywhere would be free to claim any word.
     taught = torch.tensor([tag.field in labelled | {None} for tag in tagger.tags])
     for *_inputs, allowed in lessons:
@@ -111,7 +114,7 @@ def _learn(tagger: Tagger, batch: Sequence[_Lesson]) -> float:
         loss.backward()
         total += loss.item()
     if not isfinite(total):
-        raise XaiError("Training diverged. Lower the learning rate.")
+        raise XaiError(_("Training diverged. Lower the learning rate."))
     torch.nn.utils.clip_grad_norm_(tagger.model.parameters(), 1.0)
     return total
 

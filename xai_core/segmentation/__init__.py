@@ -12,7 +12,7 @@ _NAMES = {
     "checkpoints": ("Checkpoint", "checkpoint_bytes", "load_checkpoint"),
     "classes": ("IGNORE", "ClassList"),
     "faithfulness": ("infidelity", "max_sensitivity"),
-    "inference": ("best_device", "predict"),
+    "inference": ("predict",),
     "layers": ("Layer", "list_layers"),
     "loading": ("LoadedModel", "load_model", "load_weights", "model_hash"),
     "masks": ("decode_mask",),

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from PIL import ImageColor
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 
 IGNORE = 255
 """The label of a pixel that belongs to no class and counts in no figure."""
@@ -30,7 +31,9 @@ def parse_color(text: str) -> Color:
             bare = re.fullmatch(r"(?:0x)?([0-9a-f]{6})", text.lower())
             red, green, blue = ImageColor.getrgb(f"#{bare[1]}" if bare else text)[:3]
     except ValueError:
-        raise XaiError(f"{text!r} is not a colour. Write it as #ff0000 or 255 0 0.") from None
+        raise XaiError(
+            _("%(text)r is not a colour. Write it as #ff0000 or 255 0 0.", text=text)
+        ) from None
     return red, green, blue
 
 
@@ -64,18 +67,30 @@ class ClassList:
     ) -> "ClassList":
         """Make a list from `(name, mask values)`. `ignore` holds names, ids or colours."""
         entries = list(entries)
-        listed = {_spelling(name) for name, _ in entries}
+        listed = {_spelling(name) for name, _codes in entries}
         ignored = {_spelling(text) for text in ignore} & listed
-        names = [name for name, _ in entries if _spelling(name) not in ignored]
+        names = [name for name, _codes in entries if _spelling(name) not in ignored]
         names = list(dict.fromkeys(names))
         if not 0 < len(names) < IGNORE:
-            raise XaiError(f"There are {len(names)} classes; list between 1 and {IGNORE - 1}.")
+            raise XaiError(
+                _(
+                    "There are %(count)s classes; list between 1 and %(most)s.",
+                    count=len(names),
+                    most=IGNORE - 1,
+                )
+            )
         codes: dict[Code, int] = {}
         for name, values in entries:
             label = names.index(name) if name in names else IGNORE
             for code in values:
                 if codes.setdefault(code, label) != label:
-                    raise XaiError(f"{format_code(code)} stands for {name!r} and another class.")
+                    raise XaiError(
+                        _(
+                            "%(value)s stands for %(name)r and another class.",
+                            value=format_code(code),
+                            name=name,
+                        )
+                    )
         codes |= {_parse_code(text): IGNORE for text in ignore if _spelling(text) not in listed}
         # 255 is the customary "unlabelled" id, except in two-class masks, where it is often white.
         if len(names) > 2:
@@ -91,7 +106,13 @@ class ClassList:
             return self.names.index(name)
         matches = [i for i, known in enumerate(self.names) if _spelling(known) == _spelling(name)]
         if len(matches) != 1:
-            raise XaiError(f"There is no class {name!r}. The classes are: {', '.join(self.names)}.")
+            raise XaiError(
+                _(
+                    "There is no class %(name)r. The classes are: %(names)s.",
+                    name=name,
+                    names=", ".join(self.names),
+                )
+            )
         return matches[0]
 
 
@@ -101,4 +122,6 @@ def _parse_code(text: str) -> Code:
     try:
         return parse_color(text)
     except XaiError:
-        raise XaiError(f"Cannot ignore {text!r}: it is no class name, id or colour.") from None
+        raise XaiError(
+            _("Cannot ignore %(text)r: it is no class name, id or colour.", text=text)
+        ) from None

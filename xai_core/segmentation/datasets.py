@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.segmentation.classes import ClassList
 
 _MASK_FOLDER = re.compile(
@@ -57,7 +58,14 @@ def pair_masks(names: Iterable[str]) -> tuple[dict[str, str | None], list[str]]:
     owners: dict[str, str] = {}
     for image, mask in pairs.items():
         if mask and owners.setdefault(mask, image) != image:
-            raise XaiError(f"{mask} could be the mask of {owners[mask]} or of {image}; rename one.")
+            raise XaiError(
+                _(
+                    "%(mask)s could be the mask of %(first)s or of %(image)s; rename one.",
+                    mask=mask,
+                    first=owners[mask],
+                    image=image,
+                )
+            )
     return pairs, [mask for some in masks.values() for mask in some if mask not in owners]
 
 
@@ -81,5 +89,12 @@ def _nearest(image: str, masks: list[str]) -> str | None:
 
     ranked = sorted(masks, key=shared, reverse=True)
     if len(ranked) > 1 and shared(ranked[0]) == shared(ranked[1]):
-        raise XaiError(f"{image} has two masks, {ranked[0]} and {ranked[1]}; remove one.")
+        raise XaiError(
+            _(
+                "%(image)s has two masks, %(first)s and %(second)s; remove one.",
+                image=image,
+                first=ranked[0],
+                second=ranked[1],
+            )
+        )
     return ranked[0] if ranked else None

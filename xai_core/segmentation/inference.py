@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
+from xai_core.models import frozen
 from xai_core.segmentation.auditing import align_norm_gradients
 
 T = TypeVar("T")
@@ -18,11 +20,6 @@ _LOGIT_KEYS = ("logits", "out")
 
 class ModelError(XaiError, RuntimeError):
     """The model itself failed on its input."""
-
-
-def best_device() -> torch.device:
-    """The GPU when there is one."""
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 @contextmanager
@@ -37,14 +34,7 @@ def borrowed(model: nn.Module) -> Iterator[None]:
         for backend in (torch.backends.cudnn.conv, torch.backends.cuda.matmul):  # type: ignore[attr-defined]
             undo.callback(setattr, backend, "fp32_precision", backend.fp32_precision)
             backend.fp32_precision = "ieee"
-        for module in model.modules():
-            if module.training:
-                undo.callback(setattr, module, "training", True)
-                module.training = False
-        for parameter in model.parameters():
-            if parameter.requires_grad:
-                undo.callback(parameter.requires_grad_, True)
-                parameter.requires_grad_(False)
+        undo.enter_context(frozen(model))
         yield
 
 
@@ -78,7 +68,11 @@ def call(model: nn.Module, batch: Tensor) -> Tensor:
         output = model(batch)
     except (RuntimeError, ValueError, TypeError, AssertionError) as error:
         raise ModelError(
-            f"The model failed on an image of shape {tuple(batch.shape[1:])}: {error}"
+            _(
+                "The model failed on an image of shape %(shape)s: %(error)s",
+                shape=tuple(batch.shape[1:]),
+                error=error,
+            )
         ) from error
     logits = _unwrap(output)
     if logits.dim() != 4 or len(logits) != len(batch) or not logits.is_floating_point():

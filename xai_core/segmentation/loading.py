@@ -15,7 +15,8 @@ from PIL import Image
 from torch import Tensor, nn
 
 from xai_core.errors import XaiError
-from xai_core.segmentation.inference import ModelError, as_batch, best_device, image_logits
+from xai_core.models import best_device
+from xai_core.segmentation.inference import ModelError, as_batch, image_logits
 from xai_core.segmentation.preprocessing import Preprocessing
 
 _FACTORY = re.compile(r"(.+):([\w.]+)")

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.segmentation.classes import IGNORE, ClassList, Code, format_code
 
 Labels = NDArray[np.uint8]
@@ -27,8 +28,11 @@ def decode_mask(mask: Image.Image, classes: ClassList) -> Labels:
             if not unknown[-1]:
                 return np.array([classes.codes[code] for code in codes], np.uint8)[positions]
     if not unknown:
-        has, needs = ("colours", "color") if sorts == {True} else ("ids", "id")
-        raise XaiError(f"The mask holds {has}, so the class list needs a column {needs!r}.")
+        raise XaiError(
+            _("The mask holds colours, so the class list needs a column 'color'.")
+            if sorts == {True}
+            else _("The mask holds ids, so the class list needs a column 'id'.")
+        )
     raise XaiError(_complaint(min(unknown, key=len)))
 
 
@@ -42,7 +46,7 @@ def _readings(mask: Image.Image, *, by_index: bool) -> list[tuple[list[Code], ND
     colors = [(value & 255, value >> 8 & 255, value >> 16) for value in packed]
     readings: list[tuple[list[Code], NDArray[np.intp]]] = [([*colors], positions)]
     if all(red == green == blue for red, green, blue in colors):
-        readings.append(([red for red, _, _ in colors], positions))
+        readings.append(([red for red, _green, _blue in colors], positions))
     return readings
 
 
@@ -60,12 +64,14 @@ def _distinct(pixels: NDArray[np.integer]) -> tuple[list[int], NDArray[np.intp]]
 def _complaint(unknown: list[Code]) -> str:
     shown = ", ".join(format_code(code) for code in unknown[:5])
     if len(unknown) > 20:
-        return (
-            f"The mask holds {len(unknown)} values that are not in the class list ({shown}, …). "
-            "Masks must be saved without smoothing or JPEG compression; use PNG."
+        return _(
+            "The mask holds %(count)d values that are not in the class list (%(shown)s, …). "
+            "Masks must be saved without smoothing or JPEG compression; use PNG.",
+            count=len(unknown),
+            shown=shown,
         )
-    more = ", …" if len(unknown) > 5 else ""
-    return (
-        f"The mask holds {shown}{more}, which the class list lacks. Add each as a class, or as a "
-        "value to ignore (--ignore)."
+    return _(
+        "The mask holds %(shown)s, which the class list lacks. Add each as a class, or as a "
+        "value to ignore.",
+        shown=shown + ", …" * (len(unknown) > 5),
     )

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.segmentation.accuracy import confusion, segmentation_scores
 from xai_core.segmentation.classes import IGNORE
 from xai_core.segmentation.inference import as_batch, image_logits
@@ -100,13 +101,13 @@ def patch_analysis(
     batch = as_batch(model, image)
     check_truth(truth, batch, draws=draws, squares=squares, sides=sides)
     if (truth == IGNORE).all():
-        raise XaiError("The mask has no labelled pixel.")
+        raise XaiError(_("The mask has no labelled pixel."))
     before, original = _quality(model, batch, truth)
     effects = []
     for side in sides:
         rng = np.random.default_rng([seed % 2**63, side])
         rows = []
-        for _ in range(draws):
+        for _draw in range(draws):
             mask = _painted(
                 truth.shape, random_squares(truth.shape, rng, squares=squares, side=side)
             )

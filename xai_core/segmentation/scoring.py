@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.segmentation.catalogue import SCORES
 from xai_core.segmentation.classes import IGNORE
 from xai_core.segmentation.masks import Labels
@@ -50,11 +51,16 @@ class ClippedMap:
 
     def __init__(self, raw: Map, share: float = 0.05, *, rule: ClipRule = "each_sign") -> None:
         if raw.ndim != 2 or not raw.size:
-            raise XaiError(f"A map needs two dimensions, and this one has the shape {raw.shape}.")
+            raise XaiError(
+                _(
+                    "A map needs two dimensions, and this one has the shape %(shape)s.",
+                    shape=raw.shape,
+                )
+            )
         self.raw = raw.astype(np.result_type(raw, np.float32), copy=False)
         self.ordered = np.sort(self.raw, axis=None)
         if not np.isfinite(self.ordered[[0, -1]]).all():
-            raise XaiError("The map holds NaN or infinite values.")
+            raise XaiError(_("The map holds NaN or infinite values."))
         bounds = clip_bounds(self.ordered, share, rule=rule)
         self.low, self.high = np.clip(self.ordered[[0, -1]], *bounds).tolist()
         self.bipolar = bipolar(self.raw, self.low, self.high)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import torch
 from torch import Tensor
 
+from xai_core.language import gettext as _
 from xai_core.segmentation.recording import Baseline
 from xai_core.segmentation.steps import notes, step
 
@@ -32,7 +33,7 @@ class Tap:
 
     def __init__(self, layer: str, image: Tensor) -> None:
         self.layer = layer
-        self.problem: str | None = "does not run"
+        self.problem: str | None = _("does not run")
         self.shape: tuple[int, ...] = ()
         self.is_output = False
         self.anchor = image.new_zeros((), requires_grad=True)
@@ -64,17 +65,17 @@ class Tap:
 
     def _find_problem(self, output: object) -> str | None:
         if self._calls > 1:
-            return "runs more than once, so it has no single output"
+            return _("runs more than once, so it has no single output")
         if not isinstance(output, Tensor):
-            return f"returns a {type(output).__name__}, not one tensor"
-        shape = output.shape
+            return _("returns a %(kind)s, not one tensor", kind=type(output).__name__)
+        shape = tuple(output.shape)
         if len(shape) != 4 or shape[0] != 1 or not output.is_floating_point():
-            return f"returns the shape {tuple(shape)}, not (1, channels, height, width)"
+            return _("returns the shape %(shape)s, not (1, channels, height, width)", shape=shape)
         if _fits(shape[1:3], self._image_size) and not _fits(shape[2:], self._image_size):
-            return f"returns the shape {tuple(shape)}, with its channels last"
+            return _("returns the shape %(shape)s, with its channels last", shape=shape)
         return None
 
-    def _pull(self, gradient: Tensor, _: bool) -> list[Tensor | None]:
+    def _pull(self, gradient: Tensor, _owns: bool) -> list[Tensor | None]:
         seen = sum(self.corrections, gradient)
         self.corrections.clear()
         self.maps = {name: self._map(name, seen).view(self.shape[1:]) for name in self.wanted}

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.jit import ScriptModule
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.segmentation.auditing import Audit
 from xai_core.segmentation.catalogue import INPUT
 from xai_core.segmentation.inference import borrowed, call, in_fastest_layout
@@ -45,7 +46,7 @@ class Trace:
             self._logits = in_fastest_layout(self._record, batch)
         self.logits = self._logits.detach()
         if not _is_finite(self.logits):
-            raise XaiError("The model's logits hold NaN or infinite values.")
+            raise XaiError(_("The model's logits hold NaN or infinite values."))
         self.audit = Audit(self._logits.grad_fn)
         self._obstacles = {
             method: self.audit.obstacles(through_zero=method == "lrp")
@@ -98,25 +99,30 @@ class Trace:
 
     def refusal(self, method: str, layer: str) -> str | None:
         """Why this map would not be right, if it would not."""
-        opening = f"{method} cannot be computed at {layer!r}:"
+        cause = self._cause(method, layer)
+        refusal = _("%(method)s cannot be computed at %(layer)r:", method=method, layer=layer)
+        return cause and f"{refusal} {cause}"
+
+    def _cause(self, method: str, layer: str) -> str | None:
         if self._scripted and (layer in self._scripted or method not in _NEED_NO_RULE):
-            hidden = self._scripted[0] or "the model"
-            return f"{opening} TorchScript hides what {hidden} does. Use the Python module."
+            hidden = self._scripted[0] or _("the model")
+            return _("TorchScript hides what %(name)s does. Use the Python module.", name=hidden)
         if problem := self.taps[layer].problem:
-            return f"{opening} the layer {problem}. Choose another layer."
+            return _("the layer %(problem)s. Choose another layer.", problem=problem)
         if not self.audit.reaches(layer):
-            return f"{opening} no gradient flows to it from the logits. Choose another layer."
+            return _("no gradient flows to it from the logits. Choose another layer.")
         if obstacle := self._obstacles.get(method, {}).get(layer):
             name, operation = obstacle
-            place = f"the layer {name!r}" if name else "the model's own forward"
-            kind = type(self._model.get_submodule(name)).__name__
-            return (
-                f"{opening} it has no rule for {operation} in {place} ({kind}). "
-                "Choose a later layer, or gradcam or gradient_x_input."
+            return _(
+                "it has no rule for %(operation)s in %(place)s (%(kind)s). "
+                "Choose a later layer, or gradcam or gradient_x_input.",
+                operation=operation,
+                place=_("the layer %(name)r", name=name) if name else _("the model's own forward"),
+                kind=type(self._model.get_submodule(name)).__name__,
             )
         unpaired = self._baseline.failed or self._baseline.values
         if method == "deeplift" and "deeplift" in self._rules and unpaired:
-            return f"{opening} on the all-zero baseline the model gives NaN or runs other layers."
+            return _("on the all-zero baseline the model gives NaN or runs other layers.")
         return None
 
     def maps(

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.segmentation.accuracy import Accuracy, confusion, segmentation_scores
 from xai_core.segmentation.classes import IGNORE
 from xai_core.segmentation.masks import Labels
@@ -86,7 +87,7 @@ def train(
         if on_step:
             on_step(step, loss.item())
     if best is None:
-        raise XaiError("The training diverged: its loss is not finite. Lower the learning rate.")
+        raise XaiError(_("The training diverged: its loss is not finite. Lower the learning rate."))
     model.load_state_dict(weights)
     return best
 
@@ -103,7 +104,7 @@ def evaluate(model: nn.Module, examples: Examples) -> tuple[float, Accuracy]:
     matrix = np.sum(matrices, axis=0)
     if not matrix.any():
         raise XaiError(
-            "Every pixel of the validation pages is ignored, so nothing can be measured."
+            _("Every pixel of the validation pages is ignored, so nothing can be measured.")
         )
     return total / int(matrix.sum()), segmentation_scores(matrix)
 
@@ -131,8 +132,8 @@ def _batches(
         if len(pool) < len(examples):
             pages = [examples[i] for i in random.permutation(len(examples))[:_PAGES_A_POOL]]
             pool = [(page, _anchors(page.labels, random)) for page in pages]
-        size = [min(crop, *(page.labels.shape[axis] for page, _ in pool)) for axis in (0, 1)]
-        for _ in range(_BATCHES_A_POOL):
+        size = [min(crop, *(page.labels.shape[axis] for page, _at in pool)) for axis in (0, 1)]
+        for _batch in range(_BATCHES_A_POOL):
             chosen = [pool[i] for i in random.integers(len(pool), size=batch)]
             crops = [_crop(page, anchors, size, random) for page, anchors in chosen]
             images, labels = zip(*crops, strict=True)

@@ -12,14 +12,12 @@ from annotator.annotation.drafts import label_sets
 from annotator.annotation.lifecycle import strata_of
 from annotator.annotation.views.routes import blueprint
 from annotator.drafts.presets import PRESETS
-from annotator.errors import ConflictError
 from annotator.pages.operations import find_collection, holdings
 from annotator.pages.tables import Collection
-from annotator.studies.operations import create_study, free_title, revise_study
+from annotator.studies.operations import create_study, free_title, require_draft, revise_study
 from annotator.studies.tables import Study
 from annotator.web.access import current_organiser, organiser_only, owner_only
 from annotator.web.context import db, showing_errors
-from assessment.language import gettext as _
 
 
 @blueprint.route("/new", methods=["GET", "POST"])
@@ -43,8 +41,7 @@ def new() -> ResponseReturnValue:
 @blueprint.route("/<int:study_id>/edit", methods=["GET", "POST"])
 @owner_only("annotation")
 def edit(study: Study) -> ResponseReturnValue:
-    if study.state != "draft":
-        raise ConflictError(_("The design was frozen when the study opened."))
+    require_draft(study)
     start = study.design | {"title": study.title, "seed": study.seed}
     return _form(study, find_collection(db(), study.design["collection"]), start)
 

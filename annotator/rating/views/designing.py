@@ -3,13 +3,13 @@
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from annotator.errors import ConflictError, UserError
+from annotator.errors import UserError
 from annotator.rating.designs import Design, design_of
 from annotator.rating.forms import read_study
 from annotator.rating.pool import chosen_levels, levels_of, runs_of
 from annotator.rating.views.routes import blueprint
 from annotator.runs.operations import all_runs
-from annotator.studies.operations import create_study, free_title, revise_study
+from annotator.studies.operations import create_study, free_title, require_draft, revise_study
 from annotator.studies.tables import Study
 from annotator.validation import validate
 from annotator.web.access import current_organiser, organiser_only, owner_only
@@ -37,8 +37,7 @@ def new() -> ResponseReturnValue:
 @blueprint.route("/studies/<int:study_id>/rating/design", methods=["GET", "POST"])
 @owner_only("rating")
 def edit(study: Study) -> ResponseReturnValue:
-    if study.state != "draft":
-        raise ConflictError(_("The design was frozen when the study opened."))
+    require_draft(study)
     return _design_form(design_of(study), study)
 
 

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from annotator.home import home_of
 from annotator.pages.operations import collection_named, find_collection, pages_of
 from annotator.pages.tables import Collection
-from annotator.segmentation.commands import classes_option, ignore_option
+from annotator.segmentation.commands.options import classes_option, ignore_option
 from annotator.segmentation.importing import read_dataset, store_dataset
 from annotator.segmentation.settings import Importing
 from annotator.segmentation.truth import class_names

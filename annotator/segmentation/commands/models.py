@@ -19,8 +19,8 @@ from annotator.runs.operations import find_model, free_name
 from annotator.runs.tables import Model
 from annotator.segmentation import operations
 from annotator.segmentation.class_lists import read_class_list
-from annotator.segmentation.commands import classes_option
 from annotator.segmentation.commands.masks import collection_from
+from annotator.segmentation.commands.options import classes_option
 from annotator.segmentation.printing import print_accuracy
 from annotator.segmentation.settings import Training
 from annotator.terminal import (

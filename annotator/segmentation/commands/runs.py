@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 from annotator.runs.commands import background_option, carry_out, print_run
 from annotator.runs.operations import find_model, free_name
 from annotator.runs.tables import Run
-from annotator.segmentation.commands import options, scoring_options, split_commas
 from annotator.segmentation.commands.masks import collection_from
+from annotator.segmentation.commands.options import scoring_options, split_commas
 from annotator.segmentation.imported_maps import read_maps, store_maps
 from annotator.segmentation.map_tables import table_on_disk
 from annotator.segmentation.operations import start_sweep
@@ -19,6 +19,7 @@ from annotator.terminal import (
     encoding_option,
     existing_file,
     json_option,
+    options,
     pass_session,
     progress_bar,
 )

@@ -7,7 +7,7 @@ import click
 from annotator.errors import UserError
 from annotator.segmentation.array_files import check_orientation, read_map, read_mask
 from annotator.segmentation.class_lists import read_class_list
-from annotator.segmentation.commands import ignore_option, scoring_options
+from annotator.segmentation.commands.options import ignore_option, scoring_options
 from annotator.terminal import encoding_option, existing_file, json_option, print_json, print_table
 from xai_core.errors import XaiError
 from xai_core.segmentation.postprocess import ClipRule, OtsuRule

@@ -18,11 +18,6 @@ blueprint = Blueprint("segmentation", __name__, url_prefix="/segmentation")
 _SMALL_SIDE, _LARGE_SIDE = 480, 1600
 
 
-def _run(run_id: int) -> Run:
-    run = get_or_404(Run, run_id)
-    return run if run.kind == "segmentation" else abort(404)
-
-
 def _pages(run: Run) -> dict[int, str]:
     finished = select(Page.id, Page.name).join(RunPage).where(RunPage.run_id == run.id)
     return {row.id: row.name for row in db().execute(finished.order_by(Page.id))}
@@ -62,7 +57,7 @@ def _latest_patches(run: Run) -> Job | None:
 @blueprint.get("/runs/<int:run_id>")
 @organiser_only
 def show_run(run_id: int) -> str:
-    run = _run(run_id)
+    run = get_or_404(Run, run_id, kind="segmentation")
     pages = _pages(run)
     grid = _grid(run, request.args.get("page", min(pages), type=int)) if pages else {}
     images = select(Page.image).join(RunPage).where(RunPage.run_id == run.id)
@@ -85,7 +80,7 @@ def show_run(run_id: int) -> str:
 @blueprint.get("/runs/<int:run_id>/grid")
 @organiser_only
 def grid(run_id: int) -> dict[str, str]:
-    run = _run(run_id)
+    run = get_or_404(Run, run_id, kind="segmentation")
     chosen = _grid(run, request.args.get("page", 0, type=int))
     return {"html": render_template("segmentation/grid.html", run=run, **chosen)}
 
@@ -96,7 +91,7 @@ def picture(explanation_id: int, subject: str) -> Response:
     from annotator.segmentation import pictures
 
     explanation = get_or_404(Explanation, explanation_id)
-    _run(explanation.run_id)
+    get_or_404(Run, explanation.run_id, kind="segmentation")
     if subject == "map":
         view, palette = request.args.get("view", "blended"), request.args.get("palette", "blue_red")
         image = pictures.draw_map(db(), explanation, view=view, palette=palette)

@@ -1,8 +1,6 @@
 """The forms that start an import, a training, a run or a patch-size analysis."""
 
-from typing import Any
-
-from flask import abort, redirect, render_template, request, url_for
+from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from annotator.errors import UserError
@@ -17,27 +15,17 @@ from annotator.runs.tables import Model, Run
 from annotator.segmentation.views.showing import blueprint
 from annotator.validation import clean_name, validate
 from annotator.web.access import organiser_only
-from annotator.web.context import current_home, db, get_or_404, showing_errors
+from annotator.web.context import current_home, db, filled, get_or_404, showing_errors
 from assessment.language import gettext as _
 from xai_core.segmentation.catalogue import METHODS
 
 _SCORING = ("clip", "clip_rule", "otsu_rule", "normalisation")
 
 
-def _given(*names: str) -> dict[str, Any]:
-    """The form's values; a blank one means the default."""
-    return {name: value for name in names if (value := request.form.get(name, "").strip())}
-
-
 def _upload() -> str:
     token = request.form.get("upload", "")
     uploads.staged(current_home(), token)
     return token
-
-
-def _model(model_id: int) -> Model:
-    model = get_or_404(Model, model_id)
-    return model if model.kind == "segmentation" else abort(404)
 
 
 def _started(job: Job) -> ResponseReturnValue:
@@ -53,11 +41,11 @@ def import_masks() -> ResponseReturnValue:
         with showing_errors():
             name = clean_name(request.form.get("collection", ""))
             ignore = [part for part in request.form.get("ignore", "").split(",") if part.strip()]
-            options = _given("background") | {
+            options = filled("background") | {
                 "ignore": ignore,
                 "partial": "partial" in request.form,
             }
-            params = {"upload": _upload(), "name": name, "options": options} | _given("classes")
+            params = {"upload": _upload(), "name": name, "options": options} | filled("classes")
             title = _("Importing %(name)s", name=name)
             job = start_job(db(), "segmentation.importing", title=title, params=params, steps=[{}])
             return _started(job)
@@ -71,12 +59,12 @@ def import_maps() -> ResponseReturnValue:
 
     if submitted():
         with showing_errors():
-            name = free_name(db(), Run, _given("name").get("name"), _("Imported maps"))
+            name = free_name(db(), Run, filled("name").get("name"), _("Imported maps"))
             params = {
                 "upload": _upload(),
                 "name": name,
                 "collection_id": find_collection(db(), request.form["collection"]).id,
-                "scoring": validate(Scoring, _given(*_SCORING)).model_dump(),
+                "scoring": validate(Scoring, filled(*_SCORING)).model_dump(),
             }
             title = _("Importing %(name)s", name=name)
             job = start_job(
@@ -96,13 +84,13 @@ def train() -> ResponseReturnValue:
 
     if submitted():
         with showing_errors():
-            plan = validate(Training, _given(*Training.model_fields))
+            plan = validate(Training, filled(*Training.model_fields))
             base = request.form.get("base")
             job = start_training(
                 db(),
                 find_collection(db(), request.form["collection"]),
                 plan,
-                name=_given("name").get("name"),
+                name=filled("name").get("name"),
                 base=find_model(db(), base, kind="segmentation") if base else None,
             )
             return _started(job)
@@ -124,16 +112,16 @@ def new_run(model_id: int) -> ResponseReturnValue:
     from annotator.segmentation.operations import layer_label, start_sweep
     from annotator.segmentation.settings import Sweeping
 
-    model = _model(model_id)
+    model = get_or_404(Model, model_id, kind="segmentation")
     if submitted():
         with showing_errors():
             chosen = {name: request.form.getlist(name) for name in ("methods", "layers")}
             if not all(chosen.values()):
                 raise UserError(_("Choose at least one method and one layer."))
-            given = _given(*_SCORING, "infidelity", "sensitivity", "held_out", "seed")
+            given = filled(*_SCORING, "infidelity", "sensitivity", "held_out", "seed")
             collection = find_collection(db(), request.form["collection"])
             asked = validate(Sweeping, given | chosen)
-            run = start_sweep(db(), model, collection, asked, name=_given("name").get("name"))
+            run = start_sweep(db(), model, collection, asked, name=filled("name").get("name"))
             db().commit()
             return redirect(url_for(".show_run", run_id=run.id))
     return render_template(
@@ -151,7 +139,7 @@ def new_run(model_id: int) -> ResponseReturnValue:
 def analyse_patches(run_id: int) -> ResponseReturnValue:
     from annotator.segmentation.operations import start_patch_analysis
 
-    model = _model(get_or_404(Run, run_id).model_id or 0)
+    model = get_or_404(Model, get_or_404(Run, run_id).model_id or 0, kind="segmentation")
     page = get_or_404(Page, request.form.get("page", 0, type=int))
     start_patch_analysis(db(), model, page, draws=request.form.get("draws", 0, type=int))
     db().commit()

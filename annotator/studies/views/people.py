@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from annotator import limits
@@ -75,9 +75,7 @@ def take_part(study: Study) -> ResponseReturnValue:
 @blueprint.post("/<int:participant_id>/<any(renew, revoke, erase):action>")
 @owner_only()
 def change(study: Study, participant_id: int, action: str) -> ResponseReturnValue:
-    person = get_or_404(Participant, participant_id)
-    if person.study_id != study.id:
-        abort(404)
+    person = get_or_404(Participant, participant_id, study_id=study.id)
     if action == "renew":
         token = participants.renew_link(db(), person)
         db().commit()

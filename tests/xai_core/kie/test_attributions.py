@@ -11,8 +11,9 @@ from xai_core.kie.perturbations import Perturbation
 from xai_core.kie.predictions import read
 from xai_core.kie.prior import mean_places
 from xai_core.kie.probes import Probe
-from xai_core.kie.shortcuts import frozen, onednn_linears
+from xai_core.kie.shortcuts import onednn_linears
 from xai_core.kie.windows import windows_of
+from xai_core.models import frozen
 
 SPANS = [(4, 5), (10,)]
 
