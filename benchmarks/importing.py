@@ -27,6 +27,7 @@ from annotator.pages.operations import find_collection, pages_of
 from annotator.pages.words import Word
 from assessment.values import value_norm
 from benchmarks.harness import main
+from benchmarks.live import OWN_HOME
 
 _SROIE = Path(__file__).parents[2] / "shared" / "data" / "sroie"
 _FUNSD_SIZE = (754, 1000)
@@ -65,7 +66,7 @@ def _import(path: Path, home: Path) -> dict[str, Any]:
     command += ["--collection", "pages", "--no-ocr", "--json"]
     started = time.perf_counter()
     done = subprocess.run(
-        [sys.executable, "-c", _LAUNCHER, *command], capture_output=True, check=True
+        [sys.executable, "-c", _LAUNCHER, *command], env=OWN_HOME, capture_output=True, check=True
     )
     seconds = time.perf_counter() - started
     summary, _newline, peak = done.stdout.strip().rpartition(b"\n")

@@ -20,6 +20,8 @@ from playwright.sync_api import Browser, sync_playwright
 
 HOST = "127.0.0.1"
 BLINDMARK = (sys.executable, "-m", "annotator")
+#: An environment in which a benchmark cannot reach the developer's own database.
+OWN_HOME = {**os.environ, "BLINDMARK_DATABASE_URL": "", "BLINDMARK_URL": ""}
 
 
 def free_port() -> int:

@@ -24,7 +24,7 @@ from annotator.rating.tables import Judgment
 from annotator.studies.participants import participants_of
 from annotator.studies.tables import Study
 from benchmarks.harness import main, spread
-from benchmarks.live import Server, Visitor, chromium
+from benchmarks.live import OWN_HOME, Server, Visitor, chromium
 from benchmarks.rating_data import map_run, multiply, opened_study
 from benchmarks.rating_load import HttpRater, load
 
@@ -64,7 +64,7 @@ def _scratch() -> Iterator[Session]:
 
 def _server(session: Session) -> Server:
     session.commit()
-    return Server(home_of(session).root, env={"BLINDMARK_DATABASE_URL": "", "BLINDMARK_URL": ""})
+    return Server(home_of(session).root, env=OWN_HOME)
 
 
 def _study(session: Session, *, items: int, people: int, **design: Any) -> tuple[Study, list[str]]:

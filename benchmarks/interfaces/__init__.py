@@ -1,0 +1,1 @@
+"""Every command, page and library function, on small input and on ten times the usual."""
