@@ -7,7 +7,7 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache
 from itertools import groupby, islice
@@ -21,8 +21,10 @@ from assessment.text import decode
 
 MAX_BYTES = 100_000_000
 MAX_CELLS = 30_000_000
+_MAX_UNPACKED = 5 * MAX_BYTES
 # In order of preference: commas also occur inside the cells of the others, as decimal marks.
 _DELIMITERS = "\t;,|"
+_SHEET_SAMPLE = 100
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 
 
@@ -37,7 +39,7 @@ def read_grid(
     """Every row that holds anything, titles and header included. Rows may differ in length."""
     check_size(len(data), MAX_BYTES, name)
     if data.startswith(b"PK\x03\x04"):
-        rows = iter(_workbook(data, name, sheet))
+        rows: Iterable[Row] = _workbook(data, name, sheet)
     elif data.startswith(b"\xd0\xcf\x11\xe0"):
         raise AssessmentError(
             _("%(name)s is an old or password-protected workbook. Save it as XLSX.", name=name)
@@ -77,9 +79,11 @@ def check_size(size: int, limit: int, name: str) -> None:
     if size > limit:
         raise AssessmentError(
             _(
-                "%(name)s is too large: a table may have %(size)d MB and %(cells)d million cells.",
+                "%(name)s is too large: a table may have %(size)d MB (a workbook, %(unpacked)d MB "
+                "once unpacked) and %(cells)d million cells.",
                 name=name,
                 size=MAX_BYTES // 10**6,
+                unpacked=_MAX_UNPACKED // 10**6,
                 cells=MAX_CELLS // 10**6,
             )
         )
@@ -106,11 +110,9 @@ def _delimited(text: str, name: str) -> Iterator[Row]:
         splits = (len(cells) > 1 for cells in islice(sample, 200) if "".join(cells).strip())
         return max((sum(run) for _split, run in groupby(splits)), default=0)
 
-    reader = csv.reader(
-        io.StringIO(text, newline=None),
-        delimiter=max(_DELIMITERS, key=longest_run),
-        skipinitialspace=True,
-    )
+    delimiter = max(_DELIMITERS, key=longest_run)
+    check_size(text.count(delimiter) + text.count("\n"), MAX_CELLS, name)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:
@@ -139,44 +141,47 @@ def _workbook(data: bytes, name: str, sheet: str | None) -> list[Row]:
 
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            check_size(sum(part.file_size for part in archive.infolist()), 5 * MAX_BYTES, name)
+            check_size(sum(part.file_size for part in archive.infolist()), _MAX_UNPACKED, name)
         # openpyxl warns of styles and validations that it drops, none of which matter here.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            sheets = {
-                page.title: _sheet_rows(page, name)
-                for page in book.worksheets
-                if (page.title == sheet if sheet else page.sheet_state == "visible")
-            }
+            return list(_sheet_rows(_choose_sheet(book, name, sheet), name))
     except AssessmentError:
         raise
     except (zipfile.BadZipFile, KeyError, OSError, ValueError, ParseError, SyntaxError):
         raise AssessmentError(
             _("%(name)s is not a readable XLSX workbook. Save it again as XLSX or CSV.", name=name)
         ) from None
+
+
+def _choose_sheet(book: Any, name: str, sheet: str | None) -> Any:
+    tops = {
+        page: list(islice(_sheet_rows(page, name), _SHEET_SAMPLE))
+        for page in book.worksheets
+        if (page.title == sheet if sheet else page.sheet_state == "visible")
+    }
     # A cover sheet or a page of notes has no second column, so it is no rival for the table.
-    tables = [title for title, rows in sheets.items() if _is_table(rows)]
-    if len(tables) > 1 or not sheets:
+    tables = [page for page, rows in tops.items() if _is_table(rows)]
+    if len(tables) > 1 or not tops:
         raise AssessmentError(
             _(
-                "%(name)s has the sheets %(sheets)s. Name one with --sheet, or save it alone.",
+                "%(name)s has the sheets %(sheets)s. Save the table alone, or name its sheet.",
                 name=name,
                 sheets=", ".join(book.sheetnames),
             )
         )
-    return sheets[tables[0]] if tables else max(sheets.values(), key=len)
+    return tables[0] if tables else max(tops, key=lambda page: len(tops[page]))
 
 
 def _is_table(rows: list[Row]) -> bool:
     return sum(sum(map(bool, row.cells)) > 1 for row in rows) > 1
 
 
-def _sheet_rows(page: Any, name: str) -> list[Row]:
+def _sheet_rows(page: Any, name: str) -> Iterator[Row]:
     page.reset_dimensions()  # Some writers declare a wrong size.
-    rows, cells = [], 0
+    cells = 0
     for line, values in enumerate(page.iter_rows(values_only=True), 1):
         cells += len(values)
         check_size(cells, MAX_CELLS, name)
         if any(value is not None for value in values):
-            rows.append(Row(line, [_text(value) for value in values]))
-    return rows
+            yield Row(line, [_text(value) for value in values])

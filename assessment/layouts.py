@@ -1,8 +1,10 @@
 """Which columns of a rating table hold the items, the raters and the answers."""
 
 import csv
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import get_args
 
 from assessment.answer_columns import answer_columns, answers_in, shares_answers
@@ -16,15 +18,23 @@ ITEM = (
     *("item", "item id", "unit", "unit id", "subject", "subject id", "task", "task id", "sample"),
     *("sample id", "instance id", "stimulus", "항목", "문항"),
 )
-ROW_ID = ("id", "no", "#", "index", "번호")
+ROW_ID = ("id", "no", "#", "index", "nr", "n°", "번호", "순번", "연번")
 RATER = (
     *("rater", "rater id", "annotator", "annotator id", "coder", "coder id", "judge", "worker"),
     *("worker id", "participant", "participant id", "user", "user id", "reviewer", "assessor"),
     *("observer", "evaluator", "labeler", "labeller", "rater name", "annotator name", "평가자"),
+    *("평정자", "작업자", "bewerter", "beurteiler", "évaluateur", "annotateur"),
 )
 VALUE = (
     *("value", "rating", "score", "label", "answer", "response", "judgment", "judgement"),
-    *("grade", "annotation", "code", "값", "점수", "평가", "평점"),
+    *("grade", "annotation", "code", "값", "점수", "평가", "평점", "bewertung", "wert", "valeur"),
+)
+#: Titles of a row or a column that is computed from the answers, as `fold` gives them.
+SUMMARIES = (
+    *("total", "grandtotal", "sum", "mean", "average", "avg", "median", "stdev", "std"),
+    *("summe", "gesamt", "ergebnis", "gesamtergebnis", "mittelwert", "durchschnitt"),
+    *("somme", "totalgénéral", "moyenne", "médiane", "écarttype"),
+    *("합계", "총계", "총합계", "총점", "평균", "표준편차"),
 )
 #: Columns that describe a judgment, by the name that the raw export gives them.
 DESCRIPTIONS = {
@@ -99,12 +109,14 @@ class Layout:
 def find_layout(table: Table, options: TableOptions) -> Layout:
     named = [options.rater, options.value, *options.raters, *options.metrics]
     taken = {table.index(name) for name in named if name}
+    rater = _rater_column(table, options)
+    namesakes = set() if rater is not None or options.raters else _namesakes(table, options, taken)
     found = {key: table.find(*names) for key, names in DESCRIPTIONS.items()}
-    descriptions = {key: i for key, i in found.items() if i is not None and i not in taken}
+    descriptions = {k: i for k, i in found.items() if i is not None and i not in taken | namesakes}
     if options.page:
         descriptions["page"] = table.index(options.page)
-    rater = _rater_column(table, options)
-    item = _item_columns(table, options, descriptions, rater, taken)
+    row_ids = [i for i in map(table.find, ROW_ID) if i is not None and i not in taken | namesakes]
+    item = _item_columns(table, options, descriptions, rater, taken, next(iter(row_ids), None))
     if item == [descriptions.get("question")]:
         del descriptions["question"]
     free = [i for i in range(len(table.header)) if i not in {*item, rater}]
@@ -114,7 +126,7 @@ def find_layout(table: Table, options: TableOptions) -> Layout:
     if options.raters:
         return Layout(item, None, [table.index(name) for name in options.raters], descriptions)
     described = set(descriptions.values())
-    values = _rater_columns(table, [i for i in free if i not in {*described, *taken}])
+    values = _rater_columns(table, [i for i in free if i not in {*described, *taken, *row_ids}])
     unused = (i for i in free if i not in {*values, *taken} and answers_in(table, [i]))
     left_out = [i for i in unused if i not in described or shares_answers(table, i, values)]
     return Layout(item, None, values, descriptions, left_out)
@@ -132,7 +144,7 @@ def _rater_column(table: Table, options: TableOptions) -> int | None:
     if rater is None and len(table.header) == 3 and (has_value or is_long):
         if is_long and table.find(*ITEM, *DESCRIPTIONS["page"]) == 0 and table.find(*VALUE) == 2:
             return 1
-        raise table.error(_("name the column that says who answered with --rater."))
+        raise table.error(_("name the column of raters, which says who answered."))
     # In a wide table a rater may be called "Reviewer"; that column holds answers, not names.
     if rater is not None and not has_value and not is_long:
         others = [i for i in range(1, len(table.header)) if i != rater]
@@ -150,18 +162,54 @@ def _is_long(table: Table) -> bool:
     )
 
 
+def _namesakes(table: Table, options: TableOptions, taken: set[int]) -> set[int]:
+    """The raters of a wide table who are called No, Page or model."""
+    stated = taken | {table.index(name) for name in (*options.item, options.page) if name}
+    found = {table.find(name) for name in ("no", "page", "model")} - stated
+    reserved = {fold(name) for names in (ITEM, ROW_ID, *DESCRIPTIONS.values()) for name in names}
+    others = [i for i, title in enumerate(table.header) if i and fold(title) not in reserved]
+    answers, raters = answers_in(table, [i for i in others if i not in stated]), set()
+    for column in sorted(i for i in found if i is not None):
+        own = answers_in(table, [column])
+        if len(own - answers) > 1 or len(own & answers) < 2:
+            continue
+        if all(isinstance(answer, float) for answer in own):
+            if _is_arranged(table.column(column)):
+                continue
+            # Pages and models may be numbered like the answers, but row numbers never repeat.
+            if fold(table.header[column]) != "no":
+                raise _either(table, column)
+        raters.add(column)
+    return raters
+
+
+def _is_arranged(cells: list[str]) -> bool:
+    """Whether the values stand in blocks or occur equally often, as a design has them."""
+    counts = Counter(cells)
+    return len(set(counts.values())) == 1 or len(list(groupby(cells))) == len(counts)
+
+
+def _either(table: Table, column: int) -> AssessmentError:
+    cause = _(
+        "the column “%(column)s” could hold items or a rater's answers. "
+        "Name the raters' columns, or give the columns that name an item.",
+        column=table.header[column],
+    )
+    return table.error(cause)
+
+
 def _item_columns(
     table: Table,
     options: TableOptions,
     descriptions: dict[str, int],
     rater: int | None,
     taken: set[int],
+    row_id: int | None,
 ) -> list[int]:
     if options.item:
         return [table.index(name) for name in options.item]
-    if (item := table.find(*ITEM)) is not None:
+    if (item := table.find(*ITEM)) is not None and item not in taken:
         return [item]
-    row_id = table.find(*ROW_ID)
     if row_id is not None and (rater is None or not _is_unique(table.column(row_id))):
         return [row_id]
     if "page" in descriptions:
@@ -175,7 +223,7 @@ def _item_columns(
         i for i in range(len(table.header)) if i not in {rater, row_id, table.find(*VALUE), *taken}
     ]
     if not rest and row_id is None:
-        raise table.error(_("name the column that says what was rated with --item."))
+        raise table.error(_("give the columns that name an item, which say what was rated."))
     return rest[:1] if rest or row_id is None else [row_id]
 
 
@@ -194,13 +242,7 @@ def _first_column(table: Table) -> list[int]:
     points = answers_in(table, range(1, len(table.header)))
     if not numbers or numbers == sorted(numbers) or len(numbers) > 2 * len(points):
         return [0]
-    raise table.error(
-        _(
-            "the column “%(column)s” could hold items or a rater's answers. "
-            "Name the items' column with --item, or the raters' columns with --raters.",
-            column=table.header[0],
-        )
-    )
+    raise _either(table, 0)
 
 
 def _value_column(table: Table, options: TableOptions, free: list[int]) -> int:
@@ -211,8 +253,8 @@ def _value_column(table: Table, options: TableOptions, free: list[int]) -> int:
     if len(candidates) != 1:
         raise table.error(
             _(
-                "name the column of answers with --value or, if each row is a rater, transpose "
-                "the table. The columns are: %(columns)s.",
+                "name the column of answers or, if each row is a rater, transpose the table. "
+                "The columns are: %(columns)s.",
                 columns=", ".join(table.header[:30]),
             )
         )
@@ -220,13 +262,12 @@ def _value_column(table: Table, options: TableOptions, free: list[int]) -> int:
 
 
 def _rater_columns(table: Table, free: list[int]) -> list[int]:
-    ignored = {table.find(name) for name in ROW_ID}
-    columns = answer_columns(table, [i for i in free if i not in ignored])
+    columns = answer_columns(table, [i for i in free if fold(table.header[i]) not in SUMMARIES])
     names = {meaning(table.header[i]) for i in columns if not is_missing(table.header[i])}
     is_named = not table.header[0] or table.find(*KNOWN_HEADERS) is not None
     if names and names <= answers_in(table, columns) and not is_named and not _is_titled(table):
         raise table.error(
-            _("the first row holds answers. Add a header, or name the raters with --raters.")
+            _("the first row holds answers. Add a header, or name the raters' columns.")
         )
     for column in columns:
         table.index(table.header[column])  # Refuses a name that two columns share.
@@ -235,7 +276,7 @@ def _rater_columns(table: Table, free: list[int]) -> list[int]:
             _(
                 "a table needs a column for each of two or more raters, or the columns item, "
                 "rater and value. Its columns are: %(columns)s. "
-                "Name them with --raters, or with --item, --rater and --value.",
+                "Name the raters' columns, or the columns of items, raters and answers.",
                 columns=", ".join(table.header[:30]),
             )
         )

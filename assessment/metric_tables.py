@@ -23,7 +23,7 @@ def read_groups(
 ) -> tuple[RatingStudy, list[Group]]:
     """`options.value` is the human score. Where the table names raters, their consensus is used."""
     if not (options.value and options.metrics):
-        raise table.error(_("name the columns to compare with --human and --metrics."))
+        raise table.error(_("name the column of human ratings and the columns of metrics."))
     if not options.rater and table.find(*RATER) is None:
         table, options = _one_item_a_row(table, options)
     options = replace(options, level=options.level or "interval")
@@ -60,6 +60,6 @@ def _scored_question(table: Table, study: RatingStudy) -> Question:
     if len(scored) != 1:
         keys = ", ".join(question.key for question in study.questions)
         raise table.error(
-            _("choose a question with scores (of %(keys)s) with --question.", keys=keys)
+            _("name one question that has scores. The questions are: %(keys)s.", keys=keys)
         )
     return scored[0]

@@ -1,7 +1,7 @@
 """Anyone's table of ratings, wide or long, read into the records of a study."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import compress
@@ -11,17 +11,25 @@ from typing import get_args
 from assessment.errors import AssessmentError
 from assessment.language import N_
 from assessment.language import gettext as _
-from assessment.layouts import KNOWN_HEADERS, Layout, TableOptions, find_layout
+from assessment.layouts import KNOWN_HEADERS, SUMMARIES, Layout, TableOptions, find_layout
 from assessment.rating_export import COLUMNS, SKIPPED, WITHOUT_EXPLANATION
 from assessment.records import Facts, Level, Question, Rating, RatingStudy
 from assessment.scales import OffScaleError, settle
-from assessment.tables import Table, fold, is_missing, plain, read_table, to_number
+from assessment.tables import (
+    Table,
+    fold,
+    in_thousands,
+    is_missing,
+    plain,
+    read_table,
+    to_number,
+    to_truth,
+    unpadded,
+)
 
 # The key of a table's only question, which exports keep in English.
 _UNNAMED = N_("Rating")
 CONTROLS = ("practice", "repeat", "check", "decoy")
-_TRUTH = {word: word in ("true", "yes", "1") for word in ("true", "yes", "1", "false", "no", "0")}
-_SUMMARIES = ("total", "sum", "mean", "average", "median", "합계", "평균")
 
 
 def open_table(source: Path | bytes, options: TableOptions, name: str | None = None) -> Table:
@@ -39,7 +47,9 @@ def open_table(source: Path | bytes, options: TableOptions, name: str | None = N
 
 def _is_summary(row: list[str], above: list[list[str]]) -> bool:
     """An item may be called "total" too, but it holds answers like those above it."""
-    if fold(row[0]).rstrip(":s") not in _SUMMARIES or any(other[0] == row[0] for other in above):
+    if fold(row[0]).rstrip(":s") not in (*SUMMARIES, "min", "max") or any(
+        other[0] == row[0] for other in above
+    ):
         return False
     cells = {i: cell for i, cell in enumerate(row) if i and cell}
     is_new = (all(other[i] != cell for other in above) for i, cell in cells.items())
@@ -57,7 +67,7 @@ def read_study(table: Table, options: TableOptions, layout: Layout | None = None
         raise table.error(_("the table holds no answers."))
     if not options.item:
         _check_items(table, ratings)
-    simulated = frozenset(r for r, cell in sheet.by_rater("simulated") if _truth(cell))
+    simulated = frozenset(r for r, cell in sheet.by_rater("simulated") if to_truth(cell))
     facts = Facts(
         title=PurePath(table.name).name,
         design=[sheet.describe()],
@@ -75,7 +85,7 @@ def _check_items(table: Table, ratings: list[Rating]) -> None:
         if r.role == "main" and seen.setdefault(r.item, kind) != kind:
             cause = _(
                 "item %(item)s occurs with several methods, layers, models or classes. "
-                "Name all the columns that make up an item with --item.",
+                "Give all the columns that name an item.",
                 item=r.item,
             )
             raise table.error(cause)
@@ -89,14 +99,12 @@ def item_names(table: Table, layout: Layout) -> list[str]:
 
 
 def one_spelling(cells: Sequence[str]) -> list[str]:
-    """Give names that differ only in case, width or a full stop the spelling that comes first."""
+    """Give names that are alike when `plain` and `unpadded` the spelling that comes first."""
     first: dict[str, str] = {}
-    spelling = {cell: first.setdefault(plain(cell), cell) for cell in dict.fromkeys(cells)}
+    spelling = {
+        cell: first.setdefault(unpadded(plain(cell)), cell) for cell in dict.fromkeys(cells)
+    }
     return [spelling[cell] for cell in cells]
-
-
-def _truth(cell: str) -> bool | None:
-    return _TRUTH.get(cell.casefold())
 
 
 class _Sheet:
@@ -162,6 +170,8 @@ class _Sheet:
         )
         scale = self.options.scale or (self.cells["scale"][rows[0]] if own else None)
         answers = Counter(cell for _row, cell in cells)
+        if not scale:
+            self._check_ungrouped(answers)
         try:
             question, labels = settle(key, answers, scale=scale, level=self.options.level or own)
         except OffScaleError as error:
@@ -183,7 +193,11 @@ class _Sheet:
             skipped = cells["applicable"][row] == SKIPPED
             for column in self.layout.values:
                 value = labels.get(self.table.rows[row][column])
-                if value is None and not skipped and _truth(cells["applicable"][row]) is not False:
+                if (
+                    value is None
+                    and not skipped
+                    and to_truth(cells["applicable"][row]) is not False
+                ):
                     continue
                 rater = self.table.header[column] if wide else self.raters[row]
                 if not rater or not self.items[row].strip(" /"):
@@ -202,7 +216,7 @@ class _Sheet:
                         cells["layer"][row],
                         cells["model"][row],
                         cells["target"][row],
-                        correct=_truth(cells["correct"][row]),
+                        correct=to_truth(cells["correct"][row]),
                         explained=cells["condition"][row] != WITHOUT_EXPLANATION,
                         group=cells["group"][row],
                         expected=labels.get(cells["expected"][row], cells["expected"][row] or None),
@@ -223,8 +237,8 @@ class _Sheet:
             elif earlier is not entry and not self.options.duplicates:
                 cause = _(
                     "%(rater)s answered item %(item)s twice, here and on line %(line)d. "
-                    "Choose an answer with --duplicates first or --duplicates last, "
-                    "or name all the columns that make up an item with --item.",
+                    "Choose whether the first or the last of such duplicates counts, "
+                    "or give all the columns that name an item.",
                     rater=rating.rater,
                     item=rating.item,
                     line=self.table.lines[earlier[0]],
@@ -246,7 +260,7 @@ class _Sheet:
     def _exclude(self) -> dict[str, str]:
         """The raters whose every row is marked. Any other mark takes out its own row only."""
         cells = self.cells["excluded"]
-        marked = [not is_missing(cell) and _truth(cell) is not False for cell in cells]
+        marked = [not is_missing(cell) and to_truth(cell) is not False for cell in cells]
         kept = {"", *(rater for rater, out in zip(self.raters, marked, strict=True) if not out)}
         for row in compress(range(len(cells)), marked):
             if self.raters[row] in kept:
@@ -265,8 +279,19 @@ class _Sheet:
     def _numbers(self, name: str) -> list[float | None]:
         cells = self.table.column(self.table.index(name))
         numbers = {cell: to_number(cell) for cell in dict.fromkeys(cells)}
+        self._check_ungrouped(numbers)
         for cell, number in numbers.items():
             if number is None and not is_missing(cell):
                 cause = _("“%(cell)s” under “%(name)s” is not a number.", cell=cell, name=name)
                 raise self.table.error(cause, row=cells.index(cell))
         return [numbers[cell] for cell in cells]
+
+    def _check_ungrouped(self, cells: Collection[str]) -> None:
+        if cell := in_thousands(cells):
+            cause = _(
+                "“%(cell)s” could be a decimal or thousands. "
+                "Save the numbers without a thousands separator.",
+                cell=cell,
+            )
+            row = next(row for row, held in enumerate(self.table.rows) if cell in held)
+            raise self.table.error(cause, row=row)

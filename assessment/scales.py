@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
@@ -17,8 +17,13 @@ _SPELLINGS = str.maketrans(
     | dict.fromkeys("x✗✘✕✖❌☓☒⨯╳", "×")
     | dict.fromkeys(" \ufe0e\ufe0f", "")
 )
-_RANGE = re.compile(r"(-?\d{1,3})\s*(?:\.\.|-|–)\s*(-?\d{1,3})")
+_CIRCLES = ("○", "◯", "⭕")
+_QUOTES = str.maketrans(dict.fromkeys("“”„", '"'))
+_RANGE = re.compile(r"(-?\d{1,3})\s*(?:\.{2,3}|[-–~…]|to)\s*(-?\d{1,3})")
 _NUMBERED = re.compile(r"(\d+)\s*[.):=(–-]?\s*[^\W\d]")
+_FORMULA_ERROR = re.compile(r"#[A-ZÜ/0]+[!?]|#{4,}")
+# What Excel makes of 1.5 or 1/2, in a workbook and in its English, German and Korean CSV.
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?(-|\. )[^\W\d]{3,5}|\d\d월 \d\d일")
 # Numbers with more distinct values than this are measurements rather than points on a scale.
 _MAX_POINTS = 12
 
@@ -37,9 +42,9 @@ def meaning(answer: str) -> float | str:
     >>> meaning("4,0"), meaning("VV"), meaning("Good")
     (4.0, '✓✓', 'good')
     """
-    if (number := to_number(answer)) is not None:
+    if (number := to_number(answer.removesuffix("점"))) is not None:
         return number
-    text = plain(answer)
+    text = "o" if answer in _CIRCLES else plain(answer)
     mark = text.translate(_SPELLINGS)
     return mark if mark in MARKS else text
 
@@ -49,9 +54,10 @@ def parse_scale(text: str) -> dict[str, float]:
     if ends := _RANGE.fullmatch(text.strip()):
         low, high = sorted(map(int, ends.groups()))
         return {str(point): float(point) for point in range(low, high + 1)}
-    line = " ".join(text.split())
+    line = " ".join(text.translate(_QUOTES).split())
     delimiter = ";" if ";" in line and ("," not in line or "=" not in line) else ","
-    entries = [e.strip() for e in next(csv.reader([line], delimiter=delimiter), []) if e.strip()]
+    reader = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+    entries = [e.strip() for e in next(reader, []) if e.strip()]
     labels, given = zip(*map(_entry, entries), strict=True) if entries else ((), ())
     if not any(score is not None for score in given):
         meanings = [meaning(label) for label in labels]
@@ -93,6 +99,7 @@ def settle(
         scores = parse_scale(scale)
         question = _question(key, scores, level or "ordinal", declared=True)
     else:
+        _check_unmangled(answers, level)
         question = _infer(key, answers, level)
     labels = {meaning(label): label for label in question.labels}
     for answer in answers:
@@ -100,6 +107,18 @@ def settle(
             cause = _("“%(answer)s” is not on the scale %(scale)s.", answer=answer, scale=scale)
             raise OffScaleError(cause, answer)
     return question, {a: labels[meaning(a)] for a in answers if meaning(a) in labels}
+
+
+def _check_unmangled(answers: Collection[str], level: Level | None) -> None:
+    has_numbers = level != "nominal" and any(to_number(answer) is not None for answer in answers)
+    for answer in answers:
+        if _FORMULA_ERROR.fullmatch(answer) or (has_numbers and _DATE.fullmatch(answer)):
+            cause = _(
+                "a spreadsheet seems to have put “%(answer)s” in the place of an answer. "
+                "Mend it or, if it is one, list the scale.",
+                answer=answer,
+            )
+            raise OffScaleError(cause, answer)
 
 
 def _is_blank(answer: str) -> bool:
@@ -136,8 +155,8 @@ def _infer(key: str, answers: Counter[str], level: Level | None) -> Question:
     if level != "nominal" and 2 * sum(given[answer] for answer in usual) > given.total():
         stray = next(answer for answer in given if answer not in usual)
         cause = _(
-            "“%(answer)s” is unlike the other answers. Mend it, or list the answers in order "
-            "with --scale, or treat them as categories with --level nominal.",
+            "“%(answer)s” is unlike the other answers. Mend it, or list the scale, lowest first, "
+            "or choose the level nominal to treat the answers as categories.",
             answer=stray,
         )
         raise OffScaleError(cause, stray)
@@ -161,7 +180,7 @@ def _worded(key: str, answers: Counter[str], level: Level | None) -> Question:
         raise AssessmentError(
             _(
                 "the answers (%(answers)s) are words with no known order. "
-                "List them from lowest to highest with --scale, or use --level nominal.",
+                "List them as the scale, lowest first, or choose the level nominal.",
                 answers=", ".join(labels[:8]),
             )
         )

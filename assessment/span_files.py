@@ -12,7 +12,7 @@ from assessment.grids import MAX_BYTES, check_size, json_records
 from assessment.language import gettext as _
 from assessment.records import Annotation, AnnotationStudy, Facts, FieldAnswer
 from assessment.spans import STATUSES
-from assessment.tables import fold, read_table
+from assessment.tables import fold, is_missing, read_table
 from assessment.text import decode
 
 
@@ -25,7 +25,7 @@ def read_annotations(
     for number, (name, data) in enumerate(files, 1):
         check_size(len(data), MAX_BYTES, name)
         text = decode(data, name=name, encoding=encoding)
-        if text.startswith(",".join(COLUMNS)):
+        if text.lstrip('"').startswith(COLUMNS[0]):
             own, marked = read_raw(read_table(data, name=name, encoding=encoding))
         else:
             own, marked = _read_lines(text, name)
@@ -105,14 +105,19 @@ def _answer(entry: dict[str, Any]) -> FieldAnswer:
     if status == "ok" and not any({"words", "annotation_ids", "boxes"} & set(s) for s in spans):
         raise KeyError("words")
     values = entry.get("values") or [span.get("value") for span in spans]
+    values = values if isinstance(values, list) else [values]
     return FieldAnswer(status, words, tuple(str(value) for value in values if value), boxes)
 
 
 def _words(span: dict[str, Any]) -> list[Hashable]:
     """Source ids can repeat on a page, so a word is its id and which occurrence of it is meant."""
     ids = span.get("annotation_ids", span.get("words")) or []
-    if not isinstance(ids, list) or not all(isinstance(word, int | float | str) for word in ids):
+    if not isinstance(ids, list) or not all(map(_is_word, ids)):
         raise TypeError
     occurrences = span.get("annotation_occ") or [0] * len(ids)
     both = zip(ids, occurrences, strict=True)
     return [(_name(word).removesuffix(".0"), int(occurrence)) for word, occurrence in both]
+
+
+def _is_word(word: object) -> bool:
+    return isinstance(word, int | float | str) and not is_missing(str(word))

@@ -2,27 +2,41 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import dropwhile, pairwise
 from pathlib import Path
 from statistics import median_high
 
 from assessment.errors import AssessmentError
-from assessment.grids import Row, read_grid
+from assessment.grids import MAX_CELLS, Row, check_size, read_grid
 from assessment.language import gettext as _
 from assessment.text import read_bytes
 
 _MISSING = frozenset(
-    {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "-", "--", "–", "—", ".", "?"}
+    {"", "na", "n/a", "n.a.", "#n/a", "#nv", "<na>", "nan", "null", "-", "--", "–", "—", ".", "?"}
 )
+# Excel writes TRUE and FALSE in its own language.
+_TRUTHS = {
+    **dict.fromkeys(("true", "yes", "y", "1", "1.0", "wahr", "ja", "vrai", "oui", "예"), True),
+    **dict.fromkeys(("false", "no", "n", "0", "0.0", "falsch", "nein", "faux", "non"), False),
+    **dict.fromkeys(("아니요", "아니오"), False),
+}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+"""A number whose point or comma may separate thousands."""
 _TITLE_ROWS = 30
 
 
 def plain(text: str) -> str:
-    """Text without its letter case, full-width forms and final full stop."""
-    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+    """Text without its letter case, full-width forms, curly apostrophes and final full stop."""
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'").removesuffix(".")
+
+
+def unpadded(name: str) -> str:
+    """A name as Excel and pandas leave it: 020 and 20.0 are both 20."""
+    digits = name.removesuffix(".0")
+    return digits.lstrip("0") or "0" if digits.isdecimal() else name
 
 
 def fold(name: str) -> str:
@@ -43,6 +57,11 @@ def is_missing(cell: str) -> bool:
     return cell.casefold() in _MISSING
 
 
+def to_truth(cell: str) -> bool | None:
+    """Yes or no, or `None` for any other cell."""
+    return _TRUTHS.get(cell.casefold())
+
+
 def to_number(cell: str) -> float | None:
     """The number in a cell, with a decimal point or comma, or `None`.
 
@@ -56,6 +75,21 @@ def to_number(cell: str) -> float | None:
     number = float(digits.replace(",", ".")) / (100 if text.endswith("%") else 1)
     # Beyond these magnitudes, squared errors overflow or vanish.
     return round(number, 30) if abs(number) < 1e30 else None
+
+
+def in_thousands(cells: Collection[str]) -> str | None:
+    """A cell that `to_number` would make a thousand times too small, going by the others.
+
+    >>> in_thousands(["950", "1,200"]), in_thousands(["0,95", "1,200"])
+    ('1,200', None)
+    """
+    grouped = next(filter(GROUPED.fullmatch, cells), None)
+    if grouped is None:
+        return None
+    numbers = {cell: n for cell in cells if (n := to_number(cell)) is not None}
+    others = [cell for cell in numbers if not GROUPED.fullmatch(cell)]
+    is_decimal_mark = any(grouped[-4] in cell for cell in others)
+    return grouped if not is_decimal_mark and any(abs(numbers[c]) >= 100 for c in others) else None
 
 
 @dataclass(frozen=True)
@@ -159,6 +193,7 @@ def _header_position(grid: list[Row], expected: set[str]) -> int:
 def _rectangular(table: Table) -> Table:
     """Pad short rows, refuse long ones, and drop columns with neither a name nor a cell."""
     width = len(table.header)
+    check_size(width * len(table.rows), MAX_CELLS, table.name)
     for position, row in enumerate(table.rows):
         if any(row[width:]):
             cause = _(

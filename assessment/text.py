@@ -1,6 +1,5 @@
 """The project's one way from a file or an upload to text."""
 
-import math
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -8,21 +7,26 @@ from charset_normalizer import from_bytes
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
 
-# Left unrestricted, the library reads short CP949 tables as Japanese.
-ENCODINGS = ["utf_8", "utf_16", "euc_kr", "cp949", "cp1252"]
-# Other text is hardly ever valid in these by accident, so one Korean word in a file settles it.
-_TELLING = ("utf_8", "euc_kr")
+_ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
+_MEGABYTE = 2**20
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, *, name: str | None = None, limit: int = 256 * _MEGABYTE) -> bytes:
+    """A file of more than `limit` bytes is refused unread."""
+    name = name or str(path)
     try:
-        return path.read_bytes()
+        if path.stat().st_size <= limit:
+            return path.read_bytes()
     except FileNotFoundError:
-        raise AssessmentError(_("%(name)s: there is no such file.", name=path)) from None
+        raise AssessmentError(_("%(name)s: there is no such file.", name=name)) from None
     except OSError as error:
         raise AssessmentError(
-            _("%(name)s cannot be read: %(cause)s.", name=path, cause=error.strerror)
+            _("%(name)s cannot be read: %(cause)s.", name=name, cause=error.strerror)
         ) from None
+    most = limit // _MEGABYTE
+    raise AssessmentError(
+        _("%(name)s is over the limit of %(limit)d MB. Split it.", name=name, limit=most)
+    )
 
 
 def read_text(path: Path, *, encoding: str | None = None) -> str:
@@ -36,7 +40,7 @@ def decode(data: bytes, *, name: str, encoding: str | None = None) -> str:
         raise AssessmentError(
             _(
                 "%(name)s is not text in UTF-8, UTF-16, CP949 or CP1252. "
-                "Save it as UTF-8, or name its encoding with --encoding.",
+                "Save it as UTF-8, or name its encoding.",
                 name=name,
             )
         )
@@ -47,13 +51,9 @@ def decode(data: bytes, *, name: str, encoding: str | None = None) -> str:
 
 
 def _detect(data: bytes) -> str | None:
-    # A table of ✓ and × looks like noise to the library, so noise disqualifies nothing.
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
-    match = min(
-        matches,
-        key=lambda m: [name not in m.could_be_from_charset for name in _TELLING],
-        default=None,
-    )
+    # Judged by a sample, short Korean and tables of ✓ and × lose to their own mojibake. With no
+    # sample, the library takes the valid encoding that reads the most bytes as multi-byte.
+    match = from_bytes(data, cp_isolation=_ENCODINGS, steps=1, chunk_size=0).best()
     return None if match is None else str(match)
 
 

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from annotator.pages.folders import tidy_name
 from annotator.pages.tables import Page
-from assessment.tables import fold
+from assessment.tables import fold, unpadded
 
 
 class PageNames:
@@ -29,5 +29,4 @@ class PageNames:
 
 
 def _loose(name: str) -> str:
-    """Excel turns the page 020 into the number 20."""
-    return name.lstrip("0") or "0" if name.isdecimal() else fold(name)
+    return fold(unpadded(name))

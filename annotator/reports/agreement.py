@@ -47,10 +47,11 @@ def agreement(context: click.Context) -> None:
 @click.option(
     "--level",
     type=click.Choice(get_args(Level), case_sensitive=False),
-    help="Default: ordinal for marks and up to 12 numbers, interval for more, nominal for words.",
+    help="Of measurement. Default: ordinal for marks and up to 12 numbers, interval for more, "
+    "nominal for words.",
 )
 @click.option("--value", metavar="COL", help="In a long table, the column of answers.")
-@click.option("--raters", default="", metavar="COL,…", help="In a wide table, the raters.")
+@click.option("--raters", default="", metavar="COL,…", help="In a wide table, the raters' columns.")
 @click.option("--metrics", default="", metavar="COL,…", help="Metrics, for the saved report.")
 @_table_options
 def ratings(file: Path, as_json: bool, paths: Sequence[Path], **options: Any) -> None:
@@ -83,7 +84,7 @@ def spans(
 @agreement.command()
 @click.argument("file", type=existing_file)
 @click.option("--human", required=True, metavar="COL", help="The column of human ratings.")
-@click.option("--metrics", required=True, metavar="COL,…", help="The metrics' columns.")
+@click.option("--metrics", required=True, metavar="COL,…", help="The columns of metrics.")
 @click.option("--by", multiple=True, metavar="COL,…", help="Compare within these groups.")
 @_table_options
 def metrics(

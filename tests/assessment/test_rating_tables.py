@@ -9,6 +9,7 @@ from assessment.analysis import Upload
 from assessment.errors import AssessmentError
 
 CODES = [[2, 2, 1], [1, 1, None], [0, 0, 0], [2, 1, 2], [0, 1, 0]]
+QUOTED = "“poor”, “so, so”, “good”"
 ALPHA = krippendorff.alpha(np.array(CODES, dtype=float).T, level_of_measurement="ordinal")
 
 
@@ -77,8 +78,23 @@ def long(header="item,rater,value", row="{i},{rater},{value}", labels="012"):
         (long("question,rater,value"), {}),
         (long("item,who,value"), {}),
         (long("photo,rater,stars").replace("kim", "0").replace("lee", "1"), {}),
+        (wide("012", "item,kim,No,박"), {}),
+        (wide("012", "photo,No,lee,박", "p{i},{cells}"), {}),
+        (wide("012", "No,lee,박", "{cells}"), {"raters": "No,lee,박"}),
+        (wide("012", "kim,Page,박", "{cells}"), {"raters": "kim,Page,박"}),
+        (wide(["×", "✓", "✓✓"], "item,Page,lee,model"), {}),
+        (wide("012", "Nr.,item,kim,lee,박", "{i},p{i},{cells}"), {}),
+        (wide("012", "item;kim;lee;박;Summe", "{i};{cells};{i}", ";", "#NV"), {}),
+        (wide("012") + "Moyenne,1,1,0.75\n총계,5,5,3\n", {}),
+        (wide("012", "item,kim,lee,박,excluded", "{i},{cells},FALSCH") + "6,0,2,0,WAHR\n", {}),
+        (long("Item;Bewerter;Bewertung", "{i};{rater};{value}"), {}),
+        (long().replace("2,kim", "002,kim").replace("3,lee", "3.0,lee"), {}),
+        (long().replace("1,kim", "1,O’Neil").replace("kim", "O'Neil"), {}),
+        (wide(["0점", "1점", "2점"]).replace("1점", "1", 1), {}),
+        (wide("012"), {"scale": "0~2"}),
+        (wide(["poor", "so, so", "good"], "item;a;b;c", "{i};{cells}", ";"), {"scale": QUOTED}),
     ],
-    ids=range(37),
+    ids=range(52),
 )
 def test_every_spelling_gives_the_clean_result(text, options):
     result = figures(text, **options)
@@ -117,27 +133,37 @@ def test_a_data_frame_is_a_table():
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (wide(["bad", "ok", "good"]), {"level": "ordinal"}, "no known order.*--scale"),
-        (long() + "1,Kim,0\n", {}, "line 16: kim answered item 1 twice.*line 2.*--duplicates"),
-        (wide("012") + "6,1,two,1\n", {}, "line 7: “two” is unlike.*--level nominal"),
+        (wide(["bad", "ok", "good"]), {"level": "ordinal"}, "no known order.*as the scale"),
+        (long() + "1,Kim,0\n", {}, "line 16: kim answered item 1 twice.*line 2.*duplicates"),
+        (wide("012") + "6,1,two,1\n", {}, "line 7: “two” is unlike.*level nominal"),
         (wide("012"), {"scale": "1..5"}, "line 4: “0” is not on the scale 1..5"),
         (wide("012"), {"scale": "good"}, "is not a scale"),
         (wide("012"), {"raters": "kim,choi"}, "no column “choi”. The columns are: item, kim"),
         (
             long("item,rater,value,method", "{i},{rater},{value},m{n}"),
             {},
-            "several methods.*--item",
+            "several methods.*columns that name an item",
         ),
         (wide("012", "0,2,1,0"), {}, "first row holds answers"),
-        (long("photo,who,stars", "p{i},{rater},{value}"), {}, "who answered with --rater"),
-        (long("item,rater,score,label", "{i},{rater},{value},x"), {}, "--value"),
+        (long("photo,who,stars", "p{i},{rater},{value}"), {}, "name the column of raters"),
+        (long("item,rater,score,label", "{i},{rater},{value},x"), {}, "name the column of answers"),
         (long() + ",kim,1\n", {}, "line 16: the answer has no item"),
+        (wide("012", "item,Page,lee,박"), {}, "“Page” could hold items.*raters' columns"),
+        (wide("012", "item,model,lee,박"), {}, "“model” could hold items.*raters' columns"),
+        ("item,a,b\n1,cat,#REF!\n2,dog,dog\n", {}, "line 2: a spreadsheet.*“#REF!”"),
+        ("item;a;b\n1;01. Mai;02. Mai\n2;1;03. Mai\n", {}, "line 2: a spreadsheet.*“01. Mai”"),
+        ('item,a,b\n1,950,900\n2,"1,200",990\n', {}, "line 3: “1,200” could be a decimal"),
+        ("item;a;b;m\n1;1;2;950,5\n2;2;2;1.200\n", {"metrics": "m"}, "“1.200” could be a"),
         ("item,kim\n1,2\n2,3\n", {}, "two or more raters"),
         ("item,kim,kim\n1,2,2\n2,3,3\n", {}, "two columns are called “kim”"),
         ("item,a,b\n1,NA,\n2,,NA\n", {}, "holds no answers"),
-        ("ann,bob,cy\n70,72,69\n31,35,30\n55,50,52\n", {}, "“ann” could hold items.*--raters"),
+        (
+            "ann,bob,cy\n70,72,69\n31,35,30\n55,50,52\n",
+            {},
+            "“ann” could hold items.*raters' columns",
+        ),
     ],
-    ids=range(15),
+    ids=range(21),
 )
 def test_an_ambiguous_table_names_the_cause_and_the_option(text, options, message):
     with pytest.raises(AssessmentError, match=f"^t.csv.*{message}"):
@@ -152,7 +178,7 @@ def beside_three_raters(title, cell):
 @pytest.mark.parametrize("cell", [lambda i: 100 + 7 * i, lambda i: 2020, lambda i: i / 21])
 def test_lengths_years_and_probabilities_are_not_taken_for_a_rater(cell):
     text = beside_three_raters("item,x", lambda i: f"{i},{cell(i)}")
-    with pytest.raises(AssessmentError, match=r"“x” are unlike the other answers.*--raters"):
+    with pytest.raises(AssessmentError, match=r"“x” are unlike the other answers.*raters' columns"):
         figures(text)
     assert figures(text, raters="a,b,c")["raters"] == 3
 
@@ -163,10 +189,20 @@ def test_a_generous_rater_is_a_rater_and_shuffled_numbers_name_items():
 
 
 def test_columns_that_could_be_raters_are_never_left_out_in_silence():
-    text = wide("012", "item,method,kim,lee,model,gold", "{i},lrp,{cells},1")
+    text = wide("012", "item,method,kim,lee,class,gold", "{i},lrp,{cells},1")
     analysis = analyse_ratings(Upload("t.csv", text.encode()))
-    assert analysis.figures["left_out"] == ["model", "gold"]
-    assert "not taken for raters: model, gold" in analysis.report(brief=True).notices[0]
+    assert analysis.figures["left_out"] == ["class", "gold"]
+    assert "not taken for raters: class, gold" in analysis.report(brief=True).notices[0]
+
+
+@pytest.mark.parametrize("pages", ["111220", "012012"])
+def test_pages_numbered_like_the_answers_stay_pages(pages):
+    rows = (f"{i},{page},{i % 3},{i // 2}\n" for i, page in enumerate(pages))
+    assert figures("item,page,a,b\n" + "".join(rows))["raters"] == 2
+
+
+def test_a_circle_is_an_o():
+    assert figures("item,a,b\n1,O,○\n2,X,×\n")["alpha"] == 1
 
 
 def test_a_minus_beside_a_plus_is_an_answer():

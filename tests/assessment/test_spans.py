@@ -7,6 +7,7 @@ from assessment import analyse_spans
 from assessment.analysis import Upload
 from assessment.errors import AssessmentError
 from assessment.field_agreement import field_agreement
+from assessment.span_files import read_annotations
 from assessment.spans import box_iou, same_answer, span_jaccard, string_match
 from tests.factories.analysis import span
 
@@ -73,6 +74,14 @@ def test_a_repeated_id_is_told_apart_by_its_occurrence():
     assert analyse_spans(first, second).figures["fields"]["f"]["span_jaccard"] == 1 / 3
 
 
+def test_one_value_needs_no_list():
+    spellings = ("a", ["9.50"]), ("b", "9.50")
+    [a, b] = read_annotations(
+        [lines(name, record("p", words=[1], values=given)) for name, given in spellings]
+    ).annotations
+    assert a.fields["f"].values == b.fields["f"].values == ("9.50",)
+
+
 def test_no_page_in_common_is_undefined():
     files = lines("a.jsonl", record("p", words=[1])), lines("a.jsonl", record("q", words=[1]))
     field = analyse_spans(*files).figures["fields"]["f"]
@@ -88,6 +97,7 @@ def test_no_page_in_common_is_undefined():
         ([record("p", words="1 2")], "line 1: the field f needs"),
         ([record("p", words=[1], status="maybe")], "line 1: the field f needs"),
         ([record("p", annotation_ids=[1], annotation_occ=[0, 0])], "line 1: the field f needs"),
+        ([record("p", words=[1, "n/a"])], "line 1: the field f needs"),
         ([record("p")], "line 1: the field f needs"),
     ],
 )

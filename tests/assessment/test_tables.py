@@ -63,7 +63,7 @@ def test_decimal_commas_do_not_make_the_delimiter():
         (b'{"a": 1}\n{"a": \n', "line 2: this is not a valid JSON object"),
         (b"PK\x03\x04 cut short", "not a readable XLSX"),
         (b"\xd0\xcf\x11\xe0 old", "Save it as XLSX"),
-        (workbook(One=[HEADER, *ROWS], Two=[HEADER, *ROWS]), "One, Two. Name one with --sheet"),
+        (workbook(One=[HEADER, *ROWS], Two=[HEADER, *ROWS]), "One, Two. Save the table alone"),
     ],
     ids=range(7),
 )
@@ -77,10 +77,17 @@ def test_a_sheet_can_be_named():
     assert read_table(data, sheet="Two").rows == ROWS
 
 
-def test_a_table_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(grids, "MAX_BYTES", 10)
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS"])
+@pytest.mark.parametrize("data", [b"item,a,b\n1,2,3\n", workbook(One=[HEADER, *ROWS])], ids="cx")
+def test_a_table_past_the_limit_is_refused(monkeypatch, limit, data):
+    monkeypatch.setattr(grids, limit, 5)
     with pytest.raises(AssessmentError, match="too large"):
-        read_table(b"item,a,b\n1,2,3\n")
+        read_table(data)
+
+
+def test_short_rows_are_not_padded_past_the_limit():
+    with pytest.raises(AssessmentError, match="too large"):
+        read_table(b"item,a" + b",b" * 10_000 + b"\n" + b"1,2\n" * 4000)
 
 
 def test_no_cell_is_written_as_a_formula():

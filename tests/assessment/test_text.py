@@ -7,7 +7,7 @@ from assessment.text import decode, read_text
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        *(("utf-8", text) for text in ["é", "a,b\n1,✓", "x;×\n1;×", "항목,가\n1,예"]),
+        *(("utf-8", text) for text in ["é", "a,b\n1,✓", "x;×\n1;×", "항목,가\n1,예", "×\n×"]),
         ("cp949", "item,a,b\n1,×,○\n"),
         ("cp949", "item,rater,value\n" + "the page,the first rater,good\n" * 500 + "1,제목,good"),
         ("cp1252", "Größe,Übung\n1,it’s"),

@@ -131,7 +131,7 @@ def test_an_upload_of_metrics(client):
         "0.2500"
         in upload(client, table, kind="metrics", human="rating", metrics="acs").json["html"]
     )
-    assert "--human and --metrics" in upload(client, table, kind="metrics").json["error"]
+    assert "column of human ratings" in upload(client, table, kind="metrics").json["error"]
 
 
 def test_the_command_saves_what_agreement_reads_again(blindmark, session, rated, tmp_path):
