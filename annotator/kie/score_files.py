@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from annotator.pages.names import PageNames
 from annotator.pages.tables import Page
 from annotator.pages.words import Word
 from assessment.language import gettext as _
-from assessment.tables import Table, fold, is_missing, read_table, to_number
+from assessment.tables import Table, fold, is_missing, read_table, to_number, to_truth
 from assessment.values import value_norm
 from xai_core.kie.options import METHODS
 from xai_core.kie.pages import Span
 
 _EDGES = (("left", "x0"), ("top", "y0"), ("right", "x1"), ("bottom", "y1"))
-_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False, "": False}
 _PIXELS_APART = 2
 
 
@@ -66,6 +67,7 @@ class _Reader:
             )
         self.pages = PageNames(pages)
         self.words: dict[Page, list[Word]] = {}
+        self.boxes: dict[Page, np.ndarray] = {}
         self.places: dict[tuple[object, ...], int] = {}
         self.fields = fields
         self.names = {fold(name): name for name in (*METHODS, *fields)}
@@ -76,12 +78,14 @@ class _Reader:
         word = self._word(page, row)
         method = "imported" if self.method is None else self._name(row[self.method])
         scored = self.scored[page][self._field(row[self.field])]
-        scores = scored.scores.setdefault(method, [None] * page.word_count)
+        if method not in scored.scores:
+            scored.scores[method] = [None] * page.word_count
+        scores = scored.scores[method]
         if scores[word] is not None:
             raise _RowError(_("this word already has a score for this field and method."))
         scores[word] = None if is_missing(row[self.score]) else _number(row[self.score])
         if self.predicted is not None:
-            mark = _FLAGS.get(row[self.predicted].casefold().removesuffix(".0"))
+            mark = to_truth(row[self.predicted] or "0")
             if mark is None:
                 raise _RowError(_("“predicted” must be 1 or 0."))
             if scored.marks.setdefault(word, mark) != mark:
@@ -116,11 +120,12 @@ class _Reader:
     def _word(self, page: Page, row: list[str]) -> int:
         if page not in self.words:
             self.words[page] = page.words
+            self.boxes[page] = np.reshape([word.box for word in self.words[page]], (-1, 4)).T.copy()
         if len(self.edges) < 4 and self.number is not None and self.text is not None:
             return _by_number(self.words[page], row[self.number], row[self.text])
         edges = [row[column] for column in self.edges]
         if (key := (page, *edges)) not in self.places:
-            self.places[key] = _by_box(self.words[page], [_number(edge) for edge in edges])
+            self.places[key] = _by_box(self.boxes[page], [_number(edge) for edge in edges])
         return self.places[key]
 
 
@@ -132,19 +137,29 @@ def _number(cell: str) -> float:
 
 def _by_number(words: Sequence[Word], cell: str, text: str) -> int:
     number = _number(cell)
-    if number in range(len(words)) and value_norm(words[int(number)].text) == value_norm(text):
+    if number in range(len(words)) and _is_same(words[int(number)].text, text):
         return int(number)
     raise _RowError(
         _(
-            "word %(number)s of this page is not “%(text)s”. Words count from 0, in reading order.",
+            "word %(number)s of this page is not “%(text)s”. Words count from 0, in reading order. "
+            "If a spreadsheet has changed the text, name the words by their boxes.",
             number=cell,
             text=text,
         )
     )
 
 
-def _by_box(words: Sequence[Word], box: Sequence[float]) -> int:
-    gaps = [max(abs(a - b) for a, b in zip(word.box, box, strict=True)) for word in words]
-    if not gaps or min(gaps) > _PIXELS_APART:
+def _is_same(word: str, cell: str) -> bool:
+    """A spreadsheet saves the word 9.50 as 9.5 or 9,5."""
+    number = to_number(word)
+    return value_norm(word) == value_norm(cell) or (
+        number is not None and number == to_number(cell)
+    )
+
+
+def _by_box(edges: np.ndarray, box: Sequence[float]) -> int:
+    """`edges` has a column for each of the page's words."""
+    gaps = np.abs(edges - np.reshape(box, (4, 1))).max(axis=0)
+    if not gaps.size or gaps.min() > _PIXELS_APART:
         raise _RowError(_("no word of this page has this box. Give it in pixels of the page."))
-    return gaps.index(min(gaps))
+    return int(gaps.argmin())

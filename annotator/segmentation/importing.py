@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+import numpy as np
 from PIL import Image
 from sqlalchemy.orm import Session
 
@@ -21,7 +22,7 @@ from annotator.pages.operations import collection_named, ensure_collection, page
 from annotator.pages.scans import open_scan
 from annotator.pages.tables import Collection, Page
 from annotator.segmentation.array_files import read_mask
-from annotator.segmentation.class_lists import read_class_list
+from annotator.segmentation.class_lists import ClassFile, read_class_file
 from annotator.segmentation.settings import Importing
 from assessment.language import gettext as _
 from xai_core.segmentation.classes import ClassList
@@ -71,15 +72,20 @@ def read_dataset(
     with unpacked(paths) as sources, staging(files) as staged:
         pairs = _pair(sources, paths, partial=options.partial)
         masks = [mask for mask in pairs.values() if mask]
-        classes = _classes(sources, masks, class_file, options) if masks else None
-        pages = []
+        listed = _classes(sources, masks, class_file, options) if masks else None
+        pages: list[Page] = []
+        seen: set[int] = set()
         for name, (image, mask) in zip(_page_names(list(pairs)), pairs.items(), strict=True):
             page = _page(staged, name, image)
-            if mask and classes:
-                page.mask = store_labels(staged, _labels(page, mask, classes))
+            if mask and listed:
+                labels = _labels(page, mask, listed.classes)
+                page.mask = store_labels(staged, labels)
+                seen.update(np.unique(labels).tolist() if listed.bare else ())
             pages.append(page)
             report(len(pages) / len(pairs))
-    return Dataset(pages, classes)
+        if listed:
+            listed.check_masks(seen)
+    return Dataset(pages, listed.classes if listed else None)
 
 
 def _pair(
@@ -97,7 +103,7 @@ def _pair(
     if not partial and (orphans or 0 < len(bare) < len(pairs)):
         message = _(
             "%(name)s has no image or mask of the same name to go with it. Add that file, or "
-            "allow unpaired files (--partial).",
+            "allow a partial set: images without masks, and masks without images.",
             name=named[(orphans or bare)[0]].name,
         )
         raise UserError(message)
@@ -106,14 +112,14 @@ def _pair(
 
 def _classes(
     sources: list[Source], masks: list[Source], class_file: Path | None, options: Importing
-) -> ClassList:
+) -> ClassFile:
     if class_file:
         found = [Source(class_file, class_file.name)]
     else:
         tables = [source for source in sources if source.name.lower().endswith(_TABLE_SUFFIXES)]
         found = [s for s in tables if PurePosixPath(s.name.lower()).name.startswith("class")]
         if not found and is_cityscapes(masks[0].name):
-            return cityscapes_classes()
+            return ClassFile(cityscapes_classes())
         found = found or [source for source in tables if not source.name.endswith(".txt")]
     if len(found) != 1:
         message = _(
@@ -122,7 +128,7 @@ def _classes(
             name=masks[0].name,
         )
         raise UserError(message)
-    return read_class_list(
+    return read_class_file(
         found[0].path,
         name=found[0].name,
         ignore=options.ignore,

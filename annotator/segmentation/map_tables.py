@@ -1,6 +1,7 @@
 """Read the table that describes maps made elsewhere: one row for each map."""
 
 import posixpath
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -62,10 +63,12 @@ class MapTable:
             for title, names in _COLUMNS.items()
         }
         by_name, spellings = PageNames(pages), {fold(method): method for method in METHODS}
+        layers: dict[str, str] = {}
         entries: dict[Page, dict[tuple[str, ...], Entry]] = defaultdict(dict)
         for position, row in enumerate(self.table.rows):
             cells = {title: "" if i is None else row[i] for title, i in columns.items()}
             cells["method"] = spellings.setdefault(fold(cells["method"]), cells["method"])
+            cells["layer"] = layers.setdefault(cells["layer"].casefold(), cells["layer"])
             with self.at_row(position):
                 entry = self._entry(position, cells, classes)
                 known = entries[_page(cells["page"], by_name)]
@@ -91,12 +94,19 @@ def table_on_disk(path: Path, *, encoding: str | None = None) -> MapTable:
     """For the command line, where files are named from the table's folder."""
 
     def locate(name: str) -> Source:
-        file = path.parent / name.replace("\\", "/")
-        if not file.is_file():
-            raise UserError(_("%(name)s: there is no such file.", name=file))
-        return Source(file, name)
+        # Cells are read as NFC, and macOS names files in NFD.
+        written = name.replace("\\", "/")
+        files = [path.parent / unicodedata.normalize(form, written) for form in ("NFC", "NFD")]
+        if file := next(filter(Path.is_file, files), None):
+            return Source(file, name)
+        raise UserError(_("%(name)s: there is no such file.", name=files[0]))
 
     return MapTable(read_table(path, expect=_TITLES, encoding=encoding), locate)
+
+
+def _same_file(one: str, other: str) -> bool:
+    """Whether two paths differ only in how many folders they start with."""
+    return f"/{one}".endswith(f"/{other}") or other.endswith(f"/{one}")
 
 
 def uploaded_table(sources: list[Source]) -> MapTable:
@@ -110,15 +120,13 @@ def uploaded_table(sources: list[Source]) -> MapTable:
         raise UserError(message)
     namesakes: dict[str, list[Source]] = defaultdict(list)
     for source in sources:
-        namesakes[posixpath.basename(source.name)].append(source)
+        namesakes[posixpath.basename(source.name).casefold()].append(source)
 
     def locate(cell: str) -> Source:
         name = tidy_name(cell)
-        found = [
-            source
-            for source in namesakes[posixpath.basename(name)]
-            if f"/{source.name}".endswith(f"/{name}") or name.endswith(f"/{source.name}")
-        ]
+        alike = namesakes[posixpath.basename(name).casefold()]
+        found = [s for s in alike if _same_file(s.name, name)]
+        found = found or [s for s in alike if _same_file(s.name.casefold(), name.casefold())]
         if len(found) != 1:
             message = _(
                 "%(count)d of the uploaded files are called %(name)s; there must be one.",

@@ -1,6 +1,8 @@
-"""A class list with no header: a name a line, perhaps after its id or its colour."""
+"""A class list with no header: a name a line, perhaps beside its id or its colour."""
 
 import re
+from collections.abc import Collection
+from dataclasses import dataclass
 from itertools import dropwhile
 
 from assessment.grids import Row
@@ -8,44 +10,99 @@ from assessment.language import gettext as _
 from assessment.tables import Table, fold
 
 _TITLE = re.compile(
-    r"#.*|sep=.*|.*:|.*\b(classes|labels|categories|names|(class|label) list)\b.*"
+    r"#(?![0-9a-f]{6}\b).*|sep=.*|.*[^:]:|.*\["
+    r"|.*\b(classes|labels|categories|names|(class|label) list|klassen)\b.*"
     r"|.*(클래스|라벨) ?(목록|이름|명)|클래스"
 )
-# Each may head the list, but is also a class in many a form.
-_HEADINGS = {"name", "class", "label", "category", "classname", "labelname", "이름", "라벨"}
-_LAYOUTS = {
-    ("color", "name"): re.compile(r"(\d+ \d+ \d+) (\D.*)"),
-    ("id", "name"): re.compile(r"(\d+)(?:[.:)] ?| [-=:] | )([^\d#][^#]*)"),
-}
+# LabelMe's lists open with __ignore__, which has no number.
+_NO_NAMES = (["__ignore__"], ["]"])
+_BULLET = re.compile(r"^[-*•] ")
+_COLOR = r"(?P<color>\d+[ ,]+\d+[ ,]+\d+|#[0-9a-fA-F]{6})"
+_NAME_FIRST = r"(?P<name>[^\d#][^#]*?)(?:: ?| ?= ?| - | )"
+_LAYOUTS = [
+    re.compile(rf"{_COLOR} (?P<name>\D.*)"),
+    re.compile(r"(?P<id>\d+)(?:[.:)] ?| [-=:] | )(?P<name>[^\d#][^#]*)"),
+    # CVAT ends each line with two empty fields.
+    re.compile(rf"{_NAME_FIRST}{_COLOR}(?:::)?"),
+    re.compile(rf"{_NAME_FIRST}(?P<id>\d+)"),
+]
+# What lists call the pixels of no class, which come first or last.
+_NO_CLASS = {"background", "bg", "배경", "hintergrund", "fond", "void", "unlabeled", "unlabelled"}
+_NO_CLASS |= {"none", "other", "unknown", "ignore"}
 
 
-def plain_list(grid: list[Row], name: str) -> Table | None:
+@dataclass(frozen=True)
+class BareNames(Table):
+    """Names with nothing above them. A title would pass for class 0, and shift every class."""
+
+    def check_first_line(self, filled: Collection[int]) -> None:
+        """Refuse a first line that is set apart from the rest. `filled` are the lines with text."""
+        names = self.column(0)
+        if len(names) < 3 or fold(names[0]) in _NO_CLASS:
+            return
+        first, second = (line + 1 in filled for line in self.lines[:2])
+        counted = [fold(name).startswith("class") for name in names[:2]]
+        has_capitals = [name != name.lower() for name in names]
+        if (
+            (second and not first)
+            or fold(names[1]) == "background"
+            or counted == [False, True]
+            or (has_capitals[0] and not any(has_capitals[1:]))
+        ):
+            self._refuse(_("this may be a title or class 0."))
+
+    def doubt_last_id(self) -> None:
+        """Call when the last id stands for no class in the masks, as it would below a title."""
+        names = self.column(0)
+        last = len(names) - 1
+        if _NO_CLASS.isdisjoint(map(fold, (names[0], names[last]))):
+            cause = _(
+                "this may be a title or class 0, since the last class, “%(name)s”, would have "
+                "the id %(id)d, which is ignored or in no mask.",
+                name=names[last],
+                id=last,
+            )
+            self._refuse(cause)
+
+    def _refuse(self, cause: str) -> None:
+        remedy = _("Remove it if it is a title. If it is a class, add the line “name” above it.")
+        raise self.error(f"{cause} {remedy}", row=0)
+
+
+def plain_list(grid: list[Row], name: str, *, headings: Collection[str]) -> Table | None:
     """The list under the header that it lacks, or None if the file is some other table."""
-    rows = [Row(row.line, [cell for cell in row.cells if cell]) for row in grid]
+    rows = [Row(row.line, [_BULLET.sub("", cell) for cell in row.cells if cell]) for row in grid]
     rows = list(dropwhile(lambda row: _TITLE.fullmatch(" ".join(row.cells).lower()), rows)) or rows
-    # LabelMe's lists open with __ignore__, which has no number.
-    rows = [r for r in rows if r.cells != ["__ignore__"] and not r.cells[0].startswith("# ")]
-    numbered = list(dropwhile(lambda r: len(r.cells) == 1 and not r.cells[0][0].isdigit(), rows))
-    for header, layout in _LAYOUTS.items():
-        found = [layout.fullmatch(" ".join(row.cells)) for row in numbered]
-        if len(found) > max(1, len(rows) - len(found)) and all(found):
-            cells = [list(match.groups()) for match in found if match]
-            return Table(name, list(header), cells, [row.line for row in numbered])
-    if not rows or any(len(row.cells) > 1 for row in rows):
+    rows = [row for row in rows if row.cells not in _NO_NAMES and not row.cells[0].startswith("# ")]
+    if coded := _with_codes(rows, name):
+        return coded
+    if len(rows) == 1 and not any(re.search(r"^[\d#]|\[", cell) for cell in rows[0].cells):
+        [(line, names)] = rows
+        return Table(name, ["name"], [[cell] for cell in names], [line] * len(names))
+    if len(rows) < 2 or any(len(row.cells) > 1 for row in rows):
         return None
-    has_heading = fold(rows[0].cells[0]) in _HEADINGS and len(rows) > 1
-    rows = rows[has_heading:]
-    table = Table(name, ["name"], [row.cells for row in rows], [row.line for row in rows])
-    if not has_heading and _may_open_with_title(table, {row.line for row in grid}):
-        cause = _("this may be a title or class 0. Remove it, or give the list an id column.")
-        raise table.error(cause, row=0)
+    cells, lines = [row.cells for row in rows], [row.line for row in rows]
+    if fold(cells[0][0]) in map(fold, headings):
+        return Table(name, ["name"], cells[1:], lines[1:])
+    table = BareNames(name, ["name"], cells, lines)
+    table.check_first_line({row.line for row in grid})
     return table
 
 
-def _may_open_with_title(table: Table, filled: set[int]) -> bool:
-    """An empty line sets the first apart, or the second is one that usually comes first."""
-    names = [fold(name) for name in table.column(0)]
-    if len(names) < 3 or names[0] == "background":
+def _with_codes(rows: list[Row], name: str) -> Table | None:
+    """Lines that each have an id or a colour, below any title."""
+    for layout in _LAYOUTS:
+        found = [layout.fullmatch(" ".join(row.cells)) for row in rows]
+        start = next((i for i, row in enumerate(rows) if found[i] or len(row.cells) > 1), len(rows))
+        if len(rows) - start > max(1, start) and all(found[start:]):
+            cells = [list(match.groups()) for match in found if match]
+            table = Table(name, list(layout.groupindex), cells, [row.line for row in rows[start:]])
+            return None if _ends_in_numbers(table, rows) else table
+    return None
+
+
+def _ends_in_numbers(table: Table, rows: list[Row]) -> bool:
+    """In "zone 1" and "level 0", "level 1", the numbers are part of the names, and no ids."""
+    if table.header != ["name", "id"] or rows[-1].cells != [" ".join(table.rows[-1])]:
         return False
-    first, second = (line + 1 in filled for line in table.lines[:2])
-    return (second and not first) or names[1] == "background" or names[1].startswith("class")
+    return "0" not in table.column(1) or len(set(table.column(0))) < len(table.rows)

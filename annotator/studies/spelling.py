@@ -3,6 +3,7 @@
 What cannot be mended is passed on unchanged, for validation to refuse.
 """
 
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 from annotator.errors import UserError
 from annotator.validation import spelled
 from assessment.language import gettext as _
-from assessment.tables import to_number
+from assessment.tables import GROUPED, to_number
 
 Schema = Mapping[str, Any]
 
@@ -54,6 +55,8 @@ def _value(value: Any, schema: Schema, root: Schema, place: str) -> Any:
             ]
         case "integer" | "number", True:
             return "true"  # Validation would count it as 1.
+        case "integer", str() if GROUPED.fullmatch(value):
+            return re.sub("[.,]", "", value)
         case "string", str() if "enum" in schema:
             return spelled(value, schema["enum"])
         case "string", int() if not isinstance(value, bool):
@@ -68,7 +71,7 @@ def _listed(value: object, place: str) -> object:
         # A comma may be part of a rule's phrase, so only a list can say where each one ends.
         return value if "," in value else [value]
     if isinstance(value, str):
-        return [part.strip() for part in value.split(",") if part.strip()]
+        return [part.strip() for part in re.split("[,;，、\n]", value) if part.strip()]
     return [value] if type(value) is int else value
 
 

@@ -1,5 +1,6 @@
 """Makes or revises a study from a TOML file."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -79,7 +80,13 @@ def revise_from_file(
     """Give a draft the file's title, seed and design. Its people and their links stay."""
     with _reading(content, name, encoding) as file:
         if file.kind != study.kind:
-            raise UserError(f"kind: “{study.title}” is of the kind “{study.kind}”.")
+            raise UserError(
+                _(
+                    "kind: “%(title)s” is of the kind “%(kind)s”.",
+                    title=study.title,
+                    kind=study.kind,
+                )
+            )
         design = _design(session, file)
         revise_study(session, study, title=file.title, design=design, seed=file.seed)
 
@@ -111,8 +118,9 @@ def _design(session: Session, file: StudyFile) -> dict[str, Any]:
     design = dict(file.model_extra or {})
     if isinstance(collection := design.get("collection"), str):
         names = session.scalars(select(Collection.name)).all()
-        # An imported folder gave the collection its name.
-        tried = (spelled(name, names) for name in (collection, PureWindowsPath(collection).name))
+        # An imported folder gave the collection its name. TOML reads a tab in "C:\temp".
+        folder = PureWindowsPath(json.dumps(collection, ensure_ascii=False)[1:-1]).name
+        tried = (spelled(name, names) for name in (collection, folder))
         design["collection"] = next((name for name in tried if name in names), collection)
     if isinstance(runs := design.get("runs"), list):
         names = session.scalars(select(Run.name)).all()

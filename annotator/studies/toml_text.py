@@ -8,6 +8,7 @@ from typing import Any
 
 from annotator.errors import UserError
 from assessment.language import gettext as _
+from assessment.tables import GROUPED
 
 # Strings and comments come first, so that nothing inside them is taken for a slip.
 _TOKENS = re.compile(
@@ -16,8 +17,9 @@ _TOKENS = re.compile(
     | (?P<string> "{3}[\s\S]*?"{3} | "(?:\\.|[^"\\\n])*" )
     | [“”]{3} (?P<block>[\s\S]*?) (?:[“”"]{3}|\Z)
     | [“”„] (?P<curly>[^“”„"\n]*) [“”"]
+    | « \s* (?P<angled>[^«»\n]*?) \s* »
     | ‘ (?P<single>[^‘\n]*?) ’ (?!\w)
-    | (?<![\d.]) (?P<percent>[\d.]+[ ]?%)
+    | (?<![\d.]) (?P<share>[\d.]+[ ]?% | 0,\d+(?=[ ]*(?:[\n\#}]|\Z)))
     | \b (?P<truth>(?i:true|false)) \b
     | (?P<space>[\u00a0\u3000\u200b])
     """,
@@ -29,15 +31,20 @@ def read_toml(text: str, *, name: str) -> dict[str, Any]:
     """Valid TOML is taken as it is. Otherwise slips with only one meaning are mended first."""
     text = re.sub(r"\r\n?", "\n", text)
     with suppress(tomllib.TOMLDecodeError, RecursionError):
-        return tomllib.loads(text)
+        return tomllib.loads(text, parse_float=_number)
     try:
-        return tomllib.loads(_TOKENS.sub(_mended, text))
+        return tomllib.loads(_TOKENS.sub(_mended, text), parse_float=_number)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         message = _("%(name)s is not valid TOML: %(cause)s.", name=name, cause=error)
         advice = _(
             'Write each setting once, as in: title = "Text", sample = 30, runs = ["a", "b"].'
         )
         raise UserError(f"{message} {advice}") from None
+
+
+def _number(text: str) -> float | str:
+    """Only the setting can tell whether 1.000 is a thousand."""
+    return text if GROUPED.fullmatch(text) else float(text)
 
 
 def _mended(found: re.Match[str]) -> str:
@@ -47,7 +54,7 @@ def _mended(found: re.Match[str]) -> str:
             return token if _is_valid(token) else token.replace("\\", "\\\\")
         case "block":
             return f"'''{found['block']}'''" if token != token.rstrip('“”"') else token
-        case "curly" | "single" | "percent":
+        case "curly" | "angled" | "single" | "share":
             return json.dumps(found[found.lastgroup], ensure_ascii=False)
         case "truth":
             return token.lower()

@@ -1,10 +1,8 @@
 """Reading annotations from Blindmark JSONL, or from the labels that came with the pages."""
 
-import unicodedata
 from datetime import UTC
 from typing import NamedTuple
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator import limits
@@ -13,8 +11,8 @@ from annotator.annotation.design import Design, design_of
 from annotator.annotation.drafts import check_labels, label_drafts
 from annotator.annotation.exchange.lines import Line, Provenance
 from annotator.errors import UserError
-from annotator.pages.operations import find_collection
-from annotator.pages.tables import Page
+from annotator.pages.names import PageNames
+from annotator.pages.operations import find_collection, pages_of
 from annotator.studies.tables import Study
 from annotator.validation import clean_name, validate
 from assessment.grids import json_records
@@ -34,13 +32,15 @@ def read_entries(
     """Every line of a Blindmark JSONL file, checked against its page. One bad line refuses all."""
     if len(content) > limits.WORD_FILE_BYTES:
         most = limits.WORD_FILE_BYTES // limits.MEGABYTE
-        raise UserError(_("%(name)s is larger than %(most)d MB. Split it.", name=name, most=most))
+        raise UserError(
+            _("%(name)s is over the limit of %(limit)d MB. Split it.", name=name, limit=most)
+        )
     design = design_of(study)
-    collection = find_collection(session, design.collection)
+    pages = PageNames(pages_of(session, find_collection(session, design.collection)))
     entries = []
     for number, data in json_records(decode(content, name=name, encoding=encoding), name=name):
         try:
-            entries.append(_entry(session, design, collection.id, validate(Line, data)))
+            entries.append(_entry(design, pages, validate(Line, data)))
         except UserError as error:
             raise UserError(
                 _("%(name)s, line %(line)d: %(cause)s", name=name, line=number, cause=error)
@@ -50,10 +50,9 @@ def read_entries(
     return entries
 
 
-def _entry(session: Session, design: Design, collection_id: int, line: Line) -> Entry:
-    name = unicodedata.normalize("NFC", line.doc_id.strip())
-    page = session.scalar(select(Page).filter_by(collection_id=collection_id, name=name))
-    if page is None:
+def _entry(design: Design, pages: PageNames, line: Line) -> Entry:
+    name = line.doc_id.strip()
+    if (page := pages.find(name)) is None:
         raise UserError(
             _("“%(pages)s” has no page called %(name)s.", pages=design.collection, name=name)
         )
@@ -69,9 +68,8 @@ def label_entries(session: Session, study: Study, author: str) -> list[Entry]:
     design = design_of(study)
     author = check_labels(session, design, clean_name(author))
     collection = find_collection(session, design.collection)
-    pages = session.scalars(select(Page).filter_by(collection_id=collection.id).order_by(Page.id))
     return [
         Entry(page.id, label_drafts(design, page, author), Provenance(annotator=author))
-        for page in pages
+        for page in pages_of(session, collection)
         if author in page.stored_labels
     ]

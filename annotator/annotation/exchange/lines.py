@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -13,10 +13,15 @@ from annotator.drafts.strings import match_string
 from annotator.errors import UserError
 from annotator.pages.tables import Page
 from annotator.pages.words import Box, Word
+from annotator.validation import spelled
 from assessment.language import gettext as _
 from assessment.values import value_norm
 
 Origin = Literal["single", "agreement", "adjudication", "import"]
+
+
+def _status(typed: object) -> str:
+    return spelled(str(typed), get_args(Status))
 
 
 class _Part(BaseModel):
@@ -34,7 +39,7 @@ class LineWord(_Part):
 class LineField(_Part):
     """`spans` is the record. The keys before it are derived, and stand in where it is missing."""
 
-    status: Annotated[Status, BeforeValidator(lambda typed: str(typed).strip().lower())] = "ok"
+    status: Annotated[Status, BeforeValidator(_status)] = "ok"
     values: list[str] = []
     values_norm: list[str] = []
     words: list[int] = []
@@ -109,7 +114,10 @@ class Provenance(_Part):
 
 
 def _valued(field: object) -> object:
-    return {"value": field} if isinstance(field, str) else field
+    """A field may be given as just its text, or its texts."""
+    if isinstance(field, list):
+        return {"values": field}
+    return {"value": field} if type(field) in (str, int, float) else field
 
 
 class Line(Provenance):
@@ -135,13 +143,16 @@ class Line(Provenance):
                     name=self.doc_id,
                 )
             )
-        require_fields(self.fields, fields)
+        names = [field.name for field in fields]
+        given = {spelled(name, names): entry for name, entry in self.fields.items()}
+        # Of two spellings of one field, the other is then refused as unknown.
+        require_fields(given if len(given) == len(self.fields) else self.fields, fields)
         # The line may list the words in another order, such as that of their OCR file.
         orders = (sorted(range(len(side)), key=side.__getitem__) for side in (stated, stored))
         places = dict(zip(*orders, strict=True))
         drafts = {
-            field.name: self.fields[field.name].renumbered(places).draft(field, words)
+            field.name: given[field.name].renumbered(places).draft(field, words)
             for field in fields
-            if field.name in self.fields
+            if field.name in given
         }
         return checked({name: draft for name, draft in drafts.items() if draft}, fields, page)

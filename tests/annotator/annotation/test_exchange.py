@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 
 from annotator.annotation.adjudication import adjudicate, disputes, find_item
 from annotator.annotation.answers import Submission
+from annotator.annotation.exchange.entries import read_entries
 from annotator.annotation.gold import current_gold
 from annotator.annotation.spans import span_text
 from annotator.annotation.tables import Item, Judgment
@@ -87,6 +88,16 @@ def test_an_export_imports_with_its_images_and_nothing_lost(
     ]
     for title in ("Again", "Fields"):
         assert "stored: 0." in blindmark("annotation", "import", title, everything).output
+
+
+def test_pages_fields_and_values_may_be_spelled_loosely(session):
+    study = annotation_study(session)
+    spellings = [
+        {"doc_id": "page-1", "fields": {"title": {"words": [2]}, "total": {"words": [5]}}},
+        {"doc_id": "C:\\scans\\Page-1.png", "fields": {"Title": 1, "TOTAL": ["9.50"]}},
+    ]
+    clean, loose = read_entries(session, study, json.dumps(spellings).encode(), name="a.json")
+    assert loose == clean
 
 
 def test_bio_tags_follow_the_words_and_the_drawn_boxes(study, export):

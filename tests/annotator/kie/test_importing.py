@@ -39,6 +39,12 @@ def test_scores_are_measured_and_can_be_rated(imported, session):
     assert all(each.ratable for each in good)
 
 
+def test_a_file_that_german_excel_has_saved(imported, session):
+    imported("page;field;word;text;score;predicted\npage-1;total;5;9,5;1,5E-03;WAHR\n")
+    data = session.scalar(select(Explanation)).data
+    assert (data["value"], data["scores"][5]) == ("9.50", 0.0015)
+
+
 def test_words_by_box_without_a_prediction_are_measured_but_never_rated(imported, session):
     text = "Page;Field;Left;Top;Right;Bottom;Score\npage-1.png;TOTAL;90;40;131;60;0,5\n"
     run = json.loads(imported(text).stdout)

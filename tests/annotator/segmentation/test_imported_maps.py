@@ -1,5 +1,6 @@
 import json
 import shutil
+import unicodedata
 
 import numpy as np
 import pytest
@@ -30,6 +31,15 @@ def test_maps_are_scored_like_our_own(blindmark, table):
     shares = [(page_labels(number) == 1).mean() for number in range(3)]
     assert (run["explanations"], exact) == (6, 1)
     assert everywhere == pytest.approx(np.mean([2 * share / (share + 1) for share in shares]))
+
+
+def test_files_are_found_as_macos_and_windows_spell_them(blindmark, session, table):
+    (table.parent / "0.npy").rename(table.parent / unicodedata.normalize("NFD", "지도.npy"))
+    table.write_text("file,page,class,method,layer\n지도.npy,p0,text,m,Dec1\n1.npy,p1,text,m,dec1")
+    blindmark("run", "maps", table, "blocks")
+    assert session.scalars(select(Explanation.layer)).all() == ["Dec1", "Dec1"]
+    with unpacked([table.parent]) as sources:
+        assert uploaded_table(sources).locate("C:\\Maps\\지도.NPY").name == "maps/지도.npy"
 
 
 def test_archives_and_grey_images_give_the_same_map(blindmark, session, table):

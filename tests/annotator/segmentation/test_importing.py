@@ -60,6 +60,17 @@ def test_one_bad_file_stores_nothing(blindmark, home, session, folder, name, con
     assert (holdings(session), home.files.names()) == ([], [])
 
 
+def test_masks_without_the_last_id_betray_a_title(blindmark, home, session, folder):
+    for number in range(3):
+        Image.fromarray(page_labels(number)).save(folder / f"masks/p{number}.png")
+    (folder / "classes.csv").write_text("Blocks\nPaper\nText\nSeal")
+    assert "line 1: this may be a title" in blindmark("masks", folder, fails=True).output
+    assert (holdings(session), home.files.names()) == ([], [])
+    (folder / "classes.csv").write_text("name\nPaper\nText\nSeal\nPhoto")
+    blindmark("masks", folder)
+    assert class_names(find_collection(session, "blocks")) == ["Paper", "Text", "Seal", "Photo"]
+
+
 def test_partial_allows_an_image_without_a_mask(blindmark, home, folder):
     (folder / "masks/p2.png").unlink()
     assert "3 pages, 2 with masks" in blindmark("masks", folder, "--partial").stdout

@@ -136,6 +136,20 @@ def test_slips_with_no_sure_meaning_are_refused(blindmark, tmp_path, added, caus
     )
 
 
+def test_a_file_typed_on_a_french_or_german_windows(blindmark, session, tmp_path):
+    small_collection(session, "receipts")
+    text = (
+        'kind = «\u00a0annotation\u00a0»\ntitle = "T"\ncollection = "C:\\temp\\receipts"\n'
+        'seed = 1.000\ndouble_share = 0,5\nfields = "a; b"\nparticipants = """\nKim\nLee\n"""'
+    )
+    made = blindmark("study", "create", write(tmp_path / "s.toml", text), "--json")
+    assert [person["name"] for person in json.loads(made.stdout)["participants"]] == ["Kim", "Lee"]
+    study = session.scalars(select(Study)).one()
+    assert study.seed == 1000
+    assert (study.design["collection"], study.design["double_share"]) == ("receipts", 0.5)
+    assert [field["name"] for field in study.design["fields"]] == ["a", "b"]
+
+
 def test_a_rating_study_plans_for_the_people_that_it_lists(blindmark, session, tmp_path):
     imported_run(session, small_study(session))
     text = 'kind = "Rating"\ntitle = "R"\nruns = "imported"\nparticipants = 5\nbalance = "Method"\n'
