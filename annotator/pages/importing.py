@@ -70,7 +70,7 @@ def import_paths(
     reader = Reader(encoding=encoding, languages=ocr.choose_languages(languages, use=use_ocr))
     with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
         sources, summary.skips = gather(paths, Path(scratch))
-        plan = survey(sources, encoding=encoding, report=lambda done: report(done * _SURVEY_SHARE))
+        plan = survey(sources, reader.word_file, report=lambda done: report(done * _SURVEY_SHARE))
         summary.skips += plan.skips
         summary.unused += plan.unused
         steps, total = count(1), plan.page_count
@@ -84,7 +84,7 @@ def import_paths(
         importer.shelf.flush()
         summary.notes += importer.notes()
         for layer in plan.layers:
-            changed, skips = join_layer(session, summary.collection, layer, encoding=encoding)
+            changed, skips = join_layer(session, summary.collection, reader.word_file(layer))
             summary.updated += changed
             summary.skips += skips
     if "" in summary.formats and use_ocr and not reader.languages:

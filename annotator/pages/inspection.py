@@ -91,7 +91,7 @@ def inspect(
     source = Source(path, tidy_name(path.name))
     if scan := open_scan(source):
         if image:
-            raise UserError(_("%(name)s is itself an image; leave out --image.", name=source.name))
+            raise UserError(_("%(name)s is itself an image, so give no other.", name=source.name))
         return list(_scan_pages(scan, ocr.choose_languages(languages, use=use_ocr)))
     file = read_word_file(source, encoding=encoding)
     if file.records:

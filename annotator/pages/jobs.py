@@ -46,7 +46,7 @@ def _preview(work: Work) -> dict[str, Any]:
     reader = Reader(encoding=options["encoding"], languages=languages)
     with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
         sources, skips = gather(uploads.staged(work.home, work.params["upload"]), Path(scratch))
-        plan = survey(sources, encoding=options["encoding"], report=work.report)
+        plan = survey(sources, reader.word_file, report=work.report)
         pictures = []
         for document in plan.documents[:_PREVIEW_PICTURES]:
             # The import names whatever is wrong with the page.

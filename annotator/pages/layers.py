@@ -4,21 +4,20 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
-from annotator.pages.folders import Skip, Source
-from annotator.pages.readers.formats import read_word_file
+from annotator.pages.folders import Skip
+from annotator.pages.readers.formats import WordFile
 from annotator.pages.readers.kodocxai import Record
 from annotator.pages.readers.sheet import clean
 from annotator.pages.tables import Collection, Page
 from assessment.language import gettext as _
 
 
-def join_layer(
-    session: Session, collection: str, source: Source, *, encoding: str | None
-) -> tuple[int, list[Skip]]:
+def join_layer(session: Session, collection: str, file: WordFile) -> tuple[int, list[Skip]]:
     """Store each record as its annotator's labels. Returns the pages changed, and the refusals."""
+    source = file.source
     changed, absent, reasons = 0, [], []
     pages = select(Page).join(Collection).where(Collection.name == collection)
-    for record in read_word_file(source, encoding=encoding).records:
+    for record in file.records:
         name = clean(record.doc_id)
         if page := session.scalar(pages.where(Page.name == name)):
             try:

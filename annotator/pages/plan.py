@@ -1,4 +1,4 @@
-"""Decide what an import will take from a list of files, keeping none of their content."""
+"""Decide what an import will take from a list of files."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from annotator.errors import USER_ERRORS, UserError
 from annotator.pages.folders import Skip, Source
 from annotator.pages.matching import Match, ScanIndex
-from annotator.pages.readers.formats import UnknownFormatError, WordFile, read_word_file
+from annotator.pages.readers.formats import UnknownFormatError, WordFile
 from annotator.pages.scans import Scan, open_scan
 from assessment.language import gettext as _
 
@@ -52,9 +52,12 @@ class Plan:
 
 
 def survey(
-    sources: Sequence[Source], *, encoding: str | None, report: Callable[[float], None]
+    sources: Sequence[Source],
+    read: Callable[[Source], WordFile],
+    *,
+    report: Callable[[float], None],
 ) -> Plan:
-    planner = _Planner(encoding)
+    planner = _Planner(read)
     others = [source for source in sources if not planner.add_scan(source)]
     index = ScanIndex(document.scan for document in planner.documents.values())
     for done, source in enumerate(others, start=1):
@@ -106,8 +109,8 @@ def _pages(stated: list[int | None], count: int) -> list[int]:
 
 
 class _Planner:
-    def __init__(self, encoding: str | None) -> None:
-        self.encoding = encoding
+    def __init__(self, read: Callable[[Source], WordFile]) -> None:
+        self.read = read
         self.plan = Plan()
         self.documents: dict[Source, Document] = {}
         self.spoiled: dict[Source, str] = {}
@@ -125,7 +128,7 @@ class _Planner:
 
     def add_word_file(self, source: Source, index: ScanIndex) -> None:
         try:
-            file = read_word_file(source, encoding=self.encoding)
+            file = self.read(source)
             pairs = pair(file, index)
         except UnknownFormatError as error:
             # A file that is named after a scan was probably meant to give its words.
@@ -166,7 +169,7 @@ class _Planner:
             else:
                 self._settle(document)
                 self.plan.documents.append(document)
-        # The pages of one word file follow each other, so that it is read only once more.
+        # The pages of one word file follow each other, so that it is parsed at most once more.
         self.plan.documents.sort(key=lambda document: document.word_files[:1] or ["\U0010ffff"])
         return self.plan
 

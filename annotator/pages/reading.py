@@ -10,6 +10,7 @@ from typing import NamedTuple
 from annotator.drafts.presets import RECEIPTS
 from annotator.drafts.strings import match_string
 from annotator.pages import ocr, pdf
+from annotator.pages.folders import Source
 from annotator.pages.labels import Label, Labels
 from annotator.pages.placing import check_on_page, place
 from annotator.pages.plan import Document
@@ -18,6 +19,9 @@ from annotator.pages.readers.sheet import Sheet
 from annotator.pages.scans import Frame, Picture, Scan
 from annotator.pages.words import Box, Word, reading_order
 from assessment.language import gettext as _
+
+# A parsed word takes about 400 bytes.
+_KEPT_WORDS = 300_000
 
 
 class Placed(NamedTuple):
@@ -52,12 +56,24 @@ class Reader:
     def __init__(self, *, encoding: str | None = None, languages: str | None = None) -> None:
         """`languages` are Tesseract's, as `ocr.choose_languages` gives them. None runs no OCR."""
         self.languages = languages
-        self._word_file = lru_cache(maxsize=3)(partial(read_word_file, encoding=encoding))
+        self._parse = lru_cache(maxsize=3)(partial(read_word_file, encoding=encoding))
+        self._kept: dict[Source, WordFile] = {}
+        self._room = _KEPT_WORDS
+
+    def word_file(self, source: Source) -> WordFile:
+        """A file is needed for the plan and again for its pages, so as many as fit are kept."""
+        if source in self._kept:
+            return self._kept[source]
+        file = self._parse(source)
+        self._room -= len(file.records) + sum(1 + len(sheet.words) for sheet in file.sheets)
+        if self._room >= 0:
+            self._kept[source] = file
+        return file
 
     def sheets(self, document: Document, page: int) -> list[Placed]:
         found = []
         for claim in document.claims.get(page, ()):
-            file = self._word_file(claim.source)
+            file = self.word_file(claim.source)
             sheet = on_frame(file, claim.sheet, document.scan, document.scan.frames[page])
             found.append(Placed(sheet, file))
         return found

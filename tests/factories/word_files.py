@@ -25,6 +25,10 @@ def without_zeros(points):
     return [{axis: value for axis, value in point.items() if value} for point in points]
 
 
+def with_nulls(points):
+    return [{axis: value or None for axis, value in point.items()} for point in points]
+
+
 def xywh(box, across=1, down=1):
     left, top, right, bottom = box
     return [left / across, top / down, (right - left) / across, (bottom - top) / down]
@@ -108,6 +112,7 @@ SAMPLES = {
             {"document": [_ENTITY], "img": {"fname": "page.png", "width": 400, "height": 200}}
         ],
     },
+    "XFUND: one page": {"document": [_ENTITY], "img": {"fname": "page.png"}},
     "SROIE": f"0,20,240,20,240,60,0,60,{LINE}\n",
     "AI-Hub: administrative": {
         "images": [{"image.file.name": "page.png", "image.width": 400, "image.height": 200}],
@@ -142,6 +147,13 @@ SAMPLES = {
             for text, box in [(LINE, LINE_BOX), *WORDS]
         ]
     },
+    "Google Vision: list from .NET": [
+        {"description": text, "boundingPoly": {"vertices": with_nulls(vertices(box))}}
+        for text, box in [(LINE, LINE_BOX), *WORDS]
+    ],
+    "Google Vision: words alone": [
+        {"description": text, "bounding_poly": {"vertices": vertices(box)}} for text, box in WORDS
+    ],
     "Google Vision: file": {
         "responses": [{"responses": [{"full_text_annotation": {"pages": [_VISION_PAGE]}}]}]
     },
@@ -174,6 +186,10 @@ SAMPLES = {
             ]
         },
     },
+    "Azure: Vision Studio": [
+        {"lines": [line | {"words": [line]}]}
+        for line in ({"text": t, "boundingPolygon": vertices(b)} for t, b in WORDS)
+    ],
     "PaddleOCR": "images\\page.png\t"
     + json.dumps([{"transcription": text, "points": corners(LINE_BOX)} for text in (LINE, "###")]),
     "PaddleOCR: result": {

@@ -28,6 +28,11 @@ def read(data: Any) -> list[Sheet]:
     return [_sheet(page) for page in pages]
 
 
+def read_blocks(blocks: Any) -> list[Sheet]:
+    """What Vision Studio shows: Image Analysis's blocks, without the page's size."""
+    return [_sheet({"lines": _lines(blocks)})]
+
+
 def _straightened(data: Any) -> Sheet:
     """The oldest API gives its boxes on a copy of the image that it has turned."""
     sheet = _sheet({"lines": _lines(data["regions"])})

@@ -49,16 +49,20 @@ _JSON: list[tuple[str, Reader, list[str]]] = [
     ("KoDocXAI", kodocxai.read, ["doc_id fields"]),
     ("FUNSD", _each(funsd.read_funsd), ["form"]),
     ("XFUND", _each(funsd.read_xfund), ["documents.document"]),
+    ("XFUND", funsd.read_documents, ["document img"]),
     ("AI-Hub", _each(aihub.read_public), ["Images Bbox", "Images bbox"]),
     ("AI-Hub", _each(aihub.read_administrative), ["annotations images.image.file.name"]),
     ("CLOVA", _each(clova.read), ["images requestId", "images.inferResult", "images.fields"]),
     ("Textract", textract.read, ["Blocks", "DocumentMetadata", "JobStatus"]),
     ("Google Vision", _each(vision.read), ["responses", "textAnnotations", "fullTextAnnotation"]),
-    ("Azure", _each(azure.read), ["analyzeResult", "readResult", "readResults", "regions.lines"]),
+    ("Azure", _each(azure.read), ["analyzeResult", "readResult", "readResults"]),
+    ("Azure", _each(azure.read), ["regions.lines", "regions textAngle", "regions orientation"]),
     ("Azure", _each(azure.read), ["recognitionResult", "recognitionResults", "lines.words unit"]),
     ("Azure", _each(azure.read), ["pages.pageNumber pages.words", "pages modelId"]),
     ("Azure", _each(azure.read), ["status createdDateTime"]),
+    ("Azure", azure.read_blocks, ["lines.words lines.boundingPolygon"]),
     ("Google Vision", _each(vision.read), ["text pages.blocks pages.property"]),
+    ("Google Vision", vision.read_annotations, ["description boundingPoly"]),
     ("PaddleOCR", _each(paddle.read_result), ["rec_texts", "res.rec_texts"]),
     ("Label Studio", label_studio.read, ["data annotations", "data predictions"]),
     ("Label Studio", label_studio.read, ["data completions"]),
@@ -95,7 +99,7 @@ class WordFile:
 
 def read_word_file(source: Source, *, encoding: str | None = None) -> WordFile:
     try:
-        data = _bytes(source)
+        data = read_bytes(source.path, name=source.name, limit=limits.WORD_FILE_BYTES)
         if not encoding and (declared := _DECLARED_ENCODING.match(data)):
             encoding = declared.group(1).decode()
         text = decode(data, name=source.name, encoding=encoding)
@@ -115,17 +119,6 @@ def read_word_file(source: Source, *, encoding: str | None = None) -> WordFile:
     if not (file.sheets or file.records):
         raise UserError(_("%(name)s is %(kind)s, but holds no pages.", name=source.name, kind=kind))
     return file
-
-
-def _bytes(source: Source) -> bytes:
-    if source.path.is_file() and source.path.stat().st_size > limits.WORD_FILE_BYTES:
-        message = _(
-            "%(name)s is over the limit of %(limit)d MB for a word file. Split it.",
-            name=source.name,
-            limit=limits.WORD_FILE_BYTES // limits.MEGABYTE,
-        )
-        raise UserError(message)
-    return read_bytes(source.path)
 
 
 def _check_item_count(text: str, name: str) -> None:

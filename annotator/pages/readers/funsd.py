@@ -13,8 +13,13 @@ def read_funsd(data: Any) -> list[Sheet]:
 
 
 def read_xfund(data: Any) -> list[Sheet]:
+    return read_documents(data["documents"])
+
+
+def read_documents(documents: Any) -> list[Sheet]:
+    """XFUND's pages, which people also save one by one."""
     sheets = []
-    for document in data["documents"]:
+    for document in documents:
         image = document["img"]
         size = page_size(image.get("width"), image.get("height"))
         sheet = Sheet(size=size, image=clean(image["fname"]))

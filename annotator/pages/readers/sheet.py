@@ -133,8 +133,8 @@ def points(pairs: Iterable[Sequence[float | str]]) -> Box:
 
 
 def vertices(corners: Iterable[Mapping[str, float]]) -> Box:
-    """Google leaves out a coordinate that is 0."""
-    return points((corner.get("x", 0), corner.get("y", 0)) for corner in corners)
+    """Google leaves out a coordinate that is 0, and its .NET client writes null for it."""
+    return points((corner.get("x") or 0, corner.get("y") or 0) for corner in corners)
 
 
 def rectangle(*origin_and_size: float | str) -> Box:

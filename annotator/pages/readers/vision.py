@@ -32,6 +32,13 @@ def read(response: Any) -> list[Sheet]:
     return [sheet]
 
 
+def read_annotations(entries: Any) -> list[Sheet]:
+    """`textAnnotations` without the response around it, and perhaps without the page's text."""
+    texts = ["".join(entry["description"].split()) for entry in entries]
+    is_whole = sorted(texts[0]) == sorted("".join(texts[1:])) or "\n" in entries[0]["description"]
+    return read({"textAnnotations": entries if is_whole else [None, *entries]})
+
+
 def _box(outline: Any, sheet: Sheet) -> Box:
     if corners := first(outline, "vertices"):
         return vertices(corners)

@@ -2,12 +2,13 @@ import hashlib
 import io
 import json
 import unicodedata
+from unittest.mock import Mock
 
 import pytest
 from PIL import Image, ImageDraw
 
 from annotator.errors import UserError
-from annotator.pages import ocr
+from annotator.pages import ocr, reading
 from annotator.pages.fonts import hangul_font
 from annotator.pages.importing import import_paths
 from annotator.pages.labels import Label
@@ -44,6 +45,16 @@ def tiff(*shades):
     first, *others = (Image.new("L", (400, 200), shade) for shade in shades)
     first.save(file := io.BytesIO(), "TIFF", save_all=True, append_images=others)
     return file.getvalue()
+
+
+@pytest.mark.parametrize(("room", "parses"), [(100, 5), (0, 10)])
+def test_a_word_file_is_parsed_once_if_there_is_room(bring, monkeypatch, room, parses):
+    monkeypatch.setattr(reading, "_KEPT_WORDS", room)
+    monkeypatch.setattr(reading, "read_word_file", parse := Mock(wraps=reading.read_word_file))
+    scans = {f"{number}.png": image_bytes(shade=number) for number in range(5)}
+    _summary, pages = bring(scans | {f"{number}.json": funsd(f"p{number}") for number in range(5)})
+    assert texts(pages) == {str(number): f"p{number}" for number in range(5)}
+    assert parse.call_count == parses
 
 
 def test_words_are_stored_in_reading_order_and_labels_follow_them(bring):

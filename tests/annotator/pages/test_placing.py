@@ -7,6 +7,7 @@ import zlib
 import pytest
 from PIL import Image
 
+from annotator import limits
 from annotator.errors import UserError
 from annotator.pages import pdf
 from annotator.pages.images import read_image
@@ -161,9 +162,18 @@ def test_a_pdf_with_a_password_is_refused(tmp_path):
         inspect(write(tmp_path / "a.pdf", pdf_bytes(trailer=lock)))
 
 
-def test_a_page_that_is_slow_to_draw_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(pdf, "SECONDS_A_PAGE", 0.2)
+def test_a_page_that_is_slow_to_draw_or_to_read_is_refused(tmp_path, monkeypatch):
     content = pdf_bytes(HELLO + " 0 0 m 192 95 l 0 96 l 191 0 l f" * 20_000)
-    [page] = inspect(write(tmp_path / "a.pdf", content))
+    [page] = inspect(file := write(tmp_path / "a.pdf", content))
+    monkeypatch.setattr(pdf, "SECONDS_A_PAGE", 0.2)
     with pytest.raises(UserError, match=r"Page 1 of a\.pdf takes over"):
         page.scan.picture(page.frame)
+    monkeypatch.setattr(pdf, "SECONDS_A_PAGE", 0.001)
+    with pytest.raises(UserError, match=r"Page 1 of a\.pdf takes over"):
+        inspect(file)
+
+
+def test_a_pdf_page_past_the_limit_of_words_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PAGE_WORDS", 2)
+    with pytest.raises(UserError, match=r"a\.pdf has a page of more than 2 words"):
+        inspect(write(tmp_path / "a.pdf", pdf_bytes("BT /F 12 Tf 9 9 Td (a b c) Tj ET")))
