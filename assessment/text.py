@@ -35,7 +35,7 @@ def read_text(path: Path, *, encoding: str | None = None) -> str:
 
 def decode(data: bytes, *, name: str, encoding: str | None = None) -> str:
     """The text of `data` without its byte-order mark. `name` is the file's name, for messages."""
-    text = _decode_as(data, name, encoding) if encoding else _detect(data)
+    text = _decode_as(data, name, encoding) if encoding else detect(data, _ENCODINGS)
     if text is None or "\0" in text:
         raise AssessmentError(
             _(
@@ -50,10 +50,13 @@ def decode(data: bytes, *, name: str, encoding: str | None = None) -> str:
     return text
 
 
-def _detect(data: bytes) -> str | None:
-    # Judged by a sample, short Korean and tables of ✓ and × lose to their own mojibake. With no
-    # sample, the library takes the valid encoding that reads the most bytes as multi-byte.
-    match = from_bytes(data, cp_isolation=_ENCODINGS, steps=1, chunk_size=0).best()
+def detect(data: bytes, encodings: list[str]) -> str | None:
+    """The text in whichever of `encodings` fits, the multi-byte ones first."""
+    # Judged by a sample, short Korean and tables of ✓ and × lose to their own mojibake, so the
+    # library is given none, and goes by validity alone.
+    match = from_bytes(
+        data, cp_isolation=encodings, steps=1, chunk_size=0, preemptive_behaviour=False
+    ).best()
     return None if match is None else str(match)
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from annotator import limits
 from annotator.errors import UserError
 from assessment.language import gettext as _
+from assessment.text import detect
 
 IMAGE_SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".jp2"}
@@ -70,12 +71,7 @@ def is_litter(name: str) -> bool:
 
 def _decode_name(raw: bytes) -> str:
     """Names with no stated encoding are UTF-8 from macOS and Linux, CP949 from Korean Windows."""
-    for encoding in ("utf-8", "cp949"):
-        try:
-            return raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    return raw.decode("cp437")
+    return detect(raw, ["utf_8", "cp949", "cp437"]) or ""
 
 
 class _Gatherer:

@@ -32,9 +32,9 @@ class ClassFile(NamedTuple):
     def check_masks(self, labels: Collection[int]) -> None:
         """Refuse a list that a title seems to shift, given the labels that the masks hold."""
         if self.bare:
-            last = self.classes.codes[len(self.bare.rows) - 1]
-            if last != IGNORE and last not in labels:
-                self.bare.doubt_last_id()
+            last = len(self.bare.rows) - 1
+            if self.classes.codes[last] not in (IGNORE, *labels):
+                self.bare.doubt(last)
 
 
 def read_class_list(path: Path, **options: Any) -> ClassList:
@@ -71,8 +71,8 @@ def read_class_file(
     except XaiError as error:
         raise table.error(str(error)) from error
     bare = table if isinstance(table, BareNames) else None
-    if bare and str(len(names) - 1) in map(str.strip, ignore):
-        bare.doubt_last_id()
+    if bare:
+        bare.check_ignored(ignore)
     return ClassFile(classes, bare)
 
 
@@ -92,10 +92,16 @@ def _colors(table: Table) -> list[Color | None]:
     colors: list[Color | None] = []
     for position, row in enumerate(table.rows):
         try:
-            colors.append(parse_color(" ".join(row[i].removesuffix(".0") for i in columns)))
+            cells = [row[i] if len(columns) == 1 else _channel(row[i]) for i in columns]
+            colors.append(parse_color(" ".join(cells)))
         except XaiError as error:
             raise table.error(str(error), row=position) from error
     return colors
+
+
+def _channel(cell: str) -> str:
+    number = to_number(cell)
+    return cell if number is None else f"{number:g}"
 
 
 def _ids(table: Table, colors: list[Color | None]) -> list[int | None]:

@@ -120,7 +120,7 @@ def _classes(
         found = [s for s in tables if PurePosixPath(s.name.lower()).name.startswith("class")]
         if not found and is_cityscapes(masks[0].name):
             return ClassFile(cityscapes_classes())
-        found = found or [source for source in tables if not source.name.endswith(".txt")]
+        found = found or [s for s in tables if not s.name.lower().endswith(".txt")]
     if len(found) != 1:
         message = _(
             "The masks, such as %(name)s, need one class list beside them: a table called "

@@ -51,16 +51,21 @@ class BareNames(Table):
         ):
             self._refuse(_("this may be a title or class 0."))
 
-    def doubt_last_id(self) -> None:
-        """Call when the last id stands for no class in the masks, as it would below a title."""
-        names = self.column(0)
-        last = len(names) - 1
-        if _NO_CLASS.isdisjoint(map(fold, (names[0], names[last]))):
+    def check_ignored(self, ignore: Collection[str]) -> None:
+        """Below a title, the last real class has the id that the masks keep for no class."""
+        last = len(self.rows) - 1
+        last -= fold(self.rows[last][0]) in _NO_CLASS
+        if str(last) in map(str.strip, ignore):
+            self.doubt(last)
+
+    def doubt(self, row: int) -> None:
+        """Refuse the list because the masks have no use for the id of this row."""
+        if fold(self.rows[0][0]) not in _NO_CLASS:
             cause = _(
-                "this may be a title or class 0, since the last class, “%(name)s”, would have "
-                "the id %(id)d, which is ignored or in no mask.",
-                name=names[last],
-                id=last,
+                "this may be a title or class 0, since “%(name)s” would have the id %(id)d, "
+                "which is ignored or in no mask.",
+                name=self.rows[row][0],
+                id=row,
             )
             self._refuse(cause)
 

@@ -66,13 +66,19 @@ def test_names_come_in_the_order_of_their_ids(tmp_path, text, names):
     assert read_class_list(write(tmp_path / "classes.txt", text)).names == names
 
 
+def test_channels_may_be_any_spelling_of_a_whole_number(tmp_path):
+    file = write(tmp_path / "classes.csv", "name;r;g;b\nsky;1,28E+02;64.0;0")
+    assert read_class_list(file).codes[128, 64, 0] == 0
+
+
 def test_numbers_under_an_unknown_title_are_not_passed_over(tmp_path):
     with pytest.raises(AssessmentError, match="“Nr” may hold the masks' ids"):
         read_class_list(write(tmp_path / "classes.csv", "Nr;Name\n1;Himmel\n2;Weg"))
 
 
-def test_ignoring_the_last_id_betrays_a_title(tmp_path):
+@pytest.mark.parametrize("text", ["CamVid\nSky\nRoad", "CamVid\nSky\nRoad\nUnlabelled"])
+def test_ignoring_the_last_id_betrays_a_title(tmp_path, text):
     with pytest.raises(AssessmentError, match=r"line 1: this may be a title.*“Road”.*id 2"):
-        read_class_list(write(tmp_path / "a.txt", "CamVid\nSky\nRoad"), ignore=["2"])
+        read_class_list(write(tmp_path / "a.txt", text), ignore=["2"])
     voided = write(tmp_path / "b.txt", "Sky\nRoad\nVoid")
     assert read_class_list(voided, ignore=["2"]).codes[2] == IGNORE
