@@ -48,7 +48,10 @@ class Application(LazyGroup):
         try:
             return super().invoke(ctx)
         except USER_ERRORS as error:
-            raise click.ClickException(str(error)) from error
+            options = ", ".join(f"--{name}" for name in getattr(error, "settings", ()))
+            raise click.ClickException(
+                f"{error} See {options}." if options else str(error)
+            ) from error
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -54,7 +54,7 @@ class Alignment:
         reason = _("the metric is not on [0, 1], so it gets rank correlation only")
         no_mse = {name: reason for name in names if not on_unit_range(name, metrics[name])}
         if not on_unit_range("", scores):
-            reason = _("the human scores are not on [0, 1]: declare their range with --scale")
+            reason = _("the human scores are not on [0, 1]: declare their scale")
             no_mse = dict.fromkeys(names, reason)
         human = scores[consensus(answers.item, answers.code)[1]]
         return cls(human, metrics, answers.page, ITEMS, no_mse)

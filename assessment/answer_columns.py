@@ -76,7 +76,7 @@ def _check_alike(table: Table, columns: list[int]) -> None:
         if 4 * max(far, between) > len(own):
             cause = _(
                 "the numbers under “%(column)s” are unlike the other answers. "
-                "Name the raters' columns with --raters.",
+                "Name the raters' columns.",
                 column=table.header[column],
             )
-            raise table.error(cause)
+            raise table.error(cause, "raters")

@@ -168,7 +168,8 @@ def _choose_sheet(book: Any, name: str, sheet: str | None) -> Any:
                 "%(name)s has the sheets %(sheets)s. Save the table alone, or name its sheet.",
                 name=name,
                 sheets=", ".join(book.sheetnames),
-            )
+            ),
+            "sheet",
         )
     return tables[0] if tables else max(tops, key=lambda page: len(tops[page]))
 

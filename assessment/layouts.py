@@ -144,7 +144,7 @@ def _rater_column(table: Table, options: TableOptions) -> int | None:
     if rater is None and len(table.header) == 3 and (has_value or is_long):
         if is_long and table.find(*ITEM, *DESCRIPTIONS["page"]) == 0 and table.find(*VALUE) == 2:
             return 1
-        raise table.error(_("name the column of raters, which says who answered."))
+        raise table.error(_("name the column of raters, which says who answered."), "rater")
     # In a wide table a rater may be called "Reviewer"; that column holds answers, not names.
     if rater is not None and not has_value and not is_long:
         others = [i for i in range(1, len(table.header)) if i != rater]
@@ -195,7 +195,7 @@ def _either(table: Table, column: int) -> AssessmentError:
         "Name the raters' columns, or give the columns that name an item.",
         column=table.header[column],
     )
-    return table.error(cause)
+    return table.error(cause, "raters", "item")
 
 
 def _item_columns(
@@ -223,7 +223,9 @@ def _item_columns(
         i for i in range(len(table.header)) if i not in {rater, row_id, table.find(*VALUE), *taken}
     ]
     if not rest and row_id is None:
-        raise table.error(_("give the columns that name an item, which say what was rated."))
+        raise table.error(
+            _("give the columns that name an item, which say what was rated."), "item"
+        )
     return rest[:1] if rest or row_id is None else [row_id]
 
 
@@ -256,7 +258,8 @@ def _value_column(table: Table, options: TableOptions, free: list[int]) -> int:
                 "name the column of answers or, if each row is a rater, transpose the table. "
                 "The columns are: %(columns)s.",
                 columns=", ".join(table.header[:30]),
-            )
+            ),
+            "value",
         )
     return candidates[0]
 
@@ -267,7 +270,7 @@ def _rater_columns(table: Table, free: list[int]) -> list[int]:
     is_named = not table.header[0] or table.find(*KNOWN_HEADERS) is not None
     if names and names <= answers_in(table, columns) and not is_named and not _is_titled(table):
         raise table.error(
-            _("the first row holds answers. Add a header, or name the raters' columns.")
+            _("the first row holds answers. Add a header, or name the raters' columns."), "raters"
         )
     for column in columns:
         table.index(table.header[column])  # Refuses a name that two columns share.
@@ -278,7 +281,11 @@ def _rater_columns(table: Table, free: list[int]) -> list[int]:
                 "rater and value. Its columns are: %(columns)s. "
                 "Name the raters' columns, or the columns of items, raters and answers.",
                 columns=", ".join(table.header[:30]),
-            )
+            ),
+            "raters",
+            "item",
+            "rater",
+            "value",
         )
     return columns
 

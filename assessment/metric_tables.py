@@ -60,6 +60,7 @@ def _scored_question(table: Table, study: RatingStudy) -> Question:
     if len(scored) != 1:
         keys = ", ".join(question.key for question in study.questions)
         raise table.error(
-            _("name one question that has scores. The questions are: %(keys)s.", keys=keys)
+            _("name one question that has scores. The questions are: %(keys)s.", keys=keys),
+            "question",
         )
     return scored[0]

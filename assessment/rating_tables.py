@@ -88,7 +88,7 @@ def _check_items(table: Table, ratings: list[Rating]) -> None:
                 "Give all the columns that name an item.",
                 item=r.item,
             )
-            raise table.error(cause)
+            raise table.error(cause, "item")
 
 
 def item_names(table: Table, layout: Layout) -> list[str]:
@@ -176,9 +176,9 @@ class _Sheet:
             question, labels = settle(key, answers, scale=scale, level=self.options.level or own)
         except OffScaleError as error:
             row = next(row for row, cell in cells if cell == error.answer)
-            raise self.table.error(str(error), row=row) from None
+            raise self.table.error(str(error), *error.settings, row=row) from None
         except AssessmentError as error:
-            raise self.table.error(str(error)) from None
+            raise self.table.error(str(error), *error.settings) from None
         if key == _UNNAMED:
             question = replace(question, title=_(_UNNAMED))
         if own == "nominal" and not self.options.scale:
@@ -243,7 +243,7 @@ class _Sheet:
                     item=rating.item,
                     line=self.table.lines[earlier[0]],
                 )
-                raise self.table.error(cause, row=row)
+                raise self.table.error(cause, "duplicates", "item", row=row)
         return [rating for _row, rating in kept.values()]
 
     def _roles(self) -> list[str]:

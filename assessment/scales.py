@@ -31,8 +31,8 @@ _MAX_POINTS = 12
 class OffScaleError(AssessmentError):
     """An answer that fits no label. The reader adds the line where `answer` stands."""
 
-    def __init__(self, cause: str, answer: str) -> None:
-        super().__init__(cause)
+    def __init__(self, cause: str, answer: str, *settings: str) -> None:
+        super().__init__(cause, *settings)
         self.answer = answer
 
 
@@ -159,7 +159,7 @@ def _infer(key: str, answers: Counter[str], level: Level | None) -> Question:
             "or choose the level nominal to treat the answers as categories.",
             answer=stray,
         )
-        raise OffScaleError(cause, stray)
+        raise OffScaleError(cause, stray, "scale", "level")
     return _worded(key, Counter({a: n for a, n in answers.items() if not is_missing(a)}), level)
 
 
@@ -182,6 +182,8 @@ def _worded(key: str, answers: Counter[str], level: Level | None) -> Question:
                 "the answers (%(answers)s) are words with no known order. "
                 "List them as the scale, lowest first, or choose the level nominal.",
                 answers=", ".join(labels[:8]),
-            )
+            ),
+            "scale",
+            "level",
         )
     return Question(key=key, title=key, labels=tuple(labels), level="nominal", declared=False)

@@ -85,8 +85,8 @@ def _annotation(record: dict[str, Any], file_stem: str) -> Annotation:
         except (TypeError, ValueError, KeyError, AttributeError):
             raise AssessmentError(
                 _(
-                    "the field %(field)s needs a “status” (ok, absent or string_na) and, "
-                    "unless absent, a list of word numbers in “words” or “annotation_ids”.",
+                    "the field %(field)s needs a list of word numbers in “words” or "
+                    "“annotation_ids”, or else a “status” of absent or string_na.",
                     field=field,
                 )
             ) from None
@@ -95,7 +95,7 @@ def _annotation(record: dict[str, Any], file_stem: str) -> Annotation:
 
 
 def _answer(entry: dict[str, Any]) -> FieldAnswer:
-    status = {fold(status): status for status in STATUSES}[fold(entry["status"])]
+    status = {fold(status): status for status in STATUSES}[fold(entry.get("status", "ok"))]
     if status == "absent":
         return FieldAnswer(status)
     spans = entry.get("spans", [entry])

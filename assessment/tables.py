@@ -127,13 +127,14 @@ class Table:
     def column(self, index: int) -> list[str]:
         return [row[index] for row in self.rows]
 
-    def error(self, cause: str, *, row: int | None = None) -> AssessmentError:
+    def error(self, cause: str, *settings: str, row: int | None = None) -> AssessmentError:
         """An error to raise, which names the file and the line of `rows[row]`."""
         if row is None:
-            return AssessmentError(f"{self.name}: {cause}")
+            return AssessmentError(f"{self.name}: {cause}", *settings)
         line = self.lines[row]
         return AssessmentError(
-            _("%(name)s, line %(line)d: %(cause)s", name=self.name, line=line, cause=cause)
+            _("%(name)s, line %(line)d: %(cause)s", name=self.name, line=line, cause=cause),
+            *settings,
         )
 
 

@@ -42,7 +42,8 @@ def decode(data: bytes, *, name: str, encoding: str | None = None) -> str:
                 "%(name)s is not text in UTF-8, UTF-16, CP949 or CP1252. "
                 "Save it as UTF-8, or name its encoding.",
                 name=name,
-            )
+            ),
+            "encoding",
         )
     text = text.removeprefix("\ufeff")
     if not text.strip():

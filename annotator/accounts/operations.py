@@ -13,8 +13,8 @@ from annotator.accounts.tables import Organiser, new_stamp
 from annotator.audit.log import record
 from annotator.errors import NotFoundError, UserError
 from annotator.home import Home, home_of
+from annotator.names import clean_name
 from annotator.studies.tables import Study
-from annotator.validation import clean_name
 from assessment.language import N_
 from assessment.language import gettext as _
 

@@ -9,7 +9,7 @@ from annotator.accounts import operations
 from annotator.accounts.sessions import begin_session, count_guess
 from annotator.audit.log import record
 from annotator.errors import UserError
-from annotator.validation import clean_name
+from annotator.names import clean_name
 from annotator.web.access import organiser_only, public
 from annotator.web.context import db, showing_errors
 from assessment.language import N_

@@ -10,9 +10,9 @@ from annotator.annotation.answers import Frozen
 from annotator.drafts.presets import PRESETS
 from annotator.drafts.rules import Rule, Share
 from annotator.errors import UserError
+from annotator.names import clean_name
 from annotator.studies.tables import Study
 from annotator.translations import preset_translator
-from annotator.validation import clean_name
 from assessment.language import gettext as _
 
 GUIDELINE_LENGTH = 100_000

@@ -15,11 +15,11 @@ from annotator.audit.log import record
 from annotator.database import lock
 from annotator.drafts.spans import draft
 from annotator.errors import ConflictError, UserError
+from annotator.names import spelled
 from annotator.pages.labels import Label
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Page
 from annotator.studies.tables import Study
-from annotator.validation import spelled
 from assessment.language import N_
 from assessment.language import gettext as _
 

@@ -11,9 +11,9 @@ from annotator.annotation.tables import Assignment, Guideline, Item
 from annotator.audit.log import record
 from annotator.database import lock
 from annotator.errors import ConflictError, UserError
+from annotator.names import clean_name
 from annotator.pages.tables import Page
 from annotator.studies.tables import Study
-from annotator.validation import clean_name
 from assessment.language import N_
 from assessment.language import gettext as _
 

@@ -13,10 +13,10 @@ from annotator.annotation.drafts import store_predictions
 from annotator.errors import ConflictError, UserError
 from annotator.kie.examples import multiple_fields
 from annotator.kie.operations import check_fields
+from annotator.names import spelled
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.studies.operations import create_study, free_title
 from annotator.studies.tables import Study
-from annotator.validation import spelled
 from assessment.language import gettext as _
 from xai_core.kie.options import CONTROLS, METHODS
 from xai_core.kie.ranking import supporting

@@ -8,10 +8,10 @@ from annotator.home import Home
 from annotator.kie.checkpoints import checkpoint_folders
 from annotator.kie.examples import gold_of, library_page, multiple_fields, study_of
 from annotator.kie.outcomes import page_result
+from annotator.names import spelled
 from annotator.pages.tables import Page
 from annotator.runs.kinds import PageExplainer, PageResult
 from annotator.runs.tables import Run
-from annotator.validation import spelled
 from xai_core.kie.evaluation import evaluate
 from xai_core.kie.loading import load_tagger
 from xai_core.kie.morphemes import count_units

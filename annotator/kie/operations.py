@@ -15,12 +15,13 @@ from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
 from annotator.kie.examples import gold_of, identity
 from annotator.kie.settings import Explaining, Training
+from annotator.names import spelled
 from annotator.pages.operations import find_collection, pages_of
 from annotator.pages.tables import Collection, Page
 from annotator.runs.operations import create_run, free_name, register_model, start_run
 from annotator.runs.tables import Model, Run
 from annotator.studies.tables import Study
-from annotator.validation import spelled, validate
+from annotator.validation import validate
 from assessment.language import gettext as _
 
 

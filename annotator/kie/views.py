@@ -15,8 +15,6 @@ from annotator.kie import operations
 from annotator.kie.drafts import methods_of, review_study, use_as_drafts
 from annotator.kie.evidence import evidence_of
 from annotator.kie.extraction import extraction_table
-from annotator.kie.importing import import_scores
-from annotator.kie.score_files import read_score_table
 from annotator.kie.settings import DEFAULT_BASE, Explaining, Training
 from annotator.kie.titles import title
 from annotator.pages.operations import holdings
@@ -122,6 +120,9 @@ def new_run() -> str | Response:
 @blueprint.route("/import", methods=["GET", "POST"])
 @organiser_only
 def import_run() -> str | Response:
+    from annotator.kie.importing import import_scores
+    from annotator.kie.score_files import read_score_table
+
     def act(name: str | None) -> str:
         if not (file := request.files.get("file")):
             raise UserError(_("Choose a file of word scores."))

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from annotator.terminal import (
-    Command,
     collection_name,
     existing_file,
     json_option,
+    options,
     pass_session,
     print_json,
     print_next,
+    print_records,
     print_table,
     progress_bar,
 )
@@ -24,14 +25,11 @@ if TYPE_CHECKING:
     from annotator.pages.inspection import Inspected
 
 
-def _reading_options(command: Command) -> Command:
-    for option in (
-        click.option("--encoding", help="Of the word files, if it is not recognised (shift_jis)."),
-        click.option("--languages", help="For Tesseract, as in deu+eng. Default: kor+eng."),
-        click.option("--ocr/--no-ocr", "use_ocr", default=True, help="Read scans with no words."),
-    ):
-        command = option(command)
-    return command
+_reading_options = options(
+    click.option("--encoding", help="Of the word files, if it is not recognised (shift_jis)."),
+    click.option("--languages", help="For Tesseract, as in deu+eng. Default: kor+eng."),
+    click.option("--ocr/--no-ocr", "use_ocr", default=True, help="Read scans with no words."),
+)
 
 
 @click.command("import")
@@ -45,7 +43,7 @@ def import_(
     paths: tuple[Path, ...],
     collection: str | None,
     as_json: bool,
-    **options: Any,
+    **settings: Any,
 ) -> None:
     """Import images and PDFs, with the word files of the same names, from files, folders or zips.
 
@@ -60,7 +58,7 @@ def import_(
 
     collection = collection or collection_name(paths)
     with progress_bar("Importing") as report:
-        summary = import_paths(session, paths, collection, report=report, **options)
+        summary = import_paths(session, paths, collection, report=report, **settings)
     if as_json:
         files = {
             key: [skip._asdict() for skip in getattr(summary, key)] for key in ("skips", "unused")
@@ -111,7 +109,7 @@ def _print_labels(session: "Session", name: str) -> None:
 )
 @_reading_options
 @json_option
-def inspect(file: Path, draw: Path | None, as_json: bool, **options: Any) -> None:
+def inspect(file: Path, draw: Path | None, as_json: bool, **settings: Any) -> None:
     """Show the words and boxes that import would read from a word file, PDF or image.
 
     Words are in the file's order, and boxes in pixels of the upright page. Nothing is stored.
@@ -121,7 +119,7 @@ def inspect(file: Path, draw: Path | None, as_json: bool, **options: Any) -> Non
     """
     from annotator.pages import inspection
 
-    pages = inspection.inspect(file, **options)
+    pages = inspection.inspect(file, **settings)
     for number, page in enumerate(pages, start=1):
         if draw:
             path = draw.with_stem(f"{draw.stem}-{number}") if number > 1 else draw
@@ -160,12 +158,7 @@ def list_(session: "Session", as_json: bool) -> None:
     rows = [
         (held.collection.name, held.pages, held.words, held.masks) for held in holdings(session)
     ]
-    if as_json:
-        print_json(
-            [dict(zip(("name", "pages", "words", "masks"), row, strict=True)) for row in rows]
-        )
-    else:
-        print_table(["Collection", "Pages", "Words", "Masks"], rows)
+    print_records(["name", "pages", "words", "masks"], rows, as_json=as_json)
 
 
 @collection.command()

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from annotator.errors import USER_ERRORS, ConflictError, UserError
 from annotator.files import digest
+from annotator.names import clean_name
 from annotator.pages import ocr
 from annotator.pages.folders import Skip, gather
 from annotator.pages.layers import join_layer
@@ -20,7 +21,6 @@ from annotator.pages.reading import Content, Reader, overlaid_labels
 from annotator.pages.scans import Frame, Picture
 from annotator.pages.storing import NewPage, Shelf
 from annotator.pages.tables import Page
-from annotator.validation import clean_name
 from assessment.language import gettext as _
 
 _SURVEY_SHARE = 0.15

@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session, undefer
 from annotator.audit.log import record
 from annotator.database import insert_new
 from annotator.errors import ConflictError, NotFoundError
+from annotator.names import clean_name
 from annotator.pages.tables import Collection, Page
-from annotator.validation import clean_name
 from assessment.language import N_
 from assessment.language import gettext as _
 

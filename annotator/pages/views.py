@@ -10,10 +10,10 @@ from sqlalchemy import func, select
 
 from annotator.jobs.operations import results_of, start_job
 from annotator.jobs.tables import Job
+from annotator.names import clean_name
 from annotator.pages import ocr, uploads
 from annotator.pages.operations import collection_named, delete_unused, holdings, label_counts
 from annotator.pages.tables import Collection, Page
-from annotator.validation import clean_name
 from annotator.web.access import organiser_only
 from annotator.web.context import current_home, db, get_or_404, send_image, showing_errors
 from assessment.language import gettext as _

@@ -6,11 +6,11 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
+from annotator.names import spelled
 from annotator.pages.tables import Page
 from annotator.rating.designs import Design
 from annotator.runs.operations import find_run
 from annotator.runs.tables import Explanation, Run
-from annotator.validation import spelled
 from assessment.design.sampling import Candidate
 from assessment.language import gettext as _
 from assessment.tables import natural_order

@@ -9,28 +9,29 @@ import click
 
 import assessment
 from annotator.reports.printing import language_option, out_option, print_report
-from annotator.terminal import Command, encoding_option, existing_file, json_option, print_json
+from annotator.terminal import (
+    encoding_option,
+    existing_file,
+    json_option,
+    options,
+    print_json,
+)
 from assessment.records import Level
 
-
-def _table_options(command: Command) -> Command:
-    options = [
-        click.option("--item", default="", metavar="COL,…", help="The columns that name an item."),
-        click.option("--rater", metavar="COL", help="In a long table, the column of raters."),
-        click.option("--page", metavar="COL", help="Items of one page are resampled together."),
-        click.option("--question", help="One of the questions in a `question` column."),
-        click.option("--scale", help="Lowest first: 1..5, or poor,fair,good, or no=0,yes=1."),
-        click.option(
-            "--duplicates",
-            type=click.Choice(["first", "last"]),
-            help="Which answer counts where a rater answered an item twice.",
-        ),
-        click.option("--sheet", help="The workbook's sheet."),
-        *(encoding_option, json_option, out_option, language_option),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+_table_options = options(
+    click.option("--item", default="", metavar="COL,…", help="The columns that name an item."),
+    click.option("--rater", metavar="COL", help="In a long table, the column of raters."),
+    click.option("--page", metavar="COL", help="Items of one page are resampled together."),
+    click.option("--question", help="One of the questions in a `question` column."),
+    click.option("--scale", help="Lowest first: 1..5, or poor,fair,good, or no=0,yes=1."),
+    click.option(
+        "--duplicates",
+        type=click.Choice(["first", "last"]),
+        help="Which answer counts where a rater answered an item twice.",
+    ),
+    click.option("--sheet", help="The workbook's sheet."),
+    *(encoding_option, json_option, out_option, language_option),
+)
 
 
 @click.group()
@@ -54,14 +55,14 @@ def agreement(context: click.Context) -> None:
 @click.option("--raters", default="", metavar="COL,…", help="In a wide table, the raters' columns.")
 @click.option("--metrics", default="", metavar="COL,…", help="Metrics, for the saved report.")
 @_table_options
-def ratings(file: Path, as_json: bool, paths: Sequence[Path], **options: Any) -> None:
+def ratings(file: Path, as_json: bool, paths: Sequence[Path], **settings: Any) -> None:
     """α, κ and AC1 of a wide table (a column a rater) or a long one (item, rater, value).
 
     \b
     blindmark agreement ratings ratings.csv --level ordinal
     blindmark agreement ratings ratings.xlsx --scale poor,fair,good -o report.html
     """
-    _present(assessment.analyse_ratings(file, **options), as_json, paths, [file])
+    _present(assessment.analyse_ratings(file, **settings), as_json, paths, [file])
 
 
 @agreement.command()
@@ -88,14 +89,14 @@ def spans(
 @click.option("--by", multiple=True, metavar="COL,…", help="Compare within these groups.")
 @_table_options
 def metrics(
-    file: Path, by: Sequence[str], as_json: bool, paths: Sequence[Path], **options: Any
+    file: Path, by: Sequence[str], as_json: bool, paths: Sequence[Path], **settings: Any
 ) -> None:
     """Each metric's MSE and rank correlation against people, beside a constant's.
 
     \b
     blindmark agreement metrics maps.csv --human rating --metrics pg,ch,acs --by dataset
     """
-    _present(assessment.analyse_metrics(file, by=",".join(by), **options), as_json, paths, [file])
+    _present(assessment.analyse_metrics(file, by=",".join(by), **settings), as_json, paths, [file])
 
 
 def _present(

@@ -12,10 +12,10 @@ from annotator.audit.log import record
 from annotator.errors import ConflictError, UserError
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
+from annotator.names import clean_name, number_of, numbered
 from annotator.pages.tables import Collection, Page
 from annotator.runs.kinds import PageResult
 from annotator.runs.tables import Explanation, Model, Run, RunPage
-from annotator.validation import clean_name, number_of, numbered
 from assessment.language import N_
 from assessment.language import gettext as _
 

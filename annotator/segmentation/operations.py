@@ -10,13 +10,13 @@ from sqlalchemy.orm import Session
 from annotator.errors import UserError
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
+from annotator.names import spelled
 from annotator.pages.operations import pages_of
 from annotator.pages.tables import Collection, Page
 from annotator.runs.operations import create_run, free_name, start_run
 from annotator.runs.tables import Model, Run
 from annotator.segmentation.settings import Sweeping, Training
 from annotator.segmentation.truth import background_name, class_names
-from annotator.validation import spelled
 from assessment.language import gettext as _
 from xai_core.segmentation.architectures import PAPER_LAYERS
 from xai_core.segmentation.catalogue import INPUT, INPUT_ONLY, METHODS

@@ -11,9 +11,10 @@ from annotator.accounts.tables import Organiser
 from annotator.audit.log import record
 from annotator.database import lock, now
 from annotator.errors import ConflictError, UserError
+from annotator.names import clean_name, number_of, numbered
 from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Study
-from annotator.validation import clean_name, number_of, numbered, validate
+from annotator.validation import validate
 from assessment.language import N_
 from assessment.language import gettext as _
 

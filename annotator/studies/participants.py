@@ -11,9 +11,9 @@ from annotator import limits
 from annotator.audit.log import record
 from annotator.database import lock
 from annotator.errors import ConflictError, NotFoundError, UserError
+from annotator.names import clean_name
 from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Participant, Study
-from annotator.validation import clean_name
 from assessment.language import N_
 from assessment.language import gettext as _
 

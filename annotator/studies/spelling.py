@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from annotator.errors import UserError
-from annotator.validation import spelled
+from annotator.names import spelled
 from assessment.language import gettext as _
 from assessment.tables import GROUPED, to_number
 

@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 from annotator import limits
 from annotator.accounts.tables import Organiser
 from annotator.errors import USER_ERRORS, UserError
+from annotator.names import spelled
 from annotator.pages.tables import Collection
 from annotator.runs.tables import Run
 from annotator.studies.kinds import KINDS, lifecycle
@@ -22,7 +23,7 @@ from annotator.studies.participants import invite
 from annotator.studies.spelling import respelled
 from annotator.studies.tables import Participant, Study
 from annotator.studies.toml_text import read_toml
-from annotator.validation import spelled, validate
+from annotator.validation import validate
 from assessment.language import gettext as _
 from assessment.text import decode
 

@@ -39,7 +39,7 @@ def rating_notices(study: RatingStudy) -> list[str]:
         notices.append(
             _(
                 "These columns were not taken for raters: %(columns)s. "
-                "If one is a rater, name all the raters with --raters.",
+                "If one is a rater, name all the raters' columns.",
                 columns=", ".join(study.facts.left_out),
             )
         )

@@ -59,7 +59,7 @@ def test_a_metric_off_the_unit_range_gets_rank_correlation_only():
 
 def test_human_scores_off_the_unit_range_need_their_scale():
     text = "human,m\n2,0.25\n3,0.5\n5,0.5\n"
-    assert "--scale" in groups(text)[0]["metrics"]["m"]["mse_reason"]
+    assert "declare their scale" in groups(text)[0]["metrics"]["m"]["mse_reason"]
     assert groups(text, scale="1..5")[0]["metrics"]["m"]["mse"] == pytest.approx(0.25 / 3)
 
 

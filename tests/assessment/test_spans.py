@@ -104,3 +104,9 @@ def test_no_page_in_common_is_undefined():
 def test_a_malformed_file_is_named(records, cause):
     with pytest.raises(AssessmentError, match=f"b.jsonl, {cause}"):
         analyse_spans(lines("a.jsonl", record("p", words=[1])), lines("b.jsonl", *records))
+
+
+def test_words_without_a_status_are_a_readable_value():
+    lines = [b'{"doc_id": "p", "fields": {"f": {"words": %s}}}' % w for w in (b"[1, 2]", b"[2]")]
+    figures = analyse_spans(*map(Upload, "ab", lines)).figures["fields"]["f"]
+    assert (figures["status_agreement"], figures["span_jaccard"]) == (1, 0.5)

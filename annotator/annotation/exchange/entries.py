@@ -11,10 +11,11 @@ from annotator.annotation.design import Design, design_of
 from annotator.annotation.drafts import check_labels, label_drafts
 from annotator.annotation.exchange.lines import Line, Provenance
 from annotator.errors import UserError
+from annotator.names import clean_name
 from annotator.pages.names import PageNames
 from annotator.pages.operations import find_collection, pages_of
 from annotator.studies.tables import Study
-from annotator.validation import clean_name, validate
+from annotator.validation import validate
 from assessment.grids import json_records
 from assessment.language import gettext as _
 from assessment.text import decode

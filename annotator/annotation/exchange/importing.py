@@ -21,10 +21,10 @@ from annotator.annotation.tables import Assignment, Gold, Item, Judgment
 from annotator.audit.log import record
 from annotator.database import lock, now
 from annotator.errors import UserError
+from annotator.names import clean_name
 from annotator.pages.tables import Page
 from annotator.studies.participants import invite, participants_of
 from annotator.studies.tables import Participant, Study
-from annotator.validation import clean_name
 from assessment.language import N_
 from assessment.language import gettext as _
 

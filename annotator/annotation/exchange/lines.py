@@ -11,9 +11,9 @@ from annotator.annotation.design import FieldSpec, Name, require_fields
 from annotator.annotation.spans import checked, span_text
 from annotator.drafts.strings import match_string
 from annotator.errors import UserError
+from annotator.names import spelled
 from annotator.pages.tables import Page
 from annotator.pages.words import Box, Word
-from annotator.validation import spelled
 from assessment.language import gettext as _
 from assessment.values import value_norm
 

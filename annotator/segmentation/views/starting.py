@@ -7,13 +7,14 @@ from annotator.errors import UserError
 from annotator.jobs.forms import keep_form, submitted
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
+from annotator.names import clean_name
 from annotator.pages import uploads
 from annotator.pages.operations import find_collection, holdings
 from annotator.pages.tables import Page
 from annotator.runs.operations import all_models, find_model, free_name
 from annotator.runs.tables import Model, Run
 from annotator.segmentation.views.showing import blueprint
-from annotator.validation import clean_name, validate
+from annotator.validation import validate
 from annotator.web.access import organiser_only
 from annotator.web.context import current_home, db, filled, get_or_404, showing_errors
 from assessment.language import gettext as _

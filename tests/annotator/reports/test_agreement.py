@@ -55,6 +55,12 @@ def test_bad_input_is_one_line_with_the_name_and_the_cause(blindmark, table):
     assert output == f"Error: {table}, line 1: this is not a valid JSON object.\n"
 
 
+def test_a_refusal_names_the_options_that_settle_it(blindmark, tmp_path):
+    (twice := tmp_path / "twice.csv").write_text("item,rater,value\n1,a,1\n1,a,2\n1,b,1\n")
+    refusal = blindmark("agreement", "ratings", twice, fails=True).stderr
+    assert refusal.endswith("See --duplicates, --item.\n")
+
+
 def test_the_input_is_never_overwritten(blindmark, table):
     source = table.rename(table.with_suffix(".csv"))
     assert (
