@@ -1,39 +1,40 @@
 /** The upload page. The form stays in place, so its file serves corrections and downloads too. */
 
+import { element, elements, input, tell } from "./elements.js";
 import { RequestError, request } from "./http.js";
+import { nameFields } from "./refusals.js";
 
-const form = /** @type {HTMLFormElement} */ (document.querySelector("#upload"));
-const kind = /** @type {HTMLSelectElement} */ (form.elements.namedItem("kind"));
-const files = /** @type {HTMLInputElement} */ (form.elements.namedItem("files"));
-const button = /** @type {HTMLButtonElement} */ (form.querySelector("#analyse"));
-const working = /** @type {HTMLElement} */ (form.querySelector("#working"));
-const refusal = /** @type {HTMLElement} */ (form.querySelector("#refusal"));
-const result = /** @type {HTMLElement} */ (document.querySelector("#result"));
+const form = /** @type {HTMLFormElement} */ (element("#upload"));
+const kind = input("[name=kind]");
+const working = element("#working");
+const refusal = element("#refusal");
+const result = element("#result");
 
 function showOptionsOfKind() {
-  files.multiple = kind.value === "spans";
-  for (const part of form.querySelectorAll("[data-kinds]"))
-    part.toggleAttribute("hidden", !part.getAttribute("data-kinds")?.includes(kind.value));
+  input("[name=files]").multiple = kind.value === "spans";
+  for (const part of elements("[data-kinds]")) {
+    part.hidden = !part.dataset.kinds?.includes(kind.value);
+  }
 }
 
 async function analyse() {
-  refusal.hidden = true;
+  if (!working.hidden) return;
+  tell(refusal, "");
   working.hidden = false;
-  button.disabled = true;
   result.replaceChildren();
   try {
     result.innerHTML = (await request(form.action, new FormData(form))).html;
+    elements("p", result)
+      .filter((note) => !note.children.length && note.textContent?.includes(" --"))
+      .forEach(nameFields);
     result.focus({ preventScroll: true });
     result.scrollIntoView();
   } catch (error) {
     if (!(error instanceof RequestError)) throw error;
-    refusal.textContent = error.message;
-    refusal.hidden = false;
-    // The message names the option that settles it.
-    form.querySelector("details")?.toggleAttribute("open", error.message.includes(" --"));
+    tell(refusal, error.message);
+    nameFields(refusal);
   } finally {
     working.hidden = true;
-    button.disabled = false;
   }
 }
 

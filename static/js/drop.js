@@ -1,5 +1,6 @@
 /** Sends dropped or chosen files and folders to the server, for the form around the drop zone. */
 
+import { element, elements, fill, input } from "./elements.js";
 import { csrfToken, submissionKey } from "./http.js";
 
 const PARALLEL = 4;
@@ -28,27 +29,22 @@ async function* walk(entry) {
   }
 }
 
-/**
- * @param {string | undefined} sentence With places such as {name}.
- * @param {Record<string, string | number>} values
- */
-const fill = (sentence, values) =>
-  (sentence ?? "").replace(/\{(\w+)\}/g, (_place, key) => String(values[key]));
-
 class DropZone {
   /** @type {Named[]} */
   #queue = [];
+  /** @type {Map<string, HTMLElement>} The line about each file that was not sent, until it is tried again. */
+  #failed = new Map();
   #senders = 0;
   #count = { done: 0, total: 0, bytesDone: 0, bytesTotal: 0 };
 
   /** @param {HTMLElement} zone */
   constructor(zone) {
     this.zone = zone;
-    this.token = /** @type {HTMLInputElement} */ (zone.querySelector("[name=upload]"));
+    this.token = input("[name=upload]", zone);
     this.form = /** @type {HTMLFormElement} */ (this.token.form);
-    this.bar = /** @type {HTMLProgressElement} */ (zone.querySelector("progress"));
-    this.status = /** @type {HTMLElement} */ (zone.querySelector("[role=status]"));
-    this.failures = /** @type {HTMLElement} */ (zone.querySelector("[data-failures]"));
+    this.bar = /** @type {HTMLProgressElement} */ (element("progress", zone));
+    this.status = element("[role=status]", zone);
+    this.failures = element("[data-failures]", zone);
     for (const kind of ["files", "folder"]) this.#bindPicker(kind);
     // The whole window takes a drop, since a miss would open the file in place of the page.
     addEventListener("dragover", (event) => {
@@ -61,12 +57,8 @@ class DropZone {
 
   /** @param {string} kind */
   #bindPicker(kind) {
-    const picker = /** @type {HTMLInputElement} */ (
-      this.zone.querySelector(`[data-picker=${kind}]`)
-    );
-    this.zone
-      .querySelector(`[data-choose=${kind}]`)
-      ?.addEventListener("click", () => picker.click());
+    const picker = input(`[data-picker=${kind}]`, this.zone);
+    element(`[data-choose=${kind}]`, this.zone).onclick = () => picker.click();
     picker.addEventListener("change", () => {
       for (const file of picker.files ?? [])
         this.#add({ name: file.webkitRelativePath || file.name, file });
@@ -99,9 +91,12 @@ class DropZone {
   /** @param {Named} named */
   #add(named) {
     this.token.value ||= submissionKey();
-    const input = this.form.elements.namedItem(this.zone.dataset.suggest ?? "");
-    if (input instanceof HTMLInputElement)
-      input.value ||= (named.name.match(/[^/]+/)?.[0] ?? "").replace(/\.\w+$/, "");
+    const suggested = this.form.elements.namedItem(this.zone.dataset.suggest ?? "");
+    // macOS hands over Hangul decomposed, which an input shows and edits letter by letter.
+    const outermost = named.name.normalize("NFC").match(/[^/]+/)?.[0] ?? "";
+    if (suggested instanceof HTMLInputElement) suggested.value ||= outermost.replace(/\.\w+$/, "");
+    this.#failed.get(named.name)?.remove();
+    this.#failed.delete(named.name);
     this.#queue.push(named);
     this.#count.total++;
     this.#count.bytesTotal += named.file.size;
@@ -157,12 +152,13 @@ class DropZone {
     const line = document.createElement("p");
     line.textContent = fill(this.failures.dataset.failed, { name, cause });
     this.failures.append(line);
-    this.failures.hidden = false;
+    this.#failed.set(name, line);
   }
 
   #show(bytesInFlight = 0) {
     const { done, total, bytesDone, bytesTotal } = this.#count;
     const isBusy = this.#senders > 0;
+    this.failures.hidden = this.#failed.size === 0;
     this.bar.hidden = !isBusy;
     this.bar.value = (bytesDone + bytesInFlight) / (bytesTotal || 1);
     this.status.textContent = fill(this.status.dataset[isBusy ? "sending" : "sent"], {
@@ -174,5 +170,4 @@ class DropZone {
   }
 }
 
-for (const zone of document.querySelectorAll("[data-drop]"))
-  if (zone instanceof HTMLElement) new DropZone(zone);
+for (const zone of elements("[data-drop]")) new DropZone(zone);

@@ -1,24 +1,36 @@
 /** Keeps each job's panel current, and reloads the page when the job's state changes. */
 
-import { request } from "./http.js";
+import { element, elements, tell, write } from "./elements.js";
+import { RequestError, request } from "./http.js";
+import { reload } from "./reload.js";
+
+/** @type {(panel: HTMLElement, url?: string, body?: object) => Promise<any>} Null on a failure. */
+async function ask(panel, url = "", body = undefined) {
+  const trouble = element("[data-job-trouble]", panel);
+  try {
+    const reply = await request(url, body);
+    tell(trouble, "");
+    return reply;
+  } catch (error) {
+    if (!(error instanceof RequestError)) throw error;
+    tell(trouble, error.message);
+    return null;
+  }
+}
 
 /** @param {HTMLElement} panel */
 async function follow(panel) {
-  const job = await request(panel.dataset.job ?? "").catch(() => null);
-  if (job && job.state !== panel.dataset.state) return location.reload();
+  const job = await ask(panel, panel.dataset.job);
+  if (job && job.state !== panel.dataset.state) return reload();
   if (job) {
-    panel.querySelector("progress")?.setAttribute("value", job.fraction);
-    panel.querySelector("[data-job-words]")?.replaceChildren(job.words);
+    element("progress", panel).setAttribute("value", job.fraction);
+    write(element("[data-job-words]", panel), job.words);
   }
   setTimeout(follow, panel.dataset.state === "running" ? 700 : 5000, panel);
 }
 
-for (const panel of /** @type {NodeListOf<HTMLElement>} */ (
-  document.querySelectorAll("[data-job]")
-)) {
-  const button = /** @type {HTMLElement | null} */ (panel.querySelector("[data-job-action]"));
-  button?.addEventListener("click", () =>
-    request(button.dataset.jobAction ?? "", {}).finally(() => location.reload()),
-  );
+for (const panel of elements("[data-job]")) {
+  const button = element("[data-job-action]", panel);
+  button.onclick = async () => (await ask(panel, button.dataset.jobAction, {})) && reload();
   follow(panel);
 }

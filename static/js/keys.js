@@ -4,7 +4,7 @@
  * A press as "Mod+Shift+KeyZ". Mod is Ctrl or ⌘, and the number pad counts as the main keys.
  * @param {KeyboardEvent} event
  */
-export function chord(event) {
+function chord(event) {
   const code = event.code.replace(/^Numpad(?=\d)/, "Digit").replace("NumpadEnter", "Enter");
   const held = [
     (event.ctrlKey || event.metaKey) && "Mod",
@@ -26,6 +26,9 @@ function isTaken(event) {
   if (target.matches("textarea, select, input:not([type=checkbox], [type=radio], [type=range])"))
     return true;
   if (target.matches("input") && /^(Arrow|Space)/.test(event.code)) return true;
+  // Text that scrolls keeps the keys that scroll it.
+  const scrolls = target.matches("[role=region]") && target.scrollHeight > target.clientHeight;
+  if (scrolls && /^(ArrowUp|ArrowDown|Page)/.test(chord(event))) return true;
   return target.matches("button, a, summary") && ["Enter", "Space"].includes(chord(event));
 }
 
@@ -53,8 +56,11 @@ export function bindButtons() {
     event.preventDefault();
     if (!event.repeat) control.click();
   });
-  // A clicked button must not keep the focus, or the next Enter would press it again.
-  document.addEventListener("click", ({ detail, target }) => {
+  // A clicked button must not keep the focus, or the next Enter would press it again. It lets go
+  // before its own handler runs, or a dialog that it opens would hand the focus back.
+  /** @param {MouseEvent} event */
+  const release = ({ detail, target }) => {
     if (detail > 0 && target instanceof Element) target.closest("button")?.blur();
-  });
+  };
+  document.addEventListener("click", release, { capture: true });
 }

@@ -1,5 +1,6 @@
 /** Redraws a run's grid of maps when the page, class, view or palette changes. */
 
+import { element, tell } from "./elements.js";
 import { request } from "./http.js";
 
 /** @param {HTMLFormElement} form */
@@ -11,10 +12,12 @@ function follow(form) {
   async function redraw() {
     const asked = query();
     history.replaceState(null, "", asked);
-    const reply = await request(form.dataset.grid + asked).catch(() => location.reload());
-    const grid = document.getElementById("grid");
+    const reply = await request(form.dataset.grid + asked).catch(({ message }) => ({ message }));
     // A slow reply must not replace the reply to a later choice.
-    if (reply && grid && asked === query()) grid.innerHTML = reply.html;
+    if (asked !== query()) return;
+    // The earlier maps would pass for those of the new choice, so a failure clears them.
+    element("#grid").innerHTML = reply.html ?? "";
+    tell(element("#trouble"), reply.message ?? "");
   }
 
   form.addEventListener("change", redraw);

@@ -1,6 +1,9 @@
 /** What every page does: keys, the list of keys, confirmations, copying and local times. */
 
+import { elements } from "./elements.js";
 import { bindButtons, onKeys } from "./keys.js";
+import { nameFields } from "./refusals.js";
+import { restoreFocus } from "./reload.js";
 
 function showShortcuts() {
   const dialog = document.getElementById("shortcuts");
@@ -17,6 +20,10 @@ async function copy(button) {
 }
 
 bindButtons();
+restoreFocus();
+elements("[data-refusal]").forEach(nameFields);
+// A link that opened in a new tab has nothing to go back to.
+for (const button of elements("[data-back]")) button.hidden = history.length < 2;
 onKeys({ "Shift+Slash": showShortcuts });
 
 document.addEventListener("click", ({ target }) => {
@@ -32,8 +39,10 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
+const { lang } = document.documentElement;
+const locale = navigator.languages.find((tag) => tag.startsWith(lang)) ?? lang;
 for (const time of document.querySelectorAll("time")) {
-  time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang, {
+  time.textContent = new Date(time.dateTime).toLocaleString(locale, {
     dateStyle: "medium",
     timeStyle: "short",
   });

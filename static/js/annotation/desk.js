@@ -1,8 +1,8 @@
 /** The page in hand: opening it, keeping its unsaved work, saving it and going on to the next. */
 
+import { element, sentence, write } from "../elements.js";
 import { RequestError, submissionKey } from "../http.js";
 import { Stopwatch } from "../stopwatch.js";
-import { element, sentence, write } from "./elements.js";
 import { Stack } from "./stack.js";
 import { forget, keep, recall } from "./unsaved.js";
 import { Work } from "./work.js";

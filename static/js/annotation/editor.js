@@ -1,9 +1,10 @@
 /** The annotation editor: joins the page, the panel and the server, and gives every action a key. */
 
+import { element, fill, input, sentence, tell, write } from "../elements.js";
 import { onKeys } from "../keys.js";
 import { Viewport } from "../viewport.js";
+import { ARROWS, bindZoom } from "../zoom.js";
 import { Desk } from "./desk.js";
-import { element, input, sentence, write } from "./elements.js";
 import { boxesOf, hull } from "./geometry.js";
 import { Overlay } from "./overlay.js";
 import { INKS, renderPanel } from "./panel.js";
@@ -59,7 +60,7 @@ function open(work, loaded) {
   element("#finished").hidden = Boolean(work);
   element("#last").hidden = !lastShown;
   for (const part of [frame, element(".panel")]) part.inert = !work;
-  if (!work || !loaded) return;
+  if (!work || !loaded) return element("#finished .card").focus();
   lastShown = work.sheet.token;
   fieldInView = work.target.field;
   scan = loaded;
@@ -67,8 +68,7 @@ function open(work, loaded) {
   view.show(work.sheet.width, work.sheet.height, { fit });
   overlay.show(work);
   selection.reset();
-  write(element("#remarks"), work.sheet.remarks.join("\n"));
-  element("#remarks").hidden = work.sheet.remarks.length === 0;
+  tell(element("#remarks"), work.sheet.remarks.join("\n"));
   frame.focus();
 }
 
@@ -126,7 +126,7 @@ function isComplete(work) {
   const [missing] = work.undecided;
   if (!missing) return true;
   work.aim(missing.name);
-  desk.warn(sentence("missing").replace("{field}", () => missing.name));
+  desk.warn(fill(sentence("missing"), { field: missing.name }));
   return false;
 }
 
@@ -205,13 +205,15 @@ const actions = {
   again: () => desk.start(),
   restore: () => desk.restore(),
   discard: () => desk.discard(),
-  larger: () => view.zoomBy(1.3),
-  smaller: () => view.zoomBy(1 / 1.3),
-  fit: () => {
+};
+
+bindZoom(view, {
+  panWith: "Mod",
+  fit() {
     if (view.fitted === fit) fit = fit === "page" ? "width" : "page";
     view.fit(fit);
   },
-};
+});
 
 root.addEventListener("click", ({ target, detail }) => {
   const button = target instanceof Element ? target.closest("button") : null;
@@ -236,7 +238,9 @@ boxText.addEventListener("input", () => {
   typing = true;
 });
 boxText.addEventListener("keydown", (event) => {
-  if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
+  // Safari ends a composition before it reports the key that ended it, which it marks as 229.
+  if (event.isComposing || event.keyCode === 229) return;
+  if (!["Enter", "Escape"].includes(event.key)) return;
   event.preventDefault();
   frame.focus();
 });
@@ -251,15 +255,9 @@ const arrow = (dx, dy, extend) =>
     frame.focus();
   });
 
-for (const [name, [dx, dy]] of Object.entries({
-  ArrowLeft: [-1, 0],
-  ArrowRight: [1, 0],
-  ArrowUp: [0, -1],
-  ArrowDown: [0, 1],
-})) {
-  const pan = () => view.panBy(-80 * dx, -80 * dy);
+for (const [name, [dx, dy]] of ARROWS) {
   const [move, extend] = [arrow(dx, dy, false), arrow(dx, dy, true)];
-  onKeys({ [name]: move, [`Shift+${name}`]: extend, [`Mod+${name}`]: pan }, { repeat: true });
+  onKeys({ [name]: move, [`Shift+${name}`]: extend }, { repeat: true });
 }
 
 onKeys({

@@ -1,6 +1,6 @@
 /** Adds and removes fields in the study form. */
 
-import { copyOf, element } from "./elements.js";
+import { copyOf, element } from "../elements.js";
 
 const list = element("#fields");
 const numbers = [...list.querySelectorAll("input")].map(({ name }) => Number.parseInt(name, 10));

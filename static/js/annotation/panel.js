@@ -1,6 +1,6 @@
 /** The list of fields beside the page, and the details of the one in hand. */
 
-import { copyOf, element, input, sentence, write } from "./elements.js";
+import { copyOf, element, input, sentence, write } from "../elements.js";
 import { preview } from "./geometry.js";
 import { own, pseudonym } from "./work.js";
 

@@ -1,9 +1,9 @@
 /** Draws each practice item on the organiser's page as the raters saw it. */
 
+import { elements } from "../elements.js";
 import { Pictures } from "./pictures.js";
 
-const specimens = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".specimen"));
-for (const specimen of specimens) {
+for (const specimen of elements(".specimen")) {
   /** @type {import("./types.js").Item} */
   const item = JSON.parse(specimen.dataset.item ?? "");
   specimen.style.aspectRatio = `${item.width} / ${item.height}`;

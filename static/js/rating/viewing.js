@@ -1,36 +1,30 @@
 /** The controls for looking at an item: views, peeking, the outline, opacity and zoom. */
 
+import { element, elements, input } from "../elements.js";
 import { onKeys } from "../keys.js";
 import { Viewport } from "../viewport.js";
-
-const ZOOM_STEP = 1.4;
-const PAN_STEP = 80;
-
-/** @param {string} id */
-export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+import { bindZoom } from "../zoom.js";
 
 /**
  * Bind the controls, whose settings last from item to item, and return the viewport.
  * @param {HTMLElement} root The style sheet shows and hides layers by its attributes.
  */
 export function bindViewing(root) {
-  const viewport = new Viewport(byId("viewport"));
-  byId("zoom-in").onclick = () => viewport.zoomBy(ZOOM_STEP);
-  byId("zoom-out").onclick = () => viewport.zoomBy(1 / ZOOM_STEP);
-  byId("fit").onclick = () => viewport.fit();
+  const viewport = new Viewport(element("#viewport"));
+  bindZoom(viewport);
 
-  const views = /** @type {NodeListOf<HTMLElement>} */ (root.querySelectorAll("[data-show]"));
+  const views = elements("[data-show]");
   for (const button of views) {
     button.onclick = () => {
       root.dataset.view = button.dataset.show;
       for (const other of views) other.ariaPressed = `${other === button}`;
     };
   }
-  byId("outline").onclick = () => {
-    byId("outline").ariaPressed = `${!root.toggleAttribute("data-no-outline")}`;
+  element("#outline").onclick = () => {
+    element("#outline").ariaPressed = `${!root.toggleAttribute("data-no-outline")}`;
   };
 
-  const slider = /** @type {HTMLInputElement} */ (byId("opacity"));
+  const slider = input("#opacity");
   const fade = (steps = 0) => {
     slider.stepUp(steps);
     root.style.setProperty("--opacity", `${slider.value}%`);
@@ -39,17 +33,7 @@ export function bindViewing(root) {
   fade();
 
   bindPeek(root);
-  onKeys(
-    {
-      BracketLeft: () => fade(-1),
-      BracketRight: () => fade(1),
-      "Shift+ArrowLeft": () => viewport.panBy(PAN_STEP, 0),
-      "Shift+ArrowRight": () => viewport.panBy(-PAN_STEP, 0),
-      "Shift+ArrowUp": () => viewport.panBy(0, PAN_STEP),
-      "Shift+ArrowDown": () => viewport.panBy(0, -PAN_STEP),
-    },
-    { repeat: true },
-  );
+  onKeys({ BracketLeft: () => fade(-1), BracketRight: () => fade(1) }, { repeat: true });
   return viewport;
 }
 
@@ -57,7 +41,7 @@ export function bindViewing(root) {
 function bindPeek(root) {
   const peek = () => root.toggleAttribute("data-peek", true);
   onKeys({ Space: peek });
-  const button = byId("peek");
+  const button = element("#peek");
   button.addEventListener("pointerdown", peek);
   button.addEventListener("keydown", ({ code }) => ["Space", "Enter"].includes(code) && peek());
   button.addEventListener("contextmenu", (event) => event.preventDefault());

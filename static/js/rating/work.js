@@ -1,12 +1,13 @@
 /** The rater's page: shows each item, takes its answers, and moves on without waiting for a save. */
 
+import { element } from "../elements.js";
 import { submissionKey } from "../http.js";
 import { onKeys } from "../keys.js";
 import { Stopwatch } from "../stopwatch.js";
 import { Outbox } from "./outbox.js";
 import { Pictures } from "./pictures.js";
 import { Questions } from "./questions.js";
-import { bindViewing, byId } from "./viewing.js";
+import { bindViewing } from "./viewing.js";
 
 /** @typedef {import("./types.js").Item} Item */
 /** @typedef {import("./types.js").Reply} Reply */
@@ -14,7 +15,7 @@ import { bindViewing, byId } from "./viewing.js";
 const PRELOADED = 10;
 const LEAVE_MS = 3000;
 
-const root = byId("work");
+const root = element("#work");
 const turns = Number(root.dataset.turns);
 const behind = Number(root.dataset.behind);
 const practice = Number(root.dataset.practice);
@@ -43,7 +44,7 @@ function onReply({ done, items: arrived, stale, completion }) {
   if (!fresh && (stale.length || done > frontier)) {
     items = [];
     clearStage();
-    byId("overtaken").hidden = false;
+    element("#overtaken").hidden = false;
     return void outbox.send();
   }
   for (const item of arrived) items[item.position] = item;
@@ -57,11 +58,11 @@ function onReply({ done, items: arrived, stale, completion }) {
 /** @param {string} trouble */
 function onChange(trouble) {
   const { length } = outbox.waiting;
-  const { saved = "", saving = "" } = byId("status").dataset;
-  byId("status").textContent = length ? saving : saved;
-  byId("trouble").hidden = !trouble;
-  byId("cause").textContent = trouble;
-  byId("waiting").textContent = `${length}`;
+  const { saved = "", saving = "" } = element("#status").dataset;
+  element("#status").textContent = length ? saving : saved;
+  element("#trouble").hidden = !trouble;
+  element("#cause").textContent = trouble;
+  element("#waiting").textContent = `${length}`;
 }
 
 function preload() {
@@ -77,9 +78,10 @@ function clearStage(interlude) {
   shown = null;
   awaited = false;
   root.dataset.state = interlude ?? "loading";
-  byId("layers").replaceChildren();
+  element("#layers").replaceChildren();
   for (const section of root.querySelectorAll("section")) {
     section.hidden = section.dataset.interlude !== interlude;
+    if (!section.hidden) section.focus();
   }
 }
 
@@ -87,8 +89,8 @@ function clearStage(interlude) {
 async function show(next, interlude = next === turns ? "finished" : undefined) {
   position = next;
   clearStage(interlude);
-  byId("number").textContent = `${Math.min(position + 1, turns)}`;
-  byId("progress").setAttribute("value", `${frontier}`);
+  element("#number").textContent = `${Math.min(position + 1, turns)}`;
+  element("#progress").setAttribute("value", `${frontier}`);
   root.toggleAttribute("data-practising", position < practice);
   showMoves();
   const item = items[position];
@@ -98,7 +100,7 @@ async function show(next, interlude = next === turns ? "finished" : undefined) {
   const own = scene;
   const layers = await pictures.layers(item);
   if (own !== scene) return;
-  byId("layers").replaceChildren(...layers);
+  element("#layers").replaceChildren(...layers);
   showSubject(item);
   questions.begin(item);
   root.dataset.state = "painting";
@@ -115,18 +117,18 @@ async function show(next, interlude = next === turns ? "finished" : undefined) {
 
 /** @param {Item} item */
 function showSubject({ target, value, words }) {
-  byId("target").textContent = target;
-  byId("value").textContent = value;
+  element("#target").textContent = target;
+  element("#value").textContent = value;
   const entry = (/** @type {{text: string}} */ { text }) =>
     Object.assign(document.createElement("li"), { textContent: text });
-  byId("words").replaceChildren(...words.map(entry));
+  element("#words").replaceChildren(...words.map(entry));
 }
 
 const canLeave = () => position > frontier - behind && Boolean(items[position - 1]);
 
 function showMoves() {
-  byId("back").toggleAttribute("disabled", !canLeave() && !(shown && questions.begun));
-  byId("keep").toggleAttribute("disabled", !shown || questions.earlier === undefined);
+  element("#back").toggleAttribute("disabled", !canLeave() && !(shown && questions.begun));
+  element("#keep").toggleAttribute("disabled", !shown || questions.earlier === undefined);
 }
 
 /** @param {string | undefined} value */
@@ -143,9 +145,9 @@ function submit(answers) {
   const { token, revision } = Object.assign(shown, { answers, revision: shown.revision + 1 });
   const { seconds } = stopwatch;
   outbox.add({ key: submissionKey(), position, token, revision, answers, seconds });
-  onChange(byId("cause").textContent ?? "");
-  byId("overtaken").hidden = byId("completion").hidden = true;
-  byId("unsent").hidden = false;
+  onChange(element("#cause").textContent ?? "");
+  element("#overtaken").hidden = element("#completion").hidden = true;
+  element("#unsent").hidden = false;
   worked = true;
   const isNew = position === frontier;
   frontier = Math.max(frontier, position + 1);
@@ -160,26 +162,27 @@ function pauseBefore(next) {
 
 /** @param {NonNullable<Reply["completion"]>} completion */
 function complete({ code, url }) {
-  byId("unsent").hidden = true;
-  byId("completion").hidden = false;
-  byId("code").textContent = code;
-  byId("code-line").hidden = !code;
-  byId("leave").setAttribute("href", url);
-  byId("leave-line").hidden = !url;
+  element("#unsent").hidden = true;
+  element("#completion").hidden = false;
+  element("#code").textContent = code;
+  element("#code-line").hidden = !code;
+  element("#leave").setAttribute("href", url);
+  element("#leave-line").hidden = !url;
   // Someone who comes back later, perhaps to withdraw, is not sent away again.
   const own = scene;
   const leave = () => own === scene && position === turns && location.assign(url);
   if (url && worked) setTimeout(leave, LEAVE_MS);
 }
 
-byId("back").onclick = () => {
+element("#back").onclick = () => {
   if (!shown || !questions.begun) return void (canLeave() && show(position - 1));
   questions.undo();
   showMoves();
 };
-byId("keep").onclick = () => answer(questions.earlier);
-byId("skip").onclick = () => submit({});
-byId("read").onclick = () => /** @type {HTMLDialogElement} */ (byId("instructions")).showModal();
+element("#keep").onclick = () => answer(questions.earlier);
+element("#skip").onclick = () => submit({});
+element("#read").onclick = () =>
+  /** @type {HTMLDialogElement} */ (element("#instructions")).showModal();
 root.addEventListener("click", ({ target, detail }) => {
   const button = target instanceof Element ? target.closest("button") : null;
   if (button && "resume" in button.dataset) show(position);

@@ -4,8 +4,13 @@
 export const element = (selector, within = document) =>
   /** @type {HTMLElement} */ (within.querySelector(selector));
 
-/** @type {(selector: string) => HTMLInputElement} */
-export const input = (selector) => /** @type {HTMLInputElement} */ (element(selector));
+/** @type {(selector: string, within?: ParentNode) => HTMLElement[]} */
+export const elements = (selector, within = document) =>
+  /** @type {HTMLElement[]} */ ([...within.querySelectorAll(selector)]);
+
+/** @type {(selector: string, within?: ParentNode) => HTMLInputElement} */
+export const input = (selector, within) =>
+  /** @type {HTMLInputElement} */ (element(selector, within));
 
 /** @type {(selector: string) => HTMLElement} A fresh copy of a template's element. */
 export const copyOf = (selector) =>
@@ -20,3 +25,13 @@ export const sentence = (name) => element(`[data-says="${name}"]`).textContent ?
 export function write(target, text) {
   if (target.textContent !== text) target.textContent = text;
 }
+
+/** @type {(notice: HTMLElement, text: string) => void} A notice with nothing to say is hidden. */
+export function tell(notice, text) {
+  write(notice, text);
+  notice.hidden = !text;
+}
+
+/** @type {(text: string | undefined, values: Record<string, unknown>) => string} Fills each {place}. */
+export const fill = (text, values) =>
+  (text ?? "").replace(/\{(\w+)\}/g, (_place, key) => String(values[key]));
