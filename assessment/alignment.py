@@ -1,22 +1,35 @@
 """How closely a metric follows people: squared error and rank correlation (SegClarity §4.6.2)."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy.special import ndtri
 from scipy.stats import kendalltau, rankdata
 
 from assessment.answers import Answers, consensus
 from assessment.figures import CELLS, ITEMS, JUDGMENTS, Figure
-from assessment.intervals import COEFFICIENT, FRACTION, Floats, Ints, Mask, mean, with_jackknife
+from assessment.intervals import (
+    COEFFICIENT,
+    FRACTION,
+    Bounds,
+    Floats,
+    Ints,
+    Mask,
+    mean,
+    widened,
+    with_jackknife,
+)
 from assessment.language import gettext as _
 from assessment.tables import fold
 
 # These may happen to stay within [0, 1] in a sample, but are not scores on that range.
 _UNBOUNDED = ("infidelity", "sensitivity", "maxsensitivity", "comp@", "suff", "aopc", "comprehens")
-# A rank correlation has no tallies, so its jackknife leaves out this many groups of pages in turn.
+# Ranks and cells have no tallies, so their jackknife leaves out this many groups of pages in turn.
 _GROUPS = 20
+
+Kind = Literal["spearman", "kendall"]
 
 
 def on_unit_range(name: str, values: Floats) -> bool:
@@ -42,6 +55,8 @@ class Alignment:
     unit: str
     #: Why a metric gets no squared error, settled once so that all groups are treated alike.
     no_mse: Mapping[str, str]
+    #: Cells share pages, so these are the same cells with each group of pages left out.
+    replicates: Sequence["Alignment"] = ()
 
     @classmethod
     def of_items(cls, answers: Answers) -> "Alignment":
@@ -61,18 +76,32 @@ class Alignment:
 
     def by_cell(self, answers: Answers, cell: Ints) -> "Alignment":
         """Metrics averaged over each cell's items, against the consensus of all its ratings."""
-        cells, codes, _tied = consensus(cell[answers.item], answers.code)
+        group = _deal(self.page, self.human + np.pi * np.nansum([*self.metrics.values()], axis=0))
+        replicates = [self._cells(answers, cell, group != g) for g in np.unique(group)]
+        return replace(self._cells(answers, cell, group >= 0), replicates=replicates)
+
+    def _cells(self, answers: Answers, cell: Ints, keep: Mask) -> "Alignment":
+        """A cell none of whose items is kept has no metrics."""
+        kept, size = answers.where(keep[answers.item]), cell.max() + 1
+        cells, codes, _tied = consensus(cell[kept.item], kept.code)
+        human = np.zeros(size)
+        human[cells] = unit_scores(answers)[codes]
         with np.errstate(invalid="ignore"):
             metrics = {
-                name: np.bincount(cell, np.nan_to_num(values))
-                / np.bincount(cell, ~np.isnan(values))
+                name: np.bincount(cell, np.nan_to_num(values) * keep)
+                / np.bincount(cell, ~np.isnan(values) & keep)
                 for name, values in self.metrics.items()
             }
-        return Alignment(unit_scores(answers)[codes], metrics, cells, CELLS, self.no_mse)
+        return Alignment(human, metrics, np.arange(size), CELLS, self.no_mse)
 
     def where(self, keep: Mask) -> "Alignment":
-        metrics = {name: values[keep] for name, values in self.metrics.items()}
-        return replace(self, human=self.human[keep], metrics=metrics, page=self.page[keep])
+        return replace(
+            self,
+            human=self.human[keep],
+            metrics={name: values[keep] for name, values in self.metrics.items()},
+            page=self.page[keep],
+            replicates=[replicate.where(keep) for replicate in self.replicates],
+        )
 
     def measured(self, *metrics: str) -> "Alignment":
         """The part on which any of `metrics` is defined."""
@@ -80,39 +109,80 @@ class Alignment:
         return self.where(np.asarray(~undefined.all(axis=0)))
 
     def mse(self, metric: str) -> Figure:
-        figure = _mean_square(self.metrics[metric] - self.human, self.page, self.unit)
+        figure = self._mean_square(lambda part: part.metrics[metric] - part.human)
         if metric in self.no_mse:
             return Figure(None, figure.n, self.unit, reason=self.no_mse[metric])
         return figure
 
     def constant_mse(self) -> Figure:
         """The error of always predicting the mean human score: what a metric has to beat."""
-        part = self.measured(*self.metrics)
-        centre = part.human.mean() if len(part.human) else 0
-        return _mean_square(part.human - centre, part.page, self.unit)
+        return self._mean_square(Alignment._from_mean)
 
-    def correlation(self, metric: str, kind: Literal["spearman", "kendall"]) -> Figure:
+    def _from_mean(self) -> Floats:
+        known = ~np.isnan([*self.metrics.values()]).all(axis=0)
+        return np.where(known, self.human - _known_mean(self.human[known]), np.nan)
+
+    def _mean_square(self, errors: Callable[["Alignment"], Floats]) -> Figure:
+        figure = _mean_square(errors(self), self.page, self.unit)
+        return self._over_pages(figure, lambda part: _known_mean(errors(part) ** 2), FRACTION)
+
+    def correlation(self, metric: str, kind: Kind) -> Figure:
         """Spearman's ρ, or Kendall's τ-b."""
         part = self.measured(metric)
         order = np.argsort(part.metrics[metric])  # Each replicate then has less to sort.
         x, y = part.metrics[metric][order], part.human[order]
-
-        def coefficient(keep: Mask) -> float:
-            if keep.sum() < 3 or not np.ptp(x[keep]) or not np.ptp(y[keep]):
-                return np.nan
-            if kind == "kendall":
-                return float(kendalltau(x[keep], y[keep], method="asymptotic").statistic)
-            return float(np.corrcoef(rankdata(x[keep]), rankdata(y[keep]))[0, 1])
-
         if len(x) < 3:
             return Figure(None, len(x), self.unit, reason=_("a correlation needs three values"))
-        value = coefficient(np.ones(len(x), dtype=bool))
-        if np.isnan(value):
+        if np.isnan(value := _coefficient(x, y, kind)):
             reason = _("the metric or the human score never varies")
             return Figure(None, len(x), self.unit, reason=reason)
+        figure = Figure(value, len(x), self.unit)
+        if (independent := _fisher_interval(value, len(x), kind)) is None:
+            return replace(figure, reason=_("no interval for a perfect correlation"))
+        if self.replicates:
+            return part._over_pages(
+                replace(figure, interval=independent),
+                lambda cells: _coefficient(cells.metrics[metric], cells.human, kind),
+                COEFFICIENT,
+            )
         group = _deal(part.page[order], x + np.pi * y)
-        left_out = np.array([coefficient(group != g) for g in np.unique(group)])
-        return with_jackknife(Figure(value, len(x), self.unit), left_out, COEFFICIENT)
+        left_out = [_coefficient(x[group != g], y[group != g], kind) for g in np.unique(group)]
+        return widened(with_jackknife(figure, np.array(left_out), COEFFICIENT), independent)
+
+    def _over_pages(
+        self, figure: Figure, statistic: Callable[["Alignment"], float], bounds: Bounds
+    ) -> Figure:
+        """Widen an interval that takes cells as independent to one that allows for their pages."""
+        if not (self.replicates and figure.interval):
+            return figure
+        left_out = np.array([statistic(replicate) for replicate in self.replicates])
+        by_page = with_jackknife(replace(figure, interval=None), left_out, bounds)
+        return widened(figure, by_page.interval) if np.isfinite(left_out).all() else by_page
+
+
+def _known_mean(values: Floats) -> float:
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else np.nan
+
+
+def _coefficient(x: Floats, y: Floats, kind: Kind) -> float:
+    x, y = x[~np.isnan(x)], y[~np.isnan(x)]
+    if len(x) < 3 or not np.ptp(x) or not np.ptp(y):
+        return np.nan
+    if kind == "kendall":
+        return float(kendalltau(x, y, method="asymptotic").statistic)
+    return float(np.corrcoef(rankdata(x), rankdata(y))[0, 1])
+
+
+def _fisher_interval(value: float, n: int, kind: Kind) -> Bounds | None:
+    """For independent values, with Bonett and Wright's variance for ρ and Fieller's for τ."""
+    variance, spare = (0.437, n - 4) if kind == "kendall" else (1 + value**2 / 2, n - 3)
+    if spare < 1:
+        return COEFFICIENT
+    if abs(value) > 1 - 1e-12:
+        return None
+    low, high = np.tanh(np.arctanh(value) + ndtri([0.025, 0.975]) * (variance / spare) ** 0.5)
+    return float(low), float(high)
 
 
 def rater_mse(answers: Answers) -> Figure:

@@ -85,8 +85,8 @@ def _from_coincidences(
         ratio = (observed * distance).sum(axis=1) / expected
         return np.asarray(1 - (margins.sum(axis=1) - 1) * ratio)
 
-    rows = tally(answers.page[answers.rated], counts, coincidences)
-    figure = estimate(rows, statistic, blank, bounds=COEFFICIENT, bootstrap=bootstrap)
+    pages, columns = answers.page[answers.rated], (counts, coincidences)
+    figure = estimate(pages, columns, statistic, blank, bounds=COEFFICIENT, bootstrap=bootstrap)
     # The figure that people publish is the reference library's; the above is for its interval.
     value = krippendorff.alpha(value_counts=counts, value_domain=values, level_of_measurement=level)
     return replace(figure, value=float(value))
@@ -113,8 +113,9 @@ def _from_distances(
         expected = 2 * totals[:, 2] * size - everything * size**2
         return np.asarray(1 - (totals[:, 0] - 1) * totals[:, 1] / expected)
 
-    rows = tally(answers.page[answers.item], np.ones(len(given)), observed / (sizes - 1), to_all)
-    return estimate(rows, statistic, blank, bounds=COEFFICIENT, bootstrap=bootstrap)
+    items = tally(answers.item, np.ones(len(given)), observed / (sizes - 1), to_all)
+    pages = answers.page[answers.rated]
+    return estimate(pages, [items], statistic, blank, bounds=COEFFICIENT, bootstrap=bootstrap)
 
 
 def _distance_to_all(points: Floats, counts: Floats, level: Level) -> Floats:

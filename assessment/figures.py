@@ -27,11 +27,13 @@ class Figure:
     reason: str = ""
     #: A share, shown as a percentage but stored as a fraction.
     percent: bool = False
+    #: A difference of shares, shown in percentage points.
+    points: bool = False
     decimals: int = 3
 
     def number(self, value: float) -> str:
         text = f"{value:z.1%}" if self.percent else f"{value:z.{self.decimals}f}"
-        return text.replace("-", "−")
+        return text.replace("-", "−").replace("%", " pp" if self.points else "%")
 
     @property
     def value_text(self) -> str:

@@ -5,7 +5,7 @@ page out, or resampling pages, is then one array operation for all replicates at
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -28,6 +28,7 @@ RESAMPLES = 2000
 # A percentile interval is too narrow with few pages, and slow for nothing with very many kinds.
 BOOTSTRAP_PAGES = 100
 BOOTSTRAP_PATTERNS = 500
+_MANY_PAGES = 100
 _TAIL = 0.025
 _NO_VARIANCE = 1e-22
 _FEW_EVENTS = 5
@@ -41,14 +42,16 @@ def tally(pages: ArrayLike, *columns: ArrayLike) -> Floats:
 
 
 def estimate(
-    rows: Floats,
+    pages: ArrayLike,
+    columns: Sequence[ArrayLike],
     statistic: Statistic,
     blank: Figure,
     *,
     bounds: Bounds | None = None,
     bootstrap: bool = False,
 ) -> Figure:
-    """Fill in `blank`, which comes back as it is, with its reason, if there is no value."""
+    """Fill in `blank` from each item's page and tallies. It comes back as it is without a value."""
+    rows = tally(pages, *columns)
     total = rows.sum(axis=0, keepdims=True)
     with np.errstate(all="ignore"):
         value = float(statistic(total)[0])
@@ -57,7 +60,20 @@ def estimate(
         figure = replace(blank, value=value, reason="")
         if bootstrap and (interval := _percentile_interval(rows, statistic)):
             return replace(figure, interval=interval)
-        return with_jackknife(figure, statistic(total - rows), bounds)
+        by_page = with_jackknife(figure, statistic(total - rows), bounds)
+        if len(rows) >= min(_MANY_PAGES, np.size(pages)):
+            return by_page
+        # A few pages can be alike by luck, and they never say more than independent items would.
+        by_item = with_jackknife(figure, statistic(total - np.column_stack(columns)), bounds)
+        return widened(by_page, by_item.interval)
+
+
+def widened(figure: Figure, least: Bounds | None) -> Figure:
+    """The figure with its interval, if it has one, stretched to hold `least`."""
+    if not (figure.interval and least):
+        return figure
+    ends = (*figure.interval, *least)
+    return replace(figure, interval=(min(ends), max(ends)))
 
 
 def with_jackknife(figure: Figure, left_out: Floats, bounds: Bounds | None) -> Figure:
@@ -81,20 +97,38 @@ def with_jackknife(figure: Figure, left_out: Floats, bounds: Bounds | None) -> F
     return replace(figure, interval=(min(float(low), figure.value), max(float(high), figure.value)))
 
 
-def mean(values: ArrayLike, pages: ArrayLike, unit: str, *, bounds: Bounds | None = None) -> Figure:
+def clipped(figure: Figure, bounds: Bounds) -> Figure:
+    """Without the part of its interval that no value can lie in."""
+    if figure.interval is None:
+        return figure
+    low, high = np.clip(figure.interval, *bounds).tolist()
+    return replace(figure, interval=(low, high))
+
+
+def mean(
+    values: ArrayLike,
+    pages: ArrayLike,
+    unit: str,
+    *,
+    bounds: Bounds | None = None,
+    bootstrap: bool = False,
+) -> Figure:
     """The mean of values that lie within `bounds`. NaN values are left out."""
     data = np.asarray(values, dtype=float)
     known = ~np.isnan(data)
     blank = Figure(None, int(known.sum()), unit, reason=_("there is nothing to measure"))
     if not blank.n:
         return blank
-    rows = tally(np.asarray(pages)[known], data[known], np.ones(blank.n))
-    figure = estimate(rows, _ratio, blank, bounds=bounds)
+    pages = np.asarray(pages)[known]
+    figure = estimate(
+        pages, [data[known], np.ones(blank.n)], _ratio, blank, bounds=bounds, bootstrap=bootstrap
+    )
     if figure.value is None or figure.interval or bounds is None or bounds[0] == bounds[1]:
         return figure
     # No spread between pages is not certainty: count each page as one binomial trial.
     fraction = (figure.value - bounds[0]) / (bounds[1] - bounds[0])
-    return replace(figure, interval=_binomial_interval(fraction, len(rows), bounds), reason="")
+    interval = _binomial_interval(fraction, len(np.unique(pages)), bounds)
+    return replace(figure, interval=interval, reason="")
 
 
 def mean_fraction(values: ArrayLike, unit: str) -> Figure:
@@ -134,7 +168,9 @@ def quantile(values: ArrayLike, pages: ArrayLike, unit: str, *, at: float = 0.5)
         return Figure(None, 0, unit, reason=_("there is nothing to measure"))
     figure = Figure(float(np.quantile(data, at)), len(data), unit)
     if len(np.unique(pages)) < 6:
-        return replace(figure, reason=_("no interval: a quantile needs six pages or items"))
+        return replace(
+            figure, reason=_("no interval: a quantile needs six independent pages or items")
+        )
     trials = _effective_trials((data <= figure.value).astype(float), pages)
     ends = np.quantile(data, _binomial_interval(at, trials, FRACTION), method="inverted_cdf")
     return replace(figure, interval=(float(ends[0]), float(ends[1])))
@@ -144,12 +180,15 @@ def share_difference(hits: ArrayLike, first: ArrayLike, pages: ArrayLike, unit: 
     """The share of hits among those marked `first`, minus that among the others."""
     data, marked = np.asarray(hits, dtype=float), np.asarray(first, dtype=bool)
     a, b = (share(data[keep], np.asarray(pages)[keep], unit) for keep in (marked, ~marked))
-    blank = Figure(None, len(data), unit, reason=_("one of the two groups is empty"), percent=True)
+    blank = Figure(None, len(data), unit, reason=_("one of the two groups is empty"))
+    blank = replace(blank, percent=True, points=True)
     if a.value is None or b.value is None or not a.interval or not b.interval:
         return blank
     if np.bincount(2 * marked + data.astype(int), minlength=4).min() >= _FEW_EVENTS:
-        rows = tally(pages, data * marked, marked, data * ~marked, ~marked)
-        return estimate(rows, lambda totals: _ratio(totals) - _ratio(totals[:, 2:]), blank)
+        columns = data * marked, marked, data * ~marked, ~marked
+        return estimate(
+            pages, columns, lambda totals: _ratio(totals) - _ratio(totals[:, 2:]), blank
+        )
     # A group of nearly all hits has no spread to measure, so the shares' own intervals are
     # combined, as Newcombe does.
     value = a.value - b.value

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from assessment.alpha import flag_perfect
 from assessment.answers import Answers
 from assessment.figures import ITEMS, Figure
-from assessment.intervals import COEFFICIENT, Floats, Ints, estimate, share, tally
+from assessment.intervals import COEFFICIENT, Floats, Ints, estimate, share
 from assessment.language import gettext as _
 from assessment.records import Question
 
@@ -61,9 +61,9 @@ class Pair:
             return np.asarray(1 - totals[:, 0] / expected)
 
         one_hot = np.eye(len(used))
-        rows = tally(self.page, penalty[a, b], one_hot[a], one_hot[b])
+        columns = penalty[a, b], one_hot[a], one_hot[b]
         blank = Figure(None, n, ITEMS, reason=_one_answer())
-        return flag_perfect(estimate(rows, statistic, blank, bounds=COEFFICIENT))
+        return flag_perfect(estimate(self.page, columns, statistic, blank, bounds=COEFFICIENT))
 
     def confusion(self) -> list[list[int]]:
         """Counts by the first rater's label (rows) and the second's."""
@@ -135,9 +135,9 @@ def _corrected(answers: Answers, chance: Callable[[Floats], Floats]) -> Figure:
         return np.asarray((totals[:, 0] / totals[:, 1] - expected) / (1 - expected))
 
     shares = answers.counts() / sizes[:, None]
-    rows = tally(answers.page[answers.rated], _agreeing(answers), sizes > 1, shares)
+    pages, columns = answers.page[answers.rated], (_agreeing(answers), sizes > 1, shares)
     blank = Figure(None, n, ITEMS, reason=_one_answer())
-    return flag_perfect(estimate(rows, statistic, blank, bounds=COEFFICIENT))
+    return flag_perfect(estimate(pages, columns, statistic, blank, bounds=COEFFICIENT))
 
 
 def _one_answer() -> str:

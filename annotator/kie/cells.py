@@ -1,7 +1,7 @@
 """A table of results as data, which the page, the terminal and JSON all show."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from statistics import fmean, stdev
 from typing import Any
 
@@ -43,13 +43,13 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows share their keys. `missing` is what a None stands for, if not "undefined"."""
+    """Rows share their keys. `missing` is what a column's None stands for, if not "undefined"."""
 
     key: str
     title: str
     note: str
     rows: Sequence[dict[str, Any]]
-    missing: str = ""
+    missing: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def columns(self) -> list[str]:
@@ -62,7 +62,7 @@ class Table:
     def text(self, row: dict[str, Any], key: str) -> str:
         value = row[key]
         if value is None:
-            return _("All") if key == "field" else self.missing or _("undefined")
+            return _("All") if key == "field" else self.missing.get(key, _("undefined"))
         if key in _KEYWORDS:
             return title(value)
         return str(Spread(value, None) if isinstance(value, float) else value)

@@ -1,15 +1,13 @@
 """Paired contrasts between methods, and the cases where the two axes disagree (§4.3, §4.5)."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from annotator.kie.cells import Contrast, Table
-from assessment.figures import PAIRS, Figure
-from assessment.intervals import estimate, tally
+from assessment.figures import PAIRS
+from assessment.intervals import COEFFICIENT, clipped, mean
 from assessment.language import gettext as _
 from xai_core.kie.options import CONTROLS, METHODS
 
@@ -39,13 +37,8 @@ def _contrast(differences: "pd.Series[float]") -> Contrast | None:
     known = differences.dropna()
     if known.empty:
         return None
-    pages = tally(known.index.get_level_values("page_id"), known, np.ones(len(known)))
-    blank = Figure(None, len(known), PAIRS)
-    figure = estimate(pages, lambda totals: totals[:, 0] / totals[:, 1], blank, bootstrap=True)
-    if figure.interval:
-        low, high = figure.interval
-        figure = replace(figure, interval=(max(low, -1.0), min(high, 1.0)))
-    return Contrast(figure, known.groupby("seed").mean().tolist())
+    figure = mean(known, known.index.get_level_values("page_id"), PAIRS, bootstrap=True)
+    return Contrast(clipped(figure, COEFFICIENT), known.groupby("seed").mean().tolist())
 
 
 def divergence_table(both: pd.DataFrame) -> Table:

@@ -66,7 +66,7 @@ def tables_of(session: Session, run: Run) -> list[Table]:
         extraction_table(outcomes),
         *_plausibility(frame),
         _faithfulness(frame[frame["axis"] == "faithfulness"]),
-        _modalities(frame[frame["axis"] == "modality"]),
+        _modalities(frame[frame["axis"] == "modality"], run.settings.get("methods", ())),
         *_contrasts(plausible, faithful),
         _by_correctness(both),
         divergence_table(both),
@@ -112,13 +112,16 @@ def _faithfulness(frame: pd.DataFrame) -> Table:
     return Table("faithfulness", _("Faithfulness"), note, rows)
 
 
-def _modalities(frame: pd.DataFrame) -> Table:
+def _modalities(frame: pd.DataFrame, methods: Sequence[str]) -> Table:
     note = _(
         "The fall in the gold span's probability. The interventions remove different amounts, so "
         "their sizes cannot be compared. The context is Integrated Gradients' ten best words."
     )
     rows = over_seeds(frame, ["field"], _MODALITIES)
-    return Table("modalities", _("Modality sensitivity"), note, rows, _("not applicable"))
+    missing = dict.fromkeys(_MODALITIES, _("not applicable"))
+    if "integrated_gradients" not in methods:
+        missing |= dict.fromkeys(["text_context", "text_both"], _("needs Integrated Gradients"))
+    return Table("modalities", _("Modality sensitivity"), note, rows, missing)
 
 
 def _contrasts(plausible: pd.DataFrame, faithful: pd.DataFrame) -> list[Table]:

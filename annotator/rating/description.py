@@ -3,6 +3,7 @@
 from annotator.rating.designs import Design
 from annotator.rating.tables import Sample
 from assessment.design.sampling import FACTOR_NAMES
+from assessment.language import N_
 from assessment.language import gettext as _
 
 
@@ -12,7 +13,12 @@ def describe(design: Design, sample: Sample) -> list[str]:
 
 def _sample(design: Design, sample: Sample) -> list[str]:
     varied = [factor for factor in design.balance if len(sample.balance[factor]) > 1]
-    sentences = [_("%(count)d main items were drawn at random.", count=sample.roles["main"])]
+    drawn = N_("%(count)d main items were drawn at random.")
+    if design.paired or design.without_explanation:
+        drawn = N_(
+            "Predictions were drawn at random, and their versions make %(count)d main items."
+        )
+    sentences = [_(drawn, count=sample.roles["main"])]
     if varied:
         factors = ", ".join(_(FACTOR_NAMES[factor]) for factor in varied)
         sentences.append(_("The draw aimed at balance by %(factors)s.", factors=factors))

@@ -132,8 +132,8 @@ def _sizes(design: Design, available: int) -> tuple[dict[Role, int], list[Callab
         _,
         N_(
             "The design asks for %(wanted)d items with its controls, and the runs can give "
-            "%(available)d. The study has %(main)d main items, %(practice)d for practice, "
-            "%(decoy)d decoys and %(check)d attention checks."
+            "%(available)d. It draws main items (%(main)d), practice items (%(practice)d), "
+            "decoys (%(decoy)d) and attention checks (%(check)d)."
         ),
         wanted=wanted,
         available=available,

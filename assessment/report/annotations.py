@@ -1,5 +1,6 @@
 """The report of an annotation study, or of annotators' files."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -15,7 +16,7 @@ from assessment.field_agreement import (
     standing,
 )
 from assessment.figures import JUDGMENTS, PAGES, Figure
-from assessment.intervals import mean, share
+from assessment.intervals import clipped, mean, share
 from assessment.kappa import pairs
 from assessment.language import N_
 from assessment.language import gettext as _
@@ -152,14 +153,18 @@ def _contents(study: AnnotationStudy, current: Sequence[Annotation]) -> Grid:
                 len(given) - len(found),
                 sum(answer.status == "string_na" for _page, answer in found),
                 share([not is_present(a) for _page, a in given], [p for p, _a in given], unit),
-                replace(mean(lengths, [p for p, _a in read], unit), decimals=1) if read else None,
-                replace(mean(words, [p for p, _a in found], unit), decimals=1),
+                _mean_count(lengths, [p for p, _a in read], unit) if read else None,
+                _mean_count(words, [p for p, _a in found], unit),
             ]
         )
     columns = [_("Field"), _("Present"), _("Absent"), _("Unreadable"), _("Absence rate")]
     columns += [_("Mean characters"), _("Mean words")]
     note = _("Counted in the gold.") if study.gold else _("Counted in all annotators' judgments.")
     return Grid("contents", _("What the fields hold"), columns, rows, note)
+
+
+def _mean_count(counts: Sequence[int], pages: Sequence[str], unit: str) -> Figure:
+    return replace(clipped(mean(counts, pages, unit), (0, math.inf)), decimals=1)
 
 
 def _stages_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> Section:

@@ -52,6 +52,8 @@ def levels_of(answers: Answers, factor: str) -> tuple[list[str], Ints]:
 def _ranking(question: Question, methods: dict[str, Answers]) -> str:
     worst, *_others, best = sorted(methods, key=lambda name: methods[name].item_means().mean())
     low, high = _mean(methods[worst]), _mean(methods[best])
+    if low.value_text == high.value_text:
+        return _("On “%(question)s” every method has the same mean score.", question=question.title)
     said = _(
         "On “%(question)s” the mean score is highest for %(best)s, %(high)s, and lowest "
         "for %(worst)s, %(low)s.",
@@ -169,8 +171,11 @@ def verdict_section(question: Question, main: Sequence[Rating]) -> Section:
     subsets = {_("All predictions"): np.ones(len(verdicts), dtype=bool)}
     subsets |= {_(name): correct == key for key, name in _CORRECTNESS.items() if key in correct}
     methods = np.array([r.method for r in verdicts])
+    prediction = encode([f"{r.page}\n{r.model}\n{r.target}" for r in verdicts])
     for method in titled(natural_order(r.method for r in verdicts if r.method and r.explained)):
-        subsets[method] = (shown & (methods == key_of(method))) | ~shown
+        # A method's items are held against the same predictions alone, not against other ones.
+        own = shown & (methods == key_of(method))
+        subsets[method] = own | (~shown & np.isin(prediction, prediction[own]))
 
     def figures(keep: Mask) -> list[Figure | None]:
         groups = [

@@ -88,7 +88,8 @@ def rating_methods(study: RatingStudy, main: Sequence[Rating]) -> str:
         _(
             "Intervals are at %(level)s and treat pages (or items, where they share none) as "
             "independent and the raters as fixed. They follow from the jackknife with Student's t "
-            "or, for shares, from the exact binomial. That of α is a percentile bootstrap of "
+            "or, for shares, from the exact binomial, and below 100 pages are no narrower than "
+            "for independent items. That of α is a percentile bootstrap of "
             "%(resamples)d resamples where at least %(pages)d pages show at most %(patterns)d "
             "patterns of answers and no resample agrees perfectly. None is corrected for multiple "
             "comparisons.",

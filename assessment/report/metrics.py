@@ -31,7 +31,9 @@ def metrics_section(answers: Answers, agreement: Figure) -> Section:
     section.add(_overview(items, f"metrics-items-{question.key}", _("By item"), baselines))
     title = _("Error against the consensus, by item")
     section.add(_errors_plot(f"metrics-{question.key}", title, [*errors.items(), *baselines]))
-    section.findings += _findings(items, errors, agreement)
+    section.findings += [
+        f"“{question.title}”: {finding}" for finding in _findings(items, errors, agreement)
+    ]
 
     factors = {factor: levels_of(answers, factor) for factor in FACTORS}
     of_items = np.column_stack([codes for _names, codes in factors.values()])

@@ -121,6 +121,6 @@ def _controls(question: Question, study: RatingStudy) -> Grid:
         _("Controls on “%(question)s”", question=question.title),
         [_("Role"), _("Judgments"), _("Mean score"), "α"],
         rows,
-        _("Decoys are random maps, and should score well below the main items.")
+        _("Decoys are random explanations, and should score well below the main items.")
         * ("decoy" in by_role),
     )

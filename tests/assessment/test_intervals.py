@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import krippendorff
 import numpy as np
 import pytest
@@ -106,6 +108,39 @@ def test_a_median_has_about_the_order_statistic_interval():
     assert figure.interval == pytest.approx(
         stats.quantile_test(values).confidence_interval(), abs=1
     )
+
+
+def test_pages_that_are_alike_by_luck_say_no_more_than_independent_items():
+    values = np.array([0, 5, 10, 1, 5, 9.1, 2, 5, 7.9])
+    figure = mean(values, np.arange(9) // 3, "items")
+    assert figure.interval == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval())
+    page = [(1, 1), (2, 2), (3, 3), (1, 2), (3, 2), (2, 2), (1, 3), (3, 3), (1, 1), (2, 3)]
+    rows, pages = [*page * 3, (2, 2)], [*np.arange(30) // 10, 0]
+    for statistic in (alpha, fleiss_kappa, STATISTICS["kappa"]):
+        shared, apart = statistic(answers_of(rows, pages=pages)), statistic(answers_of(rows))
+        assert shared.interval == pytest.approx(apart.interval)
+
+
+def test_a_correlation_of_few_values_has_at_least_fishers_interval():
+    human, metric = np.array([0, 0, 0.5, 1, 1]), np.array([5.0, 4, 3, 1, 2])
+    figure = Alignment(human, {"m": metric}, np.arange(5), "items", {}).correlation("m", "spearman")
+    rho = stats.spearmanr(human, metric).statistic
+    high = np.tanh(np.arctanh(rho) + stats.norm.ppf(0.975) * np.sqrt((1 + rho**2 / 2) / 2))
+    assert figure.interval[1] == pytest.approx(high)
+
+
+def test_figures_by_cell_cover_although_cells_share_their_pages():
+    """A metric errs by page, so all 20 cells err together."""
+
+    def by_cell(answers):
+        shift = np.random.default_rng(answers.code.sum()).uniform(0, 0.9, answers.page.max() + 1)
+        cell = np.arange(len(answers.page)) % 20
+        same = replace(answers, code=cell[answers.item] % 2)
+        human = same.item_means()
+        items = Alignment(human, {"m": abs(human - shift[answers.page])}, answers.page, "items", {})
+        return items.by_cell(same, cell).mse("m")
+
+    assert 0.9 <= coverage(by_cell, 6, 20) <= 0.99
 
 
 def test_one_page_gives_a_value_and_the_reason_for_no_interval():

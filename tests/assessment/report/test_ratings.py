@@ -123,8 +123,10 @@ def test_scores_by_method_and_group_and_paired_differences(report, frame):
         assert found == pytest.approx(frame.groupby(factor).score.mean().to_dict())
     pages = frame.pivot_table(index="page", columns="method", values="score")
     paired = table_of(report, "differences-method-score")["deeplift", "lrp"]
-    interval = ttest_rel(pages.deeplift, pages.lrp).confidence_interval()
-    assert paired["Matched items"].interval == pytest.approx(interval)
+    items = frame.pivot_table(index=["page", "layer"], columns="method", values="score")
+    by_page, by_item = (ttest_rel(t.deeplift, t.lrp).confidence_interval() for t in (pages, items))
+    assert paired["Same page"].interval == pytest.approx(tuple(by_page))
+    assert paired["Matched items"].interval == pytest.approx(min(tuple(by_page), tuple(by_item)))
     assert (paired["Matched items"].n, paired["Same page"].n) == (30, 6)
 
 
@@ -169,6 +171,17 @@ def test_people_read_titles_and_programs_keys(study, report):
     assert not {"right", "wrong"} & set(confusion.columns)
 
 
+def test_methods_with_one_mean_are_not_ranked():
+    ratings = [
+        Rating(f"{method}{value}", rater, "score", value, method=method)
+        for method in "ab"
+        for value in SCALE.labels
+        for rater in ("R1", "R2")
+    ]
+    report = rating_report(RatingStudy(facts=Facts(title=""), questions=[SCALE], ratings=ratings))
+    assert "every method has the same mean score" in report.findings[1]
+
+
 def test_two_methods_with_one_title_stay_apart(study):
     ratings = [r._replace(method="Grad-CAM") if r.method == "lrp" else r for r in study.ratings]
     table = table_of(rating_report(replace(study, ratings=ratings)), "scores-method-score")
@@ -184,6 +197,28 @@ def test_verdicts_with_and_without_explanations(report):
     found = [row[key].value for key in ("With explanation", "Without explanation", "Difference")]
     assert found == pytest.approx([shown, hidden, shown - hidden])
     assert table_of(report, "answers-verdict")["Not applicable"]["Value"].value == 1 / 30
+
+
+def test_a_methods_verdicts_are_held_against_its_own_predictions():
+    """The predictions of "easy" are always judged right, with or without their explanation."""
+    ratings = [
+        Rating(
+            f"{method}{page}{shown}",
+            "R1",
+            "verdict",
+            "right" if method == "easy" else "wrong",
+            page=f"{method}{page}",
+            method=method * shown,
+            explained=shown,
+            expected="right",
+        )
+        for method in ("easy", "hard")
+        for page in range(3)
+        for shown in (True, False)
+    ]
+    report = rating_report(RatingStudy(facts=Facts(title=""), questions=[VERDICT], ratings=ratings))
+    table = table_of(report, "verdicts-verdict")
+    assert [table[method]["Difference"].value for method in ("easy", "hard")] == [0, 0]
 
 
 def test_the_raw_export_gives_the_same_figures(report):
