@@ -57,10 +57,10 @@ class Shelf:
         known = select(Page.name, Page.origin).join(Collection).where(Collection.name == self.name)
         rows = self.session.execute(known).all()
         self._names = {name for name, _origin in rows}
-        self._origins = {origin for _name, origin in rows}
+        self.origins = {origin for _name, origin in rows}
 
     def pages_from(self, origin: str) -> list[Page]:
-        if origin not in self._origins:
+        if origin not in self.origins:
             return []
         self.flush()
         query = select(Page).filter_by(collection=self._collection, origin=origin)
@@ -77,7 +77,7 @@ class Shelf:
         )
         self.fill(page, new)
         self._names.add(page.name)
-        self._origins.add(new.origin)
+        self.origins.add(new.origin)
         self._waiting.append({column: getattr(page, column) for column in _COLUMNS})
         is_due = time.monotonic() - self._flushed_at > _BATCH_SECONDS
         if is_due or len(self._waiting) >= _BATCH_PAGES:

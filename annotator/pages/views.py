@@ -120,7 +120,8 @@ def new_import() -> ResponseReturnValue:
         with showing_errors():
             form = request.form
             uploads.staged(current_home(), form.get("upload", ""))
-            languages = "+".join(form.getlist("languages"))
+            # Tesseract favours the first: with English there, it misses far more Korean words.
+            languages = "+".join(sorted(form.getlist("languages"), key=lambda code: code == "eng"))
             options = {
                 "encoding": form.get("encoding", "").strip() or None,
                 "languages": ocr.choose_languages(languages, use=bool(languages)),

@@ -16,6 +16,8 @@ PREPARING = """
 organiser add owner
 inspect scans/0.json
 import scans --no-ocr
+import letters.pdf --no-ocr
+import photos
 collection list
 study create Forms.toml
 study revise Forms Forms.toml

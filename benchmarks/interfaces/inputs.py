@@ -6,6 +6,8 @@ from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.figure import Figure
 from PIL import Image
 
 from annotator.demo.forms import Form, draw_form
@@ -41,6 +43,7 @@ def build():
 def write_inputs(folder: Path, size: Size) -> None:
     forms = [draw_form(seed, image=False) for seed in range(size.forms)]
     _write_scans(folder / "scans", forms)
+    _write_unread(folder, size.forms // 20)
     for seed, name in enumerate(("first", "second")):
         _write_answers(folder / f"{name}.jsonl", forms, Random(seed))
     _write_word_scores(folder / "words.csv", forms[: size.forms // 5])
@@ -80,6 +83,19 @@ def _write_scans(folder: Path, forms: list[Form]) -> None:
         words = [{"text": word.text, "box": word.box} for word in form.words]
         entities = [{"label": "other", "words": words}]
         (folder / f"{number}.json").write_text(json.dumps({"form": entities}))
+
+
+def _write_unread(folder: Path, count: int) -> None:
+    """A PDF with a text layer, and a fifth as many scans that need OCR."""
+    with PdfPages(folder / "letters.pdf") as pages:
+        for number in range(count):
+            page = Figure((8.3, 11.7))
+            page.text(0.1, 0.1, f"Letter {number} says this, and says it again.\n" * 40)
+            pages.savefig(page)
+    (folder / "photos").mkdir()
+    for seed in range(max(count // 5, 1)):
+        if image := draw_form(seed).image:
+            image.save(folder / "photos" / f"{seed}.jpg")
 
 
 def _write_answers(path: Path, forms: list[Form], random: Random) -> None:

@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import time
 import unicodedata
 from unittest.mock import Mock
 
@@ -13,6 +14,7 @@ from annotator.pages.fonts import hangul_font
 from annotator.pages.importing import import_paths
 from annotator.pages.labels import Label
 from annotator.pages.operations import collection_named, pages_of
+from annotator.pages.readers.sheet import Sheet
 from tests.factories.pages import funsd, image_bytes, write
 from tests.factories.word_files import SAMPLES, label_studio
 
@@ -241,3 +243,26 @@ def test_tesseract_reads_a_scanned_pdf_into_whole_korean_words(bring):
     assert {word.text: word.box[::2] for word in pages["a"].words} == wanted
     with pytest.raises(UserError, match="no language xyz"):
         bring({"a.pdf": b""}, use_ocr=True, languages="eng+xyz")
+
+
+def test_pages_read_side_by_side_keep_their_order_and_a_bad_one_ends_its_file(bring, monkeypatch):
+    read = []
+
+    def recognise(image, *, languages, name):
+        read.append(name)
+        if name.endswith(".tif"):
+            raise UserError(f"{name} is unreadable.")
+        time.sleep(0.05 * name.endswith("a.png"))
+        sheet = Sheet()
+        sheet.add(name[-5], (10, 10, 50, 30))
+        return sheet
+
+    monkeypatch.setattr(ocr, "installed_languages", lambda: ["eng"])
+    monkeypatch.setattr(ocr, "recognise", recognise)
+    files = {f"{name}.png": image_bytes(shade=shade) for shade, name in enumerate("acd")}
+    summary, pages = bring(
+        files | {"b.tif": tiff(*range(60)), "e.png": files["c.png"]}, use_ocr=True
+    )
+    assert list(texts(pages).values()) == ["a", "c", "d"]
+    assert (summary.added, summary.present, len(summary.skips)) == (3, 1, 1)
+    assert len(read) < 30

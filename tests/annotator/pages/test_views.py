@@ -3,7 +3,8 @@ from urllib.parse import quote
 
 import pytest
 
-from annotator.pages import uploads
+from annotator.jobs.tables import Job
+from annotator.pages import ocr, uploads
 from annotator.pages.images import read_image
 from annotator.pages.operations import holdings, pages_of
 from tests.factories.annotation import annotation_study
@@ -92,3 +93,11 @@ def test_pages_that_a_study_uses_cannot_be_deleted(client, session):
         shown = client.post(f"/pages/{address}/delete", follow_redirects=True).text
         assert "is used by a study or a run" in shown
     assert holdings(session) == [held]
+
+
+def test_a_second_click_finds_the_preview_which_reads_korean_first(client, session, monkeypatch):
+    monkeypatch.setattr(ocr, "installed_languages", lambda: ["eng", "kor"])
+    send(client, "a.png")
+    form = {"upload": TOKEN, "collection": "scans", "languages": ["eng", "kor"]}
+    assert len({client.post("/pages/import", data=form).location for _click in range(2)}) == 1
+    assert session.get(Job, 1).params["options"]["languages"] == ocr.choose_languages(None)

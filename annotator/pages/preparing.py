@@ -1,0 +1,173 @@
+"""Turn a plan's documents into pages to store. PDFium and Tesseract work on several at a time."""
+
+import os
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from contextvars import copy_context
+from functools import partial
+from itertools import groupby, islice
+from pathlib import PurePosixPath
+from typing import NamedTuple, NoReturn
+
+from annotator.errors import USER_ERRORS, UserError
+from annotator.files import digest
+from annotator.pages.plan import Document
+from annotator.pages.reading import Content, Placed, Reader, overlaid_labels
+from annotator.pages.scans import Frame, Picture
+from annotator.pages.storing import NewPage, Shelf
+from annotator.pages.tables import Page
+from assessment.language import gettext as _
+
+# Each may hold a large page in memory.
+_THREADS = min(os.cpu_count() or 1, 8)
+
+Prepared = tuple[NewPage, int | None]
+"""A page as it was read, and the id of the stored page that it repeats."""
+
+
+class _Started(NamedTuple):
+    document: Document
+    finish: Callable[[], Prepared]
+
+
+class Preparer:
+    def __init__(self, shelf: Shelf, reader: Reader, advance: Callable[[], None]) -> None:
+        self._shelf, self._reader, self._advance = shelf, reader, advance
+        self._pool = ThreadPoolExecutor(_THREADS)
+        self._noted: dict[str, list[str]] = defaultdict(list)
+        self._origins = set(shelf.origins)
+        self._left: Document | None = None
+
+    def notes(self) -> Iterator[str]:
+        """Each note once, however many word files it concerns."""
+        for note, names in self._noted.items():
+            name, more = names[0], len(set(names)) - 1
+            files = _("%(name)s and %(more)d more", name=name, more=more) if more else name
+            yield f"{files}: {note}"
+
+    def each(
+        self, documents: Iterable[Document]
+    ) -> Generator[tuple[Document, Iterator[Prepared]], None, None]:
+        """Each document with its pages, in order. Store them before asking for the next."""
+        with ExitStack() as ending:
+            ending.callback(self._pool.shutdown, cancel_futures=True)
+            started = ending.enter_context(closing(self._start_all(documents)))
+            for document, pages in groupby(_ahead(started), lambda page: page.document):
+                yield document, map(self._finish, pages)
+                self._left = document
+
+    def _finish(self, page: _Started) -> Prepared:
+        self._advance()
+        return page.finish()
+
+    def _start_all(self, documents: Iterable[Document]) -> Generator[_Started, None, None]:
+        for document in documents:
+            try:
+                scan_hash = digest(document.scan.source.path)
+                with document.scan.opened() as draw:
+                    for page in range(len(document.scan.frames)):
+                        # One page that is refused ends its document.
+                        if document is self._left:
+                            break
+                        yield _Started(document, self._start(document, page, scan_hash, draw))
+            except USER_ERRORS as error:
+                yield _Started(document, partial(_refuse, error))
+
+    def _start(
+        self, document: Document, page: int, scan_hash: str, draw: Callable[[Frame], Picture]
+    ) -> Callable[[], Prepared]:
+        frame, sheets = document.scan.frames[page], self._reader.sheets(document, page)
+        for sheet, file in sheets:
+            for note in sheet.notes:
+                self._noted[note].append(file.source.name)
+        origin = f"{scan_hash}:{frame.place}"
+        read = partial(self._read, document, page, origin, sheets)
+        if origin in self._origins:
+            # Its twin may not be stored yet, so this one waits for its turn.
+            return lambda: read(self._shelf.pages_from(origin), None)
+        self._origins.add(origin)
+        picture = None if document.scan.is_pdf else draw(frame)
+        if picture and _has_text(sheets):
+            return partial(read, [], picture)
+        return self._pool.submit(copy_context().run, read, [], picture).result
+
+    def _read(
+        self,
+        document: Document,
+        page: int,
+        origin: str,
+        sheets: Sequence[Placed],
+        known: Sequence[Page],
+        picture: Picture | None,
+    ) -> Prepared:
+        scan, frame = document.scan, document.scan.frames[page]
+        # Words that no file gives would only be read again, and OCR is slow.
+        if known and known[0].word_count and not _has_text(sheets):
+            words = known[0].words
+            labels = overlaid_labels(words, sheets)
+            return NewPage(known[0].name, origin, frame.size, words, labels, {}), known[0].id
+        picture = None if known else picture or scan.picture(frame)
+        new = _describe(document, page, self._reader.content(scan, frame, sheets, picture), origin)
+        new.labels |= overlaid_labels(new.words, sheets)
+        if repeated := _repeated(new, known):
+            return new, repeated.id
+        new.image, new.suffix = picture or scan.picture(frame)
+        return new, None
+
+
+def _ahead(started: Iterator[_Started]) -> Iterator[_Started]:
+    """The same pages, with enough of the next ones started to keep every thread busy."""
+    waiting = deque(islice(started, 2 * _THREADS))
+    while waiting:
+        yield waiting.popleft()
+        waiting.extend(islice(started, 1))
+
+
+def _refuse(error: Exception) -> NoReturn:
+    raise error
+
+
+def _has_text(sheets: Sequence[Placed]) -> bool:
+    return bool(sheets) and sheets[0].sheet.has_text
+
+
+def _describe(document: Document, page: int, content: Content, origin: str) -> NewPage:
+    source, frames = document.scan.source, document.scan.frames
+    path = PurePosixPath(source.name)
+    name, meta = path.stem, {"file": source.name}
+    if path.parent.name:
+        meta["folder"] = str(path.parent)
+    if len(frames) > 1:
+        name, meta["page"] = f"{name} p{page + 1:0{len(str(len(frames)))}}", str(page + 1)
+    if content.format:
+        meta["format"] = content.format
+    if content.file:
+        meta |= {"label_entry": content.file.source.name, "label_sha256": content.file.sha256}
+    words, labels = content.in_reading_order()
+    return NewPage(
+        content.sheet.name or name,
+        origin,
+        frames[page].size,
+        words,
+        labels,
+        meta | content.sheet.meta,
+        scan_file=source.path,
+        word_file=content.file.source.path if content.file else None,
+    )
+
+
+def _repeated(new: NewPage, known: Sequence[Page]) -> Page | None:
+    """Of the stored pages with the same image, the one that has these words, or none yet."""
+    for page in known:
+        if not page.word_count or page.words == new.words:
+            return page
+    if any(page.name.rpartition("/")[2] == new.name for page in known):
+        message = _(
+            "%(name)s is already in the collection with other words, which studies may rely on. "
+            "Delete that page first, or import into another collection.",
+            name=new.meta["file"],
+        )
+        raise UserError(message)
+    return None
