@@ -2,7 +2,6 @@
 
 import { element, elements, input, tell } from "./elements.js";
 import { RequestError, request } from "./http.js";
-import { nameFields } from "./refusals.js";
 
 const form = /** @type {HTMLFormElement} */ (element("#upload"));
 const kind = input("[name=kind]");
@@ -24,15 +23,14 @@ async function analyse() {
   result.replaceChildren();
   try {
     result.innerHTML = (await request(form.action, new FormData(form))).html;
-    elements("p", result)
-      .filter((note) => !note.children.length && note.textContent?.includes(" --"))
-      .forEach(nameFields);
     result.focus({ preventScroll: true });
     result.scrollIntoView();
   } catch (error) {
     if (!(error instanceof RequestError)) throw error;
     tell(refusal, error.message);
-    nameFields(refusal);
+    // Most refusals are settled by one of the folded options.
+    if (!error.isPassing) element("details", form).setAttribute("open", "");
+    refusal.scrollIntoView({ block: "nearest" });
   } finally {
     working.hidden = true;
   }

@@ -1,5 +1,7 @@
 /** Keyboard shortcuts, by physical key so that they work under any layout, Korean included. */
 
+import { elements } from "./elements.js";
+
 /**
  * A press as "Mod+Shift+KeyZ". Mod is Ctrl or ⌘, and the number pad counts as the main keys.
  * @param {KeyboardEvent} event
@@ -50,9 +52,9 @@ export function onKeys(handlers, { repeat = false } = {}) {
 export function bindButtons() {
   document.addEventListener("keydown", (event) => {
     if (isTaken(event)) return;
-    const controls = document.querySelectorAll(`[data-key~="${chord(event)}"]`);
-    const control = [...controls].find((element) => element.checkVisibility());
-    if (!(control instanceof HTMLElement)) return;
+    const controls = elements(`[data-key~="${chord(event)}"]`);
+    const control = controls.find((each) => each.checkVisibility({ visibilityProperty: true }));
+    if (!control) return;
     event.preventDefault();
     if (!event.repeat) control.click();
   });

@@ -1,4 +1,4 @@
-/** What every page does: keys, the list of keys, confirmations, copying and local times. */
+/** What every page does: keys, focus, refusals, confirmations, copying and local times. */
 
 import { elements } from "./elements.js";
 import { bindButtons, onKeys } from "./keys.js";

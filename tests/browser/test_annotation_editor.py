@@ -63,6 +63,8 @@ def test_selecting_by_mouse_and_keyboard(sit, session, assert_accessible):
     page.evaluate(press, korean)
     editor.save()
     assert editor.finished
+    expect(page.locator("#finished .card")).to_be_focused()
+    editor.turn("BracketLeft")
     first, second = (judgment.answer for judgment in saved(session))
     assert words(first["title"]["spans"]) == [[0], [3, 4, 5]]
     assert [first["constructor"], second["constructor"]] == [
@@ -90,18 +92,29 @@ def test_a_box_is_drawn_moved_resized_and_typed_on_a_zoomed_page(sit, session):
     editor.drag_between((150, 100), (190, 120))
     expect(page.get_by_label("Text in the drawn box")).to_be_focused()
     page.keyboard.type("AUD 2")
+    ime = page.context.new_cdp_session(page)
+    for text in ("ㅇ", "우", "워", "원"):
+        ime.send("Input.imeSetComposition", {"text": text, "selectionStart": 1, "selectionEnd": 1})
+    # The Enter that ends a composition belongs to it, whether it comes during it or just after.
+    enter = {"type": "rawKeyDown", "key": "Enter", "code": "Enter", "windowsVirtualKeyCode": 229}
+    ime.send("Input.dispatchKeyEvent", enter)
+    ime.send("Input.insertText", {"text": "원"})
+    ime.send("Input.dispatchKeyEvent", enter)
+    expect(page.get_by_label("Text in the drawn box")).to_be_focused()
     editor.press("Enter")
     editor.drag_between((170, 110), (160, 50))
     editor.drag_between((180, 60), (200, 62))
-    expect(editor.value(2)).to_have_text("9.50 AUD 2")
+    expect(editor.value(2)).to_have_text("9.50 AUD 2원")
     editor.save()
     [drawn] = saved(session)[0].answer["total"]["spans"][0]["boxes"]
-    assert drawn == {"box": pytest.approx([140, 40, 200, 62], abs=1), "text": "AUD 2"}
+    assert drawn == {"box": pytest.approx([140, 40, 200, 62], abs=1), "text": "AUD 2원"}
 
 
 def test_going_back_and_reloading_lose_nothing(sit, session):
-    editor = sit(fields=RULED_FIELDS)
+    editor = sit(fields=RULED_FIELDS, guideline="A long guideline.\n" * 60)
     page = editor.page
+    page.get_by_role("region", name="The field in hand").press("PageDown")
+    page.wait_for_function("() => document.activeElement.scrollTop > 0")
     editor.press("Digit2", "KeyS")
     editor.click(3)
     editor.press("KeyF")

@@ -60,10 +60,14 @@ def server(installed, tmp_path_factory):
 def test_every_linked_page_is_accessible(server, new_page, assert_accessible, browser_settings):
     page = new_page(**browser_settings)
     page.goto(server.link)
-    waiting, seen = ["/"], {("/",)}
+    waiting, seen, checked = ["/"], {("/",)}, set()
     while waiting:
         response = page.goto(path := waiting.pop())
         assert response.ok, path
+        # Some addresses only redirect to a page that has its own links too.
+        if page.url in checked:
+            continue
+        checked.add(page.url)
         expect(page.locator("html")).to_have_attribute("lang", browser_settings["locale"][:2])
         expect(page.locator("[aria-busy=true]")).to_have_count(0)
         assert_accessible(page)

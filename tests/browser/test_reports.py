@@ -29,6 +29,8 @@ def test_a_refused_table_is_mended_without_choosing_it_again(organiser_page, ass
     page.get_by_label("Level of measurement").select_option("ordinal")
     page.get_by_role("button", name="Analyse").click()
     expect(page.get_by_role("alert")).to_contain_text("no known order")
+    expect(page.get_by_label("Columns that name an item")).to_be_visible()
+    expect(page.locator("main")).not_to_contain_text("--")
     page.get_by_label("Scale, lowest first").fill("나쁨,좋음")
     page.keyboard.press("Enter")
     expect(page.locator(".report-findings")).to_contain_text("ordinal α is 0.444")
