@@ -41,6 +41,8 @@ class Application(LazyGroup):
     def __call__(self, *args: Any, **options: Any) -> Any:
         # Python's last collection, of every module's objects, is a fifth of a short command's time.
         atexit.register(gc.freeze)
+        # Tables and reports are millions of objects without cycles, in vain to search often.
+        gc.set_threshold(100_000)
         return super().__call__(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -112,6 +112,7 @@ def _load_app(root: Path, database_url: str | None) -> "Flask":
     app = create_app(Home(root, database_url))
     # What is loaded by now stays for good, so no collection need pause a save to look at it.
     gc.freeze()
+    gc.set_threshold(2000)  # Short pauses, where a command prefers few.
     return app
 
 

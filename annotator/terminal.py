@@ -104,6 +104,7 @@ def print_json(value: object) -> None:
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
     """Print rows whole, however narrow the terminal. Floats get three decimals, None a dash."""
     from rich import box
+    from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -111,10 +112,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
     if title:
         click.secho(title, bold=True)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in header:
-        table.add_column(Text(name))
-    for row in rows:
-        table.add_row(*(Text(_cell(value)) for value in row))
+    texts = [[_cell(value) for value in row] for row in rows]
+    for name, *cells in zip(header, *texts, strict=True):
+        # Left to measure the cells itself, Rich takes twice as long.
+        width = max(cell_len(line) for cell in (name, *cells) for line in cell.split("\n"))
+        table.add_column(Text(name), width=width, no_wrap=True)
+    for row in texts:
+        table.add_row(*map(Text, row))
     Console(width=10_000).print(table)
 
 

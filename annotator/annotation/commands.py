@@ -28,6 +28,7 @@ from annotator.terminal import (
     print_json,
     print_next,
     print_table,
+    progress_bar,
 )
 from assessment.text import read_text
 
@@ -164,14 +165,17 @@ def import_(
         entries = label_entries(session, study, labels)
     else:
         raise UserError("Give either FILE or --labels.")
-    summary = take_entries(
-        session,
-        study,
-        entries,
-        source=file.name if file else str(labels),
-        into=into or ("annotator" if annotator else "stated"),
-        annotator=annotator,
-    )
+    with progress_bar("Importing") as report:
+        summary = take_entries(
+            session,
+            study,
+            entries,
+            source=file.name if file else str(labels),
+            into=into or ("annotator" if annotator else "stated"),
+            annotator=annotator,
+            report=report,
+        )
+        report(1)
     session.commit()
     click.echo(summary)
 

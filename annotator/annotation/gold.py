@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Select, exists, func, select
+from sqlalchemy import Select, bindparam, exists, func, select
 from sqlalchemy.orm import Session, aliased, contains_eager
 
 from annotator.annotation.answers import ANSWER, Answer, stored
@@ -19,6 +19,18 @@ _same = aliased(Judgment)
 IS_NEWEST = ~exists().where(
     _same.assignment_id == Judgment.assignment_id, _same.revision > Judgment.revision
 )
+
+# Every save and every imported line runs these, so they are built once.
+_STATES = select(Assignment.state).filter_by(item_id=bindparam("item"))
+_HISTORY = (
+    select(Judgment)
+    .join(Judgment.assignment)
+    .where(Assignment.item_id == bindparam("item"))
+    .options(contains_eager(Judgment.assignment))
+    .order_by(Judgment.id)
+)
+_NEWEST_GOLD = select(Gold).filter_by(item_id=bindparam("item")).order_by(Gold.id.desc()).limit(1)
+_NEWEST_RULING = _NEWEST_GOLD.where(Gold.ruled.is_not(None))
 
 
 class Standing(NamedTuple):
@@ -40,13 +52,10 @@ class Standing(NamedTuple):
 
 
 def standing(session: Session, design: Design, item: Item) -> Standing:
-    query = select(Judgment).join(Judgment.assignment).where(Assignment.item_id == item.id)
-    history = session.scalars(
-        query.options(contains_eager(Judgment.assignment)).order_by(Judgment.id)
-    ).all()
+    history = session.scalars(_HISTORY, {"item": item.id}).all()
     judgments = list({judgment.assignment_id: judgment for judgment in history}.values())
     rivals = [ANSWER.validate_python(j.answer) for j in judgments if not j.skipped]
-    ruling = session.scalar(newest_gold(item).where(Gold.ruled.is_not(None)))
+    ruling = session.scalar(_NEWEST_RULING, {"item": item.id})
     settled: Answer = {}
     if ruling:
         decided = ANSWER.validate_python(ruling.answer)
@@ -63,7 +72,7 @@ def standing(session: Session, design: Design, item: Item) -> Standing:
 
 def settle(session: Session, design: Design, item: Item) -> None:
     """Bring the item's places, state and gold up to date with its judgments."""
-    states = session.scalars(select(Assignment.state).filter_by(item_id=item.id)).all()
+    states = session.scalars(_STATES, {"item": item.id}).all()
     item.taken = sum(state in HOLDING for state in states)
     item.revision += 1
     now = standing(session, design, item)
@@ -81,7 +90,7 @@ def _derive_gold(session: Session, item: Item, now: Standing, answered: Sequence
     origin = "single" if len(answered) == 1 else "agreement"
     origin = now.ruling.origin if now.ruling else origin
     answer = stored(now.agreed)
-    newest = session.scalar(newest_gold(item))
+    newest = newest_gold(session, item)
     guideline = max((entry.guideline for entry in answered), default=1)
     same = newest and (newest.answer, newest.origin) == (answer, origin)
     if same and newest and (now.ruling or newest.guideline == guideline):
@@ -100,8 +109,8 @@ def _derive_gold(session: Session, item: Item, now: Standing, answered: Sequence
     )
 
 
-def newest_gold(item: Item) -> Select[Gold]:
-    return select(Gold).filter_by(item_id=item.id).order_by(Gold.id.desc()).limit(1)
+def newest_gold(session: Session, item: Item) -> Gold | None:
+    return session.scalar(_NEWEST_GOLD, {"item": item.id})
 
 
 def gold_rows(study: Study) -> Select[Item, Gold]:

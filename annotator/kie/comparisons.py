@@ -18,7 +18,8 @@ _CASES_SHOWN = 5
 def contrasts(frame: pd.DataFrame, metrics: Sequence[str]) -> list[dict[str, Any]]:
     """Each method less each control, and Integrated Gradients less rollout, as in the paper."""
     methods = {
-        str(name): rows.set_index(INSTANCE) for name, rows in frame.groupby("method", sort=False)
+        str(name): rows.set_index(INSTANCE)[list(metrics)]
+        for name, rows in frame.groupby("method", sort=False)
     }
     pairs = [
         (method, control) for control in CONTROLS for method in methods if method not in CONTROLS
@@ -26,7 +27,7 @@ def contrasts(frame: pd.DataFrame, metrics: Sequence[str]) -> list[dict[str, Any
     pairs += [("integrated_gradients", "rollout_first"), ("integrated_gradients", "rollout_span")]
     return [
         {"method": method, "against": other}
-        | {name: _contrast(methods[method][name] - methods[other][name]) for name in metrics}
+        | {str(name): _contrast(gaps) for name, gaps in (methods[method] - methods[other]).items()}
         for method, other in pairs
         if method in methods and other in methods
     ]

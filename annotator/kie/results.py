@@ -2,15 +2,17 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from annotator.audit.log import record
-from annotator.home import home_of
+from annotator.home import Home, home_of
 from annotator.kie.cells import Spread, Table
 from annotator.kie.comparisons import INSTANCE, contrasts, divergence_table
 from annotator.kie.extraction import extraction_table
@@ -18,7 +20,7 @@ from annotator.kie.outcomes import FAITHFULNESS, PLAUSIBILITY
 from annotator.pages.tables import Page
 from annotator.runs.tables import Run, RunPage
 from assessment.csv_export import write_csv
-from assessment.language import N_
+from assessment.language import N_, current_language
 from assessment.language import gettext as _
 from xai_core.kie.corpus import corpus_statistics
 from xai_core.kie.options import JITTERS
@@ -29,36 +31,53 @@ _MODALITIES = ["text_context", "text_value", "text_both"]
 _MODALITIES += [*(f"jitter_{delta}" for delta in JITTERS), "swap", "image"]
 
 
-def figures_of(session: Session, run: Run) -> pd.DataFrame:
-    """One row for each page, seed, field, axis, method and condition, with a column a metric."""
+def _rows(session: Session, run: Run) -> Iterator[dict[str, Any]]:
+    """One for each page, seed, field, axis, method and condition, with a key a metric."""
     files = home_of(session).files
     query = select(Page.name, Page.id, RunPage.file).join(Page).where(RunPage.run_id == run.id)
-    frame = pd.DataFrame(
-        {"page": name, "page_id": page_id, **row}
-        for name, page_id, file in session.execute(query.order_by(Page.id))
-        if file
-        for row in json.loads(files.path(file).read_bytes())
-    )
+    for name, page_id, file in session.execute(query.order_by(Page.id)).all():
+        for row in json.loads(files.path(file).read_bytes()) if file else ():
+            yield {"page": name, "page_id": page_id, **row}
+
+
+def _frame(session: Session, run: Run) -> pd.DataFrame:
+    frame = pd.DataFrame(_rows(session, run))
     usual = [*_ABOUT, *PLAUSIBILITY, *FAITHFULNESS, *_MODALITIES]
     return frame.reindex(columns=list(dict.fromkeys([*usual, *frame.columns])))
 
 
 def export_figures(session: Session, run: Run) -> bytes:
     """Every figure of every seed, one a row."""
-    long = figures_of(session, run).melt(_ABOUT, var_name="metric").dropna(subset="value")
-    long = long.sort_values(["page_id", "seed"], kind="stable").drop(columns="page_id")
     record(session, N_("exported a run's scores"), detail=run.name)
-    return write_csv(
-        list(long.columns), long.astype(object).where(long.notna(), None).values.tolist()
+    keys = [key for key in _ABOUT if key != "page_id"]
+    cells = (
+        (*about, metric, value)
+        for row in _rows(session, run)
+        for about in [itemgetter(*keys)(row)]
+        for metric, value in row.items()
+        if metric not in _ABOUT
     )
+    return write_csv([*keys, "metric", "value"], cells)
 
 
 def tables_of(session: Session, run: Run) -> list[Table]:
     """Those that have rows, from the pages finished so far."""
+    finished = session.scalar(select(func.count()).where(RunPage.run_id == run.id))
+    return _kept_tables(home_of(session), run.id, finished, current_language())
+
+
+@lru_cache(maxsize=16)
+def _kept_tables(home: Home, run_id: int, _finished: int, _language: str) -> list[Table]:
+    """A run only ever gains pages, so their number says whether its tables still hold."""
+    with home.session() as session:
+        return _tables(session, session.get_one(Run, run_id))
+
+
+def _tables(session: Session, run: Run) -> list[Table]:
     query = select(RunPage.summary).filter_by(run_id=run.id).order_by(RunPage.page_id)
     summaries = session.scalars(query).all()
     outcomes = [row for summary in summaries for row in summary["outcomes"]]
-    frame = figures_of(session, run)
+    frame = _frame(session, run)
     plausible, faithful = frame[frame["condition"] == "value"], frame[frame["condition"] == "word"]
     keys = [*INSTANCE, "page", "correct", "method"]
     both = plausible[[*keys, *PLAUSIBILITY]].merge(faithful[[*keys, *FAITHFULNESS]], "left", keys)
@@ -79,7 +98,8 @@ def tables_of(session: Session, run: Run) -> list[Table]:
 def over_seeds(frame: pd.DataFrame, by: list[str], metrics: Sequence[str]) -> list[dict[str, Any]]:
     """Each group's mean within a seed, then their mean and deviation. `n` is a seed's cases."""
     rows = []
-    for key, group in frame.groupby(by, sort=False, dropna=False):
+    needed = frame[[*by, "seed", *metrics]]
+    for key, group in needed.groupby(by, sort=False, dropna=False):
         means = group.groupby("seed")[list(metrics)].mean()
         spreads = {name: Spread.of(means[name].dropna().tolist()) for name in metrics}
         cases = round(len(group) / len(means))

@@ -3,6 +3,8 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
@@ -10,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
 from annotator.pages.tables import Page
-from annotator.pages.words import hull, lines
+from annotator.pages.words import Word, hull, lines
 from annotator.rating.designs import Design, design_of
 from annotator.rating.pictures import Look, region_of
 from annotator.rating.pool import pool_of, runs_of
@@ -25,6 +27,7 @@ from assessment.language import gettext as _
 from xai_core.kie.ranking import top_words
 
 _MAP_SIDE = 1280
+_BATCH = 500
 
 
 class Plan(NamedTuple):
@@ -64,8 +67,7 @@ def draw_plan(session: Session, design: Design, seed: int) -> Plan:
     frame = Look(0, *_map_size(list(pages.values())), design.palette, region)
     items = list(_rows(design, drawn, pages, frame, seed))
     if runs[0].kind == "kie":
-        for row in items:
-            row["shown"] |= _field(session, Look._make(row["look"]), design.protocol.top_words)
+        _add_fields(session, items, design.protocol.top_words)
     entries = [Entry(i, row["role"], row["group"], row["page"]) for i, row in enumerate(items)]
     order = [
         items[entry.id] for entry in order_for(design, entries, _preview_seat(design), seed=seed)
@@ -143,10 +145,21 @@ def _rows(
         }
 
 
-def _field(session: Session, look: Look, count: int) -> dict[str, Any]:
+def _add_fields(session: Session, items: Sequence[dict[str, Any]], count: int) -> None:
+    words_of = lru_cache(maxsize=1)(lambda page_id: session.get_one(Page, page_id).words)
+    # Explanations are numbered page by page.
+    ordered = sorted(items, key=itemgetter("explanation_id"))
+    for start in range(0, len(ordered), _BATCH):
+        batch = ordered[start : start + _BATCH]
+        wanted = Explanation.id.in_({row["explanation_id"] for row in batch})
+        found = {each.id: each for each in session.scalars(select(Explanation).where(wanted))}
+        for row in batch:
+            explanation, look = found[row["explanation_id"]], Look._make(row["look"])
+            row["shown"] |= _field(explanation, words_of(explanation.page_id), look, count)
+
+
+def _field(explanation: Explanation, words: list[Word], look: Look, count: int) -> dict[str, Any]:
     """The predicted value and the top words. Only ranks are told, since scores mark a method."""
-    explanation = session.get_one(Explanation, look.explanation_id)
-    words = session.get_one(Page, explanation.page_id).words
     scores = explanation.data["scores"] if look.explained else []
     if look.noise is not None:
         rng = random.Random(look.noise)

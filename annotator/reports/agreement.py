@@ -1,6 +1,5 @@
 """`blindmark agreement`: statistics from files. It needs no home, database or server."""
 
-import gc
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
@@ -35,12 +34,8 @@ _table_options = options(
 
 
 @click.group()
-@click.pass_context
-def agreement(context: click.Context) -> None:
+def agreement() -> None:
     """Compute agreement from your own files: CSV, TSV, XLSX or JSON Lines."""
-    # A large table is millions of objects without cycles; searching them took 40% of reading it.
-    gc.disable()
-    context.call_on_close(gc.enable)
 
 
 @agreement.command()

@@ -13,8 +13,8 @@ from annotator.rating.judgments import DONE
 from annotator.rating.tables import Rater, Sample
 from annotator.studies.tables import Study
 from annotator.translations import speaking
+from assessment import annotation_export, rating_export
 from assessment.language import N_, current_language
-from assessment.rating_export import raw_csv
 from assessment.records import AnnotationStudy, RatingStudy
 from assessment.report.formats import render
 from assessment.report.model import Report
@@ -47,23 +47,24 @@ def study_report(session: Session, study: Study, *, site: str = "") -> Report:
 
 def export_report(session: Session, study: Study, extensions: list[str]) -> list[bytes]:
     """The caller commits, and only then hands over what was logged."""
-    if extensions == ["raw.csv"] and study.kind == "rating":
-        contents = [_raw_ratings(session, study)]
+    if extensions == ["raw.csv"]:
+        contents = [_raw(session, study)]
     else:
         report = study_report(session, study, site=home_of(session).address)
-        if study.kind == "rating" and current_language() != "en":
-            report = replace(report, raw=lambda: _raw_ratings(session, study))
+        if current_language() != "en":
+            report = replace(report, raw=lambda: _raw(session, study))
         contents = [render(report, extension) for extension in extensions]
     record(session, N_("exported"), study, ", ".join(f"report.{end}" for end in extensions))
     return contents
 
 
-def _raw_ratings(session: Session, study: Study) -> bytes:
+def _raw(session: Session, study: Study) -> bytes:
     """Programs read it, so the reasons for exclusions are in English whoever asks."""
-    from annotator.rating.records import study_records
-
     with speaking("en"):
-        return raw_csv(study_records(session, study))
+        records = _records(session, study)
+        if isinstance(records, RatingStudy):
+            return rating_export.raw_csv(records)
+        return annotation_export.raw_csv(records)
 
 
 def _records(session: Session, study: Study) -> AnnotationStudy | RatingStudy:

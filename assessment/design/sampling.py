@@ -4,6 +4,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from assessment.design.plans import Design, Factor
@@ -54,7 +55,7 @@ class Sample(NamedTuple):
 def draw_sample(pool: Sequence[Candidate], design: Design, *, seed: int) -> Sample:
     """Draw main items and controls, each on a prediction of its own."""
     rng = random.Random(f"sample {seed}")
-    pool = sorted(pool, key=lambda c: (c.page, c.target, c.method, c.layer, c.run))
+    pool = sorted(pool, key=attrgetter("page", "target", "method", "layer", "run"))
     rng.shuffle(pool)
     bundles = _paired(pool) if design.paired else {c.id: [c] for c in pool}
     leads = [bundle[0] for bundle in bundles.values()]
@@ -143,7 +144,7 @@ def _sizes(design: Design, available: int) -> tuple[dict[Role, int], list[Callab
 
 
 def _shares(pool: Sequence[Candidate], design: Design, factor: Factor) -> dict[Hashable, float]:
-    levels = dict.fromkeys(getattr(candidate, factor) for candidate in pool)
+    levels = dict.fromkeys(map(attrgetter(factor), pool))
     if factor == "correct" and set(levels) != {None}:
         return {True: design.correct_share, False: 1 - design.correct_share, None: 0}
     return {level: 1 / len(levels) for level in levels}
@@ -154,8 +155,9 @@ def _draw(
 ) -> list[Candidate]:
     from assessment.design.balancing import draw_balanced
 
+    levels = [map(attrgetter(factor), pool) for factor in factors]
     chosen = draw_balanced(
-        [tuple(getattr(candidate, factor) for factor in factors) for candidate in pool],
+        list(zip(*levels, strict=True)) if factors else [()] * len(pool),
         [_unit(candidate, design) for candidate in pool],
         [_shares(pool, design, factor) for factor in factors],
         size,

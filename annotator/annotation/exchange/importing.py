@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import select
@@ -28,7 +28,7 @@ from annotator.studies.tables import Participant, Study
 from assessment.language import N_
 from assessment.language import gettext as _
 
-_BATCH = 100
+_BATCH = 200
 # SQLite has no queue of writers: those who wait look again every 100 ms at the most.
 _PAUSE_SECONDS = 0.11
 
@@ -56,6 +56,7 @@ def take_entries(
     source: str,
     into: str = "stated",
     annotator: str | None = None,
+    report: Callable[[float], None] = lambda _fraction: None,
 ) -> Summary:
     """Store entries as "gold", "drafts", an "annotator"'s work, or what each says that it is.
 
@@ -84,8 +85,11 @@ def take_entries(
             store_predictions(session, study, drafts, source=source), undecided=undecided
         )
     require_sample(study)
+    changed: Counter[bool | None] = Counter()
     try:
-        changed = Counter(_store(session, study, entries))
+        for outcome in _store(session, study, entries):
+            changed[outcome] += 1
+            report(changed.total() / len(entries))
     except UserError as error:
         raise UserError(f"{source}: {error}") from None
     record(session, N_("annotations imported"), study, source)
@@ -191,7 +195,7 @@ def _store_gold(
     session: Session, design: Design, item: Item, answer: Answer, said: Provenance
 ) -> bool:
     before = standing(session, design, item)
-    gold = session.scalar(newest_gold(item)) if item.state == "gold" else None
+    gold = newest_gold(session, item) if item.state == "gold" else None
     there = gold and stored(answer).items() <= gold.answer.items()
     if gold and there and (before.ruling or gold.created_at == said.created_at):
         return False
