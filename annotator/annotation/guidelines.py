@@ -48,7 +48,7 @@ def revise_guideline(session: Session, study: Study, text: str, *, change: str =
         raise UserError(_("The text is the same as version %(number)d.", number=current.version))
     version = current.version + 1
     session.add(Guideline(study_id=study.id, version=version, text=text, change=change.strip()))
-    record(session, N_("guideline changed"), study, f"version {version}")
+    record(session, N_("guideline changed"), study, f"v{version}")
     return version
 
 
@@ -75,7 +75,7 @@ def reopen(session: Session, study: Study, field: str, pages: Collection[str] | 
         assignment.item.state = "waiting"
         assignment.item.revision += 1
     count = len({assignment.item_id for assignment in assignments})
-    record(session, N_("pages reopened"), study, f"{count} for {field}")
+    record(session, N_("pages reopened"), study, f"{field}: {count}")
     return count
 
 

@@ -16,6 +16,8 @@ from assessment.language import current_language
 class Progress:
     fraction: float
     seconds_left: float | None
+    #: No worker has taken it up yet.
+    waiting: bool = False
 
 
 def start_job(
@@ -45,11 +47,12 @@ def add_steps(session: Session, job: Job, steps: Sequence[dict[str, Any]]) -> No
 
 
 def progress_of(session: Session, job: Job) -> Progress:
-    mean = session.scalar(select(func.avg(Step.progress)).where(Step.job_id == job.id))
+    steps = select(func.avg(Step.progress), func.count(Step.holder)).where(Step.job_id == job.id)
+    mean, held = session.execute(steps).one()
     fraction = 1.0 if mean is None else float(mean)
     gained = fraction - job.resumed_from
     if job.state != "running" or gained <= 0:
-        return Progress(fraction, None)
+        return Progress(fraction, None, waiting=job.state == "running" and not held)
     return Progress(fraction, (now() - job.resumed_at).total_seconds() / gained * (1 - fraction))
 
 

@@ -80,4 +80,5 @@ def delete_unused(session: Session, row: Collection | Page) -> None:
         session.rollback()
         message = _("%(name)s is used by a study or a run. Delete those first.", name=name)
         raise ConflictError(message) from None
-    record(session, N_("deleted"), None, f"{table.__tablename__} {name}")
+    action = N_("deleted a page") if table is Page else N_("deleted a collection")
+    record(session, action, detail=name)

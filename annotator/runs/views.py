@@ -5,16 +5,27 @@ from sqlalchemy import or_, select
 from werkzeug import Response
 
 from annotator.jobs.tables import Job
+from annotator.kie.extraction import extraction_table
 from annotator.pages.operations import holdings
 from annotator.runs import operations
 from annotator.runs.export import export_scores
 from annotator.runs.tables import Model, Run
 from annotator.web.access import organiser_only
 from annotator.web.context import db, get_or_404, send_download
+from assessment.language import gettext as _
 from assessment.titles import title
 
 blueprint = Blueprint("runs", __name__, url_prefix="/runs")
 blueprint.add_app_template_filter(title, "method_name")
+
+
+@blueprint.app_template_filter()
+def held_out_score(model: Model) -> str:
+    """How well a model that was trained here did on the pages that it had not seen."""
+    if best := model.source.get("best"):
+        return _("Accuracy %(value).3f", value=best["scores"]["accuracy"])
+    rows = extraction_table(model.source.get("outcomes", [])).rows
+    return f"F1 {rows[-1]['f1']}" if rows and rows[-1]["f1"] else "–"
 
 
 @blueprint.get("")

@@ -89,7 +89,7 @@ def open_study(session: Session, study: Study) -> None:
     elif study.kind == "rating" and study.unblinded_at is None:
         # Its results were on view while it was closed, and the report must say so.
         study.unblinded_at = study.closed_at
-        record(session, N_("unblinded"), study, "reopened after closing")
+        record(session, N_("unblinded"), study)
     study.state, study.closed_at = "open", None
     record(session, N_("study opened"), study)
 

@@ -112,7 +112,7 @@ def set_open_link(session: Session, study: Study, places: int) -> str | None:
         raise UserError(_("Give a number of places up to %(most)d.", most=limits.INVITATIONS * 100))
     token = _new_token() if places else None
     study.open_link_hash, study.open_link_places = token and hash_token(token), places
-    record(session, N_("open link set"), study, f"{places} places")
+    record(session, N_("open link set"), study, str(places))
     return token
 
 

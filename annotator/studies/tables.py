@@ -6,6 +6,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.accounts.tables import Organiser
 from annotator.database import Base, Created, Id
+from assessment.language import gettext as _
 
 ownership = Table(
     "ownership",
@@ -78,3 +79,9 @@ class Participant(Base):
     def pseudonym(self) -> str:
         """The only name that reports and exports use."""
         return f"P{self.number} (simulated)" if self.simulated else f"P{self.number}"
+
+    @property
+    def shown_pseudonym(self) -> str:
+        """The same, in the reader's language."""
+        name = f"P{self.number}"
+        return _("%(name)s (simulated)", name=name) if self.simulated else name

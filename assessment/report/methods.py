@@ -17,8 +17,9 @@ _LIBRARIES = ("blindmark", "krippendorff", "numpy", "scipy", "scikit-learn")
 
 def participant(name: str, facts: Facts) -> str:
     """A participant as the report names them."""
-    if name in facts.simulated and "simulated" not in name.casefold():
-        return _("%(name)s (simulated)", name=name)
+    bare = name.removesuffix(" (simulated)")
+    if name in facts.simulated and "simulated" not in bare.casefold():
+        return _("%(name)s (simulated)", name=bare)
     return name
 
 

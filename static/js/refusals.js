@@ -3,12 +3,18 @@
  * Beside a form, the setting goes by its field's label.
  */
 
-const KEY = /(?<=^|\. )([a-z_.]+?)(?:\.\d+)?(?=: )/g;
+const KEY = /(?<=^|\. )[a-z_][a-z_.\d]*(?=: )/g;
+
+/** @param {string} key Its rows count from 1, and a form's from 0. */
+function controlOf(key) {
+  const name = key.replace(/\d+/g, (row) => `${Number(row) - 1}`).replace(/^fields\.|\.\d+$/g, "");
+  return document.querySelector(`main label [name="${name}"]`);
+}
 
 /** @param {Element} refusal Reword it, and mark and unfold the fields that it names. */
 export function nameFields(refusal) {
-  refusal.textContent = (refusal.textContent ?? "").replace(KEY, (whole, name) => {
-    const control = document.querySelector(`main label [name="${name}"]`);
+  refusal.textContent = (refusal.textContent ?? "").replace(KEY, (whole) => {
+    const control = controlOf(whole);
     const caption =
       control?.closest(".field")?.firstElementChild ??
       control?.closest("fieldset")?.querySelector("legend");

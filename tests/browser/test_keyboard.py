@@ -53,7 +53,7 @@ def test_from_files_with_decomposed_names_to_a_report(new_page, organiser, tmp_p
     page.keyboard.type(PASSWORD)
     follow(page, "button", "Sign in")
 
-    follow(page, "link", "Import pages first")
+    follow(page, "link", "Import pages")
     reach(page.get_by_role("button", name="Choose files"))
     with page.expect_file_chooser() as chooser:
         page.keyboard.press("Space")

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from sqlalchemy import select
 
 from annotator.rating.tables import Judgment
+from annotator.runs.tables import Explanation
 from tests.factories.rating import FEW, NO_CONTROLS, field_run, opened_study, small_map_run
 
 READY = "#work[data-state=ready]"
@@ -144,6 +145,19 @@ def test_the_rubric_by_touch_on_a_tablet(session, begin, assert_accessible):
     tap("Wrong", "Yes", "Marks this field", "Back", "Back", "2 No", "A clue")
     tap("Right", "Yes", "Split about evenly", "They alone")
     assert saved(page, session) == [(0, "wrong", "no", "3"), (1, "right", "yes", "3", "5")]
+
+
+def test_a_long_value_is_shown_whole_above_answers_that_stay_in_view(session, begin):
+    run = field_run(session)
+    address = "NO. 17-G, JALAN SETIA INDAH (X) U13/X, SETIA ALAM, SEKSYEN U13, 40170 SHAH ALAM"
+    for explanation in session.scalars(select(Explanation)):
+        explanation.data = explanation.data | {"value": address}
+    page = begin(run, {"viewport": {"width": 1280, "height": 720}}, items=2, **NO_CONTROLS)
+    press(page, "1", "1")
+    for part in page.locator("#value, #words").all():
+        assert part.evaluate("part => part.scrollHeight <= part.clientHeight + 1")
+    for shown in (page.locator("#value"), page.get_by_role("button", name="Marks this field")):
+        expect(shown).to_be_in_viewport(ratio=1)
 
 
 def test_an_organiser_designs_previews_and_opens_a_study(

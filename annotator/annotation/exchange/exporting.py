@@ -41,7 +41,7 @@ def export(session: Session, study: Study, out: IO[bytes], *, form: str, whose: 
     FORMATS[form].write(pages(), design_of(study).names, out)
     if not count:
         raise UserError(_("There is nothing to export yet."))
-    record(session, N_("exported"), study, f"{person.pseudonym if person else whose} as {form}")
+    record(session, N_("exported"), study, f"{person.pseudonym if person else whose}, {form}")
     return count
 
 

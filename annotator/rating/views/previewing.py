@@ -76,7 +76,7 @@ def practice(study: Study) -> str:
     given = defaultdict(list)
     for rater in progress_of(db(), study):
         for standing in judged[rater.participant.id]:
-            given[standing.item_id].append((rater.participant.pseudonym, standing.answers))
+            given[standing.item_id].append((rater.participant.shown_pseudonym, standing.answers))
     items = [
         (as_sent(position, _signer(study).dumps([position, item.look]), item.shown), given[item.id])
         for position, item in enumerate(db().scalars(query.order_by(Item.id)))

@@ -71,6 +71,10 @@ def settings(study: Study) -> ResponseReturnValue:
         with showing_errors():
             operations.add_owner(db(), study, find_organiser(db(), request.form["organiser"]))
             db().commit()
+    return _settings_page(study)
+
+
+def _settings_page(study: Study) -> str:
     others = [one for one in all_organisers(db()) if not study.is_owned_by(one)]
     return render_template("studies/settings.html", study=study, others=others)
 
@@ -85,4 +89,4 @@ def delete(study: Study) -> ResponseReturnValue:
         db().commit()
         flash(_("“%(title)s” was deleted.", title=study.title))
         return redirect(url_for(".index"))
-    return redirect(url_for(".settings", study_id=study.id))
+    return _settings_page(study)

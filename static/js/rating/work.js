@@ -1,6 +1,6 @@
 /** The rater's page: shows each item, takes its answers, and moves on without waiting for a save. */
 
-import { element } from "../elements.js";
+import { element, elements } from "../elements.js";
 import { submissionKey } from "../http.js";
 import { onKeys } from "../keys.js";
 import { Stopwatch } from "../stopwatch.js";
@@ -122,6 +122,10 @@ function showSubject({ target, value, words }) {
   const entry = (/** @type {{text: string}} */ { text }) =>
     Object.assign(document.createElement("li"), { textContent: text });
   element("#words").replaceChildren(...words.map(entry));
+  // What is judged is never cut short. It keeps the room that it took, so the answers seldom move.
+  for (const part of elements("#target, #value, #words")) {
+    part.style.minHeight = `${part.getBoundingClientRect().height}px`;
+  }
 }
 
 const canLeave = () => position > frontier - behind && Boolean(items[position - 1]);
