@@ -6,6 +6,7 @@ import os
 import pkgutil
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import click
@@ -103,3 +104,6 @@ def main() -> None:
     """
     # torch's threads otherwise spin while they wait, and crawl as soon as the server takes a core.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    if Path("/sys/kernel/mm/transparent_hugepage").is_dir():
+        # Half of a large page's sweep otherwise goes on faulting in fresh memory, 4 KB at a time.
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")

@@ -33,8 +33,9 @@ def write_csv(header: Sequence[str], rows: Iterable[Iterable[Hashable]]) -> byte
 
     @lru_cache(maxsize=None, typed=True)
     def quoted(cell: Hashable) -> str:
-        safe = defuse(cell) if isinstance(cell, str) else cell
-        return "" if cell in (None, "") else str(writer.writerow([safe])).removesuffix("\r\n")
+        if isinstance(cell, int | float):
+            return str(cell)
+        return str(writer.writerow([defuse(str(cell))])).removesuffix("\r\n") if cell else ""
 
     lines = [",".join(map(quoted, row)) + "\r\n" for row in chain([header], rows)]
     return "".join(lines).encode("utf-8-sig", errors="replace")

@@ -236,8 +236,18 @@ def _percentile_interval(rows: Floats, statistic: Statistic) -> Bounds | None:
     _keys, first, counts = np.unique(keys, return_index=True, return_counts=True)
     if len(first) > BOOTSTRAP_PATTERNS:
         return None
-    draws = np.random.default_rng(0).multinomial(len(rows), counts / len(rows), size=RESAMPLES)
-    values = statistic(draws.astype(float) @ rows[first])
+    values = statistic(_resampled(counts).astype(float) @ rows[first])
     low, high = np.quantile(values, [_TAIL, 1 - _TAIL])
     # With a handful of disagreements some resamples have none, and the percentiles mislead.
     return (float(low), float(high)) if low < high and values.max() < 1 else None
+
+
+def _resampled(counts: Ints) -> Ints:
+    """For each resample, how often it holds each kind of row."""
+    rng, size, kinds = np.random.default_rng(0), counts.sum(), len(counts)
+    if size > 4 * kinds:
+        return rng.multinomial(size, counts / size, size=RESAMPLES)
+    # Where most rows differ, drawing rows is several times cheaper than a binomial for each kind.
+    drawn = np.repeat(np.arange(kinds), counts)[rng.integers(size, size=(RESAMPLES, size))]
+    cells = drawn + kinds * np.arange(RESAMPLES)[:, None]
+    return np.bincount(cells.ravel(), minlength=RESAMPLES * kinds).reshape(RESAMPLES, kinds)

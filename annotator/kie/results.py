@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.audit.log import record
@@ -18,6 +18,7 @@ from annotator.kie.comparisons import INSTANCE, contrasts, divergence_table
 from annotator.kie.extraction import extraction_table
 from annotator.kie.outcomes import FAITHFULNESS, PLAUSIBILITY
 from annotator.pages.tables import Page
+from annotator.runs.operations import finished_pages
 from annotator.runs.tables import Run, RunPage
 from assessment.csv_export import write_csv
 from assessment.language import N_, current_language
@@ -62,13 +63,11 @@ def export_figures(session: Session, run: Run) -> bytes:
 
 def tables_of(session: Session, run: Run) -> list[Table]:
     """Those that have rows, from the pages finished so far."""
-    finished = session.scalar(select(func.count()).where(RunPage.run_id == run.id))
-    return _kept_tables(home_of(session), run.id, finished, current_language())
+    return _kept_tables(home_of(session), run.id, finished_pages(session, run), current_language())
 
 
 @lru_cache(maxsize=16)
 def _kept_tables(home: Home, run_id: int, _finished: int, _language: str) -> list[Table]:
-    """A run only ever gains pages, so their number says whether its tables still hold."""
     with home.session() as session:
         return _tables(session, session.get_one(Run, run_id))
 

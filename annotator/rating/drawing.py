@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
+from annotator.home import Home, home_of
 from annotator.pages.tables import Page
 from annotator.pages.words import Word, hull, lines
 from annotator.rating.designs import Design, design_of
@@ -18,6 +19,7 @@ from annotator.rating.pictures import Look, region_of
 from annotator.rating.pool import pool_of, runs_of
 from annotator.rating.seats import stored_order
 from annotator.rating.tables import Item, Sample
+from annotator.runs.operations import finished_pages
 from annotator.runs.tables import Explanation, Run
 from annotator.studies.tables import Study
 from annotator.translations import in_every_language
@@ -26,6 +28,7 @@ from assessment.design.sampling import FACTOR_NAMES, Drawn, draw_sample
 from assessment.language import gettext as _
 from xai_core.kie.ranking import top_words
 
+PREVIEWED = 200
 _MAP_SIDE = 1280
 _BATCH = 500
 
@@ -40,18 +43,30 @@ class Plan(NamedTuple):
 
 def sample_of(session: Session, study: Study) -> Sample:
     """The frozen sample, or the one that a draft would get if it opened now."""
-    return session.get(Sample, study.id) or draw_plan(session, design_of(study), study.seed).sample
+    return session.get(Sample, study.id) or _trial(session, study).sample
 
 
-def first_order(session: Session, study: Study, limit: int) -> list[tuple[Any, Any]]:
-    """What the first rater's items show, and how they look."""
-    design = design_of(study)
+def first_order(session: Session, study: Study) -> list[tuple[Any, Any]]:
+    """What the first rater's first items show, and how they look."""
     if study.state == "draft":
-        order = draw_plan(session, design, study.seed).order
-        return [(row["shown"], row["look"]) for row in order[:limit]]
-    entries = stored_order(session, study, _preview_seat(design))[:limit]
+        return [(row["shown"], row["look"]) for row in _trial(session, study).order]
+    entries = stored_order(session, study, _preview_seat(design_of(study)))[:PREVIEWED]
     items = [session.get_one(Item, entry.id) for entry in entries]
     return [(item.shown, item.look) for item in items]
+
+
+def _trial(session: Session, study: Study) -> Plan:
+    """A draft's plan, without its items. The overview and the preview ask for it many times."""
+    design = design_of(study)
+    runs = tuple((run.id, finished_pages(session, run)) for run in runs_of(session, design.runs))
+    return _kept_trial(home_of(session), design, study.seed, runs)
+
+
+@lru_cache(maxsize=16)
+def _kept_trial(home: Home, design: Design, seed: int, _runs: Hashable) -> Plan:
+    with home.session() as session:
+        plan = draw_plan(session, design, seed)
+    return plan._replace(items=[], order=plan.order[:PREVIEWED])
 
 
 def _preview_seat(design: Design) -> int:

@@ -29,7 +29,7 @@ def report(session: Session, reference: str, paths: Sequence[Path], as_json: boo
     study = find_study(session, reference)
     extensions = [*map(format_of, paths), *["json"] * as_json]
     if not extensions:
-        print_report(study_report(session, study))
+        print_report(study_report(session, study, matrices=False))
         return
     contents = export_report(session, study, extensions)
     # An export is logged before any of it is handed over.

@@ -40,9 +40,18 @@ def is_quick(session: Session, study: Study, extension: str = "html") -> bool:
     return size <= limit and len(done) <= _QUICK_RATERS
 
 
-def study_report(session: Session, study: Study, *, site: str = "") -> Report:
+def study_report(
+    session: Session, study: Study, *, site: str = "", matrices: bool = True
+) -> Report:
     """`site` is what the links to pages start with."""
-    return _report(_records(session, study), site)
+    from assessment.report.annotations import annotation_report
+    from assessment.report.ratings import rating_report
+
+    records = _records(session, study)
+    if isinstance(records, RatingStudy):
+        return rating_report(records, matrices=matrices)
+    links = {page: site.rstrip("/") + path for page, path in records.links.items()}
+    return annotation_report(replace(records, links=links))
 
 
 def export_report(session: Session, study: Study, extensions: list[str]) -> list[bytes]:
@@ -71,13 +80,3 @@ def _records(session: Session, study: Study) -> AnnotationStudy | RatingStudy:
     module = import_module(f"annotator.{study.kind}.records")
     records: AnnotationStudy | RatingStudy = module.study_records(session, study)
     return records
-
-
-def _report(records: AnnotationStudy | RatingStudy, site: str) -> Report:
-    from assessment.report.annotations import annotation_report
-    from assessment.report.ratings import rating_report
-
-    if isinstance(records, RatingStudy):
-        return rating_report(records)
-    links = {page: site.rstrip("/") + path for page, path in records.links.items()}
-    return annotation_report(replace(records, links=links))

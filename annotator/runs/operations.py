@@ -126,6 +126,11 @@ def store_page(session: Session, run_id: int, page_id: int, result: PageResult) 
     session.add_all(result.explanations)
 
 
+def finished_pages(session: Session, run: Run) -> int:
+    """A run only ever gains pages, so this says whether what was made of it still holds."""
+    return session.scalar(select(func.count()).where(RunPage.run_id == run.id)) or 0
+
+
 def count_explanations(session: Session, run: Run) -> int:
     return session.scalar(select(func.count()).where(Explanation.run_id == run.id)) or 0
 

@@ -20,8 +20,7 @@ _MAX_MATRICES = 10
 _LEVELS = (N_("nominal"), N_("ordinal"), N_("interval"), N_("ratio"))
 
 
-def agreement_section(answers: Answers, facts: Facts, *, brief: bool = False) -> Section:
-    """`brief` leaves out the confusion matrices, as a terminal has no room for them."""
+def agreement_section(answers: Answers, facts: Facts, *, matrices: bool) -> Section:
     question, key = answers.question, answers.question.key
     section = Section(_("Agreement: %(question)s", question=question.title))
     levels = _LEVELS if question.scores else _LEVELS[:1]
@@ -60,7 +59,7 @@ def agreement_section(answers: Answers, facts: Facts, *, brief: bool = False) ->
     every_pair = list(pairs(answers))
     every_pair = [pair for pair in every_pair if len(pair.first)] or every_pair[:1]
     section.add(_pairs_grid(every_pair, answers, facts))
-    if not brief and len(question.labels) <= MAX_LABELS:
+    if matrices and len(question.labels) <= MAX_LABELS:
         for grid in _confusion_grids(every_pair, facts):
             section.add(grid)
     return section

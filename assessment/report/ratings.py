@@ -17,15 +17,15 @@ from assessment.report.model import Report, Section
 from assessment.report.raters import pages_of, raters_section
 
 
-def rating_report(study: RatingStudy, *, brief: bool = False) -> Report:
-    """`brief` gives agreement alone, which is quick and fits a terminal."""
+def rating_report(study: RatingStudy, *, brief: bool = False, matrices: bool = True) -> Report:
+    """`brief` gives agreement alone. Confusion matrices take a second, to import scikit-learn."""
     shown = disclosed(study)
     main = shown.main
     everything = (Answers.of(question, main) for question in shown.questions)
     by_question = [answers for answers in everything if len(answers.item)]
     sections = []
     for answers in by_question:
-        agreement = agreement_section(answers, shown.facts, brief=brief)
+        agreement = agreement_section(answers, shown.facts, matrices=matrices and not brief)
         sections.append(agreement)
         if not brief:
             agreement.add(answers_grid(answers, _inapplicable(answers.question, main)))

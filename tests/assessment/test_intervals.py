@@ -71,6 +71,13 @@ def test_the_bootstrap_matches_resampling_the_reference_library():
     assert alpha(answers_of(codes[::-1, ::-1].tolist())).interval == pytest.approx(interval)
 
 
+def test_the_bootstrap_of_pages_that_all_differ_matches_scipys():
+    values = np.random.default_rng(0).exponential(size=200)
+    expected = stats.bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
+    figure = mean(values, range(200), "pages", bootstrap=True)
+    assert figure.interval == pytest.approx(tuple(expected), abs=0.015)
+
+
 def test_copies_of_an_item_on_its_page_do_not_narrow_the_interval():
     once = mean([1, 4, 2, 8], range(4), "items")
     assert mean(

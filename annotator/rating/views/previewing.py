@@ -20,7 +20,6 @@ from annotator.web.access import owner_only
 from annotator.web.context import db
 
 _BASE = "/studies/<int:study_id>/rating"
-_LONGEST = 200
 
 
 def _signer(study: Study) -> URLSafeSerializer:
@@ -31,14 +30,14 @@ def _signer(study: Study) -> URLSafeSerializer:
 @blueprint.get(f"{_BASE}/preview")
 @owner_only("rating")
 def preview(study: Study) -> str:
-    from annotator.rating.drawing import sample_of
+    from annotator.rating.drawing import PREVIEWED, sample_of
 
     design, sample = design_of(study), sample_of(db(), study)
     back = url_for(".overview", study_id=study.id)
     if "consented" not in request.args:
         return consent_page(design, sample, preview=back)
     address = url_for(".preview", study_id=study.id)
-    turns = min(sample.turns, _LONGEST)
+    turns = min(sample.turns, PREVIEWED)
     return rater_page(design, sample, turns=turns, address=address, preview=back)
 
 
@@ -48,7 +47,7 @@ def preview_answers(study: Study) -> dict[str, Any]:
     """Hands out the first rater's items all at once, and stores nothing."""
     from annotator.rating.drawing import first_order
 
-    order = [] if validate(Batch, request.get_json()).have else first_order(db(), study, _LONGEST)
+    order = [] if validate(Batch, request.get_json()).have else first_order(db(), study)
     # The position makes a repeat's token differ from its original's.
     items = [
         as_sent(position, _signer(study).dumps([position, look]), shown)

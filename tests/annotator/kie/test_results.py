@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.metrics import precision_recall_fscore_support
+from sqlalchemy import delete, select
 
 from annotator.annotation.answers import FieldAnswer, Span
 from annotator.kie.comparisons import contrasts, divergence_table
@@ -12,6 +13,8 @@ from annotator.kie.outcomes import outcome, page_result
 from annotator.kie.results import over_seeds, tables_of
 from annotator.pages.operations import pages_of
 from annotator.runs.operations import create_run, store_page
+from annotator.runs.tables import RunPage
+from tests.factories.kie import imported_run, small_study
 from tests.factories.pages import small_collection
 from tests.xai_core.kie.tiny import tagger_of
 from xai_core.kie import Protocol, evaluate
@@ -105,3 +108,15 @@ def test_rationales_and_skipped_spans_reach_the_tables(home, session):
     tables = {table.key: table.rows[0] for table in tables_of(session, run)}
     assert (tables["rationales"]["hit@1"].mean, tables["plausibility"]["hit@1"].mean) == (1, 0)
     assert tables["skipped"] == {"field": "date", "reason": "no_window", "n": 1}
+
+
+def test_tables_follow_a_run_that_gains_pages(session):
+    run = imported_run(session, small_study(session))
+    last = session.scalars(select(RunPage)).all()[-1]
+    kept = {name: getattr(last, name) for name in ("run_id", "page_id", "file", "summary")}
+    session.execute(delete(RunPage).filter_by(page_id=last.page_id))
+    session.commit()
+    assert tables_of(session, run)[0].rows[-1]["n"] == 3
+    session.add(RunPage(**kept))
+    session.commit()
+    assert tables_of(session, run)[0].rows[-1]["n"] == 4

@@ -147,7 +147,7 @@ def test_a_blind_export_cannot_be_joined_to_the_preview(session, client, join):
     study, tokens = opened_study(session, field_run(session, pages=20), items=12)
     ClientRater(join(tokens[0]), study).finish(lambda _item: {})
     own = select(Item.look).join(Assignment).order_by(Assignment.position)
-    looks, previewed = session.scalars(own).all(), [x for _s, x in first_order(session, study, 99)]
+    looks, previewed = session.scalars(own).all(), [x for _s, x in first_order(session, study)]
     assert looks != previewed
     assert set(map(tuple, looks)) == set(map(tuple, previewed))
     export = client.get(f"/studies/{study.id}/report/download?format=raw.csv", buffered=True)
