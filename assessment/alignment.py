@@ -17,6 +17,7 @@ from assessment.intervals import (
     Floats,
     Ints,
     Mask,
+    clipped,
     mean,
     widened,
     with_jackknife,
@@ -124,7 +125,8 @@ class Alignment:
 
     def _mean_square(self, errors: Callable[["Alignment"], Floats]) -> Figure:
         figure = _mean_square(errors(self), self.page, self.unit)
-        return self._over_pages(figure, lambda part: _known_mean(errors(part) ** 2), FRACTION)
+        figure = self._over_pages(figure, lambda part: _known_mean(errors(part) ** 2), FRACTION)
+        return clipped(figure, (0, np.inf))
 
     def correlation(self, metric: str, kind: Kind) -> Figure:
         """Spearman's ρ, or Kendall's τ-b."""

@@ -1,10 +1,8 @@
 """Which columns of a rating table hold the items, the raters and the answers."""
 
 import csv
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import get_args
 
 from assessment.answer_columns import answer_columns, answers_in, shares_answers
@@ -110,12 +108,14 @@ def find_layout(table: Table, options: TableOptions) -> Layout:
     named = [options.rater, options.value, *options.raters, *options.metrics]
     taken = {table.index(name) for name in named if name}
     rater = _rater_column(table, options)
-    namesakes = set() if rater is not None or options.raters else _namesakes(table, options, taken)
     found = {key: table.find(*names) for key, names in DESCRIPTIONS.items()}
-    descriptions = {k: i for k, i in found.items() if i is not None and i not in taken | namesakes}
+    descriptions = {k: i for k, i in found.items() if i is not None and i not in taken}
     if options.page:
         descriptions["page"] = table.index(options.page)
-    row_ids = [i for i in map(table.find, ROW_ID) if i is not None and i not in taken | namesakes]
+    row_ids = [i for i in map(table.find, ROW_ID) if i is not None and i not in taken]
+    if rater is None:
+        # In a wide table, NR is as likely to be a rater's initials.
+        row_ids = [i for i in row_ids if i != table.find("nr") or _is_unique(table.column(i))]
     item = _item_columns(table, options, descriptions, rater, taken, next(iter(row_ids), None))
     if item == [descriptions.get("question")]:
         del descriptions["question"]
@@ -160,33 +160,6 @@ def _is_long(table: Table) -> bool:
         and _is_unique(pairs)
         and not answers_in(table, [0]) <= answers_in(table, rest)
     )
-
-
-def _namesakes(table: Table, options: TableOptions, taken: set[int]) -> set[int]:
-    """The raters of a wide table who are called No, Page or model."""
-    stated = taken | {table.index(name) for name in (*options.item, options.page) if name}
-    found = {table.find(name) for name in ("no", "page", "model")} - stated
-    reserved = {fold(name) for names in (ITEM, ROW_ID, *DESCRIPTIONS.values()) for name in names}
-    others = [i for i, title in enumerate(table.header) if i and fold(title) not in reserved]
-    answers, raters = answers_in(table, [i for i in others if i not in stated]), set()
-    for column in sorted(i for i in found if i is not None):
-        own = answers_in(table, [column])
-        if len(own - answers) > 1 or len(own & answers) < 2:
-            continue
-        if all(isinstance(answer, float) for answer in own):
-            if _is_arranged(table.column(column)):
-                continue
-            # Pages and models may be numbered like the answers, but row numbers never repeat.
-            if fold(table.header[column]) != "no":
-                raise _either(table, column)
-        raters.add(column)
-    return raters
-
-
-def _is_arranged(cells: list[str]) -> bool:
-    """Whether the values stand in blocks or occur equally often, as a design has them."""
-    counts = Counter(cells)
-    return len(set(counts.values())) == 1 or len(list(groupby(cells))) == len(counts)
 
 
 def _either(table: Table, column: int) -> AssessmentError:

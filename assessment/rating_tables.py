@@ -1,11 +1,12 @@
 """Anyone's table of ratings, wide or long, read into the records of a study."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import compress
 from pathlib import Path, PurePath
+from statistics import fmean, median
 from typing import get_args
 
 from assessment.errors import AssessmentError
@@ -47,13 +48,22 @@ def open_table(source: Path | bytes, options: TableOptions, name: str | None = N
 
 def _is_summary(row: list[str], above: list[list[str]]) -> bool:
     """An item may be called "total" too, but it holds answers like those above it."""
-    if fold(row[0]).rstrip(":s") not in (*SUMMARIES, "min", "max") or any(
-        other[0] == row[0] for other in above
-    ):
+    if fold(row[0]).rstrip(":s") not in SUMMARIES or any(other[0] == row[0] for other in above):
         return False
-    cells = {i: cell for i, cell in enumerate(row) if i and cell}
-    is_new = (all(other[i] != cell for other in above) for i, cell in cells.items())
-    return None not in map(to_number, cells.values()) and (not cells or any(is_new))
+    columns = {i: [other[i] for other in above] for i, cell in enumerate(row) if i and cell}
+    if any(to_number(row[i]) is None for i in columns):
+        return False
+    is_new = (row[i] not in cells and _is_computed(row[i], cells) for i, cells in columns.items())
+    return not columns or any(is_new)
+
+
+def _is_computed(cell: str, above: list[str]) -> bool:
+    """A whole number near those above it is one more answer, unless it follows from them."""
+    value = to_number(cell) or 0.0
+    numbers = [number for number in map(to_number, above) if number is not None]
+    if not numbers or not value.is_integer() or value > 2 * max(numbers):
+        return True
+    return value in {sum(numbers), len(numbers), round(fmean(numbers)), median(numbers)}
 
 
 def read_study(table: Table, options: TableOptions, layout: Layout | None = None) -> RatingStudy:
@@ -95,15 +105,19 @@ def item_names(table: Table, layout: Layout) -> list[str]:
     """Each row's item. Without a column for it, each row is one."""
     if not layout.item:
         return [str(number) for number in range(1, len(table.rows) + 1)]
-    return one_spelling([" / ".join(row[i] for i in layout.item) for row in table.rows])
+    names = one_spelling([" / ".join(row[i] for i in layout.item) for row in table.rows])
+    if layout.rater is None:
+        return names
+    # One rater's 020 is another's 20, unless somebody answered both.
+    merged, raters = one_spelling(names, unpadded), table.column(layout.rater)
+    before, after = (len(set(zip(items, raters, strict=True))) for items in (names, merged))
+    return merged if after == before else names
 
 
-def one_spelling(cells: Sequence[str]) -> list[str]:
-    """Give names that are alike when `plain` and `unpadded` the spelling that comes first."""
+def one_spelling(cells: Sequence[str], bare: Callable[[str], str] = plain) -> list[str]:
+    """Give names that are alike when `bare` the spelling that comes first."""
     first: dict[str, str] = {}
-    spelling = {
-        cell: first.setdefault(unpadded(plain(cell)), cell) for cell in dict.fromkeys(cells)
-    }
+    spelling = {cell: first.setdefault(bare(cell), cell) for cell in dict.fromkeys(cells)}
     return [spelling[cell] for cell in cells]
 
 

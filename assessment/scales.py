@@ -23,7 +23,8 @@ _RANGE = re.compile(r"(-?\d{1,3})\s*(?:\.{2,3}|[-–~…]|to)\s*(-?\d{1,3})")
 _NUMBERED = re.compile(r"(\d+)\s*[.):=(–-]?\s*[^\W\d]")
 _FORMULA_ERROR = re.compile(r"#[A-ZÜ/0]+[!?]|#{4,}")
 # What Excel makes of 1.5 or 1/2, in a workbook and in its English, German and Korean CSV.
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?(-|\. )[^\W\d]{3,5}|\d\d월 \d\d일")
+_MONTHS = "Jan|Feb|Mar|Mrz|Apr|Ma[yi]|Ju[nl]|Aug|Sep|O[ck]t|Nov|De[cz]"
+_DATE = re.compile(rf"\d{{4}}-\d\d-\d\d|\d\d?(-|\. )({_MONTHS})|\d\d월 \d\d일")
 # Numbers with more distinct values than this are measurements rather than points on a scale.
 _MAX_POINTS = 12
 

@@ -83,13 +83,14 @@ def in_thousands(cells: Collection[str]) -> str | None:
     >>> in_thousands(["950", "1,200"]), in_thousands(["0,95", "1,200"])
     ('1,200', None)
     """
-    grouped = next(filter(GROUPED.fullmatch, cells), None)
-    if grouped is None:
+    grouped = [cell for cell in cells if GROUPED.fullmatch(cell)]
+    if not grouped:
         return None
-    numbers = {cell: n for cell in cells if (n := to_number(cell)) is not None}
-    others = [cell for cell in numbers if not GROUPED.fullmatch(cell)]
-    is_decimal_mark = any(grouped[-4] in cell for cell in others)
-    return grouped if not is_decimal_mark and any(abs(numbers[c]) >= 100 for c in others) else None
+    sizes = {cell: abs(n) for cell in cells if (n := to_number(cell)) is not None}
+    largest = max(map(sizes.pop, set(grouped)))
+    is_decimal_mark = any(grouped[0][-4] in cell for cell in sizes)
+    is_far_below = min(sizes.values(), default=0) >= max(100, 10 * largest)
+    return grouped[0] if is_far_below and not is_decimal_mark else None
 
 
 @dataclass(frozen=True)

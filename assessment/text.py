@@ -1,5 +1,6 @@
 """The project's one way from a file or an upload to text."""
 
+import math
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -7,7 +8,10 @@ from charset_normalizer import from_bytes
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
 
-_ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
+# Left unrestricted, the library reads short CP949 tables as Japanese.
+_ENCODINGS = ["utf_8", "utf_16", "euc_kr", "cp949", "cp1252"]
+# Other text is hardly ever valid in these by accident, so one Korean word in a file settles it.
+_TELLING = ("utf_8", "euc_kr")
 _MEGABYTE = 2**20
 
 
@@ -52,12 +56,15 @@ def decode(data: bytes, *, name: str, encoding: str | None = None) -> str:
 
 
 def detect(data: bytes, encodings: list[str]) -> str | None:
-    """The text in whichever of `encodings` fits, the multi-byte ones first."""
-    # Judged by a sample, short Korean and tables of ✓ and × lose to their own mojibake, so the
-    # library is given none, and goes by validity alone.
-    match = from_bytes(
-        data, cp_isolation=encodings, steps=1, chunk_size=0, preemptive_behaviour=False
-    ).best()
+    # A table of ✓ and × looks like noise to the library, so noise disqualifies nothing.
+    matches = from_bytes(
+        data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False
+    )
+    match = min(
+        matches,
+        key=lambda m: [name not in m.could_be_from_charset for name in _TELLING],
+        default=None,
+    )
     return None if match is None else str(match)
 
 

@@ -71,7 +71,7 @@ def is_litter(name: str) -> bool:
 
 def _decode_name(raw: bytes) -> str:
     """Names with no stated encoding are UTF-8 from macOS and Linux, CP949 from Korean Windows."""
-    return detect(raw, ["utf_8", "cp949", "cp437"]) or ""
+    return detect(raw, ["utf_8", "euc_kr", "cp949", "cp437"]) or ""
 
 
 class _Gatherer:

@@ -102,12 +102,14 @@ def _with_codes(rows: list[Row], name: str) -> Table | None:
         if len(rows) - start > max(1, start) and all(found[start:]):
             cells = [list(match.groups()) for match in found if match]
             table = Table(name, list(layout.groupindex), cells, [row.line for row in rows[start:]])
-            return None if _ends_in_numbers(table, rows) else table
+            has_class_above = any(fold(row.cells[0]) in _NO_CLASS for row in rows[:start])
+            return None if has_class_above or _ends_in_numbers(table, rows) else table
     return None
 
 
 def _ends_in_numbers(table: Table, rows: list[Row]) -> bool:
     """In "zone 1" and "level 0", "level 1", the numbers are part of the names, and no ids."""
-    if table.header != ["name", "id"] or rows[-1].cells != [" ".join(table.rows[-1])]:
+    if table.header != ["name", "id"] or len(rows[-1].cells) > 1:
         return False
-    return "0" not in table.column(1) or len(set(table.column(0))) < len(table.rows)
+    is_spaced = rows[-1].cells == [" ".join(table.rows[-1])]
+    return len(set(table.column(0))) < len(table.rows) or (is_spaced and "0" not in table.column(1))

@@ -171,7 +171,7 @@ def verdict_section(question: Question, main: Sequence[Rating]) -> Section:
     subsets = {_("All predictions"): np.ones(len(verdicts), dtype=bool)}
     subsets |= {_(name): correct == key for key, name in _CORRECTNESS.items() if key in correct}
     methods = np.array([r.method for r in verdicts])
-    prediction = encode([f"{r.page}\n{r.model}\n{r.target}" for r in verdicts])
+    prediction = encode([f"{r.page}\n{r.target}" for r in verdicts])
     for method in titled(natural_order(r.method for r in verdicts if r.method and r.explained)):
         # A method's items are held against the same predictions alone, not against other ones.
         own = shown & (methods == key_of(method))

@@ -24,6 +24,9 @@ class Term(str):
         term.key = key
         return term
 
+    def __reduce__(self) -> tuple[type[Self], tuple[str, str]]:
+        return type(self), (str(self), self.key)
+
 
 def key_of(cell: object) -> str:
     return cell.key if isinstance(cell, Term) else str(cell)

@@ -8,6 +8,7 @@ import click
 import pytest
 
 from annotator.cli import main
+from benchmarks.interfaces import commands as timed
 from benchmarks.live import Server
 from tests.factories.kie import imported_run, small_study
 
@@ -35,6 +36,12 @@ def test_every_command_has_help_and_is_in_the_manual():
     manual = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text()
     assert [path for path, command in commands() if not command.help] == []
     assert [path for path, _command in commands() if f"`{path}" not in manual] == []
+
+
+def test_every_command_that_ends_is_benchmarked():
+    script = "\n".join(["", timed.PREPARING, timed.READING, timed.CHANGING])
+    missing = [path for path, _c in commands() if path.replace("blindmark ", "\n") not in script]
+    assert missing == ["blindmark demo", "blindmark serve", "blindmark worker"]
 
 
 def test_help_loads_no_feature():

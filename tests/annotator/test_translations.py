@@ -29,6 +29,8 @@ from annotator.validation import validate
 from tests.factories import annotation
 from tests.factories.pages import image_bytes
 from tests.factories.rating import NO_CONTROLS, ClientRater, opened_study, small_map_run
+from xai_core.errors import XaiError
+from xai_core.segmentation.classes import parse_color
 
 ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "annotator" / "translations" / "ko" / "LC_MESSAGES"
@@ -224,6 +226,13 @@ def test_a_job_speaks_its_starters_language_and_composes_names(client, session, 
     assert (page.collection.name, page.name) == ("시행문", "공문")
     search = f"/pages/collections/{page.collection_id}?search={decomposed('공문')}"
     assert client.get(search).text.count('class="tile"') == 1
+
+
+def test_the_cores_refusals_follow_the_language():
+    with speaking("ko"), pytest.raises(XaiError, match="'teal-ish' 값은 색이 아닙니다"):
+        parse_color("teal-ish")
+    with pytest.raises(XaiError, match="is not a colour"):
+        parse_color("teal-ish")
 
 
 @pytest.mark.parametrize(

@@ -78,11 +78,9 @@ def long(header="item,rater,value", row="{i},{rater},{value}", labels="012"):
         (long("question,rater,value"), {}),
         (long("item,who,value"), {}),
         (long("photo,rater,stars").replace("kim", "0").replace("lee", "1"), {}),
-        (wide("012", "item,kim,No,박"), {}),
-        (wide("012", "photo,No,lee,박", "p{i},{cells}"), {}),
+        (wide("012", "item,NR,lee,박"), {}),
         (wide("012", "No,lee,박", "{cells}"), {"raters": "No,lee,박"}),
         (wide("012", "kim,Page,박", "{cells}"), {"raters": "kim,Page,박"}),
-        (wide(["×", "✓", "✓✓"], "item,Page,lee,model"), {}),
         (wide("012", "Nr.,item,kim,lee,박", "{i},p{i},{cells}"), {}),
         (wide("012", "item;kim;lee;박;Summe", "{i};{cells};{i}", ";", "#NV"), {}),
         (wide("012") + "Moyenne,1,1,0.75\n총계,5,5,3\n", {}),
@@ -94,7 +92,7 @@ def long(header="item,rater,value", row="{i},{rater},{value}", labels="012"):
         (wide("012"), {"scale": "0~2"}),
         (wide(["poor", "so, so", "good"], "item;a;b;c", "{i};{cells}", ";"), {"scale": QUOTED}),
     ],
-    ids=range(52),
+    ids=range(50),
 )
 def test_every_spelling_gives_the_clean_result(text, options):
     result = figures(text, **options)
@@ -148,8 +146,6 @@ def test_a_data_frame_is_a_table():
         (long("photo,who,stars", "p{i},{rater},{value}"), {}, "name the column of raters"),
         (long("item,rater,score,label", "{i},{rater},{value},x"), {}, "name the column of answers"),
         (long() + ",kim,1\n", {}, "line 16: the answer has no item"),
-        (wide("012", "item,Page,lee,박"), {}, "“Page” could hold items.*raters' columns"),
-        (wide("012", "item,model,lee,박"), {}, "“model” could hold items.*raters' columns"),
         ("item,a,b\n1,cat,#REF!\n2,dog,dog\n", {}, "line 2: a spreadsheet.*“#REF!”"),
         ("item;a;b\n1;01. Mai;02. Mai\n2;1;03. Mai\n", {}, "line 2: a spreadsheet.*“01. Mai”"),
         ('item,a,b\n1,950,900\n2,"1,200",990\n', {}, "line 3: “1,200” could be a decimal"),
@@ -163,7 +159,7 @@ def test_a_data_frame_is_a_table():
             "“ann” could hold items.*raters' columns",
         ),
     ],
-    ids=range(21),
+    ids=range(19),
 )
 def test_an_ambiguous_table_names_the_cause_and_the_option(text, options, message):
     with pytest.raises(AssessmentError, match=f"^t.csv.*{message}"):
@@ -189,10 +185,10 @@ def test_a_generous_rater_is_a_rater_and_shuffled_numbers_name_items():
 
 
 def test_columns_that_could_be_raters_are_never_left_out_in_silence():
-    text = wide("012", "item,method,kim,lee,class,gold", "{i},lrp,{cells},1")
+    text = wide("012", "item,method,kim,lee,model,gold", "{i},lrp,{cells},1")
     analysis = analyse_ratings(Upload("t.csv", text.encode()))
-    assert analysis.figures["left_out"] == ["class", "gold"]
-    assert "not taken for raters: class, gold" in analysis.report(brief=True).notices[0]
+    assert analysis.figures["left_out"] == ["model", "gold"]
+    assert "not taken for raters: model, gold" in analysis.report(brief=True).notices[0]
 
 
 @pytest.mark.parametrize("pages", ["111220", "012012"])
@@ -208,3 +204,21 @@ def test_a_circle_is_an_o():
 def test_a_minus_beside_a_plus_is_an_answer():
     expected = krippendorff.alpha(np.array(CODES, dtype=float).T, level_of_measurement="nominal")
     assert figures(wide("-0+"))["alpha"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("rows", "items"),
+    [
+        ("item,model,a,b 1,neg,pos,pos 2,pos,neg,neg 3,pos,pos,pos", 3),
+        ("item,No,a,b p,1,3,3 q,2,1,1 r,3,2,2 s,1,2,2", 4),
+        ("item,a,b Ann,1,1 Bob,2,2 Cy,5,5 Max,3,3", 4),
+        ("item;a;b Inhalt;3;3 Stil;2;2 Form;3;3 Gesamt;4;4", 4),
+        ("item;a;b Inhalt;3;3 Stil;2;2 Form;3;3 Gesamt;8;8", 3),
+        ("item,a,b 1,33.333,33.333 2,100,100 3,66.667,66.667", 3),
+        ("item,a,b 1,1,1 1.0,2,2 01,3,3", 3),
+        ("item,rater,value 1,a,1 01,a,2 1,b,1 01,b,2", 2),
+    ],
+)
+def test_look_alikes_of_raters_totals_and_duplicates_stay_what_they_are(rows, items):
+    found = figures(rows.replace(" ", "\n"))
+    assert (found["items"], found["raters"], found["alpha"]) == (items, 2, 1)

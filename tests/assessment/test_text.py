@@ -12,6 +12,7 @@ from assessment.text import decode, read_text
         ("cp949", "item,rater,value\n" + "the page,the first rater,good\n" * 500 + "1,제목,good"),
         ("cp1252", "Größe,Übung\n1,it’s"),
         ("utf-8", "# It had encoding=cp1252\ncafé"),
+        *(("cp1252", text) for text in ['title = "Kim’s study"', "item,O’Brien,Ärger\n1,2,3"]),
         ("utf-8-sig", "제목"),
         ("utf-16", "a,b\n1,✓✓"),
         *(("cp949", text) for text in ["제목", "item,김,이\n1,2,3\n", "id,name\n1,똠방\n"]),

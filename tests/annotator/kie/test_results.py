@@ -105,6 +105,7 @@ def test_rationales_and_skipped_spans_reach_the_tables(home, session):
     results = evaluate(tagger, page, truth, protocol=protocol, places=on_the_colon)
     run = create_run(session, name="r", kind="kie", collection=collection, model=None, settings={})
     store_page(session, run.id, stored.id, page_result(home, page, truth, {1: results}))
+    session.commit()
     tables = {table.key: table.rows[0] for table in tables_of(session, run)}
     assert (tables["rationales"]["hit@1"].mean, tables["plausibility"]["hit@1"].mean) == (1, 0)
     assert tables["skipped"] == {"field": "date", "reason": "no_window", "n": 1}

@@ -3,6 +3,7 @@ import json
 import zipfile
 from dataclasses import replace
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import krippendorff
 import pandas as pd
@@ -100,6 +101,14 @@ def test_every_figure_has_n_unit_and_an_interval_or_a_reason(report):
         assert figure.unit
         assert bool(figure.interval) != bool(figure.reason)
         assert not figure.interval or figure.interval[0] <= figure.value <= figure.interval[1]
+
+
+def test_no_error_has_a_negative_bound():
+    for seed in range(8):
+        report = rating_report(simulated_study(6, 4, 2, seed=seed), matrices=False)
+        grids = [grid for grid in report.grids if grid.key.startswith("mse-")]
+        figures = figures_of(SimpleNamespace(grids=grids))
+        assert min(figure.interval[0] for figure in figures if figure.interval) >= 0
 
 
 def test_each_rater(report, frame):
