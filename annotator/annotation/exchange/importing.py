@@ -28,7 +28,7 @@ from annotator.studies.tables import Participant, Study
 from assessment.language import N_
 from assessment.language import gettext as _
 
-_BATCH = 200
+_BATCH = 100
 # SQLite has no queue of writers: those who wait look again every 100 ms at the most.
 _PAUSE_SECONDS = 0.11
 

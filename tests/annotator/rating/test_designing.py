@@ -156,13 +156,13 @@ def test_the_preview_shows_the_sample_that_opening_freezes_and_stores_nothing(
     session.commit()
     address = f"/studies/{study.id}/rating"
     assert "about 3 min" in client.get(address).text
-    drafted = first_order(session, study, 99)
+    drafted = first_order(session, study)
     items = client.post(f"{address}/preview/answers", json={}).json["items"]
     assert len({item["token"] for item in items}) == 11
     assert client.get(f"{address}/preview/{items[0]['token']}/positive").mimetype == "image/png"
     assert client.get(f"{address}/preview/forged/positive").status_code == 404
     open_study(session, study)
-    assert first_order(session, study, 99) == drafted
+    assert first_order(session, study) == drafted
     assert session.scalar(select(func.count()).select_from(Judgment)) == 0
 
 
