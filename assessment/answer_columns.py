@@ -6,6 +6,7 @@ from statistics import median_low
 
 from assessment.language import gettext as _
 from assessment.scales import MARKS, meaning
+from assessment.summaries import SUMMARIES, without_summary_columns
 from assessment.tables import Table, fold, is_missing, plain, to_number
 
 _NAMES = re.compile(r"text|date|time|dataset|file(name)?|url|total|sum|gold|final|unnamed:\d+")
@@ -24,7 +25,8 @@ _TELLING = 10
 
 def answer_columns(table: Table, free: Sequence[int]) -> list[int]:
     metrics = _METRICS.intersection(map(fold, table.header))
-    columns = [i for i in free if _may_be_rater(table.header[i], metrics)]
+    named = [i for i in free if _may_be_rater(table.header[i], metrics)]
+    columns = without_summary_columns(table, named)
     scored = [i for i in columns if any(map(_is_score, table.column(i)))]
     if 2 * len(scored) > len(columns):
         _check_alike(table, scored)
@@ -47,7 +49,7 @@ def shares_answers(table: Table, column: int, others: Sequence[int]) -> bool:
 def _may_be_rater(title: str, metrics: set[str]) -> bool:
     is_metric = len(metrics) > 1 and fold(title) in metrics
     is_other = _NAMES.fullmatch(fold(title)) or _WORDS.search(plain(title))
-    return bool(title) and not is_metric and not is_other
+    return bool(title) and not (is_metric or is_other or fold(title) in SUMMARIES)
 
 
 def _is_score(cell: str) -> bool:

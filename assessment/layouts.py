@@ -27,13 +27,6 @@ VALUE = (
     *("value", "rating", "score", "label", "answer", "response", "judgment", "judgement"),
     *("grade", "annotation", "code", "값", "점수", "평가", "평점", "bewertung", "wert", "valeur"),
 )
-#: Titles of a row or a column that is computed from the answers, as `fold` gives them.
-SUMMARIES = (
-    *("total", "grandtotal", "sum", "mean", "average", "avg", "median", "stdev", "std"),
-    *("summe", "gesamt", "ergebnis", "gesamtergebnis", "mittelwert", "durchschnitt"),
-    *("somme", "totalgénéral", "moyenne", "médiane", "écarttype"),
-    *("합계", "총계", "총합계", "총점", "평균", "표준편차"),
-)
 #: Columns that describe a judgment, by the name that the raw export gives them.
 DESCRIPTIONS = {
     "page": ("page", "page id", "document", "document id", "doc", "doc id", "image", "image id"),
@@ -238,7 +231,7 @@ def _value_column(table: Table, options: TableOptions, free: list[int]) -> int:
 
 
 def _rater_columns(table: Table, free: list[int]) -> list[int]:
-    columns = answer_columns(table, [i for i in free if fold(table.header[i]) not in SUMMARIES])
+    columns = answer_columns(table, free)
     names = {meaning(table.header[i]) for i in columns if not is_missing(table.header[i])}
     is_named = not table.header[0] or table.find(*KNOWN_HEADERS) is not None
     if names and names <= answers_in(table, columns) and not is_named and not _is_titled(table):

@@ -6,16 +6,16 @@ from dataclasses import replace
 from functools import cache
 from itertools import compress
 from pathlib import Path, PurePath
-from statistics import fmean, median
 from typing import get_args
 
 from assessment.errors import AssessmentError
 from assessment.language import N_
 from assessment.language import gettext as _
-from assessment.layouts import KNOWN_HEADERS, SUMMARIES, Layout, TableOptions, find_layout
+from assessment.layouts import KNOWN_HEADERS, Layout, TableOptions, find_layout
 from assessment.rating_export import COLUMNS, SKIPPED, WITHOUT_EXPLANATION
 from assessment.records import Facts, Level, Question, Rating, RatingStudy
 from assessment.scales import OffScaleError, settle
+from assessment.summaries import without_summary_rows
 from assessment.tables import (
     Table,
     fold,
@@ -40,30 +40,7 @@ def open_table(source: Path | bytes, options: TableOptions, name: str | None = N
     table = read_table(
         source, name=name, expect=expect, encoding=options.encoding, sheet=options.sheet
     )
-    rows = table.rows
-    while len(rows) > 1 and _is_summary(rows[-1], rows[:-1]):
-        rows = rows[:-1]
-    return replace(table, rows=rows)
-
-
-def _is_summary(row: list[str], above: list[list[str]]) -> bool:
-    """An item may be called "total" too, but it holds answers like those above it."""
-    if fold(row[0]).rstrip(":s") not in SUMMARIES or any(other[0] == row[0] for other in above):
-        return False
-    columns = {i: [other[i] for other in above] for i, cell in enumerate(row) if i and cell}
-    if any(to_number(row[i]) is None for i in columns):
-        return False
-    is_new = (row[i] not in cells and _is_computed(row[i], cells) for i, cells in columns.items())
-    return not columns or any(is_new)
-
-
-def _is_computed(cell: str, above: list[str]) -> bool:
-    """A whole number near those above it is one more answer, unless it follows from them."""
-    value = to_number(cell) or 0.0
-    numbers = [number for number in map(to_number, above) if number is not None]
-    if not numbers or not value.is_integer() or value > 2 * max(numbers):
-        return True
-    return value in {sum(numbers), len(numbers), round(fmean(numbers)), median(numbers)}
+    return without_summary_rows(table)
 
 
 def read_study(table: Table, options: TableOptions, layout: Layout | None = None) -> RatingStudy:
