@@ -7,6 +7,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any
 
+from pydantic_core import from_json
 from sqlalchemy import JSON, Double, Engine, MetaData, Text, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
@@ -61,6 +62,7 @@ def connect(url: str) -> Engine:
     create = partial(
         create_engine,
         json_serializer=partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
+        json_deserializer=from_json,
         hide_parameters=True,
         pool_size=8,
     )
