@@ -20,8 +20,8 @@ from annotator.pages.scans import Frame, Picture, Scan
 from annotator.pages.words import Box, Word, reading_order
 from assessment.language import gettext as _
 
-# A parsed word takes about 400 bytes.
-_KEPT_WORDS = 300_000
+# Enough for 300 usual pages, in 20 MB. Memory must not grow with the import.
+_KEPT_WORDS = 50_000
 
 
 class Placed(NamedTuple):
