@@ -18,7 +18,9 @@ def main(parts: Mapping[str, Part], *, quick: Sequence[str] | None = None) -> No
     """
 
     @click.command()
-    @click.option("--quick", "is_quick", is_flag=True, help="End within a minute, on less input.")
+    @click.option(
+        "--quick", "is_quick", is_flag=True, help="End in a minute or two, on less input."
+    )
     @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
     @click.option("--part", "chosen", multiple=True, type=click.Choice(list(parts)))
     def run(is_quick: bool, as_json: bool, chosen: Sequence[str]) -> None:
