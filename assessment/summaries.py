@@ -45,7 +45,7 @@ class _Match(NamedTuple):
     """A row or a column whose every number is the statistic that its title names."""
 
     title: str
-    #: Whether a rater could have given those numbers, and an item or a rater have that name.
+    #: Whether those numbers could as well be answers.
     is_doubtful: bool
 
 
@@ -61,7 +61,7 @@ def without_summary_rows(table: Table) -> Table:
         if _summary_row(rows[cut], rows[:cut]) and sum(title in row for row in rows) == 1:
             found = {row: _summary_row(rows[row], rows[:cut]) for row in titled if row >= cut}
             for row, match in found.items():
-                if not match or (match.is_doubtful and len(found) == 1):
+                if not match or (match.is_doubtful and len(found) == 1 and not _is_total(title)):
                     raise _doubt(table, _title(rows[row]), row=row)
             return replace(table, rows=rows[:cut])
     return table
@@ -75,8 +75,9 @@ def without_summary_columns(table: Table, columns: Sequence[int]) -> list[int]:
         raters = [i for i in columns if i not in found]
         given = [[row[i] for i in raters] for row in rows]
         matches = {i: _match(table.header[i], [row[i] for row in rows], given) for i in found}
-        if len(matches) == 1 and (match := next(iter(matches.values()))) and match.is_doubtful:
-            raise _doubt(table, match.title, "raters")
+        only, *others = matches.values()
+        if only and not others and only.is_doubtful and len(_key(only.title)) <= _INITIALS:
+            raise _doubt(table, only.title, "raters")
         if all(matches.values()):
             break
         # The first that follows from nothing is a rater, whom the later ones may take in.
@@ -127,8 +128,9 @@ def _match(title: str, cells: Iterable[str], sources: Iterable[list[str]]) -> _M
     rounding = 0.51 / 10**places
     if any(min(abs(value - x) for x in statistic(given)) > rounding for value, given in known):
         return None
-    is_answer = {value for value, _given in known} <= {x for _value, given in known for x in given}
-    return _Match(title, is_answer and len(_key(title)) <= _INITIALS)
+    answers = {x for _value, given in known for x in given}
+    unseen, low, high = {value for value, _given in known} - answers, min(answers), max(answers)
+    return _Match(title, all(x.is_integer() and low <= x <= high for x in unseen))
 
 
 def _summary_row(row: list[str], above: list[list[str]]) -> _Match | None:

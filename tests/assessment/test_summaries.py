@@ -43,7 +43,7 @@ def with_rows(titles, places=2):
 @pytest.mark.parametrize(
     "titles",
     [
-        *(["SD"], ["S.D."], ["Std. Dev."], ["Ø"], ["Varianz"], ["SEM"], ["Maximum"], ["Median"]),
+        *(["SD"], ["S.D."], ["Std. Dev."], ["Ø"], ["Varianz"], ["SEM"], ["Median"]),
         *(["M", "SD"], ["Min", "Max"], ["Mean", "Median"], ["N", "Mean", "표준편차", "Min", "Max"]),
     ],
 )
@@ -53,12 +53,21 @@ def test_statistics_of_the_answers_are_no_raters_and_no_items(add, titles, place
 
 def test_the_columns_that_are_left_out_are_named():
     assert figures(with_columns(["SD", "Min", "Max"]))["left_out"] == ["SD", "Min", "Max"]
+    assert figures(with_columns(["Maximum"]))["left_out"] == ["Maximum"]
 
 
 @pytest.mark.parametrize("add", [with_columns, with_rows])
 def test_a_maximum_that_could_be_called_max_is_refused(add):
     with pytest.raises(AssessmentError, match="“Max” may be computed from the other answers"):
         figures(add(["Max"]))
+
+
+@pytest.mark.parametrize(
+    "rows", ["item,a,b,MW p,5,5,5 q,1,1,1 r,2,4,3", "item,a,b p,3,3 q,1,2 r,4,1 count,3,3"]
+)
+def test_answers_that_equal_a_statistic_by_chance_are_not_dropped(rows):
+    with pytest.raises(AssessmentError, match="may be computed"):
+        analyse_ratings(Upload("t.csv", rows.replace(" ", "\n").encode()))
 
 
 def test_naming_the_raters_settles_the_doubt():
