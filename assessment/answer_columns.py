@@ -7,9 +7,9 @@ from statistics import median_low
 from assessment.language import gettext as _
 from assessment.scales import MARKS, meaning
 from assessment.summaries import SUMMARIES, without_summary_columns
-from assessment.tables import Table, fold, is_missing, plain, to_number
+from assessment.tables import Table, fold, is_missing, numbers_in, plain, to_number
 
-_NAMES = re.compile(r"text|date|time|dataset|file(name)?|url|total|sum|gold|final|unnamed:\d+")
+_NAMES = re.compile(r"text|date|time|dataset|file(name)?|url|gold|final|unnamed:\d+")
 # These words tell wherever they stand: "Kim's notes", "mean_score".
 _WORDS = re.compile(
     r"(?<![a-z])(notes?|comments?|remarks?|timestamp|duration|confidence|mean|average|avg|median"
@@ -63,8 +63,7 @@ def _overlaps(table: Table, column: int, columns: list[int]) -> bool:
 
 def _check_alike(table: Table, columns: list[int]) -> None:
     """Refuse lengths, years or probabilities that stand beside the raters' points."""
-    cells = {i: map(to_number, table.column(i)[:_SAMPLE]) for i in columns}
-    found = {i: [n for n in column if n is not None] for i, column in cells.items()}
+    found = {i: numbers_in(table.column(i)[:_SAMPLE]) for i in columns}
     numbers = {i: own for i, own in found.items() if len(own) >= _TELLING}
     if len(numbers) < 3:
         return

@@ -10,7 +10,7 @@ from assessment.errors import AssessmentError
 from assessment.language import gettext as _
 from assessment.records import Level
 from assessment.scales import meaning
-from assessment.tables import Table, fold, is_missing, to_number
+from assessment.tables import Table, fold, is_missing, numbers_in
 
 ITEM = (
     *("item", "item id", "unit", "unit id", "subject", "subject id", "task", "task id", "sample"),
@@ -199,7 +199,7 @@ def _first_column(table: Table) -> list[int]:
     """An unfamiliar first column of a wide table: `[0]` if it names the items, else none."""
     stems = [fold(title).rstrip("0123456789") for title in table.header[:2]]
     cells = table.column(0)
-    numbers = [n for n in map(to_number, cells) if n is not None]
+    numbers = numbers_in(cells)
     is_counter = numbers in (list(range(len(cells))), list(range(1, len(cells) + 1)))
     if not table.header[0] or (is_counter and len(set(stems)) > 1):
         return [0]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
-from assessment.tables import Table, fold, is_missing, to_number
+from assessment.tables import Table, fold, is_missing, numbers_in, to_number
 
 #: Titles that are nobody's name, as `fold` gives them.
 SUMMARIES = (
@@ -58,12 +58,13 @@ def without_summary_rows(table: Table) -> Table:
     titled = sorted(takewhile(lambda row: _title(rows[row]), filled))
     for cut in titled:
         title = _title(rows[cut])
-        if _summary_row(rows[cut], rows[:cut]) and sum(title in row for row in rows) == 1:
-            found = {row: _summary_row(rows[row], rows[:cut]) for row in titled if row >= cut}
-            for row, match in found.items():
-                if not match or (match.is_doubtful and len(found) == 1 and not _is_total(title)):
-                    raise _doubt(table, _title(rows[row]), row=row)
-            return replace(table, rows=rows[:cut])
+        found = {row: _summary_row(rows[row], rows[:cut]) for row in titled if row >= cut}
+        if not found[cut] or sum(title in row for row in rows) > 1:
+            continue
+        for row, match in found.items():
+            if not match or (match.is_doubtful and len(found) == 1 and not _is_total(title)):
+                raise _doubt(table, _title(rows[row]), row=row)
+        return replace(table, rows=rows[:cut])
     return table
 
 
@@ -112,18 +113,14 @@ def _title(row: list[str]) -> str:
     )
 
 
-def _numbers(cells: Iterable[str]) -> list[float]:
-    return [number for number in map(to_number, cells) if number is not None]
-
-
 def _match(title: str, cells: Iterable[str], sources: Iterable[list[str]]) -> _Match | None:
-    pairs = zip(map(to_number, cells), map(_numbers, sources), strict=True)
+    pairs = zip(map(to_number, cells), map(numbers_in, sources), strict=True)
     known = [(value, given) for value, given in pairs if value is not None and len(given) > 1]
     statistic = _STATISTICS.get(_key(title))
     # Among answers that are all the same, one more is no sign of anything.
     if not statistic or all({value} == set(given) for value, given in known):
         return None
-    # Whole numbers must be exact, or a rater who keeps to the middle would be a rounded mean.
+    # At least one decimal, or a rater who keeps to the middle would pass for a rounded mean.
     places = next((n for n in range(1, 9) if all(round(v, n) == round(v, 9) for v, _x in known)), 9)
     rounding = 0.51 / 10**places
     if any(min(abs(value - x) for x in statistic(given)) > rounding for value, given in known):
@@ -147,7 +144,7 @@ def _summary_row(row: list[str], above: list[list[str]]) -> _Match | None:
 
 def _is_computed(cell: str, above: list[str]) -> bool:
     """A whole number near those above it is one more answer, unless it follows from them."""
-    value, numbers = to_number(cell) or 0.0, _numbers(above)
+    value, numbers = to_number(cell) or 0.0, numbers_in(above)
     if not numbers or not value.is_integer() or value > 2 * max(numbers):
         return True
     return value in {sum(numbers), len(numbers), round(fmean(numbers)), median(numbers)}

@@ -77,6 +77,10 @@ def to_number(cell: str) -> float | None:
     return round(number, 30) if abs(number) < 1e30 else None
 
 
+def numbers_in(cells: Iterable[str]) -> list[float]:
+    return [number for number in map(to_number, cells) if number is not None]
+
+
 def in_thousands(cells: Collection[str]) -> str | None:
     """A cell that `to_number` would make a thousand times too small, going by the others.
 
