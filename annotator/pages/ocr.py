@@ -17,6 +17,11 @@ from annotator.pages.readers.sheet import Sheet, WordLimitError, clean
 from annotator.pages.words import Word, hull
 from assessment.language import gettext as _
 
+INSTALL_COMMANDS = (
+    "apt install tesseract-ocr tesseract-ocr-kor",
+    "brew install tesseract tesseract-lang",
+    "winget install UB-Mannheim.TesseractOCR",
+)
 _SECONDS_A_PAGE = 300
 # The default layout analysis takes sparse lines of a form for pictures, and drops them.
 _OPTIONS = "-c tessedit_create_tsv=1 --psm 4"
@@ -32,13 +37,16 @@ def installed_languages() -> list[str]:
     return [name for name in listing.stdout.splitlines()[1:] if name != "osd"]
 
 
-def how_to_install() -> str:
+def not_installed() -> str:
+    """The words that lead up to `INSTALL_COMMANDS`."""
     return _(
         "Tesseract is not installed, so scans without a word file have no words. Annotators can "
-        "still draw boxes. To read such scans, install it and import them again: "
-        "apt install tesseract-ocr tesseract-ocr-kor, brew install tesseract tesseract-lang, "
-        "or winget install UB-Mannheim.TesseractOCR."
+        "still draw boxes. To read such scans, install it with one of these and import them again:"
     )
+
+
+def how_to_install() -> str:
+    return f"{not_installed()} {', '.join(INSTALL_COMMANDS)}."
 
 
 def choose_languages(asked: str | None, *, use: bool = True) -> str | None:

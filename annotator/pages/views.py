@@ -136,7 +136,8 @@ def new_import() -> ResponseReturnValue:
         names=db().scalars(select(Collection.name).order_by(Collection.name)).all(),
         languages=ocr.installed_languages(),
         usual=(ocr.choose_languages(None) or "").split("+"),
-        advice=ocr.how_to_install(),
+        advice=ocr.not_installed(),
+        commands=ocr.INSTALL_COMMANDS,
     )
 
 

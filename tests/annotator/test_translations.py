@@ -142,6 +142,13 @@ def test_an_organisers_pages_hold_no_english(client, session, organiser, rated):
         assert english_in(page.text) == [], path
 
 
+def test_without_tesseract_the_import_page_shows_its_commands_as_code(client, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    page = client.get("/pages/import", headers=KOREAN).text
+    assert "<code>apt install tesseract-ocr tesseract-ocr-kor</code>" in page
+    assert english_in(page) == []
+
+
 def test_presets_reach_each_rater_in_their_language_and_own_words_stay(client, session, join):
     small_map_run(session)
     address = "/studies/new/rating?run=maps"
