@@ -150,15 +150,16 @@ def test_going_back_and_reloading_lose_nothing(sit, session):
 def test_work_outlasts_a_dead_server_and_a_stale_tab_cannot_overwrite(sit, session, server):
     editor = sit(fields=RULED_FIELDS)
     page = editor.page
+    full = {"status": 503, "json": {"error": "The disk is full."}}
+    page.route(f"**/work/{editor.token}", lambda route: route.fulfill(**full))
     other = page.context.new_page()
     other.goto(page.url)
     stale = Editor(other)
     editor.click(0)
-    full = {"status": 503, "json": {"error": "The disk is full."}}
-    page.route(f"**/work/{editor.token}", lambda route: route.fulfill(**full), times=1)
     editor.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("The disk is full. Your work")
     server.kill()
+    page.unroute_all()
     editor.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
     expect(page.get_by_role("alert")).to_contain_text("It is kept in this browser")
