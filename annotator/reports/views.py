@@ -80,7 +80,7 @@ def _compute(task: Callable[[Session, Study], Result], study: Study, quick: bool
 @blueprint.get("/agreement")
 @organiser_only
 def upload() -> str:
-    return render_template("reports/upload.html")
+    return render_template("reports/upload.html", limit=MAX_BYTES)
 
 
 @blueprint.post("/agreement")

@@ -21,11 +21,20 @@ export const csrfToken = () =>
 
 /**
  * GET `url`, or POST `body` to it (a form as it is, anything else as JSON), and return the JSON reply.
+ * @type {(url: string, body?: unknown) => Promise<any>}
+ */
+export const request = (url, body) => send(url, body, "json");
+
+/** @type {(url: string, body?: unknown) => Promise<Blob>} The same, where the reply is a file. */
+export const requestFile = (url, body) => send(url, body, "blob");
+
+/**
  * @param {string} url
- * @param {unknown} [body]
+ * @param {unknown} body
+ * @param {"json" | "blob"} kind Of the reply. A refusal is always JSON.
  * @returns {Promise<any>}
  */
-export async function request(url, body) {
+async function send(url, body, kind) {
   const unreachable = document.body.dataset.unreachable ?? "";
   const isJson = body !== undefined && !(body instanceof FormData);
   const response = await fetch(url, {
@@ -39,7 +48,7 @@ export async function request(url, body) {
     // An upload may take any time; an answer that hangs is better sent again.
     signal: isJson ? AbortSignal.timeout(40_000) : null,
   }).catch(() => null);
-  const reply = await response?.json().catch(() => undefined);
+  const reply = await response?.[response.ok ? kind : "json"]().catch(() => undefined);
   if (!response || reply === undefined)
     throw new RequestError(unreachable, response?.ok ? 0 : (response?.status ?? 0));
   if (!response.ok) throw new RequestError(reply.error ?? unreachable, response.status);

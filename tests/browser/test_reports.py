@@ -1,3 +1,6 @@
+import os
+import time
+
 from playwright.sync_api import expect
 
 from annotator.demo.raters import build_heatmap_study
@@ -38,3 +41,25 @@ def test_a_refused_table_is_mended_without_choosing_it_again(organiser_page, ass
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV", exact=True).click()
     assert "0.444" in download.value.path().read_text()
+
+
+def test_a_file_that_is_mended_on_disk_is_no_dead_end(organiser_page, tmp_path):
+    page, file = organiser_page, tmp_path / "t.csv"
+    file.write_text("item,kim,lee\n1,good,good\n2,poor,good\n3,poor,poor\n")
+    page.goto("/agreement")
+    page.get_by_label("File").set_input_files(file)
+    page.get_by_label("Scale, lowest first").fill("poor,good")
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.locator(".report-findings")).to_contain_text("ordinal α is 0.444")
+
+    file.write_text("item,kim,lee\n1,good,good\n2,poor,poor\n3,poor,poor\n")
+    os.utime(file, (0, time.time() + 60))
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV", exact=True).click()
+    assert "0.444" in download.value.path().read_text()
+
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.get_by_role("alert")).to_contain_text("changed on disk")
+    page.get_by_label("File").set_input_files(file)
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.locator(".report-findings")).to_contain_text("ordinal α is 1.000")
