@@ -85,7 +85,7 @@ COMMANDS = {
     "report": ("annotator.reports.commands:report", "Write a study's report."),
     "agreement": ("annotator.reports.agreement:agreement", "Compute agreement from your files."),
     "organiser": ("annotator.accounts.commands:organiser", "Add organisers; reset a password."),
-    "job": ("annotator.jobs.commands:job", "List, cancel and resume long work."),
+    "job": ("annotator.jobs.commands:job", "List, cancel, resume and dismiss long work."),
     "worker": ("annotator.jobs.commands:worker", "Take steps of background jobs."),
     "audit": ("annotator.audit.commands:audit", "Print the audit log."),
     "backup": ("annotator.maintenance.commands:backup", "Save the whole home as one file."),

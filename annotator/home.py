@@ -24,6 +24,7 @@ class Home:
         self.files = FileStore(self.root / "files")
         # Holds only what can be made again, so backups leave it out.
         self.cache = self.root / "cache"
+        self.uploads = self.cache / "uploads"
         self.engine = database.connect(database_url or sqlite_url(self.root / "blindmark.db"))
         features.import_all("tables")
         try:

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 from annotator.errors import NotFoundError
 from annotator.home import Home, home_of
 from annotator.jobs.foreground import run_job
-from annotator.jobs.operations import progress_of, resume_job, stop_job
+from annotator.jobs.operations import dismiss_job, progress_of, resume_job, stop_job
 from annotator.jobs.tables import Job
 from annotator.terminal import json_option, pass_home, pass_session, print_records
 
@@ -24,7 +24,7 @@ def worker(home: Home) -> None:
 
 @click.group()
 def job() -> None:
-    """List, cancel and resume long work: imports, training and runs."""
+    """List, cancel, resume and dismiss long work: imports, training and runs."""
 
 
 def _find(session: Session, number: int) -> Job:
@@ -62,3 +62,11 @@ def resume(session: Session, number: int) -> None:
     resume_job(session, found)
     session.commit()
     run_job(home_of(session), found)
+
+
+@job.command()
+@number_argument
+@pass_session
+def dismiss(session: Session, number: int) -> None:
+    """Forget a job that has stopped, and the files that were uploaded for it."""
+    dismiss_job(session, _find(session, number))

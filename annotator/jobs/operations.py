@@ -1,15 +1,19 @@
-"""Starts, watches, cancels and resumes jobs."""
+"""Starts, watches, cancels, resumes and dismisses jobs."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import ColumnElement, delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from annotator.database import lock, now
+from annotator.errors import ConflictError
+from annotator.home import home_of
 from annotator.jobs.tables import Job, Step
 from assessment.language import current_language
+from assessment.language import gettext as _
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,10 @@ def start_job(
 
     The job writes its messages in the language of whoever starts it.
     """
+    if "upload" in params:
+        # The same files, mended, take the place of the attempt that they stopped.
+        stopped = Job.state.in_(("failed", "cancelled"))
+        session.execute(delete(Job).where(stopped, _reads(params["upload"])))
     params = params | {"language": current_language()}
     job = Job(kind=kind, title=title, params=params, state="running" if steps else "done")
     session.add(job)
@@ -80,3 +88,22 @@ def resume_job(session: Session, job: Job) -> None:
     if job.state in {"cancelled", "failed"}:
         job.resumed_from, job.resumed_at = progress_of(session, job).fraction, now()
         job.state, job.error, job.finished_at = "running", None, None
+
+
+def dismiss_job(session: Session, job: Job) -> None:
+    """Forget a job that is not running, and the files that were uploaded for it."""
+    lock(session, job)
+    if job.state == "running":
+        raise ConflictError(_("The job is running. Cancel it first."))
+    if not job.is_dismissible:
+        raise ConflictError(_("This job belongs to a run. Delete the run instead."))
+    session.execute(delete(Job).where(Job.id == job.id))
+    if token := job.params.get("upload"):
+        session.execute(delete(Job).where(_reads(token), Job.state != "running"))
+        if not session.scalar(select(Job.id).where(_reads(token)).limit(1)):
+            shutil.rmtree(home_of(session).uploads / token, ignore_errors=True)
+
+
+def _reads(upload: str) -> ColumnElement[bool]:
+    reads: ColumnElement[bool] = Job.params["upload"].as_string() == upload
+    return reads

@@ -31,6 +31,11 @@ class Job(Base):
     def language(self) -> str:
         return str(self.params.get("language", "en"))
 
+    @property
+    def is_dismissible(self) -> bool:
+        """A run's job says whether the run is whole, so it goes only with the run."""
+        return self.kind != "runs.steps"
+
 
 class Step(Base):
     __tablename__ = "step"

@@ -1,8 +1,9 @@
 """The progress panel that any page can embed, and its buttons."""
 
-from flask import Blueprint, get_template_attribute
+from flask import Blueprint, get_template_attribute, redirect, request, url_for
+from werkzeug import Response
 
-from annotator.jobs.operations import Progress, progress_of, resume_job, stop_job
+from annotator.jobs.operations import Progress, dismiss_job, progress_of, resume_job, stop_job
 from annotator.jobs.tables import Job
 from annotator.web.access import organiser_only
 from annotator.web.context import db, get_or_404
@@ -31,3 +32,12 @@ def change(job_id: int, action: str) -> dict[str, str]:
     (stop_job if action == "cancel" else resume_job)(db(), job)
     db().commit()
     return {"state": job.state}
+
+
+@blueprint.post("/dismiss")
+@organiser_only
+def dismiss(job_id: int) -> Response:
+    if job := db().get(Job, job_id):
+        dismiss_job(db(), job)
+        db().commit()
+    return redirect(url_for("pages.index" if "pages" in request.args else "runs.index"))

@@ -3,6 +3,8 @@
 import re
 import shutil
 import time
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -44,6 +46,26 @@ def staged(home: Home, token: str) -> list[Path]:
     return paths
 
 
+def kept(home: Home, token: str) -> list[str]:
+    """The files' names, the rarest kinds first: a table comes before its thousand images."""
+    folder = _folder(home, token)
+    paths = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
+    paths = [path for path in paths if not is_litter(path.as_posix())]
+    counts = Counter(path.suffix for path in paths)
+    return [path.as_posix() for path in sorted(paths, key=lambda path: (counts[path.suffix], path))]
+
+
+def remove(home: Home, token: str, name: str) -> None:
+    """Remove one file, and the folders that held nothing else."""
+    if name not in kept(home, token):
+        return
+    folder = _folder(home, token)
+    (folder / name).unlink(missing_ok=True)
+    with suppress(OSError):
+        for parent in Path(name).parents[:-1]:
+            (folder / parent).rmdir()
+
+
 def discard(home: Home, token: str) -> None:
     shutil.rmtree(_folder(home, token), ignore_errors=True)
 
@@ -51,7 +73,7 @@ def discard(home: Home, token: str) -> None:
 def _folder(home: Home, token: str) -> Path:
     if not re.fullmatch(r"[0-9a-f]{32}", token):
         raise UserError(_("Choose some files first."))
-    return home.cache / "uploads" / token
+    return home.uploads / token
 
 
 def _forget_old(root: Path) -> None:

@@ -8,6 +8,8 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
+from annotator import limits
+from annotator.jobs.forms import kept_form, submitted
 from annotator.jobs.operations import results_of, start_job
 from annotator.jobs.tables import Job
 from annotator.names import clean_name
@@ -22,15 +24,26 @@ blueprint = Blueprint("pages", __name__, url_prefix="/pages")
 
 _JOB_KIND = "pages.jobs"
 _GRID_PAGES = 48
+_LISTED_FILES = 300
+_RECENT_IMPORTS = 5
+
+
+@blueprint.app_template_global()
+def upload_limit() -> int:
+    return limits.UPLOAD_BYTES
 
 
 @blueprint.get("")
 @organiser_only
 def index() -> str:
-    imports = select(Job).where(Job.kind == _JOB_KIND).order_by(Job.id.desc()).limit(20)
+    imports = select(Job).where(Job.kind == _JOB_KIND).order_by(Job.id)
     # An import takes the place of its own preview.
-    latest = {job.params["upload"]: job for job in reversed(db().scalars(imports).all())}
-    recent = list(latest.values())[::-1][:5]
+    latest = {job.params["upload"]: job for job in db().scalars(imports)}
+    recent = [
+        job
+        for age, job in enumerate(reversed(latest.values()))
+        if age < _RECENT_IMPORTS or job.state != "done"
+    ]
     return render_template("pages/index.html", holdings=holdings(db()), imports=recent)
 
 
@@ -104,19 +117,27 @@ def thumbnail(page_id: int) -> Response:
     return send_image(thumbnails.thumbnail(current_home(), get_or_404(Page, page_id)))
 
 
-@blueprint.post("/uploads")
+@blueprint.route("/uploads", methods=["GET", "POST", "DELETE"])
 @organiser_only
 def upload() -> dict[str, Any]:
+    """List a drop's files, add one, or remove one or all."""
     # The name is in a header to keep it out of proxies' logs.
     token, name = (request.headers.get(key, "") for key in ("X-Upload", "X-File-Name"))
-    uploads.receive(current_home(), token, unquote(name), request.stream)
-    return {}
+    if request.method == "POST":
+        uploads.receive(current_home(), token, unquote(name), request.stream)
+        return {}
+    if request.method == "DELETE" and name:
+        uploads.remove(current_home(), token, unquote(name))
+    elif request.method == "DELETE":
+        uploads.discard(current_home(), token)
+    names = uploads.kept(current_home(), token)
+    return {"count": len(names), "names": names[:_LISTED_FILES]}
 
 
 @blueprint.route("/import", methods=["GET", "POST"])
 @organiser_only
 def new_import() -> ResponseReturnValue:
-    if request.method == "POST":
+    if submitted():
         with showing_errors():
             form = request.form
             uploads.staged(current_home(), form.get("upload", ""))
@@ -128,9 +149,8 @@ def new_import() -> ResponseReturnValue:
                 "use_ocr": bool(languages) or not ocr.installed_languages(),
             }
             name = clean_name(form.get("collection", ""))
-            return _start(
-                {"upload": form["upload"], "collection": name, "options": options}, "preview"
-            )
+            params = {"upload": form["upload"], "collection": name, "options": options}
+            return _start(params | kept_form(), "preview")
     return render_template(
         "pages/import.html",
         names=db().scalars(select(Collection.name).order_by(Collection.name)).all(),

@@ -33,12 +33,11 @@ def held_out_score(model: Model) -> str:
 def index() -> str:
     # Trainings and imports have no row of their own until they end.
     preparing = or_(Job.kind.startswith("segmentation."), Job.kind.startswith("kie."))
-    jobs = db().scalars(select(Job).where(preparing).order_by(Job.id.desc()).limit(20)).all()
-    # One that stopped stays in view until another is started.
-    shown = [job for job in jobs if job.state == "running" or job is jobs[0]]
+    unfinished = select(Job).where(preparing, Job.state != "done").order_by(Job.id.desc())
+    jobs = db().scalars(unfinished).all()
     runs, models = operations.all_runs(db()), operations.all_models(db())
     masked = [holding for holding in holdings(db()) if holding.masks]
-    return render_template("runs/index.html", runs=runs, models=models, masked=masked, jobs=shown)
+    return render_template("runs/index.html", runs=runs, models=models, masked=masked, jobs=jobs)
 
 
 @blueprint.get("/<int:run_id>")

@@ -1,7 +1,8 @@
 /** Sends dropped or chosen files and folders to the server, for the form around the drop zone. */
 
 import { element, elements, fill, input } from "./elements.js";
-import { csrfToken, submissionKey } from "./http.js";
+import { submissionKey } from "./http.js";
+import { KeptFiles } from "./kept-files.js";
 
 const PARALLEL = 4;
 
@@ -45,6 +46,8 @@ class DropZone {
     this.bar = /** @type {HTMLProgressElement} */ (element("progress", zone));
     this.status = element("[role=status]", zone);
     this.failures = element("[data-failures]", zone);
+    this.kept = new KeptFiles(zone, (cause) => this.#fail("", cause));
+    if (this.token.value) this.kept.show();
     for (const kind of ["files", "folder"]) this.#bindPicker(kind);
     // The whole window takes a drop, since a miss would open the file in place of the page.
     addEventListener("dragover", (event) => {
@@ -122,17 +125,13 @@ class DropZone {
    * @param {Named} named
    * @returns {Promise<string>}
    */
-  #send({ name, file }) {
+  async #send({ name, file }) {
+    // A browser sends the whole file before it reads the server's refusal.
+    if (file.size > Number(this.zone.dataset.limit)) return this.zone.dataset.overLimit ?? "";
     const request = new XMLHttpRequest();
     request.open("POST", this.zone.dataset.drop ?? "");
     request.responseType = "json";
-    const headers = {
-      Accept: "application/json",
-      "Content-Type": "application/octet-stream",
-      "X-CSRFToken": csrfToken(),
-      "X-Upload": this.token.value,
-      "X-File-Name": encodeURIComponent(name),
-    };
+    const headers = { ...this.kept.headers(name), "Content-Type": "application/octet-stream" };
     for (const [key, value] of Object.entries(headers)) request.setRequestHeader(key, value);
     request.upload.onprogress = (event) => this.#show(event.loaded);
     return new Promise((resolve) => {
@@ -150,7 +149,9 @@ class DropZone {
    */
   #fail(name, cause) {
     const line = document.createElement("p");
-    line.textContent = fill(this.failures.dataset.failed, { name, cause });
+    line.textContent = name ? fill(this.failures.dataset.failed, { name, cause }) : cause;
+    this.failures.hidden = false;
+    this.#failed.get(name)?.remove();
     this.failures.append(line);
     this.#failed.set(name, line);
   }
@@ -161,10 +162,8 @@ class DropZone {
     this.failures.hidden = this.#failed.size === 0;
     this.bar.hidden = !isBusy;
     this.bar.value = (bytesDone + bytesInFlight) / (bytesTotal || 1);
-    this.status.textContent = fill(this.status.dataset[isBusy ? "sending" : "sent"], {
-      done,
-      total,
-    });
+    if (isBusy) this.status.textContent = fill(this.status.dataset.sending, { done, total });
+    else if (this.token.value) this.kept.show();
     for (const button of this.form.querySelectorAll("button:not([type=button])"))
       button.toggleAttribute("disabled", isBusy);
   }
