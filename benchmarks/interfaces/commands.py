@@ -103,6 +103,7 @@ run cancel later
 run resume later --background
 job cancel 1
 job resume 1
+job dismiss 1
 study delete Forms --yes
 study delete Heatmaps --yes
 study delete Draft --yes
