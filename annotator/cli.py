@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import pkgutil
+import signal
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -44,6 +45,8 @@ class Application(LazyGroup):
         atexit.register(gc.freeze)
         # Tables and reports are millions of objects without cycles, in vain to search often.
         gc.set_threshold(100_000)
+        # Unwinding removes temporary files, which the default would leave.
+        signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
         return super().__call__(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -17,6 +17,14 @@ from annotator.errors import UserError
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
 
+_PRAGMAS = (
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "fullfsync=ON",  # On macOS, fsync stops at the drive's cache.
+    "foreign_keys=ON",
+    "secure_delete=ON",
+)
+
 
 def now() -> datetime:
     """The time in UTC, without a zone, which both databases store alike."""
@@ -67,6 +75,7 @@ def connect(url: str) -> Engine:
         pool_size=8,
     )
     if address.get_backend_name() == "sqlite":
+        _require_recent_sqlite()
         engine = create(address, connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"})
         event.listen(engine, "connect", _make_durable)
         return engine
@@ -82,9 +91,16 @@ def connect(url: str) -> Engine:
         raise UserError("PostgreSQL needs psycopg: pip install 'psycopg[binary]'.") from None
 
 
+def _require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < (3, 35):  # The first with RETURNING.
+        raise UserError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and Blindmark needs 3.35 or later. "
+            "Install it in a Python from conda-forge or uv, which bring their own."
+        )
+
+
 def _make_durable(connection: sqlite3.Connection, _record: object) -> None:
-    # secure_delete overwrites the rows of a participant who withdraws.
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+    for pragma in _PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
 
 

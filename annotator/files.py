@@ -3,28 +3,59 @@
 import hashlib
 import os
 import re
+import secrets
 import shutil
+import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
+
+_PARTIAL = ".partial-"
+_NOTE = "writing-"
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write a file that appears whole, and on disk, or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".partial-")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file)
-        Path(partial).replace(path)
-    finally:
-        Path(partial).unlink(missing_ok=True)
+    partial = path.absolute().with_name(_PARTIAL + secrets.token_hex(8))
+    # By this note, the next start finds the partial file of a process that was killed.
+    with tempfile.NamedTemporaryFile(prefix=_NOTE, buffering=0) as note:
+        note.write(bytes(partial))
+        try:
+            with open(partial, "xb", opener=_open_privately) as file:
+                yield file
+                _write_to_disk(file)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def _open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _write_to_disk(file: IO[bytes]) -> None:
+    file.flush()
+    os.fsync(file)
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There, fsync stops at the drive's cache. Shares have no cache to flush, and refuse this.
+        with suppress(OSError):
+            fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+
+
+def remove_partial_files(temporary_folder: Path) -> None:
+    """Remove what `replacing` was writing for the process that had this temporary folder."""
+    for note in temporary_folder.glob(f"{_NOTE}*"):
+        with suppress(OSError):
+            partial = Path(os.fsdecode(note.read_bytes()))
+            if partial.name.startswith(_PARTIAL):
+                partial.unlink()
 
 
 def digest(path: Path) -> str:
@@ -35,11 +66,13 @@ def digest(path: Path) -> str:
 @dataclass(frozen=True)
 class FileStore:
     root: Path
+    #: Keeps files that no row names yet from being removed.
+    hold: Callable[[Iterable[str]], None] = lambda _names: None
 
     def put(self, content: bytes, suffix: str) -> str:
         """Store `content` once and return its name, which ends in `suffix` (".png")."""
         name = hashlib.sha256(content).hexdigest() + suffix
-        if not self._refresh(name):
+        if not self._has(name):
             with replacing(self.path(name)) as file:
                 file.write(content)
         return name
@@ -47,18 +80,15 @@ class FileStore:
     def copy(self, source: Path) -> str:
         """Store a file of any size and return its name."""
         name = digest(source) + source.suffix.lower()
-        if not self._refresh(name):
+        if not self._has(name):
             with source.open("rb") as original, replacing(self.path(name)) as file:
                 shutil.copyfileobj(original, file)
         return name
 
-    def _refresh(self, name: str) -> bool:
-        """Whether the file is there. If so it now counts as new, which keeps pruning off it."""
-        try:
-            os.utime(self.path(name))
-        except FileNotFoundError:
-            return False
-        return True
+    def _has(self, name: str) -> bool:
+        """Whether the file is there. Either way, the name is now held."""
+        self.hold([name])
+        return self.path(name).exists()
 
     @staticmethod
     def is_name(text: str) -> bool:

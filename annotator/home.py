@@ -1,17 +1,21 @@
 """The home folder: database, files, queue and secret key."""
 
 import secrets
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from filelock import BaseFileLock, FileLock
 from sqlalchemy import URL
 from sqlalchemy.orm import Session
 
 from annotator import database, features, schema
 from annotator.addresses import public_address
+from annotator.errors import UserError
 from annotator.files import FileStore, replacing
+from annotator.holds import Holds
+from annotator.mounts import network_file_system
+from annotator.scratch import Scratch
 
 
 class Home:
@@ -21,17 +25,26 @@ class Home:
         self.root = root.expanduser().resolve()
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.database_url = database_url
-        self.files = FileStore(self.root / "files")
-        # Holds only what can be made again, so backups leave it out.
+        # Holds only what can be made or sent again, so backups leave it out.
         self.cache = self.root / "cache"
         self.uploads = self.cache / "uploads"
+        self.scratch = Scratch(self.root / "scratch")
+        if not database_url:
+            _require_local_disk(self.root)
         self.engine = database.connect(database_url or sqlite_url(self.root / "blindmark.db"))
+        self.holds = Holds(self)
+        self.files = FileStore(self.root / "files", self.holds.add)
         features.import_all("tables")
         try:
             schema.upgrade(self.engine)
+            self.holds.release_abandoned()
         except BaseException:
             self.close()
             raise
+
+    def lock(self) -> BaseFileLock:
+        """For short work on the home's files that no other thread or process may do meanwhile."""
+        return FileLock(self.root / "files.lock")
 
     def session(self, actor: str = "command line") -> Session:
         """A session that the caller commits. The audit log credits its acts to `actor`."""
@@ -40,14 +53,11 @@ class Home:
     @cached_property
     def secret_key(self) -> str:
         path = self.root / "secret-key"
-        if not path.exists():
-            # A link fails if the name is taken, so servers that start together agree on one key.
-            candidate = self.root / f".key-{secrets.token_hex(8)}"
-            with replacing(candidate) as file:
-                file.write(secrets.token_hex(32).encode())
-            with suppress(FileExistsError):
-                path.hardlink_to(candidate)
-            candidate.unlink()
+        # Servers that start together agree on one key.
+        with self.lock():
+            if not path.exists():
+                with replacing(path) as file:
+                    file.write(secrets.token_hex(32).encode())
         return path.read_text()
 
     @property
@@ -62,13 +72,25 @@ class Home:
             file.write(address.encode())
 
     def close(self) -> None:
-        self.engine.dispose()
+        try:
+            self.holds.release()
+            self.scratch.close()
+        finally:
+            self.engine.dispose()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_error: object) -> None:
         self.close()
+
+
+def _require_local_disk(root: Path) -> None:
+    if kind := network_file_system(root):
+        raise UserError(
+            f"{root} is on a network file system ({kind}), where SQLite can lose answers. Keep the "
+            "home on a local disk (--home), or set BLINDMARK_DATABASE_URL to use PostgreSQL."
+        )
 
 
 def home_of(session: Session) -> Home:

@@ -4,10 +4,11 @@ import gc
 import multiprocessing
 import os
 import socket
+import tempfile
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -55,26 +56,39 @@ def _announce(home: Home) -> None:
     click.echo("\n".join(lines))
 
 
-def free_address(host: str, port: int) -> str:
-    """The IP address of `host`, if the port is free. Granian would silently share a taken one."""
+@contextmanager
+def reserved_address(host: str, port: int) -> Iterator[str]:
+    """The IP address of `host`, if the port is free. Granian would silently share a taken one.
+
+    It listens only a moment after this look. The UDP port of the same number, which is bound but
+    never read, keeps a second server out meanwhile, and the system frees it however we end.
+    """
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        address = socket.getaddrinfo(host, port, family)[0][4]
-        socket.create_server(address, family=family).close()
-    except OSError as error:
-        cause = (error.strerror or "").partition(" (")[0]
-        raise UserError(f"Cannot listen on {host}:{port}: {cause}. See --port.") from None
-    return str(address[0])
+    with ExitStack() as stack:
+        try:
+            address = socket.getaddrinfo(host, port, family)[0][4]
+            stack.enter_context(socket.socket(family, socket.SOCK_DGRAM)).bind(address)
+            socket.create_server(address, family=family).close()
+        except OSError as error:
+            cause = (error.strerror or "").partition(" (")[0]
+            raise UserError(f"Cannot listen on {host}:{port}: {cause}. See --port.") from None
+        yield str(address[0])
 
 
 def run_server(
     home: Home, host: str, port: int, *, worker: bool, on_ready: Callable[[], object]
 ) -> None:
+    with reserved_address(host, port) as address:
+        _serve(home, host, address, port, worker=worker, on_ready=on_ready)
+
+
+def _serve(
+    home: Home, host: str, address: str, port: int, *, worker: bool, on_ready: Callable[[], object]
+) -> None:
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
-    address = free_address(host, port)
     name = socket.gethostname() if host in EVERY_ADDRESS else host
     local_url = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
     home.remember_address(public_address().geturl() or local_url)
@@ -108,8 +122,7 @@ def _await_listening(address: str, port: int) -> None:
 def _load_app(root: Path, database_url: str | None) -> "Flask":
     from annotator.app import create_app
 
-    _exit_with_parent()
-    app = create_app(Home(root, database_url))
+    app = create_app(_open_for_good(root, database_url))
     # What is loaded by now stays for good, so no collection need pause a save to look at it.
     gc.freeze()
     gc.set_threshold(2000)  # Short pauses, where a command prefers few.
@@ -134,8 +147,15 @@ def _work(root: Path, database_url: str | None) -> None:
 
     if hasattr(os, "nice"):
         os.nice(10)  # People's saves come before a run's.
+    work(_open_for_good(root, database_url))
+
+
+def _open_for_good(root: Path, database_url: str | None) -> Home:
+    """The home of a process that the server started, and will end."""
     _exit_with_parent()
-    work(Home(root, database_url))
+    home = Home(root, database_url)
+    tempfile.tempdir = str(home.scratch.folder())
+    return home
 
 
 def _exit_with_parent() -> None:

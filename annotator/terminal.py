@@ -67,7 +67,8 @@ def pass_home(command: Command) -> Command:
     def with_home(*args: Any, **options: Any) -> Any:
         from annotator.home import Home
 
-        with Home(home_folder(), os.environ.get("BLINDMARK_DATABASE_URL")) as home:
+        url = os.environ.get("BLINDMARK_DATABASE_URL")
+        with Home(home_folder(), url) as home, home.scratch.as_temporary_folder():
             return command(home, *args, **options)
 
     return with_home

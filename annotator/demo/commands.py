@@ -6,7 +6,7 @@ from sqlalchemy import select
 from annotator.accounts.operations import link_token
 from annotator.accounts.tables import Organiser
 from annotator.home import Home
-from annotator.server import free_address, port_option, run_server
+from annotator.server import port_option, reserved_address, run_server
 from annotator.terminal import home_folder, home_option
 
 HOST = "127.0.0.1"
@@ -22,13 +22,13 @@ def demo(port: int, browser: bool) -> None:
     The demo lives in the folder `demo` of the home, apart from your own studies. Delete that
     folder to start again.
     """
-    free_address(HOST, port)
     root = home_folder() / "demo"
     if not root.exists():
         click.echo("Building the demo. This takes about a minute, once.")
         from annotator.demo.building import build_demo
 
-        build_demo(root)
+        with reserved_address(HOST, port):
+            build_demo(root)
 
     def announce() -> None:
         with home.session() as session:

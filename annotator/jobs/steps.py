@@ -104,6 +104,7 @@ class Work:
         finally:
             ended.set()
             heartbeat.join()
+            self.home.holds.release()
 
     def fail(self, cause: str) -> None:
         with self.home.session() as session:

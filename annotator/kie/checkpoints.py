@@ -14,8 +14,9 @@ from annotator.runs.tables import Model
 @contextmanager
 def scratch_folder(home: Home) -> Iterator[Path]:
     """On the home's disk, as the system's temporary folder may be too small for weights."""
-    home.cache.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=home.cache, ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(
+        dir=home.scratch.folder(), ignore_cleanup_errors=True
+    ) as folder:
         yield Path(folder)
 
 

@@ -17,8 +17,8 @@ from annotator.audit.log import record
 from annotator.database import Base, connect
 from annotator.errors import UserError
 from annotator.files import replacing
+from annotator.holds import files_in_use
 from annotator.home import Home, sqlite_url
-from annotator.maintenance.checks import files_in_use
 from assessment.language import N_
 
 DATABASE = "blindmark.db"
@@ -31,8 +31,8 @@ def write_backup(home: Home, target: Path) -> None:
         raise UserError(f"{target}: the file exists. Choose another name.")
     with _scratch_file(home) as path, replacing(target) as output:
         with _opened(path) as copy, copy.begin() as destination, _snapshot(home.engine) as source:
+            home.holds.add(names := files_in_use(source))
             _copy_rows(source, destination)
-            names = files_in_use(destination)
         with zipfile.ZipFile(output, "w") as archive:
             archive.write(path, DATABASE, zipfile.ZIP_DEFLATED, compresslevel=1)
             for name in sorted(names):
@@ -68,13 +68,14 @@ def restore_backup(home: Home, backup: Path) -> None:
 def _restore_file(home: Home, archive: zipfile.ZipFile, name: str) -> None:
     if not home.files.is_name(name):
         raise KeyError(name)
+    home.holds.add([name])
     with archive.open(f"files/{name}") as member, replacing(home.files.path(name)) as file:
         shutil.copyfileobj(member, file)
 
 
 @contextmanager
 def _scratch_file(home: Home) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(dir=home.root, prefix=".backup-") as folder:
+    with tempfile.TemporaryDirectory(dir=home.scratch.folder()) as folder:
         yield Path(folder) / DATABASE
 
 

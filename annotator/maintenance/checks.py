@@ -1,21 +1,10 @@
 """Verifies a home, and removes the files that nothing uses."""
 
-import shutil
-import time
-from datetime import timedelta
-
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from annotator.database import Base
+from annotator.holds import files_in_use
 from annotator.home import Home
-
-# A job stores its files before the rows that name them, so a new file is never taken for unused.
-GRACE = timedelta(days=1)
-
-
-def files_in_use(connection: Connection) -> set[str]:
-    columns = [c for table in Base.metadata.sorted_tables for c in table.c if c.info.get("file")]
-    return {name for column in columns for name in connection.scalars(select(column)) if name}
 
 
 def schema_differences(connection: Connection) -> list[str]:
@@ -54,12 +43,6 @@ def _damage(connection: Connection) -> list[str]:
 
 
 def prune_files(home: Home) -> int:
-    """Delete what deleted collections and runs left behind, and return how many files it was."""
-    with home.engine.connect() as connection:
-        unused = set(home.files.names()) - files_in_use(connection)
-    cutoff = time.time() - GRACE.total_seconds()
-    old = [path for path in map(home.files.path, unused) if path.stat().st_mtime < cutoff]
-    for path in old:
-        path.unlink()
-    shutil.rmtree(home.cache / "thumbnails", ignore_errors=True)
-    return len(old)
+    """Delete every stored file that nothing uses, and return how many it was."""
+    home.holds.add(home.files.names())
+    return home.holds.release()

@@ -34,7 +34,7 @@ def restore(home: Home, file: Path) -> None:
 
 
 @click.command()
-@click.option("--prune", is_flag=True, help="Also delete day-old files that nothing uses.")
+@click.option("--prune", is_flag=True, help="Also delete the files that nothing uses.")
 @pass_home
 def check(home: Home, prune: bool) -> None:
     """Verify the database and the files."""

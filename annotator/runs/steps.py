@@ -29,3 +29,4 @@ def perform(work: Work) -> None:
     result = _explainer(work.home, run_id)(page, work.report)
     with work.finish() as session:
         store_page(session, run_id, page.id, result)
+    work.home.holds.forget()

@@ -1,16 +1,59 @@
-"""The health check."""
+"""The health check, and what follows every request."""
 
-from flask import Blueprint
-from sqlalchemy import select
+import time
 
+from flask import Blueprint, abort, current_app
+from flask.blueprints import BlueprintSetupState
+from sqlalchemy import delete, event, insert
+from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.exc import DBAPIError, OperationalError
+
+from annotator.audit.tables import Event
 from annotator.web.access import public
-from annotator.web.context import db
+from annotator.web.context import current_home, db
+from assessment.language import gettext as _
 
 blueprint = Blueprint("web", __name__)
+
+# On a disk that is nearly full, one write can find room where the next does not.
+_UNWELL_SECONDS = 10
+
+
+@blueprint.record_once
+def _watch_the_database(state: BlueprintSetupState) -> None:
+    state.app.extensions["unwell_until"] = 0.0
+
+    @event.listens_for(state.app.extensions["home"].engine, "handle_error")
+    def remember(context: ExceptionContext) -> None:
+        has_failed = isinstance(context.sqlalchemy_exception, OperationalError)
+        # A deadlock is lost to another request, and a stale connection is simply replaced.
+        is_deadlock = getattr(context.original_exception, "sqlstate", "") == "40P01"
+        if has_failed and not (is_deadlock or context.is_pre_ping):
+            state.app.extensions["unwell_until"] = time.monotonic() + _UNWELL_SECONDS
 
 
 @blueprint.get("/healthz")
 @public
 def healthz() -> dict[str, str]:
-    db().execute(select(1))
+    """Well only if a write reaches the disk now, and none has failed lately."""
+    if time.monotonic() < current_app.extensions["unwell_until"] or not _can_write():
+        abort(
+            503,
+            _("The server cannot reach its database or its disk is full, so nothing was saved."),
+        )
     return {"status": "ok"}
+
+
+def _can_write() -> bool:
+    try:
+        db().execute(insert(Event).values(id=0, actor="", action="", detail=""))
+        db().execute(delete(Event).filter_by(id=0))
+        db().commit()
+    except DBAPIError:
+        return False
+    return True
+
+
+@blueprint.teardown_app_request
+def _release_files(_error: BaseException | None) -> None:
+    current_home().holds.release()

@@ -37,8 +37,8 @@ def test_a_newer_database_is_refused(home):
 
 def test_commits_reach_the_disk(tmp_path):
     with Home(tmp_path) as home, home.engine.connect() as connection:
-        pragmas = ("journal_mode", "synchronous", "foreign_keys")
-        assert [connection.scalar(text(f"PRAGMA {name}")) for name in pragmas] == ["wal", 2, 1]
+        pragmas = ("journal_mode", "synchronous", "fullfsync", "foreign_keys")
+        assert [connection.scalar(text(f"PRAGMA {name}")) for name in pragmas] == ["wal", 2, 1, 1]
 
 
 @pytest.fixture

@@ -1,4 +1,3 @@
-import os
 import zipfile
 
 import pytest
@@ -70,12 +69,11 @@ def test_check_finds_a_changed_and_a_missing_file(home, backup, blindmark):
     assert f"{missing} is missing" in message
 
 
-def test_pruning_takes_only_old_unused_files(home, backup, blindmark):
+def test_pruning_spares_what_is_used_or_being_stored(home, backup, blindmark):
     used = set(home.files.names())
     for content in (b"forgotten", b"about to be used again"):
         home.files.put(content, ".txt")
-    for name in home.files.names():
-        os.utime(home.files.path(name), (0, 0))
+    home.holds.forget()
     kept = {home.files.put(content, ".txt") for content in (b"about to be used again", b"new")}
-    blindmark("check", "--prune")
+    assert "deleted: 1" in blindmark("check", "--prune").stdout
     assert set(home.files.names()) == used | kept

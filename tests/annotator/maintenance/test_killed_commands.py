@@ -1,0 +1,85 @@
+"""A command that is killed leaves nothing that the next start does not remove."""
+
+import json
+import signal
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from annotator.home import Home
+from annotator.maintenance.backups import write_backup
+from benchmarks.live import BLINDMARK
+from tests.factories.pages import funsd, image_bytes, small_collection
+
+# The command signals itself as it is about to put its nth file in place.
+DYING = """
+import os, pathlib, sys
+from annotator.cli import main
+
+calls, fsync = [], os.fsync
+def die(file):
+    calls.append(file)
+    if len(calls) == int(sys.argv[2]):
+        os.kill(os.getpid(), int(sys.argv[1]))
+    fsync(file)
+os.fsync = die
+main(sys.argv[3:])
+"""
+USUAL = {"blindmark.db", "blindmark.db-wal", "blindmark.db-shm", "files.lock"}
+
+
+def files_under(folder):
+    return {path.name for path in folder.rglob("*") if path.is_file()} - USUAL
+
+
+@pytest.fixture(params=[signal.SIGKILL, signal.SIGTERM], ids=["KILL", "TERM"])
+def killed(request, tmp_path, monkeypatch):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+
+    def run(at, *arguments):
+        command = [sys.executable, "-c", DYING, *map(str, (request.param.value, at, *arguments))]
+        ended = subprocess.run(command, capture_output=True, text=True)
+        assert ended.returncode in {-request.param, 128 + request.param}, ended.stderr
+        assert list(temporary.iterdir()) == []
+
+    return run
+
+
+def test_a_zip_import(home, blindmark, killed, tmp_path):
+    with zipfile.ZipFile(tmp_path / "scans.zip", "w") as archive:
+        for number in range(4):
+            archive.writestr(f"{number}.png", image_bytes(shade=number))
+            archive.writestr(f"{number}.json", json.dumps(funsd("word")))
+    killed(4, "import", tmp_path / "scans.zip")
+    blindmark("collection", "list")
+    assert files_under(home.root) == set()
+
+
+def test_a_backup(home, session, blindmark, killed, tmp_path):
+    small_collection(session)
+    home.holds.forget()
+    before = files_under(home.root)
+    killed(1, "backup", tmp_path / "out" / "backup.zip")
+    blindmark("collection", "list")
+    assert (files_under(home.root), files_under(tmp_path / "out")) == (before, set())
+
+
+def test_a_restore(home, blindmark, killed, tmp_path, monkeypatch):
+    with Home(tmp_path / "old") as old, old.session() as session:
+        small_collection(session)
+        write_backup(old, tmp_path / "backup.zip")
+    killed(2, "restore", tmp_path / "backup.zip")
+    blindmark("collection", "list")
+    assert files_under(home.root) == set()
+    blindmark("restore", tmp_path / "backup.zip")
+    blindmark("check")
+
+
+def test_a_living_process_keeps_its_files(home, blindmark):
+    name = home.files.put(b"no row names this yet", ".txt")
+    (home.scratch.folder() / "unpacked.png").touch()
+    subprocess.run([*BLINDMARK, "check", "--prune"], check=True, capture_output=True)
+    assert {name, "unpacked.png"} <= files_under(home.root)
