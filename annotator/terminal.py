@@ -92,6 +92,12 @@ def print_next(*steps: str) -> None:
     click.secho("Next: " + "\n      ".join(f"blindmark {s}" for s in steps), dim=True, err=True)
 
 
+def print_notes(notes: Iterable[str]) -> None:
+    """On standard error, so that JSON on standard output stays whole."""
+    for note in notes:
+        click.echo(note, err=True)
+
+
 def collection_name(paths: Sequence[Path]) -> str:
     """The name of the folder or file, or of the folder that holds several."""
     first = paths[0].resolve()

@@ -23,10 +23,11 @@ from xai_core.kie.prior import mean_places
 def perform(work: Work) -> None:
     sources = work.params["sources"]
     fields: list[str] = []
+    boxes = work.params.get("boxes")
     with scratch_folder(work.home) as folder:
         for seed, source in enumerate(sources, 1):
-            tagger = load_tagger(source)
-            fields = fields or tagger.fields
+            tagger = load_tagger(source, boxes=boxes)
+            fields, boxes = fields or tagger.fields, tagger.boxes
             if set(fields) != set(tagger.fields):
                 raise UserError(_("%(name)s has other fields than the first model.", name=source))
             tagger.save(folder / str(seed))
@@ -36,6 +37,7 @@ def perform(work: Work) -> None:
         "base": ", ".join(sources),
         "seeds": list(range(1, len(sources) + 1)),
         "fields": fields,
+        "boxes": boxes,
     }
     known |= _about_training(work)
     with work.finish({"file": file}) as session:

@@ -1,5 +1,6 @@
 """A model's checkpoints, one for each seed, kept as one archive in the file store."""
 
+import json
 import shutil
 import tempfile
 import zipfile
@@ -7,8 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from annotator.errors import UserError
 from annotator.home import Home
 from annotator.runs.tables import Model
+from xai_core.kie.options import BOXES_KEY, Boxes
 
 
 @contextmanager
@@ -45,3 +48,20 @@ def checkpoint_folders(home: Home, model: Model) -> dict[int, Path]:
             with suppress(OSError):
                 (scratch / "model").rename(folder)
     return {seed: folder / str(seed) for seed in model.source["seeds"]}
+
+
+def boxes_of(model: Model) -> Boxes:
+    """A model that was stored without this was trained and run on word boxes."""
+    boxes: Boxes = model.source.get("boxes", "word")
+    return boxes
+
+
+def save_checkpoints(home: Home, model: Model, target: Path) -> None:
+    """Write one Hugging Face folder or, for several seeds, one for each inside `target`."""
+    if target.exists():
+        raise UserError(f"{target} exists. A layout model is written to a new folder.")
+    folders = checkpoint_folders(home, model)
+    for seed, folder in folders.items():
+        copy = shutil.copytree(folder, target / f"seed-{seed}" if len(folders) > 1 else target)
+        config = json.loads((copy / "config.json").read_bytes()) | {BOXES_KEY: boxes_of(model)}
+        (copy / "config.json").write_text(json.dumps(config, indent=2), encoding="utf-8")

@@ -1,7 +1,7 @@
 """`blindmark train kie`, `model kie`, and `run kie`, `words`, `drafts` and `figures`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 from sqlalchemy.orm import Session
@@ -31,12 +31,18 @@ from annotator.terminal import (
     pass_session,
     print_json,
     print_next,
+    print_notes,
 )
-from xai_core.kie.options import LEVELS, METHODS, STRATEGIES, Recipe
+from xai_core.kie.options import LEVELS, METHODS, STRATEGIES, Boxes, Recipe
 
 name_option = click.option("--name", help="What to call it.")
 study_option = click.option("--study", help="An annotation study whose gold to measure against.")
 collection_option = click.option("--collection", help="Pages to explain without gold.")
+boxes_option = click.option(
+    "--boxes",
+    type=click.Choice(get_args(Boxes)),
+    help="Which boxes the model reads. Default: segment for LiLT and LayoutLMv3, else word.",
+)
 dilation_option = click.option("--dilation", help="Grow reference boxes by this share: 0.25.")
 
 
@@ -71,9 +77,11 @@ def _print_model(model: Model, *, as_json: bool) -> None:
     if as_json:
         about = {"id": model.id, "name": model.name, "hash": model.digest, "seeds": source["seeds"]}
         pages = {"trained_pages": trained, "held_out_pages": held_out}
-        print_json(about | pages | {"fields": source["fields"], "extraction": table.as_json()})
+        reads = {"fields": source["fields"], "boxes": source["boxes"]}
+        print_json(about | pages | reads | {"extraction": table.as_json()})
         return
     click.echo(f"Model {model.id}, {model.name}: {', '.join(source['fields'])}.")
+    click.echo(f"It reads {source['boxes']} boxes; --boxes chooses.")
     if table.rows:
         click.echo(f"Trained on {trained} pages, and scored on {held_out} others.\n")
         print_each([table])
@@ -89,6 +97,7 @@ def _print_model(model: Model, *, as_json: bool) -> None:
     type=click.Choice(["gold", "rules"]),
     help="The study's gold (default), or its label rules on the pages that have no gold.",
 )
+@boxes_option
 @click.option("--held-out", help="Share of the gold pages kept for evaluation.  [default: 0.2]")
 @click.option("--seeds", help="One model is trained for each: 1,2,3.  [default: 1]")
 @click.option("--epochs", default=Recipe.epochs, show_default=True)
@@ -118,6 +127,7 @@ def train(
 @click.argument("sources", nargs=-1, required=True)
 @name_option
 @click.option("--trained-on", metavar="STUDY", help="Its gold pages are then never evaluated on.")
+@boxes_option
 @background_option
 @json_option
 @pass_session
@@ -126,6 +136,7 @@ def add(
     sources: tuple[str, ...],
     name: str | None,
     trained_on: str | None,
+    boxes: str | None,
     background: bool,
     as_json: bool,
 ) -> None:
@@ -134,7 +145,7 @@ def add(
     Example: blindmark model kie runs/seed-1 runs/seed-2 --name mine
     """
     study = find_study(session, trained_on, "annotation") if trained_on else None
-    job = operations.start_adding(session, sources, name=name, trained_on=study)
+    job = operations.start_adding(session, sources, name=name, trained_on=study, boxes=boxes)
     _make_model(session, job, background=background, as_json=as_json)
 
 
@@ -210,6 +221,7 @@ def words(
     table = read_score_table(file, name=file.name, encoding=encoding)
     run = import_scores(session, table, pages, name=name, dilation=dilation)
     session.commit()
+    print_notes(run.settings["notes"])
     print_run(session, run, as_json=as_json)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from annotator.annotation.design import design_of
 from annotator.home import Home
-from annotator.kie.checkpoints import checkpoint_folders
+from annotator.kie.checkpoints import boxes_of, checkpoint_folders
 from annotator.kie.examples import gold_of, library_page, multiple_fields, study_of
 from annotator.kie.outcomes import page_result
 from annotator.names import spelled
@@ -18,7 +18,8 @@ from xai_core.kie.morphemes import count_units
 from xai_core.kie.options import Protocol
 from xai_core.kie.pages import Truth
 from xai_core.kie.prior import Places
-from xai_core.kie.taggers import Tag, Tagger
+from xai_core.kie.taggers import Tagger
+from xai_core.kie.tags import Tag
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,9 @@ def page_explainer(home: Home, run: Run) -> PageExplainer:
             study = study_of(session, study_id)
             gold, design = gold_of(session, study), design_of(study)
         names, multiple = design.names, multiple_fields(design)
-    taggers = {seed: load_tagger(folder) for seed, folder in folders.items()}
+    taggers = {
+        seed: load_tagger(folder, boxes=boxes_of(run.model)) for seed, folder in folders.items()
+    }
     # A model's TOTAL is a study's total.
     for tagger in taggers.values():
         tagger.tags = [

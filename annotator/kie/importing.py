@@ -9,7 +9,7 @@ from annotator.home import home_of
 from annotator.kie.examples import gold_of, library_page
 from annotator.kie.operations import collection_of
 from annotator.kie.outcomes import page_result
-from annotator.kie.score_files import Scored, read_scores
+from annotator.kie.score_files import Scored, notes_on, read_scores
 from annotator.kie.settings import Explaining
 from annotator.pages.operations import pages_of
 from annotator.pages.tables import Collection
@@ -47,6 +47,7 @@ def import_scores(
         judged = truth if any(each.marks for each in by_field.values()) else {}
         results[stored.id] = page_result(home_of(session), page, judged, {0: measured})
     settings = {"file": table.name, "dilation": protocol.dilation, "study_id": study and study.id}
+    settings["notes"] = notes_on(table)
     run = create_run(
         session, name=name, kind="kie", collection=collection, model=None, settings=settings
     )

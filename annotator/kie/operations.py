@@ -68,7 +68,12 @@ def split_pages(
 
 
 def start_adding(
-    session: Session, sources: Sequence[str], *, name: str | None, trained_on: Study | None
+    session: Session,
+    sources: Sequence[str],
+    *,
+    name: str | None,
+    trained_on: Study | None,
+    boxes: str | None = None,
 ) -> Job:
     """Copy fine-tuned checkpoints into the home as one model, each standing for a seed."""
     if not sources:
@@ -77,6 +82,7 @@ def start_adding(
         "name": free_name(session, Model, name, Path(sources[0]).name or sources[0]),
         "sources": [_anchored(source) for source in sources],
         "study_id": trained_on and trained_on.id,
+        "boxes": validate(Training, {"boxes": boxes}).boxes,
     }
     title = _("Adding %(name)s", name=params["name"])
     return start_job(session, "kie.adding", title=title, params=params, steps=[{}])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from annotator.columns import unread_columns
 from annotator.pages.names import PageNames
 from annotator.pages.tables import Page
 from annotator.pages.words import Word
@@ -17,6 +18,15 @@ from xai_core.kie.options import METHODS
 from xai_core.kie.pages import Span
 
 _EDGES = (("left", "x0"), ("top", "y0"), ("right", "x1"), ("bottom", "y1"))
+_COLUMNS = {
+    "page": ("page", "doc_id", "document", "image", "file"),
+    "field": ("field", "target"),
+    "score": ("score", "attribution"),
+    "method": ("method",),
+    "predicted": ("predicted",),
+    "word": ("word", "index", "word_index"),
+    "text": ("text",),
+}
 _PIXELS_APART = 2
 
 
@@ -40,6 +50,10 @@ def read_score_table(source: Path | bytes, *, name: str, encoding: str | None = 
     return read_table(source, name=name, expect=("page", "field", "score"), encoding=encoding)
 
 
+def notes_on(table: Table) -> list[str]:
+    return unread_columns(table, [*_COLUMNS.values(), *_EDGES])
+
+
 def read_scores(
     table: Table, pages: Sequence[Page], *, fields: Sequence[str] = ()
 ) -> dict[Page, dict[str, Scored]]:
@@ -55,10 +69,12 @@ def read_scores(
 
 class _Reader:
     def __init__(self, table: Table, pages: Sequence[Page], fields: Sequence[str]) -> None:
-        self.page = table.index("page", "doc_id", "document", "image", "file")
-        self.field, self.score = table.index("field", "target"), table.index("score", "attribution")
-        self.method, self.predicted = table.find("method"), table.find("predicted")
-        self.number, self.text = table.find("word", "index", "word_index"), table.find("text")
+        self.page, self.field, self.score = (
+            table.index(*_COLUMNS[name]) for name in ("page", "field", "score")
+        )
+        self.method, self.predicted, self.number, self.text = (
+            table.find(*_COLUMNS[name]) for name in ("method", "predicted", "word", "text")
+        )
         self.edges = [column for names in _EDGES if (column := table.find(*names)) is not None]
         # Words are stored in reading order, not the file's, so a bare number could be any word.
         if len(self.edges) < 4 and None in (self.number, self.text):

@@ -10,7 +10,7 @@ from pydantic import (
 )
 
 from annotator.runs.settings import Seed, Settings
-from xai_core.kie.options import Protocol, Recipe
+from xai_core.kie.options import Boxes, Protocol, Recipe
 
 DEFAULT_BASE = "microsoft/layoutlm-base-uncased"
 
@@ -24,6 +24,7 @@ class Training(Settings):
 
     base: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] = DEFAULT_BASE
     labels: Literal["gold", "rules"] = "gold"
+    boxes: Boxes | None = None
     held_out: float = Field(default=0.2, gt=0, lt=1)
     seeds: Annotated[
         list[Seed],

@@ -76,7 +76,9 @@ def perform(work: Work) -> None:
 def _train(
     work: Work, labels: _Labels, training: Training, seed: int, folder: Path
 ) -> list[dict[str, Any]]:
-    tagger = load_tagger(training.base, fields=labels.design.names, seed=seed)
+    tagger = load_tagger(training.base, fields=labels.design.names, seed=seed, boxes=training.boxes)
+    # The model's record keeps the boxes that the base's family chose.
+    training.boxes = tagger.boxes
     images, seeds = bool(tagger.image_size), training.seeds
     fine_tune(
         tagger,

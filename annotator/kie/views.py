@@ -98,7 +98,9 @@ def add_model() -> str | Response:
         lines = [line.strip() for line in request.form.get("sources", "").splitlines()]
         study = _chosen_study() if filled("pages") else None
         sources = [_hub_name(line) for line in lines if line]
-        keep_form(operations.start_adding(db(), sources, name=name, trained_on=study))
+        keep_form(
+            operations.start_adding(db(), sources, name=name, trained_on=study, **filled("boxes"))
+        )
         return url_for("runs.index")
 
     return _form("add", act)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
 
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from annotator import limits
 from annotator.errors import USER_ERRORS, UserError
@@ -87,16 +87,29 @@ def upright(frame: Image.Image) -> Image.Image:
     image = ImageOps.exif_transpose(frame)
     if image.mode.startswith("I") or image.mode == "F":
         image = _to_eight_bits(image)
+        # Pillow inverts only the TIFFs of 8 bits or fewer.
+        image = ImageOps.invert(image) if is_white_zero(frame) else image
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
     if image.has_transparency_data:
         image = image.convert(f"{mode}A")
         paper = Image.new(mode, image.size, "white")
         paper.paste(image, mask=image)
+        # White on a transparent ground would vanish.
+        if ImageOps.invert(paper).getbbox() is None and image.getchannel("A").getextrema() == (
+            0,
+            255,
+        ):
+            paper = ImageOps.invert(image.getchannel("A")).convert(mode)
         image = paper
     elif image.mode != mode:
         image = image.convert(mode)
     image.info = {}
     return image
+
+
+def is_white_zero(frame: Image.Image) -> bool:
+    photometric = ExifTags.Base.PhotometricInterpretation
+    return frame.format == "TIFF" and frame.getexif().get(photometric) == 0
 
 
 def _to_eight_bits(image: Image.Image) -> Image.Image:

@@ -1,85 +1,110 @@
-"""Read masks and attribution maps from the files that people bring."""
+"""Read an attribution map from a file, as one 2-D array that covers its page."""
 
 import zipfile
 import zlib
+from collections.abc import Collection
 from pathlib import Path
 from tokenize import TokenError
 
 import numpy as np
-from PIL import ImageOps
 
 from annotator import limits
-from annotator.errors import UserError
+from annotator.errors import USER_ERRORS, UserError
 from annotator.pages.folders import IMAGE_SUFFIXES
-from annotator.pages.images import open_image
+from annotator.segmentation.value_images import read_grey_map
 from assessment.language import gettext as _
-from xai_core.errors import XaiError
-from xai_core.segmentation.classes import ClassList
-from xai_core.segmentation.masks import Labels, decode_mask
 from xai_core.segmentation.postprocess import Map
 
 _DAMAGE = (ValueError, EOFError, OverflowError, MemoryError, TokenError, RuntimeError)
+# Models round a page's sides to a multiple of their stride.
+_SAME_SHAPE = 0.03
+
+Shape = tuple[int, ...]
 
 
-def read_mask(path: Path, classes: ClassList, *, name: str) -> Labels:
-    with open_image(path, name=name) as image:
-        mask = ImageOps.exif_transpose(image)
-    try:
-        return decode_mask(mask, classes)
-    except XaiError as error:
-        raise UserError(f"{name}: {error}") from error
+def read_map(path: Path, page: Shape, *, name: str, key: str = "", stretch: bool = False) -> Map:
+    """From `.npy`, `.npz`, `.pt` or a grey image. `page` is the page's height and width.
 
-
-def read_map(path: Path, *, name: str, key: str = "") -> Map:
-    """A 2-D map from `.npy`, from the array `key` of an `.npz`, or from a grey image."""
-    is_image = path.suffix.lower() in IMAGE_SUFFIXES
-    values = _grey_values(path, name) if is_image else _array(path, name, key)
-    if values.ndim > 2:
-        values = values.squeeze()
-    if values.ndim != 2 or not 0 < values.size <= limits.PIXELS or values.dtype.kind not in "biuf":
-        message = _(
-            "%(name)s holds %(type)s values of shape %(shape)s. A map is one 2-D array of numbers, "
-            "summed over channels, of at most %(limit)d megapixels.",
-            name=name,
-            type=values.dtype,
-            shape=values.shape,
-            limit=limits.PIXELS // 10**6,
-        )
-        raise UserError(message)
+    `key` names one of several arrays. With `stretch`, the map need not have the page's shape.
+    """
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        values = read_grey_map(path, page, name=name)
+    elif path.suffix.lower() in (".pt", ".pth"):
+        values = _tensor(path, name, key)
+    else:
+        values = _array(path, name, key)
+    if not 0 < values.size <= limits.PIXELS or values.dtype.kind not in "biuf":
+        raise _not_a_map(values, name)
     if not np.isfinite(values).all():
         raise UserError(_("%(name)s holds NaN or infinite values.", name=name))
-    return np.array(values, np.float64 if values.itemsize > 4 else np.float32)
+    values = _summed(values, page, name)
+    is_transposed = page[0] != page[1] and values.shape[0] * page[0] == values.shape[1] * page[1]
+    if is_transposed or not (stretch or _fits(values.shape, page)):
+        raise _other_shape(values.shape, page, name)
+    return values
 
 
-def check_orientation(values: Map, shape: tuple[int, ...], *, name: str) -> None:
-    """A map of any size is stretched over its page, but one that lies on its side is a mistake."""
-    (rows, columns), (height, width) = values.shape, shape
-    if height != width and rows * height == columns * width:
-        message = _(
-            "%(name)s has %(rows)d rows and %(columns)d columns, and its page is %(height)d high "
-            "and %(width)d wide. Transpose the map.",
-            name=name,
-            rows=rows,
-            columns=columns,
-            height=height,
-            width=width,
-        )
-        raise UserError(message)
+def _summed(values: np.ndarray, page: Shape, name: str) -> Map:
+    """The sum over channels, which come first or last.
+
+    Without a leading axis of 1, only an image's 1 or 3 count as channels: any other number is as
+    likely to be of pages or of classes.
+    """
+    kind = np.float64 if values.itemsize > 4 else np.float32
+    plain = values if values.ndim == 2 else values.squeeze()
+    if plain.ndim == 2:
+        return np.array(plain, kind)
+    is_one_image = values.ndim == 4 and len(values) == 1
+    if plain.ndim != 3 or plain.dtype.kind != "f" or not (is_one_image or values.ndim == 3):
+        raise _not_a_map(values, name)
+    sides = {0: plain.shape[1:], 2: plain.shape[:2]}
+    axes = [axis for axis in sides if plain.shape[axis] == 3]
+    if is_one_image and not axes:
+        axes = [axis for axis in sides if _fits(sides[axis], page)]
+    if len(axes) != 1:
+        raise _not_a_map(values, name)
+    summed: Map = np.array(plain, kind).sum(axes[0])
+    return summed
 
 
-def _grey_values(path: Path, name: str) -> np.ndarray:
-    with open_image(path, name=name) as file:
-        image = ImageOps.exif_transpose(file)
-    if image.mode in {"L", "F"} or image.mode.startswith("I"):
-        return np.asarray(image)
-    pixels = np.asarray(image.convert("RGB"))
-    if (pixels != pixels[..., :1]).any():
-        message = _(
-            "%(name)s is in colour, so its values are lost. Save the map as a grey image or .npy.",
-            name=name,
-        )
-        raise UserError(message)
-    return pixels[..., 0]
+def _fits(shape: Shape, page: Shape) -> bool:
+    """Whether the page, at some scale and with its sides rounded either way, has this shape."""
+    (rows, columns), (height, width) = shape, page
+    if (rows - columns) * (height - width) < 0:
+        return False
+    is_rounded = abs(rows * width - columns * height) < height + width
+    return is_rounded or abs(rows * width / (columns * height) - 1) <= _SAME_SHAPE
+
+
+def _other_shape(shape: Shape, page: Shape, name: str) -> UserError:
+    cause = _(
+        "%(name)s has %(rows)d rows and %(columns)d columns, and its page is %(height)d high "
+        "and %(width)d wide, which is another shape.",
+        name=name,
+        rows=shape[0],
+        columns=shape[1],
+        height=page[0],
+        width=page[1],
+    )
+    remedy = _(
+        "If the model saw the whole page resized, with no crop or padding, have the map "
+        "stretched (--stretch)."
+    )
+    if _fits(shape[::-1], page):
+        remedy = _("Transpose the map.")
+    return UserError(f"{cause} {remedy}")
+
+
+def _not_a_map(values: np.ndarray, name: str) -> UserError:
+    message = _(
+        "%(name)s holds %(type)s values of shape %(shape)s. A map is one 2-D array of numbers, or "
+        "floats of shape (1, channels, height, width), and has at most %(limit)d million values.",
+        name=name,
+        type=values.dtype,
+        shape=values.shape,
+        limit=limits.PIXELS // 10**6,
+    )
+    return UserError(message)
 
 
 def _array(path: Path, name: str, key: str) -> np.ndarray:
@@ -88,27 +113,46 @@ def _array(path: Path, name: str, key: str) -> np.ndarray:
             # A mapped file is checked against its header before anything is read.
             return np.lib.format.open_memmap(path, "r")
         with zipfile.ZipFile(path) as archive:
-            member = _member(archive, name, key)
-            if member.file_size > 8 * limits.PIXELS:
-                raise UserError(_("%(name)s unpacks to more than a map may hold.", name=name))
+            members = {part.filename.removesuffix(".npy"): part for part in archive.infolist()}
+            if any(member.endswith("/data.pkl") for member in members):
+                return _tensor(path, name, key)
+            member = members[_chosen(members, name, key)]
+            _check_unpacked(member.file_size, name)
             with archive.open(member) as file:
                 return np.lib.format.read_array(file, allow_pickle=False)
-    except UserError:
+    except USER_ERRORS:
         raise
     except (*_DAMAGE, zipfile.BadZipFile, zlib.error) as error:
         message = _("%(name)s is not a NumPy array of numbers (%(cause)s).", name=name, cause=error)
         raise UserError(message) from None
 
 
-def _member(archive: zipfile.ZipFile, name: str, key: str) -> zipfile.ZipInfo:
-    members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
-    if not key and len(members) == 1:
-        [key] = members
-    if key not in members:
+def _tensor(path: Path, name: str, key: str) -> np.ndarray:
+    from xai_core.torch_files import read_tensors  # torch takes seconds to load.
+
+    tensors = read_tensors(path, name=name, most_bytes=8 * limits.PIXELS)
+    tensor = tensors[_chosen(tensors, name, key)]
+    # A small file can hold an endless tensor, as a view that repeats one value.
+    _check_unpacked(8 * tensor.numel(), name)
+    tensor = tensor.detach().to_dense()
+    # NumPy has no bfloat16.
+    is_short = tensor.is_floating_point() and tensor.itemsize < 4
+    return (tensor.float() if is_short else tensor).numpy(force=True)
+
+
+def _check_unpacked(size: int, name: str) -> None:
+    if size > 8 * limits.PIXELS:
+        raise UserError(_("%(name)s unpacks to more than a map may hold.", name=name))
+
+
+def _chosen(keys: Collection[str], name: str, key: str) -> str:
+    if not key and len(keys) == 1:
+        [key] = keys
+    if key not in keys:
         message = _(
             "%(name)s holds the arrays %(arrays)s. Name one of them as the key.",
             name=name,
-            arrays=", ".join(list(members)[:10]),
+            arrays=", ".join(list(keys)[:10]),
         )
         raise UserError(message)
-    return members[key]
+    return key

@@ -1,17 +1,18 @@
-"""Read a class list: a table of names with a colour or an id each, or just one name a line."""
+"""Read a class list: a table with a column `name`, or else one class a line."""
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from annotator.segmentation.plain_lists import BareNames, plain_list
-from assessment.grids import read_grid
+from annotator.columns import other_columns, unread_columns
+from assessment.grids import Row, read_grid
 from assessment.language import gettext as _
 from assessment.tables import Table, fold, is_missing, read_table, to_number, to_truth
 from assessment.text import read_bytes
 from xai_core.errors import XaiError
-from xai_core.segmentation.classes import IGNORE, ClassList, Code, Color, parse_color
+from xai_core.segmentation.classes import BACKGROUND_NAMES, ClassList, Code, Color, parse_color
 
 _NAME = (
     *("name", "class name", "label name", "class", "label", "category", "names", "classes"),
@@ -23,22 +24,37 @@ _ID = (
     *("mask value", "wert", "valeur", "값"),
 )
 _CHANNELS = (("r", "red"), ("g", "green"), ("b", "blue"))
+_COLUMNS = (_NAME, _COLOR, _ID, *_CHANNELS, ("ignore",))
+
+_CODE = r"(?P<code>\d+[ ,]+\d+[ ,]+\d+|#[0-9a-fA-F]{6}|\d+)"
+_CODE_FIRST = re.compile(rf"{_CODE}[.:)]? (?:[-=:] )?(?P<name>[^\d#][^#]*)")
+# CVAT ends each line with two empty fields.
+_CODE_LAST = re.compile(rf"(?P<name>[^\d#][^#]*?)(?: ?[:=] ?| ){_CODE}(?:::)?")
+_TITLE = re.compile(r"#.*|.*[:\[{]|.*\b(classes|labels|categories|names|klassen|클래스|라벨)\b.*")
+_NO_CLASS = {*BACKGROUND_NAMES, "void", "unlabeled", "unlabelled", "other", "unknown", "ignore"}
 
 
 class ClassFile(NamedTuple):
     classes: ClassList
-    bare: BareNames | None = None
+    notes: Sequence[str] = ()
+    bare: Table | None = None
+    """The names, if nothing but their order gives their ids."""
 
-    def check_masks(self, labels: Collection[int]) -> None:
-        """Refuse a list that a title seems to shift, given the labels that the masks hold."""
-        if self.bare:
-            last = len(self.bare.rows) - 1
-            if self.classes.codes[last] not in (IGNORE, *labels):
-                self.bare.doubt(last)
-
-
-def read_class_list(path: Path, **options: Any) -> ClassList:
-    return read_class_file(path, **options).classes
+    def check_ids(self, used: Collection[Code]) -> None:
+        """A title above bare names gives the last class an id that the masks have no use for."""
+        if self.bare is None or fold(self.bare.rows[0][0]) in _NO_CLASS:
+            return
+        last = len(self.bare.rows) - 1
+        if fold(self.bare.rows[last][0]) in _NO_CLASS:
+            last -= 1
+        if last not in used:
+            cause = _(
+                "this may be a title or class 0, since “%(name)s” would have the id %(id)d, "
+                "which is ignored or in no mask.",
+                name=self.bare.rows[last][0],
+                id=last,
+            )
+            raise _doubt(self.bare, cause)
 
 
 def read_class_file(
@@ -51,35 +67,93 @@ def read_class_file(
 ) -> ClassFile:
     """Classes come in the order of their ids. Without an id column, the rows count from 0."""
     name, content = name or str(path), read_bytes(path, name=name)
-    grid = read_grid(content, name=name, encoding=encoding)
-    has_header = any(_is_header(row.cells) for row in grid)
-    table = (None if has_header else plain_list(grid, name, headings=_NAME)) or read_table(
-        content, name=name, expect=[*_NAME, *_COLOR, *_ID], encoding=encoding
-    )
+    rows = _lines(read_grid(content, name=name, encoding=encoding))
+    bare = None
+    if not rows or any(_is_header(row.cells) for row in rows):
+        table = read_table(content, name=name, expect=[*_NAME, *_COLOR, *_ID], encoding=encoding)
+    elif len(rows[0].cells) == 1 and fold(rows[0].cells[0]) in ("name", "classname"):
+        table = _names(rows[1:], name)
+    elif coded := _coded(rows, name):
+        table = coded
+    else:
+        table = bare = _names(rows, name)
+        _check_first_line(bare, rows)
+    try:
+        entries, ignored = _entries(table), [*ignore, *_ignored(table)]
+        classes = ClassList.build(entries, ignore=ignored, background=background)
+    except XaiError as error:
+        raise table.error(str(error)) from error
+    listed = ClassFile(classes, unread_columns(table, _COLUMNS), bare)
+    listed.check_ids([row for row in range(len(table.rows)) if str(row) not in ignore])
+    return listed
+
+
+def _lines(grid: list[Row]) -> list[Row]:
+    """Without empty cells, comments, and the `__ignore__` to which LabelMe gives no id."""
+    rows = [Row(row.line, [cell for cell in row.cells if cell]) for row in grid]
+    return [row for row in rows if not re.fullmatch(r"# .*|sep=.*|__ignore__", row.cells[0])]
+
+
+def _is_header(cells: list[str]) -> bool:
+    titles = set(map(fold, cells))
+    is_text = len(titles) > 1 and not any(re.match(r"\d|#\w", title) for title in titles)
+    return is_text and not titles.isdisjoint(map(fold, _NAME))
+
+
+def _coded(rows: list[Row], name: str) -> Table | None:
+    """The list as a table, if every line has an id, or every line a colour."""
+    for layout in (_CODE_FIRST, _CODE_LAST):
+        found = [match for row in rows if (match := layout.fullmatch(" ".join(row.cells)))]
+        if len(found) < len(rows):
+            continue
+        cells = [[match["name"], match["code"]] for match in found]
+        # In "level 0" and "level 1" the numbers belong to the names.
+        is_spaced = [" ".join(cells[0])] == rows[0].cells and cells[0][1].isdecimal()
+        if is_spaced and len({match["name"] for match in found}) < len(found):
+            continue
+        kind = "id" if cells[0][1].isdecimal() else "color"
+        return Table(name, ["name", kind], cells, [row.line for row in rows])
+    return None
+
+
+def _names(rows: list[Row], name: str) -> Table:
+    table = Table(name, ["name"], [row.cells for row in rows], [row.line for row in rows])
+    for position, row in enumerate(rows):
+        if len(row.cells) > 1:
+            cause = _("give one class a line, or a header with the columns name, and color or id.")
+            raise table.error(cause, row=position)
+    return table
+
+
+def _check_first_line(table: Table, rows: list[Row]) -> None:
+    """A title would pass for class 0, and shift every class."""
+    first, *rest = table.column(0)
+    if not rest:
+        return
+    gaps = [below - above for above, below in pairwise(table.lines[:3])]
+    is_apart = gaps[0] > gaps[-1] or (first != first.lower() and all(map(str.islower, rest)))
+    is_unlike = fold(rest[0]) in BACKGROUND_NAMES or (is_apart and len(rest) > 1)
+    is_title = is_unlike or _TITLE.fullmatch(first.lower()) or fold(first) in map(fold, _NAME)
+    is_above_ids = len(rest) > 1 and _coded(rows[1:], table.name)
+    if is_above_ids or (is_title and fold(first) not in _NO_CLASS):
+        raise _doubt(table, _("this may be a title or class 0."))
+
+
+def _doubt(table: Table, cause: str) -> Exception:
+    remedy = _("Remove it if it is a title. If it is a class, add the line “name” above it.")
+    return table.error(f"{cause} {remedy}", row=0)
+
+
+def _entries(table: Table) -> list[tuple[str, list[Code]]]:
     names = table.column(table.index(*_NAME))
     if "" in names:
         raise table.error(_("the class has no name."), row=names.index(""))
     colors = _colors(table)
     ids = _ids(table, colors)
-    entries: list[tuple[str, list[Code]]] = [
+    return [
         (names[row], [code for code in (colors[row], ids[row]) if code is not None])
         for row in sorted(range(len(names)), key=lambda row: ids[row] or 0)
     ]
-    try:
-        ignored = [*ignore, *_ignored(table, names)]
-        classes = ClassList.build(entries, ignore=ignored, background=background)
-    except XaiError as error:
-        raise table.error(str(error)) from error
-    bare = table if isinstance(table, BareNames) else None
-    if bare:
-        bare.check_ignored(ignore)
-    return ClassFile(classes, bare)
-
-
-def _is_header(cells: list[str]) -> bool:
-    titles = {fold(cell) for cell in cells if cell}
-    is_text = len(titles) > 1 and not any(title.isdecimal() for title in titles)
-    return is_text and not titles.isdisjoint(map(fold, _NAME))
 
 
 def _colors(table: Table) -> list[Color | None]:
@@ -107,8 +181,7 @@ def _channel(cell: str) -> str:
 def _ids(table: Table, colors: list[Color | None]) -> list[int | None]:
     column = table.find(*_ID)
     if column is None:
-        if not any(colors):
-            _check_no_ids(table)
+        _check_no_ids(table)
         # Where every colour is a grey, those are the ids, and row numbers would contradict them.
         greys = all(color and len(set(color)) == 1 for color in colors)
         return [None if greys else row for row in range(len(colors))]
@@ -122,21 +195,21 @@ def _ids(table: Table, colors: list[Color | None]) -> list[int | None]:
 
 
 def _check_no_ids(table: Table) -> None:
-    """Numbers under some other title may count the rows, or be what the masks hold."""
-    for column, title in enumerate(table.header):
+    """Numbers under some other title may be what the masks hold."""
+    counting = [str(row) for row in range(len(table.rows))]
+    others = other_columns(table, _COLUMNS)
+    for column in [*others, table.index(*_NAME)] if others else []:
         cells = table.column(column)
-        ids = [int(cell) for cell in cells if re.fullmatch(r"\d{1,3}", cell)]
-        is_other = column != table.index(*_NAME) and fold(title) != "ignore"
-        if is_other and len(set(ids)) == len(cells) and ids != list(range(len(ids))):
+        if cells != counting and all(re.fullmatch(r"\d{1,3}", cell) for cell in cells):
             cause = _(
                 "the column “%(column)s” may hold the masks' ids. "
                 "Call it id if it does, or else remove it.",
-                column=title,
+                column=table.header[column],
             )
             raise table.error(cause)
 
 
-def _ignored(table: Table, names: list[str]) -> list[str]:
+def _ignored(table: Table) -> list[str]:
     column = table.find("ignore")
     if column is None:
         return []
@@ -145,4 +218,5 @@ def _ignored(table: Table, names: list[str]) -> list[str]:
     if None in marks:
         cause = _("the column “%(column)s” takes yes or no.", column="ignore")
         raise table.error(cause, row=marks.index(None))
+    names = table.column(table.index(*_NAME))
     return [name for name, mark in zip(names, marks, strict=True) if mark]

@@ -14,7 +14,7 @@ from annotator.pages.tables import Collection
 from annotator.runs.kinds import PageResult
 from annotator.runs.operations import create_run, store_page
 from annotator.runs.tables import Run
-from annotator.segmentation.array_files import check_orientation, read_map
+from annotator.segmentation.array_files import read_map
 from annotator.segmentation.importing import staging, unpacked
 from annotator.segmentation.map_tables import MapTable, uploaded_table
 from annotator.segmentation.page_maps import PageMaps
@@ -29,6 +29,7 @@ class ImportedMaps:
     pages: dict[int, PageResult]
     names: list[str]
     scoring: Scoring
+    notes: list[str]
 
 
 def read_maps(
@@ -37,6 +38,7 @@ def read_maps(
     table: MapTable,
     scoring: Scoring,
     *,
+    stretch: bool = False,
     report: Callable[[float], None],
 ) -> ImportedMaps:
     files = home_of(session).files
@@ -49,17 +51,20 @@ def read_maps(
             maps = PageMaps(load_labels(files, page, names), names, scoring)
             for entry in some:
                 with table.at_row(entry.row):
-                    values = read_map(entry.file.path, name=entry.file.name, key=entry.key)
-                    check_orientation(values, (page.height, page.width), name=entry.file.name)
+                    (path, name), shape = entry.file, (page.height, page.width)
+                    values = read_map(path, shape, name=name, key=entry.key, stretch=stretch)
                     values, label = np.subtract(values, entry.zero), names.index(entry.target)
-                    maps.add(values, method=entry.method, layer=entry.layer, label=label)
+                    row, _unit = maps.add(
+                        values, method=entry.method, layer=entry.layer, label=label
+                    )
+                    row.correct = entry.correct
             results[page.id] = maps.store(staged, {})
             report(len(results) / len(entries))
-    return ImportedMaps(results, names, scoring)
+    return ImportedMaps(results, names, scoring, table.notes)
 
 
 def store_maps(session: Session, collection: Collection, maps: ImportedMaps, name: str) -> Run:
-    about = {"names": maps.names, "background": background_name(collection)}
+    about = {"names": maps.names, "background": background_name(collection), "notes": maps.notes}
     run = create_run(
         session,
         name=name,
@@ -79,7 +84,8 @@ def perform(work: Work) -> None:
     with work.home.session() as session, unpacked(paths) as sources:
         collection = session.get_one(Collection, work.params["collection_id"])
         scoring = Scoring(**work.params["scoring"])
-        maps = read_maps(session, collection, uploaded_table(sources), scoring, report=work.report)
+        table, stretch = uploaded_table(sources), work.params.get("stretch", False)
+        maps = read_maps(session, collection, table, scoring, stretch=stretch, report=work.report)
     with work.finish() as session:
         store_maps(session, session.get_one(Collection, collection.id), maps, work.params["name"])
     uploads.discard(work.home, work.params["upload"])

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-import numpy as np
 from PIL import Image
 from sqlalchemy.orm import Session
 
@@ -21,13 +20,13 @@ from annotator.pages.folders import IMAGE_SUFFIXES, Source, gather
 from annotator.pages.operations import collection_named, ensure_collection, pages_of
 from annotator.pages.scans import open_scan
 from annotator.pages.tables import Collection, Page
-from annotator.segmentation.array_files import read_mask
 from annotator.segmentation.class_lists import ClassFile, read_class_file
 from annotator.segmentation.settings import Importing
+from annotator.segmentation.value_images import read_mask
 from assessment.language import gettext as _
-from xai_core.segmentation.classes import ClassList
+from xai_core.segmentation.classes import IGNORE, ClassList, Code
 from xai_core.segmentation.datasets import cityscapes_classes, is_cityscapes, pair_masks
-from xai_core.segmentation.masks import Labels
+from xai_core.segmentation.masks import Labels, MaskDecoder
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".txt")
 
@@ -38,6 +37,7 @@ class Dataset:
 
     pages: list[Page]
     classes: ClassList | None
+    notes: Sequence[str] = ()
 
 
 @contextmanager
@@ -66,26 +66,52 @@ def read_dataset(
     options: Importing,
     *,
     class_file: Path | None = None,
+    needs_masks: bool = True,
     report: Callable[[float], None],
 ) -> Dataset:
     """Without a `class_file`, the class list is looked for among the files."""
     with unpacked(paths) as sources, staging(files) as staged:
         pairs = _pair(sources, paths, partial=options.partial)
         masks = [mask for mask in pairs.values() if mask]
+        if not masks:
+            _check_no_masks(list(pairs), paths, needs_masks=needs_masks)
         listed = _classes(sources, masks, class_file, options) if masks else None
+        decoder = listed and MaskDecoder(listed.classes)
         pages: list[Page] = []
-        seen: set[int] = set()
         for name, (image, mask) in zip(_page_names(list(pairs)), pairs.items(), strict=True):
             page = _page(staged, name, image)
-            if mask and listed:
-                labels = _labels(page, mask, listed.classes)
-                page.mask = store_labels(staged, labels)
-                seen.update(np.unique(labels).tolist() if listed.bare else ())
+            if mask and decoder:
+                page.mask = store_labels(staged, _labels(page, mask, decoder))
             pages.append(page)
             report(len(pages) / len(pairs))
-        if listed:
-            listed.check_masks(seen)
-    return Dataset(pages, listed.classes if listed else None)
+        if not (listed and decoder):
+            return Dataset(pages, None)
+        _check_values(listed, decoder.used, masks[0])
+    return Dataset(pages, listed.classes, listed.notes)
+
+
+def _check_no_masks(images: list[Source], paths: Sequence[Path], *, needs_masks: bool) -> None:
+    """Where masks are optional, pictures that share a name may still be an image and its mask."""
+    stems = {PurePosixPath(image.name).stem for image in images}
+    if needs_masks or len(stems) < len(images):
+        message = _(
+            "No masks were found in %(names)s. A mask is an image file with its page's name, in a "
+            "folder called masks or ending in _mask. Choose the folder that holds both: loose "
+            "files of one name replace each other. Images alone are imported as pages.",
+            names=", ".join(path.name for path in paths[:3]),
+        )
+        raise UserError(message)
+
+
+def _check_values(listed: ClassFile, used: set[Code], mask: Source) -> None:
+    if used == {0, 255} and listed.classes.codes[255] == IGNORE:
+        message = _(
+            "The masks, such as %(name)s, hold only 0 and 255, and 255 would be ignored. List just "
+            "their two classes, or give one the id 255.",
+            name=mask.name,
+        )
+        raise UserError(message)
+    listed.check_ids(used)
 
 
 def _pair(
@@ -156,8 +182,8 @@ def _page(files: FileStore, name: str, image: Source) -> Page:
     return Page(name=name, width=width, height=height, image=stored, meta=meta)
 
 
-def _labels(page: Page, mask: Source, classes: ClassList) -> Labels:
-    labels = read_mask(mask.path, classes, name=mask.name)
+def _labels(page: Page, mask: Source, decoder: MaskDecoder) -> Labels:
+    labels = read_mask(mask.path, decoder, name=mask.name)
     if labels.shape != (page.height, page.width):
         wanted = f"{page.width} × {page.height}"
         message = _(

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from annotator.columns import unread_columns
 from annotator.errors import USER_ERRORS, UserError
 from annotator.pages.folders import Source, tidy_name
 from annotator.pages.names import PageNames
 from annotator.pages.tables import Page
 from annotator.segmentation.operations import choose
 from assessment.language import gettext as _
-from assessment.tables import Table, fold, is_missing, read_table, to_number
+from assessment.tables import Table, fold, is_missing, read_table, to_number, to_truth
 from xai_core.segmentation.catalogue import METHODS
 
 _COLUMNS = {
@@ -26,8 +27,9 @@ _COLUMNS = {
     "layer": ("layer",),
     "key": ("key", "array"),
     "zero": ("zero",),
+    "correct": ("correct",),
 }
-_OPTIONAL = ("layer", "key", "zero")
+_OPTIONAL = ("layer", "key", "zero", "correct")
 _TITLES = [name for names in _COLUMNS.values() for name in names]
 
 
@@ -41,12 +43,17 @@ class Entry(NamedTuple):
     layer: str
     key: str
     zero: float
+    correct: bool | None
 
 
 @dataclass(frozen=True)
 class MapTable:
     table: Table
     locate: Callable[[str], Source]
+
+    @property
+    def notes(self) -> list[str]:
+        return unread_columns(self.table, _COLUMNS.values())
 
     @contextmanager
     def at_row(self, row: int) -> Iterator[None]:
@@ -79,11 +86,14 @@ class MapTable:
     def _entry(self, row: int, cells: dict[str, str], classes: list[str]) -> Entry:
         if empty := [title for title, cell in cells.items() if title not in _OPTIONAL and not cell]:
             raise UserError(_("the %(column)s is empty.", column=empty[0]))
-        layer, key, zero = ("" if is_missing(cells[title]) else cells[title] for title in _OPTIONAL)
+        layer, key, zero, correct = ("" if is_missing(cells[t]) else cells[t] for t in _OPTIONAL)
+        if correct and to_truth(correct) is None:
+            raise UserError(_("the column “%(column)s” takes yes or no.", column="correct"))
         if (number := to_number(zero or "0")) is None:
             raise UserError(_("the zero “%(zero)s” is not a number.", zero=zero))
         target = choose(cells["class"], classes) if classes else cells["class"]
-        return Entry(row, self.locate(cells["file"]), target, cells["method"], layer, key, number)
+        file, method = self.locate(cells["file"]), cells["method"]
+        return Entry(row, file, target, method, layer, key, number, to_truth(correct))
 
 
 def _page(name: str, pages: PageNames) -> Page:

@@ -55,7 +55,9 @@ def add_model(
     state = {
         key: value.cpu().contiguous().clone() for key, value in loaded.module.state_dict().items()
     }
-    about = {"code": _absolute(source), **({"classes": classes} if classes else {})}
+    about: dict[str, Any] = {"code": _absolute(source), "unused": list(loaded.unused[:20])}
+    if classes:
+        about["classes"] = classes
     described = _describe(loaded, about, files.put(save(state), ".safetensors"))
     return register_model(session, name=name, **described)
 
@@ -91,7 +93,8 @@ def open_model(files: FileStore, model: Model) -> LoadedModel:
     weights = files.path(model.file or "")
     if "code" not in model.source:
         return _as_loaded(load_checkpoint(weights))
-    preprocessing = Preprocessing(**model.source["preprocessing"])
+    # With every setting given, nothing is taken from a processor that may since have changed.
+    preprocessing = Preprocessing(**Preprocessing().model_dump() | model.source["preprocessing"])
     loaded = load_model(model.source["code"], weights=weights, preprocessing=preprocessing)
     if model_hash(loaded.module) != model.digest:
         message = _(

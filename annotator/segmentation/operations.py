@@ -99,10 +99,11 @@ def _layer(model: Model, wanted: str) -> str:
 def shared_names(model: Model, collection: Collection) -> list[str]:
     """The model's classes in its own order, followed by those that only the masks have."""
     masks, count = class_names(collection), model.source["class_count"]
+    foreground = set(masks) - {background_name(collection)}
     own = [spelled(name, masks) for name in model.source["classes"] or ()]
     if not own and len(masks) in {0, count}:
         own = masks or [str(index) for index in range(count)]
-    if len(set(own)) != count or (masks and set(own).isdisjoint(masks)):
+    if len(set(own)) != count or (foreground and foreground.isdisjoint(own)):
         message = _(
             "The %(count)d classes of the model %(model)s do not match those of %(collection)s: "
             "%(names)s. Add the model with a class list of its own.",

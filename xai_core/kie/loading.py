@@ -12,15 +12,19 @@ from safetensors import SafetensorError
 
 from xai_core.errors import XaiError
 from xai_core.kie.families import family_of
+from xai_core.kie.options import Boxes
 from xai_core.kie.taggers import Tagger, bio_labels
 from xai_core.language import gettext as _
 from xai_core.models import best_device
 
 
-def load_tagger(source: str | Path, *, fields: Sequence[str] = (), seed: int = 0) -> Tagger:
+def load_tagger(
+    source: str | Path, *, fields: Sequence[str] = (), seed: int = 0, boxes: Boxes | None = None
+) -> Tagger:
     """Load a fine-tuned model or, given `fields`, a base model with a head for them.
 
-    `seed` draws a new head's weights. The model goes to the GPU when there is one.
+    `seed` draws a new head's weights, and `boxes` is `Tagger`'s. The model goes to the GPU when
+    there is one.
     """
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()
@@ -39,7 +43,7 @@ def load_tagger(source: str | Path, *, fields: Sequence[str] = (), seed: int = 0
                 cause=cause,
             )
         ) from error
-    return Tagger(model.to(best_device()), tokenizer)
+    return Tagger(model.to(best_device()), tokenizer, boxes=boxes)
 
 
 def _load(source: str, fields: Sequence[str]) -> tuple[Any, Any]:

@@ -47,9 +47,10 @@ def _jitter(window: Window, span: Span, delta: int, draws: Random) -> Moves:
     moves = []
     for word in span:
         offsets = (draws.randint(-delta, delta), draws.randint(-delta, delta)) * 2
-        edges = zip(window.page.grid_box(word), offsets, strict=True)
+        tokens = window.tokens([word]).tolist()
+        edges = zip(window.boxes[tokens[0]].tolist(), offsets, strict=True)
         box = tuple(min(max(edge + offset, 0), GRID) for edge, offset in edges)
-        moves += [(token, box) for token in window.tokens([word]).tolist()]
+        moves += [(token, box) for token in tokens]
     return tuple(moves)
 
 

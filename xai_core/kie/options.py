@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
+from typing import Literal
 
 from xai_core.errors import XaiError
 from xai_core.language import gettext as _
@@ -19,6 +20,9 @@ METHODS = (
 CONTROLS = ("random", "position_prior")
 LEVELS = ("subword", "morpheme", "word")
 STRATEGIES = ("mask", "delete", "substitute")
+Boxes = Literal["word", "segment"]
+"""Whether a token gets its word's box, or that of the run of words around it."""
+BOXES_KEY = "blindmark_boxes"  # in a checkpoint's config.json
 KS = (1, 3, 5, 10)
 JITTERS = (25, 67, 134)
 NO_MECAB = (

@@ -9,7 +9,8 @@ from torch import Tensor
 from xai_core.kie.pages import Page, Span, joined
 from xai_core.kie.shortcuts import onednn_linears
 from xai_core.kie.spans import Prediction
-from xai_core.kie.taggers import Tag, Tagger
+from xai_core.kie.taggers import Tagger
+from xai_core.kie.tags import Tag
 from xai_core.kie.windows import Window, windows_of
 from xai_core.models import frozen
 

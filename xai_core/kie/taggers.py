@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 import transformers
@@ -11,26 +11,9 @@ from torch import Tensor
 
 from xai_core.errors import XaiError
 from xai_core.kie.families import family_of
+from xai_core.kie.options import BOXES_KEY, Boxes
+from xai_core.kie.tags import parse_tags
 from xai_core.language import gettext as _
-
-
-class Tag(NamedTuple):
-    """`field` is None outside every field, and `prefix` empty where a model's labels have none."""
-
-    prefix: str
-    field: str | None
-
-    @property
-    def is_inside(self) -> bool:
-        return self.prefix in ("I", "E", "L")
-
-    @classmethod
-    def parse(cls, label: str) -> "Tag":
-        if label == "O":
-            return cls("", None)
-        if label[:2] in ("B-", "I-", "E-", "S-", "L-", "U-"):
-            return cls(label[0], label[2:])
-        return cls("", label)
 
 
 def bio_labels(fields: Sequence[str]) -> dict[int, str]:
@@ -38,16 +21,21 @@ def bio_labels(fields: Sequence[str]) -> dict[int, str]:
 
 
 class Tagger:
-    """A Hugging Face layout model for token classification, and its fast tokenizer."""
+    """A Hugging Face layout model for token classification, and its fast tokenizer.
 
-    def __init__(self, model: Any, tokenizer: Any) -> None:
+    `boxes` says which boxes it was tuned on. It is saved with the model; where it was not, the
+    family's authors decide.
+    """
+
+    def __init__(self, model: Any, tokenizer: Any, *, boxes: Boxes | None = None) -> None:
         config = model.config
         self.name: str = config.name_or_path or type(model).__name__
         self.family = family_of(config.model_type, name=self.name)
+        self.boxes: Boxes = boxes or getattr(config, BOXES_KEY, self.family.boxes)
         self.model = model
         self.tokenizer = tokenizer
         self._check_tokenizer()
-        self.tags = [Tag.parse(config.id2label[label]) for label in range(config.num_labels)]
+        self.tags = parse_tags([config.id2label[label] for label in range(config.num_labels)])
         # A copy, since a saved tokenizer may truncate or pad, and a page may spell out "[SEP]".
         self.splitter = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self.splitter.no_truncation()
@@ -101,5 +89,6 @@ class Tagger:
 
     def save(self, folder: Path) -> None:
         transformers.logging.disable_progress_bar()
+        setattr(self.model.config, BOXES_KEY, self.boxes)
         self.model.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)

@@ -1,6 +1,7 @@
 """Fine-tuning a layout model on pages with gold or weak labels."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import ceil, isfinite
 from random import Random
 
@@ -12,12 +13,14 @@ from xai_core.errors import XaiError
 from xai_core.kie.options import Recipe
 from xai_core.kie.pages import Page, Truth, check_truth, joined
 from xai_core.kie.shortcuts import onednn_linears
-from xai_core.kie.taggers import Tag, Tagger
+from xai_core.kie.taggers import Tagger
+from xai_core.kie.tags import Tag
 from xai_core.kie.windows import Window, windows_of
 from xai_core.language import gettext as _
 
 _Lesson = tuple[Tensor, Tensor, Tensor | None, Tensor]
 _TOKENS_AT_ONCE = 2048
+_ILLEGIBLE_SHARE = 1 / 3
 
 
 def fine_tune(
@@ -87,21 +90,45 @@ def _lessons(tagger: Tagger, examples: Iterable[tuple[Page, Truth]]) -> list[_Le
     """Only tensors are kept, so that pages' full images need not fit in memory together."""
     lessons = []
     labelled: set[str | None] = set()
+    legible: Counter[bool] = Counter()
     for page, truth in examples:
         check_truth(page, truth)
         labelled |= {field for field in tagger.fields if field in truth and truth[field].words}
         for window in windows_of(tagger, page):
+            legible.update(_legibility(tagger, window))
             allowed = allowed_labels(tagger, window, truth)
             lessons.append((window.ids, window.boxes, window.image, allowed))
     if not labelled:
         raise XaiError(
             _("No training page has a span for any field, so there is nothing to learn.")
         )
+    if legible[False] > _ILLEGIBLE_SHARE * legible.total():
+        raise XaiError(
+            _(
+                "%(name)s cannot read these pages: its tokenizer does not know the letters of "
+                "%(share)d%% of their words. Choose a base model for their language.",
+                name=tagger.name,
+                share=round(100 * legible[False] / legible.total()),
+            )
+        )
     # A field that is undecided everywhere would be free to claim any word.
     taught = torch.tensor([tag.field in labelled | {None} for tag in tagger.tags])
     for *_inputs, allowed in lessons:
         allowed &= taught
     return lessons
+
+
+def _legibility(tagger: Tagger, window: Window) -> Iterator[bool]:
+    """For each word that has letters, whether the tokenizer knows them.
+
+    One that does not gives its unknown token, or cuts the letters into bytes or jamo.
+    """
+    unknown = tagger.tokenizer.unk_token_id
+    for word, subwords in zip(window.words, window.subwords, strict=True):
+        text = window.page.words[word]
+        if letters := sum(map(str.isalpha, text)):
+            pieces = [p.id for p in subwords if any(map(str.isalpha, text[p.start : p.end]))]
+            yield unknown not in pieces and len(pieces) <= letters
 
 
 def _learn(tagger: Tagger, batch: Sequence[_Lesson]) -> float:

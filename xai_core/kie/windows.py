@@ -15,6 +15,7 @@ from torch import Tensor
 
 from xai_core.errors import XaiError
 from xai_core.kie.pages import GRID, Page, Span
+from xai_core.kie.segments import segment_boxes
 from xai_core.kie.taggers import Tagger
 
 
@@ -70,12 +71,13 @@ def windows_of(tagger: Tagger, page: Page) -> list[Window]:
     """Windows of whole words, each starting half a window after the one before."""
     subwords = split_words(tagger, page.words)
     image = _image(tagger, page)
+    boxes = _boxes(tagger, page)
     starts = [0, *accumulate(map(len, subwords))]
     windows: list[Window] = []
     first = stop = 0
     while stop < len(subwords):
         stop = bisect_right(starts, starts[first] + tagger.capacity) - 1
-        windows.append(_window(tagger, page, range(first, stop), subwords, image))
+        windows.append(_window(tagger, page, range(first, stop), subwords, boxes, image))
         first = bisect_left(starts, starts[first] + tagger.capacity // 2)
     return windows
 
@@ -87,13 +89,17 @@ def window_for(windows: Sequence[Window], span: Span) -> Window | None:
 
 
 def _window(
-    tagger: Tagger, page: Page, words: range, split: list[list[Subword]], image: Tensor | None
+    tagger: Tagger,
+    page: Page,
+    words: range,
+    split: list[list[Subword]],
+    boxes: list[list[int]],
+    image: Tensor | None,
 ) -> Window:
     subwords = split[words.start : words.stop]
     owners = np.repeat(words, [len(pieces) for pieces in subwords])
     ids = [piece.id for pieces in subwords for piece in pieces]
-    boxes = [page.grid_box(word) for word in words]
-    token_boxes = [boxes[word - words.start] for word in owners]
+    token_boxes = [boxes[word] for word in owners]
     separator_box = getattr(tagger.tokenizer, "sep_token_box", [GRID] * 4)
     return Window(
         page,
@@ -104,6 +110,12 @@ def _window(
         image,
         np.pad(owners, 1, constant_values=-1),
     )
+
+
+def _boxes(tagger: Tagger, page: Page) -> list[list[int]]:
+    if tagger.boxes == "segment":
+        return segment_boxes(page)
+    return [page.grid_box(word) for word in range(len(page.words))]
 
 
 def _image(tagger: Tagger, page: Page) -> Tensor | None:

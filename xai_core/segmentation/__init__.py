@@ -14,7 +14,7 @@ _NAMES = {
     "faithfulness": ("infidelity", "max_sensitivity"),
     "inference": ("predict",),
     "layers": ("Layer", "list_layers"),
-    "loading": ("LoadedModel", "load_model", "load_weights", "model_hash"),
+    "loading": ("LoadedModel", "load_model", "model_hash"),
     "masks": ("decode_mask",),
     "occlusion": ("PatchEffect", "patch_analysis"),
     "postprocess": ("clip", "enlarge", "normalise", "otsu"),
@@ -22,6 +22,7 @@ _NAMES = {
     "scoring": ("ClippedMap", "Scorer", "Scores"),
     "sweep": ("Sweep", "explain"),
     "training": ("Example", "train"),
+    "weights": ("load_weights",),
     "unet": ("UNet", "build_unet"),
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}

@@ -17,7 +17,7 @@ Color = tuple[int, int, int]
 Code = int | Color
 """What a mask holds for a class: a grey value or palette index, or a colour."""
 
-_BACKGROUND_NAMES = {"background", "bg", "배경"}
+BACKGROUND_NAMES = {"background", "bg", "배경"}
 
 
 def parse_color(text: str) -> Color:
@@ -92,10 +92,10 @@ class ClassList:
                         )
                     )
         codes |= {_parse_code(text): IGNORE for text in ignore if _spelling(text) not in listed}
-        # 255 is the customary "unlabelled" id, except in two-class masks, where it is often white.
+        # 255 is the customary "unlabelled" id, except in two-class masks, where it is white.
         if len(names) > 2:
             codes.setdefault(255, IGNORE)
-        usual = next((name for name in names if _spelling(name) in _BACKGROUND_NAMES), None)
+        usual = next((name for name in names if _spelling(name) in BACKGROUND_NAMES), None)
         classes = cls(tuple(names), codes)
         background = background or usual
         return replace(classes, background=classes.index(background)) if background else classes

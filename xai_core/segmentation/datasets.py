@@ -10,7 +10,7 @@ from xai_core.language import gettext as _
 from xai_core.segmentation.classes import ClassList
 
 _MASK_FOLDER = re.compile(
-    r"(.*[-_ ])?(masks?|labels?|annotations?|gt|ground[-_ ]?truths?)|\w*annot|segmentationclass"
+    r"(.*[-_ ])?(masks?|labels?|annotations?|gt|ground[-_ ]?truths?)|\w*annot|segmentationclass|seg"
 )
 _MASK_ENDING = re.compile(r"[-_ .](mask|labels?|gt|l|gt(fine|coarse)_labelids)$")
 _OTHER_PICTURES = re.compile(

@@ -1,9 +1,10 @@
 """Running somebody else's model: its device, its kinds of output, and leaving it as it was."""
 
+import math
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -13,9 +14,10 @@ from xai_core.errors import XaiError
 from xai_core.language import gettext as _
 from xai_core.models import frozen
 from xai_core.segmentation.auditing import align_norm_gradients
+from xai_core.segmentation.outputs import Squashings, unwrap
 
 T = TypeVar("T")
-_LOGIT_KEYS = ("logits", "out")
+_ROUNDING = 1e-4
 
 
 class ModelError(XaiError, RuntimeError):
@@ -30,12 +32,29 @@ def borrowed(model: nn.Module) -> Iterator[None]:
         undo.enter_context(torch.enable_grad())
         if "torch._dynamo" in sys.modules:  # Otherwise nothing is compiled, and it loads slowly.
             undo.enter_context(torch.compiler.set_stance("force_eager"))
-        # On a GPU, convolutions otherwise round their inputs to ten bits.
-        for backend in (torch.backends.cudnn.conv, torch.backends.cuda.matmul):  # type: ignore[attr-defined]
-            undo.callback(setattr, backend, "fp32_precision", backend.fp32_precision)
-            backend.fp32_precision = "ieee"
+        undo.enter_context(_full_precision())
         undo.enter_context(frozen(model))
         yield
+
+
+@contextmanager
+def _full_precision() -> Iterator[None]:
+    """On a GPU, convolutions otherwise round their inputs to ten bits.
+
+    torch has two sets of switches for this, and `cudnn.flags()` raises unless they agree.
+    """
+    cudnn: Any = torch.backends.cudnn
+    backends = (cudnn.conv, cudnn.rnn, torch.backends.cuda.matmul)
+    before = [backend.fp32_precision for backend in backends]
+    cudnn.allow_tf32 = False
+    for backend in backends:
+        backend.fp32_precision = "ieee"
+    try:
+        yield
+    finally:
+        cudnn.allow_tf32 = before[0] == "tf32"
+        for backend, precision in zip(backends, before, strict=True):
+            backend.fp32_precision = precision
 
 
 def as_batch(model: nn.Module, image: Tensor) -> Tensor:
@@ -64,8 +83,17 @@ def in_fastest_layout(attempt: Callable[[Tensor], T], batch: Tensor) -> T:
 
 def call(model: nn.Module, batch: Tensor) -> Tensor:
     """Return `(N, classes, h, w)` logits, whatever the model wraps them in."""
+    logits = _output(model, batch)
+    if logits.grad_fn is not None:
+        align_norm_gradients(logits.grad_fn)
+    # A binary model has one logit, which speaks for class 1 and against class 0.
+    return torch.cat([-logits, logits], dim=1) if logits.shape[1] == 1 else logits
+
+
+def _output(model: nn.Module, batch: Tensor) -> Tensor:
     try:
-        output = model(batch)
+        with Squashings() as squashings:
+            output = model(batch)
     except (RuntimeError, ValueError, TypeError, AssertionError) as error:
         raise ModelError(
             _(
@@ -74,34 +102,45 @@ def call(model: nn.Module, batch: Tensor) -> Tensor:
                 error=error,
             )
         ) from error
-    logits = _unwrap(output)
+    logits: Tensor = squashings.behind(unwrap(output))
     if logits.dim() != 4 or len(logits) != len(batch) or not logits.is_floating_point():
         raise XaiError(
             f"The model returns {logits.dtype} of shape {tuple(logits.shape)}, "
             "not (images, classes, height, width) logits."
         )
-    if logits.grad_fn is not None:
-        align_norm_gradients(logits.grad_fn)
-    # A binary model has one logit, which speaks for class 1 and against class 0.
-    return torch.cat([-logits, logits], dim=1) if logits.shape[1] == 1 else logits
+    return logits
 
 
-def _unwrap(output: object) -> Tensor:
-    if isinstance(output, Tensor):
-        return output
-    if isinstance(output, Mapping):
-        keys = [key for key in _LOGIT_KEYS if key in output] or list(output)
-        if len(keys) != 1:
+def check_logits(model: nn.Module, batch: Tensor, logits: Tensor) -> None:
+    """Refuse probabilities, or their logarithms, where `call` found no logits behind them.
+
+    Logits too may stay in such a range on one image, but hardly on wildly large inputs.
+    """
+    for low, high in ((0, 1 + _ROUNDING), (-math.inf, _ROUNDING)):
+        # The last channel is the model's own even where `call` has made two of one.
+        if _is_within(logits[:, -1], low, high) and all(
+            _is_within(output, low, high) for output in _wild_outputs(model, batch)
+        ):
             raise XaiError(
-                f"The model returns {', '.join(map(str, output))}. "
-                "Name the logits, and only those, 'logits' or 'out'."
+                _(
+                    "The model's output is a probability or a log-probability, and the logits "
+                    "behind it cannot be reached. Return the logits, from before any sigmoid or "
+                    "softmax."
+                )
             )
-        return _unwrap(output[keys[0]])
-    if hasattr(output, "logits"):
-        return _unwrap(output.logits)
-    if isinstance(output, tuple | list) and output:
-        return _unwrap(output[0])
-    raise XaiError(f"The model returns {type(output).__name__}, which holds no logits.")
+
+
+def _is_within(values: Tensor, low: float, high: float) -> bool:
+    return not (bool(values.max() > high) or bool(values.min() < low))
+
+
+def _wild_outputs(model: nn.Module, batch: Tensor) -> Iterator[Tensor]:
+    generator = torch.Generator().manual_seed(0)
+    noise = torch.randn(batch.shape, generator=generator).to(batch)
+    for wild in (1000 * noise, 1000 * noise.abs(), -1000 * noise.abs(), batch):
+        with borrowed(model):
+            output = _output(model, wild.detach().clone())
+        yield output
 
 
 def at_size(logits: Tensor, size: torch.Size) -> Tensor:

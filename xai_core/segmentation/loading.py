@@ -5,23 +5,21 @@ import pkgutil
 import re
 import runpy
 import sys
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import safetensors.torch
 import torch
 from PIL import Image
-from torch import Tensor, nn
+from torch import nn
 
 from xai_core.errors import XaiError
 from xai_core.models import best_device
-from xai_core.segmentation.inference import ModelError, as_batch, image_logits
+from xai_core.segmentation.inference import ModelError, as_batch, check_logits, image_logits
 from xai_core.segmentation.preprocessing import Preprocessing
+from xai_core.segmentation.weights import load_weights
 
 _FACTORY = re.compile(r"(.+):([\w.]+)")
-_WRAPPERS = ("state_dict", "model_state_dict", "model")
-_PREFIXES = ("module.", "_orig_mod.", "model.")
 _PROBE_SIDE = 128
 _MULTIPLES = (1, 2, 4, 8, 16, 32, 64, 128)
 
@@ -34,6 +32,8 @@ class LoadedModel:
     class_count: int
     class_names: list[str] | None
     """Where the checkpoint gives them."""
+    unused: Sequence[str] = ()
+    """The tensors in the weights file that are not the model's."""
 
 
 def load_model(
@@ -45,26 +45,20 @@ def load_model(
     the multiple that its input's sides must have. A checkpoint's own preprocessing holds wherever
     `preprocessing` sets nothing.
     """
-    names = None
+    names, preprocessing = None, preprocessing or Preprocessing()
     if factory := _FACTORY.fullmatch(source):
         module = _from_factory(*factory.groups())
     elif source.endswith(".py") or Path(source).is_file():
         raise XaiError(f"{source}: give file.py:function, or a Hugging Face checkpoint's folder.")
     else:
-        from xai_core.segmentation.pretrained import (
-            load_pretrained,
-        )  # transformers is slow to load.
+        from xai_core.segmentation import pretrained  # transformers is slow to load.
 
-        module, own, names = load_pretrained(source)
-        changes = preprocessing.model_dump(exclude_unset=True) if preprocessing else {}
-        preprocessing = own.model_copy(update=changes)
-    if weights is not None:
-        load_weights(module, weights)
+        module, preprocessing, names = pretrained.load_pretrained(source, preprocessing)
+    unused = load_weights(module, weights) if weights else []
     module.eval().to(best_device(), torch.float32)
-    preprocessing, class_count = _probe(source, module, preprocessing or Preprocessing())
-    return LoadedModel(
-        module, preprocessing, class_count, names if class_count == len(names or ()) else None
-    )
+    preprocessing, class_count = _probe(source, module, preprocessing)
+    names = names if class_count == len(names or ()) else None
+    return LoadedModel(module, preprocessing, class_count, names, unused)
 
 
 def _from_factory(place: str, name: str) -> nn.Module:
@@ -93,46 +87,18 @@ def _probe(source: str, module: nn.Module, given: Preprocessing) -> tuple[Prepro
     for multiple in _MULTIPLES:
         side = _PROBE_SIDE + multiple
         tried = given.model_copy(update={"multiple": max(multiple, given.multiple)})
+        # A shorter side that is fixed would hide the sides that the model cannot take.
+        probing = tried.model_copy(update={"shortest_edge": None})
         try:
-            batch = as_batch(module, tried.apply(Image.new("RGB", (side, side))))
-            return tried, image_logits(module, batch).shape[1]
+            batch = as_batch(module, probing.apply(Image.new("RGB", (side, side))))
+            logits = image_logits(module, batch)
+            check_logits(module, batch, logits)
+            return tried, logits.shape[1]
         except ModelError as error:
             failure = error
             if given.size:
                 break
     raise XaiError(f"{source}: {failure} Check the preprocessing's channels and size.")
-
-
-def _read_weights(path: Path) -> dict[str, Tensor]:
-    try:
-        if path.suffix.lower() == ".safetensors":
-            return safetensors.torch.load_file(path)
-        state = torch.load(path, map_location="cpu", weights_only=True)
-    except OSError as error:
-        raise XaiError(f"{path}: the weights cannot be read ({error}).") from error
-    except Exception as error:  # Unpickling a damaged file can raise anything.
-        raise XaiError(
-            f"{path} is damaged, or holds more than weights and so could run code. "
-            "Save the model's state_dict() with torch.save or safetensors."
-        ) from error
-    if isinstance(state, Mapping):
-        state = next((state[k] for k in _WRAPPERS if isinstance(state.get(k), Mapping)), state)
-    if not isinstance(state, Mapping) or not all(isinstance(v, Tensor) for v in state.values()):
-        raise XaiError(f"{path} holds no state_dict, at its top or under {' or '.join(_WRAPPERS)}.")
-    return dict(state)
-
-
-def load_weights(module: nn.Module, path: Path) -> None:
-    """Load every weight from a safetensors or torch file, running no code from it."""
-    state, expected = _read_weights(path), module.state_dict()
-    for prefix in _PREFIXES:
-        if state.keys() != expected.keys() and all(name.startswith(prefix) for name in state):
-            state = {name.removeprefix(prefix): value for name, value in state.items()}
-    try:
-        module.load_state_dict(state)
-    except RuntimeError as error:
-        causes = [line.strip()[:200] for line in str(error).splitlines()[1:3]]
-        raise XaiError(f"{path} does not fit the model. {' '.join(causes)}") from error
 
 
 def model_hash(module: nn.Module) -> str:

@@ -11,40 +11,82 @@ from xai_core.segmentation.classes import IGNORE, ClassList, Code, format_code
 Labels = NDArray[np.uint8]
 """A class index, or `IGNORE`, for each pixel."""
 
+_Reading = tuple[list[Code], NDArray[np.intp]]
+"""A mask's distinct codes, and which of them each pixel holds."""
+
+_WHITE = 255
+
 
 def decode_mask(mask: Image.Image, classes: ClassList) -> Labels:
-    """Read a mask by its colours or, failing that, by its ids.
+    """Read one mask by itself. See `MaskDecoder`."""
+    return MaskDecoder(classes).decode(mask)
+
+
+class MaskDecoder:
+    """Reads the masks of one data set, each by its colours or, failing that, by its ids.
 
     Programs that save a GIF or PNG renumber its palette at will, so palette indices count as ids
-    only when the class list gives no colours.
+    only when the class list gives no colours. Where it has just the ids 0 and 1, 255 stands for 1.
     """
-    known = [code for code, label in classes.codes.items() if label != IGNORE]
-    sorts = {isinstance(code, int) for code in known}
-    readings = _readings(mask, by_index=sorts == {True})
-    unknown: list[list[Code]] = []
-    for codes, positions in readings:
-        if isinstance(codes[0], int) in sorts:
-            unknown.append([code for code in codes if code not in classes.codes])
-            if not unknown[-1]:
-                return np.array([classes.codes[code] for code in codes], np.uint8)[positions]
-    if not unknown:
+
+    def __init__(self, classes: ClassList) -> None:
+        self._codes = dict(classes.codes)
+        self._is_binary = self._codes.keys() == {0, 1}
+        if self._is_binary:
+            self._codes[_WHITE] = self._codes[1]
+        self._sorts = {isinstance(c, int) for c, label in self._codes.items() if label != IGNORE}
+        self._seen: set[Code] = set()
+
+    @property
+    def used(self) -> set[Code]:
+        """The listed values that the masks so far have held."""
+        return {1 if self._is_binary and code == _WHITE else code for code in self._seen}
+
+    def decode(self, mask: Image.Image) -> Labels:
+        unknown: list[list[Code]] = []
+        for codes, positions in _readings(mask, by_index=self._sorts == {True}):
+            if isinstance(codes[0], int) in self._sorts:
+                unknown.append([code for code in codes if code not in self._codes])
+                if not unknown[-1]:
+                    self._note(codes)
+                    return np.array([self._codes[code] for code in codes], np.uint8)[positions]
+        if not unknown:
+            raise XaiError(
+                _("The mask holds colours, so the class list needs a column 'color'.")
+                if self._sorts == {True}
+                else _("The mask holds ids, so the class list needs a column 'id'.")
+            )
+        raise XaiError(_complaint(min(unknown, key=len)))
+
+    def _note(self, codes: list[Code]) -> None:
+        self._seen.update(codes)
+        if self._is_binary and self._seen >= {1, _WHITE}:
+            raise XaiError(
+                _(
+                    "The masks hold both 1 and 255. If 255 marks unlabelled pixels, give it as a "
+                    "value to ignore."
+                )
+            )
+
+
+def _readings(mask: Image.Image, *, by_index: bool) -> list[_Reading]:
+    if mask.mode.startswith(("I", "F")) or (by_index and _has_color_palette(mask)):
+        ids, positions = _distinct(np.asarray(mask))
+        if not all(float(value).is_integer() for value in ids):
+            raise XaiError(_("The mask holds fractions. Save whole class ids or colours."))
+        return [([int(value) for value in ids], positions)]
+    packed, positions = _distinct(np.asarray(mask.convert("RGBA")).view("<u4")[..., 0])
+    colors = [(value & 255, value >> 8 & 255, value >> 16 & 255) for value in packed]
+    alphas = [value >> 24 for value in packed]
+    hidden = {color for color, alpha in zip(colors, alphas, strict=True) if not alpha}
+    # A program may save any colour under a transparent pixel, so only black can be trusted there.
+    if len(set(colors)) < len(colors) or (by_index and any(alphas) and hidden - {(0, 0, 0)}):
         raise XaiError(
-            _("The mask holds colours, so the class list needs a column 'color'.")
-            if sorts == {True}
-            else _("The mask holds ids, so the class list needs a column 'id'.")
+            _("The mask's shapes are in its alpha channel. Save it without transparency.")
         )
-    raise XaiError(_complaint(min(unknown, key=len)))
-
-
-def _readings(mask: Image.Image, *, by_index: bool) -> list[tuple[list[Code], NDArray[np.intp]]]:
-    """Each way to read the mask: its distinct codes, and which of them each pixel holds."""
-    if mask.mode.startswith("I") or (by_index and (mask.mode == "1" or _has_color_palette(mask))):
-        ids, positions = _distinct(np.asarray(mask).astype(np.int32))
-        return [([*ids], positions)]
-    rgba = np.asarray(mask.convert("RGBA")).view("<u4")[..., 0]
-    packed, positions = _distinct(rgba & 0xFFFFFF)
-    colors = [(value & 255, value >> 8 & 255, value >> 16) for value in packed]
-    readings: list[tuple[list[Code], NDArray[np.intp]]] = [([*colors], positions)]
+    readings: list[_Reading] = [([*colors], positions)]
+    if mask.mode == "1":
+        readings.append(([red // _WHITE for red, _green, _blue in colors], positions))
     if all(red == green == blue for red, green, blue in colors):
         readings.append(([red for red, _green, _blue in colors], positions))
     return readings

@@ -21,7 +21,7 @@ from xai_core.segmentation.catalogue import (
     RiseSettings,
 )
 from xai_core.segmentation.control import smooth_noise
-from xai_core.segmentation.inference import as_batch, at_size
+from xai_core.segmentation.inference import as_batch, at_size, check_logits
 from xai_core.segmentation.rise import rise_maps
 from xai_core.segmentation.tracing import Trace
 
@@ -78,6 +78,7 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
         guided_layer: str | None,
         rise: RiseSettings,
         misure: MisureSettings,
+        skip_refused: bool,
     ) -> None:
         names = [INPUT, *dict(model.named_modules())]
         methods, layers = _known("method", methods, METHODS), _known("layer", layers, names)
@@ -96,6 +97,9 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
         self._trace = Trace(model, self._batch, layers=set(self._read.values()), methods=methods)
         refusals = {pair: self._trace.refusal(pair[0], at) for pair, at in self._read.items()}
         self.refused = {pair: reason for pair, reason in refusals.items() if reason}
+        if self.refused and not skip_refused:
+            raise XaiError(next(iter(self.refused.values())))
+        check_logits(model, self._batch, self._trace.logits)
         self._pairs = [pair for pair in pairs if pair not in self.refused]
         self._find_targets(classes)
         self.total = len(self._pairs) * len(self.targets)
@@ -209,7 +213,7 @@ def explain(
     A map that would not be right raises `XaiError`, or with `skip_refused` is only listed in the
     result's `refused`.
     """
-    sweep = Sweep(
+    return Sweep(
         model,
         image,
         methods=methods,
@@ -219,7 +223,5 @@ def explain(
         guided_layer=guided_layer,
         rise=rise or RiseSettings(),
         misure=misure or MisureSettings(),
+        skip_refused=skip_refused,
     )
-    if sweep.refused and not skip_refused:
-        raise XaiError(next(iter(sweep.refused.values())))
-    return sweep

@@ -20,6 +20,7 @@ from annotator.terminal import (
     encoding_option,
     pass_session,
     print_next,
+    print_notes,
     progress_bar,
 )
 
@@ -30,11 +31,16 @@ def _import(
     name: str | None,
     classes: Path | None,
     options: Importing,
+    *,
+    needs_masks: bool = True,
 ) -> Collection:
     name = name or collection_name(paths)
     with progress_bar(f"Importing {name}") as report:
         files = home_of(session).files
-        dataset = read_dataset(files, paths, options, class_file=classes, report=report)
+        dataset = read_dataset(
+            files, paths, options, class_file=classes, needs_masks=needs_masks, report=report
+        )
+    print_notes(dataset.notes)
     return store_dataset(session, name, dataset)
 
 
@@ -43,7 +49,7 @@ def collection_from(session: Session, source: str) -> Collection:
     if not Path(source).exists():
         return find_collection(session, source)
     known = collection_named(session, source) if Path(source).name == source else None
-    return known or _import(session, [Path(source)], None, None, Importing())
+    return known or _import(session, [Path(source)], None, None, Importing(), needs_masks=False)
 
 
 @click.command()
@@ -76,9 +82,8 @@ def masks(
     pages = pages_of(session, collection)
     masked = sum(page.mask is not None for page in pages)
     click.echo(f"{collection.name}: {len(pages)} pages, {masked} with masks.")
-    if masked:
-        numbered = (f"{number} {name}" for number, name in enumerate(class_names(collection)))
-        click.echo(f"Classes, in the order of a model's outputs: {', '.join(numbered)}.")
+    numbered = (f"{number} {name}" for number, name in enumerate(class_names(collection)))
+    click.echo(f"Classes, in the order of a model's outputs: {', '.join(numbered)}.")
     quoted = shlex.quote(collection.name)
     print_next(
         "model add NAME file.py:function --weights FILE    # or:", f"train segmentation {quoted}"

@@ -10,15 +10,17 @@ import click
 from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
+from annotator.files import replacing
 from annotator.home import home_of
 from annotator.jobs.foreground import run_job
 from annotator.jobs.operations import results_of
+from annotator.kie.checkpoints import save_checkpoints
 from annotator.pages.operations import pages_of
 from annotator.runs.commands import background_option
 from annotator.runs.operations import find_model, free_name
 from annotator.runs.tables import Model
 from annotator.segmentation import operations
-from annotator.segmentation.class_lists import read_class_list
+from annotator.segmentation.class_lists import read_class_file
 from annotator.segmentation.commands.masks import collection_from
 from annotator.segmentation.commands.options import classes_option
 from annotator.segmentation.printing import print_accuracy
@@ -29,6 +31,7 @@ from annotator.terminal import (
     pass_session,
     print_json,
     print_next,
+    print_notes,
     print_table,
 )
 from annotator.validation import validate
@@ -138,18 +141,23 @@ def add(
     from annotator.segmentation.models import add_model
 
     chosen = {key: value for key, value in given.items() if value}
+    listed = read_class_file(classes) if classes else None
+    print_notes(listed.notes if listed else ())
     model = add_model(
         session,
         free_name(session, Model, name, source),
         source,
         weights=weights,
         preprocessing=validate(Preprocessing, chosen) if chosen else None,
-        classes=list(read_class_list(classes).names) if classes else None,
+        classes=list(listed.classes.names) if listed else None,
     )
     click.echo(f"Model {model.id}, {model.name}: {model.source['class_count']} classes.")
-    click.echo(
-        "Its input is (pixel ÷ 255 − {mean}) ÷ {std}.".format(**model.source["preprocessing"])
-    )
+    click.echo(f"Its input is {Preprocessing(**model.source['preprocessing'])}.")
+    if unused := model.source.get("unused"):
+        click.echo(
+            f"{weights} also holds {', '.join(unused)}, which the model has no place for. If the "
+            "training normalised its images with any of them, add it again with --mean and --std."
+        )
     if ":" in source and not weights:
         click.echo("No --weights were given, so it has only those that its code sets.")
     print_next(f"model layers {model.id}", f"run segmentation {model.id} COLLECTION")
@@ -181,12 +189,19 @@ def layers(session: Session, reference: str, as_json: bool) -> None:
 
 @click.command()
 @model_argument
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("path", type=click.Path(path_type=Path))
 @pass_session
-def save(session: Session, reference: str, file: Path) -> None:
-    """Write a model's weights to a .safetensors file."""
-    model = find_model(session, reference, kind="segmentation")
-    shutil.copyfile(home_of(session).files.path(model.file or ""), file)
+def save(session: Session, reference: str, path: Path) -> None:
+    """Write a model's weights: a .safetensors file or, for a layout model, a new folder.
+
+    The folder is a Hugging Face checkpoint, or holds one for each seed if there are several.
+    """
+    model, home = find_model(session, reference), home_of(session)
+    if model.kind == "kie":
+        save_checkpoints(home, model, path)
+    else:
+        with home.files.path(model.file or "").open("rb") as weights, replacing(path) as file:
+            shutil.copyfileobj(weights, file)
 
 
 @click.command()

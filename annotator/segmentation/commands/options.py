@@ -18,6 +18,11 @@ ignore_option = click.option(
 classes_option = click.option(
     "--classes", type=existing_file, help="Class list: a table of name, and color or id."
 )
+stretch_option = click.option(
+    "--stretch",
+    is_flag=True,
+    help="Take maps of another shape than their page, from a model that saw the page resized.",
+)
 scoring_options = options(
     click.option(
         "--clip",

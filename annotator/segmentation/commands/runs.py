@@ -10,7 +10,7 @@ from annotator.runs.commands import background_option, carry_out, print_run
 from annotator.runs.operations import find_model, free_name
 from annotator.runs.tables import Run
 from annotator.segmentation.commands.masks import collection_from
-from annotator.segmentation.commands.options import scoring_options, split_commas
+from annotator.segmentation.commands.options import scoring_options, split_commas, stretch_option
 from annotator.segmentation.imported_maps import read_maps, store_maps
 from annotator.segmentation.map_tables import table_on_disk
 from annotator.segmentation.operations import start_sweep
@@ -21,6 +21,7 @@ from annotator.terminal import (
     json_option,
     options,
     pass_session,
+    print_notes,
     progress_bar,
 )
 from annotator.validation import validate
@@ -89,6 +90,7 @@ def segmentation(
 @click.command()
 @click.argument("table", type=existing_file)
 @_run_options
+@stretch_option
 @encoding_option
 @pass_session
 def maps(
@@ -96,14 +98,15 @@ def maps(
     table: Path,
     source: str,
     name: str | None,
+    stretch: bool,
     encoding: str | None,
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Import and score maps made elsewhere: .npy, .npz or grey images.
+    """Import and score maps made elsewhere: .npy, .npz, .pt or grey images.
 
-    TABLE has the columns file, page, class and method, and optionally layer, key and zero. The
-    files are named from its folder.
+    TABLE has the columns file, page, class and method, and optionally layer, key, zero and
+    correct. The files are named from its folder.
 
     Example: blindmark run maps maps/maps.csv manuscripts
     """
@@ -112,5 +115,8 @@ def maps(
     described = table_on_disk(table, encoding=encoding)
     collection = collection_from(session, source)
     with progress_bar(f"Importing {name}") as report:
-        imported = read_maps(session, collection, described, scoring, report=report)
+        imported = read_maps(
+            session, collection, described, scoring, stretch=stretch, report=report
+        )
+    print_notes(imported.notes)
     print_run(session, store_maps(session, collection, imported, name), as_json=as_json)

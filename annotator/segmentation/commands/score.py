@@ -5,11 +5,20 @@ from pathlib import Path
 import click
 
 from annotator.errors import UserError
-from annotator.segmentation.array_files import check_orientation, read_map, read_mask
-from annotator.segmentation.class_lists import read_class_list
-from annotator.segmentation.commands.options import ignore_option, scoring_options
-from annotator.terminal import encoding_option, existing_file, json_option, print_json, print_table
+from annotator.segmentation.array_files import read_map
+from annotator.segmentation.class_lists import read_class_file
+from annotator.segmentation.commands.options import ignore_option, scoring_options, stretch_option
+from annotator.segmentation.value_images import read_mask
+from annotator.terminal import (
+    encoding_option,
+    existing_file,
+    json_option,
+    print_json,
+    print_notes,
+    print_table,
+)
 from xai_core.errors import XaiError
+from xai_core.segmentation.masks import MaskDecoder
 from xai_core.segmentation.postprocess import ClipRule, OtsuRule
 from xai_core.segmentation.scoring import ClippedMap, Scorer
 
@@ -21,7 +30,8 @@ from xai_core.segmentation.scoring import ClippedMap, Scorer
     "--classes", type=existing_file, required=True, help="Table of name, and color or id."
 )
 @click.option("--class", "name", required=True, help="The class that the map explains.")
-@click.option("--key", default="", help="The array to read, if MAP is an .npz of several.")
+@click.option("--key", default="", help="The array to read, if MAP holds several.")
+@stretch_option
 @scoring_options
 @ignore_option
 @encoding_option
@@ -33,6 +43,7 @@ def score(
     classes: Path,
     name: str,
     key: str,
+    stretch: bool,
     clip: float,
     clip_rule: ClipRule,
     otsu_rule: OtsuRule,
@@ -42,18 +53,19 @@ def score(
 ) -> None:
     """Score one map against a mask: PG, CH, ACS and adaptive ACS.
 
-    MAP is a .npy, an .npz or a grey image, of any size.
+    MAP is a .npy, .npz or .pt file or a grey image, in the mask's shape at any scale. Channels
+    are summed.
 
     Example: blindmark score map.npy mask.png --classes classes.csv --class text
     """
-    class_list = read_class_list(classes, ignore=ignore, encoding=encoding)
+    listed = read_class_file(classes, ignore=ignore, encoding=encoding)
+    print_notes(listed.notes)
     try:
-        label = class_list.index(name)
+        label = listed.classes.index(name)
     except XaiError as error:
         raise UserError(f"{classes}: {error}") from error
-    labels = read_mask(mask, class_list, name=str(mask))
-    values = read_map(map_file, name=str(map_file), key=key)
-    check_orientation(values, labels.shape, name=str(map_file))
+    labels = read_mask(mask, MaskDecoder(listed.classes), name=str(mask))
+    values = read_map(map_file, labels.shape, name=str(map_file), key=key, stretch=stretch)
     scores = Scorer(labels, otsu_rule=otsu_rule).score(
         ClippedMap(values, clip, rule=clip_rule), label
     )

@@ -66,6 +66,7 @@ def import_maps() -> ResponseReturnValue:
                 "name": name,
                 "collection_id": find_collection(db(), request.form["collection"]).id,
                 "scoring": validate(Scoring, filled(*_SCORING)).model_dump(),
+                "stretch": "stretch" in request.form,
             }
             title = _("Importing %(name)s", name=name)
             job = start_job(

@@ -10,7 +10,8 @@ from annotator.runs.tables import Explanation, Model, RunPage
 from annotator.studies.operations import create_study, open_study
 from assessment.tables import read_table
 from tests.factories.kie import FIELDS, small_study
-from tests.xai_core.kie.tiny import tagger_of
+from tests.xai_core.kie.tiny import tagger_of, tokenizer_of
+from xai_core.kie import load_tagger
 from xai_core.kie.taggers import bio_labels
 
 RECIPE = ["--epochs", 25, "--learning-rate", 0.01]
@@ -118,3 +119,22 @@ def test_a_folder_that_is_no_model_stores_nothing(session, blindmark, tmp_path):
     refused = blindmark("train", "kie", "Gold", "--base", tmp_path, fails=True)
     assert f"{tmp_path}: cannot be loaded" in refused.stderr
     assert session.scalar(select(Model)) is None
+
+
+def test_a_layout_model_is_saved_with_the_boxes_that_it_reads(session, blindmark, tmp_path):
+    tagger_of("lilt").model.save_pretrained(tmp_path / "own")
+    tokenizer_of("lilt").save_pretrained(tmp_path / "own")
+    add = "model", "kie", tmp_path / "own", "--json"
+    assert as_json(blindmark(*add, "--name", "lines"))["boxes"] == "segment"
+    assert as_json(blindmark(*add, tmp_path / "own", "--name", "two", "--boxes", "word"))["seeds"]
+    blindmark("model", "save", "lines", tmp_path / "lines")
+    blindmark("model", "save", "two", tmp_path / "two")
+    assert load_tagger(tmp_path / "lines").boxes == "segment"
+    assert load_tagger(tmp_path / "two/seed-2").boxes == "word"
+    assert "exists" in blindmark("model", "save", "two", tmp_path / "two", fails=True).stderr
+
+    stored = session.get(Model, 1)
+    stored.source = {key: value for key, value in stored.source.items() if key != "boxes"}
+    session.commit()
+    blindmark("model", "save", "lines", tmp_path / "earlier")
+    assert load_tagger(tmp_path / "earlier").boxes == "word"

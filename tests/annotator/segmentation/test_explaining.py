@@ -7,13 +7,16 @@ import pytest
 import torch
 from PIL import Image
 from sqlalchemy import select
+from transformers import MobileViTImageProcessorPil, SegformerForSemanticSegmentation
 
 from annotator.jobs.steps import claim_step
 from annotator.runs.operations import find_model, find_run
 from annotator.runs.tables import Explanation, RunPage
+from annotator.segmentation.models import open_model
 from annotator.segmentation.pictures import load_map, load_prediction
 from tests.factories.runs import page_labels, write_dataset
-from xai_core.segmentation import explain
+from tests.xai_core.segmentation.test_loading import CONFIG
+from xai_core.segmentation import Preprocessing, explain
 from xai_core.segmentation.checkpoints import load_checkpoint
 from xai_core.segmentation.postprocess import clip, normalise
 from xai_core.segmentation.scoring import ClippedMap, Scorer
@@ -173,3 +176,28 @@ def test_layers_and_patch_sizes_are_listed(blindmark, folder, own_model):
     assert [effect["side"] for effect in effects] == [2, 4, 8, 16, 32, 64]
     # A square of 64 blacks out the whole page, where the first output, seal, wins.
     assert effects[-1]["pixel_change_ratio"]["mean"] == pytest.approx((page_labels(0) != 2).mean())
+
+
+def test_a_model_that_shares_only_the_background_starts_no_run(blindmark, folder, own_model):
+    (folder / "classes.csv").write_text("name,color\nbackground,black\ncar,red\nbus,blue")
+    refused = blindmark("run", "segmentation", own_model, folder, fails=True)
+    assert "do not match those of blocks" in refused.output
+    assert run_json(blindmark, "run", "list") == []
+
+
+def test_a_checkpoints_other_tensors_are_named(blindmark, own_model, tmp_path):
+    state = torch.nn.Conv2d(3, 3, 1).state_dict(prefix="model.0.") | {"std": torch.ones(3)}
+    torch.save({"state_dict": state}, tmp_path / "last.ckpt")
+    source = f"{tmp_path / 'net.py'}:build"
+    added = blindmark("model", "add", "tuned", source, "--weights", tmp_path / "last.ckpt")
+    assert "also holds state_dict.std," in added.stdout
+
+
+def test_a_stored_model_keeps_its_preprocessing(blindmark, home, session, tmp_path):
+    SegformerForSemanticSegmentation(CONFIG).save_pretrained(tmp_path / "hub")
+    blindmark("model", "add", "hub", tmp_path / "hub")
+    model = find_model(session, "hub")
+    stored = {"channels": 3, "mean": [0.5], "std": [0.2], "size": None, "multiple": 1}
+    model.source = model.source | {"preprocessing": stored}
+    MobileViTImageProcessorPil().save_pretrained(tmp_path / "hub")
+    assert open_model(home.files, model).preprocessing == Preprocessing(**stored)

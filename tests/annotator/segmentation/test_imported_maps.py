@@ -60,6 +60,16 @@ def test_archives_and_grey_images_give_the_same_map(blindmark, session, table):
         assert load_prediction(session, explanation) is None
 
 
+def test_no_column_is_dropped_without_a_word(blindmark, session, table):
+    table.write_text(
+        "file,page,class,method,correct,truth\n"
+        "0.npy,p0,text,m,yes,text\n1.npy,p1,text,m,no,seal\n2.npy,p2,text,m,,"
+    )
+    assert "not read: “truth”." in blindmark("run", "maps", table, "blocks").stderr
+    marks = session.scalars(select(Explanation.correct).order_by(Explanation.id)).all()
+    assert marks == [True, False, None]
+
+
 def test_without_masks_maps_are_unscored_and_ratable(blindmark, session, tmp_path):
     shutil.rmtree(write_dataset(tmp_path / "bare") / "masks")
     blindmark("run", "maps", write_maps(tmp_path / "maps"), tmp_path / "bare")

@@ -8,7 +8,7 @@ from annotator.pages.operations import find_collection, holdings, pages_of
 from annotator.segmentation.operations import start_training
 from annotator.segmentation.settings import Training
 from annotator.segmentation.truth import background_name, class_names, load_labels
-from tests.factories.runs import page_labels, write_dataset
+from tests.factories.runs import page_labels, write_dataset, write_maps
 
 
 @pytest.fixture
@@ -69,6 +69,45 @@ def test_masks_without_the_last_id_betray_a_title(blindmark, home, session, fold
     (folder / "classes.csv").write_text("name\nPaper\nText\nSeal\nPhoto")
     blindmark("masks", folder)
     assert class_names(find_collection(session, "blocks")) == ["Paper", "Text", "Seal", "Photo"]
+
+
+@pytest.mark.parametrize("options", [[], ["--partial"]])
+@pytest.mark.parametrize("moved", [None, "truths"])
+def test_an_import_that_finds_no_masks_stores_nothing(
+    blindmark, home, session, folder, moved, options
+):
+    shutil.move(folder / "masks", folder / moved if moved else folder.parent)
+    assert "No masks were found" in blindmark("masks", folder, *options, fails=True).output
+    assert (holdings(session), home.files.names()) == ([], [])
+
+
+def test_masks_that_are_not_recognised_do_not_become_a_runs_pages(blindmark, home, folder):
+    (folder / "masks").rename(folder / "truths")
+    table = write_maps(folder.parent / "maps")
+    assert "No masks were found" in blindmark("run", "maps", table, folder, fails=True).output
+
+
+def in_black_and_white(folder, whites):
+    for number, white in enumerate(whites):
+        mask = (page_labels(number) == 1) * np.uint8(white)
+        Image.fromarray(mask).save(folder / f"masks/p{number}.png")
+    (folder / "classes.csv").write_text("paper\ntext")
+
+
+def test_white_is_the_second_of_two_classes(blindmark, home, session, folder):
+    in_black_and_white(folder, [255, 255, 255])
+    (folder / "masks").rename(folder / "seg")
+    blindmark("masks", folder)
+    first = pages_of(session, find_collection(session, "blocks"))[0]
+    assert np.array_equal(load_labels(home.files, first, ["paper", "text"]), page_labels(0) == 1)
+
+
+def test_white_is_not_taken_for_a_class_where_it_may_mean_unlabelled(blindmark, home, folder):
+    in_black_and_white(folder, [255, 255, 1])
+    assert "both 1 and 255" in blindmark("masks", folder, fails=True).output
+    in_black_and_white(folder, [255, 255, 255])
+    (folder / "classes.csv").write_text("background\ntext\nseal")
+    assert "only 0 and 255" in blindmark("masks", folder, fails=True).output
 
 
 def test_partial_allows_an_image_without_a_mask(blindmark, home, folder):

@@ -61,7 +61,7 @@ def test_a_class_list_in_a_workbook(score, tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "Classes\nrest\ntext\nseal",
+        "rest\ntext\nseal",
         "__ignore__\n_background_\ntext\nseal",
         "name,id\ntext,1\nseal,2\nrest,0",
         CLASSES,
@@ -82,6 +82,12 @@ def test_ignored_pixels_are_not_false_positives(score, tmp_path):
     assert score(file="both.npy", classes=tmp_path / "list.csv")["acs"] == 1
 
 
+def test_a_square_map_is_stretched_only_on_request(score, tmp_path):
+    np.save(tmp_path / "square.npy", (page_labels(0) == 1)[::4, ::8].repeat(3, 1))
+    assert "--stretch" in score(file="square.npy", fails=True)
+    assert score("--stretch", file="square.npy").items() >= EXACT.items()
+
+
 def test_an_undefined_score_is_null_with_its_reason(score, tmp_path):
     np.save(tmp_path / "zero.npy", np.zeros((6, 4)))
     scores = score(file="zero.npy")
@@ -92,7 +98,7 @@ def test_an_undefined_score_is_null_with_its_reason(score, tmp_path):
     ("values", "cause"),
     [
         (np.full((6, 4), np.nan), "NaN"),
-        (np.ones((3, 6, 4)), "one 2-D array"),
+        (np.ones((2, 6, 4)), "one 2-D array"),
         (np.ones((4, 6)), "Transpose"),
         (np.array([["a"]]), "array of numbers"),
         (np.array([{}]), "not a NumPy array of numbers"),

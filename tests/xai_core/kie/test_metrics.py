@@ -11,7 +11,7 @@ from xai_core.kie.perturbations import Perturbation, Perturber
 from xai_core.kie.predictions import spans_of
 from xai_core.kie.regions import measure_plausibility
 from xai_core.kie.spans import Prediction
-from xai_core.kie.taggers import Tag
+from xai_core.kie.tags import parse_tags
 from xai_core.kie.windows import windows_of
 
 EDGES = st.lists(st.integers(0, 20), min_size=2, max_size=2, unique=True).map(sorted)
@@ -119,5 +119,5 @@ def test_a_prediction_on_a_secondary_span_is_passed_over():
     ],
 )
 def test_tags_become_spans(labels, multiple, expected):
-    tags = [Tag.parse(f"{label}-f" if label in "BI" else label) for label in labels.split()]
+    tags = parse_tags([f"{label}-f" if label in "BI" else label for label in labels.split()])
     assert spans_of(page_of(), tags, "f", multiple=multiple) == expected

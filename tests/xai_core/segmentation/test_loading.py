@@ -89,6 +89,8 @@ def test_the_wrong_number_of_channels_is_found_at_loading(folder):
         lambda state: state,
         lambda state: {"epoch": 3, "state_dict": {f"model.{k}": v for k, v in state.items()}},
         lambda state: {"model": {f"module.{k}": v for k, v in state.items()}},
+        lambda state: {"net_g": {f"a.b._orig_mod.{k}": v for k, v in state.items()}},
+        lambda state: {"ema": {k: v + 1 for k, v in state.items()}, "model_state_dict": state},
     ],
 )
 def test_weights_as_training_scripts_save_them(tmp_path, wrap):
@@ -98,11 +100,22 @@ def test_weights_as_training_scripts_save_them(tmp_path, wrap):
     assert torch.equal(fresh.weight, saved.weight)
 
 
+def test_tensors_beside_the_models_are_named_and_two_copies_are_refused(tmp_path):
+    saved, fresh = nn.Conv2d(3, 2, 3), nn.DataParallel(nn.Conv2d(3, 2, 3))
+    state = saved.state_dict(prefix="net.") | {"mean": torch.ones(3)}
+    torch.save({"state_dict": state, "optimizer_states": [torch.ones(1)]}, tmp_path / "a.ckpt")
+    assert load_weights(fresh, tmp_path / "a.ckpt") == ["state_dict.mean"]
+    assert torch.equal(fresh.module.weight, saved.weight)
+    torch.save(state | saved.state_dict(prefix="teacher."), tmp_path / "a.ckpt")
+    with pytest.raises(XaiError, match=r"more than once, under net\. and teacher\."):
+        load_weights(fresh, tmp_path / "a.ckpt")
+
+
 @pytest.mark.parametrize(
     ("name", "write", "message"),
     [
         ("a.pt", lambda path: torch.save(nn.Conv2d(3, 2, 3), path), "could run code"),
-        ("a.pt", lambda path: torch.save([1], path), "no state_dict"),
+        ("a.pt", lambda path: torch.save([1], path), "no tensor"),
         ("a.pt", lambda path: torch.save(nn.Conv2d(3, 5, 3).state_dict(), path), "size mismatch"),
         ("a.pt", lambda path: torch.save({"bias": torch.ones(2)}, path), 'Missing.*"weight"'),
         ("a.pt", lambda path: path.write_bytes(b""), "damaged"),

@@ -45,11 +45,12 @@ def test_a_palette_index_is_the_class_even_when_its_colour_is_grey():
     assert decode_mask(saved(mask, "PNG"), BY_ID).tolist() == [[0, 2]]
 
 
-def test_255_is_unlabelled_unless_it_may_be_the_white_of_a_two_class_mask():
+def test_255_is_unlabelled_unless_it_is_the_white_of_a_two_class_mask():
     mask = Image.fromarray(np.array([[0, 255]], np.uint8))
     assert decode_mask(mask, BY_ID).tolist() == [[0, IGNORE]]
-    with pytest.raises(XaiError, match="holds 255"):
-        decode_mask(mask, ClassList.build([("paper", [0]), ("ink", [1])]))
+    two = [("paper", [0]), ("ink", [1])]
+    assert decode_mask(mask, ClassList.build(two)).tolist() == [[0, 1]]
+    assert decode_mask(mask, ClassList.build(two, ignore=["255"])).tolist() == [[0, IGNORE]]
 
 
 @pytest.mark.parametrize("ignore", ["2", "Gloss"])
@@ -62,6 +63,7 @@ def test_ignoring_by_id_or_name(ignore):
     ("mask", "classes", "cause"),
     [
         (Image.new("RGB", (2, 2), "red"), BY_COLOR, "holds #ff0000"),
+        (Image.new("F", (2, 2), 0.7), BY_ID, "fractions"),
         (COLORED, BY_ID, "column 'color'"),
         (saved(COLORED.resize((60, 40)), "JPEG"), BY_COLOR, "JPEG"),
     ],

@@ -1,0 +1,77 @@
+"""Finding the logits in what a model returns, even behind a final sigmoid or softmax."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+from torch.utils.weak import WeakIdKeyDictionary
+
+from xai_core.errors import XaiError
+
+_LOGIT_KEYS = ("logits", "out")
+_SIGMOIDS = {"sigmoid", "special_expit", "log_sigmoid"}
+_SOFTMAXES = {"softmax", "log_softmax", "special_softmax", "special_log_softmax"}
+# With no axis given, torch takes the channels of a 4-D tensor.
+_CLASS_AXES = (1, -3, None)
+
+
+def unwrap(output: object) -> Tensor:
+    if isinstance(output, Tensor):
+        return output
+    if isinstance(output, Mapping):
+        keys = [key for key in _LOGIT_KEYS if key in output] or list(output)
+        if len(keys) != 1:
+            raise XaiError(
+                f"The model returns {', '.join(map(str, output))}. "
+                "Name the logits, and only those, 'logits' or 'out'."
+            )
+        return unwrap(output[keys[0]])
+    if hasattr(output, "logits"):
+        return unwrap(output.logits)
+    if isinstance(output, tuple | list) and output:
+        return unwrap(output[0])
+    raise XaiError(f"The model returns {type(output).__name__}, which holds no logits.")
+
+
+class _Squashing(NamedTuple):
+    logits: Tensor
+    state: tuple[object, ...]
+
+
+class Squashings(TorchFunctionMode):
+    """Remembers what went into each sigmoid and softmax, for as long as its result is in use."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # By storage, since a tapped layer passes on an alias of its output.
+        self._made = WeakIdKeyDictionary()
+
+    def __torch_function__(
+        self,
+        func: Callable[..., Any],
+        types: object,
+        args: Sequence[Any] = (),
+        kwargs: Mapping[str, Any] | None = None,
+    ) -> Any:
+        kwargs = kwargs or {}
+        result = func(*args, **kwargs)
+        name = func.__name__
+        if name in _SIGMOIDS or name in _SOFTMAXES:
+            axis = args[1] if len(args) > 1 else kwargs.get("dim")
+            if args and axis in _CLASS_AXES and not result.is_inference():
+                self._made[result.untyped_storage()] = _Squashing(args[0], _state(args[0], result))
+        return result
+
+    def behind(self, output: Tensor) -> Tensor:
+        """The logits from which `output` was made in one step, or else `output` itself."""
+        while made := self._made.pop(output.untyped_storage(), None):
+            if made.state != _state(made.logits, output):
+                break
+            output = made.logits
+        return output
+
+
+def _state(logits: Tensor, result: Tensor) -> tuple[object, ...]:
+    """Differs once either has been written to, and for a part or another view of the result."""
+    return logits._version, result._version, result.shape, result.stride()
