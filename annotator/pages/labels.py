@@ -20,11 +20,14 @@ class Label:
     text: str | None = None
 
     def renumbered(self, places: Mapping[int, int]) -> "Label":
-        """The same label after the words have moved to `places`, or gone if they have none."""
+        """The same label after the words have moved to `places`, or gone if they have none.
+
+        Each span keeps its words in their own order.
+        """
 
         def moved(spans: list[list[int]]) -> list[list[int]]:
-            kept = (sorted({places[index] for index in span if index in places}) for span in spans)
-            return sorted(span for span in kept if span)
+            kept = ([places[index] for index in span if index in places] for span in spans)
+            return sorted((span for span in kept if span), key=sorted)
 
         spans = moved(self.spans)
         status = "undecided" if self.status == "ok" and not spans else self.status

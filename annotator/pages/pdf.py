@@ -6,9 +6,10 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import IO
+from typing import IO, Any, NamedTuple
 
 import pypdfium2 as pdfium
 from PIL import Image
@@ -17,7 +18,9 @@ from annotator import limits
 from annotator.errors import UserError
 from annotator.pages import pdf_page
 from annotator.pages.folders import Source
-from annotator.pages.readers.sheet import DPI, Sheet, WordLimitError, points
+from annotator.pages.glyphs import Glyph, Run, spell_words
+from annotator.pages.readers.sheet import DPI, Sheet, WordLimitError, points, quarter_turn
+from annotator.pages.words import Box, Word, reading_order
 from assessment.language import gettext as _
 
 SECONDS_A_PAGE = 60
@@ -27,6 +30,9 @@ _LOCK = threading.Lock()
 # Posters, and scans that put one pixel to the point, are drawn at a lower resolution than DPI.
 _MOST_PIXELS = 36_000_000
 _LONGEST_SIDE = 30_000
+_SCAN_SHARE = 0.25
+# A scan that has been through OCR has its words as invisible text.
+_OCR_LAYER_WORDS = 20
 
 
 def measure(source: Source, *, limit: int) -> list[tuple[tuple[int, int], float]]:
@@ -47,16 +53,37 @@ def draw_page(source: Source, index: int, size: tuple[int, int]) -> Image.Image:
         return Image.open(file, formats=["PPM"]).crop((0, 0, *size))
 
 
-def text_layer(source: Source, index: int, size: tuple[int, int]) -> Sheet:
+class TextLayer(NamedTuple):
+    sheet: Sheet
+    scanned: list[Box]
+    """The page's pictures, if they may be a scan whose text the layer does not hold."""
+
+
+def text_layer(source: Source, index: int, size: tuple[int, int]) -> TextLayer:
     with _output("words", source, index, *size, limits.PAGE_WORDS + 1) as file:
-        words = json.load(file)
-    sheet = Sheet(size=size)
+        layer = json.load(file)
+    sheet = Sheet(size=size, turns=Counter(map(quarter_turn, layer["angles"])))
+    words = [Word(text, points(corners)) for text, corners in layer["words"]]
+    if "pieces" in layer and len(words) <= limits.PAGE_WORDS:
+        words = _from_glyphs(layer, sheet.turn)
     try:
-        for text, corners in words:
-            sheet.add(text, points(corners))
+        for word in words:
+            sheet.add(word.text, word.box)
     except WordLimitError as error:
         raise error.naming(source.name) from None
-    return sheet
+    pictures = [points(corners) for corners in layer["pictures"]]
+    area = sum((right - left) * (bottom - top) for left, top, right, bottom in pictures)
+    is_scan = area >= _SCAN_SHARE * size[0] * size[1] and layer["hidden"] < _OCR_LAYER_WORDS
+    return TextLayer(sheet, pictures if is_scan else [])
+
+
+def _from_glyphs(layer: dict[str, Any], turn: int) -> list[Word]:
+    pieces = [
+        Run([Glyph(letter, points(corners)) for letter, corners in glyphs], em, origin)
+        for glyphs, em, origin in layer["pieces"]
+    ]
+    words = list(spell_words(pieces, [points(space) for space in layer["spaces"]], turn))
+    return [words[index] for index in reading_order(words, turn)]
 
 
 @contextmanager

@@ -4,11 +4,14 @@ PDFium cannot be interrupted, and a small file can keep it busy for hours. A pro
 It imports nothing of Blindmark's, since it starts anew for every page.
 """
 
+import ctypes
 import json
+import math
 import sys
 import unicodedata
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 
@@ -20,6 +23,14 @@ _Box = tuple[float, float, float, float]
 """Left, bottom, right and top, in the PDF's own coordinates."""
 
 
+class _Run(NamedTuple):
+    """Adjoining characters between spaces, from the character `start` of the page on."""
+
+    start: int
+    letters: list[str]
+    boxes: list[_Box]
+
+
 def write_image(page: pdfium.PdfPage, width: int) -> None:
     bitmap = page.render(scale=width / page.get_width(), rev_byteorder=True)
     sys.stdout.buffer.write(f"P6 {bitmap.width} {bitmap.height} 255\n".encode())
@@ -27,14 +38,45 @@ def write_image(page: pdfium.PdfPage, width: int) -> None:
 
 
 def write_words(page: pdfium.PdfPage, width: int, height: int, most: int) -> None:
-    """Each word's text, and two opposite corners in pixels."""
+    """The page's words and pictures, each with two opposite corners in pixels.
+
+    Where any letter is read from the right, every letter and space is given too.
+    """
     pixels = pdfium.PdfPosConv(page, (0, 0, width, height, 0)).to_bitmap
-    words = []
-    for letters, boxes in islice(_words(page.get_textpage()), most):
+
+    def corners(*boxes: _Box) -> tuple[Any, Any]:
         lefts, bottoms, rights, tops = zip(*boxes, strict=True)
-        corners = pixels(min(lefts), max(tops)), pixels(max(rights), min(bottoms))
-        words.append((_spell(letters), corners))
-    sys.stdout.write(json.dumps(words))
+        return pixels(min(lefts), max(tops)), pixels(max(rights), min(bottoms))
+
+    text = page.get_textpage()
+    runs = list(islice(_runs(text), most))
+    matrices = [_matrix(text, run.start) for run in runs]
+    pictures = list(_pictures(page))
+    layer = {
+        "words": [(_spell(run.letters), corners(*run.boxes)) for run in runs],
+        "angles": [page.get_rotation() - math.degrees(math.atan2(m.b, m.a)) for m in matrices],
+        "pictures": [corners(box) for box in pictures],
+        "hidden": sum(_is_hidden(text, run.start) for run in runs) if pictures else 0,
+    }
+    letters = {letter for run in runs for letter in run.letters}
+    if any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in letters):
+        scale = width / page.get_width()
+        layer["pieces"] = [
+            (
+                [
+                    (letter, corners(box))
+                    for letter, box in zip(run.letters, run.boxes, strict=True)
+                ],
+                pdfium.raw.FPDFText_GetFontSize(text, run.start) * math.hypot(m.c, m.d) * scale,
+                pixels(*_origin(text, run.start)),
+            )
+            for run, m in zip(runs, matrices, strict=True)
+        ]
+        spaces = (index for index in range(text.count_chars()) if _letter(text, index) == " ")
+        boxes = (text.get_charbox(index, loose=True) for index in spaces)
+        # PDFium adds spaces of its own, with no extent and at no true place.
+        layer["spaces"] = [corners(box) for box in boxes if box[0] < box[2]]
+    sys.stdout.write(json.dumps(layer))
 
 
 def _flattened(document: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:
@@ -49,21 +91,49 @@ def _flattened(document: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:
     return document[index] if outcome == pdfium.raw.FLATTEN_SUCCESS else page
 
 
-def _words(text: pdfium.PdfTextPage) -> Iterator[tuple[list[str], list[_Box]]]:
-    """Runs of adjoining characters between spaces."""
-    letters: list[str] = []
-    boxes: list[_Box] = []
+def _pictures(page: pdfium.PdfPage) -> Iterator[_Box]:
+    for picture in page.get_objects(filter=[pdfium.raw.FPDF_PAGEOBJ_IMAGE]):
+        matrix, form = picture.get_matrix(), picture.container
+        while form is not None:
+            matrix, form = matrix.multiply(form.get_matrix()), form.container
+        yield matrix.on_rect(0, 0, 1, 1)
+
+
+def _matrix(text: pdfium.PdfTextPage, index: int) -> Any:
+    matrix = pdfium.raw.FS_MATRIX()
+    pdfium.raw.FPDFText_GetMatrix(text, index, matrix)
+    return matrix
+
+
+def _origin(text: pdfium.PdfTextPage, index: int) -> tuple[float, float]:
+    x, y = ctypes.c_double(), ctypes.c_double()
+    pdfium.raw.FPDFText_GetCharOrigin(text, index, x, y)
+    return x.value, y.value
+
+
+def _is_hidden(text: pdfium.PdfTextPage, index: int) -> bool:
+    mode = pdfium.raw.FPDFTextObj_GetTextRenderMode(pdfium.raw.FPDFText_GetTextObject(text, index))
+    return bool(mode == pdfium.raw.FPDF_TEXTRENDERMODE_INVISIBLE)
+
+
+def _letter(text: pdfium.PdfTextPage, index: int) -> str:
+    return chr(min(pdfium.raw.FPDFText_GetUnicode(text, index), 0x10FFFF))
+
+
+def _runs(text: pdfium.PdfTextPage) -> Iterator[_Run]:
+    run = None
     for index in range(text.count_chars()):
-        letter = chr(min(pdfium.raw.FPDFText_GetUnicode(text, index), 0x10FFFF))
+        letter = _letter(text, index)
         box = None if letter.isspace() else text.get_charbox(index, loose=True)
-        if letters and (box is None or not _adjoins(boxes[-1], box)):
-            yield letters, boxes
-            letters, boxes = [], []
+        if run and (box is None or not _adjoins(run.boxes[-1], box)):
+            yield run
+            run = None
         if box is not None:
-            letters.append(letter)
-            boxes.append(box)
-    if letters:
-        yield letters, boxes
+            run = run or _Run(index, [], [])
+            run.letters.append(letter)
+            run.boxes.append(box)
+    if run:
+        yield run
 
 
 def _adjoins(one: _Box, other: _Box) -> bool:

@@ -1,11 +1,12 @@
 """Bring a word file's boxes into the one coordinate frame: pixels of the upright page."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from annotator.errors import UserError
 from annotator.pages.readers.sheet import DPI, Sheet
 from annotator.pages.scans import Frame
-from annotator.pages.words import Box, Word, hull, is_vertical
+from annotator.pages.words import Box, Word, hull, is_vertical, set_upright
 from assessment.language import gettext as _
 
 # Producers round a page's size differently, and some crop its margins a little.
@@ -21,6 +22,7 @@ _BACKWARDS = {
     8: (False, True),
 }
 _SIDEWAYS = (5, 6, 7, 8)
+_TURNS = {6: 90, 3: 180, 8: 270}
 
 Size = tuple[float, float]
 
@@ -48,9 +50,27 @@ def place(sheet: Sheet, frame: Frame | None, *, name: str, image: str = "") -> S
         for author, found in sheet.regions.items()
     }
     placed = replace(sheet, words=words, regions=regions, size=size, scale=1)
+    placed.turns = Counter({_turn(sheet, words, mapping.orientation): 1})
     if frame is not None:
         _crop(placed, frame.size)
+    if placed.turn:
+        placed.notes.append(
+            _(
+                "The text lies %(degrees)d° clockwise. It is read so; the image is not turned.",
+                degrees=placed.turn,
+            )
+        )
     return placed
+
+
+def _turn(sheet: Sheet, words: list[Word], orientation: int) -> int:
+    """How the text lies on the page as it is shown."""
+    if orientation != 1:
+        # Text that EXIF turns ends upright. Text that the engine had turned upright does not.
+        return _TURNS.get(sheet.orientation, 0)
+    # Some engines give vertical Japanese an angle, though its letters stand upright.
+    is_sideways = sheet.turn and is_vertical(set_upright(words, sheet.turn, (0, 0)))
+    return 0 if is_sideways else sheet.turn
 
 
 @dataclass(frozen=True)
@@ -58,6 +78,9 @@ class _Mapping:
     scale: Size
     orientation: int = 1
     upright: Size = (0, 0)
+
+    def scaled(self, across: float, down: float) -> "_Mapping":
+        return replace(self, scale=(self.scale[0] * across, self.scale[1] * down))
 
     def __call__(self, box: Box) -> Box:
         across, down = self.scale
@@ -81,24 +104,31 @@ def _fit(sheet: Sheet, frame: Frame, *, name: str, image: str) -> _Mapping:
     orientations = [sheet.orientation]
     if sheet.orientation == 1 and frame.orientation in _SIDEWAYS:
         orientations.insert(0 if _lies_sideways(sheet, frame) else 1, frame.orientation)
+    elif frame.orientation == 3 and sheet.turn == 180:
+        orientations = [3]
     elif frame.orientation in (2, 3, 4):
         sheet.notes.append(_("EXIF flips the image. Boxes are taken to be on it as it is shown."))
-    sizes = {one: frame.size[::-1] if one in _SIDEWAYS else frame.size for one in orientations}
+    # Engines read a fax in its own oblong pixels, unless it was first made square for them.
+    views = [
+        _view(frame, size, orientation)
+        for size in filter(None, (frame.stored, frame.size))
+        for orientation in orientations
+    ]
     if sheet.size is None:
         scale = _assumed_scale(sheet, frame)
         _left, _top, right, bottom = hull([(0, 0, 0, 0), *(word.box for word in sheet.words)])
         fitting = (
-            orientation
-            for orientation, (width, height) in sizes.items()
+            mapping
+            for (width, height), mapping in views
             if max(right * scale - width, bottom * scale - height) <= _SAME_SIZE_PIXELS
         )
-        return _Mapping((scale, scale), next(fitting, orientations[0]), frame.size)
-    for orientation, (width, height) in sizes.items():
+        return next(fitting, views[0][1]).scaled(scale, scale)
+    for (width, height), mapping in views:
         across, down = width / sheet.size[0], height / sheet.size[1]
         if max(abs(width - sheet.size[0]), abs(height - sheet.size[1])) <= _SAME_SIZE_PIXELS:
-            return _Mapping((1, 1), orientation, frame.size)
+            return mapping
         if sheet.scale is None or abs(across / down - 1) <= _SAME_SHAPE:
-            return _Mapping((across, down), orientation, frame.size)
+            return mapping.scaled(across, down)
     message = _(
         "%(name)s describes a page of %(size)s, but %(image)s is %(pixels)s pixels, which is "
         "another shape. Is it the right image?",
@@ -108,6 +138,14 @@ def _fit(sheet: Sheet, frame: Frame, *, name: str, image: str) -> _Mapping:
         pixels="{} × {}".format(*frame.size),
     )
     raise UserError(message)
+
+
+def _view(frame: Frame, size: Size, orientation: int) -> tuple[Size, _Mapping]:
+    """The size at which an engine may have seen the page, and the mapping from there."""
+    stretch = frame.size[0] / size[0], frame.size[1] / size[1]
+    if orientation in _SIDEWAYS:
+        size, stretch = size[::-1], stretch[::-1]
+    return size, _Mapping(stretch, orientation, frame.size)
 
 
 def _lies_sideways(sheet: Sheet, frame: Frame) -> bool:

@@ -148,6 +148,8 @@ class _Planner:
         for number, (sheet, paired) in enumerate(zip(file.sheets, pairs, strict=True)):
             if paired:
                 match, page = paired
+                if sheet.name:
+                    match.scan.keep_pixels(page, sheet.size)
                 count = sum(bool(word.text) for word in sheet.words)
                 rank = sheet.has_text, match.nearness, bool(sheet.name), bool(sheet.labels), count
                 adds = bool(sheet.regions or sheet.strings)

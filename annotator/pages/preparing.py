@@ -86,12 +86,21 @@ class Preparer:
         read = partial(self._read, document, page, origin, sheets)
         if origin in self._origins:
             # Its twin may not be stored yet, so this one waits for its turn.
-            return lambda: read(self._shelf.pages_from(origin), None)
+            return partial(self._read_again, document, page, origin, sheets)
         self._origins.add(origin)
         picture = None if document.scan.is_pdf else draw(frame)
         if picture and _has_text(sheets):
             return partial(read, [], picture)
         return self._pool.submit(copy_context().run, read, [], picture).result
+
+    def _read_again(
+        self, document: Document, page: int, origin: str, sheets: Sequence[Placed]
+    ) -> Prepared:
+        known = self._shelf.pages_from(origin)
+        if known and document.scan.frames[page].stored:
+            document.scan.keep_pixels(page, (known[0].width, known[0].height))
+            sheets = self._reader.sheets(document, page)
+        return self._read(document, page, origin, sheets, known, None)
 
     def _read(
         self,
@@ -109,7 +118,10 @@ class Preparer:
             labels = overlaid_labels(words, sheets)
             return NewPage(known[0].name, origin, frame.size, words, labels, {}), known[0].id
         picture = None if known else picture or scan.picture(frame)
-        new = _describe(document, page, self._reader.content(scan, frame, sheets, picture), origin)
+        content = self._reader.content(scan, frame, sheets, picture)
+        for note in () if content.file else content.sheet.notes:
+            self._noted[note].append(scan.source.name)
+        new = _describe(document, page, content, origin)
         new.labels |= overlaid_labels(new.words, sheets)
         if repeated := _repeated(new, known):
             return new, repeated.id
@@ -143,6 +155,8 @@ def _describe(document: Document, page: int, content: Content, origin: str) -> N
         name, meta["page"] = f"{name} p{page + 1:0{len(str(len(frames)))}}", str(page + 1)
     if content.format:
         meta["format"] = content.format
+    if content.sheet.turn:
+        meta["turn"] = str(content.sheet.turn)
     if content.file:
         meta |= {"label_entry": content.file.source.name, "label_sha256": content.file.sha256}
     words, labels = content.in_reading_order()

@@ -43,7 +43,8 @@ class Content:
         """The words that are not blank, and the file's labels renumbered to match."""
         order = [index for index, word in enumerate(self.sheet.words) if word.text]
         if not self.sheet.name:
-            order = [order[i] for i in reading_order([self.sheet.words[index] for index in order])]
+            words = [self.sheet.words[index] for index in order]
+            order = [order[i] for i in reading_order(words, self.sheet.turn)]
         places = {index: position for position, index in enumerate(order)}
         labels = {
             author: {name: label.renumbered(places) for name, label in fields.items()}
@@ -84,19 +85,49 @@ class Reader:
         """Take the best source of words."""
         if sheets and sheets[0].sheet.has_text:
             return Content(sheets[0].file.format, sheets[0].file, sheets[0].sheet)
-        name = scan.source.name
+        layer, scanned = pdf.TextLayer(Sheet(), [])
         if scan.is_pdf:
-            layer = place(pdf.text_layer(scan.source, frame.place, frame.size), frame, name=name)
-            if layer.has_text:
-                return Content("PDF text", sheet=layer)
-        if self.languages:
-            image = (picture or scan.picture(frame)).data
-            sheet = ocr.recognise(image, languages=self.languages, name=name)
-            if sheet.has_text:
-                # It read the picture, which is already upright.
-                upright = frame._replace(orientation=1)
-                return Content("Tesseract", sheet=place(sheet, upright, name=name))
-        return Content()
+            layer, scanned = pdf.text_layer(scan.source, frame.place, frame.size)
+            layer = place(layer, frame, name=scan.source.name)
+        if not layer.has_text:
+            read = self._recognise(scan, frame, picture)
+            return Content("Tesseract", sheet=read) if read.has_text else Content()
+        if scanned and not self.languages:
+            layer.notes.append(
+                _("A page may be a scan with only a stamp as its text. Tesseract would read it.")
+            )
+        elif scanned and (more := _unread(self._recognise(scan, frame, picture), layer, scanned)):
+            # The stamp says nothing about the way that the scan lies.
+            return Content("PDF text and Tesseract", sheet=Sheet([*more, *layer.words], frame.size))
+        return Content("PDF text", sheet=layer)
+
+    def _recognise(self, scan: Scan, frame: Frame, picture: Picture | None) -> Sheet:
+        if not self.languages:
+            return Sheet()
+        image, name = (picture or scan.picture(frame)).data, scan.source.name
+        sheet = ocr.recognise(image, languages=self.languages, name=name)
+        # It read the picture, which is already upright and has square pixels.
+        return place(sheet, Frame(frame.place, frame.size), name=name)
+
+
+def _unread(read: Sheet, layer: Sheet, pictures: Sequence[Box]) -> list[Word]:
+    """The words read in the pictures, less those that the text layer has in the same place."""
+
+    def lies_in(box: Box, other: Box) -> bool:
+        x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+        return other[0] <= x <= other[2] and other[1] <= y <= other[3]
+
+    def is_same(box: Box, other: Box) -> bool:
+        """A watermark's box is far larger than the words beneath it."""
+        thickness = min(other[2] - other[0], other[3] - other[1])
+        return lies_in(box, other) and 4 * (box[3] - box[1]) >= thickness
+
+    return [
+        word
+        for word in read.words
+        if any(lies_in(word.box, picture) for picture in pictures)
+        and not any(is_same(word.box, known.box) for known in layer.words)
+    ]
 
 
 def on_frame(file: WordFile, number: int, scan: Scan, frame: Frame) -> Sheet:

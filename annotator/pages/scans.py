@@ -15,6 +15,7 @@ from assessment.language import gettext as _
 
 _SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"GIF8")
 _SUBFILE_TYPE, _THUMBNAIL_OR_MASK = 254, 0b101
+_SQUARE, _MOST_OBLONG = 1.01, 5
 
 
 class Frame(NamedTuple):
@@ -25,6 +26,8 @@ class Frame(NamedTuple):
     orientation: int = 1
     dpi: float | None = None
     """At which a PDF's page is drawn."""
+    stored: tuple[int, int] | None = None
+    """The upright size in the file's own pixels, if those are not square."""
 
 
 class Picture(NamedTuple):
@@ -42,6 +45,12 @@ class Scan(NamedTuple):
     def picture(self, frame: Frame) -> Picture:
         with self.opened() as picture:
             return picture(frame)
+
+    def keep_pixels(self, page: int, size: tuple[float, float] | None) -> None:
+        """Leave a page's pixels oblong if it is known at that size, which its boxes rely on."""
+        frame = self.frames[page]
+        if frame.stored and frame.stored == size:
+            self.frames[page] = frame._replace(size=frame.stored, stored=None)
 
     @contextmanager
     def opened(self) -> Iterator[Callable[[Frame], Picture]]:
@@ -61,7 +70,11 @@ class Scan(NamedTuple):
             suffix = ".png" if image.format == "PNG" else ".jpg"
             return Picture(self.source.path.read_bytes(), suffix)
         is_lossy = image.format in ("JPEG", "MPO")
-        return Picture(*images.encode(images.upright(image), lossy=is_lossy))
+        picture = images.upright(image)
+        if frame.stored:
+            resample = Image.Resampling.NEAREST if image.mode == "1" else Image.Resampling.BILINEAR
+            picture = picture.resize(frame.size, resample)
+        return Picture(*images.encode(picture, lossy=is_lossy))
 
 
 def open_scan(source: Source) -> Scan | None:
@@ -101,8 +114,9 @@ def _frames(image: Image.Image, name: str) -> list[Frame]:
         except EOFError:
             break
         if not image.getexif().get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK:
-            images.check_size(image.size, name)
             frames.append(_frame(image, place))
+    for frame in frames:
+        images.check_size(frame.size, name)
     return frames
 
 
@@ -110,6 +124,20 @@ def _frame(image: Image.Image, place: int) -> Frame:
     # Asking a PNG that has shown no EXIF so far would decode all of it.
     has_exif = image.format != "PNG" or "exif" in image.info
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if has_exif else 1
+    is_turned = orientation in (5, 6, 7, 8)
+    if image.format != "TIFF":
+        return Frame(place, image.size[::-1] if is_turned else image.size, orientation)
     # Pillow already reports a TIFF's size as turned.
-    is_turned = orientation in (5, 6, 7, 8) and image.format != "TIFF"
-    return Frame(place, image.size[::-1] if is_turned else image.size, orientation)
+    (width, height), tall = image.size, _pixel_shape(image) ** (-1 if is_turned else 1)
+    size = round(width / min(tall, 1)), round(height * max(tall, 1))
+    return Frame(place, size, orientation, stored=None if size == image.size else image.size)
+
+
+def _pixel_shape(image: Image.Image) -> float:
+    """How many times a TIFF's pixels are higher than wide, as a fax's are about twice."""
+    tags = image.getexif()
+    across = float(tags.get(ExifTags.Base.XResolution, 0))
+    down = float(tags.get(ExifTags.Base.YResolution, 0))
+    tall = across / down if across > 0 and down > 0 else 1
+    # Anything beyond these is a rounded or a meaningless tag.
+    return tall if _SQUARE < max(tall, 1 / tall) <= _MOST_OBLONG else 1

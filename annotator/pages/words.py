@@ -1,8 +1,8 @@
 """A page's words, and the order in which they are read."""
 
-import unicodedata
+import re
 from bisect import bisect_left, insort
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from statistics import median
@@ -12,6 +12,9 @@ from assessment.values import is_punctuation
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels of the upright page."""
+
+RIGHT_TO_LEFT = re.compile(r"(?!\d)[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_LETTER = re.compile(r"[^\W\d_]")
 
 
 class Word(NamedTuple):
@@ -39,7 +42,33 @@ def trim(words: Sequence[Word], span: Sequence[int], *, keep_full_stop: bool = F
     return list(span[solid[0] : end])
 
 
-def reading_order(words: Sequence[Word]) -> list[int]:
+def turned(box: Box, turn: int) -> Box:
+    """The box after a turn of so many degrees anticlockwise, about (0, 0)."""
+    left, top, right, bottom = box
+    for _quarter in range(turn // 90):
+        left, top, right, bottom = top, -right, bottom, -left
+    return left, top, right, bottom
+
+
+def text_turn(meta: Mapping[str, str]) -> int:
+    """How far a stored page's text lies clockwise."""
+    return {"90": 90, "180": 180, "270": 270}.get(meta.get("turn", ""), 0)
+
+
+def set_upright(words: Sequence[Word], turn: int, size: tuple[float, float]) -> list[Word]:
+    """The words as they would lie if their page, of this size, were turned back by `turn`."""
+    x, y, _right, _bottom = turned((0, 0, *size), turn)
+    boxes = (turned(word.box, turn) for word in words)
+    return [
+        word._replace(box=(left - x, top - y, right - x, bottom - y))
+        for word, (left, top, right, bottom) in zip(words, boxes, strict=True)
+    ]
+
+
+def reading_order(words: Sequence[Word], turn: int = 0) -> list[int]:
+    """`turn` is how far the text lies clockwise: 0, 90, 180 or 270 degrees."""
+    if turn:
+        words = set_upright(words, turn, (0, 0))
     return [index for line in lines(words) for index in line]
 
 
@@ -53,14 +82,15 @@ def lines(words: Sequence[Word]) -> list[list[int]]:
         return []
     boxes = [word.box for word in words]
     if is_vertical(words):
-        boxes = [(top, -right, bottom, -left) for left, top, right, bottom in boxes]
+        boxes = [turned(box, 90) for box in boxes]
     usual = median(box[3] - box[1] for box in boxes)
     rows: list[_Row] = []
     for index in sorted(range(len(boxes)), key=boxes.__getitem__):
         _join_row(rows, index, boxes[index], usual)
     rows.sort(key=lambda row: median(boxes[i][1] + boxes[i][3] for i in row.members))
     return [
-        row.members[::-1] if _is_right_to_left(words, row.members) else row.members for row in rows
+        [row.members[place] for place in in_direction([words[i].text for i in row.members])]
+        for row in rows
     ]
 
 
@@ -100,6 +130,19 @@ def is_vertical(words: Sequence[Word]) -> bool:
     return 2 * sum(tall) > len(tall)
 
 
-def _is_right_to_left(words: Sequence[Word], line: list[int]) -> bool:
-    directions = [unicodedata.bidirectional(words[index].text[:1] or " ") for index in line]
-    return directions.count("R") + directions.count("AL") > directions.count("L")
+def in_direction(texts: Sequence[str]) -> Sequence[int]:
+    """From a line's words as they stand, left to right, to the order of reading; or the reverse.
+
+    A line is read in the direction of the words at both its ends or, if those differ, of most of
+    its words. A run of words of the other direction is read in its own.
+    """
+    if not RIGHT_TO_LEFT.search("".join(texts)):
+        return range(len(texts))
+    letters = (_LETTER.search(text) for text in texts)
+    kinds = "".join("-" if not x else "R" if RIGHT_TO_LEFT.match(x[0]) else "L" for x in letters)
+    ends = kinds.strip("-")[:1], kinds.strip("-")[-1:]
+    is_backward = ends[0] == "R" if ends[0] == ends[1] else kinds.count("R") > kinds.count("L")
+    order = list(range(len(texts)))
+    for run in re.finditer("L[L-]*L" if is_backward else "R[R-]*R", kinds):
+        order[run.start() : run.end()] = reversed(range(*run.span()))
+    return order[::-1] if is_backward else order

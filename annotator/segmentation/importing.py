@@ -176,6 +176,8 @@ def _page(files: FileStore, name: str, image: Source) -> Page:
     scan = open_scan(image)
     if scan is None or len(scan.frames) != 1:
         raise UserError(_("%(name)s holds several pages. Save each by itself.", name=image.name))
+    # A mask matches its image pixel for pixel.
+    scan.keep_pixels(0, scan.frames[0].stored)
     width, height = scan.frames[0].size
     stored = files.put(*scan.picture(scan.frames[0]))
     meta = {"folder": posixpath.dirname(image.name)}

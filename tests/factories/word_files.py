@@ -76,6 +76,16 @@ def label_studio(*results):
     return [{"data": {"ocr": "/data/upload/1/0a1b2c3d-page.png"}, "annotations": [annotation]}]
 
 
+def doctr_page(geometry):
+    words = [{"value": text, "confidence": 0.9, "geometry": geometry(box)} for text, box in WORDS]
+    return {
+        "page_idx": 0,
+        "dimensions": [100, 200],
+        "orientation": {"value": None, "confidence": None},
+        "blocks": [{"lines": [{"words": words}], "artefacts": []}],
+    }
+
+
 _ENTITY = {"label": "header", "words": [{"text": text, "box": box} for text, box in WORDS]}
 _TEXTRACT = [{"BlockType": "PAGE"}, {"BlockType": "LINE", "Text": LINE}] + [
     {
@@ -291,6 +301,13 @@ SAMPLES = {
         },
     },
     "Google Vision: annotation alone": {"text": LINE, "pages": [_VISION_PAGE | {"property": {}}]},
+    "EasyOCR": [[corners(box), text, 0.9] for text, box in WORDS],
+    "EasyOCR: paragraphs": [[corners(LINE_BOX), LINE]],
+    "EasyOCR: pages": [[[corners(LINE_BOX), LINE, 0.9]]],
+    "EasyOCR: dict": [{"boxes": corners(b), "text": t, "confident": 0.9} for t, b in WORDS],
+    "EasyOCR: json": [json.dumps({"boxes": corners(LINE_BOX), "text": LINE})],
+    "docTR": {"pages": [doctr_page(lambda box: corners(box, *SIZE)[::2])]},
+    "docTR: one page of polygons": doctr_page(lambda box: corners(box, *SIZE)),
     "Blindmark JSONL": {
         "format": "blindmark/1",
         "doc_id": "page",

@@ -2,8 +2,16 @@
 
 from typing import Any
 
-from annotator.pages.readers.sheet import DPI, Sheet, clean, page_size, polygon, rectangle
-from annotator.pages.words import Box
+from annotator.pages.readers.sheet import (
+    DPI,
+    Sheet,
+    clean,
+    page_size,
+    polygon,
+    quarter_turn,
+    rectangle,
+)
+from annotator.pages.words import Box, hull
 
 _PIXELS_TO_THE_UNIT = {"pixel": 1, "mm10": DPI / 254, "inch1200": DPI / 1200}
 _PLACE = ("HPOS", "VPOS", "WIDTH", "HEIGHT")
@@ -20,7 +28,11 @@ def read(root: Any) -> list[Sheet]:
         size = page_size(page.get("WIDTH"), page.get("HEIGHT"))
         sheet = Sheet(size=size, scale=_PIXELS_TO_THE_UNIT[unit], image=image)
         for line in page.iter("{*}TextLine"):
+            count = len(sheet.words)
+            sheet.lying = quarter_turn(-float(line.getparent().get("ROTATION") or 0))
             _add_strings(sheet, line)
+            if (hyphen := line.find("{*}HYP")) is not None and len(sheet.words) > count:
+                _hyphenate(sheet, hyphen)
         sheets.append(sheet)
     return sheets
 
@@ -38,6 +50,15 @@ def _add_strings(sheet: Sheet, line: Any) -> None:
     else:
         for text, box in placed:
             sheet.add(text, box)
+
+
+def _hyphenate(sheet: Sheet, hyphen: Any) -> None:
+    """Producers write the mark as -, ¬, a soft hyphen or its code, and give it no height."""
+    text, box = sheet.words[-1][:2]
+    if hyphen.get("HPOS") and hyphen.get("WIDTH"):
+        box = hull([box, rectangle(hyphen.get("HPOS"), box[1], hyphen.get("WIDTH"), 0)])
+    mark = "" if text.endswith(("-", "¬", "⸗", "\xad")) else "-"
+    sheet.words[-1] = sheet.words[-1]._replace(text=text + mark, box=box)
 
 
 def _box(element: Any) -> Box | None:

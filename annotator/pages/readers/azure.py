@@ -1,5 +1,6 @@
 """Azure Document Intelligence, Form Recognizer, Read, OCR and Image Analysis results."""
 
+from collections import Counter
 from typing import Any
 
 from annotator.pages.readers.sheet import (
@@ -7,12 +8,11 @@ from annotator.pages.readers.sheet import (
     ServiceError,
     Sheet,
     page_size,
-    polygon,
+    pairs,
+    quarter_turn,
     rectangle,
-    vertices,
 )
 from annotator.pages.readers.spelling import first
-from annotator.pages.words import Box
 from assessment.language import gettext as _
 
 
@@ -57,11 +57,17 @@ def _sheet(page: Any) -> Sheet:
     words = first(page, "words") or [w for line in first(page, "lines") for w in line["words"]]
     for word in words:
         outline = first(word, "boundingPolygon", "boundingBox") or word["polygon"]
-        sheet.add(word["content" if "content" in word else "text"], _box(outline))
+        text = word["content" if "content" in word else "text"]
+        if isinstance(outline, str):
+            sheet.add(text, rectangle(*outline.split(",")))
+        else:
+            sheet.add_outlined(text, _corners(outline))
+    if turn := quarter_turn(first(page, "angle", "textAngle", "clockwiseOrientation", default=0)):
+        sheet.turns = Counter({turn: len(words)})
     return sheet
 
 
-def _box(outline: Any) -> Box:
-    if isinstance(outline, str):
-        return rectangle(*outline.split(","))
-    return vertices(outline) if isinstance(outline[0], dict) else polygon(outline)
+def _corners(outline: Any) -> list[tuple[float, float]]:
+    if isinstance(outline[0], dict):
+        return pairs(outline)
+    return list(zip(outline[::2], outline[1::2], strict=True))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from annotator.pages.readers.sheet import ServiceError, Sheet, clean, page_size, vertices
+from annotator.pages.readers.sheet import ServiceError, Sheet, clean, page_size, pairs
 
 
 def read(data: Any) -> list[Sheet]:
@@ -19,5 +19,5 @@ def _sheet(image: Any) -> Sheet:
         frame=int(page["pageIndex"]) if "pageIndex" in page else None,
     )
     for field in image.get("fields", ()):
-        sheet.add(field["inferText"], vertices(field["boundingPoly"]["vertices"]))
+        sheet.add_outlined(field["inferText"], pairs(field["boundingPoly"]["vertices"]))
     return sheet

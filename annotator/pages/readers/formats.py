@@ -21,6 +21,8 @@ from annotator.pages.readers import (
     azure,
     blindmark,
     clova,
+    doctr,
+    easyocr,
     funsd,
     hocr,
     kodocxai,
@@ -53,6 +55,8 @@ _JSON: list[tuple[str, Reader, list[str]]] = [
     ("AI-Hub", _each(aihub.read_public), ["Images Bbox", "Images bbox"]),
     ("AI-Hub", _each(aihub.read_administrative), ["annotations images.image.file.name"]),
     ("CLOVA", _each(clova.read), ["images requestId", "images.inferResult", "images.fields"]),
+    ("docTR", _each(doctr.read), ["pages.page_idx pages.blocks", "page_idx blocks"]),
+    ("EasyOCR", easyocr.read_records, ["boxes text"]),
     ("Textract", textract.read, ["Blocks", "DocumentMetadata", "JobStatus"]),
     ("Google Vision", _each(vision.read), ["responses", "textAnnotations", "fullTextAnnotation"]),
     ("Azure", _each(azure.read), ["analyzeResult", "readResult", "readResults"]),
@@ -67,6 +71,12 @@ _JSON: list[tuple[str, Reader, list[str]]] = [
     ("Label Studio", label_studio.read, ["data annotations", "data predictions"]),
     ("Label Studio", label_studio.read, ["data completions"]),
     ("Label Studio", label_studio.read_minimal, ["*.original_width", "annotation_id annotator"]),
+]
+# These have no keys, and are known by how they open.
+_JSON_LISTS: list[tuple[str, Reader, re.Pattern[str]]] = [
+    ("EasyOCR", easyocr.read_lists, easyocr.LISTS),
+    ("EasyOCR", easyocr.read_records, easyocr.STRINGS),
+    ("PaddleOCR", paddle.read_lists, paddle.LISTS),
 ]
 _XML: dict[str, tuple[str, Reader]] = {
     "alto": ("ALTO", alto.read),
@@ -143,8 +153,9 @@ def _recognise(text: str, name: str) -> tuple[str, Reader, Any]:
         return _recognise_markup(start, name)
     if start.startswith(("{", "[")):
         records = _parse_json(text, name)
-        if paddle.LISTS.match(start):
-            return "PaddleOCR", paddle.read_lists, records
+        for kind, reader, opening in _JSON_LISTS:
+            if opening.match(start):
+                return kind, reader, records
         keys = _keys(records)
         for kind, reader, signs in _JSON:
             if any(keys.issuperset(sign.split()) for sign in signs):

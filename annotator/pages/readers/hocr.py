@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from annotator.pages.readers.sheet import Sheet, clean, page_size, polygon
+from annotator.pages.readers.sheet import Sheet, clean, page_size, polygon, quarter_turn
 from annotator.pages.words import Box
 
 _WORDS = {"ocrx_word", "ocr_word"}
@@ -11,6 +11,7 @@ _LINES = {"ocr_line", "ocrx_line", "ocr_header", "ocr_footer", "ocr_caption", "o
 # Properties are separated by semicolons, but kraken writes commas.
 _BBOX = re.compile(r"(?:^|[;,])\s*(?:bbox|poly)((?:\s+-?[\d.]+)+)")
 _IMAGE = re.compile(r"""(?:^|[;,])\s*(?:image|file)\s+(?:"([^"]*)"|'([^']*)'|([^;]*))""")
+_ANGLE = re.compile(r"\btextangle\s+(-?[\d.]+)")
 _PAGE_NUMBER = re.compile(r"\bppageno\s+(\d{1,9})")
 _CHOSEN_TEXT = (
     ".//text()[not(ancestor::del or "
@@ -32,19 +33,26 @@ def _sheet(page: Any) -> Sheet:
         sheet.frame = int(number.group(1))
     if image := _IMAGE.search(page.get("title", "")):
         sheet.image = clean("".join(image.groups("")))
-    _collect(page, sheet)
+    _collect(page, sheet, _turn(page, 0))
     return sheet
 
 
-def _collect(parent: Any, sheet: Sheet) -> None:
+def _collect(parent: Any, sheet: Sheet, outer_turn: int) -> None:
     for element in parent.iterchildren("*"):
         count, classes = len(sheet.words), _classes(element)
+        sheet.lying = turn = _turn(element, outer_turn)
         if classes & _WORDS and (box := _box(element)):
             sheet.add(_text(element), box)
             continue
-        _collect(element, sheet)
+        _collect(element, sheet, turn)
         if classes & _LINES and len(sheet.words) == count and (box := _box(element)):
             sheet.add_line(_text(element), box)
+
+
+def _turn(element: Any, outer: int) -> int:
+    """hOCR's angles run anticlockwise."""
+    found = _ANGLE.search(element.get("title", ""))
+    return quarter_turn(-float(found.group(1))) if found else outer
 
 
 def _text(element: Any) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from annotator.pages.readers.sheet import Sheet, clean, page_size, points, polygon
+from annotator.pages.readers.sheet import Sheet, clean, page_size, points, polygon, quarter_turn
 from annotator.pages.words import Box
 
 
@@ -11,21 +11,29 @@ def read(root: Any) -> list[Sheet]:
     for page in root.iter("{*}Page"):
         size = page_size(page.get("imageWidth"), page.get("imageHeight"))
         sheet = Sheet(size=size, image=clean(page.get("imageFilename", "")))
-        _collect(page, sheet)
+        _collect(page, sheet, _turn(page, 0))
         sheets.append(sheet)
     return sheets
 
 
-def _collect(parent: Any, sheet: Sheet) -> None:
+def _collect(parent: Any, sheet: Sheet, outer_turn: int) -> None:
     """A region repeats its parts' text, so its own is read only if they have none."""
     for part in parent.iterchildren("*"):
         count = len(sheet.words)
+        sheet.lying = turn = _turn(part, outer_turn)
         if part.tag.endswith("TextLine"):
             _add_line(sheet, part)
             continue
-        _collect(part, sheet)
+        _collect(part, sheet, turn)
         if len(sheet.words) == count and (box := _box(part)):
             sheet.add_lines(_text(part), box)
+
+
+def _turn(element: Any, outer: int) -> int:
+    """PAGE gives the clockwise angle that would set the text upright."""
+    angle = element.get("orientation")
+    turn = outer if angle is None else quarter_turn(-float(angle))
+    return (turn - quarter_turn(element.get("readingOrientation") or 0)) % 360
 
 
 def _add_line(sheet: Sheet, line: Any) -> None:

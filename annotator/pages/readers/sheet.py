@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from annotator import limits
 from annotator.errors import UserError
 from annotator.pages.labels import Label, Labels
-from annotator.pages.words import Box, Word
+from annotator.pages.words import Box, Word, in_direction, turned
 from assessment.language import gettext as _
 
 DPI = 300
@@ -42,6 +42,10 @@ class Sheet:
     """Labels given as a field's name and its text."""
     orientation: int = 1
     """If the engine turned the image before reading it, the EXIF orientation that turns it back."""
+    turns: Counter[int] = field(default_factory=Counter)
+    """For each quarter turn clockwise, how many words the file says lie that way."""
+    lying: int | None = None
+    """The turn of the words that are being added, where a file gives it for a block or a line."""
     name: str = ""
     """Set by Blindmark's export, whose words are already in the order that its spans rely on."""
     meta: dict[str, str] = field(default_factory=dict)
@@ -56,6 +60,18 @@ class Sheet:
         """If not, any other source of words is better."""
         return bool(self.name) or any(word.text for word in self.words)
 
+    @property
+    def turn(self) -> int:
+        """How far most words lie clockwise, in degrees."""
+        return next((turn for turn, n in self.turns.items() if 2 * n > self.turns.total()), 0)
+
+    def face(self, corners: Sequence[Sequence[float]]) -> None:
+        """Count a word whose four corners run clockwise from its own top left one."""
+        if len(corners) == 4:
+            (x, y), (right_x, right_y), _far, (below_x, below_y) = map(numbers, corners)
+            if (right_x - x) * (below_y - y) > (right_y - y) * (below_x - x):
+                self.turns[quarter_turn(math.degrees(math.atan2(right_y - y, right_x - x)))] += 1
+
     def add(self, text: str, box: Box, source_id: int | str | None = None) -> None:
         occurrence = 0
         if source_id is not None:
@@ -64,35 +80,46 @@ class Sheet:
             self._ids[source_id] += 1
         self._append(Word(clean(text), box, source_id, occurrence))
 
+    def add_outlined(self, text: str, corners: Sequence[Sequence[float]]) -> None:
+        """Add a word from a format whose outlines turn with the text. See `face`."""
+        self.add(text, points(corners))
+        self.face(corners)
+
     def add_line(self, text: str, box: Box) -> range:
         """Add a line's words, each with its share of the box by characters. Returns the indices."""
         start, text = len(self.words), clean(text)
-        left, top, right, bottom = box
+        turn = self.lying or 0
+        left, top, right, bottom = turned(box, turn)
         is_column = len(text) > 3 and bottom - top > 2 * (right - left)
-        is_backward = unicodedata.bidirectional(text[:1] or " ") in ("R", "AL")
-        for found in re.finditer(r"\S+", text):
-            a, b = found.start() / len(text), found.end() / len(text)
+        texts, places, offset = text.split(), {}, 0
+        for index in range(len(texts)) if is_column else in_direction(texts):
+            places[index] = offset / len(text), (offset + len(texts[index])) / len(text)
+            offset += len(texts[index]) + 1
+        for index, (a, b) in sorted(places.items()):
             if is_column:
                 part = left, top + a * (bottom - top), right, top + b * (bottom - top)
             else:
-                a, b = (1 - b, 1 - a) if is_backward else (a, b)
                 part = left + a * (right - left), top, left + b * (right - left), bottom
-            self._append(Word(found.group(), part))
+            self._append(Word(texts[index], turned(part, -turn % 360)))
         return range(start, len(self.words))
 
     def add_lines(self, text: str, box: Box) -> None:
         """Add a block of text, whose lines share the box's height equally."""
         check_length(text)
-        left, top, right, bottom = box
+        turn = self.lying or 0
+        left, top, right, bottom = turned(box, turn)
         rows = [row for row in text.splitlines() if row.strip()]
         for number, row in enumerate(rows):
             step = (bottom - top) / len(rows)
-            self.add_line(row, (left, top + number * step, right, top + (number + 1) * step))
+            part = left, top + number * step, right, top + (number + 1) * step
+            self.add_line(row, turned(part, -turn % 360))
 
     def _append(self, word: Word) -> None:
         if len(self.words) >= limits.PAGE_WORDS:
             raise WordLimitError
         self.words.append(word)
+        if self.lying is not None:
+            self.turns[self.lying] += 1
 
     def label(self, author: str, name: str, span: Iterable[int]) -> None:
         """Record `span` as one more value of the field."""
@@ -128,13 +155,18 @@ def polygon(flat: Sequence[float | str]) -> Box:
     return min(xs), min(ys), max(xs), max(ys)
 
 
-def points(pairs: Iterable[Sequence[float | str]]) -> Box:
-    return polygon([value for x, y in pairs for value in (x, y)])
+def points(corners: Iterable[Sequence[float | str]]) -> Box:
+    return polygon([value for x, y in corners for value in (x, y)])
 
 
-def vertices(corners: Iterable[Mapping[str, float]]) -> Box:
+def pairs(corners: Iterable[Mapping[str, float]]) -> list[tuple[float, float]]:
     """Google leaves out a coordinate that is 0, and its .NET client writes null for it."""
-    return points((corner.get("x") or 0, corner.get("y") or 0) for corner in corners)
+    return [(corner.get("x") or 0, corner.get("y") or 0) for corner in corners]
+
+
+def quarter_turn(degrees: float | str) -> int:
+    """The nearest of 0, 90, 180 and 270."""
+    return round(float(degrees) / 90) % 4 * 90
 
 
 def rectangle(*origin_and_size: float | str) -> Box:

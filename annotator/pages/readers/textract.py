@@ -18,12 +18,30 @@ def read(responses: Any) -> list[Sheet]:
             sheet.add(
                 block["Text"], rectangle(box["Left"], box["Top"], box["Width"], box["Height"])
             )
+            sheet.face([(at["X"], at["Y"]) for at in block["Geometry"].get("Polygon") or ()])
     found = [sheets[page] for page in sorted(sheets)] or [_sheet()]
+    found[0].notes += _failures(responses)
     if responses[-1].get("NextToken"):
         found[-1].notes.append(
             _("Words may be missing: the response has a NextToken. Put all its parts in one file.")
         )
     return found
+
+
+def _failures(responses: Any) -> list[str]:
+    warnings = [warning for response in responses for warning in response.get("Warnings") or ()]
+    pages = sorted({int(page) for warning in warnings for page in warning.get("Pages") or ()})
+    if pages:
+        return [
+            _(
+                "Textract failed on page %(pages)s (%(cause).200s), so words are missing there.",
+                pages=", ".join(map(str, pages[:20])),
+                cause=warnings[0].get("ErrorCode"),
+            )
+        ]
+    if any(response.get("JobStatus") == "PARTIAL_SUCCESS" for response in responses):
+        return [_("Textract failed on some pages, so words are missing there.")]
+    return []
 
 
 def _sheet() -> Sheet:

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from annotator.pages.readers.sheet import ServiceError, Sheet, clean, page_size, vertices
+from annotator.pages.readers.sheet import ServiceError, Sheet, clean, numbers, page_size, pairs
 from annotator.pages.readers.spelling import first
-from annotator.pages.words import Box
 
 
 def read(response: Any) -> list[Sheet]:
@@ -23,12 +22,12 @@ def read(response: Any) -> list[Sheet]:
         sheet.frame = int(number) - 1
     # The first annotation is the whole page's text.
     for entry in first(response, "textAnnotations")[1:]:
-        sheet.add(entry["description"], _box(first(entry, "boundingPoly"), sheet))
+        sheet.add_outlined(entry["description"], _corners(first(entry, "boundingPoly"), sheet))
     if not sheet.words:
         for block in first(page, "blocks"):
             for word in (w for part in first(block, "paragraphs") for w in part["words"]):
                 text = "".join(symbol["text"] for symbol in word["symbols"])
-                sheet.add(text, _box(first(word, "boundingBox"), sheet))
+                sheet.add_outlined(text, _corners(first(word, "boundingBox"), sheet))
     return [sheet]
 
 
@@ -39,11 +38,11 @@ def read_annotations(entries: Any) -> list[Sheet]:
     return read({"textAnnotations": entries if is_whole else [None, *entries]})
 
 
-def _box(outline: Any, sheet: Sheet) -> Box:
+def _corners(outline: Any, sheet: Sheet) -> list[tuple[float, float]]:
     if corners := first(outline, "vertices"):
-        return vertices(corners)
+        return pairs(corners)
     if sheet.size is None:
         raise KeyError("width")
-    left, top, right, bottom = vertices(first(outline, "normalizedVertices"))
     width, height = sheet.size
-    return left * width, top * height, right * width, bottom * height
+    shares = map(numbers, pairs(first(outline, "normalizedVertices")))
+    return [(x * width, y * height) for x, y in shares]

@@ -11,7 +11,7 @@ from annotator import limits
 from annotator.errors import USER_ERRORS, UserError
 from annotator.pages.inspection import inspect
 from tests.factories.pages import funsd, image_bytes, write
-from tests.factories.word_files import SAMPLES, WORDS, alto
+from tests.factories.word_files import SAMPLES, WORDS, alto, corners
 
 FUZZ = settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -190,3 +190,25 @@ def test_fuzzed_json_is_read_or_refused(read, data):
         node = node[key]
     node[key] = data.draw(ODD)
     reads_or_refuses(read, json.dumps(root))
+
+
+def test_easyocr_s_two_letter_paragraph_is_not_a_text_and_a_score(read):
+    [page] = read([[corners((0, 0, 40, 20)), "No"]])
+    assert (page.format, [word.text for word in page.words]) == ("EasyOCR", ["No"])
+
+
+@pytest.mark.parametrize(
+    ("text", "hyphen", "right"),
+    [("Rech", 'CONTENT="¬" HPOS="90" WIDTH="8"', 98), ("Rech-", 'CONTENT="175"', 90)],
+)
+def test_alto_s_hyphen_stays_on_its_word(read, text, hyphen, right):
+    string = f'<String CONTENT="{text}" HPOS="40" VPOS="20" WIDTH="50" HEIGHT="20"/>'
+    [page] = read(alto(f"{string}<HYP {hyphen}/>"))
+    assert [word[:2] for word in page.words] == [("Rech-", (40, 20, right, 40))]
+
+
+def test_the_pages_that_textract_failed_on_are_named(read):
+    warnings = [{"ErrorCode": "INTERNAL_SERVER_ERROR", "Pages": [3, 2]}]
+    partial = SAMPLES["Textract"] | {"JobStatus": "PARTIAL_SUCCESS"}
+    assert "failed on page 2, 3 (INTERNAL" in read(partial | {"Warnings": warnings})[0].note
+    assert "failed on some pages" in read(partial)[0].note
