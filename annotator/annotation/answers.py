@@ -21,7 +21,7 @@ class DrawnBox(Frozen):
 
 
 class Span(Frozen):
-    """One occurrence of a value. `words` are indices into the page's words."""
+    """One occurrence of a value. `words` are indices into the page's, in the value's order."""
 
     words: tuple[int, ...] = ()
     boxes: tuple[DrawnBox, ...] = Field(default=(), max_length=200)

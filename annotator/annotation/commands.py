@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -160,7 +161,10 @@ def import_(
     if file and not labels:
         with file.open("rb") as source:
             content = source.read(limits.WORD_FILE_BYTES + 1)
-        entries = read_entries(session, study, content, name=str(file), encoding=encoding)
+        warn = partial(click.echo, err=True)
+        entries = read_entries(
+            session, study, content, name=str(file), encoding=encoding, warn=warn
+        )
     elif labels and not file:
         entries = label_entries(session, study, labels)
     else:

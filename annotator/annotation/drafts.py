@@ -19,6 +19,7 @@ from annotator.names import spelled
 from annotator.pages.labels import Label
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Page
+from annotator.pages.words import set_upright, text_turn
 from annotator.studies.tables import Study
 from assessment.language import N_
 from assessment.language import gettext as _
@@ -72,7 +73,10 @@ def rule_drafts(design: Design, page: Page) -> Draft:
     if not (design.rules and page.word_count):
         return {}
     labels = {name: Label("absent") for name in design.rules}
-    for name, found in draft(page.words, design.rules, height=page.height).items():
+    turn = text_turn(page.meta)
+    words = set_upright(page.words, turn, (page.width, page.height)) if turn else page.words
+    height = page.width if turn % 180 else page.height
+    for name, found in draft(words, design.rules, height=height).items():
         multiple = design.fields[design.names.index(name)].multiple
         spans = [found.span, *found.secondary] if multiple else [found.span]
         labels[name] = Label("ok", spans, [] if multiple else found.secondary)

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Row, select
 from sqlalchemy.orm import Session, contains_eager
 
-from annotator.annotation.answers import ANSWER, DRAFT, FieldAnswer
+from annotator.annotation.answers import ANSWER, DRAFT, FieldAnswer, Span
 from annotator.annotation.design import Design, design_of
 from annotator.annotation.gold import gold_rows
 from annotator.annotation.spans import span_text
@@ -32,14 +32,14 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
     for item in session.scalars(query.execution_options(yield_per=200)):
         if item.id not in judgments and item.id not in gold:
             continue
-        page, words = item.page.name, item.page.words
+        page, texts = item.page.name, _Texts(item.page.words)
         links[page] = f"/annotation/{study.id}/adjudicate?page={item.token}"
-        drafts = _fields(DRAFT.validate_python(item.draft), words) if item.draft else None
+        drafts = _fields(DRAFT.validate_python(item.draft), texts) if item.draft else None
         annotations += [
             records.Annotation(
                 page=page,
                 annotator=people[row.participant_id].pseudonym,
-                fields=_fields(ANSWER.validate_python(row.answer), words),
+                fields=_fields(ANSWER.validate_python(row.answer), texts),
                 revision=row.revision,
                 guideline=row.guideline,
                 seconds=row.seconds,
@@ -53,7 +53,7 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
             for row in judgments.get(item.id, ())
         ]
         if found := gold.get(item.id):
-            fields = _fields(ANSWER.validate_python(found.answer), words)
+            fields = _fields(ANSWER.validate_python(found.answer), texts)
             ruled = found.origin == "adjudication"
             settled.append(records.Gold(page=page, fields=fields, adjudicated=ruled))
     facts = records.Facts(
@@ -74,14 +74,26 @@ def _judgments(session: Session, study: Study) -> dict[int, list[Row[Any]]]:
     return {item_id: list(group) for item_id, group in groupby(rows, lambda row: row.item_id)}
 
 
-def _fields(
-    answer: Mapping[str, FieldAnswer], words: Sequence[Word]
-) -> dict[str, records.FieldAnswer]:
+class _Texts:
+    """One text for each set of a page's words, so that their order is never a disagreement."""
+
+    def __init__(self, words: Sequence[Word]) -> None:
+        self._words = words
+        self._known: dict[object, str] = {}
+
+    def of(self, span: Span) -> str:
+        key = frozenset(span.words), span.boxes
+        if key not in self._known:
+            self._known[key] = span_text(span, self._words)
+        return self._known[key]
+
+
+def _fields(answer: Mapping[str, FieldAnswer], texts: _Texts) -> dict[str, records.FieldAnswer]:
     return {
         name: records.FieldAnswer(
             entry.status,
             frozenset(entry.words),
-            tuple(span_text(span, words) for span in entry.spans),
+            tuple(map(texts.of, entry.spans)),
             tuple(drawn.box for span in entry.spans for drawn in span.boxes),
         )
         for name, entry in answer.items()

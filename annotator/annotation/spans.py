@@ -21,8 +21,19 @@ class _Layout(NamedTuple):
 
 
 def span_words(span: Span, words: Sequence[Word]) -> list[Word]:
-    """The span's words and drawn boxes, in reading order."""
-    return [word for _index, word in _ordered(span, words)]
+    """The span's words in its own order, with its drawn boxes where they stand among them."""
+    return [word for _index, word in span_parts(span, words)]
+
+
+def span_parts(span: Span, words: Sequence[Word]) -> list[tuple[int | None, Word]]:
+    """As `span_words`, each with its index on the page, or None for a drawn box."""
+    parts: list[tuple[int | None, Word]] = [(index, words[index]) for index in span.words]
+    if not span.boxes:
+        return parts
+    own = iter(parts[:])
+    parts += [(None, Word(drawn.text, drawn.box)) for drawn in span.boxes]
+    places = reading_order([word for _index, word in parts])
+    return [next(own) if place < len(span.words) else parts[place] for place in places]
 
 
 def span_text(span: Span, words: Sequence[Word]) -> str:
@@ -32,7 +43,7 @@ def span_text(span: Span, words: Sequence[Word]) -> str:
 def checked(
     answer: Mapping[str, _Entry], fields: Sequence[FieldSpec], page: Page
 ) -> dict[str, _Entry]:
-    """`answer` in its one stored form: sorted and trimmed, so that equal answers compare equal."""
+    """`answer` as it is stored: with its spans sorted and trimmed, and their words as given."""
     require_fields(answer, fields)
     layout = _Layout(page.width, page.height, page.words)
     return {
@@ -46,15 +57,13 @@ def same_marks(a: FieldAnswer | None, b: FieldAnswer | None) -> bool:
     """Whether two checked answers have the same status and spans, whatever their evidence."""
     if a is None or b is None:
         return a is b
-    return (a.status, a.spans, a.secondary) == (b.status, b.spans, b.secondary)
+    return _marks(a) == _marks(b)
 
 
-def _ordered(span: Span, words: Sequence[Word]) -> list[tuple[int | None, Word]]:
-    parts: list[tuple[int | None, Word]] = [(index, words[index]) for index in span.words]
-    if not span.boxes:
-        return parts
-    parts += [(None, Word(drawn.text, drawn.box)) for drawn in span.boxes]
-    return [parts[place] for place in reading_order([word for _index, word in parts])]
+def _marks(entry: FieldAnswer) -> tuple[object, ...]:
+    """Marking the same words is the same answer, in whichever order they are read."""
+    kinds = ([(set(s.words), s.boxes) for s in spans] for spans in (entry.spans, entry.secondary))
+    return entry.status, *kinds
 
 
 def _checked_field(entry: _Entry, field: FieldSpec, page: _Layout) -> _Entry:
@@ -77,19 +86,21 @@ def _checked_field(entry: _Entry, field: FieldSpec, page: _Layout) -> _Entry:
         )
     if isinstance(entry, FieldDraft):
         _indices(entry.cues, field, page)
-    evidence = None if entry.evidence is None else _indices(entry.evidence, field, page)
+    evidence = entry.evidence and tuple(sorted(_indices(entry.evidence, field, page)))
     return entry.model_copy(update={"spans": spans, "secondary": secondary, "evidence": evidence})
 
 
 def _tidy(spans: Sequence[Span], field: FieldSpec, page: _Layout) -> tuple[Span, ...]:
     tidied = [_trimmed(span, field, page) for span in spans if span.words or span.boxes]
-    return tuple(sorted(tidied, key=lambda span: (span.words, [box.box for box in span.boxes])))
+    return tuple(
+        sorted(tidied, key=lambda span: (sorted(span.words), [box.box for box in span.boxes]))
+    )
 
 
 def _trimmed(span: Span, field: FieldSpec, page: _Layout) -> Span:
     boxes = sorted((_drawn(box, field, page) for box in span.boxes), key=lambda drawn: drawn.box)
     whole = Span(words=_indices(span.words, field, page), boxes=tuple(boxes))
-    parts = _ordered(whole, page.words)
+    parts = span_parts(whole, page.words)
     # A word that nobody could read is not punctuation.
     texts = [word._replace(text=word.text or "x") for _index, word in parts]
     kept = trim(texts, range(len(parts)), keep_full_stop=field.keep_full_stop)
@@ -97,12 +108,11 @@ def _trimmed(span: Span, field: FieldSpec, page: _Layout) -> Span:
     if not kept:
         return whole
     indices = (parts[place][0] for place in kept)
-    return Span(words=tuple(sorted(i for i in indices if i is not None)), boxes=whole.boxes)
+    return Span(words=tuple(i for i in indices if i is not None), boxes=whole.boxes)
 
 
 def _indices(indices: Sequence[int], field: FieldSpec, page: _Layout) -> tuple[int, ...]:
-    ordered = tuple(sorted(set(indices)))
-    if ordered and not (ordered[0] >= 0 and ordered[-1] < len(page.words)):
+    if indices and not (min(indices) >= 0 and max(indices) < len(page.words)):
         raise UserError(
             _(
                 "%(name)s names a word that is not among the page's %(count)d.",
@@ -110,7 +120,7 @@ def _indices(indices: Sequence[int], field: FieldSpec, page: _Layout) -> tuple[i
                 count=len(page.words),
             )
         )
-    return ordered
+    return tuple(dict.fromkeys(indices))
 
 
 def _drawn(drawn: DrawnBox, field: FieldSpec, page: _Layout) -> DrawnBox:

@@ -1,5 +1,6 @@
 """Reading annotations from Blindmark JSONL, or from the labels that came with the pages."""
 
+from collections.abc import Callable
 from datetime import UTC
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from annotator import limits
 from annotator.annotation.answers import Draft
 from annotator.annotation.design import Design, design_of
 from annotator.annotation.drafts import check_labels, label_drafts
-from annotator.annotation.exchange.lines import Line, Provenance
+from annotator.annotation.exchange.lines import Line, Provenance, unread_keys
 from annotator.errors import UserError
 from annotator.names import clean_name
 from annotator.pages.names import PageNames
@@ -28,7 +29,13 @@ class Entry(NamedTuple):
 
 
 def read_entries(
-    session: Session, study: Study, content: bytes, *, name: str, encoding: str | None = None
+    session: Session,
+    study: Study,
+    content: bytes,
+    *,
+    name: str,
+    encoding: str | None = None,
+    warn: Callable[[str], None] = lambda _note: None,
 ) -> list[Entry]:
     """Every line of a Blindmark JSONL file, checked against its page. One bad line refuses all."""
     if len(content) > limits.WORD_FILE_BYTES:
@@ -39,6 +46,7 @@ def read_entries(
     design = design_of(study)
     pages = PageNames(pages_of(session, find_collection(session, design.collection)))
     entries = []
+    unread: set[str] = set()
     for number, data in json_records(decode(content, name=name, encoding=encoding), name=name):
         try:
             entries.append(_entry(design, pages, validate(Line, data)))
@@ -46,8 +54,12 @@ def read_entries(
             raise UserError(
                 _("%(name)s, line %(line)d: %(cause)s", name=name, line=number, cause=error)
             ) from None
+        unread |= unread_keys(data)
     if not entries:
         raise UserError(_("%(name)s is empty.", name=name))
+    if unread:
+        keys = ", ".join(sorted(unread)[:30])
+        warn(_("%(name)s: these keys were not read: %(keys)s.", name=name, keys=keys))
     return entries
 
 

@@ -1,6 +1,7 @@
 """The five formats that a study's annotations are written in."""
 
 import hashlib
+import io
 import json
 import re
 import zipfile
@@ -10,8 +11,8 @@ from typing import IO, Any, NamedTuple
 
 from annotator.annotation.answers import Answer, Span
 from annotator.annotation.exchange.lines import Line, LineField, LineWord, Provenance
-from annotator.annotation.spans import span_text, span_words
-from annotator.pages.words import Word, hull, lines, reading_order
+from annotator.annotation.spans import span_parts, span_text, span_words
+from annotator.pages.words import Word, hull, lines, reading_order, set_upright, text_turn
 from assessment.csv_export import write_csv
 from assessment.language import N_
 from assessment.values import value_norm
@@ -77,11 +78,23 @@ def _funsd(pages: Iterable[Annotated], _names: Sequence[str], out: IO[bytes]) ->
                 for span in entry.spans
             ]
             rest = [word for index, word in enumerate(page.words) if index not in taken]
-            groups += [("other", [rest[index] for index in line]) for line in lines(rest)]
+            upright = set_upright(rest, text_turn(page.meta), (page.width, page.height))
+            groups += [("other", [rest[index] for index in line]) for line in lines(upright)]
             form = [_entity(number, *group) for number, group in enumerate(groups)]
             stem = re.sub(r"[/\\]", "__", page.name)
             archive.writestr(f"annotations/{stem}.json", _json({"form": form}))
-            archive.write(page.image, f"images/{stem}{page.image.suffix}", zipfile.ZIP_STORED)
+            archive.writestr(f"images/{stem}.png", _png(page.image), zipfile.ZIP_STORED)
+
+
+def _png(image: Path) -> bytes:
+    """FUNSD's loaders look for a PNG of each annotation's name."""
+    if image.suffix == ".png":
+        return image.read_bytes()
+    from annotator.pages.images import read_image
+
+    file = io.BytesIO()
+    read_image(image).save(file, "PNG", compress_level=1)
+    return file.getvalue()
 
 
 def _entity(number: int, label: str, words: Sequence[Word]) -> dict[str, Any]:
@@ -97,7 +110,11 @@ def _entity(number: int, label: str, words: Sequence[Word]) -> dict[str, Any]:
 
 def _bio(pages: Iterable[Annotated], names: Sequence[str], out: IO[bytes]) -> None:
     for page in _answered(pages):
-        words, tags, ignored = _tagged(page)
+        tokens = _tagged(page)
+        words = [token.word for token in tokens]
+        again = {
+            i for entry in page.answer.values() for span in entry.secondary for i in span.words
+        }
         sides = (page.width, page.height) * 2
         boxes = [
             [round(1000 * edge / side) for edge, side in zip(word.box, sides, strict=True)]
@@ -107,8 +124,9 @@ def _bio(pages: Iterable[Annotated], names: Sequence[str], out: IO[bytes]) -> No
             "id": page.name,
             "tokens": [word.text for word in words],
             "bboxes": boxes,
-            "ner_tags": tags,
-            "secondary": ignored,
+            "ner_tags": [token.tag for token in tokens],
+            "secondary": [token.tag == "O" and token.place in again for token in tokens],
+            "word_indices": [token.place for token in tokens],
             "width": page.width,
             "height": page.height,
             "complete": page.answer.keys() >= set(names),
@@ -116,23 +134,39 @@ def _bio(pages: Iterable[Annotated], names: Sequence[str], out: IO[bytes]) -> No
         out.write(_json(row))
 
 
-def _tagged(page: Annotated) -> tuple[list[Word], list[str], list[bool]]:
-    """The words with drawn boxes among them, their tags, and which lie in secondary spans."""
-    words = list(page.words)
-    owners: dict[int, tuple[str, int]] = {}
+class _Token(NamedTuple):
+    """`place` is the word's on the page, or None for a drawn box."""
+
+    place: int | None
+    word: Word
+    tag: str
+
+
+def _tagged(page: Annotated) -> list[_Token]:
+    """The words in reading order, except that each span stands together where its first word does.
+
+    A span that other words interrupted would need a second B- tag, and count as two.
+    """
+    runs: list[list[_Token]] = []
+    taken: set[int | None] = set()
     for name, entry in page.answer.items():
-        for number, span in enumerate(entry.spans):
-            for index in (*span.words, *range(len(words), len(words) + len(span.boxes))):
-                owners.setdefault(index, (name, number))
-            words += [Word(drawn.text, drawn.box) for drawn in span.boxes]
-    order = reading_order(words) if len(words) > len(page.words) else list(range(len(words)))
-    tags, last = [], None
-    for owner in map(owners.get, order):
-        # A span that other words interrupt begins again, as strict IOB2 readers require.
-        tags.append(f"{'I' if owner == last else 'B'}-{owner[0]}" if owner else "O")
-        last = owner
-    again = {i for entry in page.answer.values() for span in entry.secondary for i in span.words}
-    return [words[i] for i in order], tags, [i in again and i not in owners for i in order]
+        for span in entry.spans:
+            parts = [part for part in span_parts(span, page.words) if part[0] not in taken]
+            tags = [f"B-{name}", *[f"I-{name}"] * len(parts)]
+            runs.append([_Token(*part, tag) for part, tag in zip(parts, tags, strict=False)])
+            taken.update(span.words)
+    runs += [[_Token(i, word, "O")] for i, word in enumerate(page.words) if i not in taken]
+    runs = sorted(filter(None, runs), key=lambda run: _start(run, page.words))
+    return [token for run in runs for token in run]
+
+
+def _start(run: list[_Token], words: Sequence[Word]) -> float:
+    """A value that is only drawn comes just after the word that is read before it."""
+    if places := [token.place for token in run if token.place is not None]:
+        return min(places)
+    order = reading_order([*words, run[0].word])
+    before = order[: order.index(len(words))]
+    return (before[-1] if before else -1) + 0.5
 
 
 def _csv(pages: Iterable[Annotated], names: Sequence[str], out: IO[bytes]) -> None:

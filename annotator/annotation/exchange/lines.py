@@ -1,8 +1,10 @@
 """A line of Blindmark JSONL: one page, one person's answer or its gold, and its provenance."""
 
+import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -81,6 +83,27 @@ class LineField(_Part):
             }
         )
 
+    def check_derived(self, name: str, entry: FieldAnswer, words: Sequence[Word]) -> None:
+        """Where a field is given in two ways, neither may be dropped for the other."""
+        if self.spans is None and not self.words:
+            return
+        marked = [span_text(span, words) for span in entry.spans]
+        for stated in filter(None, ([self.value] if self.value else [], self.values)):
+            if not _same_text(" ".join(stated), " ".join(marked)):
+                message = _(
+                    "%(name)s has the value “%(value).80s”, but its words read “%(words).80s”. "
+                    "Give one of the two.",
+                    name=name,
+                    value=" ".join(stated),
+                    words=" ".join(marked),
+                )
+                raise UserError(message)
+        in_spans = {index for span in self.spans or () for index in span.words}
+        if self.spans is not None and self.words and set(self.words) != in_spans:
+            raise UserError(
+                _("%(name)s has other words than its spans. Give one of the two.", name=name)
+            )
+
     def draft(self, field: FieldSpec, words: Sequence[Word]) -> FieldDraft | None:
         """None if the field is given only as strings, and one of them is not on the page."""
         spans, secondary = self.spans, self.secondary
@@ -96,6 +119,15 @@ class LineField(_Part):
             secondary += tuple(Span(words=tuple(s)) for match in found for s in match.secondary)
         kept = self.model_dump(include={"status", "evidence", "confidence", "cues"})
         return FieldDraft(spans=spans, secondary=secondary, **kept)
+
+
+def _same_text(one: str, other: str) -> bool:
+    """Whatever their case, their punctuation, and either their spaces or their words' order."""
+    a, b = (
+        re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+        for text in (one, other)
+    )
+    return "".join(a) == "".join(b) or sorted(a) == sorted(b)
 
 
 class Provenance(_Part):
@@ -150,9 +182,23 @@ class Line(Provenance):
         # The line may list the words in another order, such as that of their OCR file.
         orders = (sorted(range(len(side)), key=side.__getitem__) for side in (stated, stored))
         places = dict(zip(*orders, strict=True))
-        drafts = {
-            field.name: given[field.name].renumbered(places).draft(field, words)
-            for field in fields
-            if field.name in given
-        }
-        return checked({name: draft for name, draft in drafts.items() if draft}, fields, page)
+        given = {name: entry.renumbered(places) for name, entry in given.items()}
+        drafts = {f.name: given[f.name].draft(f, words) for f in fields if f.name in given}
+        answer = checked({name: draft for name, draft in drafts.items() if draft}, fields, page)
+        for name, entry in answer.items():
+            given[name].check_derived(name, entry, words)
+        return answer
+
+
+def unread_keys(data: dict[str, Any]) -> set[str]:
+    """The keys of a valid line that say nothing to Blindmark."""
+    unread = data.keys() - {*Line.model_fields, "page"}
+    for word in data.get("words") or ():
+        unread |= {f"words.{key}" for key in word.keys() - LineWord.model_fields.keys()}
+    for field in data["fields"].values():
+        if isinstance(field, dict):
+            # These two only repeat what the spans hold.
+            derived = set() if "spans" in field else {"boxes", "values_norm"}
+            known = LineField.model_fields.keys() - derived
+            unread |= {f"fields.{key}" for key in field.keys() - known}
+    return unread

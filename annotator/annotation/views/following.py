@@ -3,6 +3,7 @@
 import tempfile
 import unicodedata
 from contextlib import ExitStack
+from functools import partial
 
 from flask import abort, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
@@ -99,7 +100,8 @@ def take_in(study: Study) -> ResponseReturnValue:
             else:
                 file = request.files["file"]
                 source, content = file.filename or "", file.read(limits.WORD_FILE_BYTES + 1)
-                entries = read_entries(db(), study, content, name=source)
+                warn = partial(flash, category="warning")
+                entries = read_entries(db(), study, content, name=source, warn=warn)
             into, annotator = request.form["into"], request.form.get("annotator", "").strip()
             summary = take_entries(
                 db(), study, entries, source=source, into=into, annotator=annotator or None

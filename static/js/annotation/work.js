@@ -19,11 +19,20 @@ export const pseudonym = (place) => "JKLMOPRTVY"[place] ?? `#${place + 1}`;
 /** @type {(span: Span) => boolean} */
 const isFilled = (span) => span.words.length + span.boxes.length > 0;
 
-/** @type {(held: number[], words: number[], change: Change) => number[]} */
+/**
+ * The held words keep their own order, and a new one goes before the first that is read after it.
+ * @type {(held: number[], words: number[], change: Change) => number[]}
+ */
 function changed(held, words, change) {
-  const result = new Set(change === "replace" ? [] : held);
-  for (const word of words) change === "remove" ? result.delete(word) : result.add(word);
-  return [...result].sort((a, b) => a - b);
+  const given = new Set(words);
+  if (change === "remove") return held.filter((word) => !given.has(word));
+  const result = held.filter((word) => change !== "replace" || given.has(word));
+  for (const word of result) given.delete(word);
+  for (const word of given) {
+    const place = result.findIndex((other) => other > word);
+    result.splice(place < 0 ? result.length : place, 0, word);
+  }
+  return result;
 }
 
 export class Work {

@@ -5,12 +5,14 @@ import shutil
 import zipfile
 
 import pytest
+from PIL import Image
 from sqlalchemy import func, select
 
 from annotator.annotation.adjudication import adjudicate, disputes, find_item
 from annotator.annotation.answers import Submission
 from annotator.annotation.exchange.entries import read_entries
 from annotator.annotation.gold import current_gold
+from annotator.annotation.records import study_records
 from annotator.annotation.spans import span_text
 from annotator.annotation.tables import Item, Judgment
 from annotator.pages.tables import Page
@@ -26,7 +28,7 @@ from tests.factories.annotation import (
     span,
     submission,
 )
-from tests.factories.pages import write
+from tests.factories.pages import image_bytes, write
 
 FIELDS = [RULED_FIELDS[0] | {"multiple": True}, RULED_FIELDS[1]]
 SEALED = {"words": [5], "boxes": [{"box": [140, 40, 170, 60], "text": "=원"}]}
@@ -228,3 +230,57 @@ def test_sroie_keys_become_gold_with_the_same_values(shared, session, blindmark)
             assert value.casefold() == value_norm(key[name]).casefold()
             matched += 1
     assert (len(gold), matched > 130) == (40, True)
+
+
+def two_columns(tmp_path):
+    """Reading order runs through both values, and the date's last word lies highest."""
+    date = [("08/", [10, 22, 40, 42]), ("14/", [45, 20, 75, 40]), ("87", [80, 2, 100, 18])]
+    address = [("Mill", [200, 20, 240, 40]), ("Lane", [200, 50, 240, 70])]
+    other = [("fax", [10, 50, 40, 70])]
+    form = [
+        {"label": label, "words": [{"text": text, "box": box} for text, box in words]}
+        for label, words in (("answer", date), ("answer", address), ("other", other))
+    ]
+    write(tmp_path / "form/a.jpg", image_bytes(format="JPEG"))
+    return write(tmp_path / "form/a.json", {"form": form}).parent
+
+
+def test_a_span_keeps_its_own_order_and_has_one_beginning(session, blindmark, export, tmp_path):
+    blindmark("import", two_columns(tmp_path))
+    annotation_study(session, collection="form", fields=[{"name": "answer", "multiple": True}])
+    blindmark("annotation", "import", "Fields", "--labels", "FUNSD", "--as", "gold")
+    [line], [row] = lines(export()), lines(export("bio"))
+    assert [word["text"] for word in line["words"]] == ["87", "08/", "14/", "Mill", "fax", "Lane"]
+    assert line["fields"]["answer"]["values"] == ["08/ 14/ 87", "Mill Lane"]
+    assert row["tokens"] == ["08/", "14/", "87", "Mill", "Lane", "fax"]
+    assert [tag[0] for tag in row["ner_tags"]] == list("BIIBIO")
+    assert row["word_indices"] == [1, 2, 0, 3, 5, 4]
+    with zipfile.ZipFile(export("funsd")) as archive:
+        assert Image.open(archive.open("images/a.png")).format == "PNG"
+
+
+def test_the_same_words_in_another_order_are_no_disagreement(session, blindmark, tmp_path):
+    study = annotation_study(session, pages=1, double_share=1.0)
+    for name, title in (("A1", ok(2, 1)), ("A2", ok(1, 2))):
+        line = {"doc_id": "page-1", "annotator": name, "fields": RIGHT | {"title": title}}
+        blindmark("annotation", "import", "Fields", write(tmp_path / "a.jsonl", line))
+    assert [gold["title"].words for gold in current_gold(session, study).values()] == [(2, 1)]
+    first, second = study_records(session, study).annotations
+    assert first.fields["title"] == second.fields["title"]
+
+
+@pytest.mark.parametrize(
+    ("field", "cause"),
+    [
+        ({"words": [5], "value": "12.00"}, "value “12.00”, but its words read “9.50”"),
+        ({"spans": [span(5)], "values": ["12.00"]}, "value “12.00”"),
+        ({"spans": [span(5)], "words": [3]}, "other words than its spans"),
+        ({"words": [4, 5], "value": "$9.50"}, None),
+    ],
+)
+def test_a_field_that_contradicts_itself_is_refused(session, blindmark, tmp_path, field, cause):
+    annotation_study(session, pages=1)
+    line = {"doc_id": "page-1", "model": "v2", "fields": {"total": field | {"score": 1}}}
+    command = "annotation", "import", "Fields", write(tmp_path / "a.jsonl", line), "--as", "gold"
+    said = blindmark(*command, fails=bool(cause)).stderr
+    assert (cause or "these keys were not read: fields.score, model.") in said

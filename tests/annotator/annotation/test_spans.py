@@ -27,11 +27,11 @@ def drawn(box, text="김", words=()):
     [
         (range(1, 8), {}, "1997. 8 . 13"),
         (range(1, 8), {"keep_full_stop": True}, "1997. 8 . 13 ."),
-        ([10, 8, 9, 9], {}, "해 시 장"),
+        ([10, 8, 9, 9], {}, "장 해 시"),
         ([11], {}, "-"),
     ],
 )
-def test_a_span_is_sorted_and_trimmed(words, options, value):
+def test_a_span_keeps_its_order_and_is_trimmed(words, options, value):
     assert span_text(check(ok(*words), **options).spans[0], PAGE.words) == value
 
 
@@ -67,8 +67,8 @@ def test_an_unreadable_field_needs_no_words():
 
 
 @given(st.lists(st.integers(0, 11), min_size=2, unique=True), st.booleans())
-def test_the_stored_form_is_stable_and_ignores_order(words, keep):
+def test_the_stored_form_is_stable_and_ignores_the_order_of_spans(words, keep):
     options = {"multiple": True, "keep_full_stop": keep}
     once = check({"status": "ok", "spans": [span(*words[:1]), span(*words[1:])]}, **options)
-    turned = {"status": "ok", "spans": [span(*words[:0:-1]), span(*words[:1])]}
+    turned = {"status": "ok", "spans": [span(*words[1:]), span(*words[:1])]}
     assert check(once.model_dump(), **options) == once == check(turned, **options)
