@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
 
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from annotator import limits
 from annotator.errors import USER_ERRORS, UserError
@@ -19,6 +19,8 @@ FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "JPEG2000")
 
 # `check_size` refuses large images, with a clearer message than Pillow's and no warning.
 Image.MAX_IMAGE_PIXELS = None
+# Pillow opens a 16-bit TIFF that stores white as zero in only one of the two byte orders.
+TiffImagePlugin.OPEN_INFO.setdefault((b"MM", 0, (1,), 1, (16,), ()), ("I;16B", "I;16B"))
 # Broken tags matter only if the pixels cannot be read, and that raises an error.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 

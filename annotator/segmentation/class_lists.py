@@ -24,6 +24,7 @@ _ID = (
     *("mask value", "wert", "valeur", "값"),
 )
 _CHANNELS = (("r", "red"), ("g", "green"), ("b", "blue"))
+_TITLES = (*_NAME, *_COLOR, *_ID)
 _COLUMNS = (_NAME, _COLOR, _ID, *_CHANNELS, ("ignore",))
 
 _CODE = r"(?P<code>\d+[ ,]+\d+[ ,]+\d+|#[0-9a-fA-F]{6}|\d+)"
@@ -70,14 +71,14 @@ def read_class_file(
     rows = _lines(read_grid(content, name=name, encoding=encoding))
     bare = None
     if not rows or any(_is_header(row.cells) for row in rows):
-        table = read_table(content, name=name, expect=[*_NAME, *_COLOR, *_ID], encoding=encoding)
+        table = read_table(content, name=name, expect=_TITLES, encoding=encoding)
     elif len(rows[0].cells) == 1 and fold(rows[0].cells[0]) in ("name", "classname"):
         table = _names(rows[1:], name)
     elif coded := _coded(rows, name):
         table = coded
     else:
         table = bare = _names(rows, name)
-        _check_first_line(bare, rows)
+        _check_bare(bare, rows)
     try:
         entries, ignored = _entries(table), [*ignore, *_ignored(table)]
         classes = ClassList.build(entries, ignore=ignored, background=background)
@@ -120,23 +121,28 @@ def _names(rows: list[Row], name: str) -> Table:
     table = Table(name, ["name"], [row.cells for row in rows], [row.line for row in rows])
     for position, row in enumerate(rows):
         if len(row.cells) > 1:
-            cause = _("give one class a line, or a header with the columns name, and color or id.")
-            raise table.error(cause, row=position)
+            raise table.error(_one_a_line(), row=position)
     return table
 
 
-def _check_first_line(table: Table, rows: list[Row]) -> None:
-    """A title would pass for class 0, and shift every class."""
+def _one_a_line() -> str:
+    return _("give one class a line, or a header with the columns name, and color or id.")
+
+
+def _check_bare(table: Table, rows: list[Row]) -> None:
+    """A title would pass for class 0 and shift every class, and an id for part of a name."""
     first, *rest = table.column(0)
     if not rest:
         return
     gaps = [below - above for above, below in pairwise(table.lines[:3])]
     is_apart = gaps[0] > gaps[-1] or (first != first.lower() and all(map(str.islower, rest)))
     is_unlike = fold(rest[0]) in BACKGROUND_NAMES or (is_apart and len(rest) > 1)
-    is_title = is_unlike or _TITLE.fullmatch(first.lower()) or fold(first) in map(fold, _NAME)
+    is_title = is_unlike or _TITLE.fullmatch(first.lower()) or fold(first) in map(fold, _TITLES)
     is_above_ids = len(rest) > 1 and _coded(rows[1:], table.name)
     if is_above_ids or (is_title and fold(first) not in _NO_CLASS):
         raise _doubt(table, _("this may be a title or class 0."))
+    if 2 * sum(bool(re.search(r"^\d+\W|[:=] ?\d+$", name)) for name in rest) > len(rest):
+        raise table.error(_one_a_line())
 
 
 def _doubt(table: Table, cause: str) -> Exception:

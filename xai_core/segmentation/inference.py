@@ -1,9 +1,8 @@
 """Running somebody else's model: its device, its kinds of output, and leaving it as it was."""
 
-import math
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, TypeVar
 
 import torch
@@ -15,9 +14,10 @@ from xai_core.language import gettext as _
 from xai_core.models import frozen
 from xai_core.segmentation.auditing import align_norm_gradients
 from xai_core.segmentation.outputs import Squashings, unwrap
+from xai_core.segmentation.unet import UNet
 
 T = TypeVar("T")
-_ROUNDING = 1e-4
+_ROUNDING, _CERTAIN, _MOVES = 1e-4, 0.01, 0.1
 
 
 class ModelError(XaiError, RuntimeError):
@@ -91,8 +91,10 @@ def call(model: nn.Module, batch: Tensor) -> Tensor:
 
 
 def _output(model: nn.Module, batch: Tensor) -> Tensor:
+    squashings = Squashings()
     try:
-        with Squashings() as squashings:
+        # Watching costs a little for each operation, and our own U-Nets end in logits.
+        with nullcontext() if type(model) is UNet else squashings:
             output = model(batch)
     except (RuntimeError, ValueError, TypeError, AssertionError) as error:
         raise ModelError(
@@ -114,33 +116,33 @@ def _output(model: nn.Module, batch: Tensor) -> Tensor:
 def check_logits(model: nn.Module, batch: Tensor, logits: Tensor) -> None:
     """Refuse probabilities, or their logarithms, where `call` found no logits behind them.
 
-    Logits too may stay in such a range on one image, but hardly on wildly large inputs.
+    Logits too may stay in such a range on one image. On wildly large inputs they leave it, or
+    else they hardly move at all, as an untrained model's may not.
     """
-    for low, high in ((0, 1 + _ROUNDING), (-math.inf, _ROUNDING)):
-        # The last channel is the model's own even where `call` has made two of one.
-        if _is_within(logits[:, -1], low, high) and all(
-            _is_within(output, low, high) for output in _wild_outputs(model, batch)
-        ):
-            raise XaiError(
-                _(
-                    "The model's output is a probability or a log-probability, and the logits "
-                    "behind it cannot be reached. Return the logits, from before any sigmoid or "
-                    "softmax."
-                )
+    # The last channel is the model's own even where `call` has made two of one.
+    if not _may_be_probabilities(logits[:, -1]):
+        return
+    noise = torch.randn(batch.shape, generator=torch.Generator().manual_seed(0)).to(batch)
+    inputs = (batch.detach().clone(), 1000 * noise, 1000 * noise.abs(), -1000 * noise.abs())
+    with borrowed(model):
+        outputs = torch.cat([_output(model, each) for each in inputs])
+    by_class = outputs.transpose(0, 1).flatten(1)
+    moves = (by_class.amax(1) - by_class.amin(1)).max() > _MOVES
+    # Somewhere, log-probabilities add up to a certainty.
+    if moves and _may_be_probabilities(outputs) and outputs.logsumexp(1).max() > -_CERTAIN:
+        raise XaiError(
+            _(
+                "The model's output is a probability or a log-probability, and the logits "
+                "behind it cannot be reached. Return the logits, from before any sigmoid or "
+                "softmax."
             )
+        )
 
 
-def _is_within(values: Tensor, low: float, high: float) -> bool:
-    return not (bool(values.max() > high) or bool(values.min() < low))
-
-
-def _wild_outputs(model: nn.Module, batch: Tensor) -> Iterator[Tensor]:
-    generator = torch.Generator().manual_seed(0)
-    noise = torch.randn(batch.shape, generator=generator).to(batch)
-    for wild in (1000 * noise, 1000 * noise.abs(), -1000 * noise.abs(), batch):
-        with borrowed(model):
-            output = _output(model, wild.detach().clone())
-        yield output
+def _may_be_probabilities(values: Tensor) -> bool:
+    """Or their logarithms."""
+    most = float(values.max())
+    return most <= _ROUNDING or (most <= 1 + _ROUNDING and float(values.min()) >= 0)
 
 
 def at_size(logits: Tensor, size: torch.Size) -> Tensor:

@@ -47,6 +47,7 @@ def _preprocessing(source: str, config: Any, given: Preprocessing) -> Preprocess
         processor = _processor(source, config)
         _keep_whole(processor)
         own = _colours(processor) | ({} if given.size else _sizes(processor, source))
+        return Preprocessing(**own | changes)
     except XaiError:
         raise
     except (ValueError, ImportError, TypeError, KeyError) as error:
@@ -56,7 +57,6 @@ def _preprocessing(source: str, config: Any, given: Preprocessing) -> Preprocess
             f"{source} has no image processor that runs here, so its input is not known. Give its "
             f"mean, std and size. {str(error).strip().splitlines()[0]}"
         ) from error
-    return Preprocessing(**own | changes)
 
 
 def _processor(source: str, config: Any) -> Any:

@@ -32,6 +32,14 @@ def test_a_tiff_that_stores_white_as_zero(kind, white):
     assert np.asarray(read_image(content)).tolist() == [[255, 0]]
 
 
+def test_and_has_its_bytes_in_the_other_order():
+    image = Image.fromarray(np.array([[0, 65535]], ">u2"))
+    image.save(file := io.BytesIO(), "TIFF", tiffinfo={262: 1})
+    tag = b"\x01\x06\x00\x03\x00\x00\x00\x01\x00"
+    content = file.getvalue().replace(tag + b"\x01", tag + b"\x00")
+    assert np.asarray(read_image(content)).tolist() == [[255, 0]]
+
+
 def test_white_writing_on_a_transparent_ground_is_kept():
     Image.fromarray(np.array([[[255, 0], [255, 255]]], np.uint8)).save(file := io.BytesIO(), "PNG")
     assert np.asarray(read_image(file.getvalue())).tolist() == [[255, 0]]

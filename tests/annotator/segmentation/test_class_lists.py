@@ -49,6 +49,7 @@ def test_a_list_that_counts_from_one_keeps_its_ids(read):
         "label",
         "class",
         "#tags",
+        "id",
         "NAMES = [",
         "클래스 목록",
         "CamVid",
@@ -86,9 +87,12 @@ def test_names_come_in_the_order_of_their_ids(read, text, names):
     assert read(text).classes.names == names
 
 
-def test_several_names_on_a_line_are_refused(read):
-    with pytest.raises(AssessmentError, match="line 1: give one class a line"):
-        read("sky, road, car")
+@pytest.mark.parametrize(
+    "text", ["sky, road, car", "1 sky\n2 3d print\n3 car", "sky: 2\nroad\ncar: 1\nbus: 0"]
+)
+def test_lines_that_are_neither_names_nor_all_have_ids_are_refused(read, text):
+    with pytest.raises(AssessmentError, match="give one class a line"):
+        read(text)
 
 
 def test_channels_may_be_any_spelling_of_a_whole_number(read):

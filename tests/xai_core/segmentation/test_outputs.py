@@ -64,11 +64,12 @@ def test_probabilities_with_no_logits_in_reach_are_refused(classes, ending):
         explain(nn.Sequential(network(classes), Apply(ending)), page(), skip_refused=True)
 
 
+@pytest.mark.parametrize("gain", [0.01, 1e-9])
 @pytest.mark.parametrize("bias", [0.5, -0.5])
-def test_logits_that_only_happen_to_be_small_are_logits(bias):
+def test_logits_that_only_happen_to_be_small_are_logits(bias, gain):
     model = network(1)
     with torch.no_grad():
-        model[2].weight *= 0.01
+        model[2].weight *= gain
         model[2].bias[:] = bias
     assert list(explain(model, page()).targets) == [int(bias > 0)]
 
