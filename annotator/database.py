@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic_core import from_json
 from sqlalchemy import JSON, Double, Engine, MetaData, Text, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, InvalidRequestError
 from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
 
-from annotator.errors import UserError
+from annotator.errors import UserError, overtaken
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
@@ -117,4 +117,7 @@ def lock(session: Session, row: Base) -> None:
     driver = session.connection().connection.driver_connection
     if isinstance(driver, sqlite3.Connection) and not driver.in_transaction:
         session.connection().exec_driver_sql("BEGIN IMMEDIATE")
-    session.refresh(row, with_for_update={"key_share": True})
+    try:
+        session.refresh(row, with_for_update={"key_share": True})
+    except InvalidRequestError:
+        raise overtaken() from None

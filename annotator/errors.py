@@ -1,6 +1,7 @@
 """Errors that the person can mend, which pages and commands show without a traceback."""
 
 from assessment.errors import AssessmentError
+from assessment.language import gettext as _
 from xai_core.errors import XaiError
 
 
@@ -21,3 +22,9 @@ class ConflictError(UserError):
 
 
 USER_ERRORS = (UserError, AssessmentError, XaiError)
+
+
+def overtaken() -> ConflictError:
+    return ConflictError(
+        _("Someone else made, changed or deleted this at the same moment, so nothing was saved.")
+    )

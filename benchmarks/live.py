@@ -89,7 +89,7 @@ class Visitor:
 
     def __init__(self, url: str) -> None:
         self.connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=60)
-        self.cookie = self.csrf = ""
+        self.cookie = self.csrf = self.path = ""
 
     def send(self, method: str, path: str, body: bytes | None = None, kind: str = "") -> bytes:
         headers = {"Cookie": self.cookie, "X-CSRFToken": self.csrf, "Content-Type": kind}
@@ -105,6 +105,7 @@ class Visitor:
             raise RefusedError(response.status, content)
         if response.status >= 300:
             return self.send("GET", response.headers["Location"])
+        self.path = path  # where the redirects ended
         if found := re.search(rb'name="csrf-token" content="([^"]+)"', content[:400]):
             self.csrf = found[1].decode()
         return content

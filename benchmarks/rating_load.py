@@ -19,8 +19,8 @@ class HttpRater(Visitor):
 
     def __init__(self, url: str, study_id: int, token: str) -> None:
         super().__init__(url)
-        self.address = f"/rate/{study_id}"
         self.submit(f"/join/{token}")
+        self.address = self.path
         self.submit(self.address)
         self.items: dict[int, dict[str, Any]] = {}
         self.done = 0

@@ -113,11 +113,13 @@ def client(app, organiser):
 
 @pytest.fixture
 def join(app):
-    """join(token) is a test client that has followed that personal link."""
+    """join(token) is a test client that has followed that personal link to `.work`."""
 
     def follow(token):
         participant = app.test_client()
-        assert participant.post(f"/join/{token}").status_code == 302
+        response = participant.post(f"/join/{token}")
+        assert response.status_code == 302
+        participant.work = response.location
         return participant
 
     return follow

@@ -9,7 +9,7 @@ from annotator.terminal import pass_session, print_table
 
 @click.group()
 def organiser() -> None:
-    """Add organisers; reset a password."""
+    """Add or remove organisers; reset a password."""
 
 
 def _print_password_link(session: Session, person: Organiser) -> None:
@@ -33,6 +33,15 @@ def reset(session: Session, name: str) -> None:
     person = operations.find_organiser(session, name)
     operations.clear_password(session, person)
     _print_password_link(session, person)
+
+
+@organiser.command()
+@click.argument("name")
+@click.confirmation_option(prompt="Remove this organiser?")
+@pass_session
+def remove(session: Session, name: str) -> None:
+    """Remove an organiser. Each study that only they own needs another owner first."""
+    operations.remove_organiser(session, operations.find_organiser(session, name))
 
 
 @organiser.command("list")

@@ -5,16 +5,19 @@ from datetime import timedelta
 from functools import cache
 
 from itsdangerous import BadData, URLSafeTimedSerializer
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from annotator.accounts.tables import Organiser, new_stamp
+from annotator.accounts.tables import Organiser, SignIn
 from annotator.audit.log import record
+from annotator.database import lock
 from annotator.errors import NotFoundError, UserError
 from annotator.home import Home, home_of
 from annotator.names import clean_name
+from annotator.studies.owners import remove_owner
 from annotator.studies.tables import Study
+from annotator.tokens import new_token
 from assessment.language import N_
 from assessment.language import gettext as _
 
@@ -60,14 +63,58 @@ def set_password(session: Session, organiser: Organiser, password: str) -> None:
     if len(password) < SHORTEST_PASSWORD:
         raise UserError(_("A password needs at least %(n)d characters.", n=SHORTEST_PASSWORD))
     organiser.password_hash = generate_password_hash(unicodedata.normalize("NFC", password))
-    organiser.stamp = new_stamp()
+    _end_sessions_and_links(session, organiser)
     record(session, N_("password set"), detail=organiser.name)
 
 
 def clear_password(session: Session, organiser: Organiser) -> None:
     """Lock an organiser out until they follow a new link."""
-    organiser.password_hash, organiser.stamp = None, new_stamp()
+    organiser.password_hash = None
+    _end_sessions_and_links(session, organiser)
     record(session, N_("password reset"), detail=organiser.name)
+
+
+def _end_sessions_and_links(session: Session, organiser: Organiser) -> None:
+    organiser.stamp = new_token()
+    session.execute(delete(SignIn).filter_by(organiser_id=organiser.id))
+
+
+def _studies_of(session: Session, organiser: Organiser) -> list[Study]:
+    return list(session.scalars(select(Study).where(Study.owners.contains(organiser))))
+
+
+def invite_again(session: Session, organiser: Organiser, *, by: Organiser) -> None:
+    """Void a lost invitation. Whoever gets the new link could use it, so it must give no more."""
+    hidden = [study for study in _studies_of(session, organiser) if not study.is_owned_by(by)]
+    if organiser.password_hash or hidden or organiser is by:
+        raise UserError(
+            _(
+                "The account of %(name)s is in use. Run “blindmark organiser reset” on the server.",
+                name=organiser.name,
+            )
+        )
+    clear_password(session, organiser)
+
+
+def remove_organiser(session: Session, organiser: Organiser) -> None:
+    """Their judgments, rulings and entries in the log stay."""
+    for one in all_organisers(session):
+        lock(session, one)
+    if len(all_organisers(session)) == 1:
+        raise UserError(_("The last organiser cannot be removed."))
+    if alone := sum(len(study.owners) == 1 for study in _studies_of(session, organiser)):
+        raise UserError(
+            _(
+                "Studies that only %(name)s owns: %(count)d. Each needs another owner first, from "
+                "its Settings or with “blindmark study share”.",
+                name=organiser.name,
+                count=alone,
+            )
+        )
+    for study in _studies_of(session, organiser):
+        remove_owner(session, study, organiser)
+    record(session, N_("organiser removed"), detail=organiser.name)
+    session.delete(organiser)
 
 
 def authenticate(session: Session, name: str, password: str) -> Organiser | None:
@@ -80,7 +127,7 @@ def authenticate(session: Session, name: str, password: str) -> Organiser | None
 
 @cache
 def _decoy_hash() -> str:
-    return generate_password_hash(new_stamp())
+    return generate_password_hash(new_token())
 
 
 def _signer(home: Home, purpose: str) -> URLSafeTimedSerializer:
@@ -109,8 +156,5 @@ def link_token(session: Session, organiser: Organiser, purpose: str) -> str:
 
 
 def organiser_by_link(session: Session, token: str, purpose: str) -> Organiser | None:
-    return organiser_by_stamp(session, _signed_value(home_of(session), purpose, token) or "")
-
-
-def organiser_by_stamp(session: Session, stamp: str) -> Organiser | None:
-    return session.scalar(select(Organiser).where(Organiser.stamp == stamp))
+    stamp = _signed_value(home_of(session), purpose, token) or ""
+    return session.scalar(select(Organiser).filter_by(stamp=stamp))

@@ -1,12 +1,8 @@
-import secrets
-
+from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from annotator.database import Base, Created, Id
-
-
-def new_stamp() -> str:
-    return secrets.token_hex(16)
+from annotator.tokens import new_token
 
 
 class Organiser(Base):
@@ -15,12 +11,18 @@ class Organiser(Base):
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)
     password_hash: Mapped[str | None]
-    # Sessions and links carry the stamp, so a new one ends them all.
-    stamp: Mapped[str] = mapped_column(unique=True, default=new_stamp)
+    # Links carry the stamp, so a new one ends them all.
+    stamp: Mapped[str] = mapped_column(unique=True, default=new_token)
     created_at: Mapped[Created]
 
-    is_active = True
     is_authenticated = True
 
-    def get_id(self) -> str:
-        return self.stamp
+
+class SignIn(Base):
+    """A browser in which an organiser is signed in. Its cookie holds the token."""
+
+    __tablename__ = "sign_in"
+
+    token_hash: Mapped[str] = mapped_column(primary_key=True)
+    organiser_id: Mapped[int] = mapped_column(ForeignKey("organiser.id", ondelete="CASCADE"))
+    created_at: Mapped[Created]

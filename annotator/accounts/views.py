@@ -1,17 +1,19 @@
-"""Setting up, signing in and out, and inviting other organisers."""
+"""Setting up, signing in and out, passwords, and the team of organisers."""
 
 import re
 
-from flask import Blueprint, abort, redirect, render_template, request, session, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from annotator.accounts import operations
-from annotator.accounts.sessions import begin_session, count_guess
+from annotator.accounts.sessions import begin_session, count_guess, end_session
+from annotator.accounts.tables import Organiser
 from annotator.audit.log import record
 from annotator.errors import UserError
 from annotator.names import clean_name
-from annotator.web.access import organiser_only, public
-from annotator.web.context import db, showing_errors
+from annotator.web.access import current_organiser, organiser_only, public
+from annotator.web.context import db, get_or_404, showing_errors
+from annotator.web.once import hand_over, handed_over
 from assessment.language import N_
 from assessment.language import gettext as _
 
@@ -21,8 +23,9 @@ blueprint = Blueprint("accounts", __name__)
 @blueprint.route("/sign-in", methods=["GET", "POST"])
 @public
 def sign_in() -> ResponseReturnValue:
-    if not operations.has_organiser(db()):
-        return render_template("accounts/not_set_up.html")
+    organisers = operations.all_organisers(db())
+    if request.method != "POST" and not any(one.password_hash for one in organisers):
+        return render_template("accounts/not_set_up.html", organisers=organisers)
     if request.method == "POST":
         with showing_errors():
             name = clean_name(request.form["name"])
@@ -42,7 +45,7 @@ def sign_in() -> ResponseReturnValue:
 @blueprint.post("/sign-out")
 @public
 def sign_out() -> ResponseReturnValue:
-    session.clear()
+    end_session()
     return redirect(url_for(".sign_in"))
 
 
@@ -57,6 +60,7 @@ def setup(token: str) -> ResponseReturnValue:
         abort(404, _spent_link())
     if request.method == "POST":
         with showing_errors():
+            db().info["actor"] = clean_name(request.form["name"])
             organiser = operations.add_organiser(db(), request.form["name"])
             operations.set_password(db(), organiser, request.form["password"])
             begin_session(organiser)
@@ -68,6 +72,7 @@ def setup(token: str) -> ResponseReturnValue:
 @public
 def password(token: str) -> ResponseReturnValue:
     organiser = operations.organiser_by_link(db(), token, "password") or abort(404, _spent_link())
+    db().info["actor"] = organiser.name
     if request.method == "POST":
         with showing_errors():
             operations.set_password(db(), organiser, request.form["password"])
@@ -86,16 +91,62 @@ def enter(token: str) -> ResponseReturnValue:
     return redirect(url_for("studies.index"))
 
 
+@blueprint.route("/password", methods=["GET", "POST"])
+@organiser_only
+def change_password() -> ResponseReturnValue:
+    me = current_organiser()
+    if request.method == "POST":
+        with showing_errors():
+            count_guess(me.name.casefold())
+            present = request.form.get("present", "")
+            if me.password_hash and not operations.authenticate(db(), me.name, present):
+                raise UserError(_("That is not your present password."))
+            operations.set_password(db(), me, request.form["password"])
+            begin_session(me)
+            flash(_("Your password is changed, and your other browsers are signed out."), "success")
+            return redirect(url_for(".organisers"))
+    return render_template("accounts/change_password.html", shortest=operations.SHORTEST_PASSWORD)
+
+
 @blueprint.route("/organisers", methods=["GET", "POST"])
 @organiser_only
 def organisers() -> ResponseReturnValue:
-    link = None
     if request.method == "POST":
         with showing_errors():
-            added = operations.add_organiser(db(), request.form["name"])
-            db().commit()
-            token = operations.link_token(db(), added, "password")
-            link = url_for(".password", token=token, _external=True)
+            return _show_invitation(operations.add_organiser(db(), request.form["name"]))
+    token = handed_over() or ""
     return render_template(
-        "accounts/organisers.html", organisers=operations.all_organisers(db()), link=link
+        "accounts/organisers.html",
+        organisers=operations.all_organisers(db()),
+        invited=operations.organiser_by_link(db(), token, "password"),
+        link=url_for(".password", token=token, _external=True),
     )
+
+
+def _show_invitation(organiser: Organiser) -> ResponseReturnValue:
+    db().commit()
+    return hand_over(url_for(".organisers"), operations.link_token(db(), organiser, "password"))
+
+
+@blueprint.post("/organisers/<int:organiser_id>/invite")
+@organiser_only
+def invite_again(organiser_id: int) -> ResponseReturnValue:
+    with showing_errors():
+        organiser = _shown_organiser(organiser_id)
+        operations.invite_again(db(), organiser, by=current_organiser())
+        return _show_invitation(organiser)
+    return redirect(url_for(".organisers"))
+
+
+@blueprint.post("/organisers/<int:organiser_id>/remove")
+@organiser_only
+def remove(organiser_id: int) -> ResponseReturnValue:
+    with showing_errors():
+        operations.remove_organiser(db(), _shown_organiser(organiser_id))
+        db().commit()
+    return redirect(url_for(".organisers"))
+
+
+def _shown_organiser(organiser_id: int) -> Organiser:
+    """A removed organiser's number can pass to the next, so the page also sends the name."""
+    return get_or_404(Organiser, organiser_id, name=request.args.get("name"))

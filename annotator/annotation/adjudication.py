@@ -14,7 +14,7 @@ from annotator.annotation.gold import Standing, settle, standing
 from annotator.annotation.guidelines import version_seen
 from annotator.annotation.judgments import decided
 from annotator.annotation.spans import same_marks
-from annotator.annotation.tables import Assignment, Gold, Item
+from annotator.annotation.tables import Gold, Item
 from annotator.database import lock
 from annotator.errors import ConflictError, NotFoundError, UserError
 from annotator.studies.tables import Participant, Study
@@ -44,7 +44,7 @@ def find_item(session: Session, study: Study, token: str) -> Item:
 
 def at_issue(design: Design, item: Item, now: Standing) -> list[str]:
     """The fields that the adjudicator decides: those in dispute, or on any other page all."""
-    return now.disputed if item.state == "disputed" else design.names
+    return now.disputed if item.state == "disputed" and not item.referred else design.names
 
 
 def candidates(study: Study, design: Design, item: Item, now: Standing) -> list[Answer]:
@@ -72,6 +72,8 @@ def adjudicate(
         raise ConflictError(_("This page was changed elsewhere after you opened it."))
     if submission.skipped:
         raise UserError(_("An adjudicator passes over a page by going on to the next."))
+    if item.state == "waiting":
+        raise ConflictError(_("This page is still waiting for its annotators."))
     design = design_of(study)
     now = standing(session, design, item)
     given = decided(design, item, submission.answer, at_issue(design, item, now))
@@ -80,6 +82,9 @@ def adjudicate(
         for name, entry in given.items()
         if not same_marks(entry, now.agreed.get(name))
     }
+    note = shown_note(now, by)
+    if item.state == "gold" and answer == now.agreed and submission.note == note:
+        return item
     person = by if isinstance(by, Participant) else None
     people = [judgment.assignment.participant for judgment in now.judgments]
     session.add(
@@ -97,8 +102,13 @@ def adjudicate(
             **submission.model_dump(include={"key", "seconds", "note"}),
         )
     )
-    # A ruling answers the question that reopened the page, whose annotator may have left.
-    for waiting in session.scalars(select(Assignment).filter_by(item=item, state="reopened")):
-        waiting.state, waiting.reopened = "answered", None
+    item.referred = False
     settle(session, design, item)
     return item
+
+
+def shown_note(now: Standing, reader: Participant | Organiser) -> str:
+    """A ruling's note is for the study's owners, and for whoever wrote it."""
+    if now.ruling and (isinstance(reader, Organiser) or now.ruling.participant_id == reader.id):
+        return now.ruling.note
+    return ""

@@ -1,5 +1,6 @@
 """Handing out pages: each place goes to one person, and comes back if they leave it."""
 
+import sys
 from collections.abc import Iterable
 from datetime import timedelta
 from typing import NamedTuple
@@ -11,9 +12,11 @@ from annotator.annotation.design import design_of
 from annotator.annotation.tables import Assignment, Item
 from annotator.database import lock, now
 from annotator.errors import NotFoundError
+from annotator.studies.places import keep_place
 from annotator.studies.tables import Participant
 from assessment.language import gettext as _
 
+DONE = ("answered", "skipped")
 _OPEN = ("claimed", "reopened", "reserved")
 
 
@@ -31,18 +34,22 @@ def claim(session: Session, participant: Participant) -> Queue:
     study = participant.study
     design = design_of(study)
     lock(session, study)
+    keep_place(session, participant)
     in_study = select(Assignment).join(Item).where(Item.study_id == study.id)
     mine = select(Assignment).filter_by(participant_id=participant.id)
     held = list(session.scalars(mine.where(Assignment.state.in_(_OPEN)).order_by(Assignment.id)))
     others = in_study.where(Assignment.participant_id != participant.id)
     _free(session, session.scalars(others.where(Assignment.expires_at < now())).all())
     held.sort(key=lambda assignment: _OPEN.index(assignment.state))
-    if not held and not session.scalar(_with_room(participant).limit(1)):
+    done = _count(session, mine.where(Assignment.state.in_(DONE)))
+    allowed = max(0, design.pages_each - done - len(held)) if design.pages_each else sys.maxsize
+    if allowed and not held and not session.scalar(_with_room(participant).limit(1)):
         # Nobody waits for a page that someone else has only loaded ahead.
         spare = others.where(Assignment.expires_at.is_not(None), Assignment.state == "reserved")
         _free(session, session.scalars(spare.where(_is_new_to(participant)).limit(1)).all())
-    for item in session.scalars(_with_room(participant).limit(max(2 - len(held), 0))).all():
-        held.append(_reserve(session, item, participant))
+    left = len(held) + min(allowed, _count(session, _with_room(participant)))
+    more = _with_room(participant).limit(max(0, min(2, left) - len(held)))
+    held += [_reserve(session, item, participant) for item in session.scalars(more).all()]
     if held and held[0].state == "reserved":
         held[0].state = "claimed"
     for assignment in held:
@@ -50,8 +57,7 @@ def claim(session: Session, participant: Participant) -> Queue:
             assignment.expires_at = now() + timedelta(minutes=design.claim_minutes)
     session.flush()
     current, upcoming, *_rest = [*(assignment.token for assignment in held), None, None]
-    done = _count(session, mine.where(Assignment.state.in_(("answered", "skipped"))))
-    return Queue(current, upcoming, done, len(held) + _count(session, _with_room(participant)))
+    return Queue(current, upcoming, done, left)
 
 
 def hand_back(session: Session, participant: Participant) -> None:

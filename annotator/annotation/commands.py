@@ -11,7 +11,7 @@ import click
 from sqlalchemy.orm import Session
 
 from annotator import limits
-from annotator.annotation import guidelines, progress
+from annotator.annotation import guidelines, progress, stranded
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import preview
 from annotator.annotation.exchange.entries import label_entries, read_entries
@@ -118,16 +118,17 @@ def export(session: Session, reference: str, file: IO[bytes], form: str | None, 
 
     Example: blindmark annotation export Receipts train.jsonl --format bio
     """
-    form = form or _format_of(file.name)
+    form, study = form or _format_of(file.name), find_study(session, reference, "annotation")
     # FILE is opened only once there is a whole export to put in it.
     with tempfile.TemporaryFile() as out:
-        count = write_export(
-            session, find_study(session, reference, "annotation"), out, form=form, whose=whose
-        )
+        count = write_export(session, study, out, form=form, whose=whose)
         session.commit()
         out.seek(0)
         shutil.copyfileobj(out, file)
     click.echo(f"Wrote {count} annotated pages to {file.name}.", err=True)
+    counts = progress.progress_of(session, study).pages
+    if whose == "gold" and (missing := counts["all"] - counts["gold"]):
+        click.echo(f"Left out, since they have no gold yet: {missing}.", err=True)
 
 
 @annotation.command("import")
@@ -219,3 +220,13 @@ def reopen(session: Session, reference: str, field: str, names: Sequence[str], e
         session, find_study(session, reference, "annotation"), field, None if every else names
     )
     click.echo(f"Reopened {count} pages.")
+
+
+@annotation.command()
+@study_argument
+@click.argument("names", metavar="[PAGE]...", nargs=-1)
+@pass_session
+def refer(session: Session, reference: str, names: Sequence[str]) -> None:
+    """Send waiting pages to adjudication: those named, or else those that nobody can take."""
+    count = stranded.refer(session, find_study(session, reference, "annotation"), names or None)
+    click.echo(f"Pages sent to adjudication: {count}.")

@@ -13,6 +13,7 @@ from annotator.errors import UserError
 from annotator.names import clean_name
 from annotator.studies.tables import Study
 from annotator.translations import preset_translator
+from assessment.design.completion import Completion
 from assessment.language import gettext as _
 
 GUIDELINE_LENGTH = 100_000
@@ -38,7 +39,7 @@ def _named(field: object) -> object:
     return {"name": field} if isinstance(field, str) else field
 
 
-class Design(Frozen):
+class Design(Frozen, Completion):
     collection: Name
     fields: tuple[Annotated[FieldSpec, BeforeValidator(_named)], ...] = Field(max_length=200)
     guideline: str = Field(default="", max_length=GUIDELINE_LENGTH)
@@ -51,6 +52,8 @@ class Design(Frozen):
     withheld_share: Share = 0
     evidence: bool = False
     claim_minutes: int = Field(default=30, ge=1, le=100_000)
+    pages_each: int | None = Field(default=None, ge=1, le=1_000_000)
+    consent: str = Field(default="", max_length=20_000)
 
     @property
     def names(self) -> list[str]:

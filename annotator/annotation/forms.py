@@ -16,8 +16,10 @@ _PHRASES = ("labels", "stops", "unless", "endings", "patterns")
 _SHARES = ("double_share", "withheld_share", "top", "bottom")
 _SETTINGS = (
     *("collection", "sample", "double_share", "double_annotators"),
-    *("drafts", "labels", "withheld_share", "claim_minutes"),
+    *("drafts", "labels", "withheld_share", "claim_minutes", "pages_each"),
+    *("completion_code", "completion_url", "completion_share"),
 )
+_OPTIONAL = ("sample", "labels", "pages_each", "completion_url")
 
 
 def defaults(model: type[Design] | type[Rule]) -> Values:
@@ -57,13 +59,38 @@ def typed(form: Mapping[str, str], strata: list[str]) -> Values:
         }
         for row in rows
     ]
-    texts = {key: form.get(key, "") for key in (*_SETTINGS, "guideline", "title", "seed")}
+    blank = shown({"collection": "", "title": "", "seed": ""})
+    keys = (*_SETTINGS, "guideline", "consent", "title", "seed")
+    texts = {key: form.get(key, str(blank[key])) for key in keys}
     return texts | {"fields": fields, "strata": strata, "evidence": "evidence" in form}
 
 
+def restarted(values: Values, *, old: Values, new: Values) -> Values:
+    """What was typed, with the fields and guideline of the start `new` in place of `old`'s.
+
+    A field or a guideline that the person has written or changed stays.
+    """
+    untouched = [_gist(field) for field in old["fields"]]
+    own = [field for field in values["fields"] if _gist(field) not in untouched]
+    names = {"", *(field["name"] for field in own)}
+    fields = own + [field for field in new["fields"] if field.get("name", "") not in names]
+    changes = {key: new[key] for key in ("guideline", "drafts", "labels")}
+    if values["guideline"].split() not in ([], old["guideline"].split()):
+        del changes["guideline"]
+    rows = [field | {"row": row} for row, field in enumerate(fields or [shown_field({})])]
+    return values | changes | {"fields": rows}
+
+
+def _gist(field: Values) -> tuple[object, ...]:
+    rule = {key: str(text) for key, text in field["rule"].items()}
+    switches = [bool(field.get(key)) for key in ("multiple", "keep_full_stop")]
+    return field.get("name", ""), field.get("help", ""), switches, rule
+
+
 def design_from(values: Values) -> Values:
-    """The design that the inputs describe. An empty input keeps its default."""
-    design = {key: _value(key, values[key]) for key in _SETTINGS if values[key].strip()}
+    """The design that the inputs describe. An emptied number is refused, never given a default."""
+    given = (key for key in _SETTINGS if values[key].strip() or key not in _OPTIONAL)
+    design = {key: _value(key, values[key]) for key in given}
     if design.get("drafts") != "labels":
         design.pop("labels", None)
     fields = [
@@ -73,6 +100,7 @@ def design_from(values: Values) -> Values:
     return design | {
         "fields": [field for field in fields if any(field.values())],
         "guideline": "\n".join(values["guideline"].splitlines()),
+        "consent": "\n".join(values["consent"].splitlines()),
         "strata": values["strata"],
         "evidence": values["evidence"],
     }
@@ -86,7 +114,7 @@ def _rule(inputs: Mapping[str, str]) -> Values | None:
 
 
 def _value(key: str, text: str) -> object:
-    return number(text, float) / 100 if key in _SHARES else text
+    return number(text, float) / 100 if key in _SHARES and text.strip() else text
 
 
 def number(text: str, kind: type[Number]) -> Number:

@@ -77,9 +77,10 @@ def settle(session: Session, design: Design, item: Item) -> None:
     item.revision += 1
     now = standing(session, design, item)
     answered = [judgment for judgment in now.judgments if not judgment.skipped]
-    if "reopened" in states or not (now.ruling or len(answered) >= max(item.wanted, 1)):
+    has_enough = now.ruling or item.referred or len(answered) >= max(item.wanted, 1)
+    if "reopened" in states or not has_enough:
         item.state = "waiting"
-    elif now.disputed:
+    elif now.disputed or item.referred:
         item.state = "disputed"
     else:
         item.state = "gold"
@@ -111,6 +112,14 @@ def _derive_gold(session: Session, item: Item, now: Standing, answered: Sequence
 
 def newest_gold(session: Session, item: Item) -> Gold | None:
     return session.scalar(_NEWEST_GOLD, {"item": item.id})
+
+
+def adjudicated_answer(session: Session, item: Item) -> Answer:
+    """What the newest ruling decided, if an adjudicator made it."""
+    ruling = session.scalar(_NEWEST_RULING, {"item": item.id}) if item.state == "gold" else None
+    if ruling is None or ruling.origin != "adjudication":
+        return {}
+    return ANSWER.validate_python(ruling.answer)
 
 
 def gold_rows(study: Study) -> Select[Item, Gold]:

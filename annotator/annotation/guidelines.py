@@ -61,7 +61,9 @@ def reopen(session: Session, study: Study, field: str, pages: Collection[str] | 
     design, field = design_of(study), clean_name(field)
     require_fields([field], design.fields)
     lock(session, study)
-    chosen = _item_ids(session, study, pages)
+    if study.state != "open":
+        raise ConflictError(_("Nobody can answer in a closed study. Reopen the study first."))
+    chosen = item_ids(session, study, pages)
     query = select(Assignment).join(Assignment.item).options(contains_eager(Assignment.item))
     answered = query.where(
         Item.study_id == study.id, Assignment.state.in_(("answered", "reopened"))
@@ -79,7 +81,7 @@ def reopen(session: Session, study: Study, field: str, pages: Collection[str] | 
     return count
 
 
-def _item_ids(session: Session, study: Study, pages: Collection[str] | None) -> set[int]:
+def item_ids(session: Session, study: Study, pages: Collection[str] | None) -> set[int]:
     query = select(Page.name, Item.id).join(Item.page).where(Item.study_id == study.id)
     known = dict(session.execute(query).all())
     if pages is None:

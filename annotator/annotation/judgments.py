@@ -1,6 +1,7 @@
 """Storing what an annotator submits: once for each key, and as a new revision every time."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import select
@@ -10,7 +11,7 @@ from annotator.annotation.answers import ANSWER, Answer, Submission, stored
 from annotator.annotation.claims import find_assignment
 from annotator.annotation.design import Design, design_of
 from annotator.annotation.drafts import shown_draft
-from annotator.annotation.gold import settle
+from annotator.annotation.gold import adjudicated_answer, settle
 from annotator.annotation.guidelines import version_seen
 from annotator.annotation.spans import checked, same_marks
 from annotator.annotation.tables import Assignment, Item, Judgment
@@ -34,6 +35,7 @@ def submit(session: Session, participant: Participant, token: str, submission: S
         raise UserError(_("A page that you have answered cannot be skipped. Flag it instead."))
     design = design_of(study)
     answer = {} if submission.skipped else _whole(session, design, assignment, submission)
+    assignment.sketch = _sketch(design, assignment, submission) if submission.skipped else None
     shown = shown_draft(session, study, assignment.item)
     append(
         session,
@@ -44,6 +46,15 @@ def submit(session: Session, participant: Participant, token: str, submission: S
         guideline=version_seen(session, study, submission.guideline),
         **submission.model_dump(include={"key", "seconds", "skipped", "flagged", "note"}),
     )
+
+
+def _sketch(design: Design, assignment: Assignment, submission: Submission) -> dict[str, Any]:
+    """The fields that were marked before a skip, but for any that was left half done."""
+    kept: Answer = {}
+    for name, entry in submission.answer.items():
+        with suppress(UserError):
+            kept |= checked({name: entry}, design.fields, assignment.item.page)
+    return stored(kept)
 
 
 def _whole(
@@ -74,6 +85,9 @@ def append(
 ) -> None:
     """Add the assignment's next judgment, and settle its item."""
     before = _earlier_answer(session, assignment)
+    if answer and not before:
+        # Work that comes after a ruling was not before the adjudicator, who must hear of it.
+        before = adjudicated_answer(session, assignment.item)
     changed = {name for name in before if not same_marks(before[name], answer.get(name))}
     assignment.revision += 1
     judgment = Judgment(

@@ -1,12 +1,16 @@
 """Checking an annotation study's design, drawing its sample, and letting a participant go."""
 
-from sqlalchemy import delete, func, insert, or_, select
+from typing import Any
+
+from sqlalchemy import delete, func, insert, or_, select, update
 from sqlalchemy.orm import Session
 
 from annotator.annotation import sampling
+from annotator.annotation.claims import hand_back
 from annotator.annotation.design import Design, design_of
 from annotator.annotation.drafts import check_labels
 from annotator.annotation.gold import settle
+from annotator.annotation.guidelines import guidelines_of
 from annotator.annotation.tables import Assignment, Gold, Guideline, Item, Prediction
 from annotator.errors import UserError
 from annotator.pages.operations import find_collection
@@ -14,7 +18,7 @@ from annotator.pages.tables import Page
 from annotator.studies.tables import Participant, Study
 from assessment.language import gettext as _
 
-__all__ = ["Design", "begin", "check", "release"]
+__all__ = ["Design", "begin", "check", "hand_back", "present_design", "release"]
 
 
 def check(session: Session, design: Design) -> None:
@@ -84,12 +88,21 @@ def _least_confident_first(session: Session, study: Study, page_ids: list[int]) 
     return sorted(page_ids, key=lambda page_id: stated.get(page_id, float("inf")))
 
 
+def present_design(session: Session, study: Study) -> dict[str, Any]:
+    versions = guidelines_of(session, study)
+    return study.design | {"guideline": versions[0].text} if versions else study.design
+
+
 def release(session: Session, participant: Participant) -> None:
     """Free their pages, and withdraw the gold that rested on their answers or rulings."""
     assigned = select(Assignment.item_id).filter_by(participant_id=participant.id)
     ruled = select(Gold.item_id).filter_by(participant_id=participant.id)
     touched = or_(Item.id.in_(assigned), Item.id.in_(ruled))
     items = session.scalars(select(Item).where(touched)).all()
+    # What they ruled on goes back to adjudication, never to the answers that they overruled.
+    session.execute(
+        update(Item).where(Item.id.in_(ruled), Item.state == "gold").values(referred=True)
+    )
     theirs = or_(Gold.ruled.is_(None), Gold.participant_id == participant.id)
     session.execute(delete(Gold).where(Gold.item_id.in_(select(Item.id).where(touched)), theirs))
     session.execute(delete(Assignment).filter_by(participant_id=participant.id))

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, func, or_, select, true
 from sqlalchemy.orm import Session
 
 from annotator.annotation.gold import IS_NEWEST, gold_rows
+from annotator.annotation.stranded import is_stranded
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
 from annotator.pages.tables import Page
 from annotator.studies.participants import participants_of
@@ -17,13 +18,15 @@ from annotator.studies.tables import Participant, Study
 ROWS = 100
 
 _REMARKED = or_(Judgment.flagged, Judgment.skipped) & IS_NEWEST
-FILTERS: dict[str, ColumnElement[bool]] = {
-    "all": true(),
-    "waiting": Item.state == "waiting",
-    "disputed": Item.state == "disputed",
-    "gold": Item.state == "gold",
-    "flagged": Item.id.in_(select(Assignment.item_id).join(Judgment).where(_REMARKED)),
-}
+FILTERS = ("all", "waiting", "disputed", "gold", "flagged", "stranded")
+
+
+def _filter(session: Session, study: Study, name: str) -> ColumnElement[bool]:
+    if name == "stranded":
+        return is_stranded(session, study)
+    if name == "flagged":
+        return Item.id.in_(select(Assignment.item_id).join(Judgment).where(_REMARKED))
+    return true() if name == "all" else Item.state == name
 
 
 class Annotator(NamedTuple):
@@ -50,7 +53,8 @@ class Row(NamedTuple):
 
 
 def progress_of(session: Session, study: Study) -> Progress:
-    counts = [func.count().filter(test) for test in (*FILTERS.values(), Item.wanted > 1)]
+    tests = [*(_filter(session, study, name) for name in FILTERS), Item.wanted > 1]
+    counts = [func.count().filter(test) for test in tests]
     *pages, double = session.execute(select(*counts).where(Item.study_id == study.id)).one()
     golds = gold_rows(study).with_only_columns(Gold.origin, func.count()).order_by(None)
     origins = Counter(dict(session.execute(golds.group_by(Gold.origin)).all()))
@@ -83,7 +87,8 @@ def page_rows(
     limit: int | None,
 ) -> list[Row]:
     """The pages that pass the filter `show` and have `search` in their name, in study order."""
-    query = select(Item, Page.name).join(Item.page).where(Item.study_id == study.id, FILTERS[show])
+    query = select(Item, Page.name).join(Item.page).where(Item.study_id == study.id)
+    query = query.where(_filter(session, study, show))
     query = query.where(Page.name.icontains(search, autoescape=True), Item.position >= start)
     found = session.execute(query.order_by(Item.position).limit(limit)).all()
     listed = Item.id.in_(query.with_only_columns(Item.id).order_by(Item.position).limit(limit))

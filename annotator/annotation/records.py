@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import Row, exists, func, select
 from sqlalchemy.orm import Session, contains_eager
 
 from annotator.annotation.answers import ANSWER, DRAFT, FieldAnswer, Span
@@ -14,10 +14,11 @@ from annotator.annotation.spans import span_text
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment, Prediction
 from annotator.pages.tables import Page
 from annotator.pages.words import Word
-from annotator.studies.participants import participants_of
-from annotator.studies.tables import Study
+from annotator.studies.participants import organisers_among, participants_of
+from annotator.studies.tables import Participant, Study
 from assessment import records
 from assessment.language import gettext as _
+from assessment.report import counts
 
 
 def study_records(session: Session, study: Study) -> records.AnnotationStudy:
@@ -59,12 +60,23 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
     facts = records.Facts(
         title=study.title,
         seed=study.seed,
-        design=design_sentences(session, study, design),
+        design=[*design_sentences(session, study, design), *_organisers(session, study)],
         simulated=frozenset(person.pseudonym for person in people.values() if person.simulated),
     )
     return records.AnnotationStudy(
         facts=facts, fields=design.names, annotations=annotations, gold=settled, links=links
     )
+
+
+def _organisers(session: Session, study: Study) -> list[str]:
+    """What those who run the study judged in it themselves."""
+    judged = exists().where(Assignment.participant_id == Participant.id, Assignment.revision > 0)
+    people = select(Participant).where(Participant.study_id == study.id, judged)
+    sentences = organisers_among(session.scalars(people.order_by(Participant.number)))
+    own = gold_rows(study).where(Gold.origin == "adjudication", Gold.author == "organiser")
+    if count := session.scalar(own.with_only_columns(func.count()).order_by(None)):
+        sentences.append(_("Pages adjudicated by an organiser: %(count)d.", count=count))
+    return sentences
 
 
 def _judgments(session: Session, study: Study) -> dict[int, list[Row[Any]]]:
@@ -103,10 +115,16 @@ def _fields(answer: Mapping[str, FieldAnswer], texts: _Texts) -> dict[str, recor
 def design_sentences(session: Session, study: Study, design: Design) -> list[str]:
     """The design in words, for the overview and for the report's methods paragraph."""
     sample = _("The study takes every page of “%(name)s”.", name=design.collection)
+    if study.state != "draft":
+        sample = _(
+            "The study takes every page that “%(name)s” held when it opened, %(count)d in all.",
+            name=design.collection,
+            count=session.scalar(select(func.count()).where(Item.study_id == study.id)),
+        )
     if design.sample:
         sample = _(
-            "The study takes a random sample of %(size)d pages of “%(name)s”.",
-            size=design.sample,
+            "The study takes a random sample of %(pages)s of “%(name)s”.",
+            pages=counts.pages(design.sample),
             name=design.collection,
         )
     strata = _("It is stratified by %(keys)s, in proportion.", keys=", ".join(design.strata))
@@ -136,6 +154,10 @@ def design_sentences(session: Session, study: Study, design: Design) -> list[str
         (double, design.double_share),
         (drafts[design.drafts] if design.has_drafts else _("There are no drafts."), True),
         (withheld, design.withheld_share),
+        (
+            _("The most pages for one annotator is %(n)d.", n=design.pages_each or 0),
+            design.pages_each,
+        ),
         (_("Annotators also mark the words that they would cite as evidence."), design.evidence),
     ]
     return [sentence for sentence, applies in sentences if applies]

@@ -5,18 +5,20 @@ from typing import Any
 from sqlalchemy import ColumnElement, exists, or_, select
 from sqlalchemy.orm import Session
 
-from annotator.annotation.adjudication import at_issue, candidates
+from annotator.accounts.tables import Organiser
+from annotator.annotation.adjudication import at_issue, candidates, shown_note
 from annotator.annotation.answers import ANSWER, Answer
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import shown_draft
 from annotator.annotation.gold import standing
 from annotator.annotation.judgments import newest_judgment
 from annotator.annotation.tables import Assignment, Gold, Item
-from annotator.studies.tables import Study
+from annotator.studies.tables import Participant, Study
 
 Sheet = dict[str, Any]
 
 _STATES = {"answered": "saved", "skipped": "skipped", "reopened": "reopened"}
+_RULED = {"waiting": "waiting", "disputed": "disputed", "gold": "saved"}
 
 
 def _sheet(item: Item, answer: Answer, **rest: Any) -> Sheet:
@@ -40,6 +42,8 @@ def annotator_sheet(session: Session, assignment: Assignment) -> Sheet:
     answer: Answer = dict(draft)
     if judgment and not judgment.skipped:
         answer = ANSWER.validate_python(judgment.answer)
+    elif assignment.sketch is not None:
+        answer = ANSWER.validate_python(assignment.sketch)
     own = select(Assignment.token).filter_by(participant_id=assignment.participant_id)
     seen = own.where(Assignment.state != "reserved").limit(1)
     earlier = seen.where(Assignment.id < assignment.id).order_by(Assignment.id.desc())
@@ -53,15 +57,19 @@ def annotator_sheet(session: Session, assignment: Assignment) -> Sheet:
         state=_STATES.get(assignment.state, "drafted" if draft else "new"),
         hints={name: {"confidence": d.confidence, "cues": d.cues} for name, d in draft.items()},
         flagged=bool(judgment and judgment.flagged),
-        note=judgment.note if judgment else "",
+        note=judgment.note if judgment and not judgment.skipped else "",
         previous=session.scalar(earlier),
         following=session.scalar(later),
     )
 
 
-def adjudicator_sheet(session: Session, study: Study, item: Item) -> Sheet:
+def adjudicator_sheet(
+    session: Session, study: Study, item: Item, reader: Participant | Organiser
+) -> Sheet:
+    """Annotators' notes could say who they are, so only an owner gets those."""
     design = design_of(study)
     now = standing(session, design, item)
+    notes = sorted(judgment.note for judgment in now.judgments if judgment.note)
     ruled = exists().where(Gold.item_id == Item.id, Gold.origin == "adjudication")
 
     def neighbour(side: ColumnElement[bool], order: ColumnElement[int]) -> str | None:
@@ -76,12 +84,12 @@ def adjudicator_sheet(session: Session, study: Study, item: Item) -> Sheet:
         token=item.token,
         revision=item.revision,
         editable=at_issue(design, item, now),
-        state={"waiting": "new", "disputed": "disputed", "gold": "saved"}[item.state],
+        state="referred" if item.referred and item.state == "disputed" else _RULED[item.state],
         candidates=[
             ANSWER.dump_python(rival, mode="json") for rival in candidates(study, design, item, now)
         ],
-        remarks=sorted(judgment.note for judgment in now.judgments if judgment.note),
-        note=now.ruling.note if now.ruling else "",
+        remarks=notes if isinstance(reader, Organiser) else [],
+        note=shown_note(now, reader),
         previous=neighbour(Item.position < item.position, Item.position.desc()),
         following=neighbour(Item.position > item.position, Item.position.asc()),
     )

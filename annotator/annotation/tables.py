@@ -7,7 +7,7 @@ import secrets
 from datetime import datetime
 from typing import Annotated, Any
 
-from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.database import Base, Created, Id
@@ -54,6 +54,9 @@ class Item(Base):
     # Made when the page is first shown, and kept even if it is withheld.
     draft: Mapped[dict[str, Any] | None]
     withheld: Mapped[bool]
+    # An owner sent it to adjudication without the answers that it was waiting for. A ruling
+    # ends this.
+    referred: Mapped[bool] = mapped_column(default=False, server_default=false())
 
     page: Mapped[Page] = relationship()
 
@@ -80,6 +83,8 @@ class Assignment(Base):
     # Rises with every judgment and reopening, so that a stale tab cannot overwrite.
     revision: Mapped[int] = mapped_column(default=0)
     reopened: Mapped[list[Any] | None]
+    # What was marked before a skip. It is no judgment, and only its author sees it.
+    sketch: Mapped[dict[str, Any] | None]
 
     item: Mapped[Item] = relationship()
     participant: Mapped[Participant] = relationship()

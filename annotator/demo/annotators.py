@@ -15,12 +15,12 @@ from annotator.annotation.judgments import submit
 from annotator.annotation.spans import same_marks
 from annotator.annotation.tables import Item
 from annotator.demo.forms import store_forms
+from annotator.demo.names import FIELDS_TITLE
 from annotator.pages.labels import Label
 from annotator.studies.operations import create_study, open_study
 from annotator.studies.participants import invite
 from annotator.studies.tables import Participant, Study
 
-TITLE = "Dispatch forms: five fields"
 SEED = 7
 
 Truth = Mapping[int, Mapping[str, Label]]
@@ -38,7 +38,7 @@ def build_annotation_study(
         "withheld_share": 0.2,
     }
     study = create_study(
-        session, kind="annotation", title=TITLE, design=design, seed=SEED, owners=owners
+        session, kind="annotation", title=FIELDS_TITLE, design=design, seed=SEED, owners=owners
     )
     open_study(session, study)
     annotators = [person for person, _link in invite(session, study, [None] * 2, simulated=True)]

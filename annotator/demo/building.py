@@ -10,12 +10,11 @@ from annotator.accounts.tables import Organiser
 from annotator.demo.annotators import build_annotation_study
 from annotator.demo.layout_model import build_layout_run
 from annotator.demo.manuscripts import build_manuscript_run
+from annotator.demo.names import VISITOR
 from annotator.demo.raters import build_heatmap_study, build_rubric_study
 from annotator.home import Home
 from annotator.rating.unblinding import unblind
 from annotator.runs.tables import Run
-
-VISITOR = "Demo visitor"
 
 
 def build_demo(root: Path) -> None:

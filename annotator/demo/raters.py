@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
+from annotator.demo.names import HEATMAPS_TITLE, RUBRIC_TITLE
 from annotator.rating.designs import design_of
 from annotator.rating.judgments import Batch, Submission, submit
 from annotator.rating.seats import take_seat
@@ -27,13 +28,13 @@ def build_heatmap_study(session: Session, run: Run, owners: Sequence[Organiser] 
     design: dict[str, Any] = {"protocol": "heatmap", "items": 32, "raters": 5}
     # The demo's model gets nearly every class right, so there are no errors to balance.
     design["balance"] = ["method", "layer", "target"]
-    return _build(session, "Manuscript heatmaps", run, design, owners)
+    return _build(session, HEATMAPS_TITLE, run, design, owners)
 
 
 def build_rubric_study(session: Session, run: Run, owners: Sequence[Organiser] = ()) -> Study:
     """The same for a KIE run, with the condition that shows a prediction alone."""
     design = {"protocol": "rubric", "items": 30, "raters": 7, "without_explanation": True}
-    return _build(session, "Dispatch form explanations", run, design, owners)
+    return _build(session, RUBRIC_TITLE, run, design, owners)
 
 
 def _build(

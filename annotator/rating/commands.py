@@ -18,7 +18,7 @@ def rating() -> None:
 @pass_session
 def status(session: Session, reference: str, as_json: bool) -> None:
     """Print the design, the time it takes, any shortfall, and each rater's progress."""
-    from annotator.rating.description import describe
+    from annotator.rating.description import describe, items_for_a_rater
     from annotator.rating.designs import design_of
     from annotator.rating.drawing import sample_of
     from annotator.rating.progress import progress_of
@@ -30,7 +30,7 @@ def status(session: Session, reference: str, as_json: bool) -> None:
     rows = [(p.participant.pseudonym, *p[1:]) for p in progress_of(session, study)]
     if as_json:
         raters = [
-            dict(zip(("pseudonym", "done", "items", "background"), row, strict=True))
+            dict(zip(("pseudonym", "done", "items", "background", "skipped"), row, strict=True))
             for row in rows
         ]
         facts = {"state": study.state, "blind": study.is_blind, "minutes": minutes}
@@ -38,9 +38,11 @@ def status(session: Session, reference: str, as_json: bool) -> None:
         return
     click.echo(f"“{study.title}”: {study.state}, {'blind' if study.is_blind else 'unblinded'}.")
     click.echo("\n".join(describe(design, sample)))
-    click.echo(f"A rater gets {sample.turns} items, which take about {minutes} minutes.")
+    items = items_for_a_rater(design, sample)
+    click.echo(f"A rater gets {items} items, which take about {minutes} minutes.")
     print_table(
-        ["Rater", "Done", "Items", "Background"], [(*r[:3], ", ".join(r[3].values())) for r in rows]
+        ["Rater", "Done", "Items", "Background", "Skipped"],
+        [(*counts, ", ".join(about.values()), skipped) for *counts, about, skipped in rows],
     )
 
 

@@ -2,23 +2,45 @@
 
 from annotator.rating.designs import Design
 from annotator.rating.tables import Sample
+from assessment.design.ordering import minutes_for
 from assessment.design.sampling import FACTOR_NAMES
-from assessment.language import N_
 from assessment.language import gettext as _
+from assessment.language import ngettext
 
 
 def describe(design: Design, sample: Sample) -> list[str]:
     return [*_sample(design, sample), *_allocation(design), *_controls(design, sample)]
 
 
+def items_for_a_rater(design: Design, sample: Sample) -> str:
+    """One number, or two where the main items do not divide evenly among the raters."""
+    controls = sum(count for role, count in sample.roles.items() if role != "main")
+    fewest, spare = divmod(sample.roles["main"] * (design.raters_per_item or 0), design.raters)
+    if not spare:
+        return str(sample.turns)
+    least = min(sample.turns, controls + fewest + design.repeats)
+    return f"{least}–{least + 1}"
+
+
+def falls_short_for_prolific(design: Design, sample: Sample) -> bool:
+    """From five minutes on, Prolific allows a rejection only after two failed checks."""
+    checks = sample.roles.get("check", 0)
+    is_too_strict = checks == 1 or (checks > 1 and design.exclusions.max_failed_checks == 0)
+    return is_too_strict and minutes_for(design, sample.turns) >= 5
+
+
 def _sample(design: Design, sample: Sample) -> list[str]:
     varied = [factor for factor in design.balance if len(sample.balance[factor]) > 1]
-    drawn = N_("%(count)d main items were drawn at random.")
+    count = sample.roles["main"]
+    drawn = ngettext(
+        "%(num)d main item was drawn at random.", "%(num)d main items were drawn at random.", count
+    )
     if design.paired or design.without_explanation:
-        drawn = N_(
-            "Predictions were drawn at random, and their versions make %(count)d main items."
+        drawn = _(
+            "Predictions were drawn at random, and their versions make %(count)d main items.",
+            count=count,
         )
-    sentences = [_(drawn, count=sample.roles["main"])]
+    sentences = [drawn]
     if varied:
         factors = ", ".join(_(FACTOR_NAMES[factor]) for factor in varied)
         sentences.append(_("The draw aimed at balance by %(factors)s.", factors=factors))
@@ -62,8 +84,15 @@ def _controls(design: Design, sample: Sample) -> list[str]:
         )
     ]
     if 0 < design.break_every < sample.turns - sample.roles.get("practice", 0):
-        sentences.append(_("A break came after every %(n)d items.", n=design.break_every))
-    if rules := design.exclusions.describe():
+        sentences.append(
+            ngettext(
+                "A break came after every item.",
+                "A break came after every %(num)d items.",
+                design.break_every,
+            )
+        )
+    in_force = design.exclusions.within(checks=sample.roles.get("check", 0), repeats=design.repeats)
+    if rules := in_force.describe():
         faults = _("; or ").join(rules)
         sentences.append(_("Rules set beforehand exclude a rater who %(faults)s.", faults=faults))
     return sentences

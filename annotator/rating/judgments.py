@@ -10,10 +10,12 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Insert, and_, bindparam, func, select
 from sqlalchemy.orm import Session
 
-from annotator.database import insert_new
+from annotator.database import insert_new, now
 from annotator.errors import ConflictError, NotFoundError
 from annotator.rating.designs import Design, design_of
 from annotator.rating.tables import Assignment, Item, Judgment, Rater
+from annotator.studies.places import keep_place
+from annotator.studies.platforms import completion_of, gives_completion
 from annotator.studies.tables import Participant
 from assessment.design.protocols import check_answers
 from assessment.language import gettext as _
@@ -77,6 +79,7 @@ def submit(session: Session, participant: Participant, batch: Batch) -> dict[str
     # Read first: on SQLite, everyone else's saves wait from the first write to the commit.
     first = max(batch.have, done - BEHIND)
     items = _window(session, rater, first, done + len(batch.submissions) + AHEAD - 1)
+    keep_place(session, participant)
     stale: list[str] = []
     for submission in batch.submissions:
         position = None
@@ -92,8 +95,20 @@ def submit(session: Session, participant: Participant, batch: Batch) -> dict[str
         "done": done,
         "items": [item for position, item in items.items() if position < done + AHEAD],
         "stale": stale,
-        "completion": completion_of(design) if done == turns else None,
+        "ending": _ending(session, design, participant, turns) if done == turns else None,
     }
+
+
+def _ending(session: Session, design: Design, rater: Participant, turns: int) -> dict[str, Any]:
+    """The skipped items, to try again, and the completion if few enough of them are left."""
+    items = _window(session, rater.id, 0, turns).values()
+    skipped = [item for item in items if not item["answers"]]
+    owed = 0
+    if rater.finished_at is None:
+        if gives_completion(rater):
+            owed = design.answers_owed(answered=turns - len(skipped), skipped=len(skipped))
+        rater.finished_at = None if owed else now()
+    return {"skipped": skipped, "owed": owed, "completion": completion_of(rater)}
 
 
 def _store(
@@ -142,10 +157,6 @@ def as_sent(
     """An item as a browser gets it, with the same keys whatever its role or origin."""
     own = {"revision": revision or 0, "answers": answers or {}}
     return {"position": position, "token": token, **shown, **own}
-
-
-def completion_of(design: Design) -> dict[str, str]:
-    return {"code": design.completion_code, "url": str(design.completion_url or "")}
 
 
 def look_of(session: Session, participant: Participant, token: str) -> list[Any] | None:

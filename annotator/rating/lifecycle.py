@@ -1,5 +1,7 @@
 """What happens to a rating study as it is designed and opened."""
 
+from typing import Any
+
 from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
@@ -8,7 +10,7 @@ from annotator.rating.drawing import draw_plan
 from annotator.rating.tables import Item
 from annotator.studies.tables import Participant, Study
 
-__all__ = ["Design", "begin", "check", "release"]
+__all__ = ["Design", "begin", "check", "hand_back", "present_design", "release"]
 
 
 def check(session: Session, design: Design) -> None:
@@ -21,6 +23,14 @@ def begin(session: Session, study: Study) -> None:
     plan.sample.study_id = study.id
     session.add(plan.sample)
     session.connection().execute(insert(Item).values(study_id=study.id), plan.items)
+
+
+def present_design(session: Session, study: Study) -> dict[str, Any]:
+    return study.design
+
+
+def hand_back(session: Session, participant: Participant) -> None:
+    """Nothing to do: the next to come takes the part with the fewest raters who are still in."""
 
 
 def release(session: Session, participant: Participant) -> None:

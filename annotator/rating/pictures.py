@@ -9,18 +9,21 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageOps
 from sqlalchemy.orm import Session
 
 from annotator.home import Home, home_of
+from annotator.pages.fonts import hangul_font
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation
 from annotator.segmentation.pictures import load_map, load_prediction, load_region
+from assessment.language import gettext as _
 from xai_core.segmentation.control import smooth_noise
 from xai_core.segmentation.postprocess import clip, normalise
 from xai_core.segmentation.render import Levels, Region, View, map_layer, outline_layer, quantise
 
 _PAGE_SIDE = 2400
+_LEGIBLE_SIDE = 900
 _ZERO = 127  # the byte that stands for a map's level 0
 # In memory only, so that nothing of a deleted study stays behind.
 _KEPT = 256
@@ -37,7 +40,7 @@ class Look(NamedTuple):
     explained: bool = True
     # A decoy's map is noise from this seed.
     noise: int | None = None
-    # An attention check has this key painted on its page, so that no text carries the answer.
+    # The answer that an attention check asks for. It is painted, so that no script can read it.
     numeral: int | None = None
 
 
@@ -46,7 +49,8 @@ def picture(session: Session, look: Look, part: str) -> tuple[bytes, str]:
     home = home_of(session)
     if part == "page":
         page = session.get_one(Page, session.get_one(Explanation, look.explanation_id).page_id)
-        return _page(home, page.image, look.numeral), "image/jpeg"
+        instruction = _instruction(look.numeral) if look.numeral else None
+        return _page(home, page.image, instruction), "image/jpeg"
     return _overlays(home, look)[part], "image/png"
 
 
@@ -57,25 +61,42 @@ def region_of(session: Session, explanation: Explanation, which: str) -> Region 
     return load_prediction(session, explanation) if which == "prediction" else None
 
 
+def _instruction(numeral: int) -> str:
+    """All that a check asks is on the item itself, as Prolific's policy requires."""
+    return _(
+        "This is an attention check.\nIgnore the picture. For the\nfirst question, choose\n"
+        "answer number %(numeral)d.",
+        numeral=numeral,
+    )
+
+
 @lru_cache(maxsize=_KEPT)
-def _page(home: Home, name: str, numeral: int | None) -> bytes:
+def _page(home: Home, name: str, instruction: str | None) -> bytes:
     with Image.open(home.files.path(name)) as stored:
         stored.draft("RGB", (_PAGE_SIDE, _PAGE_SIDE))
         image = stored.convert("RGB")
     image.info.clear()
     image.thumbnail((_PAGE_SIDE, _PAGE_SIDE))
-    if numeral is not None:
-        side = max(min(image.size) // 4, 8)
-        draw = ImageDraw.Draw(image)
-        draw.rectangle(_middle(image.size), fill="white", outline="black", width=side // 16)
-        centre = (image.width / 2, image.height / 2)
-        draw.text(centre, str(numeral), "black", ImageFont.load_default(side), anchor="mm")
+    if instruction is not None:
+        if max(image.size) < _LEGIBLE_SIDE:
+            image = ImageOps.contain(image, (_LEGIBLE_SIDE, _LEGIBLE_SIDE))
+        _write(image, instruction)
     return _encoded(image, "JPEG", quality=90)
+
+
+def _write(image: Image.Image, text: str) -> None:
+    """As large as the middle of the page allows."""
+    draw, (left, top, right, bottom) = ImageDraw.Draw(image), _middle(image.size)
+    draw.rectangle((left, top, right, bottom), "white", "black", max(image.size) // 200)
+    *_corner, width, height = draw.textbbox((0, 0), text, hangul_font(100, weight="Bold"))
+    size = max(1, int(85 * min((right - left) / width, (bottom - top) / height)))
+    font, centre = hangul_font(size, weight="Bold"), (image.width / 2, image.height / 2)
+    draw.text(centre, text, "black", font, anchor="mm", align="center", spacing=size / 5)
 
 
 def _middle(size: tuple[int, int]) -> tuple[int, int, int, int]:
     width, height = size
-    return width // 3, height // 3, 2 * width // 3, 2 * height // 3
+    return width // 50, height // 4, width - width // 50, height - height // 4
 
 
 @lru_cache(maxsize=_KEPT)

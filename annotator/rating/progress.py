@@ -3,13 +3,13 @@
 import statistics
 from typing import NamedTuple
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import Text, cast, exists, func, select
+from sqlalchemy.orm import Session, aliased
 
 from annotator.rating.designs import design_of
 from annotator.rating.judgments import DONE
 from annotator.rating.records import scale_of, standing_judgments
-from annotator.rating.tables import Assignment, Item, Rater
+from annotator.rating.tables import Assignment, Item, Judgment, Rater
 from annotator.studies.tables import Participant, Study
 from assessment.figures import Figure
 from assessment.records import Question, Rating
@@ -17,16 +17,35 @@ from assessment.records import Question, Rating
 # Agreement on the overview rests on about this many judgments at most; the report takes them all.
 _GLANCE = 10_000
 
+_later = aliased(Judgment)
+_IS_REVISED = exists().where(
+    _later.rater_id == Judgment.rater_id,
+    _later.position == Judgment.position,
+    _later.revision > Judgment.revision,
+)
+_SKIPPED = (
+    select(func.count())
+    .where(Judgment.rater_id == Rater.participant_id, cast(Judgment.answers, Text) == "{}")
+    .where(~_IS_REVISED)
+    .correlate(Rater)
+    .scalar_subquery()
+)
+
 
 class Progress(NamedTuple):
     participant: Participant
     done: int
     turns: int
     background: dict[str, str]
+    skipped: int
+
+    @property
+    def answered(self) -> int:
+        return self.done - self.skipped
 
     @property
     def finished(self) -> bool:
-        return self.done == self.turns
+        return self.participant.finished_at is not None
 
 
 class Glance(NamedTuple):
@@ -37,7 +56,7 @@ class Glance(NamedTuple):
 
 
 def progress_of(session: Session, study: Study) -> list[Progress]:
-    query = select(Participant, DONE, Rater.turns, Rater.background).join(Rater)
+    query = select(Participant, DONE, Rater.turns, Rater.background, _SKIPPED).join(Rater)
     query = query.where(Rater.study_id == study.id).order_by(Participant.number)
     return list(map(Progress._make, session.execute(query)))
 

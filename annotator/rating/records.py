@@ -15,6 +15,7 @@ from annotator.rating.judgments import OF_ASSIGNMENT
 from annotator.rating.pool import RANDOM
 from annotator.rating.tables import Assignment, Item, Judgment, Rater, Sample
 from annotator.runs.tables import Explanation, Run, RunPage
+from annotator.studies.participants import organisers_among, participants_of
 from annotator.studies.tables import Participant, Study
 from assessment import records
 from assessment.conduct import conduct_of
@@ -54,6 +55,7 @@ def study_records(session: Session, study: Study) -> RatingStudy:
             simulated.add(name)
     sample = session.get(Sample, study.id)
     sentences = describe(design, sample) if sample else []
+    sentences += organisers_among(p for p in participants_of(session, study) if judged.get(p.id))
     if any(map(_measures_gold, runs)) and not study.is_blind:
         sentences.append(_("Metrics are held against ratings only where the span was the gold's."))
     facts = Facts(

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from annotator.database import insert_new
 from annotator.rating.designs import Design, design_of
 from annotator.rating.tables import Assignment, Item, Rater
+from annotator.studies.places import is_in, keep_place
 from annotator.studies.tables import Participant, Study
 from assessment.design.allocation import next_seat
 from assessment.design.ordering import Entry, order_for
@@ -20,6 +21,7 @@ def take_seat(session: Session, participant: Participant, background: Mapping[st
     study = participant.study
     design = design_of(study)
     check_answers(design.background, background)
+    keep_place(session, participant)
     # An order is worked out before anything is locked, and again if its seat was taken meanwhile.
     while (rater := session.get(Rater, participant.id)) is None:
         seat = _free_seat(session, study, design)
@@ -53,6 +55,6 @@ def stored_order(session: Session, study: Study, seat: int) -> list[Entry]:
 
 
 def _free_seat(session: Session, study: Study, design: Design) -> int:
-    query = select(Rater.seat, Participant.link_hash).join(Participant)
-    links = dict(session.execute(query.where(Rater.study_id == study.id)).all())
-    return next_seat(design, taken=links, active=[seat for seat, link in links.items() if link])
+    query = select(Rater.seat, is_in(study)).join(Participant).where(Rater.study_id == study.id)
+    seats = dict(session.execute(query).all())
+    return next_seat(design, taken=seats, active=[seat for seat, held in seats.items() if held])

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from pathlib import Path
+from typing import IO
 
 import click
 from sqlalchemy import select
@@ -205,20 +206,64 @@ def invite(
 def people(session: Session, reference: str, as_json: bool) -> None:
     """List who takes part."""
     rows = [
-        (p.pseudonym, p.name or p.external_id, p.role, "valid" if p.link_hash else "revoked")
+        (
+            p.pseudonym,
+            p.known_as,
+            p.role,
+            "valid" if p.link_hash else "revoked",
+            bool(p.finished_at),
+        )
         for p in participants.participants_of(session, find_study(session, reference))
     ]
-    print_records(["pseudonym", "name", "role", "link"], rows, as_json=as_json)
+    print_records(["pseudonym", "name", "role", "link", "finished"], rows, as_json=as_json)
 
 
 @study.command("open-link")
 @study_argument
-@click.argument("places", type=int)
+@click.argument("count", metavar="PLACES", type=int)
+@click.option("--idle-minutes", type=int, help="Time away after which a place returns (60).")
+@click.option("--replace", is_flag=True, help="End the published link, and make another.")
 @pass_session
-def open_link(session: Session, reference: str, places: int) -> None:
-    """Print one link that admits PLACES people, in place of any earlier one. 0 ends it."""
-    if token := participants.set_open_link(session, find_study(session, reference), places):
+def open_link(
+    session: Session, reference: str, count: int, idle_minutes: int | None, replace: bool
+) -> None:
+    """Print the one link that admits PLACES people in all. With 0 it admits nobody new."""
+    from annotator.studies import places
+
+    found = find_study(session, reference)
+    if replace:
+        places.replace_open_link(session, found)
+    places.set_places(session, found, count, idle_minutes=idle_minutes)
+    session.commit()
+    if count == 0:
+        return
+    if token := places.open_link_token(session, found):
         click.echo(f"{home_of(session).address}/enrol/{token}")
+    else:
+        click.echo("The published link goes on working. --replace makes another.", err=True)
+
+
+@study.command()
+@study_argument
+@click.argument("title", required=False)
+@json_option
+@pass_session
+def copy(session: Session, reference: str, title: str | None, as_json: bool) -> None:
+    """Make a draft with the same design, seed and owners, and nobody in it."""
+    from annotator.studies.copies import copy_study
+
+    _print_links(session, copy_study(session, find_study(session, reference), title), [], as_json)
+
+
+@study.command()
+@study_argument
+@click.argument("file", type=click.File("wb", lazy=True), default="-")
+@pass_session
+def design(session: Session, reference: str, file: IO[bytes]) -> None:
+    """Write the design as a study file, to FILE or to standard output."""
+    from annotator.studies.copies import study_file
+
+    file.write(study_file(session, find_study(session, reference)).encode())
 
 
 def _person(session: Session, reference: str, person: str) -> Participant:
@@ -258,11 +303,12 @@ def erase(session: Session, reference: str, person: str) -> None:
 @study.command()
 @study_argument
 @click.argument("organiser")
+@click.option("--remove", is_flag=True, help="Take the study away from them instead.")
 @pass_session
-def share(session: Session, reference: str, organiser: str) -> None:
+def share(session: Session, reference: str, organiser: str, remove: bool) -> None:
     """Make another organiser an owner."""
     from annotator.accounts.operations import find_organiser
+    from annotator.studies.owners import add_owner, remove_owner
 
-    operations.add_owner(
-        session, find_study(session, reference), find_organiser(session, organiser)
-    )
+    change = remove_owner if remove else add_owner
+    change(session, find_study(session, reference), find_organiser(session, organiser))

@@ -22,6 +22,12 @@ class Lifecycle(Protocol):
     def begin(self, session: Session, study: Study) -> None:
         """Draw and store the frozen sample, as the study opens."""
 
+    def present_design(self, session: Session, study: Study) -> dict[str, Any]:
+        """The design with what has been revised since the study opened, to make another from."""
+
+    def hand_back(self, session: Session, participant: Participant) -> None:
+        """Let others have the work that someone holds but has not done."""
+
     def release(self, session: Session, participant: Participant) -> None:
         """Hand back the work of someone about to be erased. Their own rows go by cascade."""
 

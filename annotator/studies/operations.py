@@ -87,11 +87,11 @@ def open_study(session: Session, study: Study) -> None:
         lifecycle(study.kind).begin(session, study)
         study.opened_at = now()
     elif study.kind == "rating" and study.unblinded_at is None:
-        # Its results were on view while it was closed, and the report must say so.
-        study.unblinded_at = study.closed_at
+        # Its results were on view while it was closed, so what is judged from now on is not blind.
+        study.unblinded_at = now()
         record(session, N_("unblinded"), study)
+    record(session, N_("study opened") if study.state == "draft" else N_("study reopened"), study)
     study.state, study.closed_at = "open", None
-    record(session, N_("study opened"), study)
 
 
 def close_study(session: Session, study: Study) -> None:
@@ -106,12 +106,6 @@ def delete_study(session: Session, study: Study) -> None:
     """Delete a study with all of its judgments. Its pages and runs stay."""
     record(session, N_("study deleted"), study)
     session.execute(delete(Study).where(Study.id == study.id))
-
-
-def add_owner(session: Session, study: Study, organiser: Organiser) -> None:
-    if organiser not in study.owners:
-        study.owners.append(organiser)
-        record(session, N_("owner added"), study, organiser.name)
 
 
 def find_study(session: Session, reference: str, kind: str | None = None) -> Study:

@@ -1,30 +1,21 @@
 """Who takes part in a study, and the links that let them in. Only a link's hash is stored."""
 
-import hashlib
-import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from annotator import limits
+from annotator.accounts.tables import Organiser
 from annotator.audit.log import record
 from annotator.database import lock
-from annotator.errors import ConflictError, NotFoundError, UserError
+from annotator.errors import NotFoundError, UserError
 from annotator.names import clean_name
 from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Participant, Study
+from annotator.tokens import hash_token, new_token
 from assessment.language import N_
 from assessment.language import gettext as _
-
-
-def hash_token(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
-
-
-def _new_token() -> str:
-    # Letters and digits only, so that no mail client cuts a link short at a final dash.
-    return secrets.token_hex(16)
 
 
 def participants_of(session: Session, study: Study) -> list[Participant]:
@@ -53,24 +44,23 @@ def invite(
         if name is not None and name in taken:
             raise UserError(_("“%(name)s” is in this study already.", name=name))
         taken.add(name)
-        study.participants_admitted += 1
-        participant = Participant(
-            study=study,
-            number=study.participants_admitted,
-            name=name,
-            role=role,
-            simulated=simulated,
-        )
-        session.add(participant)
-        invited.append((participant, _issue_link(participant)))
+        invited.append(admit(session, study, name=name, role=role, simulated=simulated))
     if invited:
         record(session, N_("invited"), study, ", ".join(person.pseudonym for person, _t in invited))
     session.flush()
     return invited
 
 
+def admit(session: Session, study: Study, **columns: object) -> tuple[Participant, str]:
+    """The study's next participant, and the token of their link. Lock the study first."""
+    study.participants_admitted += 1
+    participant = Participant(study=study, number=study.participants_admitted, **columns)
+    session.add(participant)
+    return participant, _issue_link(participant)
+
+
 def _issue_link(participant: Participant) -> str:
-    token = _new_token()
+    token = new_token()
     participant.link_hash = hash_token(token)
     return token
 
@@ -82,7 +72,8 @@ def renew_link(session: Session, participant: Participant) -> str:
 
 
 def revoke_link(session: Session, participant: Participant) -> None:
-    """Shut someone out, and keep their judgments."""
+    """Shut someone out, and keep their judgments. What they had in hand goes to others."""
+    lifecycle(participant.study.kind).hand_back(session, participant)
     participant.link_hash = None
     record(session, N_("link revoked"), participant.study, participant.pseudonym)
 
@@ -91,6 +82,7 @@ def erase_participant(session: Session, participant: Participant) -> None:
     """Delete someone who withdraws, with everything that they entered."""
     study = participant.study
     lock(session, study)
+    lock(session, participant)
     lifecycle(study.kind).release(session, participant)
     record(session, N_("participant erased"), study, participant.pseudonym)
     session.execute(delete(Participant).where(Participant.id == participant.id))
@@ -106,31 +98,21 @@ def find_participant(session: Session, study: Study, reference: str) -> Particip
     return known[wanted]
 
 
-def set_open_link(session: Session, study: Study, places: int) -> str | None:
-    """Replace the study's open link with one that admits `places` people; 0 only ends it."""
-    if not 0 <= places <= limits.INVITATIONS * 100:
-        raise UserError(_("Give a number of places up to %(most)d.", most=limits.INVITATIONS * 100))
-    token = _new_token() if places else None
-    study.open_link_hash, study.open_link_places = token and hash_token(token), places
-    record(session, N_("open link set"), study, str(places))
-    return token
-
-
-def enrol(session: Session, study: Study, external_id: str | None) -> tuple[Participant, str]:
-    """Admit someone through the open link. The same Prolific id gets the same place again."""
+def seat_of(session: Session, study: Study, organiser: Organiser) -> Participant:
+    """The organiser's own seat, which their sign-in opens. Nobody is given its link."""
     lock(session, study)
-    if study.state != "open":
-        raise ConflictError(_("This study is not open."))
-    if external_id is not None:
-        external_id = clean_name(external_id)
-        query = select(Participant).filter_by(study_id=study.id, external_id=external_id)
-        if returning := session.scalar(query):
-            if returning.link_hash is None:
-                raise ConflictError(_("Your place in this study was withdrawn."))
-            return returning, renew_link(session, returning)
-    if study.open_link_places == 0:
-        raise ConflictError(_("This study is full."))
-    [(participant, token)] = invite(session, study, [None])
-    participant.external_id = external_id
-    study.open_link_places -= 1
-    return participant, token
+    query = select(Participant).filter_by(study_id=study.id, organiser_id=organiser.id)
+    if (seat := session.scalar(query)) is None:
+        seat, _token = admit(session, study, entrance="organiser", organiser=organiser)
+        record(session, N_("organiser takes part"), study, seat.pseudonym)
+    elif seat.link_hash is None:
+        renew_link(session, seat)
+    return seat
+
+
+def organisers_among(people: Iterable[Participant]) -> list[str]:
+    """What a report says if some of the people who judged also ran the study."""
+    names = [person.pseudonym for person in people if person.entrance == "organiser"]
+    if not names:
+        return []
+    return [_("An organiser of the study took part, as %(names)s.", names=", ".join(names))]

@@ -8,6 +8,8 @@ from annotator.accounts.tables import Organiser
 from annotator.database import Base, Created, Id
 from assessment.language import gettext as _
 
+WITHOUT_PLACE = ("invitation", "organiser")
+
 ownership = Table(
     "ownership",
     Base.metadata,
@@ -33,7 +35,11 @@ class Study(Base):
     design: Mapped[dict[str, Any]]
     participants_admitted: Mapped[int] = mapped_column(default=0)
     open_link_hash: Mapped[str | None] = mapped_column(unique=True)
+    # With the home's secret key, it gives the open link's token.
+    open_link_salt: Mapped[str | None]
     open_link_places: Mapped[int] = mapped_column(default=0)
+    # How long someone who came by the open link may be away before their place returns.
+    idle_minutes: Mapped[int] = mapped_column(default=60, server_default="60")
     created_at: Mapped[Created]
     opened_at: Mapped[datetime | None]
     closed_at: Mapped[datetime | None]
@@ -56,6 +62,7 @@ class Participant(Base):
         UniqueConstraint("study_id", "number"),
         UniqueConstraint("study_id", "name"),
         UniqueConstraint("study_id", "external_id"),
+        UniqueConstraint("study_id", "organiser_id"),
         CheckConstraint("role IN ('participant', 'adjudicator')", name="role"),
         {"sqlite_autoincrement": True},
     )
@@ -65,15 +72,40 @@ class Participant(Base):
     # Counted from 1 in each study, and never given out twice.
     number: Mapped[int]
     name: Mapped[str | None]
+    # "invitation", "organiser", "open link", or the platform that gave them `external_id`.
+    entrance: Mapped[str] = mapped_column(default="invitation", server_default="invitation")
     external_id: Mapped[str | None]
+    # An organiser's own seat opens with their sign-in.
+    organiser_id: Mapped[int | None] = mapped_column(
+        ForeignKey("organiser.id", ondelete="SET NULL")
+    )
     role: Mapped[str] = mapped_column(default="participant")
     simulated: Mapped[bool] = mapped_column(default=False)
     # None once revoked. A browser's session holds this hash, so revoking signs it out too.
     link_hash: Mapped[str | None] = mapped_column(unique=True)
     created_at: Mapped[Created]
     joined_at: Mapped[datetime | None]
+    # Kept only for those who came by the open link, whose places can return.
+    active_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
 
     study: Mapped[Study] = relationship(lazy="joined", innerjoin=True)
+    organiser: Mapped[Organiser | None] = relationship()
+
+    @property
+    def is_enrolled(self) -> bool:
+        """Whether they came by the open link."""
+        return self.entrance not in WITHOUT_PLACE
+
+    @property
+    def route(self) -> dict[str, Any]:
+        """What names them in the address of each of their pages."""
+        return {"study_id": self.study_id, "number": self.number}
+
+    @property
+    def known_as(self) -> str | None:
+        """Who they are to the study's owners."""
+        return self.organiser.name if self.organiser else self.name or self.external_id
 
     @property
     def pseudonym(self) -> str:

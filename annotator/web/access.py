@@ -2,6 +2,9 @@
 
 Loading a study and checking access to it are one step: a view under `<int:study_id>` is handed
 the `study` or the `participant` instead of the number.
+
+A participant's addresses all hold `PARTICIPANT`. So the page that sends a request says whom it is
+for, and the cookie only proves that this browser may act for them.
 """
 
 from collections.abc import Callable
@@ -13,15 +16,21 @@ from flask_login import current_user
 from sqlalchemy import bindparam, select
 
 from annotator.accounts.tables import Organiser
-from annotator.errors import ConflictError
+from annotator.studies.places import require_open
 from annotator.studies.tables import Participant, Study
+from annotator.tokens import hash_token
 from annotator.web.context import db
 from assessment.language import gettext as _
 
 View = Callable[..., Any]
 Guard = Callable[[View], View]
 
-_BY_LINK = select(Participant).where(Participant.link_hash == bindparam("link_hash"))
+PARTICIPANT = "<int:study_id>/P<int:number>"
+
+_BY_NUMBER = select(Participant).filter_by(
+    study_id=bindparam("study_id"), number=bindparam("number")
+)
+_LINKS_KEPT = 30  # a cookie holds 4 kB
 
 
 def _guard(access: str, admit: Callable[..., dict[str, Any]]) -> Guard:
@@ -45,19 +54,27 @@ def current_organiser() -> Organiser:
     return organiser
 
 
-def participant_by_link(link_hash: str) -> Participant | None:
-    return db().scalar(_BY_LINK, {"link_hash": link_hash})
-
-
-def current_participant(study_id: int) -> Participant | None:
-    link_hash = session.get("links", {}).get(str(study_id))
-    return participant_by_link(link_hash) if link_hash else None
+def participant_by_link(token: str) -> Participant | None:
+    return db().scalar(select(Participant).filter_by(link_hash=hash_token(token)))
 
 
 def sign_in_participant(participant: Participant) -> None:
-    """A browser is one person in each study, so a shared computer shows nobody else's work."""
-    session["links"] = session.get("links", {}) | {str(participant.study_id): participant.link_hash}
+    """Whoever was here before stays signed in, since a tab of theirs may still be open."""
+    earlier = sorted(session.get("links", {}).items(), key=lambda link: int(link[0]))
+    session["links"] = dict(earlier[-_LINKS_KEPT:]) | {str(participant.id): participant.link_hash}
     session.permanent = True
+
+
+def sign_out_participant(participant: Participant) -> None:
+    links = session.get("links", {}).items()
+    session["links"] = {key: link for key, link in links if link != participant.link_hash}
+
+
+def participants_here() -> dict[int, Participant]:
+    """By study, the newest of the people who are signed in in this browser."""
+    here = Participant.link_hash.in_(session.get("links", {}).values())
+    people = db().scalars(select(Participant).where(here).order_by(Participant.number))
+    return {person.study_id: person for person in people}
 
 
 def _owned_study(study_id: int, kind: str | None) -> Study:
@@ -68,13 +85,22 @@ def _owned_study(study_id: int, kind: str | None) -> Study:
     return study
 
 
-def _admitted(study_id: int, kind: str | None, role: str | None, must_be_open: bool) -> Participant:
-    person = current_participant(study_id)
-    if person is None or kind not in {None, person.study.kind} or role not in {None, person.role}:
-        abort(403, _("Open your personal link to take part in this study."))
-    if must_be_open and person.study.state != "open":
-        closed = person.study.state == "closed"
-        raise ConflictError(_("This study is closed.") if closed else _("This study is not open."))
+def _is_here(person: Participant) -> bool:
+    if person.link_hash in session.get("links", {}).values():
+        return True
+    return bool(current_user.is_authenticated and current_user.id == person.organiser_id)
+
+
+def _admitted(study_id: int, number: int, kind: str | None, role: str | None) -> Participant:
+    person = db().scalar(_BY_NUMBER, {"study_id": study_id, "number": number})
+    if person is None:
+        abort(403, _("This participant has withdrawn or was erased, or the study was deleted."))
+    if person.link_hash is None:
+        abort(403, _("The organiser has ended your part. To have your answers erased, ask them."))
+    if not _is_here(person) or kind not in {None, person.study.kind}:
+        abort(403, _("You are not signed in here. Open the link that brought you to this study."))
+    if role not in {None, person.role}:
+        abort(403)
     db().info["actor"] = person.pseudonym
     return person
 
@@ -96,22 +122,22 @@ def owner_only(kind: str | None = None) -> Guard:
 def participant_only(
     kind: str | None = None, *, role: str | None = "participant", must_be_open: bool = True
 ) -> Guard:
-    """For someone who came by a personal link. Passes `participant`."""
+    """For the participant whom the address names. Passes `participant`."""
 
-    def admit(study_id: int, **rest: Any) -> dict[str, Any]:
-        return {"participant": _admitted(study_id, kind, role, must_be_open), **rest}
+    def admit(study_id: int, number: int, **rest: Any) -> dict[str, Any]:
+        participant = _admitted(study_id, number, kind, role)
+        if must_be_open:
+            require_open(participant.study)
+        return {"participant": participant, **rest}
 
     return _guard("participant", admit)
 
 
-def _admit_adjudicator(study_id: int, **rest: Any) -> dict[str, Any]:
-    person = current_participant(study_id)
-    if person is not None and person.role == "adjudicator":
-        person = _admitted(study_id, "annotation", "adjudicator", must_be_open=False)
-        return {"study": person.study, "adjudicator": person, **rest}
-    if person is not None and not current_user.is_authenticated:
-        abort(403)
-    return {"study": _owned_study(study_id, "annotation"), "adjudicator": None, **rest}
+def _admit_adjudicator(study_id: int, number: int | None = None, **rest: Any) -> dict[str, Any]:
+    if number is None:
+        return {"study": _owned_study(study_id, "annotation"), "adjudicator": None, **rest}
+    person = _admitted(study_id, number, "annotation", "adjudicator")
+    return {"study": person.study, "adjudicator": person, **rest}
 
 
 # For an annotation study's adjudicators and owners. Passes `study`, and `adjudicator` (None for

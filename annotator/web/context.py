@@ -11,8 +11,9 @@ from flask import Response, abort, current_app, flash, g, request, send_file
 from sqlalchemy.orm import Session
 
 from annotator.database import Base
-from annotator.errors import USER_ERRORS
+from annotator.errors import USER_ERRORS, overtaken
 from annotator.home import Home
+from annotator.web.races import RACES
 
 Row = TypeVar("Row", bound=Base)
 
@@ -53,10 +54,10 @@ def showing_errors() -> Iterator[None]:
     """Undo a form's work if it is refused, and show why on the page that is rendered next."""
     try:
         yield
-    except USER_ERRORS as error:
+    except (*USER_ERRORS, *RACES) as error:
         db().rollback()
-        flash(str(error), "error")
-        g.refused = error
+        g.refused = overtaken() if isinstance(error, RACES) else error
+        flash(str(g.refused), "error")
 
 
 def send_image(path: Path) -> Response:

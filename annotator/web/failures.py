@@ -7,7 +7,8 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from werkzeug.exceptions import HTTPException
 
 from annotator import limits
-from annotator.errors import USER_ERRORS
+from annotator.errors import USER_ERRORS, overtaken
+from annotator.web.races import RACES, is_race
 from assessment.language import gettext as _
 
 
@@ -28,7 +29,10 @@ def _refused(error: Exception) -> Response:
 def _http_failure(error: HTTPException) -> Response:
     status = error.code or 500
     if isinstance(error, CSRFError):
-        return _failure(403, _("This page is out of date. Reload it and try again."))
+        stale = _(
+            "That page was out of date, so nothing was saved. Open it again, with cookies on."
+        )
+        return _failure(403, stale)
     megabytes = (request.max_content_length or 0) // limits.MEGABYTE
     standard = {
         400: _("The request was incomplete. Reload the page and try again."),
@@ -48,7 +52,14 @@ def _unstorable(_error: Exception) -> Response:
     return _failure(400, _("That holds a number or a character that cannot be stored."))
 
 
+def _lost_race(error: Exception) -> Response:
+    current_app.logger.warning("%s in %s", type(error).__name__, request.endpoint)
+    return _refused(overtaken())
+
+
 def _storage_failure(error: Exception) -> Response:
+    if is_race(error):
+        return _lost_race(error)
     current_app.logger.error("Storage failed in %s: %s", request.endpoint, error)
     message = _("The server cannot reach its database or its disk is full, so nothing was saved.")
     return _failure(503, message)
@@ -67,5 +78,7 @@ def handle_failures(app: Flask) -> None:
         app.register_error_handler(unstorable, _unstorable)
     for storage in (OperationalError, InterfaceError, PoolTimeoutError, OSError):
         app.register_error_handler(storage, _storage_failure)
+    for race in RACES:
+        app.register_error_handler(race, _lost_race)
     app.register_error_handler(HTTPException, _http_failure)
     app.after_request(_mark_refused_form)

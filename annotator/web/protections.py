@@ -16,12 +16,20 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from annotator import limits
 from annotator.addresses import public_address
+from annotator.web.once import send_forms_once
+
+
+def content_policy(*, forms: str = "'self'", frames: str = "'none'") -> str:
+    """`forms` may be posted to, and `frames` may show the page inside theirs."""
+    return (
+        "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; "
+        f"form-action {forms}; frame-ancestors {frames}"
+    )
+
 
 HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; "
-        "form-action 'self'; frame-ancestors 'none'"
-    ),
+    "Content-Security-Policy": content_policy(),
+    "Cache-Control": "no-store",
     # The path, which may hold a link's token, never leaves in a Referer.
     "Referrer-Policy": "strict-origin",
     "X-Content-Type-Options": "nosniff",
@@ -50,12 +58,13 @@ def protect(app: Flask, secret_key: str) -> None:
         served = ProxyFix(served, x_for=1, x_proto=0)
     app.wsgi_app = served  # type: ignore[method-assign,assignment]
     app.before_request(_allow_upload)
+    send_forms_once(app)
     CSRFProtect(app)
 
     @app.after_request
     def add_headers(response: Response) -> Response:
-        response.headers.update(HEADERS)
-        response.headers.setdefault("Cache-Control", "no-store")
+        for name, value in HEADERS.items():
+            response.headers.setdefault(name, value)
         return response
 
 

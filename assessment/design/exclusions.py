@@ -1,5 +1,7 @@
 """Rules, fixed before a study opens, for leaving a rater out of its main figures."""
 
+from typing import Self
+
 from pydantic import Field
 
 from assessment.design.protocols import Frozen
@@ -13,6 +15,15 @@ class Exclusions(Frozen):
     min_median_seconds: float | None = Field(default=None, gt=0)
     min_repeat_agreement: float | None = Field(default=None, gt=0, le=1)
     min_completed: float | None = Field(default=None, gt=0, le=1)
+
+    def within(self, *, checks: int, repeats: int) -> Self:
+        """Without the rules that a study with so few controls gives nobody the chance to break."""
+        rules = self.model_dump()
+        if checks <= (self.max_failed_checks or 0):
+            rules["max_failed_checks"] = None
+        if not repeats:
+            rules["min_repeat_agreement"] = None
+        return self.model_validate(rules)
 
     def describe(self) -> list[str]:
         """Each rule in force, as the fault that excludes a rater."""

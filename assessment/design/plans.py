@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, HttpUrl, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from assessment.design.completion import Completion
 from assessment.design.exclusions import Exclusions
 from assessment.design.presets import BACKGROUND, CONSENT, PRESETS
 from assessment.design.protocols import Frozen, Protocol, Question, Text, require_distinct
@@ -18,7 +19,7 @@ Names = Annotated[tuple[Text, ...], _ONE_OR_MANY]
 ControlCount = Annotated[int, Field(ge=0, le=1000)]
 
 
-class Design(Frozen):
+class Design(Frozen, Completion):
     """docs/rating.md explains each key. A target is a class or a field."""
 
     protocol: Protocol
@@ -48,8 +49,6 @@ class Design(Frozen):
 
     consent: Text = CONSENT
     background: tuple[Question, ...] = Field(default=BACKGROUND, max_length=20)
-    completion_code: Text = ""
-    completion_url: HttpUrl | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -21,6 +21,7 @@ from assessment.kappa import pairs
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import Annotation, AnnotationStudy
+from assessment.report import counts
 from assessment.report.disputes import disputes_section
 from assessment.report.methods import annotation_methods, participant, simulation_notice
 from assessment.report.model import Cell, Dots, Grid, Report, Section
@@ -105,18 +106,31 @@ def _agreement_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> 
     if not pages:
         section.findings.append(_("No page has two annotators yet, so agreement is undefined."))
     if jaccard:
-        worst = min(jaccard, key=lambda field: jaccard[field].value or 0)
-        section.findings.append(
-            _(
-                "On the %(pages)d pages with two or more annotators, span Jaccard is lowest for "
-                "%(field)s, %(jaccard)s, whose status agreement is %(status)s.",
-                pages=pages,
-                field=worst,
-                jaccard=jaccard[worst],
-                status=figures[worst]["status_agreement"],
-            )
-        )
+        section.findings.append(_weakest_field(figures, list(jaccard), counts.pages(pages)))
     return section
+
+
+def _weakest_field(
+    figures: Mapping[str, Mapping[str, Figure]], fields: list[str], pages: str
+) -> str:
+    """A field is called the lowest only where another is higher, as the figures are printed."""
+    values = {field: round(figures[field]["span_jaccard"].value or 0, 3) for field in fields}
+    worst = min(fields, key=values.__getitem__)
+    if values[worst] == max(values.values()):
+        return _(
+            "On the %(pages)s with two or more annotators, span Jaccard is %(jaccard).3f for every "
+            "field that has one.",
+            pages=pages,
+            jaccard=values[worst],
+        )
+    return _(
+        "On the %(pages)s with two or more annotators, span Jaccard is lowest for "
+        "%(field)s, %(jaccard)s, whose status agreement is %(status)s.",
+        pages=pages,
+        field=worst,
+        jaccard=figures[worst]["span_jaccard"],
+        status=figures[worst]["status_agreement"],
+    )
 
 
 def _pairs(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> Grid:

@@ -6,8 +6,9 @@ from importlib.metadata import version
 
 from assessment.intervals import BOOTSTRAP_PAGES, BOOTSTRAP_PATTERNS, RESAMPLES
 from assessment.language import gettext as _
-from assessment.language import translation_notice
+from assessment.language import ngettext, translation_notice
 from assessment.records import Annotation, AnnotationStudy, Facts, Question, Rating, RatingStudy
+from assessment.report import counts
 from assessment.report.model import MAX_LABELS
 from assessment.report.terms import worded
 from assessment.tables import natural_order
@@ -53,7 +54,9 @@ def rating_notices(study: RatingStudy) -> list[str]:
         )
     elif study.unblinded_at:
         when = study.unblinded_at.strftime("%Y-%m-%d %H:%M")
-        notices.append(_("The study was unblinded on %(when)s UTC, while still open.", when=when))
+        notices.append(
+            _("The study was unblinded on %(when)s UTC, and was open after that.", when=when)
+        )
     return notices
 
 
@@ -62,12 +65,12 @@ def rating_methods(study: RatingStudy, main: Sequence[Rating]) -> str:
     skips = len({(r.item, r.rater) for r in study.ratings if r.skipped and r.role == "main"})
     sentences = [
         _(
-            "%(raters)d raters gave %(judgments)d judgments of %(items)d main items.",
-            raters=len({rating.rater for rating in main}),
-            judgments=len({(rating.item, rating.rater) for rating in main}),
-            items=len({rating.item for rating in main}),
+            "%(raters)s gave %(judgments)s of %(items)s.",
+            raters=counts.raters(len({rating.rater for rating in main})),
+            judgments=counts.judgments(len({(rating.item, rating.rater) for rating in main})),
+            items=counts.main_items(len({rating.item for rating in main})),
         ),
-        _("The items came from %(pages)d pages.", pages=pages) if pages else "",
+        _("The items came from %(pages)s.", pages=counts.pages(pages)) if pages else "",
         _("Skips of main items, which count as missing: %(n)d.", n=skips) if skips else "",
         *study.facts.design,
         *map(_scale_sentence, study.questions),
@@ -122,19 +125,19 @@ def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) ->
     coverage = Counter(annotation.page for annotation in current)
     annotators = {annotation.annotator for annotation in current}
     guidelines = len({annotation.guideline for annotation in study.annotations})
-    gold = _(
-        "%(gold)d pages have gold, %(adjudicated)d of them by adjudication.",
-        gold=len(study.gold),
+    gold = ngettext(
+        "%(num)d page has gold, %(adjudicated)d by adjudication.",
+        "%(num)d pages have gold, %(adjudicated)d of them by adjudication.",
+        len(study.gold),
         adjudicated=sum(gold.adjudicated for gold in study.gold),
     )
     sentences = [
         _(
-            "%(annotators)d annotators marked %(fields)d fields on %(pages)d pages; "
-            "%(shared)d pages were annotated by two or more.",
-            annotators=len(annotators),
-            fields=len(study.fields),
-            pages=len(coverage),
-            shared=sum(count > 1 for count in coverage.values()),
+            "%(annotators)s marked %(fields)s on %(pages)s; two or more annotated %(shared)s.",
+            annotators=counts.annotators(len(annotators)),
+            fields=counts.fields(len(study.fields)),
+            pages=counts.pages(len(coverage)),
+            shared=counts.pages(sum(count > 1 for count in coverage.values())),
         ),
         *study.facts.design,
         _("They worked under %(n)d versions of the guideline.", n=guidelines) * (guidelines > 1),
@@ -171,11 +174,11 @@ def _scale_sentence(question: Question) -> str:
 
 def _controls_sentence(study: RatingStudy) -> str:
     controls = {(r.role, r.item, r.rater) for r in study.ratings if r.role != "main"}
-    counts = Counter(role for role, _item, _rater in controls)
-    listed = ", ".join(f"{_(role)}: {count}" for role, count in sorted(counts.items()))
-    return _("Judgments of controls (%(counts)s) enter no main figure.", counts=listed) * bool(
-        counts
-    )
+    if not controls:
+        return ""
+    roles = Counter(role for role, _item, _rater in controls)
+    listed = ", ".join(f"{_(role)}: {count}" for role, count in sorted(roles.items()))
+    return _("Judgments of controls (%(counts)s) enter no main figure.", counts=listed)
 
 
 def _paragraph(sentences: list[str], facts: Facts) -> str:

@@ -65,15 +65,15 @@ def _judge(home: Home, url: str, owner: Visitor) -> Iterator[tuple[str, float]]:
         [(_rater, second)] = invite(session, heatmaps, [None])
         session.commit()
     with Visitor(url) as annotator, Visitor(url) as rater:
-        work, disputes = f"/annotation/{review.id}/work", f"/annotation/{forms.id}/adjudicate"
+        disputes = f"/annotation/{forms.id}/adjudicate"
         about = b"about.0=researcher&about.1=none", "application/x-www-form-urlencoded"
         acts: dict[str, Callable[[], object]] = {
             "open an annotation study": lambda: owner.send("POST", f"/studies/{review.id}/open"),
             "join it": lambda: annotator.submit(f"/join/{first}"),
-            "claim a page": lambda: _next_sheet(annotator, work),
+            "claim a page": lambda: _next_sheet(annotator, annotator.path),
             "take a dispute": lambda: _next_sheet(owner, disputes),
             "join a rating study": lambda: rater.submit(f"/join/{second}"),
-            "consent": lambda: rater.send("POST", f"/rate/{heatmaps.id}", *about),
+            "consent": lambda: rater.send("POST", rater.path, *about),
         }
         for name, act in acts.items():
             started = time.perf_counter()

@@ -5,6 +5,9 @@ import { bindButtons, onKeys } from "./keys.js";
 import { nameFields } from "./refusals.js";
 import { restoreFocus } from "./reload.js";
 
+const SEEN_MS = 400;
+let arrived = performance.now();
+
 function showShortcuts() {
   const dialog = document.getElementById("shortcuts");
   if (dialog instanceof HTMLDialogElement) dialog.showModal();
@@ -19,6 +22,20 @@ async function copy(button) {
   button.textContent = button.dataset.copied ?? "";
 }
 
+// The Enter or the double click that led here must not also press a button of this page.
+addEventListener(
+  "keydown",
+  (event) => {
+    const isTyping = event.target instanceof Element && event.target.matches("input, textarea");
+    const isUnseen = event.repeat || event.timeStamp - arrived < SEEN_MS;
+    if (event.key !== "Enter") arrived = -Infinity;
+    else if (isUnseen && !isTyping) event.preventDefault();
+  },
+  { capture: true },
+);
+// A refused form's page is reloaded, and gone back to, without sending the form again.
+if (document.body.dataset.formPage) history.replaceState(null, "", document.body.dataset.formPage);
+
 bindButtons();
 restoreFocus();
 elements("[data-refusal]").forEach(nameFields);
@@ -26,9 +43,12 @@ elements("[data-refusal]").forEach(nameFields);
 for (const button of elements("[data-back]")) button.hidden = history.length < 2;
 onKeys({ "Shift+Slash": showShortcuts });
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target, detail } = event;
   const button = target instanceof Element ? target.closest("button") : null;
   if (!button) return;
+  if (detail > 1 && button.form && button.type === "submit") event.preventDefault();
+  if ("dismiss" in button.dataset) button.closest(".notice")?.setAttribute("hidden", "");
   if ("shortcuts" in button.dataset) showShortcuts();
   if ("back" in button.dataset) history.back();
   if ("copy" in button.dataset) copy(button);

@@ -73,7 +73,7 @@ def rated(session, organiser, join):
     design = NO_CONTROLS | {"exclusions": {"min_median_seconds": 1}}
     study, tokens = opened_study(session, small_map_run(session), **design)
     for seconds, token in zip((2, 2, 0.5), tokens, strict=True):
-        rater = ClientRater(join(token), study)
+        rater = ClientRater(join(token))
         rater.finish(lambda item: {"score": "×✓"[item["position"] % 2]}, seconds=seconds)
     close_study(session, study)
     session.commit()
@@ -162,10 +162,11 @@ def test_presets_reach_each_rater_in_their_language_and_own_words_stay(client, s
     client.post(f"/studies/{study.id}/open")
     [(_person, token)] = invite(session, study, ["김하늘"])
     session.commit()
-    rater, work = join(token), f"/rate/{study.id}"
+    rater = join(token)
+    work = rater.work
     assert "Taking part is voluntary" in rater.get(work).text
     consent = rater.get(work, headers=KOREAN).text
-    ClientRater(rater, study)
+    ClientRater(rater)
     rating = rater.get(work, headers=KOREAN).text
     assert "참여는 자발적입니다" in consent
     assert "<strong>Clear</strong>" in rating
@@ -177,7 +178,8 @@ def test_a_presets_guideline_reaches_each_annotator_in_their_language(session, j
     with speaking(author):
         study = annotation.annotation_study(session, **preset_settings("receipts"))
     [(_person, token)] = annotation.annotators(session, study, 1)
-    annotator, work = join(token), f"/annotation/{study.id}/work"
+    annotator = join(token)
+    work = annotator.work
     english, korean = annotator.get(work).text, annotator.get(work, headers=KOREAN).text
     assert ("Leave OCR errors" in english, "The amount to pay" in english) == (True, True)
     assert ("OCR 오류는 그대로" in korean, NOTICE in korean, english_in(korean)) == (True, True, [])

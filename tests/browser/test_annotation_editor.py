@@ -8,6 +8,7 @@ from annotator.annotation.guidelines import reopen, revise_guideline
 from annotator.annotation.tables import Judgment
 from tests.factories.annotation import RULED_FIELDS, annotation_study, annotators
 from tests.factories.editor import Editor
+from tests.factories.pace import look
 
 
 @pytest.fixture
@@ -60,6 +61,7 @@ def test_selecting_by_mouse_and_keyboard(sit, session, assert_accessible):
     korean = {"key": "ㅁ", "code": "KeyA", "bubbles": True}
     page.evaluate(press, korean | {"isComposing": True})
     editor.press("KeyW")
+    look(page)
     page.evaluate(press, korean)
     editor.save()
     assert editor.finished
@@ -90,6 +92,14 @@ def test_a_box_is_drawn_moved_resized_and_typed_on_a_zoomed_page(sit, session):
     assert editor.on_screen(170, 100) == pytest.approx(before, abs=1)
     editor.press("Digit2", "KeyB")
     editor.drag_between((150, 100), (190, 120))
+    expect(page.get_by_label("Text in the drawn box")).to_be_focused()
+    page.keyboard.type("USD")
+    expect(editor.value(2)).to_have_text("USD")
+    editor.press("Enter", "Escape")
+    editor.drag(4, 5)
+    expect(editor.value(2)).to_have_text("9.50")
+    editor.press("KeyB")
+    held(editor, "Shift", lambda: editor.drag_between((150, 100), (190, 120)))
     expect(page.get_by_label("Text in the drawn box")).to_be_focused()
     page.keyboard.type("AUD 2")
     ime = page.context.new_cdp_session(page)

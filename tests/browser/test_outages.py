@@ -12,6 +12,7 @@ from annotator.rating.tables import Judgment
 from tests.conftest import POSTGRES_URL
 from tests.factories.annotation import annotation_study, annotators
 from tests.factories.editor import Editor
+from tests.factories.pace import look_at_item
 from tests.factories.rating import NO_CONTROLS, opened_study, small_map_run
 
 resource = pytest.importorskip("resource")
@@ -69,7 +70,7 @@ def test_a_raters_answers_wait_in_the_browser(session, join_page, outage):
     page.wait_for_load_state("networkidle")
     with outage():
         for key in "31":
-            page.wait_for_selector("#work[data-state=ready]")
+            look_at_item(page)
             page.keyboard.press(key)
         expect(page.locator("#trouble")).to_be_visible()
         expect(page.locator("#completion")).to_be_hidden()

@@ -4,9 +4,9 @@ from sqlalchemy import select
 
 from annotator.rating.tables import Judgment
 from annotator.runs.tables import Explanation
+from tests.factories.pace import READY, look, look_at_item
 from tests.factories.rating import FEW, NO_CONTROLS, field_run, opened_study, small_map_run
 
-READY = "#work[data-state=ready]"
 HIDE_TAB = """(hidden) => {
   Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
   document.dispatchEvent(new Event("visibilitychange"));
@@ -30,7 +30,7 @@ def begin(session, join_page):
 
 def press(page, *keys):
     for key in keys:
-        page.wait_for_selector(READY)
+        look_at_item(page)
         page.keyboard.press(key)
 
 
@@ -62,22 +62,28 @@ def test_a_heatmap_study_by_keys_from_practice_to_completion(session, begin, ass
     press(page, "3")
     expect(page.get_by_text("The practice is over")).to_be_visible()
     page.keyboard.press("1")
+    look(page)
     page.keyboard.press("Enter")
     press(page, "1", "Backspace")
     expect(page.locator(".current [aria-pressed=true]")).to_contain_text("×")
-    page.wait_for_selector(READY)
+    look_at_item(page)
     page.keyboard.down("2")
-    page.wait_for_selector(READY)
+    look_at_item(page)
     page.keyboard.down("2")
     page.keyboard.up("2")
     expect(page.locator("#number")).to_have_text("3")
     assert page.locator(".questions").bounding_box() == answers
     press(page, "s")
     expect(page.get_by_text("Time for a break")).to_be_visible()
+    look(page)
     page.keyboard.press("Enter")
     press(page, "Numpad3")
+    expect(page.locator("#skipped")).to_contain_text("answer at least 1 of them")
+    expect(page.locator("#code")).to_be_hidden()
+    page.keyboard.press("t")
+    press(page, "2")
     expect(page.locator("#code")).to_have_text("C0DE")
-    assert saved(page, session) == [(0, "✓✓"), (1, "×"), (1, "✓"), (2,), (3, "✓✓")]
+    assert saved(page, session) == [(0, "✓✓"), (1, "×"), (1, "✓"), (2,), (2, "✓"), (3, "✓✓")]
     assert_accessible(page)
 
 
@@ -138,6 +144,7 @@ def test_the_rubric_by_touch_on_a_tablet(session, begin, assert_accessible):
     def tap(*names):
         for name in names:
             page.wait_for_selector(READY)
+            look(page)
             button = page.get_by_role("button", name=name)
             expect(button).to_be_in_viewport(ratio=1)
             button.tap()

@@ -9,6 +9,7 @@ from sqlalchemy import select, update
 from annotator.pages.tables import Page
 from annotator.rating.tables import Assignment, Item
 from annotator.runs.tables import Explanation, RunPage
+from tests.factories.pace import look
 from tests.factories.rating import FEW, field_run, opened_study, small_map_run
 
 METHODS = ("zqmethoda", "zqmethodb")
@@ -49,6 +50,7 @@ def rate_everything(page, token):
         state = page.locator("#work").get_attribute("data-state")
         if state == "finished":
             break
+        look(page)
         page.keyboard.press("2" if state == "ready" else "Enter")
     page.wait_for_selector("#completion")
     keep_bodies()
@@ -82,9 +84,9 @@ def test_a_raters_browser_learns_nothing_but_tokens_and_pixels(session, new_page
     items = [item for reply in replies for item in json.loads(reply)["items"]]
     assert len(items) == len({item["token"] for item in items}) == 11
     assert all(item.keys() == KEYS for item in items)
-    images = [(url, headers) for url, headers, _body in traffic if re.search(r"/rate/.*/.*/", url)]
+    images = [(url, headers) for url, headers, _body in traffic if re.search(r"/P1/.*/", url)]
     parts = ("page", "positive", "negative", "outline") if kind == "maps" else ("page",)
-    assert {url.split("/", 5)[-1] for url, _headers in images} == {
+    assert {url.split("/", 6)[-1] for url, _headers in images} == {
         f"{item['token']}/{part}" for item in items for part in parts
     }
     varying = {"content-length", "content-type", "date"}

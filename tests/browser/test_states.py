@@ -7,6 +7,7 @@ from annotator.jobs.operations import start_job, stop_job
 from annotator.studies.participants import revoke_link
 from benchmarks.live import Server
 from tests.factories.annotation import annotation_study, annotators
+from tests.factories.pace import look
 
 LONG = "scan_" + "0123456789_" * 12
 TABLET = {"width": 820, "height": 1180}
@@ -54,8 +55,10 @@ def test_empty_and_failing_pages(organiser_page, organiser, session, server, ass
     check()
 
     check(f"/pages/imports/{job.id}")
+    look(page)
     page.get_by_role("button", name="Resume").press("Enter")
     expect(page.get_by_role("button", name="Cancel")).to_be_focused()
+    look(page)
     server.kill()
     page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_have_text("The server cannot be reached.")

@@ -20,6 +20,7 @@ from annotator.rating.tables import Assignment, Item
 from annotator.runs.tables import Explanation
 from tests.conftest import SHARED
 from tests.factories.editor import Editor
+from tests.factories.pace import look_at_item
 from tests.factories.pages import write
 
 PATIENCE = 120_000
@@ -170,7 +171,7 @@ def rate(page, session, person):
     page.get_by_role("button", name="I agree").click()
     given = {}
     for number in range(1, 21):
-        page.wait_for_selector("#work[data-state=ready]")
+        look_at_item(page)
         expect(page.locator("#number")).to_have_text(str(number))
         token = page.locator(".layer-page").get_attribute("src").split("/")[-2]
         shown = select(Item.explanation_id).join(Assignment).where(Assignment.token == token)

@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from tests.factories.pace import look
+
 
 class Editor:
     def __init__(self, page):
@@ -17,6 +19,8 @@ class Editor:
 
     def press(self, *keys):
         for key in keys:
+            if key.removeprefix("Key").upper() in {"ENTER", "A", "J", "K", "X"}:
+                look(self.page)
             self.page.keyboard.press(key)
 
     def on_screen(self, x, y):

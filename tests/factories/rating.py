@@ -57,8 +57,8 @@ def field_run(session, name="fields", *, pages=6, methods=("occlusion", "rollout
 
 
 class ClientRater:
-    def __init__(self, client, study):
-        self.client, self.address = client, f"/rate/{study.id}"
+    def __init__(self, client):
+        self.client, self.address = client, client.work
         assert client.post(self.address, data=ABOUT).status_code == 302
         self.items = {}
         self.send()
@@ -85,7 +85,7 @@ class ClientRater:
 
     def finish(self, answer, **changes):
         """Answer each item that is left with `answer(item)`."""
-        while self.reply["completion"] is None:
+        while self.reply["ending"] is None:
             self.send(self.submission(answer(self.items[self.reply["done"]]), **changes))
 
     def image(self, position, part):

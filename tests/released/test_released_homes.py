@@ -42,5 +42,6 @@ def test_passwords_links_runs_and_models_still_work(home, app, join, blindmark):
     for path in [*studies, "/runs/1", "/runs/2"]:
         page = client.get(path, follow_redirects=True)
         assert (page.status_code, "Sign out" in page.text) == (200, True), path
-    assert join((home.root / "expected" / "link").read_text()).get("/rate/3").status_code == 200
+    rater = join((home.root / "expected" / "link").read_text())
+    assert (rater.work[:8], rater.get(rater.work).status_code) == ("/rate/3/", 200)
     blindmark("run", "segmentation", "light", "blocks", "--name", "again", "--page", "p0")

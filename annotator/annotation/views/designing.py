@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import parse_qsl
 
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -28,14 +29,18 @@ def new() -> ResponseReturnValue:
         offered = [(held, label_sets(db(), held.collection.id)) for held in holdings(db())]
         return render_template("annotation/start.html", offered=offered, presets=PRESETS)
     collection = find_collection(db(), request.values["collection"])
+    return _form(None, collection, _start(collection, request.args))
+
+
+def _start(collection: Collection, chosen: Mapping[str, str]) -> dict[str, Any]:
     start: dict[str, Any] = {"title": free_title(db(), collection.name)}
-    if preset := request.args.get("preset"):
+    if preset := chosen.get("preset"):
         start |= preset_settings(preset)
-    elif author := request.args.get("labels"):
+    elif author := chosen.get("labels"):
         fields = label_sets(db(), collection.id).get(author, {})
         start["fields"] = [{"name": name, "multiple": many} for name, many in fields.items()]
         start |= {"drafts": "labels", "labels": author}
-    return _form(None, collection, start)
+    return start
 
 
 @blueprint.route("/<int:study_id>/edit", methods=["GET", "POST"])
@@ -50,7 +55,11 @@ def _form(
     study: Study | None, collection: Collection, start: Mapping[str, Any]
 ) -> ResponseReturnValue:
     values = forms.shown(start)
-    if request.method == "POST":
+    if "started_from" in request.form:
+        old = forms.shown(_start(collection, dict(parse_qsl(request.form["started_from"]))))
+        typed = forms.typed(request.form, request.form.getlist("strata"))
+        values = forms.restarted(typed, old=old, new=values)
+    elif request.method == "POST":
         values = forms.typed(request.form, request.form.getlist("strata"))
         with showing_errors():
             saved = _save(study, values)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from flask import Response, render_template, request
+from flask import Response, redirect, render_template, request
+from flask.typing import ResponseReturnValue
 
-from annotator.annotation import adjudication
+from annotator.annotation import adjudication, endings
 from annotator.annotation.answers import NOTE_LENGTH, Submission
 from annotator.annotation.claims import Queue, claim, find_assignment
 from annotator.annotation.design import design_of
@@ -14,8 +15,16 @@ from annotator.annotation.sheets import Sheet, adjudicator_sheet, annotator_shee
 from annotator.annotation.tables import Item
 from annotator.annotation.views.routes import blueprint
 from annotator.studies.tables import Participant, Study
+from annotator.studies.views.own import own_page
 from annotator.validation import validate
-from annotator.web.access import adjudicator_only, current_organiser, participant_only
+from annotator.web.access import (
+    PARTICIPANT,
+    Guard,
+    View,
+    adjudicator_only,
+    current_organiser,
+    participant_only,
+)
 from annotator.web.context import current_home, db, send_image
 
 annotator_only = participant_only("annotation")
@@ -34,29 +43,62 @@ def _editor(study: Study, person: Participant | None, *, adjudicating: bool) -> 
     )
 
 
-def _committed(study: Study, queue: Queue) -> dict[str, Any]:
-    reply = queue._asdict() | {"guideline": version_seen(db(), study)}
+def _committed(study: Study, queue: Queue, ending: dict[str, Any] | None) -> dict[str, Any]:
+    reply = queue._asdict() | {"guideline": version_seen(db(), study), "ending": ending}
     db().commit()
     return reply
+
+
+def _own_queue(person: Participant) -> dict[str, Any]:
+    queue = claim(db(), person)
+    ending = None if queue.current else endings.annotators_ending(db(), person)
+    return _committed(person.study, queue, ending)
+
+
+def _disputes(study: Study, after: int = -1) -> dict[str, Any]:
+    queue = adjudication.disputes(db(), study, after=after)
+    ending = None if queue.current else endings.adjudicators_ending(db(), study)
+    return _committed(study, queue, ending)
+
+
+def _for_adjudicators(method: str, ending: str = "") -> Guard:
+    """One view at an owner's address and at an invited adjudicator's."""
+
+    def register(view: View) -> View:
+        for whose in ("<int:study_id>", PARTICIPANT):
+            rule = f"/{whose}/adjudicate{ending}"
+            blueprint.add_url_rule(rule, view_func=view, methods=[method])
+        return view
+
+    return register
 
 
 def _image(item: Item) -> Response:
     return send_image(current_home().files.path(item.page.image))
 
 
-@blueprint.get("/<int:study_id>/work")
-@annotator_only
-def work(participant: Participant) -> str:
+@blueprint.get(f"/{PARTICIPANT}/work")
+@participant_only("annotation", must_be_open=False)
+def work(participant: Participant) -> ResponseReturnValue:
+    if participant.study.state != "open":
+        return redirect(own_page(participant))
     return _editor(participant.study, participant, adjudicating=False)
 
 
-@blueprint.post("/<int:study_id>/work")
+@blueprint.get(f"/{PARTICIPANT}/pages")
+@participant_only("annotation", role=None, must_be_open=False)
+def own_pages(participant: Participant) -> str:
+    pages = endings.own_pages(db(), participant)
+    return render_template("annotation/own_pages.html", person=participant, pages=pages)
+
+
+@blueprint.post(f"/{PARTICIPANT}/work")
 @annotator_only
 def work_queue(participant: Participant) -> dict[str, Any]:
-    return _committed(participant.study, claim(db(), participant))
+    return _own_queue(participant)
 
 
-@blueprint.get("/<int:study_id>/work/<token>")
+@blueprint.get(f"/{PARTICIPANT}/work/<token>")
 @annotator_only
 def work_sheet(participant: Participant, token: str) -> Sheet:
     sheet = annotator_sheet(db(), find_assignment(db(), participant, token))
@@ -64,47 +106,48 @@ def work_sheet(participant: Participant, token: str) -> Sheet:
     return sheet
 
 
-@blueprint.get("/<int:study_id>/work/<token>/image")
+@blueprint.get(f"/{PARTICIPANT}/work/<token>/image")
 @annotator_only
 def work_image(participant: Participant, token: str) -> Response:
     return _image(find_assignment(db(), participant, token).item)
 
 
-@blueprint.post("/<int:study_id>/work/<token>")
+@blueprint.post(f"/{PARTICIPANT}/work/<token>")
 @annotator_only
 def work_save(participant: Participant, token: str) -> dict[str, Any]:
     submit(db(), participant, token, validate(Submission, request.get_json()))
-    return _committed(participant.study, claim(db(), participant))
+    return _own_queue(participant)
 
 
-@blueprint.get("/<int:study_id>/adjudicate")
+@_for_adjudicators("GET")
 @adjudicator_only
 def adjudicate(study: Study, adjudicator: Participant | None) -> str:
     return _editor(study, adjudicator, adjudicating=True)
 
 
-@blueprint.post("/<int:study_id>/adjudicate")
+@_for_adjudicators("POST")
 @adjudicator_only
 def dispute_queue(study: Study, adjudicator: Participant | None) -> dict[str, Any]:
-    return _committed(study, adjudication.disputes(db(), study))
+    return _disputes(study)
 
 
-@blueprint.get("/<int:study_id>/adjudicate/<token>")
+@_for_adjudicators("GET", "/<token>")
 @adjudicator_only
 def dispute_sheet(study: Study, adjudicator: Participant | None, token: str) -> Sheet:
-    return adjudicator_sheet(db(), study, adjudication.find_item(db(), study, token))
+    item = adjudication.find_item(db(), study, token)
+    return adjudicator_sheet(db(), study, item, adjudicator or current_organiser())
 
 
-@blueprint.get("/<int:study_id>/adjudicate/<token>/image")
+@_for_adjudicators("GET", "/<token>/image")
 @adjudicator_only
 def dispute_image(study: Study, adjudicator: Participant | None, token: str) -> Response:
     return _image(adjudication.find_item(db(), study, token))
 
 
-@blueprint.post("/<int:study_id>/adjudicate/<token>")
+@_for_adjudicators("POST", "/<token>")
 @adjudicator_only
 def dispute_save(study: Study, adjudicator: Participant | None, token: str) -> dict[str, Any]:
     submission = validate(Submission, request.get_json())
     by = adjudicator or current_organiser()
     item = adjudication.adjudicate(db(), study, token, submission, by=by)
-    return _committed(study, adjudication.disputes(db(), study, after=item.position))
+    return _disputes(study, after=item.position)

@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.utils import secure_filename
 
 from annotator import limits
-from annotator.annotation import guidelines, progress
+from annotator.annotation import guidelines, progress, stranded
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import label_sets, preview
 from annotator.annotation.exchange.entries import label_entries, read_entries
@@ -87,6 +87,17 @@ def reopen(study: Study) -> ResponseReturnValue:
         count = guidelines.reopen(db(), study, request.form["field"], pages)
         db().commit()
         flash(_("Pages sent back to their annotators: %(count)d.", count=count))
+    return _to_overview(study)
+
+
+@blueprint.post("/<int:study_id>/refer")
+@owned
+def refer(study: Study) -> ResponseReturnValue:
+    """The pages that are named, or else every stranded one."""
+    with showing_errors():
+        count = stranded.refer(db(), study, request.form.getlist("page") or None)
+        db().commit()
+        flash(_("Pages sent to adjudication: %(count)d.", count=count))
     return _to_overview(study)
 
 

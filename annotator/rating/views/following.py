@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from annotator.errors import USER_ERRORS
 from annotator.rating import unblinding
-from annotator.rating.description import describe
+from annotator.rating.description import describe, falls_short_for_prolific, items_for_a_rater
 from annotator.rating.designs import design_of
 from annotator.rating.progress import glance_at, progress_of
 from annotator.rating.views.routes import blueprint
@@ -40,6 +40,8 @@ def overview(study: Study) -> str:
         balance=balance,
         factors=FACTOR_NAMES,
         sentences=[text for text in describe(design, sample) if text not in sample.remarks],
+        items=items_for_a_rater(design, sample),
+        too_strict=study.open_link_hash and falls_short_for_prolific(design, sample),
         minutes=minutes_for(design, sample.turns),
         progress=progress,
         glance=glance_at(db(), study, progress) if progress else None,

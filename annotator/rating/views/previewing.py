@@ -53,7 +53,7 @@ def preview_answers(study: Study) -> dict[str, Any]:
         as_sent(position, _signer(study).dumps([position, look]), shown)
         for position, (shown, look) in enumerate(order)
     ]
-    return {"done": 0, "items": items, "stale": [], "completion": None}
+    return {"done": 0, "items": items, "stale": [], "ending": None}
 
 
 @blueprint.get(f"{_BASE}/preview/<token>/{PART}")

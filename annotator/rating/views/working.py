@@ -12,20 +12,21 @@ from annotator.rating.seats import take_seat
 from annotator.rating.tables import Assignment, Rater, Sample
 from annotator.rating.views.routes import PART, blueprint
 from annotator.studies.tables import Participant
+from annotator.studies.views.own import erase, own_page
 from annotator.validation import validate
-from annotator.web.access import participant_only
+from annotator.web.access import PARTICIPANT, participant_only
 from annotator.web.context import db, showing_errors
 from assessment.design.ordering import minutes_for
 
-_BASE = "/rate/<int:study_id>"
+_BASE = f"/rate/{PARTICIPANT}"
 
 
 @blueprint.get(_BASE)
 @participant_only("rating", must_be_open=False)
-def work(participant: Participant) -> str:
+def work(participant: Participant) -> ResponseReturnValue:
     study = participant.study
     if study.state != "open":
-        return render_template("rating/closed.html", study=study)
+        return redirect(own_page(participant))
     rater = db().get(Rater, participant.id)
     if rater is None:
         return _consent_page(participant)
@@ -35,9 +36,9 @@ def work(participant: Participant) -> str:
         db().get_one(Sample, study.id),
         study=study,
         turns=rater.turns,
-        address=url_for(".work", study_id=study.id),
+        address=url_for(".work", **participant.route),
         outbox=db().scalar(first),
-        withdraw=url_for("studies.joining.withdraw", study_id=study.id),
+        participant=participant,
     )
 
 
@@ -49,14 +50,22 @@ def consent(participant: Participant) -> ResponseReturnValue:
     with showing_errors():
         take_seat(db(), participant, given)
         db().commit()
-        return redirect(url_for(".work", study_id=participant.study_id))
+        return redirect(url_for(".work", **participant.route))
     return _consent_page(participant)
+
+
+@blueprint.post(f"{_BASE}/decline")
+@participant_only("rating", must_be_open=False)
+def decline(participant: Participant) -> ResponseReturnValue:
+    """Someone with a link or answers to lose is asked first. Anyone else frees their place."""
+    if participant.is_enrolled and db().get(Rater, participant.id) is None:
+        return erase(participant)
+    return redirect(url_for("studies.own.withdraw", **participant.route))
 
 
 def _consent_page(participant: Participant) -> str:
     study = participant.study
-    withdraw = url_for("studies.joining.withdraw", study_id=study.id)
-    return consent_page(design_of(study), db().get_one(Sample, study.id), withdraw=withdraw)
+    return consent_page(design_of(study), db().get_one(Sample, study.id), participant=participant)
 
 
 @blueprint.post(f"{_BASE}/answers")

@@ -1,9 +1,9 @@
 """The pages that every study has."""
 
-from annotator.studies.views import joining, people
+from annotator.studies.views import joining, own, people
 from annotator.studies.views.managing import blueprint
 
-blueprint.register_blueprint(people.blueprint)
-blueprint.register_blueprint(joining.blueprint)
+for views in (joining, own, people):
+    blueprint.register_blueprint(views.blueprint)
 
 __all__ = ["blueprint"]

@@ -1,22 +1,39 @@
-"""How participants come in and withdraw. Opening a link changes nothing, as mail scanners do it."""
+"""How participants come in. Opening a link changes nothing, since mail scanners do that too."""
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import (
+    Blueprint,
+    Response,
+    abort,
+    make_response,
+    redirect,
+    render_template,
+    request,
+    url_for,
+)
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from annotator.audit.log import record
-from annotator.database import now
-from annotator.studies import participants
+from annotator.database import lock
+from annotator.errors import ConflictError
+from annotator.studies import places
+from annotator.studies.platforms import (
+    MTURK_PREVIEW,
+    MTURK_SITES,
+    Recruit,
+    completion_of,
+    recruit_in,
+)
 from annotator.studies.tables import Participant, Study
+from annotator.studies.views.own import start_work
+from annotator.tokens import hash_token
 from annotator.web.access import (
-    current_participant,
     participant_by_link,
-    participant_only,
+    participants_here,
     public,
     sign_in_participant,
 )
 from annotator.web.context import db
-from assessment.language import N_
+from annotator.web.protections import content_policy
 from assessment.language import gettext as _
 
 blueprint = Blueprint("joining", __name__)
@@ -26,24 +43,12 @@ def _dead_link() -> str:
     return _("This link does not work any more. Ask the organiser for a new one.")
 
 
-def start_work(participant: Participant) -> ResponseReturnValue:
-    db().info["actor"] = participant.pseudonym
-    participant.joined_at = participant.joined_at or now()
-    record(db(), N_("signed in"), participant.study)
-    db().commit()
-    sign_in_participant(participant)
-    page = "adjudicate" if participant.role == "adjudicator" else "work"
-    return redirect(url_for(f"{participant.study.kind}.{page}", study_id=participant.study_id))
-
-
 @blueprint.route("/join/<token>", methods=["GET", "POST"])
 @public
 def join(token: str) -> ResponseReturnValue:
-    participant = participant_by_link(participants.hash_token(token)) or abort(404, _dead_link())
-    if "withdraw" in request.form and request.method == "POST":
-        sign_in_participant(participant)
-        return redirect(url_for(".withdraw", study_id=participant.study_id))
+    participant = participant_by_link(token) or abort(404, _dead_link())
     if request.method == "POST":
+        sign_in_participant(participant)
         return start_work(participant)
     return render_template("studies/join.html", study=participant.study, participant=participant)
 
@@ -51,27 +56,61 @@ def join(token: str) -> ResponseReturnValue:
 @blueprint.route("/enrol/<token>", methods=["GET", "POST"])
 @public
 def enrol(token: str) -> ResponseReturnValue:
-    query = select(Study).filter_by(open_link_hash=participants.hash_token(token))
+    query = select(Study).filter_by(open_link_hash=hash_token(token))
     study = db().scalar(query) or abort(404, _dead_link())
-    if request.method != "POST":
-        return render_template("studies/join.html", study=study)
-    external_id = request.args.get("PROLIFIC_PID") or None
-    returning = current_participant(study.id)
-    if returning and returning.external_id == external_id:
-        return start_work(returning)
-    participant, personal = participants.enrol(db(), study, external_id)
-    db().commit()
-    if external_id:
-        return start_work(participant)
-    # With no id to know them by, their own link is the way back from another device.
-    sign_in_participant(participant)
-    return redirect(url_for(".join", token=personal))
+    recruit = recruit_in(request.args)
+    if "turkSubmitTo" in request.args or request.args.get("assignmentId") == MTURK_PREVIEW:
+        return _hit_page(study, token, recruit)
+    if request.method == "POST":
+        return _enter(study, recruit)
+    known = places.find_recruit(db(), study, recruit) if recruit else _last_here(study)
+    return render_template(
+        "studies/enrol.html",
+        study=study,
+        recruit=recruit,
+        known=known,
+        full=places.is_full(db(), study),
+    )
 
 
-@blueprint.route("/withdraw/<int:study_id>", methods=["GET", "POST"])
-@participant_only(role=None, must_be_open=False)
-def withdraw(participant: Participant) -> str:
-    if erased := request.method == "POST":
-        participants.erase_participant(db(), participant)
+def _last_here(study: Study) -> Participant | None:
+    person = participants_here().get(study.id)
+    return person if person and person.is_enrolled else None
+
+
+def _enter(study: Study, recruit: Recruit | None) -> ResponseReturnValue:
+    if recruit is None:
+        participant, personal = places.enrol(db(), study, None)
         db().commit()
-    return render_template("studies/withdraw.html", participant=participant, erased=erased)
+        sign_in_participant(participant)
+        # With no id to know them by, their own link is the way back from another device.
+        return redirect(url_for(".join", token=personal))
+    lock(db(), study)
+    known = places.find_recruit(db(), study, recruit)
+    if known and known.link_hash is None:
+        raise ConflictError(
+            _("The organiser has ended your part. To have your answers erased, ask them.")
+        )
+    participant = known or places.enrol(db(), study, recruit)[0]
+    sign_in_participant(participant)
+    return start_work(participant)
+
+
+def _hit_page(study: Study, token: str, recruit: Recruit | None) -> Response:
+    """What MTurk shows in its frame. Cookies do not reach a frame, so the work opens in a tab."""
+    known = places.find_recruit(db(), study, recruit) if recruit else None
+    site = request.args.get("turkSubmitTo", "").rstrip("/")
+    is_accepted = recruit and site in MTURK_SITES and request.args["assignmentId"] != MTURK_PREVIEW
+    page = render_template(
+        "studies/hit.html",
+        work=url_for(".enrol", token=token, workerId=recruit.id)
+        if recruit and is_accepted
+        else None,
+        begun=known is not None,
+        completion=completion_of(known) if known else None,
+        submit=f"{site}/mturk/externalSubmit",
+    )
+    response = make_response(page)
+    mturk = "https://*.mturk.com"
+    response.headers["Content-Security-Policy"] = content_policy(forms=mturk, frames=mturk)
+    return response

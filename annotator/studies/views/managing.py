@@ -1,4 +1,4 @@
-"""The list of studies, and opening, closing, sharing and deleting one."""
+"""The list of studies, and opening, closing, sharing, copying and deleting one."""
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -7,11 +7,11 @@ from sqlalchemy import func, select
 from annotator import limits
 from annotator.accounts.operations import all_organisers, find_organiser
 from annotator.errors import UserError
-from annotator.studies import operations
+from annotator.studies import copies, operations, owners
 from annotator.studies.tables import Participant, Study
-from annotator.studies.views.people import render_people
+from annotator.studies.views.people import show_links
 from annotator.web.access import current_organiser, organiser_only, owner_only
-from annotator.web.context import db, showing_errors
+from annotator.web.context import db, send_download, showing_errors
 from assessment.language import gettext as _
 
 blueprint = Blueprint("studies", __name__)
@@ -36,10 +36,10 @@ def new() -> ResponseReturnValue:
         with showing_errors():
             file = request.files["file"]
             content = file.read(limits.STUDY_FILE_BYTES + 1)
-            owners = [current_organiser()]
-            study, invited = create_from_file(db(), content, file.filename or "", owners=owners)
+            me = [current_organiser()]
+            study, invited = create_from_file(db(), content, file.filename or "", owners=me)
             db().commit()
-            return render_people(study, invited=invited) if invited else _to_overview(study)
+            return show_links(study, invited) if invited else _to_overview(study)
     return render_template("studies/new.html")
 
 
@@ -69,9 +69,38 @@ def change_state(study: Study, action: str) -> ResponseReturnValue:
 def settings(study: Study) -> ResponseReturnValue:
     if request.method == "POST":
         with showing_errors():
-            operations.add_owner(db(), study, find_organiser(db(), request.form["organiser"]))
+            owners.add_owner(db(), study, find_organiser(db(), request.form["organiser"]))
             db().commit()
+            return redirect(url_for(".settings", study_id=study.id))
     return _settings_page(study)
+
+
+@blueprint.post("/studies/<int:study_id>/owners/remove")
+@owner_only()
+def remove_owner(study: Study) -> ResponseReturnValue:
+    with showing_errors():
+        owners.remove_owner(db(), study, find_organiser(db(), request.args["name"]))
+        db().commit()
+    if not study.is_owned_by(current_organiser()):
+        return redirect(url_for(".index"))
+    return redirect(url_for(".settings", study_id=study.id))
+
+
+@blueprint.post("/studies/<int:study_id>/copy")
+@owner_only()
+def copy(study: Study) -> ResponseReturnValue:
+    with showing_errors():
+        made = copies.copy_study(db(), study)
+        db().commit()
+        flash(_("This draft is a copy. Edit its design and title, then invite people."), "success")
+        return _to_overview(made)
+    return _settings_page(study)
+
+
+@blueprint.get("/studies/<int:study_id>/study.toml")
+@owner_only()
+def study_file(study: Study) -> ResponseReturnValue:
+    return send_download(copies.study_file(db(), study).encode(), f"{study.title}.toml")
 
 
 def _settings_page(study: Study) -> str:

@@ -1,7 +1,9 @@
 /** The annotation editor: joins the page, the panel and the server, and gives every action a key. */
 
 import { element, fill, input, sentence, tell, write } from "../elements.js";
+import { showEnding } from "../ending.js";
 import { onKeys } from "../keys.js";
+import { Sight } from "../sight.js";
 import { Viewport } from "../viewport.js";
 import { ARROWS, bindZoom } from "../zoom.js";
 import { Desk } from "./desk.js";
@@ -15,7 +17,10 @@ import { own } from "./work.js";
 /** @import { Field, Kind } from "./types.js" */
 /** @import { Work } from "./work.js" */
 
+const SEEN_MS = 400;
+
 const root = element("#editor");
+const sight = new Sight(SEEN_MS);
 const frame = element(".viewport");
 const boxText = input("#drawn input");
 /** @type {{url: string, fields: Field[], guideline: number, evidence: boolean}} */
@@ -58,9 +63,9 @@ const selection = new Selection(view, overlay, current, () => {
 function open(work, loaded) {
   root.dataset.page = work?.sheet.token ?? "";
   element("#finished").hidden = Boolean(work);
-  element("#last").hidden = !lastShown;
   for (const part of [frame, element(".panel")]) part.inert = !work;
-  if (!work || !loaded) return element("#finished .card").focus();
+  sight.begin();
+  if (!work || !loaded) return finish();
   lastShown = work.sheet.token;
   fieldInView = work.target.field;
   scan = loaded;
@@ -72,6 +77,15 @@ function open(work, loaded) {
   frame.focus();
 }
 
+function finish() {
+  const { ending } = desk.stack.queue;
+  lastShown ??= ending?.last ?? null;
+  element("#last").hidden = !lastShown;
+  showEnding(ending ?? {});
+  tell(element("#owed"), ending?.waiting ? fill(sentence("owed"), { count: ending.waiting }) : "");
+  element("#finished .card").focus();
+}
+
 function render() {
   const { work, busy, edited, stack } = desk;
   const { done, left } = stack.queue;
@@ -80,7 +94,7 @@ function render() {
   element("progress").setAttribute("value", String(done / (done + left || 1)));
   write(element("#state"), work ? sentence(edited ? "edited" : work.sheet.state) : "");
   element("#previous").toggleAttribute("disabled", !work?.sheet.previous);
-  element("#following").toggleAttribute("disabled", !following());
+  element("#following").toggleAttribute("disabled", !following() && Boolean(desk.next));
   if (!work) return;
   if (fieldInView !== work.target.field) turnTo(work);
   const { drawn } = overlay.gesture;
@@ -113,6 +127,12 @@ function marked(work) {
   return [work.span, ...rivals].flatMap((span) => boxesOf(span, work.sheet.words));
 }
 
+/** Each in turn, so that a page which is skipped again does not hide the others. */
+function nextSkipped() {
+  const skipped = desk.stack.queue.ending?.skipped ?? [];
+  return skipped[(skipped.indexOf(lastShown ?? "") + 1) % skipped.length];
+}
+
 function following() {
   const token = desk.work?.sheet.following ?? desk.next;
   return token === desk.work?.sheet.token ? null : token;
@@ -132,12 +152,13 @@ function isComplete(work) {
 
 /** @param {Work} work Save, unless there is evidence still to mark. */
 function confirm(work) {
-  if (!isComplete(work)) return;
+  if (work.sheet.state === "waiting" || !sight.admits() || !isComplete(work)) return;
   if (work.citing && !work.entry?.evidence) work.select([], "replace");
   const [next] = setup.evidence ? uncited(work) : [];
   if (!next) return void desk.save();
   work.citing = true;
   work.aim(next.name);
+  sight.begin();
 }
 
 /** @param {Work} work */
@@ -150,9 +171,16 @@ function toggleCiting(work) {
 
 /** @type {(work: Work, place: number) => void} The last dispute on a page also saves it. */
 function take(work, place) {
+  if (!sight.admits()) return;
   work.put(work.sheet.candidates[place][work.field.name]);
-  if (work.undecided.length > 0) work.aim(work.undecided[0].name);
+  if (work.undecided.length > 0) aimAtUndecided(work);
   else if (work.sheet.state === "disputed") desk.save();
+}
+
+/** @param {Work} work Its rival answers, if it has any, take the place of those just seen. */
+function aimAtUndecided(work) {
+  work.aim(work.undecided[0].name);
+  if (work.sheet.candidates.length > 0) sight.begin();
 }
 
 /** @type {(action: (work: Work) => unknown) => () => void} Does nothing while a page is saved. */
@@ -179,8 +207,9 @@ function askForNote(kind) {
 const actions = {
   save: withWork(confirm),
   absent: withWork((work) => {
+    if (!sight.admits()) return;
     work.markAbsent();
-    if (work.undecided.length > 0) work.aim(work.undecided[0].name);
+    if (work.undecided.length > 0) aimAtUndecided(work);
   }),
   unreadable: withWork((work) => work.toggleUnreadable()),
   another: withWork((work) => work.begin("spans")),
@@ -198,10 +227,11 @@ const actions = {
   undo: withWork((work) => work.undo()),
   redo: withWork((work) => work.redo()),
   flag: withWork(() => askForNote("flag")),
-  skip: withWork(() => askForNote("skip")),
+  skip: withWork(() => sight.admits() && askForNote("skip")),
   previous: () => desk.go(desk.work?.sheet.previous ?? null),
   following: () => desk.go(following()),
   last: () => desk.go(lastShown),
+  retry: () => desk.go(nextSkipped()),
   again: () => desk.start(),
   restore: () => desk.restore(),
   discard: () => desk.discard(),
@@ -223,7 +253,8 @@ root.addEventListener("click", ({ target, detail }) => {
   if (work && field) work.aim(setup.fields[Number(field)].name);
   if (work && kind) work.aim(work.target.field, /** @type {Kind} */ (kind), Number(index));
   if (work && place) take(work, Number(place));
-  own(actions, button.id)?.();
+  // Absent goes on to the next field, which the second half of a double click would mark too.
+  if (!(button.id === "absent" && detail > 1)) own(actions, button.id)?.();
   if (detail > 0 && !document.querySelector("dialog[open]")) frame.focus();
 });
 

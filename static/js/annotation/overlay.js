@@ -188,16 +188,34 @@ export class Overlay {
     this.#pen.fillRect(left, top + height + 1, width, 3);
   }
 
-  /** @type {(boxes: Box[], label: string, ink: string, gap?: number) => void} After the span. */
+  /** @type {(boxes: Box[], label: string, ink: string, gap?: number) => void} Beside the span. */
   #tag(boxes, label, ink, gap = 3) {
     const pen = this.#pen;
-    const last = boxes.reduce((a, b) => (readBefore(a, b) ? b : a));
-    const [left, top, width, height] = this.#rectangle(last);
-    const [x, y] = [left + width + gap, top + (height - TAG_HEIGHT) / 2];
     pen.font = "600 11px system-ui, sans-serif";
+    const wide = pen.measureText(label).width + 7;
+    const first = this.#rectangle(boxes.reduce((a, b) => (readBefore(a, b) ? a : b)));
+    const last = this.#rectangle(boxes.reduce((a, b) => (readBefore(a, b) ? b : a)));
+    const places = [
+      [last[0] + last[2] + gap, last[1] + (last[3] - TAG_HEIGHT) / 2],
+      [first[0] + gap - 3, first[1] - TAG_HEIGHT - 2],
+      [last[0] + gap - 3, last[1] + last[3] + 2],
+      [first[0] - gap - wide, first[1] + (first[3] - TAG_HEIGHT) / 2],
+    ];
+    const free = places.find(([x, y]) => !this.#coversWord(x, y, wide));
+    // With words all round, it goes to the margin of the page.
+    const [x, y] = free ?? [Math.max(0, this.#view.x - gap - wide), places[3][1]];
     pen.fillStyle = ink;
-    pen.fillRect(x, y, pen.measureText(label).width + 7, TAG_HEIGHT);
+    pen.fillRect(x, y, wide, TAG_HEIGHT);
     pen.fillStyle = "#fff";
     pen.fillText(label, x + 3.5, y + 11);
+  }
+
+  /** @type {(left: number, top: number, wide: number) => boolean} A tag at this place in the frame. */
+  #coversWord(left, top, wide) {
+    const { x, y, scale } = this.#view;
+    const [x0, x1] = [(left - x) / scale, (left + wide - x) / scale];
+    const [y0, y1] = [(top - y) / scale, (top + TAG_HEIGHT - y) / scale];
+    const words = this.#work?.sheet.words ?? [];
+    return words.some(({ box }) => box[0] < x1 && box[2] > x0 && box[1] < y1 && box[3] > y0);
   }
 }

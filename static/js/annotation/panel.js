@@ -95,6 +95,7 @@ export function renderPanel(work, fields, drawn) {
   for (const tool of document.querySelectorAll(".tools [data-values]")) {
     tool.toggleAttribute("disabled", work.citing);
   }
+  element(".panel .tools").inert = work.sheet.state === "waiting";
   element("#another").toggleAttribute("disabled", work.citing || !work.field.multiple);
   element("#absent").ariaPressed = String(work.entry?.status === "absent");
   element("#unreadable").ariaPressed = String(work.entry?.status === "string_na");

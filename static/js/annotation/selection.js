@@ -85,7 +85,7 @@ export class Selection {
       [corner, size] = [{ x: right, y: top }, bottom - top];
     }
     const box = this.#slid([corner.x, corner.y, corner.x + size, corner.y + size], 0, 0);
-    this.#finishBox(work.addBox(box));
+    this.#finishBox(work.drawBox(box, "add"));
   }
 
   /**
@@ -197,7 +197,8 @@ export class Selection {
       if (band) this.#reshape(work, drag.drawn, band);
       else this.#finishBox(drag.drawn);
     } else if (this.drawing) {
-      if (band && this.#isVisible(band)) this.#finishBox(work.addBox(band));
+      const change = event.shiftKey ? "add" : "replace";
+      if (band && this.#isVisible(band)) this.#finishBox(work.drawBox(band, change));
     } else if (!band) {
       this.#click(work, drag.start, event.shiftKey);
     } else if (swept.length > 0) {

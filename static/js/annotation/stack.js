@@ -9,7 +9,7 @@ import { request } from "../http.js";
 
 export class Stack {
   /** @type {Queue} */
-  queue = { current: null, upcoming: null, done: 0, left: 0, guideline: 0 };
+  queue = { current: null, upcoming: null, done: 0, left: 0, guideline: 0, ending: null };
   /** @type {{token: string, loading: Promise<Loaded | null>} | null} */
   #ahead = null;
   #url;

@@ -18,10 +18,10 @@
  * @property {number} revision What a save must name, so that a stale tab cannot overwrite.
  * @property {Record<string, FieldAnswer>} answer
  * @property {string[]} editable
- * @property {"new" | "drafted" | "saved" | "skipped" | "reopened" | "disputed"} state
+ * @property {"new" | "drafted" | "saved" | "skipped" | "reopened" | "waiting" | "disputed" | "referred"} state
  * @property {Record<string, {confidence: number | null, cues: number[]}>} hints
  * @property {Record<string, FieldAnswer>[]} candidates Rival answers, where they differ.
- * @property {string[]} remarks The annotators' notes, for an adjudicator.
+ * @property {string[]} remarks The annotators' notes, for an owner.
  * @property {boolean} flagged
  * @property {string} note
  * @property {string | null} previous
@@ -35,6 +35,12 @@
  * @property {number} done
  * @property {number} left
  * @property {number} guideline
+ * @property {Ending | null} ending Once no page is left.
+ */
+
+/**
+ * @typedef {Partial<import("../ending.js").Ending<string>> & {last: string | null, waiting?: number}} Ending
+ *   `last` is the page to go back to, and `waiting` counts the pages that annotators still owe.
  */
 
 /**

@@ -127,7 +127,7 @@ export class Work {
   select(words, change) {
     const selected = changed(this.selected, words, change);
     if (this.citing) this.put({ ...(this.entry ?? ABSENT), evidence: selected });
-    else this.#putSpan({ words: selected, boxes: this.span.boxes });
+    else this.#putSpan({ words: selected, boxes: change === "replace" ? [] : this.span.boxes });
   }
 
   /** @param {number} word Add or remove it. A word of the field's other spans takes that in hand. */
@@ -155,10 +155,11 @@ export class Work {
     this.select(words, "replace");
   }
 
-  /** @param {Box} box @returns {Word} */
-  addBox(box) {
-    const drawn = { box, text: "" };
-    this.#putSpan({ ...this.span, boxes: [...this.span.boxes, drawn] });
+  /** @type {(box: Box, change: "replace" | "add") => Word} A box replaces as a plain drag does. */
+  drawBox(box, change) {
+    if (change === "replace" && this.field.multiple) this.begin(this.target.kind);
+    const [drawn, held] = [{ box, text: "" }, change === "add" ? this.span : NO_SPAN];
+    this.#putSpan({ ...held, boxes: [...held.boxes, drawn] });
     return drawn;
   }
 
@@ -196,6 +197,7 @@ export class Work {
 
   /** @type {(answer: Answer, options?: {merge?: boolean}) => void} */
   replace(answer, { merge = false } = {}) {
+    if (this.sheet.state === "waiting") return;
     if (!merge) this.#past.push({ answer: this.answer, target: this.target });
     this.#future = [];
     this.answer = answer;

@@ -17,7 +17,11 @@ export class Outbox {
   /**
    * @param {DOMStringMap} data `address`, and `outbox`: a name of this rater's own, so that people
    *   who share a browser keep their answers apart. A preview has none, and keeps nothing.
-   * @param {{have: () => number, onReply: (reply: Reply) => void, onChange: (trouble: string) => void}} page
+   * @param {object} page
+   * @param {() => number} page.have
+   * @param {(reply: Reply) => void} page.onReply
+   * @param {(trouble: string) => void} page.onChange
+   * @param {(cause: string) => void} page.onRefusal Sending again would not help.
    */
   constructor({ address, outbox }, page) {
     this.address = `${address}/answers`;
@@ -50,8 +54,8 @@ export class Outbox {
       reply = await request(this.address, { submissions, have: this.page.have() });
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
-      // A refusal can pass too: a closed study is reopened, or a link is opened again.
-      this.#retry = setTimeout(() => this.send(), error.isPassing ? RETRY_MS : 5 * RETRY_MS);
+      if (!error.isPassing) return this.page.onRefusal(error.message);
+      this.#retry = setTimeout(() => this.send(), RETRY_MS);
       return this.page.onChange(error.message);
     } finally {
       this.#busy = false;

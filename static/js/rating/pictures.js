@@ -13,8 +13,10 @@ export class Pictures {
 
   /**
    * @param {DOMStringMap} data `address`, under which each token has its images, and the runs' `kind`.
+   * @param {() => void} [onFailure] An image that fails is asked for again, and never says why.
    */
-  constructor({ address, kind }) {
+  constructor({ address, kind }, onFailure = () => {}) {
+    this.onFailure = onFailure;
     this.base = address;
     this.parts = kind === "kie" ? ["page"] : ["page", "negative", "positive", "outline"];
   }
@@ -43,13 +45,15 @@ export class Pictures {
 
   /** @param {Item} item */
   async #load(item) {
-    const images = this.parts.map((part) => decoded(`${this.base}/${item.token}/${part}`, part));
+    const images = this.parts.map((part) =>
+      decoded(`${this.base}/${item.token}/${part}`, part, this.onFailure),
+    );
     return [...(await Promise.all(images)), ...(item.span.length ? [marks(item)] : [])];
   }
 }
 
-/** @type {(address: string, part: string) => Promise<HTMLImageElement>} */
-async function decoded(address, part) {
+/** @type {(address: string, part: string, onFailure: () => void) => Promise<HTMLImageElement>} */
+async function decoded(address, part, onFailure) {
   for (;;) {
     const image = Object.assign(new Image(), { src: address, alt: "", decoding: "sync" });
     image.className = `layer-${part}`;
@@ -57,6 +61,7 @@ async function decoded(address, part) {
       await image.decode();
       return image;
     } catch {
+      onFailure();
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
   }

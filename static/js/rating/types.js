@@ -29,7 +29,7 @@
  * @property {number} done
  * @property {Item[]} items
  * @property {string[]} stale Tokens of the items on which another tab or device got there first.
- * @property {{code: string, url: string} | null} completion
+ * @property {import("../ending.js").Ending<Item> | null} ending Once all have an answer or a skip.
  */
 
 export {};

@@ -32,6 +32,9 @@ export function bindViewing(root) {
   slider.oninput = () => fade();
   fade();
 
+  element("#view-tools").onclick = () => {
+    element("#view-tools").ariaPressed = `${root.toggleAttribute("data-view-tools")}`;
+  };
   bindPeek(root);
   onKeys({ BracketLeft: () => fade(-1), BracketRight: () => fade(1) }, { repeat: true });
   return viewport;

@@ -1,8 +1,10 @@
 /** The rater's page: shows each item, takes its answers, and moves on without waiting for a save. */
 
 import { element, elements } from "../elements.js";
+import { showEnding } from "../ending.js";
 import { submissionKey } from "../http.js";
 import { onKeys } from "../keys.js";
+import { Sight } from "../sight.js";
 import { Stopwatch } from "../stopwatch.js";
 import { Outbox } from "./outbox.js";
 import { Pictures } from "./pictures.js";
@@ -14,6 +16,7 @@ import { bindViewing } from "./viewing.js";
 
 const PRELOADED = 10;
 const LEAVE_MS = 3000;
+const SEEN_MS = 250;
 
 const root = element("#work");
 const turns = Number(root.dataset.turns);
@@ -21,12 +24,13 @@ const behind = Number(root.dataset.behind);
 const practice = Number(root.dataset.practice);
 const breakEvery = Number(root.dataset.breakEvery);
 const viewport = bindViewing(root);
-const pictures = new Pictures(root.dataset);
+const pictures = new Pictures(root.dataset, askWhy);
 const questions = new Questions([...root.querySelectorAll("fieldset")]);
 const stopwatch = new Stopwatch();
+const sight = new Sight(SEEN_MS);
 /** @type {Item[]} By position, with holes for those not held. */
 let items = [];
-const outbox = new Outbox(root.dataset, { have: () => items.length, onReply, onChange });
+const outbox = new Outbox(root.dataset, { have: () => items.length, onReply, onChange, onRefusal });
 
 /** The item in view, and the first that has no answer. */
 let position = 0;
@@ -37,32 +41,59 @@ let shown = null;
 let scene = 0;
 let awaited = false;
 let worked = false;
+let stopped = false;
+let trouble = "";
+/** @type {number[]} The skipped items, and those of them that are still to be tried again. */
+let skipped = [];
+/** @type {number[] | null} */
+let retrying = null;
 
 /** @param {Reply} reply */
-function onReply({ done, items: arrived, stale, completion }) {
+function onReply({ done, items: arrived, stale, ending }) {
+  if (stopped) return;
   const fresh = items.length === 0;
   if (!fresh && (stale.length || done > frontier)) {
-    items = [];
+    [items, retrying] = [[], null];
     clearStage();
     element("#overtaken").hidden = false;
     return void outbox.send();
   }
   for (const item of arrived) items[item.position] = item;
   if (fresh) frontier = done;
-  if (fresh || awaited) show(fresh ? done : position);
+  if (fresh) show(done, pauseBefore(done));
+  else if (awaited) show(position);
   // Fetching and decoding would compete with the frame that the rater is waiting for.
   if (root.dataset.state !== "painting") preload();
-  if (completion && !outbox.waiting.length) complete(completion);
+  if (ending && !outbox.waiting.length) end(ending);
 }
 
-/** @param {string} trouble */
-function onChange(trouble) {
+/** @param {string} cause */
+function onChange(cause) {
   const { length } = outbox.waiting;
   const { saved = "", saving = "" } = element("#status").dataset;
   element("#status").textContent = length ? saving : saved;
-  element("#trouble").hidden = !trouble;
-  element("#cause").textContent = trouble;
+  // A notice that was dismissed stays away for as long as its cause is the same.
+  if (cause !== trouble) element("#trouble").hidden = !cause;
+  element("#cause").textContent = trouble = cause;
   element("#waiting").textContent = `${length}`;
+}
+
+/** @param {string} cause The study has closed, or this rater is no longer in it. */
+function onRefusal(cause) {
+  const { length } = outbox.waiting;
+  stopped = true;
+  clearStage("stopped");
+  element("#trouble").hidden = true;
+  element("#status").textContent = "";
+  element("#refusal").textContent = cause;
+  element("#unsaved").hidden = length === 0;
+  element("#unsaved strong").textContent = `${length}`;
+  showMoves();
+}
+
+/** If an image fails because the study has closed, the server's refusal says so. */
+function askWhy() {
+  if (!stopped && root.dataset.state === "loading") outbox.send();
 }
 
 function preload() {
@@ -77,6 +108,7 @@ function clearStage(interlude) {
   scene += 1;
   shown = null;
   awaited = false;
+  sight.begin();
   root.dataset.state = interlude ?? "loading";
   element("#layers").replaceChildren();
   for (const section of root.querySelectorAll("section")) {
@@ -103,6 +135,7 @@ async function show(next, interlude = next === turns ? "finished" : undefined) {
   element("#layers").replaceChildren(...layers);
   showSubject(item);
   questions.begin(item);
+  element(".panel").scrollTop = 0;
   root.dataset.state = "painting";
   viewport.show(item.width, item.height);
   // The second callback comes after the frame that holds the images.
@@ -111,6 +144,7 @@ async function show(next, interlude = next === turns ? "finished" : undefined) {
   shown = item;
   root.dataset.state = "ready";
   stopwatch.restart();
+  sight.begin();
   showMoves();
   preload();
 }
@@ -128,7 +162,7 @@ function showSubject({ target, value, words }) {
   }
 }
 
-const canLeave = () => position > frontier - behind && Boolean(items[position - 1]);
+const canLeave = () => !stopped && position > frontier - behind && Boolean(items[position - 1]);
 
 function showMoves() {
   element("#back").toggleAttribute("disabled", !canLeave() && !(shown && questions.begun));
@@ -137,10 +171,11 @@ function showMoves() {
 
 /** @param {string | undefined} value */
 function answer(value) {
-  if (!shown || value === undefined) return;
+  if (!shown || value === undefined || !sight.admits()) return;
   const answers = questions.answer(value);
-  if (answers) submit(answers);
-  else showMoves();
+  if (answers) return submit(answers);
+  sight.begin();
+  showMoves();
 }
 
 /** @param {import("./types.js").Answers} answers */
@@ -149,29 +184,37 @@ function submit(answers) {
   const { token, revision } = Object.assign(shown, { answers, revision: shown.revision + 1 });
   const { seconds } = stopwatch;
   outbox.add({ key: submissionKey(), position, token, revision, answers, seconds });
-  onChange(element("#cause").textContent ?? "");
-  element("#overtaken").hidden = element("#completion").hidden = true;
+  onChange(trouble);
+  showEnding({});
+  element("#overtaken").hidden = true;
   element("#unsent").hidden = false;
   worked = true;
   const isNew = position === frontier;
   frontier = Math.max(frontier, position + 1);
-  show(position + 1, isNew && frontier < turns ? pauseBefore(frontier) : undefined);
+  if (retrying) retryNext();
+  else show(position + 1, isNew ? pauseBefore(frontier) : undefined);
+}
+
+function retryNext() {
+  const next = retrying?.shift();
+  if (next === undefined) retrying = null;
+  show(next ?? turns);
 }
 
 /** @param {number} next */
 function pauseBefore(next) {
+  if (next === 0 || next === turns) return;
   if (next === practice) return "practised";
   return next > practice && (next - practice) % breakEvery === 0 ? "break" : undefined;
 }
 
-/** @param {NonNullable<Reply["completion"]>} completion */
-function complete({ code, url }) {
+/** @param {NonNullable<Reply["ending"]>} ending */
+function end(ending) {
+  for (const item of ending.skipped) items[item.position] ??= item;
+  skipped = ending.skipped.map((item) => item.position);
   element("#unsent").hidden = true;
-  element("#completion").hidden = false;
-  element("#code").textContent = code;
-  element("#code-line").hidden = !code;
-  element("#leave").setAttribute("href", url);
-  element("#leave-line").hidden = !url;
+  showEnding(ending);
+  const url = ending.completion?.url ?? "";
   // Someone who comes back later, perhaps to withdraw, is not sent away again.
   const own = scene;
   const leave = () => own === scene && position === turns && location.assign(url);
@@ -184,26 +227,25 @@ element("#back").onclick = () => {
   showMoves();
 };
 element("#keep").onclick = () => answer(questions.earlier);
-element("#skip").onclick = () => submit({});
+element("#skip").onclick = () => shown && sight.admits() && submit({});
+element("#retry").onclick = () => {
+  retrying = [...skipped];
+  retryNext();
+};
+element("#again").onclick = () => location.reload();
 element("#read").onclick = () =>
   /** @type {HTMLDialogElement} */ (element("#instructions")).showModal();
-root.addEventListener("click", ({ target, detail }) => {
+root.addEventListener("click", ({ target }) => {
   const button = target instanceof Element ? target.closest("button") : null;
-  if (button && "resume" in button.dataset) show(position);
-  // The second half of a double click is not an answer to an item that was hardly seen.
-  const bounced = detail > 1 && !questions.begun && stopwatch.seconds < 0.25;
-  if (button && questions.current?.contains(button) && !bounced) answer(button.value);
-});
-// Enter, held on a focused button, would press it again and again.
-root.addEventListener("keydown", (event) => {
-  if (event.repeat && event.key === "Enter") event.preventDefault();
+  if (button && "resume" in button.dataset && sight.admits()) show(position);
+  if (button && questions.current?.contains(button)) answer(button.value);
 });
 for (const key of [1, 2, 3, 4, 5, 6, 7, 8, 9]) {
   const press = () => answer(questions.current?.querySelectorAll("button")[key - 1]?.value);
   onKeys({ [`Digit${key}`]: press });
 }
 addEventListener("beforeunload", (event) => {
-  if (outbox.waiting.length && root.dataset.outbox) event.preventDefault();
+  if (outbox.waiting.length && root.dataset.outbox && !stopped) event.preventDefault();
 });
 
 clearStage();

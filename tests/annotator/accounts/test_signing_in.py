@@ -93,7 +93,7 @@ def test_a_reset_ends_sessions_and_its_link_works_once(app, client, blindmark):
 
 
 def test_a_password_link_is_no_other_kind_of_link(client, app):
-    link = link_in(client.post("/organisers", data={"name": "second"}).text)
+    link = link_in(client.post("/organisers", data={"name": "second"}, follow_redirects=True).text)
     stranger = app.test_client()
     assert stranger.get(link.replace("/password/", "/enter/")).status_code == 404
     assert stranger.get(link).status_code == 200

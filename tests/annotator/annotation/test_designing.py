@@ -42,7 +42,10 @@ def test_a_refused_form_keeps_what_was_typed(client, session):
     form |= {"0.name": "<b>sum</b>", "7.name": "date", "7.rule.labels": "On | At", "sample": "9"}
     refused = client.post("/annotation/new", data=form)
     assert (refused.status_code, "has 3 pages" in refused.text) == (400, True)
-    assert inputs(refused).items() >= {k: v for k, v in form.items() if k != "csrf_token"}.items()
+    assert (
+        inputs(refused).items()
+        >= {k: v for k, v in form.items() if k not in {"csrf_token", "form_key"}}.items()
+    )
 
 
 def test_a_study_file_draws_a_stratified_sample(session, blindmark, tmp_path):
@@ -86,7 +89,14 @@ def test_progress_is_the_same_on_the_page_and_in_the_terminal(
         answer_next(session, second, answer)
     flagged = answer_next(session, first, flagged=True, note="<i>torn</i>").item.page.name
     status = json.loads(blindmark("annotation", "status", "Fields", "--json").output)
-    assert status["pages"] == {"all": 3, "waiting": 1, "disputed": 1, "gold": 1, "flagged": 1}
+    assert status["pages"] == {
+        "all": 3,
+        "waiting": 1,
+        "disputed": 1,
+        "gold": 1,
+        "flagged": 1,
+        "stranded": 0,
+    }
     assert [row["answered"] for row in status["annotators"]] == [3, 2]
     assert "<i>torn</i>" in blindmark("annotation", "pages", "Fields", "--show", "flagged").output
     page = html.fromstring(client.get(f"/annotation/{study.id}?show=flagged").text)

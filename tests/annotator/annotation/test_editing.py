@@ -26,9 +26,8 @@ def desks(session, join):
     """For each of two annotators, their client and the address of their first page."""
 
     def sit(study):
-        url = f"/annotation/{study.id}/work"
         clients = [join(link) for _person, link in annotators(session, study)]
-        return [(client, f"{url}/{client.post(url).json['current']}") for client in clients]
+        return [(one, f"{one.work}/{one.post(one.work).json['current']}") for one in clients]
 
     return sit
 
@@ -45,18 +44,19 @@ def test_annotators_cannot_reach_each_others_work(session, desks):
     assert second.get(theirs).json == before
     assert before["answer"] == {}
     assert "page-1" not in second.get(theirs).text
-    tried = second.get(mine), second.get(f"{mine}/image"), second.post(mine, json=submission())
-    assert [response.status_code for response in tried] == [404] * 3
+    for url, status in [(mine, 403), (mine.replace("/P1/", "/P2/"), 404)]:
+        tried = second.get(url), second.get(f"{url}/image"), second.post(url, json=submission())
+        assert [response.status_code for response in tried] == [status] * 3
     token = session.scalar(select(Item.token))
-    assert second.get(f"/annotation/{study.id}/adjudicate/{token}").status_code == 403
+    assert second.get(f"/annotation/{study.id}/P2/adjudicate/{token}").status_code == 403
 
 
 def test_an_adjudicator_learns_no_names(session, desks, join):
     study = annotation_study(session, pages=1)
     for (client, url), title in zip(desks(study), (ok(1), ok(2)), strict=True):
-        client.post(url, json=submission(RIGHT | {"title": title}))
+        client.post(url, json=submission(RIGHT | {"title": title}, flagged=True, note="from P1"))
     judge = join(annotators(session, study, 1, role="adjudicator")[0][1])
-    url = f"/annotation/{study.id}/adjudicate"
+    url = judge.work
     sheet = judge.get(f"{url}/{judge.post(url).json['current']}")
     assert len(sheet.json["candidates"]) == 2
     assert not any(word in sheet.text for word in ("P1", "P2", "participant", "page-1"))

@@ -212,7 +212,8 @@ def test_predictions_may_be_plain_strings(session, blindmark, tmp_path, join):
     output = blindmark("annotation", "import", "Fields", file, "--as", "drafts").output
     assert "undecided: 1." in output
     blindmark("study", "open", "Fields")
-    client, url = join(annotators(session, study, 1)[0][1]), f"/annotation/{study.id}/work"
+    client = join(annotators(session, study, 1)[0][1])
+    url = client.work
     answer = client.get(f"{url}/{client.post(url).json['current']}").json["answer"]
     assert {name: entry["spans"] for name, entry in answer.items()} == {"total": [span(5)]}
 

@@ -8,9 +8,10 @@ from annotator.annotation.gold import current_gold
 from annotator.annotation.guidelines import reopen, revise_guideline
 from annotator.annotation.records import study_records
 from annotator.annotation.sheets import adjudicator_sheet, annotator_sheet
+from annotator.annotation.stranded import refer
 from annotator.annotation.tables import Gold, Judgment
 from annotator.errors import ConflictError, UserError
-from annotator.studies.participants import erase_participant
+from annotator.studies.participants import erase_participant, revoke_link
 from tests.factories.annotation import (
     ABSENT,
     RIGHT,
@@ -72,7 +73,7 @@ def test_answers_that_differ_only_in_edge_punctuation_agree(session):
 def test_any_disagreement_leaves_no_gold_and_is_all_that_is_asked(session, title):
     case = Case(session, RIGHT, RIGHT | {"title": title})
     assert (case.gold, disputes(session, case.study).current) == (None, case.item.token)
-    sheet = adjudicator_sheet(session, case.study, case.item)
+    sheet = adjudicator_sheet(session, case.study, case.item, case.judge)
     assert sheet["editable"] == ["title"]
     assert [list(candidate) for candidate in sheet["candidates"]] == [["title"]] * 2
 
@@ -117,7 +118,7 @@ def test_the_order_of_rival_answers_changes_from_page_to_page(session):
     items = [answer_next(session, first).item for _ in range(10)]
     for _ in items:
         answer_next(session, second, OTHER)
-    leading = [adjudicator_sheet(session, study, item)["candidates"][0] for item in items]
+    leading = [adjudicator_sheet(session, study, item, first)["candidates"][0] for item in items]
     assert {len(answer["title"]["spans"][0]["words"]) for answer in leading} == {1, 2}
 
 
@@ -149,6 +150,9 @@ def test_reopening_asks_for_one_field_under_the_new_guideline(session):
 def test_a_ruling_settles_a_reopened_page_whose_annotator_has_left(session):
     case = Case(session, RIGHT, double_share=0)
     reopen(session, case.study, "title", None)
+    revoke_link(session, case.people[0])
+    assert refer(session, case.study, None) == 1
+    assert case.item.state == "disputed"
     case.rule(OTHER)
     assert (case.gold["title"], claim(session, case.people[0]).current) == ((1,), None)
 

@@ -57,7 +57,7 @@ def test_a_study_file_makes_a_study_with_an_added_question(session, blindmark, j
     (tmp_path / "study.toml").write_text(STUDY_FILE)
     link = blindmark("study", "create", tmp_path / "study.toml", "--open").output.split("/join/")[1]
     assert set(sampled(session, Explanation.method)) == {("lrp",)}
-    rater = ClientRater(join(link[:32]), session.scalar(select(Study)))
+    rater = ClientRater(join(link[:32]))
     assert "Is &lt;b&gt;100%&lt;/b&gt; of it clear?" in rater.client.get(rater.address).text
     assert rater.send(rater.submission({"score": "✓", "clarity": "2"}))["done"] == 1
     status = blindmark("rating", "status", "Two methods").output
@@ -94,7 +94,7 @@ def test_the_form_writes_a_protocol_of_ones_own_and_keeps_a_refused_one(session,
     }
     refused = client.post(address, data=form_of(client.get(address), title="Own", **own))
     assert refused.status_code == 400
-    assert "at least 2" in refused.text
+    assert "Give at least two answers" in refused.text
     client.post(address, data=form_of(refused, **{"protocol.questions.1.choices.3.value": "sharp"}))
     design = design_of(session.scalar(select(Study)))
     [question] = design.protocol.questions

@@ -24,7 +24,7 @@ def opened(session):
 @pytest.fixture
 def rater(opened, join):
     study, tokens = opened
-    return ClientRater(join(tokens[0]), study)
+    return ClientRater(join(tokens[0]))
 
 
 def stored(session):
@@ -95,14 +95,15 @@ def test_a_faulty_submission_stores_nothing_of_its_batch(session, rater):
 
 
 def test_another_raters_token_opens_nothing(session, opened, join, rater):
-    other = ClientRater(join(opened[1][1]), opened[0])
+    other = ClientRater(join(opened[1][1]))
     assert other.post(rater.submission(HIT)).status_code == 404
-    assert other.client.get(f"{rater.address}/{rater.items[0]['token']}/page").status_code == 404
+    assert other.client.get(f"{other.address}/{rater.items[0]['token']}/page").status_code == 404
     assert stored(session) == []
 
 
 def test_nothing_is_given_before_consent_and_the_questions_about_the_rater(session, opened, join):
-    client, address = join(opened[1][0]), f"/rate/{opened[0].id}"
+    client = join(opened[1][0])
+    address = client.work
     assert "I agree to take part" in client.get(address).text
     assert client.post(f"{address}/answers", json={}).status_code == 409
     refused = client.post(address, data={"about.0": "other"})
@@ -115,13 +116,17 @@ def test_the_completion_code_comes_only_when_everything_is_stored(rater):
     for _ in range(14):
         assert "C0DE" not in rater.client.get(rater.address).text + str(rater.reply)
         rater.send(rater.submission(HIT))
-    assert rater.reply["completion"] == {"code": "C0DE", "url": "https://example.org/done?cc=C0DE"}
+    assert rater.reply["ending"]["completion"] == {
+        "code": "C0DE",
+        "url": "https://example.org/done?cc=C0DE",
+        "mturk": False,
+    }
 
 
 def test_another_device_goes_on_where_the_first_stopped(opened, join, rater):
     for _ in range(7):
         rater.send(rater.submission(HIT))
-    tablet = ClientRater(join(opened[1][0]), opened[0])
+    tablet = ClientRater(join(opened[1][0]))
     assert tablet.reply["done"] == 7
     assert list(tablet.items) == list(range(2, 14))
     assert tablet.items[7]["token"] == rater.items[7]["token"]
@@ -132,8 +137,8 @@ def test_a_closed_study_takes_no_answer_but_lets_a_rater_withdraw(session, opene
     close_study(session, opened[0])
     session.commit()
     assert rater.post(rater.submission(HIT)).status_code == 409
-    withdraw = f"/withdraw/{opened[0].id}"
-    assert withdraw in rater.client.get(rater.address).text
+    withdraw = f"/you/{opened[0].id}/P1/withdraw"
+    assert withdraw in rater.client.get(rater.address, follow_redirects=True).text
     rater.client.post(withdraw)
     assert stored(session) == []
     assert session.scalar(select(func.count()).select_from(Assignment)) == 0

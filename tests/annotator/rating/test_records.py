@@ -43,7 +43,7 @@ def test_the_overviews_alpha_is_krippendorffs_on_main_items_only(session, client
             counts = item.role == "main" and not repeat
             return {"score": SCALE[code(item.group, number) if counts else number]}
 
-        ClientRater(join(token), study).finish(answer)
+        ClientRater(join(token)).finish(answer)
     table = [[code(group, number) for group in range(6)] for number in range(3)]
     expected = f"{krippendorff.alpha(table, level_of_measurement='ordinal'):.3f}"
     page = client.get(f"/studies/{study.id}/rating").text
@@ -67,7 +67,7 @@ def test_a_large_studys_overview_rests_on_some_of_its_items(session, monkeypatch
 
 def test_the_last_revision_stands_with_all_of_its_time(session, join):
     study, tokens = opened_study(session, small_map_run(session), **FEW)
-    rater = ClientRater(join(tokens[0]), study)
+    rater = ClientRater(join(tokens[0]))
     rater.send(rater.submission({"score": "×"}, seconds=3))
     rater.send(rater.submission({"score": "✓"}, 0, seconds=1.5))
     [rating] = study_records(session, study).ratings
@@ -82,7 +82,7 @@ def test_the_last_revision_stands_with_all_of_its_time(session, join):
 def test_not_asked_skipped_and_not_applicable_stay_apart(session, join):
     design = {"without_explanation": True, "items": 4, "practice": 0, "checks": 0, "decoys": 0}
     study, tokens = opened_study(session, field_run(session), repeats=0, **design)
-    rater = ClientRater(join(tokens[0]), study)
+    rater = ClientRater(join(tokens[0]))
     full = {"verdict": "right", "several": "no", "verifiability": "4"}
     skipped = next(item["token"] for item in rater.items.values() if item["explained"])
 
@@ -136,7 +136,7 @@ def test_each_exclusion_rule_catches_its_own_fault(session, join, fault, reason)
         right = SCALE.index(item.expected or "✓")
         return {} if fault == f"skipped {role}" else {"score": SCALE[right - (fault == role)]}
 
-    ClientRater(join(tokens[0]), study).finish(answer, seconds=0.5 if fault == "haste" else 2)
+    ClientRater(join(tokens[0])).finish(answer, seconds=0.5 if fault == "haste" else 2)
     records = study_records(session, study)
     assert records.excluded == ({"P1": reason} if fault else {})
     passed = table_of(rating_report(records), "raters")["P1"]["Checks passed"]
@@ -145,7 +145,7 @@ def test_each_exclusion_rule_catches_its_own_fault(session, join, fault, reason)
 
 def test_a_blind_export_cannot_be_joined_to_the_preview(session, client, join):
     study, tokens = opened_study(session, field_run(session, pages=20), items=12)
-    ClientRater(join(tokens[0]), study).finish(lambda _item: {})
+    ClientRater(join(tokens[0])).finish(lambda _item: {})
     own = select(Item.look).join(Assignment).order_by(Assignment.position)
     looks, previewed = session.scalars(own).all(), [x for _s, x in first_order(session, study)]
     assert looks != previewed

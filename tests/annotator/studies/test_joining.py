@@ -1,6 +1,5 @@
 import html
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sqlalchemy import func, select
@@ -20,8 +19,8 @@ def tokens(page, route="join"):
     return re.findall(rf'value="http://localhost/{route}/(\w+)"', page.text)
 
 
-def can_work(client, study):
-    return client.get(f"/annotation/{study.id}/work").status_code == 200
+def can_work(client, study, number=1):
+    return client.get(f"/annotation/{study.id}/P{number}/work").status_code == 200
 
 
 def people(session, study):
@@ -31,7 +30,9 @@ def people(session, study):
 
 def test_links_are_shown_once_stored_hashed_and_work_on_two_devices(client, session, study, join):
     url = f"/studies/{study.id}/people"
-    page = client.post(url, data={"names": "<b>first</b>\r\n\r\n 둘째 ", "count": "1"})
+    page = client.post(
+        url, data={"names": "<b>first</b>\r\n\r\n 둘째 ", "count": "1"}, follow_redirects=True
+    )
     assert "<b>first" not in page.text
     assert [person.name for person in people(session, study)] == ["<b>first</b>", "둘째", None]
     assert len(set(tokens(page))) == 3
@@ -60,30 +61,12 @@ def test_a_scanner_that_opens_a_link_gets_nothing_and_spoils_nothing(app, sessio
 def test_a_new_link_ends_the_old_one_and_its_sessions(app, client, session, study, join):
     [(person, old)] = annotators(session, study, 1)
     browser = join(old)
-    [new] = tokens(client.post(f"/studies/{study.id}/people/{person.id}/renew"))
+    [new] = tokens(
+        client.post(f"/studies/{study.id}/people/{person.id}/renew", follow_redirects=True)
+    )
     assert not can_work(browser, study)
     assert app.test_client().post(f"/join/{old}").status_code == 404
     assert can_work(join(new), study)
-
-
-def test_an_open_link_admits_no_more_than_its_places(app, client, session, study):
-    page = client.post(f"/studies/{study.id}/people/open-link", data={"places": "3"})
-    link = f"/enrol/{tokens(page, 'enrol')[0]}"
-    app.test_client().get(link)
-    with ThreadPoolExecutor(8) as pool:
-        statuses = pool.map(lambda _: app.test_client().post(link).status_code, range(8))
-    assert sorted(statuses) == [302] * 3 + [409] * 5
-    assert [person.pseudonym for person in people(session, study)] == ["P1", "P2", "P3"]
-
-
-def test_a_prolific_id_returns_to_its_own_place(app, session, study, blindmark):
-    link = blindmark("study", "open-link", study.id, 1).output.strip().partition(":8000")[2]
-    for _device in range(2):
-        browser = app.test_client()
-        browser.post(f"{link}?PROLIFIC_PID=5f1a")
-        assert can_work(browser, study)
-    assert [person.external_id for person in people(session, study)] == ["5f1a"]
-    assert "This study is full." in browser.post(f"{link}?PROLIFIC_PID=other").text
 
 
 def test_withdrawing_erases_the_person_even_after_the_close(app, session, study, blindmark):
@@ -92,7 +75,7 @@ def test_withdrawing_erases_the_person_even_after_the_close(app, session, study,
         answer_next(session, person)
     blindmark("study", "close", study.title)
     browser = app.test_client()
-    browser.post(browser.post(f"/join/{token}", data={"withdraw": "1"}).location)
+    browser.post(browser.post(f"/join/{token}").location + "/withdraw")
     assert people(session, study) == [stayer]
     assert session.scalar(select(func.count()).select_from(Judgment)) == 1
     assert session.scalar(select(Event.detail).filter_by(action="participant erased")) == "P1"

@@ -69,7 +69,9 @@ def test_a_faulty_file_is_named_and_stores_nothing(blindmark, session, tmp_path,
 
 
 def test_an_uploaded_study_is_frozen_by_opening_and_deleted_on_record(client, session):
-    page = client.post("/studies/new", data={"file": (BytesIO(STUDY.encode()), "s.toml")})
+    page = client.post(
+        "/studies/new", data={"file": (BytesIO(STUDY.encode()), "s.toml")}, follow_redirects=True
+    )
     assert page.text.count('value="http://localhost/join/') == 3
     study = session.scalars(select(Study)).one()
     client.post(f"/studies/{study.id}/open")

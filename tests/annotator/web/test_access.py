@@ -1,6 +1,7 @@
 """Calls every route as everyone who must be refused. A new route is closed unless listed here."""
 
 import re
+from itertools import product
 
 import pytest
 from sqlalchemy import select
@@ -23,14 +24,19 @@ PUBLIC = {
     "accounts.enter",
     "studies.joining.join",
     "studies.joining.enrol",
+    "studies.own.index",
+    "studies.own.gone",
 }
-WITHDRAW = "studies.joining.withdraw"
+OWN = {"studies.own.show", "studies.own.leave", "studies.own.withdraw"}
 OPEN_TO = {
-    "annotator": {WITHDRAW, "annotation.work"}
+    "annotator": OWN
+    | {"annotation.work", "annotation.own_pages"}
     | {f"annotation.work_{part}" for part in ("queue", "sheet", "image", "save")},
-    "adjudicator": {WITHDRAW, "annotation.adjudicate"}
+    "adjudicator": OWN
+    | {"annotation.adjudicate", "annotation.own_pages"}
     | {f"annotation.dispute_{part}" for part in ("queue", "sheet", "image", "save")},
-    "rater": {WITHDRAW, "rating.work", "rating.consent", "rating.answers", "rating.image"},
+    "rater": OWN
+    | {f"rating.{part}" for part in ("work", "consent", "decline", "answers", "image")},
 }
 
 
@@ -48,9 +54,10 @@ def studies(session, organiser):
     return {"annotation": annotation, "rating": rating}, links, leaver, page_token
 
 
-def calls(app, study, token):
+def calls(app, study, token, number=1):
     for rule in app.url_map.iter_rules():
         path = rule.rule.replace("<int:study_id>", str(study.id)).replace("<token>", token)
+        path = path.replace("<int:number>", str(number))
         path = re.sub(r"<[^>]*>", "1", re.sub(r"<any\((\w+)[^>]*>", r"\1", path))
         for method in rule.methods - {"HEAD", "OPTIONS"}:
             assert app.url_map.bind("").match(path, method)[0] == rule.endpoint
@@ -73,11 +80,12 @@ def test_a_link_opens_only_its_own_work(app, session, studies, join, role):
     revoke_link(session, leaver)
     session.commit()
     before = everything(session)
-    for kind, study in by_kind.items():
-        is_theirs = (kind == "rating") == (role == "rater")
+    own_number = {"revoked": 2, "adjudicator": 3}.get(role, 1)
+    for (kind, study), number in product(by_kind.items(), (1, 2, 3)):
+        is_theirs = (kind == "rating") == (role == "rater") and number == own_number
         allowed = PUBLIC | (OPEN_TO.get(role, set()) if is_theirs else set())
-        for rule, method, path in calls(app, study, token):
-            if rule.endpoint not in allowed:
+        for rule, method, path in calls(app, study, token, number):
+            if rule.endpoint not in (allowed if "number" in rule.arguments else PUBLIC):
                 response = client.open(path, method=method)
                 # A 404 could come from the view itself, so it would not show that it is guarded.
                 assert is_refusal(response), (method, path)

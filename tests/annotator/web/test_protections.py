@@ -59,7 +59,8 @@ def test_behind_a_tls_proxy_under_a_prefix(home, organiser, monkeypatch, prefix,
     token = {"csrf_token": csrf_token(form)}
     signed_in = send("POST", "/sign-in", form, data=CREDENTIALS | token)
     assert signed_in.location == "/tools/blindmark/"
-    page = send("POST", "/organisers", signed_in, data={"name": "second"} | token).text
+    added = send("POST", "/organisers", signed_in, data={"name": "second"} | token)
+    page = send("GET", added.location.removeprefix("/tools/blindmark"), signed_in).text
     assert "https://lab.example/tools/blindmark/password/" in page
     assert re.findall(r'(?:href|src|action)="(?!/tools/blindmark/|#)[^"]*', page) == []
 
@@ -86,7 +87,7 @@ def test_a_view_must_declare_its_access(app):
 
 def test_a_failure_does_not_log_the_link(app, monkeypatch, caplog):
     app.testing = False
-    monkeypatch.setattr("annotator.studies.participants.hash_token", lambda token: 1 / 0)
+    monkeypatch.setattr("annotator.web.access.hash_token", lambda token: 1 / 0)
     assert app.test_client().get("/join/secret-token").status_code == 500
     assert "ZeroDivisionError" in caplog.text
     assert "secret-token" not in caplog.text

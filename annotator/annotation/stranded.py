@@ -1,0 +1,68 @@
+"""Pages that wait for an answer which nobody in the study can give, and the way out for them."""
+
+from collections.abc import Collection
+
+from sqlalchemy import ColumnElement, and_, exists, func, or_, select
+from sqlalchemy.orm import Session, aliased
+
+from annotator.annotation.design import design_of
+from annotator.annotation.gold import settle
+from annotator.annotation.guidelines import item_ids, require_sample
+from annotator.annotation.tables import Assignment, Item
+from annotator.audit.log import record
+from annotator.database import lock
+from annotator.studies.places import is_in
+from annotator.studies.tables import Participant, Study
+from assessment.language import N_
+
+
+def is_stranded(session: Session, study: Study) -> ColumnElement[bool]:
+    """Holds for such an item."""
+    if study.state == "closed":
+        return Item.state == "waiting"
+    present, with_room = _annotators(session, study)
+    own = aliased(Assignment)
+    theirs = select(func.count()).where(own.item_id == Item.id).correlate(Item)
+    have_had_it = theirs.where(own.participant_id.in_(with_room), own.state != "expired")
+    asked_in_vain = theirs.where(own.state == "reopened", own.participant_id.not_in(present))
+    return and_(
+        Item.state == "waiting",
+        or_(
+            and_(Item.taken < Item.wanted, have_had_it.scalar_subquery() == len(with_room)),
+            asked_in_vain.scalar_subquery() > 0,
+        ),
+    )
+
+
+def _annotators(session: Session, study: Study) -> tuple[list[int], list[int]]:
+    """Those who can come to work, and those of them who may take another page."""
+    held = and_(Assignment.participant_id == Participant.id, Assignment.state != "expired")
+    was_imported = and_(Participant.joined_at.is_(None), exists().where(held))
+    query = select(Participant.id, select(func.count()).where(held).scalar_subquery()).where(
+        is_in(study), Participant.role == "participant", ~Participant.simulated, ~was_imported
+    )
+    pages, most = dict(session.execute(query).all()), design_of(study).pages_each
+    return list(pages), [person for person, count in pages.items() if not most or count < most]
+
+
+def refer(session: Session, study: Study, pages: Collection[str] | None) -> int:
+    """Send waiting pages to adjudication with the answers that they have, and return how many.
+
+    None stands for every stranded page.
+    """
+    require_sample(study)
+    lock(session, study)
+    chosen = is_stranded(session, study) if pages is None else Item.state == "waiting"
+    named = item_ids(session, study, pages)
+    query = select(Item).where(Item.study_id == study.id, chosen)
+    items, design = [item for item in session.scalars(query) if item.id in named], design_of(study)
+    for item in items:
+        assignments = session.scalars(select(Assignment).filter_by(item=item)).all()
+        for assignment in assignments:
+            if assignment.state == "reopened":
+                assignment.state, assignment.reopened = "answered", None
+        item.referred = True
+        item.wanted = sum(assignment.state == "answered" for assignment in assignments)
+        settle(session, design, item)
+    record(session, N_("pages sent to adjudication"), study, str(len(items)))
+    return len(items)

@@ -1,0 +1,8 @@
+"""What the demo calls its visitor and its studies."""
+
+from assessment.language import N_
+
+VISITOR = "Demo visitor"
+FIELDS_TITLE = N_("Dispatch forms: five fields")
+HEATMAPS_TITLE = N_("Manuscript heatmaps")
+RUBRIC_TITLE = N_("Dispatch form explanations")

@@ -1,0 +1,12 @@
+"""What the pages do for the demo: its titles follow the reader's language."""
+
+from flask import Blueprint
+
+from annotator.demo import names
+from annotator.translations import preset_translator
+
+blueprint = Blueprint("demo", __name__)
+blueprint.add_app_template_filter(
+    preset_translator([names.FIELDS_TITLE, names.HEATMAPS_TITLE, names.RUBRIC_TITLE]), "titled"
+)
+blueprint.add_app_template_global(lambda organiser: organiser.name == names.VISITOR, "is_demo")

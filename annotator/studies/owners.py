@@ -1,0 +1,34 @@
+"""Who owns a study, and so may see it."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator.accounts.tables import Organiser
+from annotator.audit.log import record
+from annotator.database import lock
+from annotator.errors import UserError
+from annotator.studies.participants import revoke_link
+from annotator.studies.tables import Participant, Study
+from assessment.language import N_
+from assessment.language import gettext as _
+
+
+def add_owner(session: Session, study: Study, organiser: Organiser) -> None:
+    lock(session, study)
+    if organiser not in study.owners:
+        study.owners.append(organiser)
+        record(session, N_("owner added"), study, organiser.name)
+
+
+def remove_owner(session: Session, study: Study, organiser: Organiser) -> None:
+    """Their own seat in the study closes too, and its judgments stay."""
+    lock(session, study)
+    if organiser not in study.owners:
+        raise UserError(_("This study has no owner called “%(name)s”.", name=organiser.name))
+    if len(study.owners) == 1:
+        raise UserError(_("A study needs an owner. Add another one first."))
+    study.owners.remove(organiser)
+    record(session, N_("owner removed"), study, organiser.name)
+    own = select(Participant).filter_by(study_id=study.id, organiser_id=organiser.id)
+    if seat := session.scalar(own):
+        revoke_link(session, seat)

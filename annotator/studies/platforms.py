@@ -1,0 +1,67 @@
+"""How Prolific, MTurk and SONA name the people that they send, and take them back at the end."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from werkzeug.datastructures import MultiDict
+
+from annotator.errors import UserError
+from annotator.studies.tables import Participant
+from assessment.language import gettext as _
+
+#: By the parameter of the open link that holds the id.
+PLATFORMS = {"PROLIFIC_PID": "prolific", "workerId": "mturk", "survey_code": "sona"}
+MTURK_SITES = ("https://www.mturk.com", "https://workersandbox.mturk.com")
+MTURK_PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
+
+# Every platform's placeholders have braces or per cent signs, and none of their ids has.
+_ID = re.compile(r"[\w.@-]{1,200}")
+
+
+class Recruit(NamedTuple):
+    platform: str
+    id: str
+
+
+def recruit_in(query: MultiDict[str, str]) -> Recruit | None:
+    """Who the link says is coming. A placeholder would make one person of everyone."""
+    given = [
+        Recruit(platform, value.strip())
+        for parameter, platform in PLATFORMS.items()
+        for value in query.getlist(parameter)
+    ]
+    recruits = {recruit for recruit in given if _ID.fullmatch(recruit.id)}
+    if given and len(recruits) != 1:
+        raise UserError(
+            _(
+                "This link should hold your participant id, but it holds “%(value)s”. Open it "
+                "from the platform that recruited you.",
+                value=", ".join(recruit.id for recruit in given)[:200],
+            )
+        )
+    return recruits.pop() if recruits else None
+
+
+def gives_completion(participant: Participant) -> bool:
+    """Whether finishing earns them something, so that skipping must not be a way to finish."""
+    design = participant.study.design
+    is_recruit = participant.entrance in PLATFORMS.values()
+    return is_recruit or bool(design.get("completion_code") or design.get("completion_url"))
+
+
+def completion_of(participant: Participant) -> dict[str, object] | None:
+    """What someone is given once they have finished. It is theirs from then on."""
+    if participant.finished_at is None:
+        return None
+    design = participant.study.design
+    url = design.get("completion_url") or ""
+    if url and participant.entrance == "sona":
+        parts = urlsplit(url)
+        query = dict(parse_qsl(parts.query)) | {"survey_code": participant.external_id}
+        url = parts._replace(query=urlencode(query)).geturl()
+    return {
+        "code": design.get("completion_code", ""),
+        "url": url,
+        "mturk": participant.entrance == "mturk",
+    }
