@@ -1,6 +1,7 @@
 """The secrets in links and cookies. The database holds only their hashes."""
 
 import hashlib
+import hmac
 import secrets
 
 
@@ -11,3 +12,14 @@ def new_token() -> str:
 
 def hash_token(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
+
+
+def derived_token(secret_key: str, salt: str) -> str:
+    """A token that can be shown again, but not from the database or a backup alone."""
+    return hmac.digest(secret_key.encode(), f"link {salt}".encode(), "sha256").hex()[:32]
+
+
+def shown_token(secret_key: str, salt: str | None, token_hash: str | None) -> str | None:
+    """None if the salt is gone, or if the token came from another key, as after a restore."""
+    token = derived_token(secret_key, salt) if salt else None
+    return token if token and hash_token(token) == token_hash else None

@@ -83,10 +83,15 @@ def _studies_of(session: Session, organiser: Organiser) -> list[Study]:
     return list(session.scalars(select(Study).where(Study.owners.contains(organiser))))
 
 
-def invite_again(session: Session, organiser: Organiser, *, by: Organiser) -> None:
-    """Void a lost invitation. Whoever gets the new link could use it, so it must give no more."""
+def may_invite(session: Session, organiser: Organiser, *, by: Organiser) -> bool:
+    """Whoever sees an invitation could use it, so it must give them no more than they have."""
     hidden = [study for study in _studies_of(session, organiser) if not study.is_owned_by(by)]
-    if organiser.password_hash or hidden or organiser is by:
+    return not (organiser.password_hash or hidden or organiser is by)
+
+
+def invite_again(session: Session, organiser: Organiser, *, by: Organiser) -> None:
+    """Void a lost invitation."""
+    if not may_invite(session, organiser, by=by):
         raise UserError(
             _(
                 "The account of %(name)s is in use. Run “blindmark organiser reset” on the server.",

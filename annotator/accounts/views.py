@@ -13,7 +13,6 @@ from annotator.errors import UserError
 from annotator.names import clean_name
 from annotator.web.access import current_organiser, organiser_only, public
 from annotator.web.context import db, get_or_404, showing_errors
-from annotator.web.once import hand_over, handed_over
 from assessment.language import N_
 from assessment.language import gettext as _
 
@@ -114,18 +113,18 @@ def organisers() -> ResponseReturnValue:
     if request.method == "POST":
         with showing_errors():
             return _show_invitation(operations.add_organiser(db(), request.form["name"]))
-    token = handed_over() or ""
-    return render_template(
-        "accounts/organisers.html",
-        organisers=operations.all_organisers(db()),
-        invited=operations.organiser_by_link(db(), token, "password"),
-        link=url_for(".password", token=token, _external=True),
-    )
+    team, me = operations.all_organisers(db()), current_organiser()
+    invited = next((one for one in team if one.name == request.args.get("invited")), None)
+    link = None
+    if invited and operations.may_invite(db(), invited, by=me):
+        token = operations.link_token(db(), invited, "password")
+        link = url_for(".password", token=token, _external=True)
+    return render_template("accounts/organisers.html", organisers=team, invited=invited, link=link)
 
 
 def _show_invitation(organiser: Organiser) -> ResponseReturnValue:
     db().commit()
-    return hand_over(url_for(".organisers"), operations.link_token(db(), organiser, "password"))
+    return redirect(url_for(".organisers", invited=organiser.name))
 
 
 @blueprint.post("/organisers/<int:organiser_id>/invite")

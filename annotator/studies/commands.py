@@ -48,7 +48,7 @@ def _print_links(
         return
     click.echo(f"Study {made.id}, “{made.title}”: {made.state}.")
     if rows:
-        print_table([key.title() for key in keys], rows, "These links are shown only now:")
+        print_table([key.title() for key in keys], rows, "Send each person their link:")
     print_next(*_next_steps(session, made))
 
 

@@ -1,4 +1,4 @@
-"""Who takes part in a study, and the links that let them in. Only a link's hash is stored."""
+"""Who takes part in a study, and the links that let them in."""
 
 from collections.abc import Iterable, Sequence
 
@@ -10,10 +10,11 @@ from annotator.accounts.tables import Organiser
 from annotator.audit.log import record
 from annotator.database import lock
 from annotator.errors import NotFoundError, UserError
+from annotator.home import home_of
 from annotator.names import clean_name
 from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Participant, Study
-from annotator.tokens import hash_token, new_token
+from annotator.tokens import derived_token, hash_token, new_token, shown_token
 from assessment.language import N_
 from assessment.language import gettext as _
 
@@ -56,19 +57,27 @@ def admit(session: Session, study: Study, **columns: object) -> tuple[Participan
     study.participants_admitted += 1
     participant = Participant(study=study, number=study.participants_admitted, **columns)
     session.add(participant)
-    return participant, _issue_link(participant)
+    return participant, _issue_link(session, participant)
 
 
-def _issue_link(participant: Participant) -> str:
-    token = new_token()
+def _issue_link(session: Session, participant: Participant) -> str:
+    participant.link_salt = new_token()
+    token = derived_token(home_of(session).secret_key, participant.link_salt)
     participant.link_hash = hash_token(token)
     return token
+
+
+def unused_links(session: Session, people: Iterable[Participant]) -> list[tuple[Participant, str]]:
+    """The tokens that are still to be sent, or were lost on the way."""
+    key = home_of(session).secret_key
+    tokens = ((p, shown_token(key, p.link_salt, p.link_hash)) for p in people if not p.simulated)
+    return [(person, token) for person, token in tokens if token]
 
 
 def renew_link(session: Session, participant: Participant) -> str:
     """Replace a lost or revoked link. The old one, and browsers that used it, stop working."""
     record(session, N_("link renewed"), participant.study, participant.pseudonym)
-    return _issue_link(participant)
+    return _issue_link(session, participant)
 
 
 def revoke_link(session: Session, participant: Participant) -> None:
@@ -105,6 +114,7 @@ def seat_of(session: Session, study: Study, organiser: Organiser) -> Participant
     if (seat := session.scalar(query)) is None:
         seat, _token = admit(session, study, entrance="organiser", organiser=organiser)
         record(session, N_("organiser takes part"), study, seat.pseudonym)
+        session.flush()
     elif seat.link_hash is None:
         renew_link(session, seat)
     return seat

@@ -4,7 +4,6 @@ A place is held by someone who came by the link and is still at work or has fini
 stored about a place itself, so one returns the moment that this stops being true.
 """
 
-import hmac
 from datetime import timedelta
 
 from sqlalchemy import ColumnElement, and_, func, or_, select
@@ -18,7 +17,7 @@ from annotator.home import home_of
 from annotator.studies.participants import admit
 from annotator.studies.platforms import Recruit
 from annotator.studies.tables import WITHOUT_PLACE, Participant, Study
-from annotator.tokens import hash_token, new_token
+from annotator.tokens import derived_token, hash_token, new_token, shown_token
 from assessment.language import N_
 from assessment.language import gettext as _
 
@@ -56,19 +55,14 @@ def set_places(
 def replace_open_link(session: Session, study: Study) -> None:
     lock(session, study)
     study.open_link_salt = new_token()
-    study.open_link_hash = hash_token(_derived_token(session, study))
+    study.open_link_hash = hash_token(
+        derived_token(home_of(session).secret_key, study.open_link_salt)
+    )
     record(session, N_("open link made"), study)
 
 
 def open_link_token(session: Session, study: Study) -> str | None:
-    """None if there is no link, or if it cannot be worked out from this home's secret key."""
-    token = _derived_token(session, study)
-    return token if hash_token(token) == study.open_link_hash else None
-
-
-def _derived_token(session: Session, study: Study) -> str:
-    key, salt = home_of(session).secret_key, f"open link {study.open_link_salt}"
-    return hmac.digest(key.encode(), salt.encode(), "sha256").hex()[:32]
+    return shown_token(home_of(session).secret_key, study.open_link_salt, study.open_link_hash)
 
 
 def is_in(study: Study) -> ColumnElement[bool]:
@@ -115,6 +109,7 @@ def enrol(session: Session, study: Study, recruit: Recruit | None) -> tuple[Part
         external_id=recruit.id if recruit else None,
         active_at=now(),
     )
+    participant.link_salt = None
     session.info["actor"] = participant.pseudonym
     record(session, N_("came by the open link"), study)
     session.flush()

@@ -83,6 +83,8 @@ class Participant(Base):
     simulated: Mapped[bool] = mapped_column(default=False)
     # None once revoked. A browser's session holds this hash, so revoking signs it out too.
     link_hash: Mapped[str | None] = mapped_column(unique=True)
+    # Lets the owners see the link again, until it has been used.
+    link_salt: Mapped[str | None]
     created_at: Mapped[Created]
     joined_at: Mapped[datetime | None]
     # Kept only for those who came by the open link, whose places can return.

@@ -16,7 +16,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from annotator import limits
 from annotator.addresses import public_address
-from annotator.web.once import send_forms_once
+from annotator.web.once import read_form_keys, send_forms_once
 
 
 def content_policy(*, forms: str = "'self'", frames: str = "'none'") -> str:
@@ -58,8 +58,9 @@ def protect(app: Flask, secret_key: str) -> None:
         served = ProxyFix(served, x_for=1, x_proto=0)
     app.wsgi_app = served  # type: ignore[method-assign,assignment]
     app.before_request(_allow_upload)
-    send_forms_once(app)
+    read_form_keys(app)
     CSRFProtect(app)
+    send_forms_once(app)
 
     @app.after_request
     def add_headers(response: Response) -> Response:

@@ -1,4 +1,4 @@
-"""Places that return, organisers' own seats and sign-ins, referred pages and skipped work."""
+"""Places that return, organisers' seats and sign-ins, sent forms, referrals and sketches."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -23,6 +23,14 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("token_hash", name=op.f("pk_sign_in")),
     )
+    op.create_table(
+        "sent_form",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("outcome", sa.Text()),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_sent_form")),
+    )
+    op.create_index(op.f("ix_sent_form_created_at"), "sent_form", ["created_at"])
     op.add_column("study", sa.Column("open_link_salt", sa.Text()))
     op.add_column(
         "study", sa.Column("idle_minutes", sa.Integer(), nullable=False, server_default="60")
@@ -44,6 +52,7 @@ def _add_to_participants() -> None:
         participant.add_column(
             sa.Column("entrance", sa.Text(), nullable=False, server_default="invitation")
         )
+        participant.add_column(sa.Column("link_salt", sa.Text()))
         participant.add_column(sa.Column("organiser_id", sa.Integer()))
         participant.add_column(sa.Column("active_at", sa.DateTime()))
         participant.add_column(sa.Column("finished_at", sa.DateTime()))

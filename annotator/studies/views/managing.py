@@ -9,7 +9,7 @@ from annotator.accounts.operations import all_organisers, find_organiser
 from annotator.errors import UserError
 from annotator.studies import copies, operations, owners
 from annotator.studies.tables import Participant, Study
-from annotator.studies.views.people import show_links
+from annotator.studies.views.people import to_people
 from annotator.web.access import current_organiser, organiser_only, owner_only
 from annotator.web.context import db, send_download, showing_errors
 from assessment.language import gettext as _
@@ -39,7 +39,7 @@ def new() -> ResponseReturnValue:
             me = [current_organiser()]
             study, invited = create_from_file(db(), content, file.filename or "", owners=me)
             db().commit()
-            return show_links(study, invited) if invited else _to_overview(study)
+            return to_people(study, "links") if invited else _to_overview(study)
     return render_template("studies/new.html")
 
 

@@ -40,6 +40,7 @@ def start_work(participant: Participant) -> ResponseReturnValue:
     """Lead someone who has shown who they are to their work, or else to their own page."""
     db().info["actor"] = participant.pseudonym
     record(db(), N_("signed in"), participant.study)
+    participant.link_salt = None
     if work := work_page(participant):
         participant.joined_at = participant.joined_at or now()
     db().commit()

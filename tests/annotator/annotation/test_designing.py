@@ -123,3 +123,22 @@ def test_the_guideline_is_revised_and_pages_reopened(
     assert "The page x is not in this study" in refused.output
     states = session.scalars(select(Item.state).order_by(Item.position)).all()
     assert states == ["waiting", "waiting", "gold"]
+
+
+def test_another_start_keeps_what_was_typed_and_drops_the_old_presets_fields(client, session):
+    small_collection(session)
+    form = inputs(client.get("/annotation/new?collection=pages&preset=dispatch"))
+    form |= {"title": "Mine", "sample": "2", "9.name": "stamp", "started_from": "preset=dispatch"}
+    again = inputs(client.post("/annotation/new?collection=pages&preset=receipts", data=form))
+    names = [name for key, name in again.items() if key.endswith(".name")]
+    assert names == ["stamp", *(field.name for field in PRESETS["receipts"].fields)]
+    assert (again["title"], again["sample"]) == ("Mine", "2")
+    assert again["guideline"].split() == PRESETS["receipts"].guideline.split()
+    assert session.scalar(select(Study)) is None
+
+
+def test_an_emptied_share_is_refused_not_given_its_default(client, session):
+    small_collection(session)
+    form = inputs(client.get("/annotation/new?collection=pages")) | {"0.name": "total"}
+    refused = client.post("/annotation/new", data=form | {"double_share": ""})
+    assert (refused.status_code, "double_share:" in refused.text) == (400, True)

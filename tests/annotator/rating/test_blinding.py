@@ -8,7 +8,7 @@ from tests.factories.rating import FEW, ClientRater, opened_study, small_map_run
 
 def test_no_route_tells_a_rater_or_a_stranger_a_planted_name(session, app, organiser, join):
     run = small_map_run(session, "zqrun", methods=("zqmethod",), layers=("zqlayer",))
-    study, tokens = opened_study(session, run, title="zqtitle", **FEW)
+    _study, tokens = opened_study(session, run, title="zqtitle", **FEW)
     rater, other = (ClientRater(join(token)) for token in tokens[:2])
     other.finish(lambda item: {"score": "✓✓"}, seconds=918.273)
     foreign = [item["token"] for item in other.items.values()]
@@ -31,7 +31,7 @@ def test_no_route_tells_a_rater_or_a_stranger_a_planted_name(session, app, organ
 
 
 def test_tokens_differ_between_raters_and_between_an_item_and_its_repeat(session, join):
-    study, links = opened_study(session, small_map_run(session), **FEW)
+    _study, links = opened_study(session, small_map_run(session), **FEW)
     for link in links:
         ClientRater(join(link))
     items, tokens = zip(*session.execute(select(Assignment.item_id, Assignment.token)), strict=True)

@@ -23,7 +23,7 @@ def opened(session):
 
 @pytest.fixture
 def rater(opened, join):
-    study, tokens = opened
+    _study, tokens = opened
     return ClientRater(join(tokens[0]))
 
 

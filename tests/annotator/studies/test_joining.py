@@ -28,7 +28,9 @@ def people(session, study):
     return participants_of(session, study)
 
 
-def test_links_are_shown_once_stored_hashed_and_work_on_two_devices(client, session, study, join):
+def test_links_are_shown_until_used_stored_hashed_and_work_on_two_devices(
+    client, session, study, join
+):
     url = f"/studies/{study.id}/people"
     page = client.post(
         url, data={"names": "<b>first</b>\r\n\r\n 둘째 ", "count": "1"}, follow_redirects=True
@@ -37,8 +39,9 @@ def test_links_are_shown_once_stored_hashed_and_work_on_two_devices(client, sess
     assert [person.name for person in people(session, study)] == ["<b>first</b>", "둘째", None]
     assert len(set(tokens(page))) == 3
     assert not set(tokens(page)) & {person.link_hash for person in people(session, study)}
-    assert tokens(client.get(url)) == []
+    assert tokens(client.get(url)) == tokens(page)
     assert all(can_work(join(tokens(page)[0]), study) for _device in range(2))
+    assert tokens(client.get(url)) == tokens(page)[1:]
 
 
 def test_a_repeated_name_invites_nobody_and_keeps_the_list(client, session, study):

@@ -4,13 +4,12 @@ import re
 from itertools import product
 
 import pytest
-from sqlalchemy import select
 
 from annotator.accounts.operations import add_organiser, link_token
 from annotator.annotation.claims import claim
-from annotator.database import Base
 from annotator.studies.participants import revoke_link
 from tests.factories.annotation import annotation_study, annotators
+from tests.factories.forms import everything
 from tests.factories.rating import NO_CONTROLS, opened_study, small_map_run
 
 PUBLIC = {
@@ -67,10 +66,6 @@ def calls(app, study, token, number=1):
 def is_refusal(response):
     asked_to_sign_in = response.status_code == 302 and response.location.startswith("/sign-in")
     return asked_to_sign_in or response.status_code in {403, 404}
-
-
-def everything(session):
-    return [session.execute(select(table)).all() for table in Base.metadata.sorted_tables]
 
 
 @pytest.mark.parametrize("role", ["stranger", "revoked", "annotator", "adjudicator", "rater"])
