@@ -92,12 +92,17 @@ study invite Forms --count 100
 study open-link Forms 10
 study renew Forms P3
 study revoke Forms P3
+annotation refer Forms
 study erase Forms first --yes
 study erase Heatmaps P1 --yes
 organiser add colleague
 organiser reset colleague
 organiser list
 study share Forms colleague
+organiser remove colleague --yes
+study design Forms design.toml
+study copy Forms Copy
+study delete Copy --yes
 run segmentation light blobs --name later --page 0 --background
 run cancel later
 run resume later --background

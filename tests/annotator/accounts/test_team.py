@@ -36,19 +36,28 @@ def test_changing_a_password_needs_the_present_one(app, client):
     new = "another long password"
     assert press(client, "/password", "Change", present="wrong", password=new).status_code == 400
     assert "is changed" in press(client, "/password", "Change", present=PASSWORD, password=new).text
-    tried = [app.test_client().post("/sign-in", data={"name": "organiser", "password": one}) for one in (PASSWORD, new)]
+    tried = [
+        app.test_client().post("/sign-in", data={"name": "organiser", "password": one})
+        for one in (PASSWORD, new)
+    ]
     assert [response.status_code for response in tried] == [400, 302]
 
 
 def test_no_removal_leaves_a_study_or_a_home_without_anyone(client, session, organiser, blindmark):
     study = annotation_study(session, add_organiser(session, "second"))
     assert "Studies that only second owns: 1." in press(client, "/organisers", "Remove").text
-    assert "needs an owner" in blindmark("study", "share", study.id, "second", "--remove", fails=True).output
+    assert (
+        "needs an owner"
+        in blindmark("study", "share", study.id, "second", "--remove", fails=True).output
+    )
     blindmark("study", "share", study.id, "organiser")
     press(client, "/organisers", "Remove")
     session.expire_all()
     assert all_organisers(session) == study.owners == [organiser]
-    assert "last organiser" in blindmark("organiser", "remove", "organiser", "--yes", fails=True).output
+    assert (
+        "last organiser"
+        in blindmark("organiser", "remove", "organiser", "--yes", fails=True).output
+    )
 
 
 def test_an_owner_who_is_removed_loses_the_study_and_their_seat(client, session, organiser):

@@ -16,7 +16,14 @@ from annotator.pages.operations import find_collection
 from annotator.pages.tables import Page
 from annotator.studies.operations import close_study
 from annotator.studies.participants import erase_participant
-from tests.factories.annotation import RIGHT, annotation_study, annotators, answer_next, ok, submission
+from tests.factories.annotation import (
+    RIGHT,
+    annotation_study,
+    annotators,
+    answer_next,
+    ok,
+    submission,
+)
 from tests.factories.forms import Form, press, words
 from tests.factories.pages import small_collection
 
@@ -39,7 +46,9 @@ def pair(session, study, join):
 
 def rule(session, study, by, answer=RIGHT, **more):
     item = session.scalars(select(Item).execution_options(populate_existing=True)).one()
-    adjudicate(session, study, item.token, Submission(**submission(answer, item.revision, **more)), by=by)
+    adjudicate(
+        session, study, item.token, Submission(**submission(answer, item.revision, **more)), by=by
+    )
     session.commit()
     return item
 
@@ -49,10 +58,15 @@ def test_after_finishing_ones_pages_and_withdraw_are_still_there(session, study,
     browser = pair[0].browser
     ending = browser.post(browser.work).json["ending"]
     assert (ending["last"], ending["skipped"]) == (skipped.token, [skipped.token])
-    assert f"{browser.work}?page={skipped.token}" in browser.get(f"/annotation/{study.id}/P1/pages").text
+    assert (
+        f"{browser.work}?page={skipped.token}"
+        in browser.get(f"/annotation/{study.id}/P1/pages").text
+    )
 
 
-def test_a_page_that_nobody_else_can_take_is_shown_and_can_be_decided(client, session, study, pair, organiser, blindmark):
+def test_a_page_that_nobody_else_can_take_is_shown_and_can_be_decided(
+    client, session, study, pair, organiser
+):
     answer_next(session, pair[0], skipped=True)
     answer_next(session, pair[1])
     assert progress_of(session, study).pages["stranded"] == 1
@@ -64,7 +78,11 @@ def test_a_page_that_nobody_else_can_take_is_shown_and_can_be_decided(client, se
 
     press(client, f"/annotation/{study.id}", "Send them to adjudication")
     sheet = client.get(f"{disputes}/{client.post(disputes).json['current']}").json
-    assert (sheet["state"], sheet["editable"], current_gold(session, study)) == ("referred", ["title", "total"], {})
+    assert (sheet["state"], sheet["editable"], current_gold(session, study)) == (
+        "referred",
+        ["title", "total"],
+        {},
+    )
     rule(session, study, organiser)
     assert len(current_gold(session, study)) == 1
     assert "Pages adjudicated by an organiser: 1." in study_records(session, study).facts.design
@@ -89,7 +107,11 @@ def test_a_skip_keeps_the_marks_but_not_its_note(session, study, pair):
     half = {"title": ok(1), "total": {"status": "ok"}}
     skipped = answer_next(session, pair[0], half, skipped=True, note="blurred")
     sheet = annotator_sheet(session, skipped)
-    assert (sheet["answer"]["title"]["spans"][0]["words"], len(sheet["answer"]), sheet["note"]) == ([1], 1, "")
+    assert (sheet["answer"]["title"]["spans"][0]["words"], len(sheet["answer"]), sheet["note"]) == (
+        [1],
+        1,
+        "",
+    )
     assert [annotation.fields for annotation in study_records(session, study).annotations] == [{}]
 
 
@@ -97,7 +119,9 @@ def test_enter_on_a_waiting_page_makes_no_gold(client, session, study, pair):
     item = answer_next(session, pair[0]).item
     address = f"/annotation/{study.id}/adjudicate/{item.token}"
     sheet = client.get(address).json
-    assert client.post(address, json=submission(sheet["answer"], sheet["revision"])).status_code == 409
+    assert (
+        client.post(address, json=submission(sheet["answer"], sheet["revision"])).status_code == 409
+    )
     answer_next(session, pair[1], OTHER)
     assert (item.state, current_gold(session, study)) == ("disputed", {})
 
@@ -109,13 +133,18 @@ def test_enter_on_unchanged_gold_does_not_make_it_adjudicated(session, study, pa
     assert session.scalars(select(Gold.origin)).all() == ["agreement"]
 
 
-def test_an_answer_that_comes_after_a_ruling_reaches_the_adjudicator(session, study, pair, organiser):
+def test_an_answer_that_comes_after_a_ruling_reaches_the_adjudicator(
+    session, study, pair, organiser
+):
     late = claim(session, pair[1]).current
     page = answer_next(session, pair[0]).item.page
     refer(session, study, [page.name])
     item = rule(session, study, organiser)
     answer_next(session, pair[1], OTHER, token=late)
-    assert (item.state, adjudicator_sheet(session, study, item, organiser)["editable"]) == ("disputed", ["title"])
+    assert (item.state, adjudicator_sheet(session, study, item, organiser)["editable"]) == (
+        "disputed",
+        ["title"],
+    )
 
 
 def test_erasing_an_adjudicator_makes_no_gold_of_what_they_overruled(session, study, pair):
@@ -153,8 +182,14 @@ def test_notes_are_for_the_owners_and_their_writers(session, study, pair, organi
     answer_next(session, pair[0], flagged=True, note="It is me, from room 4")
     answer_next(session, pair[1], OTHER)
     item = rule(session, study, judge, note="hard")
-    sheets = [adjudicator_sheet(session, study, item, reader) for reader in (organiser, judge, other)]
-    assert [(len(sheet["remarks"]), sheet["note"]) for sheet in sheets] == [(1, "hard"), (0, "hard"), (0, "")]
+    sheets = [
+        adjudicator_sheet(session, study, item, reader) for reader in (organiser, judge, other)
+    ]
+    assert [(len(sheet["remarks"]), sheet["note"]) for sheet in sheets] == [
+        (1, "hard"),
+        (0, "hard"),
+        (0, ""),
+    ]
 
 
 def test_pages_added_later_are_not_said_to_be_in_the_study(client, session, study):
@@ -165,9 +200,16 @@ def test_pages_added_later_are_not_said_to_be_in_the_study(client, session, stud
     assert "held when it opened, 1 in all" in words(client.get(f"/annotation/{study.id}"))
 
 
-def test_a_small_report_counts_in_the_singular_and_calls_no_tie_lowest(client, session, study, pair):
+def test_a_small_report_counts_in_the_singular_and_calls_no_tie_lowest(
+    client, session, study, pair
+):
     answer_next(session, pair[0])
-    assert "1 annotator marked 2 fields on 1 page;" in words(client.get(f"/studies/{study.id}/report"))
+    assert "1 annotator marked 2 fields on 1 page;" in words(
+        client.get(f"/studies/{study.id}/report")
+    )
     answer_next(session, pair[1])
     report = words(client.get(f"/studies/{study.id}/report"))
-    assert ("is lowest" in report, "span Jaccard is 1.000 for every field" in report) == (False, True)
+    assert ("is lowest" in report, "span Jaccard is 1.000 for every field" in report) == (
+        False,
+        True,
+    )

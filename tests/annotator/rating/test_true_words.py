@@ -93,11 +93,16 @@ def test_reopening_asks_first_and_is_dated_and_logged_as_itself(client, session,
     close_study(session, study)
     closed = study.closed_at = study.closed_at - timedelta(days=1)
     session.commit()
-    assert "the report will say that it was unblinded" in client.get(f"/studies/{study.id}/rating").text
+    assert (
+        "the report will say that it was unblinded"
+        in client.get(f"/studies/{study.id}/rating").text
+    )
     press(client, f"/studies/{study.id}", "Reopen study")
     session.expire_all()
     assert study.unblinded_at > closed + timedelta(hours=23)
-    assert session.scalars(select(Event.action).order_by(Event.id.desc())).first() == "study reopened"
+    assert (
+        session.scalars(select(Event.action).order_by(Event.id.desc())).first() == "study reopened"
+    )
 
 
 @pytest.mark.parametrize(
@@ -112,7 +117,9 @@ def test_reopening_asks_first_and_is_dated_and_logged_as_itself(client, session,
         ({"protocol.questions.1.choices.0.value": "yes"}, "Type the question"),
     ],
 )
-def test_what_is_emptied_or_half_filled_is_refused_in_the_forms_words(client, session, run, change, message):
+def test_what_is_emptied_or_half_filled_is_refused_in_the_forms_words(
+    client, session, run, change, message
+):
     refused = Form(client, NEW, "Create study").send(**change)
     assert (refused.status_code, message in words(refused)) == (400, True)
     assert session.scalar(select(Study)) is None

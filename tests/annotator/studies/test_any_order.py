@@ -97,7 +97,9 @@ class People(RuleBasedStateMachine):
         self.session.commit()
         return self.arrive(self.browsers[browser], f"/join/{token}")
 
-    @rule(target=tabs, browser=BROWSERS, who=st.sampled_from(["", "?PROLIFIC_PID=a", "?workerId=b"]))
+    @rule(
+        target=tabs, browser=BROWSERS, who=st.sampled_from(["", "?PROLIFIC_PID=a", "?workerId=b"])
+    )
     def enrol(self, browser, who):
         return self.arrive(self.browsers[browser], self.link + who)
 
@@ -106,7 +108,10 @@ class People(RuleBasedStateMachine):
         self.all_tabs.append(Tab(tab.browser, tab.number, tab.shown))
         return self.all_tabs[-1]
 
-    @rule(tab=tabs, choices=st.lists(st.sampled_from(["one", "other", "skip"]), min_size=1, max_size=3))
+    @rule(
+        tab=tabs,
+        choices=st.lists(st.sampled_from(["one", "other", "skip"]), min_size=1, max_size=3),
+    )
     def work(self, tab, choices):
         for choice in choices:
             if tab.shown:
@@ -137,7 +142,9 @@ class People(RuleBasedStateMachine):
     def time_passes(self):
         past = now() - timedelta(days=1)
         for column in (Participant.active_at, annotation.Assignment.expires_at):
-            self.session.execute(update(column.class_).where(column.is_not(None)).values({column: past}))
+            self.session.execute(
+                update(column.class_).where(column.is_not(None)).values({column: past})
+            )
         self.session.commit()
 
     @invariant()
@@ -170,7 +177,9 @@ class Rating(People):
             reply = tab.reply = response.json
             left = [item for item in reply["items"] if item["position"] == reply["done"]]
             tab.shown = next(iter(left or reply["ending"]["skipped"]), None)
-            self.acknowledged |= {(tab.number, one["key"]) for one in submissions if not reply["stale"]}
+            self.acknowledged |= {
+                (tab.number, one["key"]) for one in submissions if not reply["stale"]
+            }
         return response
 
     def load(self, tab):
@@ -181,7 +190,9 @@ class Rating(People):
     def answer(self, tab, choice):
         answers = {"one": {"score": "✓"}, "other": {"score": "×"}, "skip": {}}[choice]
         own = {"key": secrets.token_hex(8), "answers": answers, "seconds": tab.number}
-        return self.send(tab, own | {"token": tab.shown["token"], "revision": tab.shown["revision"] + 1})
+        return self.send(
+            tab, own | {"token": tab.shown["token"], "revision": tab.shown["revision"] + 1}
+        )
 
     def finish(self):
         """Whoever is still in gets their code, and so does a newcomer."""
@@ -224,7 +235,9 @@ class Annotation(People):
             "skipped": choice == "skip",
             "seconds": tab.number,
         }
-        response = self.call(tab.browser, "POST", f"{self.queue(tab)}/{tab.shown['token']}", json=sent)
+        response = self.call(
+            tab.browser, "POST", f"{self.queue(tab)}/{tab.shown['token']}", json=sent
+        )
         if response.status_code == 200:
             self.acknowledged.add((tab.number, sent["key"]))
         self.turn(tab, response)
@@ -243,7 +256,7 @@ class Annotation(People):
         self.call(self.owner, "POST", f"/annotation/{self.study.id}/reopen", data=form)
 
     def finish(self):
-        """With nobody new: those who can still come do their pages, and the owner decides the rest."""
+        """With nobody new: those who can come do their pages, and the owner decides the rest."""
         came = set()
         for tab in self.all_tabs * 2:
             self.load(tab)

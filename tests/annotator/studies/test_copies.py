@@ -11,14 +11,17 @@ from tests.factories.annotation import annotation_study, annotators
 from tests.factories.forms import press
 from tests.factories.rating import FEW, field_run, opened_study
 
-GUIDELINE = 'Mark the "total".\n\\ 합계\t\'\'\''
+GUIDELINE = "Mark the \"total\".\n\\ 합계\t'''"
 
 
 @pytest.fixture(params=["annotation", "rating"])
 def pilot(request, session, organiser):
     """A study that has opened, and the design that another should get from it."""
     if request.param == "rating":
-        design = FEW | {"exclusions": {"min_completed": 1}, "completion_url": "https://a.example/?b=c"}
+        design = FEW | {
+            "exclusions": {"min_completed": 1},
+            "completion_url": "https://a.example/?b=c",
+        }
         study, _tokens = opened_study(session, field_run(session), **design)
         return study, study.design
     study = annotation_study(session, organiser, withheld_share=0.01, **preset_settings("dispatch"))
@@ -42,7 +45,9 @@ def test_a_copy_is_a_draft_of_the_same_design_with_nobody_in_it(client, session,
 
 def test_the_study_file_makes_the_same_study_again(client, session, pilot, blindmark, tmp_path):
     study, design = pilot
-    (file := tmp_path / "study.toml").write_bytes(client.get(f"/studies/{study.id}/study.toml").data)
+    (file := tmp_path / "study.toml").write_bytes(
+        client.get(f"/studies/{study.id}/study.toml").data
+    )
     assert blindmark("study", "design", study.id).stdout_bytes == file.read_bytes()
     study.title = "The pilot"
     session.commit()

@@ -30,7 +30,9 @@ def crowd(session, organiser, blindmark):
 
 
 def link_of(blindmark, study, *arguments):
-    return blindmark("study", "open-link", study.id, *arguments).stdout.strip().partition(":8000")[2]
+    return (
+        blindmark("study", "open-link", study.id, *arguments).stdout.strip().partition(":8000")[2]
+    )
 
 
 def arrive(app, link, browser=None):
@@ -70,14 +72,18 @@ def test_a_double_click_on_start_is_one_person_who_is_signed_in(app, session, cr
     first, second = app.test_client(), app.test_client()
     start = Form(first, link + query, "Start")
     with ThreadPoolExecutor(2) as pool:
-        replies = list(pool.map(lambda one: one.post(start.action, data=start.fields), (first, second)))
+        replies = list(
+            pool.map(lambda one: one.post(start.action, data=start.fields), (first, second))
+        )
     assert replies[0].location == replies[1].location
     assert len(people(session, study)) == 1
     assert [one.get(f"/rate/{study.id}/P1").status_code for one in (first, second)] == [200, 200]
 
 
 @pytest.mark.parametrize("how", ["declines", "withdraws", "is erased", "is revoked", "walks away"])
-def test_a_place_returns_and_the_replacement_takes_the_same_part(app, session, crowd, blindmark, how):
+def test_a_place_returns_and_the_replacement_takes_the_same_part(
+    app, session, crowd, blindmark, how
+):
     study, link = crowd(1, raters=2, raters_per_item=1)
     leaver = arrive(app, f"{link}?PROLIFIC_PID=first")
     if how != "declines":
@@ -91,7 +97,9 @@ def test_a_place_returns_and_the_replacement_takes_the_same_part(app, session, c
     elif how == "walks away":
         walk_away(session, study, 2)
     else:
-        blindmark("study", *(["erase", "--yes"] if how == "is erased" else ["revoke"]), study.id, "P1")
+        blindmark(
+            "study", *(["erase", "--yes"] if how == "is erased" else ["revoke"]), study.id, "P1"
+        )
     ClientRater(arrive(app, f"{link}?PROLIFIC_PID=second"))
     assert is_full(app, link)
     assert {seat % 2 for seat in session.scalars(select(Rater.seat))} == {0}
@@ -126,7 +134,10 @@ def test_the_published_link_outlives_a_change_of_places(app, client, session, cr
     assert link_of(blindmark, study, 2, "--replace") != link
     assert app.test_client().get(link).status_code == 404
     log = session.execute(select(Event.actor, Event.action)).all()
-    assert {("P1", "came by the open link"), ("command line", "open link closed to newcomers")} <= set(log)
+    assert {
+        ("P1", "came by the open link"),
+        ("command line", "open link closed to newcomers"),
+    } <= set(log)
 
 
 def test_a_recruit_works_on_two_devices_until_revoked(app, session, crowd):
@@ -152,8 +163,14 @@ def test_a_recruit_works_on_two_devices_until_revoked(app, session, crowd):
 )
 def test_a_link_without_a_real_id_admits_nobody(app, session, crowd, query):
     study, link = crowd(5)
-    for response in (app.test_client().get(f"{link}?{query}"), app.test_client().post(f"{link}?{query}")):
-        assert (response.status_code, "should hold your participant id" in response.text) == (400, True)
+    for response in (
+        app.test_client().get(f"{link}?{query}"),
+        app.test_client().post(f"{link}?{query}"),
+    ):
+        assert (response.status_code, "should hold your participant id" in response.text) == (
+            400,
+            True,
+        )
     assert people(session, study) == []
 
 

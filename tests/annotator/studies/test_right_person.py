@@ -57,7 +57,9 @@ def test_a_lost_participant_is_led_to_their_own_page(session, study, join):
     assert f'href="/you/{study.id}/P1"' in browser.get("/you").text
 
 
-def test_taking_part_matches_nobody_by_name_and_works_on_two_devices(app, client, session, study, join):
+def test_taking_part_matches_nobody_by_name_and_works_on_two_devices(
+    app, client, session, study, join
+):
     [(_namesake, token)] = invite(session, study, ["organiser"])
     session.commit()
     namesake, laptop = join(token), app.test_client()
@@ -66,7 +68,9 @@ def test_taking_part_matches_nobody_by_name_and_works_on_two_devices(app, client
     assert seats == [f"/annotation/{study.id}/P2/work"] * 2
     for browser, work in [(client, seats[0]), (laptop, seats[0]), (namesake, namesake.work)]:
         answer(browser, work)
-    assert "An organiser of the study took part, as P2." in study_records(session, study).facts.design
+    assert (
+        "An organiser of the study took part, as P2." in study_records(session, study).facts.design
+    )
 
 
 def test_a_rating_report_says_that_an_organiser_rated(client, session, organiser):
