@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from annotator.pages.operations import holdings
 from tests.factories.runs import write_dataset, write_maps
 
 # The worker has to load torch.
@@ -76,3 +77,17 @@ def test_a_failed_import_goes_back_to_its_form_with_its_files(organiser_page, sh
     page.get_by_role("textbox", name=re.compile("^Classes")).fill("\n".join(names))
     page.get_by_role("button", name="Import", exact=True).click()
     page.get_by_role("cell", name=", ".join(names)).wait_for(timeout=PATIENCE)
+
+
+def test_masks_chosen_after_images_of_the_same_names_store_nothing(
+    organiser_page, session, tmp_path
+):
+    page, folder = organiser_page, write_dataset(tmp_path / "blocks")
+    page.goto("/runs")
+    page.get_by_role("link", name="Import images with masks").click()
+    for part in ("images", "masks"):
+        page.locator("[data-picker=files]").set_input_files(sorted((folder / part).iterdir()))
+        expect(page.get_by_role("button", name="Import", exact=True)).to_be_enabled()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("No masks were found", timeout=PATIENCE)
+    assert holdings(session) == []

@@ -21,7 +21,7 @@ class _Span(BaseModel):
 
     def indices(self, places: dict[tuple[int | str, int], int]) -> list[int]:
         occurrences = self.annotation_occ or [0] * len(self.annotation_ids)
-        return sorted(places[key] for key in zip(self.annotation_ids, occurrences, strict=True))
+        return [places[key] for key in zip(self.annotation_ids, occurrences, strict=True)]
 
 
 class _Field(_Span):
