@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from annotator.errors import USER_ERRORS
-from annotator.terminal import home_option
+from annotator.terminal import home_option, refusal_text, spell_out_what_the_terminal_lacks
 
 
 class LazyGroup(click.Group):
@@ -47,6 +47,7 @@ class Application(LazyGroup):
         gc.set_threshold(100_000)
         # Unwinding removes temporary files, which the default would leave.
         signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+        spell_out_what_the_terminal_lacks()
         return super().__call__(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -54,10 +55,7 @@ class Application(LazyGroup):
         try:
             return super().invoke(ctx)
         except USER_ERRORS as error:
-            options = ", ".join(f"--{name}" for name in getattr(error, "settings", ()))
-            raise click.ClickException(
-                f"{error} See {options}." if options else str(error)
-            ) from error
+            raise click.ClickException(refusal_text(error)) from error
         except BrokenPipeError:
             raise
         except OSError as error:

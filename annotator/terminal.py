@@ -1,7 +1,10 @@
 """What commands share: the home option, tables, JSON and progress bars."""
 
+import codecs
+import io
 import json
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
@@ -11,6 +14,49 @@ from typing import Any
 import click
 
 Command = Callable[..., Any]
+
+_SPELLED = {
+    **{"α": "alpha", "κ": "kappa", "ρ": "rho", "τ": "tau", "✓": "v", "×": "x"},
+    **{
+        "−": "-",
+        "–": "-",
+        "≥": ">=",
+        "≤": "<=",
+        "→": "->",
+        "“": '"',
+        "”": '"',
+        "…": "...",
+        "·": "|",
+    },
+}
+
+
+def _spell_out(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    lacking = error.object[error.start : error.end]
+    return "".join(_SPELLED.get(char) or ascii(char)[1:-1] for char in lacking), error.end
+
+
+codecs.register_error("spell_out", _spell_out)
+
+
+def spell_out_what_the_terminal_lacks() -> None:
+    """On Windows, output that goes to a file is in a code page that has no α and no Hangul."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spell_out")
+
+
+def _printable(text: str) -> str:
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "spell_out").decode(encoding)
+
+
+def refusal_text(error: Exception) -> str:
+    """An error's message, and the options that would settle it."""
+    names = ", ".join(f"--{name}" for name in getattr(error, "settings", ()))
+    return f"{error} See {names}." if names else str(error)
 
 
 def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -105,7 +151,9 @@ def collection_name(paths: Sequence[Path]) -> str:
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False, default=str))
+    # JSON is UTF-8, with which a code page shares only ASCII.
+    escape = codecs.lookup(sys.stdout.encoding or "utf-8").name != "utf-8"
+    click.echo(json.dumps(value, ensure_ascii=escape, indent=2, allow_nan=False, default=str))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
@@ -119,8 +167,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
     if title:
         click.secho(title, bold=True)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    texts = [[_cell(value) for value in row] for row in rows]
-    for name, *cells in zip(header, *texts, strict=True):
+    texts = [[_printable(_cell(value)) for value in row] for row in rows]
+    for name, *cells in zip(map(_printable, header), *texts, strict=True):
         # Left to measure the cells itself, Rich takes twice as long.
         width = max(cell_len(line) for cell in (name, *cells) for line in cell.split("\n"))
         table.add_column(Text(name), width=width, no_wrap=True)

@@ -2,27 +2,30 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from assessment.alpha import alpha
 from assessment.answers import Answers
+from assessment.csv_export import write_csv
 from assessment.field_agreement import field_agreement, shared_pages, standing
 from assessment.figures import Figure
 from assessment.kappa import fleiss_kappa, gwet_ac1, pairs, raw_agreement
 from assessment.language import gettext as _
-from assessment.layouts import TableOptions, column_names
+from assessment.opening import Opened, open_table, settled
 from assessment.rating_export import raw_csv
-from assessment.rating_tables import open_table, read_study
-from assessment.records import Facts, RatingStudy
+from assessment.rating_tables import read_study
+from assessment.reading import Reading
+from assessment.records import Facts
 from assessment.report.annotations import annotation_report
 from assessment.report.formats import save
 from assessment.report.methods import metric_methods, rating_notices
 from assessment.report.model import Report
 from assessment.report.ratings import rating_report
 from assessment.span_files import read_annotations
+from assessment.table_options import TableOptions
 from assessment.text import read_bytes
 
 if TYPE_CHECKING:
@@ -59,27 +62,35 @@ class Analysis:
 
 
 def analyse_ratings(source: Source, **options: Any) -> Analysis:
-    """Agreement in a wide or long table of ratings. The options are those of `TableOptions`.
+    """Agreement in a table of ratings. The options are those of `TableOptions`.
 
     >>> table = Upload("ratings.csv", b"item,kim,lee\\n1,1,1\\n2,2,3\\n3,3,3\\n")
     >>> round(analyse_ratings(table, level="nominal").figures["alpha"], 3)
     0.545
     """
-    chosen, upload = TableOptions(**options), _load(source)
-    study = read_study(open_table(upload.content, chosen, upload.name), chosen)
-    return Analysis(lambda: _rating_figures(study), lambda brief: rating_report(study, brief=brief))
+    reading = read_study(settled(open_source(source, TableOptions(**options))))
+    table, _options, layout = reading.opened
+    are_named = layout.kind != "counts"
+
+    def report(brief: bool) -> Report:
+        report = rating_report(reading.study, brief=brief, are_named=are_named)
+        # Counts hold no rater's judgments, so they are their own raw export.
+        raw = report.raw if are_named else lambda: write_csv(table.header, table.rows)
+        return replace(report, reading=reading.sentences, raw=raw)
+
+    return Analysis(lambda: _rating_figures(reading, are_named), report)
 
 
 def analyse_spans(*sources: Source, encoding: str | None = None) -> Analysis:
     """Agreement on each field between annotators' JSON Lines files."""
-    study = read_annotations([_load(source) for source in sources], encoding=encoding)
+    study, reading = read_annotations([_load(source) for source in sources], encoding=encoding)
 
     def figures() -> dict[str, Any]:
         current = standing(study.annotations)
         fields = {f: _keyed(field_agreement(shared_pages(current, f))) for f in study.fields}
-        return {"fields": fields, **_simulated(study.facts)}
+        return {"read_as": " ".join(reading), "fields": fields, **_simulated(study.facts)}
 
-    return Analysis(figures, lambda _brief: annotation_report(study))
+    return Analysis(figures, lambda _brief: replace(annotation_report(study), reading=reading))
 
 
 def analyse_metrics(
@@ -90,10 +101,9 @@ def analyse_metrics(
     from assessment.metric_tables import Group, read_groups
     from assessment.report.metrics import groups_section
 
-    chosen, upload = TableOptions(value=human, metrics=metrics, **options), _load(source)
-    study, groups = read_groups(
-        open_table(upload.content, chosen, upload.name), chosen, column_names(by)
-    )
+    chosen = TableOptions(value=human, metrics=metrics, by=by, **options)
+    reading, groups = read_groups(open_source(source, chosen))
+    study = reading.study
 
     def figures(group: Group) -> dict[str, Any]:
         items = group.alignment
@@ -109,6 +119,7 @@ def analyse_metrics(
         section = groups_section(groups)
         return Report(
             title=study.facts.title,
+            reading=reading.sentences,
             notices=rating_notices(study),
             findings=section.findings,
             sections=[section],
@@ -117,8 +128,14 @@ def analyse_metrics(
         )
 
     return Analysis(
-        lambda: {"groups": list(map(figures, groups)), **_simulated(study.facts)}, report
+        lambda: {**reading.keyed, "groups": list(map(figures, groups)), **_simulated(study.facts)},
+        report,
     )
+
+
+def open_source(source: Source, options: TableOptions) -> Opened:
+    upload = _load(source)
+    return open_table(upload.content, options, upload.name)
 
 
 def _load(source: Source) -> Upload:
@@ -138,17 +155,17 @@ def _simulated(facts: Facts) -> dict[str, list[str]]:
     return {"simulated": sorted(facts.simulated)} if facts.simulated else {}
 
 
-def _rating_figures(study: RatingStudy) -> dict[str, Any]:
+def _rating_figures(reading: Reading, are_named: bool) -> dict[str, Any]:
     """The first question with scores gives the top-level keys; `questions` has them all."""
+    study = reading.study
     main = study.main
-    results = {q.key: _question_figures(Answers.of(q, main)) for q in study.questions}
+    results = {q.key: _question_figures(Answers.of(q, main), are_named) for q in study.questions}
     first = next((q for q in study.questions if q.scores), study.questions[0])
     others = {"questions": results} if len(results) > 1 else {}
-    read_as = {"read_as": " ".join(study.facts.design), "left_out": list(study.facts.left_out)}
-    return {**results[first.key], **others, **_simulated(study.facts), **read_as}
+    return {**reading.keyed, **results[first.key], **others, **_simulated(study.facts)}
 
 
-def _question_figures(answers: Answers) -> dict[str, Any]:
+def _question_figures(answers: Answers, are_named: bool) -> dict[str, Any]:
     overall = {
         "alpha": alpha(answers),
         "fleiss_kappa": fleiss_kappa(answers),
@@ -158,6 +175,7 @@ def _question_figures(answers: Answers) -> dict[str, Any]:
     return {
         "question": answers.question.key,
         "level": answers.question.level,
+        "scale": list(answers.question.labels),
         "items": len(answers.about),
         "raters": len(answers.raters),
         "judgments": len(answers.item),
@@ -168,6 +186,6 @@ def _question_figures(answers: Answers) -> dict[str, Any]:
             | pair.kappa("linear").keyed("kappa_linear")
             | pair.kappa("quadratic").keyed("kappa_quadratic")
             | pair.agreement().keyed("raw_agreement")
-            for pair in pairs(answers)
+            for pair in (pairs(answers) if are_named else ())
         ],
     }

@@ -17,7 +17,7 @@ from xml.etree.ElementTree import ParseError
 from assessment.csv_export import restore
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
-from assessment.text import decode
+from assessment.text import decode_named
 
 MAX_BYTES = 100_000_000
 MAX_CELLS = 30_000_000
@@ -33,19 +33,33 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+class File(NamedTuple):
+    rows: list[Row]
+    encoding: str | None
+    #: A sentence that names the encoding, or the sheet.
+    description: str
+
+
 def read_grid(
     data: bytes, *, name: str, encoding: str | None = None, sheet: str | None = None
 ) -> list[Row]:
     """Every row that holds anything, titles and header included. Rows may differ in length."""
+    return read_file(data, name=name, encoding=encoding, sheet=sheet).rows
+
+
+def read_file(data: bytes, *, name: str, encoding: str | None, sheet: str | None) -> File:
     check_size(len(data), MAX_BYTES, name)
+    rows: Iterable[Row]
     if data.startswith(b"PK\x03\x04"):
-        rows: Iterable[Row] = _workbook(data, name, sheet)
+        rows, sheet = _workbook(data, name, sheet)
+        encoding, description = None, _("The workbook's sheet is “%(sheet)s”.", sheet=sheet)
     elif data.startswith(b"\xd0\xcf\x11\xe0"):
         raise AssessmentError(
             _("%(name)s is an old or password-protected workbook. Save it as XLSX.", name=name)
         )
     else:
-        text = decode(data, name=name, encoding=encoding)
+        text, encoding = decode_named(data, name=name, encoding=encoding)
+        description = _("The encoding is %(encoding)s.", encoding=encoding)
         is_json = re.match(r'\s*\[?\s*\{\s*"', text)
         rows = _objects(text, name) if is_json else _delimited(text, name)
     tidy = cache(_tidy)
@@ -53,7 +67,7 @@ def read_grid(
     grid = [row for row in tidied if any(row.cells)]
     if not grid:
         raise AssessmentError(_("%(name)s is empty.", name=name))
-    return grid
+    return File(grid, encoding, description)
 
 
 def json_records(text: str, *, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -100,6 +114,8 @@ def _text(value: object) -> str:
         return f"{value:.15g}"
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
     return "" if value is None else str(value)
 
 
@@ -136,7 +152,7 @@ def _objects(text: str, name: str) -> Iterator[Row]:
         yield Row(line, [_text(record.get(key)) for key in header])
 
 
-def _workbook(data: bytes, name: str, sheet: str | None) -> list[Row]:
+def _workbook(data: bytes, name: str, sheet: str | None) -> tuple[list[Row], str]:
     from openpyxl import load_workbook
 
     try:
@@ -145,7 +161,8 @@ def _workbook(data: bytes, name: str, sheet: str | None) -> list[Row]:
         # openpyxl warns of styles and validations that it drops, none of which matter here.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            return list(_sheet_rows(_choose_sheet(book, name, sheet), name))
+            page = _choose_sheet(book, name, sheet)
+            return list(_sheet_rows(page, name)), page.title
     except AssessmentError:
         raise
     except (zipfile.BadZipFile, KeyError, OSError, ValueError, ParseError, SyntaxError):

@@ -1,13 +1,13 @@
 """A table of human scores beside automatic metrics, split into the groups to compare."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from assessment.alignment import Alignment
 from assessment.answers import Answers, encode
 from assessment.language import gettext as _
-from assessment.layouts import RATER, TableOptions, find_layout
+from assessment.opening import Opened, settled
 from assessment.rating_tables import item_names, one_spelling, read_study
+from assessment.reading import Reading
 from assessment.records import Question, RatingStudy
 from assessment.tables import Table
 
@@ -18,17 +18,19 @@ class Group:
     alignment: Alignment
 
 
-def read_groups(
-    table: Table, options: TableOptions, by: Sequence[str]
-) -> tuple[RatingStudy, list[Group]]:
-    """`options.value` is the human score. Where the table names raters, their consensus is used."""
+def read_groups(opened: Opened) -> tuple[Reading, list[Group]]:
+    """The answers are the human score. Where the table names raters, their consensus is used."""
+    table, options, layout = opened
     if not (options.value and options.metrics):
         raise table.error(_("name the column of human ratings and the columns of metrics."))
-    if not options.rater and table.find(*RATER) is None:
-        table, options = _one_item_a_row(table, options)
-    options = replace(options, level=options.level or "interval")
-    layout = find_layout(table, options)
-    study = read_study(table, options, layout)
+    options, by = replace(options, level=options.level or "interval"), options.by
+    if layout.rater is None:
+        # Whatever the other columns say, each row is an item and answers the same question.
+        described = {k: i for k, i in layout.descriptions.items() if k != "question"}
+        kept = layout.descriptions if options.question or options.questions else described
+        layout = replace(layout, item=[], descriptions=kept)
+    reading = read_study(settled(Opened(table, options, layout)))
+    table, study = reading.opened.table, reading.study
     answers = Answers.of(_scored_question(table, study), study.main)
     if not len(answers.item):
         raise table.error(_("the table holds no answers."))
@@ -43,16 +45,10 @@ def read_groups(
     present = set(keys)
     known = [key for key in dict.fromkeys(map("\n".join, values_of.values())) if key in present]
     alignment, group = Alignment.of_items(answers), encode(keys, known)
-    return study, [
+    return reading, [
         Group(dict(zip(by, key.split("\n"), strict=False)), alignment.where(group == number))
         for number, key in enumerate(known)
     ]
-
-
-def _one_item_a_row(table: Table, options: TableOptions) -> tuple[Table, TableOptions]:
-    rows = [[*row, str(number), "human"] for number, row in enumerate(table.rows, 1)]
-    numbered = replace(table, header=[*table.header, "(row)", "(rater)"], rows=rows)
-    return numbered, replace(options, item=["(row)"], rater="(rater)")
 
 
 def _scored_question(table: Table, study: RatingStudy) -> Question:

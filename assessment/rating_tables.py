@@ -1,53 +1,41 @@
-"""Anyone's table of ratings, wide or long, read into the records of a study."""
+"""Anyone's table of ratings, in any layout, read into the records of a study."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import compress
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import get_args
 
-from assessment.errors import AssessmentError
+from assessment.column_roles import Layout
+from assessment.count_tables import as_votes
+from assessment.errors import Advice, AssessmentError
 from assessment.language import N_
 from assessment.language import gettext as _
-from assessment.layouts import KNOWN_HEADERS, Layout, TableOptions, find_layout
+from assessment.layout_doubts import recurs
+from assessment.opening import Opened
 from assessment.rating_export import COLUMNS, SKIPPED, WITHOUT_EXPLANATION
+from assessment.reading import Reading
 from assessment.records import Facts, Level, Question, Rating, RatingStudy
-from assessment.scales import OffScaleError, settle
-from assessment.summaries import without_summary_rows
-from assessment.tables import (
-    Table,
-    fold,
-    in_thousands,
-    is_missing,
-    plain,
-    read_table,
-    to_number,
-    to_truth,
-    unpadded,
-)
+from assessment.scales import OffScaleError, meaning, settle
+from assessment.table_options import joined
+from assessment.tables import Table, in_thousands, is_missing, plain, to_number, to_truth, unpadded
 
 # The key of a table's only question, which exports keep in English.
 _UNNAMED = N_("Rating")
 CONTROLS = ("practice", "repeat", "check", "decoy")
 
 
-def open_table(source: Path | bytes, options: TableOptions, name: str | None = None) -> Table:
-    """The table, without the rows of totals that people put below their data."""
-    named = [options.rater, options.value, *options.item, *options.raters, *options.metrics]
-    expect = [*KNOWN_HEADERS, *filter(None, named)]
-    table = read_table(
-        source, name=name, expect=expect, encoding=options.encoding, sheet=options.sheet
-    )
-    return without_summary_rows(table)
-
-
-def read_study(table: Table, options: TableOptions, layout: Layout | None = None) -> RatingStudy:
-    sheet = _Sheet(table, layout or find_layout(table, options), options)
+def read_study(opened: Opened) -> Reading:
+    table, options, layout = opened
+    is_counts = layout.kind == "counts"
+    sheet = _Sheet(as_votes(opened) if is_counts else opened)
+    # The columns of a table of counts are its scale, whether or not each was used.
+    categories = [table.header[i] for i in layout.values] if is_counts else []
     questions, ratings = [], []
     for key, rows in sheet.rows_by_question().items():
-        question, labels = sheet.question(key, rows)
+        question, labels = sheet.question(key, rows, categories)
         questions.append(question)
         ratings += sheet.once_each(sheet.ratings(question, labels, rows))
     if not any(rating.value is not None for rating in ratings):
@@ -55,13 +43,9 @@ def read_study(table: Table, options: TableOptions, layout: Layout | None = None
     if not options.item:
         _check_items(table, ratings)
     simulated = frozenset(r for r, cell in sheet.by_rater("simulated") if to_truth(cell))
-    facts = Facts(
-        title=PurePath(table.name).name,
-        design=[sheet.describe()],
-        simulated=simulated,
-        left_out=[table.header[i] for i in sheet.layout.left_out if table.header[i]],
-    )
-    return RatingStudy(facts=facts, questions=questions, ratings=ratings, excluded=sheet.excluded)
+    facts = Facts(title=PurePath(table.name).name, simulated=simulated)
+    study = RatingStudy(facts=facts, questions=questions, ratings=ratings, excluded=sheet.excluded)
+    return Reading(opened, study, sheet.missing, sheet.replaced)
 
 
 def _check_items(table: Table, ratings: list[Rating]) -> None:
@@ -101,34 +85,24 @@ def one_spelling(cells: Sequence[str], bare: Callable[[str], str] = plain) -> li
 class _Sheet:
     """A table whose layout is known."""
 
-    def __init__(self, table: Table, layout: Layout, options: TableOptions) -> None:
-        self.table, self.layout, self.options = table, layout, options
+    def __init__(self, opened: Opened) -> None:
+        table, self.options, layout = opened
+        self.table, self.layout = table, layout
         blank = [""] * len(table.rows)
         self.cells: defaultdict[str, list[str]] = defaultdict(lambda: blank)
         self.cells |= {key: one_spelling(table.column(i)) for key, i in layout.descriptions.items()}
         self.items = item_names(table, layout)
-        self.raters = blank if layout.rater is None else one_spelling(table.column(layout.rater))
+        if layout.rater is not None:
+            self.raters = one_spelling(table.column(layout.rater))
+        else:
+            others = {"raters-in-rows": self.items, "long": ["human"] * len(blank)}
+            self.raters = others.get(layout.kind, blank)
+        self.is_export = tuple(table.header[: len(COLUMNS)]) == COLUMNS
         self.roles = self._roles()
         self.excluded = self._exclude()
         self.metrics = self._metrics()
-
-    def describe(self) -> str:
-        def names(columns: list[int]) -> str:
-            return ", ".join(f"“{self.table.header[i]}”" for i in columns)
-
-        item = names(self.layout.item) or _("their rows")
-        if self.layout.rater is None:
-            return _(
-                "Items are named by %(item)s, and the raters are the columns %(raters)s.",
-                item=item,
-                raters=names(self.layout.values),
-            )
-        return _(
-            "Items are named by %(item)s, raters by %(rater)s, and answers are in %(value)s.",
-            item=item,
-            rater=names([self.layout.rater]),
-            value=names(self.layout.values),
-        )
+        self.missing: Counter[str] = Counter()
+        self.replaced = 0
 
     def by_rater(self, column: str) -> Iterator[tuple[str, str]]:
         both = zip(self.raters, self.cells[column], strict=True)
@@ -136,50 +110,70 @@ class _Sheet:
 
     def rows_by_question(self) -> dict[str, list[int]]:
         keys = self.cells["question"]
-        # In a wide table "question" is often the text that was rated, different in every row.
-        if len(set(keys)) > 30 or (self.layout.rater is None and len(set(keys)) == len(keys)):
-            keys = [""] * len(keys)
+        is_stated = self.options.questions or self.options.question or self.is_export
+        if not is_stated and len(set(keys)) > 1:
+            items = len(set(self.items))
+            if items == len(set(zip(self.items, keys, strict=True))):
+                raise self._question_doubt()
         rows = defaultdict(list)
         for row, key in enumerate(keys):
             rows[key or _UNNAMED].append(row)
-        wanted = self.options.question
-        chosen = {key: rows[key] for key in rows if not wanted or fold(key) == fold(wanted)}
-        if not chosen:
-            raise self.table.error(
-                _(
-                    "there is no question “%(key)s”, only %(keys)s.",
-                    key=wanted,
-                    keys=", ".join(rows),
-                )
-            )
-        return chosen
+        return rows
 
-    def question(self, key: str, rows: list[int]) -> tuple[Question, dict[str, str]]:
-        cells = [(row, self.table.rows[row][i]) for row in rows for i in self.layout.values]
+    def _question_doubt(self) -> AssessmentError:
+        column = self.table.header[self.layout.descriptions["question"]]
+        advice = [
+            Advice(
+                _("If “%(column)s” only describes the items:", column=column), {"ignore": column}
+            ),
+            Advice(_("If “%(column)s” says what was asked:", column=column), {"questions": column}),
+        ]
+        cause = _("no item occurs under two questions, so these may be part of what was rated.")
+        return self.table.error(cause, "ignore", "questions", advice=advice)
+
+    def question(
+        self, key: str, rows: list[int], categories: list[str]
+    ) -> tuple[Question, dict[str, str]]:
+        table, options, values = self.table, self.options, self.layout.values
         own: Level | None = next(
             (level for level in get_args(Level) if level == self.cells["level"][rows[0]]), None
         )
-        scale = self.options.scale or (self.cells["scale"][rows[0]] if own else None)
-        answers = Counter(cell for _row, cell in cells)
+        scale = options.scale or (self.cells["scale"][rows[0]] if own else None)
+        cells = Counter(table.rows[row][i] for row in rows for i in values)
+        gaps = set(map(meaning, options.missing))
+        answers = Counter({c: cells[c] for c in [*categories, *cells] if meaning(c) not in gaps})
+        has_sets = options.sets and any(" + " in cell or cell == "∅" for cell in answers)
         if not scale:
             self._check_ungrouped(answers)
         try:
-            question, labels = settle(key, answers, scale=scale, level=self.options.level or own)
+            level = options.level or ("nominal" if has_sets else own)
+            question, labels = settle(key, answers, scale=scale, level=level)
         except OffScaleError as error:
-            row = next(row for row, cell in cells if cell == error.answer)
-            raise self.table.error(str(error), *error.settings, row=row) from None
+            found = (row for row in rows for i in values if table.rows[row][i] == error.answer)
+            condition = _("If “%(answer)s” means no answer:", answer=error.answer)
+            advice = [Advice(condition, {"missing": joined([*options.missing, error.answer])})]
+            advice *= "missing" in error.settings
+            raise table.error(
+                str(error), *error.settings, row=next(found, None), advice=advice
+            ) from None
         except AssessmentError as error:
-            raise self.table.error(str(error), *error.settings) from None
+            raise table.error(str(error), *error.settings) from None
+        self.missing.update({cell: n for cell, n in cells.items() if cell not in labels})
         if key == _UNNAMED:
             question = replace(question, title=_(_UNNAMED))
-        if own == "nominal" and not self.options.scale:
+        if has_sets or (own == "nominal" and not options.scale):
             question = replace(question, scores=None, level="nominal")
-        return question, labels
+        return replace(question, declared=question.declared or bool(categories)), labels
 
     def ratings(
         self, question: Question, labels: dict[str, str], rows: list[int]
     ) -> Iterator[tuple[int, Rating]]:
-        cells, wide, seconds = self.cells, self.layout.rater is None, cache(to_number)
+        cells, kind, header, seconds = (
+            self.cells,
+            self.layout.kind,
+            self.table.header,
+            cache(to_number),
+        )
         for row in rows:
             skipped = cells["applicable"][row] == SKIPPED
             for column in self.layout.values:
@@ -190,14 +184,15 @@ class _Sheet:
                     and to_truth(cells["applicable"][row]) is not False
                 ):
                     continue
-                rater = self.table.header[column] if wide else self.raters[row]
-                if not rater or not self.items[row].strip(" /"):
+                rater = header[column] if kind == "raters-in-columns" else self.raters[row]
+                item = header[column] if kind == "raters-in-rows" else self.items[row]
+                if not rater or not item.strip(" /"):
                     cause = _("the answer has no item or no rater. Fill in every row.")
                     raise self.table.error(cause, row=row)
                 yield (
                     row,
                     Rating(
-                        self.items[row],
+                        item,
                         rater,
                         question.key,
                         value,
@@ -223,19 +218,44 @@ class _Sheet:
             row, rating = entry
             key = (rating.item, rating.rater) if rating.role == "main" else (row, rating.rater, 0)
             earlier = kept.setdefault(key, entry)
+            if earlier is entry:
+                continue
+            if not self.options.duplicates:
+                raise self._twice(rating, row, earlier[0])
+            self.replaced += 1
             if self.options.duplicates == "last":
                 kept[key] = entry
-            elif earlier is not entry and not self.options.duplicates:
-                cause = _(
-                    "%(rater)s answered item %(item)s twice, here and on line %(line)d. "
-                    "Choose whether the first or the last of such duplicates counts, "
-                    "or give all the columns that name an item.",
-                    rater=rating.rater,
-                    item=rating.item,
-                    line=self.table.lines[earlier[0]],
-                )
-                raise self.table.error(cause, "duplicates", "item", row=row)
         return [rating for _row, rating in kept.values()]
+
+    def _twice(self, rating: Rating, row: int, earlier: int) -> AssessmentError:
+        table, layout = self.table, self.layout
+        cause = _(
+            "%(rater)s answered item %(item)s twice, here and on line %(line)d. "
+            "Choose whether the first or the last of such duplicates counts, "
+            "or give all the columns that name an item.",
+            rater=rating.rater,
+            item=rating.item,
+            line=table.lines[earlier],
+        )
+        names = [*layout.item, *([] if layout.rater is None else [layout.rater])]
+        spare = (i for i in range(len(table.header)) if i not in {*names, *layout.values})
+        # A column of times also tells any two rows apart, but has a value of its own for each.
+        telling = (
+            table.header[i]
+            for i in spare
+            if layout.item and 2 * len(set(table.column(i))) <= len(table.rows)
+            if not recurs(table, [*names, i])
+        )
+        advice = []
+        if column := next(telling, None):
+            item = joined([*(table.header[i] for i in layout.item), column])
+            advice = [
+                Advice(
+                    _("If “%(column)s” says what was asked:", column=column), {"questions": column}
+                ),
+                Advice(_("If “%(column)s” tells items apart:", column=column), {"item": item}),
+            ]
+        return table.error(cause, "duplicates", "item", row=row, advice=advice)
 
     def _roles(self) -> list[str]:
         roles = [cell.casefold() or "main" for cell in self.cells["role"]]
@@ -259,9 +279,8 @@ class _Sheet:
         return {rater: cell for rater, cell in self.by_rater("excluded") if rater not in kept}
 
     def _metrics(self) -> list[dict[str, float | None]]:
-        header = self.table.header
-        is_export = tuple(header[: len(COLUMNS)]) == COLUMNS
-        names = self.options.metrics or (header[len(COLUMNS) :] if is_export else ())
+        exported = self.table.header[len(COLUMNS) :] if self.is_export else ()
+        names = self.options.metrics or exported
         columns = [self._numbers(name) for name in names]
         if not columns:
             return [{}] * len(self.table.rows)

@@ -22,8 +22,6 @@ class Facts:
     versions: Mapping[str, str] = field(default_factory=dict)
     #: Pseudonyms of simulated participants.
     simulated: frozenset[str] = frozenset()
-    #: The columns of a wide table that were not taken for raters.
-    left_out: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

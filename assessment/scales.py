@@ -27,6 +27,7 @@ _MONTHS = "Jan|Feb|Mar|Mrz|Apr|Ma[yi]|Ju[nl]|Aug|Sep|O[ck]t|Nov|De[cz]"
 _DATE = re.compile(rf"\d{{4}}-\d\d-\d\d|\d\d?(-|\. )({_MONTHS})|\d\d월 \d\d일")
 # Numbers with more distinct values than this are measurements rather than points on a scale.
 _MAX_POINTS = 12
+_CODES = (-999, -99, -9, 77, 88, 98, 99, 999, 9999)
 
 
 class OffScaleError(AssessmentError):
@@ -104,9 +105,9 @@ def settle(
         question = _infer(key, answers, level)
     labels = {meaning(label): label for label in question.labels}
     for answer in answers:
-        if meaning(answer) not in labels and not _is_blank(answer):
+        if meaning(answer) not in labels and not is_missing(answer):
             cause = _("“%(answer)s” is not on the scale %(scale)s.", answer=answer, scale=scale)
-            raise OffScaleError(cause, answer)
+            raise OffScaleError(cause, answer, "scale", "missing")
     return question, {a: labels[meaning(a)] for a in answers if meaning(a) in labels}
 
 
@@ -122,11 +123,6 @@ def _check_unmangled(answers: Collection[str], level: Level | None) -> None:
             raise OffScaleError(cause, answer)
 
 
-def _is_blank(answer: str) -> bool:
-    """Among numbers or marks these words mean no answer; among words they may be a category."""
-    return is_missing(answer) or answer.casefold() in ("none", "missing")
-
-
 def _question(key: str, scores: Mapping[str, float], level: Level, *, declared: bool) -> Question:
     labels = tuple(sorted(scores, key=scores.__getitem__))
     ordered = tuple(scores[label] for label in labels)
@@ -139,29 +135,37 @@ def _infer(key: str, answers: Counter[str], level: Level | None) -> Question:
     if "+" in answers and "-" in answers:  # Here the dash is an answer, not a gap.
         signs = Counter({a: n for a, n in answers.items() if a == "-" or not is_missing(a)})
         return _worded(key, signs, level)
-    given = Counter({answer: n for answer, n in answers.items() if not _is_blank(answer)})
+    given = Counter({answer: n for answer, n in answers.items() if not is_missing(answer)})
     meanings = {answer: meaning(answer) for answer in given}
     numbers = {answer: m for answer, m in meanings.items() if isinstance(m, float)}
     marks = {answer for answer, m in meanings.items() if m in MARKS}
-    if given and len(numbers) == len(given):
-        return _numeric(key, set(numbers.values()), level)
     if given and len(marks) == len(given):
         return _question(key, MARKS, level or "ordinal", declared=True)
     has_tick = any(meanings[answer] != "×" for answer in marks)
     usual = max(
-        set(numbers),
+        _without_codes(numbers),
         marks if has_tick else set(),
         key=lambda kind: sum(map(given.__getitem__, kind)),
     )
-    if level != "nominal" and 2 * sum(given[answer] for answer in usual) > given.total():
-        stray = next(answer for answer in given if answer not in usual)
+    stray = next((answer for answer in given if answer not in usual), None)
+    if stray and level != "nominal" and 2 * sum(given[answer] for answer in usual) > given.total():
         cause = _(
-            "“%(answer)s” is unlike the other answers. Mend it, or list the scale, lowest first, "
-            "or choose the level nominal to treat the answers as categories.",
+            "“%(answer)s” is unlike the other answers. Mend it, or say that it is missing, or "
+            "list the scale, lowest first.",
             answer=stray,
         )
-        raise OffScaleError(cause, stray, "scale", "level")
-    return _worded(key, Counter({a: n for a, n in answers.items() if not is_missing(a)}), level)
+        raise OffScaleError(cause, stray, "missing", "scale")
+    if given and len(numbers) == len(given):
+        return _numeric(key, set(numbers.values()), level)
+    return _worded(key, given, level)
+
+
+def _without_codes(numbers: Mapping[str, float]) -> set[str]:
+    """Beside the points of a short scale, statistics programs write 99 for a missing answer."""
+    points = {answer for answer, number in numbers.items() if number not in _CODES}
+    return (
+        points if all(-5 <= numbers[answer] <= 10 for answer in points) and points else set(numbers)
+    )
 
 
 def _numeric(key: str, numbers: set[float], level: Level | None) -> Question:

@@ -1,6 +1,7 @@
 """Annotators' JSON Lines files, Blindmark's or KoDocXAI's, or a raw export, read as a study."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import PurePath
@@ -8,23 +9,27 @@ from typing import Any
 
 from assessment.annotation_export import COLUMNS, read_box, read_raw
 from assessment.errors import AssessmentError
+from assessment.field_agreement import standing
 from assessment.grids import MAX_BYTES, check_size, json_records
 from assessment.language import gettext as _
 from assessment.records import Annotation, AnnotationStudy, Facts, FieldAnswer
+from assessment.report.methods import participant
 from assessment.spans import STATUSES
-from assessment.tables import fold, is_missing, read_table
-from assessment.text import decode
+from assessment.tables import fold, is_missing, natural_order, quoted, read_table
+from assessment.text import decode_named
 
 
 def read_annotations(
     files: Sequence[tuple[str, bytes]], *, encoding: str | None = None
-) -> AnnotationStudy:
-    """Read files given as name and content. One file may hold several annotators' work."""
+) -> tuple[AnnotationStudy, list[str]]:
+    """Read files given as name and content, and say how. One may hold several annotators' work."""
     annotations: list[Annotation] = []
     simulated: set[str] = set()
+    encodings = set()
     for number, (name, data) in enumerate(files, 1):
         check_size(len(data), MAX_BYTES, name)
-        text = decode(data, name=name, encoding=encoding)
+        text, used = decode_named(data, name=name, encoding=encoding)
+        encodings.add(used)
         if text.lstrip('"').startswith(COLUMNS[0]):
             own, marked = read_raw(read_table(data, name=name, encoding=encoding))
         else:
@@ -40,11 +45,29 @@ def read_annotations(
         raise AssessmentError(
             _("%(name)s holds one annotator's work. Give a second annotator's file.", name=title)
         )
-    return AnnotationStudy(
+    study = AnnotationStudy(
         facts=Facts(title=title, simulated=frozenset(simulated)),
         fields=list(dict.fromkeys(field for a in annotations for field in a.fields)),
         annotations=annotations,
     )
+    return study, _reading(study, sorted(encodings))
+
+
+def _reading(study: AnnotationStudy, encodings: list[str]) -> list[str]:
+    names = [
+        participant(a, study.facts) for a in natural_order(a.annotator for a in study.annotations)
+    ]
+    coverage = Counter(annotation.page for annotation in standing(study.annotations))
+    return [
+        _("Annotators: %(count)d (%(names)s).", count=len(names), names=quoted(names)),
+        _("Fields: %(count)d (%(names)s).", count=len(study.fields), names=quoted(study.fields)),
+        _(
+            "Pages: %(pages)d, of which %(alone)d have one annotator and enter no agreement.",
+            pages=len(coverage),
+            alone=sum(count == 1 for count in coverage.values()),
+        ),
+        _("The encoding is %(encoding)s.", encoding=", ".join(encodings)),
+    ]
 
 
 def _read_lines(text: str, name: str) -> tuple[list[Annotation], set[str]]:

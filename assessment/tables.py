@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import dropwhile, pairwise
 from pathlib import Path
 from statistics import median_high
 
-from assessment.errors import AssessmentError
-from assessment.grids import MAX_CELLS, Row, check_size, read_grid
+from assessment.errors import Advice, AssessmentError
+from assessment.grids import MAX_CELLS, Row, check_size, read_file
 from assessment.language import gettext as _
 from assessment.text import read_bytes
 
@@ -23,8 +24,9 @@ _TRUTHS = {
     **dict.fromkeys(("아니요", "아니오"), False),
 }
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+# A number whose point or comma may separate thousands.
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-"""A number whose point or comma may separate thousands."""
+_LISTED = 12
 _TITLE_ROWS = 30
 
 
@@ -77,8 +79,18 @@ def to_number(cell: str) -> float | None:
     return round(number, 30) if abs(number) < 1e30 else None
 
 
-def numbers_in(cells: Iterable[str]) -> list[float]:
-    return [number for number in map(to_number, cells) if number is not None]
+def quoted(names: Sequence[str], most: int = _LISTED) -> str:
+    """Names for a sentence, of which a long list shows the first."""
+    shown = ", ".join(f"“{name}”" for name in names[:most])
+    if len(names) <= most:
+        return shown
+    return _("%(names)s and %(count)d more", names=shown, count=len(names) - most)
+
+
+def fits(pattern: str, title: str) -> bool:
+    """Whether a title is like `rater *`, where the star stands for any text."""
+    start, star, end = fold(pattern).partition("*")
+    return bool(star) and fold(title).startswith(start) and fold(title)[len(start) :].endswith(end)
 
 
 def in_thousands(cells: Collection[str]) -> str | None:
@@ -105,11 +117,24 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     lines: list[int]
+    #: That of a text file; a workbook has none.
+    encoding: str | None = None
+    #: Sentences on how the file became these rows, and on what is not among them.
+    notes: tuple[str, ...] = ()
+    #: What a column asks, where the file says so apart from its title.
+    captions: Mapping[int, str] = field(default_factory=dict)
 
-    def find(self, *names: str) -> int | None:
+    @cached_property
+    def _columns(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for index, title in enumerate(self.header):
+            columns.setdefault(fold(title), []).append(index)
+        return columns
+
+    def find(self, *names: str, among: Collection[int] | None = None) -> int | None:
         """The index of the column with the first of `names` that the header has."""
         for name in names:
-            found = [i for i, title in enumerate(self.header) if fold(title) == fold(name)]
+            found = [i for i in self._columns.get(fold(name), ()) if among is None or i in among]
             if len(found) > 1:
                 raise self.error(_("two columns are called “%(column)s”. Rename one.", column=name))
             if found:
@@ -129,18 +154,40 @@ class Table:
             )
         return found
 
+    def matching(self, names: Iterable[str]) -> list[int]:
+        """The columns that are called, or else fit, each of `names`. Each must find one."""
+        found: list[int] = []
+        for name in names:
+            fitting = (i for i, title in enumerate(self.header) if fits(name, title))
+            found += self._columns.get(fold(name)) or list(fitting) or [self.index(name)]
+        return list(dict.fromkeys(found))
+
     def column(self, index: int) -> list[str]:
         return [row[index] for row in self.rows]
 
-    def error(self, cause: str, *settings: str, row: int | None = None) -> AssessmentError:
+    def titles(self, columns: Iterable[int], most: int = _LISTED) -> str:
+        return quoted([self.header[i] for i in columns], most)
+
+    def without(self, rows: Collection[int], note: str = "") -> "Table":
+        """The table less some rows. `note` says why, and has a place for their `count`."""
+        kept = [row for row in range(len(self.rows)) if row not in rows]
+        if not kept:
+            raise self.error(_("the table holds no answers."))
+        notes = (*self.notes, note % {"count": len(rows)}) if note and rows else self.notes
+        lines = [self.lines[row] for row in kept]
+        return replace(self, rows=[self.rows[row] for row in kept], lines=lines, notes=notes)
+
+    def error(
+        self, cause: str, *settings: str, row: int | None = None, advice: Sequence[Advice] = ()
+    ) -> AssessmentError:
         """An error to raise, which names the file and the line of `rows[row]`."""
-        if row is None:
-            return AssessmentError(f"{self.name}: {cause}", *settings)
-        line = self.lines[row]
-        return AssessmentError(
-            _("%(name)s, line %(line)d: %(cause)s", name=self.name, line=line, cause=cause),
-            *settings,
-        )
+        message = f"{self.name}: {cause}"
+        if row is not None:
+            line = self.lines[row]
+            message = _(
+                "%(name)s, line %(line)d: %(cause)s", name=self.name, line=line, cause=cause
+            )
+        return AssessmentError(message, *settings, advice=advice)
 
 
 def read_table(
@@ -154,16 +201,18 @@ def read_table(
     """Read CSV, TSV, XLSX or JSON Lines. `expect` lists column names that betray the header."""
     name = name or (str(source) if isinstance(source, Path) else _("The table"))
     data = read_bytes(source) if isinstance(source, Path) else source
-    grid = read_grid(data, name=name, encoding=encoding, sheet=sheet)
-    grid = list(dropwhile(lambda row: _is_comment(row.cells), grid))
+    file = read_file(data, name=name, encoding=encoding, sheet=sheet)
+    grid = list(dropwhile(lambda row: _is_comment(row.cells), file.rows))
     start = _header_position(grid, set(map(fold, expect))) if grid else 0
     # Files that were joined end to end repeat their header.
     body = [r for r in grid[start + 1 :] if r.cells != grid[start].cells and not _is_note(r.cells)]
     if not body:
         raise AssessmentError(_("%(name)s has no rows below its header.", name=name))
-    header = grid[start].cells
-    table = Table(name, header, [row.cells for row in body], [row.line for row in body])
-    return _rectangular(table)
+    notes = [file.description]
+    if others := len(file.rows) - len(body) - 1:
+        notes.append(_("Left out: titles, comments and repeated headers (lines: %(n)d).", n=others))
+    rows, lines = [row.cells for row in body], [row.line for row in body]
+    return _rectangular(Table(name, grid[start].cells, rows, lines, file.encoding, tuple(notes)))
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -211,4 +260,4 @@ def _rectangular(table: Table) -> Table:
         row[width:] = [""] * (width - len(row))
     kept = [i for i, title in enumerate(table.header) if title or any(table.column(i))]
     rows = table.rows if len(kept) == width else [[row[i] for i in kept] for row in table.rows]
-    return Table(table.name, [table.header[i] for i in kept], rows, table.lines)
+    return replace(table, header=[table.header[i] for i in kept], rows=rows)

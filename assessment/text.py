@@ -1,15 +1,22 @@
 """The project's one way from a file or an upload to text."""
 
 import math
+from collections.abc import Iterable
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
 
 # Left unrestricted, the library reads short CP949 tables as Japanese.
-_ENCODINGS = ["utf_8", "utf_16", "euc_kr", "cp949", "cp1252"]
+_ENCODINGS = {
+    "utf_8": "UTF-8",
+    "utf_16": "UTF-16",
+    "euc_kr": "CP949",
+    "cp949": "CP949",
+    "cp1252": "CP1252",
+}
 # Other text is hardly ever valid in these by accident, so one Korean word in a file settles it.
 _TELLING = ("utf_8", "euc_kr")
 _MEGABYTE = 2**20
@@ -39,8 +46,18 @@ def read_text(path: Path, *, encoding: str | None = None) -> str:
 
 def decode(data: bytes, *, name: str, encoding: str | None = None) -> str:
     """The text of `data` without its byte-order mark. `name` is the file's name, for messages."""
-    text = _decode_as(data, name, encoding) if encoding else detect(data, _ENCODINGS)
-    if text is None or "\0" in text:
+    return decode_named(data, name=name, encoding=encoding)[0]
+
+
+def decode_named(data: bytes, *, name: str, encoding: str | None = None) -> tuple[str, str]:
+    """As `decode`, with the name of the encoding that was used."""
+    text = None
+    if encoding:
+        text = _decode_as(data, name, encoding)
+    elif (match := _match(data, _ENCODINGS)) is not None:
+        text, fitting = str(match), match.could_be_from_charset
+        encoding = next((_ENCODINGS[known] for known in _ENCODINGS if known in fitting), "UTF-8")
+    if text is None or not encoding or "\0" in text:
         raise AssessmentError(
             _(
                 "%(name)s is not text in UTF-8, UTF-16, CP949 or CP1252. "
@@ -52,20 +69,24 @@ def decode(data: bytes, *, name: str, encoding: str | None = None) -> str:
     text = text.removeprefix("\ufeff")
     if not text.strip():
         raise AssessmentError(_("%(name)s is empty.", name=name))
-    return text
+    return text, encoding
 
 
-def detect(data: bytes, encodings: list[str]) -> str | None:
+def detect(data: bytes, encodings: Iterable[str]) -> str | None:
+    match = _match(data, encodings)
+    return None if match is None else str(match)
+
+
+def _match(data: bytes, encodings: Iterable[str]) -> CharsetMatch | None:
     # A table of ✓ and × looks like noise to the library, so noise disqualifies nothing.
     matches = from_bytes(
-        data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False
+        data, cp_isolation=list(encodings), threshold=math.inf, preemptive_behaviour=False
     )
-    match = min(
+    return min(
         matches,
         key=lambda m: [name not in m.could_be_from_charset for name in _TELLING],
         default=None,
     )
-    return None if match is None else str(match)
 
 
 def _decode_as(data: bytes, name: str, encoding: str) -> str:

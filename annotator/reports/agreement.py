@@ -1,6 +1,10 @@
 """`blindmark agreement`: statistics from files. It needs no home, database or server."""
 
-from collections.abc import Sequence
+import os
+import shlex
+import subprocess
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, get_args
 
@@ -9,20 +13,39 @@ import click
 import assessment
 from annotator.reports.printing import language_option, out_option, print_report
 from annotator.terminal import (
+    Command,
     encoding_option,
     existing_file,
     json_option,
     options,
     print_json,
+    refusal_text,
 )
+from assessment.errors import AssessmentError
+from assessment.language import current_language
 from assessment.records import Level
+from assessment.table_options import Kind
+
+
+def _columns(name: str, text: str) -> Callable[[Command], Command]:
+    return click.option(f"--{name}", default="", metavar="COL,…", help=text)
+
+
+def _names(name: str, text: str) -> Callable[[Command], Command]:
+    return click.option(f"--{name}", default="", metavar="NAME,…", help=text)
+
 
 _table_options = options(
-    click.option("--item", default="", metavar="COL,…", help="The columns that name an item."),
-    click.option("--rater", metavar="COL", help="In a long table, the column of raters."),
+    _columns("item", "The columns that name an item."),
+    click.option("--rater", metavar="COL", help="The column that names the rater."),
     click.option("--page", metavar="COL", help="Items of one page are resampled together."),
-    click.option("--question", help="One of the questions in a `question` column."),
+    click.option("--questions", metavar="COL", help="The column that says what was asked."),
+    click.option("--question", help="Analyse only this one of the questions."),
+    _columns("ignore", "Columns to leave out."),
+    _names("skip", "Rows to leave out, such as Mean."),
+    _names("keep", "Last rows that only sound like totals, such as a rater called Max."),
     click.option("--scale", help="Lowest first: 1..5, or poor,fair,good, or no=0,yes=1."),
+    _names("missing", "Further cells that mean no answer, such as 99."),
     click.option(
         "--duplicates",
         type=click.Choice(["first", "last"]),
@@ -46,18 +69,29 @@ def agreement() -> None:
     help="Of measurement. Default: ordinal for marks and up to 12 numbers, interval for more, "
     "nominal for words.",
 )
+@click.option(
+    "--layout",
+    type=click.Choice(get_args(Kind), case_sensitive=False),
+    help="Needed unless the header says it, as item,rater,value or item,kim,lee do.",
+)
 @click.option("--value", metavar="COL", help="In a long table, the column of answers.")
-@click.option("--raters", default="", metavar="COL,…", help="In a wide table, the raters' columns.")
-@click.option("--metrics", default="", metavar="COL,…", help="Metrics, for the saved report.")
+@_columns("raters", "The columns that are raters. A * stands for any text.")
+@_columns("items", "The columns that are items, where each row is a rater.")
+@_columns("categories", "The columns that are answers, where each cell counts raters.")
+@click.option("--sets", is_flag=True, help="Each cell is a set of labels, in no order.")
+@_columns("metrics", "Metrics, for the saved report.")
 @_table_options
 def ratings(file: Path, as_json: bool, paths: Sequence[Path], **settings: Any) -> None:
-    """α, κ and AC1 of a wide table (a column a rater) or a long one (item, rater, value).
+    """α, κ and AC1 of a table, or of an export of Google Forms, Qualtrics, MTurk or Label Studio.
 
     \b
     blindmark agreement ratings ratings.csv --level ordinal
     blindmark agreement ratings ratings.xlsx --scale poor,fair,good -o report.html
+    blindmark agreement ratings survey.csv --layout raters-in-rows
     """
-    _present(assessment.analyse_ratings(file, **settings), as_json, paths, [file])
+    with _advising():
+        analysis = assessment.analyse_ratings(file, **settings)
+    _present(analysis, as_json, paths, [file])
 
 
 @agreement.command()
@@ -91,7 +125,36 @@ def metrics(
     \b
     blindmark agreement metrics maps.csv --human rating --metrics pg,ch,acs --by dataset
     """
-    _present(assessment.analyse_metrics(file, by=",".join(by), **settings), as_json, paths, [file])
+    with _advising():
+        analysis = assessment.analyse_metrics(file, by=",".join(by), **settings)
+    _present(analysis, as_json, paths, [file])
+
+
+@contextmanager
+def _advising() -> Iterator[None]:
+    """Follow a refusal with the whole commands that would settle it."""
+    try:
+        yield
+    except AssessmentError as error:
+        if not error.advice:
+            raise
+        lines = [refusal_text(error)]
+        for condition, settings in error.advice:
+            lines += [condition, f"  {_command(settings)}"]
+        raise click.ClickException("\n".join(lines)) from error
+
+
+def _command(changes: Mapping[str, str | bool]) -> str:
+    """The present command again, with some options added or changed."""
+    context = click.get_current_context()
+    given = {"language": current_language(), **context.params, **changes}
+    words = ["blindmark", "agreement", str(context.info_name), str(given["file"])]
+    for option in context.command.params:
+        value = given.get(str(option.name))
+        if isinstance(option, click.Option) and value and value != option.default:
+            for each in value if option.multiple else [value]:
+                words += [option.opts[0]] if option.is_flag else [option.opts[0], str(each)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def _present(

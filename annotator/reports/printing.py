@@ -31,6 +31,10 @@ language_option = click.option(
 
 def print_report(report: Report) -> None:
     """The tables for look-up are left to the saved formats."""
+    for sentence in report.reading:
+        _print_prose(sentence)
+    if report.reading:
+        click.echo()
     for sentence in [*report.notices, *report.findings]:
         _print_prose(sentence)
     for section in report.sections:

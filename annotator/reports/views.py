@@ -19,28 +19,19 @@ from assessment.grids import MAX_BYTES
 from assessment.language import gettext as _
 from assessment.report.formats import FORMATS
 from assessment.report.html import stylesheet
+from assessment.table_options import TableOptions
 
 if TYPE_CHECKING:
-    from assessment import Analysis
+    from assessment.analysis import Analysis, Upload
 
 blueprint = Blueprint("reports", __name__)
 
 #: Uploads up to this many bytes are analysed in the web process.
 QUICK_UPLOAD = 50_000
-_TABLE = (
-    "item",
-    "rater",
-    "page",
-    "metrics",
-    "question",
-    "scale",
-    "duplicates",
-    "sheet",
-    "encoding",
-)
+_TABLE = ("question", "scale", "missing", "skip", "keep", "duplicates", "sheet", "encoding")
 _OPTIONS = {
-    "ratings": (*_TABLE, "value", "raters", "level"),
-    "metrics": (*_TABLE, "human", "by"),
+    "ratings": (*_TABLE, "layout", "level", "sets"),
+    "metrics": (*_TABLE, "by"),
     "spans": ("encoding",),
 }
 
@@ -83,27 +74,44 @@ def upload() -> str:
     return render_template("reports/upload.html", limit=MAX_BYTES)
 
 
+@blueprint.post("/agreement/columns")
+@organiser_only
+def show_columns() -> dict[str, str | None]:
+    from annotator.reports.columns import preview
+
+    kind, uploads, options = _upload(request.form)
+    if kind == "metrics":
+        options["layout"] = "long"
+    shown = request.form.getlist("column"), request.form.getlist("role")
+    table = _by_size(partial(preview, uploads[0], options, *shown, is_metrics=kind == "metrics"))
+    return {"html": render_template("reports/columns.html", table=table), "layout": table.layout}
+
+
 @blueprint.post("/agreement")
 @organiser_only
 def analyse() -> Response | dict[str, str]:
     """Nothing is stored: the form sends its files again for each download."""
     extension = _extension(request.form) if "format" in request.form else None
-    task = partial(outputs.upload_output, _analysis(request.form), extension)
-    output = task() if (request.content_length or 0) <= QUICK_UPLOAD else compute_apart(task)
+    output = _by_size(partial(outputs.upload_output, _analysis(request.form), extension))
     if isinstance(output, bytes):
         return send_download(output, f"agreement.{extension}")
     return {"html": render_template("reports/result.html", report=output)}
+
+
+def _by_size(task: Callable[[], Result]) -> Result:
+    return task() if (request.content_length or 0) <= QUICK_UPLOAD else compute_apart(task)
 
 
 def _extension(fields: MultiDict[str, str]) -> str:
     return fields["format"] if fields["format"] in FORMATS else abort(404)
 
 
-def _analysis(form: MultiDict[str, str]) -> Callable[[], "Analysis"]:
-    from assessment import analysis
+def _upload(form: MultiDict[str, str]) -> tuple[str, list["Upload"], dict[str, Any]]:
+    """What is to be analysed, its files, and the options that were typed."""
+    from assessment.analysis import Upload
 
     uploads = [
-        analysis.Upload(file.filename, file.read(MAX_BYTES + 1))
+        Upload(file.filename, file.read(MAX_BYTES + 1))
         for file in request.files.getlist("files")
         if file.filename
     ]
@@ -112,12 +120,21 @@ def _analysis(form: MultiDict[str, str]) -> Callable[[], "Analysis"]:
         abort(400)
     if not uploads or (len(uploads) > 1 and kind != "spans"):
         raise UserError(_("Choose one table, or one file for each annotator."))
-    options: dict[str, Any] = {
-        name: value for name in _OPTIONS[kind] if (value := form.get(name, "").strip())
-    }
+    typed = {name: value for name in _OPTIONS[kind] if (value := form.get(name, "").strip())}
+    return kind, uploads, typed
+
+
+def _analysis(form: MultiDict[str, str]) -> Callable[[], "Analysis"]:
+    from annotator.reports.columns import chosen
+    from assessment import analysis
+
+    kind, uploads, options = _upload(form)
     if kind == "spans":
         return partial(analysis.analyse_spans, *uploads, **options)
+    shown = form.getlist("column"), form.getlist("role")
     if kind == "metrics":
-        options = {"human": "", "metrics": ""} | options
-        return partial(analysis.analyse_metrics, uploads[0], **options)
+        options |= chosen("long", *shown)
+        return partial(analysis.analyse_metrics, uploads[0], human=options.pop("value"), **options)
+    if "role" in form and (layout := TableOptions(**options).layout):
+        options |= chosen(layout, *shown)
     return partial(analysis.analyse_ratings, uploads[0], **options)

@@ -1,10 +1,8 @@
 """Makes or revises a study from a TOML file."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -20,9 +18,8 @@ from annotator.runs.tables import Run
 from annotator.studies.kinds import KINDS, lifecycle
 from annotator.studies.operations import create_study, revise_study
 from annotator.studies.participants import invite
-from annotator.studies.spelling import respelled
+from annotator.studies.settings_text import read_toml, typed
 from annotator.studies.tables import Participant, Study
-from annotator.studies.toml_text import read_toml
 from annotator.validation import validate
 from assessment.language import gettext as _
 from assessment.text import decode
@@ -99,7 +96,7 @@ def _reading(content: bytes, name: str, encoding: str | None) -> Iterator[StudyF
         raise UserError(_("%(name)s: a study file may hold 1 MB at most.", name=name))
     settings = read_toml(decode(content, name=name, encoding=encoding), name=name)
     try:
-        yield validate(StudyFile, respelled(settings, _schema(settings)))
+        yield validate(StudyFile, typed(settings, _schema(settings)))
     except USER_ERRORS as error:
         raise UserError(f"{name}: {error}") from None
 
@@ -118,11 +115,7 @@ def _design(session: Session, file: StudyFile) -> dict[str, Any]:
     """It names its collection or runs exactly, so that a later namesake cannot take their place."""
     design = dict(file.model_extra or {})
     if isinstance(collection := design.get("collection"), str):
-        names = session.scalars(select(Collection.name)).all()
-        # An imported folder gave the collection its name. TOML reads a tab in "C:\temp".
-        folder = PureWindowsPath(json.dumps(collection, ensure_ascii=False)[1:-1]).name
-        tried = (spelled(name, names) for name in (collection, folder))
-        design["collection"] = next((name for name in tried if name in names), collection)
+        design["collection"] = spelled(collection, session.scalars(select(Collection.name)).all())
     if isinstance(runs := design.get("runs"), list):
         names = session.scalars(select(Run.name)).all()
         design["runs"] = [spelled(run, names) if isinstance(run, str) else run for run in runs]

@@ -9,7 +9,7 @@ from assessment.answers import Answers, consensus
 from assessment.figures import ITEMS, JUDGMENTS, Figure
 from assessment.intervals import mean, quantile, share
 from assessment.kappa import Pair, fleiss_kappa, gwet_ac1, pairs, raw_agreement
-from assessment.language import N_
+from assessment.language import N_, ngettext
 from assessment.language import gettext as _
 from assessment.records import Facts, Level
 from assessment.report.methods import participant
@@ -20,7 +20,7 @@ _MAX_MATRICES = 10
 _LEVELS = (N_("nominal"), N_("ordinal"), N_("interval"), N_("ratio"))
 
 
-def agreement_section(answers: Answers, facts: Facts, *, matrices: bool) -> Section:
+def agreement_section(answers: Answers) -> Section:
     question, key = answers.question, answers.question.key
     section = Section(_("Agreement: %(question)s", question=question.title))
     levels = _LEVELS if question.scores else _LEVELS[:1]
@@ -56,13 +56,16 @@ def agreement_section(answers: Answers, facts: Facts, *, matrices: bool) -> Sect
             (0, 1),
         )
     )
+    return section
+
+
+def add_pairs(section: Section, answers: Answers, facts: Facts, *, matrices: bool) -> None:
     every_pair = list(pairs(answers))
     every_pair = [pair for pair in every_pair if len(pair.first)] or every_pair[:1]
     section.add(_pairs_grid(every_pair, answers, facts))
-    if matrices and len(question.labels) <= MAX_LABELS:
+    if matrices and len(answers.question.labels) <= MAX_LABELS:
         for grid in _confusion_grids(every_pair, facts):
             section.add(grid)
-    return section
 
 
 def answers_grid(answers: Answers, inapplicable: Figure | None) -> Grid:
@@ -98,12 +101,13 @@ def _finding(question: str, level: Level, figure: Figure, raw: Figure) -> str:
     if figure.value is None:
         said = _("“%(question)s”: α is %(figure)s.", question=question, figure=figure)
     else:
-        said = _(
-            "“%(question)s”: %(level)s α is %(figure)s over %(n)d items.",
+        said = ngettext(
+            "“%(question)s”: %(level)s α is %(figure)s over %(num)d item.",
+            "“%(question)s”: %(level)s α is %(figure)s over %(num)d items.",
+            figure.n,
             question=question,
             level=_(level),
             figure=figure,
-            n=figure.n,
         )
     if raw.value is not None:
         said += " " + _("Raw agreement is %(figure)s.", figure=raw)

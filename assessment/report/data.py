@@ -37,6 +37,7 @@ def write_json(report: Report) -> bytes:
     }
     content = {
         "title": report.title,
+        **({"read_as": " ".join(report.reading)} if report.reading else {}),
         "notices": list(report.notices),
         "findings": list(report.findings),
         "tables": tables,
@@ -50,7 +51,8 @@ def write_figures_csv(report: Report) -> bytes:
     def prose(key: str, *sentences: str) -> list[list[Hashable]]:
         return [[key, None, None, None, None, None, None, None, None, s] for s in sentences]
 
-    rows = [*prose("notices", *report.notices), *prose("findings", *report.findings)]
+    rows = prose("read_as", *report.reading) + prose("notices", *report.notices)
+    rows += prose("findings", *report.findings)
     rows += [row for grid in report.grids for row in _cells(grid)]
     rows += prose("methods", report.methods)
     return write_csv(["table", "row", "column", *FIGURE_PARTS, "text"], rows)

@@ -62,5 +62,5 @@ def write_zip(report: Report) -> bytes:
         for number, plot in enumerate(report.plots, 1):
             name = f"plots/{number}-" + re.sub(r"\W+", "-", plot.key)[:60]
             for extension in ("svg", "pdf"):
-                archive.writestr(f"{name}.{extension}", draw([plot], extension, report.notices))
+                archive.writestr(f"{name}.{extension}", draw([plot], extension, report.preface))
     return out.getvalue()

@@ -1,47 +1,26 @@
 """A report as a LaTeX document that compiles as it is, and whose tables can be lifted out."""
 
-import re
-
 from assessment.figures import Figure
 from assessment.language import gettext as _
+from assessment.report.latex_characters import declarations, escape, escape_cell
 from assessment.report.model import Cell, Grid, Report, Section
 
-_ESCAPES = str.maketrans(
-    {char: "\\" + char for char in "&%$#_{}"}
-    | {char: "{" + char + "}" for char in "[]*"}
-    | dict.fromkeys(map(chr, [*range(32), 127]), " ")
-    | {
-        "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-        "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}",
-        "α": r"$\alpha$", "κ": r"$\kappa$", "ρ": r"$\rho$", "τ": r"$\tau$",
-        "✓": r"\checkmark{}", "×": r"$\times$", "−": "$-$", "≥": r"$\geq$", "≤": r"$\leq$",
-    }
-)  # fmt: skip
 # A table longer than a page is split into several floats.
 _ROWS = 18
 
 
-def escape(text: str) -> str:
-    r"""Text that prints as it is.
-
-    >>> print(escape(r"\input{x} 5%"))
-    \textbackslash{}input\{x\} 5\%
-    """
-    return text.translate(_ESCAPES)
-
-
 def write_latex(report: Report) -> bytes:
     body = [rf"\section*{{{escape(report.title)}}}"]
-    body += map(escape, [*report.notices, *report.findings])
+    body += map(escape, [*report.preface, *report.findings])
     body += [rf"\subsection*{{{escape(_('Methods'))}}}", escape(report.methods)]
     for section in report.sections:
         for grid in section.grids:
             body += [_table(section, grid, start) for start in range(0, len(grid.rows), _ROWS)]
         body.append(r"\clearpage")
     text = "\n\n".join(body)
-    packages = "adjustbox,amssymb,booktabs" + ",kotex" * bool(re.search("[가-힣]", text))
-    lines = [r"\documentclass{article}", r"\usepackage[margin=2cm]{geometry}"]
-    lines += [rf"\usepackage{{{packages}}}", r"\begin{document}", text, r"\end{document}", ""]
+    lines = ["% !TeX program = pdflatex", r"\documentclass{article}"]
+    lines += [r"\usepackage[margin=2cm]{geometry}", r"\usepackage{adjustbox,amssymb,booktabs}"]
+    lines += [*declarations(text), r"\begin{document}", text, r"\end{document}", ""]
     return "\n".join(lines).encode(errors="replace")
 
 
@@ -62,7 +41,7 @@ def _table(section: Section, grid: Grid, start: int) -> str:
             rf"\caption{{{escape(section.title)}. {escape(grid.title)}.}}",
             rf"\begin{{adjustbox}}{{max width=\linewidth}}\begin{{tabular}}{{{columns}}}",
             r"\toprule",
-            " & ".join(map(escape, grid.columns)) + r" \\",
+            " & ".join(map(escape_cell, grid.columns)) + r" \\",
             r"\midrule",
             *rows,
             r"\bottomrule",
@@ -75,7 +54,7 @@ def _table(section: Section, grid: Grid, start: int) -> str:
 
 def _cell(cell: Cell, reasons: dict[str, str]) -> str:
     if not isinstance(cell, Figure):
-        return "--" if cell is None else escape(str(cell))
+        return "--" if cell is None else escape_cell(str(cell))
     mark = f"$^{reasons[cell.reason]}$" if cell.reason else ""
     details = (
         rf"{{\scriptsize {escape(text)}}}" for text in (cell.interval_text, cell.n_text) if text

@@ -37,14 +37,6 @@ def simulation_notice(facts: Facts, participants: set[str]) -> list[str]:
 
 def rating_notices(study: RatingStudy) -> list[str]:
     notices = simulation_notice(study.facts, {rating.rater for rating in study.ratings})
-    if study.facts.left_out:
-        notices.append(
-            _(
-                "These columns were not taken for raters: %(columns)s. "
-                "If one is a rater, name all the raters' columns.",
-                columns=", ".join(study.facts.left_out),
-            )
-        )
     if study.blind:
         notices.append(
             _(

@@ -1,6 +1,7 @@
 """A report as data, already in the reader's language. Every format is written from this."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -9,6 +10,12 @@ from assessment.figures import Figure
 
 #: Scales with more labels than this get no table or plot by label.
 MAX_LABELS = 12
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def for_xml(text: str) -> str:
+    """Text in which each character that XML forbids is spelled out, so that labels stay apart."""
+    return _NOT_XML.sub(lambda found: f"[U+{ord(found[0]):04X}]", text)
 
 
 @dataclass(frozen=True)
@@ -140,6 +147,8 @@ class Section:
 @dataclass(frozen=True, kw_only=True)
 class Report:
     title: str
+    #: For a report of someone's files: what was taken from them, and what was not.
+    reading: Sequence[str] = ()
     #: What the reader must know before any figure: simulated participants, blinding.
     notices: Sequence[str]
     findings: Sequence[str]
@@ -147,6 +156,11 @@ class Report:
     methods: str
     #: Makes the raw export, which is too long to keep at hand.
     raw: Callable[[], bytes]
+
+    @property
+    def preface(self) -> list[str]:
+        """The paragraphs that stand before any figure."""
+        return list(filter(None, [" ".join(self.reading), *self.notices]))
 
     @property
     def grids(self) -> list[Grid]:

@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
-from assessment.report.model import Bars, Dots, Plot, Report
+from assessment.report.model import Bars, Dots, Plot, Report, for_xml
 
 _INK, _GREY = "#3730a3", "#595d6b"
 # Matplotlib's settings are global, and the server has several threads.
@@ -26,14 +26,14 @@ _drawing = threading.Lock()
 
 
 def write_svg(report: Report) -> bytes:
-    return draw(report.plots, "svg", report.notices)
+    return draw(report.plots, "svg", report.preface)
 
 
 def write_pdf(report: Report) -> bytes:
-    return draw(report.plots, "pdf", report.notices)
+    return draw(report.plots, "pdf", report.preface)
 
 
-def draw(plots: Sequence[Plot], extension: str, notices: Sequence[str]) -> bytes:
+def draw(plots: Sequence[Plot], extension: str, preface: Sequence[str]) -> bytes:
     """A PDF has a page for each plot; an SVG has them one below another."""
     if not plots:
         raise AssessmentError(_("This report has no plots yet."))
@@ -42,11 +42,11 @@ def draw(plots: Sequence[Plot], extension: str, notices: Sequence[str]) -> bytes
         _configure()
         warnings.filterwarnings("ignore", "Glyph .* missing")
         if extension == "svg":
-            _figure(plots, notices).savefig(out, format="svg", metadata={"Date": None})
-        else:
-            with PdfPages(out, metadata={"CreationDate": None}) as pages:
-                for plot in plots:
-                    pages.savefig(_figure([plot], notices))
+            _figure(plots, preface).savefig(out, format="svg", metadata={"Date": None})
+            return for_xml(out.getvalue().decode()).encode()
+        with PdfPages(out, metadata={"CreationDate": None}) as pages:
+            for plot in plots:
+                pages.savefig(_figure([plot], preface))
     return out.getvalue()
 
 
@@ -70,10 +70,12 @@ def _hangul_font() -> str:
     return "NanumGothic"
 
 
-def _figure(plots: Sequence[Plot], notices: Sequence[str]) -> Figure:
+def _figure(plots: Sequence[Plot], preface: Sequence[str]) -> Figure:
     heights = [0.9 + 0.26 * len(plot.rows) for plot in plots]
-    footer = "\n".join(textwrap.fill(notice, 130) for notice in notices)
-    figure = Figure((6.5, sum(heights) + 0.12 * len(footer.splitlines())), layout="constrained")
+    header = "\n".join(
+        textwrap.fill(text, 80 if re.search("[가-힣]", text) else 130) for text in preface
+    )
+    figure = Figure((6.5, sum(heights) + 0.12 * len(header.splitlines())), layout="constrained")
     grid = figure.subplots(len(plots), squeeze=False, height_ratios=heights)
     for axes, plot in zip(grid[:, 0], plots, strict=True):
         labels = [textwrap.shorten(label, 40, placeholder="…") for label, _row in plot.rows]
@@ -84,8 +86,8 @@ def _figure(plots: Sequence[Plot], notices: Sequence[str]) -> Figure:
         axes.spines[["top", "right", "left"]].set_visible(False)
         axes.tick_params(axis="y", length=0)
         _dots(axes, plot) if isinstance(plot, Dots) else _bars(axes, plot)
-    if footer:
-        figure.supxlabel(footer, fontsize=6, color=_GREY)
+    if header:
+        figure.suptitle(header, x=0.01, ha="left", fontsize=6, color=_GREY)
     return figure
 
 

@@ -10,27 +10,34 @@ from assessment.intervals import share
 from assessment.language import gettext as _
 from assessment.rating_export import disclosed, raw_csv
 from assessment.records import Question, Rating, RatingStudy
-from assessment.report.agreement import agreement_section, answers_grid
+from assessment.report.agreement import add_pairs, agreement_section, answers_grid
 from assessment.report.comparison import comparison_section, verdict_section
 from assessment.report.methods import rating_methods, rating_notices
 from assessment.report.model import Report, Section
 from assessment.report.raters import pages_of, raters_section
 
 
-def rating_report(study: RatingStudy, *, brief: bool = False, matrices: bool = True) -> Report:
-    """`brief` gives agreement alone. Confusion matrices take a second, to import scikit-learn."""
+def rating_report(
+    study: RatingStudy, *, brief: bool = False, matrices: bool = True, are_named: bool = True
+) -> Report:
+    """`brief` gives agreement alone. Confusion matrices take a second, to import scikit-learn.
+
+    Raters who are not named, as in a table of counts, get no figures by rater or pair.
+    """
     shown = disclosed(study)
     main = shown.main
     everything = (Answers.of(question, main) for question in shown.questions)
     by_question = [answers for answers in everything if len(answers.item)]
     sections = []
     for answers in by_question:
-        agreement = agreement_section(answers, shown.facts, matrices=matrices and not brief)
+        agreement = agreement_section(answers)
+        if are_named:
+            add_pairs(agreement, answers, shown.facts, matrices=matrices and not brief)
         sections.append(agreement)
         if not brief:
             agreement.add(answers_grid(answers, _inapplicable(answers.question, main)))
             sections += _results(answers, main)
-    if not brief:
+    if are_named and not brief:
         sections.append(raters_section(shown, by_question))
     findings = [finding for section in sections for finding in section.findings]
     if not any(rating.role == "main" for rating in shown.ratings):

@@ -7,14 +7,13 @@ from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
 from assessment.figures import Figure
 from assessment.language import gettext as _
 from assessment.report.data import FIGURE_PARTS, figure_parts
-from assessment.report.model import Cell, Grid, Report, Section
+from assessment.report.model import Cell, Grid, Report, Section, for_xml
 
 _BOLD, _WRAPPED = Font(bold=True), Alignment(wrap_text=True, vertical="top")
 
@@ -24,7 +23,7 @@ def write_xlsx(report: Report) -> bytes:
     sheet = book.create_sheet(_("Findings"))
     sheet.column_dimensions["A"].width = 120
     sheet.append(_row(sheet, [report.title], font=_BOLD))
-    for text in [*report.notices, *report.findings, None, report.methods]:
+    for text in [*report.preface, *report.findings, None, report.methods]:
         sheet.append(_row(sheet, [text], alignment=_WRAPPED))
     grids = [(section, grid) for section in report.sections for grid in section.grids]
     for number, (section, grid) in enumerate(grids, 1):
@@ -69,7 +68,7 @@ def _row(sheet: Any, values: Iterable[float | str | None], **style: object) -> l
     cells = []
     for value in values:
         if isinstance(value, str):
-            cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
+            cell = WriteOnlyCell(sheet, for_xml(value))
             cell.data_type = "s"  # Otherwise text that starts with = is stored as a formula.
         else:
             cell = WriteOnlyCell(sheet, value)

@@ -8,8 +8,11 @@ const form = /** @type {HTMLFormElement} */ (element("#upload"));
 const kind = input("[name=kind]");
 const chosen = new ChosenFiles(input("[name=files]"));
 const working = element("#working");
+const layout = input("[name=layout]");
+const columns = element("#columns");
 const refusal = element("#refusal");
 const result = element("#result");
+let edits = 0;
 
 function showOptionsOfKind() {
   chosen.chooser.multiple = kind.value === "spans";
@@ -26,13 +29,35 @@ async function fields() {
   return body;
 }
 
+/** @param {boolean} keepsRoles They are kept if the file still has the same columns. */
+async function showColumns(keepsRoles) {
+  const body = await fields();
+  if (!keepsRoles) body.delete("role");
+  try {
+    if (kind.value === "spans" || !body.has("files")) return columns.replaceChildren();
+    const reply = await request(form.dataset.columns ?? "", body);
+    if (layout.value !== body.get("layout")) return;
+    columns.innerHTML = reply.html;
+    if (kind.value === "ratings") layout.value = reply.layout ?? "";
+  } catch (error) {
+    columns.replaceChildren();
+    throw error;
+  }
+}
+
 async function analyse() {
   result.replaceChildren();
   if (!(await chosen.areCurrent())) {
     tell(refusal, sentence("changed"));
     return chosen.chooser.focus();
   }
-  result.innerHTML = (await request(form.action, await fields())).html;
+  // No figure appears before its columns have been seen.
+  if (kind.value !== "spans" && !columns.hasChildNodes()) return showColumns(false);
+  const asked = edits;
+  const reply = await request(form.action, await fields());
+  if (asked !== edits) return;
+  result.innerHTML = reply.html;
+  element("#doubt")?.remove();
   result.focus({ preventScroll: true });
   result.scrollIntoView();
 }
@@ -50,7 +75,6 @@ async function download(format) {
 
 /** @param {() => Promise<void>} work */
 async function attempt(work) {
-  if (!working.hidden) return;
   tell(refusal, "");
   working.hidden = false;
   try {
@@ -66,12 +90,26 @@ async function attempt(work) {
   }
 }
 
+// Requests go one at a time, so that the columns on the screen are those of the last change.
+let last = Promise.resolve();
+
 kind.addEventListener("change", showOptionsOfKind);
 // A report that no longer matches the form must not be offered for download.
-form.addEventListener("input", () => result.replaceChildren());
+form.addEventListener("input", () => {
+  edits += 1;
+  result.replaceChildren();
+});
+form.addEventListener("change", ({ target }) => {
+  const { name } = /** @type {HTMLInputElement} */ (target);
+  if (!["files", "sheet", "encoding", "kind", "layout"].includes(name)) return;
+  if (name === "kind" || (name === "files" && !columns.hasChildNodes())) layout.value = "";
+  const keepsRoles = name !== "kind" && name !== "layout";
+  last = last.then(() => attempt(() => showColumns(keepsRoles)));
+});
 form.addEventListener("submit", (event) => {
   event.preventDefault();
+  if (!working.hidden) return;
   const format = event.submitter?.getAttribute("value");
-  attempt(format ? () => download(format) : analyse);
+  last = attempt(format ? () => download(format) : analyse);
 });
 showOptionsOfKind();

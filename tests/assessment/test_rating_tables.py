@@ -5,34 +5,20 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from assessment import analyse_ratings
-from assessment.analysis import Upload
 from assessment.errors import AssessmentError
+from tests.factories.rating_tables import (
+    ALPHA,
+    CODES,
+    NOMINAL_ALPHA,
+    advised,
+    assert_right,
+    figures,
+    long,
+    refusal,
+    wide,
+)
 
-CODES = [[2, 2, 1], [1, 1, None], [0, 0, 0], [2, 1, 2], [0, 1, 0]]
 QUOTED = "“poor”, “so, so”, “good”"
-ALPHA = krippendorff.alpha(np.array(CODES, dtype=float).T, level_of_measurement="ordinal")
-
-
-def figures(text, encoding="utf-8", **options):
-    return analyse_ratings(Upload("t.csv", text.encode(encoding)), **options).figures
-
-
-def wide(labels, header="item,kim,lee,박", row="{i},{cells}", delimiter=",", missing=""):
-    rows = (
-        row.format(i=i, cells=delimiter.join(missing if c is None else labels[c] for c in codes))
-        for i, codes in enumerate(CODES, 1)
-    )
-    return "\n".join([header, *rows]) + "\n"
-
-
-def long(header="item,rater,value", row="{i},{rater},{value}", labels="012"):
-    rows = [
-        row.format(i=i, n=10 * i + j, rater=rater, value=labels[code], RATER=rater.upper())
-        for i, codes in enumerate(CODES, 1)
-        for j, (rater, code) in enumerate(zip(["kim", "lee", "박"], codes, strict=True))
-        if code is not None
-    ]
-    return "\n".join([header, *rows]) + "\n"
 
 
 @pytest.mark.parametrize(
@@ -47,64 +33,57 @@ def long(header="item,rater,value", row="{i},{rater},{value}", labels="012"):
         (wide(["나쁨", "보통", "좋음"]), {"scale": "나쁨,보통,좋음", "encoding": "cp949"}),
         (wide(["Poor", " FAIR", "good"]), {"scale": "poor, fair, good"}),
         (wide(["1 - poor", "2 - fair", "3 - good"]), {"level": "ordinal"}),
-        (wide("012", "kim,lee,박", "{cells}"), {}),
-        (wide("012", ",kim,lee,박"), {}),
-        (wide("012", "essay,kim,lee,박", "e{i},{cells}"), {}),
-        (wide("012", "item,reviewer,lee,박"), {}),
-        (wide("012", "item,sentence,kim,lee,박,Mean,notes", "{i},text {i},{cells},1.5,hm"), {}),
         (wide("012", "image,method,kim,lee,박", "a.png,m{i},{cells}"), {}),
         (wide("012") + "Mean,1,1,0.75\n", {}),
         (wide("012", "field,kim,lee,박", "f{i},{cells}").replace("f5", "total"), {"item": "field"}),
         (
             wide(["no", "label", "yes"], "essay,kim,lee,박", "e{i},{cells}"),
-            {"scale": "no,label,yes"},
+            {"scale": "no,label,yes", "item": "essay"},
         ),
         (wide("012", "Pilot, March, Seoul, final\nitem,kim,lee,박"), {}),
         (long(), {}),
         (long().replace("2,kim", "2,Ｋｉｍ").replace("3,lee", "3,Lee."), {}),
         (long("Score,Annotator,Item ID", "{value},{RATER},{i}"), {}),
-        (long("id,essay,coder,grade", "{n},e{i},{rater},{value}"), {}),
         (long("x,y,z"), {"item": "x", "rater": "y", "value": "z"}),
         (long() + "1,KIM,0\n", {"duplicates": "first"}),
         (long("item,rater,value\n1,kim,0"), {"duplicates": "last"}),
         (long("item,rater,value,role", "{i},{rater},{value},expert"), {}),
         (wide("012", "item,AB,CH,JK"), {}),
-        (wide("012", "item,kim,lee,박,pg,ch,acs", "{i},{cells},1,0.{i},0.5"), {}),
-        (wide("012", "사진,0,1,2"), {}),
-        (wide("012", "item,kim,lee,박,Mean score,Kim's notes,agree", "{i},{cells},1,hm,0"), {}),
         (wide("012", "participant,kim,lee,박"), {"item": "participant"}),
         (wide("012", "item,kim,lee,박,excluded", "{i},{cells},no") + "6,0,2,0,yes\n", {}),
         (long("item,rater,value,excluded", "{i},{rater},{value},") + "6,kim,0,blurred\n", {}),
-        (long("question,rater,value"), {}),
-        (long("item,who,value"), {}),
-        (long("photo,rater,stars").replace("kim", "0").replace("lee", "1"), {}),
-        (wide("012", "item,NR,lee,박"), {}),
         (wide("012", "No,lee,박", "{cells}"), {"raters": "No,lee,박"}),
         (wide("012", "kim,Page,박", "{cells}"), {"raters": "kim,Page,박"}),
-        (wide("012", "Nr.,item,kim,lee,박", "{i},p{i},{cells}"), {}),
-        (wide("012", "item;kim;lee;박;Summe", "{i};{cells};{i}", ";", "#NV"), {}),
-        (wide("012") + "Moyenne,1,1,0.75\n총계,5,5,3\n", {}),
         (wide("012", "item,kim,lee,박,excluded", "{i},{cells},FALSCH") + "6,0,2,0,WAHR\n", {}),
         (long("Item;Bewerter;Bewertung", "{i};{rater};{value}"), {}),
         (long().replace("2,kim", "002,kim").replace("3,lee", "3.0,lee"), {}),
         (long().replace("1,kim", "1,O’Neil").replace("kim", "O'Neil"), {}),
         (wide(["0점", "1점", "2점"]).replace("1점", "1", 1), {}),
         (wide("012"), {"scale": "0~2"}),
+        (wide("012", "item;kim;lee;박", "{i};{cells}", ";", "#NV"), {}),
+        (wide("012", "rater1,Rater 2,rater_3", "{cells}"), {}),
+        (wide("012", "essay,coder A,coder B,coder C", "e{i},{cells}"), {}),
+        (wide("012", "No,text,kim,lee,박,Mean,notes,gold", "{i},t,{cells},1.5,hm,2"), {}),
+        (wide("012", ",item,kim,lee,박", "{i},p{i},{cells}"), {}),
+        (long("item,rater,stars") + "Mean,,1.2\n", {}),
+        (long().replace("\n5,", "\nmean,"), {}),
+        (wide("012").replace("\n5,", "\nMean,"), {"keep": "mean"}),
+        (wide("012").replace("\n5,", "\nMax,"), {"keep": "Max"}),
         (wide(["poor", "so, so", "good"], "item;a;b;c", "{i};{cells}", ";"), {"scale": QUOTED}),
     ],
-    ids=range(50),
+    ids=lambda _value: "",
 )
 def test_every_spelling_gives_the_clean_result(text, options):
-    result = figures(text, **options)
-    assert (result["items"], result["raters"], result["judgments"]) == (5, 3, 14)
-    assert result["alpha"] == pytest.approx(ALPHA)
+    assert_right(figures(text, **options))
 
 
 def test_controls_enter_no_figure():
     main = long("item,rater,value,role", "{i},{rater},{value},Main")
     controls = [f"d{i},{r},7,decoy\n1,{r},0,repeat\n" for i in range(9) for r in ("kim", "lee")]
     with_controls, without = figures(main + "".join(controls)), figures(long())
-    assert with_controls == without
+    assert "controls, skips and exclusions (answers: 36)" in with_controls.pop("read_as")
+    del without["read_as"]
+    assert with_controls | {"scale": None} == without | {"scale": None}
 
 
 def test_an_unused_point_keeps_its_place_in_a_weighted_kappa():
@@ -125,7 +104,8 @@ def test_words_are_nominal_and_have_no_weighted_kappa():
 
 def test_a_data_frame_is_a_table():
     frame = pd.DataFrame(CODES, columns=["kim", "lee", "박"])
-    assert analyse_ratings(frame).figures["alpha"] == pytest.approx(ALPHA)
+    assert analyse_ratings(frame, raters="*").figures["alpha"] == pytest.approx(ALPHA)
+    assert analyse_ratings(frame.rename_axis("item")).figures["alpha"] == pytest.approx(ALPHA)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +113,7 @@ def test_a_data_frame_is_a_table():
     [
         (wide(["bad", "ok", "good"]), {"level": "ordinal"}, "no known order.*as the scale"),
         (long() + "1,Kim,0\n", {}, "line 16: kim answered item 1 twice.*line 2.*duplicates"),
-        (wide("012") + "6,1,two,1\n", {}, "line 7: “two” is unlike.*level nominal"),
+        (wide("012") + "6,1,two,1\n", {}, "line 7: “two” is unlike.*missing"),
         (wide("012"), {"scale": "1..5"}, "line 4: “0” is not on the scale 1..5"),
         (wide("012"), {"scale": "good"}, "is not a scale"),
         (wide("012"), {"raters": "kim,choi"}, "no column “choi”. The columns are: item, kim"),
@@ -143,7 +123,6 @@ def test_a_data_frame_is_a_table():
             "several methods.*columns that name an item",
         ),
         (wide("012", "0,2,1,0"), {}, "first row holds answers"),
-        (long("photo,who,stars", "p{i},{rater},{value}"), {}, "name the column of raters"),
         (long("item,rater,score,label", "{i},{rater},{value},x"), {}, "name the column of answers"),
         (long() + ",kim,1\n", {}, "line 16: the answer has no item"),
         ("item,a,b\n1,cat,#REF!\n2,dog,dog\n", {}, "line 2: a spreadsheet.*“#REF!”"),
@@ -155,40 +134,86 @@ def test_a_data_frame_is_a_table():
         ("item,a,b\n1,NA,\n2,,NA\n", {}, "holds no answers"),
         (
             "ann,bob,cy\n70,72,69\n31,35,30\n55,50,52\n",
-            {},
-            "“ann” could hold items.*raters' columns",
+            {"layout": "raters-in-columns"},
+            "“ann” may hold answers, or name the rows",
         ),
+        (wide("012"), {"skip": "Mean"}, "no row is called “Mean”"),
     ],
-    ids=range(19),
+    ids=lambda _value: "",
 )
 def test_an_ambiguous_table_names_the_cause_and_the_option(text, options, message):
     with pytest.raises(AssessmentError, match=f"^t.csv.*{message}"):
         figures(text, **options)
 
 
-def beside_three_raters(title, cell):
-    rows = (f"{cell(i)},{i % 5 + 1},{i % 4 + 1},{i % 5 + 1}\n" for i in range(20))
-    return f"{title},a,b,c\n" + "".join(rows)
+def test_the_figures_open_by_saying_what_was_left_out_or_taken_as_missing():
+    text = "Pilot\n" + wide("01?", "item,kim,lee,박,gold", "{i},{cells},1") + "Mean,1,1,1\n"
+    found = figures(text, "cp949")
+    assert next(iter(found)) == "read_as"
+    assert (found["encoding"], found["layout"]) == ("CP949", "raters-in-columns")
+    assert (found["left_out"], found["missing"]) == (["gold"], {"?": 4, "": 1})
+    for said in (
+        *("Raters: 3 (“kim”, “lee”, “박”).", "Items: 5.", "Scale: “0”, “1”, as ordinal."),
+        *("is CP949.", "missing: “?”: 4, empty: 1.", "columns “gold”", "rows “Mean”", "(lines: 1)"),
+    ):
+        assert said in found["read_as"]
 
 
-@pytest.mark.parametrize("cell", [lambda i: 100 + 7 * i, lambda i: 2020, lambda i: i / 21])
-def test_lengths_years_and_probabilities_are_not_taken_for_a_rater(cell):
-    text = beside_three_raters("item,x", lambda i: f"{i},{cell(i)}")
-    with pytest.raises(AssessmentError, match=r"“x” are unlike the other answers.*raters' columns"):
-        figures(text)
-    assert figures(text, raters="a,b,c")["raters"] == 3
+def test_a_sign_for_a_gap_is_an_answer_if_the_scale_lists_it():
+    assert_right(figures(wide("ny?"), scale="n,y,?", level="nominal"), NOMINAL_ALPHA)
 
 
-def test_a_generous_rater_is_a_rater_and_shuffled_numbers_name_items():
-    assert figures(beside_three_raters("item,x", lambda i: f"{i},{6.5 + i % 2}"))["raters"] == 4
-    assert figures(beside_three_raters("essay", lambda i: 37 * i % 101))["raters"] == 3
+@pytest.mark.parametrize("code", ["99", "-99", "skipped", "None"])
+def test_a_code_for_a_gap_is_no_answer(code):
+    text = wide("012", missing=code)
+    assert f"“{code}” is unlike" in str(refusal(text))
+    assert_right(advised(text))
 
 
-def test_columns_that_could_be_raters_are_never_left_out_in_silence():
-    text = wide("012", "item,method,kim,lee,model,gold", "{i},lrp,{cells},1")
-    analysis = analyse_ratings(Upload("t.csv", text.encode()))
-    assert analysis.figures["left_out"] == ["model", "gold"]
-    assert "not taken for raters: model, gold" in analysis.report(brief=True).notices[0]
+def test_any_number_of_questions_stay_apart():
+    rows = (long("", f"{{i}},{{rater}},Q{n},{{value}}") for n in range(40))
+    text = "item,rater,question,value" + "".join(rows)
+    questions = figures(text)["questions"]
+    assert len(questions) == 40
+    for found in *questions.values(), figures(text, question="q7"):
+        assert_right(found)
+
+
+def test_a_question_that_is_part_of_the_item_does_not_split_the_table():
+    text = long("item,question,rater,value", "{i},Why {i}?,{rater},{value}")
+    assert "no item occurs under two questions" in str(refusal(text))
+    assert_right(advised(text))
+
+
+def test_answers_to_two_criteria_are_not_taken_for_duplicates():
+    text = long("item,rater,aspect,value", "{i},{rater},a,{value}\n{i},{rater},b,1")
+    assert_right(advised(text)["questions"]["a"])
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ('"[""a""]"', '"[""a"", ""b""]"', "[]", '"[""B"", ""a""]"'),
+        ("['a']", "\"['a', 'b']\"", "[]", "['b' 'a']"),
+        ("a", "a|b", "c", "b|a"),
+        ("[1]", '"[1, 2]"', "[3]", '"[2, 1]"'),
+    ],
+)
+def test_sets_of_labels_are_compared_as_sets_or_refused(spellings):
+    text = long(labels=spellings).replace(spellings[1], spellings[3], 2)
+    for options in {}, {"level": "nominal"}:
+        assert "hold lists" in str(refusal(text, **options))
+    assert_right(advised(text), NOMINAL_ALPHA)
+
+
+def test_a_list_of_one_label_is_that_label():
+    assert_right(figures(long(labels=["['a']", "['b']", "['c']"])), NOMINAL_ALPHA)
+
+
+@pytest.mark.parametrize("cell", ["[3, 3, 4]", '["B", "O", "O"]', '[{"start": 1}]', '{"a": 1}'])
+def test_lists_that_are_no_sets_get_no_advice(cell):
+    error = refusal(f'{{"item": 1, "rater": "a", "value": {cell}}}', level="nominal")
+    assert ("hold lists or objects" in str(error), error.advice) == (True, [])
 
 
 @pytest.mark.parametrize("pages", ["111220", "012012"])
@@ -211,9 +236,6 @@ def test_a_minus_beside_a_plus_is_an_answer():
     [
         ("item,model,a,b 1,neg,pos,pos 2,pos,neg,neg 3,pos,pos,pos", 3),
         ("item,No,a,b p,1,3,3 q,2,1,1 r,3,2,2 s,1,2,2", 4),
-        ("item,a,b Ann,1,1 Bob,2,2 Cy,5,5 Max,3,3", 4),
-        ("item;a;b Inhalt;3;3 Stil;2;2 Form;3;3 Gesamt;4;4", 4),
-        ("item;a;b Inhalt;3;3 Stil;2;2 Form;3;3 Gesamt;8;8", 3),
         ("item,a,b 1,33.333,33.333 2,100,100 3,66.667,66.667", 3),
         ("item,a,b 1,1,1 1.0,2,2 01,3,3", 3),
         ("item,rater,value 1,a,1 01,a,2 1,b,1 01,b,2", 2),

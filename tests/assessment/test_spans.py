@@ -76,9 +76,10 @@ def test_a_repeated_id_is_told_apart_by_its_occurrence():
 
 def test_one_value_needs_no_list():
     spellings = ("a", ["9.50"]), ("b", "9.50")
-    [a, b] = read_annotations(
+    study, _reading = read_annotations(
         [lines(name, record("p", words=[1], values=given)) for name, given in spellings]
-    ).annotations
+    )
+    a, b = study.annotations
     assert a.fields["f"].values == b.fields["f"].values == ("9.50",)
 
 

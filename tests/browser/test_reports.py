@@ -29,10 +29,10 @@ def test_a_refused_table_is_mended_without_choosing_it_again(organiser_page, ass
     page.get_by_role("link", name="Agreement").click()
     table = "항목;김;이\n1;좋음;좋음\n2;나쁨;좋음\n3;나쁨;나쁨\n".encode("cp949")
     page.get_by_label("File").set_input_files({"name": "t.csv", "mimeType": "", "buffer": table})
+    expect(page.get_by_label("Role of 김")).to_have_value("answers")
     page.get_by_label("Level of measurement").select_option("ordinal")
     page.get_by_role("button", name="Analyse").click()
     expect(page.get_by_role("alert")).to_contain_text("no known order")
-    expect(page.get_by_label("Columns that name an item")).to_be_visible()
     expect(page.locator("main")).not_to_contain_text("--")
     page.get_by_label("Scale, lowest first").fill("나쁨,좋음")
     page.keyboard.press("Enter")
@@ -45,14 +45,15 @@ def test_a_refused_table_is_mended_without_choosing_it_again(organiser_page, ass
 
 def test_a_file_that_is_mended_on_disk_is_no_dead_end(organiser_page, tmp_path):
     page, file = organiser_page, tmp_path / "t.csv"
-    file.write_text("item,kim,lee\n1,good,good\n2,poor,good\n3,poor,poor\n")
+    file.write_text("item,kim,lee,x\n1,good,good\n2,poor,good\n3,poor,poor\n")
     page.goto("/agreement")
     page.get_by_label("File").set_input_files(file)
+    page.get_by_label("Role of x").select_option("ignore")
     page.get_by_label("Scale, lowest first").fill("poor,good")
     page.get_by_role("button", name="Analyse").click()
     expect(page.locator(".report-findings")).to_contain_text("ordinal α is 0.444")
 
-    file.write_text("item,kim,lee\n1,good,good\n2,poor,poor\n3,poor,poor\n")
+    file.write_text("item,kim,lee,x\n1,good,good\n2,poor,poor\n3,poor,poor\n")
     os.utime(file, (0, time.time() + 60))
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV", exact=True).click()
@@ -60,6 +61,32 @@ def test_a_file_that_is_mended_on_disk_is_no_dead_end(organiser_page, tmp_path):
 
     page.get_by_role("button", name="Analyse").click()
     expect(page.get_by_role("alert")).to_contain_text("changed on disk")
-    page.get_by_label("File").set_input_files(file)
+    with page.expect_response("**/agreement/columns"):
+        page.get_by_label("File").set_input_files(file)
+    expect(page.get_by_text("Computing…")).to_be_hidden()
+    expect(page.get_by_label("Role of x")).to_have_value("ignore")
     page.get_by_role("button", name="Analyse").click()
     expect(page.locator(".report-findings")).to_contain_text("ordinal α is 1.000")
+
+
+def test_no_figure_appears_before_the_columns_are_confirmed(organiser_page, assert_accessible):
+    page = organiser_page
+    page.goto("/agreement")
+    table = b"name,age,map 1,map 2,map 3\nkim,31,1,2,3\nlee,45,1,3,3\n"
+    page.get_by_label("File").set_input_files({"name": "t.csv", "mimeType": "", "buffer": table})
+    expect(page.locator("#doubt")).to_contain_text("each row seems to be a rater")
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.get_by_role("alert")).to_contain_text("each row seems to be a rater")
+
+    page.get_by_label("Layout").select_option("raters-in-rows")
+    expect(page.get_by_label("Role of age")).to_have_value("")
+    assert_accessible(page)
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.get_by_label("Role of age")).to_be_focused()
+    expect(page.locator(".report")).to_have_count(0)
+
+    page.get_by_label("Role of age").select_option("ignore")
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.locator(".report-reading")).to_contain_text("Raters: 2 (“kim”, “lee”).")
+    page.get_by_label("Role of map 3").select_option("ignore")
+    expect(page.locator(".report")).to_have_count(0)

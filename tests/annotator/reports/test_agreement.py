@@ -1,4 +1,6 @@
 import json
+import os
+import shlex
 import subprocess
 import sys
 
@@ -59,6 +61,36 @@ def test_a_refusal_names_the_options_that_settle_it(blindmark, tmp_path):
     (twice := tmp_path / "twice.csv").write_text("item,rater,value\n1,a,1\n1,a,2\n1,b,1\n")
     refusal = blindmark("agreement", "ratings", twice, fails=True).stderr
     assert refusal.endswith("See --duplicates, --item.\n")
+
+
+def test_a_refusal_prints_the_whole_command_that_settles_it(blindmark, tmp_path):
+    file = tmp_path / "kim's table.csv"
+    file.write_text("name,age,map 1,map 2,map 3\nkim,31,1,2,3\nlee,45,1,3,3\n")
+    words = ["agreement", "ratings", file, "--level", "nominal", "--json"]
+    for _doubt in "layout", "age":
+        program, *words = shlex.split(blindmark(*words, fails=True).stderr.splitlines()[2])
+        assert program == "blindmark"
+    figures = json.loads(blindmark(*words).stdout)
+    assert (figures["items"], figures["alpha"]) == (3, pytest.approx(6 / 11))
+
+
+def test_the_terminal_opens_with_how_the_table_was_read(blindmark, table):
+    assert blindmark("agreement", "ratings", table).stdout.startswith("Raters: 2 (“kim”, “lee”).")
+
+
+@pytest.mark.parametrize("code_page", ["cp1252", "cp437", "cp949"])
+def test_output_under_a_windows_code_page(table, code_page):
+    table.write_text("item,é,김😀\n1,✓,✓\n2,×,✓\n3,×,×\n", encoding="utf-8")
+
+    def run(*options):
+        command = [sys.executable, "-m", "annotator", "agreement", "ratings", table, *options]
+        settings = os.environ | {"PYTHONIOENCODING": code_page}
+        return subprocess.run(command, env=settings, capture_output=True, check=True).stdout
+
+    text = run().decode(code_page)
+    assert "0.444" in text
+    assert "Krippendorff's α" in text or "Krippendorff's alpha" in text
+    assert json.loads(run("--json"))["pairs"][0]["raters"] == ["é", "김😀"]
 
 
 def test_the_input_is_never_overwritten(blindmark, table):

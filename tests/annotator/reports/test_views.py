@@ -38,11 +38,9 @@ def download(client, study, extension):
         return got.data
 
 
-def upload(client, text=TABLE, **form):
+def upload(client, text=TABLE, url="/agreement", **form):
     data = {"files": (io.BytesIO(text.encode()), "평가.csv"), **form}
-    return client.post(
-        "/agreement", data=data, headers={"Accept": "application/json"}, buffered=True
-    )
+    return client.post(url, data=data, headers={"Accept": "application/json"}, buffered=True)
 
 
 def test_methods_appear_only_after_unblinding_which_is_stated(client, session, rated):
@@ -120,18 +118,52 @@ def test_an_upload_is_analysed_refused_or_downloaded(client):
     assert "0.444" in upload(client).json["html"]
     refused = upload(client, level="ordinal")
     assert (refused.status_code, refused.json["error"][:7]) == (400, "평가.csv:")
-    assert upload(client, scale="poor,good", format="tex").text.startswith(r"\documentclass")
+    assert upload(client, scale="poor,good", format="tex").text.startswith("% !TeX")
     assert upload(client, level="loud").status_code == 400
     assert client.post("/agreement", headers={"Accept": "application/json"}).status_code == 400
+
+
+def roles_shown(client, text, **form):
+    reply = upload(client, text, "/agreement/columns", **form).json
+    selects = html.fromstring(reply["html"]).xpath("//select")
+    return reply["layout"], [select.value for select in selects]
+
+
+def test_the_columns_are_shown_with_the_roles_that_the_rules_give(client, monkeypatch):
+    text = "item,method,notes,hard,rater 1,rater 2\n1,lrp,<b>,1,1,1\n2,ig,,2,2,3\n"
+    given = ["item", "described", "ignore", "", "answers", "answers"]
+    assert roles_shown(client, text) == ("raters-in-columns", given)
+    assert "<b>" not in upload(client, text, "/agreement/columns").json["html"]
+    assert roles_shown(client, ",q1,q2\nkim,1,2\nlee,1,3\n") == (None, [])
+    monkeypatch.setattr(views, "QUICK_UPLOAD", 0)
+    assert roles_shown(client, "item,rater,value\n1,a,1\n") == (
+        "long",
+        ["item", "rater", "answers"],
+    )
+
+
+def test_roles_hold_only_while_the_file_has_the_same_columns(client):
+    roles = ["rater", "answers", "ignore"]
+    shown = {"layout": "raters-in-rows", "column": ["item", "kim", "lee"], "role": roles}
+    assert roles_shown(client, TABLE, **shown) == ("raters-in-rows", roles)
+    other = roles_shown(client, TABLE.replace("lee", "park"), **shown)
+    assert other == ("raters-in-columns", ["item", "answers", "answers"])
+
+
+def test_roles_that_cannot_be_are_refused(client):
+    form = {"layout": "long", "column": ["item", "kim", "lee"], "role": ["item", *["answers"] * 2]}
+    assert "Only one of “kim”, “lee”" in upload(client, **form).json["error"]
 
 
 def test_an_upload_of_metrics(client):
     table = "rating,acs\n✓✓,0.5\n×,0.5\n"
     assert (
         "0.2500"
-        in upload(client, table, kind="metrics", human="rating", metrics="acs").json["html"]
+        in upload(
+            client, table, kind="metrics", column=["rating", "acs"], role=["answers", "metric"]
+        ).json["html"]
     )
-    assert "column of human ratings" in upload(client, table, kind="metrics").json["error"]
+    assert "which columns hold the answers" in upload(client, table, kind="metrics").json["error"]
 
 
 def test_the_command_saves_what_agreement_reads_again(blindmark, session, rated, tmp_path):

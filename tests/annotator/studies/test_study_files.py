@@ -91,9 +91,9 @@ Kind = “Annotation”
 Title = ‘Ann’s 2024’  # it’s “ours”
 Participants = "first, second"
 adjudicators = "2"
-Collection = "C:\\Users\\me\\공문"
+Collection = "공문"
 Double-Share\u00a0= 50%
-withheld_share = 20
+withheld_share = 20 %
 Evidence = True
 guideline = "Keep “this”, 5% and True."
 
@@ -122,10 +122,14 @@ def test_slips_with_one_meaning_are_read_as_meant(blindmark, session, tmp_path):
         ("duble_share = 1", "duble_share: there is no such setting. Try: double_share."),
         ("Seed = 8", "seed is given twice"),
         ("sample = true", "sample: this should be a whole number"),
-        ("double_share = 1.5", "less than or equal to 1"),
-        ("double_share = 150%", "less than or equal to 1"),
+        ("double_share = 1.5", "double_share: a share lies between 0 and 1"),
+        ("double_share = 2", "or has a sign: 0.2 or 20%"),
+        ("sample = 1.000", "sample: write a whole number in digits alone"),
+        ('sample = "1.000"', "sample: write a whole number in digits alone"),
+        ("guideline = “Unclosed\nsample = 2\ndrafts = “none”", "not valid TOML"),
+        ("double_share = 150%", "a share lies between 0 and 1"),
         ("drafts = none", 'line 7, column 10). Write each setting once, as in: title = "Text"'),
-        ('guideline = "C:\\docs\\guide.docx"', "the text itself"),
+        ('guideline = "guide.docx"', "the text itself"),
         ('[[fields]]\nname = "a"\nsample = 2', "fields.1.sample: this belongs above"),
         ('[[fields]]\nname = "a"\nrule.labels = "b, c"', "rule.labels: this should be a list"),
     ],
@@ -141,8 +145,8 @@ def test_slips_with_no_sure_meaning_are_refused(blindmark, tmp_path, added, caus
 def test_a_file_typed_on_a_french_or_german_windows(blindmark, session, tmp_path):
     small_collection(session, "receipts")
     text = (
-        'kind = «\u00a0annotation\u00a0»\ntitle = "T"\ncollection = "C:\\temp\\receipts"\n'
-        'seed = 1.000\ndouble_share = 0,5\nfields = "a; b"\nparticipants = """\nKim\nLee\n"""'
+        'kind = «\u00a0annotation\u00a0»\ntitle = "T"\ncollection = "Receipts"\n'
+        'seed = 1000\ndouble_share = 0,5\nfields = "a; b"\nparticipants = """\nKim\nLee\n"""'
     )
     made = blindmark("study", "create", write(tmp_path / "s.toml", text), "--json")
     assert [person["name"] for person in json.loads(made.stdout)["participants"]] == ["Kim", "Lee"]
@@ -152,12 +156,18 @@ def test_a_file_typed_on_a_french_or_german_windows(blindmark, session, tmp_path
     assert [field["name"] for field in study.design["fields"]] == ["a", "b"]
 
 
+@pytest.mark.parametrize(("typed", "share"), [("1", 1), ("1%", 0.01), ("2%", 0.02), ("0", 0)])
+def test_a_share_is_a_percentage_only_with_its_sign(blindmark, session, tmp_path, typed, share):
+    blindmark("study", "create", write(tmp_path / "s.toml", f"{STUDY}double_share = {typed}"))
+    assert session.scalars(select(Study)).one().design["double_share"] == share
+
+
 def test_a_rating_study_plans_for_the_people_that_it_lists(blindmark, session, tmp_path):
     imported_run(session, small_study(session))
     text = 'kind = "Rating"\ntitle = "R"\nruns = "imported"\nparticipants = 5\nbalance = "Method"\n'
     file = write(tmp_path / "s.toml", text)
     assert 'protocol: give "heatmap"' in blindmark("study", "create", file, fails=True).stderr
-    write(file, text + 'protocol = "rubric"\n[exclusions]\nmin_completed = 80')
+    write(file, text + 'protocol = "rubric"\n[exclusions]\nmin_completed = 80%')
     assert "the runs can give 4" in blindmark("study", "create", file).stderr
     design = session.scalars(select(Study).filter_by(title="R")).one().design
     assert (design["runs"], design["raters"], design["balance"]) == (["Imported"], 5, ["method"])

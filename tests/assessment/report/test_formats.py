@@ -11,6 +11,8 @@ import pytest
 from lxml import etree, html
 from openpyxl import load_workbook
 
+from assessment.analysis import Upload, analyse_ratings
+from assessment.csv_export import write_csv
 from assessment.errors import AssessmentError
 from assessment.report.formats import render, save
 from assessment.report.html import fragment
@@ -75,16 +77,65 @@ def test_latex_holds_no_markup_from_names(report):
     text = render(report, "tex").decode()
     assert r"\input" not in text
     assert r"\textbackslash{}input\{a\}\$\_\%\&\#" in text
-    assert "kotex" in text
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def of_labels(*labels):
+    rows = [[n, label, labels[n // 2]] for n, label in enumerate(labels)]
+    return analyse_ratings(
+        Upload("t.csv", write_csv(["item", "A", "B"], rows)), raters="A,B"
+    ).report()
+
+
+def compiled(report, folder):
+    """The text of the PDF that the engine which the first line names makes of the report."""
+    save(report, [source := folder / "report.tex"])
+    engine = source.read_text(encoding="utf-8").splitlines()[0].split()[-1]
+    command = [engine, "-no-shell-escape", "-halt-on-error", source.name]
+    subprocess.run(command, cwd=folder, check=True, stdin=subprocess.DEVNULL, timeout=120)
+    with pypdfium2.PdfDocument(folder / "report.pdf") as document:
+        return "".join(page.get_textpage().get_text_range() for page in document)
+
+
+needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+
+
+@needs_latex
 def test_latex_compiles(tmp_path):
-    save(report_with("Grad-CAM"), [tmp_path / "report.tex"])
-    command = ["pdflatex", "-no-shell-escape", "-halt-on-error", "report.tex"]
-    subprocess.run(command, cwd=tmp_path, check=True, stdin=subprocess.DEVNULL, timeout=60)
-    with pypdfium2.PdfDocument(tmp_path / "report.pdf") as document:
-        assert "Grad-CAM" in "".join(page.get_textpage().get_text_range() for page in document)
+    assert "Grad-CAM" in compiled(report_with("Grad-CAM"), tmp_path)
+
+
+@needs_latex
+@pytest.mark.parametrize("more", [[], ["좋음", "ㅇㅋ"]])
+def test_latex_compiles_with_any_label(tmp_path, more):
+    labels = ["○△", "да Ґә", "«oui» þę €", "λΩο", "好", "👍", "نعم", "a\uffff\x9b", "q\u0323?`"]
+    text = compiled(of_labels(*labels, *more), tmp_path)
+    assert all(spelled in text for spelled in ("[U+597D]", "[U+1F44D]", "«oui»"))
+
+
+@needs_latex
+def test_latex_compiles_with_long_labels(tmp_path):
+    assert "Raw agreement" in compiled(
+        of_labels(*(f"x{n}" + "好W" * 300 for n in range(12))), tmp_path
+    )
+
+
+def test_characters_that_xml_forbids_leave_labels_apart():
+    report = of_labels("a\uffff", "a\x01", "a")
+    book = load_workbook(io.BytesIO(render(report, "xlsx")))
+    cells = {cell for sheet in book for row in sheet.values for cell in row}
+    assert {"a[U+FFFF]", "a[U+0001]", "a"} <= cells
+    assert etree.fromstring(render(report, "svg")) is not None
+
+
+def test_every_format_opens_with_how_the_table_was_read():
+    report, said = of_labels("a", "b", "?"), "Raters: 2"
+    for extension in "html", "csv", "json", "tex":
+        text = render(report, extension).decode()
+        assert 0 < text.index(said) < text.index("Taken as missing") < text.index("Raw agreement")
+    assert load_workbook(io.BytesIO(render(report, "xlsx"))).active["A2"].value.startswith(said)
+    assert said in render(report, "svg").decode()
+    with pypdfium2.PdfDocument(render(report, "pdf")) as document:
+        assert said in document[0].get_textpage().get_text_range()
 
 
 def test_plots_keep_hangul_and_say_that_raters_are_simulated(report):

@@ -1,0 +1,110 @@
+"""The first rows of an uploaded table and each column's role, to confirm before any figure."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from annotator.errors import UserError
+from assessment.column_doubts import doubted_columns
+from assessment.column_roles import DESCRIPTIONS
+from assessment.errors import AssessmentError
+from assessment.language import gettext as _
+from assessment.opening import Opened, open_table, settled
+from assessment.table_options import ANSWERS, Kind, TableOptions
+from assessment.tables import fold, quoted
+
+_ROWS = 5
+_CELL = 60
+
+
+class Preview(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+    size: int
+    notes: Sequence[str]
+    #: None until the person has chosen one.
+    layout: Kind | None
+    #: For each column. An empty role is one that the person must choose.
+    roles: list[str]
+    #: The columns that mean something by their title, such as `method`.
+    described: list[bool]
+    doubt: str
+
+
+def preview(
+    upload: tuple[str, bytes],
+    settings: dict[str, Any],
+    header: list[str],
+    roles: list[str],
+    *,
+    is_metrics: bool,
+) -> Preview:
+    """`header` and `roles` are on the page now. They hold while the columns are the same."""
+    name, content = upload
+    options = TableOptions(**settings)
+    opened = open_table(content, options, name)
+    if header and header != opened.table.header:
+        roles = []
+        if not is_metrics:
+            opened = open_table(content, replace(options, layout=None), name)
+    table, doubt = opened.table, ""
+    unsettled: Sequence[str] = ()
+    if not roles and not is_metrics:
+        try:
+            settled(opened)
+        except AssessmentError as error:
+            doubt, unsettled = str(error), error.settings
+    titles = {title for titles in DESCRIPTIONS.values() for title in titles}
+    return Preview(
+        table.header,
+        [[cell[:_CELL] + "…" * (len(cell) > _CELL) for cell in row] for row in table.rows[:_ROWS]],
+        len(table.rows),
+        table.notes,
+        None if "layout" in unsettled and not opened.options.layout else opened.layout.kind,
+        roles or _roles(opened, unsettled),
+        [fold(title) in titles for title in table.header],
+        doubt,
+    )
+
+
+def _roles(opened: Opened, unsettled: Sequence[str]) -> list[str]:
+    table, options, layout = opened
+    roles = {
+        column: key if key in ("page", "question") else "described"
+        for key, column in layout.descriptions.items()
+    }
+    if layout.kind != "long" or len(layout.values) == 1:
+        roles |= dict.fromkeys(layout.values, "answers")
+    roles |= dict.fromkeys(layout.item, "" if "item" in unsettled else "item")
+    if layout.rater is not None:
+        roles[layout.rater] = "rater"
+    if layout.kind != "long":
+        roles |= dict.fromkeys(doubted_columns(table, layout, options), "")
+    return [roles.get(column, "ignore") for column in range(len(table.header))]
+
+
+def chosen(layout: Kind, header: list[str], roles: list[str]) -> dict[str, Any]:
+    """The options that say what the person has confirmed."""
+
+    def having(role: str) -> list[str]:
+        return [title for title, own in zip(header, roles, strict=False) if own == role]
+
+    def only(role: str) -> str | None:
+        titles = having(role)
+        if len(titles) > 1:
+            raise UserError(
+                _("Only one of %(columns)s can have that role.", columns=quoted(titles))
+            )
+        return next(iter(titles), None)
+
+    if not having("answers"):
+        raise UserError(_("Say which columns hold the answers."))
+    return {
+        ANSWERS[layout]: only("answers") if layout == "long" else having("answers"),
+        "item": having("item"),
+        "rater": only("rater"),
+        "page": only("page"),
+        "questions": only("question"),
+        "metrics": having("metric"),
+        "ignore": having("ignore"),
+    }

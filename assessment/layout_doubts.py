@@ -1,0 +1,215 @@
+"""Refuses a layout that is not stated or looks wrong, and says which options would settle it.
+
+A doubt never decides. Each yields only to the option that answers it, so that following one
+piece of advice hides no other doubt.
+"""
+
+import re
+from collections.abc import Sequence
+from statistics import median, pvariance
+
+from assessment.column_doubts import (
+    alike_columns,
+    check_columns,
+    check_last_rows,
+    first_may_be_answers,
+    naming,
+)
+from assessment.column_roles import ITEM, KNOWN, RATER, Layout, find_layout, stated_kind
+from assessment.errors import Advice, AssessmentError
+from assessment.language import gettext as _
+from assessment.table_options import ANSWERS, Kind, TableOptions
+from assessment.tables import Table, fold, is_missing, plain, to_number
+
+TIMESTAMP = re.compile(r"\d+[./-] ?\d+[./-] ?\d+\D{1,5}\d+:\d\d")
+_RATERS, _ITEMS = 2, -2
+# How much names sound like those of raters rather than items. Any others get 0.
+_SOUNDS = {
+    rf"({'|'.join(RATER)}|expert|respondent)([\W_\d].*|[a-z])|r\d+|.+@.+": _RATERS,
+    rf"({'|'.join(ITEM)}|question|image|img|map|page|doc|[iq])[_ ]?\d+|.+\.\w{{3,4}}": _ITEMS,
+    r".*\?.*|(\S+ ){4}.*": _ITEMS,
+    r".*\d.*": -1,
+}
+_CATEGORY = re.compile(r"yes|no|true|false|.*(poor|fair|good|bad|agree)|(posi|nega)tive|neutral")
+_SAMPLE = 1000
+
+
+def check_layout(table: Table, layout: Layout, options: TableOptions) -> None:
+    if layout.kind == "long":
+        # Beside metrics, one human score to a row needs no raters.
+        if layout.rater is not None or not options.metrics:
+            _check_long(table, layout, options)
+        check_last_rows(table, layout, options.keep)
+        return
+    if not options.layout:
+        _check_shape(table, layout, options)
+    check_last_rows(table, layout, options.keep)
+    if not getattr(options, ANSWERS[layout.kind]):
+        check_columns(table, layout, options)
+    for column in layout.values:
+        table.index(table.header[column])  # Refuses a name that two columns share.
+    if len(layout.values) < (1 if layout.kind == "raters-in-rows" else 2):
+        cause = _("a table needs the answers of two or more raters.")
+        raise _listing(table, cause, ANSWERS[layout.kind])
+
+
+def _check_shape(table: Table, layout: Layout, options: TableOptions) -> None:
+    """For a table that no option describes, and that would have its raters in columns."""
+    columns = alike_columns(table, layout.values)[0] or layout.values
+    titles = [table.header[i] for i in columns]
+    has_names = layout.item and not first_may_be_answers(table, layout, options)
+    names = table.column(layout.item[0])[:_SAMPLE] if has_names else []
+    is_stated = stated_kind(table, options) is not None
+    down = _RATERS if fold(table.header[0]) in RATER else _sound(names)
+    if is_stated and _sound(titles) == _RATERS > down:
+        return
+    kinds: list[Kind] = []
+    if len(names) > 1 and set(map(fold, names)) == set(map(fold, table.header[1:])):
+        cause = _("this sets one rater against another. Give their answers.")
+    elif _has_counts(table, columns) or _has_counts(table, _categories(table, options)):
+        cause, kinds = _("the cells look like counts of raters, not answers."), ["counts"]
+    elif not is_stated and _has_no_header(table):
+        cause = _("the first row holds answers. Add a header.")
+    else:
+        if _may_be_long(table, layout):
+            _check_long(table, find_layout(table, options, "long"), options)
+        cause, kinds = _direction(table, titles, names, down)
+        if options.item or (is_stated and kinds[0] == "raters-in-columns"):
+            return
+    raise table.error(cause, "layout", advice=[stating(table, options, kind) for kind in kinds])
+
+
+def _direction(
+    table: Table, titles: list[str], names: list[str], down: int
+) -> tuple[str, list[Kind]]:
+    """Where the raters may be, the likelier first.
+
+    Swapping the rows and columns reverses each comparison, so that of a table and its transpose
+    at most one has the columns first.
+    """
+    across = _sound(titles)
+    if across - down <= -3 or across == _ITEMS < down or TIMESTAMP.match(table.rows[0][0]):
+        return _("each row seems to be a rater, not an item."), ["raters-in-rows"]
+    are_rows_items = down == _ITEMS or (
+        across == 0 and bool(names) and all(map(str.isdecimal, names))
+    )
+    is_flat = len(titles) >= len(table.rows) and not are_rows_items
+    if across < down or across == _ITEMS or is_flat or all(map(str.isdecimal, titles)):
+        return _("each row may be a rater, not an item."), ["raters-in-rows", "raters-in-columns"]
+    cause = _("the header does not say whether the raters are the columns or the rows.")
+    return cause, ["raters-in-columns"] if down == _ITEMS else [
+        "raters-in-columns",
+        "raters-in-rows",
+    ]
+
+
+def stating(table: Table, options: TableOptions, kind: Kind) -> Advice:
+    conditions = {
+        "raters-in-columns": _("If each column is a rater and each row an item:"),
+        "raters-in-rows": _("If each row is a rater and each column an item:"),
+        "counts": _("If each column is an answer, and a cell says how many raters gave it:"),
+    }
+    layout = find_layout(table, options, kind)
+    columns = [0, *layout.values]
+    is_first_alike = first_may_be_answers(table, layout, options) and recurs(table, [0])
+    if is_first_alike and alike_columns(table, columns) == [columns]:
+        return Advice(conditions[kind], {ANSWERS[kind]: naming(table, columns)})
+    return Advice(conditions[kind], {"layout": kind})
+
+
+def recurs(table: Table, columns: Sequence[int]) -> bool:
+    """Whether two rows have the same cells in these columns."""
+    return len({tuple(row[i] for i in columns) for row in table.rows}) < len(table.rows)
+
+
+def _check_long(table: Table, layout: Layout, options: TableOptions) -> None:
+    def crossing(known: list[int]) -> list[int]:
+        spare = (i for i in range(len(table.header)) if i not in known)
+        others = (i for i in spare if fold(table.header[i]) not in KNOWN or i not in layout.values)
+        return [i for i in others if recurs(table, [i]) and not recurs(table, [*known, i])]
+
+    def ask(name: str, cause: str, condition: str, columns: list[int]) -> AssessmentError:
+        titles = (table.header[i] for i in columns[:4])
+        advice = [Advice(condition % {"column": title}, {name: title}) for title in titles]
+        return _listing(table, cause, name, advice=advice)
+
+    if layout.rater is None:
+        cause = _("name the column that says who answered.")
+        columns = crossing(layout.item) if layout.item else [*crossing([0]), 0]
+        raise ask("rater", cause, _("If “%(column)s” names the raters:"), columns)
+    is_named = options.item or any(fold(table.header[i]) in ITEM for i in layout.item)
+    if not is_named and not (layout.item and recurs(table, layout.item)):
+        if not recurs(table, [layout.rater]):
+            advice = [stating(table, options, "raters-in-rows")] * (not options.layout)
+            raise table.error(
+                _("each row seems to be a rater, not an item."), "layout", advice=advice
+            )
+        cause = _("name the columns that say what was rated.")
+        raise ask("item", cause, _("If “%(column)s” names the items:"), crossing([layout.rater]))
+    is_plain = len(layout.values) == 1 and fold(table.header[layout.values[0]]) in KNOWN
+    if not is_plain and not options.layout and not recurs(table, layout.item):
+        raise _listing(table, _("no item has two rows. Say which columns are raters."), "raters")
+    if len(layout.values) != 1:
+        cause = _("name the column of answers.")
+        raise ask("value", cause, _("If “%(column)s” holds the answers:"), layout.values)
+
+
+def _listing(table: Table, cause: str, name: str, advice: Sequence[Advice] = ()) -> AssessmentError:
+    columns = _("The columns are: %(columns)s.", columns=", ".join(table.header[:30]))
+    return table.error(f"{cause} {columns}", name, "layout", advice=advice)
+
+
+def _sound(names: Sequence[str]) -> int:
+    for pattern, sound in _SOUNDS.items():
+        if 3 * sum(bool(re.fullmatch(pattern, plain(name))) for name in names) > 2 * len(names):
+            return sound
+    return 0
+
+
+def _categories(table: Table, options: TableOptions) -> list[int]:
+    return find_layout(table, options, "counts").values
+
+
+def _has_counts(table: Table, columns: Sequence[int]) -> bool:
+    """Raters' answers rise and fall together; counts share out a total that hardly varies."""
+    cells = [[row[i] for i in columns] for row in table.rows[:_SAMPLE]]
+    numbers = {cell: to_number(cell) if cell else 0.0 for row in cells for cell in row}
+    if len(columns) < 2 or not all(
+        n is not None and n >= 0 and n % 1 == 0 for n in numbers.values()
+    ):
+        return False
+    if sum(bool(_CATEGORY.fullmatch(plain(table.header[i]))) for i in columns) > 1:
+        return True
+    rows = [[int(numbers[cell] or 0) for cell in row] for row in cells]
+    totals = list(map(sum, rows))
+    if median(totals) < 2 or 0 not in numbers.values():
+        return False
+    # Raters who share out the items also leave cells empty, so then only equal totals tell.
+    share = 0 if "" in numbers else 0.5
+    apart = sum(map(pvariance, zip(*rows, strict=True)))
+    return bool(apart and pvariance(totals) <= share * apart)
+
+
+def _has_no_header(table: Table) -> bool:
+    titles = [title for title in table.header[1:] if not title.startswith("column ")]
+    titles = [title for title in titles if not is_missing(title)]
+    numbers = list(map(to_number, titles))
+    if numbers in ([*range(len(titles))], [*range(1, len(titles) + 1)]):
+        return not any(map(str.isalpha, table.header[0])) or not titles
+    answers = {plain(cell) for row in table.rows[:_SAMPLE] for cell in row[1:]}
+    return None not in numbers or answers.issuperset(map(plain, titles))
+
+
+def _may_be_long(table: Table, layout: Layout) -> bool:
+    """Whether items cross with another column, as they do with raters."""
+    if len(layout.values) > 2 and not any(fold(table.header[i]) in KNOWN for i in layout.values):
+        return False
+    described = [*layout.item, *layout.descriptions.values()]
+    few = [
+        i
+        for i in (*layout.item, *layout.values)
+        if 2 * len(set(table.column(i))) <= len(table.rows)
+    ]
+    if not layout.item or layout.item[0] not in few or not recurs(table, described):
+        return False
+    return any(not recurs(table, [*described, i]) for i in few)
