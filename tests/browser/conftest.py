@@ -3,6 +3,8 @@ from axe_playwright_python.sync_playwright import Axe
 
 from benchmarks.live import chromium
 from tests.conftest import PASSWORD
+from tests.factories.pace import READY
+from tests.factories.rating import opened_study
 
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 
@@ -55,6 +57,21 @@ def join_page(new_page):
         return page
 
     return follow
+
+
+@pytest.fixture
+def begin(session, join_page):
+    """begin(run, **design) is a rater's tab, at the first item of a new study."""
+
+    def open_first_item(run, browser=None, **design):
+        study, [token] = opened_study(session, run, people=1, background=[], **design)
+        page = join_page(token, **browser or {})
+        page.locator(".consent button.primary").click()
+        page.wait_for_selector(READY)
+        page.study, page.token = study, token
+        return page
+
+    return open_first_item
 
 
 @pytest.fixture(scope="session")

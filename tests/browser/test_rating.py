@@ -1,43 +1,16 @@
-import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
 from annotator.rating.tables import Judgment
 from annotator.runs.tables import Explanation
 from tests.factories.pace import READY, look, look_at_item
-from tests.factories.rating import FEW, NO_CONTROLS, field_run, opened_study, small_map_run
+from tests.factories.rater import press, saved
+from tests.factories.rating import FEW, NO_CONTROLS, field_run, small_map_run
 
 HIDE_TAB = """(hidden) => {
   Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
   document.dispatchEvent(new Event("visibilitychange"));
 }"""
-
-
-@pytest.fixture
-def begin(session, join_page):
-    """begin(run, **design) is a rater's tab, at the first item of a new study."""
-
-    def open_first_item(run, browser=None, **design):
-        _study, [token] = opened_study(session, run, people=1, background=[], **design)
-        page = join_page(token, **browser or {})
-        page.get_by_role("button", name="I agree").click()
-        page.wait_for_selector(READY)
-        page.token = token
-        return page
-
-    return open_first_item
-
-
-def press(page, *keys):
-    for key in keys:
-        look_at_item(page)
-        page.keyboard.press(key)
-
-
-def saved(page, session):
-    expect(page.locator("#status")).to_have_text("Saved", timeout=20_000)
-    query = select(Judgment).order_by(Judgment.position, Judgment.revision)
-    return [(j.position, *j.answers.values()) for j in session.scalars(query)]
 
 
 def test_a_heatmap_study_by_keys_from_practice_to_completion(session, begin, assert_accessible):
