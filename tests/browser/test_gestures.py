@@ -51,7 +51,8 @@ def twice(page, *, click=None, key=None, until):
 
 
 NEXT_PAGE = "editor.ariaBusy === 'false' && editor.dataset.page"
-NEXT_QUESTION = "work.dataset.state === 'ready' && number.textContent + document.querySelector('.current').dataset.question"
+NEXT_QUESTION = """work.dataset.state === 'ready' &&
+  number.textContent + document.querySelector('.current').dataset.question"""
 
 
 @pytest.mark.parametrize("gesture", [{"click": "#save"}, {"key": "Enter"}])

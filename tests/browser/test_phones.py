@@ -113,7 +113,8 @@ def test_a_spans_tag_covers_no_other_word(session, join_page):
     painted = """([[x0, y0], [x1, y1]]) => {
       const canvas = document.querySelector(".viewport > canvas:last-child");
       const { x, y } = canvas.getBoundingClientRect();
-      return canvas.getContext("2d").getImageData(x0 - x + 1, y0 - y, x1 - x0, y1 - y0).data.some(Boolean);
+      const pen = canvas.getContext("2d");
+      return pen.getImageData(x0 - x + 1, y0 - y, x1 - x0, y1 - y0).data.some(Boolean);
     }"""
     assert not editor.page.evaluate(
         painted, [editor.on_screen(left, top), editor.on_screen(right, bottom)]
