@@ -118,6 +118,6 @@ def lock(session: Session, row: Base) -> None:
     if isinstance(driver, sqlite3.Connection) and not driver.in_transaction:
         session.connection().exec_driver_sql("BEGIN IMMEDIATE")
     try:
-        session.refresh(row, with_for_update={"key_share": True})
+        session.refresh(row, with_for_update={"key_share": True, "of": type(row)})
     except InvalidRequestError:
         raise overtaken() from None

@@ -21,7 +21,9 @@ from annotator.accounts.operations import has_organiser, setup_token
 from annotator.addresses import public_address
 from annotator.errors import UserError
 from annotator.home import Home
-from annotator.jobs.steps import jobs_with_free_steps
+from annotator.jobs.kinds import URGENT
+from annotator.jobs.steps import claim_step, jobs_with_free_steps
+from annotator.jobs.tables import Job
 from annotator.terminal import pass_home
 
 if TYPE_CHECKING:
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
 # Python runs one at a time, so more threads only lengthen the queue for SQLite's lock, and fewer
 # would let an upload and a report hold up the saves.
 THREADS = 4
+_URGENT_AT_ONCE = 3
+_IS_URGENT = Job.kind.in_(URGENT)
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
@@ -38,7 +42,7 @@ port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 admits your network.")
 @port_option
-@click.option("--worker/--no-worker", default=True, help="Also do background jobs here.")
+@click.option("--worker/--no-worker", default=True, help="Also import, train and explain here.")
 @pass_home
 def serve(home: Home, host: str, port: int, worker: bool) -> None:
     """Serve the pages, with a local worker.
@@ -96,8 +100,8 @@ def _serve(
     def accompany() -> None:
         _await_listening(EVERY_ADDRESS.get(address, address), port)
         on_ready()
-        while worker:
-            _run_worker_when_needed(home)
+        threading.Thread(target=_forget_old_uploads, args=(home,), daemon=True).start()
+        _start_workers_when_needed(home, worker=worker)
 
     threading.Thread(target=accompany, daemon=True).start()
     Granian(
@@ -110,6 +114,16 @@ def _serve(
         respawn_failed_workers=True,
         workers_kill_timeout=2,
     ).serve(target_loader=partial(_load_app, home.root, home.database_url), wrap_loader=False)
+
+
+def _forget_old_uploads(home: Home) -> None:
+    time.sleep(60)  # Not while the server starts.
+    from annotator.pages.uploads import forget_old
+
+    while True:
+        with suppress(DBAPIError, OSError):
+            forget_old(home)
+        time.sleep(3600)
 
 
 def _await_listening(address: str, port: int) -> None:
@@ -129,25 +143,41 @@ def _load_app(root: Path, database_url: str | None) -> "Flask":
     return app
 
 
-def _run_worker_when_needed(home: Home) -> None:
-    """The worker starts with the first job, and again if it is killed, as for lack of memory."""
-    time.sleep(0.3)
-    waiting = []
-    with suppress(DBAPIError), home.session() as session:
-        waiting = jobs_with_free_steps(session)
-    if waiting:
-        spawn = multiprocessing.get_context("spawn")
-        process = spawn.Process(target=_work, args=(home.root, home.database_url), daemon=True)
-        process.start()
-        process.join()
+def _start_workers_when_needed(home: Home, *, worker: bool) -> None:
+    """The worker starts with the first job, and again if it is killed, as for lack of memory.
+
+    Each urgent job gets a process of its own.
+    """
+    spawn, place = multiprocessing.get_context("spawn"), (home.root, home.database_url)
+    processes: dict[int | None, BaseProcess] = {}
+    while True:
+        time.sleep(0.3)
+        processes = {job: process for job, process in processes.items() if process.is_alive()}
+        wanted: list[int | None] = []
+        with suppress(DBAPIError), home.session() as session:
+            if worker and None not in processes and jobs_with_free_steps(session, ~_IS_URGENT):
+                wanted.append(None)
+            room = _URGENT_AT_ONCE - len(processes.keys() - {None})
+            wanted += jobs_with_free_steps(session, _IS_URGENT)[:room]
+        for job_id in set(wanted).difference(processes):
+            processes[job_id] = spawn.Process(target=_work, args=(*place, job_id), daemon=True)
+            processes[job_id].start()
 
 
-def _work(root: Path, database_url: str | None) -> None:
+def _work(root: Path, database_url: str | None, urgent_job: int | None) -> None:
+    home = _open_for_good(root, database_url)
+    if urgent_job:
+        # A collection of a large sample's objects would fall inside a turn at the database.
+        gc.set_threshold(700, 10, 10**6)
+        with home:
+            if step := claim_step(home, urgent_job):
+                step.perform()
+        return
     from annotator.jobs.worker import work
 
     if hasattr(os, "nice"):
         os.nice(10)  # People's saves come before a run's.
-    work(_open_for_good(root, database_url))
+    work(home, ~_IS_URGENT)
 
 
 def _open_for_good(root: Path, database_url: str | None) -> Home:

@@ -17,7 +17,8 @@ from annotator.home import Home
 from annotator.pages.images import encode
 from annotator.pages.storing import NewPage, Shelf
 from annotator.pages.words import Word
-from annotator.studies.operations import create_study, open_study
+from annotator.studies.opening import open_study
+from annotator.studies.operations import create_study
 from annotator.studies.participants import invite
 from benchmarks.harness import main, spread
 from benchmarks.live import Server, chromium

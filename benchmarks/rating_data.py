@@ -17,7 +17,8 @@ from annotator.runs.operations import count_explanations, create_run, store_page
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation.page_maps import PREDICTION, PageMaps
 from annotator.segmentation.settings import Scoring
-from annotator.studies.operations import create_study, open_study
+from annotator.studies.opening import open_study
+from annotator.studies.operations import create_study
 from annotator.studies.participants import invite
 from annotator.studies.tables import Study
 from xai_core.segmentation.control import smooth_noise

@@ -9,7 +9,7 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,10 @@ from annotator.accounts.operations import add_organiser, set_password
 from annotator.home import Home, home_of
 from annotator.rating.seats import take_seat
 from annotator.rating.tables import Judgment
+from annotator.studies.operations import create_study
 from annotator.studies.participants import participants_of
 from annotator.studies.tables import Study
+from benchmarks import stalls
 from benchmarks.harness import main, spread
 from benchmarks.live import OWN_HOME, Server, Visitor, chromium
 from benchmarks.rating_data import map_run, multiply, opened_study
@@ -154,6 +156,41 @@ def _judge_everything(session: Session, study: Study) -> int:
     return total
 
 
+def stall(quick: bool) -> Figures:
+    """20 raters each save ten times a second, while an organiser works on other studies."""
+    items, judged, pages = (10_000, 250, 1000) if quick else (200_000, 5000, 20_000)
+    with _scratch() as session, ExitStack() as stack:
+        set_password(session, owner := add_organiser(session, "organiser"), _PASSWORD)
+        multiply(session, run := map_run(session, pages=12, size=(640, 960)), items + 20)
+        usual: dict[str, Any] = {"once_per_prediction": False, "background": [], "break_every": 0}
+        live, tokens = opened_study(session, run, people=20, items=5000, raters=20, **usual)
+        old, _tokens = opened_study(
+            session, run, people=200, title="Old", items=judged, raters=200, **usual
+        )
+        judgments = _judge_everything(session, old)
+        design = usual | {"runs": [run.name], "protocol": "heatmap", "items": items}
+        new = create_study(session, kind="rating", title="New", design=design, owners=[owner])
+        forms = stalls.annotation_study(session, pages)
+        url = stack.enter_context(_server(session)).url
+        raters = [stack.enter_context(HttpRater(url, live.id, token)) for token in tokens]
+        organiser = stack.enter_context(Visitor(url))
+        organiser.submit("/sign-in", name="organiser", password=_PASSWORD)
+
+        def erase() -> None:
+            [annotator] = participants_of(session, forms)
+            stalls.post(organiser, f"/studies/{forms.id}/people/{annotator.id}/erase")
+
+        acts: dict[str, Callable[[], object]] = {
+            "nothing": lambda: time.sleep(3),
+            "open": lambda: stalls.post(organiser, f"/studies/{new.id}/open"),
+            "import": lambda: stalls.import_annotations(organiser, forms, pages),
+            "erase": erase,
+            "delete": lambda: stalls.post(organiser, f"/studies/{old.id}/delete", title="Old"),
+        }
+        waits = {name: stalls.waits_during(session, raters, act) for name, act in acts.items()}
+    return {"stall": {"items": items, "judgments": judgments, "pages": pages, **waits}}
+
+
 def start(quick: bool) -> Figures:
     """The time until the first answer, and the memory of the idle server with its worker."""
     with _scratch() as session, _server(session) as server, Visitor(server.url) as visitor:
@@ -177,5 +214,5 @@ def _memory(server: Server) -> Iterator[tuple[float, float]]:
 
 
 if __name__ == "__main__":
-    parts = (saves, paint, large_study, human_pace, million, start)
+    parts = (saves, paint, large_study, human_pace, million, stall, start)
     main({part.__name__: part for part in parts}, quick=["saves", "paint", "start"])

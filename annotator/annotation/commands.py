@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -14,11 +13,11 @@ from annotator import limits
 from annotator.annotation import guidelines, progress, stranded
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import preview
-from annotator.annotation.exchange.entries import label_entries, read_entries
 from annotator.annotation.exchange.exporting import export as write_export
 from annotator.annotation.exchange.formats import FORMATS
-from annotator.annotation.exchange.importing import take_entries
+from annotator.annotation.exchange.jobs import start_import, summary_of
 from annotator.errors import UserError
+from annotator.jobs.foreground import complete
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
 from annotator.terminal import (
@@ -29,7 +28,6 @@ from annotator.terminal import (
     print_json,
     print_next,
     print_table,
-    progress_bar,
 )
 from assessment.text import read_text
 
@@ -159,29 +157,25 @@ def import_(
     study = find_study(session, reference, "annotation")
     if into and annotator:
         raise UserError("Give --as or --annotator, not both.")
-    if file and not labels:
+    if bool(file) == bool(labels):
+        raise UserError("Give either FILE or --labels.")
+    content = None
+    if file:
         with file.open("rb") as source:
             content = source.read(limits.WORD_FILE_BYTES + 1)
-        warn = partial(click.echo, err=True)
-        entries = read_entries(
-            session, study, content, name=str(file), encoding=encoding, warn=warn
-        )
-    elif labels and not file:
-        entries = label_entries(session, study, labels)
-    else:
-        raise UserError("Give either FILE or --labels.")
-    with progress_bar("Importing") as report:
-        summary = take_entries(
-            session,
-            study,
-            entries,
-            source=file.name if file else str(labels),
-            into=into or ("annotator" if annotator else "stated"),
-            annotator=annotator,
-            report=report,
-        )
-        report(1)
-    session.commit()
+    job = start_import(
+        session,
+        study,
+        source=str(file or labels),
+        content=content,
+        into=into or ("annotator" if annotator else "stated"),
+        annotator=annotator,
+        encoding=encoding,
+    )
+    complete(session, job)
+    summary = summary_of(session, job)
+    for warning in summary.warnings:
+        click.echo(warning, err=True)
     click.echo(summary)
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from annotator.annotation.answers import DRAFT, Draft, FieldDraft, Span
@@ -20,6 +20,7 @@ from annotator.pages.labels import Label
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Page
 from annotator.pages.words import set_upright, text_turn
+from annotator.studies.changes import require_settled
 from annotator.studies.tables import Study
 from assessment.language import N_
 from assessment.language import gettext as _
@@ -147,10 +148,11 @@ def check_labels(session: Session, design: Design, author: str) -> str:
     return author
 
 
-def store_predictions(
-    session: Session, study: Study, drafts: Mapping[int, Mapping[str, FieldDraft]], *, source: str
-) -> int:
-    """Make a model's predictions, by page id, the study's drafts in place of any earlier ones."""
+def prediction_rows(
+    session: Session, study: Study, drafts: Mapping[int, Mapping[str, FieldDraft]]
+) -> list[dict[str, Any]]:
+    """A model's predictions, by page id, checked against their pages."""
+    _require_unopened(study)
     design = design_of(study)
     collection = find_collection(session, design.collection)
     predictions = []
@@ -160,20 +162,35 @@ def store_predictions(
             raise UserError(_("The predictions are not for “%(name)s”.", name=collection.name))
         entries = checked(proposed, design.fields, page)
         stated = [entry.confidence for entry in entries.values() if entry.confidence is not None]
+        confidence = min(stated, default=None)
         predictions.append(
-            Prediction(
-                study_id=study.id,
-                page_id=page_id,
-                source=source,
-                draft=_stored(entries),
-                confidence=min(stated, default=None),
-            )
+            {"page_id": page_id, "draft": _stored(entries), "confidence": confidence}
         )
-    lock(session, study)
-    if study.state != "draft":
-        raise ConflictError(_("The drafts were frozen when the study opened."))
+    return predictions
+
+
+def store_predictions(
+    session: Session, study: Study, drafts: Mapping[int, Mapping[str, FieldDraft]], *, source: str
+) -> int:
+    """Make them the study's drafts, in place of any earlier ones."""
+    rows = prediction_rows(session, study, drafts)
+    adopt_predictions(session, study, source=source)
+    require_settled(session, study)
     session.execute(delete(Prediction).filter_by(study_id=study.id))
-    session.add_all(predictions)
+    if rows:
+        session.connection().execute(
+            insert(Prediction).values(study_id=study.id, source=source), rows
+        )
+    return len(rows)
+
+
+def adopt_predictions(session: Session, study: Study, *, source: str) -> None:
+    lock(session, study)
+    _require_unopened(study)
     study.design = study.design | {"drafts": "predictions"}
     record(session, N_("predictions imported"), study, source)
-    return len(predictions)
+
+
+def _require_unopened(study: Study) -> None:
+    if study.state != "draft":
+        raise ConflictError(_("The drafts were frozen when the study opened."))

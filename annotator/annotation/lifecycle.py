@@ -2,26 +2,31 @@
 
 from typing import Any
 
-from sqlalchemy import delete, func, insert, or_, select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from annotator.annotation import sampling
 from annotator.annotation.claims import hand_back
 from annotator.annotation.design import Design, design_of
 from annotator.annotation.drafts import check_labels
+from annotator.annotation.exchange.importing import forget_sources
 from annotator.annotation.gold import settle
 from annotator.annotation.guidelines import guidelines_of
-from annotator.annotation.tables import Assignment, Gold, Guideline, Item, Prediction
+from annotator.annotation.tables import Assignment, Gold, Guideline, Item, Judgment, Prediction
 from annotator.errors import UserError
+from annotator.jobs.turns import Rows
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Page
-from annotator.studies.tables import Participant, Study
+from annotator.studies.kinds import Checked, DrawnSample
+from annotator.studies.tables import Participant, Source, Study
 from assessment.language import gettext as _
 
-__all__ = ["Design", "begin", "check", "hand_back", "present_design", "release"]
+__all__ = ["Design", "hand_back"]
+
+_PAGES = 10  # released at a time
 
 
-def check(session: Session, design: Design) -> None:
+def check(session: Session, design: Design) -> Checked:
     collection = find_collection(session, design.collection)
     count = session.scalar(select(func.count()).where(Page.collection_id == collection.id)) or 0
     if count < (design.sample or 1):
@@ -44,6 +49,7 @@ def check(session: Session, design: Design) -> None:
         )
     if design.drafts == "labels" and design.labels:
         check_labels(session, design, design.labels)
+    return Checked(design, [Source(collection_id=collection.id)])
 
 
 def strata_of(session: Session, collection_id: int) -> list[str]:
@@ -52,7 +58,20 @@ def strata_of(session: Session, collection_id: int) -> list[str]:
     return sorted({key for meta in metas for key in meta if not key.startswith("label_")})
 
 
-def begin(session: Session, study: Study) -> None:
+def require_ready(session: Session, study: Study) -> None:
+    predicted = select(Prediction.id).filter_by(study_id=study.id).limit(1)
+    if design_of(study).drafts == "predictions" and not session.scalar(predicted):
+        raise UserError(_("The drafts are to be predictions. Import those before opening."))
+
+
+def pool_size(session: Session, study: Study) -> int:
+    [source] = study.sources
+    return (
+        session.scalar(select(func.count()).where(Page.collection_id == source.collection_id)) or 0
+    )
+
+
+def draw(session: Session, study: Study) -> DrawnSample:
     design = design_of(study)
     check(session, design)
     collection = find_collection(session, design.collection)
@@ -67,7 +86,6 @@ def begin(session: Session, study: Study) -> None:
     withheld = sampling.withheld(len(order), design.withheld_share, seed=study.seed)
     items = [
         {
-            "study_id": study.id,
             "page_id": page_id,
             "position": position,
             "wanted": design.double_annotators if position in double else 1,
@@ -75,15 +93,16 @@ def begin(session: Session, study: Study) -> None:
         }
         for position, page_id in enumerate(order)
     ]
-    session.execute(insert(Item), items)
-    session.add(Guideline(study_id=study.id, version=1, text=design.guideline))
+    return DrawnSample(Item, items, Guideline(study_id=study.id, version=1, text=design.guideline))
+
+
+def bulk(study: Study) -> list[Rows]:
+    return [(Item, Item.study_id == study.id), (Prediction, Prediction.study_id == study.id)]
 
 
 def _least_confident_first(session: Session, study: Study, page_ids: list[int]) -> list[int]:
     query = select(Prediction.page_id, Prediction.confidence).filter_by(study_id=study.id)
     predicted = session.execute(query).all()
-    if not predicted:
-        raise UserError(_("The drafts are to be predictions. Import those before opening."))
     stated = {page_id: confidence for page_id, confidence in predicted if confidence is not None}
     return sorted(page_ids, key=lambda page_id: stated.get(page_id, float("inf")))
 
@@ -93,19 +112,44 @@ def present_design(session: Session, study: Study) -> dict[str, Any]:
     return study.design | {"guideline": versions[0].text} if versions else study.design
 
 
-def release(session: Session, participant: Participant) -> None:
-    """Free their pages, and withdraw the gold that rested on their answers or rulings."""
+def forget_name(session: Session, participant: Participant) -> None:
+    """Imports bring names: as the author of gold, and in the name of the file."""
+    if participant.name:
+        items = select(Item.id).filter_by(study_id=participant.study_id)
+        named = update(Gold).where(Gold.author == participant.name, Gold.item_id.in_(items))
+        session.execute(named.values(author=None))
+    imported = select(Judgment.id).join(Assignment).filter_by(participant_id=participant.id)
+    if session.scalar(imported.where(Judgment.key.is_(None)).limit(1)):
+        forget_sources(session, participant.study)
+
+
+def count_work(session: Session, participant: Participant) -> int:
+    counts = (
+        select(func.count()).where(table.participant_id == participant.id)
+        for table in (Assignment, Gold)
+    )
+    return sum(session.scalar(count) or 0 for count in counts)
+
+
+def release_some(session: Session, participant: Participant) -> int:
+    """Free some of their pages, and withdraw the gold that rested on their answers or rulings."""
     assigned = select(Assignment.item_id).filter_by(participant_id=participant.id)
     ruled = select(Gold.item_id).filter_by(participant_id=participant.id)
-    touched = or_(Item.id.in_(assigned), Item.id.in_(ruled))
-    items = session.scalars(select(Item).where(touched)).all()
-    # What they ruled on goes back to adjudication, never to the answers that they overruled.
+    touched = {item for query in (assigned, ruled) for item in session.scalars(query.limit(_PAGES))}
+    their_rulings = Gold.participant_id == participant.id, Gold.item_id.in_(touched)
+    overruled = session.scalars(select(Gold.item_id).where(*their_rulings)).all()
+    answers = assigned.join(Judgment).where(Assignment.item_id.in_(touched), ~Judgment.skipped)
+    shaped = {*overruled, *session.scalars(answers)}
+    session.execute(delete(Gold).where(*their_rulings))
+    session.execute(delete(Gold).where(Gold.item_id.in_(shaped), Gold.ruled.is_(None)))
     session.execute(
-        update(Item).where(Item.id.in_(ruled), Item.state == "gold").values(referred=True)
+        delete(Assignment)
+        .filter_by(participant_id=participant.id)
+        .where(Assignment.item_id.in_(touched))
     )
-    theirs = or_(Gold.ruled.is_(None), Gold.participant_id == participant.id)
-    session.execute(delete(Gold).where(Gold.item_id.in_(select(Item.id).where(touched)), theirs))
-    session.execute(delete(Assignment).filter_by(participant_id=participant.id))
     design = design_of(participant.study)
-    for item in items:
+    for item in session.scalars(select(Item).where(Item.id.in_(touched))).all():
+        # What they ruled on goes back to adjudication, never to the answers that they overruled.
+        item.referred |= item.id in overruled and item.state == "gold"
         settle(session, design, item)
+    return len(touched)

@@ -14,7 +14,13 @@ COLUMNS = ("time", "actor", "action", "study", "detail")
 def audit(session: Session, last: int, as_json: bool) -> None:
     """Print the audit log, oldest first. Times are UTC."""
     rows = [
-        (f"{event.created_at:%F %T}", event.actor, event.action, event.study_title, event.detail)
+        (
+            f"{event.created_at:%F %T}",
+            event.actor,
+            event.action,
+            event.study and event.study.title,
+            event.detail,
+        )
         for event in reversed(latest_events(session, limit=last))
     ]
     print_records(COLUMNS, rows, as_json=as_json)

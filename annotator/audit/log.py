@@ -18,7 +18,6 @@ def record(session: Session, action: str, study: Study | None = None, detail: st
             action=action,
             detail=detail,
             study_id=study.id if study else None,
-            study_title=study.title if study else None,
         )
     )
 

@@ -1,7 +1,8 @@
 from sqlalchemy import ForeignKey
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.database import Base, Created, Id
+from annotator.studies.tables import Study
 
 
 class Event(Base):
@@ -12,8 +13,9 @@ class Event(Base):
     actor: Mapped[str]
     action: Mapped[str]
     detail: Mapped[str]
+    # A study's log goes with the study.
     study_id: Mapped[int | None] = mapped_column(
-        ForeignKey("study.id", ondelete="SET NULL"), index=True
+        ForeignKey("study.id", ondelete="CASCADE"), index=True
     )
-    # Outlives the study, so that its deletion stays on record.
-    study_title: Mapped[str | None]
+
+    study: Mapped[Study | None] = relationship()

@@ -17,7 +17,8 @@ from annotator.annotation.tables import Item
 from annotator.demo.forms import store_forms
 from annotator.demo.names import FIELDS_TITLE
 from annotator.pages.labels import Label
-from annotator.studies.operations import create_study, open_study
+from annotator.studies.opening import open_study
+from annotator.studies.operations import create_study
 from annotator.studies.participants import invite
 from annotator.studies.tables import Participant, Study
 

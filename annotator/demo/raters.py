@@ -14,7 +14,8 @@ from annotator.rating.judgments import Batch, Submission, submit
 from annotator.rating.seats import take_seat
 from annotator.rating.tables import Assignment, Item
 from annotator.runs.tables import Explanation, Run
-from annotator.studies.operations import create_study, open_study
+from annotator.studies.opening import open_study
+from annotator.studies.operations import create_study
 from annotator.studies.participants import invite
 from annotator.studies.tables import Participant, Study
 from assessment.design.protocols import Question

@@ -1,41 +1,99 @@
-"""Does a job in this process, with a progress bar in the terminal."""
+"""Does a job in this process: to its end for a command, or for a moment within a request."""
 
+import math
 import threading
 import time
 
-from annotator.errors import UserError
-from annotator.home import Home
-from annotator.jobs.operations import progress_of, stop_job
+from sqlalchemy import inspect, select
+from sqlalchemy.orm import Session
+
+from annotator.errors import ConflictError, UserError
+from annotator.home import Home, home_of
+from annotator.jobs.operations import forget_jobs, progress_of, stop_job
 from annotator.jobs.steps import claim_step
 from annotator.jobs.tables import Job
 from annotator.terminal import progress_bar
+from assessment.language import gettext as _
+
+_MOMENT_SECONDS = 1.5
 
 
 def run_job(home: Home, job: Job) -> None:
-    """Take steps until the committed `job` ends; workers may share them. Ctrl-C cancels it."""
+    """Take steps until the committed `job` ends, with a progress bar. Ctrl-C cancels it."""
     ended = threading.Event()
     watcher = threading.Thread(target=_show_progress, args=(home, job, ended), daemon=True)
     watcher.start()
     try:
-        while (job := _reload(home, job)).state == "running":
-            if work := claim_step(home, job.id):
-                work.perform()
-            else:
-                time.sleep(0.1)
+        _take_steps(home, job)
     except KeyboardInterrupt:
         with home.session() as session:
-            stop_job(session, session.get_one(Job, job.id))
-            session.commit()
+            if not (job := session.get_one(Job, job.id)).binding:
+                stop_job(session, job)
+                session.commit()
     finally:
         ended.set()
         watcher.join()
-    if (job := _reload(home, job)).state != "done":
-        raise UserError(job.error or f"Cancelled. To go on: blindmark job resume {job.id}")
+    _require_done(_reload(home, job))
+
+
+def complete(session: Session, job: Job, *, quietly: bool = False) -> None:
+    """Commit the session that started `job`, do the job, and have the session see its work."""
+    session.commit()
+    try:
+        if quietly:
+            _require_done(_take_steps(home_of(session), job))
+        else:
+            run_job(home_of(session), job)
+    finally:
+        _refresh(session, job)
+
+
+def attempt(session: Session, job: Job) -> bool:
+    """The same for a moment only, after which a worker goes on. Returns whether it is done."""
+    session.commit()
+    ended = _take_steps(home_of(session), job, time.monotonic() + _MOMENT_SECONDS)
+    _refresh(session, job)
+    if ended.state == "failed" and not ended.binding:
+        raise UserError(ended.error)
+    return ended.state == "done"
+
+
+def _refresh(session: Session, job: Job) -> None:
+    """A job that failed before it changed anything was only a refusal, and is forgotten.
+
+    What the job deleted leaves the session, and keeps the values that it had.
+    """
+    refused = Job.id == job.id, Job.state == "failed", ~Job.binding
+    if session.scalar(select(Job.id).where(*refused)):
+        forget_jobs(session, *refused)
+        session.commit()
+    for row in list(session):
+        state = inspect(row)
+        if row in session and not session.get(state.class_, state.identity, populate_existing=True):
+            session.expunge(row)
+
+
+def _take_steps(home: Home, job: Job, deadline: float = math.inf) -> Job:
+    """Workers may share them."""
+    while (job := _reload(home, job)).state == "running" and time.monotonic() < deadline:
+        if work := claim_step(home, job.id):
+            work.deadline = deadline
+            work.perform()
+        else:
+            time.sleep(0.05)
+    return job
+
+
+def _require_done(job: Job) -> None:
+    if job.state != "done":
+        raise UserError(job.error or f"Stopped. To go on: blindmark job resume {job.id}")
 
 
 def _reload(home: Home, job: Job) -> Job:
     with home.session() as session:
-        return session.get_one(Job, job.id)
+        if found := session.get(Job, job.id):
+            return found
+    raise ConflictError(_("The job was dismissed, or what it worked on was deleted."))
 
 
 def _show_progress(home: Home, job: Job, ended: threading.Event) -> None:

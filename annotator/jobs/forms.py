@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from flask import flash, g, request
+from flask import abort, flash, g, request
+from sqlalchemy import select
 
 from annotator.jobs.tables import Job
-from annotator.web.context import get_or_404
+from annotator.studies.privacy import is_open_to
+from annotator.web.context import db
 
 
 def kept_form() -> dict[str, Any]:
@@ -21,7 +23,10 @@ def submitted() -> bool:
     """Whether to act on a form. One that a job's panel sends back is only shown again."""
     if "revise" not in request.form:
         return request.method == "POST"
-    g.refused = get_or_404(Job, request.form.get("revise", 0, type=int))
+    # The form is shown at its own address, not at that of the page with the panel.
+    g.form_page = request.script_root + request.path
+    named = Job.id == request.form.get("revise", 0, type=int)
+    g.refused = db().scalar(select(Job).where(named, is_open_to(db(), Job.study_id))) or abort(404)
     if g.refused.error:
         flash(g.refused.error, "error")
     return False

@@ -1,17 +1,17 @@
 """Starts, watches, cancels, resumes and dismisses jobs."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, delete, event, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from annotator.database import lock, now
 from annotator.errors import ConflictError
 from annotator.home import home_of
-from annotator.jobs.tables import Job, Step
+from annotator.jobs.tables import Job, Step, Use
 from assessment.language import current_language
 from assessment.language import gettext as _
 
@@ -31,27 +31,36 @@ def start_job(
     title: str,
     params: dict[str, Any],
     steps: Sequence[dict[str, Any]],
+    collection_id: int | None = None,
+    model_id: int | None = None,
+    page_ids: Iterable[int] = (),
+    study_id: int | None = None,
+    binding: bool = False,
 ) -> Job:
     """Record a job with one step for each payload. Workers take it once the session commits.
 
-    The job writes its messages in the language of whoever starts it.
+    Name all that it uses. It writes its messages in the language of whoever starts it.
     """
     if "upload" in params:
         # The same files, mended, take the place of the attempt that they stopped.
         stopped = Job.state.in_(("failed", "cancelled"))
-        session.execute(delete(Job).where(stopped, _reads(params["upload"])))
-    params = params | {"language": current_language()}
-    job = Job(kind=kind, title=title, params=params, state="running" if steps else "done")
+        session.execute(delete(Job).where(stopped, reads_upload(params["upload"])))
+    job = Job(
+        kind=kind,
+        title=title,
+        params=params | {"language": current_language()},
+        study_id=study_id,
+        binding=binding,
+    )
     session.add(job)
     session.flush()
-    add_steps(session, job, steps)
+    connection = session.connection()
+    connection.execute(insert(Step).values(job_id=job.id), [{"payload": step} for step in steps])
+    if collection_id or model_id:
+        session.add(Use(job_id=job.id, collection_id=collection_id, model_id=model_id))
+    if pages := [{"page_id": page_id} for page_id in page_ids]:
+        connection.execute(insert(Use).values(job_id=job.id), pages)
     return job
-
-
-def add_steps(session: Session, job: Job, steps: Sequence[dict[str, Any]]) -> None:
-    """Add steps to a job. A step that finds more to do calls this inside `work.finish()`."""
-    if steps:
-        session.execute(insert(Step), [{"job_id": job.id, "payload": step} for step in steps])
 
 
 def progress_of(session: Session, job: Job) -> Progress:
@@ -74,6 +83,8 @@ def stop_job(session: Session, job: Job, *, error: str | None = None) -> None:
     """Cancel a job or, given an error, fail it. Finished steps are kept."""
     lock(session, job)
     if job.state == "running":
+        if job.binding and error is None:
+            raise ConflictError(_("This job cannot be given up half-way. Let it finish."))
         job.state = "cancelled" if error is None else "failed"
         job.error, job.finished_at = error, now()
         session.execute(
@@ -95,15 +106,37 @@ def dismiss_job(session: Session, job: Job) -> None:
     lock(session, job)
     if job.state == "running":
         raise ConflictError(_("The job is running. Cancel it first."))
-    if not job.is_dismissible:
+    if job.kind == "run":
         raise ConflictError(_("This job belongs to a run. Delete the run instead."))
-    session.execute(delete(Job).where(Job.id == job.id))
+    if job.binding and job.state != "done":
+        raise ConflictError(_("This job cannot be given up half-way. Let it finish."))
     if token := job.params.get("upload"):
-        session.execute(delete(Job).where(_reads(token), Job.state != "running"))
-        if not session.scalar(select(Job.id).where(_reads(token)).limit(1)):
-            shutil.rmtree(home_of(session).uploads / token, ignore_errors=True)
+        forget_jobs(session, reads_upload(token), Job.state != "running")
+    forget_jobs(session, Job.id == job.id)
 
 
-def _reads(upload: str) -> ColumnElement[bool]:
+def forget_jobs(session: Session, *which: ColumnElement[bool]) -> None:
+    """Delete jobs. Once the session commits, so are the uploads that no other job reads."""
+    home = home_of(session)
+    gone = session.execute(delete(Job).where(*which).returning(Job.params, Job.file)).all()
+    if files := [file for _params, file in gone if file]:
+        home.holds.add(files, durably=True)
+    for token in {params["upload"] for params, _file in gone if "upload" in params}:
+        if not session.scalar(select(Job.id).where(reads_upload(token)).limit(1)):
+            session.info.setdefault("unread", []).append(home.uploads / token)
+
+
+@event.listens_for(Session, "after_commit")
+def _remove_unread_uploads(session: Session) -> None:
+    for folder in session.info.pop("unread", ()):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@event.listens_for(Session, "after_rollback")
+def _keep_uploads(session: Session) -> None:
+    session.info.pop("unread", None)
+
+
+def reads_upload(upload: str) -> ColumnElement[bool]:
     reads: ColumnElement[bool] = Job.params["upload"].as_string() == upload
     return reads

@@ -6,22 +6,25 @@ holder can commit.
 """
 
 import logging
+import math
+import pkgutil
 import secrets
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
-from importlib import import_module
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, exists, or_, select, update
+from sqlalchemy import ColumnElement, Update, and_, exists, or_, select, update
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from annotator.database import lock, now
 from annotator.errors import USER_ERRORS
 from annotator.home import Home
+from annotator.jobs.kinds import PERFORMERS
 from annotator.jobs.operations import stop_job
 from annotator.jobs.tables import Job, Step
 from annotator.translations import speaking
@@ -45,6 +48,8 @@ class Work:
     home: Home
     job: Job
     step: Step
+    #: When a request that does the step must leave the rest of it to a worker.
+    deadline: float = math.inf
     _fraction: float = 0.0
     _lost: threading.Event = field(default_factory=threading.Event)
 
@@ -62,30 +67,55 @@ class Work:
             raise StepLostError
         self._fraction = fraction
 
+    def heed_deadline(self) -> None:
+        """Call this only where the step can be begun again without losing its work."""
+        if time.monotonic() > self.deadline:
+            self._hand_back()
+            raise StepLostError
+
+    def _hand_back(self) -> None:
+        with self.home.engine.begin() as connection:
+            connection.execute(self._held().values(holder=None, leased_until=None, attempts=0))
+
     @contextmanager
-    def finish(self, result: dict[str, Any] | None = None) -> Iterator[Session]:
-        """The transaction that stores the step's rows. Keep it short: raters' saves wait for it."""
-        with self.home.session("worker") as session:
+    def transaction(self) -> Iterator[Session]:
+        """One that only the step's holder can commit. Keep it short: raters' saves wait for it."""
+        with self.home.session(self.params.get("actor", "worker")) as session:
             if (job := session.get(Job, self.job.id)) is None:
                 raise StepLostError
             lock(session, job)
-            if not self._update(session, done=True, progress=1.0, result=result, holder=None):
+            renewal = self._held().values(leased_until=now() + LEASE, progress=self._fraction)
+            if not session.connection().execute(renewal).rowcount:
                 raise StepLostError
             yield session
-            if not session.scalar(select(exists().where(Step.job_id == job.id, ~Step.done))):
-                job.state, job.finished_at = "done", now()
             session.commit()
 
-    def _update(self, session: Session, **values: object) -> bool:
+    @contextmanager
+    def finish(self, result: dict[str, Any] | None = None) -> Iterator[Session]:
+        """The transaction that stores the step's rows, and marks it done."""
+        with self.transaction() as session:
+            session.execute(self._held().values(done=True, progress=1, result=result, holder=None))
+            yield session
+            if not session.scalar(select(exists().where(Step.job_id == self.job.id, ~Step.done))):
+                job = session.get_one(Job, self.job.id)
+                job.state, job.finished_at = "done", now()
+
+    def note(self, session: Session, result: dict[str, Any]) -> None:
+        """Record how far the step has come. Whoever takes it up again finds that as its result."""
+        session.connection().execute(self._held().values(result=result))
+
+    def _held(self) -> Update:
         held = update(Step).where(Step.id == self.step.id, Step.holder == self.step.holder)
-        return session.scalar(held.values(**values).returning(Step.id)) is not None
+        return held.execution_options(synchronize_session=False)
 
     def _keep_lease(self, ended: threading.Event) -> None:
         while not ended.wait(HEARTBEAT_SECONDS):
-            with suppress(OperationalError), self.home.session() as session:
-                if not self._update(session, leased_until=now() + LEASE, progress=self._fraction):
+            renewal = self._held().values(leased_until=now() + LEASE, progress=self._fraction)
+            with suppress(OperationalError), self.home.engine.connect() as connection:
+                # Without a transaction, no lock is held while this thread waits for the step's.
+                connection.execution_options(isolation_level="AUTOCOMMIT").detach()
+                if not connection.execute(renewal).rowcount:
                     self._lost.set()
-                session.commit()
 
     def perform(self) -> None:
         ended = threading.Event()
@@ -93,9 +123,12 @@ class Work:
         heartbeat.start()
         try:
             with speaking(self.job.language):
-                import_module(f"annotator.{self.job.kind}").perform(self)
+                pkgutil.resolve_name(PERFORMERS[self.job.kind])(self)
         except StepLostError:
             pass
+        except (KeyboardInterrupt, SystemExit):
+            self._hand_back()
+            raise
         except (*USER_ERRORS, OSError) as error:
             self.fail(str(error))
         except Exception as error:  # A user's model may raise anything, and the worker must live.
@@ -117,9 +150,9 @@ def _is_free() -> ColumnElement[bool]:
     return and_(~Step.done, or_(Step.leased_until.is_(None), Step.leased_until < now()))
 
 
-def jobs_with_free_steps(session: Session) -> list[int]:
+def jobs_with_free_steps(session: Session, *which: ColumnElement[bool]) -> list[int]:
     waiting = exists().where(Step.job_id == Job.id, _is_free())
-    return list(session.scalars(select(Job.id).where(Job.state == "running", waiting)))
+    return list(session.scalars(select(Job.id).where(Job.state == "running", waiting, *which)))
 
 
 def claim_step(home: Home, job_id: int) -> Work | None:

@@ -1,10 +1,10 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import CheckConstraint, ForeignKey, Index
+from sqlalchemy import CheckConstraint, ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column
 
-from annotator.database import Base, Created, Id
+from annotator.database import Base, Created, FileName, Id
 
 
 class Job(Base):
@@ -15,10 +15,16 @@ class Job(Base):
     )
 
     id: Mapped[Id]
-    # A module under `annotator`, whose `perform(work)` does one step.
+    # One of `kinds.PERFORMERS`.
     kind: Mapped[str]
     title: Mapped[str]
     params: Mapped[dict[str, Any]]
+    # The study that it reads or changes. Only that study's owners see the job.
+    study_id: Mapped[int | None] = mapped_column(ForeignKey("study.id"), index=True)
+    # What it imports.
+    file: Mapped[FileName | None]
+    # It has made a change that only its end makes whole, so it cannot be cancelled or dismissed.
+    binding: Mapped[bool] = mapped_column(default=False, server_default=false())
     state: Mapped[str] = mapped_column(default="running", index=True)
     error: Mapped[str | None]
     created_at: Mapped[Created]
@@ -34,7 +40,19 @@ class Job(Base):
     @property
     def is_dismissible(self) -> bool:
         """A run's job says whether the run is whole, so it goes only with the run."""
-        return self.kind != "runs.steps"
+        return self.kind != "run" and not self.binding
+
+
+class Use(Base):
+    """Something that a job needs, and that cannot be deleted until the job is done or dismissed."""
+
+    __tablename__ = "job_use"
+
+    id: Mapped[Id]
+    job_id: Mapped[int] = mapped_column(ForeignKey("job.id", ondelete="CASCADE"), index=True)
+    collection_id: Mapped[int | None] = mapped_column(ForeignKey("collection.id"), index=True)
+    page_id: Mapped[int | None] = mapped_column(ForeignKey("page.id"), index=True)
+    model_id: Mapped[int | None] = mapped_column(ForeignKey("model.id"), index=True)
 
 
 class Step(Base):

@@ -5,6 +5,7 @@ import threading
 import time
 
 from huey import Huey, PostgresHuey, SqliteHuey
+from sqlalchemy import ColumnElement
 
 from annotator.home import Home
 from annotator.jobs.steps import claim_step, jobs_with_free_steps
@@ -24,8 +25,8 @@ def _open_queue(home: Home) -> Huey:
         return PostgresHuey("blindmark", dsn=dsn, results=False)
 
 
-def work(home: Home) -> None:
-    """Work until the process is told to stop. A step cut short is taken again later."""
+def work(home: Home, *which: ColumnElement[bool]) -> None:
+    """Work on such jobs until the process is told to stop. A step cut short is retaken."""
     queue = _open_queue(home)
 
     def advance(job_id: int) -> None:
@@ -42,7 +43,7 @@ def work(home: Home) -> None:
             try:
                 queued = {task.args[0] for task in queue.pending()}
                 with home.session() as session:
-                    waiting = jobs_with_free_steps(session)
+                    waiting = jobs_with_free_steps(session, *which)
                 for job_id in set(waiting) - queued:
                     enqueue(job_id)
             except Exception:  # Whatever took the database away, it may come back.

@@ -7,14 +7,14 @@ from annotator.errors import UserError
 from annotator.jobs.steps import Work
 from annotator.kie.checkpoints import scratch_folder, store_checkpoints
 from annotator.kie.examples import (
-    gold_of,
     identity,
     library_page,
     loaded_pages,
     multiple_fields,
-    study_of,
 )
+from annotator.kie.gold import gold_of
 from annotator.kie.operations import register
+from annotator.studies.tables import Study
 from assessment.language import gettext as _
 from xai_core.kie.loading import load_tagger
 from xai_core.kie.prior import mean_places
@@ -46,10 +46,10 @@ def perform(work: Work) -> None:
 
 def _about_training(work: Work) -> dict[str, Any]:
     """What the study that the model was trained on tells, if one was named."""
-    if work.params["study_id"] is None:
+    if work.job.study_id is None:
         return {"multiple": [], "places": {}, "trained_on": []}
     with work.home.session() as session:
-        study = study_of(session, work.params["study_id"])
+        study = session.get_one(Study, work.job.study_id)
         gold = gold_of(session, study)
     examples = ((library_page(page), gold[page.id]) for page in loaded_pages(work.home, gold))
     return {

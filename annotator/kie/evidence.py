@@ -1,11 +1,13 @@
 """One page of a run as the organiser sees it: a field's prediction, gold and evidence."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from annotator.kie.gold import frozen_truth
 from annotator.pages.tables import Page
 from annotator.pages.words import Word
 from annotator.runs.tables import Explanation, RunPage
@@ -26,6 +28,7 @@ class Evidence:
     words: list[Word]
     fields: dict[str, dict[str, Any]]
     field: str
+    gold: Sequence[int]
     methods: list[str]
     explanation: Explanation | None
     marks: list[Mark]
@@ -44,11 +47,13 @@ def evidence_of(
     explanations = {each.method: each for each in session.scalars(query.order_by(Explanation.id))}
     explanation = explanations.get(method or "") or next(iter(explanations.values()), None)
     words, of_run = page.words, RunPage.run_id == run_id
+    gold = frozen_truth(session, run_id, page.id).get(field)
     return Evidence(
         page,
         words,
         fields,
         field,
+        gold.words if gold else (),
         list(explanations),
         explanation,
         _marks(words, explanation.data["scores"]) if explanation else [],

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from sqlalchemy.orm import Session, undefer
+from sqlalchemy.orm import undefer
 
 from annotator.annotation.answers import FieldAnswer
 from annotator.annotation.design import Design
-from annotator.annotation.gold import current_gold
-from annotator.errors import UserError
 from annotator.home import Home
 from annotator.pages.tables import Page
-from annotator.studies.tables import Study
-from assessment.language import gettext as _
 from xai_core.kie import pages as library
 from xai_core.kie.pages import Gold, Truth
 
@@ -44,19 +40,8 @@ def truth_of(answer: Mapping[str, FieldAnswer]) -> Truth:
     }
 
 
-def study_of(session: Session, study_id: int) -> Study:
-    """The study that a job was started on."""
-    if study := session.get(Study, study_id):
-        return study
-    raise UserError(_("The study has been deleted, and its gold with it."))
-
-
 def multiple_fields(design: Design) -> list[str]:
     return [field.name for field in design.fields if field.multiple]
-
-
-def gold_of(session: Session, study: Study) -> dict[int, Truth]:
-    return {page_id: truth_of(answer) for page_id, answer in current_gold(session, study).items()}
 
 
 def loaded_pages(home: Home, page_ids: Iterable[int]) -> Iterator[Page]:

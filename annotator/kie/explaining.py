@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 from annotator.annotation.design import design_of
 from annotator.home import Home
 from annotator.kie.checkpoints import boxes_of, checkpoint_folders
-from annotator.kie.examples import gold_of, library_page, multiple_fields, study_of
+from annotator.kie.examples import library_page, multiple_fields
+from annotator.kie.gold import frozen_truth
 from annotator.kie.outcomes import page_result
 from annotator.names import spelled
 from annotator.pages.tables import Page
 from annotator.runs.kinds import PageExplainer, PageResult
 from annotator.runs.tables import Run
+from annotator.studies.tables import Study
 from xai_core.kie.evaluation import evaluate
 from xai_core.kie.loading import load_tagger
 from xai_core.kie.morphemes import count_units
 from xai_core.kie.options import Protocol
-from xai_core.kie.pages import Truth
 from xai_core.kie.prior import Places
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.tags import Tag
@@ -27,14 +28,15 @@ class _Explainer:
     home: Home
     taggers: dict[int, Tagger]
     protocol: Protocol
-    gold: dict[int, Truth]
+    run_id: int
     places: Places
     multiple: list[str]
 
     def __call__(self, stored: Page, report: Callable[[float], None]) -> PageResult:
         taggers = list(self.taggers.values())
         page = library_page(stored, self.home if any(t.image_size for t in taggers) else None)
-        truth = self.gold.get(stored.id, {})
+        with self.home.session() as session:
+            truth = frozen_truth(session, self.run_id, stored.id)
         seeds = {}
         for done, (seed, tagger) in enumerate(self.taggers.items()):
             # A page can take minutes, so cancelling is heard at every pass through the model.
@@ -57,16 +59,15 @@ class _Explainer:
 
 def page_explainer(home: Home, run: Run) -> PageExplainer:
     assert run.model, "imported runs have no job"
-    settings, source = dict(run.settings), run.model.source
-    gold, names, multiple = {}, list(source["places"]), source["multiple"]
+    source = run.model.source
+    names, multiple = list(source["places"]), source["multiple"]
     folders = checkpoint_folders(home, run.model)
-    if (study_id := settings.pop("study_id")) is None:
+    if run.study_id is None:
         # Only the first seed is shown, and without gold the others have nothing to add.
         folders = dict([next(iter(folders.items()))])
     else:
         with home.session() as session:
-            study = study_of(session, study_id)
-            gold, design = gold_of(session, study), design_of(study)
+            design = design_of(session.get_one(Study, run.study_id))
         names, multiple = design.names, multiple_fields(design)
     taggers = {
         seed: load_tagger(folder, boxes=boxes_of(run.model)) for seed, folder in folders.items()
@@ -77,4 +78,5 @@ def page_explainer(home: Home, run: Run) -> PageExplainer:
             Tag(prefix, field and spelled(field, names)) for prefix, field in tagger.tags
         ]
     places = {spelled(field, names): place for field, place in source["places"].items()}
-    return _Explainer(home, taggers, Protocol(**settings, seed=run.seed), gold, places, multiple)
+    protocol = Protocol(**run.settings, seed=run.seed)
+    return _Explainer(home, taggers, protocol, run.id, places, multiple)

@@ -6,7 +6,8 @@ from sqlalchemy.orm import Session
 
 from annotator.annotation.design import design_of
 from annotator.home import home_of
-from annotator.kie.examples import gold_of, library_page
+from annotator.kie.examples import library_page
+from annotator.kie.gold import Standing, freeze, standing_gold
 from annotator.kie.operations import collection_of
 from annotator.kie.outcomes import page_result
 from annotator.kie.score_files import Scored, notes_on, read_scores
@@ -33,24 +34,31 @@ def import_scores(
 ) -> Run:
     protocol = validate(Explaining, {"dilation": dilation}).protocol()
     study = pages if isinstance(pages, Study) else None
-    gold = gold_of(session, study) if study else {}
+    gold = standing_gold(session, study) if study else Standing({}, {})
     collection = pages if isinstance(pages, Collection) else collection_of(session, pages)
     fields = design_of(study).names if study else []
     scored = read_scores(table, pages_of(session, collection), fields=fields)
     results = {}
     for stored, by_field in scored.items():
-        page, truth = library_page(stored), gold.get(stored.id, {})
+        page, truth = library_page(stored), gold.truths.get(stored.id, {})
         measured = {
             field: _result(page, truth, field, each, protocol.dilation)
             for field, each in by_field.items()
         }
         judged = truth if any(each.marks for each in by_field.values()) else {}
         results[stored.id] = page_result(home_of(session), page, judged, {0: measured})
-    settings = {"file": table.name, "dilation": protocol.dilation, "study_id": study and study.id}
+    settings = {"file": table.name, "dilation": protocol.dilation}
     settings["notes"] = notes_on(table)
     run = create_run(
-        session, name=name, kind="kie", collection=collection, model=None, settings=settings
+        session,
+        name=name,
+        kind="kie",
+        collection=collection,
+        model=None,
+        settings=settings,
+        study_id=study.id if study else None,
     )
+    freeze(session, run, gold.rows, results)
     for page_id, result in results.items():
         store_page(session, run.id, page_id, result)
     return run

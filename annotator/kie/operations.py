@@ -1,7 +1,7 @@
 """Starting a training, the registration of a finished model, and a run. None of it needs torch."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from random import Random
@@ -13,7 +13,8 @@ from annotator.annotation.design import design_of
 from annotator.errors import UserError
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
-from annotator.kie.examples import gold_of, identity
+from annotator.kie.examples import identity
+from annotator.kie.gold import freeze, gold_of, standing_gold
 from annotator.kie.settings import Explaining, Training
 from annotator.names import spelled
 from annotator.pages.operations import find_collection, pages_of
@@ -30,16 +31,25 @@ def start_training(
 ) -> Job:
     training = validate(Training, choices)
     training.base = _anchored(training.base)
+    # Every organiser sees the model, so it is not named after the study.
+    collection = collection_of(session, study)
     trained, held_out = split_pages(session, study, training)
     params = {
-        "name": free_name(session, Model, name, study.title),
-        "study_id": study.id,
+        "name": free_name(session, Model, name, f"{Path(training.base).name} {collection.name}"),
         "training": training.model_dump(),
         "trained": [page.id for page in trained],
         "held_out": [page.id for page in held_out],
     }
     title = _("Training %(name)s", name=params["name"])
-    return start_job(session, "kie.training", title=title, params=params, steps=[{}])
+    return start_job(
+        session,
+        "kie_training",
+        title=title,
+        params=params,
+        steps=[{}],
+        study_id=study.id,
+        page_ids=[page.id for page in trained + held_out],
+    )
 
 
 def split_pages(
@@ -81,11 +91,13 @@ def start_adding(
     params = {
         "name": free_name(session, Model, name, Path(sources[0]).name or sources[0]),
         "sources": [_anchored(source) for source in sources],
-        "study_id": trained_on and trained_on.id,
         "boxes": validate(Training, {"boxes": boxes}).boxes,
     }
     title = _("Adding %(name)s", name=params["name"])
-    return start_job(session, "kie.adding", title=title, params=params, steps=[{}])
+    study_id = trained_on.id if trained_on else None
+    return start_job(
+        session, "kie_adding", title=title, params=params, steps=[{}], study_id=study_id
+    )
 
 
 def _anchored(source: str) -> str:
@@ -117,22 +129,24 @@ def start_explaining(
     protocol = asdict(validate(Explaining, choices).protocol())
     seed = protocol.pop("seed")
     study = pages if isinstance(pages, Study) else None
-    page_ids = _unseen_gold(session, model, study) if study else None
+    gold = standing_gold(session, study).rows if study else {}
+    page_ids = _unseen(session, model, study, gold) if study else None
     run = create_run(
         session,
         name=name,
         kind="kie",
         collection=pages if isinstance(pages, Collection) else collection_of(session, pages),
         model=model,
-        settings=protocol | {"study_id": study and study.id},
+        settings=protocol,
         seed=seed,
+        study_id=study.id if study else None,
     )
+    freeze(session, run, gold, page_ids or ())
     start_run(session, run, page_ids)
     return run
 
 
-def _unseen_gold(session: Session, model: Model, study: Study) -> list[int]:
-    gold = gold_of(session, study)
+def _unseen(session: Session, model: Model, study: Study, gold: Container[int]) -> list[int]:
     check_fields(model.source["fields"], study)
     seen = set(model.source["trained_on"])
     pages = pages_of(session, collection_of(session, study))

@@ -77,7 +77,7 @@ def _shown(page: Page, prediction: Prediction, gold: Gold | None) -> dict[str, A
         "value": page.text(prediction.span),
         "candidates": prediction.candidates,
         "confidence": prediction.confidence,
-        "gold": gold and gold.words,
+        "is_gold": gold is not None and tuple(prediction.span) == gold.words,
         "correct": is_correct(page, prediction, gold),
     }
 

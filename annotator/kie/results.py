@@ -49,7 +49,7 @@ def _frame(session: Session, run: Run) -> pd.DataFrame:
 
 def export_figures(session: Session, run: Run) -> bytes:
     """Every figure of every seed, one a row."""
-    record(session, N_("exported a run's scores"), detail=run.name)
+    record(session, N_("exported a run's scores"), detail=f"#{run.id}")
     keys = [key for key in _ABOUT if key != "page_id"]
     cells = (
         (*about, metric, value)

@@ -11,18 +11,18 @@ from annotator.home import Home
 from annotator.jobs.steps import Work
 from annotator.kie.checkpoints import scratch_folder, store_checkpoints
 from annotator.kie.examples import (
-    gold_of,
     identity,
     library_page,
     loaded_pages,
     multiple_fields,
-    study_of,
     truth_of,
 )
+from annotator.kie.gold import gold_of
 from annotator.kie.operations import register
 from annotator.kie.outcomes import outcome
 from annotator.kie.settings import Training
 from annotator.pages.tables import Page
+from annotator.studies.tables import Study
 from xai_core.kie import pages as library
 from xai_core.kie.loading import load_tagger
 from xai_core.kie.pages import Truth
@@ -54,7 +54,7 @@ def perform(work: Work) -> None:
     home, trained = work.home, work.params["trained"]
     training = Training.model_validate(work.params["training"])
     with home.session() as session:
-        study = study_of(session, work.params["study_id"])
+        study = session.get_one(Study, work.job.study_id)
         labels = _Labels(home, design_of(study), gold_of(session, study))
     with scratch_folder(home) as folder:
         outcomes = [

@@ -19,8 +19,9 @@ from annotator.kie.settings import DEFAULT_BASE, Explaining, Training
 from annotator.kie.titles import title
 from annotator.pages.operations import holdings
 from annotator.pages.tables import Collection, Page
+from annotator.runs.access import visible_run
 from annotator.runs.operations import all_models
-from annotator.runs.tables import Model, Run, RunPage
+from annotator.runs.tables import Model, RunPage
 from annotator.studies.tables import Study
 from annotator.web.access import current_organiser, organiser_only
 from annotator.web.context import db, filled, get_or_404, send_download, showing_errors
@@ -148,7 +149,7 @@ def show_model(model_id: int) -> str:
 def show_run(run_id: int) -> str:
     from annotator.kie.results import tables_of
 
-    run = get_or_404(Run, run_id, kind="kie")
+    run = visible_run(run_id, kind="kie")
     start = min(max(request.args.get("from", 0, int), 0), 2**31 - 1)
     query = (
         select(Page.id, Page.name, RunPage.summary).join(RunPage).where(RunPage.run_id == run.id)
@@ -173,11 +174,10 @@ def show_run(run_id: int) -> str:
 @blueprint.get("/runs/<int:run_id>/pages/<int:page_id>")
 @organiser_only
 def show_page(run_id: int, page_id: int) -> str:
-    run = get_or_404(Run, run_id, kind="kie")
+    run = visible_run(run_id, kind="kie")
     run_page = db().get(RunPage, (run_id, page_id)) or abort(404)
     shown = evidence_of(db(), run_page, request.args.get("field"), request.args.get("method"))
-    owns_gold = run.settings.get("study_id") in {study.id for study in _own_studies()}
-    return render_template("kie/page.html", run=run, shown=shown, owns_gold=owns_gold)
+    return render_template("kie/page.html", run=run, shown=shown)
 
 
 @blueprint.get("/runs/<int:run_id>/figures.csv")
@@ -185,7 +185,7 @@ def show_page(run_id: int, page_id: int) -> str:
 def export(run_id: int) -> Response:
     from annotator.kie.results import export_figures
 
-    run = get_or_404(Run, run_id, kind="kie")
+    run = visible_run(run_id, kind="kie")
     content = export_figures(db(), run)
     db().commit()
     return send_download(content, f"{run.name} figures.csv")
@@ -195,7 +195,7 @@ def export(run_id: int) -> Response:
 @organiser_only
 def give_drafts(run_id: int) -> Response:
     with showing_errors():
-        run = get_or_404(Run, run_id, kind="kie")
+        run = visible_run(run_id, kind="kie")
         study = _chosen_study() if filled("pages") else review_study(db(), run, current_organiser())
         count = use_as_drafts(db(), run, study, **filled("method"))
         db().commit()

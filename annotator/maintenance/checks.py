@@ -1,10 +1,13 @@
 """Verifies a home, and removes the files that nothing uses."""
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from annotator.database import Base
+from annotator.erasure.wiping import wipe
 from annotator.holds import files_in_use
 from annotator.home import Home
+from annotator.jobs.tables import Job
+from annotator.pages.uploads import forget_unless_read
 
 
 def schema_differences(connection: Connection) -> list[str]:
@@ -43,6 +46,13 @@ def _damage(connection: Connection) -> list[str]:
 
 
 def prune_files(home: Home) -> int:
-    """Delete every stored file that nothing uses, and return how many it was."""
+    """Delete every stored file and finished preview that nothing uses. Counts the stored files."""
+    with home.session() as session:
+        previewed = session.scalars(select(Job.params).filter_by(kind="page_import")).all()
+    for params in previewed:
+        if (home.uploads / params["upload"]).exists():
+            forget_unless_read(home, params["upload"])
     home.holds.add(home.files.names())
-    return home.holds.release()
+    count = home.holds.release()
+    wipe(home)
+    return count

@@ -167,6 +167,8 @@ def list_(session: "Session", as_json: bool) -> None:
 @pass_session
 def delete(session: "Session", name: str) -> None:
     """Delete a collection that no study or run uses."""
-    from annotator.pages.operations import delete_unused, find_collection
+    from annotator.erasure.deleting import start_deletion
+    from annotator.jobs.foreground import complete
+    from annotator.pages.operations import find_collection
 
-    delete_unused(session, find_collection(session, name))
+    complete(session, start_deletion(session, find_collection(session, name)))

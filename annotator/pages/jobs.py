@@ -1,7 +1,5 @@
 """The browser's import as two background jobs: a preview of the upload, then the import itself."""
 
-import base64
-import io
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Any
 from PIL import Image
 
 from annotator.errors import USER_ERRORS
+from annotator.files import replacing
 from annotator.jobs.steps import Work
 from annotator.pages import ocr, uploads
 from annotator.pages.folders import gather
@@ -47,11 +46,14 @@ def _preview(work: Work) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
         sources, skips = gather(uploads.staged(work.home, work.params["upload"]), Path(scratch))
         plan = survey(sources, reader.word_file, report=work.report)
-        pictures = []
+        pictures: list[dict[str, str]] = []
         for document in plan.documents[:_PREVIEW_PICTURES]:
             # The import names whatever is wrong with the page.
             with suppress(*USER_ERRORS):
-                pictures.append(_picture(document, reader))
+                path = uploads.preview_picture(work.home, work.params["upload"], len(pictures))
+                with replacing(path) as file:
+                    _picture(document, reader).save(file, "JPEG", quality=85)
+                pictures.append({"name": document.scan.source.name})
     claimed = sum(len(document.claims) for document in plan.documents)
     return {
         "pages": plan.page_count,
@@ -77,10 +79,9 @@ def _row(document: Document) -> dict[str, Any]:
     }
 
 
-def _picture(document: Document, reader: Reader) -> dict[str, str]:
+def _picture(document: Document, reader: Reader) -> Image.Image:
     scan, frame = document.scan, document.scan.frames[0]
     content = reader.content(scan, frame, reader.sheets(document, 0))
     page = Inspected(content.format, content.sheet, scan, frame).drawn(with_text=False)
     page.thumbnail(_PICTURE_SIZE, Image.Resampling.LANCZOS)
-    page.save(file := io.BytesIO(), "JPEG", quality=85)
-    return {"name": scan.source.name, "jpeg": base64.b64encode(file.getvalue()).decode()}
+    return page

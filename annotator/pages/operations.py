@@ -1,18 +1,15 @@
-"""Find, make, describe and delete collections."""
+"""Find, make and describe collections."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from sqlalchemy import delete, func, select
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session, undefer
 
-from annotator.audit.log import record
 from annotator.database import insert_new
-from annotator.errors import ConflictError, NotFoundError
+from annotator.errors import NotFoundError
 from annotator.names import clean_name
 from annotator.pages.tables import Collection, Page
-from assessment.language import N_
 from assessment.language import gettext as _
 
 
@@ -27,8 +24,18 @@ class Holding:
 def holdings(session: Session) -> list[Holding]:
     """Every collection, by name, with what it holds."""
     counts = func.count(Page.id), func.coalesce(func.sum(Page.word_count), 0), func.count(Page.mask)
-    query = select(Collection, *counts).outerjoin(Page).group_by(Collection.id)
+    query = (
+        select(Collection, *counts)
+        .outerjoin(Page)
+        .where(~Collection.deleted)
+        .group_by(Collection.id)
+    )
     return [Holding(*row) for row in session.execute(query.order_by(Collection.name))]
+
+
+def collection_names(session: Session) -> list[str]:
+    names = select(Collection.name).where(~Collection.deleted)
+    return list(session.scalars(names.order_by(Collection.name)))
 
 
 def collection_named(session: Session, name: str) -> Collection | None:
@@ -38,7 +45,7 @@ def collection_named(session: Session, name: str) -> Collection | None:
 def find_collection(session: Session, name: str) -> Collection:
     if collection := collection_named(session, name):
         return collection
-    names = session.scalars(select(Collection.name).order_by(Collection.name))
+    names = collection_names(session)
     message = _(
         "There is no collection named %(name)s. The collections are: %(names)s.",
         name=name,
@@ -69,16 +76,3 @@ def label_counts(session: Session, collection: Collection) -> dict[str, dict[str
             for name, label in fields.items():
                 counts[author][name][label["status"]] += 1
     return counts
-
-
-def delete_unused(session: Session, row: Collection | Page) -> None:
-    """The foreign keys of studies and runs refuse the deletion of what they use."""
-    name, table = row.name, type(row)
-    try:
-        session.execute(delete(table).where(table.id == row.id))
-    except IntegrityError:
-        session.rollback()
-        message = _("%(name)s is used by a study or a run. Delete those first.", name=name)
-        raise ConflictError(message) from None
-    action = N_("deleted a page") if table is Page else N_("deleted a collection")
-    record(session, action, detail=name)

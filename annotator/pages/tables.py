@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.database import Base, Created, FileName, Id
@@ -20,6 +20,8 @@ class Collection(Base):
     # The classes of the pages' masks, if they have masks.
     classes: Mapped[list[Any] | None]
     created_at: Mapped[Created]
+    # A job is clearing it away.
+    deleted: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class Page(Base):

@@ -8,12 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from sqlalchemy import select
+
 from annotator.errors import UserError
 from annotator.home import Home
+from annotator.jobs.operations import forget_jobs, reads_upload
+from annotator.jobs.tables import Job
 from annotator.pages.folders import is_litter, tidy_name
 from assessment.language import gettext as _
 
-_KEPT_SECONDS = 7 * 24 * 3600
+_KEPT_SECONDS = 24 * 3600
 
 
 def receive(home: Home, token: str, name: str, content: IO[bytes]) -> None:
@@ -24,7 +28,7 @@ def receive(home: Home, token: str, name: str, content: IO[bytes]) -> None:
     if is_litter(name):
         return
     if not folder.exists():
-        _forget_old(folder.parent)
+        forget_old(home)
     # Until it is whole, the file has a name that counts as litter.
     path = folder / name
     partial = path.with_name(f".{path.name}")
@@ -66,6 +70,11 @@ def remove(home: Home, token: str, name: str) -> None:
             (folder / parent).rmdir()
 
 
+def preview_picture(home: Home, token: str, number: int) -> Path:
+    """It lies among the upload's litter, and so goes with the upload."""
+    return _folder(home, token) / f".preview-{number}.jpg"
+
+
 def discard(home: Home, token: str) -> None:
     shutil.rmtree(_folder(home, token), ignore_errors=True)
 
@@ -76,7 +85,19 @@ def _folder(home: Home, token: str) -> Path:
     return home.uploads / token
 
 
-def _forget_old(root: Path) -> None:
-    for folder in root.glob("*"):
-        if time.time() - folder.stat().st_mtime > _KEPT_SECONDS:
-            shutil.rmtree(folder, ignore_errors=True)
+def forget_old(home: Home) -> None:
+    """Remove the uploads that have lain for a day, unless an unfinished job reads them."""
+    for folder in home.uploads.glob("*"):
+        with suppress(FileNotFoundError):
+            if time.time() - folder.stat().st_mtime > _KEPT_SECONDS:
+                forget_unless_read(home, folder.name)
+
+
+def forget_unless_read(home: Home, token: str) -> None:
+    """A preview goes with its files."""
+    with home.session() as session:
+        jobs = session.scalars(select(Job).where(reads_upload(token))).all()
+        if all(job.state == "done" for job in jobs):
+            forget_jobs(session, reads_upload(token))
+            session.commit()
+            shutil.rmtree(home.uploads / token, ignore_errors=True)

@@ -1,6 +1,5 @@
 """The organiser's pages for collections: browsing them, and importing by dropping files."""
 
-import base64
 from typing import Any
 from urllib.parse import unquote
 
@@ -9,12 +8,20 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
 from annotator import limits
+from annotator.erasure.deleting import start_deletion
+from annotator.jobs.foreground import attempt
 from annotator.jobs.forms import kept_form, submitted
 from annotator.jobs.operations import results_of, start_job
 from annotator.jobs.tables import Job
 from annotator.names import clean_name
 from annotator.pages import ocr, uploads
-from annotator.pages.operations import collection_named, delete_unused, holdings, label_counts
+from annotator.pages.operations import (
+    collection_named,
+    collection_names,
+    ensure_collection,
+    holdings,
+    label_counts,
+)
 from annotator.pages.tables import Collection, Page
 from annotator.web.access import organiser_only
 from annotator.web.context import current_home, db, get_or_404, send_image, showing_errors
@@ -22,7 +29,7 @@ from assessment.language import gettext as _
 
 blueprint = Blueprint("pages", __name__, url_prefix="/pages")
 
-_JOB_KIND = "pages.jobs"
+_JOB_KIND = "page_import"
 _GRID_PAGES = 48
 _LISTED_FILES = 300
 _RECENT_IMPORTS = 5
@@ -50,7 +57,7 @@ def index() -> str:
 @blueprint.get("/collections/<int:collection_id>")
 @organiser_only
 def collection(collection_id: int) -> str:
-    shown = get_or_404(Collection, collection_id)
+    shown = get_or_404(Collection, collection_id, deleted=False)
     search = request.args.get("search", "").strip() and clean_name(request.args["search"])
     chosen = Page.collection_id == shown.id, Page.name.icontains(search, autoescape=True)
     total = db().scalar(select(func.count()).where(*chosen)) or 0
@@ -71,17 +78,19 @@ def collection(collection_id: int) -> str:
 @blueprint.post("/collections/<int:collection_id>/delete")
 @organiser_only
 def delete_collection(collection_id: int) -> ResponseReturnValue:
-    with showing_errors():
-        delete_unused(db(), get_or_404(Collection, collection_id))
-        db().commit()
-        return redirect(url_for(".index"))
-    return redirect(url_for(".collection", collection_id=collection_id))
+    attempt(db(), start_deletion(db(), get_or_404(Collection, collection_id, deleted=False)))
+    return redirect(url_for(".index"))
+
+
+def _page(page_id: int) -> Page:
+    kept = select(Page).join(Page.collection).where(Page.id == page_id, ~Collection.deleted)
+    return db().scalar(kept) or abort(404)
 
 
 @blueprint.get("/<int:page_id>")
 @organiser_only
 def page(page_id: int) -> str:
-    shown = get_or_404(Page, page_id)
+    shown = _page(page_id)
     siblings = Page.collection_id == shown.collection_id
     return render_template(
         "pages/page.html",
@@ -94,19 +103,15 @@ def page(page_id: int) -> str:
 @blueprint.post("/<int:page_id>/delete")
 @organiser_only
 def delete_page(page_id: int) -> ResponseReturnValue:
-    doomed = get_or_404(Page, page_id)
-    back = url_for(".collection", collection_id=doomed.collection_id)
-    with showing_errors():
-        delete_unused(db(), doomed)
-        db().commit()
-        return redirect(back)
-    return redirect(url_for(".page", page_id=page_id))
+    doomed = _page(page_id)
+    attempt(db(), start_deletion(db(), doomed))
+    return redirect(url_for(".collection", collection_id=doomed.collection_id))
 
 
 @blueprint.get("/<int:page_id>/image")
 @organiser_only
 def image(page_id: int) -> Response:
-    return send_image(current_home().files.path(get_or_404(Page, page_id).image))
+    return send_image(current_home().files.path(_page(page_id).image))
 
 
 @blueprint.get("/<int:page_id>/thumbnail")
@@ -114,7 +119,7 @@ def image(page_id: int) -> Response:
 def thumbnail(page_id: int) -> Response:
     from annotator.pages import thumbnails
 
-    return send_image(thumbnails.thumbnail(current_home(), get_or_404(Page, page_id)))
+    return send_image(thumbnails.thumbnail(current_home(), _page(page_id)))
 
 
 @blueprint.route("/uploads", methods=["GET", "POST", "DELETE"])
@@ -153,7 +158,7 @@ def new_import() -> ResponseReturnValue:
             return _start(params | kept_form(), "preview")
     return render_template(
         "pages/import.html",
-        names=db().scalars(select(Collection.name).order_by(Collection.name)).all(),
+        names=collection_names(db()),
         languages=ocr.installed_languages(),
         usual=(ocr.choose_languages(None) or "").split("+"),
         advice=ocr.not_installed(),
@@ -173,6 +178,7 @@ def show_import(job_id: int) -> ResponseReturnValue:
         f"pages/{job.params['stage']}_result.html",
         job=job,
         result=result,
+        has_pictures=uploads.preview_picture(current_home(), job.params["upload"], 0).exists(),
         collection=collection_named(db(), job.params["collection"]),
     )
 
@@ -180,10 +186,9 @@ def show_import(job_id: int) -> ResponseReturnValue:
 @blueprint.get("/imports/<int:job_id>/pictures/<int:number>")
 @organiser_only
 def preview_picture(job_id: int, number: int) -> Response:
-    pictures = _import_job(job_id)[1].get("pictures", [])
-    if number >= len(pictures):
-        abort(404)
-    return Response(base64.b64decode(pictures[number]["jpeg"]), mimetype="image/jpeg")
+    token = get_or_404(Job, job_id, kind=_JOB_KIND).params["upload"]
+    path = uploads.preview_picture(current_home(), token, number)
+    return Response(path.read_bytes(), mimetype="image/jpeg") if path.exists() else abort(404)
 
 
 def _import_job(job_id: int) -> tuple[Job, dict[str, Any]]:
@@ -198,6 +203,16 @@ def _start(params: dict[str, Any], stage: str) -> ResponseReturnValue:
     running = db().scalars(select(Job).filter_by(kind=_JOB_KIND, state="running"))
     job = next((job for job in running if params.items() <= job.params.items()), None)
     title = _("Looking through the files") if stage == "preview" else _("Importing pages")
-    job = job or start_job(db(), _JOB_KIND, title=title, params=params, steps=[{}])
+    if job is None:
+        find = collection_named if stage == "preview" else ensure_collection
+        into = find(db(), params["collection"])
+        job = start_job(
+            db(),
+            _JOB_KIND,
+            title=title,
+            params=params,
+            steps=[{}],
+            collection_id=into.id if into else None,
+        )
     db().commit()
     return redirect(url_for(".show_import", job_id=job.id))

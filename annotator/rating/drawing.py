@@ -16,7 +16,7 @@ from annotator.pages.tables import Page
 from annotator.pages.words import Word, hull, lines
 from annotator.rating.designs import Design, design_of
 from annotator.rating.pictures import Look, region_of
-from annotator.rating.pool import pool_of, runs_of
+from annotator.rating.pool import pool_of, require_runs, runs_of
 from annotator.rating.seats import stored_order
 from annotator.rating.tables import Item, Sample
 from annotator.runs.operations import finished_pages
@@ -57,6 +57,7 @@ def first_order(session: Session, study: Study) -> list[tuple[Any, Any]]:
 
 def _trial(session: Session, study: Study) -> Plan:
     """A draft's plan, without its items. The overview and the preview ask for it many times."""
+    require_runs(study)
     design = design_of(study)
     runs = tuple((run.id, finished_pages(session, run)) for run in runs_of(session, design.runs))
     return _kept_trial(home_of(session), design, study.seed, runs)

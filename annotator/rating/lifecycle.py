@@ -1,31 +1,52 @@
-"""What happens to a rating study as it is designed and opened."""
+"""What happens to a rating study as it is designed, opened and deleted."""
 
 from typing import Any
 
-from sqlalchemy import insert
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from annotator.jobs.turns import Rows, delete_some
 from annotator.rating.designs import Design, design_of
 from annotator.rating.drawing import draw_plan
-from annotator.rating.tables import Item
-from annotator.studies.tables import Participant, Study
+from annotator.rating.pool import require_runs, runs_of
+from annotator.rating.tables import Assignment, Item, Rater
+from annotator.runs.tables import Explanation
+from annotator.studies.kinds import Checked, DrawnSample
+from annotator.studies.tables import Participant, Source, Study
 
-__all__ = ["Design", "begin", "check", "hand_back", "present_design", "release"]
+__all__ = ["Design"]
 
 
-def check(session: Session, design: Design) -> None:
+def check(session: Session, design: Design) -> Checked:
     """A trial draw meets every refusal that opening could."""
+    runs = runs_of(session, design.runs)
     draw_plan(session, design, seed=0)
+    named = design.model_copy(update={"runs": tuple(run.name for run in runs)})
+    return Checked(named, [Source(run_id=run.id) for run in runs])
 
 
-def begin(session: Session, study: Study) -> None:
+def require_ready(session: Session, study: Study) -> None:
+    require_runs(study)
+
+
+def pool_size(session: Session, study: Study) -> int:
+    runs = [source.run_id for source in study.sources]
+    return session.scalar(select(func.count()).where(Explanation.run_id.in_(runs))) or 0
+
+
+def draw(session: Session, study: Study) -> DrawnSample:
     plan = draw_plan(session, design_of(study), study.seed)
     plan.sample.study_id = study.id
-    session.add(plan.sample)
-    session.connection().execute(insert(Item).values(study_id=study.id), plan.items)
+    return DrawnSample(Item, plan.items, plan.sample)
+
+
+def bulk(study: Study) -> list[Rows]:
+    raters = select(Rater.participant_id).filter_by(study_id=study.id)
+    return [(Assignment, Assignment.rater_id.in_(raters)), (Item, Item.study_id == study.id)]
 
 
 def present_design(session: Session, study: Study) -> dict[str, Any]:
+    require_runs(study)
     return study.design
 
 
@@ -33,5 +54,15 @@ def hand_back(session: Session, participant: Participant) -> None:
     """Nothing to do: the next to come takes the part with the fewest raters who are still in."""
 
 
-def release(session: Session, participant: Participant) -> None:
-    """Nothing to hand back: the seat goes with the rater's row, and the next to come takes it."""
+def forget_name(session: Session, participant: Participant) -> None:
+    """Only their own row has it."""
+
+
+def count_work(session: Session, participant: Participant) -> int:
+    return session.scalar(select(Rater.turns).filter_by(participant_id=participant.id)) or 0
+
+
+def release_some(session: Session, participant: Participant) -> int:
+    """Nothing rests on a rating. The seat goes with the rater's row, to the next who comes."""
+    theirs = delete_some(Assignment, Assignment.rater_id == participant.id)
+    return session.connection().execute(theirs).rowcount

@@ -11,6 +11,7 @@ from annotator.pages.tables import Page
 from annotator.rating.designs import Design
 from annotator.runs.operations import find_run
 from annotator.runs.tables import Explanation, Run
+from annotator.studies.tables import Study
 from assessment.design.sampling import Candidate
 from assessment.language import gettext as _
 from assessment.tables import natural_order
@@ -33,6 +34,16 @@ def runs_of(session: Session, references: Iterable[str]) -> list[Run]:
         if run.state == "running":
             raise UserError(_("The run “%(name)s” is not finished yet.", name=run.name))
     return runs
+
+
+def has_runs(study: Study) -> bool:
+    """A draft from release 0.1.0 can have lost one. A later run of that name is another run."""
+    return len(study.sources) == len(study.design["runs"])
+
+
+def require_runs(study: Study) -> None:
+    if not has_runs(study):
+        raise UserError(_("A run of this study was deleted. Edit the design, and choose its runs."))
 
 
 def _usable(runs: Sequence[Run]) -> ColumnElement[bool]:

@@ -166,7 +166,7 @@ def _off_gold(session: Session, run: Run) -> set[tuple[int, str]]:
         (page_id, field)
         for page_id, fields in session.execute(summaries)
         for field, found in fields.items()
-        if found["span"] != found["gold"]
+        if not found["is_gold"]
     }
 
 

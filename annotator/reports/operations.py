@@ -11,6 +11,7 @@ from annotator.audit.log import record
 from annotator.home import home_of
 from annotator.rating.judgments import DONE
 from annotator.rating.tables import Rater, Sample
+from annotator.studies.changes import reading
 from annotator.studies.tables import Study
 from annotator.translations import speaking
 from assessment import annotation_export, rating_export
@@ -78,5 +79,6 @@ def _raw(session: Session, study: Study) -> bytes:
 
 def _records(session: Session, study: Study) -> AnnotationStudy | RatingStudy:
     module = import_module(f"annotator.{study.kind}.records")
-    records: AnnotationStudy | RatingStudy = module.study_records(session, study)
+    with reading(session, study):
+        records: AnnotationStudy | RatingStudy = module.study_records(session, study)
     return records

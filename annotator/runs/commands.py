@@ -10,7 +10,7 @@ from annotator.cli import LazyGroup
 from annotator.errors import UserError
 from annotator.files import replacing
 from annotator.home import home_of
-from annotator.jobs.foreground import run_job
+from annotator.jobs.foreground import complete, run_job
 from annotator.jobs.operations import resume_job, stop_job
 from annotator.jobs.tables import Job
 from annotator.runs import operations
@@ -91,7 +91,9 @@ def list_models(session: Session, as_json: bool) -> None:
 @pass_session
 def delete_model(session: Session, reference: str) -> None:
     """Delete a model that no run uses."""
-    operations.delete_model(session, operations.find_model(session, reference))
+    from annotator.erasure.deleting import start_deletion
+
+    complete(session, start_deletion(session, operations.find_model(session, reference)))
 
 
 def _about(found: Run) -> tuple[object, ...]:
@@ -194,4 +196,6 @@ def export(session: Session, reference: str, file: Path) -> None:
 @pass_session
 def delete_run(session: Session, reference: str) -> None:
     """Delete a run that no study uses."""
-    operations.delete_run(session, operations.find_run(session, reference))
+    from annotator.erasure.deleting import start_deletion
+
+    complete(session, start_deletion(session, operations.find_run(session, reference)))

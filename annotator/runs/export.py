@@ -27,7 +27,7 @@ def export_scores(session: Session, run: Run) -> bytes:
         .order_by(Page.name, Explanation.id)
     ).all()
     metrics = list(dict.fromkeys(metric for row in rows for metric in row.scores))
-    record(session, N_("exported a run's scores"), detail=run.name)
+    record(session, N_("exported a run's scores"), detail=f"#{run.id}")
     return write_csv(
         ["page", "target", "method", "layer", "correct", "ratable", *metrics],
         ([*row[:-1], *map(row.scores.get, metrics)] for row in rows),

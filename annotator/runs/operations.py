@@ -1,14 +1,12 @@
-"""Register models, and start, store, find and delete runs."""
+"""Register models, and start, store and find runs."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-from sqlalchemy import delete, func, select
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
-from annotator.audit.log import record
 from annotator.errors import ConflictError, UserError
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
@@ -16,7 +14,8 @@ from annotator.names import clean_name, number_of, numbered
 from annotator.pages.tables import Collection, Page
 from annotator.runs.kinds import PageResult
 from annotator.runs.tables import Explanation, Model, Run, RunPage
-from assessment.language import N_
+from annotator.studies.privacy import is_owned
+from annotator.studies.tables import Source
 from assessment.language import gettext as _
 
 Named = TypeVar("Named", Model, Run)
@@ -50,9 +49,20 @@ def register_model(
     return model
 
 
-def _find(session: Session, table: type[Named], reference: str | int, refusal: str) -> Named:
-    rows = session.execute(select(table.id, table.name).order_by(table.id.desc())).all()
-    return session.get_one(table, number_of(reference, dict(rows), refusal))
+def _find(
+    session: Session,
+    table: type[Named],
+    reference: str | int,
+    refusal: str,
+    *among: ColumnElement[bool],
+) -> Named:
+    rows = session.execute(select(table.id, table.name).where(*among).order_by(table.id.desc()))
+    return session.get_one(table, number_of(reference, dict(rows.all()), refusal))
+
+
+def is_visible(session: Session) -> ColumnElement[bool]:
+    """Holds for the runs that whoever the session acts for may see."""
+    return ~Run.deleted & (~Run.private | is_owned(session, Run.study_id))
 
 
 def find_model(session: Session, reference: str | int, *, kind: str | None = None) -> Model:
@@ -64,8 +74,10 @@ def find_model(session: Session, reference: str | int, *, kind: str | None = Non
 
 
 def find_run(session: Session, reference: str | int) -> Run:
-    """By name or number."""
-    return _find(session, Run, reference, _("There is no run “%(name)s”.", name=reference))
+    """By name or number. A private run is also known to the owners of a study that rates it."""
+    rated = select(Source.run_id).where(is_owned(session, Source.study_id))
+    refusal = _("There is no run “%(name)s”.", name=reference)
+    return _find(session, Run, reference, refusal, is_visible(session) | Run.id.in_(rated))
 
 
 def all_models(session: Session) -> list[Model]:
@@ -75,7 +87,8 @@ def all_models(session: Session) -> list[Model]:
 def all_runs(session: Session) -> list[tuple[Run, int]]:
     """The newest first, each with its number of finished pages."""
     pages = select(func.count()).where(RunPage.run_id == Run.id).scalar_subquery()
-    return [(run, n) for run, n in session.execute(select(Run, pages).order_by(Run.id.desc()))]
+    query = select(Run, pages).where(is_visible(session)).order_by(Run.id.desc())
+    return [(run, count) for run, count in session.execute(query)]
 
 
 def create_run(
@@ -87,6 +100,7 @@ def create_run(
     model: Model | None,
     settings: dict[str, Any],
     seed: int = 0,
+    study_id: int | None = None,
 ) -> Run:
     """Record a run with no pages yet: `start_run` or `store_page` fills it."""
     default = f"{model.name if model else _('Imported')} · {collection.name}"
@@ -95,6 +109,8 @@ def create_run(
         kind=kind,
         collection=collection,
         model=model,
+        study_id=study_id,
+        private=study_id is not None,
         settings=settings,
         seed=seed,
         versions={library: version(library) for library in _LIBRARIES},
@@ -113,7 +129,13 @@ def start_run(session: Session, run: Run, page_ids: Sequence[int] | None = None)
         raise UserError(_("There are no pages to explain."))
     steps = [{"page_id": page_id} for page_id in page_ids]
     run.job = start_job(
-        session, "runs.steps", title=run.name, params={"run_id": run.id}, steps=steps
+        session,
+        "run",
+        title=run.name,
+        params={"run_id": run.id},
+        steps=steps,
+        page_ids=page_ids,
+        study_id=run.study_id,
     )
     return run.job
 
@@ -133,23 +155,3 @@ def finished_pages(session: Session, run: Run) -> int:
 
 def count_explanations(session: Session, run: Run) -> int:
     return session.scalar(select(func.count()).where(Explanation.run_id == run.id)) or 0
-
-
-def delete_run(session: Session, run: Run) -> None:
-    _delete(session, run, _("A study uses the run “%(name)s”. Delete it first.", name=run.name))
-    session.execute(delete(Job).where(Job.id == run.job_id))
-    record(session, N_("deleted a run"), detail=run.name)
-
-
-def delete_model(session: Session, model: Model) -> None:
-    refusal = _("A run uses the model “%(name)s”. Delete it first.", name=model.name)
-    _delete(session, model, refusal)
-    record(session, N_("deleted a model"), detail=model.name)
-
-
-def _delete(session: Session, row: Model | Run, refusal: str) -> None:
-    table = type(row)
-    try:
-        session.execute(delete(table).where(table.id == row.id))
-    except IntegrityError:
-        raise ConflictError(refusal) from None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ForeignKey, ForeignKeyConstraint, UniqueConstraint
+from sqlalchemy import ForeignKey, ForeignKeyConstraint, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.database import Base, Created, FileName, Id
@@ -35,6 +35,12 @@ class Run(Base):
     # Explanations that were made elsewhere have no model.
     model_id: Mapped[int | None] = mapped_column(ForeignKey("model.id"))
     job_id: Mapped[int | None] = mapped_column(ForeignKey("job.id", ondelete="SET NULL"))
+    # The study whose gold it measures against.
+    study_id: Mapped[int | None] = mapped_column(ForeignKey("study.id"), index=True)
+    # Its verdicts and scores give gold away, so only that study's owners see it.
+    private: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # A job is clearing it away.
+    deleted: Mapped[bool] = mapped_column(default=False, server_default=false())
     settings: Mapped[dict[str, Any]]
     seed: Mapped[int]
     versions: Mapped[dict[str, Any]]

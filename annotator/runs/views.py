@@ -1,15 +1,16 @@
 """The list of runs and models, and what every kind of run shares: export and deletion."""
 
 from flask import Blueprint, redirect, render_template, url_for
-from sqlalchemy import or_, select
 from werkzeug import Response
 
-from annotator.jobs.tables import Job
+from annotator.erasure.deleting import start_deletion
+from annotator.jobs.foreground import attempt
 from annotator.kie.extraction import extraction_table
 from annotator.pages.operations import holdings
 from annotator.runs import operations
+from annotator.runs.access import visible_run
 from annotator.runs.export import export_scores
-from annotator.runs.tables import Model, Run
+from annotator.runs.tables import Model
 from annotator.web.access import organiser_only
 from annotator.web.context import db, get_or_404, send_download
 from assessment.language import gettext as _
@@ -31,25 +32,21 @@ def held_out_score(model: Model) -> str:
 @blueprint.get("")
 @organiser_only
 def index() -> str:
-    # Trainings and imports have no row of their own until they end.
-    preparing = or_(Job.kind.startswith("segmentation."), Job.kind.startswith("kie."))
-    unfinished = select(Job).where(preparing, Job.state != "done").order_by(Job.id.desc())
-    jobs = db().scalars(unfinished).all()
     runs, models = operations.all_runs(db()), operations.all_models(db())
     masked = [holding for holding in holdings(db()) if holding.masks]
-    return render_template("runs/index.html", runs=runs, models=models, masked=masked, jobs=jobs)
+    return render_template("runs/index.html", runs=runs, models=models, masked=masked)
 
 
 @blueprint.get("/<int:run_id>")
 @organiser_only
 def show(run_id: int) -> Response:
-    return redirect(url_for(f"{get_or_404(Run, run_id).kind}.show_run", run_id=run_id))
+    return redirect(url_for(f"{visible_run(run_id).kind}.show_run", run_id=run_id))
 
 
 @blueprint.get("/<int:run_id>/scores.csv")
 @organiser_only
 def export(run_id: int) -> Response:
-    run = get_or_404(Run, run_id)
+    run = visible_run(run_id)
     content = export_scores(db(), run)
     db().commit()
     return send_download(content, f"{run.name} scores.csv")
@@ -58,14 +55,12 @@ def export(run_id: int) -> Response:
 @blueprint.post("/<int:run_id>/delete")
 @organiser_only
 def delete(run_id: int) -> Response:
-    operations.delete_run(db(), get_or_404(Run, run_id))
-    db().commit()
+    attempt(db(), start_deletion(db(), visible_run(run_id)))
     return redirect(url_for(".index"))
 
 
 @blueprint.post("/models/<int:model_id>/delete")
 @organiser_only
 def delete_model(model_id: int) -> Response:
-    operations.delete_model(db(), get_or_404(Model, model_id))
-    db().commit()
+    attempt(db(), start_deletion(db(), get_or_404(Model, model_id)))
     return redirect(url_for(".index"))

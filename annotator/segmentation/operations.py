@@ -56,7 +56,16 @@ def start_training(
         "validating": [page.id for page in validating],
     }
     title = _("Training %(name)s", name=name)
-    return start_job(session, "segmentation.training", title=title, params=params, steps=[{}])
+    return start_job(
+        session,
+        "unet_training",
+        title=title,
+        params=params,
+        steps=[{}],
+        collection_id=collection.id,
+        model_id=base.id if base else None,
+        page_ids=[page.id for page in learning + validating],
+    )
 
 
 def _split(
@@ -173,7 +182,7 @@ def start_patch_analysis(session: Session, model: Model, page: Page, *, draws: i
     names = shared_names(model, page.collection)
     return start_job(
         session,
-        "segmentation.patches",
+        "patch_analysis",
         title=_("Patch sizes on %(name)s", name=page.name),
         params={
             "model_id": model.id,
@@ -183,4 +192,6 @@ def start_patch_analysis(session: Session, model: Model, page: Page, *, draws: i
             "draws": draws,
         },
         steps=[{"side": side} for side in _PATCH_SIDES],
+        model_id=model.id,
+        page_ids=[page.id],
     )

@@ -78,11 +78,11 @@ def perform(work: Work) -> None:
         training=plan.model_dump(exclude={"architecture"}) | {"learning_rate": rate},
         base=base and base.digest,
         best=asdict(best),
-        validated=[page.name for page in validating],
         learned=[page.image for page in learning]
         + (base.source.get("learned", []) if base else []),
     )
-    with work.finish() as session:
+    # The pages' names stay with the job, which goes when they do.
+    with work.finish({"validated": [page.name for page in validating]}) as session:
         # Another model may have taken the name during the training.
         name = free_name(session, Model, None, work.params["name"])
         register_model(session, name=name, **described)

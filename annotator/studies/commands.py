@@ -9,7 +9,9 @@ from sqlalchemy.orm import Session
 from annotator import limits
 from annotator.errors import UserError
 from annotator.home import home_of
+from annotator.jobs.foreground import complete
 from annotator.studies import operations, participants
+from annotator.studies.opening import open_study
 from annotator.studies.operations import find_study
 from annotator.studies.tables import Participant, Study
 from annotator.terminal import (
@@ -114,7 +116,7 @@ def create(
         session, _content(file), str(file), owners=list(dict.fromkeys(chosen)), encoding=encoding
     )
     if open_now:
-        operations.open_study(session, made)
+        open_study(session, made, quietly=False)
     _print_shortfalls(session, made)
     _print_links(session, made, invited, as_json)
 
@@ -149,7 +151,7 @@ def list_(session: Session, as_json: bool) -> None:
 @pass_session
 def open_(session: Session, reference: str) -> None:
     """Freeze the design, draw the sample and let people in."""
-    operations.open_study(session, found := find_study(session, reference))
+    open_study(session, found := find_study(session, reference), quietly=False)
     _print_links(session, found, [], as_json=False)
 
 
@@ -168,7 +170,9 @@ def close(session: Session, reference: str) -> None:
 @pass_session
 def delete(session: Session, reference: str) -> None:
     """Delete a study with all of its judgments."""
-    operations.delete_study(session, find_study(session, reference))
+    from annotator.studies.erasing import start_study_deletion
+
+    complete(session, start_study_deletion(session, find_study(session, reference, settled=False)))
 
 
 @study.command()
@@ -297,7 +301,9 @@ def revoke(session: Session, reference: str, person: str) -> None:
 @pass_session
 def erase(session: Session, reference: str, person: str) -> None:
     """Erase someone who withdraws, with all of their judgments."""
-    participants.erase_participant(session, _person(session, reference, person))
+    from annotator.studies.erasing import start_erasure
+
+    complete(session, start_erasure(session, _person(session, reference, person)))
 
 
 @study.command()

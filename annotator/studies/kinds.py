@@ -1,26 +1,53 @@
 """What the annotation and rating features each supply, in their `lifecycle` module."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
 from sqlalchemy.orm import Session
 
-from annotator.studies.tables import Participant, Study
+from annotator.database import Base
+from annotator.studies.tables import Participant, Source, Study
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
+    from annotator.jobs.turns import Rows
+
 KINDS = ("annotation", "rating")
+
+
+class Checked(NamedTuple):
+    """A design that calls its sources by their exact names, and those sources."""
+
+    design: "BaseModel"
+    sources: list[Source]
+
+
+class DrawnSample(NamedTuple):
+    """The items for a table, without their study's id, and a row to store as the study opens."""
+
+    table: type[Base]
+    items: list[dict[str, Any]]
+    last: Base
 
 
 class Lifecycle(Protocol):
     Design: type["BaseModel"]
 
-    def check(self, session: Session, design: Any) -> None:
+    def check(self, session: Session, design: Any) -> Checked:
         """Refuse a design that names something missing or asks for the impossible."""
 
-    def begin(self, session: Session, study: Study) -> None:
-        """Draw and store the frozen sample, as the study opens."""
+    def require_ready(self, session: Session, study: Study) -> None:
+        """Refuse at a glance to open a draft that still lacks something."""
+
+    def pool_size(self, session: Session, study: Study) -> int:
+        """How many things the sample is drawn from, which tells how long that takes."""
+
+    def draw(self, session: Session, study: Study) -> DrawnSample:
+        """Draw the sample that opening freezes, and store nothing."""
+
+    def bulk(self, study: Study) -> list["Rows"]:
+        """The study's rows that can be too many to delete at once, in the order to delete them."""
 
     def present_design(self, session: Session, study: Study) -> dict[str, Any]:
         """The design with what has been revised since the study opened, to make another from."""
@@ -28,8 +55,14 @@ class Lifecycle(Protocol):
     def hand_back(self, session: Session, participant: Participant) -> None:
         """Let others have the work that someone holds but has not done."""
 
-    def release(self, session: Session, participant: Participant) -> None:
-        """Hand back the work of someone about to be erased. Their own rows go by cascade."""
+    def forget_name(self, session: Session, participant: Participant) -> None:
+        """Remove the name of someone about to be erased from rows that are not their own."""
+
+    def count_work(self, session: Session, participant: Participant) -> int:
+        """About how much `release_some` has to do."""
+
+    def release_some(self, session: Session, participant: Participant) -> int:
+        """Delete a little of their work, with what rested on it. Returns 0 when none was left."""
 
 
 def lifecycle(kind: str) -> Lifecycle:

@@ -1,10 +1,10 @@
-"""A study's life: made, revised, opened, closed and deleted."""
+"""A study's life: made, revised, closed and found."""
 
 import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
@@ -12,6 +12,7 @@ from annotator.audit.log import record
 from annotator.database import lock, now
 from annotator.errors import ConflictError, UserError
 from annotator.names import clean_name, number_of, numbered
+from annotator.studies.changes import change_of, require_settled
 from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Study
 from annotator.validation import validate
@@ -56,7 +57,6 @@ def revise_study(
     design: Mapping[str, Any],
     seed: int | None = None,
 ) -> None:
-    lock(session, study)
     require_draft(study)
     _set_design(session, study, title, design, seed)
     record(session, N_("design changed"), study)
@@ -71,27 +71,15 @@ def _set_design(
     if seed is not None and not 0 <= seed < SEEDS:
         raise UserError(_("The seed must be between 0 and %(most)d.", most=SEEDS - 1))
     kind = lifecycle(study.kind)
-    checked = validate(kind.Design, design)
-    kind.check(session, checked)
-    study.title, study.design = title, checked.model_dump(mode="json")
+    checked, sources = kind.check(session, validate(kind.Design, design))
+    # Checking can take seconds, so the lock comes only now.
+    if study.id:
+        lock(session, study)
+        require_settled(session, study)
+        require_draft(study)
+    study.title, study.design, study.sources = title, checked.model_dump(mode="json"), sources
     if seed is not None:
         study.seed = seed
-
-
-def open_study(session: Session, study: Study) -> None:
-    """Freeze a draft's design and draw its sample, or let people back into a closed study."""
-    lock(session, study)
-    if study.state == "open":
-        return
-    if study.state == "draft":
-        lifecycle(study.kind).begin(session, study)
-        study.opened_at = now()
-    elif study.kind == "rating" and study.unblinded_at is None:
-        # Its results were on view while it was closed, so what is judged from now on is not blind.
-        study.unblinded_at = now()
-        record(session, N_("unblinded"), study)
-    record(session, N_("study opened") if study.state == "draft" else N_("study reopened"), study)
-    study.state, study.closed_at = "open", None
 
 
 def close_study(session: Session, study: Study) -> None:
@@ -102,17 +90,23 @@ def close_study(session: Session, study: Study) -> None:
     record(session, N_("study closed"), study)
 
 
-def delete_study(session: Session, study: Study) -> None:
-    """Delete a study with all of its judgments. Its pages and runs stay."""
-    record(session, N_("study deleted"), study)
-    session.execute(delete(Study).where(Study.id == study.id))
+def find_study(
+    session: Session, reference: str, kind: str | None = None, *, settled: bool = True
+) -> Study:
+    """The study with this title or, failing that, this number.
 
-
-def find_study(session: Session, reference: str, kind: str | None = None) -> Study:
-    """The study with this title or, failing that, this number."""
+    If a job is changing it, or was killed doing so, that job is finished first.
+    """
     titles = session.execute(select(Study.id, Study.title).order_by(Study.id.desc())).all()
     refusal = _("There is no study “%(name)s”.", name=reference)
     study = session.get_one(Study, number_of(reference, dict(titles), refusal))
     if kind not in {None, study.kind}:
         raise UserError(f"“{study.title}” is not a study of the kind “{kind}”.")
+    if settled and (job := change_of(session, study)):
+        from annotator.jobs.foreground import complete
+        from annotator.jobs.operations import resume_job
+
+        resume_job(session, job)
+        complete(session, job)
+        return find_study(session, reference, kind)
     return study

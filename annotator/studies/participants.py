@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator import limits
@@ -85,16 +85,6 @@ def revoke_link(session: Session, participant: Participant) -> None:
     lifecycle(participant.study.kind).hand_back(session, participant)
     participant.link_hash = None
     record(session, N_("link revoked"), participant.study, participant.pseudonym)
-
-
-def erase_participant(session: Session, participant: Participant) -> None:
-    """Delete someone who withdraws, with everything that they entered."""
-    study = participant.study
-    lock(session, study)
-    lock(session, participant)
-    lifecycle(study.kind).release(session, participant)
-    record(session, N_("participant erased"), study, participant.pseudonym)
-    session.execute(delete(Participant).where(Participant.id == participant.id))
 
 
 def find_participant(session: Session, study: Study, reference: str) -> Participant:

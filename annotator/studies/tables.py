@@ -33,6 +33,8 @@ class Study(Base):
     state: Mapped[str] = mapped_column(default="draft")
     seed: Mapped[int] = mapped_column(BigInteger)
     design: Mapped[dict[str, Any]]
+    # How many jobs have changed it, by which a long reading knows that one did meanwhile.
+    changes: Mapped[int] = mapped_column(default=0, server_default="0")
     participants_admitted: Mapped[int] = mapped_column(default=0)
     open_link_hash: Mapped[str | None] = mapped_column(unique=True)
     # With the home's secret key, it gives the open link's token.
@@ -46,6 +48,9 @@ class Study(Base):
     unblinded_at: Mapped[datetime | None]
 
     owners: Mapped[list[Organiser]] = relationship(secondary=ownership, order_by=Organiser.name)
+    sources: Mapped[list["Source"]] = relationship(
+        cascade="all, delete-orphan", passive_deletes=True
+    )
 
     def is_owned_by(self, organiser: Organiser) -> bool:
         return organiser in self.owners
@@ -54,6 +59,17 @@ class Study(Base):
     def is_blind(self) -> bool:
         """Whether results by method are still hidden from the organisers."""
         return self.kind == "rating" and self.state != "closed" and self.unblinded_at is None
+
+
+class Source(Base):
+    """A collection or a run that a study's design names, and so keeps from being deleted."""
+
+    __tablename__ = "study_source"
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("study.id", ondelete="CASCADE"), index=True)
+    collection_id: Mapped[int | None] = mapped_column(ForeignKey("collection.id"), index=True)
+    run_id: Mapped[int | None] = mapped_column(ForeignKey("run.id"), index=True)
 
 
 class Participant(Base):

@@ -16,6 +16,7 @@ from flask_login import current_user
 from sqlalchemy import bindparam, select
 
 from annotator.accounts.tables import Organiser
+from annotator.studies.changes import require_settled
 from annotator.studies.places import require_open
 from annotator.studies.tables import Participant, Study
 from annotator.tokens import hash_token
@@ -50,7 +51,7 @@ def current_organiser() -> Organiser:
     if not current_user.is_authenticated:
         abort(current_app.extensions["login"].unauthorized())
     organiser: Organiser = current_user._get_current_object()
-    db().info["actor"] = organiser.name
+    db().info.update(actor=organiser.name, organiser_id=organiser.id)
     return organiser
 
 
@@ -77,11 +78,13 @@ def participants_here() -> dict[int, Participant]:
     return {person.study_id: person for person in people}
 
 
-def _owned_study(study_id: int, kind: str | None) -> Study:
+def _owned_study(study_id: int, kind: str | None, settled: bool = True) -> Study:
     organiser = current_organiser()
     study = db().get(Study, study_id)
     if study is None or kind not in {None, study.kind} or not study.is_owned_by(organiser):
         abort(404)
+    if settled:
+        require_settled(db(), study)
     return study
 
 
@@ -114,9 +117,13 @@ public = _guard("public", dict)
 organiser_only = _guard("organiser", _admit_organiser)
 
 
-def owner_only(kind: str | None = None) -> Guard:
-    """For the study's owners. Passes `study`."""
-    return _guard("owner", lambda study_id, **rest: {"study": _owned_study(study_id, kind), **rest})
+def owner_only(kind: str | None = None, *, settled: bool = True) -> Guard:
+    """For the study's owners, who wait while a job changes it. Passes `study`."""
+
+    def admit(study_id: int, **rest: Any) -> dict[str, Any]:
+        return {"study": _owned_study(study_id, kind, settled), **rest}
+
+    return _guard("owner", admit)
 
 
 def participant_only(

@@ -21,6 +21,7 @@ async function ask(panel, url = "", body = undefined) {
 /** @param {HTMLElement} panel */
 async function follow(panel) {
   const job = await ask(panel, panel.dataset.job);
+  if (job?.state === "done" && panel.dataset.then) return location.replace(panel.dataset.then);
   if (job && job.state !== panel.dataset.state) return reload();
   if (job) {
     element("progress", panel).setAttribute("value", job.fraction);

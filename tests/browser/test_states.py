@@ -38,8 +38,8 @@ def test_empty_and_failing_pages(organiser_page, organiser, session, server, ass
     study = annotation_study(session, organiser, title=LONG, collection=LONG)
     [(person, token)] = annotators(session, study, 1)
     revoke_link(session, person)
-    params = {"stage": "import", "collection": LONG}
-    job = start_job(session, "pages.jobs", title=LONG, params=params, steps=[{}])
+    params = {"stage": "import", "collection": LONG, "upload": "a" * 32}
+    job = start_job(session, "page_import", title=LONG, params=params, steps=[{}])
     stop_job(session, job, error="The zip is damaged.")
     session.commit()
     for path in (f"/studies/{study.id}", f"/studies/{study.id}/report", f"/join/{token}"):

@@ -6,7 +6,8 @@ from annotator.annotation.answers import Submission
 from annotator.annotation.claims import claim, find_assignment
 from annotator.annotation.judgments import submit
 from annotator.pages.operations import collection_named
-from annotator.studies.operations import create_study, open_study
+from annotator.studies.opening import open_study
+from annotator.studies.operations import create_study
 from annotator.studies.participants import invite
 from tests.factories.pages import small_collection
 

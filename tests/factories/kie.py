@@ -3,14 +3,15 @@
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import from_labels
 from annotator.annotation.exchange.entries import Entry
-from annotator.annotation.exchange.importing import take_entries
+from annotator.annotation.exchange.importing import Summary, prepared, store
 from annotator.annotation.exchange.lines import Provenance
 from annotator.kie.importing import import_scores
 from annotator.kie.score_files import read_score_table
 from annotator.pages.labels import Label
 from annotator.pages.operations import pages_of
 from annotator.pages.tables import Page
-from annotator.studies.operations import create_study, open_study
+from annotator.studies.opening import open_study
+from annotator.studies.operations import create_study
 from tests.factories.pages import small_collection
 
 FIELDS = [
@@ -33,7 +34,8 @@ def study_with_gold(session, collection, answers, *, title="Gold", owners=(), **
         )
         for page_id, labels in answers.items()
     ]
-    take_entries(session, study, entries, source="test", into="gold")
+    entries = prepared(session, entries, source="test", into="gold", annotator=None)
+    store(session, study, entries, {}, Summary())
     session.commit()
     return study
 

@@ -47,10 +47,7 @@ def field_run(session, name="fields", *, pages=6, methods=("occlusion", "rollout
             for field, span in (("title", [1, 2]), ("total", [5]))
             for method in methods
         ]
-        fields = {
-            e.target: {"span": e.data["span"], "gold": e.data["span"] if e.correct else [0]}
-            for e in explanations
-        }
+        fields = {e.target: {"span": e.data["span"], "is_gold": e.correct} for e in explanations}
         store_page(session, run.id, page.id, PageResult(explanations, {"fields": fields}))
     session.commit()
     return run

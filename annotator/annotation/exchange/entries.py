@@ -28,6 +28,14 @@ class Entry(NamedTuple):
     provenance: Provenance
 
 
+def check_size(content: bytes, name: str) -> None:
+    if len(content) > limits.WORD_FILE_BYTES:
+        most = limits.WORD_FILE_BYTES // limits.MEGABYTE
+        raise UserError(
+            _("%(name)s is over the limit of %(limit)d MB. Split it.", name=name, limit=most)
+        )
+
+
 def read_entries(
     session: Session,
     study: Study,
@@ -38,11 +46,6 @@ def read_entries(
     warn: Callable[[str], None] = lambda _note: None,
 ) -> list[Entry]:
     """Every line of a Blindmark JSONL file, checked against its page. One bad line refuses all."""
-    if len(content) > limits.WORD_FILE_BYTES:
-        most = limits.WORD_FILE_BYTES // limits.MEGABYTE
-        raise UserError(
-            _("%(name)s is over the limit of %(limit)d MB. Split it.", name=name, limit=most)
-        )
     design = design_of(study)
     pages = PageNames(pages_of(session, find_collection(session, design.collection)))
     entries = []

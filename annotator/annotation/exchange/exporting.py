@@ -18,6 +18,7 @@ from annotator.audit.log import record
 from annotator.errors import UserError
 from annotator.home import home_of
 from annotator.pages.tables import Page
+from annotator.studies.changes import reading
 from annotator.studies.participants import find_participant
 from annotator.studies.tables import Participant, Study
 from assessment.language import N_
@@ -38,7 +39,8 @@ def export(session: Session, study: Study, out: IO[bytes], *, form: str, whose: 
             count += 1
             yield page
 
-    FORMATS[form].write(pages(), design_of(study).names, out)
+    with reading(session, study):
+        FORMATS[form].write(pages(), design_of(study).names, out)
     if not count:
         raise UserError(_("There is nothing to export yet."))
     record(session, N_("exported"), study, f"{person.pseudonym if person else whose}, {form}")

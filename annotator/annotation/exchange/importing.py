@@ -1,36 +1,33 @@
 """Storing annotations from elsewhere as gold, as drafts or as a named annotator's work."""
 
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from annotator.annotation.answers import Answer, stored
 from annotator.annotation.claims import assignment_of
 from annotator.annotation.design import Design, design_of
-from annotator.annotation.drafts import store_predictions
 from annotator.annotation.exchange.entries import Entry
 from annotator.annotation.exchange.lines import Provenance
 from annotator.annotation.gold import IS_NEWEST, newest_gold, settle, standing
-from annotator.annotation.guidelines import require_sample, version_seen
+from annotator.annotation.guidelines import version_seen
 from annotator.annotation.judgments import append, newest_judgment
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
-from annotator.audit.log import record
+from annotator.audit.tables import Event
 from annotator.database import lock, now
 from annotator.errors import UserError
+from annotator.jobs.operations import forget_jobs
+from annotator.jobs.tables import Job
 from annotator.names import clean_name
 from annotator.pages.tables import Page
 from annotator.studies.participants import invite, participants_of
 from annotator.studies.tables import Participant, Study
-from assessment.language import N_
 from assessment.language import gettext as _
-
-_BATCH = 100
-# SQLite has no queue of writers: those who wait look again every 100 ms at the most.
-_PAUSE_SECONDS = 0.11
 
 
 @dataclass
@@ -39,6 +36,11 @@ class Summary:
     unchanged: int = 0
     outside: int = 0
     undecided: int = 0
+    warnings: Sequence[str] = ()
+
+    @property
+    def seen(self) -> int:
+        return self.stored + self.unchanged + self.outside
 
     def __str__(self) -> str:
         return _(
@@ -48,21 +50,10 @@ class Summary:
         )
 
 
-def take_entries(
-    session: Session,
-    study: Study,
-    entries: Sequence[Entry],
-    *,
-    source: str,
-    into: str = "stated",
-    annotator: str | None = None,
-    report: Callable[[float], None] = lambda _fraction: None,
-) -> Summary:
-    """Store entries as "gold", "drafts", an "annotator"'s work, or what each says that it is.
-
-    Whatever can be refused is refused first. A long import then commits as it goes, so that it
-    holds up nobody's save; run again after an interruption, it adds only what is missing.
-    """
+def prepared(
+    session: Session, entries: Sequence[Entry], *, source: str, into: str, annotator: str | None
+) -> list[Entry]:
+    """The entries as what they are to become. Work comes before gold, which rests on it."""
     entries = [_recast(entry, into, annotator, source) for entry in entries]
     places = Counter(
         (page_id, None if into == "drafts" or said.origin else said.annotator)
@@ -77,23 +68,21 @@ def take_entries(
                 page=session.get_one(Page, page_id).name,
             )
         )
-    design = design_of(study)
-    undecided = sum(len(design.fields) - len(e.draft) for e in entries if not e.provenance.skipped)
-    if into == "drafts":
-        drafts = {entry.page_id: entry.draft for entry in entries}
-        return Summary(
-            store_predictions(session, study, drafts, source=source), undecided=undecided
-        )
-    require_sample(study)
-    changed: Counter[bool | None] = Counter()
-    try:
-        for outcome in _store(session, study, entries):
-            changed[outcome] += 1
-            report(changed.total() / len(entries))
-    except UserError as error:
-        raise UserError(f"{source}: {error}") from None
-    record(session, N_("annotations imported"), study, source)
-    return Summary(changed[True], changed[False], changed[None], undecided)
+    return sorted(entries, key=lambda entry: bool(entry.provenance.origin))
+
+
+def count_undecided(study: Study, entries: Sequence[Entry]) -> int:
+    fields = len(design_of(study).fields)
+    return sum(fields - len(entry.draft) for entry in entries if not entry.provenance.skipped)
+
+
+def forget_sources(session: Session, study: Study) -> None:
+    """Take the imported files' names out of the log, since they often say whose work it was."""
+    imports = update(Event).filter_by(study_id=study.id, action="annotations imported")
+    session.execute(imports.values(detail=""))
+    # So can what a finished import had to say.
+    done = Job.study_id == study.id, Job.kind == "annotation_import", Job.state == "done"
+    forget_jobs(session, *done)
 
 
 def _recast(entry: Entry, into: str, annotator: str | None, source: str) -> Entry:
@@ -113,52 +102,80 @@ def _recast(entry: Entry, into: str, annotator: str | None, source: str) -> Entr
     return entry._replace(provenance=said)
 
 
-def _store(session: Session, study: Study, entries: Sequence[Entry]) -> Iterator[bool | None]:
-    """For each entry, whether it changed anything, or None if the study does not have its page."""
+def store(
+    session: Session,
+    study: Study,
+    entries: Sequence[Entry],
+    people: Mapping[str, int],
+    summary: Summary,
+) -> None:
+    """Store prepared entries, and count each. `people` holds the annotators' ids, by name."""
+    lock(session, study)
     design, guideline = design_of(study), version_seen(session, study)
-    people = _people(session, study, [entry for entry in entries if not entry.provenance.origin])
-    # Work before gold, which rests on it.
-    ordered = sorted(entries, key=lambda entry: bool(entry.provenance.origin))
-    for start in range(0, len(ordered), _BATCH):
-        if start:
-            session.commit()
-            time.sleep(_PAUSE_SECONDS)
-        lock(session, study)
-        batch = ordered[start : start + _BATCH]
-        query = select(Item).filter_by(study_id=study.id).execution_options(populate_existing=True)
-        found = session.scalars(query.where(Item.page_id.in_([entry.page_id for entry in batch])))
-        items = {item.page_id: item for item in found}
-        for page_id, draft, said in batch:
-            said.created_at, said.guideline = said.created_at or now(), said.guideline or guideline
-            if page_id not in items:
-                yield None
-            elif not (draft or said.skipped):
-                yield False
-            elif said.origin:
-                yield _store_gold(session, design, items[page_id], dict(draft), said)
-            else:
-                assignment = assignment_of(session, items[page_id], people[said.annotator])
-                yield _store_work(session, design, assignment, dict(draft), said)
+    pages = Item.study_id == study.id, Item.page_id.in_([entry.page_id for entry in entries])
+    items = {item.page_id: item for item in session.scalars(select(Item).where(*pages))}
+    for page_id, draft, said in entries:
+        said.created_at, said.guideline = said.created_at or now(), said.guideline or guideline
+        if page_id not in items:
+            summary.outside += 1
+        elif _store_entry(session, design, items[page_id], dict(draft), said, people):
+            summary.stored += 1
+        else:
+            summary.unchanged += 1
 
 
-def _people(
-    session: Session, study: Study, entries: Sequence[Entry]
-) -> dict[str | None, Participant]:
-    """Each named annotator, added to the study if new."""
+def _store_entry(
+    session: Session,
+    design: Design,
+    item: Item,
+    answer: Answer,
+    said: Provenance,
+    people: Mapping[str, int],
+) -> bool:
+    if not (answer or said.skipped):
+        return False
+    if said.origin:
+        return _store_gold(session, design, item, answer, said)
+    # Someone can withdraw while their work is being imported.
+    if (person := session.get(Participant, people[str(said.annotator)])) is None:
+        return False
+    return _store_work(session, design, assignment_of(session, item, person), answer, said)
+
+
+class Annotator(NamedTuple):
+    """Someone whose work is among the entries. One who is new to the study has no id yet."""
+
+    name: str
+    simulated: bool
+    id: int | None
+
+
+def find_annotators(session: Session, study: Study, entries: Sequence[Entry]) -> list[Annotator]:
+    work = [entry for entry in entries if not entry.provenance.origin]
     known = participants_of(session, study)
     by_name = {person.name: person for person in known}
     by_pseudonym = {person.pseudonym: person for person in known}
-    named = {str(entry.provenance.annotator): entry.provenance.simulated for entry in entries}
-    people: dict[str | None, Participant] = {}
+    named = {str(entry.provenance.annotator): entry.provenance.simulated for entry in work}
+    found = []
     # P2 before P10, so that a study read into an empty one keeps its pseudonyms.
     for name in sorted(named, key=lambda name: (len(name.split(" ")[0]), name)):
         person = by_name.get(name)
         if person is None and (person := by_pseudonym.get(name)):
-            _check_same_person(session, person, entries)
-        person = person or invite(session, study, [name], simulated=named[name])[0][0]
-        if person.role != "participant":
+            _check_same_person(session, person, work)
+        if person and person.role != "participant":
             raise UserError(_("“%(name)s” is an adjudicator in this study.", name=name))
-        people[name] = person
+        found.append(Annotator(name, named[name], person.id if person else None))
+    return found
+
+
+def admit(session: Session, study: Study, annotators: Sequence[Annotator]) -> dict[str, int]:
+    """Add the new ones to the study. Returns everyone's id, by name."""
+    people = {name: number for name, _simulated, number in annotators if number}
+    new = (annotator for annotator in annotators if annotator.id is None)
+    for simulated, group in groupby(new, key=lambda annotator: annotator.simulated):
+        names = [annotator.name for annotator in group]
+        invited = invite(session, study, names, simulated=simulated)
+        people |= {name: person.id for name, (person, _token) in zip(names, invited, strict=True)}
     return people
 
 

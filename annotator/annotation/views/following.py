@@ -3,23 +3,25 @@
 import tempfile
 import unicodedata
 from contextlib import ExitStack
-from functools import partial
 
 from flask import abort, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
+from sqlalchemy import select
 from werkzeug.utils import secure_filename
 
 from annotator import limits
 from annotator.annotation import guidelines, progress, stranded
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import label_sets, preview
-from annotator.annotation.exchange.entries import label_entries, read_entries
 from annotator.annotation.exchange.exporting import export
 from annotator.annotation.exchange.formats import FORMATS
-from annotator.annotation.exchange.importing import take_entries
+from annotator.annotation.exchange.jobs import start_import, summary_of
+from annotator.annotation.lifecycle import pool_size
 from annotator.annotation.records import design_sentences
 from annotator.annotation.views.routes import blueprint
 from annotator.errors import UserError
+from annotator.jobs.foreground import attempt
+from annotator.jobs.tables import Job
 from annotator.pages.operations import find_collection
 from annotator.studies.tables import Study
 from annotator.web.access import owner_only
@@ -27,6 +29,9 @@ from annotator.web.context import current_home, db, showing_errors
 from assessment.language import gettext as _
 
 owned = owner_only("annotation")
+
+# Reading more would hold the interpreter's lock, which saves need, so a worker does it.
+_QUICK_BYTES, _QUICK_PAGES = 200_000, 300
 
 
 @blueprint.get("/<int:study_id>")
@@ -106,23 +111,38 @@ def refer(study: Study) -> ResponseReturnValue:
 def take_in(study: Study) -> ResponseReturnValue:
     if request.method == "POST":
         with showing_errors():
-            if source := request.form.get("labels"):
-                entries = label_entries(db(), study, source)
-            else:
-                file = request.files["file"]
-                source, content = file.filename or "", file.read(limits.WORD_FILE_BYTES + 1)
-                warn = partial(flash, category="warning")
-                entries = read_entries(db(), study, content, name=source, warn=warn)
-            into, annotator = request.form["into"], request.form.get("annotator", "").strip()
-            summary = take_entries(
-                db(), study, entries, source=source, into=into, annotator=annotator or None
-            )
-            db().commit()
-            flash(str(summary), "success")
-            return _to_overview(study)
+            return _import(study)
+    awaited = select(Job).filter_by(study_id=study.id, kind="annotation_import")
+    if job := db().scalar(awaited.filter_by(id=request.args.get("job", 0, type=int))):
+        return _after_import(study, job)
     authors = label_sets(db(), find_collection(db(), design_of(study).collection).id)
     options = [(name, name) for name in authors]
     return render_template("annotation/import.html", study=study, authors=options)
+
+
+def _import(study: Study) -> ResponseReturnValue:
+    if source := request.form.get("labels"):
+        content, is_quick = None, pool_size(db(), study) <= _QUICK_PAGES
+    else:
+        file = request.files["file"]
+        source, content = file.filename or "", file.read(limits.WORD_FILE_BYTES + 1)
+        is_quick = len(content) <= _QUICK_BYTES
+    into, annotator = request.form["into"], request.form.get("annotator", "").strip() or None
+    job = start_import(db(), study, source=source, content=content, into=into, annotator=annotator)
+    db().commit()
+    if is_quick and attempt(db(), job):
+        return _after_import(study, job)
+    return redirect(url_for(".take_in", study_id=study.id, job=job.id))
+
+
+def _after_import(study: Study, job: Job) -> ResponseReturnValue:
+    """The overview shows an import that has stopped."""
+    if job.state == "done":
+        summary = summary_of(db(), job)
+        for warning in summary.warnings:
+            flash(warning, "warning")
+        flash(str(summary), "success")
+    return _to_overview(study)
 
 
 @blueprint.post("/<int:study_id>/export")

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from annotator.errors import UserError
 from annotator.rating.designs import Design, design_of
 from annotator.rating.forms import read_study
-from annotator.rating.pool import chosen_levels, levels_of, runs_of
+from annotator.rating.pool import chosen_levels, has_runs, levels_of, runs_of
 from annotator.rating.views.routes import blueprint
 from annotator.runs.operations import all_runs
 from annotator.studies.operations import create_study, free_title, require_draft, revise_study
@@ -38,7 +38,13 @@ def new() -> ResponseReturnValue:
 @owner_only("rating")
 def edit(study: Study) -> ResponseReturnValue:
     require_draft(study)
-    return _design_form(design_of(study), study)
+    design = design_of(study)
+    if not has_runs(study):
+        if not (names := request.args.getlist("run")):
+            return render_template("rating/new.html", runs=all_runs(db()), study=study)
+        chosen = {"runs": names, "methods": [], "layers": [], "targets": []}
+        design = validate(Design, study.design | chosen)
+    return _design_form(design, study)
 
 
 def _design_form(design: Design, study: Study | None) -> ResponseReturnValue:

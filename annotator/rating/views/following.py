@@ -25,7 +25,7 @@ def overview(study: Study) -> str:
     try:
         sample = sample_of(db(), study)
     except USER_ERRORS as error:
-        # A draft's runs can be deleted or resumed under it.
+        # A draft's runs can be resumed under it.
         return render_template("rating/overview.html", study=study, obstacle=error)
     balance = {
         factor: [(level_name(level), count) for level, count in counts]

@@ -83,7 +83,7 @@ def train(
         return
     run_job(home_of(session), job)
     model = find_model(session, job.params["name"])
-    best, pages = model.source["best"], model.source["validated"]
+    best, pages = model.source["best"], results_of(session, job)[0]["validated"]
     if as_json:
         print_json({"id": model.id, "name": model.name, "validation_pages": pages, **best})
     else:

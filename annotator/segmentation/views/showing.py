@@ -8,6 +8,7 @@ from sqlalchemy import select
 from annotator.jobs import operations as jobs
 from annotator.jobs.tables import Job
 from annotator.pages.tables import Page
+from annotator.runs.access import visible_run
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation import results
 from annotator.web.access import organiser_only
@@ -47,7 +48,7 @@ def _grid(run: Run, page_id: int) -> dict[str, Any]:
 
 def _latest_patches(run: Run) -> Job | None:
     analyses = select(Job).where(
-        Job.kind == "segmentation.patches",
+        Job.kind == "patch_analysis",
         Job.params["model_id"].as_integer() == run.model_id,
         Job.params["collection_id"].as_integer() == run.collection_id,
     )
@@ -57,7 +58,7 @@ def _latest_patches(run: Run) -> Job | None:
 @blueprint.get("/runs/<int:run_id>")
 @organiser_only
 def show_run(run_id: int) -> str:
-    run = get_or_404(Run, run_id, kind="segmentation")
+    run = visible_run(run_id, kind="segmentation")
     pages = _pages(run)
     grid = _grid(run, request.args.get("page", min(pages), type=int)) if pages else {}
     images = select(Page.image).join(RunPage).where(RunPage.run_id == run.id)
@@ -80,7 +81,7 @@ def show_run(run_id: int) -> str:
 @blueprint.get("/runs/<int:run_id>/grid")
 @organiser_only
 def grid(run_id: int) -> dict[str, str]:
-    run = get_or_404(Run, run_id, kind="segmentation")
+    run = visible_run(run_id, kind="segmentation")
     chosen = _grid(run, request.args.get("page", 0, type=int))
     return {"html": render_template("segmentation/grid.html", run=run, **chosen)}
 
@@ -91,7 +92,7 @@ def picture(explanation_id: int, subject: str) -> Response:
     from annotator.segmentation import pictures
 
     explanation = get_or_404(Explanation, explanation_id)
-    get_or_404(Run, explanation.run_id, kind="segmentation")
+    visible_run(explanation.run_id, kind="segmentation")
     if subject == "map":
         view, palette = request.args.get("view", "blended"), request.args.get("palette", "blue_red")
         image = pictures.draw_map(db(), explanation, view=view, palette=palette)

@@ -11,6 +11,7 @@ from annotator.names import clean_name
 from annotator.pages import uploads
 from annotator.pages.operations import find_collection, holdings
 from annotator.pages.tables import Page
+from annotator.runs.access import visible_run
 from annotator.runs.operations import all_models, find_model, free_name
 from annotator.runs.tables import Model, Run
 from annotator.segmentation.views.showing import blueprint
@@ -48,7 +49,7 @@ def import_masks() -> ResponseReturnValue:
             }
             params = {"upload": _upload(), "name": name, "options": options} | filled("classes")
             title = _("Importing %(name)s", name=name)
-            job = start_job(db(), "segmentation.importing", title=title, params=params, steps=[{}])
+            job = start_job(db(), "mask_import", title=title, params=params, steps=[{}])
             return _started(job)
     return render_template("segmentation/import_masks.html")
 
@@ -61,16 +62,22 @@ def import_maps() -> ResponseReturnValue:
     if submitted():
         with showing_errors():
             name = free_name(db(), Run, filled("name").get("name"), _("Imported maps"))
+            collection = find_collection(db(), request.form["collection"])
             params = {
                 "upload": _upload(),
                 "name": name,
-                "collection_id": find_collection(db(), request.form["collection"]).id,
+                "collection_id": collection.id,
                 "scoring": validate(Scoring, filled(*_SCORING)).model_dump(),
                 "stretch": "stretch" in request.form,
             }
             title = _("Importing %(name)s", name=name)
             job = start_job(
-                db(), "segmentation.imported_maps", title=title, params=params, steps=[{}]
+                db(),
+                "map_import",
+                title=title,
+                params=params,
+                steps=[{}],
+                collection_id=collection.id,
             )
             return _started(job)
     return render_template(
@@ -141,7 +148,7 @@ def new_run(model_id: int) -> ResponseReturnValue:
 def analyse_patches(run_id: int) -> ResponseReturnValue:
     from annotator.segmentation.operations import start_patch_analysis
 
-    model = get_or_404(Model, get_or_404(Run, run_id).model_id or 0, kind="segmentation")
+    model = get_or_404(Model, visible_run(run_id).model_id or 0, kind="segmentation")
     page = get_or_404(Page, request.form.get("page", 0, type=int))
     start_patch_analysis(db(), model, page, draws=request.form.get("draws", 0, type=int))
     db().commit()

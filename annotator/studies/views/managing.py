@@ -1,13 +1,17 @@
 """The list of studies, and opening, closing, sharing, copying and deleting one."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
 from annotator import limits
 from annotator.accounts.operations import all_organisers, find_organiser
 from annotator.errors import UserError
+from annotator.jobs.foreground import attempt
 from annotator.studies import copies, operations, owners
+from annotator.studies.erasing import start_study_deletion
+from annotator.studies.kinds import lifecycle
+from annotator.studies.opening import start_opening
 from annotator.studies.tables import Participant, Study
 from annotator.studies.views.people import to_people
 from annotator.web.access import current_organiser, organiser_only, owner_only
@@ -15,6 +19,9 @@ from annotator.web.context import db, send_download, showing_errors
 from assessment.language import gettext as _
 
 blueprint = Blueprint("studies", __name__)
+
+# A larger draw would hold the interpreter's lock, which saves need, so a worker does it.
+_QUICK_POOL = 5000
 
 
 @blueprint.get("/")
@@ -57,15 +64,20 @@ def show(study: Study) -> ResponseReturnValue:
 @owner_only()
 def change_state(study: Study, action: str) -> ResponseReturnValue:
     with showing_errors():
-        (operations.open_study if action == "open" else operations.close_study)(db(), study)
-        db().commit()
         if action == "close":
+            operations.close_study(db(), study)
+            db().commit()
             return redirect(url_for("reports.show", study_id=study.id))
+        is_quick = lifecycle(study.kind).pool_size(db(), study) <= _QUICK_POOL
+        job = start_opening(db(), study)
+        db().commit()
+        if job and is_quick:
+            attempt(db(), job)
     return _to_overview(study)
 
 
 @blueprint.route("/studies/<int:study_id>/settings", methods=["GET", "POST"])
-@owner_only()
+@owner_only(settled=False)
 def settings(study: Study) -> ResponseReturnValue:
     if request.method == "POST":
         with showing_errors():
@@ -109,13 +121,13 @@ def _settings_page(study: Study) -> str:
 
 
 @blueprint.post("/studies/<int:study_id>/delete")
-@owner_only()
+@owner_only(settled=False)
 def delete(study: Study) -> ResponseReturnValue:
     with showing_errors():
         if request.form["title"].strip() != study.title:
             raise UserError(_("Type the study's title exactly to delete it."))
-        operations.delete_study(db(), study)
-        db().commit()
+    if "refused" in g:
+        return _settings_page(study)
+    if attempt(db(), start_study_deletion(db(), study)):
         flash(_("“%(title)s” was deleted.", title=study.title))
-        return redirect(url_for(".index"))
-    return _settings_page(study)
+    return redirect(url_for(".index"))

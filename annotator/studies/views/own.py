@@ -5,7 +5,8 @@ from flask.typing import ResponseReturnValue
 
 from annotator.audit.log import record
 from annotator.database import now
-from annotator.studies.participants import erase_participant
+from annotator.jobs.foreground import attempt
+from annotator.studies.erasing import start_erasure
 from annotator.studies.platforms import completion_of
 from annotator.studies.tables import Participant
 from annotator.web.access import (
@@ -82,9 +83,8 @@ def withdraw(participant: Participant) -> ResponseReturnValue:
 
 
 def erase(participant: Participant) -> ResponseReturnValue:
-    erase_participant(db(), participant)
-    db().commit()
     sign_out_participant(participant)
+    attempt(db(), start_erasure(db(), participant))
     return redirect(url_for("studies.own.gone", how="withdrawn"))
 
 

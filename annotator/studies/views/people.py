@@ -5,7 +5,9 @@ from flask.typing import ResponseReturnValue
 
 from annotator import limits
 from annotator.errors import UserError
+from annotator.jobs.foreground import attempt
 from annotator.studies import participants, places
+from annotator.studies.erasing import start_erasure
 from annotator.studies.tables import Participant, Study
 from annotator.studies.views.own import start_work
 from annotator.web.access import current_organiser, owner_only
@@ -91,6 +93,6 @@ def change(study: Study, participant_id: int, action: str) -> ResponseReturnValu
     elif action == "revoke":
         participants.revoke_link(db(), person)
     else:
-        participants.erase_participant(db(), person)
+        attempt(db(), start_erasure(db(), person))
     db().commit()
     return to_people(study, "links" if action == "renew" else None)

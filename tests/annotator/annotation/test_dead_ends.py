@@ -12,10 +12,11 @@ from annotator.annotation.records import study_records
 from annotator.annotation.sheets import adjudicator_sheet, annotator_sheet
 from annotator.annotation.stranded import refer
 from annotator.annotation.tables import Gold, Item
+from annotator.jobs.foreground import complete
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Page
+from annotator.studies.erasing import start_erasure
 from annotator.studies.operations import close_study
-from annotator.studies.participants import erase_participant
 from tests.factories.annotation import (
     RIGHT,
     annotation_study,
@@ -152,7 +153,7 @@ def test_erasing_an_adjudicator_makes_no_gold_of_what_they_overruled(session, st
     for person in pair:
         answer_next(session, person)
     item = rule(session, study, judge, OTHER)
-    erase_participant(session, judge)
+    complete(session, start_erasure(session, judge), quietly=True)
     assert (item.state, current_gold(session, study)) == ("disputed", {})
 
 

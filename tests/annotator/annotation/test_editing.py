@@ -9,7 +9,8 @@ from annotator.annotation.records import study_records
 from annotator.annotation.tables import Item, Judgment
 from annotator.errors import ConflictError
 from annotator.pages.tables import Page
-from annotator.studies.operations import close_study, open_study
+from annotator.studies.opening import open_study
+from annotator.studies.operations import close_study
 from tests.factories.annotation import (
     ABSENT,
     RIGHT,

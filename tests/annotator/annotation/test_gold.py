@@ -11,7 +11,9 @@ from annotator.annotation.sheets import adjudicator_sheet, annotator_sheet
 from annotator.annotation.stranded import refer
 from annotator.annotation.tables import Gold, Judgment
 from annotator.errors import ConflictError, UserError
-from annotator.studies.participants import erase_participant, revoke_link
+from annotator.jobs.foreground import complete
+from annotator.studies.erasing import start_erasure
+from annotator.studies.participants import revoke_link
 from tests.factories.annotation import (
     ABSENT,
     RIGHT,
@@ -159,7 +161,7 @@ def test_a_ruling_settles_a_reopened_page_whose_annotator_has_left(session):
 
 def test_erasing_an_annotator_withdraws_gold_and_frees_the_place(session):
     case = Case(session, RIGHT, RIGHT)
-    erase_participant(session, case.people[1])
+    complete(session, start_erasure(session, case.people[1]))
     assert (case.gold, case.origins, case.item.taken) == (None, [], 1)
     assert len(session.scalars(select(Judgment)).all()) == 1
 
@@ -167,5 +169,5 @@ def test_erasing_an_annotator_withdraws_gold_and_frees_the_place(session):
 def test_erasing_an_adjudicator_brings_the_dispute_back(session):
     case = Case(session, RIGHT, OTHER)
     case.rule(RIGHT)
-    erase_participant(session, case.judge)
+    complete(session, start_erasure(session, case.judge))
     assert (case.item.state, case.origins) == ("disputed", [])

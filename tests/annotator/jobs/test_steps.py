@@ -12,6 +12,7 @@ from annotator.audit.tables import Event
 from annotator.database import now
 from annotator.errors import UserError
 from annotator.jobs import operations
+from annotator.jobs.kinds import PERFORMERS
 from annotator.jobs.steps import MOST_ATTEMPTS, claim_step
 from annotator.jobs.tables import Step
 
@@ -25,7 +26,8 @@ def square(work):
 @pytest.fixture
 def kind(monkeypatch):
     module = SimpleNamespace(perform=square)
-    monkeypatch.setitem(sys.modules, "annotator.sample", module)
+    monkeypatch.setitem(sys.modules, "sample", module)
+    monkeypatch.setitem(PERFORMERS, "sample", "sample:perform")
     return module
 
 

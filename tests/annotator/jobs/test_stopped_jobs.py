@@ -18,9 +18,7 @@ def stopped(session, kind, title, error=None, **params):
 
 def test_every_stopped_job_stays_until_it_is_dismissed(client, session):
     jobs = [
-        stopped(
-            session, "segmentation.training", f"Training {number}", "No" if number % 2 else None
-        )
+        stopped(session, "unet_training", f"Training {number}", "No" if number % 2 else None)
         for number in range(25)
     ]
     shown = client.get("/runs").text
@@ -58,6 +56,6 @@ def test_dismissing_deletes_the_upload(client, session, home, blindmark):
 
 def test_a_stopped_run_never_passes_for_a_whole_one(client, session, tmp_path):
     run = imported_run(session, tmp_path)
-    run.job = stopped(session, "runs.steps", run.name)
+    run.job = stopped(session, "run", run.name)
     session.commit()
     assert client.post(f"/jobs/{run.job.id}/dismiss").status_code == 409

@@ -7,7 +7,8 @@ from annotator.annotation.tables import Item, Prediction
 from annotator.jobs.tables import Job
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, Model, RunPage
-from annotator.studies.operations import create_study, open_study
+from annotator.studies.opening import open_study
+from annotator.studies.operations import create_study
 from assessment.tables import read_table
 from tests.factories.kie import FIELDS, small_study
 from tests.xai_core.kie.tiny import tagger_of, tokenizer_of
@@ -111,7 +112,7 @@ def test_ones_own_model_with_an_image_channel_and_other_spelling(session, blindm
 def test_a_training_that_cannot_work_is_refused_at_once(session, blindmark, gold, options, cause):
     small_study(session, gold=gold)
     assert cause in blindmark("train", "kie", "Gold", *options, fails=True).stderr
-    assert session.scalar(select(Job)) is None
+    assert session.scalars(select(Job.kind)).all() == ["opening"]
 
 
 def test_a_folder_that_is_no_model_stores_nothing(session, blindmark, tmp_path):

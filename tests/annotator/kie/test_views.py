@@ -33,7 +33,7 @@ def test_a_form_cannot_name_a_folder(session, client, organiser, tmp_path, monke
     for path, key in (("/kie/train", "base"), ("/kie/add", "sources")):
         refused = client.post(path, data={"pages": "study-1", key: folder})
         assert "Only the command line can name a folder" in refused.text
-    assert session.scalars(select(Job)).all() == []
+    assert session.scalars(select(Job.kind)).all() == ["opening"]
 
 
 def test_train_and_explain_as_jobs(session, client, organiser, finish_offline, tmp_path):
@@ -95,7 +95,7 @@ def test_only_a_studys_owners_can_use_its_gold(session, client, app, organiser):
     assert "study-1" not in client.get("/kie/import").text
     assert client.post("/kie/train", data={"pages": "study-1"}).status_code == 400
     assert app.test_client().get("/kie/runs/1/pages/1").status_code == 302
-    assert 'class="gold"' not in client.get("/kie/runs/1/pages/1?field=total").text
+    assert client.get("/kie/runs/1/pages/1?field=total").status_code == 404
     study.owners.append(organiser)
     session.commit()
     assert 'class="gold"' in client.get("/kie/runs/1/pages/1?field=total").text
@@ -117,7 +117,7 @@ def test_a_failed_training_gives_its_form_back(session, client, organiser, finis
     client.post("/kie/train", data=form)
     finish_offline()
     assert '<input type="hidden" name="seeds" value="7">' in client.get("/runs").text
-    page = client.post("/kie/train", data=form | {"revise": 1}).text
+    page = client.post("/kie/train", data=form | {"revise": 2}).text
     assert 'name="seeds" value="7"' in page
     assert "cannot be loaded" in page
-    assert session.get(Job, 2) is None
+    assert session.get(Job, 3) is None

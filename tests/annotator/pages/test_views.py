@@ -91,7 +91,7 @@ def test_pages_that_a_study_uses_cannot_be_deleted(client, session):
     [held] = holdings(session)
     for address in f"collections/{held.collection.id}", pages_of(session, held.collection)[0].id:
         shown = client.post(f"/pages/{address}/delete", follow_redirects=True).text
-        assert "is used by a study or a run" in shown
+        assert "another organiser&#39;s study" in shown
     assert holdings(session) == [held]
 
 

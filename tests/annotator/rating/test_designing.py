@@ -3,14 +3,14 @@ import pytest
 from sqlalchemy import func, select, update
 from werkzeug.datastructures import MultiDict
 
-from annotator.errors import USER_ERRORS, ConflictError
+from annotator.errors import USER_ERRORS
 from annotator.pages.tables import Page
 from annotator.rating.designs import Design, design_of
 from annotator.rating.drawing import first_order
 from annotator.rating.tables import Item, Judgment, Sample
-from annotator.runs.operations import delete_run
 from annotator.runs.tables import Explanation
-from annotator.studies.operations import create_study, delete_study, open_study
+from annotator.studies.opening import open_study
+from annotator.studies.operations import create_study
 from annotator.studies.tables import Study
 from tests.factories.rating import (
     FEW,
@@ -164,17 +164,3 @@ def test_the_preview_shows_the_sample_that_opening_freezes_and_stores_nothing(
     open_study(session, study)
     assert first_order(session, study) == drafted
     assert session.scalar(select(func.count()).select_from(Judgment)) == 0
-
-
-def test_a_draft_outlives_its_run_but_an_open_study_keeps_it(session, client, organiser):
-    run = small_map_run(session)
-    design = {"runs": [run.name], "protocol": "heatmap"}
-    draft = create_study(session, kind="rating", title="T", design=design, owners=[organiser])
-    study, _tokens = opened_study(session, run)
-    with pytest.raises(ConflictError, match="A study uses"):
-        delete_run(session, run)
-    session.rollback()
-    delete_study(session, study)
-    delete_run(session, run)
-    session.commit()
-    assert "There is no run “maps”" in client.get(f"/studies/{draft.id}/rating").text

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from transformers import MobileViTImageProcessorPil, SegformerForSemanticSegmentation
 
 from annotator.jobs.steps import claim_step
+from annotator.jobs.tables import Step
 from annotator.runs.operations import find_model, find_run
 from annotator.runs.tables import Explanation, RunPage
 from annotator.segmentation.models import open_model
@@ -68,7 +69,7 @@ def test_a_trained_unets_run_stores_the_librarys_maps(blindmark, session, folder
     ]
 
     blindmark("model", "save", "light", tmp_path / "light.safetensors")
-    [name] = find_model(session, "light").source["validated"]
+    [name] = session.scalar(select(Step.result).order_by(Step.id))["validated"]
     pixels = (
         torch.tensor(np.array(Image.open(folder / f"images/{name}.png"))).permute(2, 0, 1) / 255
     )

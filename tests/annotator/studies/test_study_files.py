@@ -82,8 +82,8 @@ def test_an_uploaded_study_is_frozen_by_opening_and_deleted_on_record(client, se
     for typed, left in (("공문", [study.id]), (study.title, [])):
         client.post(f"/studies/{study.id}/delete", data={"title": typed})
         assert session.scalars(select(Study.id)).all() == left
-    logged = select(Event.actor, Event.study_title).filter_by(action="study deleted")
-    assert session.execute(logged).all() == [("organiser", "공문 다섯 항목")]
+    logged = select(Event.actor, Event.detail).filter_by(action="study deleted")
+    assert session.execute(logged).all() == [("organiser", "#1")]
 
 
 TYPED = """\

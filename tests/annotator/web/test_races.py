@@ -6,7 +6,8 @@ import pytest
 from sqlalchemy import event, func, select
 
 from annotator.accounts.tables import Organiser
-from annotator.studies.participants import erase_participant
+from annotator.jobs.foreground import complete
+from annotator.studies.erasing import start_erasure
 from annotator.studies.tables import Participant, Study
 from tests.factories.annotation import annotation_study, annotators, submission
 from tests.factories.forms import Form
@@ -71,7 +72,11 @@ def test_a_save_that_arrives_as_its_person_is_erased(session, join, overtake, ki
         address, sent = f"{browser.work}/{browser.post(browser.work).json['current']}", submission()
 
     def erase():
-        erase_participant(session, session.scalars(select(Participant)).one())
+        complete(
+            session,
+            start_erasure(session, session.scalars(select(Participant)).one()),
+            quietly=True,
+        )
         session.commit()
 
     overtake(erase)

@@ -1,0 +1,152 @@
+"""The job that imports annotations. Whatever can be refused is refused before any is stored."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from annotator.annotation.drafts import adopt_predictions, prediction_rows
+from annotator.annotation.exchange import importing
+from annotator.annotation.exchange.entries import Entry, check_size, label_entries, read_entries
+from annotator.annotation.exchange.importing import Summary
+from annotator.annotation.guidelines import require_sample
+from annotator.annotation.tables import Prediction
+from annotator.audit.log import record
+from annotator.database import lock
+from annotator.erasure.wiping import start_clearing
+from annotator.errors import UserError
+from annotator.home import home_of
+from annotator.jobs.operations import results_of, start_job
+from annotator.jobs.steps import Work
+from annotator.jobs.tables import Job, Step
+from annotator.jobs.turns import delete_in_turns, in_turns, insert_in_turns
+from annotator.studies.changes import bind, require_settled
+from annotator.studies.tables import Study
+from assessment.language import N_
+from assessment.language import gettext as _
+
+_ENTRIES = 5  # between two looks at the clock
+
+
+def start_import(
+    session: Session,
+    study: Study,
+    *,
+    source: str,
+    content: bytes | None,
+    into: str = "stated",
+    annotator: str | None = None,
+    encoding: str | None = None,
+) -> Job:
+    """`source` names a JSONL file with this `content` or, without one, the labels' author.
+
+    They become "gold", "drafts", an "annotator"'s work, or what each says that it is.
+    """
+    file = None
+    if content is not None:
+        check_size(content, source)
+        file = home_of(session).files.put(content, ".jsonl")
+    lock(session, study)
+    require_settled(session, study)
+    params = {"source": source, "into": into, "annotator": annotator, "encoding": encoding}
+    job = start_job(
+        session,
+        "annotation_import",
+        title=_("Importing annotations"),
+        params=params | {"actor": session.info["actor"], "changes": study.changes},
+        steps=[{}],
+        study_id=study.id,
+    )
+    job.file = file
+    return job
+
+
+def summary_of(session: Session, job: Job) -> Summary:
+    [result] = results_of(session, job)
+    return Summary(**result)
+
+
+def perform(work: Work) -> None:
+    source, into = work.params["source"], work.params["into"]
+    logged = Path(source).name if work.job.file else source
+    warnings: list[str] = []
+    with work.home.session() as session:
+        study = session.get_one(Study, work.job.study_id)
+        entries = importing.prepared(
+            session,
+            _read(work, session, study, warnings),
+            source=source,
+            into=into,
+            annotator=work.params["annotator"],
+        )
+    store = _store_drafts if into == "drafts" else _store_answers
+    summary = store(work, study, entries)
+    summary.undecided, summary.warnings = importing.count_undecided(study, entries), warnings
+    work.home.holds.add(filter(None, [work.job.file]), durably=True)
+    with work.finish(asdict(summary)) as session:
+        study, job = session.get_one(Study, study.id), session.get_one(Job, work.job.id)
+        if into == "drafts":
+            adopt_predictions(session, study, source=logged)
+        else:
+            record(session, N_("annotations imported"), study, logged)
+        # Both can name people, who may be erased later.
+        job.file, job.params = None, {}
+        if study.changes != work.params["changes"] + 1:
+            # Someone may have withdrawn meanwhile, whose name this job kept until now.
+            importing.forget_sources(session, study)
+            counts = asdict(replace(summary, warnings=()))
+            session.execute(update(Step).filter_by(job_id=job.id).values(result=counts))
+            start_clearing(session)
+
+
+def _read(work: Work, session: Session, study: Study, warnings: list[str]) -> list[Entry]:
+    source, encoding = work.params["source"], work.params["encoding"]
+    if work.job.file is None:
+        return label_entries(session, study, source)
+    content = work.home.files.path(work.job.file).read_bytes()
+    return read_entries(
+        session, study, content, name=source, encoding=encoding, warn=warnings.append
+    )
+
+
+def _store_drafts(work: Work, study: Study, entries: Sequence[Entry]) -> Summary:
+    with work.home.session() as session:
+        rows = prediction_rows(session, study, {entry.page_id: entry.draft for entry in entries})
+    with work.transaction() as session:
+        bind(session, session.get_one(Job, work.job.id))
+    delete_in_turns(work, (Prediction, Prediction.study_id == study.id))
+    insert_in_turns(work, Prediction, rows, study_id=study.id, source=work.params["source"])
+    return Summary(stored=len(rows))
+
+
+def _store_answers(work: Work, study: Study, entries: Sequence[Entry]) -> Summary:
+    """The step notes how far it is, so after a kill it goes on from there."""
+    require_sample(study)
+    noted = work.step.result or _begin(work, study, entries)
+    people, summary = noted["people"], Summary(**noted["summary"])
+
+    def advance(session: Session) -> bool:
+        some = entries[summary.seen : summary.seen + _ENTRIES]
+        importing.store(session, session.get_one(Study, study.id), some, people, summary)
+        work.note(session, {"people": people, "summary": asdict(summary)})
+        work.report(summary.seen / len(entries))
+        return summary.seen < len(entries)
+
+    in_turns(work, advance)
+    return summary
+
+
+def _begin(work: Work, study: Study, entries: Sequence[Entry]) -> dict[str, Any]:
+    with work.home.session() as session:
+        try:
+            annotators = importing.find_annotators(session, study, entries)
+        except UserError as error:
+            raise UserError(f"{work.params['source']}: {error}") from None
+    with work.transaction() as session:
+        bind(session, session.get_one(Job, work.job.id))
+        people = importing.admit(session, session.get_one(Study, study.id), annotators)
+        work.note(session, noted := {"people": people, "summary": {}})
+    return noted

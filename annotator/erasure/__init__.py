@@ -1,0 +1,1 @@
+"""Deleting only what nothing uses, and leaving no byte of it in the home."""

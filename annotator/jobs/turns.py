@@ -1,0 +1,76 @@
+"""Large changes, made in many short transactions so that nobody's save waits for them."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Delete, delete, func, insert, select, tuple_
+from sqlalchemy.orm import Session
+
+from annotator.database import Base
+from annotator.jobs.steps import Work
+
+#: The part of a deleting job's progress that its rows stand for.
+BULK_SHARE = 0.9
+ROWS = 100
+
+_TURN_SECONDS = 0.04
+# SQLite has no queue of writers. One that has waited for a turn looks again within 50 ms.
+_PAUSE_SECONDS = 0.06
+
+Rows = tuple[type[Base], ColumnElement[bool]]
+
+
+def in_turns(work: Work, advance: Callable[[Session], bool]) -> None:
+    """Call `advance`, which does a few milliseconds' work, until it says that nothing is left."""
+    while True:
+        with work.transaction() as session:
+            ends = time.monotonic() + _TURN_SECONDS
+            while (more := advance(session)) and time.monotonic() < ends:
+                pass
+        if not more:
+            return
+        time.sleep(_PAUSE_SECONDS)
+        work.heed_deadline()
+
+
+def delete_in_turns(work: Work, *parts: Rows) -> None:
+    """Delete each part in order. Only a few rows may go with any one row by cascade."""
+    with work.home.session() as session:
+        counts = (select(func.count()).select_from(table).where(rows) for table, rows in parts)
+        total = sum(session.scalar(count) or 0 for count in counts)
+    waiting, deleted = [delete_some(*part) for part in parts], 0
+
+    def advance(session: Session) -> bool:
+        nonlocal deleted
+        count = session.connection().execute(waiting[0]).rowcount
+        deleted += count
+        work.report(BULK_SHARE * min(deleted / max(total, 1), 1))
+        if count < ROWS:
+            del waiting[0]
+        return bool(waiting)
+
+    in_turns(work, advance)
+
+
+def insert_in_turns(
+    work: Work, table: type[Base], rows: Sequence[dict[str, Any]], **shared: object
+) -> None:
+    """In their order. Every row also gets the `shared` values."""
+    statement, stored = insert(table).values(**shared), 0
+
+    def advance(session: Session) -> bool:
+        nonlocal stored
+        session.connection().execute(statement, rows[stored : stored + ROWS])
+        stored = min(stored + ROWS, len(rows))
+        work.report(stored / len(rows))
+        return stored < len(rows)
+
+    if rows:
+        in_turns(work, advance)
+
+
+def delete_some(table: type[Base], chosen: ColumnElement[bool]) -> Delete:
+    key = table.__mapper__.primary_key
+    first = select(*key).where(chosen).limit(ROWS).correlate(None)
+    return delete(table).where(tuple_(*key).in_(first))

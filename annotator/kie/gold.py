@@ -1,0 +1,49 @@
+"""A study's gold as it stands, and as a run has frozen it."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session
+
+from annotator.annotation.answers import ANSWER
+from annotator.annotation.gold import gold_rows
+from annotator.annotation.tables import Gold, Item
+from annotator.kie.examples import truth_of
+from annotator.kie.tables import FrozenGold
+from annotator.runs.tables import Run
+from annotator.studies.changes import reading
+from annotator.studies.tables import Study
+from xai_core.kie.pages import Truth
+
+
+class Standing(NamedTuple):
+    """By page id, the truth and the row of gold that holds it."""
+
+    truths: dict[int, Truth]
+    rows: dict[int, int]
+
+
+def standing_gold(session: Session, study: Study) -> Standing:
+    query = gold_rows(study).with_only_columns(Item.page_id, Gold.id, Gold.answer)
+    with reading(session, study):
+        found = session.execute(query).all()
+    return Standing(
+        {page_id: truth_of(ANSWER.validate_python(answer)) for page_id, _id, answer in found},
+        {page_id: gold_id for page_id, gold_id, _answer in found},
+    )
+
+
+def gold_of(session: Session, study: Study) -> dict[int, Truth]:
+    return standing_gold(session, study).truths
+
+
+def freeze(session: Session, run: Run, rows: Mapping[int, int], page_ids: Iterable[int]) -> None:
+    frozen = [{"page_id": page, "gold_id": rows[page]} for page in page_ids if page in rows]
+    if frozen:
+        session.connection().execute(insert(FrozenGold).values(run_id=run.id), frozen)
+
+
+def frozen_truth(session: Session, run_id: int, page_id: int) -> Truth:
+    query = select(Gold.answer).join(FrozenGold).filter_by(run_id=run_id, page_id=page_id)
+    return truth_of(ANSWER.validate_python(session.scalar(query) or {}))

@@ -1,0 +1,90 @@
+"""A run measures against the gold as it was, and shows nothing of it to anyone but its owners."""
+
+import json
+
+import pytest
+from sqlalchemy import select
+
+from annotator.accounts.operations import add_organiser
+from annotator.annotation.gold import current_gold
+from annotator.jobs.foreground import complete
+from annotator.jobs.steps import claim_step
+from annotator.kie.gold import frozen_truth
+from annotator.kie.operations import start_training
+from annotator.runs.operations import find_run
+from annotator.runs.tables import Explanation
+from annotator.studies.erasing import start_erasure
+from annotator.studies.operations import create_study
+from tests.factories.annotation import annotation_study, annotators, answer_next
+from tests.factories.kie import imported_run, small_study
+from tests.xai_core.kie.tiny import tagger_of
+
+
+def test_gold_that_changes_under_a_paused_run_is_not_mixed_in(home, session, blindmark, tmp_path):
+    study = small_study(session)
+    tagger_of(initializer_range=0.02).save(tmp_path / "base")
+    blindmark("model", "kie", tmp_path / "base", "--name", "m")
+    quick = ["--study", "Gold", "--methods", "occlusion", "--levels", "word"]
+    before = json.loads(blindmark("run", "kie", "m", *quick, "--json").stdout)
+    blindmark("run", "kie", "m", *quick, "--name", "paused", "--background")
+    claim_step(home, find_run(session, "paused").job_id).perform()
+    blindmark("run", "cancel", "paused")
+
+    lines = [{"doc_id": f"page-{page}", "fields": {"total": "Total"}} for page in range(1, 5)]
+    (tmp_path / "new.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    blindmark("annotation", "import", "Gold", tmp_path / "new.jsonl", "--as", "gold")
+    assert {gold["total"].words for gold in current_gold(session, study).values()} == {(3,)}
+
+    resumed = json.loads(blindmark("run", "resume", "paused", "--json").stdout)
+    after = json.loads(blindmark("run", "kie", "m", *quick, "--json").stdout)
+    assert resumed["plausibility"] == before["plausibility"] != after["plausibility"]
+
+
+def test_a_run_loses_only_the_gold_that_rested_on_someone_erased(session):
+    study = annotation_study(session, pages=4, double_share=0)
+    (leaving, _link), (staying, _other_link) = annotators(session, study)
+    pages = [answer_next(session, person).item.page_id for person in (leaving, staying)]
+    run = imported_run(session, study)
+    complete(session, start_erasure(session, leaving))
+    assert [bool(frozen_truth(session, run.id, page)) for page in pages] == [False, True]
+
+
+@pytest.fixture
+def others(session, organiser):
+    """Another organiser's study, with a run on its gold and a training that waits."""
+    study = small_study(session, owners=[add_organiser(session, "colleague")])
+    study.title = "Secret title"
+    job = start_training(session, study, name=None, choices={})
+    return study, imported_run(session, study), job
+
+
+def test_no_address_shows_a_stranger_the_run_or_its_study(app, client, session, others):
+    _study, run, job = others
+    values = {"run_id": run.id, "page_id": 1, "job_id": job.id, "action": "cancel"}
+    values["explanation_id"], values["subject"] = session.scalar(select(Explanation.id)), "map"
+    urls, refused = app.url_map.bind("localhost"), 0
+    for rule in app.url_map.iter_rules():
+        if not rule.arguments <= values.keys() or rule.endpoint == "accounts.sign_out":
+            continue
+        address = urls.build(rule.endpoint, {name: values[name] for name in rule.arguments})
+        is_theirs = rule.arguments & {"run_id", "explanation_id"}
+        for method in rule.methods & ({"GET", "POST"} if rule.arguments - {"page_id"} else {"GET"}):
+            response = client.open(address, method=method, follow_redirects=True)
+            assert b"Secret title" not in response.data, address
+            assert b"Imported<" not in response.data, address
+            assert response.status_code == 404 or not is_theirs, address
+            refused += response.status_code == 404
+    assert refused >= 10
+    session.refresh(job)
+    assert job.state == "running"
+    assert "There is no run" in client.get("/studies/new/rating?run=Imported").text
+
+
+def test_the_owners_of_a_study_that_rates_the_run_can_work_on_it(
+    client, session, organiser, others
+):
+    design = {"runs": [others[1].name], "protocol": "rubric"}
+    shared = create_study(session, kind="rating", title="T", design=design, owners=[organiser])
+    session.commit()
+    assert "Items for a rater" in client.get(f"/studies/{shared.id}/rating").text
+    assert client.get(f"/kie/runs/{others[1].id}").status_code == 404
