@@ -157,8 +157,7 @@ def _simulated(facts: Facts) -> dict[str, list[str]]:
 
 def _rating_figures(reading: Reading, are_named: bool) -> dict[str, Any]:
     """The first question with scores gives the top-level keys; `questions` has them all."""
-    study = reading.study
-    main = study.main
+    study, main = reading.study, reading.main
     results = {q.key: _question_figures(Answers.of(q, main), are_named) for q in study.questions}
     first = next((q for q in study.questions if q.scores), study.questions[0])
     others = {"questions": results} if len(results) > 1 else {}

@@ -1,4 +1,4 @@
-"""Refuses a column or a last row that may hold something other than answers."""
+"""Refuses a column or a row that may hold something other than answers."""
 
 import re
 from collections import Counter, defaultdict
@@ -22,8 +22,8 @@ _STATISTIC = re.compile(
 )
 _OTHER = re.compile(
     r"\b(id|no|nr|index|name|e-?mail|age|gender|notes?|comments?|remarks?|date|time|duration|order"
-    r"|batch|round|length|difficulty|confidence|truth|gold|reference|pred\w*|final|consensus"
-    r"|majority|adjudicated|(dis)?agree(ment)?|diff\w*|pg|acs|iou)\b|^(column|unnamed:) \d+$"
+    r"|batch|round|split|year|length|difficulty|conf\w*|truth|gold|reference|pred\w*|consensus"
+    r"|final|majority|adjudicated|(dis)?agree(ment)?|diff\w*|pg|acs|iou)\b|^(column|unnamed:) \d+$"
 )
 # What differs within a family of titles: "map 1", "Quality [map A]", "Quality - map A".
 _VARYING = re.compile(r"\[.*\]|(?<= - ).*|\d+")
@@ -72,7 +72,17 @@ def _grouped(
     columns = [0, *layout.values] if first_may_be_answers(table, layout, options) else layout.values
     if layout.kind == "counts":
         return columns, [[i for i in columns if not _STATISTIC.search(plain(table.header[i]))]]
-    return columns, alike_columns(table, columns)
+    groups = alike_columns(table, columns)
+    if layout.kind == "raters-in-columns" and groups == [columns] and _are_crossed(table, columns):
+        return columns, [[]]
+    return columns, groups
+
+
+def _are_crossed(table: Table, columns: list[int]) -> bool:
+    """Whether the titles pair raters with questions, as `kim_trust` and `lee_quality` may."""
+    words = [re.split(r"[\W_]+", plain(table.header[i])) for i in columns]
+    firsts, lasts = (len({title[end] for title in words}) for end in (0, -1))
+    return min(firsts, lasts) > 1 and firsts * lasts == len(columns)
 
 
 def first_may_be_answers(table: Table, layout: Layout, options: TableOptions) -> bool:
@@ -109,7 +119,7 @@ def naming(table: Table, columns: list[int]) -> str:
     return joined([pattern] if is_exact and len(joined(titles)) > 60 else titles)
 
 
-def check_last_rows(table: Table, layout: Layout, keep: Sequence[str]) -> None:
+def check_last_rows(table: Table, layout: Layout, options: TableOptions) -> None:
     """Refuse the totals and means that people put below their data."""
     rows = table.rows
     doubted: list[str] = []
@@ -120,17 +130,32 @@ def check_last_rows(table: Table, layout: Layout, keep: Sequence[str]) -> None:
             continue
         if not _is_short(title) or not _STATISTIC.search(plain(title)) or re.search(r"\d", title):
             break
-        if fold(title) in map(fold, keep) or is_judgment(rows[row], layout):
+        if fold(title) in map(fold, options.keep) or is_judgment(rows[row], layout):
             break
         # A receipt's field "total" is an item, whose answers are like the others'.
         if fold(title) != "total" or numbers - {r[i] for r in rows[:row] for i in layout.values}:
             doubted.insert(0, title)
             first = row
     if doubted:
-        names = quoted(doubted)
-        cause = _("%(names)s may be computed from the rows above. Skip or keep it.", names=names)
-        advice = Advice(_("If %(names)s holds no answers:", names=names), {"skip": joined(doubted)})
-        raise table.error(cause, "skip", "keep", row=first, advice=[advice])
+        cause = _(
+            "%(names)s may be computed from the rows above. Skip or keep it.", names=quoted(doubted)
+        )
+        raise table.error(cause, "skip", "keep", row=first, advice=_skipping(doubted, options))
+
+
+def check_rater_rows(table: Table, column: int, options: TableOptions) -> None:
+    """Refuse a row such as "difficulty" among those of `rater 1` and `rater 2`."""
+    names = list(filter(None, table.column(column)))
+    others = [name for name in names if not is_numbered_rater(name)]
+    odd = [name for name in others if fold(name) not in map(fold, options.keep)]
+    if odd and len(names) - len(others) > 1:
+        cause = _("some rows are unlike the rest: %(names)s. Skip or keep them.", names=quoted(odd))
+        raise table.error(cause, "skip", "keep", advice=_skipping(odd, options))
+
+
+def _skipping(names: list[str], options: TableOptions) -> list[Advice]:
+    condition = _("If %(names)s holds no answers:", names=quoted(names))
+    return [Advice(condition, {"skip": joined([*options.skip, *names])})]
 
 
 def row_title(cells: list[str], layout: Layout) -> str:
@@ -157,20 +182,20 @@ def _is_other(title: str) -> bool:
 
 
 def _odd_in_content(table: Table, columns: Sequence[int], single: set[int]) -> set[int]:
-    """Text among numbers, numbers of another size or grain, and words that no other column has."""
+    """Words that no other column has, and numbers of another size or grain."""
     rows, read = table.rows[:_SAMPLE], cache(meaning)
     cells = {i: [read(row[i]) for row in rows if not is_missing(row[i])] for i in columns}
     cells = {i: own for i, own in cells.items() if own}
     numbers = {i: [cell for cell in own if isinstance(cell, float)] for i, own in cells.items()}
     numbers = {i: own for i, own in numbers.items() if 2 * len(own) > len(cells[i])}
+    seen = Counter(cell for own in cells.values() for cell in set(own))
+    foreign = {i for i, own in cells.items() if 2 * sum(seen[c] > 1 for c in own) < len(own)}
     if 2 * len(numbers) < len(cells) or len(numbers) < 2:
-        seen = Counter(cell for own in cells.values() for cell in set(own))
-        foreign = (i for i, own in cells.items() if 2 * sum(seen[c] > 1 for c in own) < len(own))
         return {i for i in foreign if i in single or 2 * len(set(cells[i])) > len(cells[i]) > 4}
     centre = median(pool := list(chain.from_iterable(numbers.values())))
     reach = max(10, 6 * median(abs(number - centre) for number in pool))
     near = {i: sum(abs(n - centre) <= reach for n in own) / len(own) for i, own in numbers.items()}
-    odd = {i for i in cells if near.get(i, 0) < 0.5}
+    odd = foreign.difference(numbers) | {i for i in numbers if near[i] < 0.5}
     # Raters may give half points, or the heatmap scale's 0.6.
     fine = {i for i, own in numbers.items() if any(n % 0.5 and n != MARKS["✓"] for n in own)}
     return odd | (fine & single) if 2 * len(fine) < len(numbers) else odd

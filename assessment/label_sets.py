@@ -4,27 +4,33 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from assessment.errors import Advice
 from assessment.language import gettext as _
 from assessment.tables import Table, is_missing, natural_order, plain
 
+# One comma between digits is a decimal mark.
+_MAY_LIST = re.compile(r"[\[{;|]|\D,|,\D|,.*,")
 _SEPARATOR = re.compile(r"[,;|]|(?<=['\d]) (?=['\d])")
+# Unlike a label such as [laughter].
+_WRITTEN_LIST = re.compile(r"""\[\s*(["'].*|[\d.\s]+)\]""")
 # As JSON or Python writes an object, or a list within a list.
 _NESTED = re.compile(r"""\[\s*[\[{]|\{\s*["'][^:]*:""")
 
 
 def with_sets(table: Table, columns: Sequence[int], *, are_sets: bool) -> Table:
     """The table with one spelling for each set. A list of one label is that label."""
-    cells = dict.fromkeys(row[i] for row in table.rows for i in columns)
-    lists = {cell: _members(cell) for cell in cells if not is_missing(cell)}
+    cells = dict.fromkeys(chain.from_iterable(map(table.column, columns)))
+    listing = cells if are_sets else filter(_MAY_LIST.search, cells)
+    lists = {cell: _members(cell) for cell in listing if not is_missing(cell)}
     spelling: dict[str, str] = {}
     labels = {
         cell: " + ".join(natural_order(spelling.setdefault(plain(m), m) for m in members)) or "∅"
         for cell, members in lists.items()
-        if are_sets or _is_bracketed(cell)
+        if are_sets or _WRITTEN_LIST.fullmatch(cell)
     }
-    nested = next(filter(_NESTED.match, labels), None)
+    nested = next(filter(_NESTED.match, lists), None)
     doubted = nested or (None if are_sets else _several(lists))
     if doubted:
         row, column = next(
@@ -37,9 +43,10 @@ def with_sets(table: Table, columns: Sequence[int], *, are_sets: bool) -> Table:
             cell=doubted[:60],
         )
         # Ratings by several people, or tags by word, repeat; the members of a set do not.
-        may_be_sets = not nested and all(len(set(own)) == len(own) for own in lists.values())
+        if nested or any(len(set(members)) < len(members) for members in lists.values()):
+            raise table.error(cause, row=row)
         condition = _("If each cell is one rater's set of labels, in no order:")
-        raise table.error(cause, row=row, advice=[Advice(condition, {"sets": True})] * may_be_sets)
+        raise table.error(cause, "sets", row=row, advice=[Advice(condition, {"sets": True})])
     if not labels:
         return table
     answers = set(columns)
@@ -69,7 +76,7 @@ def _several(lists: dict[str, list[str]]) -> str | None:
     for cell, members in lists.items():
         if _is_bracketed(cell) and len(members) != 1:
             return cell
-        if len(members) > 1 and not cell.replace(",", "", 1).lstrip("+-").isdecimal():
+        if len(members) > 1:
             order = list(map(plain, members))
             if orders.setdefault(frozenset(order), order) != order:
                 return cell

@@ -6,12 +6,14 @@ piece of advice hides no other doubt.
 
 import re
 from collections.abc import Sequence
-from statistics import median, pvariance
+
+import numpy as np
 
 from assessment.column_doubts import (
     alike_columns,
     check_columns,
     check_last_rows,
+    check_rater_rows,
     first_may_be_answers,
     naming,
 )
@@ -26,8 +28,8 @@ _RATERS, _ITEMS = 2, -2
 # How much names sound like those of raters rather than items. Any others get 0.
 _SOUNDS = {
     rf"({'|'.join(RATER)}|expert|respondent)([\W_\d].*|[a-z])|r\d+|.+@.+": _RATERS,
-    rf"({'|'.join(ITEM)}|question|image|img|map|page|doc|[iq])[_ ]?\d+|.+\.\w{{3,4}}": _ITEMS,
-    r".*\?.*|(\S+ ){4}.*": _ITEMS,
+    rf"({'|'.join(ITEM)}|question|image|img|.*map|page|doc|stim|[iq])[_ ]?\d+": _ITEMS,
+    r".+\.\w{3,4}|.*\?.*|(\S+ ){4}.*": _ITEMS,
     r".*\d.*": -1,
 }
 _CATEGORY = re.compile(r"yes|no|true|false|.*(poor|fair|good|bad|agree)|(posi|nega)tive|neutral")
@@ -35,17 +37,18 @@ _SAMPLE = 1000
 
 
 def check_layout(table: Table, layout: Layout, options: TableOptions) -> None:
+    check_last_rows(table, layout, options)
     if layout.kind == "long":
         # Beside metrics, one human score to a row needs no raters.
         if layout.rater is not None or not options.metrics:
             _check_long(table, layout, options)
-        check_last_rows(table, layout, options.keep)
         return
     if not options.layout:
         _check_shape(table, layout, options)
-    check_last_rows(table, layout, options.keep)
     if not getattr(options, ANSWERS[layout.kind]):
         check_columns(table, layout, options)
+    if layout.kind == "raters-in-rows" and layout.rater is not None:
+        check_rater_rows(table, layout.rater, options)
     for column in layout.values:
         table.index(table.header[column])  # Refuses a name that two columns share.
     if len(layout.values) < (1 if layout.kind == "raters-in-rows" else 2):
@@ -63,10 +66,11 @@ def _check_shape(table: Table, layout: Layout, options: TableOptions) -> None:
     down = _RATERS if fold(table.header[0]) in RATER else _sound(names)
     if is_stated and _sound(titles) == _RATERS > down:
         return
+    categories = find_layout(table, options, "counts").values
     kinds: list[Kind] = []
     if len(names) > 1 and set(map(fold, names)) == set(map(fold, table.header[1:])):
         cause = _("this sets one rater against another. Give their answers.")
-    elif _has_counts(table, columns) or _has_counts(table, _categories(table, options)):
+    elif down != _RATERS and (_has_counts(table, columns) or _has_counts(table, categories)):
         cause, kinds = _("the cells look like counts of raters, not answers."), ["counts"]
     elif not is_stated and _has_no_header(table):
         cause = _("the first row holds answers. Add a header.")
@@ -90,17 +94,15 @@ def _direction(
     across = _sound(titles)
     if across - down <= -3 or across == _ITEMS < down or TIMESTAMP.match(table.rows[0][0]):
         return _("each row seems to be a rater, not an item."), ["raters-in-rows"]
-    are_rows_items = down == _ITEMS or (
-        across == 0 and bool(names) and all(map(str.isdecimal, names))
-    )
+    is_counted = bool(names) and all(map(str.isdecimal, names))
+    are_rows_items = down == _ITEMS or (across == 0 and is_counted)
     is_flat = len(titles) >= len(table.rows) and not are_rows_items
     if across < down or across == _ITEMS or is_flat or all(map(str.isdecimal, titles)):
         return _("each row may be a rater, not an item."), ["raters-in-rows", "raters-in-columns"]
     cause = _("the header does not say whether the raters are the columns or the rows.")
-    return cause, ["raters-in-columns"] if down == _ITEMS else [
-        "raters-in-columns",
-        "raters-in-rows",
-    ]
+    if down == _ITEMS or across == _RATERS:
+        return cause, ["raters-in-columns"]
+    return cause, ["raters-in-columns", "raters-in-rows"]
 
 
 def stating(table: Table, options: TableOptions, kind: Kind) -> Advice:
@@ -124,6 +126,7 @@ def recurs(table: Table, columns: Sequence[int]) -> bool:
 
 def _check_long(table: Table, layout: Layout, options: TableOptions) -> None:
     def crossing(known: list[int]) -> list[int]:
+        """The columns that, with the known ones, tell every row apart."""
         spare = (i for i in range(len(table.header)) if i not in known)
         others = (i for i in spare if fold(table.header[i]) not in KNOWN or i not in layout.values)
         return [i for i in others if recurs(table, [i]) and not recurs(table, [*known, i])]
@@ -140,10 +143,9 @@ def _check_long(table: Table, layout: Layout, options: TableOptions) -> None:
     is_named = options.item or any(fold(table.header[i]) in ITEM for i in layout.item)
     if not is_named and not (layout.item and recurs(table, layout.item)):
         if not recurs(table, [layout.rater]):
-            advice = [stating(table, options, "raters-in-rows")] * (not options.layout)
-            raise table.error(
-                _("each row seems to be a rater, not an item."), "layout", advice=advice
-            )
+            advice = [] if options.value else [stating(table, options, "raters-in-rows")]
+            cause = _("each row seems to be a rater, not an item.")
+            raise table.error(cause, "layout", advice=advice)
         cause = _("name the columns that say what was rated.")
         raise ask("item", cause, _("If “%(column)s” names the items:"), crossing([layout.rater]))
     is_plain = len(layout.values) == 1 and fold(table.header[layout.values[0]]) in KNOWN
@@ -161,33 +163,26 @@ def _listing(table: Table, cause: str, name: str, advice: Sequence[Advice] = ())
 
 def _sound(names: Sequence[str]) -> int:
     for pattern, sound in _SOUNDS.items():
-        if 3 * sum(bool(re.fullmatch(pattern, plain(name))) for name in names) > 2 * len(names):
+        if 2 * sum(bool(re.fullmatch(pattern, plain(name))) for name in names) > len(names):
             return sound
     return 0
-
-
-def _categories(table: Table, options: TableOptions) -> list[int]:
-    return find_layout(table, options, "counts").values
 
 
 def _has_counts(table: Table, columns: Sequence[int]) -> bool:
     """Raters' answers rise and fall together; counts share out a total that hardly varies."""
     cells = [[row[i] for i in columns] for row in table.rows[:_SAMPLE]]
     numbers = {cell: to_number(cell) if cell else 0.0 for row in cells for cell in row}
-    if len(columns) < 2 or not all(
-        n is not None and n >= 0 and n % 1 == 0 for n in numbers.values()
-    ):
+    if len(columns) < 2 or not all(n is not None and n >= 0 for n in numbers.values()):
         return False
     if sum(bool(_CATEGORY.fullmatch(plain(table.header[i]))) for i in columns) > 1:
         return True
-    rows = [[int(numbers[cell] or 0) for cell in row] for row in cells]
-    totals = list(map(sum, rows))
-    if median(totals) < 2 or 0 not in numbers.values():
-        return False
-    # Raters who share out the items also leave cells empty, so then only equal totals tell.
-    share = 0 if "" in numbers else 0.5
-    apart = sum(map(pvariance, zip(*rows, strict=True)))
-    return bool(apart and pvariance(totals) <= share * apart)
+    counts = np.array([[numbers[cell] for cell in row] for row in cells], dtype=float)
+    totals, apart = counts.sum(axis=1), counts.var(axis=0).sum()
+    if len(columns) == 2 and set(totals) <= {1, 3} and not (counts % 1).any():
+        return False  # Two raters who never agree on two points.
+    # Raters who share out the items leave cells empty, so then only equal totals tell.
+    has_zeros = 0 in numbers.values() and "" not in numbers
+    return bool(totals.var() < (0.8 if has_zeros else 0.01) * apart)
 
 
 def _has_no_header(table: Table) -> bool:
@@ -205,11 +200,8 @@ def _may_be_long(table: Table, layout: Layout) -> bool:
     if len(layout.values) > 2 and not any(fold(table.header[i]) in KNOWN for i in layout.values):
         return False
     described = [*layout.item, *layout.descriptions.values()]
-    few = [
-        i
-        for i in (*layout.item, *layout.values)
-        if 2 * len(set(table.column(i))) <= len(table.rows)
-    ]
+    half = len(table.rows) / 2
+    few = [i for i in (*layout.item, *layout.values) if len(set(table.column(i))) <= half]
     if not layout.item or layout.item[0] not in few or not recurs(table, described):
         return False
     return any(not recurs(table, [*described, i]) for i in few)

@@ -36,17 +36,17 @@ def open_table(content: bytes, options: TableOptions, name: str) -> Opened:
 def settled(opened: Opened) -> Opened:
     """The rows that count, once no doubt is left."""
     table, options, layout = opened
-    table = _without_skipped(_one_question(table, layout, options), layout, options)
+    table = _without_skipped(_one_question(table, options), layout, options)
     if layout.kind != "long" or len(layout.values) == 1:
         table = with_sets(table, layout.values, are_sets=options.sets)
     check_layout(table, layout, options)
     return Opened(table, options, layout)
 
 
-def _one_question(table: Table, layout: Layout, options: TableOptions) -> Table:
+def _one_question(table: Table, options: TableOptions) -> Table:
     if not options.question:
         return table
-    keys = table.column(layout.descriptions.get("question") or table.index("question"))
+    keys = table.column(table.index(options.questions or "question"))
     others = {key for key in set(keys) if fold(key) != fold(options.question)}
     if others == set(keys):
         known = ", ".join(list(dict.fromkeys(keys))[:30])
@@ -62,10 +62,9 @@ def _without_skipped(table: Table, layout: Layout, options: TableOptions) -> Tab
     skipped, computed = set(map(fold, options.skip)), set(COMPUTED) - set(map(fold, options.keep))
     rows, is_last = {}, True
     for row in reversed(range(len(table.rows))):
-        title = row_title(table.rows[row], layout)
-        is_computed = (
-            is_last and fold(title) in computed and not is_judgment(table.rows[row], layout)
-        )
+        cells = table.rows[row]
+        title = row_title(cells, layout)
+        is_computed = is_last and fold(title) in computed and not is_judgment(cells, layout)
         if is_computed or fold(title) in skipped:
             rows[row] = title
         elif not skipped:

@@ -11,14 +11,14 @@ from typing import get_args
 from assessment.column_roles import Layout
 from assessment.count_tables import as_votes
 from assessment.errors import Advice, AssessmentError
+from assessment.item_doubts import answered_twice, check_items, check_questions
 from assessment.language import N_
 from assessment.language import gettext as _
-from assessment.layout_doubts import recurs
 from assessment.opening import Opened
 from assessment.rating_export import COLUMNS, SKIPPED, WITHOUT_EXPLANATION
 from assessment.reading import Reading
 from assessment.records import Facts, Level, Question, Rating, RatingStudy
-from assessment.scales import OffScaleError, meaning, settle
+from assessment.scales import OffScaleError, meaning, settle, sounds_missing
 from assessment.table_options import joined
 from assessment.tables import Table, in_thousands, is_missing, plain, to_number, to_truth, unpadded
 
@@ -41,25 +41,11 @@ def read_study(opened: Opened) -> Reading:
     if not any(rating.value is not None for rating in ratings):
         raise table.error(_("the table holds no answers."))
     if not options.item:
-        _check_items(table, ratings)
+        check_items(table, ratings)
     simulated = frozenset(r for r, cell in sheet.by_rater("simulated") if to_truth(cell))
     facts = Facts(title=PurePath(table.name).name, simulated=simulated)
     study = RatingStudy(facts=facts, questions=questions, ratings=ratings, excluded=sheet.excluded)
     return Reading(opened, study, sheet.missing, sheet.replaced)
-
-
-def _check_items(table: Table, ratings: list[Rating]) -> None:
-    """Two explanations of one page must not pass for one item."""
-    seen: dict[str, tuple[str, ...]] = {}
-    for r in ratings:
-        kind = r.method, r.layer, r.model, r.target
-        if r.role == "main" and seen.setdefault(r.item, kind) != kind:
-            cause = _(
-                "item %(item)s occurs with several methods, layers, models or classes. "
-                "Give all the columns that name an item.",
-                item=r.item,
-            )
-            raise table.error(cause, "item")
 
 
 def item_names(table: Table, layout: Layout) -> list[str]:
@@ -112,24 +98,11 @@ class _Sheet:
         keys = self.cells["question"]
         is_stated = self.options.questions or self.options.question or self.is_export
         if not is_stated and len(set(keys)) > 1:
-            items = len(set(self.items))
-            if items == len(set(zip(self.items, keys, strict=True))):
-                raise self._question_doubt()
+            check_questions(self.table, self.layout, self.items, keys)
         rows = defaultdict(list)
         for row, key in enumerate(keys):
             rows[key or _UNNAMED].append(row)
         return rows
-
-    def _question_doubt(self) -> AssessmentError:
-        column = self.table.header[self.layout.descriptions["question"]]
-        advice = [
-            Advice(
-                _("If “%(column)s” only describes the items:", column=column), {"ignore": column}
-            ),
-            Advice(_("If “%(column)s” says what was asked:", column=column), {"questions": column}),
-        ]
-        cause = _("no item occurs under two questions, so these may be part of what was rated.")
-        return self.table.error(cause, "ignore", "questions", advice=advice)
 
     def question(
         self, key: str, rows: list[int], categories: list[str]
@@ -141,7 +114,8 @@ class _Sheet:
         scale = options.scale or (self.cells["scale"][rows[0]] if own else None)
         cells = Counter(table.rows[row][i] for row in rows for i in values)
         gaps = set(map(meaning, options.missing))
-        answers = Counter({c: cells[c] for c in [*categories, *cells] if meaning(c) not in gaps})
+        kept = (cell for cell in [*categories, *cells] if not gaps or meaning(cell) not in gaps)
+        answers = Counter({cell: cells[cell] for cell in kept})
         has_sets = options.sets and any(" + " in cell or cell == "∅" for cell in answers)
         if not scale:
             self._check_ungrouped(answers)
@@ -149,13 +123,7 @@ class _Sheet:
             level = options.level or ("nominal" if has_sets else own)
             question, labels = settle(key, answers, scale=scale, level=level)
         except OffScaleError as error:
-            found = (row for row in rows for i in values if table.rows[row][i] == error.answer)
-            condition = _("If “%(answer)s” means no answer:", answer=error.answer)
-            advice = [Advice(condition, {"missing": joined([*options.missing, error.answer])})]
-            advice *= "missing" in error.settings
-            raise table.error(
-                str(error), *error.settings, row=next(found, None), advice=advice
-            ) from None
+            raise self._off_scale(error, rows) from None
         except AssessmentError as error:
             raise table.error(str(error), *error.settings) from None
         self.missing.update({cell: n for cell, n in cells.items() if cell not in labels})
@@ -164,6 +132,14 @@ class _Sheet:
         if has_sets or (own == "nominal" and not options.scale):
             question = replace(question, scores=None, level="nominal")
         return replace(question, declared=question.declared or bool(categories)), labels
+
+    def _off_scale(self, error: OffScaleError, rows: list[int]) -> AssessmentError:
+        table, answer, advice = self.table, error.answer, []
+        found = (row for row in rows for i in self.layout.values if table.rows[row][i] == answer)
+        if sounds_missing(answer):
+            condition = _("If “%(answer)s” means no answer:", answer=answer)
+            advice.append(Advice(condition, {"missing": joined([*self.options.missing, answer])}))
+        return table.error(str(error), *error.settings, row=next(found, None), advice=advice)
 
     def ratings(
         self, question: Question, labels: dict[str, str], rows: list[int]
@@ -221,41 +197,11 @@ class _Sheet:
             if earlier is entry:
                 continue
             if not self.options.duplicates:
-                raise self._twice(rating, row, earlier[0])
+                raise answered_twice(self.table, self.layout, rating, row, earlier[0])
             self.replaced += 1
             if self.options.duplicates == "last":
                 kept[key] = entry
         return [rating for _row, rating in kept.values()]
-
-    def _twice(self, rating: Rating, row: int, earlier: int) -> AssessmentError:
-        table, layout = self.table, self.layout
-        cause = _(
-            "%(rater)s answered item %(item)s twice, here and on line %(line)d. "
-            "Choose whether the first or the last of such duplicates counts, "
-            "or give all the columns that name an item.",
-            rater=rating.rater,
-            item=rating.item,
-            line=table.lines[earlier],
-        )
-        names = [*layout.item, *([] if layout.rater is None else [layout.rater])]
-        spare = (i for i in range(len(table.header)) if i not in {*names, *layout.values})
-        # A column of times also tells any two rows apart, but has a value of its own for each.
-        telling = (
-            table.header[i]
-            for i in spare
-            if layout.item and 2 * len(set(table.column(i))) <= len(table.rows)
-            if not recurs(table, [*names, i])
-        )
-        advice = []
-        if column := next(telling, None):
-            item = joined([*(table.header[i] for i in layout.item), column])
-            advice = [
-                Advice(
-                    _("If “%(column)s” says what was asked:", column=column), {"questions": column}
-                ),
-                Advice(_("If “%(column)s” tells items apart:", column=column), {"item": item}),
-            ]
-        return table.error(cause, "duplicates", "item", row=row, advice=advice)
 
     def _roles(self) -> list[str]:
         roles = [cell.casefold() or "main" for cell in self.cells["role"]]

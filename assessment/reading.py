@@ -8,7 +8,7 @@ from typing import Any
 
 from assessment.language import gettext as _
 from assessment.opening import Opened
-from assessment.records import RatingStudy
+from assessment.records import Rating, RatingStudy
 from assessment.report.methods import participant
 from assessment.report.model import MAX_LABELS
 from assessment.tables import natural_order, quoted
@@ -24,6 +24,10 @@ class Reading:
     missing: Counter[str]
     #: How many answers gave way to another by the same rater.
     replaced: int
+
+    @cached_property
+    def main(self) -> list[Rating]:
+        return self.study.main
 
     @cached_property
     def left_out(self) -> list[str]:
@@ -53,7 +57,7 @@ class Reading:
 
     def _sizes(self) -> Iterator[str]:
         layout, questions = self.opened.layout, self.study.questions
-        given = [rating for rating in self.study.main if rating.value is not None]
+        given = [rating for rating in self.main if rating.value is not None]
         raters = [participant(r, self.study.facts) for r in natural_order(r.rater for r in given)]
         if layout.kind == "counts":
             yield _("Raters: up to %(count)d for an item, unnamed.", count=len(raters))
@@ -107,5 +111,5 @@ class Reading:
             yield _("Left out: the columns %(names)s.", names=quoted(self.left_out, 30))
         if self.replaced:
             yield _("Left out: second answers to an item (%(count)d).", count=self.replaced)
-        if apart := len(self.study.ratings) - len(self.study.main):
+        if apart := len(self.study.ratings) - len(self.main):
             yield _("Left out: controls, skips and exclusions (answers: %(count)d).", count=apart)

@@ -27,6 +27,7 @@ _MONTHS = "Jan|Feb|Mar|Mrz|Apr|Ma[yi]|Ju[nl]|Aug|Sep|O[ck]t|Nov|De[cz]"
 _DATE = re.compile(rf"\d{{4}}-\d\d-\d\d|\d\d?(-|\. )({_MONTHS})|\d\d월 \d\d일")
 # Numbers with more distinct values than this are measurements rather than points on a scale.
 _MAX_POINTS = 12
+_DECLINED = re.compile(r"none|missing|skip.*|.*(sure|know|tell|applicable)|모름|해당 ?없음")
 _CODES = (-999, -99, -9, 77, 88, 98, 99, 999, 9999)
 
 
@@ -104,11 +105,14 @@ def settle(
         _check_unmangled(answers, level)
         question = _infer(key, answers, level)
     labels = {meaning(label): label for label in question.labels}
-    for answer in answers:
-        if meaning(answer) not in labels and not is_missing(answer):
+    meanings = {answer: meaning(answer) for answer in answers}
+    for answer, meant in meanings.items():
+        if meant not in labels and not is_missing(answer):
             cause = _("“%(answer)s” is not on the scale %(scale)s.", answer=answer, scale=scale)
             raise OffScaleError(cause, answer, "scale", "missing")
-    return question, {a: labels[meaning(a)] for a in answers if meaning(a) in labels}
+    return question, {
+        answer: labels[meant] for answer, meant in meanings.items() if meant in labels
+    }
 
 
 def _check_unmangled(answers: Collection[str], level: Level | None) -> None:
@@ -158,6 +162,11 @@ def _infer(key: str, answers: Counter[str], level: Level | None) -> Question:
     if given and len(numbers) == len(given):
         return _numeric(key, set(numbers.values()), level)
     return _worded(key, given, level)
+
+
+def sounds_missing(answer: str) -> bool:
+    """Whether to suggest that it means no answer. "Very poor" beside 2, 3 and 4 does not."""
+    return to_number(answer) in _CODES or bool(_DECLINED.fullmatch(plain(answer)))
 
 
 def _without_codes(numbers: Mapping[str, float]) -> set[str]:

@@ -25,7 +25,7 @@ _TRUTHS = {
 }
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 # A number whose point or comma may separate thousands.
-GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _LISTED = 12
 _TITLE_ROWS = 30
 
@@ -99,7 +99,7 @@ def in_thousands(cells: Collection[str]) -> str | None:
     >>> in_thousands(["950", "1,200"]), in_thousands(["0,95", "1,200"])
     ('1,200', None)
     """
-    grouped = [cell for cell in cells if GROUPED.fullmatch(cell)]
+    grouped = [cell for cell in cells if _GROUPED.fullmatch(cell)]
     if not grouped:
         return None
     sizes = {cell: abs(n) for cell in cells if (n := to_number(cell)) is not None}

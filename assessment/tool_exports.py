@@ -58,10 +58,9 @@ def _has(table: Table, *titles: str) -> bool:
 def _google_forms(table: Table, options: TableOptions) -> Read | None:
     """A row is a response. A form that asks for the item and the rater is a plain table."""
     is_timed = fold(table.header[0]) in _FORMS_TIME and TIMESTAMP.match(table.rows[0][0])
-    if not is_timed or stated_kind(table, replace(options, rater=None)) not in (
-        None,
-        "raters-in-rows",
-    ):
+    if not is_timed:
+        return None
+    if stated_kind(table, replace(options, rater=None)) not in (None, "raters-in-rows"):
         return None
     seen: Counter[str] = Counter()
     header = []
@@ -72,28 +71,22 @@ def _google_forms(table: Table, options: TableOptions) -> Read | None:
     who = [title for title in header if fold(title) in _FORMS_WHO]
     fixed = [header[0], *who, *(title for title in header if _FORMS_QUIZ.fullmatch(fold(title)))]
     if not options.layout and all(title.isalpha() for title in header):
-        kinds = (
-            stating(table, options, "raters-in-rows"),
-            stating(table, options, "raters-in-columns"),
-        )
-        raise table.error(_("each row may be a rater, not an item."), "layout", advice=kinds)
+        # Titles of one word may as well be the people who rated these moments.
+        advice = [stating(table, options, kind) for kind in ("raters-in-rows", "raters-in-columns")]
+        raise table.error(_("each row may be a rater, not an item."), "layout", advice=advice)
     rater = next((title for title in who if all(table.column(table.index(title)))), None)
     return table, {"layout": "raters-in-rows", "rater": rater, "ignore": fixed}
 
 
 def _qualtrics(table: Table, _options: TableOptions) -> Read | None:
     """Below the header come the questions' texts and, in CSV, their ids; then a row a response."""
-    if not _has(table, "ResponseId") or not (
-        _has(table, "StartDate") or _has(table, "RecordedDate")
-    ):
+    if not any(_has(table, "ResponseId", date) for date in ("StartDate", "RecordedDate")):
         return None
     who, top = table.index("ResponseId"), table.rows[:2]
     ids = next((row for row in top if "ImportId" in row[who]), None)
-    has_texts = top[0] is not ids and (
-        ids
-        or fold(top[0][who]) == "responseid"
-        or (table.rows[-1][who].startswith("R_") and not top[0][who].startswith("R_"))
-    )
+    # People often delete one or both of these rows. A response's id starts with R_.
+    is_response = top[0][who].startswith("R_") or not (ids or table.rows[-1][who].startswith("R_"))
+    has_texts = top[0] is not ids and (fold(top[0][who]) == "responseid" or not is_response)
     fixed = [
         title
         for i, title in enumerate(table.header)
@@ -165,10 +158,10 @@ def _label_studio_tasks(table: Table, _options: TableOptions) -> Read | None:
                 who = who.get("email") or who["id"] if isinstance(who, dict) else who
                 for result in annotation["result"]:
                     if answer := _studio_answer(result.get("value", {})):
-                        rows.append([row[task], str(who), result["from_name"], answer])
+                        rows.append([row[task], _cell(who), _cell(result["from_name"]), answer])
                         lines.append(table.lines[number])
                     else:
-                        others.add(result.get("from_name", result["type"]))
+                        others.add(_cell(result.get("from_name") or result["type"]))
     if not rows:
         raise table.error(_("the export holds no ratings, choices or numbers about whole tasks."))
     notes = list(table.notes)
@@ -216,7 +209,7 @@ def _argilla(table: Table, _options: TableOptions) -> Read | None:
                 for answer, user, state in zip(given, who, states, strict=True):
                     if state in ("draft", "discarded"):
                         unsent.add(len(rows))
-                    rows.append([str(number + 1), str(user), question, _cell(answer)])
+                    rows.append([str(number + 1), _cell(user), question, _cell(answer)])
                     lines.append(table.lines[number])
     long = replace(table, header=_LONG, rows=rows, lines=lines)
     long = long.without(unsent, _("Left out: skipped or discarded work (answers: %(count)d)."))

@@ -43,7 +43,7 @@ _table_options = options(
     click.option("--question", help="Analyse only this one of the questions."),
     _columns("ignore", "Columns to leave out."),
     _names("skip", "Rows to leave out, such as Mean."),
-    _names("keep", "Last rows that only sound like totals, such as a rater called Max."),
+    _names("keep", "Rows that were doubted but hold answers, such as a rater called Max."),
     click.option("--scale", help="Lowest first: 1..5, or poor,fair,good, or no=0,yes=1."),
     _names("missing", "Further cells that mean no answer, such as 99."),
     click.option(

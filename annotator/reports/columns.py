@@ -10,6 +10,7 @@ from assessment.column_roles import DESCRIPTIONS
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
 from assessment.opening import Opened, open_table, settled
+from assessment.rating_tables import read_study
 from assessment.table_options import ANSWERS, Kind, TableOptions
 from assessment.tables import fold, quoted
 
@@ -51,7 +52,7 @@ def preview(
     unsettled: Sequence[str] = ()
     if not roles and not is_metrics:
         try:
-            settled(opened)
+            read_study(settled(opened))
         except AssessmentError as error:
             doubt, unsettled = str(error), error.settings
     titles = {title for titles in DESCRIPTIONS.values() for title in titles}
@@ -75,7 +76,9 @@ def _roles(opened: Opened, unsettled: Sequence[str]) -> list[str]:
     }
     if layout.kind != "long" or len(layout.values) == 1:
         roles |= dict.fromkeys(layout.values, "answers")
-    roles |= dict.fromkeys(layout.item, "" if "item" in unsettled else "item")
+    roles |= dict.fromkeys(layout.item, "" if unsettled[:1] == ("item",) else "item")
+    if "questions" in unsettled:
+        roles[layout.descriptions["question"]] = ""
     if layout.rater is not None:
         roles[layout.rater] = "rater"
     if layout.kind != "long":

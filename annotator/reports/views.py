@@ -82,7 +82,7 @@ def show_columns() -> dict[str, str | None]:
     kind, uploads, options = _upload(request.form)
     if kind == "metrics":
         options["layout"] = "long"
-    shown = request.form.getlist("column"), request.form.getlist("role")
+    shown = _shown(request.form)
     table = _by_size(partial(preview, uploads[0], options, *shown, is_metrics=kind == "metrics"))
     return {"html": render_template("reports/columns.html", table=table), "layout": table.layout}
 
@@ -104,6 +104,14 @@ def _by_size(task: Callable[[], Result]) -> Result:
 
 def _extension(fields: MultiDict[str, str]) -> str:
     return fields["format"] if fields["format"] in FORMATS else abort(404)
+
+
+def _shown(form: MultiDict[str, str]) -> tuple[list[str], list[str]]:
+    """The columns on the page, and their roles. No cell holds a tab."""
+    header, roles = (
+        form[name].split("\t") if form.get(name) else [] for name in ("header", "roles")
+    )
+    return header, roles
 
 
 def _upload(form: MultiDict[str, str]) -> tuple[str, list["Upload"], dict[str, Any]]:
@@ -131,10 +139,10 @@ def _analysis(form: MultiDict[str, str]) -> Callable[[], "Analysis"]:
     kind, uploads, options = _upload(form)
     if kind == "spans":
         return partial(analysis.analyse_spans, *uploads, **options)
-    shown = form.getlist("column"), form.getlist("role")
+    header, roles = _shown(form)
     if kind == "metrics":
-        options |= chosen("long", *shown)
+        options |= chosen("long", header, roles)
         return partial(analysis.analyse_metrics, uploads[0], human=options.pop("value"), **options)
-    if "role" in form and (layout := TableOptions(**options).layout):
-        options |= chosen(layout, *shown)
+    if roles and (layout := TableOptions(**options).layout):
+        options |= chosen(layout, header, roles)
     return partial(analysis.analyse_ratings, uploads[0], **options)

@@ -24,6 +24,9 @@ function showOptionsOfKind() {
 /** The form, with the copies in place of the files on disk. */
 async function fields() {
   const body = new FormData(form);
+  // A crowd has more columns than a form may have fields.
+  body.set("roles", body.getAll("role").join("\t"));
+  body.delete("role");
   body.delete("files");
   for (const file of await chosen.copies) body.append("files", file);
   return body;
@@ -32,7 +35,7 @@ async function fields() {
 /** @param {boolean} keepsRoles They are kept if the file still has the same columns. */
 async function showColumns(keepsRoles) {
   const body = await fields();
-  if (!keepsRoles) body.delete("role");
+  if (!keepsRoles) body.delete("roles");
   try {
     if (kind.value === "spans" || !body.has("files")) return columns.replaceChildren();
     const reply = await request(form.dataset.columns ?? "", body);

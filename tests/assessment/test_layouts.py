@@ -42,6 +42,8 @@ def counted(header="item,cat,dog,cow", zero="0", end=""):
         (wide("012", "kim,lee,박", "{cells}"), "the header does not say"),
         (wide("012", ",kim,lee,박"), "the header does not say"),
         (wide("012", "essay,kim,lee,박", "e{i},{cells}"), "the header does not say"),
+        (wide("012", "id,kim,lee,박"), "the header does not say"),
+        (turned("subject", "heatmap{}", [1, 2, 3]), "each row seems to be a rater"),
         (turned(""), "each row seems to be a rater"),
         (turned("item"), "each row seems to be a rater"),
         (turned("item", "{}"), "each row may be a rater"),
@@ -58,7 +60,7 @@ def counted(header="item,cat,dog,cow", zero="0", end=""):
         (wide("012", "item,rater1,rater2,rater3,c1,c2", "{i},{cells},0,2"), "“c1”, “c2”"),
         (wide("012") + "Moyenne,1,1,0.75\n총계,5,5,3\n", "line 7: “Moyenne”, “총계” may be"),
         (wide("012") + "Total,5,5,3\nRated in May\n", "line 7: “Total” may be computed"),
-        (wide("012", "x,kim,lee,박", "e{i},{cells}") + "Max,2,2,2\n", "the header does not say"),
+        (wide("012", "x,kim,lee,박", "e{i},{cells}") + "Max,2,2,2\n", "“Max” may be computed"),
         (long() + "Total,,15\n", "“Total” may be computed"),
         (long("id,essay,coder,grade", "{n},e{i},{rater},{value}"), "what was rated"),
         (long("question,rater,value"), "what was rated"),
@@ -80,6 +82,7 @@ def test_a_doubt_is_refused_and_its_advice_leads_to_the_right_figures(text, caus
         ("1,2,2\n2,3,3\n3,1,1\n4,1,2\n", "Add a header"),
         ("apple,1,2,2\npear,3,3,3\nplum,1,1,1\nfig,2,2,1\n", "Add a header"),
         (wide("012", "item,reviewer,lee,박"), "Say which columns are raters"),
+        (wide("012", "item,kim_x,kim_y,lee_x,lee_y", "{i},{cells},1"), "Say which columns are"),
     ],
 )
 def test_no_advice_is_given_where_none_is_sure(text, cause):
@@ -106,13 +109,24 @@ def test_options_of_two_layouts_are_refused():
         counted("subject,text,image,page"),
         counted("item,yes,no,unsure", zero=""),
         counted("item,cat,dog,cow,Total", end=",3"),
+        counted("patient,cat,dog,cow") + "\nTotal,5,5,4",
     ],
 )
 def test_counts_are_not_taken_for_answers(text):
-    assert "counts of raters" in str(refusal(text))
+    assert refusal(text).advice[0].options in ({"layout": "counts"}, {"skip": "Total"})
     found = advised(text)
     assert_right(found, NOMINAL_ALPHA)
     assert found["pairs"] == []
+
+
+@pytest.mark.parametrize("rows", ["7,3 6,4 2,8 9,1", "0.7,0.3 0.25,0.75 1,0 0.5,0.5"])
+def test_shares_of_one_total_are_not_taken_for_answers(rows):
+    text = "item,cat,dog\n" + "".join(f"i{n},{row}\n" for n, row in enumerate(rows.split()))
+    assert "counts of raters" in str(refusal(text))
+
+
+def test_raters_who_never_agree_are_raters():
+    assert figures("item,a,b\n1,0,1\n2,1,0\n3,0,1\n")["raw_agreement"] == 0
 
 
 def test_counts_give_no_figure_about_a_rater():
@@ -179,7 +193,7 @@ def test_a_stray_column_beside_numbered_raters_gives_the_same_figures_or_a_refus
     cells = st.lists(st.integers(1, 5), min_size=len(frame), max_size=len(frame))
     stray = frame.rename_axis("item")
     stray.insert(data.draw(st.integers(0, frame.shape[1])), title, data.draw(cells))
-    assert_same_or_refused(stray.to_csv(), frame)
-    assert_same_or_refused(stray.T.rename_axis("item").to_csv(), frame)
-    if "rater" in frame.columns[0]:
-        assert_same_or_refused(stray.to_csv(), frame, advised)
+    for text in stray.to_csv(), stray.T.rename_axis("item").to_csv():
+        assert_same_or_refused(text, frame)
+        if "rater" in frame.columns[0]:
+            assert_same_or_refused(text, frame, advised)

@@ -63,7 +63,7 @@ QUOTED = "“poor”, “so, so”, “good”"
         (wide("012", "item;kim;lee;박", "{i};{cells}", ";", "#NV"), {}),
         (wide("012", "rater1,Rater 2,rater_3", "{cells}"), {}),
         (wide("012", "essay,coder A,coder B,coder C", "e{i},{cells}"), {}),
-        (wide("012", "No,text,kim,lee,박,Mean,notes,gold", "{i},t,{cells},1.5,hm,2"), {}),
+        (wide("012", "No,item,text,kim,lee,박,Mean,notes,gold", "{i},{i},t,{cells},1.5,hm,2"), {}),
         (wide("012", ",item,kim,lee,박", "{i},p{i},{cells}"), {}),
         (long("item,rater,stars") + "Mean,,1.2\n", {}),
         (long().replace("\n5,", "\nmean,"), {}),
@@ -170,6 +170,12 @@ def test_a_code_for_a_gap_is_no_answer(code):
     assert_right(advised(text))
 
 
+def test_the_worded_end_of_a_scale_is_not_advised_away():
+    text = wide(["Very poor", "1", "2"])
+    assert list(refusal(text).advice) == []
+    assert_right(figures(text, scale="very poor,1,2"))
+
+
 def test_any_number_of_questions_stay_apart():
     rows = (long("", f"{{i}},{{rater}},Q{n},{{value}}") for n in range(40))
     text = "item,rater,question,value" + "".join(rows)
@@ -207,13 +213,15 @@ def test_sets_of_labels_are_compared_as_sets_or_refused(spellings):
 
 
 def test_a_list_of_one_label_is_that_label():
+    assert_right(figures(long(labels=["[a]", "[b]", "[c]"]), scale="[a],[b],[c]"))
+    assert_right(figures(long(labels=["[0]", "[1]", "[2]"])))
     assert_right(figures(long(labels=["['a']", "['b']", "['c']"])), NOMINAL_ALPHA)
 
 
 @pytest.mark.parametrize("cell", ["[3, 3, 4]", '["B", "O", "O"]', '[{"start": 1}]', '{"a": 1}'])
 def test_lists_that_are_no_sets_get_no_advice(cell):
     error = refusal(f'{{"item": 1, "rater": "a", "value": {cell}}}', level="nominal")
-    assert ("hold lists or objects" in str(error), error.advice) == (True, [])
+    assert ("hold lists or objects" in str(error), list(error.advice)) == (True, [])
 
 
 @pytest.mark.parametrize("pages", ["111220", "012012"])

@@ -90,3 +90,19 @@ def test_no_figure_appears_before_the_columns_are_confirmed(organiser_page, asse
     expect(page.locator(".report-reading")).to_contain_text("Raters: 2 (“kim”, “lee”).")
     page.get_by_label("Role of map 3").select_option("ignore")
     expect(page.locator(".report")).to_have_count(0)
+
+
+def test_a_table_may_have_more_columns_than_a_form_has_fields(organiser_page):
+    page, columns = organiser_page, range(1100)
+    rows = [
+        ["rater", *(f"q{n}" for n in columns)],
+        *([r, *(str(n % 3) for n in columns)] for r in "ab"),
+    ]
+    table = "\n".join(map(",".join, rows)).encode()
+    page.goto("/agreement")
+    page.get_by_label("File").set_input_files({"name": "t.csv", "mimeType": "", "buffer": table})
+    expect(page.locator("#doubt")).to_be_visible()
+    page.locator("[name=layout]").select_option("raters-in-rows")
+    expect(page.locator("[name=role]")).to_have_count(1101)
+    page.locator("#analyse").click()
+    expect(page.locator(".report-reading")).to_contain_text("Items: 1100.")

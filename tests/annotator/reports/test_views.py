@@ -144,14 +144,14 @@ def test_the_columns_are_shown_with_the_roles_that_the_rules_give(client, monkey
 
 def test_roles_hold_only_while_the_file_has_the_same_columns(client):
     roles = ["rater", "answers", "ignore"]
-    shown = {"layout": "raters-in-rows", "column": ["item", "kim", "lee"], "role": roles}
+    shown = {"layout": "raters-in-rows", "header": "item\tkim\tlee", "roles": "\t".join(roles)}
     assert roles_shown(client, TABLE, **shown) == ("raters-in-rows", roles)
     other = roles_shown(client, TABLE.replace("lee", "park"), **shown)
     assert other == ("raters-in-columns", ["item", "answers", "answers"])
 
 
 def test_roles_that_cannot_be_are_refused(client):
-    form = {"layout": "long", "column": ["item", "kim", "lee"], "role": ["item", *["answers"] * 2]}
+    form = {"layout": "long", "header": "item\tkim\tlee", "roles": "item\tanswers\tanswers"}
     assert "Only one of “kim”, “lee”" in upload(client, **form).json["error"]
 
 
@@ -160,7 +160,7 @@ def test_an_upload_of_metrics(client):
     assert (
         "0.2500"
         in upload(
-            client, table, kind="metrics", column=["rating", "acs"], role=["answers", "metric"]
+            client, table, kind="metrics", header="rating\tacs", roles="answers\tmetric"
         ).json["html"]
     )
     assert "which columns hold the answers" in upload(client, table, kind="metrics").json["error"]
