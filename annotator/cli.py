@@ -85,6 +85,7 @@ COMMANDS = {
     "rating": ("annotator.rating.commands:rating", "Follow or unblind a rating study."),
     "report": ("annotator.reports.commands:report", "Write a study's report."),
     "agreement": ("annotator.reports.agreement:agreement", "Compute agreement from your files."),
+    "compare": ("annotator.reports.comparing:compare", "Compare methods in your table of ratings."),
     "organiser": ("annotator.accounts.commands:organiser", "Add organisers; reset a password."),
     "job": ("annotator.jobs.commands:job", "List, cancel, resume and dismiss long work."),
     "worker": ("annotator.jobs.commands:worker", "Take steps of background jobs."),

@@ -5,6 +5,7 @@ import assessment
 ratings = assessment.analyse_ratings("ratings.xlsx", scale="1..5")
 ratings.figures["alpha"]
 ratings.save("report.html", "tables.tex")
+assessment.compare_ratings("long.csv", by="method").figures["contrasts"]
 """
 
 from importlib import import_module
@@ -12,12 +13,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from assessment.analysis import Analysis, analyse_metrics, analyse_ratings, analyse_spans
+    from assessment.comparisons import compare_ratings
 
-__all__ = ["Analysis", "analyse_metrics", "analyse_ratings", "analyse_spans"]
+__all__ = ["Analysis", "analyse_metrics", "analyse_ratings", "analyse_spans", "compare_ratings"]
 
 
 def __getattr__(name: str) -> object:
     """NumPy and SciPy load when they are needed, not when the web process starts."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("assessment.analysis"), name)
+    module = "comparisons" if name == "compare_ratings" else "analysis"
+    return getattr(import_module(f"assessment.{module}"), name)

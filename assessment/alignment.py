@@ -119,6 +119,15 @@ class Alignment:
         """The error of always predicting the mean human score: what a metric has to beat."""
         return self._mean_square(Alignment._from_mean)
 
+    def mse_difference(self, metric: str, rival: str | None = None) -> Figure:
+        """The metric's MSE minus the rival's, or else a constant's, where both are defined."""
+        if metric in self.no_mse:
+            return self.mse(metric)
+        shared = self.measured(metric).measured(rival or metric)
+        guess = shared.metrics[rival] if rival else _known_mean(shared.human)
+        gaps = (shared.metrics[metric] - shared.human) ** 2 - (guess - shared.human) ** 2
+        return clipped(replace(mean(gaps, shared.page, self.unit), decimals=4), COEFFICIENT)
+
     def _from_mean(self) -> Floats:
         known = ~np.isnan([*self.metrics.values()]).all(axis=0)
         return np.where(known, self.human - _known_mean(self.human[known]), np.nan)

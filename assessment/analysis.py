@@ -12,6 +12,7 @@ from assessment.answers import Answers
 from assessment.csv_export import write_csv
 from assessment.field_agreement import field_agreement, shared_pages, standing
 from assessment.figures import Figure
+from assessment.inference.icc import icc
 from assessment.kappa import fleiss_kappa, gwet_ac1, pairs, raw_agreement
 from assessment.language import gettext as _
 from assessment.opening import Opened, open_table, settled
@@ -109,6 +110,7 @@ def analyse_metrics(
         items = group.alignment
         of_metric = {
             name: items.mse(name).keyed("mse")
+            | items.mse_difference(name).keyed("minus_constant")
             | _keyed({kind: items.correlation(name, kind) for kind in ("spearman", "kendall")})
             for name in chosen.metrics
         }
@@ -171,6 +173,8 @@ def _question_figures(answers: Answers, are_named: bool) -> dict[str, Any]:
         "gwet_ac1": gwet_ac1(answers),
         "raw_agreement": raw_agreement(answers),
     }
+    if are_named:
+        overall["icc"], overall["icc_k"] = icc(answers)
     return {
         "question": answers.question.key,
         "level": answers.question.level,

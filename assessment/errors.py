@@ -23,3 +23,7 @@ class AssessmentError(ValueError):
         for condition, options in advice:
             keywords = ", ".join(f"{name}={value!r}" for name, value in options.items())
             self.add_note(f"{condition} {keywords}")
+
+
+class FitError(ArithmeticError):
+    """A model cannot be fitted. The message is the reason, as a clause."""

@@ -86,8 +86,9 @@ def with_jackknife(figure: Figure, left_out: Floats, bounds: Bounds | None) -> F
     t = float(stdtrit(pages - 1, 1 - _TAIL))
     if bounds is None or not bounds[0] < figure.value < bounds[1]:
         margin = t * variance**0.5
-        low, high = figure.value - margin, figure.value + margin
-        return replace(figure, interval=(low, min(high, bounds[1]) if bounds else high))
+        plain = replace(figure, interval=(figure.value - margin, figure.value + margin))
+        # κ and α can fall below −1, where they no longer measure anything.
+        return clipped(plain, (min(bounds[0], figure.value), bounds[1])) if bounds else plain
     width = bounds[1] - bounds[0]
     share = (figure.value - bounds[0]) / width
     trials = share * (1 - share) * width**2 / variance * (ndtri(1 - _TAIL) / t) ** 2
@@ -186,9 +187,10 @@ def share_difference(hits: ArrayLike, first: ArrayLike, pages: ArrayLike, unit: 
         return blank
     if np.bincount(2 * marked + data.astype(int), minlength=4).min() >= _FEW_EVENTS:
         columns = data * marked, marked, data * ~marked, ~marked
-        return estimate(
+        difference = estimate(
             pages, columns, lambda totals: _ratio(totals) - _ratio(totals[:, 2:]), blank
         )
+        return clipped(difference, COEFFICIENT)
     # A group of nearly all hits has no spread to measure, so the shares' own intervals are
     # combined, as Newcombe does.
     value = a.value - b.value

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from assessment.csv_export import write_csv
-from assessment.records import Rating, RatingStudy
+from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION, Rating, RatingStudy
 from assessment.scales import write_scale
 
 COLUMNS = (
@@ -13,7 +13,6 @@ COLUMNS = (
     *("score", "applicable", "level", "scale", "expected", "seconds", "condition", "correct"),
     *("target", "model", "method", "layer", "background"),
 )
-WITHOUT_EXPLANATION = "no explanation"
 SKIPPED = "skipped"
 # What a blind export keeps of a rating, without None so that it can be sorted.
 _Shown = tuple[str, str, str, str, str, float, bool, str]
@@ -60,7 +59,8 @@ def disclosed(study: RatingStudy) -> RatingStudy:
         for number, (page, item) in enumerate(numbered, 1)
         for role, rater, question, value, expected, seconds, skipped, group in item
     ]
-    return replace(study, facts=replace(study.facts, versions={}), ratings=ratings)
+    facts = replace(study.facts, versions={})
+    return replace(study, facts=facts, ratings=ratings, plan=None, kept_out=())
 
 
 def raw_csv(study: RatingStudy) -> bytes:
@@ -75,7 +75,7 @@ def raw_csv(study: RatingStudy) -> bytes:
     }
     metrics = list(dict.fromkeys(chain.from_iterable(rating.metrics for rating in study.ratings)))
     simulated, excluded = study.facts.simulated, study.excluded
-    conditions = {} if study.blind else {True: "explanation", False: WITHOUT_EXPLANATION}
+    conditions = {} if study.blind else {True: WITH_EXPLANATION, False: WITHOUT_EXPLANATION}
     rows = (
         (
             r.item, r.page, r.rater, _WORDS[r.rater in simulated], r.group, excluded.get(r.rater),

@@ -15,9 +15,9 @@ from assessment.item_doubts import answered_twice, check_items, check_questions
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.opening import Opened
-from assessment.rating_export import COLUMNS, SKIPPED, WITHOUT_EXPLANATION
+from assessment.rating_export import COLUMNS, SKIPPED
 from assessment.reading import Reading
-from assessment.records import Facts, Level, Question, Rating, RatingStudy
+from assessment.records import WITHOUT_EXPLANATION, Facts, Level, Question, Rating, RatingStudy
 from assessment.scales import OffScaleError, meaning, settle, sounds_missing
 from assessment.table_options import joined
 from assessment.tables import Table, in_thousands, is_missing, plain, to_number, to_truth, unpadded

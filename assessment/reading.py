@@ -73,7 +73,8 @@ class Reading:
 
     def _columns(self) -> str:
         table, _options, layout = self.opened
-        names = table.titles(layout.names) or _("their rows")
+        names = table.titles(layout.item if layout.kind == "long" else layout.names)
+        names = names or _("their rows")
         answers = table.titles(layout.values, 3 if layout.kind == "raters-in-rows" else 12)
         if layout.kind == "raters-in-rows":
             return _("Each row is a rater, and the items are the columns %(items)s.", items=answers)

@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 
 Box = tuple[float, float, float, float]
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
+#: The levels of the factor `condition`.
+WITH_EXPLANATION, WITHOUT_EXPLANATION = "explanation", "no explanation"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,6 +125,34 @@ class Rating(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Plan:
+    """The one comparison that was named before the study opened. Any other is exploratory."""
+
+    #: The question's key, and whether its answers count as right or wrong in place of a score.
+    question: str
+    is_accuracy: bool
+    #: method, layer, model or condition, and the keys of two of its levels.
+    factor: str
+    first: str
+    second: str
+    #: The SHA-256 of the pre-registration, and when that was frozen.
+    digest: str
+    frozen_at: datetime
+
+    def is_about(self, question: str, is_accuracy: bool, factor: str) -> bool:
+        return (question, is_accuracy, factor) == (self.question, self.is_accuracy, self.factor)
+
+
+class KeptOut(NamedTuple):
+    """How many of a method's explanations could not be drawn, for one reason."""
+
+    method: str
+    #: In the reader's language.
+    reason: str
+    explanations: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class RatingStudy:
     facts: Facts
     questions: Sequence[Question]
@@ -135,6 +165,9 @@ class RatingStudy:
     blind: bool = False
     #: When it was unblinded while still open.
     unblinded_at: datetime | None = None
+    #: `None` for someone's table, and for a study that has nothing to compare or no plan.
+    plan: Plan | None = None
+    kept_out: Sequence[KeptOut] = ()
 
     @property
     def main(self) -> list[Rating]:

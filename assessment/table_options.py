@@ -60,7 +60,7 @@ class TableOptions:
 
     def __post_init__(self) -> None:
         for name in _LISTS.split():
-            object.__setattr__(self, name, _split(getattr(self, name)))
+            object.__setattr__(self, name, listed(getattr(self, name)))
         for name, known in _CHOICES.items():
             if getattr(self, name) not in (None, *known):
                 raise AssessmentError(
@@ -74,7 +74,7 @@ class TableOptions:
                 object.__setattr__(self, "layout", kind)
 
 
-def _split(names: str | Sequence[str]) -> list[str]:
+def listed(names: str | Sequence[str]) -> list[str]:
     """From a list, or from `a, b`, where a name with a comma goes in quotation marks."""
     if isinstance(names, str):
         names = next(csv.reader([" ".join(names.split())], skipinitialspace=True), [])

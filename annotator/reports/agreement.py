@@ -27,7 +27,7 @@ from assessment.records import Level
 from assessment.table_options import Kind
 
 
-def _columns(name: str, text: str) -> Callable[[Command], Command]:
+def columns_option(name: str, text: str) -> Callable[[Command], Command]:
     return click.option(f"--{name}", default="", metavar="COL,…", help=text)
 
 
@@ -35,24 +35,28 @@ def _names(name: str, text: str) -> Callable[[Command], Command]:
     return click.option(f"--{name}", default="", metavar="NAME,…", help=text)
 
 
-_table_options = options(
-    _columns("item", "The columns that name an item."),
-    click.option("--rater", metavar="COL", help="The column that names the rater."),
-    click.option("--page", metavar="COL", help="Items of one page are resampled together."),
+#: What every command that reads a table takes.
+row_options = options(
     click.option("--questions", metavar="COL", help="The column that says what was asked."),
     click.option("--question", help="Analyse only this one of the questions."),
-    _columns("ignore", "Columns to leave out."),
+    columns_option("ignore", "Columns to leave out."),
     _names("skip", "Rows to leave out, such as Mean."),
     _names("keep", "Rows that were doubted but hold answers, such as a rater called Max."),
     click.option("--scale", help="Lowest first: 1..5, or poor,fair,good, or no=0,yes=1."),
     _names("missing", "Further cells that mean no answer, such as 99."),
+    click.option("--sheet", help="The workbook's sheet."),
+    *(encoding_option, json_option, out_option, language_option),
+)
+_table_options = options(
+    columns_option("item", "The columns that name an item."),
+    click.option("--rater", metavar="COL", help="The column that names the rater."),
+    click.option("--page", metavar="COL", help="Items of one page are resampled together."),
     click.option(
         "--duplicates",
         type=click.Choice(["first", "last"]),
         help="Which answer counts where a rater answered an item twice.",
     ),
-    click.option("--sheet", help="The workbook's sheet."),
-    *(encoding_option, json_option, out_option, language_option),
+    row_options,
 )
 
 
@@ -75,11 +79,11 @@ def agreement() -> None:
     help="Needed unless the header says it, as item,rater,value or item,kim,lee do.",
 )
 @click.option("--value", metavar="COL", help="In a long table, the column of answers.")
-@_columns("raters", "The columns that are raters. A * stands for any text.")
-@_columns("items", "The columns that are items, where each row is a rater.")
-@_columns("categories", "The columns that are answers, where each cell counts raters.")
+@columns_option("raters", "The columns that are raters. A * stands for any text.")
+@columns_option("items", "The columns that are items, where each row is a rater.")
+@columns_option("categories", "The columns that are answers, where each cell counts raters.")
 @click.option("--sets", is_flag=True, help="Each cell is a set of labels, in no order.")
-@_columns("metrics", "Metrics, for the saved report.")
+@columns_option("metrics", "Metrics, for the saved report.")
 @_table_options
 def ratings(file: Path, as_json: bool, paths: Sequence[Path], **settings: Any) -> None:
     """α, κ and AC1 of a table, or of an export of Google Forms, Qualtrics, MTurk or Label Studio.
@@ -89,9 +93,9 @@ def ratings(file: Path, as_json: bool, paths: Sequence[Path], **settings: Any) -
     blindmark agreement ratings ratings.xlsx --scale poor,fair,good -o report.html
     blindmark agreement ratings survey.csv --layout raters-in-rows
     """
-    with _advising():
+    with advising():
         analysis = assessment.analyse_ratings(file, **settings)
-    _present(analysis, as_json, paths, [file])
+    present(analysis, as_json, paths, [file])
 
 
 @agreement.command()
@@ -108,7 +112,7 @@ def spans(
     \b
     blindmark agreement spans a1.jsonl a2.jsonl
     """
-    _present(assessment.analyse_spans(*files, encoding=encoding), as_json, paths, files)
+    present(assessment.analyse_spans(*files, encoding=encoding), as_json, paths, files)
 
 
 @agreement.command()
@@ -125,22 +129,23 @@ def metrics(
     \b
     blindmark agreement metrics maps.csv --human rating --metrics pg,ch,acs --by dataset
     """
-    with _advising():
+    with advising():
         analysis = assessment.analyse_metrics(file, by=",".join(by), **settings)
-    _present(analysis, as_json, paths, [file])
+    present(analysis, as_json, paths, [file])
 
 
 @contextmanager
-def _advising() -> Iterator[None]:
+def advising() -> Iterator[None]:
     """Follow a refusal with the whole commands that would settle it."""
     try:
         yield
     except AssessmentError as error:
-        if not error.advice:
-            raise
+        known = {option.name for option in click.get_current_context().command.params}
+        error.settings = tuple(name for name in error.settings if name in known)
         lines = [refusal_text(error)]
         for condition, settings in error.advice:
-            lines += [condition, f"  {_command(settings)}"]
+            if known.issuperset(settings):
+                lines += [condition, f"  {_command(settings)}"]
         raise click.ClickException("\n".join(lines)) from error
 
 
@@ -148,7 +153,7 @@ def _command(changes: Mapping[str, str | bool]) -> str:
     """The present command again, with some options added or changed."""
     context = click.get_current_context()
     given = {"language": current_language(), **context.params, **changes}
-    words = ["blindmark", "agreement", str(context.info_name), str(given["file"])]
+    words = ["blindmark", *context.command_path.split()[-2:], str(given["file"])]
     for option in context.command.params:
         value = given.get(str(option.name))
         if isinstance(option, click.Option) and value and value != option.default:
@@ -157,7 +162,7 @@ def _command(changes: Mapping[str, str | bool]) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
-def _present(
+def present(
     analysis: "assessment.Analysis", as_json: bool, paths: Sequence[Path], sources: Sequence[Path]
 ) -> None:
     for path in paths:

@@ -9,7 +9,7 @@ from annotator.terminal import print_table
 from annotator.translations import LANGUAGES, speaking
 from assessment.figures import Figure
 from assessment.report.formats import FORMATS
-from assessment.report.model import Cell, Report
+from assessment.report.model import Cell, Number, Report
 
 out_option = click.option(
     "--out",
@@ -54,6 +54,8 @@ def _print_prose(text: str) -> None:
 
 
 def _text(cell: Cell, reasons: dict[str, str], joint: str) -> Cell:
+    if isinstance(cell, Number):
+        return cell.text
     if not isinstance(cell, Figure):
         return cell
     mark = f" ({reasons[cell.reason]})" if cell.reason else ""

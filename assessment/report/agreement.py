@@ -7,7 +7,9 @@ import numpy as np
 from assessment.alpha import RELIABLE, THRESHOLD, alpha
 from assessment.answers import Answers, consensus
 from assessment.figures import ITEMS, JUDGMENTS, Figure
-from assessment.intervals import mean, quantile, share
+from assessment.inference.icc import icc
+from assessment.inference.outcomes import Outcome
+from assessment.intervals import quantile, share
 from assessment.kappa import Pair, fleiss_kappa, gwet_ac1, pairs, raw_agreement
 from assessment.language import N_, ngettext
 from assessment.language import gettext as _
@@ -17,10 +19,11 @@ from assessment.report.model import MAX_LABELS, Cell, Dots, Grid, Section
 from assessment.report.terms import worded
 
 _MAX_MATRICES = 10
+_ICCS = (N_("ICC(2, 1), one rater"), N_("ICC(2, k), the raters' mean"))
 _LEVELS = (N_("nominal"), N_("ordinal"), N_("interval"), N_("ratio"))
 
 
-def agreement_section(answers: Answers) -> Section:
+def agreement_section(answers: Answers, *, are_named: bool) -> Section:
     question, key = answers.question, answers.question.key
     section = Section(_("Agreement: %(question)s", question=question.title))
     levels = _LEVELS if question.scores else _LEVELS[:1]
@@ -29,6 +32,7 @@ def agreement_section(answers: Answers) -> Section:
     raw = raw_agreement(answers)
     coefficients = [(names[level], figure) for level, figure in alphas.items()]
     coefficients += [(_("Fleiss' κ"), fleiss_kappa(answers)), (_("Gwet's AC1"), gwet_ac1(answers))]
+    iccs = zip(_ICCS, icc(answers), strict=True) if question.scores and are_named else ()
     main = alphas.get(question.level) or alpha(answers)
     section.findings.append(_finding(question.title, question.level, main, raw))
     section.add(
@@ -36,7 +40,7 @@ def agreement_section(answers: Answers) -> Section:
             f"agreement-{key}",
             _("Agreement among all raters"),
             [_("Statistic"), _("Value")],
-            [*coefficients, (_("Raw agreement"), raw)],
+            [*coefficients, (_("Raw agreement"), raw), *((_(name), f) for name, f in iccs)],
             _(
                 "The question is analysed as %(level)s. κ, AC1 and raw agreement count only "
                 "identical answers. Where one answer dominates, κ is low however well people "
@@ -68,14 +72,14 @@ def add_pairs(section: Section, answers: Answers, facts: Facts, *, matrices: boo
             section.add(grid)
 
 
-def answers_grid(answers: Answers, inapplicable: Figure | None) -> Grid:
+def answers_grid(answers: Answers, inapplicable: Figure | None, *, are_named: bool) -> Grid:
     """What was answered: item means, the consensus and its ties."""
     question, pages = answers.question, answers.page[answers.rated]
     rows: list[tuple[str, Figure]] = []
     if question.scores and len(pages):
         means = answers.item_means()
         rows = [
-            (_("Mean of item means"), mean(means, pages, ITEMS, bounds=answers.bounds)),
+            (_("Mean"), Outcome(answers).mean(are_named=are_named)),
             (_("Lower quartile of item means"), quantile(means, pages, ITEMS, at=0.25)),
             (_("Median of item means"), quantile(means, pages, ITEMS)),
             (_("Upper quartile of item means"), quantile(means, pages, ITEMS, at=0.75)),
@@ -119,7 +123,8 @@ def _advice(figure: Figure) -> str:
         return ""
     if figure.value < THRESHOLD:
         return _(
-            "α is below 0.667: the raters do not agree enough, so do not interpret the scores."
+            "α is below 0.667, so do not trust the score of a single item. A clear difference "
+            "between means still holds."
         )
     if figure.value == 1:
         return _("The raters agree perfectly; the bound on raw agreement shows how sure that is.")

@@ -1,21 +1,22 @@
-"""The sections that compare scores between methods, layers and so on, and judge the verdicts."""
+"""The section that compares scores between methods, layers, conditions and so on."""
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from assessment.alpha import THRESHOLD
-from assessment.answers import Answers, encode
-from assessment.figures import ITEMS, JUDGMENTS, PAGES, PAIRS, Figure
-from assessment.intervals import Ints, Mask, mean, quantile, share, share_difference
+from assessment.answers import Answers
+from assessment.figures import ITEMS
+from assessment.inference.contrasts import Comparison
+from assessment.inference.outcomes import Outcome
+from assessment.intervals import Ints, quantile
 from assessment.language import N_
 from assessment.language import gettext as _
-from assessment.records import Question, Rating
-from assessment.report.model import MAX_LABELS, Bars, Cell, Dots, Grid, Section
-from assessment.report.raters import pages_of
-from assessment.report.terms import key_of, titled, worded
-from assessment.tables import natural_order
+from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION, Plan
+from assessment.report.claims import claim, confounding, summary
+from assessment.report.differences import differences_grid, mean_note
+from assessment.report.model import MAX_LABELS, Bars, Cell, Grid, Number, Section
+from assessment.report.terms import titled, worded
 
 #: What sets one explanation apart from another on the same page.
 FACTORS = {
@@ -24,22 +25,31 @@ FACTORS = {
     "model": N_("Model"),
     "target": N_("Class or field"),
 }
-_CORRECTNESS = {"True": N_("Right prediction"), "False": N_("Wrong prediction")}
-MAX_GROUPS = 40
+HEADINGS = {
+    **FACTORS,
+    "condition": N_("Condition"),
+    "correct": N_("Prediction"),
+    "group": N_("Rater group"),
+}
+_LEVELS = {
+    "correct": {"True": N_("Right prediction"), "False": N_("Wrong prediction")},
+    "condition": {
+        WITH_EXPLANATION: N_("With explanation"),
+        WITHOUT_EXPLANATION: N_("Without explanation"),
+    },
+}
+# Classes and correctness describe the sample, and are no rivals.
+_UNTESTED = ("target", "correct")
+# The ordinal check takes a second for each ten thousand judgments or so.
+MAX_CHECKED = 20_000
+# So few raters say little about others, and a reader may ask what they found themselves.
+_FEW_RATERS = 5
 
 
-def comparison_section(answers: Answers, main: Sequence[Rating], agreement: Figure) -> Section:
-    question = answers.question
-    section = Section(_("Scores compared: %(question)s", question=question.title))
-    groupings = list(_groupings(answers, main))
-    for factor, heading, groups in groupings:
-        if len(groups) > 1:
-            _add_distribution(section, f"{factor}-{question.key}", heading, groups)
-    for factor in ("method", "layer", "model"):
-        section.add(_differences(answers, factor))
-    methods = next(groups for factor, _heading, groups in groupings if factor == "method")
-    if len(methods) > 1 and agreement.value is not None and agreement.value >= THRESHOLD:
-        section.findings.append(_ranking(question, methods))
+def comparison_section(outcome: Outcome, plan: Plan | None) -> Section:
+    section = Section(_("Scores compared: %(question)s", question=outcome.answers.question.title))
+    for factor in HEADINGS:
+        add_comparison(section, outcome, factor, plan)
     return section
 
 
@@ -49,158 +59,102 @@ def levels_of(answers: Answers, factor: str) -> tuple[list[str], Ints]:
     return titled(names) if factor == "method" else names, of_item
 
 
-def _ranking(question: Question, methods: dict[str, Answers]) -> str:
-    worst, *_others, best = sorted(methods, key=lambda name: methods[name].item_means().mean())
-    low, high = _mean(methods[worst]), _mean(methods[best])
-    if low.value_text == high.value_text:
-        return _("On “%(question)s” every method has the same mean score.", question=question.title)
-    said = _(
-        "On “%(question)s” the mean score is highest for %(best)s, %(high)s, and lowest "
-        "for %(worst)s, %(low)s.",
-        question=question.title,
-        best=best,
-        high=high,
-        worst=worst,
-        low=low,
-    )
-    if low.interval and high.interval and low.interval[1] < high.interval[0]:
-        return said
-    return said + " " + _("The intervals do not set them apart: see the paired differences.")
+def level_names(factor: str, keys: Sequence[str]) -> dict[str, str]:
+    """What the reader calls each level."""
+    if factor in _LEVELS:
+        return {key: _(_LEVELS[factor][key]) for key in keys if key}
+    show = {"method": titled, "group": worded}.get(factor, list)
+    return dict(zip(keys, show(keys), strict=True))
 
 
-def _groupings(
-    answers: Answers, main: Sequence[Rating]
-) -> Iterator[tuple[str, str, dict[str, Answers]]]:
-    def split(names: Sequence[str], group: Ints) -> dict[str, Answers]:
-        known = [(i, name) for i, name in enumerate(names) if name]
-        few = len(known) <= MAX_GROUPS
-        return {name: answers.where(group == i) for i, name in known if few}
-
-    for factor, heading in FACTORS.items():
-        names, of_item = levels_of(answers, factor)
-        yield factor, _(heading), split(names, of_item[answers.item])
-    names, of_item = answers.attribute("correct")
-    names = [_(_CORRECTNESS[name]) if name in _CORRECTNESS else "" for name in names]
-    yield "correct", _("Prediction"), split(names, of_item[answers.item])
-    group_of = {rating.rater: rating.group for rating in main}
-    groups = [group_of.get(rater, "") for rater in answers.raters]
-    names = natural_order(groups)
-    yield "group", _("Rater group"), split(worded(names), encode(groups, names)[answers.rater])
-
-
-def _mean(part: Answers) -> Figure:
-    return mean(part.item_means(), part.page[part.rated], ITEMS, bounds=part.bounds)
-
-
-def _add_distribution(section: Section, key: str, heading: str, groups: dict[str, Answers]) -> None:
-    question = next(iter(groups.values())).question
-    labels = worded(question.labels) if len(question.labels) <= MAX_LABELS else []
-    counts: dict[str, list[int]] = {
-        name: np.bincount(part.code, minlength=len(labels)).tolist()[: len(labels)]
-        for name, part in groups.items()
-    }
-    rows: list[list[Cell]] = [
-        [
-            name,
-            _mean(part),
-            quantile(part.item_means(), part.page[part.rated], ITEMS),
-            *counts[name],
-        ]
-        for name, part in groups.items()
-    ]
-    title = _("Scores by %(factor)s", factor=heading.lower())
-    note = _("The mean and the median are of item means; the other columns count judgments.")
-    section.add(
-        Grid(f"scores-{key}", title, [heading, _("Mean"), _("Median"), *labels], rows, note)
-    )
-    if labels:
-        title = _("Distribution of answers by %(factor)s", factor=heading.lower())
-        section.add(Bars(f"scores-{key}", title, labels, list(counts.items())))
-
-
-def _differences(answers: Answers, factor: str) -> Grid:
-    """Differences within matched items, and within pages, which more designs allow."""
-    names, level = levels_of(answers, factor)
-    others = [answers.attribute(other)[1] for other in FACTORS if other != factor]
-    match = np.unique(np.column_stack([answers.page, *others]), axis=0, return_inverse=True)[1]
-    rows: list[list[Cell]] = []
-    if 1 < len(names) <= MAX_LABELS:
-        matched = _paired(answers, level, match.ravel(), PAIRS)
-        paged = _paired(answers, level, answers.page, PAGES)
-        rows = [
-            [names[a], names[b], matched[a, b], paged[a, b]]
-            for a, b in matched
-            if names[a] and names[b] and paged[a, b].n
-        ]
-    return Grid(
-        f"differences-{factor}-{answers.question.key}",
-        _("Paired differences by %(factor)s", factor=_(FACTORS[factor]).lower()),
-        [_("First"), _("Second"), _("Matched items"), _("Same page")],
-        rows,
-        _(
-            "Mean score of the first minus that of the second. Matched items differ in nothing "
-            "else; items of the same page may also differ in class, layer or method."
-        ),
-        labels=2,
-    )
-
-
-def _paired(answers: Answers, level: Ints, block: Ints, unit: str) -> dict[tuple[int, int], Figure]:
-    shape = block.max() + 1, level.max() + 1
-    sums, counts, page = np.zeros(shape), np.zeros(shape), np.zeros(shape[0], dtype=np.intp)
-    np.add.at(sums, (block, level), answers.item_means())
-    np.add.at(counts, (block, level), 1)
-    page[block] = answers.page
-    means = np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
-    return {
-        (a, b): mean(means[:, a] - means[:, b], page, unit)
-        for a, b in combinations(range(shape[1]), 2)
-    }
-
-
-def verdict_section(question: Question, main: Sequence[Rating]) -> Section:
-    """How often raters gave the right answer, where an item has one."""
-    section = Section(_("Accuracy: %(question)s", question=question.title))
-    verdicts = [r for r in main if r.question == question.key and r.expected and r.value]
-    if not verdicts:
-        return section
-    right = np.array([r.value == r.expected for r in verdicts])
-    shown = np.array([r.explained for r in verdicts])
-    pages = encode(pages_of(verdicts))
-    correct = np.array([str(r.correct) for r in verdicts])
-    subsets = {_("All predictions"): np.ones(len(verdicts), dtype=bool)}
-    subsets |= {_(name): correct == key for key, name in _CORRECTNESS.items() if key in correct}
-    methods = np.array([r.method for r in verdicts])
-    prediction = encode([f"{r.page}\n{r.target}" for r in verdicts])
-    for method in titled(natural_order(r.method for r in verdicts if r.method and r.explained)):
-        # A method's items are held against the same predictions alone, not against other ones.
-        own = shown & (methods == key_of(method))
-        subsets[method] = own | (~shown & np.isin(prediction, prediction[own]))
-
-    def figures(keep: Mask) -> list[Figure | None]:
-        groups = [
-            share(right[keep & g], pages[keep & g], JUDGMENTS) if g.any() else None
-            for g in (shown, ~shown)
-        ]
-        gain = share_difference(right[keep], shown[keep], pages[keep], JUDGMENTS)
-        return [*groups, gain if all(groups) else None]
-
-    results = {name: figures(keep) for name, keep in subsets.items()}
-    columns = [_("Items"), _("With explanation"), _("Without explanation"), _("Difference")]
-    title = _("Share of right verdicts")
-    note = _("A verdict that leaves the question open counts as not right.")
-    rows: list[list[Cell]] = [[name, *row] for name, row in results.items()]
-    section.add(Grid(f"verdicts-{question.key}", title, columns, rows, note))
-    with_it, without, gain = results[_("All predictions")]
-    if with_it and without:
-        dots = [(columns[1], with_it), (columns[2], without)]
-        section.add(Dots(f"verdicts-{question.key}", title, title, dots, include=(0, 1)))
-        finding = _(
-            "Verdicts were right in %(with)s of judgments with an explanation and %(without)s "
-            "without, a difference of %(gain)s.",
-            **{"with": with_it, "without": without, "gain": gain},
+def planned_finding(plan: Plan, outcome: Outcome | None) -> str:
+    """The answer to the primary question."""
+    names = level_names(plan.factor, [plan.first, plan.second])
+    comparison = outcome and outcome.by(plan.factor)
+    contrast = comparison and comparison.between(plan.first, plan.second)
+    if not (outcome and comparison and contrast):
+        return _(
+            "The planned comparison of %(a)s with %(b)s lacks the judgments that it needs.",
+            a=names[plan.first],
+            b=names[plan.second],
         )
+    said = claim(contrast, names, percent=outcome.is_accuracy, planned=True)
+    said = _("Planned, on %(measure)s: %(claim)s", measure=_measure(outcome), claim=said)
+    return f"{said} {_confounding(comparison)}".strip()
+
+
+def add_comparison(section: Section, outcome: Outcome, factor: str, plan: Plan | None) -> None:
+    """The levels' means and, unless they only describe the sample, their differences."""
+    if (comparison := outcome.by(factor)) is None:
+        return
+    names = level_names(factor, list(comparison.means))
+    _add_means(section, outcome, factor, comparison, names)
+    if factor in _UNTESTED:
+        return
+    question, heading = outcome.answers.question, _(HEADINGS[factor]).lower()
+    is_planned = plan is not None and plan.is_about(question.key, outcome.is_accuracy, factor)
+    is_leading = is_planned or factor in ("method", "condition")
+    if len(names) <= MAX_LABELS:
+        is_checked = is_leading and not comparison.reason and len(outcome.scores) <= MAX_CHECKED
+        is_checked &= outcome.is_accuracy or question.level == "ordinal"
+        has_few = is_leading and comparison.raters <= _FEW_RATERS
+        planned = [plan.first, plan.second] if plan and is_planned else []
+        grid = differences_grid(
+            f"{'accuracy-' if outcome.is_accuracy else ''}differences-{factor}-{question.key}",
+            _("Differences by %(factor)s", factor=heading),
+            comparison,
+            names,
+            percent=outcome.is_accuracy,
+            ordinal=outcome.by(factor, "ordinal") if is_checked else None,
+            alone=outcome.by(factor, are_raters_fixed=True) if has_few else None,
+            planned=planned if plan else None,
+        )
+        section.add(replace(grid, note=f"{grid.note} {_confounding(comparison)}".strip()))
+    is_told = is_planned and len(names) == 2
+    if not is_told and (is_leading or any(c.is_clear() for c in comparison.contrasts)):
+        opening = _("%(measure)s, by %(factor)s:", measure=_measure(outcome), factor=heading)
+        if plan:
+            opening = _("Exploratory, on %(opening)s", opening=opening)
+        said = summary(comparison, names, percent=outcome.is_accuracy)
+        section.findings.append(f"{opening} {said} {_confounding(comparison)}".strip())
+
+
+def _measure(outcome: Outcome) -> str:
+    title = outcome.answers.question.title
+    return _("“%(question)s” (accuracy)", question=title) if outcome.is_accuracy else f"“{title}”"
+
+
+def _confounding(comparison: Comparison) -> str:
+    return confounding(comparison, {key: _(heading).lower() for key, heading in HEADINGS.items()})
+
+
+def _add_means(
+    section: Section, outcome: Outcome, factor: str, comparison: Comparison, names: dict[str, str]
+) -> None:
+    question, heading = outcome.answers.question, _(HEADINGS[factor])
+    has_bars = len(question.labels) <= MAX_LABELS and not outcome.is_accuracy
+    labels = worded(question.labels) if has_bars else []
+    keys, level = outcome.factor(factor)
+    rows: list[list[Cell]] = []
+    bars = []
+    for key, mean in comparison.means.items():
+        part = outcome.where(level == keys.index(key))
+        answers, plain = part.answers, float(part.scores.mean())
+        mean, median = replace(mean, percent=outcome.is_accuracy), None
+        if not outcome.is_accuracy:
+            median = quantile(answers.item_means(), answers.page[answers.rated], ITEMS)
+        counts = np.bincount(answers.code, minlength=len(labels)).tolist()[: len(labels)]
+        rows.append([names[key], mean, Number(plain, mean.number(plain)), median, *counts])
+        bars.append((names[key], counts))
+    columns = [heading, _("Mean"), _("Plain mean"), _("Median"), *labels]
+    note = mean_note()
+    if outcome.is_accuracy:
+        key, title = "accuracy", _("Accuracy by %(factor)s", factor=heading.lower())
     else:
-        finding = _("Verdicts were right in %(share)s of judgments.", share=with_it or without)
-    section.findings.append(finding)
-    return section
+        key, title = "scores", _("Scores by %(factor)s", factor=heading.lower())
+        note += " " + _("The median is of item means; the other columns count judgments.")
+    key = f"{key}-{factor}-{question.key}"
+    section.add(Grid(key, title, columns, rows, note))
+    if has_bars:
+        title = _("Distribution of answers by %(factor)s", factor=heading.lower())
+        section.add(Bars(key, title, labels, bars))

@@ -64,7 +64,7 @@ def _cells(grid: Grid) -> Iterator[list[Hashable]]:
         for column, cell in list(zip(map(key_of, grid.columns), row, strict=True))[grid.labels :]:
             if isinstance(cell, Figure):
                 yield [grid.key, label, column, *figure_parts(cell), None]
-            elif isinstance(cell, int):
+            elif isinstance(cell, int | float):
                 yield [grid.key, label, column, cell, *[None] * 6]
             elif cell is not None:
                 yield [grid.key, label, column, *[None] * 6, key_of(cell)]

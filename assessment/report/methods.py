@@ -7,10 +7,20 @@ from importlib.metadata import version
 from assessment.intervals import BOOTSTRAP_PAGES, BOOTSTRAP_PATTERNS, RESAMPLES
 from assessment.language import gettext as _
 from assessment.language import ngettext, translation_notice
-from assessment.records import Annotation, AnnotationStudy, Facts, Question, Rating, RatingStudy
+from assessment.records import (
+    Annotation,
+    AnnotationStudy,
+    Facts,
+    KeptOut,
+    Plan,
+    Question,
+    Rating,
+    RatingStudy,
+)
 from assessment.report import counts
+from assessment.report.differences import model_sentence
 from assessment.report.model import MAX_LABELS
-from assessment.report.terms import worded
+from assessment.report.terms import titled, worded
 from assessment.tables import natural_order
 
 _LIBRARIES = ("blindmark", "krippendorff", "numpy", "scipy", "scikit-learn")
@@ -52,7 +62,7 @@ def rating_notices(study: RatingStudy) -> list[str]:
     return notices
 
 
-def rating_methods(study: RatingStudy, main: Sequence[Rating]) -> str:
+def rating_methods(study: RatingStudy, main: Sequence[Rating], *, has_model: bool) -> str:
     pages = len({rating.page for rating in main} - {""})
     skips = len({(r.item, r.rater) for r in study.ratings if r.skipped and r.role == "main"})
     sentences = [
@@ -65,6 +75,7 @@ def rating_methods(study: RatingStudy, main: Sequence[Rating]) -> str:
         _("The items came from %(pages)s.", pages=counts.pages(pages)) if pages else "",
         _("Skips of main items, which count as missing: %(n)d.", n=skips) if skips else "",
         *study.facts.design,
+        _kept_out_sentence(study.kept_out),
         *map(_scale_sentence, study.questions),
         _controls_sentence(study),
         *(
@@ -81,14 +92,16 @@ def rating_methods(study: RatingStudy, main: Sequence[Rating]) -> str:
             "Agreement is Krippendorff's α, judged against 0.667. The consensus is the most "
             "frequent answer and, on a tie, the lower median."
         ),
+        model_sentence() if has_model else "",
+        _plan_sentence(study.plan) if study.plan else "",
         _(
-            "Intervals are at %(level)s and treat pages (or items, where they share none) as "
-            "independent and the raters as fixed. They follow from the jackknife with Student's t "
+            "Intervals are at %(level)s. Those of agreement, shares of answers, medians and "
+            "metrics treat pages (or items, where they share none) as independent and, except for "
+            "the ICC's, the raters as fixed. They follow from the jackknife with Student's t "
             "or, for shares, from the exact binomial, and below 100 pages are no narrower than "
             "for independent items. That of α is a percentile bootstrap of "
             "%(resamples)d resamples where at least %(pages)d pages show at most %(patterns)d "
-            "patterns of answers and no resample agrees perfectly. None is corrected for multiple "
-            "comparisons.",
+            "patterns of answers and no resample agrees perfectly.",
             level="95%",
             resamples=RESAMPLES,
             pages=BOOTSTRAP_PAGES,
@@ -111,6 +124,11 @@ def metric_methods(study: RatingStudy) -> str:
         _("Intervals are at %(level)s, from the jackknife with Student's t.", level="95%"),
     ]
     return _paragraph(sentences, study.facts)
+
+
+def comparison_methods(study: RatingStudy, question: Question, sentences: list[str]) -> str:
+    own = [_scale_sentence(question), _controls_sentence(study), *rating_notices(study)]
+    return _paragraph([*own, *sentences], study.facts)
 
 
 def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) -> str:
@@ -147,6 +165,28 @@ def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) ->
         ),
     ]
     return _paragraph(sentences, study.facts)
+
+
+def _plan_sentence(plan: Plan) -> str:
+    return _(
+        "One comparison was planned when the study opened, on %(when)s UTC, and is tested without "
+        "correction; all others are exploratory. The pre-registration's SHA-256 is %(digest)s.",
+        when=plan.frozen_at.strftime("%Y-%m-%d %H:%M"),
+        digest=plan.digest,
+    )
+
+
+def _kept_out_sentence(kept_out: Sequence[KeptOut]) -> str:
+    totals: Counter[str] = Counter()
+    for method, _reason, explanations in kept_out:
+        totals[method] += explanations
+    counted = zip(titled(totals), totals.values(), strict=True)
+    listed = ", ".join(f"{method}: {count}" for method, count in counted)
+    return (
+        _("Some explanations were kept out of the draw (%(counts)s).", counts=listed)
+        if listed
+        else ""
+    )
 
 
 def _scale_sentence(question: Question) -> str:

@@ -11,19 +11,24 @@ from assessment.figures import Figure
 from assessment.intervals import Ints, mean
 from assessment.language import gettext as _
 from assessment.metric_tables import Group
-from assessment.report.comparison import FACTORS, MAX_GROUPS, levels_of
+from assessment.report.comparison import FACTORS, levels_of
 from assessment.report.model import Cell, Dots, Grid, Section
 from assessment.report.terms import key_of, titled, worded
 
 # The tables and figures of the SegClarity paper are by these.
 _BREAKDOWNS = (("method",), ("layer",), ("target",), ("method", "layer"), ("method", "target"))
 _MAX_CELLS = 1000
+_MAX_ROWS = 80
 _MAX_FINDINGS = 6
 
 
 def metrics_section(answers: Answers, agreement: Figure) -> Section:
     question = answers.question
     section = Section(_("Metrics against people: %(question)s", question=question.title))
+    if _is_low(agreement):
+        section.caution = _(
+            "α is below 0.667, so the items' scores are a weak standard for metrics."
+        )
     items = Alignment.of_items(answers)
     errors = _errors(items)
     constant, person = items.constant_mse(), rater_mse(answers)
@@ -82,17 +87,22 @@ def _errors_plot(key: str, title: str, errors: Sequence[tuple[str, Figure]]) -> 
 def _overview(
     alignment: Alignment, key: str, title: str, baselines: Sequence[tuple[str, Figure]]
 ) -> Grid:
+    # Cells share pages, which a paired interval over cells would not allow for.
+    is_paired = not alignment.replicates
     rows: list[list[Cell]] = [
         [
             name,
             error,
+            alignment.mse_difference(key_of(name))
+            if is_paired and error.value is not None
+            else None,
             alignment.correlation(key_of(name), "spearman"),
             alignment.correlation(key_of(name), "kendall"),
         ]
         for name, error in _errors(alignment).items()
     ]
-    rows += [[name, figure, None, None] for name, figure in baselines]
-    columns = [_("Metric"), "MSE", _("Spearman's ρ"), _("Kendall's τ")]
+    rows += [[name, figure, None, None, None] for name, figure in baselines]
+    columns = [_("Metric"), "MSE", _("Minus the constant's"), _("Spearman's ρ"), _("Kendall's τ")]
     note = _(
         "“Constant” always predicts the mean human score; a useful metric has a lower MSE. "
         "Items that have no metric are left out."
@@ -106,21 +116,38 @@ def _findings(
     defined = {name: figure.value for name, figure in errors.items() if figure.value is not None}
     if not defined:
         return []
-    best = min(defined, key=defined.__getitem__)
-    constant = items.measured(key_of(best)).constant_mse()
-    sentences = [
-        _(
-            "The metric closest to the raters is %(name)s, with MSE %(mse)s.",
-            name=best,
-            mse=errors[best],
-        ),
-        _("A constant does worse, with %(mse)s.", mse=constant)
-        if defined[best] < (constant.value or 0)
-        else _("It does not beat a constant, which has %(mse)s.", mse=constant),
-    ]
-    if agreement and agreement.value is not None and agreement.value < THRESHOLD:
+    best, *rivals = sorted(defined, key=defined.__getitem__)
+    leads = {rival: items.mse_difference(key_of(best), key_of(rival)) for rival in rivals}
+    level = [rival for rival, lead in leads.items() if _sign(lead) >= 0]
+    said = {"name": best, "mse": errors[best], "rivals": ", ".join(level)}
+    if level:
+        lowest = _(
+            "%(name)s has the lowest MSE, %(mse)s, but is not clearly ahead of %(rivals)s.", **said
+        )
+    elif rivals:
+        lowest = _("The metric closest to the raters is %(name)s, with MSE %(mse)s.", **said)
+    else:
+        lowest = _("%(name)s has MSE %(mse)s.", **said)
+    gap = items.mse_difference(key_of(best))
+    against = {
+        -1: _("A constant does worse: the difference is %(gap)s.", gap=gap),
+        0: _("It does not differ clearly from a constant: the difference is %(gap)s.", gap=gap),
+        1: _("A constant does better: the difference is %(gap)s.", gap=gap),
+    }
+    sentences = [lowest, against[_sign(gap)]]
+    if _is_low(agreement):
         sentences.append(_("As α is below 0.667, do not rank the metrics by this."))
     return [" ".join(sentences)]
+
+
+def _sign(difference: Figure) -> int:
+    """That of the whole interval, or 0."""
+    low, high = difference.interval or (0, 0)
+    return (low > 0) - (high < 0)
+
+
+def _is_low(agreement: Figure | None) -> bool:
+    return agreement is not None and agreement.value is not None and agreement.value < THRESHOLD
 
 
 def _breakdown(
@@ -136,7 +163,7 @@ def _breakdown(
     groups, group = np.unique(chosen, axis=0, return_inverse=True)
     metrics = [name for name in alignment.metrics if name not in alignment.no_mse]
     rows: list[list[Cell]] = []
-    if metrics and all(len(names[f]) > 1 for f in factors) and len(groups) <= 2 * MAX_GROUPS:
+    if metrics and all(len(names[f]) > 1 for f in factors) and len(groups) <= _MAX_ROWS:
         for number, levels in enumerate(groups):
             part = alignment.where(group.ravel() == number)
             labels = [names[factor][code] for factor, code in zip(factors, levels, strict=True)]

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, Self
 
 from assessment.figures import Figure
 
@@ -27,8 +27,25 @@ class Link:
         return self.text
 
 
+class Number(float):
+    """A number that has no interval, such as a p, and how people read it."""
+
+    text: str
+
+    def __new__(cls, value: float, text: str) -> Self:
+        number = super().__new__(cls, value)
+        number.text = text
+        return number
+
+    def __reduce__(self) -> tuple[type[Self], tuple[float, str]]:
+        return type(self), (float(self), self.text)
+
+    def __str__(self) -> str:
+        return self.text
+
+
 #: Counts are integers. Anything estimated is a `Figure`; `None` is a cell that does not apply.
-Cell = str | int | Figure | Link | None
+Cell = str | int | Number | Figure | Link | None
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,14 @@ from assessment.alpha import alpha
 from assessment.answers import Answers, encode
 from assessment.conduct import conduct_of
 from assessment.figures import ITEMS, JUDGMENTS, Figure
-from assessment.intervals import mean, quantile, share
+from assessment.inference.outcomes import ends_of
+from assessment.intervals import clipped, mean, quantile, share
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import Question, Rating, RatingStudy
 from assessment.report.methods import participant
 from assessment.report.model import Cell, Grid, Section
-from assessment.report.terms import worded
+from assessment.report.terms import titled, worded
 from assessment.tables import natural_order
 
 _ROLES = (N_("main"), N_("practice"), N_("repeat"), N_("check"), N_("decoy"))
@@ -39,6 +40,7 @@ def raters_section(study: RatingStudy, by_question: Sequence[Answers]) -> Sectio
     for answers in by_question:
         section.add(_influence(answers, own_ratings, study))
         section.add(_controls(answers.question, study))
+    section.add(_kept_out(study))
     if study.excluded:
         section.findings.append(
             _(
@@ -48,6 +50,14 @@ def raters_section(study: RatingStudy, by_question: Sequence[Answers]) -> Sectio
             )
         )
     return section
+
+
+def _kept_out(study: RatingStudy) -> Grid:
+    keys = natural_order(row.method for row in study.kept_out)
+    names = dict(zip(keys, titled(keys), strict=True))
+    rows: list[list[Cell]] = [[names[key], why, count] for key, why, count in study.kept_out]
+    columns = [_("Method"), _("Reason"), _("Explanations")]
+    return Grid("kept-out", _("Kept out of the draw"), columns, rows, labels=2)
 
 
 def _conduct(rater: str, ratings: list[Rating], study: RatingStudy) -> list[Cell]:
@@ -98,13 +108,14 @@ def _bias(answers: Answers, rater: int) -> Figure:
     scores, own = answers.scores, answers.rater == rater
     items = answers.item[own]
     others = (np.bincount(answers.item, scores)[items] - scores[own]) / (answers.sizes[items] - 1)
-    return mean(scores[own] - others, answers.page[items], ITEMS)
+    bias, ends = mean(scores[own] - others, answers.page[items], ITEMS), ends_of(answers.question)
+    return clipped(bias, (ends[0] - ends[1], ends[1] - ends[0])) if ends else bias
 
 
 def _mean_score(answers: Answers) -> Figure | None:
     if not answers.question.scores or not len(answers.item):
         return None
-    return mean(answers.item_means(), answers.page, ITEMS, bounds=answers.bounds)
+    return mean(answers.item_means(), answers.page, ITEMS, bounds=ends_of(answers.question))
 
 
 def _controls(question: Question, study: RatingStudy) -> Grid:

@@ -1,20 +1,21 @@
 """The report of a rating study, or of anyone's table of ratings."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from assessment.alpha import THRESHOLD, alpha
+from assessment.alpha import alpha
 from assessment.answers import Answers, encode
 from assessment.figures import JUDGMENTS, Figure
+from assessment.inference.outcomes import Outcome
 from assessment.intervals import share
 from assessment.language import gettext as _
 from assessment.rating_export import disclosed, raw_csv
-from assessment.records import Question, Rating, RatingStudy
+from assessment.records import Plan, Question, Rating, RatingStudy
 from assessment.report.agreement import add_pairs, agreement_section, answers_grid
-from assessment.report.comparison import comparison_section, verdict_section
+from assessment.report.comparison import comparison_section, planned_finding
 from assessment.report.methods import rating_methods, rating_notices
 from assessment.report.model import Report, Section
 from assessment.report.raters import pages_of, raters_section
+from assessment.report.verdicts import verdict_section
 
 
 def rating_report(
@@ -28,18 +29,25 @@ def rating_report(
     main = shown.main
     everything = (Answers.of(question, main) for question in shown.questions)
     by_question = [answers for answers in everything if len(answers.item)]
+    groups, plan = {rating.rater: rating.group for rating in main}, shown.plan
+    outcomes: dict[tuple[str, bool], Outcome] = {}
     sections = []
     for answers in by_question:
-        agreement = agreement_section(answers)
+        agreement = agreement_section(answers, are_named=are_named)
         if are_named:
             add_pairs(agreement, answers, shown.facts, matrices=matrices and not brief)
         sections.append(agreement)
         if not brief:
-            agreement.add(answers_grid(answers, _inapplicable(answers.question, main)))
-            sections += _results(answers, main)
+            inapplicable = _inapplicable(answers.question, main)
+            agreement.add(answers_grid(answers, inapplicable, are_named=are_named))
+            own = Outcome.every(answers, groups)
+            outcomes |= {(answers.question.key, each.is_accuracy): each for each in own}
+            sections += _results(own, main, plan)
     if are_named and not brief:
         sections.append(raters_section(shown, by_question))
     findings = [finding for section in sections for finding in section.findings]
+    if plan and not brief:
+        findings.insert(0, planned_finding(plan, outcomes.get((plan.question, plan.is_accuracy))))
     if not any(rating.role == "main" for rating in shown.ratings):
         findings.insert(0, _("No main item has been rated yet."))
     return Report(
@@ -47,28 +55,32 @@ def rating_report(
         notices=rating_notices(shown),
         findings=findings,
         sections=[section for section in sections if section.blocks],
-        methods=rating_methods(shown, main),
+        methods=rating_methods(shown, main, has_model=bool(outcomes)),
         raw=lambda: raw_csv(study),
     )
 
 
-def _results(answers: Answers, main: Sequence[Rating]) -> list[Section]:
-    verdicts = verdict_section(answers.question, main)
-    if not answers.question.scores:
-        return [verdicts]
-    agreement = alpha(answers, bootstrap=False)
-    sections = [comparison_section(answers, main, agreement)]
+def _results(
+    outcomes: Sequence[Outcome], main: Sequence[Rating], plan: Plan | None
+) -> list[Section]:
+    sections = []
+    for outcome in outcomes:
+        if outcome.is_accuracy:
+            sections.append(verdict_section(outcome, plan))
+        else:
+            sections += [comparison_section(outcome, plan), *_metrics(outcome.answers, main)]
+    return sections
+
+
+def _metrics(answers: Answers, main: Sequence[Rating]) -> list[Section]:
     # The baselines must rest on the same items as the metrics that they are to judge.
     measured = Answers.of(answers.question, (rating for rating in main if rating.is_measured))
-    if measured.about:
-        # SciPy's rank statistics take most of a second to import.
-        from assessment.report.metrics import metrics_section
+    if not measured.about:
+        return []
+    # SciPy's rank statistics take most of a second to import.
+    from assessment.report.metrics import metrics_section
 
-        sections.append(metrics_section(measured, agreement))
-    if agreement.value is not None and agreement.value < THRESHOLD:
-        caution = _("α is below 0.667, so do not interpret these scores.")
-        sections = [replace(section, caution=caution) for section in sections]
-    return [verdicts, *sections]
+    return [metrics_section(measured, alpha(answers, bootstrap=False))]
 
 
 def _inapplicable(question: Question, main: Sequence[Rating]) -> Figure | None:

@@ -60,7 +60,9 @@ def _spread(sheet: Any, cell: Cell, has_figures: bool) -> Iterator[Any]:
         yield from _row(sheet, parts[:3], number_format=digits)
         yield from _row(sheet, parts[3:])
     else:
-        yield from _row(sheet, [cell if cell is None or isinstance(cell, int) else str(cell)])
+        yield from _row(
+            sheet, [cell if cell is None or isinstance(cell, int | float) else str(cell)]
+        )
         yield from [None] * (len(FIGURE_PARTS) - 1) * has_figures
 
 

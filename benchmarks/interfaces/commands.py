@@ -78,6 +78,7 @@ report Rubric -o rubric.html
 agreement ratings ratings.csv
 agreement ratings ratings.csv -o ratings.html
 agreement metrics ratings.csv --human value --metrics pg,ch,acs --by method
+compare ratings ratings.csv --by method
 agreement spans first.jsonl second.jsonl
 job list
 audit

@@ -3,14 +3,14 @@ from statistics import fmean
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import kendalltau, spearmanr
+from scipy.stats import kendalltau, spearmanr, ttest_rel
 from sklearn.metrics import mean_squared_error
 
 from assessment import analyse_metrics
 from assessment.alignment import rater_mse
 from assessment.analysis import Upload
 from assessment.errors import AssessmentError
-from tests.factories.analysis import answers_of
+from tests.factories.analysis import answers_of, table_of
 
 
 def groups(text, **options):
@@ -30,6 +30,9 @@ def test_the_tables_of_the_segclarity_paper(shared):
         ]
         for group in analysis.figures["groups"]
     }
+    ch = analysis.figures["groups"][2]["metrics"]["ch"]
+    gap = [ch["minus_constant"], *ch["minus_constant_ci"]]
+    assert gap == pytest.approx([-0.012, -0.037, 0.013], abs=1e-3)
     assert found == {
         "CB55": [60, 0.2828, 0.1902, 0.2166, 0.1099, 0.031],
         "UTP-110": [120, 0.0732, 0.1380, 0.0290, 0.0553, 0.567],
@@ -89,3 +92,20 @@ def test_one_rater_against_the_consensus_of_the_rest():
     answers = answers_of([(1, 1, 0), (0.6, 0, None), (1, None, None)])
     errors = [1, 1, 1, 0.36, 0.36]  # The rest of (1, 1, 0) tie twice, and the lower median is 0.
     assert (rater_mse(answers).value, rater_mse(answers).n) == (pytest.approx(fmean(errors)), 5)
+
+
+def test_a_metric_beats_a_constant_or_a_rival_only_by_a_paired_interval():
+    rng = np.random.default_rng(0)
+    human = rng.choice([0, 0.6, 1], 60)
+    near, flat = (human + rng.normal(0, 0.05, 60)).clip(0, 1), 0.52 + 0.03 * rng.random(60)
+    frame = pd.DataFrame({"human": human, "near": near, "flat": flat + 0.002 * human})
+    report = analyse_metrics(frame, human="human", metrics="near,flat").report()
+    paired = ttest_rel((near - human) ** 2, (human.mean() - human) ** 2).confidence_interval()
+    found = table_of(report, "metrics-1")["near"]["Minus the constant's"]
+    assert found.interval == pytest.approx(tuple(paired))
+    assert "closest to the raters is near" in report.findings[0]
+    assert "A constant does worse" in report.findings[0]
+    frame["twin"] = frame.flat[::-1].to_numpy()
+    [finding] = analyse_metrics(frame, human="human", metrics="flat,twin").report().findings
+    assert "not clearly ahead" in finding
+    assert "does not differ clearly from a constant" in finding

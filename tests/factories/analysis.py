@@ -1,5 +1,8 @@
 """Small inputs for the statistics and the reports."""
 
+import numpy as np
+import pandas as pd
+
 from assessment.answers import Answers
 from assessment.figures import Figure
 from assessment.records import FieldAnswer, Question, Rating
@@ -38,3 +41,20 @@ def table_of(report, key):
 def figures_of(report):
     cells = (cell for grid in report.grids for row in grid.rows for cell in row)
     return [cell for cell in cells if isinstance(cell, Figure)]
+
+
+def uneven_table():
+    """Simulated raters, each with some of the items: three methods and two layers on 14 pages."""
+    rng, rows = np.random.default_rng(3), []
+    leniency, taste = rng.normal(0, 0.5, 9), rng.normal(0, 0.4, (9, 3))
+    for page in range(14):
+        ease, suited = rng.normal(0, 0.6), rng.normal(0, 0.4, 3)
+        for number in range(9):
+            method = number % 3
+            layer = int(rng.random() < 0.2 + 0.3 * method)
+            quality = 3 + 0.3 * method + 0.8 * layer + ease + suited[method] + rng.normal(0, 0.5)
+            for rater in rng.permutation(9)[: rng.integers(1, 6)]:
+                seen = quality + leniency[rater] + taste[rater, method] + rng.normal(0, 0.7)
+                names = f"p{page}", f"p{page}-{number}", f"R{rater}", "abc"[method], f"L{layer}"
+                rows.append((*names, int(np.clip(round(seen), 1, 6))))
+    return pd.DataFrame(rows, columns=["page", "item", "rater", "method", "layer", "rating"])

@@ -48,7 +48,7 @@ def test_html_is_self_contained_and_text_stays_text(report, figure):
     assert page.xpath("//script | //img | //link | //*[@src]") == []
     assert page.findtext(".//h1") == HOSTILE
     [row] = page.xpath("//*[@data-table='scores-method-score']//tr[th=$name]", name=HOSTILE)
-    assert row[1].text_content() == f"{figure} n = 3 items"
+    assert row[1].text_content() == f"{figure} n = 6 judgments"
     assert "발신명의" in page.text_content()
     assert html.fromstring(fragment(report)).xpath("//style | //*[@style]") == []
 
@@ -60,7 +60,7 @@ def test_xlsx_holds_numbers_as_numbers_and_no_formula(report, figure):
     row = next(
         row for sheet in book.worksheets[1:] for row in sheet.values if row and row[0] == HOSTILE
     )
-    assert row[1:6] == pytest.approx((figure.value, *figure.interval, 3, "items"))
+    assert row[1:6] == pytest.approx((figure.value, *figure.interval, 6, "judgments"))
 
 
 def test_csv_and_json_hold_the_same_figures(report, figure):
@@ -68,7 +68,7 @@ def test_csv_and_json_hold_the_same_figures(report, figure):
     [row] = [r for r in rows if (r["row"], r["column"]) == ("'" + HOSTILE, "Mean")]
     table = json.loads(render(report, "json"))["tables"]["scores-method-score"]
     [cell] = [cells[1] for cells in table["rows"] if cells[0] == HOSTILE]
-    expected = [figure.value, *figure.interval, 3]
+    expected = [figure.value, *figure.interval, 6]
     for found in row, cell:
         assert [float(found[key]) for key in ("value", "low", "high", "n")] == expected
 

@@ -8,15 +8,14 @@ from types import SimpleNamespace
 import krippendorff
 import pandas as pd
 import pytest
-from scipy.stats import ttest_rel
 
 from annotator.translations import speaking
-from assessment import analyse_metrics, analyse_ratings
+from assessment import analyse_metrics, analyse_ratings, compare_ratings
 from assessment.alpha import alpha
 from assessment.analysis import Upload
 from assessment.answers import Answers
 from assessment.rating_export import disclosed, raw_csv
-from assessment.records import Facts, Question, Rating, RatingStudy
+from assessment.records import Facts, KeptOut, Plan, Question, Rating, RatingStudy
 from assessment.report.formats import render
 from assessment.report.ratings import rating_report
 from benchmarks.simulated_ratings import LAYERS, METHODS, SCALE, simulated_study
@@ -124,19 +123,52 @@ def test_each_rater(report, frame):
     )
 
 
-def test_scores_by_method_and_group_and_paired_differences(report, frame):
+def test_means_by_each_factor(report, frame):
     for factor in "method", "layer", "target", "group":
-        found = {
-            k: row["Mean"].value for k, row in table_of(report, f"scores-{factor}-score").items()
-        }
-        assert found == pytest.approx(frame.groupby(factor).score.mean().to_dict())
-    pages = frame.pivot_table(index="page", columns="method", values="score")
-    paired = table_of(report, "differences-method-score")["deeplift", "lrp"]
-    items = frame.pivot_table(index=["page", "layer"], columns="method", values="score")
-    by_page, by_item = (ttest_rel(t.deeplift, t.lrp).confidence_interval() for t in (pages, items))
-    assert paired["Same page"].interval == pytest.approx(tuple(by_page))
-    assert paired["Matched items"].interval == pytest.approx(min(tuple(by_page), tuple(by_item)))
-    assert (paired["Matched items"].n, paired["Same page"].n) == (30, 6)
+        table, plain = (
+            table_of(report, f"scores-{factor}-score"),
+            frame.groupby(factor).score.mean(),
+        )
+        assert {k: row["Plain mean"] for k, row in table.items()} == pytest.approx(plain.to_dict())
+        modelled = {k: row["Mean"].value for k, row in table.items()}
+        assert modelled == pytest.approx(plain.to_dict(), abs=0.005)
+
+
+def test_differences_come_from_the_mixed_model_with_its_check(report, frame):
+    named = {"item": "item", "page": "page", "value": "score", "adjust": "layer,target,correct"}
+    columns = frame[["item", "page", "rater", "method", "layer", "target", "correct", "score"]]
+    row = table_of(report, "differences-method-score")["deeplift", "gradcam"]
+    for model, column in ("linear", "Difference"), ("ordinal", "Log odds ratio"):
+        figures = compare_ratings(columns, by="method", model=model, **named).figures
+        assert row[column].interval == pytest.approx(figures["contrasts"][0]["ci"], abs=1e-3)
+    assert row["p"] < row["Holm's p"]
+    assert row["These raters alone"].interval
+    assert "Analysis" not in row
+
+
+def test_a_plan_marks_its_contrast_and_all_else_is_exploratory(study):
+    plan = Plan(
+        question="score",
+        is_accuracy=False,
+        factor="method",
+        first="lrp",
+        second="gradcam",
+        digest="ab12",
+        frozen_at=datetime(2027, 1, 2, tzinfo=UTC),
+    )
+    planned = replace(study, plan=plan, kept_out=[KeptOut("lrp", "flagged", 3)])
+    report = rating_report(planned, matrices=False)
+    assert report.findings[0].startswith("Planned, on “Heatmap”: LRP and Grad-CAM do not differ")
+    assert any(f.startswith("Exploratory, on “Heatmap”, by method") for f in report.findings)
+    marks = {k: row["Analysis"] for k, row in table_of(report, "differences-method-score").items()}
+    assert [pair for pair, mark in marks.items() if mark == "planned"] == [("gradcam", "lrp")]
+    by_layer = table_of(report, "differences-layer-score").values()
+    assert {row["Analysis"] for row in by_layer} == {"exploratory"}
+    assert table_of(report, "kept-out")["lrp", "flagged"]["Explanations"] == 3
+    assert ("SHA-256 is ab12" in report.methods, "(LRP: 3)" in report.methods) == (True, True)
+    assert b"LRP" not in render(rating_report(replace(planned, blind=True)), "json")
+    unmet = rating_report(replace(planned, ratings=study.ratings[:2]))
+    assert "lacks the judgments" in unmet.findings[0]
 
 
 def test_mse_by_item_and_by_cell(report, frame):
@@ -188,7 +220,7 @@ def test_methods_with_one_mean_are_not_ranked():
         for rater in ("R1", "R2")
     ]
     report = rating_report(RatingStudy(facts=Facts(title=""), questions=[SCALE], ratings=ratings))
-    assert "every method has the same mean score" in report.findings[1]
+    assert "a and b do not differ clearly" in report.findings[1]
 
 
 def test_two_methods_with_one_title_stay_apart(study):
@@ -203,8 +235,12 @@ def test_verdicts_with_and_without_explanations(report):
 
     shown, hidden = accuracy([i for i in range(30) if i % 3]), accuracy(range(3, 30, 3))
     row = table_of(report, "verdicts-verdict")["All predictions"]
-    found = [row[key].value for key in ("With explanation", "Without explanation", "Difference")]
-    assert found == pytest.approx([shown, hidden, shown - hidden])
+    table = table_of(report, "accuracy-condition-verdict")
+    assert [each["Plain mean"] for each in table.values()] == pytest.approx([shown, hidden])
+    assert row["With explanation"] == table["With explanation"]["Mean"]
+    gain = row["With explanation"].value - row["Without explanation"].value
+    assert row["Difference"].value == pytest.approx(gain)
+    assert row["Difference"].interval[0] < 0 < row["Difference"].interval[1]
     assert table_of(report, "answers-verdict")["Not applicable"]["Value"].value == 1 / 30
 
 
@@ -254,11 +290,24 @@ def test_the_methods_paragraph_states_the_study(study):
         assert part in methods
 
 
-def test_low_agreement_says_not_to_interpret_and_ranks_no_method():
-    report = rating_report(simulated_study(3, 8, 2, noise=3))
-    assert "do not interpret the scores" in report.findings[0]
-    assert not any("highest" in finding for finding in report.findings)
-    assert "do not interpret" in report.sections[1].caution
+def test_low_agreement_warns_against_items_and_hides_no_clear_difference():
+    base = simulated_study(40, 8, 8, noise=3)
+    worse = [
+        r._replace(value="×") if r.method == "lrp" and n % 3 else r
+        for n, r in enumerate(base.ratings)
+    ]
+    report = rating_report(replace(base, ratings=worse), matrices=False)
+    assert "do not trust the score of a single item" in report.findings[0]
+    assert "Clear differences: 3 of 6" in report.findings[1]
+    assert "is above LRP" in report.findings[1]
+    assert [bool(section.caution) for section in report.sections[1:3]] == [False, True]
+
+
+def test_one_rater_supports_no_claim_about_others():
+    report = rating_report(simulated_study(12, 4, 1), matrices=False)
+    assert "No difference can be tested: there are too few raters" in report.findings[1]
+    row = table_of(report, "differences-method-score")["deeplift", "lrp"]
+    assert (row["Difference"].interval, bool(row["These raters alone"].interval)) == (None, True)
 
 
 def test_a_blind_report_names_no_method_layer_model_or_metric_in_any_format():

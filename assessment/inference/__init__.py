@@ -1,0 +1,1 @@
+"""Differences that hold for other raters and other pages: mixed models, ICC and power."""

@@ -1,0 +1,70 @@
+"""Sentences about differences. None claims more than its interval and its p allow."""
+
+from collections.abc import Mapping
+
+from assessment.inference.contrasts import Comparison, Contrast
+from assessment.language import gettext as _
+from assessment.report.model import Number
+
+
+def p_value(p: float | None) -> Number | None:
+    if p is None:
+        return None
+    # Rounding must not carry a p across the line by which it is judged.
+    decimals = 4 if 0.0495 <= p < 0.05 else 3
+    return Number(
+        p, "< 0.001" if p < 0.001 else f"{min(p, 0.0499) if p < 0.05 else p:.{decimals}f}"
+    )
+
+
+def claim(
+    contrast: Contrast, names: Mapping[str, str], *, percent: bool = False, planned: bool = False
+) -> str:
+    """`names` gives what the reader calls each level."""
+    is_clear = contrast.is_clear(planned=planned)
+    if is_clear and (contrast.estimate or 0) < 0:
+        contrast = contrast.reversed()
+    values = {
+        "a": names[contrast.a],
+        "b": names[contrast.b],
+        "by": contrast.figure(percent=percent),
+    }
+    if contrast.p is None:
+        return _(
+            "%(a)s and %(b)s cannot be told apart (%(reason)s).", reason=contrast.reason, **values
+        )
+    p = str(p_value(contrast.p if planned else contrast.p_adjusted))
+    p = p if p.startswith("<") else f"= {p}"
+    values["p"] = f"p {p}" if planned else _("Holm's p %(p)s", p=p)
+    if is_clear:
+        return _("%(a)s is above %(b)s, by %(by)s (%(p)s).", **values)
+    return _("%(a)s and %(b)s do not differ clearly: the difference is %(by)s (%(p)s).", **values)
+
+
+def summary(comparison: Comparison, names: Mapping[str, str], *, percent: bool = False) -> str:
+    """How many differences are clear, and the largest of them or else of all."""
+    contrasts = comparison.contrasts
+    clear = [contrast for contrast in contrasts if contrast.is_clear()]
+    largest = max(clear or contrasts, key=lambda contrast: abs(contrast.estimate or 0))
+    said = claim(largest, names, percent=percent)
+    if len(contrasts) == 1:
+        return said
+    if comparison.reason:
+        return _("No difference can be tested: %(reason)s.", reason=comparison.reason)
+    return _(
+        "Clear differences: %(clear)d of %(all)d. The largest: %(claim)s",
+        clear=len(clear),
+        all=len(contrasts),
+        claim=said,
+    )
+
+
+def confounding(comparison: Comparison, names: Mapping[str, str]) -> str:
+    """`names` gives what the reader calls each factor."""
+    if not comparison.confounded:
+        return ""
+    return _(
+        "Some of these differ in more than that (%(factors)s), and the study cannot say which "
+        "makes the difference.",
+        factors=", ".join(names.get(name, name) for name in comparison.confounded),
+    )

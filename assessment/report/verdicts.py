@@ -1,0 +1,91 @@
+"""The section on how often raters gave the right answer, where an item has one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from assessment.answers import encode
+from assessment.figures import Figure
+from assessment.inference.contrasts import Comparison, holm
+from assessment.inference.outcomes import Outcome
+from assessment.intervals import Mask
+from assessment.language import gettext as _
+from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION, Plan
+from assessment.report.claims import p_value
+from assessment.report.comparison import add_comparison, level_names
+from assessment.report.differences import mean_note
+from assessment.report.model import Cell, Dots, Grid, Section
+
+_CONDITIONS = WITH_EXPLANATION, WITHOUT_EXPLANATION
+
+
+def verdict_section(outcome: Outcome, plan: Plan | None) -> Section:
+    question = outcome.answers.question
+    section = Section(_("Accuracy: %(question)s", question=question.title))
+    whole = {_("All predictions"): outcome}
+    by_correctness = {
+        name: outcome.where(keep) for name, keep in _split(outcome, "correct").items()
+    }
+    rows = [row for family in (whole, by_correctness, _methods(outcome)) for row in _rows(family)]
+    columns = [_("Items"), _("With explanation"), _("Without explanation"), _("Difference")]
+    title = _("Share of right verdicts")
+    note = _("A verdict that leaves the question open counts as not right.")
+    note += " " + mean_note()
+    section.add(Grid(f"verdicts-{question.key}", title, [*columns, _("Holm's p")], rows, note))
+    with_it, without = shares = _shares(outcome)
+    if with_it and without:
+        dots = [(columns[1], with_it), (columns[2], without)]
+        section.add(Dots(f"verdicts-{question.key}", title, title, dots, include=(0, 1)))
+        finding = _(
+            "Verdict accuracy is %(with)s with an explanation and %(without)s without.",
+            **dict(zip(("with", "without"), shares, strict=True)),
+        )
+    else:
+        finding = _("Verdict accuracy is %(share)s.", share=with_it or without)
+    section.findings.append(finding)
+    for factor in ("condition", "method", "layer", "model", "group"):
+        add_comparison(section, outcome, factor, plan)
+    return section
+
+
+def _split(outcome: Outcome, factor: str) -> dict[str, Mask]:
+    keys, level = outcome.factor(factor)
+    names = level_names(factor, keys)
+    return {names[keys[code]]: level == code for code in np.unique(level) if keys[code]}
+
+
+def _methods(outcome: Outcome) -> dict[str, Outcome]:
+    """A method's items are held against the same predictions alone, not against other ones."""
+    answers = outcome.answers
+    shown = np.array([rating.explained for rating in answers.about])[answers.item]
+    prediction = encode([f"{r.page}\n{r.target}" for r in answers.about])[answers.item]
+    if shown.all():
+        return {}
+    own = {name: keep & shown for name, keep in _split(outcome, "method").items()}
+    return {
+        name: outcome.where(keep | (~shown & np.isin(prediction, prediction[keep])))
+        for name, keep in own.items()
+        if keep.any()
+    }
+
+
+def _rows(family: dict[str, Outcome]) -> list[list[Cell]]:
+    """Holm's correction covers the rows of one family."""
+    compared: dict[str, Comparison] = {
+        name: found for name, part in family.items() if (found := part.by("condition"))
+    }
+    gains = dict(zip(compared, holm([c.contrasts[0] for c in compared.values()]), strict=True))
+    rows: list[list[Cell]] = []
+    for name, part in family.items():
+        gain = gains.get(name)
+        tested = [gain.figure(percent=True), p_value(gain.p_adjusted)] if gain else [None, None]
+        rows.append([name, *_shares(part), *tested])
+    return rows
+
+
+def _shares(outcome: Outcome) -> list[Figure | None]:
+    """With the explanation, and without it."""
+    if comparison := outcome.by("condition"):
+        return [replace(comparison.means[key], percent=True) for key in _CONDITIONS]
+    keys, level = outcome.factor("condition")
+    return [outcome.mean() if keys[level[0]] == key else None for key in _CONDITIONS]
