@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Select, exists, func, select
+from sqlalchemy import ColumnElement, Select, exists, func, or_, select
 from sqlalchemy.orm import Session, aliased
 
 from annotator.annotation.design import design_of
@@ -13,7 +13,7 @@ from annotator.annotation.tables import Assignment, Item
 from annotator.database import lock, now
 from annotator.errors import NotFoundError
 from annotator.studies.places import keep_place
-from annotator.studies.tables import Participant
+from annotator.studies.tables import Participant, Study
 from assessment.language import gettext as _
 
 DONE = ("answered", "skipped")
@@ -65,6 +65,16 @@ def hand_back(session: Session, participant: Participant) -> None:
     lock(session, participant.study)
     held = select(Assignment).filter_by(participant_id=participant.id)
     _free(session, session.scalars(held.where(Assignment.expires_at.is_not(None))).all())
+
+
+def has_work(session: Session, study: Study) -> bool:
+    """Whether a page has room, or is held by someone who can be made to give it up."""
+    can_be_taken = or_(Assignment.state == "reserved", Assignment.expires_at < now())
+    held = select(Assignment.item_id).where(Assignment.expires_at.is_not(None), can_be_taken)
+    items = select(Item.id).where(Item.study_id == study.id).limit(1)
+    return any(
+        session.scalar(items.where(test)) for test in (Item.taken < Item.wanted, Item.id.in_(held))
+    )
 
 
 def _count(session: Session, query: Select[Item] | Select[Assignment]) -> int:

@@ -46,6 +46,7 @@ def annotators_ending(session: Session, person: Participant) -> dict[str, Any]:
         "last": done[-1].token if done else None,
         "skipped": skipped,
         "owed": owed,
+        "came_late": not done and gives_completion(person),
         "completion": completion_of(person),
     }
 

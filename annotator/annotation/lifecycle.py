@@ -6,7 +6,7 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from annotator.annotation import sampling
-from annotator.annotation.claims import hand_back
+from annotator.annotation.claims import hand_back, has_work
 from annotator.annotation.design import Design, design_of
 from annotator.annotation.drafts import check_labels
 from annotator.annotation.exchange.importing import forget_sources
@@ -21,7 +21,7 @@ from annotator.studies.kinds import Checked, DrawnSample
 from annotator.studies.tables import Participant, Source, Study
 from assessment.language import gettext as _
 
-__all__ = ["Design", "hand_back"]
+__all__ = ["Design", "hand_back", "has_work"]
 
 _PAGES = 10  # released at a time
 

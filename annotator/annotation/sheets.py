@@ -11,6 +11,7 @@ from annotator.annotation.answers import ANSWER, Answer
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import shown_draft
 from annotator.annotation.gold import standing
+from annotator.annotation.guidelines import version_seen
 from annotator.annotation.judgments import newest_judgment
 from annotator.annotation.tables import Assignment, Gold, Item
 from annotator.studies.tables import Participant, Study
@@ -21,12 +22,13 @@ _STATES = {"answered": "saved", "skipped": "skipped", "reopened": "reopened"}
 _RULED = {"waiting": "waiting", "disputed": "disputed", "gold": "saved"}
 
 
-def _sheet(item: Item, answer: Answer, **rest: Any) -> Sheet:
+def _sheet(session: Session, study: Study, item: Item, answer: Answer, **rest: Any) -> Sheet:
     return {
         "width": item.page.width,
         "height": item.page.height,
         "words": [{"text": word.text, "box": word.box} for word in item.page.words],
         "answer": ANSWER.dump_python(answer, mode="json"),
+        "guideline": version_seen(session, study),
         "hints": {},
         "candidates": [],
         "remarks": [],
@@ -49,6 +51,8 @@ def annotator_sheet(session: Session, assignment: Assignment) -> Sheet:
     earlier = seen.where(Assignment.id < assignment.id).order_by(Assignment.id.desc())
     later = seen.where(Assignment.id > assignment.id).order_by(Assignment.id)
     return _sheet(
+        session,
+        assignment.participant.study,
         assignment.item,
         answer,
         token=assignment.token,
@@ -79,6 +83,8 @@ def adjudicator_sheet(
         )
 
     return _sheet(
+        session,
+        study,
         item,
         now.agreed,
         token=item.token,

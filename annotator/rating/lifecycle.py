@@ -50,6 +50,11 @@ def present_design(session: Session, study: Study) -> dict[str, Any]:
     return study.design
 
 
+def has_work(session: Session, study: Study) -> bool:
+    """More raters than were planned can always join."""
+    return True
+
+
 def hand_back(session: Session, participant: Participant) -> None:
     """Nothing to do: the next to come takes the part with the fewest raters who are still in."""
 

@@ -52,6 +52,9 @@ class Lifecycle(Protocol):
     def present_design(self, session: Session, study: Study) -> dict[str, Any]:
         """The design with what has been revised since the study opened, to make another from."""
 
+    def has_work(self, session: Session, study: Study) -> bool:
+        """Whether a newcomer to the open study would get anything to do."""
+
     def hand_back(self, session: Session, participant: Participant) -> None:
         """Let others have the work that someone holds but has not done."""
 

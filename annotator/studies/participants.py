@@ -67,8 +67,8 @@ def _issue_link(session: Session, participant: Participant) -> str:
     return token
 
 
-def unused_links(session: Session, people: Iterable[Participant]) -> list[tuple[Participant, str]]:
-    """The tokens that are still to be sent, or were lost on the way."""
+def visible_links(session: Session, people: Iterable[Participant]) -> list[tuple[Participant, str]]:
+    """The tokens that can be shown again."""
     key = home_of(session).secret_key
     tokens = ((p, shown_token(key, p.link_salt, p.link_hash)) for p in people if not p.simulated)
     return [(person, token) for person, token in tokens if token]

@@ -14,6 +14,7 @@ from annotator.audit.log import record
 from annotator.database import lock, now
 from annotator.errors import ConflictError, UserError
 from annotator.home import home_of
+from annotator.studies.kinds import lifecycle
 from annotator.studies.participants import admit
 from annotator.studies.platforms import Recruit
 from annotator.studies.tables import WITHOUT_PLACE, Participant, Study
@@ -91,6 +92,11 @@ def is_full(session: Session, study: Study) -> bool:
     return places_taken(session, study) >= study.open_link_places
 
 
+def admits_newcomers(session: Session, study: Study) -> bool:
+    """A place is no use to someone for whom no work is left."""
+    return not is_full(session, study) and lifecycle(study.kind).has_work(session, study)
+
+
 def find_recruit(session: Session, study: Study, recruit: Recruit) -> Participant | None:
     query = select(Participant).filter_by(study_id=study.id, external_id=recruit.id)
     return session.scalar(query)
@@ -100,7 +106,7 @@ def enrol(session: Session, study: Study, recruit: Recruit | None) -> tuple[Part
     """Give a newcomer a place. Returns them with the token of their personal link."""
     lock(session, study)
     require_open(study)
-    if is_full(session, study):
+    if not admits_newcomers(session, study):
         raise ConflictError(_("This study is full."))
     participant, token = admit(
         session,
@@ -109,7 +115,6 @@ def enrol(session: Session, study: Study, recruit: Recruit | None) -> tuple[Part
         external_id=recruit.id if recruit else None,
         active_at=now(),
     )
-    participant.link_salt = None
     session.info["actor"] = participant.pseudonym
     record(session, N_("came by the open link"), study)
     session.flush()
@@ -127,10 +132,5 @@ def keep_place(session: Session, participant: Participant) -> None:
     is_still_in = select(Participant.id).where(is_in(study), Participant.id == participant.id)
     # A link that is closed to newcomers has given this place to nobody.
     if not session.scalar(is_still_in) and study.open_link_places and is_full(session, study):
-        raise ConflictError(
-            _(
-                "You were away for over %(minutes)d minutes, and your place went to someone else.",
-                minutes=study.idle_minutes,
-            )
-        )
+        raise ConflictError(_("You were away for too long, and your place went to someone else."))
     participant.active_at = now()

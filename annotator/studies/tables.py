@@ -99,7 +99,8 @@ class Participant(Base):
     simulated: Mapped[bool] = mapped_column(default=False)
     # None once revoked. A browser's session holds this hash, so revoking signs it out too.
     link_hash: Mapped[str | None] = mapped_column(unique=True)
-    # Lets the owners see the link again, until it has been used.
+    # Lets the link be shown again: to the owners until it has been used, and always to someone
+    # who came by the plain open link, since nobody sent it to them.
     link_salt: Mapped[str | None]
     created_at: Mapped[Created]
     joined_at: Mapped[datetime | None]

@@ -97,7 +97,7 @@ def _is_here(person: Participant) -> bool:
 def _admitted(study_id: int, number: int, kind: str | None, role: str | None) -> Participant:
     person = db().scalar(_BY_NUMBER, {"study_id": study_id, "number": number})
     if person is None:
-        abort(403, _("This participant has withdrawn or was erased, or the study was deleted."))
+        abort(410, _("This participant has withdrawn or was erased, or the study was deleted."))
     if person.link_hash is None:
         abort(403, _("The organiser has ended your part. To have your answers erased, ask them."))
     if not _is_here(person) or kind not in {None, person.study.kind}:

@@ -10,6 +10,11 @@ export class RequestError extends Error {
     this.status = status;
   }
 
+  /** Whether the person has been erased, so that this browser should keep nothing of theirs. */
+  get isGone() {
+    return this.status === 410;
+  }
+
   /** Whether the same request may succeed later. */
   get isPassing() {
     return this.status === 0 || this.status >= 500;

@@ -4,9 +4,7 @@ import { elements } from "./elements.js";
 import { bindButtons, onKeys } from "./keys.js";
 import { nameFields } from "./refusals.js";
 import { restoreFocus } from "./reload.js";
-
-const SEEN_MS = 400;
-let arrived = performance.now();
+import { guardGestures } from "./sight.js";
 
 function showShortcuts() {
   const dialog = document.getElementById("shortcuts");
@@ -22,20 +20,11 @@ async function copy(button) {
   button.textContent = button.dataset.copied ?? "";
 }
 
-// The Enter or the double click that led here must not also press a button of this page.
-addEventListener(
-  "keydown",
-  (event) => {
-    const isTyping = event.target instanceof Element && event.target.matches("input, textarea");
-    const isUnseen = event.repeat || event.timeStamp - arrived < SEEN_MS;
-    if (event.key !== "Enter") arrived = -Infinity;
-    else if (isUnseen && !isTyping) event.preventDefault();
-  },
-  { capture: true },
-);
 // A refused form's page is reloaded, and gone back to, without sending the form again.
 if (document.body.dataset.formPage) history.replaceState(null, "", document.body.dataset.formPage);
 
+// A frame on another site, such as a HIT, may be denied the storage that this needs.
+if (window === top) guardGestures();
 bindButtons();
 restoreFocus();
 elements("[data-refusal]").forEach(nameFields);

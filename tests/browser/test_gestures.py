@@ -4,11 +4,14 @@ A second press is made in the page, 100 ms after the next thing appears, so that
 cannot make it late.
 """
 
+import time
+
 import pytest
 from playwright.sync_api import expect
 from sqlalchemy import func, select
 
 from annotator.annotation import tables as annotation
+from annotator.annotation.guidelines import reopen, revise_guideline
 from annotator.studies.participants import participants_of
 from tests.factories.annotation import (
     RIGHT,
@@ -169,3 +172,87 @@ def test_an_annotator_who_has_finished_gets_back_to_a_skipped_page(
     assert_accessible(page)
     page.get_by_role("link", name="1", exact=True).click()
     expect(editor.value(1)).to_have_text("Page")
+
+
+def press_twice_at(page, locator, between):
+    """Two presses in one place, stamped 200 ms apart however long `between` takes."""
+    box, browser = locator.bounding_box(), page.context.new_cdp_session(page)
+    where = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+    start = time.time()
+    for stamp, then in [(start, between), (start + 0.2, lambda: look(page))]:
+        for kind in ("mousePressed", "mouseReleased"):
+            press = {"type": kind, "button": "left", "clickCount": 1, "timestamp": stamp}
+            browser.send("Input.dispatchMouseEvent", where | press)
+        then()
+
+
+def test_the_second_half_of_a_double_tap_does_nothing_on_the_next_page(session, begin):
+    page = begin(small_map_run(session), items=2, **NO_CONTROLS)
+    page.goto(f"/you/{page.study.id}/P1")
+    look(page)
+    under_the_finger = """() => Object.assign(document.querySelector("button.danger").style,
+      { position: "fixed", inset: 0, width: "100%", height: "100%" })"""
+
+    def arrive():
+        page.wait_for_url("**/withdraw")
+        page.evaluate(under_the_finger)
+
+    press_twice_at(page, page.get_by_role("link", name="Withdraw"), arrive)
+    assert page.url.endswith("/withdraw")
+    assert len(participants_of(session, page.study)) == 1
+
+
+def test_a_second_press_reaches_nothing_behind_a_dialog_or_in_the_next_field(session, join_page):
+    study = annotation_study(session, fields=["title", "total", "date"])
+    editor = Editor(join_page(annotators(session, study, 1)[0][1]))
+    page = editor.page
+    twice(page, key="KeyA", until="document.querySelectorAll('.undecided').length")
+    expect(editor.value(2)).to_have_text("Not decided")
+    editor.press("KeyF")
+    page.evaluate(
+        "() => { document.querySelector('.viewport').onpointerdown = () => window.reached = 1 }"
+    )
+    flag = page.get_by_role("button", name="Flag this page")
+    press_twice_at(
+        page, flag, lambda: expect(page.locator("#flag")).to_have_attribute("aria-pressed", "true")
+    )
+    assert page.evaluate("window.reached") is None
+
+
+def test_a_skip_cannot_replace_an_answer(session, begin):
+    page = begin(small_map_run(session), items=3, **NO_CONTROLS)
+    press(page, "1", "ArrowLeft", "s")
+    assert saved(page, session) == [(0, "×")]
+
+
+def test_a_reopened_page_comes_with_the_new_guideline(session, join_page):
+    study = annotation_study(session, pages=1, fields=RULED_FIELDS, guideline="Old.")
+    editor = Editor(join_page(annotators(session, study, 1)[0][1]))
+    editor.save()
+    revise_guideline(session, study, "Keep the currency.")
+    reopen(session, study, "total", None)
+    session.commit()
+    editor.turn("KeyR")
+    expect(editor.page.locator("#guideline")).to_contain_text("Keep the currency.")
+
+
+def test_going_back_does_not_drop_a_save_that_waits(session, join_page):
+    study = annotation_study(session, fields=RULED_FIELDS)
+    editor = Editor(join_page(annotators(session, study, 1)[0][1]))
+    editor.save()
+    editor.page.context.set_offline(True)
+    editor.press("Enter")
+    expect(editor.page.get_by_role("alert")).to_contain_text("Trying again")
+    editor.page.wait_for_selector("#editor[aria-busy=false]")
+    editor.press("BracketLeft")
+    editor.page.context.set_offline(False)
+    expect(editor.page.locator("#count")).to_have_text("2 / 3", timeout=15_000)
+
+
+def test_an_erased_annotators_browser_keeps_nothing(session, join_page, blindmark):
+    study = annotation_study(session, fields=RULED_FIELDS)
+    editor = Editor(join_page(annotators(session, study, 1)[0][1]))
+    blindmark("study", "erase", study.id, "P1", "--yes")
+    editor.press("Enter")
+    expect(editor.page.get_by_text("has withdrawn or was erased")).to_be_visible()
+    assert editor.page.evaluate("localStorage.length") == 0

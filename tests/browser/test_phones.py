@@ -138,3 +138,10 @@ def test_an_organisers_lists_keep_their_buttons_and_whole_words(session, organis
         assert page.locator("main").evaluate(BROKEN_WORDS) == []
         rights = "all => all.map(one => one.getBoundingClientRect().right)"
         assert max(page.locator("main :is(button, .button, .tabs a)").evaluate_all(rights)) <= 390
+
+
+def test_the_guideline_is_one_tap_away(session, join_page):
+    study = annotation_study(session, **preset_settings("dispatch"))
+    page = Editor(join_page(annotators(session, study, 1)[0][1], **phone())).page
+    page.get_by_role("button", name="Guideline", exact=True).tap()
+    expect(page.locator("#guideline p").last).to_be_in_viewport(ratio=0.7)

@@ -4,7 +4,7 @@ READY = "#work[data-state=ready]"
 
 
 def look(page):
-    page.wait_for_timeout(410)
+    page.wait_for_timeout(510)
 
 
 def look_at_item(page):

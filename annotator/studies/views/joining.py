@@ -69,7 +69,7 @@ def enrol(token: str) -> ResponseReturnValue:
         study=study,
         recruit=recruit,
         known=known,
-        full=places.is_full(db(), study),
+        full=not places.admits_newcomers(db(), study),
     )
 
 

@@ -7,6 +7,7 @@ from annotator.audit.log import record
 from annotator.database import now
 from annotator.jobs.foreground import attempt
 from annotator.studies.erasing import start_erasure
+from annotator.studies.participants import visible_links
 from annotator.studies.platforms import completion_of
 from annotator.studies.tables import Participant
 from annotator.web.access import (
@@ -41,7 +42,8 @@ def start_work(participant: Participant) -> ResponseReturnValue:
     """Lead someone who has shown who they are to their work, or else to their own page."""
     db().info["actor"] = participant.pseudonym
     record(db(), N_("signed in"), participant.study)
-    participant.link_salt = None
+    if participant.entrance != "open link":
+        participant.link_salt = None
     if work := work_page(participant):
         participant.joined_at = participant.joined_at or now()
     db().commit()
@@ -64,6 +66,7 @@ def show(participant: Participant) -> ResponseReturnValue:
         study=participant.study,
         participant=participant,
         completion=completion_of(participant),
+        links=[token for _person, token in visible_links(db(), [participant])],
     )
 
 

@@ -19,6 +19,8 @@ blueprint = Blueprint("people", __name__, url_prefix="/studies/<int:study_id>/pe
 
 def _tab(study: Study) -> str:
     people = participants.participants_of(db(), study)
+    renewed = request.args.get("renewed", type=int)
+    to_send = [one for one in people if one.entrance != "open link" or one.number == renewed]
     token = places.open_link_token(db(), study)
     return render_template(
         "studies/people.html",
@@ -27,7 +29,7 @@ def _tab(study: Study) -> str:
         still_in=places.people_in(db(), study),
         links=[
             (person, url_for("studies.joining.join", token=personal, _external=True))
-            for person, personal in participants.unused_links(db(), people)
+            for person, personal in participants.visible_links(db(), to_send)
         ],
         open_link=token and url_for("studies.joining.enrol", token=token, _external=True),
         taken=places.places_taken(db(), study),
@@ -95,4 +97,8 @@ def change(study: Study, participant_id: int, action: str) -> ResponseReturnValu
     else:
         attempt(db(), start_erasure(db(), person))
     db().commit()
-    return to_people(study, "links" if action == "renew" else None)
+    if action == "renew":
+        return redirect(
+            url_for(".index", study_id=study.id, renewed=person.number, _anchor="links")
+        )
+    return to_people(study)

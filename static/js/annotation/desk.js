@@ -24,6 +24,8 @@ export class Desk {
   /** Time that the unsaved work took before a reload. */
   #seconds = 0;
   #retry = 0;
+  /** Whether unsaved work waits for the server to come back. */
+  #isWaiting = false;
   #setup;
 
   /**
@@ -59,6 +61,7 @@ export class Desk {
 
   /** @param {string | null} token */
   async go(token) {
+    if (this.#isWaiting) return;
     // An unanswered page comes round again, but changes to an answered one would be forgotten.
     const answered = this.work && ["saved", "skipped"].includes(this.work.sheet.state);
     if (this.edited && answered) this.warn(sentence("leaving"), ["discard"]);
@@ -76,7 +79,6 @@ export class Desk {
       forget(token);
       this.edited = false;
       await this.#open(this.next);
-      if (this.stack.queue.guideline !== guideline) location.reload();
     });
   }
 
@@ -131,7 +133,7 @@ export class Desk {
   /** @param {boolean} edited */
   #changed(edited) {
     if (edited && this.work) {
-      clearTimeout(this.#retry);
+      this.#stopTrying();
       this.warn("");
       [this.edited, this.#key] = [true, submissionKey()];
       keep(this.work.sheet.token, this.#submission());
@@ -143,6 +145,8 @@ export class Desk {
   async #open(token) {
     const loaded = token === null ? null : await this.stack.load(token);
     history.replaceState(null, "", token ? `?page=${token}` : location.pathname);
+    const inForce = Math.max(this.stack.queue.guideline, loaded?.sheet.guideline ?? 0);
+    if (inForce > this.#setup.guideline) return new Promise(() => location.reload());
     this.work = loaded && new Work(loaded.sheet, this.#setup.fields, (e) => this.#changed(e));
     [this.edited, this.#key] = [false, submissionKey()];
     this.#seconds = 0;
@@ -158,10 +162,15 @@ export class Desk {
     requestAnimationFrame(() => setTimeout(() => this.stack.loadAhead(loaded.sheet.token)));
   }
 
+  #stopTrying() {
+    clearTimeout(this.#retry);
+    this.#isWaiting = false;
+  }
+
   /** @param {() => Promise<void>} action Tried again for as long as the failure may pass. */
   async #attempt(action) {
     if (this.busy) return;
-    clearTimeout(this.#retry);
+    this.#stopTrying();
     this.busy = true;
     this.#setup.onChange();
     try {
@@ -178,7 +187,12 @@ export class Desk {
   /** @type {(error: RequestError, action: () => Promise<void>) => Promise<void>} */
   async #failed(error, action) {
     const token = this.work?.sheet.token;
+    if (error.isGone) {
+      if (token) forget(token);
+      return new Promise(() => location.reload());
+    }
     const unsaved = Boolean(token && recall(token));
+    this.#isWaiting = unsaved && error.isPassing;
     this.edited ||= unsaved;
     const more = [unsaved && sentence("kept"), error.isPassing && sentence("retrying")];
     this.warn([error.message, ...more].filter(Boolean).join(" "));

@@ -3,7 +3,7 @@
 import { element, fill, input, sentence, tell, write } from "../elements.js";
 import { showEnding } from "../ending.js";
 import { onKeys } from "../keys.js";
-import { Sight } from "../sight.js";
+import { appear, isSeen } from "../sight.js";
 import { Viewport } from "../viewport.js";
 import { ARROWS, bindZoom } from "../zoom.js";
 import { Desk } from "./desk.js";
@@ -17,10 +17,7 @@ import { own } from "./work.js";
 /** @import { Field, Kind } from "./types.js" */
 /** @import { Work } from "./work.js" */
 
-const SEEN_MS = 400;
-
 const root = element("#editor");
-const sight = new Sight(SEEN_MS);
 const frame = element(".viewport");
 const boxText = input("#drawn input");
 /** @type {{url: string, fields: Field[], guideline: number, evidence: boolean}} */
@@ -64,7 +61,7 @@ function open(work, loaded) {
   root.dataset.page = work?.sheet.token ?? "";
   element("#finished").hidden = Boolean(work);
   for (const part of [frame, element(".panel")]) part.inert = !work;
-  sight.begin();
+  appear({ page: true });
   if (!work || !loaded) return finish();
   lastShown = work.sheet.token;
   fieldInView = work.target.field;
@@ -83,6 +80,7 @@ function finish() {
   element("#last").hidden = !lastShown;
   showEnding(ending ?? {});
   tell(element("#owed"), ending?.waiting ? fill(sentence("owed"), { count: ending.waiting }) : "");
+  element("#none-left").hidden = !ending?.came_late;
   element("#finished .card").focus();
 }
 
@@ -152,13 +150,13 @@ function isComplete(work) {
 
 /** @param {Work} work Save, unless there is evidence still to mark. */
 function confirm(work) {
-  if (work.sheet.state === "waiting" || !sight.admits() || !isComplete(work)) return;
+  if (work.sheet.state === "waiting" || !isSeen() || !isComplete(work)) return;
   if (work.citing && !work.entry?.evidence) work.select([], "replace");
   const [next] = setup.evidence ? uncited(work) : [];
   if (!next) return void desk.save();
   work.citing = true;
   work.aim(next.name);
-  sight.begin();
+  appear();
 }
 
 /** @param {Work} work */
@@ -171,16 +169,16 @@ function toggleCiting(work) {
 
 /** @type {(work: Work, place: number) => void} The last dispute on a page also saves it. */
 function take(work, place) {
-  if (!sight.admits()) return;
+  if (!isSeen()) return;
   work.put(work.sheet.candidates[place][work.field.name]);
   if (work.undecided.length > 0) aimAtUndecided(work);
   else if (work.sheet.state === "disputed") desk.save();
 }
 
-/** @param {Work} work Its rival answers, if it has any, take the place of those just seen. */
+/** @param {Work} work */
 function aimAtUndecided(work) {
   work.aim(work.undecided[0].name);
-  if (work.sheet.candidates.length > 0) sight.begin();
+  appear();
 }
 
 /** @type {(action: (work: Work) => unknown) => () => void} Does nothing while a page is saved. */
@@ -195,19 +193,21 @@ function askForNote(kind) {
   const note = input(`#${kind}-dialog input`);
   [note.value, dialog.returnValue] = [desk.note, ""];
   dialog.onclose = () => {
+    appear({ page: true });
     const answer = dialog.returnValue;
     if (answer) desk.remark(answer === "flag", answer === "unflag" ? "" : note.value.trim());
     if (answer === "skip") desk.save({ skipped: true });
     frame.focus();
   };
   dialog.showModal();
+  appear();
 }
 
 /** @type {Record<string, () => unknown>} By the id of the button, whose `data-key` is its key. */
 const actions = {
   save: withWork(confirm),
   absent: withWork((work) => {
-    if (!sight.admits()) return;
+    if (!isSeen()) return;
     work.markAbsent();
     if (work.undecided.length > 0) aimAtUndecided(work);
   }),
@@ -227,11 +227,15 @@ const actions = {
   undo: withWork((work) => work.undo()),
   redo: withWork((work) => work.redo()),
   flag: withWork(() => askForNote("flag")),
-  skip: withWork(() => sight.admits() && askForNote("skip")),
+  skip: withWork(() => isSeen() && askForNote("skip")),
   previous: () => desk.go(desk.work?.sheet.previous ?? null),
   following: () => desk.go(following()),
   last: () => desk.go(lastShown),
   retry: () => desk.go(nextSkipped()),
+  guide() {
+    element("#guide").ariaPressed = String(root.toggleAttribute("data-guide"));
+    element("#guideline").setAttribute("open", "");
+  },
   again: () => desk.start(),
   restore: () => desk.restore(),
   discard: () => desk.discard(),
@@ -253,8 +257,7 @@ root.addEventListener("click", ({ target, detail }) => {
   if (work && field) work.aim(setup.fields[Number(field)].name);
   if (work && kind) work.aim(work.target.field, /** @type {Kind} */ (kind), Number(index));
   if (work && place) take(work, Number(place));
-  // Absent goes on to the next field, which the second half of a double click would mark too.
-  if (!(button.id === "absent" && detail > 1)) own(actions, button.id)?.();
+  own(actions, button.id)?.();
   if (detail > 0 && !document.querySelector("dialog[open]")) frame.focus();
 });
 

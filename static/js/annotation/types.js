@@ -18,6 +18,7 @@
  * @property {number} revision What a save must name, so that a stale tab cannot overwrite.
  * @property {Record<string, FieldAnswer>} answer
  * @property {string[]} editable
+ * @property {number} guideline The version in force.
  * @property {"new" | "drafted" | "saved" | "skipped" | "reopened" | "waiting" | "disputed" | "referred"} state
  * @property {Record<string, {confidence: number | null, cues: number[]}>} hints
  * @property {Record<string, FieldAnswer>[]} candidates Rival answers, where they differ.
@@ -39,7 +40,7 @@
  */
 
 /**
- * @typedef {Partial<import("../ending.js").Ending<string>> & {last: string | null, waiting?: number}} Ending
+ * @typedef {Partial<import("../ending.js").Ending<string>> & {last: string | null, waiting?: number, came_late?: boolean}} Ending
  *   `last` is the page to go back to, and `waiting` counts the pages that annotators still owe.
  */
 

@@ -54,6 +54,7 @@ export class Outbox {
       reply = await request(this.address, { submissions, have: this.page.have() });
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
+      if (error.isGone) this.#forget(this.waiting);
       if (!error.isPassing) return this.page.onRefusal(error.message);
       this.#retry = setTimeout(() => this.send(), RETRY_MS);
       return this.page.onChange(error.message);
@@ -63,10 +64,15 @@ export class Outbox {
     const settled = this.waiting.filter(
       (submission) => submissions.includes(submission) || reply.stale.includes(submission.token),
     );
-    for (const { key } of settled) localStorage.removeItem(this.#prefix + key);
-    this.waiting = this.waiting.filter((submission) => !settled.includes(submission));
+    this.#forget(settled);
     this.page.onReply(reply);
     this.page.onChange("");
     if (this.waiting.length) this.send();
+  }
+
+  /** @param {Submission[]} submissions */
+  #forget(submissions) {
+    for (const { key } of submissions) localStorage.removeItem(this.#prefix + key);
+    this.waiting = this.waiting.filter((submission) => !submissions.includes(submission));
   }
 }

@@ -4,7 +4,7 @@ import { element, elements } from "../elements.js";
 import { showEnding } from "../ending.js";
 import { submissionKey } from "../http.js";
 import { onKeys } from "../keys.js";
-import { Sight } from "../sight.js";
+import { appear, isSeen } from "../sight.js";
 import { Stopwatch } from "../stopwatch.js";
 import { Outbox } from "./outbox.js";
 import { Pictures } from "./pictures.js";
@@ -16,7 +16,6 @@ import { bindViewing } from "./viewing.js";
 
 const PRELOADED = 10;
 const LEAVE_MS = 3000;
-const SEEN_MS = 250;
 
 const root = element("#work");
 const turns = Number(root.dataset.turns);
@@ -27,7 +26,6 @@ const viewport = bindViewing(root);
 const pictures = new Pictures(root.dataset, askWhy);
 const questions = new Questions([...root.querySelectorAll("fieldset")]);
 const stopwatch = new Stopwatch();
-const sight = new Sight(SEEN_MS);
 /** @type {Item[]} By position, with holes for those not held. */
 let items = [];
 const outbox = new Outbox(root.dataset, { have: () => items.length, onReply, onChange, onRefusal });
@@ -108,7 +106,7 @@ function clearStage(interlude) {
   scene += 1;
   shown = null;
   awaited = false;
-  sight.begin();
+  appear();
   root.dataset.state = interlude ?? "loading";
   element("#layers").replaceChildren();
   for (const section of root.querySelectorAll("section")) {
@@ -144,7 +142,7 @@ async function show(next, interlude = next === turns ? "finished" : undefined) {
   shown = item;
   root.dataset.state = "ready";
   stopwatch.restart();
-  sight.begin();
+  appear();
   showMoves();
   preload();
 }
@@ -167,14 +165,16 @@ const canLeave = () => !stopped && position > frontier - behind && Boolean(items
 function showMoves() {
   element("#back").toggleAttribute("disabled", !canLeave() && !(shown && questions.begun));
   element("#keep").toggleAttribute("disabled", !shown || questions.earlier === undefined);
+  // A skip would take the place of the answer.
+  element("#skip").toggleAttribute("disabled", Object.keys(shown?.answers ?? {}).length > 0);
 }
 
 /** @param {string | undefined} value */
 function answer(value) {
-  if (!shown || value === undefined || !sight.admits()) return;
+  if (!shown || value === undefined || !isSeen()) return;
   const answers = questions.answer(value);
   if (answers) return submit(answers);
-  sight.begin();
+  appear();
   showMoves();
 }
 
@@ -191,14 +191,14 @@ function submit(answers) {
   worked = true;
   const isNew = position === frontier;
   frontier = Math.max(frontier, position + 1);
-  if (retrying) retryNext();
+  if (retrying) retry(retrying.filter((other) => other !== position));
   else show(position + 1, isNew ? pauseBefore(frontier) : undefined);
 }
 
-function retryNext() {
-  const next = retrying?.shift();
-  if (next === undefined) retrying = null;
-  show(next ?? turns);
+/** @param {number[]} left */
+function retry(left) {
+  retrying = left.length ? left : null;
+  show(left[0] ?? turns);
 }
 
 /** @param {number} next */
@@ -215,10 +215,10 @@ function end(ending) {
   element("#unsent").hidden = true;
   showEnding(ending);
   const url = ending.completion?.url ?? "";
-  // Someone who comes back later, perhaps to withdraw, is not sent away again.
+  // Someone who comes back later, perhaps to withdraw, or has skips to try, is not sent away.
   const own = scene;
   const leave = () => own === scene && position === turns && location.assign(url);
-  if (url && worked) setTimeout(leave, LEAVE_MS);
+  if (url && worked && !skipped.length) setTimeout(leave, LEAVE_MS);
 }
 
 element("#back").onclick = () => {
@@ -227,17 +227,14 @@ element("#back").onclick = () => {
   showMoves();
 };
 element("#keep").onclick = () => answer(questions.earlier);
-element("#skip").onclick = () => shown && sight.admits() && submit({});
-element("#retry").onclick = () => {
-  retrying = [...skipped];
-  retryNext();
-};
+element("#skip").onclick = () => shown && isSeen() && submit({});
+element("#retry").onclick = () => retry(skipped);
 element("#again").onclick = () => location.reload();
 element("#read").onclick = () =>
   /** @type {HTMLDialogElement} */ (element("#instructions")).showModal();
 root.addEventListener("click", ({ target }) => {
   const button = target instanceof Element ? target.closest("button") : null;
-  if (button && "resume" in button.dataset && sight.admits()) show(position);
+  if (button && "resume" in button.dataset && isSeen()) show(position);
   if (button && questions.current?.contains(button)) answer(button.value);
 });
 for (const key of [1, 2, 3, 4, 5, 6, 7, 8, 9]) {

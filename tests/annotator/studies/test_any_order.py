@@ -200,7 +200,9 @@ class Rating(People):
         for tab in self.all_tabs:
             if (response := self.load(tab)).status_code != 200:
                 assert tab is not newcomer
-                assert response.status_code == 403 or "someone else" in response.json["error"]
+                assert (
+                    response.status_code in {403, 410} or "someone else" in response.json["error"]
+                )
                 continue
             while tab.shown:
                 assert self.answer(tab, "one").status_code == 200

@@ -211,3 +211,21 @@ def test_an_annotator_consents_does_their_share_and_gets_the_code(app, session, 
     assert end["ending"]["completion"]["code"] == "C0DE"
     blindmark("study", "close", study.id)
     assert "C0DE" in worker.get(worker.work, follow_redirects=True).text
+
+
+def test_a_study_whose_pages_are_all_taken_is_full(app, session, blindmark):
+    study = annotation_study(session, pages=1, double_share=0, completion_code="C0DE")
+    link = link_of(blindmark, study, 9)
+    first, late = (arrive(app, f"{link}?PROLIFIC_PID={who}") for who in ("first", "late"))
+    assert not is_full(app, link)
+    first.post(first.work)
+    assert (is_full(app, link), late.post(late.work).json["ending"]["came_late"]) == (True, True)
+
+
+def test_an_unnamed_newcomer_but_no_owner_can_look_up_their_link(app, client, crowd):
+    study, link = crowd(2)
+    browser = arrive(app, link)
+    browser.post(browser.work)
+    assert browser.work in browser.get(f"/you/{study.id}/P1").text
+    assert browser.work not in client.get(f"/studies/{study.id}/people").text
+    assert "/join/" in press(client, f"/studies/{study.id}/people", "New link").text

@@ -39,7 +39,7 @@ def test_two_tabs_of_one_browser_stay_two_people(app, session, study):
     assert "You have withdrawn" in press(browser, withdraw, "Erase my data").text
     assert participants_of(session, study) == [b]
     assert [j.assignment.participant for j in session.scalars(select(Judgment))] == [b]
-    assert [browser.get(tab).status_code for tab in tabs] == [403, 200]
+    assert [browser.get(tab).status_code for tab in tabs] == [410, 200]
 
 
 def test_signing_out_of_a_browser_leaves_the_others_and_the_answers(app, session, study):

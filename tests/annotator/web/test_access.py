@@ -65,7 +65,7 @@ def calls(app, study, token, number=1):
 
 def is_refusal(response):
     asked_to_sign_in = response.status_code == 302 and response.location.startswith("/sign-in")
-    return asked_to_sign_in or response.status_code in {403, 404}
+    return asked_to_sign_in or response.status_code in {403, 404, 410}
 
 
 @pytest.mark.parametrize("role", ["stranger", "revoked", "annotator", "adjudicator", "rater"])
