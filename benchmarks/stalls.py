@@ -60,6 +60,7 @@ def _await_jobs(session: Session) -> None:
 
 
 def post(organiser: Visitor, path: str, **form: str) -> None:
+    organiser.connection.close()  # The server has dropped it during the last act.
     organiser.send("POST", path, urlencode(form).encode(), "application/x-www-form-urlencoded")
 
 
@@ -93,5 +94,6 @@ def import_annotations(organiser: Visitor, study: Study, pages: int) -> None:
         f"--part\r\nContent-Disposition: form-data; {names}\r\n\r\n{content}\r\n"
         for names, content in parts.items()
     )
+    organiser.connection.close()
     path, kind = f"/annotation/{study.id}/import", "multipart/form-data; boundary=part"
     organiser.send("POST", path, f"{body}--part--\r\n".encode(), kind)

@@ -161,14 +161,16 @@ def stall(quick: bool) -> Figures:
     items, judged, pages = (10_000, 250, 1000) if quick else (200_000, 5000, 20_000)
     with _scratch() as session, ExitStack() as stack:
         set_password(session, owner := add_organiser(session, "organiser"), _PASSWORD)
-        multiply(session, run := map_run(session, pages=12, size=(640, 960)), items + 20)
+        run, large = (map_run(session, name, pages=12, size=(64, 96)) for name in ("run", "large"))
+        multiply(session, run, 5020)
+        multiply(session, large, items + 20)
         usual: dict[str, Any] = {"once_per_prediction": False, "background": [], "break_every": 0}
         live, tokens = opened_study(session, run, people=20, items=5000, raters=20, **usual)
         old, _tokens = opened_study(
             session, run, people=200, title="Old", items=judged, raters=200, **usual
         )
         judgments = _judge_everything(session, old)
-        design = usual | {"runs": [run.name], "protocol": "heatmap", "items": items}
+        design = usual | {"runs": [large.name], "protocol": "heatmap", "items": items}
         new = create_study(session, kind="rating", title="New", design=design, owners=[owner])
         forms = stalls.annotation_study(session, pages)
         url = stack.enter_context(_server(session)).url
@@ -176,13 +178,17 @@ def stall(quick: bool) -> Figures:
         organiser = stack.enter_context(Visitor(url))
         organiser.submit("/sign-in", name="organiser", password=_PASSWORD)
 
+        def look_and_open() -> None:
+            organiser.send("GET", f"/studies/{new.id}")
+            stalls.post(organiser, f"/studies/{new.id}/open")
+
         def erase() -> None:
             [annotator] = participants_of(session, forms)
             stalls.post(organiser, f"/studies/{forms.id}/people/{annotator.id}/erase")
 
         acts: dict[str, Callable[[], object]] = {
             "nothing": lambda: time.sleep(3),
-            "open": lambda: stalls.post(organiser, f"/studies/{new.id}/open"),
+            "open": look_and_open,
             "import": lambda: stalls.import_annotations(organiser, forms, pages),
             "erase": erase,
             "delete": lambda: stalls.post(organiser, f"/studies/{old.id}/delete", title="Old"),

@@ -23,7 +23,7 @@ from assessment.language import gettext as _
 
 __all__ = ["Design", "hand_back", "has_work"]
 
-_PAGES = 10  # released at a time
+_PAGES = 15  # released at a time
 
 
 def check(session: Session, design: Design) -> Checked:

@@ -14,9 +14,9 @@ from annotator.jobs.steps import Work
 BULK_SHARE = 0.9
 ROWS = 100
 
-_TURN_SECONDS = 0.04
+_TURN_SECONDS = 0.05
 # SQLite has no queue of writers. One that has waited for a turn looks again within 50 ms.
-_PAUSE_SECONDS = 0.06
+_PAUSE_SECONDS = 0.05
 
 Rows = tuple[type[Base], ColumnElement[bool]]
 
@@ -30,7 +30,8 @@ def in_turns(work: Work, advance: Callable[[Session], bool]) -> None:
                 pass
         if not more:
             return
-        time.sleep(_PAUSE_SECONDS)
+        if work.home.engine.dialect.name == "sqlite":
+            time.sleep(_PAUSE_SECONDS)
         work.heed_deadline()
 
 

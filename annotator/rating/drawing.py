@@ -3,8 +3,9 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import itemgetter
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
@@ -19,7 +20,8 @@ from annotator.rating.pictures import Look, region_of
 from annotator.rating.pool import pool_of, require_runs, runs_of
 from annotator.rating.seats import stored_order
 from annotator.rating.tables import Item, Sample
-from annotator.runs.operations import finished_pages
+from annotator.reports.apart import compute_apart
+from annotator.runs.operations import count_explanations, finished_pages
 from annotator.runs.tables import Explanation, Run
 from annotator.studies.tables import Study
 from annotator.translations import in_every_language
@@ -29,6 +31,7 @@ from assessment.language import gettext as _
 from xai_core.kie.ranking import top_words
 
 PREVIEWED = 200
+_QUICK_POOL = 20_000  # explanations, which take about a second
 _MAP_SIDE = 1280
 _BATCH = 500
 
@@ -66,7 +69,24 @@ def _trial(session: Session, study: Study) -> Plan:
 @lru_cache(maxsize=16)
 def _kept_trial(home: Home, design: Design, seed: int, _runs: Hashable) -> Plan:
     with home.session() as session:
-        plan = draw_plan(session, design, seed)
+        return try_drawing(session, design, seed)
+
+
+def try_drawing(session: Session, design: Design, seed: int) -> Plan:
+    """A plan without its items. A large one is drawn apart, where no save waits for it."""
+    runs = runs_of(session, design.runs)
+    if sum(count_explanations(session, run) for run in runs) <= _QUICK_POOL:
+        return _without_items(draw_plan(session, design, seed))
+    home = home_of(session)
+    return compute_apart(partial(_draw_apart, home.root, home.database_url, design, seed))
+
+
+def _draw_apart(root: Path, database_url: str | None, design: Design, seed: int) -> Plan:
+    with Home(root, database_url) as home, home.session() as session:
+        return _without_items(draw_plan(session, design, seed))
+
+
+def _without_items(plan: Plan) -> Plan:
     return plan._replace(items=[], order=plan.order[:PREVIEWED])
 
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from annotator.jobs.turns import Rows, delete_some
 from annotator.rating.designs import Design, design_of
-from annotator.rating.drawing import draw_plan
+from annotator.rating.drawing import draw_plan, try_drawing
 from annotator.rating.pool import require_runs, runs_of
 from annotator.rating.tables import Assignment, Item, Rater
 from annotator.runs.tables import Explanation
@@ -20,8 +20,8 @@ __all__ = ["Design"]
 def check(session: Session, design: Design) -> Checked:
     """A trial draw meets every refusal that opening could."""
     runs = runs_of(session, design.runs)
-    draw_plan(session, design, seed=0)
     named = design.model_copy(update={"runs": tuple(run.name for run in runs)})
+    try_drawing(session, named, seed=0)
     return Checked(named, [Source(run_id=run.id) for run in runs])
 
 

@@ -28,7 +28,7 @@ from annotator.studies.tables import Study
 from assessment.language import N_
 from assessment.language import gettext as _
 
-_ENTRIES = 5  # between two looks at the clock
+_ENTRIES = 15  # between two looks at the clock
 
 
 def start_import(
