@@ -2,10 +2,12 @@
 
 import json
 import sqlite3
+import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic_core import from_json
 from sqlalchemy import JSON, Double, Engine, MetaData, Text, create_engine, event, make_url
@@ -23,7 +25,9 @@ _PRAGMAS = (
     "fullfsync=ON",  # On macOS, fsync stops at the drive's cache.
     "foreign_keys=ON",
     "secure_delete=ON",
+    "busy_timeout=18",  # Four looks, at most 10 ms apart; `_Cursor` then starts again.
 )
+_PATIENCE_SECONDS = 30
 
 
 def now() -> datetime:
@@ -76,7 +80,8 @@ def connect(url: str) -> Engine:
     )
     if address.get_backend_name() == "sqlite":
         _require_recent_sqlite()
-        engine = create(address, connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"})
+        options = {"timeout": _PATIENCE_SECONDS, "isolation_level": "IMMEDIATE"}
+        engine = create(address, connect_args=options | {"factory": _Connection})
         event.listen(engine, "connect", _make_durable)
         return engine
     if address.get_backend_name() not in {"postgres", "postgresql"}:
@@ -89,6 +94,36 @@ def connect(url: str) -> Engine:
         )
     except ImportError:
         raise UserError("PostgreSQL needs psycopg: pip install 'psycopg[binary]'.") from None
+
+
+class _Cursor(sqlite3.Cursor):
+    """Waits for the lock by looking often.
+
+    SQLite would look ever more rarely, so whoever had waited longest would be the last to get it.
+    """
+
+    def execute(self, *arguments: Any) -> Self:
+        return self._patiently(super().execute, arguments)
+
+    def executemany(self, *arguments: Any) -> Self:
+        return self._patiently(super().executemany, arguments)
+
+    def _patiently(self, run: Callable[..., object], arguments: tuple[Any, ...]) -> Self:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                run(*arguments)
+            except sqlite3.OperationalError as error:
+                is_busy = error.sqlite_errorname in {"SQLITE_BUSY", "SQLITE_BUSY_RECOVERY"}
+                if not is_busy or time.monotonic() > deadline:
+                    raise
+            else:
+                return self
+
+
+class _Connection(sqlite3.Connection):
+    def cursor(self, factory: Any = _Cursor) -> Any:
+        return super().cursor(factory)
 
 
 def _require_recent_sqlite() -> None:

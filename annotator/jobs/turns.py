@@ -15,7 +15,7 @@ BULK_SHARE = 0.9
 ROWS = 100
 
 _TURN_SECONDS = 0.05
-# SQLite has no queue of writers. One that has waited for a turn looks again within 50 ms.
+# SQLite has no queue of writers. In the pause, those who waited for a turn all get theirs.
 _PAUSE_SECONDS = 0.05
 
 Rows = tuple[type[Base], ColumnElement[bool]]
