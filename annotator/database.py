@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic_core import from_json
-from sqlalchemy import JSON, Double, Engine, MetaData, Text, create_engine, event, make_url
+from sqlalchemy import JSON, Double, Engine, MetaData, Text, create_engine, event, make_url, select
 from sqlalchemy.exc import ArgumentError, InvalidRequestError
 from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
 
@@ -156,3 +156,15 @@ def lock(session: Session, row: Base) -> None:
         session.refresh(row, with_for_update={"key_share": True, "of": type(row)})
     except InvalidRequestError:
         raise overtaken() from None
+
+
+def require_kept(session: Session, table: str, number: int | None) -> None:
+    """Call this after storing a key to a collection or a run.
+
+    One that a job is clearing away still has its row, so the foreign key would not refuse it.
+    """
+    session.flush()
+    columns = Base.metadata.tables[table].c
+    deleted = select(columns.deleted).where(columns.id == number).with_for_update(read=True)
+    if number and session.scalar(deleted):
+        raise overtaken()

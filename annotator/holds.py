@@ -58,10 +58,14 @@ class Holds:
         """Let go of this thread's files. Returns how many were unused, and so removed."""
         return self._release([self._own_list()]) if self._own_list().exists() else 0
 
-    def release_abandoned(self) -> None:
+    def release_abandoned(self) -> bool:
+        """Clear up after processes that were killed. Returns whether there were any."""
+        found = False
         for folder in self._home.scratch.abandoned():
+            found = True
             if lists := list(folder.glob(f"{self._prefix}*")):
                 self._release(lists)
+        return found
 
     def _release(self, lists: list[Path]) -> int:
         home = self._home

@@ -37,7 +37,7 @@ class Home:
         features.import_all("tables")
         try:
             schema.upgrade(self.engine)
-            self.holds.release_abandoned()
+            self.follows_a_kill = self.holds.release_abandoned()
         except BaseException:
             self.close()
             raise

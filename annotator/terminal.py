@@ -126,6 +126,9 @@ def pass_session(command: Command) -> Command:
     @pass_home
     @wraps(command)
     def with_session(home: Any, *args: Any, **options: Any) -> None:
+        from annotator.jobs.foreground import finish_erasures
+
+        finish_erasures(home)
         with home.session() as session:
             command(session, *args, **options)
             session.commit()

@@ -127,9 +127,3 @@ def gold_rows(study: Study) -> Select[Item, Gold]:
     newest = select(func.max(Gold.id)).where(Gold.item_id == Item.id).correlate(Item)
     query = select(Item, Gold).join(Gold, Gold.id == newest.scalar_subquery())
     return query.where(Item.study_id == study.id, Item.state == "gold").order_by(Item.position)
-
-
-def current_gold(session: Session, study: Study) -> dict[int, Answer]:
-    """By page id. A field without an entry was left undecided by the labels that were imported."""
-    rows = session.execute(gold_rows(study).with_only_columns(Item.page_id, Gold.answer))
-    return {page_id: ANSWER.validate_python(answer) for page_id, answer in rows}

@@ -3,14 +3,16 @@
 import math
 import threading
 import time
+from contextlib import suppress
 
 from sqlalchemy import inspect, select
 from sqlalchemy.orm import Session
 
 from annotator.errors import ConflictError, UserError
 from annotator.home import Home, home_of
+from annotator.jobs.kinds import ERASURES
 from annotator.jobs.operations import forget_jobs, progress_of, stop_job
-from annotator.jobs.steps import claim_step
+from annotator.jobs.steps import claim_step, jobs_with_free_steps
 from annotator.jobs.tables import Job
 from annotator.terminal import progress_bar
 from assessment.language import gettext as _
@@ -34,6 +36,20 @@ def run_job(home: Home, job: Job) -> None:
         ended.set()
         watcher.join()
     _require_done(_reload(home, job))
+
+
+def finish_erasures(home: Home) -> None:
+    """Go on with those that a command left when it was killed, in case no server does."""
+    is_erasure = Job.kind.in_(ERASURES)
+    with home.session() as session:
+        left = select(Job).where(is_erasure, Job.state == "running")
+        # Just after a kill, its lease has not run out yet.
+        if not home.follows_a_kill:
+            left = left.where(Job.id.in_(jobs_with_free_steps(session, is_erasure)))
+        jobs = session.scalars(left).all()
+    for job in jobs:
+        with suppress(UserError):
+            run_job(home, job)
 
 
 def complete(session: Session, job: Job, *, quietly: bool = False) -> None:

@@ -18,6 +18,7 @@ PERFORMERS = {
 
 #: While one of these runs, its study's owners see its progress in place of half of its work.
 STUDY_CHANGES = ("opening", "annotation_import", "participant_erasure", "study_deletion")
+ERASURES = ("participant_erasure", "study_deletion", "deletion")
 #: These hold the database's lock in turns, so they must not be slowed by a low priority. People
 #: wait for them, so they must not queue behind a training either. A server does them itself.
 URGENT = (*STUDY_CHANGES, "deletion")

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, delete, event, func, insert, select, update
 from sqlalchemy.orm import Session
 
-from annotator.database import lock, now
+from annotator.database import lock, now, require_kept
 from annotator.errors import ConflictError
 from annotator.home import home_of
 from annotator.jobs.tables import Job, Step, Use
@@ -58,6 +58,7 @@ def start_job(
     connection.execute(insert(Step).values(job_id=job.id), [{"payload": step} for step in steps])
     if collection_id or model_id:
         session.add(Use(job_id=job.id, collection_id=collection_id, model_id=model_id))
+        require_kept(session, "collection", collection_id)
     if pages := [{"page_id": page_id} for page_id in page_ids]:
         connection.execute(insert(Use).values(job_id=job.id), pages)
     return job

@@ -4,6 +4,7 @@ import click
 
 from annotator.errors import UserError
 from annotator.home import Home
+from annotator.jobs.foreground import finish_erasures
 from annotator.maintenance.backups import restore_backup, write_backup
 from annotator.maintenance.checks import find_problems, prune_files
 from annotator.terminal import existing_file, pass_home
@@ -17,6 +18,7 @@ def backup(home: Home, file: Path) -> None:
 
     Example: blindmark backup monday.zip
     """
+    finish_erasures(home)
     write_backup(home, file)
     click.echo(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB).")
 
@@ -38,6 +40,7 @@ def restore(home: Home, file: Path) -> None:
 @pass_home
 def check(home: Home, prune: bool) -> None:
     """Verify the database and the files."""
+    finish_erasures(home)
     if problems := find_problems(home):
         raise UserError("\n".join(["The home is damaged; restore it from a backup.", *problems]))
     click.echo("The database and the files are sound.")

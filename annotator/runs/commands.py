@@ -90,7 +90,7 @@ def list_models(session: Session, as_json: bool) -> None:
 @click.confirmation_option(prompt="Delete the model?")
 @pass_session
 def delete_model(session: Session, reference: str) -> None:
-    """Delete a model that no run uses."""
+    """Delete a model that no run or unfinished job uses."""
     from annotator.erasure.deleting import start_deletion
 
     complete(session, start_deletion(session, operations.find_model(session, reference)))

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from annotator.database import require_kept
 from annotator.errors import ConflictError, UserError
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
@@ -117,6 +118,7 @@ def create_run(
     )
     session.add(run)
     session.flush()
+    require_kept(session, "collection", run.collection_id)
     return run
 
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
 from annotator.audit.log import record
-from annotator.database import lock, now
+from annotator.database import lock, now, require_kept
 from annotator.errors import ConflictError, UserError
 from annotator.names import clean_name, number_of, numbered
 from annotator.studies.changes import change_of, require_settled
@@ -34,8 +34,6 @@ def create_study(
     """Make a draft. A seed is drawn, and recorded, if none is given."""
     study = Study(kind=kind, seed=secrets.randbelow(1_000_000), owners=list(owners))
     _set_design(session, study, title, design, seed)
-    session.add(study)
-    session.flush()
     record(session, N_("study created"), study)
     return study
 
@@ -80,6 +78,10 @@ def _set_design(
     study.title, study.design, study.sources = title, checked.model_dump(mode="json"), sources
     if seed is not None:
         study.seed = seed
+    session.add(study)
+    for source in sources:
+        require_kept(session, "collection", source.collection_id)
+        require_kept(session, "run", source.run_id)
 
 
 def close_study(session: Session, study: Study) -> None:

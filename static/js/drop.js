@@ -127,7 +127,7 @@ class DropZone {
    */
   async #send({ name, file }) {
     // A browser sends the whole file before it reads the server's refusal.
-    if (file.size > Number(this.zone.dataset.limit)) return this.zone.dataset.overLimit ?? "";
+    if (file.size > Number(this.zone.dataset.mostBytes)) return this.zone.dataset.tooLarge ?? "";
     const request = new XMLHttpRequest();
     request.open("POST", this.zone.dataset.drop ?? "");
     request.responseType = "json";

@@ -48,6 +48,14 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
+// A browser sends a whole file before it reads the server's refusal.
+document.addEventListener("change", ({ target }) => {
+  if (!(target instanceof HTMLInputElement && target.dataset.mostBytes)) return;
+  const bytes = Array.from(target.files ?? []).reduce((sum, file) => sum + file.size, 0);
+  const isTooLarge = bytes > Number(target.dataset.mostBytes);
+  target.setCustomValidity(isTooLarge ? (target.dataset.tooLarge ?? "") : "");
+});
+
 const { lang } = document.documentElement;
 const locale = navigator.languages.find((tag) => tag.startsWith(lang)) ?? lang;
 for (const time of document.querySelectorAll("time")) {

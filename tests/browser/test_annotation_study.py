@@ -1,9 +1,8 @@
 from playwright.sync_api import expect
 from sqlalchemy import select
 
-from annotator.annotation.gold import current_gold
 from annotator.studies.tables import Study
-from tests.factories.annotation import ABSENT, RIGHT, annotators, answer_next, ok
+from tests.factories.annotation import ABSENT, RIGHT, annotators, answer_next, current_gold, ok
 from tests.factories.editor import Editor
 from tests.factories.pages import small_collection
 

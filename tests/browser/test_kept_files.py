@@ -40,3 +40,6 @@ def test_a_file_over_the_limit_is_not_sent(organiser_page, home, tmp_path):
     page.locator("[data-picker=files]").set_input_files(tmp_path / "huge.zip")
     expect(page.get_by_role("alert")).to_contain_text("more than the limit of 2048 MB")
     assert "POST" not in sent
+    page.goto("/studies/new")
+    page.get_by_label("TOML file").set_input_files(tmp_path / "huge.zip")
+    assert "2048 MB" in page.get_by_label("TOML file").evaluate("field => field.validationMessage")

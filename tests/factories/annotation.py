@@ -2,8 +2,9 @@
 
 import secrets
 
-from annotator.annotation.answers import Submission
+from annotator.annotation.answers import ANSWER, Submission
 from annotator.annotation.claims import claim, find_assignment
+from annotator.annotation.gold import gold_rows
 from annotator.annotation.judgments import submit
 from annotator.pages.operations import collection_named
 from annotator.studies.opening import open_study
@@ -61,3 +62,9 @@ def answer_next(session, person, answer=RIGHT, *, token=None, **more):
     submit(session, person, assignment.token, sent)
     session.commit()
     return assignment
+
+
+def current_gold(session, study):
+    """By page id."""
+    rows = session.execute(gold_rows(study))
+    return {item.page_id: ANSWER.validate_python(gold.answer) for item, gold in rows}

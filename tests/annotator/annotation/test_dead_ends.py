@@ -6,7 +6,6 @@ from sqlalchemy import select
 from annotator.annotation.adjudication import adjudicate
 from annotator.annotation.answers import Submission
 from annotator.annotation.claims import claim
-from annotator.annotation.gold import current_gold
 from annotator.annotation.progress import progress_of
 from annotator.annotation.records import study_records
 from annotator.annotation.sheets import adjudicator_sheet, annotator_sheet
@@ -22,6 +21,7 @@ from tests.factories.annotation import (
     annotation_study,
     annotators,
     answer_next,
+    current_gold,
     ok,
     submission,
 )

@@ -11,7 +11,6 @@ from sqlalchemy import func, select
 from annotator.annotation.adjudication import adjudicate, disputes, find_item
 from annotator.annotation.answers import Submission
 from annotator.annotation.exchange.entries import read_entries
-from annotator.annotation.gold import current_gold
 from annotator.annotation.records import study_records
 from annotator.annotation.spans import span_text
 from annotator.annotation.tables import Item, Judgment
@@ -24,6 +23,7 @@ from tests.factories.annotation import (
     annotation_study,
     annotators,
     answer_next,
+    current_gold,
     ok,
     span,
     submission,

@@ -4,7 +4,6 @@ from sqlalchemy import select
 from annotator.annotation.adjudication import adjudicate, disputes
 from annotator.annotation.answers import Submission
 from annotator.annotation.claims import claim
-from annotator.annotation.gold import current_gold
 from annotator.annotation.guidelines import reopen, revise_guideline
 from annotator.annotation.records import study_records
 from annotator.annotation.sheets import adjudicator_sheet, annotator_sheet
@@ -20,6 +19,7 @@ from tests.factories.annotation import (
     annotation_study,
     annotators,
     answer_next,
+    current_gold,
     ok,
     span,
     submission,

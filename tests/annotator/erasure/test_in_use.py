@@ -9,6 +9,8 @@ from sqlalchemy.exc import IntegrityError
 from annotator import features
 from annotator.annotation.drafts import store_predictions
 from annotator.database import Base
+from annotator.erasure.deleting import start_deletion
+from annotator.errors import ConflictError
 from annotator.jobs.operations import stop_job
 from annotator.jobs.tables import Job
 from annotator.kie import operations as kie
@@ -201,3 +203,27 @@ def test_a_file_that_another_collection_shares_stays(home, blindmark, session):
     home.holds.forget()
     blindmark("collection", "delete", "first", "--yes")
     assert set(home.files.names()) == kept
+
+
+def test_nothing_can_start_to_use_what_is_being_cleared_away(client, session):
+    collection = small_collection(session)
+    start_deletion(session, collection)
+    session.commit()
+    assert client.get("/pages/1/image").status_code == 404
+    assert "No pages yet" in client.get("/pages").text
+    about = {"name": "r", "kind": "kie", "model": None, "settings": {}}
+    with pytest.raises(ConflictError, match="same moment"):
+        create_run(session, collection=collection, **about)
+
+
+def test_pruning_takes_an_upload_that_was_only_previewed(home, client, blindmark, finish_jobs):
+    for token in ("a" * 32, "b" * 32):
+        client.post(
+            "/pages/uploads", data=b"1", headers={"X-Upload": token, "X-File-Name": "a.png"}
+        )
+        client.post("/pages/import", data={"upload": token, "collection": "scans"})
+    client.post("/jobs/2/cancel")
+    finish_jobs()
+    blindmark("check", "--prune")
+    assert [folder.name for folder in home.uploads.iterdir()] == ["b" * 32]
+    assert client.get("/pages/imports/1").status_code == 404

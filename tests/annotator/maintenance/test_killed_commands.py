@@ -5,15 +5,20 @@ import signal
 import subprocess
 import sys
 import zipfile
+from datetime import timedelta
 
 import pytest
+from sqlalchemy import select, update
 
+from annotator.database import now
 from annotator.home import Home
+from annotator.jobs.tables import Step
 from annotator.maintenance.backups import write_backup
+from annotator.pages.tables import Page
 from benchmarks.live import BLINDMARK
 from tests.factories.pages import funsd, image_bytes, small_collection
 
-# The command signals itself as it is about to put its nth file in place.
+# The command signals itself as it is about to sync its nth file.
 DYING = """
 import os, pathlib, sys
 from annotator.cli import main
@@ -27,11 +32,12 @@ def die(file):
 os.fsync = die
 main(sys.argv[3:])
 """
-USUAL = {"blindmark.db", "blindmark.db-wal", "blindmark.db-shm", "files.lock"}
+USUAL = {"blindmark.db", "blindmark.db-wal", "blindmark.db-shm"}
 
 
 def files_under(folder):
-    return {path.name for path in folder.rglob("*") if path.is_file()} - USUAL
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {path.name for path in files} - USUAL
 
 
 @pytest.fixture(params=[signal.SIGKILL, signal.SIGTERM], ids=["KILL", "TERM"])
@@ -83,3 +89,18 @@ def test_a_living_process_keeps_its_files(home, blindmark):
     (home.scratch.folder() / "unpacked.png").touch()
     subprocess.run([*BLINDMARK, "check", "--prune"], check=True, capture_output=True)
     assert {name, "unpacked.png"} <= files_under(home.root)
+
+
+def test_a_deletion(home, session, blindmark, killed):
+    small_collection(session)
+    home.holds.forget()
+    killed(1, "collection", "delete", "pages", "--yes")
+    assert home.files.names()
+    session.execute(
+        update(Step)
+        .where(Step.holder.is_not(None))
+        .values(leased_until=now() + timedelta(seconds=2))
+    )
+    session.commit()
+    assert json.loads(blindmark("collection", "list", "--json").stdout) == []
+    assert (files_under(home.root), session.scalar(select(Page.id))) == (set(), None)
