@@ -37,10 +37,19 @@ def exact_span(a: FieldAnswer, b: FieldAnswer) -> bool | None:
 
 
 def string_match(a: FieldAnswer, b: FieldAnswer) -> bool | None:
-    """Whether the normalised values are the same, in any order, where both could read them."""
+    """Whether the normalised values are the same, in any order, where both could read them.
+
+    Programs join the words of one span in different orders, which is no annotator's doing.
+    """
     if not (a.status == b.status == "ok" and a.values and b.values):
         return None
+    if a.words and a.words == b.words and _bags(a.values) == _bags(b.values):
+        return True
     return sorted(map(value_norm, a.values)) == sorted(map(value_norm, b.values))
+
+
+def _bags(values: Sequence[str]) -> list[list[str]]:
+    return sorted(sorted(value.split()) for value in values)
 
 
 def box_iou(a: FieldAnswer, b: FieldAnswer) -> float | None:

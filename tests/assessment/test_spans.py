@@ -111,3 +111,10 @@ def test_words_without_a_status_are_a_readable_value():
     lines = [b'{"doc_id": "p", "fields": {"f": {"words": %s}}}' % w for w in (b"[1, 2]", b"[2]")]
     figures = analyse_spans(*map(Upload, "ab", lines)).figures["fields"]["f"]
     assert (figures["status_agreement"], figures["span_jaccard"]) == (1, 0.5)
+
+
+def test_the_same_words_match_in_whatever_order_they_were_joined():
+    date = span(1, 2, 3, text="08/ 14/ 87")
+    assert same_answer(date, span(1, 2, 3, text="14/ 87 08/"))
+    assert not string_match(date, span(4, 5, 6, text="14/ 08/ 87"))
+    assert not string_match(date, span(1, 2, 3, text="14/ 37 08/"))
