@@ -14,6 +14,8 @@ from assessment.tables import to_number
 
 Schema = Mapping[str, Any]
 
+# In a Windows path, a backslash is no escape.
+_PATH = re.compile(r"""(?im)^(collection *= *)"([a-z]:\\[^"'\n]*)\"""")
 # TOML's own strings and comments come first, so that nothing inside them changes.
 _TOKENS = re.compile(
     r"""
@@ -37,13 +39,16 @@ def read_toml(text: str, *, name: str) -> dict[str, Any]:
             return " " + found[0].strip().lower()
         return json.dumps(found[found.lastgroup].strip(), ensure_ascii=False)
 
+    text = _PATH.sub(r"\1'\2'", re.sub(r"\r\n?", "\n", text))
     try:
-        return tomllib.loads(_TOKENS.sub(plain, re.sub(r"\r\n?", "\n", text)))
+        return tomllib.loads(_TOKENS.sub(plain, text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         message = _("%(name)s is not valid TOML: %(cause)s.", name=name, cause=error)
         advice = _(
             'Write each setting once, as in: title = "Text", sample = 30, runs = ["a", "b"].'
         )
+        if "\\" in str(error):
+            advice = _("Put text with backslashes in single quotation marks.")
         raise UserError(f"{message} {advice}") from None
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -115,7 +116,10 @@ def _design(session: Session, file: StudyFile) -> dict[str, Any]:
     """It names its collection or runs exactly, so that a later namesake cannot take their place."""
     design = dict(file.model_extra or {})
     if isinstance(collection := design.get("collection"), str):
-        design["collection"] = spelled(collection, session.scalars(select(Collection.name)).all())
+        names = session.scalars(select(Collection.name)).all()
+        # An imported folder gave the collection its name.
+        tried = (spelled(name, names) for name in (collection, PureWindowsPath(collection).name))
+        design["collection"] = next((name for name in tried if name in names), collection)
     if isinstance(runs := design.get("runs"), list):
         names = session.scalars(select(Run.name)).all()
         design["runs"] = [spelled(run, names) if isinstance(run, str) else run for run in runs]

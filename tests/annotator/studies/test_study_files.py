@@ -129,6 +129,7 @@ def test_slips_with_one_meaning_are_read_as_meant(blindmark, session, tmp_path):
         ("guideline = “Unclosed\nsample = 2\ndrafts = “none”", "not valid TOML"),
         ("double_share = 150%", "a share lies between 0 and 1"),
         ("drafts = none", 'line 7, column 10). Write each setting once, as in: title = "Text"'),
+        (r'guideline = "See C:\data"', "backslashes in single quotation marks"),
         ('guideline = "guide.docx"', "the text itself"),
         ('[[fields]]\nname = "a"\nsample = 2', "fields.1.sample: this belongs above"),
         ('[[fields]]\nname = "a"\nrule.labels = "b, c"', "rule.labels: this should be a list"),
@@ -140,6 +141,14 @@ def test_slips_with_no_sure_meaning_are_refused(blindmark, tmp_path, added, caus
     assert (
         cause in blindmark("study", "create", write(tmp_path / "s.toml", text), fails=True).stderr
     )
+
+
+@pytest.mark.parametrize("path", [r"C:\data\receipts", r"C:\\new\\receipts", "data/Receipts/"])
+def test_a_path_stands_for_the_collection_named_after_it(blindmark, session, tmp_path, path):
+    small_collection(session, "receipts")
+    text = f'kind = "annotation"\ntitle = "T"\ncollection = "{path}"\nfields = "a"'
+    blindmark("study", "create", write(tmp_path / "s.toml", text))
+    assert session.scalars(select(Study)).one().design["collection"] == "receipts"
 
 
 def test_a_file_typed_on_a_french_or_german_windows(blindmark, session, tmp_path):
