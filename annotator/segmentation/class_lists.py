@@ -41,13 +41,14 @@ class ClassFile(NamedTuple):
     bare: Table | None = None
     """The names, if nothing but their order gives their ids."""
 
-    def check_ids(self, used: Collection[Code]) -> None:
-        """A title above bare names gives the last class an id that the masks have no use for."""
+    def check_ids(self, used: Collection[Code], *, spare: int = 0) -> None:
+        """A title above bare names gives the last class an id that the masks have no use for.
+
+        `spare` is how many names at the end need not be in use.
+        """
         if self.bare is None or fold(self.bare.rows[0][0]) in _NO_CLASS:
             return
-        last = len(self.bare.rows) - 1
-        if fold(self.bare.rows[last][0]) in _NO_CLASS:
-            last -= 1
+        last = len(self.bare.rows) - 1 - spare
         if last not in used:
             cause = _(
                 "this may be a title or class 0, since “%(name)s” would have the id %(id)d, "
@@ -73,7 +74,9 @@ def read_class_file(
     if not rows or any(_is_header(row.cells) for row in rows):
         table = read_table(content, name=name, expect=_TITLES, encoding=encoding)
     elif len(rows[0].cells) == 1 and fold(rows[0].cells[0]) in ("name", "classname"):
-        table = _names(rows[1:], name)
+        # pandas gives its column of row numbers no title.
+        indexed = _coded(rows[1:], name) if len(rows[-1].cells) > 1 else None
+        table = indexed or _names(rows[1:], name)
     elif coded := _coded(rows, name):
         table = coded
     else:
@@ -85,13 +88,14 @@ def read_class_file(
     except XaiError as error:
         raise table.error(str(error)) from error
     listed = ClassFile(classes, unread_columns(table, _COLUMNS), bare)
-    listed.check_ids([row for row in range(len(table.rows)) if str(row) not in ignore])
+    kept = [row for row in range(len(table.rows)) if str(row) not in ignore]
+    listed.check_ids(kept, spare=int(fold(table.rows[-1][0]) in _NO_CLASS))
     return listed
 
 
 def _lines(grid: list[Row]) -> list[Row]:
     """Without empty cells, comments, and the `__ignore__` to which LabelMe gives no id."""
-    rows = [Row(row.line, [cell for cell in row.cells if cell]) for row in grid]
+    rows = [Row(row.line or 1, [cell for cell in row.cells if cell]) for row in grid]
     return [row for row in rows if not re.fullmatch(r"# .*|sep=.*|__ignore__", row.cells[0])]
 
 

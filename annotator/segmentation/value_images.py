@@ -40,8 +40,10 @@ def read_grey_map(path: Path, page: tuple[int, ...], *, name: str) -> np.ndarray
     grey, alpha = pixels[..., 0], pixels[..., 3]
     if alpha.min() != alpha.max():
         cause = _("%(name)s holds part of its content in the alpha channel.", name=name)
-    elif _has_margins(image, page):
+    elif _has_margins(image):
         cause = _("%(name)s has blank margins, as a plotted figure does.", name=name)
+    elif "Matplotlib" in str(image.info.get("Software")) and grey.shape != page:
+        cause = _("%(name)s is a plotted figure, not at its page's size.", name=name)
     elif (pixels[..., 1:3] != grey[..., None]).any():
         cause = _("%(name)s is in colour, so its values are lost.", name=name)
     else:
@@ -51,6 +53,8 @@ def read_grey_map(path: Path, page: tuple[int, ...], *, name: str) -> np.ndarray
 
 
 def _values(image: Image.Image, name: str) -> Image.Image:
+    if getattr(image, "is_animated", False):
+        raise UserError(_("%(name)s holds several images. Save the one that is meant.", name=name))
     # Some programs mean the numbers that such a file stores, and others the shades that it shows.
     if is_white_zero(image):
         message = _(
@@ -68,15 +72,11 @@ def _is_lossy(image: Image.Image, path: Path) -> bool:
     return image.format in ("JPEG", "MPO") or "jpeg" in str(image.info.get("compression"))
 
 
-def _has_margins(image: Image.Image, page: tuple[int, ...]) -> bool:
-    """White along two opposite edges, or any one shade if Matplotlib drew it at another size."""
+def _has_margins(image: Image.Image) -> bool:
+    """Whether it is white along two opposite edges."""
     shades = np.asarray(image.convert("L"))
     levels = len(image.convert("L").getcolors() or ())
     # A black and white map of the background is white along its edges too.
     if levels <= (2 if image.mode in ("1", "L") else 1):
         return False
-    is_plotted = "Matplotlib" in str(image.info.get("Software")) and shades.shape != page
-    return any(
-        edges.min() >= _NEARLY_WHITE or (is_plotted and edges.min() == edges.max())
-        for edges in (shades[[0, -1]], shades[:, [0, -1]])
-    )
+    return any(edges.min() >= _NEARLY_WHITE for edges in (shades[[0, -1]], shades[:, [0, -1]]))

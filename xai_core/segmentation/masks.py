@@ -30,7 +30,7 @@ class MaskDecoder:
     """
 
     def __init__(self, classes: ClassList) -> None:
-        self._codes = dict(classes.codes)
+        self._names, self._codes = classes.names, dict(classes.codes)
         self._is_binary = self._codes.keys() == {0, 1}
         if self._is_binary:
             self._codes[_WHITE] = self._codes[1]
@@ -56,7 +56,7 @@ class MaskDecoder:
                 if self._sorts == {True}
                 else _("The mask holds ids, so the class list needs a column 'id'.")
             )
-        raise XaiError(_complaint(min(unknown, key=len)))
+        raise XaiError(_complaint(min(unknown, key=len), self._names, self._codes))
 
     def _note(self, codes: list[Code]) -> None:
         self._seen.update(codes)
@@ -103,7 +103,7 @@ def _distinct(pixels: NDArray[np.integer]) -> tuple[list[int], NDArray[np.intp]]
     return values.tolist(), np.searchsorted(values, pixels)
 
 
-def _complaint(unknown: list[Code]) -> str:
+def _complaint(unknown: list[Code], names: tuple[str, ...], codes: dict[Code, int]) -> str:
     shown = ", ".join(format_code(code) for code in unknown[:5])
     if len(unknown) > 20:
         return _(
@@ -112,8 +112,14 @@ def _complaint(unknown: list[Code]) -> str:
             count=len(unknown),
             shown=shown,
         )
+    # Ignoring the value would hide a list whose ids are all off by one.
+    first = [code for code, label in codes.items() if label == 0]
+    code = next((code for code in first if type(code) is type(unknown[0])), first[0])
     return _(
-        "The mask holds %(shown)s, which the class list lacks. Add each as a class, or as a "
-        "value to ignore.",
+        "The mask holds %(shown)s, which the class list lacks. The list has “%(name)s” as "
+        "%(code)s. If the masks do not, mend the list, which may lack its background. If they do, "
+        "add each value as a class, or as a value to ignore.",
         shown=shown + ", …" * (len(unknown) > 5),
+        name=names[0],
+        code=format_code(code),
     )

@@ -188,3 +188,20 @@ def test_a_mask_whose_values_cannot_be_trusted_is_refused(tmp_path, name, option
     decoder = MaskDecoder(ClassList.build((f"c{i}", [i]) for i in range(20)))
     with pytest.raises(USER_ERRORS, match=cause):
         read_mask(tmp_path / name, decoder, name=name)
+
+
+def test_a_figure_without_margins_is_not_stretched(tmp_path):
+    figure = Figure()
+    figure.subplots().imshow(SUM, cmap="gray")
+    figure.savefig(tmp_path / "m.png", bbox_inches="tight", pad_inches=0)
+    with pytest.raises(USER_ERRORS, match="plotted figure"):
+        load(tmp_path / "m.png", stretch=True)
+
+
+def test_a_stack_of_images_is_not_read_by_its_first(tmp_path):
+    path = tmp_path / "m.tif"
+    Image.fromarray(255 - SHAPE).save(path, save_all=True, append_images=[Image.fromarray(SHAPE)])
+    with pytest.raises(USER_ERRORS, match="several images"):
+        read_mask(path, MaskDecoder(BINARY), name="m")
+    with pytest.raises(USER_ERRORS, match="several images"):
+        load(path)

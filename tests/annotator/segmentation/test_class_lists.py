@@ -21,6 +21,7 @@ def read(tmp_path):
         "__ignore__\nsky\nlabel\nvalue",
         "0: sky\n2: value\n1: label",
         "0,sky\n1,label\n2,value",
+        ",name\n0,sky\n1,label\n2,value",
         "9 9 0\tsky\n0 9 9\tlabel\n9 0 9\tvalue",
         "label: 1\nsky: 0\nvalue: 2",
         "value 2\nsky 0\nlabel 1",
@@ -123,3 +124,8 @@ def test_ignoring_the_last_id_betrays_a_title(read, text):
     with pytest.raises(AssessmentError, match=r"line 1: this may be a title.*“Road”.*id 2"):
         read(text, ignore=["2"])
     assert read("Sky\nRoad\nVoid", ignore=["2"]).classes.codes[2] == IGNORE
+
+
+def test_so_does_a_last_name_that_no_mask_uses(read):
+    with pytest.raises(AssessmentError, match=r"may be a title.*“Void”.*id 3"):
+        read("CamVid\nSky\nRoad\nVoid").check_ids({0, 1, 2})

@@ -136,3 +136,10 @@ def test_a_map_cut_short_anywhere_is_refused(score, tmp_path, suffix):
 def test_unusable_class_lists_are_named(score, tmp_path, text, cause):
     (tmp_path / "list.csv").write_text(text)
     assert cause in score(classes=tmp_path / "list.csv", fails=True)
+
+
+def test_a_list_of_bare_names_is_said_to_count_from_its_first_line(blindmark, tmp_path):
+    (tmp_path / "c.txt").write_text("Folios\nPage\nText")
+    Image.new("L", (8, 8), 1).save(tmp_path / "m.png")
+    files = tmp_path / "m.png", tmp_path / "m.png", "--classes", tmp_path / "c.txt"
+    assert "“Folios” as id 0" in blindmark("score", *files, "--class", "text").stderr

@@ -112,3 +112,9 @@ def test_images_find_their_masks(pairs, others):
 def test_two_masks_for_an_image_are_refused():
     with pytest.raises(XaiError, match="two masks"):
         pair_masks(["images/a.jpg", "masks/a.png", "masks/a.gif"])
+
+
+def test_a_list_without_its_background_is_not_advised_to_ignore_a_class():
+    classes = ClassList.build([("main text", [0]), ("gloss", [1])])
+    with pytest.raises(XaiError, match=r"has “main text” as 0.*may lack its background"):
+        decode_mask(Image.fromarray(LABELS), classes)
