@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
 from itertools import chain, takewhile
-from statistics import median
+from statistics import fmean, median
 from string import ascii_lowercase
 
 from assessment.column_roles import KNOWN, Layout, is_numbered_rater
@@ -22,12 +22,14 @@ _STATISTIC = re.compile(
 )
 _OTHER = re.compile(
     r"\b(id|no|nr|index|name|e-?mail|age|gender|notes?|comments?|remarks?|date|time|duration|order"
-    r"|batch|round|split|year|length|difficulty|conf\w*|truth|gold|reference|pred\w*|consensus"
+    r"|batch|round|split|year|length|difficulty|conf\w*|truth|gt|gold|reference|pred\w*|consensus"
     r"|final|majority|adjudicated|(dis)?agree(ment)?|diff\w*|pg|acs|iou)\b|^(column|unnamed:) \d+$"
 )
 # What differs within a family of titles: "map 1", "Quality [map A]", "Quality - map A".
 _VARYING = re.compile(r"\[.*\]|(?<= - ).*|\d+")
 _SAMPLE = 200
+_ADVISED = 6
+_ROUNDING = 0.051
 
 
 def check_columns(table: Table, layout: Layout, options: TableOptions) -> None:
@@ -47,10 +49,12 @@ def check_columns(table: Table, layout: Layout, options: TableOptions) -> None:
             _("If the answers are under %(columns)s:", columns=table.titles(group, 4)),
             {option: naming(table, group)},
         )
-        for group in groups[:3]
+        for group in groups[:_ADVISED]
         # The group of two must not leave out three whose titles merely differ.
         if len(group) > 1 and len(group) * len(groups) * 2 >= len(columns)
     ]
+    if not advice and layout.kind == "raters-in-rows":
+        advice.append(Advice(_("If each row is one answer:"), {"layout": "long"}))
     if odd:
         cause = _("some columns are unlike the rest: %(columns)s.", columns=table.titles(odd))
     else:
@@ -73,16 +77,25 @@ def _grouped(
     if layout.kind == "counts":
         return columns, [[i for i in columns if not _STATISTIC.search(plain(table.header[i]))]]
     groups = alike_columns(table, columns)
-    if layout.kind == "raters-in-columns" and groups == [columns] and _are_crossed(table, columns):
-        return columns, [[]]
-    return columns, groups
+    parts = _crossed(table, groups[0])
+    if not parts:
+        return columns, groups
+    # In `kim_trust` and `trust_kim`, no rule says which word is the rater.
+    return columns, [*parts, groups[0]] if layout.kind == "raters-in-rows" else [[]]
 
 
-def _are_crossed(table: Table, columns: list[int]) -> bool:
-    """Whether the titles pair raters with questions, as `kim_trust` and `lee_quality` may."""
-    words = [re.split(r"[\W_]+", plain(table.header[i])) for i in columns]
-    firsts, lasts = (len({title[end] for title in words}) for end in (0, -1))
-    return min(firsts, lasts) > 1 and firsts * lasts == len(columns)
+def _crossed(table: Table, columns: list[int]) -> list[list[int]]:
+    """The columns by their titles' ends, if each end goes with each start: `map 1 [trust]`."""
+    titles = (plain(table.captions.get(i) or table.header[i]) for i in columns)
+    words = [tuple(re.findall(r"[^\W_]+", title)) for title in titles]
+    for cut in range(1, min(map(len, words), default=0)):
+        starts, ends = {title[:cut] for title in words}, {title[cut:] for title in words}
+        if min(len(starts), len(ends)) > 1 and len(starts) * len(ends) == len(set(words)):
+            parts = defaultdict(list)
+            for column, title in zip(columns, words, strict=True):
+                parts[title[cut:] if len(ends) <= len(starts) else title[:cut]].append(column)
+            return list(parts.values())
+    return []
 
 
 def first_may_be_answers(table: Table, layout: Layout, options: TableOptions) -> bool:
@@ -96,7 +109,7 @@ def first_may_be_answers(table: Table, layout: Layout, options: TableOptions) ->
 
 
 def alike_columns(table: Table, columns: Sequence[int]) -> list[list[int]]:
-    """The groups, largest first, that are alike in their titles and their cells."""
+    """The groups that are alike in their titles and cells: numbered raters, then the largest."""
     titles = {i: plain(table.captions.get(i) or table.header[i]) for i in columns}
     letters = set(takewhile(set(titles.values()).__contains__, ascii_lowercase))
     families = defaultdict(list)
@@ -107,8 +120,8 @@ def alike_columns(table: Table, columns: Sequence[int]) -> list[list[int]]:
     odd = _odd_in_content(table, columns, single) | {i for i in single if _is_other(titles[i])}
     groups = ([i for i in members if i not in odd] for members in families.values())
     several = sorted((group for group in groups if len(group) > 1), key=len, reverse=True)
-    raters = [group for group in several if is_numbered_rater(titles[group[0]])]
-    return raters or several or [[i for i in columns if i not in odd]]
+    several.sort(key=lambda group: not is_numbered_rater(titles[group[0]]))
+    return several or [[i for i in columns if i not in odd]]
 
 
 def naming(table: Table, columns: list[int]) -> str:
@@ -141,6 +154,28 @@ def check_last_rows(table: Table, layout: Layout, options: TableOptions) -> None
             "%(names)s may be computed from the rows above. Skip or keep it.", names=quoted(doubted)
         )
         raise table.error(cause, "skip", "keep", row=first, advice=_skipping(doubted, options))
+    is_kept = fold(row_title(rows[-1], layout)) in map(fold, options.keep)
+    if layout.kind != "long" and not is_kept and _ends_in_totals(table, layout.values):
+        cause = _(
+            "the row holds the sums or means of those above. Remove it, or keep “%(name)s”.",
+            name=row_title(rows[-1], layout),
+        )
+        raise table.error(cause, "keep", row=len(rows) - 1)
+
+
+def _ends_in_totals(table: Table, columns: list[int]) -> bool:
+    """Whatever the last row is called. It must hold a number that no rater gave."""
+    *above, last = table.rows
+    if len(above) < 3 or {last[i] for i in columns} <= {row[i] for row in above for i in columns}:
+        return False
+    for column in columns:
+        numbers = [n for row in above if (n := to_number(row[column])) is not None]
+        own = to_number(last[column])
+        if own is None or not numbers:
+            return False
+        if min(abs(own - sum(numbers)), abs(own - fmean(numbers))) > _ROUNDING:
+            return False
+    return True
 
 
 def check_rater_rows(table: Table, column: int, options: TableOptions) -> None:
@@ -154,7 +189,7 @@ def check_rater_rows(table: Table, column: int, options: TableOptions) -> None:
 
 
 def _skipping(names: list[str], options: TableOptions) -> list[Advice]:
-    condition = _("If %(names)s holds no answers:", names=quoted(names))
+    condition = _("If there are no answers in %(names)s:", names=quoted(names))
     return [Advice(condition, {"skip": joined([*options.skip, *names])})]
 
 

@@ -20,8 +20,8 @@ VALUE = (
     *("value", "rating", "score", "label", "answer", "response", "judgment", "judgement"),
     *("grade", "annotation", "code", "값", "점수", "평가", "평점", "bewertung", "wert", "valeur"),
 )
-# A survey gives these titles to the people who answer.
-_EITHER = {"id", *_titles("subject")}
+#: A survey gives these titles to the people who answer.
+EITHER = {"id", *_titles("subject")}
 _COUNTER = ("id", "no", "#", "index", "번호", "순번", "연번")
 # What `open_table` and pandas call a first column that has no title.
 _UNTITLED = ("column1", "unnamed:0")
@@ -85,7 +85,7 @@ def stated_kind(table: Table, options: TableOptions) -> Kind | None:
     items = titles & {*ITEM, "id", *DESCRIPTIONS["page"]}
     if titles.intersection(RATER):
         return "long" if options.item or items or titles.intersection(VALUE) else None
-    if options.item or items - _EITHER or sum(map(is_numbered_rater, titles)) > 1:
+    if options.item or items - EITHER or sum(map(is_numbered_rater, titles)) > 1:
         return "raters-in-columns"
     return None
 

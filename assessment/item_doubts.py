@@ -13,14 +13,45 @@ def check_items(table: Table, ratings: list[Rating]) -> None:
     """Two explanations of one page must not pass for one item."""
     seen: dict[str, tuple[str, ...]] = {}
     for r in ratings:
-        kind = r.method, r.layer, r.model, r.target
+        kind = r.page, r.method, r.layer, r.model, r.target
         if r.role == "main" and seen.setdefault(r.item, kind) != kind:
             cause = _(
-                "item %(item)s occurs with several methods, layers, models or classes. "
+                "item %(item)s occurs with several pages, methods, layers, models or classes. "
                 "Give all the columns that name an item.",
                 item=r.item,
             )
             raise table.error(cause, "item")
+
+
+def check_metrics(table: Table, ratings: list[Rating]) -> None:
+    """A metric is about the item, so all of an item's rows must agree on it."""
+    seen: dict[tuple[str, str], float] = {}
+    for rating in (rating for rating in ratings if rating.role == "main"):
+        for name, value in rating.metrics.items():
+            if value is not None and seen.setdefault((rating.item, name), value) != value:
+                cause = _(
+                    "item %(item)s has several values of “%(name)s”. "
+                    "Give all the columns that name an item.",
+                    item=rating.item,
+                    name=name,
+                )
+                raise table.error(cause, "item")
+
+
+def check_rows_are_items(table: Table, layout: Layout, metrics: list[int]) -> None:
+    """Rows that repeat an item with all its metrics are probably by several raters."""
+    named = [*layout.item, *layout.descriptions.values()]
+    items, measured = (
+        {tuple(row[i] for i in columns) for row in table.rows}
+        for columns in (named, [*named, *metrics])
+    )
+    if layout.item and len(items) == len(measured) < len(table.rows):
+        cause = _(
+            "items recur with the same metrics. Name the column of raters or, if each row is an "
+            "item, leave out %(columns)s.",
+            columns=table.titles(layout.item),
+        )
+        raise table.error(cause, "rater", "ignore")
 
 
 def check_questions(table: Table, layout: Layout, items: list[str], questions: list[str]) -> None:
@@ -55,7 +86,9 @@ def answered_twice(
         if layout.item and is_spare and not recurs(table, [*names, i]):
             item = joined([*(table.header[i] for i in layout.item), column])
             tells = _("If “%(column)s” tells items apart:", column=column)
-            advice = [_as_questions(column), Advice(tells, {"item": item})]
+            advice = [Advice(tells, {"item": item})]
+            if i not in layout.descriptions.values():
+                advice.insert(0, _as_questions(column))
             break
     return table.error(cause, "duplicates", "item", row=row, advice=advice)
 

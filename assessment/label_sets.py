@@ -30,23 +30,26 @@ def with_sets(table: Table, columns: Sequence[int], *, are_sets: bool) -> Table:
         for cell, members in lists.items()
         if are_sets or _WRITTEN_LIST.fullmatch(cell)
     }
-    nested = next(filter(_NESTED.match, lists), None)
-    doubted = nested or (None if are_sets else _several(lists))
+    # Ratings by several people, or tags by word, repeat; the members of a set do not.
+    no_set = next((c for c, m in lists.items() if _NESTED.match(c) or len(set(m)) < len(m)), None)
+    is_nested = any(map(_NESTED.match, lists))
+    doubted = no_set if are_sets or is_nested else _several(lists)
     if doubted:
         row, column = next(
             (r, i) for r, row in enumerate(table.rows) for i in columns if row[i] == doubted
         )
         cause = _(
             "the cells under “%(column)s” hold lists or objects, such as %(cell)s. "
-            "Give each answer a cell of its own, or say that the lists are sets of labels.",
+            "Give each answer a cell of its own.",
             column=table.header[column],
             cell=doubted[:60],
         )
-        # Ratings by several people, or tags by word, repeat; the members of a set do not.
-        if nested or any(len(set(members)) < len(members) for members in lists.values()):
+        if no_set:
             raise table.error(cause, row=row)
+        remedy = _("Or say that the lists are sets of labels.")
         condition = _("If each cell is one rater's set of labels, in no order:")
-        raise table.error(cause, "sets", row=row, advice=[Advice(condition, {"sets": True})])
+        advice = [Advice(condition, {"sets": True})]
+        raise table.error(f"{cause} {remedy}", "sets", row=row, advice=advice)
     if not labels:
         return table
     answers = set(columns)

@@ -17,7 +17,16 @@ from assessment.column_doubts import (
     first_may_be_answers,
     naming,
 )
-from assessment.column_roles import ITEM, KNOWN, RATER, Layout, find_layout, stated_kind
+from assessment.column_roles import (
+    DESCRIPTIONS,
+    EITHER,
+    ITEM,
+    KNOWN,
+    RATER,
+    Layout,
+    find_layout,
+    stated_kind,
+)
 from assessment.errors import Advice, AssessmentError
 from assessment.language import gettext as _
 from assessment.table_options import ANSWERS, Kind, TableOptions
@@ -33,6 +42,7 @@ _SOUNDS = {
     r".*\d.*": -1,
 }
 _CATEGORY = re.compile(r"yes|no|true|false|.*(poor|fair|good|bad|agree)|(posi|nega)tive|neutral")
+_ITEM_TITLES = {*ITEM, *DESCRIPTIONS["page"]} - EITHER
 _SAMPLE = 1000
 
 
@@ -47,13 +57,15 @@ def check_layout(table: Table, layout: Layout, options: TableOptions) -> None:
         _check_shape(table, layout, options)
     if not getattr(options, ANSWERS[layout.kind]):
         check_columns(table, layout, options)
+        if layout.kind == "counts":
+            _check_no_shares(table, layout.values)
     if layout.kind == "raters-in-rows" and layout.rater is not None:
         check_rater_rows(table, layout.rater, options)
     for column in layout.values:
         table.index(table.header[column])  # Refuses a name that two columns share.
     if len(layout.values) < (1 if layout.kind == "raters-in-rows" else 2):
         cause = _("a table needs the answers of two or more raters.")
-        raise _listing(table, cause, ANSWERS[layout.kind])
+        raise _listing(table, cause, ANSWERS[layout.kind], "layout")
 
 
 def _check_shape(table: Table, layout: Layout, options: TableOptions) -> None:
@@ -72,8 +84,9 @@ def _check_shape(table: Table, layout: Layout, options: TableOptions) -> None:
         cause = _("this sets one rater against another. Give their answers.")
     elif down != _RATERS and (_has_counts(table, columns) or _has_counts(table, categories)):
         cause, kinds = _("the cells look like counts of raters, not answers."), ["counts"]
+        _check_no_shares(table, columns)
     elif not is_stated and _has_no_header(table):
-        cause = _("the first row holds answers. Add a header.")
+        cause = _("the first row holds answers. Add a header or, if it is one, give the layout.")
     else:
         if _may_be_long(table, layout):
             _check_long(table, find_layout(table, options, "long"), options)
@@ -127,19 +140,20 @@ def recurs(table: Table, columns: Sequence[int]) -> bool:
 def _check_long(table: Table, layout: Layout, options: TableOptions) -> None:
     def crossing(known: list[int]) -> list[int]:
         """The columns that, with the known ones, tell every row apart."""
-        spare = (i for i in range(len(table.header)) if i not in known)
+        taken = {*known, *table.matching(options.metrics)}
+        spare = (i for i in range(len(table.header)) if i not in taken)
         others = (i for i in spare if fold(table.header[i]) not in KNOWN or i not in layout.values)
         return [i for i in others if recurs(table, [i]) and not recurs(table, [*known, i])]
 
-    def ask(name: str, cause: str, condition: str, columns: list[int]) -> AssessmentError:
-        titles = (table.header[i] for i in columns[:4])
-        advice = [Advice(condition % {"column": title}, {name: title}) for title in titles]
-        return _listing(table, cause, name, advice=advice)
-
     if layout.rater is None:
         cause = _("name the column that says who answered.")
-        columns = crossing(layout.item) if layout.item else [*crossing([0]), 0]
-        raise ask("rater", cause, _("If “%(column)s” names the raters:"), columns)
+        columns = crossing(layout.item or [0])
+        if not layout.item and recurs(table, [0]):
+            columns.append(0)
+        # Beside a `stimulus`, the `subject` is who answered.
+        if not options.item and any(fold(table.header[i]) in _ITEM_TITLES for i in columns):
+            columns = [i for i in layout.item if fold(table.header[i]) in EITHER]
+        raise _ask(table, cause, _("If “%(column)s” names the raters:"), columns, "rater", "layout")
     is_named = options.item or any(fold(table.header[i]) in ITEM for i in layout.item)
     if not is_named and not (layout.item and recurs(table, layout.item)):
         if not recurs(table, [layout.rater]):
@@ -147,18 +161,35 @@ def _check_long(table: Table, layout: Layout, options: TableOptions) -> None:
             cause = _("each row seems to be a rater, not an item.")
             raise table.error(cause, "layout", advice=advice)
         cause = _("name the columns that say what was rated.")
-        raise ask("item", cause, _("If “%(column)s” names the items:"), crossing([layout.rater]))
+        columns = crossing([layout.rater])
+        raise _ask(table, cause, _("If “%(column)s” names the items:"), columns, "item")
     is_plain = len(layout.values) == 1 and fold(table.header[layout.values[0]]) in KNOWN
     if not is_plain and not options.layout and not recurs(table, layout.item):
-        raise _listing(table, _("no item has two rows. Say which columns are raters."), "raters")
+        cause = _("no item has two rows. Say which columns are raters.")
+        raise _listing(table, cause, "raters", "layout")
     if len(layout.values) != 1:
-        cause = _("name the column of answers.")
-        raise ask("value", cause, _("If “%(column)s” holds the answers:"), layout.values)
+        raise no_value(table, layout.values)
 
 
-def _listing(table: Table, cause: str, name: str, advice: Sequence[Advice] = ()) -> AssessmentError:
+def no_value(table: Table, columns: list[int]) -> AssessmentError:
+    cause = _("name the column of answers.")
+    return _ask(table, cause, _("If “%(column)s” holds the answers:"), columns, "value")
+
+
+def _ask(
+    table: Table, cause: str, condition: str, columns: list[int], *names: str
+) -> AssessmentError:
+    """Advises each of the columns for the first of the options `names`."""
+    titles = (table.header[i] for i in columns[:4])
+    advice = [Advice(condition % {"column": title}, {names[0]: title}) for title in titles]
+    return _listing(table, cause, *names, advice=advice)
+
+
+def _listing(
+    table: Table, cause: str, *names: str, advice: Sequence[Advice] = ()
+) -> AssessmentError:
     columns = _("The columns are: %(columns)s.", columns=", ".join(table.header[:30]))
-    return table.error(f"{cause} {columns}", name, "layout", advice=advice)
+    return table.error(f"{cause} {columns}", *names, advice=advice)
 
 
 def _sound(names: Sequence[str]) -> int:
@@ -185,6 +216,17 @@ def _has_counts(table: Table, columns: Sequence[int]) -> bool:
     return bool(totals.var() < (0.8 if has_zeros else 0.01) * apart)
 
 
+def _check_no_shares(table: Table, columns: Sequence[int]) -> None:
+    """As counts, percentages would make a hundred raters of any number."""
+    totals = (sum(to_number(row[i]) or 0 for i in columns) for row in table.rows[:_SAMPLE])
+    if all(abs(total - 1) < 0.03 or abs(total - 100) < 3 for total in totals):
+        cause = _(
+            "the cells look like shares. Turn them into counts of raters or, if they are, "
+            "say which columns hold them."
+        )
+        raise table.error(cause, "categories", "layout")
+
+
 def _has_no_header(table: Table) -> bool:
     titles = [title for title in table.header[1:] if not title.startswith("column ")]
     titles = [title for title in titles if not is_missing(title)]
@@ -197,8 +239,11 @@ def _has_no_header(table: Table) -> bool:
 
 def _may_be_long(table: Table, layout: Layout) -> bool:
     """Whether items cross with another column, as they do with raters."""
-    if len(layout.values) > 2 and not any(fold(table.header[i]) in KNOWN for i in layout.values):
+    has_known = any(fold(table.header[i]) in KNOWN for i in layout.values)
+    if len(layout.values) > 2 and not has_known:
         return False
+    if has_known and any(fold(table.header[i]) in EITHER for i in layout.item):
+        return recurs(table, layout.item)
     described = [*layout.item, *layout.descriptions.values()]
     half = len(table.rows) / 2
     few = [i for i in (*layout.item, *layout.values) if len(set(table.column(i))) <= half]

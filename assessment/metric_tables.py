@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from assessment.alignment import Alignment
 from assessment.answers import Answers, encode
+from assessment.item_doubts import check_rows_are_items
 from assessment.language import gettext as _
 from assessment.opening import Opened, settled
 from assessment.rating_tables import item_names, one_spelling, read_study
@@ -25,6 +26,7 @@ def read_groups(opened: Opened) -> tuple[Reading, list[Group]]:
         raise table.error(_("name the column of human ratings and the columns of metrics."))
     options, by = replace(options, level=options.level or "interval"), options.by
     if layout.rater is None:
+        check_rows_are_items(table, layout, table.matching([*options.metrics, *by]))
         # Whatever the other columns say, each row is an item and answers the same question.
         described = {k: i for k, i in layout.descriptions.items() if k != "question"}
         kept = layout.descriptions if options.question or options.questions else described

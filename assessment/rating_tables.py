@@ -11,7 +11,7 @@ from typing import get_args
 from assessment.column_roles import Layout
 from assessment.count_tables import as_votes
 from assessment.errors import Advice, AssessmentError
-from assessment.item_doubts import answered_twice, check_items, check_questions
+from assessment.item_doubts import answered_twice, check_items, check_metrics, check_questions
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.opening import Opened
@@ -42,6 +42,8 @@ def read_study(opened: Opened) -> Reading:
         raise table.error(_("the table holds no answers."))
     if not options.item:
         check_items(table, ratings)
+    if options.metrics and not sheet.is_export:
+        check_metrics(table, ratings)
     simulated = frozenset(r for r, cell in sheet.by_rater("simulated") if to_truth(cell))
     facts = Facts(title=PurePath(table.name).name, simulated=simulated)
     study = RatingStudy(facts=facts, questions=questions, ratings=ratings, excluded=sheet.excluded)

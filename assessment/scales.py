@@ -28,7 +28,7 @@ _DATE = re.compile(rf"\d{{4}}-\d\d-\d\d|\d\d?(-|\. )({_MONTHS})|\d\d월 \d\d일"
 # Numbers with more distinct values than this are measurements rather than points on a scale.
 _MAX_POINTS = 12
 _DECLINED = re.compile(r"none|missing|skip.*|.*(sure|know|tell|applicable)|모름|해당 ?없음")
-_CODES = (-999, -99, -9, 77, 88, 98, 99, 999, 9999)
+_CODES = (-999, -99, -9, -1, 9, 77, 88, 98, 99, 999, 9999)
 
 
 class OffScaleError(AssessmentError):
@@ -171,10 +171,13 @@ def sounds_missing(answer: str) -> bool:
 
 def _without_codes(numbers: Mapping[str, float]) -> set[str]:
     """Beside the points of a short scale, statistics programs write 99 for a missing answer."""
-    points = {answer for answer, number in numbers.items() if number not in _CODES}
-    return (
-        points if all(-5 <= numbers[answer] <= 10 for answer in points) and points else set(numbers)
-    )
+    points = {number for number in numbers.values() if number not in _CODES}
+    if not points or min(points) < -5 or max(points) > 10:
+        return set(numbers)
+    # 9 and -1 are codes only where a gap parts them from a run of points.
+    is_run = len(points) > 2 and points == {min(points) + step for step in range(len(points))}
+    points |= {n for n in (-1, 9) if not is_run or min(points) - 1 <= n <= max(points) + 1}
+    return {answer for answer, number in numbers.items() if number in points}
 
 
 def _numeric(key: str, numbers: set[float], level: Level | None) -> Question:

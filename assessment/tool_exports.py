@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -11,7 +11,7 @@ from typing import Any
 
 from assessment.column_roles import stated_kind
 from assessment.language import gettext as _
-from assessment.layout_doubts import TIMESTAMP, stating
+from assessment.layout_doubts import TIMESTAMP, no_value, stating
 from assessment.table_options import TableOptions
 from assessment.tables import Table, fold
 
@@ -26,7 +26,9 @@ _QUALTRICS = re.compile(
     r"|recipient\w+|external(data)?reference|location(lat|long)itude|distributionchannel"
     r"|userlanguage|.*((first|last)click|pagesubmit|clickcount)"
 )
-_QUALTRICS_QUESTION = re.compile(r'"ImportId": ?"QID(?!\w*_(DO|CLICK|SUBMIT|COUNT)")')
+# Loop & Merge puts the loop's number before a question's id.
+_QUALTRICS_QUESTION = re.compile(r'"ImportId": ?"(\w+_)?QID(?!\w*_(DO|CLICK|SUBMIT|COUNT)")')
+_QUALTRICS_LOOP = re.compile(r"\d+_Q.*")
 # Status is a sum of 1 for a preview, 2 for a test and 8 for spam, or else it is in words.
 _QUALTRICS_UNREAL = re.compile(r"1|2|8|9|12|17|40|.*(preview|test|spam).*")
 _STUDIO = ("id", "annotator", "annotation_id", "lead_time")
@@ -99,7 +101,10 @@ def _qualtrics(table: Table, _options: TableOptions) -> Read | None:
     table = table.without(unreal, _("Left out: previews, tests and spam (responses: %(count)d)."))
     # Qualtrics writes decimals with a point, so a comma stands between the choices of one answer.
     rows = [[f"[{c}]" if re.fullmatch(r"\d+(,\d+)+", c) else c for c in row] for row in table.rows]
-    table = replace(table, rows=rows, captions=dict(enumerate(top[0] if has_texts else ())))
+    # A loop's texts begin with its merged fields, so only its titles show what repeats.
+    texts = enumerate(top[0] if has_texts else ())
+    captions = {i: text for i, text in texts if not _QUALTRICS_LOOP.fullmatch(table.header[i])}
+    table = replace(table, rows=rows, captions=captions)
     return table, {"layout": "raters-in-rows", "rater": "ResponseId", "ignore": fixed}
 
 
@@ -118,10 +123,30 @@ def _mturk(table: Table, _options: TableOptions) -> Read | None:
     item = [title for title in table.header if fold(title).startswith("input.")] or ["HITId"]
     answers = [title for title in table.header if fold(title).startswith("answer.")]
     ignore = [title for title in table.header if answers and title not in answers]
+    for question, buttons in _buttons(table, answers).items():
+        ignore += [table.header[column] for column in buttons]
+        chosen = (
+            [label for column, label in buttons.items() if fold(row[column]) == "true"]
+            for row in table.rows
+        )
+        cells = (_cell(labels) if len(labels) > 1 else "".join(labels) for labels in chosen)
+        rows = [[*row, cell] for row, cell in zip(table.rows, cells, strict=True)]
+        table = replace(table, header=[*table.header, question], rows=rows)
     return table, {"layout": "long", "item": item, "rater": "WorkerId", "ignore": ignore}
 
 
-def _label_studio_rows(table: Table, _options: TableOptions) -> Read | None:
+def _buttons(table: Table, answers: list[str]) -> dict[str, dict[int, str]]:
+    """A form writes true or false for each button: `Answer.QUESTION.LABEL` or `Answer.LABEL.on`."""
+    questions: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    for column in table.matching(answers):
+        question, _dot, label = table.header[column].removesuffix(".on").rpartition(".")
+        is_button = table.header[column].count(".") > 1
+        if is_button and {fold(cell) for cell in table.column(column)} <= {"true", "false", ""}:
+            questions[question][column] = label
+    return {question: buttons for question, buttons in questions.items() if len(buttons) > 1}
+
+
+def _label_studio_rows(table: Table, options: TableOptions) -> Read | None:
     """CSV and JSON-MIN: a row is an annotation, with its task's data and its results mingled."""
     if not _has(table, *_STUDIO[:3]):
         return None
@@ -131,6 +156,10 @@ def _label_studio_rows(table: Table, _options: TableOptions) -> Read | None:
     tasks = len({row[task] for row in annotated})
     # A task's data is the same in all its rows, so a column that differs there holds results.
     results = [i for i in own if len({(row[task], row[i]) for row in annotated}) > tasks] or own
+    # Those with gaps may be optional notes, beside answers on which everybody agrees.
+    agreed = [i for i in own if i not in results and len({row[i] for row in annotated}) < tasks]
+    if agreed and not options.value and not any(all(r[i] for r in annotated) for i in results):
+        raise no_value(table, [*results, *agreed])
     rows, are_sets = [list(row) for row in table.rows], False
     for row, column in product(rows, own):
         if row[column].startswith(('{"', '[{"')):

@@ -66,6 +66,9 @@ def counted(header="item,cat,dog,cow", zero="0", end=""):
         (long("question,rater,value"), "what was rated"),
         (long("item,who,value"), "who answered"),
         (long("photo,who,stars", "p{i},{rater},{value}"), "who answered"),
+        (long("subject,stimulus,response", "{rater},s{i},{value}"), "who answered"),
+        (long("subject,image,response", "{rater},s{i},{value}"), "who answered"),
+        (wide("012", "item,kim,lee,박,GT", "{i},{cells},1"), "the rest: “GT”"),
         (long("item,rater,fluency,speed", "{i},{rater},{value},1"), "the column of answers"),
     ],
     ids=lambda _value: "",
@@ -123,6 +126,36 @@ def test_counts_are_not_taken_for_answers(text):
 def test_shares_of_one_total_are_not_taken_for_answers(rows):
     text = "item,cat,dog\n" + "".join(f"i{n},{row}\n" for n, row in enumerate(rows.split()))
     assert "counts of raters" in str(refusal(text))
+
+
+def test_percentages_are_not_taken_for_a_hundred_raters():
+    text = "item,cat,dog\na,75,25\nb,33,66\nc,0,100\n"
+    for options in {}, {"layout": "counts"}:
+        error = refusal(text, **options)
+        assert ("look like shares" in str(error), list(error.advice)) == (True, [])
+    assert figures(text, categories="cat,dog")["judgments"] == 299
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        wide("012", "rater 1,rater 2,rater 3", "{cells}") + "5,5,3\n",
+        wide("012") + "Promedio,1,1,0.75\n",
+    ],
+)
+def test_a_row_of_sums_or_means_is_refused_whatever_it_is_called(text):
+    assert "line 7: the row holds the sums or means" in str(refusal(text))
+    assert figures(text, keep=text.split()[-1].split(",")[0], raters="*")["items"] == 6
+
+
+def test_the_scores_beside_numbered_raters_are_advised_too():
+    text = wide("012", "item,rater1,rater2,rater3,s1,s2,s3", "{i},1,2,3,{cells}")
+    assert_right(figures(text, **refusal(text).advice[1].options))
+
+
+def test_a_long_table_that_lacks_a_role_is_not_asked_for_its_layout():
+    text = long("item,rater,fluency,speed", "{i},{rater},{value},1")
+    assert refusal(text).settings == ("value",)
 
 
 def test_raters_who_never_agree_are_raters():

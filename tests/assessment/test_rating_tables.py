@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from assessment import analyse_ratings
+from assessment import analyse_metrics, analyse_ratings
+from assessment.analysis import Upload
 from assessment.errors import AssessmentError
 from tests.factories.rating_tables import (
     ALPHA,
@@ -120,7 +121,7 @@ def test_a_data_frame_is_a_table():
         (
             long("item,rater,value,method", "{i},{rater},{value},m{n}"),
             {},
-            "several methods.*columns that name an item",
+            "several pages, methods.*columns that name an item",
         ),
         (wide("012", "0,2,1,0"), {}, "first row holds answers"),
         (long("item,rater,score,label", "{i},{rater},{value},x"), {}, "name the column of answers"),
@@ -163,11 +164,53 @@ def test_a_sign_for_a_gap_is_an_answer_if_the_scale_lists_it():
     assert_right(figures(wide("ny?"), scale="n,y,?", level="nominal"), NOMINAL_ALPHA)
 
 
-@pytest.mark.parametrize("code", ["99", "-99", "skipped", "None"])
+@pytest.mark.parametrize("code", ["99", "-99", "9", "skipped", "None"])
 def test_a_code_for_a_gap_is_no_answer(code):
     text = wide("012", missing=code)
     assert f"“{code}” is unlike" in str(refusal(text))
     assert_right(advised(text))
+
+
+def test_minus_one_is_a_code_only_where_a_gap_parts_it_from_the_points():
+    assert_right(advised(wide("123", missing="-1")))
+    for points in ["-1", "0", "1"], ["-1", "1", "9"], ["7", "8", "9"]:
+        assert_right(figures(wide(points)))
+
+
+def test_an_item_is_on_one_page():
+    # Each rater saw the images in another order, and `id` counts the trials.
+    given = [(i, r, c) for i, row in enumerate(CODES) for r, c in enumerate(row) if c is not None]
+    rows = (f"{(i + r) % 5},{i}.png,{r},{code}\n" for i, r, code in given)
+    text = "id,image,rater,value\n" + "".join(rows)
+    assert "occurs with several pages" in str(refusal(text))
+    assert_right(figures(text, item="image"))
+
+
+def against_people(text, **options):
+    return analyse_metrics(Upload("t.csv", text.encode()), human="value", metrics="m", **options)
+
+
+def test_an_item_has_one_value_of_a_metric():
+    with pytest.raises(AssessmentError, match="item 1 has several values of “m”"):
+        against_people(long("item,rater,value,m", "{i},{rater},{value},0.{n}"))
+
+
+def test_several_raters_rows_are_not_counted_as_items():
+    text = long("item,who,value,m", "{i},{rater},{value},0.{i}")
+    with pytest.raises(AssessmentError, match="items recur with the same metrics"):
+        against_people(text)
+    assert "Items: 5." in against_people(text, rater="who").figures["read_as"]
+    assert "Items: 14." in against_people(text, ignore="item").figures["read_as"]
+
+
+def test_a_metric_is_not_advised_as_the_item():
+    with pytest.raises(AssessmentError) as refused:
+        against_people(long("essay,rater,value,m", "{i},{rater},{value},0.{i}"))
+    assert [advice.options for advice in refused.value.advice] == [{"item": "essay"}]
+
+
+def test_a_method_is_advised_as_part_of_the_item():
+    assert_right(advised(long("item,method,rater,value", "p,m{i},{rater},{value}")))
 
 
 def test_the_worded_end_of_a_scale_is_not_advised_away():
@@ -222,6 +265,7 @@ def test_a_list_of_one_label_is_that_label():
 def test_lists_that_are_no_sets_get_no_advice(cell):
     error = refusal(f'{{"item": 1, "rater": "a", "value": {cell}}}', level="nominal")
     assert ("hold lists or objects" in str(error), list(error.advice)) == (True, [])
+    assert "hold lists" in str(refusal(f'{{"item": 1, "rater": "a", "value": {cell}}}', sets=True))
 
 
 @pytest.mark.parametrize("pages", ["111220", "012012"])

@@ -54,6 +54,22 @@ def test_a_forms_other_questions_are_no_items(other):
     assert_right(advised(text))
 
 
+def test_two_questions_about_each_item_are_not_pooled():
+    titles = [f"Map {n} [{question}]" for n in range(5) for question in ("quality", "trust")]
+    rows = (
+        ["3/1/2026 10:10:07", "x", *(c for code in codes for c in (code, n))]
+        for n, codes in enumerate(BY_RATER)
+    )
+    text = table(["Timestamp", "Your name", *titles], rows)
+    assert_right(advised(text))
+    assert figures(text, **refusal(text).advice[2].options)["items"] == 10
+
+
+def test_a_form_that_is_sent_once_for_each_item():
+    rows = ([f"3/1/2026 10:1{i}:0{r}", f"P{r}x", i, code] for i, r, code in GIVEN)
+    assert_right(advised(table(["Timestamp", "Your name", "Which map?", "Rating"], rows)))
+
+
 def test_somebody_who_sent_a_form_twice_is_no_second_rater():
     assert "twice" in str(refusal(form(MAPS, [("Username", "same@example.org")])))
 
@@ -93,6 +109,22 @@ def test_qualtrics_questions_are_told_apart_by_their_texts():
     assert "unlike the rest: “Q4”" in str(refusal(qualtrics(last="How tired are you?")))
 
 
+@pytest.mark.parametrize("questions", [1, 2])
+def test_qualtrics_loop_and_merge(questions):
+    asked = [(n, q) for n in range(5) for q in range(questions)]
+    ids = ["startDate", "_recordId", *(f"{n + 1}_QID{q}" for n, q in asked)]
+    rows = [
+        ["Start Date", "Response ID", *(f"F_{'abcde'[n]} - {'XY'[q]}" for n, q in asked)],
+        [json.dumps({"ImportId": name}) for name in ids],
+        *(
+            ["2026-03-01", f"R_{r}", *(r if q else codes[n] for n, q in asked)]
+            for r, codes in enumerate(BY_RATER)
+        ),
+    ]
+    text = table(["StartDate", "ResponseId", *(f"{n + 1}_Q{q}" for n, q in asked)], rows)
+    assert_right(figures(text) if questions == 1 else advised(text))
+
+
 def test_qualtrics_choices_are_no_decimals():
     assert "hold lists" in str(refusal(qualtrics().replace("R_0,2", 'R_0,"1,2"')))
 
@@ -110,6 +142,15 @@ def test_mturk_without_rejected_work():
     assert "rejected work (assignments: 2)" in found["read_as"]
     assert "name the column of answers" in str(refusal(mturk("Answer.stars", "Answer.why")))
     assert_right(figures(mturk("Answer.stars", "Answer.why"), value="Answer.stars"))
+
+
+@pytest.mark.parametrize("title", ["Answer.stars.{}", "Answer.{}.on"])
+def test_mturk_radio_buttons_are_one_answer(title):
+    header = ["HITId", "AssignmentId", "WorkerId", *map(title.format, range(3))]
+    rows = [[i, f"{i}{r}", r, *(str(c == n).lower() for n in range(3))] for i, r, c in GIVEN]
+    assert_right(figures(table(header, rows)))
+    rows[0][3] = "true"
+    assert "hold lists" in str(refusal(table(header, rows)))
 
 
 def studio_rows(answer):
@@ -137,6 +178,15 @@ def test_label_studio_csv_and_json_min(answer, options):
     cells = ([v if isinstance(v, str) else json.dumps(v) for v in row.values()] for row in rows)
     for text in json.dumps(rows), table(list(rows[0]), cells):
         assert_right(figures(text), **options)
+
+
+def test_label_studio_notes_are_not_taken_for_the_answers_of_raters_who_agree():
+    rows = [
+        row | {"stars": "ab"[row["id"] % 2], "why": "so" * row["annotator"]}
+        for row in studio_rows(lambda _rater, _code: "")
+    ]
+    assert "name the column of answers" in str(refusal(json.dumps(rows)))
+    assert figures(json.dumps(rows), value="stars")["alpha"] == 1
 
 
 def test_label_studio_regions_are_refused():
