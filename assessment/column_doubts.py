@@ -80,8 +80,11 @@ def _grouped(
     parts = _crossed(table, groups[0])
     if not parts:
         return columns, groups
+    if layout.kind == "raters-in-rows":
+        # The whole group is right where the titles pair images with methods.
+        return columns, [*parts[: _ADVISED - 1], groups[0]]
     # In `kim_trust` and `trust_kim`, no rule says which word is the rater.
-    return columns, [*parts, groups[0]] if layout.kind == "raters-in-rows" else [[]]
+    return columns, [[]]
 
 
 def _crossed(table: Table, columns: list[int]) -> list[list[int]]:
