@@ -17,7 +17,7 @@ _PARTS = ("page", "negative", "positive", "outline")
 class HttpRater(Visitor):
     """Follows a personal link to a heatmap study with no background questions, and consents."""
 
-    def __init__(self, url: str, study_id: int, token: str) -> None:
+    def __init__(self, url: str, token: str) -> None:
         super().__init__(url)
         self.submit(f"/join/{token}")
         self.address = self.path

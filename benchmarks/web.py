@@ -80,9 +80,9 @@ def _study(session: Session, *, items: int, people: int, **design: Any) -> tuple
 def _raters(*, items: int, people: int, **design: Any) -> Iterator[list[HttpRater]]:
     """Seated raters. Afterwards, the database must hold exactly what was acknowledged."""
     with _scratch() as session, ExitStack() as stack:
-        study, tokens = _study(session, items=items, people=people, **design)
+        _opened, tokens = _study(session, items=items, people=people, **design)
         url = stack.enter_context(_server(session)).url
-        raters = [stack.enter_context(HttpRater(url, study.id, token)) for token in tokens]
+        raters = [stack.enter_context(HttpRater(url, token)) for token in tokens]
         yield raters
         stored = session.scalar(select(func.count()).select_from(Judgment))
         if stored != (acknowledged := sum(rater.done for rater in raters)):
@@ -165,7 +165,7 @@ def stall(quick: bool) -> Figures:
         multiply(session, run, 5020)
         multiply(session, large, items + 20)
         usual: dict[str, Any] = {"once_per_prediction": False, "background": [], "break_every": 0}
-        live, tokens = opened_study(session, run, people=20, items=5000, raters=20, **usual)
+        _live, tokens = opened_study(session, run, people=20, items=5000, raters=20, **usual)
         old, _tokens = opened_study(
             session, run, people=200, title="Old", items=judged, raters=200, **usual
         )
@@ -174,7 +174,7 @@ def stall(quick: bool) -> Figures:
         new = create_study(session, kind="rating", title="New", design=design, owners=[owner])
         forms = stalls.annotation_study(session, pages)
         url = stack.enter_context(_server(session)).url
-        raters = [stack.enter_context(HttpRater(url, live.id, token)) for token in tokens]
+        raters = [stack.enter_context(HttpRater(url, token)) for token in tokens]
         organiser = stack.enter_context(Visitor(url))
         organiser.submit("/sign-in", name="organiser", password=_PASSWORD)
 

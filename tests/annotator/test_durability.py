@@ -51,9 +51,7 @@ def rating(server, study, count):
                 time.sleep(0.01)
 
     with ExitStack() as stack:
-        raters = [
-            stack.enter_context(HttpRater(server.url, study[0].id, t)) for t in study[1][:count]
-        ]
+        raters = [stack.enter_context(HttpRater(server.url, t)) for t in study[1][:count]]
         pool = stack.enter_context(ThreadPoolExecutor(count))
         working = [pool.submit(rate, rater) for rater in raters]
         try:

@@ -30,7 +30,7 @@ features.import_all("tables")
 KEYS = {
     f"{table.name}.{key.parent.name}": key
     for table in Base.metadata.sorted_tables
-    for key in table.foreign_keys
+    for key in sorted(table.foreign_keys, key=lambda key: key.parent.name)
     if key.ondelete is None
 }
 ADDRESSES = {

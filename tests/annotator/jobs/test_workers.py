@@ -74,12 +74,12 @@ def test_a_killed_workers_run_resumes_with_no_gap_and_no_duplicate(session, queu
 
 def test_two_servers_and_two_workers(home, session, queued):
     design = NO_CONTROLS | {"items": 10, "background": []}
-    study, [token] = opened_study(session, find_run(session, "alone"), people=1, **design)
+    _study, [token] = opened_study(session, find_run(session, "alone"), people=1, **design)
     with ExitStack() as stack:
         for _ in range(2):
             stack.enter_context(worker())
         first, second = (stack.enter_context(Server(home.root, "--no-worker")) for _ in range(2))
-        rater = stack.enter_context(HttpRater(first.url, study.id, token))
+        rater = stack.enter_context(HttpRater(first.url, token))
         for done in range(10):
             answer = rater.next_answer()
             # A proxy sends each try to another server, and the one cookie serves both.
