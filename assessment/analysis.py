@@ -24,6 +24,7 @@ from assessment.report.annotations import annotation_report
 from assessment.report.formats import save
 from assessment.report.methods import metric_methods, rating_notices
 from assessment.report.model import Report
+from assessment.report.opening import at_most, opening_of
 from assessment.report.ratings import rating_report
 from assessment.span_files import read_annotations
 from assessment.table_options import TableOptions
@@ -57,9 +58,9 @@ class Analysis:
     def report(self, *, brief: bool = False) -> Report:
         return self._report(brief)
 
-    def save(self, *paths: str | os.PathLike[str]) -> None:
-        """Write the report, in the format of each path's extension."""
-        save(self.report(), [Path(path) for path in paths])
+    def save(self, *paths: str | os.PathLike[str], only: Sequence[str] = ()) -> None:
+        """Write the report, or `only` some tables and plots, in each path's format."""
+        save(self.report().only(only), [Path(path) for path in paths])
 
 
 def analyse_ratings(source: Source, **options: Any) -> Analysis:
@@ -119,10 +120,12 @@ def analyse_metrics(
 
     def report(_brief: bool) -> Report:
         section = groups_section(groups)
+        answer = " ".join(at_most(section.findings)) or _("Groups: %(count)d.", count=len(groups))
         return Report(
             title=study.facts.title,
             reading=reading.sentences,
             notices=rating_notices(study),
+            opening=opening_of(answer, section),
             findings=section.findings,
             sections=[section],
             methods=metric_methods(study),

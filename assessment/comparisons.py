@@ -10,10 +10,12 @@ from assessment.csv_export import write_csv
 from assessment.errors import AssessmentError
 from assessment.inference.contrasts import Comparison, Model, compare, term_name
 from assessment.language import gettext as _
+from assessment.report.charts import Dots
 from assessment.report.claims import confounding, summary
 from assessment.report.differences import differences_grid, mean_note, model_sentence
 from assessment.report.methods import comparison_methods, rating_notices
-from assessment.report.model import Cell, Dots, Grid, Number, Report, Section
+from assessment.report.model import Cell, Grid, Number, Report, Section
+from assessment.report.opening import opening_of
 from assessment.table_options import TableOptions, listed
 
 _MAX_PLOTTED = 45
@@ -72,6 +74,7 @@ def _report(compared: Compared, comparison: Comparison) -> Report:
     table = compared.reading.opened.table
     percent = compared.is_accuracy and comparison.model == "linear"
     section = Section(_("Scores compared: %(question)s", question=compared.question.title))
+    section.subject = compared.question.title
     title = _("Differences by %(factor)s", factor=factor)
     grid = differences_grid("differences", title, comparison, names, percent=percent)
     section.add(grid)
@@ -90,7 +93,9 @@ def _report(compared: Compared, comparison: Comparison) -> Report:
     return Report(
         title=study.facts.title,
         reading=compared.reading.sentences,
+        headcount=_("Raters: %(count)d.", count=comparison.raters),
         notices=[*rating_notices(study), *compared.notices],
+        opening=opening_of(finding.strip(), section),
         findings=[finding.strip()],
         sections=[section],
         methods=comparison_methods(study, compared.question, _model(compared, comparison)),

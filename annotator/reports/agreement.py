@@ -11,7 +11,7 @@ from typing import Any, get_args
 import click
 
 import assessment
-from annotator.reports.printing import language_option, out_option, print_report
+from annotator.reports.printing import language_option, only_option, out_option, print_report
 from annotator.terminal import (
     Command,
     encoding_option,
@@ -45,7 +45,7 @@ row_options = options(
     click.option("--scale", help="Lowest first: 1..5, or poor,fair,good, or no=0,yes=1."),
     _names("missing", "Further cells that mean no answer, such as 99."),
     click.option("--sheet", help="The workbook's sheet."),
-    *(encoding_option, json_option, out_option, language_option),
+    *(encoding_option, json_option, out_option, only_option, language_option),
 )
 _table_options = options(
     columns_option("item", "The columns that name an item."),
@@ -85,7 +85,9 @@ def agreement() -> None:
 @click.option("--sets", is_flag=True, help="Each cell is a set of labels, in no order.")
 @columns_option("metrics", "Metrics, for the saved report.")
 @_table_options
-def ratings(file: Path, as_json: bool, paths: Sequence[Path], **settings: Any) -> None:
+def ratings(
+    file: Path, as_json: bool, paths: Sequence[Path], only: Sequence[str], **settings: Any
+) -> None:
     """α, κ and AC1 of a table, or of an export of Google Forms, Qualtrics, MTurk or Label Studio.
 
     \b
@@ -95,7 +97,7 @@ def ratings(file: Path, as_json: bool, paths: Sequence[Path], **settings: Any) -
     """
     with advising():
         analysis = assessment.analyse_ratings(file, **settings)
-    present(analysis, as_json, paths, [file])
+    present(analysis, as_json, paths, only, [file])
 
 
 @agreement.command()
@@ -103,16 +105,21 @@ def ratings(file: Path, as_json: bool, paths: Sequence[Path], **settings: Any) -
 @encoding_option
 @json_option
 @out_option
+@only_option
 @language_option
 def spans(
-    files: Sequence[Path], encoding: str | None, as_json: bool, paths: Sequence[Path]
+    files: Sequence[Path],
+    encoding: str | None,
+    as_json: bool,
+    paths: Sequence[Path],
+    only: Sequence[str],
 ) -> None:
     """κ, status agreement, exact span and span Jaccard of each field, between annotators' files.
 
     \b
     blindmark agreement spans a1.jsonl a2.jsonl
     """
-    present(assessment.analyse_spans(*files, encoding=encoding), as_json, paths, files)
+    present(assessment.analyse_spans(*files, encoding=encoding), as_json, paths, only, files)
 
 
 @agreement.command()
@@ -122,7 +129,12 @@ def spans(
 @click.option("--by", multiple=True, metavar="COL,…", help="Compare within these groups.")
 @_table_options
 def metrics(
-    file: Path, by: Sequence[str], as_json: bool, paths: Sequence[Path], **settings: Any
+    file: Path,
+    by: Sequence[str],
+    as_json: bool,
+    paths: Sequence[Path],
+    only: Sequence[str],
+    **settings: Any,
 ) -> None:
     """Each metric's MSE and rank correlation against people, beside a constant's.
 
@@ -131,7 +143,7 @@ def metrics(
     """
     with advising():
         analysis = assessment.analyse_metrics(file, by=",".join(by), **settings)
-    present(analysis, as_json, paths, [file])
+    present(analysis, as_json, paths, only, [file])
 
 
 @contextmanager
@@ -163,14 +175,18 @@ def _command(changes: Mapping[str, str | bool]) -> str:
 
 
 def present(
-    analysis: "assessment.Analysis", as_json: bool, paths: Sequence[Path], sources: Sequence[Path]
+    analysis: "assessment.Analysis",
+    as_json: bool,
+    paths: Sequence[Path],
+    only: Sequence[str],
+    sources: Sequence[Path],
 ) -> None:
     for path in paths:
         if path.exists() and any(map(path.samefile, sources)):
             raise click.ClickException(f"{path} is the input. Save the report under another name.")
     if paths:
-        analysis.save(*paths)
+        analysis.save(*paths, only=only)
     if as_json:
         print_json(analysis.figures)
     else:
-        print_report(analysis.report(brief=True))
+        print_report(analysis.report(brief=not only), only)

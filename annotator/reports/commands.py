@@ -7,7 +7,7 @@ import click
 from sqlalchemy.orm import Session
 
 from annotator.reports.operations import export_report, study_report
-from annotator.reports.printing import language_option, out_option, print_report
+from annotator.reports.printing import language_option, only_option, out_option, print_report
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
 from annotator.terminal import json_option, pass_session
@@ -17,21 +17,25 @@ from assessment.report.formats import format_of
 @click.command()
 @study_argument
 @out_option
+@only_option
 @language_option
 @json_option
 @pass_session
-def report(session: Session, reference: str, paths: Sequence[Path], as_json: bool) -> None:
+def report(
+    session: Session, reference: str, paths: Sequence[Path], only: Sequence[str], as_json: bool
+) -> None:
     """Print a study's report, or save it.
 
     \b
-    blindmark report "Heatmaps" -o report.html -o tables.tex -o raw.csv
+    blindmark report "Heatmaps" -o report.html -o tables.tex -o raw.csv -o analysis.R
+    blindmark report "Heatmaps" --only primary -o table.tex -o plot.pdf
     """
     study = find_study(session, reference)
     extensions = [*map(format_of, paths), *["json"] * as_json]
     if not extensions:
-        print_report(study_report(session, study, matrices=False))
+        print_report(study_report(session, study, matrices=bool(only)), only)
         return
-    contents = export_report(session, study, extensions)
+    contents = export_report(session, study, extensions, only)
     # An export is logged before any of it is handed over.
     session.commit()
     for path, content in zip(paths, contents, strict=False):

@@ -32,7 +32,9 @@ def compare() -> None:
     help="linear (default) gives differences of scores; ordinal, log odds ratios.",
 )
 @row_options
-def ratings(file: Path, as_json: bool, paths: Sequence[Path], **settings: Any) -> None:
+def ratings(
+    file: Path, as_json: bool, paths: Sequence[Path], only: Sequence[str], **settings: Any
+) -> None:
     """Every difference between two values of a column, in a table with a row for each answer.
 
     \b
@@ -42,4 +44,4 @@ def ratings(file: Path, as_json: bool, paths: Sequence[Path], **settings: Any) -
     """
     with advising():
         analysis = assessment.compare_ratings(file, **settings)
-    present(analysis, as_json, paths, [file])
+    present(analysis, as_json, paths, only, [file])

@@ -1,5 +1,6 @@
 """Makes a study's report from its judgments, and logs each export."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 
@@ -55,7 +56,9 @@ def study_report(
     return annotation_report(replace(records, links=links))
 
 
-def export_report(session: Session, study: Study, extensions: list[str]) -> list[bytes]:
+def export_report(
+    session: Session, study: Study, extensions: list[str], only: Sequence[str] = ()
+) -> list[bytes]:
     """The caller commits, and only then hands over what was logged."""
     if extensions == ["raw.csv"]:
         contents = [_raw(session, study)]
@@ -63,7 +66,7 @@ def export_report(session: Session, study: Study, extensions: list[str]) -> list
         report = study_report(session, study, site=home_of(session).address)
         if current_language() != "en":
             report = replace(report, raw=lambda: _raw(session, study))
-        contents = [render(report, extension) for extension in extensions]
+        contents = [render(report.only(only), extension) for extension in extensions]
     record(session, N_("exported"), study, ", ".join(f"report.{end}" for end in extensions))
     return contents
 

@@ -9,9 +9,10 @@ from sqlalchemy.orm import Session
 
 from annotator.home import Home
 from annotator.reports.apart import Result
+from annotator.reports.choices import Choice
 from annotator.reports.operations import export_report, study_report
 from annotator.studies.tables import Study
-from assessment.report.formats import render
+from assessment.report.formats import formats_of, render
 from assessment.report.html import fragment
 from assessment.report.model import Report
 
@@ -22,19 +23,20 @@ if TYPE_CHECKING:
 class Shown(NamedTuple):
     body: Markup
     is_empty: bool
-    has_plots: bool
+    formats: list[str]
 
     @classmethod
-    def of(cls, report: Report) -> "Shown":
-        return cls(fragment(report), not report.sections, bool(report.plots))
+    def of(cls, report: Report, form: str = "download") -> "Shown":
+        """`form` is the id of the form that the download buttons submit."""
+        return cls(fragment(report, form), not report.sections, formats_of(report))
 
 
 def study_page(session: Session, study: Study, *, site: str) -> Shown:
     return Shown.of(study_report(session, study, site=site))
 
 
-def study_file(session: Session, study: Study, *, extension: str) -> bytes:
-    [content] = export_report(session, study, [extension])
+def study_file(session: Session, study: Study, *, chosen: Choice) -> bytes:
+    [content] = export_report(session, study, [chosen.extension], chosen.only)
     session.commit()
     return content
 
@@ -46,6 +48,8 @@ def in_own_session(
         return task(session, session.get_one(Study, study_id))
 
 
-def upload_output(analyse: Callable[[], "Analysis"], extension: str | None) -> Shown | bytes:
+def upload_output(analyse: Callable[[], "Analysis"], chosen: Choice | None) -> Shown | bytes:
     report = analyse().report()
-    return render(report, extension) if extension else Shown.of(report)
+    return (
+        render(report.only(chosen.only), chosen.extension) if chosen else Shown.of(report, "upload")
+    )

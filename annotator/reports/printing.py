@@ -1,6 +1,7 @@
 """A report in the terminal, and the options that save it instead and choose its language."""
 
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -9,7 +10,7 @@ from annotator.terminal import print_table
 from annotator.translations import LANGUAGES, speaking
 from assessment.figures import Figure
 from assessment.report.formats import FORMATS
-from assessment.report.model import Cell, Number, Report
+from assessment.report.model import Cell, Grid, Number, Report
 
 out_option = click.option(
     "--out",
@@ -18,6 +19,12 @@ out_option = click.option(
     multiple=True,
     type=click.Path(dir_okay=False, path_type=Path),
     help=f"Save the full report, in the format that ends the name: {', '.join(FORMATS)}.",
+)
+only_option = click.option(
+    "--only",
+    multiple=True,
+    metavar="KEY",
+    help="Only this table or plot, by the key in brackets after its title. May be repeated.",
 )
 language_option = click.option(
     "--language",
@@ -29,24 +36,33 @@ language_option = click.option(
 )
 
 
-def print_report(report: Report) -> None:
-    """The tables for look-up are left to the saved formats."""
+def print_report(report: Report, only: Sequence[str] = ()) -> None:
+    """Unless they are asked for, the tables for look-up are left to the saved formats."""
+    report = report.only(only)
     for sentence in report.reading:
         _print_prose(sentence)
     if report.reading:
         click.echo()
-    for sentence in [*report.notices, *report.findings]:
+    answer = [report.opening.answer] if report.opening else []
+    others = [sentence for sentence in report.findings if sentence not in " ".join(answer)]
+    for sentence in [*report.notices, *answer, *others]:
         _print_prose(sentence)
-    for section in report.sections:
-        for grid in (grid for grid in section.grids if not grid.detail):
-            reasons, joint = grid.reasons, "\n" if len(grid.columns) > 4 else " "
-            rows = [[_text(cell, reasons, joint) for cell in row] for row in grid.rows]
-            click.echo()
-            print_table(grid.columns, rows, f"{section.title} · {grid.title}")
-            for note in filter(None, [grid.note, *(f"({k}) {r}" for r, k in reasons.items())]):
-                _print_prose(note)
-    click.echo()
-    _print_prose(report.methods)
+    for section in report.parts:
+        for grid in section.grids:
+            if only or not grid.detail:
+                click.echo()
+                print_grid(grid.for_reading(), section.caption(grid))
+    for paragraph in filter(None, [*report.omissions, report.methods]):
+        click.echo()
+        _print_prose(paragraph)
+
+
+def print_grid(grid: Grid, title: str) -> None:
+    reasons, joint = grid.reasons, "\n" if len(grid.columns) > 4 else " "
+    rows = [[_text(cell, reasons, joint) for cell in row] for row in grid.rows]
+    print_table(grid.columns, rows, f"{title} [{grid.key}]")
+    for note in filter(None, [grid.note, *(f"({k}) {r}" for r, k in reasons.items())]):
+        _print_prose(note)
 
 
 def _print_prose(text: str) -> None:

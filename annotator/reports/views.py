@@ -11,13 +11,13 @@ from werkzeug.datastructures import MultiDict
 from annotator.errors import UserError
 from annotator.reports import outputs
 from annotator.reports.apart import Result, compute_apart
+from annotator.reports.choices import Choice
 from annotator.reports.operations import is_quick
 from annotator.studies.tables import Study
 from annotator.web.access import organiser_only, owner_only, public
 from annotator.web.context import current_home, db, send_download
 from assessment.grids import MAX_BYTES
 from assessment.language import gettext as _
-from assessment.report.formats import FORMATS
 from assessment.report.html import stylesheet
 from assessment.table_options import TableOptions
 
@@ -54,10 +54,10 @@ def show(study: Study) -> str:
 @blueprint.get("/studies/<int:study_id>/report/download")
 @owner_only()
 def download(study: Study) -> Response:
-    extension = _extension(request.args)
-    task = partial(outputs.study_file, extension=extension)
-    content = _compute(task, study, is_quick(db(), study, extension))
-    return send_download(content, f"{study.title}.{extension}")
+    chosen = Choice.of(request.args)
+    task = partial(outputs.study_file, chosen=chosen)
+    content = _compute(task, study, is_quick(db(), study, chosen.extension))
+    return send_download(content, chosen.name(study.title))
 
 
 def _compute(task: Callable[[Session, Study], Result], study: Study, quick: bool) -> Result:
@@ -91,19 +91,15 @@ def show_columns() -> dict[str, str | None]:
 @organiser_only
 def analyse() -> Response | dict[str, str]:
     """Nothing is stored: the form sends its files again for each download."""
-    extension = _extension(request.form) if "format" in request.form else None
-    output = _by_size(partial(outputs.upload_output, _analysis(request.form), extension))
-    if isinstance(output, bytes):
-        return send_download(output, f"agreement.{extension}")
+    chosen = Choice.of(request.form) if {"format", "part"} & request.form.keys() else None
+    output = _by_size(partial(outputs.upload_output, _analysis(request.form), chosen))
+    if chosen and isinstance(output, bytes):
+        return send_download(output, chosen.name("agreement"))
     return {"html": render_template("reports/result.html", report=output)}
 
 
 def _by_size(task: Callable[[], Result]) -> Result:
     return task() if (request.content_length or 0) <= QUICK_UPLOAD else compute_apart(task)
-
-
-def _extension(fields: MultiDict[str, str]) -> str:
-    return fields["format"] if fields["format"] in FORMATS else abort(404)
 
 
 def _shown(form: MultiDict[str, str]) -> tuple[list[str], list[str]]:

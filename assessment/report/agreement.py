@@ -14,8 +14,9 @@ from assessment.kappa import Pair, fleiss_kappa, gwet_ac1, pairs, raw_agreement
 from assessment.language import N_, ngettext
 from assessment.language import gettext as _
 from assessment.records import Facts, Level
+from assessment.report.charts import Dots
 from assessment.report.methods import participant
-from assessment.report.model import MAX_LABELS, Cell, Dots, Grid, Section
+from assessment.report.model import MAX_LABELS, Cell, Grid, Section
 from assessment.report.terms import worded
 
 _MAX_MATRICES = 10
@@ -25,7 +26,7 @@ _LEVELS = (N_("nominal"), N_("ordinal"), N_("interval"), N_("ratio"))
 
 def agreement_section(answers: Answers, *, are_named: bool) -> Section:
     question, key = answers.question, answers.question.key
-    section = Section(_("Agreement: %(question)s", question=question.title))
+    section = Section(_("Agreement: %(question)s", question=question.title), subject=question.title)
     levels = _LEVELS if question.scores else _LEVELS[:1]
     alphas = {level: alpha(answers, level) for level in get_args(Level) if level in levels}
     names = {level: _("Krippendorff's α, %(level)s", level=_(level)) for level in alphas}

@@ -22,9 +22,16 @@ from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import Annotation, AnnotationStudy
 from assessment.report import counts
+from assessment.report.charts import Dots
 from assessment.report.disputes import disputes_section
-from assessment.report.methods import annotation_methods, participant, simulation_notice
-from assessment.report.model import Cell, Dots, Grid, Report, Section
+from assessment.report.methods import (
+    annotation_methods,
+    annotation_people,
+    participant,
+    simulation_notice,
+)
+from assessment.report.model import Cell, Grid, Report, Section
+from assessment.report.opening import opening_of
 from assessment.report.workflow import drafts_section, time_section
 from assessment.spans import is_present, same_answer
 from assessment.values import value_norm
@@ -54,11 +61,20 @@ def annotation_report(study: AnnotationStudy) -> Report:
         time_section(study, current),
         disputes_section(study, shared),
     ]
+    findings = [finding for section in sections for finding in section.findings]
+    opening = opening_of(
+        agreement.findings[0] if agreement.findings else _("No field has spans to compare yet."),
+        agreement if study.annotations else None,
+        agreement=sections[-1].findings,
+        people=annotation_people(study, current),
+    )
     return Report(
         title=study.facts.title,
+        headcount=_("Annotators: %(count)d.", count=len({a.annotator for a in current})),
         notices=simulation_notice(study.facts, {a.annotator for a in study.annotations}),
-        findings=[finding for section in sections for finding in section.findings],
-        sections=[section for section in sections if section.blocks] if study.annotations else [],
+        opening=opening,
+        findings=findings,
+        sections=[s for s in sections if s.blocks or s.omissions] if study.annotations else [],
         methods=annotation_methods(study, current),
         raw=lambda: raw_csv(study),
     )

@@ -33,12 +33,16 @@ def claim(
         return _(
             "%(a)s and %(b)s cannot be told apart (%(reason)s).", reason=contrast.reason, **values
         )
-    p = str(p_value(contrast.p if planned else contrast.p_adjusted))
-    p = p if p.startswith("<") else f"= {p}"
-    values["p"] = f"p {p}" if planned else _("Holm's p %(p)s", p=p)
+    values["p"] = _p_text(contrast, planned=planned)
     if is_clear:
         return _("%(a)s is above %(b)s, by %(by)s (%(p)s).", **values)
     return _("%(a)s and %(b)s do not differ clearly: the difference is %(by)s (%(p)s).", **values)
+
+
+def _p_text(contrast: Contrast, *, planned: bool) -> str:
+    p = str(p_value(contrast.p if planned else contrast.p_adjusted))
+    p = p if p.startswith("<") else f"= {p}"
+    return f"p {p}" if planned else _("Holm's p %(p)s", p=p)
 
 
 def summary(comparison: Comparison, names: Mapping[str, str], *, percent: bool = False) -> str:
@@ -51,6 +55,17 @@ def summary(comparison: Comparison, names: Mapping[str, str], *, percent: bool =
         return said
     if comparison.reason:
         return _("No difference can be tested: %(reason)s.", reason=comparison.reason)
+    if not clear:
+        largest = largest.reversed() if (largest.estimate or 0) < 0 else largest
+        return _(
+            "None of the %(all)d differences is clear; the largest, %(a)s minus %(b)s, is %(by)s "
+            "(%(p)s).",
+            all=len(contrasts),
+            a=names[largest.a],
+            b=names[largest.b],
+            by=largest.figure(percent=percent),
+            p=_p_text(largest, planned=False),
+        )
     return _(
         "Clear differences: %(clear)d of %(all)d. The largest: %(claim)s",
         clear=len(clear),

@@ -13,9 +13,10 @@ from assessment.intervals import Ints, quantile
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION, Plan
+from assessment.report.charts import Bars
 from assessment.report.claims import claim, confounding, summary
 from assessment.report.differences import differences_grid, mean_note
-from assessment.report.model import MAX_LABELS, Bars, Cell, Grid, Number, Section
+from assessment.report.model import MAX_LABELS, Cell, Grid, Number, Section
 from assessment.report.terms import titled, worded
 
 #: What sets one explanation apart from another on the same page.
@@ -47,7 +48,8 @@ _FEW_RATERS = 5
 
 
 def comparison_section(outcome: Outcome, plan: Plan | None) -> Section:
-    section = Section(_("Scores compared: %(question)s", question=outcome.answers.question.title))
+    title = outcome.answers.question.title
+    section = Section(_("Scores compared: %(question)s", question=title), subject=title)
     for factor in HEADINGS:
         add_comparison(section, outcome, factor, plan)
     return section
@@ -112,11 +114,17 @@ def add_comparison(section: Section, outcome: Outcome, factor: str, plan: Plan |
         section.add(replace(grid, note=f"{grid.note} {_confounding(comparison)}".strip()))
     is_told = is_planned and len(names) == 2
     if not is_told and (is_leading or any(c.is_clear() for c in comparison.contrasts)):
-        opening = _("%(measure)s, by %(factor)s:", measure=_measure(outcome), factor=heading)
-        if plan:
-            opening = _("Exploratory, on %(opening)s", opening=opening)
-        said = summary(comparison, names, percent=outcome.is_accuracy)
-        section.findings.append(f"{opening} {said} {_confounding(comparison)}".strip())
+        section.findings.append(finding(outcome, factor, comparison, plan))
+
+
+def finding(outcome: Outcome, factor: str, comparison: Comparison, plan: Plan | None) -> str:
+    """What a comparison that was not planned shows."""
+    heading, names = _(HEADINGS[factor]).lower(), level_names(factor, list(comparison.means))
+    opening = _("%(measure)s, by %(factor)s:", measure=_measure(outcome), factor=heading)
+    if plan:
+        opening = _("Exploratory, on %(opening)s", opening=opening)
+    said = summary(comparison, names, percent=outcome.is_accuracy)
+    return f"{opening} {said} {_confounding(comparison)}".strip()
 
 
 def _measure(outcome: Outcome) -> str:

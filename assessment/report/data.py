@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 
 from assessment.csv_export import write_csv
 from assessment.figures import Figure
-from assessment.report.model import Cell, Grid, Link, Report
+from assessment.report.model import Cell, Grid, Link, Number, Report
 from assessment.report.terms import key_of
 
 FIGURE_PARTS = ("value", "low", "high", "n", "unit", "reason")
@@ -32,15 +32,17 @@ def write_json(report: Report) -> bytes:
             "columns": list(map(key_of, grid.columns)),
             "rows": [list(map(plain, row)) for row in grid.rows],
         }
-        for section in report.sections
-        for grid in section.grids
+        for section in report.parts
+        for grid in map(Grid.with_deviations, section.grids)
     }
     content = {
         "title": report.title,
         **({"read_as": " ".join(report.reading)} if report.reading else {}),
         "notices": list(report.notices),
+        **({"answer": report.opening.answer} if report.opening else {}),
         "findings": list(report.findings),
         "tables": tables,
+        "omitted": report.omissions,
         "methods": report.methods,
     }
     text = json.dumps(content, ensure_ascii=False, indent=1, allow_nan=False)
@@ -49,12 +51,13 @@ def write_json(report: Report) -> bytes:
 
 def write_figures_csv(report: Report) -> bytes:
     def prose(key: str, *sentences: str) -> list[list[Hashable]]:
-        return [[key, None, None, None, None, None, None, None, None, s] for s in sentences]
+        return [[key, None, None, None, None, None, None, None, None, s] for s in sentences if s]
 
     rows = prose("read_as", *report.reading) + prose("notices", *report.notices)
+    rows += prose("answer", report.opening.answer) if report.opening else []
     rows += prose("findings", *report.findings)
-    rows += [row for grid in report.grids for row in _cells(grid)]
-    rows += prose("methods", report.methods)
+    rows += [row for grid in report.grids for row in _cells(grid.with_deviations())]
+    rows += prose("omitted", *report.omissions) + prose("methods", report.methods)
     return write_csv(["table", "row", "column", *FIGURE_PARTS, "text"], rows)
 
 
@@ -65,6 +68,7 @@ def _cells(grid: Grid) -> Iterator[list[Hashable]]:
             if isinstance(cell, Figure):
                 yield [grid.key, label, column, *figure_parts(cell), None]
             elif isinstance(cell, int | float):
-                yield [grid.key, label, column, cell, *[None] * 6]
+                number = float(cell) if isinstance(cell, Number) else cell
+                yield [grid.key, label, column, number, *[None] * 6]
             elif cell is not None:
                 yield [grid.key, label, column, *[None] * 6, key_of(cell)]

@@ -19,6 +19,7 @@ FORMATS = {
     "csv": "assessment.report.data:write_figures_csv",
     "json": "assessment.report.data:write_json",
     "tex": "assessment.report.latex:write_latex",
+    "R": "assessment.report.formats:write_script",
     "svg": "assessment.report.plots:write_svg",
     "pdf": "assessment.report.plots:write_pdf",
     "zip": "assessment.report.formats:write_zip",
@@ -30,9 +31,16 @@ def render(report: Report, extension: str) -> bytes:
     return content
 
 
+def formats_of(report: Report) -> list[str]:
+    """Those in which this report has something to say."""
+    lacking = [] if report.plots else ["svg", "pdf"]
+    lacking += [] if report.script else ["R"]
+    return [extension for extension in FORMATS if extension not in lacking]
+
+
 def format_of(path: Path) -> str:
     for extension in FORMATS:
-        if re.search(rf"(^|[._-]){re.escape(extension)}$", path.name.lower()):
+        if re.search(rf"(^|[._-]){re.escape(extension)}$", path.name, re.IGNORECASE):
             return extension
     raise AssessmentError(
         _("%(name)s: the name must end in one of %(ends)s.", name=path, ends=", ".join(FORMATS))
@@ -50,17 +58,23 @@ def write_raw(report: Report) -> bytes:
     return report.raw()
 
 
+def write_script(report: Report) -> bytes:
+    if report.script is None:
+        raise AssessmentError(_("This report has no fitted comparison for an R script to repeat."))
+    return report.script()
+
+
 def write_zip(report: Report) -> bytes:
     """Every format, with each plot in files of its own, ready for a manuscript."""
     from assessment.report.plots import draw
 
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        for extension in FORMATS:
+        for extension in formats_of(report):
             if extension not in ("svg", "pdf", "zip"):
                 archive.writestr(f"report.{extension}", render(report, extension))
         for number, plot in enumerate(report.plots, 1):
             name = f"plots/{number}-" + re.sub(r"\W+", "-", plot.key)[:60]
             for extension in ("svg", "pdf"):
-                archive.writestr(f"{name}.{extension}", draw([plot], extension, report.preface))
+                archive.writestr(f"{name}.{extension}", draw([plot], extension, report.stamp))
     return out.getvalue()

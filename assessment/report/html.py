@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from assessment.figures import Figure
 from assessment.language import gettext, translation_notice
-from assessment.report.model import Link, Report
+from assessment.report.model import Link, Number, Report
 
 
 @cache
@@ -23,6 +23,7 @@ def _environment() -> Environment:
     environment.globals.update(_=gettext, translation_notice=translation_notice)
     environment.tests["figure"] = lambda cell: isinstance(cell, Figure)
     environment.tests["link"] = lambda cell: isinstance(cell, Link)
+    environment.tests["best"] = lambda cell: isinstance(cell, Number) and cell.is_best
     return environment
 
 
@@ -30,14 +31,16 @@ def stylesheet(name: str = "report.css") -> str:
     return files("assessment.report").joinpath("templates", name).read_text(encoding="utf-8")
 
 
-def fragment(report: Report) -> Markup:
-    """Markup with no script and no style attribute, for a page that links `stylesheet()`."""
-    return Markup(_environment().get_template("report.html").render(report=report, unfolded=False))
+def fragment(report: Report, form: str | None = None) -> Markup:
+    """Markup with no script and no style attribute, for a page that links `stylesheet()`.
+
+    Each table and plot gets buttons that submit the form whose id is `form`, with
+    `part=FORMAT:KEY`.
+    """
+    return Markup(_environment().get_template("report.html").render(report=report, form=form))
 
 
 def write_html(report: Report) -> bytes:
     styles = Markup(stylesheet("paper.css") + stylesheet())
-    page = (
-        _environment().get_template("file.html").render(report=report, styles=styles, unfolded=True)
-    )
+    page = _environment().get_template("file.html").render(report=report, styles=styles, form=None)
     return page.encode(errors="replace")

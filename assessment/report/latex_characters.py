@@ -7,6 +7,7 @@ from itertools import accumulate
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
 _SYMBOLS = {
     **{"✓": "checkmark", "✔": "checkmark", "×": "times", "≥": "geq", "≤": "leq", "≠": "neq"},
+    **{"±": "pm", "↑": "uparrow", "↓": "downarrow"},
     **{"○": "bigcirc", "●": "bullet", "◎": "circledcirc", "△": "triangle", "▲": "blacktriangle"},
     **{"▽": "triangledown", "▼": "blacktriangledown", "□": "square", "■": "blacksquare"},
     **{"◇": "lozenge", "◆": "blacklozenge", "★": "bigstar", "≈": "approx", "∅": "varnothing"},

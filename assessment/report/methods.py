@@ -20,10 +20,12 @@ from assessment.records import (
 from assessment.report import counts
 from assessment.report.differences import model_sentence
 from assessment.report.model import MAX_LABELS
+from assessment.report.opening import at_most
 from assessment.report.terms import titled, worded
 from assessment.tables import natural_order
 
 _LIBRARIES = ("blindmark", "krippendorff", "numpy", "scipy", "scikit-learn")
+_MAX_SCALES = 5
 
 
 def participant(name: str, facts: Facts) -> str:
@@ -62,7 +64,8 @@ def rating_notices(study: RatingStudy) -> list[str]:
     return notices
 
 
-def rating_methods(study: RatingStudy, main: Sequence[Rating], *, has_model: bool) -> str:
+def rating_people(study: RatingStudy, main: Sequence[Rating]) -> list[str]:
+    """Who rated what, and who and what was left out."""
     pages = len({rating.page for rating in main} - {""})
     skips = len({(r.item, r.rater) for r in study.ratings if r.skipped and r.role == "main"})
     sentences = [
@@ -74,19 +77,41 @@ def rating_methods(study: RatingStudy, main: Sequence[Rating], *, has_model: boo
         ),
         _("The items came from %(pages)s.", pages=counts.pages(pages)) if pages else "",
         _("Skips of main items, which count as missing: %(n)d.", n=skips) if skips else "",
-        *study.facts.design,
+        *_exclusions(study),
         _kept_out_sentence(study.kept_out),
-        *map(_scale_sentence, study.questions),
+    ]
+    return list(filter(None, sentences))
+
+
+def _exclusions(study: RatingStudy) -> list[str]:
+    if not study.excluded:
+        return [_("No rater was excluded.")]
+    each = [
+        _(
+            "%(rater)s was excluded: %(reason)s.",
+            rater=participant(rater, study.facts),
+            reason=study.excluded[rater].rstrip("."),
+        )
+        for rater in natural_order(study.excluded)
+    ]
+    return [exclusion_count(study), *at_most(each)]
+
+
+def exclusion_count(study: RatingStudy) -> str:
+    return _(
+        "Raters excluded from the main figures: %(count)d of %(total)d.",
+        count=len(study.excluded),
+        total=len({rating.rater for rating in study.ratings} | study.excluded.keys()),
+    )
+
+
+def rating_methods(study: RatingStudy, people: Sequence[str], *, has_model: bool) -> str:
+    """It repeats the sentences on `people`, so that it can be quoted whole."""
+    sentences = [
+        *people,
+        *study.facts.design,
+        *_scale_sentences(study.questions),
         _controls_sentence(study),
-        *(
-            _(
-                "%(rater)s was excluded: %(reason)s.",
-                rater=participant(rater, study.facts),
-                reason=study.excluded[rater].rstrip("."),
-            )
-            for rater in natural_order(study.excluded)
-        ),
-        "" if study.excluded else _("No rater was excluded."),
         *rating_notices(study),
         _(
             "Agreement is Krippendorff's α, judged against 0.667. The consensus is the most "
@@ -118,7 +143,7 @@ def metric_methods(study: RatingStudy) -> str:
             "several raters, by mean squared error beside that of a constant, and by Spearman's ρ "
             "and Kendall's τ-b."
         ),
-        *map(_scale_sentence, study.questions),
+        *_scale_sentences(study.questions),
         _controls_sentence(study),
         *rating_notices(study),
         _("Intervals are at %(level)s, from the jackknife with Student's t.", level="95%"),
@@ -131,8 +156,18 @@ def comparison_methods(study: RatingStudy, question: Question, sentences: list[s
     return _paragraph([*own, *sentences], study.facts)
 
 
-def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) -> str:
+def annotation_people(study: AnnotationStudy, current: Sequence[Annotation]) -> str:
     coverage = Counter(annotation.page for annotation in current)
+    return _(
+        "%(annotators)s marked %(fields)s on %(pages)s; two or more annotated %(shared)s.",
+        annotators=counts.annotators(len({annotation.annotator for annotation in current})),
+        fields=counts.fields(len(study.fields)),
+        pages=counts.pages(len(coverage)),
+        shared=counts.pages(sum(count > 1 for count in coverage.values())),
+    )
+
+
+def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) -> str:
     annotators = {annotation.annotator for annotation in current}
     guidelines = len({annotation.guideline for annotation in study.annotations})
     gold = ngettext(
@@ -142,13 +177,7 @@ def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) ->
         adjudicated=sum(gold.adjudicated for gold in study.gold),
     )
     sentences = [
-        _(
-            "%(annotators)s marked %(fields)s on %(pages)s; two or more annotated %(shared)s.",
-            annotators=counts.annotators(len(annotators)),
-            fields=counts.fields(len(study.fields)),
-            pages=counts.pages(len(coverage)),
-            shared=counts.pages(sum(count > 1 for count in coverage.values())),
-        ),
+        annotation_people(study, current),
         *study.facts.design,
         _("They worked under %(n)d versions of the guideline.", n=guidelines) * (guidelines > 1),
         gold if study.gold else "",
@@ -187,6 +216,14 @@ def _kept_out_sentence(kept_out: Sequence[KeptOut]) -> str:
         if listed
         else ""
     )
+
+
+def _scale_sentences(questions: Sequence[Question]) -> list[str]:
+    """Of a long questionnaire, the first few. The raw export has every scale."""
+    said = list(filter(None, map(_scale_sentence, questions[:_MAX_SCALES])))
+    if (more := len(questions) - _MAX_SCALES) > 0:
+        said.append(_("Other questions: %(more)d.", more=more))
+    return said
 
 
 def _scale_sentence(question: Question) -> str:

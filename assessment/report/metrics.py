@@ -1,5 +1,6 @@
 """The section that holds automatic metrics against the raters' consensus."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,8 +12,9 @@ from assessment.figures import Figure
 from assessment.intervals import Ints, mean
 from assessment.language import gettext as _
 from assessment.metric_tables import Group
+from assessment.report.charts import Dots, Panels
 from assessment.report.comparison import FACTORS, levels_of
-from assessment.report.model import Cell, Dots, Grid, Section
+from assessment.report.model import Block, Cell, Grid, Section
 from assessment.report.terms import key_of, titled, worded
 
 # The tables and figures of the SegClarity paper are by these.
@@ -20,11 +22,13 @@ _BREAKDOWNS = (("method",), ("layer",), ("target",), ("method", "layer"), ("meth
 _MAX_CELLS = 1000
 _MAX_ROWS = 80
 _MAX_FINDINGS = 6
+_MAX_BARS = 36
 
 
 def metrics_section(answers: Answers, agreement: Figure) -> Section:
     question = answers.question
     section = Section(_("Metrics against people: %(question)s", question=question.title))
+    section.subject = question.title
     if _is_low(agreement):
         section.caution = _(
             "α is below 0.667, so the items' scores are a weak standard for metrics."
@@ -33,7 +37,11 @@ def metrics_section(answers: Answers, agreement: Figure) -> Section:
     errors = _errors(items)
     constant, person = items.constant_mse(), rater_mse(answers)
     baselines = [(_("Constant"), constant), (_("One rater against the rest"), person)]
-    section.add(_overview(items, f"metrics-items-{question.key}", _("By item"), baselines))
+    section.add(
+        _overview(
+            items, f"metrics-items-{question.key}", _("Metrics against people, by item"), baselines
+        )
+    )
     title = _("Error against the consensus, by item")
     section.add(_errors_plot(f"metrics-{question.key}", title, [*errors.items(), *baselines]))
     section.findings += [
@@ -44,10 +52,11 @@ def metrics_section(answers: Answers, agreement: Figure) -> Section:
     of_items = np.column_stack([codes for _names, codes in factors.values()])
     of_cells, cell = np.unique(of_items, axis=0, return_inverse=True)
     names = {factor: names for factor, (names, _codes) in factors.items()}
+    section.add(_by_method(f"metrics-methods-{question.key}", items, factors))
     levels = [("items", _("by item"), items, of_items)]
     if len(of_cells) > 1:
         cells = items.by_cell(answers, cell.ravel())
-        title = _("By cell of method, layer and class")
+        title = _("Metrics against people, by cell of method, layer and class")
         baselines = [(_("Constant"), cells.constant_mse())]
         section.add(_overview(cells, f"metrics-cells-{question.key}", title, baselines))
         levels.append(("cells", _("by cell"), cells, of_cells))
@@ -72,7 +81,53 @@ def groups_section(groups: Sequence[Group]) -> Section:
         if len(groups) <= _MAX_FINDINGS:
             section.add(_errors_plot(f"metrics-{number}", title, [*errors.items(), *baselines]))
             section.findings += [f"{title}: {finding}" for finding in _findings(items, errors)]
+    if len(groups) > 1:
+        section.blocks[:0] = _of_groups(groups)
     return section
+
+
+def _of_groups(groups: Sequence[Group]) -> list[Block]:
+    """A panel for each value of the earlier columns, such as a data set, and a row for the last."""
+    parts: dict[str, dict[str, Alignment]] = defaultdict(dict)
+    for group in groups:
+        *panel, row = group.by.values()
+        parts[", ".join(panel)][titled([row])[0]] = group.alignment
+    by, every = list(groups[0].by), groups[0].alignment
+    title = _("Error against the raters, by %(factors)s", factors=", ".join(by))
+    metrics = [name for name in every.metrics if name not in every.no_mse]
+    rows: list[list[Cell]] = [
+        [*group.by.values(), *map(group.alignment.mse, metrics), group.alignment.constant_mse()]
+        for group in groups
+    ]
+    section = Section("")
+    if len(groups) <= _MAX_BARS:
+        section.add(_panels("metrics", title, parts, metrics))
+    section.add(Grid("metrics", title, [*by, *titled(metrics), _("Constant")], rows, "", len(by)))
+    return section.blocks
+
+
+def _by_method(key: str, items: Alignment, factors: dict[str, tuple[list[str], Ints]]) -> Panels:
+    """A model belongs to one data set, so each has a panel."""
+    (models, model), (methods, method) = factors["model"], factors["method"]
+    pairs = np.unique(np.column_stack([model, method]), axis=0)
+    parts: dict[str, dict[str, Alignment]] = defaultdict(dict)
+    for a, b in pairs if 1 < len(pairs) <= _MAX_BARS else ():
+        panel = models[a] if len(models) > 1 else ""
+        parts[panel][methods[b]] = items.where((model == a) & (method == b))
+    metrics = [name for name in items.metrics if name not in items.no_mse]
+    title = _("Error against the raters, by %(factors)s", factors=_(FACTORS["method"]).lower())
+    return _panels(key, title, parts, metrics)
+
+
+def _panels(
+    key: str, title: str, parts: dict[str, dict[str, Alignment]], metrics: Sequence[str]
+) -> Panels:
+    rows = {
+        panel: [(name, [*map(part.mse, metrics), part.constant_mse()]) for name, part in by.items()]
+        for panel, by in parts.items()
+    }
+    series, axis = [*titled(metrics), _("Constant")], _("MSE (lower is closer to the raters)")
+    return Panels(key, title, axis, series, rows if metrics else {})
 
 
 def _errors(alignment: Alignment) -> dict[str, Figure]:

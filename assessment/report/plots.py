@@ -2,51 +2,64 @@
 
 import io
 import logging
+import math
 import re
 import textwrap
 import threading
 import warnings
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from importlib.metadata import distribution
 
 import numpy as np
 from matplotlib import font_manager, rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import PdfPages
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
-from assessment.report.model import Bars, Dots, Plot, Report, for_xml
+from assessment.report.charts import Bars, Dots, Panels, Plot
+from assessment.report.model import Report, for_xml
 
 _INK, _GREY = "#3730a3", "#595d6b"
+# Okabe and Ito's colours, and hatches for print in grey.
+_SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
+_HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\")
+_PANELS_ACROSS = 3
 # Matplotlib's settings are global, and the server has several threads.
 _drawing = threading.Lock()
 
 
 def write_svg(report: Report) -> bytes:
-    return draw(report.plots, "svg", report.preface)
+    return draw(report.plots, "svg", report.stamp)
 
 
 def write_pdf(report: Report) -> bytes:
-    return draw(report.plots, "pdf", report.preface)
+    return draw(report.plots, "pdf", report.stamp)
 
 
-def draw(plots: Sequence[Plot], extension: str, preface: Sequence[str]) -> bytes:
+def draw(plots: Sequence[Plot], extension: str, stamp: Sequence[str]) -> bytes:
     """A PDF has a page for each plot; an SVG has them one below another."""
     if not plots:
         raise AssessmentError(_("This report has no plots yet."))
+    pages = [plots] if extension == "svg" else [[plot] for plot in plots]
+    return drawn([partial(_figure, page, stamp) for page in pages], extension)
+
+
+def drawn(pages: Iterable[Callable[[], Figure]], extension: str) -> bytes:
+    """Any figures, made under the report's settings, as a PDF or, if there is one, as an SVG."""
     out = io.BytesIO()
     with _drawing, rc_context(), warnings.catch_warnings():
         _configure()
         warnings.filterwarnings("ignore", "Glyph .* missing")
         if extension == "svg":
-            _figure(plots, preface).savefig(out, format="svg", metadata={"Date": None})
+            [page] = pages
+            page().savefig(out, format="svg", metadata={"Date": None})
             return for_xml(out.getvalue().decode()).encode()
-        with PdfPages(out, metadata={"CreationDate": None}) as pages:
-            for plot in plots:
-                pages.savefig(_figure([plot], preface))
+        with PdfPages(out, metadata={"CreationDate": None}) as document:
+            for page in pages:
+                document.savefig(page())
     return out.getvalue()
 
 
@@ -55,6 +68,7 @@ def _configure() -> None:
     rcParams["font.size"] = 8
     rcParams["pdf.fonttype"] = 42  # Journals refuse the default, Type 3.
     rcParams["svg.hashsalt"] = "blindmark"
+    rcParams["hatch.linewidth"] = 0.4
     rcParams["text.parse_math"] = False  # A dollar sign in a name is only a dollar sign.
 
 
@@ -70,25 +84,74 @@ def _hangul_font() -> str:
     return "NanumGothic"
 
 
-def _figure(plots: Sequence[Plot], preface: Sequence[str]) -> Figure:
-    heights = [0.9 + 0.26 * len(plot.rows) for plot in plots]
+def _figure(plots: Sequence[Plot], stamp: Sequence[str]) -> Figure:
+    heights = list(map(_height, plots))
     header = "\n".join(
-        textwrap.fill(text, 80 if re.search("[가-힣]", text) else 130) for text in preface
+        textwrap.fill(text, 80 if re.search("[가-힣]", text) else 130) for text in stamp
     )
     figure = Figure((6.5, sum(heights) + 0.12 * len(header.splitlines())), layout="constrained")
-    grid = figure.subplots(len(plots), squeeze=False, height_ratios=heights)
-    for axes, plot in zip(grid[:, 0], plots, strict=True):
-        labels = [textwrap.shorten(label, 40, placeholder="…") for label, _row in plot.rows]
-        axes.set_yticks(range(len(labels)), labels)
-        axes.set_ylim(len(labels) - 0.5, -0.5)
-        width = 42 if re.search("[가-힣]", plot.title) else 70  # Hangul is wider.
-        axes.set_title(textwrap.fill(plot.title, width), loc="left", fontsize=9)
-        axes.spines[["top", "right", "left"]].set_visible(False)
-        axes.tick_params(axis="y", length=0)
+    parts = figure.subfigures(len(plots), squeeze=False, height_ratios=heights)
+    for part, plot in zip(parts[:, 0], plots, strict=True):
+        width = 52 if re.search("[가-힣]", plot.title) else 90  # Hangul is wider.
+        part.suptitle(textwrap.fill(plot.title, width), x=0.01, ha="left", fontsize=9)
+        if isinstance(plot, Panels):
+            _panels(part, plot)
+            continue
+        axes = part.subplots()
+        _name_rows(axes, [label for label, _row in plot.rows])
         _dots(axes, plot) if isinstance(plot, Dots) else _bars(axes, plot)
     if header:
         figure.suptitle(header, x=0.01, ha="left", fontsize=6, color=_GREY)
     return figure
+
+
+def _height(plot: Plot) -> float:
+    if not isinstance(plot, Panels):
+        return 0.9 + 0.26 * len(plot.rows)
+    lines = math.ceil(len(plot.rows) / _PANELS_ACROSS)
+    return 0.7 + lines * (0.6 + len(_groups(plot)) * 0.11 * (len(plot.series) + 1))
+
+
+def _groups(plot: Panels) -> list[str]:
+    return list(dict.fromkeys(label for rows in plot.rows.values() for label, _figures in rows))
+
+
+def _name_rows(axes: Axes, labels: Sequence[str]) -> None:
+    cut = [label if len(label) <= 40 else f"{label[:39]}…" for label in labels]
+    axes.set_yticks(range(len(labels)), cut)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    axes.tick_params(axis="y", length=0)
+
+
+def _panels(part: SubFigure, plot: Panels) -> None:
+    across, groups = min(len(plot.rows), _PANELS_ACROSS), _groups(plot)
+    grid = part.subplots(math.ceil(len(plot.rows) / across), across, sharey=True, squeeze=False)
+    thickness, ticks, legend = 1 / (len(plot.series) + 1), plot.dots.ticks, {}
+    for axes in grid.flat[len(plot.rows) :]:
+        axes.set_visible(False)
+    for axes, (title, rows) in zip(grid.flat, plot.rows.items(), strict=False):
+        _name_rows(axes, groups)
+        for label, figures in rows:
+            for number, figure in enumerate(figures):
+                if figure.value is None:
+                    continue
+                place = groups.index(label) - 0.5 + (number + 1) * thickness
+                fill, hatch = _SERIES[number % len(_SERIES)], _HATCHES[number % len(_HATCHES)]
+                legend[number] = axes.barh(place, figure.value, thickness, color=fill, hatch=hatch)
+                if figure.interval:
+                    axes.plot(figure.interval, [place, place], color="black", linewidth=0.7)
+        axes.set(title=textwrap.fill(title, 90 // across), xlim=(ticks[0], ticks[-1]))
+        axes.set_axisbelow(True)
+        axes.grid(axis="x", color="#e0e1e7", linewidth=0.5)
+    part.legend(
+        [legend[number] for number in sorted(legend)],
+        [plot.series[number] for number in sorted(legend)],
+        title=plot.axis,
+        loc="outside lower center",
+        ncols=6,
+        frameon=False,
+    )
 
 
 def _dots(axes: Axes, plot: Dots) -> None:

@@ -15,7 +15,7 @@ from assessment.intervals import clipped, mean, quantile, share
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import Question, Rating, RatingStudy
-from assessment.report.methods import participant
+from assessment.report.methods import exclusion_count, participant
 from assessment.report.model import Cell, Grid, Section
 from assessment.report.terms import titled, worded
 from assessment.tables import natural_order
@@ -42,13 +42,7 @@ def raters_section(study: RatingStudy, by_question: Sequence[Answers]) -> Sectio
         section.add(_controls(answers.question, study))
     section.add(_kept_out(study))
     if study.excluded:
-        section.findings.append(
-            _(
-                "Raters excluded from the main figures: %(count)d of %(total)d.",
-                count=len(study.excluded),
-                total=len(own.keys() | study.excluded.keys()),
-            )
-        )
+        section.findings.append(exclusion_count(study))
     return section
 
 

@@ -1,6 +1,8 @@
 """The report of a rating study, or of anyone's table of ratings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 from assessment.alpha import alpha
 from assessment.answers import Answers, encode
@@ -11,9 +13,13 @@ from assessment.language import gettext as _
 from assessment.rating_export import disclosed, raw_csv
 from assessment.records import Plan, Question, Rating, RatingStudy
 from assessment.report.agreement import add_pairs, agreement_section, answers_grid
-from assessment.report.comparison import comparison_section, planned_finding
-from assessment.report.methods import rating_methods, rating_notices
-from assessment.report.model import Report, Section
+from assessment.report.comparison import comparison_section, finding, planned_finding
+from assessment.report.methods import rating_methods, rating_notices, rating_people
+from assessment.report.model import Opening, Report, Section
+from assessment.report.nominal import nominal_section
+from assessment.report.opening import opening_of
+from assessment.report.primary import Primary, evidence, primary_of
+from assessment.report.r_script import r_script
 from assessment.report.raters import pages_of, raters_section
 from assessment.report.verdicts import verdict_section
 
@@ -31,11 +37,13 @@ def rating_report(
     by_question = [answers for answers in everything if len(answers.item)]
     groups, plan = {rating.rater: rating.group for rating in main}, shown.plan
     outcomes: dict[tuple[str, bool], Outcome] = {}
+    agreements: dict[str, Section] = {}
     sections = []
     for answers in by_question:
         agreement = agreement_section(answers, are_named=are_named)
         if are_named:
             add_pairs(agreement, answers, shown.facts, matrices=matrices and not brief)
+        agreements[answers.question.key] = agreement
         sections.append(agreement)
         if not brief:
             inapplicable = _inapplicable(answers.question, main)
@@ -43,21 +51,50 @@ def rating_report(
             own = Outcome.every(answers, groups)
             outcomes |= {(answers.question.key, each.is_accuracy): each for each in own}
             sections += _results(own, main, plan)
+            sections += [] if answers.question.scores else [nominal_section(answers)]
     if are_named and not brief:
         sections.append(raters_section(shown, by_question))
-    findings = [finding for section in sections for finding in section.findings]
+    findings = [sentence for section in sections for sentence in section.findings]
     if plan and not brief:
         findings.insert(0, planned_finding(plan, outcomes.get((plan.question, plan.is_accuracy))))
     if not any(rating.role == "main" for rating in shown.ratings):
         findings.insert(0, _("No main item has been rated yet."))
+    primary, people = primary_of(outcomes, plan), rating_people(shown, main)
+    opening = _opening(primary, agreements, findings, is_planned=bool(plan) and not brief)
+    has_fit = primary is not None and not primary.comparison.reason
     return Report(
         title=shown.facts.title,
+        headcount=_("Raters: %(count)d.", count=len(groups)) if are_named else "",
         notices=rating_notices(shown),
+        opening=replace(opening, people=" ".join(people)),
         findings=findings,
-        sections=[section for section in sections if section.blocks],
-        methods=rating_methods(shown, main, has_model=bool(outcomes)),
+        sections=[section for section in sections if section.blocks or section.omissions],
+        methods=rating_methods(shown, people, has_model=bool(outcomes)),
         raw=lambda: raw_csv(study),
+        script=partial(r_script, primary) if primary and has_fit else None,
     )
+
+
+def _opening(
+    primary: Primary | None,
+    agreements: dict[str, Section],
+    findings: Sequence[str],
+    *,
+    is_planned: bool,
+) -> Opening:
+    """Where nothing is compared, agreement on the first question is the answer."""
+    said = {key: section.findings[0] for key, section in agreements.items()}
+    if primary is None:
+        answer = findings[0] if findings else _("No main item has been rated yet.")
+        others = [sentence for sentence in said.values() if sentence != answer]
+        return opening_of(answer, next(iter(agreements.values()), None), agreement=others)
+    outcome = primary.outcome
+    if is_planned:
+        answer = findings[0]
+    else:
+        answer = finding(outcome, primary.factor, primary.comparison, None)
+    own = said.pop(outcome.answers.question.key)
+    return opening_of(answer, evidence(primary), agreement=[own, *said.values()])
 
 
 def _results(

@@ -11,17 +11,18 @@ from assessment.inference.outcomes import Outcome
 from assessment.intervals import Mask
 from assessment.language import gettext as _
 from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION, Plan
+from assessment.report.charts import Dots
 from assessment.report.claims import p_value
 from assessment.report.comparison import add_comparison, level_names
 from assessment.report.differences import mean_note
-from assessment.report.model import Cell, Dots, Grid, Section
+from assessment.report.model import Cell, Grid, Section
 
 _CONDITIONS = WITH_EXPLANATION, WITHOUT_EXPLANATION
 
 
 def verdict_section(outcome: Outcome, plan: Plan | None) -> Section:
     question = outcome.answers.question
-    section = Section(_("Accuracy: %(question)s", question=question.title))
+    section = Section(_("Accuracy: %(question)s", question=question.title), subject=question.title)
     whole = {_("All predictions"): outcome}
     by_correctness = {
         name: outcome.where(keep) for name, keep in _split(outcome, "correct").items()

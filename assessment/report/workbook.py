@@ -23,9 +23,10 @@ def write_xlsx(report: Report) -> bytes:
     sheet = book.create_sheet(_("Findings"))
     sheet.column_dimensions["A"].width = 120
     sheet.append(_row(sheet, [report.title], font=_BOLD))
-    for text in [*report.preface, *report.findings, None, report.methods]:
+    answer = [report.opening.answer, None] if report.opening else []
+    for text in [*report.preface, *answer, *report.findings, *report.omissions, report.methods]:
         sheet.append(_row(sheet, [text], alignment=_WRAPPED))
-    grids = [(section, grid) for section in report.sections for grid in section.grids]
+    grids = [(s, grid.with_deviations()) for s in report.parts for grid in s.grids]
     for number, (section, grid) in enumerate(grids, 1):
         name = f"{number} " + re.sub(r"\W+", " ", grid.key)
         _fill(book.create_sheet(name[:31]), section, grid)
@@ -45,7 +46,7 @@ def _fill(sheet: Any, section: Section, grid: Grid) -> None:
         width = 28 if column <= grid.labels else max(len(title) + 3, 9)
         sheet.column_dimensions[get_column_letter(column)].width = width
     sheet.freeze_panes = "A4"
-    sheet.append(_row(sheet, [f"{section.title}: {grid.title}"], font=_BOLD))
+    sheet.append(_row(sheet, [section.caption(grid)], font=_BOLD))
     sheet.append(_row(sheet, [f"{section.caution} {grid.note}".strip() or None]))
     sheet.append(_row(sheet, header, font=_BOLD))
     for row in grid.rows:

@@ -65,13 +65,17 @@ async function analyse() {
   result.scrollIntoView();
 }
 
-/** @param {string} format Of the report on the screen, whatever has become of its file since. */
-async function download(format) {
+/**
+ * Of the report on the screen, whatever has become of its file since.
+ * @param {HTMLButtonElement} button Its value is a format, or for one table or plot `format:key`.
+ */
+async function download({ name, value }) {
   const body = await fields();
-  body.set("format", format);
+  body.set(name, value);
+  const [format, key] = value.split(":");
   const link = document.createElement("a");
   link.href = URL.createObjectURL(await requestFile(form.action, body));
-  link.download = `agreement.${format}`;
+  link.download = `${key ?? "agreement"}.${format}`;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
@@ -112,7 +116,7 @@ form.addEventListener("change", ({ target }) => {
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   if (!working.hidden) return;
-  const format = event.submitter?.getAttribute("value");
-  last = attempt(format ? () => download(format) : analyse);
+  const button = /** @type {HTMLButtonElement | null} */ (event.submitter);
+  last = attempt(button?.value ? () => download(button) : analyse);
 });
 showOptionsOfKind();

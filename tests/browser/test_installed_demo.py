@@ -86,7 +86,7 @@ def test_the_reports_say_who_is_simulated_and_work_is_left(server, new_page):
     page.goto(server.link)
     for number, figure in ((1, "Span Jaccard"), (2, "MSE"), (3, "Krippendorff's α")):
         page.goto(f"/studies/{number}/report")
-        text = page.locator("main").inner_text()
+        text = page.locator("main").text_content()
         assert figure in text
         assert "Simulated participants" in text
         assert re.findall(r"P\d+\b(?! \(simulated\))", text) == []

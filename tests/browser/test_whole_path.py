@@ -80,6 +80,8 @@ def assert_reported(page, expected):
     rows = csv.DictReader(files["CSV"].splitlines())
     reported = {(row["table"], row["row"], row["column"]): row["value"] for row in rows}
     assert {key: float(reported[key]) for key in expected} == pytest.approx(expected)
+    for fold in page.locator("#appendix > summary, #appendix > details > summary").all():
+        fold.click()
     assert not re.search(r"""<(script|link)|src=["'](?!data:)""", files["Report (HTML)"])
     for (_table, _row, column), value in expected.items():
         printed = f"{value:.{4 if column == 'MSE' else 3}f}".replace("-", "−")

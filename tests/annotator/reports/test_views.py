@@ -67,8 +67,19 @@ def test_methods_appear_only_after_unblinding_which_is_stated(client, session, r
 
 
 def test_every_format_is_offered_and_each_download_is_logged(client, session, rated):
-    page = html.fromstring(client.get(f"/studies/{rated.id}/report").text)
-    assert sorted(page.xpath("//button[@name='format']/@value")) == sorted(FORMATS)
+    def offered():
+        page = html.fromstring(client.get(f"/studies/{rated.id}/report").text)
+        return set(page.xpath("//button[@name='format']/@value"))
+
+    assert offered() == set(FORMATS) - {"R"}
+    address = f"/studies/{rated.id}/report/download"
+    for query in "format=R", "part=tex:primary", "part=csv:scores-method-score":
+        refused = client.get(f"{address}?{query}")
+        assert (refused.status_code, "gradcam" in refused.text) == (400, False)
+    unblind(session, rated)
+    session.commit()
+    with client.get(f"{address}?part=tex:primary") as chosen:
+        assert chosen.text.count(r"\begin{table}") == chosen.text.count("{tab:primary}") == 1
     download(client, rated, "xlsx")
     event = latest_events(session)[0]
     assert (event.action, event.actor, event.detail) == ("exported", "organiser", "report.xlsx")
@@ -82,7 +93,7 @@ def test_a_disagreement_links_to_a_page_that_opens(client, session, organiser):
     answer_next(session, first)
     answer_next(session, second, RIGHT | {"title": ok(1)})
     page = html.fromstring(client.get(f"/studies/{study.id}/report").text)
-    assert page.xpath("//*[@data-table='fields']//tr[th='title']/td[5]/b/text()") == ["0.500"]
+    assert page.xpath("//*[@data-table='fields']//tr[th='title']/td[4]/b/text()") == ["0.500"]
     [link] = page.xpath("//*[@data-table='disagreements']//a/@href")
     assert client.get(link).status_code == 200
     assert f'href="http://127.0.0.1:8000{link}"'.encode() in download(client, study, "html")

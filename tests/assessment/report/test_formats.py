@@ -57,9 +57,8 @@ def test_xlsx_holds_numbers_as_numbers_and_no_formula(report, figure):
     book = load_workbook(io.BytesIO(render(report, "xlsx")))
     assert len(book.worksheets) == len(report.grids) + 1
     assert not any(cell.data_type == "f" for sheet in book for row in sheet for cell in row)
-    row = next(
-        row for sheet in book.worksheets[1:] for row in sheet.values if row and row[0] == HOSTILE
-    )
+    [sheet] = [sheet for sheet in book if sheet.title.endswith("scores method score")]
+    row = next(row for row in sheet.values if row and row[0] == HOSTILE)
     assert row[1:6] == pytest.approx((figure.value, *figure.interval, 6, "judgments"))
 
 
@@ -133,16 +132,25 @@ def test_every_format_opens_with_how_the_table_was_read():
         text = render(report, extension).decode()
         assert 0 < text.index(said) < text.index("Taken as missing") < text.index("Raw agreement")
     assert load_workbook(io.BytesIO(render(report, "xlsx"))).active["A2"].value.startswith(said)
-    assert said in render(report, "svg").decode()
+
+
+def test_a_plot_or_a_chosen_table_counts_the_raters_and_names_none():
+    table = b"item,kim@example.org,A3XWORKER,spare@example.org\n1,1,1,1\n2,2,3,1\n3,3,3,2\n"
+    report = analyse_ratings(Upload("t.csv", table), raters="kim@example.org,A3XWORKER").report()
+    archive, key = zipfile.ZipFile(io.BytesIO(render(report, "zip"))), report.plots[0].key
+    texts = [render(report, "svg").decode(), archive.read(f"plots/1-{key}.svg").decode()]
     with pypdfium2.PdfDocument(render(report, "pdf")) as document:
-        assert said in document[0].get_textpage().get_text_range()
+        texts.append(document[0].get_textpage().get_text_range())
+    assert all("Raters: 2." in text for text in texts)
+    texts.append(render(report.only([key]), "tex").decode())
+    assert not any("example.org" in text or "A3XWORKER" in text for text in texts)
 
 
 def test_plots_keep_hangul_and_say_that_raters_are_simulated(report):
     with pypdfium2.PdfDocument(render(report, "pdf")) as document:
         texts = [page.get_textpage().get_text_range() for page in document]
     assert len(texts) == len(report.plots)
-    assert "발신명의" in texts[1]
+    assert "발신명의" in texts[0]
     assert all("Simulated participants" in text for text in texts)
     assert b"NanumGothic" in etree.tostring(etree.fromstring(render(report, "svg")))
 
@@ -150,7 +158,9 @@ def test_plots_keep_hangul_and_say_that_raters_are_simulated(report):
 def test_the_archive_holds_each_plot_by_itself(report):
     brief = replace(report, sections=report.sections[:1])
     names = zipfile.ZipFile(io.BytesIO(render(brief, "zip"))).namelist()
-    assert {"report.html", "report.raw.csv", "plots/1-agreement-score.pdf"} <= set(names)
+    assert {"report.html", "report.raw.csv", "report.R", "plots/2-agreement-score.pdf"} <= set(
+        names
+    )
 
 
 def test_the_name_gives_the_format_and_a_wrong_one_writes_nothing(report, tmp_path):

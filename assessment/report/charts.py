@@ -1,0 +1,99 @@
+"""The kinds of plot that a report can hold, as data."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from assessment.figures import Figure
+
+
+@dataclass(frozen=True)
+class Dots:
+    """A plot of figures and their intervals, one a row, with an optional line to judge them by."""
+
+    key: str
+    title: str
+    axis: str
+    rows: Sequence[tuple[str, Figure]]
+    line: float | None = None
+    #: Values that the axis shows whatever the figures are.
+    include: Sequence[float] = (0.0,)
+    kind: Literal["dots"] = "dots"
+
+    @property
+    def is_empty(self) -> bool:
+        return all(figure.value is None for _label, figure in self.rows)
+
+    @property
+    def ticks(self) -> list[float]:
+        """Round values, of which the first and last are the ends of the axis."""
+        values = [*self.include, *([] if self.line is None else [self.line])]
+        for _label, figure in self.rows:
+            values += [] if figure.value is None else [figure.value, *(figure.interval or ())]
+        low, high = min(values), max(values) + (max(values) == min(values))
+        power = 10.0 ** math.floor(math.log10((high - low) / 6))
+        step = next(power * size for size in (1, 2, 5, 10) if (high - low) / (power * size) <= 6)
+        first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+        return [round(number * step, 12) for number in range(first, last + 1)]
+
+    def tick_text(self, tick: float) -> str:
+        return (f"{100 * tick:g}%" if self.rows[0][1].percent else f"{tick:g}").replace("-", "−")
+
+
+@dataclass(frozen=True)
+class Bars:
+    """A plot of how the answers are shared among `labels`, one stacked bar a row of counts."""
+
+    key: str
+    title: str
+    labels: Sequence[str]
+    rows: Sequence[tuple[str, Sequence[int]]]
+    kind: Literal["bars"] = "bars"
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.rows
+
+    @property
+    def colours(self) -> list[tuple[str, str]]:
+        """Each label's fill and ink: one hue from light to dark, which also prints in grey."""
+        shades = (i / max(len(self.labels) - 1, 1) for i in range(len(self.labels)))
+        return [(_blend(shade), "#ffffff" if shade > 0.55 else "#000000") for shade in shades]
+
+
+def _blend(shade: float) -> str:
+    ends = zip((226, 224, 250), (55, 48, 163), strict=True)
+    return "#" + "".join(f"{round(light + shade * (dark - light)):02x}" for light, dark in ends)
+
+
+@dataclass(frozen=True)
+class Panels:
+    """Panels on one axis, whose rows each hold a figure for every one of `series`."""
+
+    key: str
+    title: str
+    axis: str
+    series: Sequence[str]
+    #: By the panel's title, which is empty where there is only one.
+    rows: Mapping[str, Sequence[tuple[str, Sequence[Figure]]]]
+    kind: Literal["panels"] = "panels"
+
+    @property
+    def is_empty(self) -> bool:
+        return self.dots.is_empty
+
+    @property
+    def dots(self) -> Dots:
+        """The same figures, one a row."""
+        rows = [
+            (" · ".join(filter(None, [panel, label, name])), figure)
+            for panel, groups in self.rows.items()
+            for label, figures in groups
+            for name, figure in zip(self.series, figures, strict=True)
+            if figure.value is not None
+        ]
+        return Dots(self.key, self.title, self.axis, rows)
+
+
+Plot = Dots | Bars | Panels
