@@ -1,15 +1,19 @@
-"""A table of results as data, which the page, the terminal and JSON all show."""
+"""A table of results as records, for JSON, and as the grid that a report shows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from statistics import fmean, stdev
-from typing import Any
+from typing import Any, cast
+from urllib.parse import urlencode
 
 from annotator.kie.titles import title
 from assessment.figures import Figure
 from assessment.language import gettext as _
+from assessment.report.model import Cell, Grid, Link, Number
+from assessment.report.terms import Term
 
 _KEYWORDS = ("method", "against", "condition", "prediction", "case", "reason")
+_LABELS = (*_KEYWORDS, "field", "page")
 
 
 @dataclass(frozen=True)
@@ -23,9 +27,9 @@ class Spread:
     def of(cls, values: Sequence[float]) -> "Spread | None":
         return cls(fmean(values), stdev(values) if len(values) > 1 else None) if values else None
 
-    def __str__(self) -> str:
-        mean = f"{self.mean:z.3f}".replace("-", "−")
-        return mean if self.sd is None else f"{mean} ± {self.sd:.3f}"
+    @property
+    def number(self) -> Number:
+        return Number.of(self.mean, sd=self.sd)
 
 
 @dataclass(frozen=True)
@@ -35,15 +39,15 @@ class Contrast:
     figure: Figure
     by_seed: Sequence[float]
 
-    def __str__(self) -> str:
-        same = sum(each * (self.figure.value or 0) > 0 for each in self.by_seed)
-        seeds = len(self.by_seed)
-        return f"{self.figure} {same}/{seeds}" if seeds > 1 else str(self.figure)
+    @property
+    def agreeing(self) -> int:
+        """How many seeds give the difference its sign."""
+        return sum(each * (self.figure.value or 0) > 0 for each in self.by_seed)
 
 
 @dataclass(frozen=True)
 class Table:
-    """Rows share their keys. `missing` is what a column's None stands for, if not "undefined"."""
+    """Rows share their keys. `missing` is what a column's None stands for."""
 
     key: str
     title: str
@@ -51,21 +55,28 @@ class Table:
     rows: Sequence[dict[str, Any]]
     missing: Mapping[str, str] = field(default_factory=dict)
 
-    @property
-    def columns(self) -> list[str]:
-        return [key for key in self.rows[0] if key != "page_id"]
+    def grid(self, site: str = "") -> Grid:
+        """`site` is what the address of a row's page starts with."""
+        keys = [key for key in self.rows[0] if key != "page_id"] if self.rows else []
+        rows = [[self._cell(row, key, site) for key in keys] for row in self.rows]
+        columns = [Term(title(key), key) for key in keys]
+        labels = sum(key in _LABELS for key in keys)
+        return Grid(self.key, self.title, columns, rows, self.note, labels)
 
-    @property
-    def header(self) -> list[str]:
-        return [title(key) for key in self.columns]
-
-    def text(self, row: dict[str, Any], key: str) -> str:
+    def _cell(self, row: dict[str, Any], key: str, site: str) -> Cell:
         value = row[key]
         if value is None:
-            return _("All") if key == "field" else self.missing.get(key, _("undefined"))
+            return Term(_("All"), "all") if key == "field" else self.missing.get(key)
+        if key == "page":
+            query = urlencode({"field": row["field"], "method": row["method"]})
+            return Link(value, f"{site}/{row['page_id']}?{query}")
         if key in _KEYWORDS:
-            return title(value)
-        return str(Spread(value, None) if isinstance(value, float) else value)
+            return Term(title(value), value)
+        if isinstance(value, Spread):
+            return value.number
+        if isinstance(value, Contrast):
+            return value.figure
+        return Number.of(value) if isinstance(value, float) else cast(Cell, value)
 
     def as_json(self) -> list[dict[str, Any]]:
         return [{key: _plain(value) for key, value in row.items()} for row in self.rows]

@@ -69,7 +69,7 @@ def _make_model(session: Session, job: Job, *, background: bool, as_json: bool) 
 
 
 def _print_model(model: Model, *, as_json: bool) -> None:
-    from annotator.kie.printing import print_each
+    from annotator.reports.printing import print_grid
 
     source = model.source
     table = extraction_table(source.get("outcomes", []))
@@ -84,7 +84,7 @@ def _print_model(model: Model, *, as_json: bool) -> None:
     click.echo(f"It reads {source['boxes']} boxes; --boxes chooses.")
     if table.rows:
         click.echo(f"Trained on {trained} pages, and scored on {held_out} others.\n")
-        print_each([table])
+        print_grid(table.grid().trimmed(), table.title)
     print_next(f"run kie {model.id} --study STUDY")
 
 
@@ -246,11 +246,13 @@ def drafts(session: Session, reference: str, study: str, method: str | None) -> 
 @pass_session
 def figures(session: Session, reference: str, file: Path) -> None:
     """Write every figure of a KIE run, for each seed, level and k, to a CSV file."""
-    from annotator.kie.results import export_figures
+    from annotator.kie.results import figures_csv
+    from annotator.runs.reports import log_export
 
     run = find_run(session, reference)
     if run.kind != "kie":
         raise click.UsageError(f"{run.name} is not a KIE run. Use `blindmark run export`.")
-    content = export_figures(session, run)
+    content = figures_csv(session, run)
+    log_export(session, run)
     with replacing(file) as output:
         output.write(content)

@@ -21,6 +21,7 @@ from xai_core.kie.options import Protocol
 from xai_core.kie.prior import Places
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.tags import Tag
+from xai_core.timing import Stopwatch
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class _Explainer:
         page = library_page(stored, self.home if any(t.image_size for t in taggers) else None)
         with self.home.session() as session:
             truth = frozen_truth(session, self.run_id, stored.id)
-        seeds = {}
+        seeds, stopwatch = {}, Stopwatch()
         for done, (seed, tagger) in enumerate(self.taggers.items()):
             # A page can take minutes, so cancelling is heard at every pass through the model.
             share = done / len(taggers)
@@ -50,8 +51,12 @@ class _Explainer:
                     places=self.places,
                     multiple=self.multiple,
                     evidence=not done,
+                    stopwatch=stopwatch,
                 )
         result = page_result(self.home, page, truth, seeds)
+        result.summary["seconds"] = {
+            step: seconds / len(seeds) for step, seconds in stopwatch.seconds.items()
+        }
         if "morpheme" in self.protocol.levels:
             result.summary["units"] = dict(count_units(taggers[0], [page]))
         return result

@@ -5,7 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from annotator.kie.cells import Spread, Table
+from annotator.runs.tables import Model
 from assessment.language import gettext as _
+from assessment.report.data import write_figures_csv
+from assessment.report.model import Report, Section
 
 _Ratio = Callable[[Counter[str]], tuple[int, int]]
 _RATIOS: dict[str, _Ratio] = {
@@ -26,6 +29,21 @@ def extraction_table(outcomes: Sequence[dict[str, Any]]) -> Table:
         "“Found though absent” is the share of absent fields for which a span is predicted."
     )
     return Table("extraction", _("Extraction"), note, [*rows, _row(None, known)] if rows else [])
+
+
+def model_report(model: Model) -> Report:
+    """Its scores on the pages that its training held out. They are their own raw export."""
+    section = Section(_("Held-out pages"))
+    section.add(extraction_table(model.source.get("outcomes", [])).grid())
+    report = Report(
+        title=model.name,
+        notices=(),
+        findings=(),
+        sections=[section],
+        methods="",
+        raw=lambda: write_figures_csv(report),
+    )
+    return report
 
 
 def _row(field: str | None, outcomes: Sequence[dict[str, Any]]) -> dict[str, Any]:

@@ -11,7 +11,6 @@ import pandas as pd
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.audit.log import record
 from annotator.home import Home, home_of
 from annotator.kie.cells import Spread, Table
 from annotator.kie.comparisons import INSTANCE, contrasts, divergence_table
@@ -21,7 +20,7 @@ from annotator.pages.tables import Page
 from annotator.runs.operations import finished_pages
 from annotator.runs.tables import Run, RunPage
 from assessment.csv_export import write_csv
-from assessment.language import N_, current_language
+from assessment.language import current_language
 from assessment.language import gettext as _
 from xai_core.kie.corpus import corpus_statistics
 from xai_core.kie.options import JITTERS
@@ -47,9 +46,8 @@ def _frame(session: Session, run: Run) -> pd.DataFrame:
     return frame.reindex(columns=list(dict.fromkeys([*usual, *frame.columns])))
 
 
-def export_figures(session: Session, run: Run) -> bytes:
+def figures_csv(session: Session, run: Run) -> bytes:
     """Every figure of every seed, one a row."""
-    record(session, N_("exported a run's scores"), detail=f"#{run.id}")
     keys = [key for key in _ABOUT if key != "page_id"]
     cells = (
         (*about, metric, value)
@@ -146,8 +144,7 @@ def _modalities(frame: pd.DataFrame, methods: Sequence[str]) -> Table:
 def _contrasts(plausible: pd.DataFrame, faithful: pd.DataFrame) -> list[Table]:
     note = _(
         "Mean paired difference at the word level, with a %(level)s interval over pages: bootstrap "
-        "from 100 pages, jackknife below, none if the pages do not vary. With several seeds, "
-        "how many of them give the same sign.",
+        "from 100 pages, jackknife below, none if the pages do not vary.",
         level="95%",
     )
     first, second = contrasts(plausible, PLAUSIBILITY), contrasts(faithful, FAITHFULNESS)

@@ -14,19 +14,23 @@ from annotator.jobs.forms import keep_form, submitted
 from annotator.kie import operations
 from annotator.kie.drafts import methods_of, review_study, use_as_drafts
 from annotator.kie.evidence import evidence_of
-from annotator.kie.extraction import extraction_table
+from annotator.kie.extraction import model_report
 from annotator.kie.settings import DEFAULT_BASE, Explaining, Training
 from annotator.kie.titles import title
 from annotator.pages.operations import holdings
 from annotator.pages.tables import Collection, Page
+from annotator.reports.choices import Choice
+from annotator.reports.outputs import Shown
 from annotator.runs.access import visible_run
 from annotator.runs.operations import all_models
+from annotator.runs.reports import log_export, run_report
 from annotator.runs.tables import Model, RunPage
 from annotator.studies.tables import Study
 from annotator.web.access import current_organiser, organiser_only
 from annotator.web.context import db, filled, get_or_404, send_download, showing_errors
 from assessment.grids import MAX_BYTES
 from assessment.language import gettext as _
+from assessment.report.formats import render
 from xai_core.kie import options
 
 blueprint = Blueprint("kie", __name__, url_prefix="/kie")
@@ -140,15 +144,20 @@ def import_run() -> str | Response:
 @organiser_only
 def show_model(model_id: int) -> str:
     model = get_or_404(Model, model_id, kind="kie")
-    table = extraction_table(model.source.get("outcomes", []))
-    return render_template("kie/model.html", model=model, table=table)
+    return render_template("kie/model.html", model=model, report=Shown.of(model_report(model)))
+
+
+@blueprint.get("/models/<int:model_id>/report")
+@organiser_only
+def download_model_table(model_id: int) -> Response:
+    model, chosen = get_or_404(Model, model_id, kind="kie"), Choice.of(request.args)
+    content = render(model_report(model).only(chosen.only), chosen.extension)
+    return send_download(content, chosen.name(model.name))
 
 
 @blueprint.get("/runs/<int:run_id>")
 @organiser_only
 def show_run(run_id: int) -> str:
-    from annotator.kie.results import tables_of
-
     run = visible_run(run_id, kind="kie")
     start = min(max(request.args.get("from", 0, int), 0), 2**31 - 1)
     query = (
@@ -158,7 +167,7 @@ def show_run(run_id: int) -> str:
     return render_template(
         "kie/run.html",
         run=run,
-        tables=tables_of(db(), run),
+        report=Shown.of(run_report(db(), run, site=request.script_root)),
         pages=pages[:_PAGES_LISTED],
         earlier=max(start - _PAGES_LISTED, 0) if start else None,
         later=start + _PAGES_LISTED if len(pages) > _PAGES_LISTED else None,
@@ -180,13 +189,28 @@ def show_page(run_id: int, page_id: int) -> str:
     return render_template("kie/page.html", run=run, shown=shown)
 
 
+@blueprint.get("/runs/<int:run_id>/pages/<int:page_id>/figure.<any(pdf, svg):extension>")
+@organiser_only
+def figure(run_id: int, page_id: int, extension: str) -> Response:
+    from annotator.kie.figure import evidence_figure
+
+    run = visible_run(run_id, kind="kie")
+    run_page = db().get(RunPage, (run_id, page_id)) or abort(404)
+    shown = evidence_of(db(), run_page, request.args.get("field"), request.args.get("method"))
+    content = evidence_figure(db(), shown, extension)
+    log_export(db(), run)
+    db().commit()
+    return send_download(content, f"{shown.page.name} {shown.field}.{extension}")
+
+
 @blueprint.get("/runs/<int:run_id>/figures.csv")
 @organiser_only
 def export(run_id: int) -> Response:
-    from annotator.kie.results import export_figures
+    from annotator.kie.results import figures_csv
 
     run = visible_run(run_id, kind="kie")
-    content = export_figures(db(), run)
+    content = figures_csv(db(), run)
+    log_export(db(), run)
     db().commit()
     return send_download(content, f"{run.name} figures.csv")
 

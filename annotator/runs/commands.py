@@ -1,5 +1,6 @@
 """`blindmark train`, `model` and `run`. Each kind of run adds its own subcommands."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -13,8 +14,9 @@ from annotator.home import home_of
 from annotator.jobs.foreground import complete, run_job
 from annotator.jobs.operations import resume_job, stop_job
 from annotator.jobs.tables import Job
+from annotator.reports.printing import language_option, only_option, out_option, print_report
 from annotator.runs import operations
-from annotator.runs.export import export_scores
+from annotator.runs.export import scores_csv
 from annotator.runs.tables import Run
 from annotator.terminal import (
     csv_argument,
@@ -24,6 +26,7 @@ from annotator.terminal import (
     print_next,
     print_records,
 )
+from assessment.report.formats import format_of
 
 _ABOUT = ("id", "name", "kind", "collection", "model", "state")
 _KIE = "annotator.kie.commands"
@@ -68,6 +71,10 @@ def model() -> None:
         "kie": (f"{_KIE}:explain", "Predict and explain fields, and score the explanations."),
         "words": (f"{_KIE}:words", "Import and score word scores made elsewhere."),
         "drafts": (f"{_KIE}:drafts", "Make a KIE run's predictions a study's drafts."),
+        "picture": (
+            "annotator.runs.pictures:picture",
+            "Save a page's maps or evidence as a figure.",
+        ),
         "figures": (f"{_KIE}:figures", "Write every figure of a KIE run to a CSV file."),
     },
 )
@@ -112,18 +119,41 @@ def list_runs(session: Session, as_json: bool) -> None:
 
 @run.command()
 @run_argument
+@out_option
+@only_option
+@language_option
 @json_option
 @pass_session
-def show(session: Session, reference: str, as_json: bool) -> None:
-    """Print a run's tables."""
-    print_run(session, operations.find_run(session, reference), as_json=as_json)
+def show(
+    session: Session, reference: str, paths: Sequence[Path], only: Sequence[str], as_json: bool
+) -> None:
+    """Print a run's tables, or save them.
+
+    \b
+    blindmark run show maps -o tables.xlsx
+    blindmark run show maps --only times -o times.tex
+    """
+    from annotator.runs.reports import export_report
+
+    found = operations.find_run(session, reference)
+    if paths:
+        contents = export_report(session, found, list(map(format_of, paths)), only)
+        session.commit()
+        for path, content in zip(paths, contents, strict=True):
+            with replacing(path) as output:
+                output.write(content)
+            click.echo(f"Wrote {path}", err=True)
+    if as_json or not paths:
+        print_run(session, found, as_json=as_json, only=only)
 
 
-def print_run(session: Session, found: Run, *, as_json: bool) -> None:
-    """The kind's `printing` module supplies `figures(session, run)` and `print_tables`."""
-    kind = import_module(f"annotator.{found.kind}.printing")
+def print_run(session: Session, found: Run, *, as_json: bool, only: Sequence[str] = ()) -> None:
+    """For JSON, the kind's `report` module supplies `figures(session, run)`."""
+    from annotator.runs.reports import run_report
+
     count = operations.count_explanations(session, found)
     if as_json:
+        kind = import_module(f"annotator.{found.kind}.report")
         provenance = {
             "explanations": count,
             "model_hash": found.model and found.model.digest,
@@ -138,7 +168,7 @@ def print_run(session: Session, found: Run, *, as_json: bool) -> None:
         )
     else:
         click.echo(f"Run {found.id}, {found.name}: {found.state}, {count} explanations.\n")
-        kind.print_tables(session, found)
+        print_report(run_report(session, found, whole=bool(only)), only)
 
 
 def carry_out(session: Session, found: Run, *, background: bool, as_json: bool) -> None:
@@ -184,8 +214,12 @@ def resume(session: Session, reference: str, background: bool, as_json: bool) ->
 @csv_argument
 @pass_session
 def export(session: Session, reference: str, file: Path) -> None:
-    """Write every explanation's scores to a CSV file."""
-    content = export_scores(session, operations.find_run(session, reference))
+    """Write every explanation's scores to a CSV file. For the tables, see `run show -o`."""
+    from annotator.runs.reports import log_export
+
+    found = operations.find_run(session, reference)
+    content = scores_csv(session, found)
+    log_export(session, found)
     with replacing(file) as output:
         output.write(content)
 

@@ -3,14 +3,12 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.audit.log import record
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, Run
 from assessment.csv_export import write_csv
-from assessment.language import N_
 
 
-def export_scores(session: Session, run: Run) -> bytes:
+def scores_csv(session: Session, run: Run) -> bytes:
     """An undefined score is an empty cell."""
     rows = session.execute(
         select(
@@ -27,7 +25,6 @@ def export_scores(session: Session, run: Run) -> bytes:
         .order_by(Page.name, Explanation.id)
     ).all()
     metrics = list(dict.fromkeys(metric for row in rows for metric in row.scores))
-    record(session, N_("exported a run's scores"), detail=f"#{run.id}")
     return write_csv(
         ["page", "target", "method", "layer", "correct", "ratable", *metrics],
         ([*row[:-1], *map(row.scores.get, metrics)] for row in rows),

@@ -1,15 +1,17 @@
 """The list of runs and models, and what every kind of run shares: export and deletion."""
 
-from flask import Blueprint, redirect, render_template, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from annotator.erasure.deleting import start_deletion
 from annotator.jobs.foreground import attempt
 from annotator.kie.extraction import extraction_table
 from annotator.pages.operations import holdings
+from annotator.reports.choices import Choice
 from annotator.runs import operations
 from annotator.runs.access import visible_run
-from annotator.runs.export import export_scores
+from annotator.runs.export import scores_csv
+from annotator.runs.reports import export_report, log_export
 from annotator.runs.tables import Model
 from annotator.web.access import organiser_only
 from annotator.web.context import db, get_or_404, send_download
@@ -26,7 +28,7 @@ def held_out_score(model: Model) -> str:
     if best := model.source.get("best"):
         return _("Accuracy %(value).3f", value=best["scores"]["accuracy"])
     rows = extraction_table(model.source.get("outcomes", [])).rows
-    return f"F1 {rows[-1]['f1']}" if rows and rows[-1]["f1"] else "–"
+    return f"F1 {rows[-1]['f1'].number}" if rows and rows[-1]["f1"] else "–"
 
 
 @blueprint.get("")
@@ -47,9 +49,19 @@ def show(run_id: int) -> Response:
 @organiser_only
 def export(run_id: int) -> Response:
     run = visible_run(run_id)
-    content = export_scores(db(), run)
+    content = scores_csv(db(), run)
+    log_export(db(), run)
     db().commit()
     return send_download(content, f"{run.name} scores.csv")
+
+
+@blueprint.get("/<int:run_id>/report")
+@organiser_only
+def download(run_id: int) -> Response:
+    run, chosen = visible_run(run_id), Choice.of(request.args)
+    [content] = export_report(db(), run, [chosen.extension], chosen.only)
+    db().commit()
+    return send_download(content, chosen.name(run.name))
 
 
 @blueprint.post("/<int:run_id>/delete")

@@ -51,6 +51,7 @@ class _Explainer:
         image = self.loaded.preprocessing.apply(read_image(self.files.path(page.image)))
         labels = load_labels(self.files, page, self.names)
         sweep = self._sweep(image)
+        timing = sweep.stopwatch.timing
         maps = PageMaps(labels, self.names, self.asked)
         rows: dict[Key, Explanation] = {}
         raw: dict[Key, Tensor] = {}
@@ -60,20 +61,25 @@ class _Explainer:
             bipolar: dict[Key, Map] = {}
             for key, values in class_maps:
                 method, layer, label = key[0], layer_label(self.model, key[1]), key[2]
-                rows[key], unit = maps.add(values.numpy(), method=method, layer=layer, label=label)
+                with timing("scores"):
+                    rows[key], unit = maps.add(
+                        values.numpy(), method=method, layer=layer, label=label
+                    )
                 if self.asked.infidelity:
                     bipolar[key] = unit
                 if self.asked.sensitivity:
                     raw[key] = values
             if bipolar and labels is not None:
                 truth = enlarge(labels, image.shape[1:])
-                figures = infidelity(
-                    self.loaded.module, image, bipolar, truth, seed=self.asked.seed
-                )
+                with timing("infidelity"):
+                    figures = infidelity(
+                        self.loaded.module, image, bipolar, truth, seed=self.asked.seed
+                    )
                 _note(rows, "infidelity", figures)
             report(share * len(rows) / sweep.total)
         if raw:
-            figures = max_sensitivity(self.loaded.module, image, raw, **self.options)
+            with timing("sensitivity"):
+                figures = max_sensitivity(self.loaded.module, image, raw, **self.options)
             _note(rows, "sensitivity", figures)
         predicted = sweep.prediction.numpy().astype(np.uint8)
         maps.pack(PREDICTION, predicted)
@@ -101,6 +107,7 @@ class _Explainer:
             "skipped": [self.names[label] for label in sweep.skipped],
             "flagged": [self.names[label] for label in sweep.flagged],
             "refused": list(dict.fromkeys(sweep.refused.values())),
+            "seconds": dict(sweep.stopwatch.seconds),
         }
         for (_method, _layer, label), row in rows.items():
             row.ratable &= label not in sweep.flagged

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from annotator.jobs.tables import Job
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation.summary import Row, Tally, summarise
 from xai_core.segmentation.catalogue import SCORES
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from xai_core.segmentation.accuracy import Accuracy
 
 ClassChoice = Literal["predicted", "in_mask"]
+Tallies = list[tuple[Tally, bool]]
 
 LOWER_IS_BETTER = ("infidelity", "sensitivity")
 
@@ -30,11 +32,45 @@ class Results:
     refused: list[str]
 
 
-def results_of(session: Session, run: Run) -> Results:
+@dataclass(frozen=True)
+class ClassMaps:
+    """One page's maps of one class, by method and layer."""
+
+    target: str
+    maps: dict[tuple[str, str], Explanation]
+
+    @property
+    def methods(self) -> list[str]:
+        return list(dict.fromkeys(method for method, _layer in self.maps))
+
+    @property
+    def layers(self) -> list[str]:
+        return list(dict.fromkeys(layer for _method, layer in self.maps))
+
+
+def maps_of(session: Session, run: Run, page_id: int, target: str | None) -> ClassMaps:
+    """By default, of a foreground class that has maps."""
+    query = select(Explanation).filter_by(run_id=run.id, page_id=page_id).order_by(Explanation.id)
+    everything = session.scalars(query).all()
+    foreground = (e.target for e in everything if e.target != run.settings["background"])
+    target = target or next(foreground, run.settings["names"][0])
+    return ClassMaps(target, {(e.method, e.layer): e for e in everything if e.target == target})
+
+
+def latest_patches(session: Session, run: Run) -> Job | None:
+    analyses = select(Job).where(
+        Job.kind == "patch_analysis",
+        Job.params["model_id"].as_integer() == run.model_id,
+        Job.params["collection_id"].as_integer() == run.collection_id,
+    )
+    return session.scalar(analyses.order_by(Job.id.desc()).limit(1))
+
+
+def results_of(session: Session, run: Run, tallies: Tallies) -> Results:
     notes = session.scalars(select(RunPage.summary).filter_by(run_id=run.id)).all()
-    asked = [*filter(run.settings.get, LOWER_IS_BETTER), *SCORES]
-    tallies = _tallies(session, run, asked)
-    metrics = [metric for metric in asked if any(tally.sums[metric][1] for tally, _ in tallies)]
+    metrics = [
+        metric for metric in _asked(run) if any(tally.sums[metric][1] for tally, _ in tallies)
+    ]
     chosen: dict[ClassChoice, list[Tally]] = {
         "predicted": [tally for tally, _in_mask in tallies],
         "in_mask": [tally for tally, in_mask in tallies if in_mask],
@@ -53,8 +89,13 @@ def results_of(session: Session, run: Run) -> Results:
     )
 
 
-def _tallies(session: Session, run: Run, metrics: list[str]) -> list[tuple[Tally, bool]]:
+def _asked(run: Run) -> list[str]:
+    return [*filter(run.settings.get, LOWER_IS_BETTER), *SCORES]
+
+
+def tallies_of(session: Session, run: Run) -> Tallies:
     """Summed by the database, apart for the pages whose mask has the class and for the others."""
+    metrics = _asked(run)
     in_mask = Explanation.data["in_mask"].as_boolean().label("in_mask")
     keys = in_mask, Explanation.method, Explanation.layer, Explanation.target
     scores = [Explanation.scores[metric].as_float() for metric in metrics]

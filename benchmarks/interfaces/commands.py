@@ -53,6 +53,7 @@ run list
 run show maps
 run show fields
 run export maps scores.csv
+run picture maps grid.pdf
 run figures fields figures.csv
 study list
 study people Heatmaps

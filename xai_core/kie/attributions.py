@@ -1,6 +1,7 @@
 """Every attribution method, for the spans of one window."""
 
-from dataclasses import dataclass
+import dataclasses
+from contextlib import AbstractContextManager
 from functools import cached_property
 from random import Random
 
@@ -16,23 +17,26 @@ from xai_core.kie.prior import Places, nearness
 from xai_core.kie.probes import Probe
 from xai_core.kie.rollout import rollout
 from xai_core.kie.units import Attribution
+from xai_core.timing import Stopwatch
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Attributor:
     """Work that serves several spans or methods is done once, when it is first needed."""
 
     probe: Probe
     protocol: Protocol
     places: Places
+    stopwatch: Stopwatch = dataclasses.field(default_factory=Stopwatch)
 
     def __call__(self, field: str, span: Span) -> dict[str, Attribution]:
         """The protocol's methods, less the position prior of a field with no known place."""
-        return {
-            method: self._attribute(method, field, span)
-            for method in self.protocol.methods
-            if method != "position_prior" or field in self.places
-        }
+        attributions = {}
+        for method in self.protocol.methods:
+            if method != "position_prior" or field in self.places:
+                with self.stopwatch.timing(method):
+                    attributions[method] = self._attribute(method, field, span)
+        return attributions
 
     def _attribute(self, method: str, field: str, span: Span) -> Attribution:
         window = self.probe.window
@@ -60,7 +64,8 @@ class Attributor:
 
     @cached_property
     def _gradients(self) -> Gradients:
-        return Gradients(self.probe)
+        with self._shared_by("integrated_gradients", "gradient_x_input"):
+            return Gradients(self.probe)
 
     @cached_property
     def _integrated(self) -> Tensor:
@@ -68,4 +73,8 @@ class Attributor:
 
     @cached_property
     def _rollout(self) -> Tensor:
-        return rollout(self.probe.tagger, self.probe.window)
+        with self._shared_by("rollout_first", "rollout_span"):
+            return rollout(self.probe.tagger, self.probe.window)
+
+    def _shared_by(self, *methods: str) -> AbstractContextManager[None]:
+        return self.stopwatch.timing(*(each for each in methods if each in self.protocol.methods))

@@ -21,6 +21,7 @@ from xai_core.kie.taggers import Tagger
 from xai_core.kie.units import Units
 from xai_core.kie.windows import Window, window_for, windows_of
 from xai_core.models import frozen
+from xai_core.timing import Stopwatch
 
 
 def evaluate(
@@ -32,21 +33,26 @@ def evaluate(
     places: Places | None = None,
     multiple: Collection[str] = (),
     evidence: bool = True,
+    stopwatch: Stopwatch | None = None,
 ) -> dict[str, FieldResult]:
     """Predict and explain each of the model's fields, and measure those that have gold.
 
     The position prior needs `places`, from `prior.mean_places`. `multiple` names the fields that
-    may hold several values. The model comes back unchanged.
+    may hold several values. A `stopwatch` gets the time of each method and axis. The model comes
+    back unchanged.
     """
-    truth = truth or {}
+    truth, stopwatch = truth or {}, stopwatch or Stopwatch()
     check_truth(page, truth)
     with frozen(tagger.model), onednn_linears(tagger.model):
-        readings = read(tagger, windows_of(tagger, page))
+        with stopwatch.timing("forward"):
+            readings = read(tagger, windows_of(tagger, page))
         predictions = decode(tagger, readings, multiple=multiple)
         shown = {field: each.span for field, each in predictions.items() if evidence}
         golds = {field: truth[field].words for field in predictions if field in truth}
         spans = [*shown.values(), *golds.values()]
-        attributors = _attributors(tagger, readings, spans, protocol or Protocol(), places or {})
+        attributors = _attributors(
+            tagger, readings, spans, protocol or Protocol(), places or {}, stopwatch
+        )
         results = {}
         for field, prediction in predictions.items():
             explaining = attributors.get(shown.get(field, ()))
@@ -66,6 +72,7 @@ def _attributors(
     spans: Iterable[Span],
     protocol: Protocol,
     places: Places,
+    stopwatch: Stopwatch,
 ) -> dict[Span, Attributor]:
     """One for each window in use, shared by the spans that it holds most centrally."""
     held = defaultdict(list)
@@ -75,7 +82,7 @@ def _attributors(
     attributors = {}
     for window, members in held.items():
         probe = Probe(tagger, window, readings[window], members, seed=protocol.seed)
-        attributors.update(dict.fromkeys(members, Attributor(probe, protocol, places)))
+        attributors.update(dict.fromkeys(members, Attributor(probe, protocol, places, stopwatch)))
     return attributors
 
 
@@ -96,11 +103,14 @@ def _measure(attributor: Attributor, truth: Truth, field: str) -> list[Measureme
     }
     integrated = attributions.get("integrated_gradients")
     context = units.ranking(integrated, "word") if integrated else []
-    return [
-        *measure_plausibility(probe.window.page, truth, field, scores, dilation=protocol.dilation),
-        *measure_faithfulness(probe, span, rankings, protocol),
-        *measure_modalities(probe, truth, field, context, seed=protocol.seed),
-    ]
+    page, timing = probe.window.page, attributor.stopwatch.timing
+    with timing("plausibility"):
+        found = [*measure_plausibility(page, truth, field, scores, dilation=protocol.dilation)]
+    with timing("faithfulness"):
+        found += measure_faithfulness(probe, span, rankings, protocol)
+    with timing("modality"):
+        found += measure_modalities(probe, truth, field, context, seed=protocol.seed)
+    return found
 
 
 def _why_skipped(truth: Truth, field: str) -> str | None:

@@ -1,7 +1,6 @@
 """Integrated Gradients and Gradient × Input at the word embeddings (KoDocXAI §3.5)."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -20,6 +19,7 @@ class Gradients:
         device = probe.tagger.model.device
         self._input: Tensor = self._layer(probe.window.ids.to(device))
         self._baseline: Tensor = self._layer(masked.ids.to(device))
+        self._at_input = self._summed([1.0])
 
     def times_input(self) -> Tensor:
         return (self._at_input * self._input).sum(-1).cpu()
@@ -30,10 +30,6 @@ class Gradients:
         for batch in self._probe.batches(range(1, steps)):
             total += self._summed([step / steps for step in batch])
         return (total / steps * (self._input - self._baseline)).sum(-1).cpu()
-
-    @cached_property
-    def _at_input(self) -> Tensor:
-        return self._summed([1.0])
 
     @torch.enable_grad()
     def _summed(self, shares: Sequence[float]) -> Tensor:

@@ -24,6 +24,7 @@ from xai_core.segmentation.control import smooth_noise
 from xai_core.segmentation.inference import as_batch, at_size, check_logits
 from xai_core.segmentation.rise import rise_maps
 from xai_core.segmentation.tracing import Trace
+from xai_core.timing import Stopwatch
 
 _GUIDED = ("gradcam", INPUT)
 
@@ -65,6 +66,8 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
     """The `(H, W)` predicted classes, at the image's size."""
     total: int
     """The number of maps."""
+    stopwatch: Stopwatch
+    """The seconds spent so far on each method, and on the "forward" pass that they share."""
 
     def __init__(
         self,
@@ -95,6 +98,7 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
             chosen = _head(model, self._batch) if guided_layer is None else guided_layer
             [self._read[_GUIDED]] = _known("layer", [chosen], names)
         self._trace = Trace(model, self._batch, layers=set(self._read.values()), methods=methods)
+        self.stopwatch = self._trace.stopwatch
         refusals = {pair: self._trace.refusal(pair[0], at) for pair, at in self._read.items()}
         self.refused = {pair: reason for pair, reason in refusals.items() if reason}
         if self.refused and not skip_refused:
@@ -146,24 +150,28 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
             elif method in LAYER_METHODS:
                 values = shared[method, layer]
             elif method == "rise":
-                values = self._rise_maps[index]
+                with self.stopwatch.timing(method):
+                    values = self._rise_maps[index]
             elif method == "misure":
                 values = self._misure_map(index)
             else:
-                values = self._noise(layer, index)
+                with self.stopwatch.timing(method):
+                    values = self._noise(layer, index)
             maps.append(((method, layer, index), values.cpu()))
         return maps
 
     def _guided(self, gradcam: Tensor, index: int, region: Tensor) -> Tensor:
         from xai_core.segmentation.guided import guided_gradcam  # Captum is slow to import.
 
-        return guided_gradcam(self._model, self._batch, gradcam, index=index, region=region)
+        with self.stopwatch.timing("gradcam"):
+            return guided_gradcam(self._model, self._batch, gradcam, index=index, region=region)
 
     def _misure_map(self, index: int) -> Tensor:
         from xai_core.segmentation.misure import misure_map  # So is SciPy.
 
         region = self.prediction.to(self._batch.device) == index
-        return misure_map(self._model, self._batch, region, index, settings=self._misure)
+        with self.stopwatch.timing("misure"):
+            return misure_map(self._model, self._batch, region, index, settings=self._misure)
 
     @cached_property
     def _rise_maps(self) -> dict[int, Tensor]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import ExitStack
 from functools import partial
+from itertools import chain
 
 import torch
 from torch import Tensor, nn
@@ -17,6 +18,7 @@ from xai_core.segmentation.inference import borrowed, call, in_fastest_layout
 from xai_core.segmentation.recording import Baseline, Recorder
 from xai_core.segmentation.steps import Rule, run_back
 from xai_core.segmentation.taps import Tap
+from xai_core.timing import Stopwatch
 
 RULES: dict[str, Rule] = {
     "gradcam": "gradient",
@@ -38,11 +40,11 @@ class Trace:
     def __init__(
         self, model: nn.Module, batch: Tensor, *, layers: Collection[str], methods: Iterable[str]
     ) -> None:
-        self._model = model
+        self._model, self.stopwatch = model, Stopwatch()
         self._layers = layers
         self._scripted = [n for n, m in model.named_modules() if isinstance(m, ScriptModule)]
         self._rules = {RULES[method] for method in methods if method in RULES}
-        with borrowed(model):
+        with borrowed(model), self.stopwatch.timing("forward"):
             self._logits = in_fastest_layout(self._record, batch)
         self.logits = self._logits.detach()
         if not _is_finite(self.logits):
@@ -59,7 +61,8 @@ class Trace:
         self._baseline = Baseline(recording="deeplift" in self._rules)
         if self._baseline.recording:
             # Nothing is run back through this pass, so autograd need keep nothing.
-            with torch.autograd.graph.saved_tensors_hooks(lambda _: None, lambda _: batch):
+            unsaved = torch.autograd.graph.saved_tensors_hooks(lambda _: None, lambda _: batch)
+            with unsaved, self.stopwatch.timing("deeplift"):
                 self._baseline.failed = not _is_finite(self._forward(torch.zeros_like(batch)))
             self._baseline.recording = False
         return self._forward(batch)
@@ -137,7 +140,8 @@ class Trace:
             seed = torch.zeros_like(self.logits)
             for rule, methods in plan.items():
                 seed[0, index] = region / self._stabilised(index) if rule == "lrp" else region
-                self._run_back(rule, seed, methods)
+                with self.stopwatch.timing(*dict.fromkeys(chain(*methods.values()))):
+                    self._run_back(rule, seed, methods)
                 for layer in methods:
                     for method, values in self.taps[layer].maps.items():
                         maps[method, layer] = values.mul_(target) if rule == "lrp" else values

@@ -16,6 +16,7 @@ from annotator.jobs.foreground import run_job
 from annotator.jobs.operations import results_of
 from annotator.kie.checkpoints import save_checkpoints
 from annotator.pages.operations import pages_of
+from annotator.reports.printing import print_grid
 from annotator.runs.commands import background_option
 from annotator.runs.operations import find_model, free_name
 from annotator.runs.tables import Model
@@ -23,7 +24,7 @@ from annotator.segmentation import operations
 from annotator.segmentation.class_lists import read_class_file
 from annotator.segmentation.commands.masks import collection_from
 from annotator.segmentation.commands.options import classes_option
-from annotator.segmentation.printing import print_accuracy
+from annotator.segmentation.report import accuracy_grid, patches_grid
 from annotator.segmentation.settings import Training
 from annotator.terminal import (
     existing_file,
@@ -91,7 +92,7 @@ def train(
             f"Model {model.name}: validation loss {best['loss']:.4f} at step {best['step']}."
         )
         title = f"On {len(pages)} of the pages, held out"
-        print_accuracy(Accuracy(**best["scores"]), model.source["classes"], title)
+        print_grid(accuracy_grid(Accuracy(**best["scores"]), model.source["classes"]), title)
         print_next(f"run segmentation {model.id} {shlex.quote(collection.name)} --held-out")
 
 
@@ -227,8 +228,4 @@ def patches(
     if as_json:
         print_json(effects)
         return
-    rows = [
-        [effect.pop("side"), *("{mean:.4f} ± {std:.4f}".format(**s) for s in effect.values())]
-        for effect in map(dict, effects)
-    ]
-    print_table(["Side", "Confidence drop", "IoU drop", "Dice drop", "Pixels changed"], rows)
+    print_grid(patches_grid(job.title, effects), job.title)

@@ -5,14 +5,14 @@ from typing import Any
 from flask import Blueprint, Response, abort, render_template, request
 from sqlalchemy import select
 
-from annotator.jobs import operations as jobs
-from annotator.jobs.tables import Job
 from annotator.pages.tables import Page
+from annotator.reports.outputs import Shown
 from annotator.runs.access import visible_run
+from annotator.runs.reports import log_export, run_report
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation import results
 from annotator.web.access import organiser_only
-from annotator.web.context import db, get_or_404
+from annotator.web.context import db, get_or_404, send_download
 
 blueprint = Blueprint("segmentation", __name__, url_prefix="/segmentation")
 
@@ -25,34 +25,18 @@ def _pages(run: Run) -> dict[int, str]:
 
 
 def _grid(run: Run, page_id: int) -> dict[str, Any]:
-    """The chosen page and class. The first look is at a foreground class that has maps."""
+    """The chosen page and class."""
     run_page = db().get(RunPage, (run.id, page_id)) or abort(404)
-    query = select(Explanation).filter_by(run_id=run.id, page_id=page_id).order_by(Explanation.id)
-    everything = db().scalars(query).all()
-    foreground = (e.target for e in everything if e.target != run.settings["background"])
-    target = request.args.get("class") or next(foreground, run.settings["names"][0])
-    maps = {(e.method, e.layer): e for e in everything if e.target == target}
+    shown = results.maps_of(db(), run, page_id, request.args.get("class"))
     page = db().get_one(Page, page_id)
     view = request.args.get("view", "blended")
     return {
         "page": page,
         "notes": run_page.summary,
-        "target": target,
-        "maps": maps,
-        "methods": list(dict.fromkeys(method for method, _layer in maps)),
-        "layers": list(dict.fromkeys(layer for _method, layer in maps)),
+        "shown": shown,
         "view": "blended" if view == "restricted" and page.mask is None else view,
         "palette": request.args.get("palette", "blue_red"),
     }
-
-
-def _latest_patches(run: Run) -> Job | None:
-    analyses = select(Job).where(
-        Job.kind == "patch_analysis",
-        Job.params["model_id"].as_integer() == run.model_id,
-        Job.params["collection_id"].as_integer() == run.collection_id,
-    )
-    return db().scalar(analyses.order_by(Job.id.desc()).limit(1))
 
 
 @blueprint.get("/runs/<int:run_id>")
@@ -61,19 +45,13 @@ def show_run(run_id: int) -> str:
     run = visible_run(run_id, kind="segmentation")
     pages = _pages(run)
     grid = _grid(run, request.args.get("page", min(pages), type=int)) if pages else {}
-    images = select(Page.image).join(RunPage).where(RunPage.run_id == run.id)
-    learned = set(run.model.source.get("learned", ())) if run.model else set()
-    patches = _latest_patches(run)
     return render_template(
         "segmentation/run.html",
         run=run,
         pages=pages,
-        learned=sum(image in learned for image in db().scalars(images)),
-        results=results.results_of(db(), run),
-        lower_is_better=results.LOWER_IS_BETTER,
+        report=Shown.of(run_report(db(), run)),
         class_options=[(name, name) for name in run.settings["names"]],
-        patches=patches,
-        effects=jobs.results_of(db(), patches) if patches else [],
+        patches=results.latest_patches(db(), run),
         **grid,
     )
 
@@ -84,6 +62,20 @@ def grid(run_id: int) -> dict[str, str]:
     run = visible_run(run_id, kind="segmentation")
     chosen = _grid(run, request.args.get("page", 0, type=int))
     return {"html": render_template("segmentation/grid.html", run=run, **chosen)}
+
+
+@blueprint.get("/runs/<int:run_id>/grid.<any(pdf, svg):extension>")
+@organiser_only
+def figure(run_id: int, extension: str) -> Response:
+    from annotator.segmentation.figure import grid_figure
+
+    run = visible_run(run_id, kind="segmentation")
+    chosen = _grid(run, request.args.get("page", 0, type=int))
+    shown, view, palette = chosen["shown"], chosen["view"], chosen["palette"]
+    content = grid_figure(db(), shown, view=view, palette=palette, extension=extension)
+    log_export(db(), run)
+    db().commit()
+    return send_download(content, f"{chosen['page'].name} {shown.target}.{extension}")
 
 
 @blueprint.get("/maps/<int:explanation_id>/<any(map, mask, prediction):subject>")

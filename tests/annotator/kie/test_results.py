@@ -59,7 +59,7 @@ def test_a_contrast_resamples_whole_pages(pages):
         ).confidence_interval
     assert row["aopc"].figure.value == pytest.approx(by_page.mean())
     assert row["aopc"].figure.interval == pytest.approx(tuple(expected), abs=0.003)
-    assert str(row["aopc"]).endswith("3/3")
+    assert (row["aopc"].agreeing, len(row["aopc"].by_seed)) == (3, 3)
 
 
 def test_an_interval_stays_within_what_a_difference_can_be():

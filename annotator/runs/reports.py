@@ -1,0 +1,66 @@
+"""A run's tables as a report, which its page, the terminal and every export show alike."""
+
+from collections.abc import Sequence
+from importlib import import_module
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator.audit.log import record
+from annotator.home import home_of
+from annotator.runs.operations import finished_pages
+from annotator.runs.tables import Run, RunPage
+from annotator.runs.times import times_section
+from assessment.language import N_
+from assessment.language import gettext as _
+from assessment.report.formats import render
+from assessment.report.model import Report
+
+
+def run_report(session: Session, run: Run, *, site: str = "", whole: bool = False) -> Report:
+    """`site` is what links start with. `whole` adds what the run's page shows a part at a time.
+
+    The kind's `report` module supplies `sections` and `raw_csv`.
+    """
+    kind = import_module(f"annotator.{run.kind}.report")
+    seconds = session.scalars(select(RunPage.summary["seconds"]).filter_by(run_id=run.id))
+    sections = [*kind.sections(session, run, site=site, whole=whole), times_section(seconds)]
+    notices = list(run.settings.get("notes", ()))
+    if run.state != "done":
+        pages = finished_pages(session, run)
+        notices.append(_("The run is not complete. Pages so far: %(count)d.", count=pages))
+    return Report(
+        title=run.name,
+        notices=notices,
+        findings=[finding for section in sections for finding in section.findings],
+        sections=[section for section in sections if section.blocks or section.findings],
+        methods=_provenance(run) if whole else "",
+        raw=lambda: kind.raw_csv(session, run),
+    )
+
+
+def export_report(
+    session: Session, run: Run, extensions: Sequence[str], only: Sequence[str] = ()
+) -> list[bytes]:
+    """The caller commits, and only then hands over what was logged."""
+    report = run_report(session, run, site=home_of(session).address, whole=True).only(only)
+    contents = [render(report, extension) for extension in extensions]
+    log_export(session, run)
+    return contents
+
+
+def log_export(session: Session, run: Run) -> None:
+    record(session, N_("exported a run's scores"), detail=f"#{run.id}")
+
+
+def _provenance(run: Run) -> str:
+    model = f"{run.model.name} ({run.model.digest})" if run.model else _("Made elsewhere")
+    settings = {key: value for key, value in run.settings.items() if key != "notes"}
+    facts = {
+        _("Collection"): run.collection.name,
+        _("Model"): model,
+        _("Settings"): ", ".join(f"{key} = {value}" for key, value in settings.items()),
+        _("Seed"): run.seed,
+        _("Libraries"): ", ".join(f"{name} {number}" for name, number in run.versions.items()),
+    }
+    return " ".join(f"{name}: {fact}." for name, fact in facts.items())
