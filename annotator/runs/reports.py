@@ -54,12 +54,16 @@ def log_export(session: Session, run: Run) -> None:
 
 
 def _provenance(run: Run) -> str:
-    model = f"{run.model.name} ({run.model.digest})" if run.model else _("Made elsewhere")
-    settings = {key: value for key, value in run.settings.items() if key != "notes"}
+    model = f"{run.model.name} ({run.model.digest[:12]})" if run.model else _("Made elsewhere")
+    settings = {
+        key: ", ".join(map(str, value)) if isinstance(value, list) else value
+        for key, value in run.settings.items()
+        if key not in ("notes", "seed") and value not in (None, [])
+    }
     facts = {
         _("Collection"): run.collection.name,
         _("Model"): model,
-        _("Settings"): ", ".join(f"{key} = {value}" for key, value in settings.items()),
+        _("Settings"): "; ".join(f"{key} = {value}" for key, value in settings.items()),
         _("Seed"): run.seed,
         _("Libraries"): ", ".join(f"{name} {number}" for name, number in run.versions.items()),
     }

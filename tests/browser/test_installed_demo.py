@@ -75,7 +75,7 @@ def test_every_linked_page_is_accessible(server, new_page, assert_accessible, br
         for link in map(urlsplit, page.locator("a[href]").evaluate_all(LINKS)):
             # One page of each kind will do, but the studies differ, and so do the runs.
             kind = re.sub(r"(?<!studies)(?<!^/runs)/\d+", "/N", link.path), *parse_qs(link.query)
-            if kind not in seen and not re.search(r"\.csv$|/maps/\d|/image$", link.path):
+            if kind not in seen and not re.search(r"\.(csv|pdf|svg)$|/maps/\d|/image$", link.path):
                 seen.add(kind)
                 waiting.append(link._replace(fragment="").geturl())
     assert len(seen) > 35

@@ -15,7 +15,9 @@ def test_import_scores_and_walk_the_evidence_by_keyboard(
     file = {"name": "scores.csv", "mimeType": "text/csv", "buffer": score_table().encode()}
     page.get_by_label("Table of scores").set_input_files(file)
     page.get_by_role("button", name="Import").click()
-    expect(page.locator("[data-table=plausibility] tbody tr").first).to_contain_text("good 1.000", use_inner_text=True)
+    expect(page.locator("[data-table=plausibility] tbody tr").first).to_contain_text(
+        "good 1.000", use_inner_text=True
+    )
     assert_accessible(page)
 
     page.get_by_role("link", name="9.50").first.click()

@@ -47,6 +47,8 @@ def test_train_and_explain_as_jobs(session, client, organiser, finish_offline, t
     assert client.post("/kie/add", data={"sources": "example/base\r\n"}).status_code == 302
     finish_offline()
     assert "3 trained on, 1 held out" in client.get("/kie/models/1").text
+    with client.get("/kie/models/1/report?part=csv:extraction") as table:
+        assert "extraction,all,n," in table.text
     assert "date, total" in client.get("/kie/models/2").text
 
     form = {"pages": "study-1", "model_id": 1, "levels": "word", "protect": "on"}
