@@ -6,14 +6,17 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import krippendorff
 import numpy as np
+import pandas as pd
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
+import assessment
 from annotator.accounts.operations import add_organiser, set_password
 from annotator.home import Home
 from annotator.rating.seats import take_seat
@@ -23,15 +26,19 @@ from annotator.studies.participants import participants_of
 from annotator.studies.tables import Study
 from assessment.alpha import alpha
 from assessment.answers import Answers
+from assessment.inference.contrasts import Model, compare
+from assessment.inference.formula import Judgments
 from assessment.intervals import RESAMPLES
 from assessment.rating_export import raw_csv
 from assessment.records import Rating
 from benchmarks.harness import main
 from benchmarks.live import BLINDMARK, Server, Visitor
+from benchmarks.r_fits import fits_in_r, has_r
 from benchmarks.rating_data import map_run, opened_study
 from benchmarks.simulated_ratings import LAYERS, METHODS, SCALE, simulated_codes, simulated_study
 
 _PASSWORD = "only for this benchmark"
+_SALIENCY = Path(__file__).parents[2] / "shared/data/studies/saliency_ratings/ratings.csv"
 
 
 def _seconds(work: Callable[[], object], repeats: int = 1) -> float:
@@ -101,6 +108,35 @@ def command(quick: bool) -> dict[str, Any]:
         return {"command": {f"{name}_seconds": _run(*case) for name, case in cases.items()}}
 
 
+def mixed_models(quick: bool) -> dict[str, Any]:
+    """Every contrast of `saliency_ratings`, beside R. Both start from a table in memory."""
+    if not _SALIENCY.exists():
+        return {"mixed_models": "skipped: the public data in ../shared is missing"}
+    table = pd.read_csv(_SALIENCY)
+    level, levels = pd.factorize(table["condition"], sort=True)
+    judgments = Judgments(
+        scores=table["rating"].to_numpy(float),
+        levels=list(levels),
+        level=level,
+        rater=pd.factorize(table["rater"])[0],
+        page=pd.factorize(table["item"])[0],
+    )
+    figures: dict[str, Any] = {}
+    for model in get_args(Model):
+        ours = compare(judgments, model).contrasts[0]
+        seconds = _seconds(partial(compare, judgments, model), repeats=5)
+        whole = partial(assessment.compare_ratings, _SALIENCY, by="condition", model=model)
+        figures[model] = {"seconds": seconds, "from_file_seconds": _seconds(whole, repeats=3)}
+        figures[model] |= {"estimate": ours.estimate, "se": ours.se}
+        # One fit of clmm takes most of a minute.
+        if has_r() and (model == "linear" or not quick):
+            fits = fits_in_r([judgments] * (5 if model == "linear" else 1), model)
+            in_r = statistics.median(fit["seconds"] for fit in fits)
+            figures[model] |= {"r_seconds": in_r, "speedup": in_r / seconds}
+            figures[model] |= {"r_estimate": fits[0]["estimate"], "r_se": fits[0]["se"]}
+    return {"mixed_models": figures}
+
+
 def _run(*arguments: str | Path) -> float:
     line = [*BLINDMARK, "agreement", *arguments]
     return _seconds(lambda: subprocess.run(line, check=True, capture_output=True), repeats=3)
@@ -145,4 +181,12 @@ def _rated_study(session: Session, items: int) -> Study:
 
 
 if __name__ == "__main__":
-    main({"bootstrap": bootstrap, "report": report, "export": export, "command": command})
+    main(
+        {
+            "bootstrap": bootstrap,
+            "report": report,
+            "export": export,
+            "command": command,
+            "mixed_models": mixed_models,
+        }
+    )

@@ -1,15 +1,26 @@
 """A study's design in sentences, for its overview and for the report's methods paragraph."""
 
+from collections.abc import Mapping
+
 from annotator.rating.designs import Design
 from annotator.rating.tables import Sample
 from assessment.design.ordering import minutes_for
 from assessment.design.sampling import FACTOR_NAMES
 from assessment.language import gettext as _
 from assessment.language import ngettext
+from assessment.titles import title
 
 
 def describe(design: Design, sample: Sample) -> list[str]:
     return [*_sample(design, sample), *_allocation(design), *_controls(design, sample)]
+
+
+def describe_blank(blank: Mapping[str, int]) -> list[str]:
+    counts = ", ".join(f"{title(method)}: {count}" for method, count in blank.items())
+    said = _(
+        "Blank maps are their method's failure, and stay in the sample (%(counts)s).", counts=counts
+    )
+    return [said] if blank else []
 
 
 def items_for_a_rater(design: Design, sample: Sample) -> str:

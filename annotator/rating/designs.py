@@ -1,14 +1,19 @@
 """A rating study's design, with the runs that it draws on."""
 
-from typing import Annotated, Literal
+import hashlib
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from annotator.studies.tables import Study
 from annotator.translations import preset_translator
 from assessment.design import plans
 from assessment.design.plans import Names
 from assessment.design.presets import preset_texts
+from assessment.design.primary import Primary
+from assessment.records import KeptOut
+
+REGISTRATION = "registration"
 
 translate_preset = preset_translator(preset_texts())
 
@@ -18,5 +23,30 @@ class Design(plans.Design):
     palette: Literal["blue_red", "red_yellow_green"] = "blue_red"
 
 
+class Registration(BaseModel):
+    """What opening adds to the stored design, under the key `REGISTRATION`."""
+
+    text: str
+    primary: Primary | None
+    #: With the reasons in English.
+    kept_out: list[KeptOut]
+    #: Each method's blank maps among the main items.
+    blank: dict[str, int]
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+
+def settings_of(study: Study) -> dict[str, Any]:
+    return {key: value for key, value in study.design.items() if key != REGISTRATION}
+
+
 def design_of(study: Study) -> Design:
-    return Design.model_validate(study.design)
+    return Design.model_validate(settings_of(study))
+
+
+def frozen_registration(study: Study) -> Registration | None:
+    """A draft has none yet, and a study that release 0.1.0 opened never had one."""
+    stored = study.design.get(REGISTRATION)
+    return Registration.model_validate(stored) if stored else None

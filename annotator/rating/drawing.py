@@ -15,6 +15,7 @@ from annotator.errors import UserError
 from annotator.home import Home, home_of
 from annotator.pages.tables import Page
 from annotator.pages.words import Word, hull, lines
+from annotator.rating.basis import Basis, basis_of
 from annotator.rating.designs import Design, design_of
 from annotator.rating.pictures import Look, region_of
 from annotator.rating.pool import pool_of, require_runs, runs_of
@@ -42,23 +43,24 @@ class Plan(NamedTuple):
     sample: Sample
     items: list[dict[str, Any]]
     order: list[dict[str, Any]]
+    basis: Basis
 
 
 def sample_of(session: Session, study: Study) -> Sample:
     """The frozen sample, or the one that a draft would get if it opened now."""
-    return session.get(Sample, study.id) or _trial(session, study).sample
+    return session.get(Sample, study.id) or trial_of(session, study).sample
 
 
 def first_order(session: Session, study: Study) -> list[tuple[Any, Any]]:
     """What the first rater's first items show, and how they look."""
     if study.state == "draft":
-        return [(row["shown"], row["look"]) for row in _trial(session, study).order]
+        return [(row["shown"], row["look"]) for row in trial_of(session, study).order]
     entries = stored_order(session, study, _preview_seat(design_of(study)))[:PREVIEWED]
     items = [session.get_one(Item, entry.id) for entry in entries]
     return [(item.shown, item.look) for item in items]
 
 
-def _trial(session: Session, study: Study) -> Plan:
+def trial_of(session: Session, study: Study) -> Plan:
     """A draft's plan, without its items. The overview and the preview ask for it many times."""
     require_runs(study)
     design = design_of(study)
@@ -97,7 +99,8 @@ def _preview_seat(design: Design) -> int:
 
 def draw_plan(session: Session, design: Design, seed: int) -> Plan:
     runs = runs_of(session, design.runs)
-    drawn, notes = draw_sample(pool_of(session, runs, design), design, seed=seed)
+    pool = pool_of(session, runs, design)
+    drawn, notes, _unpaired = chosen = draw_sample(pool.candidates, design, seed=seed)
     pages = _pages(session, runs, {item.candidate.page for item in drawn})
     region = _region(session, runs, design, notes) if runs[0].kind == "segmentation" else "none"
     frame = Look(0, *_map_size(list(pages.values())), design.palette, region)
@@ -115,7 +118,7 @@ def draw_plan(session: Session, design: Design, seed: int) -> Plan:
         balance=_balance(drawn),
         notes=list(map(in_every_language, notes)),
     )
-    return Plan(sample, items, order)
+    return Plan(sample, items, order, basis_of(design, runs, pool, chosen))
 
 
 def _pages(session: Session, runs: Sequence[Run], images: set[str]) -> dict[str, Page]:
@@ -148,7 +151,7 @@ def _region(
 
 def _knows(session: Session, run: Run, region: str) -> bool:
     """Whether each page that the run explains has a mask, or a prediction."""
-    query = select(Explanation).where(Explanation.run_id == run.id, Explanation.ratable)
+    query = select(Explanation).where(Explanation.run_id == run.id)
     if region == "truth":
         query = query.join(Page, Page.id == Explanation.page_id).order_by(Page.mask.is_not(None))
     doubtful = session.scalar(query.limit(1))

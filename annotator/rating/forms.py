@@ -32,6 +32,8 @@ def read_study(form: Form) -> dict[str, Any]:
     design |= {name: form.getlist(name) for name in _LISTS}
     design |= {name: name in form for name in _SWITCHES}
     design["exclusions"] = _typed(form, "exclusions.")
+    contrast = list(_typed(form, "plan.contrast.").values())
+    design["plan"] = _typed(form, "plan.") | {"contrast": contrast, "sd": _typed(form, "plan.sd.")}
     design["background"] = list(_questions(form, "background"))
     questions = list(_questions(form, "protocol.questions"))
     design["protocol"] = {**_typed(form, "protocol.", may_be_blank=()), "questions": questions}

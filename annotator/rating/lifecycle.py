@@ -6,9 +6,12 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from annotator.jobs.turns import Rows, delete_some
-from annotator.rating.designs import Design, design_of
+from annotator.rating.designs import REGISTRATION, Design, design_of, settings_of
 from annotator.rating.drawing import draw_plan, try_drawing
+from annotator.rating.outlook import check_effect
+from annotator.rating.pilots import with_pilot
 from annotator.rating.pool import require_runs, runs_of
+from annotator.rating.registration import registration_of
 from annotator.rating.tables import Assignment, Item, Rater
 from annotator.runs.tables import Explanation
 from annotator.studies.kinds import Checked, DrawnSample
@@ -21,7 +24,14 @@ def check(session: Session, design: Design) -> Checked:
     """A trial draw meets every refusal that opening could."""
     runs = runs_of(session, design.runs)
     named = design.model_copy(update={"runs": tuple(run.name for run in runs)})
-    try_drawing(session, named, seed=0)
+    primary = try_drawing(session, named, seed=0).basis.primary
+    if primary and named.plan.effect:
+        check_effect(named, primary, named.plan.effect)
+    if primary and named.plan.contrast:
+        spelled = named.plan.model_copy(update={"contrast": (primary.first, primary.second)})
+        named = named.model_copy(update={"plan": spelled})
+    if named.plan.pilot:
+        named = with_pilot(session, named, primary, named.plan.pilot)
     return Checked(named, [Source(run_id=run.id) for run in runs])
 
 
@@ -35,9 +45,11 @@ def pool_size(session: Session, study: Study) -> int:
 
 
 def draw(session: Session, study: Study) -> DrawnSample:
-    plan = draw_plan(session, design_of(study), study.seed)
+    plan = draw_plan(session, design := design_of(study), study.seed)
     plan.sample.study_id = study.id
-    return DrawnSample(Item, plan.items, plan.sample)
+    registration = registration_of(study, design, plan.sample, plan.basis)
+    frozen = {REGISTRATION: registration.model_dump(mode="json")}
+    return DrawnSample(Item, plan.items, plan.sample, frozen)
 
 
 def bulk(study: Study) -> list[Rows]:
@@ -47,7 +59,7 @@ def bulk(study: Study) -> list[Rows]:
 
 def present_design(session: Session, study: Study) -> dict[str, Any]:
     require_runs(study)
-    return study.design
+    return settings_of(study)
 
 
 def has_work(session: Session, study: Study) -> bool:

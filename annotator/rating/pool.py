@@ -1,6 +1,7 @@
 """The explanations that a design can draw on."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
@@ -11,6 +12,7 @@ from annotator.pages.tables import Page
 from annotator.rating.designs import Design
 from annotator.runs.operations import find_run
 from annotator.runs.tables import Explanation, Run
+from annotator.runs.unratable import unratable_in
 from annotator.studies.tables import Study
 from assessment.design.sampling import Candidate
 from assessment.language import gettext as _
@@ -46,13 +48,13 @@ def require_runs(study: Study) -> None:
         raise UserError(_("A run of this study was deleted. Edit the design, and choose its runs."))
 
 
-def _usable(runs: Sequence[Run]) -> ColumnElement[bool]:
-    return Explanation.run_id.in_([run.id for run in runs]) & Explanation.ratable
+def _of_runs(runs: Sequence[Run]) -> ColumnElement[bool]:
+    return Explanation.run_id.in_([run.id for run in runs])
 
 
 def levels_of(session: Session, runs: Sequence[Run]) -> dict[str, list[str]]:
     """The methods, layers and targets that the runs offer."""
-    rows = session.execute(select(*_FILTERS.values()).where(_usable(runs)).distinct()).all()
+    rows = session.execute(select(*_FILTERS.values()).where(_of_runs(runs)).distinct()).all()
     return {name: natural_order(row[i] for row in rows) for i, name in enumerate(_FILTERS)}
 
 
@@ -65,20 +67,34 @@ def chosen_levels(design: Design, levels: dict[str, list[str]]) -> dict[str, lis
     }
 
 
-def pool_of(session: Session, runs: Sequence[Run], design: Design) -> list[Candidate]:
+def model_name(run: Run) -> str:
+    return run.model.name if run.model else run.name
+
+
+class Pool(NamedTuple):
+    candidates: list[Candidate]
+    #: The method and the reason of each that fits the design and cannot be rated.
+    barred: list[tuple[str, str]]
+    #: The candidates whose maps are all zero.
+    blank: set[int]
+
+
+def pool_of(session: Session, runs: Sequence[Run], design: Design) -> Pool:
     query = (
         select(Explanation.id, Page.image, Explanation.target, Explanation.method)
         .add_columns(Explanation.layer, Explanation.correct, Explanation.run_id)
         .join(Page, Page.id == Explanation.page_id)
-        .where(_usable(runs))
+        .where(_of_runs(runs))
     )
     for name, chosen in chosen_levels(design, levels_of(session, runs)).items():
         query = query.where(_FILTERS[name].in_(chosen))
     origins = {run.id: (run.name, run.model.digest if run.model else run.name) for run in runs}
-    pool = [Candidate._make((*row[:-1], *origins[row[-1]])) for row in session.execute(query)]
+    fitting = [Candidate._make((*row[:-1], *origins[row[-1]])) for row in session.execute(query)]
+    barred, blank = unratable_in(session, runs)
+    pool = [candidate for candidate in fitting if candidate.id not in barred]
     if not pool:
         raise UserError(_("The runs hold no explanation that fits the design and can be rated."))
-    return pool
+    return Pool(pool, [(c.method, barred[c.id]) for c in fitting if c.id in barred], blank)
 
 
 def _match(setting: str, wanted: str, offered: list[str]) -> str:

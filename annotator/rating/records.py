@@ -9,10 +9,10 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from annotator.pages.tables import Page
-from annotator.rating.description import describe
-from annotator.rating.designs import Design, design_of, translate_preset
+from annotator.rating.description import describe, describe_blank
+from annotator.rating.designs import Design, design_of, frozen_registration, translate_preset
 from annotator.rating.judgments import OF_ASSIGNMENT
-from annotator.rating.pool import RANDOM
+from annotator.rating.pool import RANDOM, model_name
 from annotator.rating.tables import Assignment, Item, Judgment, Rater, Sample
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.studies.participants import organisers_among, participants_of
@@ -21,7 +21,7 @@ from assessment import records
 from assessment.conduct import conduct_of
 from assessment.design.protocols import Question
 from assessment.language import gettext as _
-from assessment.records import Facts, Rating, RatingStudy
+from assessment.records import Facts, KeptOut, Plan, Rating, RatingStudy
 from assessment.tables import to_number
 
 _VERDICTS: dict[bool | None, str] = {True: "right", False: "wrong"}
@@ -58,6 +58,12 @@ def study_records(session: Session, study: Study) -> RatingStudy:
     sentences += organisers_among(p for p in participants_of(session, study) if judged.get(p.id))
     if any(map(_measures_gold, runs)) and not study.is_blind:
         sentences.append(_("Metrics are held against ratings only where the span was the gold's."))
+    plan, kept_out = None, []
+    if (frozen := frozen_registration(study)) and study.opened_at:
+        sentences += [] if study.is_blind else describe_blank(frozen.blank)
+        kept_out = [KeptOut(method, _(why), count) for method, why, count in frozen.kept_out]
+        if frozen.primary:
+            plan = Plan(**frozen.primary._asdict(), digest=frozen.digest, frozen_at=study.opened_at)
     facts = Facts(
         title=study.title,
         seed=study.seed,
@@ -73,6 +79,8 @@ def study_records(session: Session, study: Study) -> RatingStudy:
         backgrounds=backgrounds,
         blind=study.is_blind,
         unblinded_at=study.unblinded_at,
+        plan=plan,
+        kept_out=kept_out,
     )
 
 
@@ -142,7 +150,7 @@ def _blanks(session: Session, study: Study) -> tuple[dict[int, Rating], list[Run
             page=pages.setdefault(page, f"{run.collection.name}/{name}" if several else name),
             method=method if real else RANDOM * (role == "decoy"),
             layer=layer if real else "",
-            model=run.model.name if run.model else run.name,
+            model=model_name(run),
             target=target,
             correct=correct,
             explained=explained,

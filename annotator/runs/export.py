@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, Run
+from annotator.runs.unratable import unratable_in
 from assessment.csv_export import write_csv
 
 
@@ -17,15 +18,16 @@ def scores_csv(session: Session, run: Run) -> bytes:
             Explanation.method,
             Explanation.layer,
             Explanation.correct,
-            Explanation.ratable,
+            Explanation.id,
             Explanation.scores,
         )
         .join(Page, Page.id == Explanation.page_id)
         .where(Explanation.run_id == run.id)
         .order_by(Page.name, Explanation.id)
     ).all()
+    barred = unratable_in(session, [run]).barred
     metrics = list(dict.fromkeys(metric for row in rows for metric in row.scores))
     return write_csv(
         ["page", "target", "method", "layer", "correct", "ratable", *metrics],
-        ([*row[:-1], *map(row.scores.get, metrics)] for row in rows),
+        ([*row[:-2], row.id not in barred, *map(row.scores.get, metrics)] for row in rows),
     )

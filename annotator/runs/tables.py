@@ -87,6 +87,7 @@ class Explanation(Base):
     target: Mapped[str]
     # Whether the prediction is right; None without a mask or gold.
     correct: Mapped[bool | None]
+    # False for a blank map too, which is drawn all the same: see unratable.py.
     ratable: Mapped[bool] = mapped_column(default=True)
     scores: Mapped[dict[str, Any]]
     data: Mapped[dict[str, Any]]

@@ -59,20 +59,20 @@ def _next_steps(session: Session, made: Study) -> list[str]:
         return [f"report {made.id} -o report.html"]
     status = f"{made.kind} status {made.id}"
     if made.state == "draft":
-        check = f"annotation drafts {made.id}" if made.kind == "annotation" else status
-        return [check, f"study open {made.id}"]
+        checks = [status, f"study plan {made.id}"]
+        if made.kind == "annotation":
+            checks = [f"annotation drafts {made.id}"]
+        return [*checks, f"study open {made.id}"]
     if not participants.participants_of(session, made):
         return [f"study invite {made.id} NAME..."]
     return ["serve    # links work while it runs", status]
 
 
-def _print_shortfalls(session: Session, made: Study) -> None:
-    """Where runs cannot give the sample that a design asks for."""
-    if made.kind == "rating":
-        from annotator.rating.drawing import sample_of
+def _print_warnings(session: Session, made: Study) -> None:
+    if (made.kind, made.state) == ("rating", "draft"):
+        from annotator.rating.planning_output import print_warnings
 
-        for note in sample_of(session, made).remarks:
-            click.echo(note, err=True)
+        print_warnings(session, made)
 
 
 def _content(file: Path) -> bytes:
@@ -115,9 +115,9 @@ def create(
     made, invited = create_from_file(
         session, _content(file), str(file), owners=list(dict.fromkeys(chosen)), encoding=encoding
     )
+    _print_warnings(session, made)
     if open_now:
         open_study(session, made, quietly=False)
-    _print_shortfalls(session, made)
     _print_links(session, made, invited, as_json)
 
 
@@ -132,7 +132,7 @@ def revise(session: Session, reference: str, file: Path, encoding: str | None) -
 
     found = find_study(session, reference)
     revise_from_file(session, found, _content(file), str(file), encoding=encoding)
-    _print_shortfalls(session, found)
+    _print_warnings(session, found)
     _print_links(session, found, [], as_json=False)
 
 
@@ -146,12 +146,47 @@ def list_(session: Session, as_json: bool) -> None:
     print_records(["id", "title", "kind", "state"], rows, as_json=as_json)
 
 
+@study.command()
+@study_argument
+@click.option("--effect", type=float, help="The difference to find, in the score's units.")
+@click.option("--pilot", metavar="STUDY", help="Take the variances from this finished study.")
+@json_option
+@pass_session
+def plan(
+    session: Session, reference: str, effect: float | None, pilot: str | None, as_json: bool
+) -> None:
+    """Print a rating study's power, the smallest effect that it can find, and the raters needed.
+
+    Example: blindmark study plan Heatmaps --effect 0.1
+    """
+    from annotator.rating.planning_output import print_plan
+
+    found = find_study(session, reference, "rating")
+    print_plan(session, found, effect=effect, pilot=pilot, as_json=as_json)
+
+
+@study.command()
+@study_argument
+@click.argument("file", type=click.File("wb", lazy=True), default="-")
+@pass_session
+def preregister(session: Session, reference: str, file: IO[bytes]) -> None:
+    """Write a rating study's pre-registration, to FILE or to standard output, and say its hash."""
+    from annotator.rating.registration import current_registration
+
+    found = find_study(session, reference, "rating")
+    registration = current_registration(session, found)
+    file.write(registration.text.encode())
+    state = "frozen if the study opens as it is" if found.state == "draft" else "frozen"
+    click.echo(f"SHA-256 {registration.digest} ({state})", err=True)
+
+
 @study.command("open")
 @study_argument
 @pass_session
 def open_(session: Session, reference: str) -> None:
     """Freeze the design, draw the sample and let people in."""
-    open_study(session, found := find_study(session, reference), quietly=False)
+    _print_warnings(session, found := find_study(session, reference))
+    open_study(session, found, quietly=False)
     _print_links(session, found, [], as_json=False)
 
 

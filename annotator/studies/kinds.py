@@ -1,6 +1,8 @@
 """What the annotation and rating features each supply, in their `lifecycle` module."""
 
+from collections.abc import Mapping
 from importlib import import_module
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
 from sqlalchemy.orm import Session
@@ -29,6 +31,8 @@ class DrawnSample(NamedTuple):
     table: type[Base]
     items: list[dict[str, Any]]
     last: Base
+    #: Keys to add to the design that opening freezes.
+    frozen: Mapping[str, Any] = MappingProxyType({})
 
 
 class Lifecycle(Protocol):

@@ -60,5 +60,6 @@ def perform(work: Work) -> None:
     with work.finish() as session:
         lock(session, study := session.get_one(Study, study.id))
         session.add(drawn.last)
+        study.design = {**study.design, **drawn.frozen}
         study.state, study.opened_at = "open", now()
         record(session, N_("study opened"), study)

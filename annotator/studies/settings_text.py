@@ -99,6 +99,8 @@ def _value(value: Any, schema: Schema, root: Schema, key: str) -> Any:
             )
         case "number", _ if schema.get("maximum") == 1:
             return _share(value, key)
+        case "number", str() if value.strip().startswith("0,"):
+            return value.replace(",", ".")
         case "string", str() | int() if not isinstance(value, bool):
             return spelled(str(value), schema.get("enum", ()))
     return value

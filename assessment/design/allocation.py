@@ -30,24 +30,31 @@ def check_allocation(design: Design, versions: int) -> None:
 
 def allocate(design: Design, seat: int, *, seed: int, groups: int, versions: int) -> dict[int, int]:
     """The version that `seat` rates of each of its groups."""
+    seats = [seat % design.raters]
+    return allocate_seats(design, seats, seed=seed, groups=groups, versions=versions)[0]
+
+
+def allocate_seats(
+    design: Design, seats: Iterable[int], *, seed: int, groups: int, versions: int
+) -> list[dict[int, int]]:
+    """The same for several of the planned seats."""
     check_allocation(design, versions)
-    seat %= design.raters
     if design.raters_per_item is None:
-        return {group: (group + seat) % versions for group in range(groups)}
+        return [{group: (group + seat) % versions for group in range(groups)} for seat in seats]
 
     rng = random.Random(f"allocation {seed}")
     hands = _deal(design.raters, design.raters_per_item * versions, rng)
     seen = [[0] * versions for _seat in range(design.raters)]
-    part = {}
+    parts: dict[int, dict[int, int]] = {seat: {} for seat in seats}
     for group, hand in zip(range(groups), hands, strict=False):
         places = list(range(versions)) * design.raters_per_item
         for rater in hand:
             version = min(places, key=seen[rater].__getitem__)
             places.remove(version)
             seen[rater][version] += 1
-            if rater == seat:
-                part[group] = version
-    return part
+            if rater in parts:
+                parts[rater][group] = version
+    return list(parts.values())
 
 
 def _deal(raters: int, size: int, rng: random.Random) -> Iterator[list[int]]:

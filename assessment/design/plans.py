@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from assessment.design.completion import Completion
 from assessment.design.exclusions import Exclusions
+from assessment.design.planning import Planning
 from assessment.design.presets import BACKGROUND, CONSENT, PRESETS
 from assessment.design.protocols import Frozen, Protocol, Question, Text, require_distinct
 from assessment.language import gettext as _
@@ -46,6 +47,8 @@ class Design(Frozen, Completion):
     decoys: ControlCount = 3
     break_every: int = Field(default=25, ge=0, le=MAX_ITEMS)
     exclusions: Exclusions = Exclusions()
+
+    plan: Planning = Planning()
 
     consent: Text = CONSENT
     background: tuple[Question, ...] = Field(default=BACKGROUND, max_length=20)

@@ -50,6 +50,8 @@ class Sample(NamedTuple):
     items: list[Drawn]
     #: Each writes a sentence in the language of the moment, since readers' languages differ.
     notes: list[Callable[[], str]]
+    #: What a paired design could not draw, because another method lacks the same prediction.
+    unpaired: list[Candidate]
 
 
 def draw_sample(pool: Sequence[Candidate], design: Design, *, seed: int) -> Sample:
@@ -77,7 +79,8 @@ def draw_sample(pool: Sequence[Candidate], design: Design, *, seed: int) -> Samp
         spare = [c for c in pool if _unit(c, design) not in used] if size else []
         for candidate in _draw(spare, design, design.balance, size):
             items.append(Drawn(candidate, role, items[-1].group + 1))
-    return Sample(items, notes)
+    paired = {candidate.id for bundle in bundles.values() for candidate in bundle}
+    return Sample(items, notes, [candidate for candidate in pool if candidate.id not in paired])
 
 
 def _unit(candidate: Candidate, design: Design) -> Hashable:
@@ -183,14 +186,24 @@ def _shortfalls(
                     "balanced."
                 )
             )
+        quotas = _quotas(shares, len(sample))
         misses = [
-            (level, counts[level], round(share * len(sample)))
+            (level, counts[level], quotas[level])
             for level, share in shares.items()
             if abs(counts[level] - share * len(sample)) > 0.999
         ]
         if misses:
             notes.append(partial(_shortfall, factor, misses))
     return notes
+
+
+def _quotas(shares: dict[Hashable, float], size: int) -> dict[Hashable, int]:
+    """Whole numbers that add up to `size`: the largest remainders are rounded up."""
+    quotas = {level: int(share * size) for level, share in shares.items()}
+    by_remainder = sorted(shares, key=lambda level: quotas[level] - shares[level] * size)
+    for level in by_remainder[: size - sum(quotas.values())]:
+        quotas[level] += 1
+    return quotas
 
 
 def _shortfall(factor: Factor, misses: Sequence[tuple[object, int, int]]) -> str:

@@ -13,8 +13,6 @@ from assessment.inference.groupings import count_of, is_nested, numbered
 from assessment.intervals import Bounds, Floats, Ints
 from assessment.language import gettext as _
 
-RATER_TERMS = ("rater", "rater:factor")
-PAGE_TERMS = ("page", "page:factor", "item")
 _ALIASED = 1e-9
 
 
@@ -50,7 +48,7 @@ class Formula:
 
 def formula_of(judgments: Judgments) -> Formula:
     fixed, adjusted, confounded = _fixed(judgments)
-    return Formula(fixed, _terms(judgments), adjusted, confounded)
+    return Formula(fixed, _sorted_out(judgments)[0], adjusted, confounded)
 
 
 def most_df(judgments: Judgments) -> float:
@@ -77,8 +75,13 @@ def spare_units(unit: Ints, level: Ints) -> int:
     return max(units - levels, cells - units - levels + 1)
 
 
-def _terms(judgments: Judgments) -> dict[str, Ints]:
-    """Without a term that is the same as the factor, the residual or an earlier term."""
+def homes_of(judgments: Judgments) -> dict[str, str]:
+    """The term of the model in which each source of variance ends up."""
+    return _sorted_out(judgments)[1] | {"residual": "residual"}
+
+
+def _sorted_out(judgments: Judgments) -> tuple[dict[str, Ints], dict[str, str]]:
+    """A term is left out if it is the same as the factor, the residual or an earlier term."""
     level, rater, page = judgments.level, judgments.rater, judgments.page
     wanted = {"rater": numbered(rater), "rater:factor": numbered(rater, level)}
     if judgments.are_raters_fixed:
@@ -88,11 +91,18 @@ def _terms(judgments: Judgments) -> dict[str, Ints]:
     if judgments.item is not None:
         wanted["item"] = numbered(judgments.item)
     terms: dict[str, Ints] = {}
+    homes = {}
     for name, term in wanted.items():
-        is_known = any(old.max() == term.max() and is_nested(term, old) for old in terms.values())
-        if not (is_known or is_nested(level, term) or term.max() + 1 == len(term)):
-            terms[name] = term
-    return terms
+        same = [
+            key for key, old in terms.items() if old.max() == term.max() and is_nested(term, old)
+        ]
+        if term.max() + 1 == len(term):
+            homes[name] = "residual"
+        elif same:
+            homes[name] = same[0]
+        elif not is_nested(level, term):
+            homes[name], terms[name] = name, term
+    return terms, homes
 
 
 def _fixed(judgments: Judgments) -> tuple[Floats, list[str], list[str]]:

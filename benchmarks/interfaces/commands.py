@@ -65,6 +65,8 @@ annotation export Forms gold.layer.jsonl
 annotation export Forms gold.zip
 annotation export Forms all.csv --of all
 rating status Draft
+study plan Draft
+study preregister Draft preregistration.txt
 rating status Heatmaps
 rating unblind Heatmaps --yes
 study close Rubric

@@ -6,9 +6,12 @@ from flask.typing import ResponseReturnValue
 from annotator.errors import UserError
 from annotator.rating.designs import Design, design_of
 from annotator.rating.forms import read_study
-from annotator.rating.pool import chosen_levels, has_runs, levels_of, runs_of
+from annotator.rating.pilots import pilots
+from annotator.rating.plan_sentences import COMPARED, CONDITIONS, SPREADS, level_title
+from annotator.rating.pool import chosen_levels, has_runs, levels_of, model_name, runs_of
 from annotator.rating.views.routes import blueprint
 from annotator.runs.operations import all_runs
+from annotator.runs.tables import Run
 from annotator.studies.operations import create_study, free_title, require_draft, revise_study
 from annotator.studies.tables import Study
 from annotator.validation import validate
@@ -42,7 +45,7 @@ def edit(study: Study) -> ResponseReturnValue:
     if not has_runs(study):
         if not (names := request.args.getlist("run")):
             return render_template("rating/new.html", runs=all_runs(db()), study=study)
-        chosen = {"runs": names, "methods": [], "layers": [], "targets": []}
+        chosen = {"runs": names, "methods": [], "layers": [], "targets": [], "plan": {}}
         design = validate(Design, study.design | chosen)
     return _design_form(design, study)
 
@@ -70,4 +73,24 @@ def _design_form(design: Design, study: Study | None) -> ResponseReturnValue:
         chosen=chosen_levels(design, levels),
         factors=FACTOR_NAMES,
         most_choices=MAX_CHOICES,
+        compared=[(factor, _(name)) for factor, name in COMPARED.items()],
+        rivals=_rivals(runs, levels),
+        spreads=SPREADS,
+        pilots=pilots(db()),
     )
+
+
+def _rivals(runs: list[Run], levels: dict[str, list[str]]) -> list[tuple[str, str]]:
+    """Every level that a contrast may name, and its label."""
+    offered = {
+        "method": levels["methods"],
+        "layer": list(filter(None, levels["layers"])),
+        "model": list(dict.fromkeys(map(model_name, runs))),
+        "condition": list(CONDITIONS),
+    }
+    return [
+        (name, f"{_(COMPARED[factor])}: {level_title(factor, name)}")
+        for factor, names in offered.items()
+        for name in names
+        if len(names) > 1
+    ]

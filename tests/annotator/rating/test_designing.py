@@ -8,7 +8,7 @@ from annotator.pages.tables import Page
 from annotator.rating.designs import Design, design_of
 from annotator.rating.drawing import first_order
 from annotator.rating.tables import Item, Judgment, Sample
-from annotator.runs.tables import Explanation
+from annotator.runs.tables import Explanation, RunPage
 from annotator.studies.opening import open_study
 from annotator.studies.operations import create_study
 from annotator.studies.tables import Study
@@ -127,6 +127,7 @@ def test_an_impossible_design_is_refused(session, design, message):
 def test_flagged_maps_and_the_random_method_stay_out(session):
     run = small_map_run(session, methods=("gradcam", "lrp", "random"))
     session.execute(update(Explanation).filter_by(target="gloss").values(ratable=False))
+    session.execute(update(RunPage).values(summary={"flagged": ["gloss"]}))
     opened_study(session, run, once_per_prediction=False, items=500)
     drawn = sampled(session, Explanation.method, Explanation.target)
     assert len(drawn) == 4 * 3 * 2 * 2

@@ -5,6 +5,7 @@ from sqlalchemy import select
 
 from annotator.annotation.design import preset_settings
 from annotator.annotation.guidelines import revise_guideline
+from annotator.rating.designs import settings_of
 from annotator.studies.participants import participants_of
 from annotator.studies.tables import Study
 from tests.factories.annotation import annotation_study, annotators
@@ -23,7 +24,7 @@ def pilot(request, session, organiser):
             "completion_url": "https://a.example/?b=c",
         }
         study, _tokens = opened_study(session, field_run(session), **design)
-        return study, study.design
+        return study, settings_of(study)
     study = annotation_study(session, organiser, withheld_share=0.01, **preset_settings("dispatch"))
     annotators(session, study)
     revise_guideline(session, study, GUIDELINE)

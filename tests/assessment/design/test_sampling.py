@@ -1,5 +1,6 @@
 import itertools
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -115,3 +116,9 @@ def test_a_prediction_can_be_allowed_to_recur():
     sample = draw(pool_of(2, layers="ab"), design)
     assert sorted(item.candidate.id for item in sample.items) == list(range(40))
     assert len({item.group for item in sample.items}) == 40
+
+
+def test_the_quotas_of_a_shortfall_add_up_to_the_sample():
+    design = Design(protocol="rubric", items=5, balance=["correct"], **NO_CONTROLS)
+    [note] = draw(pool_of(5, wrong=lambda page, field: False), design).notes
+    assert sum(map(int, re.findall(r"in place of (\d+)", note()))) == 5

@@ -1,0 +1,89 @@
+"""A study's plan in words, for its overview, the terminal and its pre-registration."""
+
+from annotator.rating.designs import Design, translate_preset
+from annotator.rating.outlook import Outlook
+from assessment.design.primary import Primary
+from assessment.language import N_
+from assessment.language import gettext as _
+from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION
+from assessment.titles import title
+
+COMPARED = {
+    "method": N_("Method"),
+    "layer": N_("Layer"),
+    "model": N_("Model"),
+    "condition": N_("Condition"),
+}
+#: By their keys in a study file.
+SPREADS = {
+    "rater": N_("Raters"),
+    "rater_factor": N_("Raters' tastes"),
+    "page": N_("Pages"),
+    "page_factor": N_("Pages by level"),
+    "item": N_("Items within a page"),
+    "residual": N_("Residual"),
+}
+CONDITIONS = {
+    WITH_EXPLANATION: N_("With explanation"),
+    WITHOUT_EXPLANATION: N_("Without explanation"),
+}
+
+
+def level_title(factor: str, level: str) -> str:
+    if factor == "condition":
+        return _(CONDITIONS[level])
+    return title(level) if factor == "method" else level
+
+
+def describe_primary(design: Design, primary: Primary) -> str:
+    [question] = [q for q in design.protocol.questions if q.name == primary.question]
+    values = {
+        "first": level_title(primary.factor, primary.first),
+        "second": level_title(primary.factor, primary.second),
+        "question": translate_preset(question.prompt),
+    }
+    if primary.is_accuracy:
+        return _("“%(first)s” against “%(second)s”, in the accuracy on “%(question)s”", **values)
+    return _("“%(first)s” against “%(second)s”, in the mean score on “%(question)s”", **values)
+
+
+def describe_outlook(design: Design, outlook: Outlook) -> list[str]:
+    if outlook.primary is None:
+        return [_("There is no power to plan: %(reason)s.", reason=outlook.reasons["power"])]
+    said = []
+    if outlook.power is not None:
+        said.append(
+            _(
+                "With the planned raters (%(raters)d), the power to find a difference of "
+                "%(effect)g is %(power)s.",
+                raters=outlook.raters,
+                effect=outlook.effect,
+                power=percentage(outlook.power),
+            )
+        )
+    if smallest := outlook.detectable_effect:
+        said.append(
+            _("The smallest effect found with 80%% power is %(effect).2g.", effect=smallest)
+        )
+    needed = outlook.raters_for_80 or outlook.reasons["raters_for_80"]
+    said.append(_("Raters needed for 80%% power: %(needed)s.", needed=needed))
+    return said + describe_assumptions(design, outlook)
+
+
+def describe_assumptions(design: Design, outlook: Outlook) -> list[str]:
+    plan = design.plan
+    sds = (
+        f"{_(SPREADS[term.replace(':', '_')]).lower()} {sd:g}" for term, sd in outlook.sds.items()
+    )
+    source = (plan.source or _("the organiser")) if plan.sd.by_term() else _("Blindmark's defaults")
+    said = [_("Standard deviations, from %(source)s: %(sds)s.", source=source, sds=", ".join(sds))]
+    if outlook.primary and any(
+        q.only_if for q in design.protocol.questions if q.name == outlook.primary.question
+    ):
+        said.append(_("The question is not asked of every item, so the true power is lower."))
+    return said
+
+
+def percentage(power: float) -> str:
+    """Rounded down, so that 79.6% does not pass for enough."""
+    return f"{min(int(100 * power), 99)}%"

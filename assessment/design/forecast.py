@@ -1,0 +1,99 @@
+"""What a design can find with a given number of raters, before anyone has worked."""
+
+from bisect import bisect_left
+from collections.abc import Mapping
+
+import numpy as np
+
+from assessment.answers import Answers, encode
+from assessment.design.allocation import allocate_seats
+from assessment.design.layout import Layout
+from assessment.design.plans import MAX_RATERS, Design
+from assessment.design.primary import Primary
+from assessment.errors import FitError
+from assessment.inference.outcomes import Outcome
+from assessment.inference.power import ENOUGH, Allocation, Precision, Shares
+from assessment.language import gettext as _
+from assessment.records import Question
+
+# So many raters stand in for any more, with variances that are smaller in proportion.
+_CROSSED_SEATS, _SHARING_SEATS = 24, 80
+_CURVE_POINTS = 9
+_ANY_QUESTION = Question(key="", title="", labels=("",), scores=(0.0,))
+
+
+class Forecast:
+    """The design as it is, but for its number of raters. Each method may raise `FitError`."""
+
+    def __init__(
+        self, design: Design, layout: Layout, primary: Primary, sds: Mapping[str, float], seed: int
+    ) -> None:
+        self._design, self._layout, self._primary = design, layout, primary
+        self._sds, self._seed = sds, seed
+        self._allocations: dict[int, Allocation] = {}
+        self.fewest = layout.versions * (design.raters_per_item or 1)
+        # With a fixed number of judgments, further raters would have next to nothing to do.
+        judgments = len(layout.groups) / layout.items * self.fewest
+        most = judgments / 2 if design.raters_per_item else MAX_RATERS
+        self.most = max(design.raters, int(min(most, MAX_RATERS)))
+
+    def allocation(self, raters: int) -> Allocation:
+        seats = self._seats(raters)
+        if seats not in self._allocations:
+            self._allocations[seats] = self._allocate(seats)
+        return self._allocations[seats]
+
+    def precision(self, raters: int) -> Precision:
+        layout, seated = self._layout, self._seats(raters) / raters
+        judgments = layout.items * (1 if self._design.raters_per_item else seated)
+        shares = Shares(seated, layout.pages, layout.items, judgments)
+        return self.allocation(raters).precision(self._sds, shares)
+
+    def power(self, raters: int, effect: float) -> float:
+        """0 where so few raters give no interval."""
+        try:
+            return self.precision(raters).power(effect)
+        except FitError:
+            return 0.0
+
+    def raters_needed(self, effect: float) -> int | None:
+        """The fewest for `ENOUGH` power, or `None` if no number of them makes up for the pages."""
+        if self.power(self.most, effect) < ENOUGH:
+            return None
+        counts = range(self.fewest, self.most + 1)
+        return counts[bisect_left(counts, ENOUGH, key=lambda raters: self.power(raters, effect))]
+
+    def curve(self, effect: float, needed: int | None) -> list[tuple[int, float]]:
+        """The power for some numbers of raters, with the planned and the needed among them."""
+        planned, step = self._design.raters, self._layout.versions
+        last = min(
+            self.most, max(2 * planned, round(1.25 * (needed or 32)), self.fewest + 6 * step)
+        )
+        # Closer together where the curve is steep, and whole rounds of the versions.
+        spaced = self.fewest + (last - self.fewest) * np.linspace(0, 1, _CURVE_POINTS) ** 1.6
+        counts = {int(count) // step * step for count in spaced} | {planned, needed or planned}
+        return [(raters, self.power(raters, effect)) for raters in sorted(counts)]
+
+    def _seats(self, raters: int) -> int:
+        if self._design.raters_per_item:
+            proportional = max(_CROSSED_SEATS, round(raters * self._layout.items))
+            return min(raters, max(2 * self.fewest, min(proportional, _SHARING_SEATS)))
+        return min(raters, max(2, _CROSSED_SEATS // self.fewest) * self.fewest)
+
+    def _allocate(self, seats: int) -> Allocation:
+        groups, versions, primary = self._layout.groups, self._layout.versions, self._primary
+        design = self._design.model_copy(update={"raters": seats})
+        parts = allocate_seats(
+            design, range(seats), seed=self._seed, groups=len(groups), versions=versions
+        )
+        item = np.array(
+            [g * versions + v for part in parts for g, v in part.items()], dtype=np.intp
+        )
+        rater = np.repeat(np.arange(seats), [len(part) for part in parts])
+        about = [blank for group in groups for blank in group]
+        page = encode([blank.page for blank in about])
+        answers = Answers(_ANY_QUESTION, [""] * seats, about, page, item, rater, 0 * item)
+        judgments = Outcome(answers).judgments(primary.factor)
+        if judgments is None or not {primary.first, primary.second} <= set(judgments.levels):
+            raise FitError(_("the sample lacks one of the two, or has too many levels"))
+        return Allocation(judgments, primary.first, primary.second)

@@ -1,0 +1,58 @@
+"""A sample as planning sees it. A part of a large one stands in for the whole."""
+
+import random
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self
+
+from assessment.design.sampling import Drawn
+from assessment.records import Rating
+
+_GROUPS, _LEAST_PAGES = 400, 30
+
+
+class Layout(NamedTuple):
+    """A sample's main items, or a random part of them, by group of versions."""
+
+    groups: list[list[Rating]]
+    #: The shares of the pages and of the items that this holds.
+    pages: float
+    items: float
+
+    @classmethod
+    def of(cls, drawn: Sequence[Drawn], models: Mapping[str, str]) -> Self:
+        """`models` names each run's model."""
+        groups: dict[int, list[Drawn]] = defaultdict(list)
+        for item in drawn:
+            if item.role == "main":
+                groups[item.group].append(item)
+        page_of = {number: group[0].candidate.page for number, group in groups.items()}
+        pages, kept = sorted(set(page_of.values())), list(groups)
+        if len(groups) > _GROUPS:
+            rng, wanted = random.Random(0), max(_LEAST_PAGES, _GROUPS * len(pages) // len(groups))
+            chosen = set(rng.sample(pages, min(wanted, len(pages))))
+            kept = [number for number in kept if page_of[number] in chosen]
+            kept = sorted(rng.sample(kept, min(_GROUPS, len(kept))))
+        return cls(
+            [[_blank(item, models) for item in groups[number]] for number in kept],
+            len({page_of[number] for number in kept}) / len(pages),
+            len(kept) / len(groups),
+        )
+
+    @property
+    def versions(self) -> int:
+        return len(self.groups[0])
+
+
+def _blank(item: Drawn, models: Mapping[str, str]) -> Rating:
+    """The item as a report will know it."""
+    candidate = item.candidate
+    method, layer = (candidate.method, candidate.layer) if item.explained else ("", "")
+    shown = Rating("", "", "", None, page=candidate.page, method=method, layer=layer)
+    return shown._replace(
+        model=models[candidate.run],
+        target=candidate.target,
+        correct=candidate.correct,
+        explained=item.explained,
+        metrics={},  # The default cannot be sent to another process.
+    )

@@ -1,0 +1,111 @@
+"""How often the mixed model errs, and how true its forecasts are: `python -m benchmarks.inference`.
+
+Nothing here is timed. The raters are simulated.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from statistics import fmean
+from typing import Any
+
+from assessment.inference.contrasts import SIGNIFICANCE, Model, compare
+from assessment.inference.formula import Judgments
+from benchmarks.harness import main
+from benchmarks.r_fits import fits_in_r, has_r
+from benchmarks.simulated_comparisons import Scenario, simulated_judgments
+from benchmarks.simulated_plans import PlannedStudy
+
+# For each number of raters, an effect that is found about half of the time.
+_EFFECTS = {"within": {4: 0.7, 8: 0.4, 40: 0.2}, "between": {4: 1.9, 8: 1.0, 40: 0.4}}
+DESIGNS: dict[str, dict[str, Any]] = {
+    "paired, 4 raters": {"pages": 60, "items": 60, "paired": True, "raters": 4},
+    "paired, 7 raters": {"pages": 60, "items": 60, "paired": True, "raters": 7},
+    "paired, 40 raters": {"pages": 40, "items": 40, "paired": True, "raters": 40},
+    "four paired methods": {"pages": 60, "methods": "abcd", "paired": True, "raters": 8},
+    "unpaired, 3 raters": {"pages": 20, "targets": "xyz", "layers": "LM", "raters": 3},
+    "unpaired, 12 raters": {"pages": 60, "raters": 12},
+    "three raters an item": {"pages": 90, "items": 90, "raters": 15, "raters_per_item": 3},
+    "every map of six pages": {
+        "pages": 6,
+        "targets": "xyz",
+        "layers": "LM",
+        "items": 72,
+        "once_per_prediction": False,
+        "raters": 5,
+    },
+    "1,000 items, 60 raters": {
+        "pages": 500,
+        "targets": "xy",
+        "items": 1000,
+        "raters": 60,
+        "raters_per_item": 2,
+    },
+}
+
+
+def _scenarios(quick: bool) -> Iterator[tuple[str, Scenario]]:
+    for design, raters, answers in product(
+        _EFFECTS, (4,) if quick else (4, 8, 40), ("ordinal", "binary")
+    ):
+        scenario = Scenario(design, raters, answers, _EFFECTS[design][raters])  # type: ignore[arg-type]
+        yield f"{design}, {raters} raters, {answers}", scenario
+
+
+def _found(studies: Sequence[Judgments], model: Model = "linear") -> float:
+    return fmean(compare(study, model).contrasts[0].is_clear() for study in studies)
+
+
+def _studies(scenario: Scenario, count: int) -> list[Judgments]:
+    return [simulated_judgments(scenario, seed) for seed in range(count)]
+
+
+def false_findings(quick: bool) -> dict[str, Any]:
+    """The share of studies without a true effect in which a difference is called clear."""
+    count = 200 if quick else 2000
+    rates = {name: _found(_studies(s._replace(effect=0), count)) for name, s in _scenarios(quick)}
+    return {"false_findings": rates}
+
+
+def power(quick: bool) -> dict[str, Any]:
+    """With a true effect, beside lmerTest on the same studies."""
+    figures: dict[str, Any] = {}
+    for name, scenario in _scenarios(quick):
+        studies = _studies(scenario, 20 if quick else 200)
+        figures[name] = {"blindmark": _found(studies)}
+        if has_r():
+            fits = fits_in_r(studies, "linear")
+            figures[name]["lmerTest"] = fmean(fit["p"] < SIGNIFICANCE for fit in fits)
+    return {"power": figures}
+
+
+def ordinal(quick: bool) -> dict[str, Any]:
+    """Both again for the ordinal model, whose fits take longer."""
+    nulls, others = (10, 5) if quick else (500, 200)
+    figures = {
+        name: {
+            "false_findings": _found(_studies(scenario._replace(effect=0), nulls), "ordinal"),
+            "power": _found(_studies(scenario, others), "ordinal"),
+        }
+        for name, scenario in _scenarios(quick)
+    }
+    return {"ordinal": figures}
+
+
+def planning(quick: bool) -> dict[str, Any]:
+    """The forecast against simulation, for the smallest effect found and for 0.7 of it."""
+    figures = {}
+    for name, keys in DESIGNS.items():
+        study = PlannedStudy(**keys)
+        precision = study.forecast().precision(study.design.raters)
+        for effect in 0.7 * precision.detectable(), precision.detectable():
+            figures[f"{name}, effect {effect:.2f}"] = {
+                "forecast": precision.power(effect),
+                "simulated": study.simulated_power(effect, 30 if quick else 1000),
+            }
+    return {"planning": figures}
+
+
+if __name__ == "__main__":
+    main(
+        {"false_findings": false_findings, "power": power, "ordinal": ordinal, "planning": planning}
+    )
