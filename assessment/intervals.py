@@ -37,8 +37,9 @@ _FEW_EVENTS = 5
 def tally(pages: ArrayLike, *columns: ArrayLike) -> Floats:
     """Sum the columns within each page. Gives one row for each page that occurs."""
     order = np.argsort(pages, kind="stable")
-    starts = np.unique(np.asarray(pages)[order], return_index=True)[1]
-    return np.add.reduceat(np.column_stack(columns).astype(float)[order], starts)
+    ordered = np.asarray(pages)[order]
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])
+    return np.add.reduceat(np.column_stack(columns)[order], starts, dtype=float)
 
 
 def estimate(

@@ -12,6 +12,7 @@ from annotator.pages.tables import Page
 from annotator.rating.description import describe, describe_blank
 from annotator.rating.designs import Design, design_of, frozen_registration, translate_preset
 from annotator.rating.judgments import OF_ASSIGNMENT
+from annotator.rating.omissions import kept_out_of
 from annotator.rating.pool import RANDOM, model_name
 from annotator.rating.tables import Assignment, Item, Judgment, Rater, Sample
 from annotator.runs.tables import Explanation, Run, RunPage
@@ -58,10 +59,10 @@ def study_records(session: Session, study: Study) -> RatingStudy:
     sentences += organisers_among(p for p in participants_of(session, study) if judged.get(p.id))
     if any(map(_measures_gold, runs)) and not study.is_blind:
         sentences.append(_("Metrics are held against ratings only where the span was the gold's."))
-    plan, kept_out = None, []
+    omitted = kept_out_of(session, study) if sample else []
+    plan, kept_out = None, [KeptOut(method, _(why), count) for method, why, count in omitted]
     if (frozen := frozen_registration(study)) and study.opened_at:
         sentences += [] if study.is_blind else describe_blank(frozen.blank)
-        kept_out = [KeptOut(method, _(why), count) for method, why, count in frozen.kept_out]
         if frozen.primary:
             plan = Plan(**frozen.primary._asdict(), digest=frozen.digest, frozen_at=study.opened_at)
     facts = Facts(

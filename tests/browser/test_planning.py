@@ -4,7 +4,9 @@ from annotator.studies.operations import create_study
 from tests.factories.rating import NO_CONTROLS, small_map_run
 
 
-def test_a_draft_is_planned_warned_and_frozen(session, organiser, organiser_page, assert_accessible):
+def test_a_draft_is_planned_warned_and_frozen(
+    session, organiser, organiser_page, assert_accessible
+):
     small_map_run(session, pages=12, layers=("FL",), methods=("deeplift", "gradcam", "lrp", "rise"))
     design = {"runs": ["maps"], "protocol": "heatmap", "paired": True, "raters": 4, "items": 48}
     study = create_study(

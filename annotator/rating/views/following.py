@@ -14,6 +14,7 @@ from annotator.rating.description import (
     items_for_a_rater,
 )
 from annotator.rating.designs import Design, design_of, frozen_registration
+from annotator.rating.omissions import kept_out_of
 from annotator.rating.outlook import outlook_of
 from annotator.rating.plan_sentences import describe_assumptions, describe_primary, percentage
 from annotator.rating.progress import glance_at, progress_of
@@ -80,7 +81,7 @@ def _draft_plan(study: Study, design: Design) -> dict[str, Any]:
 
 def _frozen_plan(study: Study, design: Design) -> dict[str, Any]:
     if (frozen := frozen_registration(study)) is None:
-        return {}
+        return {"kept_out": kept_out_of(db(), study)}
     return {
         "primary": frozen.primary and describe_primary(design, frozen.primary),
         "kept_out": frozen.kept_out,

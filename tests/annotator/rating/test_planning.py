@@ -177,8 +177,12 @@ def test_the_report_marks_the_plan_once_the_study_is_no_longer_blind(session, ru
 def test_a_study_that_opened_without_a_plan_reports_whole(session, run, join, client, blindmark):
     study = rated(session, run, join)
     study.design = {key: value for key, value in settings_of(study).items() if key != "plan"}
+    blank = (Explanation.method == "gradcam") & (Explanation.target == "body")
+    session.execute(update(Explanation).where(blank).values(ratable=False))
     session.commit()
+    assert "favoured its method Grad-CAM: 6" in words(client.get(f"/studies/{study.id}/rating"))
     report = rating_report(study_records(session, study), matrices=False)
+    assert [row["Explanations"] for row in table_of(report, "kept-out").values()] == [6]
     assert "Analysis" not in table_of(report, "differences-method-score")["gradcam", "lrp"]
     assert "pre-registration" not in client.get(f"/studies/{study.id}/rating").text
     assert "without a pre-reg" in blindmark("study", "preregister", study.id, fails=True).output
