@@ -10,7 +10,7 @@ from annotator.errors import USER_ERRORS
 from annotator.rating.designs import design_of, settings_of
 from annotator.rating.records import study_records
 from annotator.rating.tables import Item
-from annotator.runs.export import export_scores
+from annotator.runs.export import scores_csv
 from annotator.runs.tables import Explanation, RunPage
 from annotator.studies.opening import open_study
 from annotator.studies.operations import close_study, create_study
@@ -270,7 +270,7 @@ def test_a_blank_map_stays_in_and_what_is_kept_out_is_counted(session, organiser
     counts = [row["Explanations"] for row in table_of(report, "kept-out").values()]
     assert counts == [6, 1, 6]
     assert "stay in the sample (Grad-CAM: 6)" in report.methods
-    exported = export_scores(session, run).decode().splitlines()
+    exported = scores_csv(session, run).decode().splitlines()
     assert {line.split(",")[1] for line in exported if line.split(",")[5] == "False"} == {"gloss"}
 
 
