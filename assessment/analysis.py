@@ -120,7 +120,7 @@ def analyse_metrics(
 
     def report(_brief: bool) -> Report:
         section = groups_section(groups)
-        answer = " ".join(at_most(section.findings)) or _("Groups: %(count)d.", count=len(groups))
+        answer = " ".join(at_most(section.findings)) or _("No metric has an MSE.")
         return Report(
             title=study.facts.title,
             reading=reading.sentences,

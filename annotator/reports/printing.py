@@ -11,6 +11,7 @@ from annotator.translations import LANGUAGES, speaking
 from assessment.figures import Figure
 from assessment.report.formats import FORMATS
 from assessment.report.model import Cell, Grid, Number, Report
+from assessment.report.opening import EXCERPT
 
 out_option = click.option(
     "--out",
@@ -49,7 +50,7 @@ def print_report(report: Report, only: Sequence[str] = ()) -> None:
         _print_prose(sentence)
     for section in report.parts:
         for grid in section.grids:
-            if only or not grid.detail:
+            if only or not (grid.detail or grid.key.startswith(EXCERPT)):
                 click.echo()
                 print_grid(grid.for_reading(), section.caption(grid))
     for paragraph in filter(None, [*report.omissions, report.methods]):

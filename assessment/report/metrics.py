@@ -83,7 +83,26 @@ def groups_section(groups: Sequence[Group]) -> Section:
             section.findings += [f"{title}: {finding}" for finding in _findings(items, errors)]
     if len(groups) > 1:
         section.blocks[:0] = _of_groups(groups)
+    if len(groups) > _MAX_FINDINGS and (metrics := _with_mse(groups[0].alignment)):
+        section.findings.append(_tally(groups, metrics))
     return section
+
+
+def _with_mse(alignment: Alignment) -> list[str]:
+    return [name for name in alignment.metrics if name not in alignment.no_mse]
+
+
+def _tally(groups: Sequence[Group], metrics: Sequence[str]) -> str:
+    counts = {
+        name: sum(_sign(group.alignment.mse_difference(key_of(name))) < 0 for group in groups)
+        for name in titled(metrics)
+    }
+    return _(
+        "Groups, of %(all)d, in which a metric's interval puts it closer to the raters than a "
+        "constant: %(counts)s.",
+        all=len(groups),
+        counts="; ".join(f"{name} {count}" for name, count in counts.items()),
+    )
 
 
 def _of_groups(groups: Sequence[Group]) -> list[Block]:
@@ -92,9 +111,8 @@ def _of_groups(groups: Sequence[Group]) -> list[Block]:
     for group in groups:
         *panel, row = group.by.values()
         parts[", ".join(panel)][titled([row])[0]] = group.alignment
-    by, every = list(groups[0].by), groups[0].alignment
+    by, metrics = list(groups[0].by), _with_mse(groups[0].alignment)
     title = _("Error against the raters, by %(factors)s", factors=", ".join(by))
-    metrics = [name for name in every.metrics if name not in every.no_mse]
     rows: list[list[Cell]] = [
         [*group.by.values(), *map(group.alignment.mse, metrics), group.alignment.constant_mse()]
         for group in groups
@@ -114,9 +132,8 @@ def _by_method(key: str, items: Alignment, factors: dict[str, tuple[list[str], I
     for a, b in pairs if 1 < len(pairs) <= _MAX_BARS else ():
         panel = models[a] if len(models) > 1 else ""
         parts[panel][methods[b]] = items.where((model == a) & (method == b))
-    metrics = [name for name in items.metrics if name not in items.no_mse]
     title = _("Error against the raters, by %(factors)s", factors=_(FACTORS["method"]).lower())
-    return _panels(key, title, parts, metrics)
+    return _panels(key, title, parts, _with_mse(items))
 
 
 def _panels(
@@ -216,7 +233,7 @@ def _breakdown(
     """MSE within each combination of `factors`; `codes` has a column for each of `FACTORS`."""
     chosen = codes[:, [list(FACTORS).index(factor) for factor in factors]]
     groups, group = np.unique(chosen, axis=0, return_inverse=True)
-    metrics = [name for name in alignment.metrics if name not in alignment.no_mse]
+    metrics = _with_mse(alignment)
     rows: list[list[Cell]] = []
     if metrics and all(len(names[f]) > 1 for f in factors) and len(groups) <= _MAX_ROWS:
         for number, levels in enumerate(groups):

@@ -8,6 +8,8 @@ from assessment.report.charts import Panels
 from assessment.report.model import Block, Grid, Opening, Section
 
 MAX_ROWS = 10
+#: What the key of a shortened copy starts with.
+EXCERPT = "first-"
 # A plot in panels takes a row for each of its bars.
 _MAX_BARS = 20
 _MAX_SENTENCES = 4
@@ -43,5 +45,5 @@ def _shortened(block: Block) -> Block:
     title = _(
         "%(title)s (the first %(n)d of %(all)d)", title=block.title, n=MAX_ROWS, all=len(block.rows)
     )
-    key = block.key if block.key == "primary" else f"first-{block.key}"
+    key = block.key if block.key == "primary" else EXCERPT + block.key
     return replace(block, key=key, title=title, rows=block.rows[:MAX_ROWS])  # type: ignore[arg-type]

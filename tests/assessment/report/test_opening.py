@@ -146,6 +146,16 @@ def test_metrics_are_plotted_by_data_set_and_method():
     assert all(name in svg for name in ("CB55", "UTP", "Grad-CAM", "Constant"))
 
 
+def test_many_groups_are_summed_up_by_their_intervals():
+    frame = pd.DataFrame(
+        {"group": group, "human": n / 19, "near": n / 20, "far": 1 - n / 19}
+        for group in "abcdefg"
+        for n in range(20)
+    )
+    report = analyse_metrics(frame, human="human", metrics="near,far", by=["group"]).report()
+    assert report.opening.answer.endswith("than a constant: near 7; far 0.")
+
+
 def test_names_reach_the_r_script_as_text():
     script = render(rating_report(study_of(uneven())), "R").decode("ascii")
     assert r"'=a\U{22}); stop(\U{22}" in script
