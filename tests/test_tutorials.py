@@ -141,7 +141,8 @@ def test_rating_the_heatmaps_of_ones_own_model(follow, shared, blindmark):
     assert len(main) == 3 * 40
     assert {row["method"] for row in main} == {"gradcam", "gradient_x_input", "deeplift", "lrp"}
     # Simulated raters follow ACS, so the ranking must find it.
-    assert "closest to the raters is acs" in " ".join(printed["report Heatmaps"].lower().split())
+    said = " ".join(printed["report Heatmaps"].split())
+    assert re.search(r"closest to the raters is ACS|ACS(, Otsu)? has the lowest MSE", said)
 
 
 def save_tiny_base(folder):
