@@ -6,18 +6,19 @@ Nothing here is timed. The raters are simulated.
 from collections.abc import Iterator, Sequence
 from itertools import product
 from statistics import fmean
-from typing import Any
+from typing import Any, get_args
 
 from assessment.inference.contrasts import SIGNIFICANCE, Model, compare
 from assessment.inference.formula import Judgments
 from benchmarks.harness import main
 from benchmarks.r_fits import fits_in_r, has_r
-from benchmarks.simulated_comparisons import Scenario, simulated_judgments
+from benchmarks.simulated_comparisons import Answers, Design, Scenario, simulated_judgments
 from benchmarks.simulated_plans import PlannedStudy
 
+_DESIGNS, _ANSWERS = get_args(Design), get_args(Answers)
 # For each number of raters, an effect that is found about half of the time.
 _EFFECTS = {"within": {4: 0.7, 8: 0.4, 40: 0.2}, "between": {4: 1.9, 8: 1.0, 40: 0.4}}
-DESIGNS: dict[str, dict[str, Any]] = {
+_PLANS: dict[str, dict[str, Any]] = {
     "paired, 4 raters": {"pages": 60, "items": 60, "paired": True, "raters": 4},
     "paired, 7 raters": {"pages": 60, "items": 60, "paired": True, "raters": 7},
     "paired, 40 raters": {"pages": 40, "items": 40, "paired": True, "raters": 40},
@@ -44,10 +45,8 @@ DESIGNS: dict[str, dict[str, Any]] = {
 
 
 def _scenarios(quick: bool) -> Iterator[tuple[str, Scenario]]:
-    for design, raters, answers in product(
-        _EFFECTS, (4,) if quick else (4, 8, 40), ("ordinal", "binary")
-    ):
-        scenario = Scenario(design, raters, answers, _EFFECTS[design][raters])  # type: ignore[arg-type]
+    for design, raters, answers in product(_DESIGNS, (4,) if quick else (4, 8, 40), _ANSWERS):
+        scenario = Scenario(design, raters, answers, _EFFECTS[design][raters])
         yield f"{design}, {raters} raters, {answers}", scenario
 
 
@@ -79,22 +78,18 @@ def power(quick: bool) -> dict[str, Any]:
 
 
 def ordinal(quick: bool) -> dict[str, Any]:
-    """Both again for the ordinal model, whose fits take longer."""
-    nulls, others = (10, 5) if quick else (500, 200)
-    figures = {
-        name: {
-            "false_findings": _found(_studies(scenario._replace(effect=0), nulls), "ordinal"),
-            "power": _found(_studies(scenario, others), "ordinal"),
-        }
-        for name, scenario in _scenarios(quick)
-    }
-    return {"ordinal": figures}
+    """False findings of the ordinal model, whose fits take longer, with few raters on 30 pages."""
+    rates = {}
+    for design, raters, answers in product(_DESIGNS, (4,) if quick else (4, 6, 10), _ANSWERS):
+        studies = _studies(Scenario(design, raters, answers, pages=30), 10 if quick else 200)
+        rates[f"{design}, {raters} raters, {answers}"] = _found(studies, "ordinal")
+    return {"ordinal": rates}
 
 
 def planning(quick: bool) -> dict[str, Any]:
     """The forecast against simulation, for the smallest effect found and for 0.7 of it."""
     figures = {}
-    for name, keys in DESIGNS.items():
+    for name, keys in _PLANS.items():
         study = PlannedStudy(**keys)
         precision = study.forecast().precision(study.design.raters)
         for effect in 0.7 * precision.detectable(), precision.detectable():

@@ -6,14 +6,17 @@ import numpy as np
 
 from assessment.inference.formula import Judgments
 
+Design = Literal["within", "between"]
+Answers = Literal["ordinal", "binary"]
+
 
 class Scenario(NamedTuple):
     """Standard deviations and the effect are in points of a latent 1 to 5 scale."""
 
     #: Counterbalanced within raters, or one method for each rater.
-    design: Literal["within", "between"]
+    design: Design
     raters: int
-    answers: Literal["ordinal", "binary"] = "ordinal"
+    answers: Answers = "ordinal"
     effect: float = 0.0
     pages: int = 60
     rater_sd: float = 0.5

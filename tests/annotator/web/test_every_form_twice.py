@@ -17,6 +17,7 @@ from werkzeug.datastructures import MultiDict
 from annotator.accounts.operations import add_organiser, find_organiser, link_token, setup_token
 from annotator.jobs.operations import stop_job
 from annotator.jobs.tables import Job
+from annotator.rating.designs import settings_of
 from annotator.runs.operations import register_model
 from annotator.studies.operations import create_study
 from annotator.studies.places import open_link_token, set_places
@@ -152,7 +153,7 @@ def furnish(session, owner, blindmark, finish_jobs, folder):
     ratings, [rater] = opened_study(
         session, small_map_run(session), people=1, background=[], **NO_CONTROLS
     )
-    create_study(session, kind="rating", title="Plan", design=ratings.design, owners=[me])
+    create_study(session, kind="rating", title="Plan", design=settings_of(ratings), owners=[me])
     set_places(session, ratings, 5)
     collection = runs.masked_collection(session, folder)
     session.commit()
