@@ -75,7 +75,7 @@ def test_every_linked_page_is_accessible(server, new_page, assert_accessible, br
         for link in map(urlsplit, page.locator("a[href]").evaluate_all(LINKS)):
             # One page of each kind will do, but the studies differ, and so do the runs.
             kind = re.sub(r"(?<!studies)(?<!^/runs)/\d+", "/N", link.path), *parse_qs(link.query)
-            if kind not in seen and not re.search(r"\.(csv|pdf|svg)$|/maps/\d|/image$", link.path):
+            if kind not in seen and not re.search(r"\.\w+$|/maps/\d|/image$", link.path):
                 seen.add(kind)
                 waiting.append(link._replace(fragment="").geturl())
     assert len(seen) > 35
@@ -86,7 +86,8 @@ def test_the_reports_say_who_is_simulated_and_work_is_left(server, new_page):
     page.goto(server.link)
     for number, figure in ((1, "Span Jaccard"), (2, "MSE"), (3, "Krippendorff's α")):
         page.goto(f"/studies/{number}/report")
-        text = page.locator("main").text_content()
+        page.locator("main details").evaluate_all("folds => folds.forEach(f => f.open = true)")
+        text = page.locator("main").inner_text()
         assert figure in text
         assert "Simulated participants" in text
         assert re.findall(r"P\d+\b(?! \(simulated\))", text) == []
