@@ -1,0 +1,190 @@
+"""The commands for a study's design and its life."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+import click
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator import limits
+from annotator.errors import UserError
+from annotator.jobs.foreground import complete
+from annotator.studies import operations
+from annotator.studies.commands.group import print_links, study, study_argument
+from annotator.studies.opening import open_study
+from annotator.studies.operations import find_study
+from annotator.studies.tables import Study
+from annotator.terminal import (
+    encoding_option,
+    existing_file,
+    json_option,
+    pass_session,
+    print_records,
+)
+
+
+def _print_warnings(session: Session, made: Study) -> None:
+    if (made.kind, made.state) == ("rating", "draft"):
+        from annotator.rating.planning_output import print_warnings
+
+        print_warnings(session, made)
+
+
+def _content(file: Path) -> bytes:
+    with file.open("rb") as source:
+        return source.read(limits.STUDY_FILE_BYTES + 1)
+
+
+@study.command()
+@click.argument("file", type=existing_file)
+@click.option("--open", "open_now", is_flag=True, help="Open it at once, which freezes its design.")
+@click.option("--owner", "owners", multiple=True, help="Needed if there are several organisers.")
+@encoding_option
+@json_option
+@pass_session
+def create(
+    session: Session,
+    file: Path,
+    open_now: bool,
+    owners: Sequence[str],
+    encoding: str | None,
+    as_json: bool,
+) -> None:
+    """Make a study from a TOML file. The least that each kind needs:
+
+    \b
+    kind = "annotation"              kind = "rating"
+    title = "Invoices"               title = "Heatmaps"
+    collection = "scans"             runs = [1]
+    fields = ["date", "total"]       protocol = "heatmap"  # for fields, "rubric"
+    participants = ["one", "two"]    participants = 3
+    """
+    from annotator.accounts.operations import all_organisers, find_organiser
+    from annotator.studies.study_files import create_from_file
+
+    chosen = [find_organiser(session, name) for name in owners] or all_organisers(session)
+    if len(chosen) > 1 and not owners:
+        raise UserError(
+            f"Say whose study this is with --owner: {', '.join(o.name for o in chosen)}."
+        )
+    made, invited = create_from_file(
+        session, _content(file), str(file), owners=list(dict.fromkeys(chosen)), encoding=encoding
+    )
+    _print_warnings(session, made)
+    if open_now:
+        open_study(session, made, quietly=False)
+    print_links(session, made, invited, as_json)
+
+
+@study.command()
+@study_argument
+@click.argument("file", type=existing_file)
+@encoding_option
+@pass_session
+def revise(session: Session, reference: str, file: Path, encoding: str | None) -> None:
+    """Give a draft the design in a TOML file. Its people and their links stay as they are."""
+    from annotator.studies.study_files import revise_from_file
+
+    found = find_study(session, reference)
+    revise_from_file(session, found, _content(file), str(file), encoding=encoding)
+    _print_warnings(session, found)
+    print_links(session, found, [], as_json=False)
+
+
+@study.command("list")
+@json_option
+@pass_session
+def list_(session: Session, as_json: bool) -> None:
+    """List the studies."""
+    studies = session.scalars(select(Study).order_by(Study.id))
+    rows = [(s.id, s.title, s.kind, s.state) for s in studies]
+    print_records(["id", "title", "kind", "state"], rows, as_json=as_json)
+
+
+@study.command()
+@study_argument
+@click.option("--effect", type=float, help="The difference to find, in the score's units.")
+@click.option("--pilot", metavar="STUDY", help="Take the variances from this finished study.")
+@json_option
+@pass_session
+def plan(
+    session: Session, reference: str, effect: float | None, pilot: str | None, as_json: bool
+) -> None:
+    """Print a rating study's power, the smallest effect that it can find, and the raters needed.
+
+    Example: blindmark study plan Heatmaps --effect 0.1
+    """
+    from annotator.rating.planning_output import print_plan
+
+    found = find_study(session, reference, "rating")
+    print_plan(session, found, effect=effect, pilot=pilot, as_json=as_json)
+
+
+@study.command()
+@study_argument
+@click.argument("file", type=click.File("wb", lazy=True), default="-")
+@pass_session
+def preregister(session: Session, reference: str, file: IO[bytes]) -> None:
+    """Write a rating study's pre-registration, to FILE or to standard output, and say its hash."""
+    from annotator.rating.registration import current_registration
+
+    found = find_study(session, reference, "rating")
+    registration = current_registration(session, found)
+    file.write(registration.text.encode())
+    state = "frozen if the study opens as it is" if found.state == "draft" else "frozen"
+    click.echo(f"SHA-256 {registration.digest} ({state})", err=True)
+
+
+@study.command("open")
+@study_argument
+@pass_session
+def open_(session: Session, reference: str) -> None:
+    """Freeze the design, draw the sample and let people in."""
+    _print_warnings(session, found := find_study(session, reference))
+    open_study(session, found, quietly=False)
+    print_links(session, found, [], as_json=False)
+
+
+@study.command()
+@study_argument
+@pass_session
+def close(session: Session, reference: str) -> None:
+    """Stop taking judgments. A rating study's results by method become visible."""
+    operations.close_study(session, found := find_study(session, reference))
+    print_links(session, found, [], as_json=False)
+
+
+@study.command()
+@study_argument
+@click.confirmation_option(prompt="Delete the study and all of its judgments?")
+@pass_session
+def delete(session: Session, reference: str) -> None:
+    """Delete a study with all of its judgments."""
+    from annotator.studies.erasing import start_study_deletion
+
+    complete(session, start_study_deletion(session, find_study(session, reference, settled=False)))
+
+
+@study.command()
+@study_argument
+@click.argument("title", required=False)
+@json_option
+@pass_session
+def copy(session: Session, reference: str, title: str | None, as_json: bool) -> None:
+    """Make a draft with the same design, seed and owners, and nobody in it."""
+    from annotator.studies.copies import copy_study
+
+    print_links(session, copy_study(session, find_study(session, reference), title), [], as_json)
+
+
+@study.command()
+@study_argument
+@click.argument("file", type=click.File("wb", lazy=True), default="-")
+@pass_session
+def design(session: Session, reference: str, file: IO[bytes]) -> None:
+    """Write the design as a study file, to FILE or to standard output."""
+    from annotator.studies.copies import study_file
+
+    file.write(study_file(session, find_study(session, reference)).encode())
