@@ -81,7 +81,7 @@ def ordinal(quick: bool) -> dict[str, Any]:
     """False findings of the ordinal model, whose fits take longer, with few raters on 30 pages."""
     rates = {}
     for design, raters, answers in product(_DESIGNS, (4,) if quick else (4, 6, 10), _ANSWERS):
-        studies = _studies(Scenario(design, raters, answers, pages=30), 10 if quick else 200)
+        studies = _studies(Scenario(design, raters, answers, pages=30), 10 if quick else 1000)
         rates[f"{design}, {raters} raters, {answers}"] = _found(studies, "ordinal")
     return {"ordinal": rates}
 

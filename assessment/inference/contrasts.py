@@ -11,7 +11,6 @@ from scipy.special import stdtr, stdtridf, stdtrit
 from assessment.errors import FitError
 from assessment.figures import JUDGMENTS, Figure
 from assessment.inference.formula import Formula, Judgments, formula_of, most_df
-from assessment.inference.groupings import is_nested
 from assessment.intervals import Bounds, Floats
 from assessment.language import gettext as _
 
@@ -197,8 +196,7 @@ def _ordinal(
         raise FitError(_("the ordinal model takes up to %(n)d categories", n=MAX_CATEGORIES))
     fit = fit_ordinal(codes, formula.fixed[:, 1:], list(formula.terms.values()))
     rows = [row[1:] for row in weights]
-    means = len(judgments.levels) - (0 if is_nested(judgments.rater, judgments.level) else 1)
-    dfs = [_without_reml(df, means) for df in dfs]
+    dfs = [_without_reml(df, len(judgments.levels) - 1) for df in dfs]
     return replace(
         blank,
         contrasts=_tested(blank, rows, dfs, fit.coefficients, fit.covariance, None),
@@ -207,13 +205,13 @@ def _ordinal(
     )
 
 
-def _without_reml(df: float, means: int) -> float:
+def _without_reml(df: float, effects: int) -> float:
     """The df at which t makes up for what maximum likelihood leaves out of the raters' variance.
 
-    Unlike REML, it divides their sum of squares by `df + means`.
+    Unlike REML, it divides their sum of squares by about `df + effects`.
     """
     level = 1 - SIGNIFICANCE / 2
-    return float(stdtridf(level, stdtrit(df, level) * (1 + means / df) ** 0.5))
+    return float(stdtridf(level, stdtrit(df, level) * (1 + effects / df) ** 0.5))
 
 
 def _without_fit(
