@@ -120,3 +120,6 @@ form.addEventListener("submit", (event) => {
   last = attempt(button?.value ? () => download(button) : analyse);
 });
 showOptionsOfKind();
+// On a slow connection, a file can be chosen before this script has arrived.
+const picker = input("[name=files]", form);
+if (picker.files?.length) picker.dispatchEvent(new Event("change", { bubbles: true }));
