@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from assessment.csv_export import write_csv
+from assessment.language import gettext as _
 from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION, Rating, RatingStudy
 from assessment.scales import write_scale
 
@@ -23,6 +24,8 @@ def disclosed(study: RatingStudy) -> RatingStudy:
     """The study as the organiser may see it now. Every report and export starts here."""
     if not study.blind:
         return study
+    if not all(rating.explained for rating in study.ratings):
+        study = _alike_in_both_conditions(study)
     # Item numbers and row order can follow the methods, so both are made anew from what is shown.
     # Class and correctness go too: with them an item could be found in the preview, then its run.
     pages: defaultdict[str, defaultdict[str, list[_Shown]]] = defaultdict(lambda: defaultdict(list))
@@ -61,6 +64,18 @@ def disclosed(study: RatingStudy) -> RatingStudy:
     ]
     facts = replace(study.facts, versions={})
     return replace(study, facts=facts, ratings=ratings, plan=None, kept_out=())
+
+
+def _alike_in_both_conditions(study: RatingStudy) -> RatingStudy:
+    """An item's questions, and the time that they took, would tell whether it was explained."""
+    shared = {rating.question for rating in study.ratings if not rating.explained}
+    said = _("Times and questions about the explanation are withheld while the study is blind.")
+    return replace(
+        study,
+        facts=replace(study.facts, design=[*study.facts.design, said]),
+        questions=[question for question in study.questions if question.key in shared],
+        ratings=[r._replace(seconds=None) for r in study.ratings if r.question in shared],
+    )
 
 
 def raw_csv(study: RatingStudy) -> bytes:

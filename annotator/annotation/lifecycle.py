@@ -26,7 +26,7 @@ __all__ = ["Design", "hand_back", "has_work"]
 _PAGES = 15  # released at a time
 
 
-def check(session: Session, design: Design) -> Checked:
+def check(session: Session, design: Design, earlier: Study | None = None) -> Checked:
     collection = find_collection(session, design.collection)
     count = session.scalar(select(func.count()).where(Page.collection_id == collection.id)) or 0
     if count < (design.sample or 1):

@@ -14,7 +14,8 @@ from annotator.annotation.spans import span_text
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment, Prediction
 from annotator.pages.tables import Page
 from annotator.pages.words import Word
-from annotator.studies.participants import organisers_among, participants_of
+from annotator.studies.disclosures import erasures, organisers_among
+from annotator.studies.participants import participants_of
 from annotator.studies.tables import Participant, Study
 from assessment import records
 from assessment.language import gettext as _
@@ -60,7 +61,11 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
     facts = records.Facts(
         title=study.title,
         seed=study.seed,
-        design=[*design_sentences(session, study, design), *_organisers(session, study)],
+        design=[
+            *design_sentences(session, study, design),
+            *_organisers(session, study),
+            *erasures(session, study),
+        ],
         simulated=frozenset(person.pseudonym for person in people.values() if person.simulated),
     )
     return records.AnnotationStudy(

@@ -9,7 +9,7 @@ from annotator.jobs.turns import Rows, delete_some
 from annotator.rating.designs import REGISTRATION, Design, design_of, settings_of
 from annotator.rating.drawing import draw_plan, try_drawing
 from annotator.rating.outlook import check_effect
-from annotator.rating.pilots import with_pilot
+from annotator.rating.pilots import true_to_pilot, with_pilot
 from annotator.rating.pool import require_runs, runs_of
 from annotator.rating.registration import registration_of
 from annotator.rating.tables import Assignment, Item, Rater
@@ -20,7 +20,7 @@ from annotator.studies.tables import Participant, Source, Study
 __all__ = ["Design"]
 
 
-def check(session: Session, design: Design) -> Checked:
+def check(session: Session, design: Design, earlier: Study | None = None) -> Checked:
     """A trial draw meets every refusal that opening could."""
     runs = runs_of(session, design.runs)
     named = design.model_copy(update={"runs": tuple(run.name for run in runs)})
@@ -32,6 +32,8 @@ def check(session: Session, design: Design) -> Checked:
         named = named.model_copy(update={"plan": spelled})
     if named.plan.pilot:
         named = with_pilot(session, named, primary, named.plan.pilot)
+    elif earlier:
+        named = true_to_pilot(named, design_of(earlier).plan)
     return Checked(named, [Source(run_id=run.id) for run in runs])
 
 

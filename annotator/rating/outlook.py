@@ -86,6 +86,9 @@ def outlook_of(design: Design, basis: Basis, seed: int, effect: float | None = N
     try:
         precision = forecast.precision(design.raters)
         power, detectable = precision.power(effect), precision.detectable()
+        if detectable and detectable > width:
+            detectable = None
+            reasons["detectable_effect"] = _("no difference on this scale is large enough")
     except FitError as error:
         reasons["power"] = reasons["detectable_effect"] = str(error)
     return replace(

@@ -9,7 +9,7 @@ from annotator.rating.designs import Design, design_of
 from annotator.rating.records import scale_of, study_records
 from annotator.studies.privacy import is_owned
 from annotator.studies.tables import Study
-from assessment.design.planning import Spreads, default_sds
+from assessment.design.planning import Planning, Spreads, default_sds
 from assessment.design.primary import Primary
 from assessment.language import gettext as _
 from assessment.records import RatingStudy
@@ -46,11 +46,28 @@ def with_pilot(session: Session, design: Design, primary: Primary | None, name: 
         term.replace(":", "_"): float(f"{sd:.3g}") for term, sd in _sds(records, primary).items()
     }
     raters = {rating.rater for rating in records.main}
-    source = _("the pilot “%(title)s” (raters: %(count)d)", title=pilot.title, count=len(raters))
+    # By number, since a title must go when its study is deleted.
+    source = _("pilot study %(number)d (raters: %(count)d)", number=pilot.id, count=len(raters))
     if simulated := raters & records.facts.simulated:
         source += " " + _("(simulated: %(count)d)", count=len(simulated))
     changes = {"sd": Spreads.model_validate(sds), "source": source, "pilot": ""}
+    changes |= {"piloted": True, "question": primary.question, "factor": primary.factor}
     return design.model_copy(update={"plan": design.plan.model_copy(update=changes)})
+
+
+def true_to_pilot(design: Design, earlier: Planning) -> Design:
+    """Refuse to go on crediting a pilot with figures, or for a comparison, that it did not give."""
+    plan = design.plan
+    piloted = earlier.piloted and plan.source == earlier.source
+    basis = {"question", "factor", "sd"}
+    if piloted and plan.model_dump(include=basis) != earlier.model_dump(include=basis):
+        raise UserError(
+            _(
+                "plan.source: the standard deviations, the question or the factor are no longer "
+                "the pilot's. Choose the pilot again, or say where the figures now come from."
+            )
+        )
+    return design.model_copy(update={"plan": plan.model_copy(update={"piloted": piloted})})
 
 
 def _sds(records: RatingStudy, primary: Primary) -> dict[str, float]:

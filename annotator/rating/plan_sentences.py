@@ -65,6 +65,8 @@ def describe_outlook(design: Design, outlook: Outlook) -> list[str]:
         said.append(
             _("The smallest effect found with 80%% power is %(effect).2g.", effect=smallest)
         )
+    elif outlook.power is not None:
+        said.append(_("No difference on this scale would be found with enough power."))
     needed = outlook.raters_for_80 or outlook.reasons["raters_for_80"]
     said.append(_("Raters needed for 80%% power: %(needed)s.", needed=needed))
     return said + describe_assumptions(design, outlook)

@@ -16,7 +16,8 @@ from annotator.rating.omissions import kept_out_of
 from annotator.rating.pool import RANDOM, model_name
 from annotator.rating.tables import Assignment, Item, Judgment, Rater, Sample
 from annotator.runs.tables import Explanation, Run, RunPage
-from annotator.studies.participants import organisers_among, participants_of
+from annotator.studies.disclosures import erasures, organisers_among
+from annotator.studies.participants import participants_of
 from annotator.studies.tables import Participant, Study
 from assessment import records
 from assessment.conduct import conduct_of
@@ -57,6 +58,7 @@ def study_records(session: Session, study: Study) -> RatingStudy:
     sample = session.get(Sample, study.id)
     sentences = describe(design, sample) if sample else []
     sentences += organisers_among(p for p in participants_of(session, study) if judged.get(p.id))
+    sentences += erasures(session, study)
     if any(map(_measures_gold, runs)) and not study.is_blind:
         sentences.append(_("Metrics are held against ratings only where the span was the gold's."))
     omitted = kept_out_of(session, study) if sample else []

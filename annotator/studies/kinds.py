@@ -38,8 +38,11 @@ class DrawnSample(NamedTuple):
 class Lifecycle(Protocol):
     Design: type["BaseModel"]
 
-    def check(self, session: Session, design: Any) -> Checked:
-        """Refuse a design that names something missing or asks for the impossible."""
+    def check(self, session: Session, design: Any, earlier: Study | None) -> Checked:
+        """Refuse a design that names something missing or asks for the impossible.
+
+        `earlier` is the draft that it revises.
+        """
 
     def require_ready(self, session: Session, study: Study) -> None:
         """Refuse at a glance to open a draft that still lacks something."""

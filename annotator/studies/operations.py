@@ -69,7 +69,9 @@ def _set_design(
     if seed is not None and not 0 <= seed < SEEDS:
         raise UserError(_("The seed must be between 0 and %(most)d.", most=SEEDS - 1))
     kind = lifecycle(study.kind)
-    checked, sources = kind.check(session, validate(kind.Design, design))
+    checked, sources = kind.check(
+        session, validate(kind.Design, design), study if study.id else None
+    )
     # Checking can take seconds, so the lock comes only now.
     if study.id:
         lock(session, study)

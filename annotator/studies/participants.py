@@ -108,11 +108,3 @@ def seat_of(session: Session, study: Study, organiser: Organiser) -> Participant
     elif seat.link_hash is None:
         renew_link(session, seat)
     return seat
-
-
-def organisers_among(people: Iterable[Participant]) -> list[str]:
-    """What a report says if some of the people who judged also ran the study."""
-    names = [person.pseudonym for person in people if person.entrance == "organiser"]
-    if not names:
-        return []
-    return [_("An organiser of the study took part, as %(names)s.", names=", ".join(names))]

@@ -55,3 +55,5 @@ class Planning(Frozen):
     source: Text = ""
     #: A study from which to take `sd` and `source`. Saving the design does so, and clears this.
     pilot: Text = ""
+    #: Whether `sd` and `source` were filled in that way.
+    piloted: bool = False

@@ -1,6 +1,7 @@
 """Sentences about differences. None claims more than its interval and its p allow."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from assessment.inference.contrasts import Comparison, Contrast
 from assessment.language import gettext as _
@@ -18,7 +19,12 @@ def p_value(p: float | None) -> Number | None:
 
 
 def claim(
-    contrast: Contrast, names: Mapping[str, str], *, percent: bool = False, planned: bool = False
+    contrast: Contrast,
+    names: Mapping[str, str],
+    *,
+    percent: bool = False,
+    planned: bool = False,
+    in_log_odds: bool = False,
 ) -> str:
     """`names` gives what the reader calls each level."""
     is_clear = contrast.is_clear(planned=planned)
@@ -27,16 +33,27 @@ def claim(
     values = {
         "a": names[contrast.a],
         "b": names[contrast.b],
-        "by": contrast.figure(percent=percent),
+        "by": _amount(contrast, percent, in_log_odds),
     }
+    if contrast.estimate is None:
+        return _(
+            "%(a)s and %(b)s cannot be compared (%(reason)s).", reason=contrast.reason, **values
+        )
     if contrast.p is None:
         return _(
-            "%(a)s and %(b)s cannot be told apart (%(reason)s).", reason=contrast.reason, **values
+            "%(a)s minus %(b)s is %(by)s, which cannot be tested (%(reason)s).",
+            reason=contrast.reason,
+            **values,
         )
     values["p"] = _p_text(contrast, planned=planned)
     if is_clear:
         return _("%(a)s is above %(b)s, by %(by)s (%(p)s).", **values)
     return _("%(a)s and %(b)s do not differ clearly: the difference is %(by)s (%(p)s).", **values)
+
+
+def _amount(contrast: Contrast, percent: bool, in_log_odds: bool) -> str:
+    figure = str(replace(contrast, reason="").figure(percent=percent))
+    return _("%(figure)s in log odds", figure=figure) if in_log_odds else figure
 
 
 def _p_text(contrast: Contrast, *, planned: bool) -> str:
@@ -50,7 +67,8 @@ def summary(comparison: Comparison, names: Mapping[str, str], *, percent: bool =
     contrasts = comparison.contrasts
     clear = [contrast for contrast in contrasts if contrast.is_clear()]
     largest = max(clear or contrasts, key=lambda contrast: abs(contrast.estimate or 0))
-    said = claim(largest, names, percent=percent)
+    in_log_odds = comparison.model == "ordinal"
+    said = claim(largest, names, percent=percent, in_log_odds=in_log_odds)
     if len(contrasts) == 1:
         return said
     if comparison.reason:
@@ -63,7 +81,7 @@ def summary(comparison: Comparison, names: Mapping[str, str], *, percent: bool =
             all=len(contrasts),
             a=names[largest.a],
             b=names[largest.b],
-            by=largest.figure(percent=percent),
+            by=_amount(largest, percent, in_log_odds),
             p=_p_text(largest, planned=False),
         )
     return _(

@@ -58,7 +58,7 @@ def test_import_train_run_and_look(organiser_page, assert_accessible, tmp_path):
     assert_accessible(page)
     page.get_by_role("button", name="Import", exact=True).click()
     page.get_by_role("link", name="elsewhere").click(timeout=PATIENCE)
-    expect(page.get_by_role("row", name="exact – 3 / 3")).to_contain_text("1.000")
+    expect(page.get_by_role("row", name="exact 3 3")).to_contain_text("1.000")
     page.goto("/runs")
     assert_accessible(page)
 

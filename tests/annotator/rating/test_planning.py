@@ -198,10 +198,14 @@ def test_a_pilot_gives_the_variances_and_can_then_be_deleted(
     assert tried["sd"]["residual"] > 0.33
     address = f"/studies/{study.id}/rating/design"
     page = press(client, address, "Save the design", **{"plan.pilot": "Pilot"})
-    assert "from the pilot “Pilot” (raters: 4)" in words(page)
+    assert "from pilot study 1 (raters: 4)" in words(page)
     blindmark("study", "delete", pilot.id, "--yes")
     press(client, address, "Save the design")
     assert plan_of(blindmark, study) == tried
+    edit = {"plan.sd.residual": "0.05"}
+    assert "no longer the pilot's" in words(press(client, address, "Save the design", **edit))
+    page = press(client, address, "Save the design", **edit | {"plan.source": "a guess"})
+    assert "from a guess" in words(page)
 
 
 def test_a_pilot_must_be_ones_own_on_view_and_on_the_same_scale(

@@ -1,6 +1,8 @@
 """What the pages say of a rating study is so."""
 
+import csv
 import io
+import json
 import shutil
 from datetime import timedelta
 
@@ -14,7 +16,7 @@ from annotator.studies.operations import close_study
 from annotator.studies.places import set_places
 from annotator.studies.tables import Study
 from tests.factories.forms import Form, press, words
-from tests.factories.rating import NO_CONTROLS, ClientRater, opened_study, small_map_run
+from tests.factories.rating import NO_CONTROLS, ClientRater, field_run, opened_study, small_map_run
 
 HIT = {"score": "✓"}
 NEW = "/studies/new/rating?run=maps"
@@ -123,3 +125,35 @@ def test_what_is_emptied_or_half_filled_is_refused_in_the_forms_words(
     refused = Form(client, NEW, "Create study").send(**change)
     assert (refused.status_code, message in words(refused)) == (400, True)
     assert session.scalar(select(Study)) is None
+
+
+def test_a_report_counts_who_was_erased_and_when(client, session, run, join, blindmark):
+    study, tokens = opened_study(session, run, items=2, **NO_CONTROLS)
+    for token in tokens:
+        ClientRater(join(token)).finish(lambda _item: HIT)
+    blindmark("study", "erase", study.id, "P1", "--yes")
+    blindmark("study", "close", study.id)
+    blindmark("study", "erase", study.id, "P2", "--yes")
+    report = words(client.get(f"/studies/{study.id}/report"))
+    assert "in no figure: 2. Of those, erased after the study was closed or unblinded: 1." in report
+    assert ("cannot be told apart" in report, "cannot be tested" in report) == (False, True)
+
+
+def test_a_blind_export_does_not_tell_the_conditions_apart(client, session, organiser, join):
+    design = NO_CONTROLS | {"items": 4, "without_explanation": True, "raters": 2}
+    study, tokens = opened_study(session, field_run(session), people=2, **design)
+    rest = {"several": "no", "verifiability": "3"}
+    for token in tokens:
+        ClientRater(join(token)).finish(
+            lambda item: {"verdict": "right"} | (rest if item["explained"] else {})
+        )
+    raw = client.get(f"/studies/{study.id}/report/download?format=raw.csv").data.decode("utf-8-sig")
+    rows = [(row["question"], row["seconds"]) for row in csv.DictReader(io.StringIO(raw))]
+    assert rows == [("verdict", "")] * 8
+    assert client.get(f"/studies/{study.id}/report").status_code == 200
+
+
+def test_no_smallest_effect_is_larger_than_its_scale(session, run, blindmark):
+    study, _tokens = opened_study(session, run, items=4, raters=2, **NO_CONTROLS)
+    plan = json.loads(blindmark("study", "plan", study.id, "--json").stdout)
+    assert (plan["detectable_effect"], plan["power"] < 0.2) == (None, True)

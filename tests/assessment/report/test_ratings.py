@@ -355,4 +355,6 @@ def test_a_blind_export_depends_only_on_what_it_shows(study):
     renamed = [r._replace(item=r.item[::-1], page=r.page[::-1]) for r in reversed(study.ratings)]
     blind = replace(study, blind=True)
     assert raw_csv(blind) == raw_csv(replace(blind, ratings=renamed))
-    assert alpha_of(disclosed(blind)) == pytest.approx(alpha_of(study))
+    # With two conditions, the questions about the explanation are withheld.
+    explained = replace(blind, ratings=[r for r in study.ratings if r.explained])
+    assert alpha_of(disclosed(explained)) == pytest.approx(alpha_of(study))
