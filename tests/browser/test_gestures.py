@@ -130,6 +130,7 @@ def test_an_out_of_date_page_can_be_opened_again(session, new_page):
     expect(page.get_by_text("out of date")).to_be_visible()
     page.wait_for_load_state()
     page.reload()
+    look(page)
     page.get_by_role("button", name="Start").click()
     assert not Editor(page).finished
 
