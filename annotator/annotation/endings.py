@@ -9,8 +9,7 @@ from annotator.annotation.claims import DONE
 from annotator.annotation.design import design_of
 from annotator.annotation.gold import IS_NEWEST
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
-from annotator.database import now
-from annotator.studies.platforms import completion_of, gives_completion
+from annotator.studies.platforms import completion_of, gives_completion, try_to_finish
 from annotator.studies.tables import Participant, Study
 
 
@@ -37,11 +36,9 @@ def annotators_ending(session: Session, person: Participant) -> dict[str, Any]:
     done = session.execute(query.where(Assignment.state.in_(DONE)).order_by(Assignment.id)).all()
     skipped = [page.token for page in done if page.state == "skipped"]
     owed = 0
-    if done and person.finished_at is None:
-        if gives_completion(person):
-            design = design_of(person.study)
-            owed = design.answers_owed(answered=len(done) - len(skipped), skipped=len(skipped))
-        person.finished_at = None if owed else now()
+    if done:
+        design, answered = design_of(person.study), len(done) - len(skipped)
+        owed = try_to_finish(person, design, answered=answered, skipped=len(skipped))
     return {
         "last": done[-1].token if done else None,
         "skipped": skipped,

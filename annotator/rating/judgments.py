@@ -10,12 +10,12 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Insert, and_, bindparam, func, select
 from sqlalchemy.orm import Session
 
-from annotator.database import insert_new, now
+from annotator.database import insert_new
 from annotator.errors import ConflictError, NotFoundError
 from annotator.rating.designs import Design, design_of
 from annotator.rating.tables import Assignment, Item, Judgment, Rater
 from annotator.studies.places import keep_place
-from annotator.studies.platforms import completion_of, gives_completion
+from annotator.studies.platforms import completion_of, try_to_finish
 from annotator.studies.tables import Participant
 from assessment.design.protocols import check_answers
 from assessment.language import gettext as _
@@ -103,11 +103,7 @@ def _ending(session: Session, design: Design, rater: Participant, turns: int) ->
     """The skipped items, to try again, and the completion if few enough of them are left."""
     items = _window(session, rater.id, 0, turns).values()
     skipped = [item for item in items if not item["answers"]]
-    owed = 0
-    if rater.finished_at is None:
-        if gives_completion(rater):
-            owed = design.answers_owed(answered=turns - len(skipped), skipped=len(skipped))
-        rater.finished_at = None if owed else now()
+    owed = try_to_finish(rater, design, answered=turns - len(skipped), skipped=len(skipped))
     return {"skipped": skipped, "owed": owed, "completion": completion_of(rater)}
 
 

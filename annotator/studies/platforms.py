@@ -1,14 +1,18 @@
 """How Prolific, MTurk and SONA name the people that they send, and take them back at the end."""
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from werkzeug.datastructures import MultiDict
 
+from annotator.database import now
 from annotator.errors import UserError
 from annotator.studies.tables import Participant
 from assessment.language import gettext as _
+
+if TYPE_CHECKING:
+    from assessment.design.completion import Completion
 
 #: By the parameter of the open link that holds the id.
 PLATFORMS = {"PROLIFIC_PID": "prolific", "workerId": "mturk", "survey_code": "sona"}
@@ -48,6 +52,20 @@ def gives_completion(participant: Participant) -> bool:
     design = participant.study.design
     is_recruit = participant.entrance in PLATFORMS.values()
     return is_recruit or bool(design.get("completion_code") or design.get("completion_url"))
+
+
+def try_to_finish(
+    participant: Participant, design: "Completion", *, answered: int, skipped: int
+) -> int:
+    """For someone with nothing left. Returns how many skips they must still answer, if any."""
+    if participant.finished_at:
+        return 0
+    owed = 0
+    if gives_completion(participant):
+        owed = design.answers_owed(answered=answered, skipped=skipped)
+    if not owed:
+        participant.finished_at = now()
+    return owed
 
 
 def completion_of(participant: Participant) -> dict[str, object] | None:
