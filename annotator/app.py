@@ -5,9 +5,9 @@ from types import TracebackType
 
 from flask import Flask, request
 
-from annotator import features
 from annotator.accounts.sessions import manage_sign_ins
-from annotator.home import Home
+from annotator.core import features
+from annotator.core.home import Home
 from annotator.web.access import require_declared_access
 from annotator.web.context import close_session
 from annotator.web.failures import handle_failures

@@ -12,8 +12,8 @@ from typing import Any
 
 import click
 
-from annotator.errors import USER_ERRORS
-from annotator.terminal import home_option, refusal_text, spell_out_what_the_terminal_lacks
+from annotator.core.errors import USER_ERRORS
+from annotator.core.terminal import home_option, refusal_text, spell_out_what_the_terminal_lacks
 
 
 class LazyGroup(click.Group):

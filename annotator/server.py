@@ -18,13 +18,13 @@ import click
 from sqlalchemy.exc import DBAPIError
 
 from annotator.accounts.operations import has_organiser, setup_token
-from annotator.addresses import public_address
-from annotator.errors import UserError
-from annotator.home import Home
+from annotator.core.addresses import public_address
+from annotator.core.errors import UserError
+from annotator.core.home import Home
+from annotator.core.terminal import pass_home
 from annotator.jobs.kinds import URGENT
 from annotator.jobs.steps import claim_step, jobs_with_free_steps
 from annotator.jobs.tables import Job
-from annotator.terminal import pass_home
 
 if TYPE_CHECKING:
     from flask import Flask

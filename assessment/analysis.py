@@ -7,18 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from assessment.alpha import alpha
-from assessment.answers import Answers
-from assessment.csv_export import write_csv
-from assessment.field_agreement import field_agreement, shared_pages, standing
-from assessment.figures import Figure
-from assessment.inference.icc import icc
-from assessment.kappa import fleiss_kappa, gwet_ac1, pairs, raw_agreement
+from assessment.files.csv_export import write_csv
+from assessment.files.rating_export import raw_csv
+from assessment.files.ratings.opening import Opened, open_table, settled
+from assessment.files.ratings.rating_tables import read_study
+from assessment.files.ratings.reading import Reading
+from assessment.files.ratings.table_options import TableOptions
+from assessment.files.span_files import read_annotations
+from assessment.files.text import read_bytes
 from assessment.language import gettext as _
-from assessment.opening import Opened, open_table, settled
-from assessment.rating_export import raw_csv
-from assessment.rating_tables import read_study
-from assessment.reading import Reading
 from assessment.records import Facts
 from assessment.report.annotations import annotation_report
 from assessment.report.formats import save
@@ -26,9 +23,12 @@ from assessment.report.methods import metric_methods, rating_notices
 from assessment.report.model import Report
 from assessment.report.opening import at_most, opening_of
 from assessment.report.ratings import rating_report
-from assessment.span_files import read_annotations
-from assessment.table_options import TableOptions
-from assessment.text import read_bytes
+from assessment.statistics.alpha import alpha
+from assessment.statistics.answers import Answers
+from assessment.statistics.field_agreement import field_agreement, shared_pages, standing
+from assessment.statistics.figures import Figure
+from assessment.statistics.inference.icc import icc
+from assessment.statistics.kappa import fleiss_kappa, gwet_ac1, pairs, raw_agreement
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -100,7 +100,7 @@ def analyse_metrics(
 ) -> Analysis:
     """How closely each column of `metrics` follows the column `human`, within groups `by`."""
     # SciPy's rank statistics take most of a second to import.
-    from assessment.metric_tables import Group, read_groups
+    from assessment.files.ratings.metric_tables import Group, read_groups
     from assessment.report.metrics import groups_section
 
     chosen = TableOptions(value=human, metrics=metrics, by=by, **options)

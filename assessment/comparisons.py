@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from assessment.analysis import Analysis, Source, open_source
-from assessment.comparison_tables import Compared, read_comparison
-from assessment.csv_export import write_csv
 from assessment.errors import AssessmentError
-from assessment.inference.contrasts import Comparison, Model, compare, term_name
+from assessment.files.csv_export import write_csv
+from assessment.files.ratings.comparison_tables import Compared, read_comparison
+from assessment.files.ratings.table_options import TableOptions, listed
 from assessment.language import gettext as _
 from assessment.report.charts import Dots
 from assessment.report.claims import confounding, summary
@@ -16,7 +16,7 @@ from assessment.report.differences import differences_grid, mean_note, model_sen
 from assessment.report.methods import comparison_methods, rating_notices
 from assessment.report.model import Cell, Grid, Number, Report, Section
 from assessment.report.opening import opening_of
-from assessment.table_options import TableOptions, listed
+from assessment.statistics.inference.contrasts import Comparison, Model, compare, term_name
 
 _MAX_PLOTTED = 45
 

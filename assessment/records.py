@@ -27,7 +27,7 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class FieldAnswer:
+class FieldRecord:
     """One field on one page. A field that was not asked or is undecided has no answer at all."""
 
     status: str
@@ -45,12 +45,12 @@ class Annotation:
 
     page: str
     annotator: str
-    fields: Mapping[str, FieldAnswer]
+    fields: Mapping[str, FieldRecord]
     revision: int = 1
     guideline: int = 1
     seconds: float | None = None
     #: The page's drafts, whether or not this annotator saw them; `None` if none were made.
-    drafts: Mapping[str, FieldAnswer] | None = None
+    drafts: Mapping[str, FieldRecord] | None = None
     drafts_withheld: bool = False
     skipped: bool = False
     flagged: bool = False
@@ -58,9 +58,9 @@ class Annotation:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Gold:
+class GoldRecord:
     page: str
-    fields: Mapping[str, FieldAnswer]
+    fields: Mapping[str, FieldRecord]
     #: False where the page was annotated once or in full agreement.
     adjudicated: bool
 
@@ -70,13 +70,13 @@ class AnnotationStudy:
     facts: Facts
     fields: Sequence[str]
     annotations: Sequence[Annotation]
-    gold: Sequence[Gold] = ()
+    gold: Sequence[GoldRecord] = ()
     #: The address at which each page can be looked at.
     links: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Question:
+class Scale:
     """A question and its declared scale."""
 
     key: str
@@ -125,7 +125,7 @@ class Rating(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class RegisteredPlan:
     """The one comparison that was named before the study opened. Any other is exploratory."""
 
     #: The question's key, and whether its answers count as right or wrong in place of a score.
@@ -155,7 +155,7 @@ class KeptOut(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class RatingStudy:
     facts: Facts
-    questions: Sequence[Question]
+    questions: Sequence[Scale]
     ratings: Sequence[Rating]
     #: Why each excluded rater is excluded. Their ratings are exported but enter no main figure.
     excluded: Mapping[str, str] = field(default_factory=dict)
@@ -166,7 +166,7 @@ class RatingStudy:
     #: When it was unblinded while still open.
     unblinded_at: datetime | None = None
     #: `None` for someone's table, and for a study that has nothing to compare or no plan.
-    plan: Plan | None = None
+    plan: RegisteredPlan | None = None
     kept_out: Sequence[KeptOut] = ()
 
     @property

@@ -18,19 +18,19 @@ from sqlalchemy.orm import Session
 
 import assessment
 from annotator.accounts.operations import add_organiser, set_password
-from annotator.home import Home
+from annotator.core.home import Home
 from annotator.rating.seats import take_seat
 from annotator.rating.tables import Assignment, Judgment
 from annotator.studies.operations import close_study
 from annotator.studies.participants import participants_of
 from annotator.studies.tables import Study
-from assessment.alpha import alpha
-from assessment.answers import Answers
-from assessment.inference.contrasts import Model, compare
-from assessment.inference.formula import Judgments
-from assessment.intervals import RESAMPLES
-from assessment.rating_export import raw_csv
+from assessment.files.rating_export import raw_csv
 from assessment.records import Rating
+from assessment.statistics.alpha import alpha
+from assessment.statistics.answers import Answers
+from assessment.statistics.inference.contrasts import Model, compare
+from assessment.statistics.inference.formula import Judgments
+from assessment.statistics.intervals import RESAMPLES
 from benchmarks.harness import main
 from benchmarks.live import BLINDMARK, Server, Visitor
 from benchmarks.r_fits import fits_in_r, has_r

@@ -13,10 +13,10 @@ from typing import Any
 from PIL import Image, ImageDraw, ImageFont
 from playwright.sync_api import Page
 
-from annotator.home import Home
-from annotator.pages.images import encode
-from annotator.pages.storing import NewPage, Shelf
-from annotator.pages.words import Word
+from annotator.core.home import Home
+from annotator.formats.images import encode
+from annotator.formats.words import Word
+from annotator.pages.storing import NewPage, PageWriter
 from annotator.studies.opening import open_study
 from annotator.studies.operations import create_study
 from annotator.studies.participants import invite
@@ -77,7 +77,7 @@ def _invitation(root: Path, dpi: int, count: int) -> str:
     scan = _scan(dpi)
     design = {"collection": "dense", "fields": [{"name": "total", "rule": {"labels": ["Total"]}}]}
     with Home(root) as home, home.session() as session:
-        shelf = Shelf(session, "dense")
+        shelf = PageWriter(session, "dense")
         for number in range(count):
             shelf.add(replace(scan, name=f"page-{number}", origin=str(number)))
         shelf.flush()

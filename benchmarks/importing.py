@@ -17,15 +17,15 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from annotator.core.home import Home
 from annotator.demo.forms import draw_form
 from annotator.drafts.presets import DISPATCH, RECEIPTS, Preset
 from annotator.drafts.spans import draft
-from annotator.home import Home
+from annotator.formats.labels import Label
+from annotator.formats.words import Word
 from annotator.pages.importing import import_paths
-from annotator.pages.labels import Label
 from annotator.pages.operations import find_collection, pages_of
-from annotator.pages.words import Word
-from assessment.values import value_norm
+from assessment.statistics.values import value_norm
 from benchmarks.harness import main
 from benchmarks.live import OWN_HOME
 

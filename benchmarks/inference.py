@@ -8,8 +8,8 @@ from itertools import product
 from statistics import fmean
 from typing import Any, get_args
 
-from assessment.inference.contrasts import SIGNIFICANCE, Model, compare
-from assessment.inference.formula import Judgments
+from assessment.statistics.inference.contrasts import SIGNIFICANCE, Model, compare
+from assessment.statistics.inference.formula import Judgments
 from benchmarks.harness import main
 from benchmarks.r_fits import fits_in_r, has_r
 from benchmarks.simulated_comparisons import Answers, Design, Scenario, simulated_judgments

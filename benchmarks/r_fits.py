@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from assessment.inference.formula import Judgments, formula_of
+from assessment.statistics.inference.formula import Judgments, formula_of
 
 _LOAD = "suppressMessages({library(lmerTest); library(ordinal)})"
 # Prints the seconds, then the first contrast's estimate, standard error and p, for each study.

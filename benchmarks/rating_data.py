@@ -11,7 +11,7 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from annotator.accounts.operations import all_organisers
-from annotator.home import home_of
+from annotator.core.home import home_of
 from annotator.pages.tables import Collection, Page
 from annotator.runs.operations import count_explanations, create_run, store_page
 from annotator.runs.tables import Explanation, Run, RunPage
@@ -21,7 +21,7 @@ from annotator.studies.opening import open_study
 from annotator.studies.operations import create_study
 from annotator.studies.participants import invite
 from annotator.studies.tables import Study
-from xai_core.segmentation.control import smooth_noise
+from xai_core.maps.control import smooth_noise
 from xai_core.segmentation.masks import Labels
 
 CLASSES = ["background", "body", "gloss", "decoration"]

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from assessment.inference.formula import Judgments
+from assessment.statistics.inference.formula import Judgments
 
 Design = Literal["within", "between"]
 Answers = Literal["ordinal", "binary"]

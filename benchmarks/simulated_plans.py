@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from assessment.answers import Answers
 from assessment.design.forecast import Forecast
-from assessment.design.layout import Layout
-from assessment.design.ordering import Entry, order_for
+from assessment.design.layout import SampleLayout
+from assessment.design.ordering import Turn, order_for
 from assessment.design.planning import default_sds
 from assessment.design.plans import Design
 from assessment.design.primary import Primary
-from assessment.design.sampling import Candidate, draw_sample
-from assessment.inference.contrasts import compare
-from assessment.inference.formula import Judgments
-from assessment.inference.groupings import numbered
-from assessment.inference.outcomes import Outcome
-from assessment.records import Question, Rating
+from assessment.design.sampling import Offer, draw_sample
+from assessment.records import Rating, Scale
+from assessment.statistics.answers import Answers
+from assessment.statistics.inference.contrasts import compare
+from assessment.statistics.inference.formula import Judgments
+from assessment.statistics.inference.groupings import numbered
+from assessment.statistics.inference.outcomes import Outcome
 
 PRIMARY = Primary("score", False, "method", "a", "b")
 SDS = default_sds(1, is_accuracy=False)
@@ -31,24 +31,24 @@ class PlannedStudy:
     ) -> None:
         """Each letter is a class, a method or a layer. `keys` are those of a study file."""
         cells = product(map(str, range(pages)), targets, methods, layers)
-        pool = [Candidate(number, *cell) for number, cell in enumerate(cells)]
+        pool = [Offer(number, *cell) for number, cell in enumerate(cells)]
         controls = dict.fromkeys(("practice", "repeats", "checks", "decoys"), 0)
         self.design = Design.model_validate({"protocol": "heatmap", **controls, **keys})
         self.drawn = draw_sample(pool, self.design, seed=0).items
 
     def forecast(self, sds: Mapping[str, float] = SDS) -> Forecast:
-        return Forecast(self.design, Layout.of(self.drawn, {"": ""}), PRIMARY, sds, seed=0)
+        return Forecast(self.design, SampleLayout.of(self.drawn, {"": ""}), PRIMARY, sds, seed=0)
 
     def judgments(self) -> Judgments:
         """As the report gets them when every planned rater has finished."""
-        entries = [Entry(i, "main", d.group, d.candidate.page) for i, d in enumerate(self.drawn)]
+        entries = [Turn(i, "main", d.group, d.candidate.page) for i, d in enumerate(self.drawn)]
         ratings = []
         for seat in range(self.design.raters):
             for entry in order_for(self.design, entries, seat, seed=0):
                 _id, page, target, method, layer, *_rest = self.drawn[entry.id].candidate
                 rating = Rating(str(entry.id), str(seat), "q", "0", "main", page, method, layer)
                 ratings.append(rating._replace(target=target))
-        question = Question(key="q", title="", labels=("0",), scores=(0,))
+        question = Scale(key="q", title="", labels=("0",), scores=(0,))
         judgments = Outcome(Answers.of(question, ratings)).judgments("method")
         assert judgments
         return replace(judgments, bounds=None)

@@ -4,9 +4,9 @@ from itertools import product
 
 import numpy as np
 
-from assessment.records import Facts, Question, Rating, RatingStudy
+from assessment.records import Facts, Rating, RatingStudy, Scale
 
-SCALE = Question(key="score", title="Heatmap", labels=("×", "✓", "✓✓"), scores=(0, 0.6, 1))
+SCALE = Scale(key="score", title="Heatmap", labels=("×", "✓", "✓✓"), scores=(0, 0.6, 1))
 METHODS = ("gradcam", "gradient_x_input", "deeplift", "lrp")
 LAYERS = ("Dec4", "Dec3", "Dec2", "Dec1", "FL")
 TARGETS = ("text line", "decoration", "본문")

@@ -18,7 +18,7 @@ from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
 from annotator.accounts.operations import add_organiser, set_password
-from annotator.home import Home, home_of
+from annotator.core.home import Home, home_of
 from annotator.rating.seats import take_seat
 from annotator.rating.tables import Judgment
 from annotator.studies.operations import create_study

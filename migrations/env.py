@@ -3,8 +3,8 @@
 from alembic import context
 from sqlalchemy import Connection, create_engine
 
-from annotator import features
-from annotator.database import Base
+from annotator.core import features
+from annotator.core.database import Base
 
 
 def run(connection: Connection) -> None:

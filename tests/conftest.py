@@ -33,7 +33,7 @@ def new_postgres_url():
     """Makes empty PostgreSQL databases, and drops them afterwards."""
     if not POSTGRES_URL:
         pytest.skip("BLINDMARK_TEST_POSTGRES_URL is not set")
-    from annotator.database import connect
+    from annotator.core.database import connect
 
     engine, names = connect(POSTGRES_URL), []
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as admin:
@@ -52,7 +52,7 @@ def new_postgres_url():
 @pytest.fixture
 def home(request, tmp_path, monkeypatch):
     """A fresh home, on PostgreSQL under `--postgres`. Commands and servers use it too."""
-    from annotator.home import Home
+    from annotator.core.home import Home
 
     url = None
     if request.config.getoption("postgres"):

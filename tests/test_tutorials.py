@@ -17,7 +17,7 @@ from sqlalchemy import select
 from transformers import BertTokenizer, LayoutLMConfig, LayoutLMModel
 
 from annotator.annotation.adjudication import adjudicate, disputes, find_item
-from annotator.annotation.answers import Submission
+from annotator.annotation.answers import PageSubmission
 from annotator.annotation.claims import claim, find_assignment
 from annotator.demo.raters import simulate
 from annotator.kie.settings import DEFAULT_BASE
@@ -74,7 +74,7 @@ def annotate(session, study, people):
     while token := disputes(session, study).current:
         item = find_item(session, study, token)
         ruling = submission({"date": first_words(item, 1)}, item.revision)
-        adjudicate(session, study, token, Submission(**ruling), by=third)
+        adjudicate(session, study, token, PageSubmission(**ruling), by=third)
 
 
 def rate(session, _study, people):

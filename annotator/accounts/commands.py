@@ -3,8 +3,8 @@ from sqlalchemy.orm import Session
 
 from annotator.accounts import operations
 from annotator.accounts.tables import Organiser
-from annotator.home import home_of
-from annotator.terminal import pass_session, print_table
+from annotator.core.home import home_of
+from annotator.core.terminal import pass_session, print_table
 
 
 @click.group()

@@ -11,13 +11,13 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from annotator.accounts.tables import Organiser, SignIn
 from annotator.audit.log import record
-from annotator.database import lock
-from annotator.errors import NotFoundError, UserError
-from annotator.home import Home, home_of
-from annotator.names import clean_name
+from annotator.core.database import lock
+from annotator.core.errors import NotFoundError, UserError
+from annotator.core.home import Home, home_of
+from annotator.core.names import clean_name
+from annotator.core.tokens import new_token
 from annotator.studies.owners import remove_owner
 from annotator.studies.tables import Study
-from annotator.tokens import new_token
 from assessment.language import N_
 from assessment.language import gettext as _
 

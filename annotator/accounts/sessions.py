@@ -8,8 +8,8 @@ from werkzeug import Response
 
 from annotator.accounts.tables import Organiser, SignIn
 from annotator.audit.log import record
-from annotator.database import now
-from annotator.tokens import hash_token, new_token
+from annotator.core.database import now
+from annotator.core.tokens import hash_token, new_token
 from annotator.web.context import db
 from annotator.web.failures import wants_json
 from assessment.language import N_

@@ -1,8 +1,8 @@
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from annotator.database import Base, Created, Id
-from annotator.tokens import new_token
+from annotator.core.database import Base, Created, Id
+from annotator.core.tokens import new_token
 
 
 class Organiser(Base):

@@ -9,8 +9,8 @@ from annotator.accounts import operations
 from annotator.accounts.sessions import begin_session, count_guess, end_session
 from annotator.accounts.tables import Organiser
 from annotator.audit.log import record
-from annotator.errors import UserError
-from annotator.names import clean_name
+from annotator.core.errors import UserError
+from annotator.core.names import clean_name
 from annotator.web.access import current_organiser, organiser_only, public
 from annotator.web.context import db, get_or_404, showing_errors
 from assessment.language import N_

@@ -6,17 +6,17 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
-from annotator.annotation.answers import Answer, Submission, stored
+from annotator.annotation.answers import Answer, PageSubmission, stored
 from annotator.annotation.claims import Queue
 from annotator.annotation.consensus import consensus, with_pooled_evidence
-from annotator.annotation.design import Design, design_of
-from annotator.annotation.gold import Standing, settle, standing
+from annotator.annotation.design import AnnotationDesign, design_of
+from annotator.annotation.gold import ItemStanding, settle, standing
 from annotator.annotation.guidelines import version_seen
 from annotator.annotation.judgments import decided
 from annotator.annotation.spans import same_marks
 from annotator.annotation.tables import Gold, Item
-from annotator.database import lock
-from annotator.errors import ConflictError, NotFoundError, UserError
+from annotator.core.database import lock
+from annotator.core.errors import ConflictError, NotFoundError, UserError
 from annotator.studies.tables import Participant, Study
 from assessment.language import gettext as _
 
@@ -42,12 +42,14 @@ def find_item(session: Session, study: Study, token: str) -> Item:
     return item
 
 
-def at_issue(design: Design, item: Item, now: Standing) -> list[str]:
+def at_issue(design: AnnotationDesign, item: Item, now: ItemStanding) -> list[str]:
     """The fields that the adjudicator decides: those in dispute, or on any other page all."""
     return now.disputed if item.state == "disputed" and not item.referred else design.names
 
 
-def candidates(study: Study, design: Design, item: Item, now: Standing) -> list[Answer]:
+def candidates(
+    study: Study, design: AnnotationDesign, item: Item, now: ItemStanding
+) -> list[Answer]:
     """The rival answers where they differ, in an order that changes from page to page."""
     differing = consensus(now.rivals, at_issue(design, item, now), settled={}).disputed
     rivals = [{name: rival[name] for name in differing if name in rival} for rival in now.rivals]
@@ -59,7 +61,7 @@ def adjudicate(
     session: Session,
     study: Study,
     token: str,
-    submission: Submission,
+    submission: PageSubmission,
     *,
     by: Participant | Organiser,
 ) -> Item:
@@ -107,7 +109,7 @@ def adjudicate(
     return item
 
 
-def shown_note(now: Standing, reader: Participant | Organiser) -> str:
+def shown_note(now: ItemStanding, reader: Participant | Organiser) -> str:
     """A ruling's note is for the study's owners, and for whoever wrote it."""
     if now.ruling and (isinstance(reader, Organiser) or now.ruling.participant_id == reader.id):
         return now.ruling.note

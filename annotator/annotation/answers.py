@@ -59,7 +59,7 @@ def stored(answer: Answer) -> dict[str, Any]:
     return dict(ANSWER.dump_python(answer, mode="json", exclude_defaults=True))
 
 
-class Submission(Frozen):
+class PageSubmission(Frozen):
     """What the editor sends. `revision` is the one that the person was looking at."""
 
     key: str = Field(min_length=1, max_length=64)

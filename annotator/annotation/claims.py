@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session, aliased
 
 from annotator.annotation.design import design_of
 from annotator.annotation.tables import Assignment, Item
-from annotator.database import lock, now
-from annotator.errors import NotFoundError
+from annotator.core.database import lock, now
+from annotator.core.errors import NotFoundError
 from annotator.studies.places import keep_place
 from annotator.studies.tables import Participant, Study
 from assessment.language import gettext as _

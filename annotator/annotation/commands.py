@@ -9,18 +9,15 @@ from typing import IO
 import click
 from sqlalchemy.orm import Session
 
-from annotator import limits
 from annotator.annotation import guidelines, progress, stranded
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import preview
 from annotator.annotation.exchange.exporting import export as write_export
 from annotator.annotation.exchange.formats import FORMATS
 from annotator.annotation.exchange.jobs import start_import, summary_of
-from annotator.errors import UserError
-from annotator.jobs.foreground import complete
-from annotator.studies.commands import study_argument
-from annotator.studies.operations import find_study
-from annotator.terminal import (
+from annotator.core import limits
+from annotator.core.errors import UserError
+from annotator.core.terminal import (
     encoding_option,
     existing_file,
     json_option,
@@ -29,7 +26,10 @@ from annotator.terminal import (
     print_next,
     print_table,
 )
-from assessment.text import read_text
+from annotator.jobs.foreground import complete
+from annotator.studies.commands import study_argument
+from annotator.studies.operations import find_study
+from assessment.files.text import read_text
 
 
 @click.group()

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from annotator.annotation.answers import Frozen
+from annotator.core.errors import UserError
+from annotator.core.names import clean_name
 from annotator.drafts.presets import PRESETS
 from annotator.drafts.rules import Rule, Share
-from annotator.errors import UserError
-from annotator.names import clean_name
 from annotator.studies.tables import Study
 from annotator.translations import preset_translator
 from assessment.design.completion import Completion
@@ -39,7 +39,7 @@ def _named(field: object) -> object:
     return {"name": field} if isinstance(field, str) else field
 
 
-class Design(Frozen, Completion):
+class AnnotationDesign(Frozen, Completion):
     collection: Name
     fields: tuple[Annotated[FieldSpec, BeforeValidator(_named)], ...] = Field(max_length=200)
     guideline: str = Field(default="", max_length=GUIDELINE_LENGTH)
@@ -116,5 +116,5 @@ def preset_settings(name: object) -> dict[str, Any]:
     return {"fields": fields, "guideline": _(preset.guideline)}
 
 
-def design_of(study: Study) -> Design:
-    return Design.model_validate(study.design)
+def design_of(study: Study) -> AnnotationDesign:
+    return AnnotationDesign.model_validate(study.design)

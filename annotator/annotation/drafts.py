@@ -8,18 +8,18 @@ from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from annotator.annotation.answers import DRAFT, Draft, FieldDraft, Span
-from annotator.annotation.design import Design, FieldSpec, design_of
+from annotator.annotation.design import AnnotationDesign, FieldSpec, design_of
 from annotator.annotation.spans import checked, span_text
-from annotator.annotation.tables import Item, Prediction
+from annotator.annotation.tables import ImportedDraft, Item
 from annotator.audit.log import record
-from annotator.database import lock
+from annotator.core.database import lock
+from annotator.core.errors import ConflictError, UserError
+from annotator.core.names import spelled
 from annotator.drafts.spans import draft
-from annotator.errors import ConflictError, UserError
-from annotator.names import spelled
-from annotator.pages.labels import Label
+from annotator.formats.labels import Label
+from annotator.formats.words import set_upright, text_turn
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Page
-from annotator.pages.words import set_upright, text_turn
 from annotator.studies.changes import require_settled
 from annotator.studies.tables import Study
 from assessment.language import N_
@@ -39,14 +39,14 @@ def _stored(draft: Draft) -> dict[str, Any]:
     return dict(DRAFT.dump_python(draft, mode="json", exclude=dropped, exclude_defaults=True))
 
 
-def _draft_for(session: Session, study: Study, design: Design, page: Page) -> Draft:
+def _draft_for(session: Session, study: Study, design: AnnotationDesign, page: Page) -> Draft:
     """The page's draft from the study's source. A field that it does not cover has no entry."""
     if design.drafts == "rules":
         return rule_drafts(design, page)
     if design.drafts == "labels" and design.labels:
         return label_drafts(design, page, design.labels)
     if design.drafts == "predictions":
-        query = select(Prediction.draft).filter_by(study_id=study.id, page_id=page.id)
+        query = select(ImportedDraft.draft).filter_by(study_id=study.id, page_id=page.id)
         stored = DRAFT.validate_python(session.scalar(query) or {})
         # The fields may have been edited since the predictions came.
         return {name: entry for name, entry in stored.items() if name in design.names}
@@ -54,7 +54,7 @@ def _draft_for(session: Session, study: Study, design: Design, page: Page) -> Dr
 
 
 def preview(
-    session: Session, study: Study, design: Design, *, count: int = 20
+    session: Session, study: Study, design: AnnotationDesign, *, count: int = 20
 ) -> dict[str, dict[str, list[str]]]:
     """The drafted values on the collection's first pages, by which to try out label rules."""
     collection = find_collection(session, design.collection)
@@ -69,7 +69,7 @@ def preview(
     }
 
 
-def rule_drafts(design: Design, page: Page) -> Draft:
+def rule_drafts(design: AnnotationDesign, page: Page) -> Draft:
     """A field whose rule finds nothing is proposed as absent, unless the page has no words."""
     if not (design.rules and page.word_count):
         return {}
@@ -84,12 +84,12 @@ def rule_drafts(design: Design, page: Page) -> Draft:
     return from_labels(labels, design, page)
 
 
-def label_drafts(design: Design, page: Page, author: str) -> Draft:
+def label_drafts(design: AnnotationDesign, page: Page, author: str) -> Draft:
     labels = page.labels
     return from_labels(labels.get(spelled(author, labels), {}), design, page)
 
 
-def from_labels(labels: Mapping[str, Label], design: Design, page: Page) -> Draft:
+def from_labels(labels: Mapping[str, Label], design: AnnotationDesign, page: Page) -> Draft:
     """Where labels give a one-value field several values, the first is its span."""
     drafts = {}
     for field in design.fields:
@@ -126,7 +126,7 @@ def label_sets(session: Session, collection_id: int) -> dict[str, dict[str, bool
     return dict(sets)
 
 
-def check_labels(session: Session, design: Design, author: str) -> str:
+def check_labels(session: Session, design: AnnotationDesign, author: str) -> str:
     """The author as the pages spell it. Refuses labels that have none of the study's fields."""
     sets = label_sets(session, find_collection(session, design.collection).id)
     if (author := spelled(author, sets)) not in sets:
@@ -176,10 +176,10 @@ def store_predictions(
     rows = prediction_rows(session, study, drafts)
     adopt_predictions(session, study, source=source)
     require_settled(session, study)
-    session.execute(delete(Prediction).filter_by(study_id=study.id))
+    session.execute(delete(ImportedDraft).filter_by(study_id=study.id))
     if rows:
         session.connection().execute(
-            insert(Prediction).values(study_id=study.id, source=source), rows
+            insert(ImportedDraft).values(study_id=study.id, source=source), rows
         )
     return len(rows)
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from annotator.annotation.design import Design, FieldSpec
+from annotator.annotation.design import AnnotationDesign, FieldSpec
+from annotator.core.errors import UserError
 from annotator.drafts.rules import Rule
-from annotator.errors import UserError
 from assessment.language import gettext as _
 
 Values = dict[str, Any]
@@ -22,13 +22,15 @@ _SETTINGS = (
 _OPTIONAL = ("sample", "labels", "pages_each", "completion_url")
 
 
-def defaults(model: type[Design] | type[Rule]) -> Values:
+def defaults(model: type[AnnotationDesign] | type[Rule]) -> Values:
     return {name: f.default for name, f in model.model_fields.items() if not f.is_required()}
 
 
 def shown(design: Mapping[str, Any]) -> Values:
     """A design, or part of one, as the form's inputs hold it."""
-    values = {key: _text(key, value) for key, value in (defaults(Design) | dict(design)).items()}
+    values = {
+        key: _text(key, value) for key, value in (defaults(AnnotationDesign) | dict(design)).items()
+    }
     return values | {"fields": [shown_field(field) for field in design.get("fields", [{}])]}
 
 

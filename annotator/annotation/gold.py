@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session, aliased, contains_eager
 
 from annotator.annotation.answers import ANSWER, Answer, stored
 from annotator.annotation.consensus import consensus
-from annotator.annotation.design import Design
+from annotator.annotation.design import AnnotationDesign
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
 from annotator.studies.tables import Study
 
@@ -33,7 +33,7 @@ _NEWEST_GOLD = select(Gold).filter_by(item_id=bindparam("item")).order_by(Gold.i
 _NEWEST_RULING = _NEWEST_GOLD.where(Gold.ruled.is_not(None))
 
 
-class Standing(NamedTuple):
+class ItemStanding(NamedTuple):
     """Where an item stands."""
 
     #: Each annotator's newest judgment, skips included.
@@ -51,7 +51,7 @@ class Standing(NamedTuple):
         return max((judgment.id for judgment in self.judgments), default=0)
 
 
-def standing(session: Session, design: Design, item: Item) -> Standing:
+def standing(session: Session, design: AnnotationDesign, item: Item) -> ItemStanding:
     history = session.scalars(_HISTORY, {"item": item.id}).all()
     judgments = list({judgment.assignment_id: judgment for judgment in history}.values())
     rivals = [ANSWER.validate_python(j.answer) for j in judgments if not j.skipped]
@@ -67,10 +67,10 @@ def standing(session: Session, design: Design, item: Item) -> Standing:
         if doubted := {name: decided[name] for name in ruled if name in revised}:
             rivals.append(doubted)
     agreed, disputed = consensus(rivals, design.names, settled=settled)
-    return Standing(judgments, ruling, list(settled), rivals, agreed, disputed)
+    return ItemStanding(judgments, ruling, list(settled), rivals, agreed, disputed)
 
 
-def settle(session: Session, design: Design, item: Item) -> None:
+def settle(session: Session, design: AnnotationDesign, item: Item) -> None:
     """Bring the item's places, state and gold up to date with its judgments."""
     states = session.scalars(_STATES, {"item": item.id}).all()
     item.taken = sum(state in HOLDING for state in states)
@@ -87,7 +87,9 @@ def settle(session: Session, design: Design, item: Item) -> None:
         _derive_gold(session, item, now, answered)
 
 
-def _derive_gold(session: Session, item: Item, now: Standing, answered: Sequence[Judgment]) -> None:
+def _derive_gold(
+    session: Session, item: Item, now: ItemStanding, answered: Sequence[Judgment]
+) -> None:
     origin = "single" if len(answered) == 1 else "agreement"
     origin = now.ruling.origin if now.ruling else origin
     answer = stored(now.agreed)

@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session, contains_eager
 from annotator.annotation.design import GUIDELINE_LENGTH, design_of, require_fields
 from annotator.annotation.tables import Assignment, Guideline, Item
 from annotator.audit.log import record
-from annotator.database import lock
-from annotator.errors import ConflictError, UserError
-from annotator.names import clean_name
+from annotator.core.database import lock
+from annotator.core.errors import ConflictError, UserError
+from annotator.core.names import clean_name
 from annotator.pages.tables import Page
 from annotator.studies.tables import Study
 from assessment.language import N_

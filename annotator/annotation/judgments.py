@@ -7,21 +7,23 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.annotation.answers import ANSWER, Answer, Submission, stored
+from annotator.annotation.answers import ANSWER, Answer, PageSubmission, stored
 from annotator.annotation.claims import find_assignment
-from annotator.annotation.design import Design, design_of
+from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.drafts import shown_draft
 from annotator.annotation.gold import adjudicated_answer, settle
 from annotator.annotation.guidelines import version_seen
 from annotator.annotation.spans import checked, same_marks
 from annotator.annotation.tables import Assignment, Item, Judgment
-from annotator.database import lock
-from annotator.errors import ConflictError, UserError
+from annotator.core.database import lock
+from annotator.core.errors import ConflictError, UserError
 from annotator.studies.tables import Participant
 from assessment.language import gettext as _
 
 
-def submit(session: Session, participant: Participant, token: str, submission: Submission) -> None:
+def submit(
+    session: Session, participant: Participant, token: str, submission: PageSubmission
+) -> None:
     study = participant.study
     lock(session, study)
     assignment = find_assignment(session, participant, token)
@@ -48,7 +50,9 @@ def submit(session: Session, participant: Participant, token: str, submission: S
     )
 
 
-def _sketch(design: Design, assignment: Assignment, submission: Submission) -> dict[str, Any]:
+def _sketch(
+    design: AnnotationDesign, assignment: Assignment, submission: PageSubmission
+) -> dict[str, Any]:
     """The fields that were marked before a skip, but for any that was left half done."""
     kept: Answer = {}
     for name, entry in submission.answer.items():
@@ -58,7 +62,7 @@ def _sketch(design: Design, assignment: Assignment, submission: Submission) -> d
 
 
 def _whole(
-    session: Session, design: Design, assignment: Assignment, submission: Submission
+    session: Session, design: AnnotationDesign, assignment: Assignment, submission: PageSubmission
 ) -> Answer:
     """The submitted fields. On a reopened page, the others stay as they were."""
     asked = assignment.reopened or design.names
@@ -72,7 +76,7 @@ def _whole(
     return {name: whole[name] for name in design.names if name in whole}
 
 
-def decided(design: Design, item: Item, answer: Answer, asked: Sequence[str]) -> Answer:
+def decided(design: AnnotationDesign, item: Item, answer: Answer, asked: Sequence[str]) -> Answer:
     """The fields that were asked for, checked against the page. None of them may be missing."""
     given = checked(answer, design.fields, item.page)
     if missing := [name for name in asked if name not in given]:
@@ -81,7 +85,11 @@ def decided(design: Design, item: Item, answer: Answer, asked: Sequence[str]) ->
 
 
 def append(
-    session: Session, design: Design, assignment: Assignment, answer: Answer, **columns: Any
+    session: Session,
+    design: AnnotationDesign,
+    assignment: Assignment,
+    answer: Answer,
+    **columns: Any,
 ) -> None:
     """Add the assignment's next judgment, and settle its item."""
     before = _earlier_answer(session, assignment)

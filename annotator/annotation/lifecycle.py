@@ -7,13 +7,13 @@ from sqlalchemy.orm import Session
 
 from annotator.annotation import sampling
 from annotator.annotation.claims import hand_back, has_work
-from annotator.annotation.design import Design, design_of
+from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.drafts import check_labels
 from annotator.annotation.exchange.importing import forget_sources
 from annotator.annotation.gold import settle
 from annotator.annotation.guidelines import guidelines_of
-from annotator.annotation.tables import Assignment, Gold, Guideline, Item, Judgment, Prediction
-from annotator.errors import UserError
+from annotator.annotation.tables import Assignment, Gold, Guideline, ImportedDraft, Item, Judgment
+from annotator.core.errors import UserError
 from annotator.jobs.turns import Rows
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Page
@@ -21,12 +21,14 @@ from annotator.studies.kinds import Checked, DrawnSample
 from annotator.studies.tables import Participant, Source, Study
 from assessment.language import gettext as _
 
-__all__ = ["Design", "hand_back", "has_work"]
+__all__ = ["hand_back", "has_work"]
+
+Design = AnnotationDesign
 
 _PAGES = 15  # released at a time
 
 
-def check(session: Session, design: Design, earlier: Study | None = None) -> Checked:
+def check(session: Session, design: AnnotationDesign, earlier: Study | None = None) -> Checked:
     collection = find_collection(session, design.collection)
     count = session.scalar(select(func.count()).where(Page.collection_id == collection.id)) or 0
     if count < (design.sample or 1):
@@ -59,7 +61,7 @@ def strata_of(session: Session, collection_id: int) -> list[str]:
 
 
 def require_ready(session: Session, study: Study) -> None:
-    predicted = select(Prediction.id).filter_by(study_id=study.id).limit(1)
+    predicted = select(ImportedDraft.id).filter_by(study_id=study.id).limit(1)
     if design_of(study).drafts == "predictions" and not session.scalar(predicted):
         raise UserError(_("The drafts are to be predictions. Import those before opening."))
 
@@ -97,11 +99,11 @@ def draw(session: Session, study: Study) -> DrawnSample:
 
 
 def bulk(study: Study) -> list[Rows]:
-    return [(Item, Item.study_id == study.id), (Prediction, Prediction.study_id == study.id)]
+    return [(Item, Item.study_id == study.id), (ImportedDraft, ImportedDraft.study_id == study.id)]
 
 
 def _least_confident_first(session: Session, study: Study, page_ids: list[int]) -> list[int]:
-    query = select(Prediction.page_id, Prediction.confidence).filter_by(study_id=study.id)
+    query = select(ImportedDraft.page_id, ImportedDraft.confidence).filter_by(study_id=study.id)
     predicted = session.execute(query).all()
     stated = {page_id: confidence for page_id, confidence in predicted if confidence is not None}
     return sorted(page_ids, key=lambda page_id: stated.get(page_id, float("inf")))

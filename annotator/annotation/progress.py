@@ -29,22 +29,22 @@ def _filter(session: Session, study: Study, name: str) -> ColumnElement[bool]:
     return true() if name == "all" else Item.state == name
 
 
-class Annotator(NamedTuple):
+class AnnotatorProgress(NamedTuple):
     person: Participant
     #: Pages by the state of their assignment.
     pages: Counter[str]
     last_saved: datetime | None
 
 
-class Progress(NamedTuple):
+class AnnotationProgress(NamedTuple):
     #: Pages that pass each of `FILTERS`.
     pages: dict[str, int]
     double: int
     origins: Counter[str]
-    annotators: list[Annotator]
+    annotators: list[AnnotatorProgress]
 
 
-class Row(NamedTuple):
+class ItemProgress(NamedTuple):
     item: Item
     name: str
     origin: str | None
@@ -52,18 +52,18 @@ class Row(NamedTuple):
     hands: Sequence[tuple[str, str, Judgment | None]]
 
 
-def progress_of(session: Session, study: Study) -> Progress:
+def progress_of(session: Session, study: Study) -> AnnotationProgress:
     tests = [*(_filter(session, study, name) for name in FILTERS), Item.wanted > 1]
     counts = [func.count().filter(test) for test in tests]
     *pages, double = session.execute(select(*counts).where(Item.study_id == study.id)).one()
     golds = gold_rows(study).with_only_columns(Gold.origin, func.count()).order_by(None)
     origins = Counter(dict(session.execute(golds.group_by(Gold.origin)).all()))
-    return Progress(
+    return AnnotationProgress(
         dict(zip(FILTERS, pages, strict=True)), double, origins, _annotators(session, study)
     )
 
 
-def _annotators(session: Session, study: Study) -> list[Annotator]:
+def _annotators(session: Session, study: Study) -> list[AnnotatorProgress]:
     people = [one for one in participants_of(session, study) if one.role == "participant"]
     theirs = Assignment.participant_id.in_(select(Participant.id).filter_by(study_id=study.id))
     by_state = (Assignment.participant_id, Assignment.state)
@@ -74,7 +74,7 @@ def _annotators(session: Session, study: Study) -> list[Annotator]:
         pages[person_id][state] = count
     saved = select(Assignment.participant_id, func.max(Judgment.created_at)).join(Judgment)
     last = dict(session.execute(saved.where(theirs).group_by(by_state[0])).all())
-    return [Annotator(person, pages[person.id], last.get(person.id)) for person in people]
+    return [AnnotatorProgress(person, pages[person.id], last.get(person.id)) for person in people]
 
 
 def page_rows(
@@ -85,7 +85,7 @@ def page_rows(
     search: str = "",
     start: int = 0,
     limit: int | None,
-) -> list[Row]:
+) -> list[ItemProgress]:
     """The pages that pass the filter `show` and have `search` in their name, in study order."""
     query = select(Item, Page.name).join(Item.page).where(Item.study_id == study.id)
     query = query.where(_filter(session, study, show))
@@ -100,4 +100,4 @@ def page_rows(
     hands = defaultdict(list)
     for assignment, person, judgment in session.execute(held.order_by(Participant.number)):
         hands[assignment.item_id].append((person.pseudonym, assignment.state, judgment))
-    return [Row(item, name, origins.get(item.id), hands[item.id]) for item, name in found]
+    return [ItemProgress(item, name, origins.get(item.id), hands[item.id]) for item, name in found]

@@ -8,12 +8,12 @@ from sqlalchemy import Row, exists, func, select
 from sqlalchemy.orm import Session, contains_eager
 
 from annotator.annotation.answers import ANSWER, DRAFT, FieldAnswer, Span
-from annotator.annotation.design import Design, design_of
+from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.gold import gold_rows
 from annotator.annotation.spans import span_text
-from annotator.annotation.tables import Assignment, Gold, Item, Judgment, Prediction
+from annotator.annotation.tables import Assignment, Gold, ImportedDraft, Item, Judgment
+from annotator.formats.words import Word
 from annotator.pages.tables import Page
-from annotator.pages.words import Word
 from annotator.studies.disclosures import erasures, organisers_among
 from annotator.studies.participants import participants_of
 from annotator.studies.tables import Participant, Study
@@ -57,7 +57,7 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
         if found := gold.get(item.id):
             fields = _fields(ANSWER.validate_python(found.answer), texts)
             ruled = found.origin == "adjudication"
-            settled.append(records.Gold(page=page, fields=fields, adjudicated=ruled))
+            settled.append(records.GoldRecord(page=page, fields=fields, adjudicated=ruled))
     facts = records.Facts(
         title=study.title,
         seed=study.seed,
@@ -105,9 +105,9 @@ class _Texts:
         return self._known[key]
 
 
-def _fields(answer: Mapping[str, FieldAnswer], texts: _Texts) -> dict[str, records.FieldAnswer]:
+def _fields(answer: Mapping[str, FieldAnswer], texts: _Texts) -> dict[str, records.FieldRecord]:
     return {
-        name: records.FieldAnswer(
+        name: records.FieldRecord(
             entry.status,
             frozenset(entry.words),
             tuple(map(texts.of, entry.spans)),
@@ -117,7 +117,7 @@ def _fields(answer: Mapping[str, FieldAnswer], texts: _Texts) -> dict[str, recor
     }
 
 
-def design_sentences(session: Session, study: Study, design: Design) -> list[str]:
+def design_sentences(session: Session, study: Study, design: AnnotationDesign) -> list[str]:
     """The design in words, for the overview and for the report's methods paragraph."""
     sample = _("The study takes every page of “%(name)s”.", name=design.collection)
     if study.state != "draft":
@@ -142,7 +142,7 @@ def design_sentences(session: Session, study: Study, design: Design) -> list[str
         share=round(100 * design.double_share, 2),
         count=design.double_annotators,
     )
-    source = session.scalar(select(Prediction.source).filter_by(study_id=study.id).limit(1))
+    source = session.scalar(select(ImportedDraft.source).filter_by(study_id=study.id).limit(1))
     drafts = {
         "rules": _("Drafts come from label rules."),
         "labels": _("Drafts are the labels by %(name)s.", name=design.labels),

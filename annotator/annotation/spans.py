@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeVar
 
 from annotator.annotation.answers import DrawnBox, FieldAnswer, FieldDraft, Span
 from annotator.annotation.design import FieldSpec, require_fields
-from annotator.errors import UserError
+from annotator.core.errors import UserError
+from annotator.formats.words import Word, reading_order, trim
 from annotator.pages.tables import Page
-from annotator.pages.words import Word, reading_order, trim
 from assessment.language import gettext as _
 
 _Entry = TypeVar("_Entry", bound=FieldAnswer)

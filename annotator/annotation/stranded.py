@@ -10,7 +10,7 @@ from annotator.annotation.gold import settle
 from annotator.annotation.guidelines import item_ids, require_sample
 from annotator.annotation.tables import Assignment, Item
 from annotator.audit.log import record
-from annotator.database import lock
+from annotator.core.database import lock
 from annotator.studies.places import is_in
 from annotator.studies.tables import Participant, Study
 from assessment.language import N_

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from annotator.database import Base, Created, Id
+from annotator.core.database import Base, Created, Id
 from annotator.pages.tables import Page
 from annotator.studies.tables import Participant
 
@@ -163,7 +163,7 @@ class Guideline(Base):
     created_at: Mapped[Created]
 
 
-class Prediction(Base):
+class ImportedDraft(Base):
     """A model's drafts for a page, brought in before the study opens."""
 
     __tablename__ = "annotation_prediction"

@@ -2,7 +2,7 @@ import click
 from sqlalchemy.orm import Session
 
 from annotator.audit.log import latest_events
-from annotator.terminal import json_option, pass_session, print_records
+from annotator.core.terminal import json_option, pass_session, print_records
 
 COLUMNS = ("time", "actor", "action", "study", "detail")
 

@@ -1,7 +1,7 @@
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from annotator.database import Base, Created, Id
+from annotator.core.database import Base, Created, Id
 from annotator.studies.tables import Study
 
 

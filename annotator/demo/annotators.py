@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
 from annotator.annotation.adjudication import adjudicate, disputes, find_item
-from annotator.annotation.answers import Answer, FieldAnswer, Span, Submission
+from annotator.annotation.answers import Answer, FieldAnswer, PageSubmission, Span
 from annotator.annotation.claims import claim, find_assignment, hand_back
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import from_labels, shown_draft
@@ -16,7 +16,7 @@ from annotator.annotation.spans import same_marks
 from annotator.annotation.tables import Item
 from annotator.demo.forms import store_forms
 from annotator.demo.names import FIELDS_TITLE
-from annotator.pages.labels import Label
+from annotator.formats.labels import Label
 from annotator.studies.opening import open_study
 from annotator.studies.operations import create_study
 from annotator.studies.participants import invite
@@ -72,7 +72,7 @@ def _annotate(
         }
         edits = sum(not same_marks(entry, draft.get(name)) for name, entry in answer.items())
         doubt = any(e.status == "string_na" for e in answer.values()) and random.random() < 0.6
-        submission = Submission(
+        submission = PageSubmission(
             key="simulated",
             revision=0,
             answer=answer,
@@ -105,7 +105,7 @@ def _slipped(
 def _settle_one(session: Session, judge: Participant, truth: Truth, random: Random) -> None:
     study = judge.study
     item = find_item(session, study, str(disputes(session, study).current))
-    submission = Submission(
+    submission = PageSubmission(
         key="simulated",
         revision=item.revision,
         answer=_true_answer(study, item, truth),

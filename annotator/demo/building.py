@@ -7,12 +7,12 @@ import click
 
 from annotator.accounts.operations import add_organiser
 from annotator.accounts.tables import Organiser
+from annotator.core.home import Home
 from annotator.demo.annotators import build_annotation_study
 from annotator.demo.layout_model import build_layout_run
 from annotator.demo.manuscripts import build_manuscript_run
 from annotator.demo.names import VISITOR
 from annotator.demo.raters import build_heatmap_study, build_rubric_study
-from annotator.home import Home
 from annotator.rating.unblinding import unblind
 from annotator.runs.tables import Run
 

@@ -5,9 +5,9 @@ from sqlalchemy import select
 
 from annotator.accounts.operations import link_token
 from annotator.accounts.tables import Organiser
-from annotator.home import Home
+from annotator.core.home import Home
+from annotator.core.terminal import home_folder, home_option
 from annotator.server import port_option, reserved_address, run_server
-from annotator.terminal import home_folder, home_option
 
 HOST = "127.0.0.1"
 

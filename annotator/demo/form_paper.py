@@ -7,9 +7,9 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
-from annotator.pages.fonts import hangul_font
-from annotator.pages.readers.sheet import points
-from annotator.pages.words import Box, Word
+from annotator.formats.fonts import hangul_font
+from annotator.formats.readers.file_page import points
+from annotator.formats.words import Box, Word
 
 SIZE = (1240, 1754)
 _SEAL_RED = (205, 58, 52)

@@ -9,12 +9,12 @@ from sqlalchemy.orm import Session
 from annotator.demo.form_paper import SIZE, Paper, text_width
 from annotator.demo.form_texts import compose
 from annotator.drafts.presets import DISPATCH
-from annotator.pages.images import encode
-from annotator.pages.labels import Label
+from annotator.formats.images import encode
+from annotator.formats.labels import Label
+from annotator.formats.words import Word, reading_order
 from annotator.pages.operations import find_collection, pages_of
-from annotator.pages.storing import NewPage, Shelf
+from annotator.pages.storing import NewPage, PageWriter
 from annotator.pages.tables import Collection
-from annotator.pages.words import Word, reading_order
 
 _RIGHT = 1120
 
@@ -48,7 +48,7 @@ def store_forms(
     session: Session, name: str = "Dispatch forms", *, count: int = 40
 ) -> tuple[Collection, dict[int, dict[str, Label]]]:
     """Store and commit the forms of seeds 0 to `count` - 1. Returns their answers by page id."""
-    shelf, answers = Shelf(session, name), {}
+    shelf, answers = PageWriter(session, name), {}
     for seed in range(count):
         form, origin = draw_form(seed), f"form:{seed}"
         answers[origin] = form.answers

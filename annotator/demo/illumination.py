@@ -9,7 +9,7 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from xai_core.segmentation.training import Example
+from xai_core.segmentation.models.training import Example
 
 CLASSES = ("background", "text", "initial", "decoration", "gloss")
 _TEXT, _INITIAL, _DECORATION, _GLOSS = range(1, 5)

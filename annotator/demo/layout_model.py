@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import torch
 from transformers import BertTokenizer, LayoutLMConfig, LayoutLMForTokenClassification
 
+from annotator.core.home import Home
 from annotator.demo.forms import draw_form
-from annotator.home import Home
 from annotator.jobs.foreground import run_job
 from annotator.kie.checkpoints import scratch_folder, store_checkpoints
 from annotator.kie.operations import register, start_explaining

@@ -6,15 +6,15 @@ from contextlib import contextmanager
 import torch
 from PIL import Image
 
+from annotator.core.home import Home
 from annotator.demo.illumination import CLASSES, HEIGHT, WIDTH, draw_manuscript
-from annotator.home import Home
+from annotator.formats.images import encode
 from annotator.jobs.foreground import run_job
-from annotator.pages.images import encode
 from annotator.pages.tables import Page
 from annotator.runs.operations import find_model
 from annotator.segmentation.importing import Dataset, store_dataset, store_labels
 from annotator.segmentation.operations import start_sweep, start_training
-from annotator.segmentation.settings import Sweeping, Training
+from annotator.segmentation.settings import Sweeping, UnetTraining
 from xai_core.segmentation.classes import ClassList
 
 
@@ -37,7 +37,7 @@ def build_manuscript_run(home: Home, *, pages: int = 10, steps: int = 240) -> in
     classes = ClassList.build((name, [label]) for label, name in enumerate(CLASSES))
     with home.session("demo") as session:
         collection = store_dataset(session, "Manuscripts", Dataset(drawn, classes))
-        plan = Training(steps=steps, crop=96)
+        plan = UnetTraining(steps=steps, crop=96)
         training = start_training(session, collection, plan, name="L-U-Net", base=None)
         session.commit()
         run_job(home, training)

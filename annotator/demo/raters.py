@@ -10,9 +10,9 @@ from sqlalchemy.orm import Session
 from annotator.accounts.tables import Organiser
 from annotator.demo.names import HEATMAPS_TITLE, RUBRIC_TITLE
 from annotator.rating.designs import design_of
-from annotator.rating.judgments import Batch, Submission, submit
+from annotator.rating.judgments import Batch, TrialSubmission, submit
 from annotator.rating.seats import take_seat
-from annotator.rating.tables import Assignment, Item
+from annotator.rating.tables import Assignment, Trial
 from annotator.runs.tables import Explanation, Run
 from annotator.studies.opening import open_study
 from annotator.studies.operations import create_study
@@ -56,7 +56,7 @@ def simulate(session: Session, participant: Participant) -> None:
     rng = random.Random(participant.number)
     design = design_of(participant.study)
     take_seat(session, participant, {q.name: rng.choice(q.values) for q in design.background})
-    query = select(Assignment.token, Item, Explanation).select_from(Assignment).join(Item)
+    query = select(Assignment.token, Trial, Explanation).select_from(Assignment).join(Trial)
     query = query.join(Explanation).where(Assignment.rater_id == participant.id)
     for token, item, explanation in session.execute(query.order_by(Assignment.position)).all():
         questions = design.protocol.asked(explained=item.shown["explained"])
@@ -66,11 +66,11 @@ def simulate(session: Session, participant: Participant) -> None:
                 expected = item.expected if question is questions[0] else None
                 answers[question.name] = expected or _opinion(question, item, explanation, rng)
         seconds = round(rng.lognormvariate(1.2, 0.4) * len(answers), 3)
-        submission = Submission(key=token, token=token, answers=answers, seconds=seconds)
+        submission = TrialSubmission(key=token, token=token, answers=answers, seconds=seconds)
         submit(session, participant, Batch(submissions=[submission]))
 
 
-def _opinion(question: Question, item: Item, explanation: Explanation, rng: random.Random) -> str:
+def _opinion(question: Question, item: Trial, explanation: Explanation, rng: random.Random) -> str:
     if question.is_verdict:
         if explanation.correct is None:
             return "unclear"

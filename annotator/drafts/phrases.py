@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from annotator.pages.words import Word
+from annotator.formats.words import Word
 
 _WILDCARDS = {"#": r"\d", "@": r"[^\W\d_]"}
 

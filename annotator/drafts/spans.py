@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from annotator.drafts.phrases import Passage, Stretch, squash
 from annotator.drafts.rules import Rule
-from annotator.pages.words import Word, hull, lines, trim
-from assessment.values import is_punctuation, value_norm
+from annotator.formats.words import Word, hull, lines, trim
+from assessment.statistics.values import is_punctuation, value_norm
 
 # In text heights: the space that sets a label apart, and the most between two lines of one value.
 _COLUMN_GAP = 1.5

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from annotator.drafts.phrases import Passage, Stretch, squash
 from annotator.drafts.rules import Rule
 from annotator.drafts.spans import Draft
-from annotator.pages.words import Word, lines
-from assessment.values import is_punctuation, value_norm
+from annotator.formats.words import Word, lines
+from assessment.statistics.values import is_punctuation, value_norm
 
 
 def match_string(words: Sequence[Word], text: str, *, rule: Rule | None = None) -> Draft | None:

@@ -6,11 +6,11 @@ from sqlalchemy import delete, or_
 from sqlalchemy.orm import Session
 
 from annotator.audit.log import record
-from annotator.database import lock
+from annotator.core.database import lock
+from annotator.core.home import home_of
 from annotator.erasure.references import files_of
 from annotator.erasure.refusals import require_unused
 from annotator.erasure.wiping import start_clearing, wipe_and_finish
-from annotator.home import home_of
 from annotator.jobs.operations import forget_jobs, stop_job
 from annotator.jobs.steps import Work
 from annotator.jobs.tables import Job, Step, Use

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Column, ColumnElement, ForeignKeyConstraint, Table, select, tuple_
 from sqlalchemy.orm import Session
 
-from annotator.database import Base
+from annotator.core.database import Base
 
 #: The tables of the things that use others. Every other row that does is a part of one of them.
 USERS = ("study", "run", "job")

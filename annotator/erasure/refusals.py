@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
-from annotator.database import Base
+from annotator.core.database import Base
+from annotator.core.errors import ConflictError
 from annotator.erasure.references import users_of
-from annotator.errors import ConflictError
 from annotator.jobs.operations import forget_jobs
 from annotator.jobs.tables import Job
 from annotator.runs.operations import is_visible

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sqlalchemy.orm import Session
 
+from annotator.core.home import Home
 from annotator.erasure import scrubbing
-from annotator.home import Home
 from annotator.jobs.operations import start_job
 from annotator.jobs.steps import Work
 from annotator.jobs.tables import Job

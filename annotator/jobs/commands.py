@@ -2,12 +2,12 @@ import click
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.errors import NotFoundError
-from annotator.home import Home, home_of
+from annotator.core.errors import NotFoundError
+from annotator.core.home import Home, home_of
+from annotator.core.terminal import json_option, pass_home, pass_session, print_records
 from annotator.jobs.foreground import run_job
 from annotator.jobs.operations import dismiss_job, progress_of, resume_job, stop_job
 from annotator.jobs.tables import Job
-from annotator.terminal import json_option, pass_home, pass_session, print_records
 
 number_argument = click.argument("number", type=click.IntRange(1, 2**31 - 1))
 

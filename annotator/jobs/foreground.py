@@ -8,13 +8,13 @@ from contextlib import suppress
 from sqlalchemy import inspect, select
 from sqlalchemy.orm import Session
 
-from annotator.errors import ConflictError, UserError
-from annotator.home import Home, home_of
+from annotator.core.errors import ConflictError, UserError
+from annotator.core.home import Home, home_of
+from annotator.core.terminal import progress_bar
 from annotator.jobs.kinds import ERASURES
 from annotator.jobs.operations import forget_jobs, progress_of, stop_job
 from annotator.jobs.steps import claim_step, jobs_with_free_steps
 from annotator.jobs.tables import Job
-from annotator.terminal import progress_bar
 from assessment.language import gettext as _
 
 _MOMENT_SECONDS = 1.5

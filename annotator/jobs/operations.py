@@ -8,16 +8,16 @@ from typing import Any
 from sqlalchemy import ColumnElement, delete, event, func, insert, select, update
 from sqlalchemy.orm import Session
 
-from annotator.database import lock, now, require_kept
-from annotator.errors import ConflictError
-from annotator.home import home_of
+from annotator.core.database import lock, now, require_kept
+from annotator.core.errors import ConflictError
+from annotator.core.home import home_of
 from annotator.jobs.tables import Job, Step, Use
 from assessment.language import current_language
 from assessment.language import gettext as _
 
 
 @dataclass(frozen=True)
-class Progress:
+class JobProgress:
     fraction: float
     seconds_left: float | None
     #: No worker has taken it up yet.
@@ -64,14 +64,14 @@ def start_job(
     return job
 
 
-def progress_of(session: Session, job: Job) -> Progress:
+def progress_of(session: Session, job: Job) -> JobProgress:
     steps = select(func.avg(Step.progress), func.count(Step.holder)).where(Step.job_id == job.id)
     mean, held = session.execute(steps).one()
     fraction = 1.0 if mean is None else float(mean)
     gained = fraction - job.resumed_from
     if job.state != "running" or gained <= 0:
-        return Progress(fraction, None, waiting=job.state == "running" and not held)
-    return Progress(fraction, (now() - job.resumed_at).total_seconds() / gained * (1 - fraction))
+        return JobProgress(fraction, None, waiting=job.state == "running" and not held)
+    return JobProgress(fraction, (now() - job.resumed_at).total_seconds() / gained * (1 - fraction))
 
 
 def results_of(session: Session, job: Job) -> list[dict[str, Any]]:

@@ -21,9 +21,9 @@ from sqlalchemy import ColumnElement, Update, and_, exists, or_, select, update
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from annotator.database import lock, now
-from annotator.errors import USER_ERRORS
-from annotator.home import Home
+from annotator.core.database import lock, now
+from annotator.core.errors import USER_ERRORS
+from annotator.core.home import Home
 from annotator.jobs.kinds import PERFORMERS
 from annotator.jobs.operations import stop_job
 from annotator.jobs.tables import Job, Step

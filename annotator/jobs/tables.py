@@ -4,7 +4,7 @@ from typing import Any
 from sqlalchemy import CheckConstraint, ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column
 
-from annotator.database import Base, Created, FileName, Id
+from annotator.core.database import Base, Created, FileName, Id
 
 
 class Job(Base):

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Delete, delete, func, insert, select, tuple_
 from sqlalchemy.orm import Session
 
-from annotator.database import Base
+from annotator.core.database import Base
 from annotator.jobs.steps import Work
 
 #: The part of a deleting job's progress that its rows stand for.

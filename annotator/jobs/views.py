@@ -5,7 +5,7 @@ from sqlalchemy import select
 from werkzeug import Response
 
 from annotator.jobs.kinds import STUDY_CHANGES
-from annotator.jobs.operations import Progress, dismiss_job, progress_of, resume_job, stop_job
+from annotator.jobs.operations import JobProgress, dismiss_job, progress_of, resume_job, stop_job
 from annotator.jobs.tables import Job
 from annotator.studies.privacy import is_open_to
 from annotator.web.access import organiser_only
@@ -15,7 +15,7 @@ blueprint = Blueprint("jobs", __name__, url_prefix="/jobs")
 
 
 @blueprint.app_template_global()
-def job_progress(job: Job) -> Progress:
+def job_progress(job: Job) -> JobProgress:
     return progress_of(db(), job)
 
 

@@ -7,7 +7,7 @@ import time
 from huey import Huey, PostgresHuey, SqliteHuey
 from sqlalchemy import ColumnElement
 
-from annotator.home import Home
+from annotator.core.home import Home
 from annotator.jobs.steps import claim_step, jobs_with_free_steps
 
 POLL_SECONDS = 0.3

@@ -3,7 +3,7 @@
 from typing import Any
 
 from annotator.annotation.design import design_of
-from annotator.errors import UserError
+from annotator.core.errors import UserError
 from annotator.jobs.steps import Work
 from annotator.kie.checkpoints import scratch_folder, store_checkpoints
 from annotator.kie.examples import (

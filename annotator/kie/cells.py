@@ -7,24 +7,24 @@ from typing import Any, cast
 from urllib.parse import urlencode
 
 from annotator.kie.titles import title
-from assessment.figures import Figure
 from assessment.language import gettext as _
 from assessment.report.model import Cell, Grid, Link, Number
 from assessment.report.terms import Term
+from assessment.statistics.figures import Figure
 
 _KEYWORDS = ("method", "against", "condition", "prediction", "case", "reason")
 _LABELS = (*_KEYWORDS, "field", "page")
 
 
 @dataclass(frozen=True)
-class Spread:
+class SeedSpread:
     """The mean and sample standard deviation of the seeds' figures. One seed has no deviation."""
 
     mean: float
     sd: float | None
 
     @classmethod
-    def of(cls, values: Sequence[float]) -> "Spread | None":
+    def of(cls, values: Sequence[float]) -> "SeedSpread | None":
         return cls(fmean(values), stdev(values) if len(values) > 1 else None) if values else None
 
     @property
@@ -33,7 +33,7 @@ class Spread:
 
 
 @dataclass(frozen=True)
-class Contrast:
+class SeedContrast:
     """A paired difference over all seeds, and each seed's own."""
 
     figure: Figure
@@ -72,9 +72,9 @@ class Table:
             return Link(value, f"{site}/{row['page_id']}?{query}")
         if key in _KEYWORDS:
             return Term(title(value), value)
-        if isinstance(value, Spread):
+        if isinstance(value, SeedSpread):
             return value.number
-        if isinstance(value, Contrast):
+        if isinstance(value, SeedContrast):
             return value.figure
         return Number.of(value) if isinstance(value, float) else cast(Cell, value)
 
@@ -83,6 +83,6 @@ class Table:
 
 
 def _plain(value: object) -> object:
-    if isinstance(value, Contrast):
+    if isinstance(value, SeedContrast):
         return value.figure.keyed("difference") | {"by_seed": value.by_seed}
-    return asdict(value) if isinstance(value, Spread) else value
+    return asdict(value) if isinstance(value, SeedSpread) else value

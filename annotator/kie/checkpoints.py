@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from annotator.errors import UserError
-from annotator.home import Home
+from annotator.core.errors import UserError
+from annotator.core.home import Home
 from annotator.runs.tables import Model
 from xai_core.kie.options import BOXES_KEY, Boxes
 

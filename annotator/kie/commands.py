@@ -6,8 +6,18 @@ from typing import Any, get_args
 import click
 from sqlalchemy.orm import Session
 
-from annotator.files import replacing
-from annotator.home import home_of
+from annotator.core.files import replacing
+from annotator.core.home import home_of
+from annotator.core.terminal import (
+    csv_argument,
+    encoding_option,
+    existing_file,
+    json_option,
+    pass_session,
+    print_json,
+    print_next,
+    print_notes,
+)
 from annotator.jobs.foreground import run_job
 from annotator.jobs.operations import results_of
 from annotator.jobs.tables import Job
@@ -23,16 +33,6 @@ from annotator.runs.tables import Model
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
 from annotator.studies.tables import Study
-from annotator.terminal import (
-    csv_argument,
-    encoding_option,
-    existing_file,
-    json_option,
-    pass_session,
-    print_json,
-    print_next,
-    print_notes,
-)
 from xai_core.kie.options import LEVELS, METHODS, STRATEGIES, Boxes, Recipe
 
 name_option = click.option("--name", help="What to call it.")

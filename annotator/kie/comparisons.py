@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from annotator.kie.cells import Contrast, Table
-from assessment.figures import PAIRS
-from assessment.intervals import COEFFICIENT, clipped, mean
+from annotator.kie.cells import SeedContrast, Table
 from assessment.language import gettext as _
+from assessment.statistics.figures import PAIRS
+from assessment.statistics.intervals import COEFFICIENT, clipped, mean
 from xai_core.kie.options import CONTROLS, METHODS
 
 INSTANCE = ["seed", "page_id", "field"]
@@ -33,13 +33,13 @@ def contrasts(frame: pd.DataFrame, metrics: Sequence[str]) -> list[dict[str, Any
     ]
 
 
-def _contrast(differences: "pd.Series[float]") -> Contrast | None:
+def _contrast(differences: "pd.Series[float]") -> SeedContrast | None:
     """All seeds' differences on a page stay together, so the interval is over pages."""
     known = differences.dropna()
     if known.empty:
         return None
     figure = mean(known, known.index.get_level_values("page_id"), PAIRS, bootstrap=True)
-    return Contrast(clipped(figure, COEFFICIENT), known.groupby("seed").mean().tolist())
+    return SeedContrast(clipped(figure, COEFFICIENT), known.groupby("seed").mean().tolist())
 
 
 def divergence_table(both: pd.DataFrame) -> Table:

@@ -10,10 +10,10 @@ from annotator.accounts.tables import Organiser
 from annotator.annotation.answers import FieldDraft, Span
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import store_predictions
-from annotator.errors import ConflictError, UserError
+from annotator.core.errors import ConflictError, UserError
+from annotator.core.names import spelled
 from annotator.kie.examples import multiple_fields
 from annotator.kie.operations import check_fields
-from annotator.names import spelled
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.studies.operations import create_study, free_title
 from annotator.studies.tables import Study

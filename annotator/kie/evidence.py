@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from annotator.formats.words import Word
 from annotator.kie.gold import frozen_truth
 from annotator.pages.tables import Page
-from annotator.pages.words import Word
 from annotator.runs.tables import Explanation, RunPage
 from xai_core.kie.ranking import WordScores, supporting
 
 
-class Mark(NamedTuple):
+class MarkedWord(NamedTuple):
     """`strength` is the score as a share of the best word's."""
 
     word: Word
@@ -31,7 +31,7 @@ class Evidence:
     gold: Sequence[int]
     methods: list[str]
     explanation: Explanation | None
-    marks: list[Mark]
+    marks: list[MarkedWord]
     previous: int | None
     following: int | None
 
@@ -62,7 +62,7 @@ def evidence_of(
     )
 
 
-def _marks(words: list[Word], scores: WordScores) -> list[Mark]:
+def _marks(words: list[Word], scores: WordScores) -> list[MarkedWord]:
     found = supporting(scores)
     best = max(found.values(), default=1)
-    return [Mark(words[word], score, score / best) for word, score in found.items()]
+    return [MarkedWord(words[word], score, score / best) for word, score in found.items()]

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from sqlalchemy.orm import undefer
 
 from annotator.annotation.answers import FieldAnswer
-from annotator.annotation.design import Design
-from annotator.home import Home
+from annotator.annotation.design import AnnotationDesign
+from annotator.core.home import Home
 from annotator.pages.tables import Page
 from xai_core.kie import pages as library
 from xai_core.kie.pages import Gold, Truth
@@ -14,7 +14,7 @@ from xai_core.kie.pages import Gold, Truth
 
 def library_page(page: Page, home: Home | None = None) -> library.Page:
     """With the image only if a home is given, since most models have no use for it."""
-    from annotator.pages.images import read_image
+    from annotator.formats.images import read_image
 
     words = page.words
     return library.Page(
@@ -40,7 +40,7 @@ def truth_of(answer: Mapping[str, FieldAnswer]) -> Truth:
     }
 
 
-def multiple_fields(design: Design) -> list[str]:
+def multiple_fields(design: AnnotationDesign) -> list[str]:
     return [field.name for field in design.fields if field.multiple]
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from annotator.annotation.design import design_of
-from annotator.home import Home
+from annotator.core.home import Home
+from annotator.core.names import spelled
 from annotator.kie.checkpoints import boxes_of, checkpoint_folders
 from annotator.kie.examples import library_page, multiple_fields
 from annotator.kie.gold import frozen_truth
 from annotator.kie.outcomes import page_result
-from annotator.names import spelled
 from annotator.pages.tables import Page
 from annotator.runs.kinds import PageExplainer, PageResult
 from annotator.runs.tables import Run

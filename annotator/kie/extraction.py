@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from annotator.kie.cells import Spread, Table
+from annotator.kie.cells import SeedSpread, Table
 from annotator.runs.tables import Model
 from assessment.language import gettext as _
 from assessment.report.data import write_figures_csv
@@ -56,7 +56,7 @@ def _row(field: str | None, outcomes: Sequence[dict[str, Any]]) -> dict[str, Any
         else:
             sums.update(absent=1, spurious=int(row["predicted"] > 0))
     spreads = {
-        name: Spread.of([part / whole for part, whole in map(ratio, seeds.values()) if whole])
+        name: SeedSpread.of([part / whole for part, whole in map(ratio, seeds.values()) if whole])
         for name, ratio in _RATIOS.items()
     }
     return {"field": field, **spreads, "n": max(sums["n"] for sums in seeds.values())}

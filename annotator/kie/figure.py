@@ -11,11 +11,11 @@ from matplotlib.patches import Patch, Rectangle
 from PIL import Image
 from sqlalchemy.orm import Session
 
-from annotator.home import home_of
+from annotator.core.home import home_of
+from annotator.formats.images import read_image
+from annotator.formats.words import Word
 from annotator.kie.evidence import Evidence
 from annotator.kie.titles import title
-from annotator.pages.images import read_image
-from annotator.pages.words import Word
 from assessment.language import gettext as _
 from assessment.report.model import Number
 from assessment.report.plots import drawn

@@ -17,18 +17,18 @@ from annotator.studies.tables import Study
 from xai_core.kie.pages import Truth
 
 
-class Standing(NamedTuple):
+class StandingGold(NamedTuple):
     """By page id, the truth and the row of gold that holds it."""
 
     truths: dict[int, Truth]
     rows: dict[int, int]
 
 
-def standing_gold(session: Session, study: Study) -> Standing:
+def standing_gold(session: Session, study: Study) -> StandingGold:
     query = gold_rows(study).with_only_columns(Item.page_id, Gold.id, Gold.answer)
     with reading(session, study):
         found = session.execute(query).all()
-    return Standing(
+    return StandingGold(
         {page_id: truth_of(ANSWER.validate_python(answer)) for page_id, _id, answer in found},
         {page_id: gold_id for page_id, gold_id, _answer in found},
     )

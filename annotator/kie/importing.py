@@ -5,9 +5,10 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from annotator.annotation.design import design_of
-from annotator.home import home_of
+from annotator.core.home import home_of
+from annotator.core.validation import validate
 from annotator.kie.examples import library_page
-from annotator.kie.gold import Standing, freeze, standing_gold
+from annotator.kie.gold import StandingGold, freeze, standing_gold
 from annotator.kie.operations import collection_of
 from annotator.kie.outcomes import page_result
 from annotator.kie.score_files import Scored, notes_on, read_scores
@@ -17,8 +18,7 @@ from annotator.pages.tables import Collection
 from annotator.runs.operations import create_run, store_page
 from annotator.runs.tables import Run
 from annotator.studies.tables import Study
-from annotator.validation import validate
-from assessment.tables import Table
+from assessment.files.tables import Table
 from xai_core.kie.measurements import FieldResult
 from xai_core.kie.pages import Page, Truth
 from xai_core.kie.spans import Prediction
@@ -34,7 +34,7 @@ def import_scores(
 ) -> Run:
     protocol = validate(Explaining, {"dilation": dilation}).protocol()
     study = pages if isinstance(pages, Study) else None
-    gold = standing_gold(session, study) if study else Standing({}, {})
+    gold = standing_gold(session, study) if study else StandingGold({}, {})
     collection = pages if isinstance(pages, Collection) else collection_of(session, pages)
     fields = design_of(study).names if study else []
     scored = read_scores(table, pages_of(session, collection), fields=fields)

@@ -10,26 +10,26 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from annotator.annotation.design import design_of
-from annotator.errors import UserError
+from annotator.core.errors import UserError
+from annotator.core.names import spelled
+from annotator.core.validation import validate
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
 from annotator.kie.examples import identity
 from annotator.kie.gold import freeze, gold_of, standing_gold
-from annotator.kie.settings import Explaining, Training
-from annotator.names import spelled
+from annotator.kie.settings import Explaining, TaggerTraining
 from annotator.pages.operations import find_collection, pages_of
 from annotator.pages.tables import Collection, Page
 from annotator.runs.operations import create_run, free_name, register_model, start_run
 from annotator.runs.tables import Model, Run
 from annotator.studies.tables import Study
-from annotator.validation import validate
 from assessment.language import gettext as _
 
 
 def start_training(
     session: Session, study: Study, *, name: str | None, choices: Mapping[str, Any]
 ) -> Job:
-    training = validate(Training, choices)
+    training = validate(TaggerTraining, choices)
     training.base = _anchored(training.base)
     # Every organiser sees the model, so it is not named after the study.
     collection = collection_of(session, study)
@@ -53,7 +53,7 @@ def start_training(
 
 
 def split_pages(
-    session: Session, study: Study, training: Training
+    session: Session, study: Study, training: TaggerTraining
 ) -> tuple[list[Page], list[Page]]:
     """Pages to train on, and pages held out. The study's seed fixes the split for every model.
 
@@ -91,7 +91,7 @@ def start_adding(
     params = {
         "name": free_name(session, Model, name, Path(sources[0]).name or sources[0]),
         "sources": [_anchored(source) for source in sources],
-        "boxes": validate(Training, {"boxes": boxes}).boxes,
+        "boxes": validate(TaggerTraining, {"boxes": boxes}).boxes,
     }
     title = _("Adding %(name)s", name=params["name"])
     study_id = trained_on.id if trained_on else None

@@ -9,10 +9,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from annotator.home import Home
+from annotator.core.home import Home
 from annotator.runs.kinds import PageResult
 from annotator.runs.tables import Explanation
-from assessment.values import value_norm
+from assessment.statistics.values import value_norm
 from xai_core.kie.measurements import FieldResult, Measurement
 from xai_core.kie.pages import Gold, Page, Truth, joined
 from xai_core.kie.ranking import WordScores

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.kie.cells import Contrast, Table
+from annotator.kie.cells import SeedContrast, Table
 from annotator.kie.results import figures_csv, tables_of
 from annotator.pages.tables import Page
 from annotator.runs.tables import Run, RunPage
@@ -54,7 +54,7 @@ def sections(session: Session, run: Run, *, site: str, whole: bool) -> list[Sect
 
 def _agreeing_seeds(table: Table) -> Grid:
     def count(cell: object) -> object:
-        if not isinstance(cell, Contrast):
+        if not isinstance(cell, SeedContrast):
             return cell
         return f"{cell.agreeing}/{len(cell.by_seed)}" if len(cell.by_seed) > 1 else None
 

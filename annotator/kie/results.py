@@ -11,15 +11,15 @@ import pandas as pd
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.home import Home, home_of
-from annotator.kie.cells import Spread, Table
+from annotator.core.home import Home, home_of
+from annotator.kie.cells import SeedSpread, Table
 from annotator.kie.comparisons import INSTANCE, contrasts, divergence_table
 from annotator.kie.extraction import extraction_table
 from annotator.kie.outcomes import FAITHFULNESS, PLAUSIBILITY
 from annotator.pages.tables import Page
 from annotator.runs.operations import finished_pages
 from annotator.runs.tables import Run, RunPage
-from assessment.csv_export import write_csv
+from assessment.files.csv_export import write_csv
 from assessment.language import current_language
 from assessment.language import gettext as _
 from xai_core.kie.corpus import corpus_statistics
@@ -98,7 +98,7 @@ def over_seeds(frame: pd.DataFrame, by: list[str], metrics: Sequence[str]) -> li
     needed = frame[[*by, "seed", *metrics]]
     for key, group in needed.groupby(by, sort=False, dropna=False):
         means = group.groupby("seed")[list(metrics)].mean()
-        spreads = {name: Spread.of(means[name].dropna().tolist()) for name in metrics}
+        spreads = {name: SeedSpread.of(means[name].dropna().tolist()) for name in metrics}
         cases = round(len(group) / len(means))
         rows.append(dict(zip(by, key, strict=True)) | spreads | {"n": cases})
     return rows

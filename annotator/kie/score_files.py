@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from annotator.columns import unread_columns
+from annotator.core.unread_columns import unread_columns
+from annotator.formats.words import Word
 from annotator.pages.names import PageNames
 from annotator.pages.tables import Page
-from annotator.pages.words import Word
+from assessment.files.tables import Table, fold, is_missing, read_table, to_number, to_truth
 from assessment.language import gettext as _
-from assessment.tables import Table, fold, is_missing, read_table, to_number, to_truth
-from assessment.values import value_norm
+from assessment.statistics.values import value_norm
 from xai_core.kie.options import METHODS
 from xai_core.kie.pages import Span
 

@@ -19,7 +19,7 @@ def _listed(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
-class Training(Settings):
+class TaggerTraining(Settings):
     """One model is trained for each seed. `held_out` is the share of gold kept for evaluation."""
 
     base: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] = DEFAULT_BASE

@@ -1,7 +1,7 @@
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from annotator.database import Base
+from annotator.core.database import Base
 
 
 class FrozenGold(Base):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from annotator.annotation.design import Design, design_of
+from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.drafts import rule_drafts
-from annotator.home import Home
+from annotator.core.home import Home
 from annotator.jobs.steps import Work
 from annotator.kie.checkpoints import scratch_folder, store_checkpoints
 from annotator.kie.examples import (
@@ -20,7 +20,7 @@ from annotator.kie.examples import (
 from annotator.kie.gold import gold_of
 from annotator.kie.operations import register
 from annotator.kie.outcomes import outcome
-from annotator.kie.settings import Training
+from annotator.kie.settings import TaggerTraining
 from annotator.pages.tables import Page
 from annotator.studies.tables import Study
 from xai_core.kie import pages as library
@@ -34,7 +34,7 @@ from xai_core.kie.training import fine_tune
 @dataclass(frozen=True)
 class _Labels:
     home: Home
-    design: Design
+    design: AnnotationDesign
     gold: dict[int, Truth]
 
     def examples(
@@ -52,7 +52,7 @@ class _Labels:
 
 def perform(work: Work) -> None:
     home, trained = work.home, work.params["trained"]
-    training = Training.model_validate(work.params["training"])
+    training = TaggerTraining.model_validate(work.params["training"])
     with home.session() as session:
         study = session.get_one(Study, work.job.study_id)
         labels = _Labels(home, design_of(study), gold_of(session, study))
@@ -74,7 +74,7 @@ def perform(work: Work) -> None:
 
 
 def _train(
-    work: Work, labels: _Labels, training: Training, seed: int, folder: Path
+    work: Work, labels: _Labels, training: TaggerTraining, seed: int, folder: Path
 ) -> list[dict[str, Any]]:
     tagger = load_tagger(training.base, fields=labels.design.names, seed=seed, boxes=training.boxes)
     # The model's record keeps the boxes that the base's family chose.

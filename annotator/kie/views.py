@@ -9,17 +9,17 @@ from flask import Blueprint, abort, flash, redirect, render_template, request, u
 from sqlalchemy import select
 from werkzeug import Response
 
-from annotator.errors import UserError
+from annotator.core.errors import UserError
 from annotator.jobs.forms import keep_form, submitted
 from annotator.kie import operations
 from annotator.kie.drafts import methods_of, review_study, use_as_drafts
 from annotator.kie.evidence import evidence_of
 from annotator.kie.extraction import model_report
-from annotator.kie.settings import DEFAULT_BASE, Explaining, Training
+from annotator.kie.settings import DEFAULT_BASE, Explaining, TaggerTraining
 from annotator.kie.titles import title
 from annotator.pages.operations import holdings
 from annotator.pages.tables import Collection, Page
-from annotator.reports.choices import Choice
+from annotator.reports.choices import ExportChoice
 from annotator.reports.outputs import Shown
 from annotator.runs.access import visible_run
 from annotator.runs.operations import all_models
@@ -28,7 +28,7 @@ from annotator.runs.tables import Model, RunPage
 from annotator.studies.tables import Study
 from annotator.web.access import current_organiser, organiser_only
 from annotator.web.context import db, filled, get_or_404, send_download, showing_errors
-from assessment.grids import MAX_BYTES
+from assessment.files.grids import MAX_BYTES
 from assessment.language import gettext as _
 from assessment.report.formats import render
 from xai_core.kie import options
@@ -88,12 +88,12 @@ def _form(template: str, act: Callable[[str | None], str], **context: Any) -> st
 @organiser_only
 def train() -> str | Response:
     def act(name: str | None) -> str:
-        choices = filled(*Training.model_fields)
+        choices = filled(*TaggerTraining.model_fields)
         _hub_name(choices.get("base", DEFAULT_BASE))
         keep_form(operations.start_training(db(), _chosen_study(), name=name, choices=choices))
         return url_for("runs.index")
 
-    return _form("train", act, defaults=Training())
+    return _form("train", act, defaults=TaggerTraining())
 
 
 @blueprint.route("/add", methods=["GET", "POST"])
@@ -150,7 +150,7 @@ def show_model(model_id: int) -> str:
 @blueprint.get("/models/<int:model_id>/report")
 @organiser_only
 def download_model_table(model_id: int) -> Response:
-    model, chosen = get_or_404(Model, model_id, kind="kie"), Choice.of(request.args)
+    model, chosen = get_or_404(Model, model_id, kind="kie"), ExportChoice.of(request.args)
     content = render(model_report(model).only(chosen.only), chosen.extension)
     return send_download(content, chosen.name(model.name))
 

@@ -12,13 +12,13 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine, func, insert, select
 from sqlalchemy.exc import DatabaseError
 
-from annotator import schema
 from annotator.audit.log import record
-from annotator.database import Base, connect
-from annotator.errors import UserError
-from annotator.files import replacing
-from annotator.holds import files_in_use
-from annotator.home import Home, sqlite_url
+from annotator.core import schema
+from annotator.core.database import Base, connect
+from annotator.core.errors import UserError
+from annotator.core.files import replacing
+from annotator.core.holds import files_in_use
+from annotator.core.home import Home, sqlite_url
 from assessment.language import N_
 
 DATABASE = "blindmark.db"

@@ -2,10 +2,10 @@
 
 from sqlalchemy import Connection, select
 
-from annotator.database import Base
+from annotator.core.database import Base
+from annotator.core.holds import files_in_use
+from annotator.core.home import Home
 from annotator.erasure.wiping import wipe
-from annotator.holds import files_in_use
-from annotator.home import Home
 from annotator.jobs.tables import Job
 from annotator.pages.uploads import forget_unless_read
 

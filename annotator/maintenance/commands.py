@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
-from annotator.errors import UserError
-from annotator.home import Home
+from annotator.core.errors import UserError
+from annotator.core.home import Home
+from annotator.core.terminal import existing_file, pass_home
 from annotator.jobs.foreground import finish_erasures
 from annotator.maintenance.backups import restore_backup, write_backup
 from annotator.maintenance.checks import find_problems, prune_files
-from annotator.terminal import existing_file, pass_home
 
 
 @click.command()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from annotator.terminal import (
+from annotator.core.terminal import (
     collection_name,
     existing_file,
     json_option,
@@ -21,7 +21,7 @@ from annotator.terminal import (
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
-    from annotator.pages.importing import Summary
+    from annotator.pages.importing import PageImportSummary
     from annotator.pages.inspection import Inspected
 
 
@@ -77,7 +77,7 @@ def import_(
         print_next(f'study create FILE    # with collection = "{collection}"; see its --help')
 
 
-def _print_summary(summary: "Summary") -> None:
+def _print_summary(summary: "PageImportSummary") -> None:
     click.echo(
         f"{summary.collection}: {summary.added} pages added, with {summary.words} words; "
         f"{summary.present} already there; {summary.updated} updated."

@@ -11,15 +11,15 @@ from pathlib import Path
 from pydantic import ConfigDict, TypeAdapter
 from sqlalchemy.orm import Session
 
-from annotator.errors import USER_ERRORS, ConflictError
-from annotator.names import clean_name
-from annotator.pages import ocr
-from annotator.pages.folders import Skip, gather
+from annotator.core.errors import USER_ERRORS, ConflictError
+from annotator.core.names import clean_name
+from annotator.formats import ocr
+from annotator.formats.folders import Skip, gather
 from annotator.pages.layers import join_layer
 from annotator.pages.plan import Document, survey
 from annotator.pages.preparing import Prepared, Preparer
 from annotator.pages.reading import Reader
-from annotator.pages.storing import NewPage, Shelf
+from annotator.pages.storing import NewPage, PageWriter
 from annotator.pages.tables import Page
 
 _SURVEY_SHARE = 0.15
@@ -30,7 +30,7 @@ _SPOOLED = TypeAdapter[Prepared](
 
 
 @dataclass
-class Summary:
+class PageImportSummary:
     collection: str
     added: int = 0
     present: int = 0
@@ -58,12 +58,12 @@ def import_paths(
     languages: str | None = None,
     use_ocr: bool = True,
     report: Callable[[float], None] = lambda _fraction: None,
-) -> Summary:
+) -> PageImportSummary:
     """Import files, folders and zip archives, making the collection if it is new.
 
     This commits as it goes, so an import that is cut short can be run again to finish it.
     """
-    summary = Summary(clean_name(collection))
+    summary = PageImportSummary(clean_name(collection))
     reader = Reader(encoding=encoding, languages=ocr.choose_languages(languages, use=use_ocr))
     with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
         sources, summary.skips = gather(paths, Path(scratch))
@@ -75,7 +75,7 @@ def import_paths(
         def advance() -> None:
             report(_SURVEY_SHARE + (1 - _SURVEY_SHARE) * next(steps) / total)
 
-        shelf = Shelf(session, summary.collection)
+        shelf = PageWriter(session, summary.collection)
         importer, preparer = _Importer(shelf, summary), Preparer(shelf, reader, advance)
         with closing(preparer.each(plan.documents)) as documents:
             for document, pages in documents:
@@ -94,8 +94,8 @@ def import_paths(
 
 @dataclass
 class _Importer:
-    shelf: Shelf
-    summary: Summary
+    shelf: PageWriter
+    summary: PageImportSummary
 
     def take(self, document: Document, read: Iterator[Prepared]) -> None:
         try:

@@ -9,19 +9,19 @@ from typing import Any
 
 from PIL import Image, ImageDraw
 
-from annotator.errors import UserError
-from annotator.pages import ocr
-from annotator.pages.folders import IMAGE_SUFFIXES, Source, tidy_name
-from annotator.pages.fonts import hangul_font
-from annotator.pages.images import check_size
-from annotator.pages.matching import ScanIndex
-from annotator.pages.placing import place
+from annotator.core.errors import UserError
+from annotator.formats import ocr
+from annotator.formats.coordinates import place
+from annotator.formats.folders import IMAGE_SUFFIXES, InputFile, tidy_name
+from annotator.formats.fonts import hangul_font
+from annotator.formats.images import check_size
+from annotator.formats.matching import ScanIndex
+from annotator.formats.readers.file_page import FilePage
+from annotator.formats.readers.formats import WordFile, read_word_file
+from annotator.formats.scans import Frame, Scan, open_scan
+from annotator.formats.words import Word, hull
 from annotator.pages.plan import pair
-from annotator.pages.readers.formats import WordFile, read_word_file
-from annotator.pages.readers.sheet import Sheet
 from annotator.pages.reading import Reader, on_frame
-from annotator.pages.scans import Frame, Scan, open_scan
-from annotator.pages.words import Word, hull
 from assessment.language import gettext as _
 
 _INK = "#0b57d0"
@@ -30,7 +30,7 @@ _INK = "#0b57d0"
 @dataclass
 class Inspected:
     format: str
-    sheet: Sheet
+    sheet: FilePage
     scan: Scan | None = None
     frame: Frame | None = None
 
@@ -88,7 +88,7 @@ def inspect(
     use_ocr: bool = True,
 ) -> list[Inspected]:
     """The file's pages, with their words in the file's own order."""
-    source = Source(path, tidy_name(path.name))
+    source = InputFile(path, tidy_name(path.name))
     if scan := open_scan(source):
         if image:
             raise UserError(_("%(name)s is itself an image, so give no other.", name=source.name))
@@ -126,7 +126,7 @@ def _scan_pages(scan: Scan, languages: str | None) -> Iterator[Inspected]:
 
 
 def _given_scan(path: Path) -> Scan:
-    if scan := open_scan(Source(path, tidy_name(path.name))):
+    if scan := open_scan(InputFile(path, tidy_name(path.name))):
         return scan
     raise UserError(_("%(name)s is not an image or a PDF.", name=path.name))
 
@@ -160,5 +160,5 @@ def _neighbours(file: WordFile) -> Iterator[Scan]:
     for path in sorted(paths):
         if path.suffix.lower() in {*IMAGE_SUFFIXES, ".pdf"}:
             with suppress(UserError):
-                if scan := open_scan(Source(path, tidy_name(str(path.relative_to(folder))))):
+                if scan := open_scan(InputFile(path, tidy_name(str(path.relative_to(folder))))):
                     yield scan

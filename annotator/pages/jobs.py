@@ -7,11 +7,12 @@ from typing import Any
 
 from PIL import Image
 
-from annotator.errors import USER_ERRORS
-from annotator.files import replacing
+from annotator.core.errors import USER_ERRORS
+from annotator.core.files import replacing
+from annotator.formats import ocr
+from annotator.formats.folders import gather
 from annotator.jobs.steps import Work
-from annotator.pages import ocr, uploads
-from annotator.pages.folders import gather
+from annotator.pages import uploads
 from annotator.pages.importing import import_paths
 from annotator.pages.inspection import Inspected
 from annotator.pages.plan import Document, survey

@@ -3,11 +3,11 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.errors import UserError
-from annotator.pages.folders import Skip
-from annotator.pages.readers.formats import WordFile
-from annotator.pages.readers.kodocxai import Record
-from annotator.pages.readers.sheet import clean
+from annotator.core.errors import UserError
+from annotator.formats.folders import Skip
+from annotator.formats.readers.file_page import clean
+from annotator.formats.readers.formats import WordFile
+from annotator.formats.readers.kodocxai import Record
 from annotator.pages.tables import Collection, Page
 from assessment.language import gettext as _
 

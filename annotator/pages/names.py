@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from annotator.pages.folders import tidy_name
+from annotator.formats.folders import tidy_name
 from annotator.pages.tables import Page
-from assessment.tables import fold, unpadded
+from assessment.files.tables import fold, unpadded
 
 
 class PageNames:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, undefer
 
-from annotator.database import insert_new
-from annotator.errors import NotFoundError
-from annotator.names import clean_name
+from annotator.core.database import insert_new
+from annotator.core.errors import NotFoundError
+from annotator.core.names import clean_name
 from annotator.pages.tables import Collection, Page
 from assessment.language import gettext as _
 

@@ -5,18 +5,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from annotator.errors import USER_ERRORS, UserError
-from annotator.pages.folders import Skip, Source
-from annotator.pages.matching import Match, ScanIndex
-from annotator.pages.readers.formats import UnknownFormatError, WordFile
-from annotator.pages.scans import Scan, open_scan
+from annotator.core.errors import USER_ERRORS, UserError
+from annotator.formats.folders import InputFile, Skip
+from annotator.formats.matching import Match, ScanIndex
+from annotator.formats.readers.formats import UnknownFormatError, WordFile
+from annotator.formats.scans import Scan, open_scan
 from assessment.language import gettext as _
 
 
 class Claim(NamedTuple):
     """A word file's sheet, put forward for one page."""
 
-    source: Source
+    source: InputFile
     sheet: int
     format: str
     words: int
@@ -39,9 +39,9 @@ class Document:
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     documents: list[Document] = field(default_factory=list)
-    layers: list[Source] = field(default_factory=list)
+    layers: list[InputFile] = field(default_factory=list)
     """KoDocXAI files, which are joined to the collection's pages at the end."""
     skips: list[Skip] = field(default_factory=list)
     unused: list[Skip] = field(default_factory=list)
@@ -52,11 +52,11 @@ class Plan:
 
 
 def survey(
-    sources: Sequence[Source],
-    read: Callable[[Source], WordFile],
+    sources: Sequence[InputFile],
+    read: Callable[[InputFile], WordFile],
     *,
     report: Callable[[float], None],
-) -> Plan:
+) -> ImportPlan:
     planner = _Planner(read)
     others = [source for source in sources if not planner.add_scan(source)]
     index = ScanIndex(document.scan for document in planner.documents.values())
@@ -109,13 +109,13 @@ def _pages(stated: list[int | None], count: int) -> list[int]:
 
 
 class _Planner:
-    def __init__(self, read: Callable[[Source], WordFile]) -> None:
+    def __init__(self, read: Callable[[InputFile], WordFile]) -> None:
         self.read = read
-        self.plan = Plan()
-        self.documents: dict[Source, Document] = {}
-        self.spoiled: dict[Source, str] = {}
+        self.plan = ImportPlan()
+        self.documents: dict[InputFile, Document] = {}
+        self.spoiled: dict[InputFile, str] = {}
 
-    def add_scan(self, source: Source) -> bool:
+    def add_scan(self, source: InputFile) -> bool:
         """Whether the file is an image or a PDF, sound or not."""
         try:
             scan = open_scan(source)
@@ -126,7 +126,7 @@ class _Planner:
             self.documents[source] = Document(scan)
         return scan is not None
 
-    def add_word_file(self, source: Source, index: ScanIndex) -> None:
+    def add_word_file(self, source: InputFile, index: ScanIndex) -> None:
         try:
             file = self.read(source)
             pairs = pair(file, index)
@@ -158,7 +158,7 @@ class _Planner:
         if lost := pairs.count(None):
             self._skip(file.source, _no_image(file, lost, pairs.index(None)))
 
-    def finish(self) -> Plan:
+    def finish(self) -> ImportPlan:
         for source, document in self.documents.items():
             claims = [claim for claims in document.claims.values() for claim in claims]
             if source in self.spoiled and not any(claim.has_text for claim in claims):
@@ -176,7 +176,7 @@ class _Planner:
         return self.plan
 
     def _settle(self, document: Document) -> None:
-        outranked: dict[Source, Claim] = {}
+        outranked: dict[InputFile, Claim] = {}
         for page, claims in document.claims.items():
             best, *others = sorted(claims, key=lambda claim: claim.rank, reverse=True)
             document.claims[page] = [best, *(claim for claim in others if claim.adds_labels)]
@@ -190,11 +190,11 @@ class _Planner:
             )
             self.plan.unused.append(Skip(source.name, reason))
 
-    def _skip(self, source: Source, reason: object) -> None:
+    def _skip(self, source: InputFile, reason: object) -> None:
         self.plan.skips.append(Skip(source.name, str(reason)))
 
 
-def _namesake(source: Source, index: ScanIndex) -> Scan | None:
+def _namesake(source: InputFile, index: ScanIndex) -> Scan | None:
     try:
         match = index.find(source.name)
     except UserError:

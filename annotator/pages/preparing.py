@@ -11,12 +11,12 @@ from itertools import groupby, islice
 from pathlib import PurePosixPath
 from typing import NamedTuple, NoReturn
 
-from annotator.errors import USER_ERRORS, UserError
-from annotator.files import digest
+from annotator.core.errors import USER_ERRORS, UserError
+from annotator.core.files import digest
+from annotator.formats.scans import Frame, Picture
 from annotator.pages.plan import Document
 from annotator.pages.reading import Content, Placed, Reader, overlaid_labels
-from annotator.pages.scans import Frame, Picture
-from annotator.pages.storing import NewPage, Shelf
+from annotator.pages.storing import NewPage, PageWriter
 from annotator.pages.tables import Page
 from assessment.language import gettext as _
 
@@ -33,7 +33,7 @@ class _Started(NamedTuple):
 
 
 class Preparer:
-    def __init__(self, shelf: Shelf, reader: Reader, advance: Callable[[], None]) -> None:
+    def __init__(self, shelf: PageWriter, reader: Reader, advance: Callable[[], None]) -> None:
         self._shelf, self._reader, self._advance = shelf, reader, advance
         self._pool = ThreadPoolExecutor(_THREADS)
         self._noted: dict[str, list[str]] = defaultdict(list)

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from annotator.drafts.presets import RECEIPTS
 from annotator.drafts.strings import match_string
-from annotator.pages import ocr, pdf
-from annotator.pages.folders import Source
-from annotator.pages.labels import Label, Labels
-from annotator.pages.placing import check_on_page, place
+from annotator.formats import ocr, pdf
+from annotator.formats.coordinates import check_on_page, place
+from annotator.formats.folders import InputFile
+from annotator.formats.labels import Label, Labels
+from annotator.formats.readers.file_page import FilePage
+from annotator.formats.readers.formats import WordFile, read_word_file
+from annotator.formats.scans import Frame, Picture, Scan
+from annotator.formats.words import Box, Word, reading_order
 from annotator.pages.plan import Document
-from annotator.pages.readers.formats import WordFile, read_word_file
-from annotator.pages.readers.sheet import Sheet
-from annotator.pages.scans import Frame, Picture, Scan
-from annotator.pages.words import Box, Word, reading_order
 from assessment.language import gettext as _
 
 # Enough for 300 usual pages, in 20 MB. Memory must not grow with the import.
@@ -27,7 +27,7 @@ _KEPT_WORDS = 50_000
 class Placed(NamedTuple):
     """A sheet in pixels of its page, and the file that it is from."""
 
-    sheet: Sheet
+    sheet: FilePage
     file: WordFile
 
 
@@ -37,7 +37,7 @@ class Content:
 
     format: str = ""
     file: WordFile | None = None
-    sheet: Sheet = field(default_factory=Sheet)
+    sheet: FilePage = field(default_factory=FilePage)
 
     def in_reading_order(self) -> tuple[list[Word], Labels]:
         """The words that are not blank, and the file's labels renumbered to match."""
@@ -58,10 +58,10 @@ class Reader:
         """`languages` are Tesseract's, as `ocr.choose_languages` gives them. None runs no OCR."""
         self.languages = languages
         self._parse = lru_cache(maxsize=3)(partial(read_word_file, encoding=encoding))
-        self._kept: dict[Source, WordFile] = {}
+        self._kept: dict[InputFile, WordFile] = {}
         self._room = _KEPT_WORDS
 
-    def word_file(self, source: Source) -> WordFile:
+    def word_file(self, source: InputFile) -> WordFile:
         """A file is needed for the plan and again for its pages, so as many as fit are kept."""
         if source in self._kept:
             return self._kept[source]
@@ -85,7 +85,7 @@ class Reader:
         """Take the best source of words."""
         if sheets and sheets[0].sheet.has_text:
             return Content(sheets[0].file.format, sheets[0].file, sheets[0].sheet)
-        layer, scanned = pdf.TextLayer(Sheet(), [])
+        layer, scanned = pdf.TextLayer(FilePage(), [])
         if scan.is_pdf:
             layer, scanned = pdf.text_layer(scan.source, frame.place, frame.size)
             layer = place(layer, frame, name=scan.source.name)
@@ -98,19 +98,21 @@ class Reader:
             )
         elif scanned and (more := _unread(self._recognise(scan, frame, picture), layer, scanned)):
             # The stamp says nothing about the way that the scan lies.
-            return Content("PDF text and Tesseract", sheet=Sheet([*more, *layer.words], frame.size))
+            return Content(
+                "PDF text and Tesseract", sheet=FilePage([*more, *layer.words], frame.size)
+            )
         return Content("PDF text", sheet=layer)
 
-    def _recognise(self, scan: Scan, frame: Frame, picture: Picture | None) -> Sheet:
+    def _recognise(self, scan: Scan, frame: Frame, picture: Picture | None) -> FilePage:
         if not self.languages:
-            return Sheet()
+            return FilePage()
         image, name = (picture or scan.picture(frame)).data, scan.source.name
         sheet = ocr.recognise(image, languages=self.languages, name=name)
         # It read the picture, which is already upright and has square pixels.
         return place(sheet, Frame(frame.place, frame.size), name=name)
 
 
-def _unread(read: Sheet, layer: Sheet, pictures: Sequence[Box]) -> list[Word]:
+def _unread(read: FilePage, layer: FilePage, pictures: Sequence[Box]) -> list[Word]:
     """The words read in the pictures, less those that the text layer has in the same place."""
 
     def lies_in(box: Box, other: Box) -> bool:
@@ -130,7 +132,7 @@ def _unread(read: Sheet, layer: Sheet, pictures: Sequence[Box]) -> list[Word]:
     ]
 
 
-def on_frame(file: WordFile, number: int, scan: Scan, frame: Frame) -> Sheet:
+def on_frame(file: WordFile, number: int, scan: Scan, frame: Frame) -> FilePage:
     sheet = place(file.sheets[number], frame, name=file.source.name, image=scan.source.name)
     check_on_page(sheet, name=file.source.name, image=scan.source.name)
     if not (sheet.has_text or sheet.regions or sheet.strings):

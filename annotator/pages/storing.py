@@ -10,13 +10,13 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.database import insert_new
-from annotator.errors import ConflictError
-from annotator.home import home_of
-from annotator.pages.labels import Labels
+from annotator.core.database import insert_new
+from annotator.core.errors import ConflictError
+from annotator.core.home import home_of
+from annotator.formats.labels import Labels
+from annotator.formats.words import Word
 from annotator.pages.operations import collection_named, ensure_collection
 from annotator.pages.tables import Collection, Page
-from annotator.pages.words import Word
 from assessment.language import gettext as _
 
 _BATCH_PAGES = 50
@@ -41,7 +41,7 @@ class NewPage:
 
 
 @dataclass
-class Shelf:
+class PageWriter:
     """The collection of this name, which is made with its first page. `flush` commits."""
 
     session: Session

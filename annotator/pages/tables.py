@@ -6,9 +6,9 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from annotator.database import Base, Created, FileName, Id
-from annotator.pages.labels import Label, Labels
-from annotator.pages.words import Word
+from annotator.core.database import Base, Created, FileName, Id
+from annotator.formats.labels import Label, Labels
+from annotator.formats.words import Word
 
 
 class Collection(Base):

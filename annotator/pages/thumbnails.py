@@ -4,9 +4,9 @@ from pathlib import Path
 
 from PIL import Image
 
-from annotator.files import replacing
-from annotator.home import Home
-from annotator.pages.images import open_image
+from annotator.core.files import replacing
+from annotator.core.home import Home
+from annotator.formats.images import open_image
 from annotator.pages.tables import Page
 
 _SIZE = (360, 480)

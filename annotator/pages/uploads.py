@@ -10,11 +10,11 @@ from typing import IO
 
 from sqlalchemy import select
 
-from annotator.errors import UserError
-from annotator.home import Home
+from annotator.core.errors import UserError
+from annotator.core.home import Home
+from annotator.formats.folders import is_litter, tidy_name
 from annotator.jobs.operations import forget_jobs, reads_upload
 from annotator.jobs.tables import Job
-from annotator.pages.folders import is_litter, tidy_name
 from assessment.language import gettext as _
 
 _KEPT_SECONDS = 24 * 3600

@@ -7,14 +7,15 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
-from annotator import limits
+from annotator.core import limits
+from annotator.core.names import clean_name
 from annotator.erasure.deleting import start_deletion
+from annotator.formats import ocr
 from annotator.jobs.foreground import attempt
 from annotator.jobs.forms import kept_form, submitted
 from annotator.jobs.operations import results_of, start_job
 from annotator.jobs.tables import Job
-from annotator.names import clean_name
-from annotator.pages import ocr, uploads
+from annotator.pages import uploads
 from annotator.pages.operations import (
     collection_named,
     collection_names,

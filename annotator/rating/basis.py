@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from annotator.rating.designs import Design
+from annotator.rating.designs import RatingDesign
 from annotator.rating.pool import Pool, model_name
 from annotator.runs.tables import Run
-from assessment.design.layout import Layout
+from assessment.design.layout import SampleLayout
 from assessment.design.primary import Primary, primary_of
 from assessment.design.sampling import Sample
+from assessment.files.tables import natural_order
 from assessment.language import N_
 from assessment.records import KeptOut
-from assessment.tables import natural_order
 
 _UNPAIRED = N_("another method has no explanation of the same prediction to pair it with")
 
@@ -22,7 +22,7 @@ _UNPAIRED = N_("another method has no explanation of the same prediction to pair
 class Basis(NamedTuple):
     primary: Primary | None
     has_truth: bool
-    layout: Layout
+    layout: SampleLayout
     #: With the reasons in English.
     kept_out: list[KeptOut]
     #: Each method's blank maps among the main items.
@@ -31,7 +31,7 @@ class Basis(NamedTuple):
     digest: str
 
 
-def basis_of(design: Design, runs: Sequence[Run], pool: Pool, sample: Sample) -> Basis:
+def basis_of(design: RatingDesign, runs: Sequence[Run], pool: Pool, sample: Sample) -> Basis:
     models = {run.name: model_name(run) for run in runs}
     methods, layers, used, truths = (
         set(map(attrgetter(name), pool.candidates))
@@ -53,7 +53,7 @@ def basis_of(design: Design, runs: Sequence[Run], pool: Pool, sample: Sample) ->
     return Basis(
         primary_of(design, offered, has_truth=has_truth),
         has_truth,
-        Layout.of(sample.items, models),
+        SampleLayout.of(sample.items, models),
         [KeptOut(*key, count) for key, count in sorted(kept_out.items())],
         dict(sorted(blank.items())),
         hashlib.sha256("".join(lines).encode()).hexdigest(),

@@ -1,10 +1,10 @@
 import click
 from sqlalchemy.orm import Session
 
+from annotator.core.terminal import json_option, pass_session, print_json, print_table
 from annotator.rating import unblinding
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
-from annotator.terminal import json_option, pass_session, print_json, print_table
 
 
 @click.group()
@@ -20,8 +20,8 @@ def status(session: Session, reference: str, as_json: bool) -> None:
     """Print the design, the time it takes, any shortfall, and each rater's progress."""
     from annotator.rating.description import describe, items_for_a_rater
     from annotator.rating.designs import design_of
-    from annotator.rating.drawing import sample_of
     from annotator.rating.progress import progress_of
+    from annotator.rating.sampling import sample_of
     from assessment.design.ordering import minutes_for
 
     study = find_study(session, reference, "rating")

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from annotator.rating.designs import Design
-from annotator.rating.tables import Sample
+from annotator.rating.designs import RatingDesign
+from annotator.rating.tables import FrozenSample
 from assessment.design.ordering import minutes_for
 from assessment.design.sampling import FACTOR_NAMES
 from assessment.language import gettext as _
@@ -11,7 +11,7 @@ from assessment.language import ngettext
 from assessment.titles import title
 
 
-def describe(design: Design, sample: Sample) -> list[str]:
+def describe(design: RatingDesign, sample: FrozenSample) -> list[str]:
     return [*_sample(design, sample), *_allocation(design), *_controls(design, sample)]
 
 
@@ -23,7 +23,7 @@ def describe_blank(blank: Mapping[str, int]) -> list[str]:
     return [said] if blank else []
 
 
-def items_for_a_rater(design: Design, sample: Sample) -> str:
+def items_for_a_rater(design: RatingDesign, sample: FrozenSample) -> str:
     """One number, or two where the main items do not divide evenly among the raters."""
     controls = sum(count for role, count in sample.roles.items() if role != "main")
     fewest, spare = divmod(sample.roles["main"] * (design.raters_per_item or 0), design.raters)
@@ -33,14 +33,14 @@ def items_for_a_rater(design: Design, sample: Sample) -> str:
     return f"{least}–{least + 1}"
 
 
-def falls_short_for_prolific(design: Design, sample: Sample) -> bool:
+def falls_short_for_prolific(design: RatingDesign, sample: FrozenSample) -> bool:
     """From five minutes on, Prolific allows a rejection only after two failed checks."""
     checks = sample.roles.get("check", 0)
     is_too_strict = checks == 1 or (checks > 1 and design.exclusions.max_failed_checks == 0)
     return is_too_strict and minutes_for(design, sample.turns) >= 5
 
 
-def _sample(design: Design, sample: Sample) -> list[str]:
+def _sample(design: RatingDesign, sample: FrozenSample) -> list[str]:
     varied = [factor for factor in design.balance if len(sample.balance[factor]) > 1]
     count = sample.roles["main"]
     drawn = ngettext(
@@ -61,7 +61,7 @@ def _sample(design: Design, sample: Sample) -> list[str]:
     return sentences + sample.remarks
 
 
-def _allocation(design: Design) -> list[str]:
+def _allocation(design: RatingDesign) -> list[str]:
     if design.raters_per_item:
         crossing = _(
             "Each item was allotted to %(each)d of %(raters)d planned raters.",
@@ -85,7 +85,7 @@ def _allocation(design: Design) -> list[str]:
     return sentences
 
 
-def _controls(design: Design, sample: Sample) -> list[str]:
+def _controls(design: RatingDesign, sample: FrozenSample) -> list[str]:
     sentences = [
         _(
             "The controls for each rater were practice items (%(practice)d), attention checks "

@@ -18,7 +18,7 @@ REGISTRATION = "registration"
 translate_preset = preset_translator(preset_texts())
 
 
-class Design(plans.Design):
+class RatingDesign(plans.Design):
     runs: Annotated[Names, Field(min_length=1, max_length=100)]
     palette: Literal["blue_red", "red_yellow_green"] = "blue_red"
 
@@ -42,8 +42,8 @@ def settings_of(study: Study) -> dict[str, Any]:
     return {key: value for key, value in study.design.items() if key != REGISTRATION}
 
 
-def design_of(study: Study) -> Design:
-    return Design.model_validate(settings_of(study))
+def design_of(study: Study) -> RatingDesign:
+    return RatingDesign.model_validate(settings_of(study))
 
 
 def frozen_registration(study: Study) -> Registration | None:

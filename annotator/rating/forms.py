@@ -6,8 +6,8 @@ from typing import Any
 
 from werkzeug.datastructures import MultiDict
 
-from annotator.errors import UserError
-from annotator.validation import validate
+from annotator.core.errors import UserError
+from annotator.core.validation import validate
 from assessment.design.protocols import Question
 from assessment.language import gettext as _
 

@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Insert, and_, bindparam, func, select
 from sqlalchemy.orm import Session
 
-from annotator.database import insert_new
-from annotator.errors import ConflictError, NotFoundError
-from annotator.rating.designs import Design, design_of
-from annotator.rating.tables import Assignment, Item, Judgment, Rater
+from annotator.core.database import insert_new
+from annotator.core.errors import ConflictError, NotFoundError
+from annotator.rating.designs import RatingDesign, design_of
+from annotator.rating.tables import Assignment, Judgment, Rater, Trial
 from annotator.studies.places import keep_place
 from annotator.studies.platforms import completion_of, try_to_finish
 from annotator.studies.tables import Participant
@@ -36,24 +36,24 @@ DONE = (
 _OWN = Assignment.rater_id == bindparam("rater")
 _PROGRESS = select(DONE, Rater.turns).where(Rater.participant_id == bindparam("rater"))
 _BY_TOKEN = (
-    select(Assignment.position, Item.shown, Judgment.key)
-    .join(Item)
+    select(Assignment.position, Trial.shown, Judgment.key)
+    .join(Trial)
     .outerjoin(Judgment, OF_ASSIGNMENT)
     .where(_OWN, Assignment.token == bindparam("token"))
     .order_by(Judgment.revision)
 )
 _WINDOW = (
-    select(Assignment.position, Assignment.token, Item.shown, Judgment.revision, Judgment.answers)
-    .join(Item)
+    select(Assignment.position, Assignment.token, Trial.shown, Judgment.revision, Judgment.answers)
+    .join(Trial)
     .outerjoin(Judgment, OF_ASSIGNMENT)
     .where(_OWN, Assignment.position.between(bindparam("first"), bindparam("last")))
     .order_by(Assignment.position, Judgment.revision)
 )
-_LOOK = select(Item.look).join(Assignment).where(_OWN, Assignment.token == bindparam("token"))
+_LOOK = select(Trial.look).join(Assignment).where(_OWN, Assignment.token == bindparam("token"))
 _INSERTIONS: dict[str, Insert] = {}
 
 
-class Submission(BaseModel):
+class TrialSubmission(BaseModel):
     key: str = Field(pattern=r"^[0-9A-Za-z_-]{1,64}$")
     token: str = Field(pattern=r"^[0-9A-Za-z_.-]{1,400}$")
     revision: int = Field(default=1, ge=1)
@@ -64,7 +64,7 @@ class Submission(BaseModel):
 class Batch(BaseModel):
     """Answers that wait in a browser, which holds the items before position `have`."""
 
-    submissions: list[Submission] = Field(default=[], max_length=1000)
+    submissions: list[TrialSubmission] = Field(default=[], max_length=1000)
     have: int = Field(default=0, ge=0, lt=2**31)
 
 
@@ -99,7 +99,9 @@ def submit(session: Session, participant: Participant, batch: Batch) -> dict[str
     }
 
 
-def _ending(session: Session, design: Design, rater: Participant, turns: int) -> dict[str, Any]:
+def _ending(
+    session: Session, design: RatingDesign, rater: Participant, turns: int
+) -> dict[str, Any]:
     """The skipped items, to try again, and the completion if few enough of them are left."""
     items = _window(session, rater.id, 0, turns).values()
     skipped = [item for item in items if not item["answers"]]
@@ -108,7 +110,7 @@ def _ending(session: Session, design: Design, rater: Participant, turns: int) ->
 
 
 def _store(
-    session: Session, design: Design, rater: int, submission: Submission, done: int
+    session: Session, design: RatingDesign, rater: int, submission: TrialSubmission, done: int
 ) -> int | None:
     """The position of a stored submission, or None if another tab or device got there first."""
     connection = session.connection()

@@ -6,21 +6,21 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from annotator.jobs.turns import Rows, delete_some
-from annotator.rating.designs import REGISTRATION, Design, design_of, settings_of
-from annotator.rating.drawing import draw_plan, try_drawing
+from annotator.rating.designs import REGISTRATION, RatingDesign, design_of, settings_of
 from annotator.rating.outlook import check_effect
 from annotator.rating.pilots import true_to_pilot, with_pilot
 from annotator.rating.pool import require_runs, runs_of
 from annotator.rating.registration import registration_of
-from annotator.rating.tables import Assignment, Item, Rater
+from annotator.rating.sampling import draw_plan, try_drawing
+from annotator.rating.tables import Assignment, Rater, Trial
 from annotator.runs.tables import Explanation
 from annotator.studies.kinds import Checked, DrawnSample
 from annotator.studies.tables import Participant, Source, Study
 
-__all__ = ["Design"]
+Design = RatingDesign
 
 
-def check(session: Session, design: Design, earlier: Study | None = None) -> Checked:
+def check(session: Session, design: RatingDesign, earlier: Study | None = None) -> Checked:
     """A trial draw meets every refusal that opening could."""
     runs = runs_of(session, design.runs)
     named = design.model_copy(update={"runs": tuple(run.name for run in runs)})
@@ -51,12 +51,12 @@ def draw(session: Session, study: Study) -> DrawnSample:
     plan.sample.study_id = study.id
     registration = registration_of(study, design, plan.sample, plan.basis)
     frozen = {REGISTRATION: registration.model_dump(mode="json")}
-    return DrawnSample(Item, plan.items, plan.sample, frozen)
+    return DrawnSample(Trial, plan.items, plan.sample, frozen)
 
 
 def bulk(study: Study) -> list[Rows]:
     raters = select(Rater.participant_id).filter_by(study_id=study.id)
-    return [(Assignment, Assignment.rater_id.in_(raters)), (Item, Item.study_id == study.id)]
+    return [(Assignment, Assignment.rater_id.in_(raters)), (Trial, Trial.study_id == study.id)]
 
 
 def present_design(session: Session, study: Study) -> dict[str, Any]:

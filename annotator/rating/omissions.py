@@ -10,9 +10,9 @@ from annotator.rating.pool import RANDOM
 from annotator.runs.tables import Explanation, Run
 from annotator.runs.unratable import unratable_in
 from annotator.studies.tables import Study
+from assessment.files.tables import fold
 from assessment.language import N_
 from assessment.records import KeptOut
-from assessment.tables import fold
 
 _BLANK = N_("the map is blank, and leaving it out has favoured its method")
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from annotator.errors import UserError
+from annotator.core.errors import UserError
 from annotator.rating.basis import Basis
-from annotator.rating.designs import Design
+from annotator.rating.designs import RatingDesign
 from annotator.rating.records import scale_of
 from assessment.design.planning import DEFAULT_EFFECT, default_sds
 from assessment.design.primary import Primary
@@ -49,14 +49,14 @@ class Outlook:
         }
 
 
-def width_of(design: Design, primary: Primary) -> float:
+def width_of(design: RatingDesign, primary: Primary) -> float:
     """The range of the primary outcome."""
     [question] = [q for q in design.protocol.questions if q.name == primary.question]
     scores = (0.0, 1.0) if primary.is_accuracy else scale_of(question).scores or (0.0,)
     return max(scores) - min(scores)
 
 
-def check_effect(design: Design, primary: Primary, effect: float) -> None:
+def check_effect(design: RatingDesign, primary: Primary, effect: float) -> None:
     width = width_of(design, primary)
     if not 0 < effect <= width:
         raise UserError(
@@ -69,7 +69,9 @@ def check_effect(design: Design, primary: Primary, effect: float) -> None:
         )
 
 
-def outlook_of(design: Design, basis: Basis, seed: int, effect: float | None = None) -> Outlook:
+def outlook_of(
+    design: RatingDesign, basis: Basis, seed: int, effect: float | None = None
+) -> Outlook:
     outlook = Outlook(raters=design.raters, obstacles=obstacles_of(design, basis, seed))
     if (primary := basis.primary) is None or not (width := width_of(design, primary)):
         why = _("the design has no two methods, layers, models or conditions to compare by a score")
@@ -105,7 +107,7 @@ def outlook_of(design: Design, basis: Basis, seed: int, effect: float | None = N
 
 
 def _forecast(
-    design: Design, basis: Basis, primary: Primary, sds: dict[str, float], seed: int
+    design: RatingDesign, basis: Basis, primary: Primary, sds: dict[str, float], seed: int
 ) -> "Forecast":
     # Pages that plan nothing must not wait for SciPy to be imported.
     from assessment.design.forecast import Forecast
@@ -113,7 +115,7 @@ def _forecast(
     return Forecast(design, basis.layout, primary, sds, seed)
 
 
-def obstacles_of(design: Design, basis: Basis, seed: int) -> list[str]:
+def obstacles_of(design: RatingDesign, basis: Basis, seed: int) -> list[str]:
     """A sentence for each of its own figures that the design cannot give."""
     obstacles, versions = [], basis.layout.versions
     if design.raters_per_item == 1:

@@ -12,15 +12,15 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 from sqlalchemy.orm import Session
 
-from annotator.home import Home, home_of
-from annotator.pages.fonts import hangul_font
+from annotator.core.home import Home, home_of
+from annotator.formats.fonts import hangul_font
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation
 from annotator.segmentation.pictures import load_map, load_prediction, load_region
 from assessment.language import gettext as _
-from xai_core.segmentation.control import smooth_noise
-from xai_core.segmentation.postprocess import clip, normalise
-from xai_core.segmentation.render import Levels, Region, View, map_layer, outline_layer, quantise
+from xai_core.maps.control import smooth_noise
+from xai_core.maps.postprocess import clip, normalise
+from xai_core.maps.render import Levels, Region, View, map_layer, outline_layer, quantise
 
 _PAGE_SIDE = 2400
 _LEGIBLE_SIDE = 900

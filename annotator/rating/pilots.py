@@ -3,9 +3,9 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.errors import UserError
-from annotator.names import number_of
-from annotator.rating.designs import Design, design_of
+from annotator.core.errors import UserError
+from annotator.core.names import number_of
+from annotator.rating.designs import RatingDesign, design_of
 from annotator.rating.records import scale_of, study_records
 from annotator.studies.privacy import is_owned
 from annotator.studies.tables import Study
@@ -22,7 +22,9 @@ def pilots(session: Session) -> list[Study]:
     return [study for study in own if not study.is_blind]
 
 
-def with_pilot(session: Session, design: Design, primary: Primary | None, name: str) -> Design:
+def with_pilot(
+    session: Session, design: RatingDesign, primary: Primary | None, name: str
+) -> RatingDesign:
     """The design with the pilot's figures in it, so that it does not depend on the pilot."""
     if primary is None:
         raise UserError(_("plan.pilot: the design has nothing to compare."))
@@ -55,7 +57,7 @@ def with_pilot(session: Session, design: Design, primary: Primary | None, name: 
     return design.model_copy(update={"plan": design.plan.model_copy(update=changes)})
 
 
-def true_to_pilot(design: Design, earlier: Planning) -> Design:
+def true_to_pilot(design: RatingDesign, earlier: Planning) -> RatingDesign:
     """Refuse to go on crediting a pilot with figures, or for a comparison, that it did not give."""
     plan = design.plan
     piloted = earlier.piloted and plan.source == earlier.source
@@ -72,10 +74,10 @@ def true_to_pilot(design: Design, earlier: Planning) -> Design:
 
 def _sds(records: RatingStudy, primary: Primary) -> dict[str, float]:
     """Terms that the pilot could not tell apart share their variance as the defaults do."""
-    from assessment.answers import Answers
-    from assessment.inference.contrasts import compare
-    from assessment.inference.formula import homes_of
-    from assessment.inference.outcomes import Outcome
+    from assessment.statistics.answers import Answers
+    from assessment.statistics.inference.contrasts import compare
+    from assessment.statistics.inference.formula import homes_of
+    from assessment.statistics.inference.outcomes import Outcome
 
     [question] = [each for each in records.questions if each.key == primary.question]
     outcomes = Outcome.every(Answers.of(question, records.main), {})

@@ -1,6 +1,6 @@
 """A study's plan in words, for its overview, the terminal and its pre-registration."""
 
-from annotator.rating.designs import Design, translate_preset
+from annotator.rating.designs import RatingDesign, translate_preset
 from annotator.rating.outlook import Outlook
 from assessment.design.primary import Primary
 from assessment.language import N_
@@ -35,7 +35,7 @@ def level_title(factor: str, level: str) -> str:
     return title(level) if factor == "method" else level
 
 
-def describe_primary(design: Design, primary: Primary) -> str:
+def describe_primary(design: RatingDesign, primary: Primary) -> str:
     [question] = [q for q in design.protocol.questions if q.name == primary.question]
     values = {
         "first": level_title(primary.factor, primary.first),
@@ -47,7 +47,7 @@ def describe_primary(design: Design, primary: Primary) -> str:
     return _("“%(first)s” against “%(second)s”, in the mean score on “%(question)s”", **values)
 
 
-def describe_outlook(design: Design, outlook: Outlook) -> list[str]:
+def describe_outlook(design: RatingDesign, outlook: Outlook) -> list[str]:
     if outlook.primary is None:
         return [_("There is no power to plan: %(reason)s.", reason=outlook.reasons["power"])]
     said = []
@@ -72,7 +72,7 @@ def describe_outlook(design: Design, outlook: Outlook) -> list[str]:
     return said + describe_assumptions(design, outlook)
 
 
-def describe_assumptions(design: Design, outlook: Outlook) -> list[str]:
+def describe_assumptions(design: RatingDesign, outlook: Outlook) -> list[str]:
     plan = design.plan
     sds = (
         f"{_(SPREADS[term.replace(':', '_')]).lower()} {sd:g}" for term, sd in outlook.sds.items()

@@ -5,14 +5,14 @@ import textwrap
 import click
 from sqlalchemy.orm import Session
 
+from annotator.core.terminal import print_json, print_notes, print_table
 from annotator.rating.description import describe_blank
 from annotator.rating.designs import design_of
-from annotator.rating.drawing import trial_of
 from annotator.rating.outlook import obstacles_of, outlook_of
 from annotator.rating.pilots import with_pilot
 from annotator.rating.plan_sentences import describe_outlook, describe_primary, percentage
+from annotator.rating.sampling import trial_of
 from annotator.studies.tables import Study
-from annotator.terminal import print_json, print_notes, print_table
 from assessment.titles import title
 
 _BAR = 30

@@ -6,17 +6,17 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from annotator.errors import UserError
-from annotator.names import spelled
+from annotator.core.errors import UserError
+from annotator.core.names import spelled
 from annotator.pages.tables import Page
-from annotator.rating.designs import Design
+from annotator.rating.designs import RatingDesign
 from annotator.runs.operations import find_run
 from annotator.runs.tables import Explanation, Run
 from annotator.runs.unratable import unratable_in
 from annotator.studies.tables import Study
-from assessment.design.sampling import Candidate
+from assessment.design.sampling import Offer
+from assessment.files.tables import natural_order
 from assessment.language import gettext as _
-from assessment.tables import natural_order
 
 # A run's own control. As a main item it would be an easy one and flatter agreement.
 RANDOM = "random"
@@ -58,7 +58,7 @@ def levels_of(session: Session, runs: Sequence[Run]) -> dict[str, list[str]]:
     return {name: natural_order(row[i] for row in rows) for i, name in enumerate(_FILTERS)}
 
 
-def chosen_levels(design: Design, levels: dict[str, list[str]]) -> dict[str, list[str]]:
+def chosen_levels(design: RatingDesign, levels: dict[str, list[str]]) -> dict[str, list[str]]:
     """The levels that the design names, or else all but the random method."""
     return {
         name: [_match(name, wanted, offered) for wanted in getattr(design, name)]
@@ -72,14 +72,14 @@ def model_name(run: Run) -> str:
 
 
 class Pool(NamedTuple):
-    candidates: list[Candidate]
+    candidates: list[Offer]
     #: The method and the reason of each that fits the design and cannot be rated.
     barred: list[tuple[str, str]]
     #: The candidates whose maps are all zero.
     blank: set[int]
 
 
-def pool_of(session: Session, runs: Sequence[Run], design: Design) -> Pool:
+def pool_of(session: Session, runs: Sequence[Run], design: RatingDesign) -> Pool:
     query = (
         select(Explanation.id, Page.image, Explanation.target, Explanation.method)
         .add_columns(Explanation.layer, Explanation.correct, Explanation.run_id)
@@ -89,7 +89,7 @@ def pool_of(session: Session, runs: Sequence[Run], design: Design) -> Pool:
     for name, chosen in chosen_levels(design, levels_of(session, runs)).items():
         query = query.where(_FILTERS[name].in_(chosen))
     origins = {run.id: (run.name, run.model.digest if run.model else run.name) for run in runs}
-    fitting = [Candidate._make((*row[:-1], *origins[row[-1]])) for row in session.execute(query)]
+    fitting = [Offer._make((*row[:-1], *origins[row[-1]])) for row in session.execute(query)]
     barred, blank = unratable_in(session, runs)
     pool = [candidate for candidate in fitting if candidate.id not in barred]
     if not pool:

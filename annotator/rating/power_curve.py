@@ -8,7 +8,7 @@ LEFT, RIGHT, TOP, BOTTOM = 44, 464, 12, 152
 _LABEL_GAP = 26
 
 
-class Mark(NamedTuple):
+class CurvePoint(NamedTuple):
     x: float
     y: float
     raters: int
@@ -20,7 +20,7 @@ def height(power: float) -> float:
     return round(BOTTOM - power * (BOTTOM - TOP), 1)
 
 
-def marks_of(outlook: Outlook) -> list[Mark]:
+def marks_of(outlook: Outlook) -> list[CurvePoint]:
     """The planned and the needed number are labelled first, and then any that have room."""
     if len(outlook.curve) < 2:
         return []
@@ -32,4 +32,6 @@ def marks_of(outlook: Outlook) -> list[Mark]:
     for raters in (outlook.raters, outlook.raters_for_80 or last, *places):
         if all(abs(places[raters] - places[other]) >= _LABEL_GAP for other in labelled):
             labelled.append(raters)
-    return [Mark(places[n], height(power), n, power, n in labelled) for n, power in outlook.curve]
+    return [
+        CurvePoint(places[n], height(power), n, power, n in labelled) for n, power in outlook.curve
+    ]

@@ -9,10 +9,10 @@ from sqlalchemy.orm import Session, aliased
 from annotator.rating.designs import design_of
 from annotator.rating.judgments import DONE
 from annotator.rating.records import scale_of, standing_judgments
-from annotator.rating.tables import Assignment, Item, Judgment, Rater
+from annotator.rating.tables import Assignment, Judgment, Rater, Trial
 from annotator.studies.tables import Participant, Study
-from assessment.figures import Figure
-from assessment.records import Question, Rating
+from assessment.records import Rating, Scale
+from assessment.statistics.figures import Figure
 
 # Agreement on the overview rests on about this many judgments at most; the report takes them all.
 _GLANCE = 10_000
@@ -32,7 +32,7 @@ _SKIPPED = (
 )
 
 
-class Progress(NamedTuple):
+class RaterProgress(NamedTuple):
     participant: Participant
     done: int
     turns: int
@@ -51,27 +51,27 @@ class Progress(NamedTuple):
 class Glance(NamedTuple):
     """Each question's α before any exclusion, and the median time on an item."""
 
-    alphas: list[tuple[Question, Figure]]
+    alphas: list[tuple[Scale, Figure]]
     median_seconds: float | None
 
 
-def progress_of(session: Session, study: Study) -> list[Progress]:
+def progress_of(session: Session, study: Study) -> list[RaterProgress]:
     query = select(Participant, DONE, Rater.turns, Rater.background, _SKIPPED).join(Rater)
     query = query.where(Rater.study_id == study.id).order_by(Participant.number)
-    return list(map(Progress._make, session.execute(query)))
+    return list(map(RaterProgress._make, session.execute(query)))
 
 
-def glance_at(session: Session, study: Study, progress: list[Progress]) -> Glance:
-    from assessment.alpha import alpha
-    from assessment.answers import Answers
+def glance_at(session: Session, study: Study, progress: list[RaterProgress]) -> Glance:
+    from assessment.statistics.alpha import alpha
+    from assessment.statistics.answers import Answers
 
     design = design_of(study)
-    main = select(Item.id, Item.group, Item.page).filter_by(study_id=study.id, role="main")
+    main = select(Trial.id, Trial.group, Trial.page).filter_by(study_id=study.id, role="main")
     if (judgments := sum(rater.done for rater in progress)) > _GLANCE:
         # Every nth group, because the groups are sorted by stratum.
-        main = main.where(Item.group % -(-judgments // _GLANCE) == 0)
+        main = main.where(Trial.group % -(-judgments // _GLANCE) == 0)
     pages = {row.id: row.page for row in session.execute(main)}
-    judged = standing_judgments(session, Assignment.item_id.in_(main.with_only_columns(Item.id)))
+    judged = standing_judgments(session, Assignment.item_id.in_(main.with_only_columns(Trial.id)))
     standing = [(r, s) for r, own in judged.items() for s in own if s.answers and not s.repeat]
     ratings = [
         Rating(str(s.item_id), str(rater), question, value, page=str(pages[s.item_id]))

@@ -10,26 +10,26 @@ from sqlalchemy.orm import Session
 
 from annotator.pages.tables import Page
 from annotator.rating.description import describe, describe_blank
-from annotator.rating.designs import Design, design_of, frozen_registration, translate_preset
+from annotator.rating.designs import RatingDesign, design_of, frozen_registration, translate_preset
 from annotator.rating.judgments import OF_ASSIGNMENT
 from annotator.rating.omissions import kept_out_of
 from annotator.rating.pool import RANDOM, model_name
-from annotator.rating.tables import Assignment, Item, Judgment, Rater, Sample
+from annotator.rating.tables import Assignment, FrozenSample, Judgment, Rater, Trial
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.studies.disclosures import erasures, organisers_among
 from annotator.studies.participants import participants_of
 from annotator.studies.tables import Participant, Study
 from assessment import records
-from assessment.conduct import conduct_of
 from assessment.design.protocols import Question
+from assessment.files.tables import to_number
 from assessment.language import gettext as _
-from assessment.records import Facts, KeptOut, Plan, Rating, RatingStudy
-from assessment.tables import to_number
+from assessment.records import Facts, KeptOut, Rating, RatingStudy, RegisteredPlan
+from assessment.statistics.conduct import conduct_of
 
 _VERDICTS: dict[bool | None, str] = {True: "right", False: "wrong"}
 
 
-class Standing(NamedTuple):
+class StandingJudgment(NamedTuple):
     """The last revision of an assignment, with the time spent on all of them."""
 
     item_id: int
@@ -55,7 +55,7 @@ def study_records(session: Session, study: Study) -> RatingStudy:
             excluded[name] = "; ".join(reasons)
         if participant.simulated:
             simulated.add(name)
-    sample = session.get(Sample, study.id)
+    sample = session.get(FrozenSample, study.id)
     sentences = describe(design, sample) if sample else []
     sentences += organisers_among(p for p in participants_of(session, study) if judged.get(p.id))
     sentences += erasures(session, study)
@@ -66,7 +66,9 @@ def study_records(session: Session, study: Study) -> RatingStudy:
     if (frozen := frozen_registration(study)) and study.opened_at:
         sentences += [] if study.is_blind else describe_blank(frozen.blank)
         if frozen.primary:
-            plan = Plan(**frozen.primary._asdict(), digest=frozen.digest, frozen_at=study.opened_at)
+            plan = RegisteredPlan(
+                **frozen.primary._asdict(), digest=frozen.digest, frozen_at=study.opened_at
+            )
     facts = Facts(
         title=study.title,
         seed=study.seed,
@@ -87,7 +89,9 @@ def study_records(session: Session, study: Study) -> RatingStudy:
     )
 
 
-def standing_judgments(session: Session, which: ColumnElement[bool]) -> dict[int, list[Standing]]:
+def standing_judgments(
+    session: Session, which: ColumnElement[bool]
+) -> dict[int, list[StandingJudgment]]:
     """By rater, for the assignments that meet `which`."""
     query = (
         select(Assignment.rater_id, Assignment.item_id, Assignment.repeat)
@@ -96,14 +100,14 @@ def standing_judgments(session: Session, which: ColumnElement[bool]) -> dict[int
         .where(which)
         .order_by(Assignment.rater_id, Assignment.position, Judgment.revision)
     )
-    judged: dict[int, list[Standing]] = defaultdict(list)
+    judged: dict[int, list[StandingJudgment]] = defaultdict(list)
     for rater, item_id, repeat, answers, seconds, revision in session.connection().execute(query):
         earlier = judged[rater].pop().seconds if revision > 1 else 0
-        judged[rater].append(Standing(item_id, repeat, answers, seconds + earlier))
+        judged[rater].append(StandingJudgment(item_id, repeat, answers, seconds + earlier))
     return judged
 
 
-def scale_of(question: Question) -> records.Question:
+def scale_of(question: Question) -> records.Scale:
     """Unscored points of an ordered scale stand for their numbers, or else for their ranks."""
     labels = question.values
     scores = [choice.score for choice in question.choices]
@@ -113,7 +117,7 @@ def scale_of(question: Question) -> records.Question:
         scores = [float(rank) for rank in range(1, len(labels) + 1)]
     ordered = sorted(zip((score or 0 for score in scores), labels, strict=True), key=lambda p: p[0])
     nominal = question.level == "nominal"
-    return records.Question(
+    return records.Scale(
         key=question.name,
         title=translate_preset(question.prompt),
         labels=tuple(labels if nominal else (label for _score, label in ordered)),
@@ -125,13 +129,15 @@ def scale_of(question: Question) -> records.Question:
 def _blanks(session: Session, study: Study) -> tuple[dict[int, Rating], list[Run]]:
     """For each item, a rating with all that does not depend on the rater; and the items' runs."""
     query = (
-        select(Item.id, Item.role, Item.page, Item.expected, Item.shown["explained"].as_boolean())
+        select(
+            Trial.id, Trial.role, Trial.page, Trial.expected, Trial.shown["explained"].as_boolean()
+        )
         .add_columns(Explanation.run_id, Explanation.method, Explanation.layer, Explanation.target)
         .add_columns(Explanation.correct, Explanation.scores, Page.id, Page.name)
-        .join(Explanation, Explanation.id == Item.explanation_id)
+        .join(Explanation, Explanation.id == Trial.explanation_id)
         .join(Page, Page.id == Explanation.page_id)
-        .where(Item.study_id == study.id)
-        .order_by(Item.id)
+        .where(Trial.study_id == study.id)
+        .order_by(Trial.id)
     )
     rows = session.connection().execute(query).all()
     runs = {number: session.get_one(Run, number) for number in {row.run_id for row in rows}}
@@ -182,7 +188,11 @@ def _off_gold(session: Session, run: Run) -> set[tuple[int, str]]:
 
 
 def _ratings(
-    design: Design, blanks: dict[int, Rating], own: Sequence[Standing], rater: str, group: str
+    design: RatingDesign,
+    blanks: dict[int, Rating],
+    own: Sequence[StandingJudgment],
+    rater: str,
+    group: str,
 ) -> Iterator[Rating]:
     asked = {shown: design.protocol.asked(explained=shown) for shown in (True, False)}
     verdicts = {q.name for q in asked[True] if q.is_verdict}
@@ -203,7 +213,7 @@ def _ratings(
             )
 
 
-def _faults(design: Design, given: Sequence[Rating], completed: float | None) -> list[str]:
+def _faults(design: RatingDesign, given: Sequence[Rating], completed: float | None) -> list[str]:
     """The exclusion rules that a rater breaks."""
     if not design.exclusions.describe():
         return []

@@ -5,14 +5,14 @@ import textwrap
 import tomlkit
 from sqlalchemy.orm import Session
 
-from annotator.errors import NotFoundError
+from annotator.core.errors import NotFoundError
 from annotator.rating.basis import Basis
 from annotator.rating.description import describe, describe_blank
-from annotator.rating.designs import Design, Registration, design_of, frozen_registration
-from annotator.rating.drawing import trial_of
+from annotator.rating.designs import RatingDesign, Registration, design_of, frozen_registration
 from annotator.rating.outlook import outlook_of
 from annotator.rating.plan_sentences import describe_outlook, describe_primary
-from annotator.rating.tables import Sample
+from annotator.rating.sampling import trial_of
+from annotator.rating.tables import FrozenSample
 from annotator.studies.tables import Study
 from annotator.translations import speaking
 from assessment.design.completion import Completion
@@ -36,7 +36,9 @@ def current_registration(session: Session, study: Study) -> Registration:
     raise NotFoundError(_("This study was opened without a pre-registration."))
 
 
-def registration_of(study: Study, design: Design, sample: Sample, basis: Basis) -> Registration:
+def registration_of(
+    study: Study, design: RatingDesign, sample: FrozenSample, basis: Basis
+) -> Registration:
     """It holds no time, so a draft's is the very one that opening would freeze."""
     from assessment.report.differences import model_sentence
 
@@ -52,7 +54,11 @@ def registration_of(study: Study, design: Design, sample: Sample, basis: Basis) 
             "Primary comparison": [primary],
             "Power": [*describe_outlook(design, outlook), *outlook.obstacles],
             "Design": describe(design, sample),
-            "Sample": [*describe_blank(basis.blank), *kept_out, f"Its SHA-256 is {basis.digest}."],
+            "FrozenSample": [
+                *describe_blank(basis.blank),
+                *kept_out,
+                f"Its SHA-256 is {basis.digest}.",
+            ],
             "Analysis": [model_sentence(), _CLAIMS],
         }
     # The completion code would pay anyone who read it.

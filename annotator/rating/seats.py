@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from annotator.database import insert_new
-from annotator.rating.designs import Design, design_of
-from annotator.rating.tables import Assignment, Item, Rater
+from annotator.core.database import insert_new
+from annotator.rating.designs import RatingDesign, design_of
+from annotator.rating.tables import Assignment, Rater, Trial
 from annotator.studies.places import is_in, keep_place
 from annotator.studies.tables import Participant, Study
 from assessment.design.allocation import next_seat
-from assessment.design.ordering import Entry, order_for
+from assessment.design.ordering import Turn, order_for
 from assessment.design.protocols import check_answers
 
 
@@ -48,13 +48,13 @@ def take_seat(session: Session, participant: Participant, background: Mapping[st
     return rater
 
 
-def stored_order(session: Session, study: Study, seat: int) -> list[Entry]:
-    query = select(Item.id, Item.role, Item.group, Item.page).filter_by(study_id=study.id)
-    entries = map(Entry._make, session.execute(query.order_by(Item.id)))
+def stored_order(session: Session, study: Study, seat: int) -> list[Turn]:
+    query = select(Trial.id, Trial.role, Trial.group, Trial.page).filter_by(study_id=study.id)
+    entries = map(Turn._make, session.execute(query.order_by(Trial.id)))
     return order_for(design_of(study), entries, seat, seed=study.seed)
 
 
-def _free_seat(session: Session, study: Study, design: Design) -> int:
+def _free_seat(session: Session, study: Study, design: RatingDesign) -> int:
     query = select(Rater.seat, is_in(study)).join(Participant).where(Rater.study_id == study.id)
     seats = dict(session.execute(query).all())
     return next_seat(design, taken=seats, active=[seat for seat, held in seats.items() if held])

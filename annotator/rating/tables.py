@@ -5,11 +5,11 @@ from typing import Any
 from sqlalchemy import CheckConstraint, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from annotator.database import Base, Created, Id
+from annotator.core.database import Base, Created, Id
 from annotator.translations import in_current_language
 
 
-class Sample(Base):
+class FrozenSample(Base):
     """What was drawn when the study opened, in summary."""
 
     __tablename__ = "rating_sample"
@@ -33,7 +33,7 @@ class Sample(Base):
         return list(map(in_current_language, self.notes))
 
 
-class Item(Base):
+class Trial(Base):
     __tablename__ = "rating_item"
     __table_args__ = (
         CheckConstraint("role IN ('main', 'practice', 'check', 'decoy')", name="role"),

@@ -3,8 +3,8 @@
 from sqlalchemy.orm import Session
 
 from annotator.audit.log import record
-from annotator.database import lock, now
-from annotator.errors import ConflictError
+from annotator.core.database import lock, now
+from annotator.core.errors import ConflictError
 from annotator.studies.tables import Study
 from assessment.language import N_
 from assessment.language import gettext as _

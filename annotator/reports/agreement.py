@@ -11,8 +11,7 @@ from typing import Any, get_args
 import click
 
 import assessment
-from annotator.reports.printing import language_option, only_option, out_option, print_report
-from annotator.terminal import (
+from annotator.core.terminal import (
     Command,
     encoding_option,
     existing_file,
@@ -21,10 +20,11 @@ from annotator.terminal import (
     print_json,
     refusal_text,
 )
+from annotator.reports.printing import language_option, only_option, out_option, print_report
 from assessment.errors import AssessmentError
+from assessment.files.ratings.table_options import Kind
 from assessment.language import current_language
 from assessment.records import Level
-from assessment.table_options import Kind
 
 
 def columns_option(name: str, text: str) -> Callable[[Command], Command]:

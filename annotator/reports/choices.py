@@ -8,12 +8,12 @@ from werkzeug.exceptions import NotFound
 from assessment.report.formats import FORMATS
 
 
-class Choice(NamedTuple):
+class ExportChoice(NamedTuple):
     extension: str
     only: tuple[str, ...]
 
     @classmethod
-    def of(cls, fields: Mapping[str, str]) -> "Choice":
+    def of(cls, fields: Mapping[str, str]) -> "ExportChoice":
         """From `format=FORMAT` or `part=FORMAT:KEY`."""
         extension, _colon, key = (fields.get("part") or fields["format"]).partition(":")
         if extension not in FORMATS:

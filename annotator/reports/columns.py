@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from annotator.errors import UserError
-from assessment.column_doubts import doubted_columns
-from assessment.column_roles import DESCRIPTIONS
+from annotator.core.errors import UserError
 from assessment.errors import AssessmentError
+from assessment.files.ratings.column_doubts import doubted_columns
+from assessment.files.ratings.column_roles import DESCRIPTIONS
+from assessment.files.ratings.opening import Opened, open_table, settled
+from assessment.files.ratings.rating_tables import read_study
+from assessment.files.ratings.table_options import ANSWERS, Kind, TableOptions
+from assessment.files.tables import fold, quoted
 from assessment.language import gettext as _
-from assessment.opening import Opened, open_table, settled
-from assessment.rating_tables import read_study
-from assessment.table_options import ANSWERS, Kind, TableOptions
-from assessment.tables import fold, quoted
 
 _ROWS = 5
 _CELL = 60

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 import assessment
+from annotator.core.terminal import existing_file
 from annotator.reports.agreement import advising, columns_option, present, row_options
-from annotator.terminal import existing_file
 
 
 @click.group()

@@ -9,13 +9,13 @@ from sqlalchemy.orm import Session
 
 from annotator.annotation.tables import Assignment, Item, Judgment
 from annotator.audit.log import record
-from annotator.home import home_of
+from annotator.core.home import home_of
 from annotator.rating.judgments import DONE
-from annotator.rating.tables import Rater, Sample
+from annotator.rating.tables import FrozenSample, Rater
 from annotator.studies.changes import reading
 from annotator.studies.tables import Study
 from annotator.translations import speaking
-from assessment import annotation_export, rating_export
+from assessment.files import annotation_export, rating_export
 from assessment.language import N_, current_language
 from assessment.records import AnnotationStudy, RatingStudy
 from assessment.report.formats import render
@@ -35,7 +35,7 @@ def is_quick(session: Session, study: Study, extension: str = "html") -> bool:
         judgments = select(Judgment.id).join(Assignment).join(Item).filter_by(study_id=study.id)
         return session.scalar(judgments.offset(limit).limit(1)) is None
     done = session.scalars(select(DONE).select_from(Rater).filter_by(study_id=study.id)).all()
-    sample = session.get(Sample, study.id)
+    sample = session.get(FrozenSample, study.id)
     size = max(sum(done), sample.roles["main"] if sample else 0)
     if extension == "raw.csv":
         return size <= _RAW_FACTOR * limit

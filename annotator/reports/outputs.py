@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from markupsafe import Markup
 from sqlalchemy.orm import Session
 
-from annotator.home import Home
-from annotator.reports.apart import Result
-from annotator.reports.choices import Choice
+from annotator.core.home import Home
+from annotator.core.side_process import Result
+from annotator.reports.choices import ExportChoice
 from annotator.reports.operations import export_report, study_report
 from annotator.studies.tables import Study
 from assessment.report.formats import formats_of, render
@@ -35,7 +35,7 @@ def study_page(session: Session, study: Study, *, site: str) -> Shown:
     return Shown.of(study_report(session, study, site=site))
 
 
-def study_file(session: Session, study: Study, *, chosen: Choice) -> bytes:
+def study_file(session: Session, study: Study, *, chosen: ExportChoice) -> bytes:
     [content] = export_report(session, study, [chosen.extension], chosen.only)
     session.commit()
     return content
@@ -48,7 +48,7 @@ def in_own_session(
         return task(session, session.get_one(Study, study_id))
 
 
-def upload_output(analyse: Callable[[], "Analysis"], chosen: Choice | None) -> Shown | bytes:
+def upload_output(analyse: Callable[[], "Analysis"], chosen: ExportChoice | None) -> Shown | bytes:
     report = analyse().report()
     return (
         render(report.only(chosen.only), chosen.extension) if chosen else Shown.of(report, "upload")

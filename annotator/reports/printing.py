@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from annotator.terminal import print_table
+from annotator.core.terminal import print_table
 from annotator.translations import LANGUAGES, speaking
-from assessment.figures import Figure
 from assessment.report.formats import FORMATS
 from assessment.report.model import Cell, Grid, Number, Report
 from assessment.report.opening import EXCERPT
+from assessment.statistics.figures import Figure
 
 out_option = click.option(
     "--out",

@@ -8,18 +8,18 @@ from flask import Blueprint, Response, abort, render_template, request
 from sqlalchemy.orm import Session
 from werkzeug.datastructures import MultiDict
 
-from annotator.errors import UserError
+from annotator.core.errors import UserError
+from annotator.core.side_process import Result, compute_apart
 from annotator.reports import outputs
-from annotator.reports.apart import Result, compute_apart
-from annotator.reports.choices import Choice
+from annotator.reports.choices import ExportChoice
 from annotator.reports.operations import is_quick
 from annotator.studies.tables import Study
 from annotator.web.access import organiser_only, owner_only, public
 from annotator.web.context import current_home, db, send_download
-from assessment.grids import MAX_BYTES
+from assessment.files.grids import MAX_BYTES
+from assessment.files.ratings.table_options import TableOptions
 from assessment.language import gettext as _
 from assessment.report.html import stylesheet
-from assessment.table_options import TableOptions
 
 if TYPE_CHECKING:
     from assessment.analysis import Analysis, Upload
@@ -54,7 +54,7 @@ def show(study: Study) -> str:
 @blueprint.get("/studies/<int:study_id>/report/download")
 @owner_only()
 def download(study: Study) -> Response:
-    chosen = Choice.of(request.args)
+    chosen = ExportChoice.of(request.args)
     task = partial(outputs.study_file, chosen=chosen)
     content = _compute(task, study, is_quick(db(), study, chosen.extension))
     return send_download(content, chosen.name(study.title))
@@ -91,7 +91,7 @@ def show_columns() -> dict[str, str | None]:
 @organiser_only
 def analyse() -> Response | dict[str, str]:
     """Nothing is stored: the form sends its files again for each download."""
-    chosen = Choice.of(request.form) if {"format", "part"} & request.form.keys() else None
+    chosen = ExportChoice.of(request.form) if {"format", "part"} & request.form.keys() else None
     output = _by_size(partial(outputs.upload_output, _analysis(request.form), chosen))
     if chosen and isinstance(output, bytes):
         return send_download(output, chosen.name("agreement"))

@@ -8,17 +8,10 @@ import click
 from sqlalchemy.orm import Session
 
 from annotator.cli import LazyGroup
-from annotator.errors import UserError
-from annotator.files import replacing
-from annotator.home import home_of
-from annotator.jobs.foreground import complete, run_job
-from annotator.jobs.operations import resume_job, stop_job
-from annotator.jobs.tables import Job
-from annotator.reports.printing import language_option, only_option, out_option, print_report
-from annotator.runs import operations
-from annotator.runs.export import scores_csv
-from annotator.runs.tables import Run
-from annotator.terminal import (
+from annotator.core.errors import UserError
+from annotator.core.files import replacing
+from annotator.core.home import home_of
+from annotator.core.terminal import (
     csv_argument,
     json_option,
     pass_session,
@@ -26,6 +19,13 @@ from annotator.terminal import (
     print_next,
     print_records,
 )
+from annotator.jobs.foreground import complete, run_job
+from annotator.jobs.operations import resume_job, stop_job
+from annotator.jobs.tables import Job
+from annotator.reports.printing import language_option, only_option, out_option, print_report
+from annotator.runs import operations
+from annotator.runs.export import scores_csv
+from annotator.runs.tables import Run
 from assessment.report.formats import format_of
 
 _ABOUT = ("id", "name", "kind", "collection", "model", "state")

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, Run
 from annotator.runs.unratable import unratable_in
-from assessment.csv_export import write_csv
+from assessment.files.csv_export import write_csv
 
 
 def scores_csv(session: Session, run: Run) -> bytes:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from annotator.home import Home
+from annotator.core.home import Home
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, Run
 

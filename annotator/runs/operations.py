@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
-from annotator.database import require_kept
-from annotator.errors import ConflictError, UserError
+from annotator.core.database import require_kept
+from annotator.core.errors import ConflictError, UserError
+from annotator.core.names import clean_name, number_of, numbered
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
-from annotator.names import clean_name, number_of, numbered
 from annotator.pages.tables import Collection, Page
 from annotator.runs.kinds import PageResult
 from annotator.runs.tables import Explanation, Model, Run, RunPage

@@ -6,8 +6,9 @@ import click
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.errors import UserError
-from annotator.files import replacing
+from annotator.core.errors import UserError
+from annotator.core.files import replacing
+from annotator.core.terminal import pass_session
 from annotator.pages.tables import Page
 from annotator.reports.printing import language_option
 from annotator.runs.commands import run_argument
@@ -15,7 +16,6 @@ from annotator.runs.operations import find_run
 from annotator.runs.reports import log_export
 from annotator.runs.tables import RunPage
 from annotator.segmentation.operations import choose
-from annotator.terminal import pass_session
 
 
 @click.command()

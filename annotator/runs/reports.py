@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.audit.log import record
-from annotator.home import home_of
+from annotator.core.home import home_of
 from annotator.runs.operations import finished_pages
 from annotator.runs.tables import Run, RunPage
 from annotator.runs.times import times_section

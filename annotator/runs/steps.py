@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from sqlalchemy.orm import joinedload, undefer
 
-from annotator.home import Home
+from annotator.core.home import Home
 from annotator.jobs.steps import Work
 from annotator.pages.tables import Page
 from annotator.runs.kinds import PageExplainer, page_explainer

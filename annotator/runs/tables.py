@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import ForeignKey, ForeignKeyConstraint, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from annotator.database import Base, Created, FileName, Id
+from annotator.core.database import Base, Created, FileName, Id
 from annotator.jobs.tables import Job
 from annotator.pages.tables import Collection
 

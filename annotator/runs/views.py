@@ -7,7 +7,7 @@ from annotator.erasure.deleting import start_deletion
 from annotator.jobs.foreground import attempt
 from annotator.kie.extraction import extraction_table
 from annotator.pages.operations import holdings
-from annotator.reports.choices import Choice
+from annotator.reports.choices import ExportChoice
 from annotator.runs import operations
 from annotator.runs.access import visible_run
 from annotator.runs.export import scores_csv
@@ -58,7 +58,7 @@ def export(run_id: int) -> Response:
 @blueprint.get("/<int:run_id>/report")
 @organiser_only
 def download(run_id: int) -> Response:
-    run, chosen = visible_run(run_id), Choice.of(request.args)
+    run, chosen = visible_run(run_id), ExportChoice.of(request.args)
     [content] = export_report(db(), run, [chosen.extension], chosen.only)
     db().commit()
     return send_download(content, chosen.name(run.name))

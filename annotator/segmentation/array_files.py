@@ -8,12 +8,12 @@ from tokenize import TokenError
 
 import numpy as np
 
-from annotator import limits
-from annotator.errors import USER_ERRORS, UserError
-from annotator.pages.folders import IMAGE_SUFFIXES
+from annotator.core import limits
+from annotator.core.errors import USER_ERRORS, UserError
+from annotator.formats.folders import IMAGE_SUFFIXES
 from annotator.segmentation.value_images import read_grey_map
 from assessment.language import gettext as _
-from xai_core.segmentation.postprocess import Map
+from xai_core.maps.postprocess import Map
 
 _DAMAGE = (ValueError, EOFError, OverflowError, MemoryError, TokenError, RuntimeError)
 # Models round a page's sides to a multiple of their stride.

@@ -6,11 +6,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from annotator.columns import other_columns, unread_columns
-from assessment.grids import Row, read_grid
+from annotator.core.unread_columns import other_columns, unread_columns
+from assessment.files.grids import Row, read_grid
+from assessment.files.tables import Table, fold, is_missing, read_table, to_number, to_truth
+from assessment.files.text import read_bytes
 from assessment.language import gettext as _
-from assessment.tables import Table, fold, is_missing, read_table, to_number, to_truth
-from assessment.text import read_bytes
 from xai_core.errors import XaiError
 from xai_core.segmentation.classes import BACKGROUND_NAMES, ClassList, Code, Color, parse_color
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from annotator.errors import UserError
-from annotator.home import Home
-from annotator.pages.images import read_image
+from annotator.core.errors import UserError
+from annotator.core.home import Home
+from annotator.formats.images import read_image
 from annotator.pages.tables import Page
 from annotator.runs.kinds import PageExplainer, PageResult
 from annotator.runs.tables import Explanation, Model, Run
@@ -18,12 +18,12 @@ from annotator.segmentation.operations import layer_label
 from annotator.segmentation.page_maps import PREDICTION, PageMaps
 from annotator.segmentation.settings import Sweeping
 from annotator.segmentation.truth import load_labels
-from xai_core.segmentation.accuracy import confusion, segmentation_scores
-from xai_core.segmentation.catalogue import Key, MisureSettings, RiseSettings
-from xai_core.segmentation.faithfulness import infidelity, max_sensitivity
+from xai_core.engine.catalogue import Key, MisureSettings, RiseSettings
+from xai_core.engine.sweep import Sweep, explain
+from xai_core.maps.postprocess import Map, enlarge
 from xai_core.segmentation.masks import Labels
-from xai_core.segmentation.postprocess import Map, enlarge
-from xai_core.segmentation.sweep import Sweep, explain
+from xai_core.segmentation.metrics.accuracy import confusion, segmentation_scores
+from xai_core.segmentation.metrics.faithfulness import infidelity, max_sensitivity
 
 _CORRECT_IOU = 0.5
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 from sqlalchemy.orm import Session
 
-from annotator.errors import UserError
+from annotator.core.errors import UserError
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation
 from annotator.segmentation import pictures
@@ -18,7 +18,7 @@ from annotator.segmentation.results import ClassMaps
 from assessment.language import gettext as _
 from assessment.report.plots import drawn
 from assessment.report.terms import titled
-from xai_core.segmentation.render import palette_colors
+from xai_core.maps.render import palette_colors
 
 # In inches, the width of a journal's page; and in pixels, over 300 to the inch at that width.
 _WIDTH, _SIDE = 6.5, 640

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy.orm import Session
 
-from annotator.home import home_of
+from annotator.core.home import home_of
 from annotator.jobs.steps import Work
 from annotator.pages import uploads
 from annotator.pages.operations import pages_of

@@ -12,13 +12,13 @@ from pathlib import Path, PurePosixPath
 from PIL import Image
 from sqlalchemy.orm import Session
 
-from annotator.errors import ConflictError, UserError
-from annotator.files import FileStore
+from annotator.core.errors import ConflictError, UserError
+from annotator.core.files import FileStore
+from annotator.formats.folders import IMAGE_SUFFIXES, InputFile, gather
+from annotator.formats.scans import open_scan
 from annotator.jobs.steps import Work
 from annotator.pages import uploads
-from annotator.pages.folders import IMAGE_SUFFIXES, Source, gather
 from annotator.pages.operations import collection_named, ensure_collection, pages_of
-from annotator.pages.scans import open_scan
 from annotator.pages.tables import Collection, Page
 from annotator.segmentation.class_lists import ClassFile, read_class_file
 from annotator.segmentation.settings import Importing
@@ -41,7 +41,7 @@ class Dataset:
 
 
 @contextmanager
-def unpacked(paths: Sequence[Path]) -> Iterator[list[Source]]:
+def unpacked(paths: Sequence[Path]) -> Iterator[list[InputFile]]:
     """The files in `paths` and in their archives, all of which must be readable."""
     with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
         sources, skips = gather(paths, Path(scratch))
@@ -90,7 +90,7 @@ def read_dataset(
     return Dataset(pages, listed.classes, listed.notes)
 
 
-def _check_no_masks(images: list[Source], paths: Sequence[Path], *, needs_masks: bool) -> None:
+def _check_no_masks(images: list[InputFile], paths: Sequence[Path], *, needs_masks: bool) -> None:
     """Where masks are optional, pictures that share a name may still be an image and its mask."""
     stems = {PurePosixPath(image.name).stem for image in images}
     if needs_masks or len(stems) < len(images):
@@ -103,7 +103,7 @@ def _check_no_masks(images: list[Source], paths: Sequence[Path], *, needs_masks:
         raise UserError(message)
 
 
-def _check_values(listed: ClassFile, used: set[Code], mask: Source) -> None:
+def _check_values(listed: ClassFile, used: set[Code], mask: InputFile) -> None:
     if used == {0, 255} and listed.classes.codes[255] == IGNORE:
         message = _(
             "The masks, such as %(name)s, hold only 0 and 255, and 255 would be ignored. List just "
@@ -115,8 +115,8 @@ def _check_values(listed: ClassFile, used: set[Code], mask: Source) -> None:
 
 
 def _pair(
-    sources: list[Source], paths: Sequence[Path], *, partial: bool
-) -> dict[Source, Source | None]:
+    sources: list[InputFile], paths: Sequence[Path], *, partial: bool
+) -> dict[InputFile, InputFile | None]:
     pictures = [s for s in sources if PurePosixPath(s.name).suffix.lower() in IMAGE_SUFFIXES]
     # The folder that holds everything may have any name, even "masks".
     top = posixpath.commonpath([posixpath.dirname(s.name) for s in pictures] or [""])
@@ -137,10 +137,10 @@ def _pair(
 
 
 def _classes(
-    sources: list[Source], masks: list[Source], class_file: Path | None, options: Importing
+    sources: list[InputFile], masks: list[InputFile], class_file: Path | None, options: Importing
 ) -> ClassFile:
     if class_file:
-        found = [Source(class_file, class_file.name)]
+        found = [InputFile(class_file, class_file.name)]
     else:
         tables = [source for source in sources if source.name.lower().endswith(_TABLE_SUFFIXES)]
         found = [s for s in tables if PurePosixPath(s.name.lower()).name.startswith("class")]
@@ -163,7 +163,7 @@ def _classes(
     )
 
 
-def _page_names(images: list[Source]) -> list[str]:
+def _page_names(images: list[InputFile]) -> list[str]:
     """A page is named after its file, with the whole path where names repeat."""
     stems = [PurePosixPath(image.name).stem for image in images]
     uses = Counter(stems)
@@ -172,7 +172,7 @@ def _page_names(images: list[Source]) -> list[str]:
     ]
 
 
-def _page(files: FileStore, name: str, image: Source) -> Page:
+def _page(files: FileStore, name: str, image: InputFile) -> Page:
     scan = open_scan(image)
     if scan is None or len(scan.frames) != 1:
         raise UserError(_("%(name)s holds several pages. Save each by itself.", name=image.name))
@@ -184,7 +184,7 @@ def _page(files: FileStore, name: str, image: Source) -> Page:
     return Page(name=name, width=width, height=height, image=stored, meta=meta)
 
 
-def _labels(page: Page, mask: Source, decoder: MaskDecoder) -> Labels:
+def _labels(page: Page, mask: InputFile, decoder: MaskDecoder) -> Labels:
     labels = read_mask(mask.path, decoder, name=mask.name)
     if labels.shape != (page.height, page.width):
         wanted = f"{page.width} × {page.height}"

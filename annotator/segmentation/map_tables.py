@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from annotator.columns import unread_columns
-from annotator.errors import USER_ERRORS, UserError
-from annotator.pages.folders import Source, tidy_name
+from annotator.core.errors import USER_ERRORS, UserError
+from annotator.core.unread_columns import unread_columns
+from annotator.formats.folders import InputFile, tidy_name
 from annotator.pages.names import PageNames
 from annotator.pages.tables import Page
 from annotator.segmentation.operations import choose
+from assessment.files.tables import Table, fold, is_missing, read_table, to_number, to_truth
 from assessment.language import gettext as _
-from assessment.tables import Table, fold, is_missing, read_table, to_number, to_truth
-from xai_core.segmentation.catalogue import METHODS
+from xai_core.engine.catalogue import METHODS
 
 _COLUMNS = {
     "file": ("file", "map", "map file", "path", "file name"),
@@ -33,11 +33,11 @@ _OPTIONAL = ("layer", "key", "zero", "correct")
 _TITLES = [name for names in _COLUMNS.values() for name in names]
 
 
-class Entry(NamedTuple):
+class MapFile(NamedTuple):
     """`zero` is the value that stands for no evidence, such as 128 in a signed grey image."""
 
     row: int
-    file: Source
+    file: InputFile
     target: str
     method: str
     layer: str
@@ -49,7 +49,7 @@ class Entry(NamedTuple):
 @dataclass(frozen=True)
 class MapTable:
     table: Table
-    locate: Callable[[str], Source]
+    locate: Callable[[str], InputFile]
 
     @property
     def notes(self) -> list[str]:
@@ -63,7 +63,7 @@ class MapTable:
         except USER_ERRORS as error:
             raise self.table.error(str(error), row=row) from error
 
-    def entries(self, pages: list[Page], classes: list[str]) -> dict[Page, list[Entry]]:
+    def entries(self, pages: list[Page], classes: list[str]) -> dict[Page, list[MapFile]]:
         """Each page's maps. Without `classes`, any name of a class is taken."""
         columns = {
             title: (self.table.find if title in _OPTIONAL else self.table.index)(*names)
@@ -71,7 +71,7 @@ class MapTable:
         }
         by_name, spellings = PageNames(pages), {fold(method): method for method in METHODS}
         layers: dict[str, str] = {}
-        entries: dict[Page, dict[tuple[str, ...], Entry]] = defaultdict(dict)
+        entries: dict[Page, dict[tuple[str, ...], MapFile]] = defaultdict(dict)
         for position, row in enumerate(self.table.rows):
             cells = {title: "" if i is None else row[i] for title, i in columns.items()}
             cells["method"] = spellings.setdefault(fold(cells["method"]), cells["method"])
@@ -83,7 +83,7 @@ class MapTable:
                     raise UserError(_("an earlier row has the same page, class, method and layer."))
         return {page: list(known.values()) for page, known in entries.items()}
 
-    def _entry(self, row: int, cells: dict[str, str], classes: list[str]) -> Entry:
+    def _entry(self, row: int, cells: dict[str, str], classes: list[str]) -> MapFile:
         if empty := [title for title, cell in cells.items() if title not in _OPTIONAL and not cell]:
             raise UserError(_("the %(column)s is empty.", column=empty[0]))
         layer, key, zero, correct = ("" if is_missing(cells[t]) else cells[t] for t in _OPTIONAL)
@@ -93,7 +93,7 @@ class MapTable:
             raise UserError(_("the zero “%(zero)s” is not a number.", zero=zero))
         target = choose(cells["class"], classes) if classes else cells["class"]
         file, method = self.locate(cells["file"]), cells["method"]
-        return Entry(row, file, target, method, layer, key, number, to_truth(correct))
+        return MapFile(row, file, target, method, layer, key, number, to_truth(correct))
 
 
 def _page(name: str, pages: PageNames) -> Page:
@@ -103,12 +103,12 @@ def _page(name: str, pages: PageNames) -> Page:
 def table_on_disk(path: Path, *, encoding: str | None = None) -> MapTable:
     """For the command line, where files are named from the table's folder."""
 
-    def locate(name: str) -> Source:
+    def locate(name: str) -> InputFile:
         # Cells are read as NFC, and macOS names files in NFD.
         written = name.replace("\\", "/")
         files = [path.parent / unicodedata.normalize(form, written) for form in ("NFC", "NFD")]
         if file := next(filter(Path.is_file, files), None):
-            return Source(file, name)
+            return InputFile(file, name)
         raise UserError(_("%(name)s: there is no such file.", name=files[0]))
 
     return MapTable(read_table(path, expect=_TITLES, encoding=encoding), locate)
@@ -119,7 +119,7 @@ def _same_file(one: str, other: str) -> bool:
     return f"/{one}".endswith(f"/{other}") or other.endswith(f"/{one}")
 
 
-def uploaded_table(sources: list[Source]) -> MapTable:
+def uploaded_table(sources: list[InputFile]) -> MapTable:
     """The one table among uploaded files. It can name only those, never a path on the server."""
     tables = [s for s in sources if s.name.lower().endswith((".csv", ".tsv", ".xlsx"))]
     if len(tables) != 1:
@@ -128,11 +128,11 @@ def uploaded_table(sources: list[Source]) -> MapTable:
             count=len(tables),
         )
         raise UserError(message)
-    namesakes: dict[str, list[Source]] = defaultdict(list)
+    namesakes: dict[str, list[InputFile]] = defaultdict(list)
     for source in sources:
         namesakes[posixpath.basename(source.name).casefold()].append(source)
 
-    def locate(cell: str) -> Source:
+    def locate(cell: str) -> InputFile:
         name = tidy_name(cell)
         alike = namesakes[posixpath.basename(name).casefold()]
         found = [s for s in alike if _same_file(s.name, name)]

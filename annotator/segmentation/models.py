@@ -8,19 +8,19 @@ from PIL import Image
 from safetensors.torch import save
 from sqlalchemy.orm import Session
 
-from annotator.errors import UserError
-from annotator.files import FileStore
-from annotator.home import home_of
+from annotator.core.errors import UserError
+from annotator.core.files import FileStore
+from annotator.core.home import home_of
 from annotator.runs.operations import register_model
 from annotator.runs.tables import Model
 from assessment.language import gettext as _
+from xai_core.engine.catalogue import INPUT
+from xai_core.engine.layers import list_layers
 from xai_core.models import best_device
-from xai_core.segmentation.architectures import PAPER_LAYERS
-from xai_core.segmentation.catalogue import INPUT
-from xai_core.segmentation.checkpoints import Checkpoint, checkpoint_bytes, load_checkpoint
-from xai_core.segmentation.layers import list_layers
-from xai_core.segmentation.loading import LoadedModel, load_model, model_hash
-from xai_core.segmentation.preprocessing import Preprocessing
+from xai_core.segmentation.models.architectures import PAPER_LAYERS
+from xai_core.segmentation.models.checkpoints import Checkpoint, checkpoint_bytes, load_checkpoint
+from xai_core.segmentation.models.loading import LoadedModel, load_model, model_hash
+from xai_core.segmentation.models.preprocessing import Preprocessing
 
 _PROBE = Image.new("RGB", (128, 128), "grey")
 

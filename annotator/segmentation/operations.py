@@ -7,20 +7,20 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from annotator.errors import UserError
+from annotator.core.errors import UserError
+from annotator.core.names import spelled
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
-from annotator.names import spelled
 from annotator.pages.operations import pages_of
 from annotator.pages.tables import Collection, Page
 from annotator.runs.operations import create_run, free_name, start_run
 from annotator.runs.tables import Model, Run
-from annotator.segmentation.settings import Sweeping, Training
+from annotator.segmentation.settings import Sweeping, UnetTraining
 from annotator.segmentation.truth import background_name, class_names
 from assessment.language import gettext as _
-from xai_core.segmentation.architectures import PAPER_LAYERS
-from xai_core.segmentation.catalogue import INPUT, INPUT_ONLY, METHODS
+from xai_core.engine.catalogue import INPUT, INPUT_ONLY, METHODS
 from xai_core.segmentation.classes import IGNORE
+from xai_core.segmentation.models.architectures import PAPER_LAYERS
 
 _PATCH_SIDES = (2, 4, 8, 16, 32, 64)
 _MOST_DRAWS = 10_000
@@ -38,7 +38,7 @@ def choose(wanted: str, choices: Sequence[str]) -> str:
 def start_training(
     session: Session,
     collection: Collection,
-    plan: Training,
+    plan: UnetTraining,
     *,
     name: str | None,
     base: Model | None,
@@ -69,7 +69,7 @@ def start_training(
 
 
 def _split(
-    session: Session, collection: Collection, plan: Training
+    session: Session, collection: Collection, plan: UnetTraining
 ) -> tuple[list[Page], list[Page]]:
     """Folders called train and val are honoured, and test is then left alone."""
     pages = [page for page in pages_of(session, collection) if page.mask]

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from annotator.files import FileStore
+from annotator.core.files import FileStore
 from annotator.runs.kinds import PageResult
 from annotator.runs.tables import Explanation
 from annotator.segmentation.settings import Scoring
+from xai_core.maps.postprocess import Map
+from xai_core.maps.render import quantise
 from xai_core.segmentation.masks import Labels
-from xai_core.segmentation.postprocess import Map
-from xai_core.segmentation.render import quantise
-from xai_core.segmentation.scoring import ClippedMap, Scorer
+from xai_core.segmentation.metrics.scoring import ClippedMap, Scorer
 
 PREDICTION = "prediction"
 

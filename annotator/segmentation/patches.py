@@ -4,15 +4,15 @@ from dataclasses import asdict
 
 import numpy as np
 
+from annotator.formats.images import read_image
 from annotator.jobs.steps import Work
-from annotator.pages.images import read_image
 from annotator.pages.tables import Page
 from annotator.runs.tables import Model
 from annotator.segmentation.models import open_model
 from annotator.segmentation.truth import load_labels
+from xai_core.maps.postprocess import enlarge
 from xai_core.segmentation.classes import IGNORE
 from xai_core.segmentation.occlusion import patch_analysis
-from xai_core.segmentation.postprocess import enlarge
 
 
 def perform(work: Work) -> None:

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 from PIL import Image
 from sqlalchemy.orm import Session
 
-from annotator.home import home_of
-from annotator.pages.images import read_image
+from annotator.core.home import home_of
+from annotator.formats.images import read_image
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation.page_maps import PREDICTION
 from annotator.segmentation.truth import load_labels
-from xai_core.segmentation.postprocess import enlarge
-from xai_core.segmentation.render import Levels, Region, outline_layer, quantise, render
+from xai_core.maps.postprocess import enlarge
+from xai_core.maps.render import Levels, Region, outline_layer, quantise, render
 
 _LONGEST_SIDE = 1600
 

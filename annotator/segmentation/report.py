@@ -20,7 +20,7 @@ from annotator.segmentation.results import (
     results_of,
     tallies_of,
 )
-from annotator.segmentation.summary import Row, summarise
+from annotator.segmentation.summary import MethodSummary, summarise
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.report.model import Cell, Grid, Number, Section
@@ -28,7 +28,7 @@ from assessment.report.terms import Term, titled
 from assessment.titles import title
 
 if TYPE_CHECKING:
-    from xai_core.segmentation.accuracy import Accuracy
+    from xai_core.segmentation.metrics.accuracy import Accuracy
 
 raw_csv = scores_csv
 
@@ -88,7 +88,7 @@ def _heading(metric: str, mean: str = "") -> str:
     return Term(f"{title(metric)} {mean}".strip() + f" {arrow}", f"{metric} {mean}".strip())
 
 
-def _means(rows: list[Row], metrics: Sequence[str]) -> tuple[list[str], list[list[Cell]]]:
+def _means(rows: list[MethodSummary], metrics: Sequence[str]) -> tuple[list[str], list[list[Cell]]]:
     by_method = defaultdict(list)
     for row in rows:
         by_method[row.method].append(row)
@@ -105,7 +105,9 @@ def _means(rows: list[Row], metrics: Sequence[str]) -> tuple[list[str], list[lis
     return [*columns, *(_heading(m, mean) for m in metrics for mean in _MEANS.values())], cells
 
 
-def _among(row: Row, layers: Sequence[Row], metric: str, mean: str) -> Number | None:
+def _among(
+    row: MethodSummary, layers: Sequence[MethodSummary], metric: str, mean: str
+) -> Number | None:
     if (value := getattr(row.means[metric], mean)) is None:
         return None
     rivals = [v for each in layers if (v := getattr(each.means[metric], mean)) is not None]

@@ -8,11 +8,11 @@ from sqlalchemy.orm import Session
 
 from annotator.jobs.tables import Job
 from annotator.runs.tables import Explanation, Run, RunPage
-from annotator.segmentation.summary import Row, Tally, summarise
-from xai_core.segmentation.catalogue import SCORES
+from annotator.segmentation.summary import MethodSummary, Tally, summarise
+from xai_core.engine.catalogue import SCORES
 
 if TYPE_CHECKING:
-    from xai_core.segmentation.accuracy import Accuracy
+    from xai_core.segmentation.metrics.accuracy import Accuracy
 
 ClassChoice = Literal["predicted", "in_mask"]
 Tallies = list[tuple[Tally, bool]]
@@ -25,7 +25,7 @@ class Results:
     """`skipped` and `flagged` count classes on pages: not predicted, and with a target <= 0."""
 
     metrics: list[str]
-    tables: dict[ClassChoice, list[Row]]
+    tables: dict[ClassChoice, list[MethodSummary]]
     accuracy: "Accuracy | None"
     skipped: int
     flagged: int
@@ -116,6 +116,6 @@ def tallies_of(session: Session, run: Run) -> Tallies:
 def _accuracy(matrices: list[list[list[int]]]) -> "Accuracy | None":
     import numpy as np
 
-    from xai_core.segmentation.accuracy import segmentation_scores
+    from xai_core.segmentation.metrics.accuracy import segmentation_scores
 
     return segmentation_scores(np.sum(matrices, axis=0)) if matrices else None

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from annotator.runs.settings import Seed, Settings
-from xai_core.segmentation.catalogue import LAYER_METHODS, MisureSettings, RiseSettings
-from xai_core.segmentation.postprocess import ClipRule, Normalisation, OtsuRule
+from xai_core.engine.catalogue import LAYER_METHODS, MisureSettings, RiseSettings
+from xai_core.maps.postprocess import ClipRule, Normalisation, OtsuRule
 
 
 class Importing(Settings):
@@ -16,7 +16,7 @@ class Importing(Settings):
     encoding: str | None = None
 
 
-class Training(Settings):
+class UnetTraining(Settings):
     architecture: Literal["l-unet", "s-unet"] = "l-unet"
     steps: int = Field(default=600, ge=1, le=10**7)
     # Four poolings leave a crop of 32 px two cells wide, the least that batch norm can use.

@@ -27,7 +27,7 @@ class Mean:
 
 
 @dataclass(frozen=True)
-class Row:
+class MethodSummary:
     method: str
     layer: str
     maps: int
@@ -36,7 +36,7 @@ class Row:
 
 def summarise(
     tallies: Iterable[Tally], metrics: Sequence[str], *, background: str | None
-) -> list[Row]:
+) -> list[MethodSummary]:
     """One row for each method and layer.
 
     A class's score is its mean over the pages, and each class then weighs the same.
@@ -45,7 +45,7 @@ def summarise(
     for tally in tallies:
         groups[tally.method, tally.layer].append(tally)
     return [
-        Row(
+        MethodSummary(
             *key,
             maps=sum(tally.maps for tally in group),
             means={metric: _mean(group, metric, background) for metric in metrics},

@@ -6,19 +6,19 @@ import numpy as np
 import torch
 from sqlalchemy.orm import joinedload
 
-from annotator.files import FileStore
+from annotator.core.files import FileStore
+from annotator.formats.images import read_image
 from annotator.jobs.steps import Work
-from annotator.pages.images import read_image
 from annotator.pages.tables import Page
 from annotator.runs.operations import free_name, register_model
 from annotator.runs.tables import Model
 from annotator.segmentation.models import describe_unet
-from annotator.segmentation.settings import Training
+from annotator.segmentation.settings import UnetTraining
 from annotator.segmentation.truth import class_names, load_labels
 from xai_core.models import best_device
-from xai_core.segmentation.checkpoints import Checkpoint, load_checkpoint, start_from
-from xai_core.segmentation.training import Example, train
-from xai_core.segmentation.unet import build_unet
+from xai_core.segmentation.models.checkpoints import Checkpoint, load_checkpoint, start_from
+from xai_core.segmentation.models.training import Example, train
+from xai_core.segmentation.models.unet import build_unet
 
 # The paper's rate suits the large net and fine-tuning; the light net learns faster at ten times it.
 _PAPER_RATE, _LIGHT_RATE = 0.001, 0.01
@@ -42,7 +42,7 @@ class _Examples:
 
 
 def perform(work: Work) -> None:
-    files, plan = work.home.files, Training(**work.params["plan"])
+    files, plan = work.home.files, UnetTraining(**work.params["plan"])
     with work.home.session() as session:
         learning, validating = (
             [

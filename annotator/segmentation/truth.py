@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from annotator.files import FileStore
-from annotator.pages.images import read_image
+from annotator.core.files import FileStore
+from annotator.formats.images import read_image
 from annotator.pages.tables import Collection, Page
 from xai_core.segmentation.classes import IGNORE
 from xai_core.segmentation.masks import Labels

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from annotator.errors import UserError
-from annotator.pages.images import is_white_zero, open_image
+from annotator.core.errors import UserError
+from annotator.formats.images import is_white_zero, open_image
 from assessment.language import gettext as _
 from xai_core.errors import XaiError
 from xai_core.segmentation.masks import Labels, MaskDecoder

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.database import lock
-from annotator.errors import ConflictError
+from annotator.core.database import lock
+from annotator.core.errors import ConflictError
 from annotator.jobs.kinds import STUDY_CHANGES
 from annotator.jobs.tables import Job
 from annotator.studies.tables import Study

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from annotator.audit.log import record
 from annotator.audit.tables import Event
-from annotator.database import lock, now
+from annotator.core.database import lock, now
 from annotator.erasure.refusals import require_unused
 from annotator.erasure.wiping import wipe_and_finish
 from annotator.jobs.kinds import STUDY_CHANGES

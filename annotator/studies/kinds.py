@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
 from sqlalchemy.orm import Session
 
-from annotator.database import Base
+from annotator.core.database import Base
 from annotator.studies.tables import Participant, Source, Study
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from sqlalchemy.orm import Session
 
 from annotator.audit.log import record
-from annotator.database import lock, now
+from annotator.core.database import lock, now
 from annotator.jobs.foreground import complete
 from annotator.jobs.operations import forget_jobs, start_job
 from annotator.jobs.steps import Work

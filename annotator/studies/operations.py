@@ -9,13 +9,13 @@ from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
 from annotator.audit.log import record
-from annotator.database import lock, now, require_kept
-from annotator.errors import ConflictError, UserError
-from annotator.names import clean_name, number_of, numbered
+from annotator.core.database import lock, now, require_kept
+from annotator.core.errors import ConflictError, UserError
+from annotator.core.names import clean_name, number_of, numbered
+from annotator.core.validation import validate
 from annotator.studies.changes import change_of, require_settled
 from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Study
-from annotator.validation import validate
 from assessment.language import N_
 from assessment.language import gettext as _
 

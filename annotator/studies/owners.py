@@ -5,8 +5,8 @@ from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
 from annotator.audit.log import record
-from annotator.database import lock
-from annotator.errors import UserError
+from annotator.core.database import lock
+from annotator.core.errors import UserError
 from annotator.studies.participants import revoke_link
 from annotator.studies.tables import Participant, Study
 from assessment.language import N_

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator import limits
 from annotator.accounts.tables import Organiser
 from annotator.audit.log import record
-from annotator.database import lock
-from annotator.errors import NotFoundError, UserError
-from annotator.home import home_of
-from annotator.names import clean_name
+from annotator.core import limits
+from annotator.core.database import lock
+from annotator.core.errors import NotFoundError, UserError
+from annotator.core.home import home_of
+from annotator.core.names import clean_name
+from annotator.core.tokens import derived_token, hash_token, new_token, shown_token
 from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Participant, Study
-from annotator.tokens import derived_token, hash_token, new_token, shown_token
 from assessment.language import N_
 from assessment.language import gettext as _
 

@@ -9,16 +9,16 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, and_, func, or_, select
 from sqlalchemy.orm import Session
 
-from annotator import limits
 from annotator.audit.log import record
-from annotator.database import lock, now
-from annotator.errors import ConflictError, UserError
-from annotator.home import home_of
+from annotator.core import limits
+from annotator.core.database import lock, now
+from annotator.core.errors import ConflictError, UserError
+from annotator.core.home import home_of
+from annotator.core.tokens import derived_token, hash_token, new_token, shown_token
 from annotator.studies.kinds import lifecycle
 from annotator.studies.participants import admit
 from annotator.studies.platforms import Recruit
 from annotator.studies.tables import WITHOUT_PLACE, Participant, Study
-from annotator.tokens import derived_token, hash_token, new_token, shown_token
 from assessment.language import N_
 from assessment.language import gettext as _
 

@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from werkzeug.datastructures import MultiDict
 
-from annotator.database import now
-from annotator.errors import UserError
+from annotator.core.database import now
+from annotator.core.errors import UserError
 from annotator.studies.tables import Participant
 from assessment.language import gettext as _
 

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from annotator.errors import UserError
-from annotator.names import spelled
+from annotator.core.errors import UserError
+from annotator.core.names import spelled
+from assessment.files.tables import to_number
 from assessment.language import gettext as _
-from assessment.tables import to_number
 
 Schema = Mapping[str, Any]
 

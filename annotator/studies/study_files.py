@@ -10,10 +10,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator import limits
 from annotator.accounts.tables import Organiser
-from annotator.errors import USER_ERRORS, UserError
-from annotator.names import spelled
+from annotator.core import limits
+from annotator.core.errors import USER_ERRORS, UserError
+from annotator.core.names import spelled
+from annotator.core.validation import validate
 from annotator.pages.tables import Collection
 from annotator.runs.tables import Run
 from annotator.studies.kinds import KINDS, lifecycle
@@ -21,9 +22,8 @@ from annotator.studies.operations import create_study, revise_study
 from annotator.studies.participants import invite
 from annotator.studies.settings_text import read_toml, typed
 from annotator.studies.tables import Participant, Study
-from annotator.validation import validate
+from assessment.files.text import decode
 from assessment.language import gettext as _
-from assessment.text import decode
 
 _FILE_NAME = re.compile(r"(?:\w:\\.*|[^ ]+)\.(?:txt|md|docx?|hwpx?|pdf)", re.IGNORECASE)
 

@@ -5,7 +5,7 @@ from sqlalchemy import BigInteger, CheckConstraint, Column, ForeignKey, Table, U
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.accounts.tables import Organiser
-from annotator.database import Base, Created, Id
+from annotator.core.database import Base, Created, Id
 from assessment.language import gettext as _
 
 WITHOUT_PLACE = ("invitation", "organiser")

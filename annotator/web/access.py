@@ -16,10 +16,10 @@ from flask_login import current_user
 from sqlalchemy import bindparam, select
 
 from annotator.accounts.tables import Organiser
+from annotator.core.tokens import hash_token
 from annotator.studies.changes import require_settled
 from annotator.studies.places import require_open
 from annotator.studies.tables import Participant, Study
-from annotator.tokens import hash_token
 from annotator.web.context import db
 from assessment.language import gettext as _
 

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from flask import Response, abort, current_app, flash, g, request, send_file
 from sqlalchemy.orm import Session
 
-from annotator.database import Base
-from annotator.errors import USER_ERRORS, overtaken
-from annotator.home import Home
+from annotator.core.database import Base
+from annotator.core.errors import USER_ERRORS, overtaken
+from annotator.core.home import Home
 from annotator.web.races import RACES
 
 Row = TypeVar("Row", bound=Base)

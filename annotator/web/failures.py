@@ -6,8 +6,8 @@ from sqlalchemy.exc import DataError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from werkzeug.exceptions import HTTPException
 
-from annotator import limits
-from annotator.errors import USER_ERRORS, overtaken
+from annotator.core import limits
+from annotator.core.errors import USER_ERRORS, overtaken
 from annotator.web.races import RACES, is_race
 from assessment.language import gettext as _
 

@@ -19,9 +19,9 @@ from sqlalchemy.exc import SQLAlchemyError
 from werkzeug import Response
 from werkzeug.datastructures import ImmutableMultiDict
 
-from annotator.database import insert_new, now
-from annotator.errors import ConflictError
-from annotator.tokens import new_token
+from annotator.core.database import insert_new, now
+from annotator.core.errors import ConflictError
+from annotator.core.tokens import new_token
 from annotator.web.context import db
 from annotator.web.tables import SentForm
 from assessment.language import gettext as _

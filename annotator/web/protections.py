@@ -14,8 +14,8 @@ from flask_login import current_user
 from flask_wtf import CSRFProtect
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from annotator import limits
-from annotator.addresses import public_address
+from annotator.core import limits
+from annotator.core.addresses import public_address
 from annotator.web.once import read_form_keys, send_forms_once
 
 

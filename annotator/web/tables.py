@@ -1,6 +1,6 @@
 from sqlalchemy.orm import Mapped, mapped_column
 
-from annotator.database import Base, Created
+from annotator.core.database import Base, Created
 
 
 class SentForm(Base):

@@ -5,28 +5,33 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from assessment.answers import Answers, encode
 from assessment.design.allocation import allocate_seats
-from assessment.design.layout import Layout
+from assessment.design.layout import SampleLayout
 from assessment.design.plans import MAX_RATERS, Design
 from assessment.design.primary import Primary
 from assessment.errors import FitError
-from assessment.inference.outcomes import Outcome
-from assessment.inference.power import ENOUGH, Allocation, Precision, Shares
 from assessment.language import gettext as _
-from assessment.records import Question
+from assessment.records import Scale
+from assessment.statistics.answers import Answers, encode
+from assessment.statistics.inference.outcomes import Outcome
+from assessment.statistics.inference.power import ENOUGH, Allocation, Precision, Shares
 
 # So many raters stand in for any more, with variances that are smaller in proportion.
 _CROSSED_SEATS, _SHARING_SEATS = 24, 80
 _CURVE_POINTS = 9
-_ANY_QUESTION = Question(key="", title="", labels=("",), scores=(0.0,))
+_ANY_QUESTION = Scale(key="", title="", labels=("",), scores=(0.0,))
 
 
 class Forecast:
     """The design as it is, but for its number of raters. Each method may raise `FitError`."""
 
     def __init__(
-        self, design: Design, layout: Layout, primary: Primary, sds: Mapping[str, float], seed: int
+        self,
+        design: Design,
+        layout: SampleLayout,
+        primary: Primary,
+        sds: Mapping[str, float],
+        seed: int,
     ) -> None:
         self._design, self._layout, self._primary = design, layout, primary
         self._sds, self._seed = sds, seed

@@ -11,7 +11,7 @@ from assessment.records import Rating
 _GROUPS, _LEAST_PAGES = 400, 30
 
 
-class Layout(NamedTuple):
+class SampleLayout(NamedTuple):
     """A sample's main items, or a random part of them, by group of versions."""
 
     groups: list[list[Rating]]

@@ -15,7 +15,7 @@ _SECONDS_TO_ANSWER = 5
 _MINUTES_TO_READ = 2
 
 
-class Entry(NamedTuple):
+class Turn(NamedTuple):
     """An item of the study, or one turn in a rater's order, where the role can be "repeat"."""
 
     id: int
@@ -24,11 +24,11 @@ class Entry(NamedTuple):
     page: Hashable
 
 
-def order_for(design: Design, items: Iterable[Entry], seat: int, *, seed: int) -> list[Entry]:
+def order_for(design: Design, items: Iterable[Turn], seat: int, *, seed: int) -> list[Turn]:
     """Everything that `seat` rates, in order. `items` come in the order that they were drawn."""
-    groups: dict[int, list[Entry]] = defaultdict(list)
-    practice: list[Entry] = []
-    controls: list[Entry] = []
+    groups: dict[int, list[Turn]] = defaultdict(list)
+    practice: list[Turn] = []
+    controls: list[Turn] = []
     for item in items:
         if item.role == "main":
             groups[item.group].append(item)
@@ -42,13 +42,13 @@ def order_for(design: Design, items: Iterable[Entry], seat: int, *, seed: int) -
     return spread(practice, rng) + _with_repeats(counted, design.repeats, rng)
 
 
-def spread(entries: Sequence[Entry], rng: random.Random) -> list[Entry]:
+def spread(entries: Sequence[Turn], rng: random.Random) -> list[Turn]:
     """A random order in which no page follows itself, unless it holds over half of the entries."""
     left = list(entries)
     counts = Counter(entry.page for entry in left)
     largest = max(counts.values(), default=0)
     gap = min(_WIDEST_GAP, max(1, len(counts) // 2))
-    order: list[Entry] = []
+    order: list[Turn] = []
     while left:
         recent = [entry.page for entry in order[-gap:]]
         index = _pick(left, recent, rng)
@@ -63,7 +63,7 @@ def spread(entries: Sequence[Entry], rng: random.Random) -> list[Entry]:
     return order
 
 
-def _pick(left: Sequence[Entry], recent: list[Hashable], rng: random.Random) -> int:
+def _pick(left: Sequence[Turn], recent: list[Hashable], rng: random.Random) -> int:
     """A random entry of a page that is not recent, or else of the least recent page."""
     for _ in range(_TRIES):
         index = rng.randrange(len(left))
@@ -73,7 +73,7 @@ def _pick(left: Sequence[Entry], recent: list[Hashable], rng: random.Random) -> 
     return min(range(len(left)), key=lambda i: (shown.get(left[i].page, -1), rng.random()))
 
 
-def _with_repeats(order: list[Entry], count: int, rng: random.Random) -> list[Entry]:
+def _with_repeats(order: list[Turn], count: int, rng: random.Random) -> list[Turn]:
     """Show main items of the first half again, at least a third of the order later."""
     early = [entry for entry in order[: (len(order) + 1) // 2] if entry.role == "main"]
     for entry in rng.sample(early, min(count, len(early))):

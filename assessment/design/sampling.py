@@ -24,7 +24,7 @@ FACTOR_NAMES = {
 }
 
 
-class Candidate(NamedTuple):
+class Offer(NamedTuple):
     """An explanation that could be rated. A prediction is a page and a target."""
 
     id: int
@@ -40,7 +40,7 @@ class Candidate(NamedTuple):
 class Drawn(NamedTuple):
     """An item. The items of a `group` are versions of one prediction; a rater meets only one."""
 
-    candidate: Candidate
+    candidate: Offer
     role: Role
     group: int
     explained: bool = True
@@ -51,10 +51,10 @@ class Sample(NamedTuple):
     #: Each writes a sentence in the language of the moment, since readers' languages differ.
     notes: list[Callable[[], str]]
     #: What a paired design could not draw, because another method lacks the same prediction.
-    unpaired: list[Candidate]
+    unpaired: list[Offer]
 
 
-def draw_sample(pool: Sequence[Candidate], design: Design, *, seed: int) -> Sample:
+def draw_sample(pool: Sequence[Offer], design: Design, *, seed: int) -> Sample:
     """Draw main items and controls, each on a prediction of its own."""
     rng = random.Random(f"sample {seed}")
     pool = sorted(pool, key=attrgetter("page", "target", "method", "layer", "run"))
@@ -83,22 +83,22 @@ def draw_sample(pool: Sequence[Candidate], design: Design, *, seed: int) -> Samp
     return Sample(items, notes, [candidate for candidate in pool if candidate.id not in paired])
 
 
-def _unit(candidate: Candidate, design: Design) -> Hashable:
+def _unit(candidate: Offer, design: Design) -> Hashable:
     """What can be drawn only once."""
     if design.once_per_prediction:
         return candidate.page, candidate.target
     return _subject(candidate) if design.paired else candidate.id
 
 
-def _subject(candidate: Candidate) -> Hashable:
+def _subject(candidate: Offer) -> Hashable:
     """What paired methods have in common."""
     return candidate.page, candidate.target, candidate.model, candidate.layer
 
 
-def _paired(pool: Sequence[Candidate]) -> dict[int, list[Candidate]]:
+def _paired(pool: Sequence[Offer]) -> dict[int, list[Offer]]:
     """The predictions that every method explains at one layer, each by its first one's id."""
     methods = sorted({candidate.method for candidate in pool})
-    subjects: dict[Hashable, dict[str, Candidate]] = defaultdict(dict)
+    subjects: dict[Hashable, dict[str, Offer]] = defaultdict(dict)
     for candidate in pool:
         subjects[_subject(candidate)][candidate.method] = candidate
     bundles = [[s[name] for name in methods] for s in subjects.values() if len(s) == len(methods)]
@@ -113,7 +113,7 @@ def _paired(pool: Sequence[Candidate]) -> dict[int, list[Candidate]]:
     return {bundle[0].id: bundle for bundle in bundles}
 
 
-def _versions(bundle: list[Candidate], design: Design) -> list[list[tuple[Candidate, bool]]]:
+def _versions(bundle: list[Offer], design: Design) -> list[list[tuple[Offer, bool]]]:
     versions = [(candidate, True) for candidate in bundle]
     if design.without_explanation:
         versions.append((bundle[0], False))
@@ -146,7 +146,7 @@ def _sizes(design: Design, available: int) -> tuple[dict[Role, int], list[Callab
     return sizes, [note]
 
 
-def _shares(pool: Sequence[Candidate], design: Design, factor: Factor) -> dict[Hashable, float]:
+def _shares(pool: Sequence[Offer], design: Design, factor: Factor) -> dict[Hashable, float]:
     levels = dict.fromkeys(map(attrgetter(factor), pool))
     if factor == "correct" and set(levels) != {None}:
         return {True: design.correct_share, False: 1 - design.correct_share, None: 0}
@@ -154,8 +154,8 @@ def _shares(pool: Sequence[Candidate], design: Design, factor: Factor) -> dict[H
 
 
 def _draw(
-    pool: Sequence[Candidate], design: Design, factors: Sequence[Factor], size: int
-) -> list[Candidate]:
+    pool: Sequence[Offer], design: Design, factors: Sequence[Factor], size: int
+) -> list[Offer]:
     from assessment.design.balancing import draw_balanced
 
     levels = [map(attrgetter(factor), pool) for factor in factors]
@@ -169,8 +169,8 @@ def _draw(
 
 
 def _shortfalls(
-    sample: Sequence[Candidate],
-    pool: Sequence[Candidate],
+    sample: Sequence[Offer],
+    pool: Sequence[Offer],
     design: Design,
     factors: Sequence[Factor],
 ) -> list[Callable[[], str]]:

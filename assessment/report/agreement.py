@@ -4,13 +4,6 @@ from typing import get_args
 
 import numpy as np
 
-from assessment.alpha import RELIABLE, THRESHOLD, alpha
-from assessment.answers import Answers, consensus
-from assessment.figures import ITEMS, JUDGMENTS, Figure
-from assessment.inference.icc import icc
-from assessment.inference.outcomes import Outcome
-from assessment.intervals import quantile, share
-from assessment.kappa import Pair, fleiss_kappa, gwet_ac1, pairs, raw_agreement
 from assessment.language import N_, ngettext
 from assessment.language import gettext as _
 from assessment.records import Facts, Level
@@ -18,6 +11,13 @@ from assessment.report.charts import Dots
 from assessment.report.methods import participant
 from assessment.report.model import MAX_LABELS, Cell, Grid, Section
 from assessment.report.terms import worded
+from assessment.statistics.alpha import RELIABLE, THRESHOLD, alpha
+from assessment.statistics.answers import Answers, consensus
+from assessment.statistics.figures import ITEMS, JUDGMENTS, Figure
+from assessment.statistics.inference.icc import icc
+from assessment.statistics.inference.outcomes import Outcome
+from assessment.statistics.intervals import quantile, share
+from assessment.statistics.kappa import Pair, fleiss_kappa, gwet_ac1, pairs, raw_agreement
 
 _MAX_MATRICES = 10
 _ICCS = (N_("ICC(2, 1), one rater"), N_("ICC(2, k), the raters' mean"))

@@ -5,19 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from assessment.annotation_export import raw_csv
-from assessment.field_agreement import (
-    ByPage,
-    between_annotators,
-    field_agreement,
-    presence,
-    shared_pages,
-    span_agreement,
-    standing,
-)
-from assessment.figures import JUDGMENTS, PAGES, Figure
-from assessment.intervals import clipped, mean, share
-from assessment.kappa import pairs
+from assessment.files.annotation_export import raw_csv
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import Annotation, AnnotationStudy
@@ -33,8 +21,20 @@ from assessment.report.methods import (
 from assessment.report.model import Cell, Grid, Report, Section
 from assessment.report.opening import opening_of
 from assessment.report.workflow import drafts_section, time_section
-from assessment.spans import is_present, same_answer
-from assessment.values import value_norm
+from assessment.statistics.field_agreement import (
+    ByPage,
+    between_annotators,
+    field_agreement,
+    presence,
+    shared_pages,
+    span_agreement,
+    standing,
+)
+from assessment.statistics.figures import JUDGMENTS, PAGES, Figure
+from assessment.statistics.intervals import clipped, mean, share
+from assessment.statistics.kappa import pairs
+from assessment.statistics.spans import is_present, same_answer
+from assessment.statistics.values import value_norm
 
 _MEASURES = {
     "kappa": N_("Presence κ"),

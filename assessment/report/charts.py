@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from assessment.figures import Figure
+from assessment.statistics.figures import Figure
 
 
 @dataclass(frozen=True)

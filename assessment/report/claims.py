@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from assessment.inference.contrasts import Comparison, Contrast
 from assessment.language import gettext as _
 from assessment.report.model import Number
+from assessment.statistics.inference.contrasts import Comparison, Contrast
 
 
 def p_value(p: float | None) -> Number | None:

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from assessment.answers import Answers
-from assessment.figures import ITEMS
-from assessment.inference.contrasts import Comparison
-from assessment.inference.outcomes import Outcome
-from assessment.intervals import Ints, quantile
 from assessment.language import N_
 from assessment.language import gettext as _
-from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION, Plan
+from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION, RegisteredPlan
 from assessment.report.charts import Bars
 from assessment.report.claims import claim, confounding, summary
 from assessment.report.differences import differences_grid, mean_note
 from assessment.report.model import MAX_LABELS, Cell, Grid, Number, Section
 from assessment.report.terms import titled, worded
+from assessment.statistics.answers import Answers
+from assessment.statistics.figures import ITEMS
+from assessment.statistics.inference.contrasts import Comparison
+from assessment.statistics.inference.outcomes import Outcome
+from assessment.statistics.intervals import Ints, quantile
 
 #: What sets one explanation apart from another on the same page.
 FACTORS = {
@@ -47,7 +47,7 @@ MAX_CHECKED = 20_000
 _FEW_RATERS = 5
 
 
-def comparison_section(outcome: Outcome, plan: Plan | None) -> Section:
+def comparison_section(outcome: Outcome, plan: RegisteredPlan | None) -> Section:
     title = outcome.answers.question.title
     section = Section(_("Scores compared: %(question)s", question=title), subject=title)
     for factor in HEADINGS:
@@ -69,7 +69,7 @@ def level_names(factor: str, keys: Sequence[str]) -> dict[str, str]:
     return dict(zip(keys, show(keys), strict=True))
 
 
-def planned_finding(plan: Plan, outcome: Outcome | None) -> str:
+def planned_finding(plan: RegisteredPlan, outcome: Outcome | None) -> str:
     """The answer to the primary question."""
     names = level_names(plan.factor, [plan.first, plan.second])
     comparison = outcome and outcome.by(plan.factor)
@@ -85,7 +85,9 @@ def planned_finding(plan: Plan, outcome: Outcome | None) -> str:
     return f"{said} {_confounding(comparison)}".strip()
 
 
-def add_comparison(section: Section, outcome: Outcome, factor: str, plan: Plan | None) -> None:
+def add_comparison(
+    section: Section, outcome: Outcome, factor: str, plan: RegisteredPlan | None
+) -> None:
     """The levels' means and, unless they only describe the sample, their differences."""
     if (comparison := outcome.by(factor)) is None:
         return
@@ -117,7 +119,9 @@ def add_comparison(section: Section, outcome: Outcome, factor: str, plan: Plan |
         section.findings.append(finding(outcome, factor, comparison, plan))
 
 
-def finding(outcome: Outcome, factor: str, comparison: Comparison, plan: Plan | None) -> str:
+def finding(
+    outcome: Outcome, factor: str, comparison: Comparison, plan: RegisteredPlan | None
+) -> str:
     """What a comparison that was not planned shows."""
     heading, names = _(HEADINGS[factor]).lower(), level_names(factor, list(comparison.means))
     opening = _("%(measure)s, by %(factor)s:", measure=_measure(outcome), factor=heading)

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Hashable, Iterator
 
-from assessment.csv_export import write_csv
-from assessment.figures import Figure
+from assessment.files.csv_export import write_csv
 from assessment.report.model import Cell, Grid, Link, Number, Report
 from assessment.report.terms import key_of
+from assessment.statistics.figures import Figure
 
 FIGURE_PARTS = ("value", "low", "high", "n", "unit", "reason")
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Mapping
 
-from assessment.inference.contrasts import Comparison
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.report.claims import p_value
 from assessment.report.model import Cell, Grid
 from assessment.report.terms import Term
+from assessment.statistics.inference.contrasts import Comparison
 
 _STATUS = {True: N_("planned"), False: N_("exploratory")}
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Mapping
 from itertools import combinations
 
-from assessment.field_agreement import ByPage
 from assessment.language import gettext as _
 from assessment.language import ngettext
-from assessment.records import AnnotationStudy, FieldAnswer
+from assessment.records import AnnotationStudy, FieldRecord
 from assessment.report.methods import participant
 from assessment.report.model import Cell, Grid, Link, Section
-from assessment.spans import same_answer, span_jaccard
+from assessment.statistics.field_agreement import ByPage
+from assessment.statistics.spans import same_answer, span_jaccard
 
-_Named = tuple[str, FieldAnswer]
+_Named = tuple[str, FieldRecord]
 
 
 def disputes_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> Section:
@@ -80,13 +80,13 @@ def _disputes(shared: Mapping[str, ByPage]) -> Iterator[tuple[str, str, _Named, 
                     yield page, field, a, b
 
 
-def _difference(a: FieldAnswer, b: FieldAnswer) -> str:
+def _difference(a: FieldRecord, b: FieldRecord) -> str:
     if a.status != b.status:
         return _("status")
     return _("text") if span_jaccard(a, b) == 1 else _("span")
 
 
-def _describe(answer: FieldAnswer) -> str:
+def _describe(answer: FieldRecord) -> str:
     if answer.status == "absent":
         return _("absent")
     size = len(answer.words) + len(answer.boxes)

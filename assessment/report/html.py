@@ -6,9 +6,9 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from assessment.figures import Figure
 from assessment.language import gettext, translation_notice
 from assessment.report.model import Link, Number, Report
+from assessment.statistics.figures import Figure
 
 
 @cache

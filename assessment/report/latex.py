@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from assessment.figures import Figure
 from assessment.language import gettext as _
 from assessment.report.latex_characters import declarations, escape, escape_cell
 from assessment.report.model import Cell, Grid, Number, Report, Section
+from assessment.statistics.figures import Figure
 
 # A table longer than a page is split into several floats.
 _ROWS = 36

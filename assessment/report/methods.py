@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from assessment.intervals import BOOTSTRAP_PAGES, BOOTSTRAP_PATTERNS, RESAMPLES
+from assessment.files.tables import natural_order
 from assessment.language import gettext as _
 from assessment.language import ngettext, translation_notice
 from assessment.records import (
@@ -12,17 +12,17 @@ from assessment.records import (
     AnnotationStudy,
     Facts,
     KeptOut,
-    Plan,
-    Question,
     Rating,
     RatingStudy,
+    RegisteredPlan,
+    Scale,
 )
 from assessment.report import counts
 from assessment.report.differences import model_sentence
 from assessment.report.model import MAX_LABELS
 from assessment.report.opening import at_most
 from assessment.report.terms import titled, worded
-from assessment.tables import natural_order
+from assessment.statistics.intervals import BOOTSTRAP_PAGES, BOOTSTRAP_PATTERNS, RESAMPLES
 
 _LIBRARIES = ("blindmark", "krippendorff", "numpy", "scipy", "scikit-learn")
 _MAX_SCALES = 5
@@ -151,7 +151,7 @@ def metric_methods(study: RatingStudy) -> str:
     return _paragraph(sentences, study.facts)
 
 
-def comparison_methods(study: RatingStudy, question: Question, sentences: list[str]) -> str:
+def comparison_methods(study: RatingStudy, question: Scale, sentences: list[str]) -> str:
     own = [_scale_sentence(question), _controls_sentence(study), *rating_notices(study)]
     return _paragraph([*own, *sentences], study.facts)
 
@@ -196,7 +196,7 @@ def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) ->
     return _paragraph(sentences, study.facts)
 
 
-def _plan_sentence(plan: Plan) -> str:
+def _plan_sentence(plan: RegisteredPlan) -> str:
     return _(
         "One comparison was planned when the study opened, on %(when)s UTC, and is tested without "
         "correction; all others are exploratory. The pre-registration's SHA-256 is %(digest)s.",
@@ -218,7 +218,7 @@ def _kept_out_sentence(kept_out: Sequence[KeptOut]) -> str:
     )
 
 
-def _scale_sentences(questions: Sequence[Question]) -> list[str]:
+def _scale_sentences(questions: Sequence[Scale]) -> list[str]:
     """Of a long questionnaire, the first few. The raw export has every scale."""
     said = list(filter(None, map(_scale_sentence, questions[:_MAX_SCALES])))
     if (more := len(questions) - _MAX_SCALES) > 0:
@@ -226,7 +226,7 @@ def _scale_sentences(questions: Sequence[Question]) -> list[str]:
     return said
 
 
-def _scale_sentence(question: Question) -> str:
+def _scale_sentence(question: Scale) -> str:
     if len(question.labels) > MAX_LABELS:
         return ""
     labels = tuple(worded(question.labels))

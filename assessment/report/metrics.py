@@ -5,17 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from assessment.alignment import Alignment, rater_mse
-from assessment.alpha import THRESHOLD
-from assessment.answers import Answers, consensus
-from assessment.figures import Figure
-from assessment.intervals import Ints, mean
+from assessment.files.ratings.metric_tables import Group
 from assessment.language import gettext as _
-from assessment.metric_tables import Group
 from assessment.report.charts import Dots, Panels
 from assessment.report.comparison import FACTORS, levels_of
 from assessment.report.model import Block, Cell, Grid, Section
 from assessment.report.terms import key_of, titled, worded
+from assessment.statistics.alignment import Alignment, rater_mse
+from assessment.statistics.alpha import THRESHOLD
+from assessment.statistics.answers import Answers, consensus
+from assessment.statistics.figures import Figure
+from assessment.statistics.intervals import Ints, mean
 
 # The tables and figures of the SegClarity paper are by these.
 _BREAKDOWNS = (("method",), ("layer",), ("target",), ("method", "layer"), ("method", "target"))

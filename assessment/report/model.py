@@ -7,10 +7,10 @@ from itertools import compress
 from typing import Literal, Self
 
 from assessment.errors import AssessmentError
-from assessment.figures import Figure
 from assessment.language import gettext as _
 from assessment.report.charts import Plot
 from assessment.report.terms import Term, key_of
+from assessment.statistics.figures import Figure
 
 #: Scales with more labels than this get no table or plot by label.
 MAX_LABELS = 12

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from assessment.answers import Answers
-from assessment.figures import Figure
-from assessment.inference.outcomes import Outcome
 from assessment.language import gettext as _
 from assessment.report.charts import Bars
 from assessment.report.comparison import level_names
 from assessment.report.model import MAX_LABELS, Cell, Grid, Section
 from assessment.report.terms import worded
+from assessment.statistics.answers import Answers
+from assessment.statistics.figures import Figure
+from assessment.statistics.inference.outcomes import Outcome
 
 
 def nominal_section(answers: Answers) -> Section:

@@ -3,25 +3,25 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from assessment.inference.contrasts import Comparison
-from assessment.inference.outcomes import Outcome, ends_of
 from assessment.language import gettext as _
-from assessment.records import Plan
+from assessment.records import RegisteredPlan
 from assessment.report.charts import Dots
 from assessment.report.comparison import HEADINGS, level_names
 from assessment.report.differences import differences_grid
 from assessment.report.model import Section
+from assessment.statistics.inference.contrasts import Comparison
+from assessment.statistics.inference.outcomes import Outcome, ends_of
 
 #: By the question's key, and whether it is the question's accuracy.
 Outcomes = Mapping[tuple[str, bool], Outcome]
 
 
 @dataclass(frozen=True)
-class Primary:
+class Headline:
     outcome: Outcome
     factor: str
     comparison: Comparison
-    plan: Plan | None
+    plan: RegisteredPlan | None
 
     @property
     def planned(self) -> tuple[str, ...]:
@@ -29,7 +29,7 @@ class Primary:
         return (self.plan.first, self.plan.second) if self.plan else ()
 
 
-def primary_of(outcomes: Outcomes, plan: Plan | None) -> Primary | None:
+def primary_of(outcomes: Outcomes, plan: RegisteredPlan | None) -> Headline | None:
     """With a plan, nothing else may stand in. Without, scores come before accuracies."""
     if plan:
         planned = outcomes.get((plan.question, plan.is_accuracy))
@@ -40,11 +40,11 @@ def primary_of(outcomes: Outcomes, plan: Plan | None) -> Primary | None:
         candidates += [(each, by) for by in ("method", "layer", "model") for each in ordered]
     for outcome, factor in candidates:
         if comparison := outcome.by(factor):
-            return Primary(outcome, factor, comparison, plan)
+            return Headline(outcome, factor, comparison, plan)
     return None
 
 
-def evidence(primary: Primary) -> Section:
+def evidence(primary: Headline) -> Section:
     """The levels' means as a plot, and their differences: the planned, the clear, the largest."""
     outcome, comparison, planned = primary.outcome, primary.comparison, primary.planned
     question, percent = outcome.answers.question, outcome.is_accuracy

@@ -5,15 +5,15 @@ from importlib.resources import files
 
 from jinja2 import StrictUndefined, Template
 
-from assessment.csv_export import defuse
-from assessment.inference.contrasts import term_name
-from assessment.inference.outcomes import ends_of
-from assessment.report.primary import Primary
+from assessment.files.csv_export import defuse
+from assessment.report.primary import Headline
+from assessment.statistics.inference.contrasts import term_name
+from assessment.statistics.inference.outcomes import ends_of
 
 _NAMES = {"factor": "level"}
 
 
-def r_script(primary: Primary) -> bytes:
+def r_script(primary: Headline) -> bytes:
     """In English and in ASCII, so that it reads the same under every locale."""
     outcome, comparison = primary.outcome, primary.comparison
     ends = (0.0, 1.0) if outcome.is_accuracy else ends_of(outcome.answers.question)

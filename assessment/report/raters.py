@@ -6,19 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from assessment.alpha import alpha
-from assessment.answers import Answers, encode
-from assessment.conduct import conduct_of
-from assessment.figures import ITEMS, JUDGMENTS, Figure
-from assessment.inference.outcomes import ends_of
-from assessment.intervals import clipped, mean, quantile, share
+from assessment.files.tables import natural_order
 from assessment.language import N_
 from assessment.language import gettext as _
-from assessment.records import Question, Rating, RatingStudy
+from assessment.records import Rating, RatingStudy, Scale
 from assessment.report.methods import exclusion_count, participant
 from assessment.report.model import Cell, Grid, Section
 from assessment.report.terms import titled, worded
-from assessment.tables import natural_order
+from assessment.statistics.alpha import alpha
+from assessment.statistics.answers import Answers, encode
+from assessment.statistics.conduct import conduct_of
+from assessment.statistics.figures import ITEMS, JUDGMENTS, Figure
+from assessment.statistics.inference.outcomes import ends_of
+from assessment.statistics.intervals import clipped, mean, quantile, share
 
 _ROLES = (N_("main"), N_("practice"), N_("repeat"), N_("check"), N_("decoy"))
 
@@ -112,7 +112,7 @@ def _mean_score(answers: Answers) -> Figure | None:
     return mean(answers.item_means(), answers.page, ITEMS, bounds=ends_of(answers.question))
 
 
-def _controls(question: Question, study: RatingStudy) -> Grid:
+def _controls(question: Scale, study: RatingStudy) -> Grid:
     by_role: defaultdict[str, dict[tuple[str, str], Rating]] = defaultdict(dict)
     for r in study.ratings:
         if r.role != "main" and r.question == question.key and r.rater not in study.excluded:

@@ -4,24 +4,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from assessment.alpha import alpha
-from assessment.answers import Answers, encode
-from assessment.figures import JUDGMENTS, Figure
-from assessment.inference.outcomes import Outcome
-from assessment.intervals import share
+from assessment.files.rating_export import disclosed, raw_csv
 from assessment.language import gettext as _
-from assessment.rating_export import disclosed, raw_csv
-from assessment.records import Plan, Question, Rating, RatingStudy
+from assessment.records import Rating, RatingStudy, RegisteredPlan, Scale
 from assessment.report.agreement import add_pairs, agreement_section, answers_grid
 from assessment.report.comparison import comparison_section, finding, planned_finding
 from assessment.report.methods import rating_methods, rating_notices, rating_people
 from assessment.report.model import Opening, Report, Section
 from assessment.report.nominal import nominal_section
 from assessment.report.opening import opening_of
-from assessment.report.primary import Primary, evidence, primary_of
+from assessment.report.primary import Headline, evidence, primary_of
 from assessment.report.r_script import r_script
 from assessment.report.raters import pages_of, raters_section
 from assessment.report.verdicts import verdict_section
+from assessment.statistics.alpha import alpha
+from assessment.statistics.answers import Answers, encode
+from assessment.statistics.figures import JUDGMENTS, Figure
+from assessment.statistics.inference.outcomes import Outcome
+from assessment.statistics.intervals import share
 
 
 def rating_report(
@@ -76,7 +76,7 @@ def rating_report(
 
 
 def _opening(
-    primary: Primary | None,
+    primary: Headline | None,
     agreements: dict[str, Section],
     findings: Sequence[str],
     *,
@@ -98,7 +98,7 @@ def _opening(
 
 
 def _results(
-    outcomes: Sequence[Outcome], main: Sequence[Rating], plan: Plan | None
+    outcomes: Sequence[Outcome], main: Sequence[Rating], plan: RegisteredPlan | None
 ) -> list[Section]:
     sections = []
     for outcome in outcomes:
@@ -120,7 +120,7 @@ def _metrics(answers: Answers, main: Sequence[Rating]) -> list[Section]:
     return [metrics_section(measured, alpha(answers, bootstrap=False))]
 
 
-def _inapplicable(question: Question, main: Sequence[Rating]) -> Figure | None:
+def _inapplicable(question: Scale, main: Sequence[Rating]) -> Figure | None:
     asked = [rating for rating in main if rating.question == question.key]
     hits = [rating.value is None for rating in asked]
     return share(hits, encode(pages_of(asked)), JUDGMENTS) if any(hits) else None

@@ -4,23 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from assessment.answers import encode
-from assessment.figures import Figure
-from assessment.inference.contrasts import Comparison, holm
-from assessment.inference.outcomes import Outcome
-from assessment.intervals import Mask
 from assessment.language import gettext as _
-from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION, Plan
+from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION, RegisteredPlan
 from assessment.report.charts import Dots
 from assessment.report.claims import p_value
 from assessment.report.comparison import add_comparison, level_names
 from assessment.report.differences import mean_note
 from assessment.report.model import Cell, Grid, Section
+from assessment.statistics.answers import encode
+from assessment.statistics.figures import Figure
+from assessment.statistics.inference.contrasts import Comparison, holm
+from assessment.statistics.inference.outcomes import Outcome
+from assessment.statistics.intervals import Mask
 
 _CONDITIONS = WITH_EXPLANATION, WITHOUT_EXPLANATION
 
 
-def verdict_section(outcome: Outcome, plan: Plan | None) -> Section:
+def verdict_section(outcome: Outcome, plan: RegisteredPlan | None) -> Section:
     question = outcome.answers.question
     section = Section(_("Accuracy: %(question)s", question=question.title), subject=question.title)
     whole = {_("All predictions"): outcome}

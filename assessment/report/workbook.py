@@ -10,10 +10,10 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
-from assessment.figures import Figure
 from assessment.language import gettext as _
 from assessment.report.data import FIGURE_PARTS, figure_parts
 from assessment.report.model import Cell, Grid, Report, Section, for_xml
+from assessment.statistics.figures import Figure
 
 _BOLD, _WRAPPED = Font(bold=True), Alignment(wrap_text=True, vertical="top")
 

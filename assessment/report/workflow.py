@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from assessment.figures import JUDGMENTS, PAGES, Figure
-from assessment.intervals import quantile, share, share_difference
+from assessment.files.tables import natural_order
 from assessment.language import gettext as _
-from assessment.records import Annotation, AnnotationStudy, FieldAnswer
+from assessment.records import Annotation, AnnotationStudy, FieldRecord
 from assessment.report.methods import participant
 from assessment.report.model import Cell, Grid, Section
-from assessment.spans import exact_span, is_present, same_answer, string_match
-from assessment.tables import natural_order
+from assessment.statistics.figures import JUDGMENTS, PAGES, Figure
+from assessment.statistics.intervals import quantile, share, share_difference
+from assessment.statistics.spans import exact_span, is_present, same_answer, string_match
 
-_NO_DRAFT = FieldAnswer("absent")
+_NO_DRAFT = FieldRecord("absent")
 
 
 def drafts_section(study: AnnotationStudy, current: Sequence[Annotation]) -> Section:
@@ -71,7 +71,7 @@ def _accuracy(study: AnnotationStudy, drafted: list[Annotation], fields: list[st
         if gold.page in drafts and field in gold.fields
     ]
 
-    def is_right(draft: FieldAnswer, gold: FieldAnswer) -> bool:
+    def is_right(draft: FieldRecord, gold: FieldRecord) -> bool:
         by_text = string_match(draft, gold)
         return bool(exact_span(draft, gold)) if by_text is None else by_text
 

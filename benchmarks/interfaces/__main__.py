@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from annotator.home import Home
+from annotator.core.home import Home
 from benchmarks.harness import main
 from benchmarks.interfaces import commands
 from benchmarks.interfaces.functions import time_functions

@@ -5,8 +5,8 @@ import subprocess
 import time
 from pathlib import Path
 
+from annotator.core.home import Home
 from annotator.demo.raters import simulate
-from annotator.home import Home
 from annotator.studies.operations import find_study
 from annotator.studies.participants import participants_of
 from benchmarks.live import BLINDMARK, OWN_HOME

@@ -12,7 +12,7 @@ from annotator.demo.layout_model import training_examples
 from benchmarks.interfaces.inputs import Size, blobs
 from benchmarks.rating_data import CLASSES
 from xai_core import kie, segmentation
-from xai_core.segmentation.architectures import PAPER_LAYERS
+from xai_core.segmentation.models.architectures import PAPER_LAYERS
 
 Calls = dict[str, Callable[[], object]]
 

@@ -12,11 +12,11 @@ from PIL import Image
 
 from annotator.demo.forms import Form, draw_form
 from annotator.demo.layout_model import training_examples, untrained_tagger
-from assessment.csv_export import write_csv
-from assessment.rating_export import raw_csv
+from assessment.files.csv_export import write_csv
+from assessment.files.rating_export import raw_csv
 from benchmarks.rating_data import CLASSES
 from benchmarks.simulated_ratings import simulated_study
-from xai_core.segmentation.control import smooth_noise
+from xai_core.maps.control import smooth_noise
 
 
 class Size(NamedTuple):

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, urljoin, urlsplit
 import lxml.html
 
 from annotator.accounts.operations import find_organiser, link_token
-from annotator.home import Home
+from annotator.core.home import Home
 from annotator.studies.operations import find_study
 from annotator.studies.participants import invite
 from assessment.report.formats import FORMATS

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from annotator.home import Home
-from annotator.pages.images import encode
+from annotator.core.home import Home
+from annotator.formats.images import encode
 from annotator.pages.tables import Page
 from annotator.runs.operations import register_model
 from annotator.segmentation.importing import Dataset, store_dataset, store_labels
@@ -14,8 +14,8 @@ from annotator.segmentation.models import describe_unet
 from annotator.segmentation.operations import start_sweep
 from annotator.segmentation.settings import Sweeping
 from benchmarks.segmentation.subject import page, unet
-from xai_core.segmentation.checkpoints import Checkpoint
 from xai_core.segmentation.classes import ClassList
+from xai_core.segmentation.models.checkpoints import Checkpoint
 
 
 def prepare(folder: Path, architecture: str, size: tuple[int, int], classes: int) -> None:

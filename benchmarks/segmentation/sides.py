@@ -15,15 +15,15 @@ import numpy as np
 from sqlalchemy import select
 from torch import Tensor
 
-from annotator.home import Home
+from annotator.core.home import Home
 from annotator.pages.tables import Page
 from annotator.runs.operations import store_page
 from annotator.runs.tables import Run
 from annotator.segmentation import explaining
 from benchmarks.segmentation.subject import page, unet
-from xai_core.segmentation.catalogue import LAYER_METHODS, Key
-from xai_core.segmentation.scoring import ClippedMap, Scorer
-from xai_core.segmentation.sweep import explain
+from xai_core.engine.catalogue import LAYER_METHODS, Key
+from xai_core.engine.sweep import explain
+from xai_core.segmentation.metrics.scoring import ClippedMap, Scorer
 
 
 class _Timed:

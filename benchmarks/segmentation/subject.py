@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from xai_core.segmentation.control import smooth_noise
-from xai_core.segmentation.unet import UNet, build_unet
+from xai_core.maps.control import smooth_noise
+from xai_core.segmentation.models.unet import UNet, build_unet
 
 
 def page(width: int, height: int) -> Tensor:

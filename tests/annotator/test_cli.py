@@ -85,7 +85,7 @@ def test_the_web_process_starts_light(home):
     code = """
 import os, pathlib
 from annotator.app import create_app
-from annotator.home import Home
+from annotator.core.home import Home
 create_app(Home(pathlib.Path(sys.argv[1]), os.environ.get("BLINDMARK_DATABASE_URL")))
 """
     assert modules_after(code, home.root) & HEAVY == set()

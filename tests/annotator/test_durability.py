@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from sqlalchemy import func, select
 
-from annotator.home import Home
+from annotator.core.home import Home
 from annotator.pages.tables import Page
 from annotator.rating.tables import Judgment
 from benchmarks.live import BLINDMARK, Server

@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import event
 
-from annotator import limits, mounts
-from annotator.home import Home
+from annotator.core import limits, mounts
+from annotator.core.home import Home
 from annotator.server import reserved_address
 from benchmarks.live import BLINDMARK, HOST, Visitor, free_port
 from tests.conftest import PASSWORD

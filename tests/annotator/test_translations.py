@@ -18,14 +18,14 @@ from sqlalchemy import select
 from werkzeug.datastructures import MultiDict
 
 from annotator.annotation.design import preset_settings
-from annotator.errors import UserError
+from annotator.core.errors import UserError
+from annotator.core.validation import validate
 from annotator.pages.tables import Page
-from annotator.rating.designs import Design
+from annotator.rating.designs import RatingDesign
 from annotator.studies.operations import close_study
 from annotator.studies.participants import invite
 from annotator.studies.tables import Study
 from annotator.translations import LANGUAGES, speaking
-from annotator.validation import validate
 from tests.factories import annotation
 from tests.factories.pages import image_bytes
 from tests.factories.rating import NO_CONTROLS, ClientRater, opened_study, small_map_run
@@ -255,4 +255,4 @@ def test_the_cores_refusals_follow_the_language():
 )
 def test_a_refused_setting_is_explained_in_korean(change, message):
     with speaking("ko"), pytest.raises(UserError, match=re.escape(message)):
-        validate(Design, {"runs": ["maps"], "protocol": "heatmap"} | change)
+        validate(RatingDesign, {"runs": ["maps"], "protocol": "heatmap"} | change)

@@ -6,7 +6,7 @@ import pytest
 from assessment import compare_ratings
 from assessment.analysis import Upload
 from assessment.errors import AssessmentError
-from assessment.rating_export import raw_csv
+from assessment.files.rating_export import raw_csv
 from assessment.report.formats import render
 from assessment.report.ratings import rating_report
 from benchmarks.simulated_ratings import simulated_study

@@ -3,7 +3,7 @@ from datetime import timedelta
 from playwright.sync_api import expect
 from sqlalchemy import update
 
-from annotator.database import now
+from annotator.core.database import now
 from annotator.jobs.steps import claim_step
 from annotator.jobs.tables import Step
 from annotator.studies.erasing import start_study_deletion

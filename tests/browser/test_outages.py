@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
-from annotator.database import connect
+from annotator.core.database import connect
 from annotator.rating.tables import Judgment
 from tests.conftest import POSTGRES_URL
 from tests.factories.annotation import annotation_study, annotators

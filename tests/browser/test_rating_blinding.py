@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import select, update
 
 from annotator.pages.tables import Page
-from annotator.rating.tables import Assignment, Item
+from annotator.rating.tables import Assignment, Trial
 from annotator.runs.tables import Explanation, RunPage
 from tests.factories.pace import look
 from tests.factories.rating import FEW, field_run, opened_study, small_map_run
@@ -92,7 +92,7 @@ def test_a_raters_browser_learns_nothing_but_tokens_and_pixels(session, new_page
     varying = {"content-length", "content-type", "date"}
     [fixed] = {frozenset((k, v) for k, v in h.items() if k not in varying) for _url, h in images}
     assert not {"etag", "last-modified", "content-disposition"} & dict(fixed).keys()
-    roles = session.execute(select(Item.role, Assignment.repeat).join(Assignment)).all()
+    roles = session.execute(select(Trial.role, Assignment.repeat).join(Assignment)).all()
     assert set(roles) == {
         ("main", True),
         *((role, False) for role in ("main", "practice", "check", "decoy")),

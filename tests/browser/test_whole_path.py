@@ -16,7 +16,7 @@ from sqlalchemy import select
 
 from annotator.demo.forms import draw_form
 from annotator.demo.illumination import CLASSES, draw_manuscript
-from annotator.rating.tables import Assignment, Item
+from annotator.rating.tables import Assignment, Trial
 from annotator.runs.tables import Explanation
 from tests.conftest import SHARED
 from tests.factories.editor import Editor
@@ -176,7 +176,7 @@ def rate(page, session, person):
         look_at_item(page)
         expect(page.locator("#number")).to_have_text(str(number))
         token = page.locator(".layer-page").get_attribute("src").split("/")[-2]
-        shown = select(Item.explanation_id).join(Assignment).where(Assignment.token == token)
+        shown = select(Trial.explanation_id).join(Assignment).where(Assignment.token == token)
         explanation = session.scalar(shown)
         mine = random.Random(f"{explanation}/{person}")
         key = (mine if mine.random() < 0.3 else random.Random(explanation)).choice(list(SCORES))

@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from assessment.answers import Answers
-from assessment.figures import Figure
-from assessment.records import FieldAnswer, Question, Rating
+from assessment.records import FieldRecord, Rating, Scale
 from assessment.report.terms import key_of
+from assessment.statistics.answers import Answers
+from assessment.statistics.figures import Figure
 
 
 def answers_of(matrix, scale=None, *, level="ordinal", pages=None):
     """From items × raters, with None for no answer."""
     scale = scale or sorted({value for row in matrix for value in row if value is not None})
     labels = tuple(str(float(value)) for value in scale)
-    question = Question(key="q", title="Q", labels=labels, scores=tuple(scale), level=level)
+    question = Scale(key="q", title="Q", labels=labels, scores=tuple(scale), level=level)
     ratings = [
         Rating(f"{i:06}", f"R{j}", "q", str(float(value)), page=str(pages[i]) if pages else "")
         for i, row in enumerate(matrix)
@@ -24,7 +24,7 @@ def answers_of(matrix, scale=None, *, level="ordinal", pages=None):
 
 
 def span(*words, text=None, status="ok", boxes=()):
-    return FieldAnswer(status, frozenset(words), (text,) if text else (), tuple(boxes))
+    return FieldRecord(status, frozenset(words), (text,) if text else (), tuple(boxes))
 
 
 def table_of(report, key):

@@ -2,7 +2,7 @@
 
 import secrets
 
-from annotator.annotation.answers import ANSWER, Submission
+from annotator.annotation.answers import ANSWER, PageSubmission
 from annotator.annotation.claims import claim, find_assignment
 from annotator.annotation.gold import gold_rows
 from annotator.annotation.judgments import submit
@@ -58,7 +58,7 @@ def submission(answer=RIGHT, revision=0, **more):
 def answer_next(session, person, answer=RIGHT, *, token=None, **more):
     """Answer the person's next page, or revise the one with `token`. Returns the assignment."""
     assignment = find_assignment(session, person, token or claim(session, person).current)
-    sent = Submission(**submission(answer, assignment.revision, **more))
+    sent = PageSubmission(**submission(answer, assignment.revision, **more))
     submit(session, person, assignment.token, sent)
     session.commit()
     return assignment

@@ -6,7 +6,7 @@ import lxml.html
 from sqlalchemy import select
 from werkzeug.datastructures import MultiDict
 
-from annotator.database import Base
+from annotator.core.database import Base
 
 
 class Form:

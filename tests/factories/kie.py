@@ -2,12 +2,12 @@
 
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import from_labels
-from annotator.annotation.exchange.entries import Entry
-from annotator.annotation.exchange.importing import Summary, prepared, store
+from annotator.annotation.exchange.entries import ImportedAnswer
+from annotator.annotation.exchange.importing import JudgmentImportSummary, prepared, store
 from annotator.annotation.exchange.lines import Provenance
+from annotator.formats.labels import Label
 from annotator.kie.importing import import_scores
 from annotator.kie.score_files import read_score_table
-from annotator.pages.labels import Label
 from annotator.pages.operations import pages_of
 from annotator.pages.tables import Page
 from annotator.studies.opening import open_study
@@ -29,13 +29,13 @@ def study_with_gold(session, collection, answers, *, title="Gold", owners=(), **
     )
     open_study(session, study)
     entries = [
-        Entry(
+        ImportedAnswer(
             page_id, from_labels(labels, design_of(study), session.get(Page, page_id)), Provenance()
         )
         for page_id, labels in answers.items()
     ]
     entries = prepared(session, entries, source="test", into="gold", annotator=None)
-    store(session, study, entries, {}, Summary())
+    store(session, study, entries, {}, JudgmentImportSummary())
     session.commit()
     return study
 

@@ -5,9 +5,9 @@ import json
 
 from PIL import Image
 
+from annotator.formats.words import Word
 from annotator.pages.operations import find_collection
-from annotator.pages.storing import NewPage, Shelf
-from annotator.pages.words import Word
+from annotator.pages.storing import NewPage, PageWriter
 
 
 def typed(*rows, left=10, top=10):
@@ -53,7 +53,7 @@ def funsd(*rows):
 
 def small_collection(session, name="pages", *, count=3):
     """Committed 400 x 200 pages, whose words are: Title Page N / Total : 9.50."""
-    shelf = Shelf(session, name)
+    shelf = PageWriter(session, name)
     for number in range(1, count + 1):
         words = typed(f"Title Page {number}", "Total : 9.50")
         image = image_bytes(shade=255 - number % 100)

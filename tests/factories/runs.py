@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from annotator.home import home_of
+from annotator.core.home import home_of
 from annotator.segmentation.imported_maps import read_maps, store_maps
 from annotator.segmentation.importing import read_dataset, store_dataset
 from annotator.segmentation.map_tables import table_on_disk

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from annotator.accounts.operations import add_organiser, set_password
 from annotator.annotation.adjudication import adjudicate, disputes, find_item
-from annotator.annotation.answers import Submission
+from annotator.annotation.answers import PageSubmission
 from annotator.cli import main
+from annotator.core.home import Home
 from annotator.demo.raters import build_heatmap_study, build_rubric_study
-from annotator.home import Home
 from annotator.rating.unblinding import unblind
 from annotator.runs.operations import find_run
 from annotator.studies.participants import invite
@@ -31,7 +31,7 @@ def annotate(session, owner):
         annotation.answer_next(session, first)
         annotation.answer_next(session, second, other)
     item = find_item(session, study, disputes(session, study).current)
-    ruling = Submission(**annotation.submission(revision=item.revision))
+    ruling = PageSubmission(**annotation.submission(revision=item.revision))
     adjudicate(session, study, item.token, ruling, by=owner)
     session.commit()
 

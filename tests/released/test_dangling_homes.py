@@ -11,10 +11,10 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import MetaData, func, select
 
-from annotator import schema
 from annotator.audit.tables import Event
-from annotator.database import connect
-from annotator.home import Home, sqlite_url
+from annotator.core import schema
+from annotator.core.database import connect
+from annotator.core.home import Home, sqlite_url
 from annotator.jobs.tables import Job
 from annotator.kie.gold import frozen_truth
 from annotator.runs.tables import Run, RunPage

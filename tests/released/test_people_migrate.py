@@ -5,11 +5,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from annotator.home import Home
+from annotator.core.home import Home
+from annotator.core.tokens import hash_token
 from annotator.studies import places
 from annotator.studies.participants import participants_of
 from annotator.studies.tables import Study
-from annotator.tokens import hash_token
 
 THEN = """
 UPDATE study SET open_link_hash = '{link}', open_link_places = 4 WHERE id = 3;

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from annotator.home import Home
-from assessment.tables import read_table
+from annotator.core.home import Home
+from assessment.files.tables import read_table
 from tests.conftest import PASSWORD
 
 RELEASES = sorted(Path(__file__).parent.glob("*.zip"))

@@ -7,23 +7,23 @@ from importlib import import_module
 from typing import Any
 
 _NAMES = {
-    "accuracy": ("confusion", "segmentation_scores"),
-    "catalogue": ("METHODS", "MisureSettings", "RiseSettings"),
-    "checkpoints": ("Checkpoint", "checkpoint_bytes", "load_checkpoint"),
-    "classes": ("IGNORE", "ClassList"),
-    "faithfulness": ("infidelity", "max_sensitivity"),
-    "inference": ("predict",),
-    "layers": ("Layer", "list_layers"),
-    "loading": ("LoadedModel", "load_model", "model_hash"),
-    "masks": ("decode_mask",),
-    "occlusion": ("PatchEffect", "patch_analysis"),
-    "postprocess": ("clip", "enlarge", "normalise", "otsu"),
-    "preprocessing": ("Preprocessing",),
-    "scoring": ("ClippedMap", "Scorer", "Scores"),
-    "sweep": ("Sweep", "explain"),
-    "training": ("Example", "train"),
-    "weights": ("load_weights",),
-    "unet": ("UNet", "build_unet"),
+    "segmentation.metrics.accuracy": ("confusion", "segmentation_scores"),
+    "engine.catalogue": ("METHODS", "MisureSettings", "RiseSettings"),
+    "segmentation.models.checkpoints": ("Checkpoint", "checkpoint_bytes", "load_checkpoint"),
+    "segmentation.classes": ("IGNORE", "ClassList"),
+    "segmentation.metrics.faithfulness": ("infidelity", "max_sensitivity"),
+    "engine.inference": ("predict",),
+    "engine.layers": ("Layer", "list_layers"),
+    "segmentation.models.loading": ("LoadedModel", "load_model", "model_hash"),
+    "segmentation.masks": ("decode_mask",),
+    "segmentation.occlusion": ("PatchEffect", "patch_analysis"),
+    "maps.postprocess": ("clip", "enlarge", "normalise", "otsu"),
+    "segmentation.models.preprocessing": ("Preprocessing",),
+    "segmentation.metrics.scoring": ("ClippedMap", "Scorer", "Scores"),
+    "engine.sweep": ("Sweep", "explain"),
+    "segmentation.models.training": ("Example", "train"),
+    "segmentation.models.weights": ("load_weights",),
+    "segmentation.models.unet": ("UNet", "build_unet"),
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = sorted(_MODULES)
@@ -32,4 +32,4 @@ __all__ = sorted(_MODULES)
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    return getattr(import_module(f"xai_core.{_MODULES[name]}"), name)

@@ -6,23 +6,23 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from annotator import limits
 from annotator.annotation.answers import Draft
-from annotator.annotation.design import Design, design_of
+from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.drafts import check_labels, label_drafts
 from annotator.annotation.exchange.lines import Line, Provenance, unread_keys
-from annotator.errors import UserError
-from annotator.names import clean_name
+from annotator.core import limits
+from annotator.core.errors import UserError
+from annotator.core.names import clean_name
+from annotator.core.validation import validate
 from annotator.pages.names import PageNames
 from annotator.pages.operations import find_collection, pages_of
 from annotator.studies.tables import Study
-from annotator.validation import validate
-from assessment.grids import json_records
+from assessment.files.grids import json_records
+from assessment.files.text import decode
 from assessment.language import gettext as _
-from assessment.text import decode
 
 
-class Entry(NamedTuple):
+class ImportedAnswer(NamedTuple):
     page_id: int
     draft: Draft
     provenance: Provenance
@@ -44,7 +44,7 @@ def read_entries(
     name: str,
     encoding: str | None = None,
     warn: Callable[[str], None] = lambda _note: None,
-) -> list[Entry]:
+) -> list[ImportedAnswer]:
     """Every line of a Blindmark JSONL file, checked against its page. One bad line refuses all."""
     design = design_of(study)
     pages = PageNames(pages_of(session, find_collection(session, design.collection)))
@@ -66,7 +66,7 @@ def read_entries(
     return entries
 
 
-def _entry(design: Design, pages: PageNames, line: Line) -> Entry:
+def _entry(design: AnnotationDesign, pages: PageNames, line: Line) -> ImportedAnswer:
     name = line.doc_id.strip()
     if (page := pages.find(name)) is None:
         raise UserError(
@@ -76,16 +76,16 @@ def _entry(design: Design, pages: PageNames, line: Line) -> Entry:
     if line.created_at and line.created_at.tzinfo:
         line.created_at = line.created_at.astimezone(UTC).replace(tzinfo=None)
     provenance = Provenance(**line.model_dump(include=set(Provenance.model_fields)))
-    return Entry(page.id, draft, provenance)
+    return ImportedAnswer(page.id, draft, provenance)
 
 
-def label_entries(session: Session, study: Study, author: str) -> list[Entry]:
+def label_entries(session: Session, study: Study, author: str) -> list[ImportedAnswer]:
     """The labels by `author` that came with the collection's files."""
     design = design_of(study)
     author = check_labels(session, design, clean_name(author))
     collection = find_collection(session, design.collection)
     return [
-        Entry(page.id, label_drafts(design, page, author), Provenance(annotator=author))
+        ImportedAnswer(page.id, label_drafts(design, page, author), Provenance(annotator=author))
         for page in pages_of(session, collection)
         if author in page.stored_labels
     ]

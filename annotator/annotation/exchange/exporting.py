@@ -15,8 +15,8 @@ from annotator.annotation.exchange.lines import Provenance
 from annotator.annotation.gold import IS_NEWEST, gold_rows
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
 from annotator.audit.log import record
-from annotator.errors import UserError
-from annotator.home import home_of
+from annotator.core.errors import UserError
+from annotator.core.home import home_of
 from annotator.pages.tables import Page
 from annotator.studies.changes import reading
 from annotator.studies.participants import find_participant

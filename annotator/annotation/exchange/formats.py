@@ -12,10 +12,10 @@ from typing import IO, Any, NamedTuple
 from annotator.annotation.answers import Answer, Span
 from annotator.annotation.exchange.lines import Line, LineField, LineWord, Provenance
 from annotator.annotation.spans import span_parts, span_text, span_words
-from annotator.pages.words import Word, hull, lines, reading_order, set_upright, text_turn
-from assessment.csv_export import write_csv
+from annotator.formats.words import Word, hull, lines, reading_order, set_upright, text_turn
+from assessment.files.csv_export import write_csv
 from assessment.language import N_
-from assessment.values import value_norm
+from assessment.statistics.values import value_norm
 
 
 class Annotated(NamedTuple):
@@ -90,7 +90,7 @@ def _png(image: Path) -> bytes:
     """FUNSD's loaders look for a PNG of each annotation's name."""
     if image.suffix == ".png":
         return image.read_bytes()
-    from annotator.pages.images import read_image
+    from annotator.formats.images import read_image
 
     file = io.BytesIO()
     read_image(image).save(file, "PNG", compress_level=1)

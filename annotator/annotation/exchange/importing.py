@@ -11,19 +11,19 @@ from sqlalchemy.orm import Session
 
 from annotator.annotation.answers import Answer, stored
 from annotator.annotation.claims import assignment_of
-from annotator.annotation.design import Design, design_of
-from annotator.annotation.exchange.entries import Entry
+from annotator.annotation.design import AnnotationDesign, design_of
+from annotator.annotation.exchange.entries import ImportedAnswer
 from annotator.annotation.exchange.lines import Provenance
 from annotator.annotation.gold import IS_NEWEST, newest_gold, settle, standing
 from annotator.annotation.guidelines import version_seen
 from annotator.annotation.judgments import append, newest_judgment
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
 from annotator.audit.tables import Event
-from annotator.database import lock, now
-from annotator.errors import UserError
+from annotator.core.database import lock, now
+from annotator.core.errors import UserError
+from annotator.core.names import clean_name
 from annotator.jobs.operations import forget_jobs
 from annotator.jobs.tables import Job
-from annotator.names import clean_name
 from annotator.pages.tables import Page
 from annotator.studies.participants import invite, participants_of
 from annotator.studies.tables import Participant, Study
@@ -31,7 +31,7 @@ from assessment.language import gettext as _
 
 
 @dataclass
-class Summary:
+class JudgmentImportSummary:
     stored: int = 0
     unchanged: int = 0
     outside: int = 0
@@ -51,8 +51,13 @@ class Summary:
 
 
 def prepared(
-    session: Session, entries: Sequence[Entry], *, source: str, into: str, annotator: str | None
-) -> list[Entry]:
+    session: Session,
+    entries: Sequence[ImportedAnswer],
+    *,
+    source: str,
+    into: str,
+    annotator: str | None,
+) -> list[ImportedAnswer]:
     """The entries as what they are to become. Work comes before gold, which rests on it."""
     entries = [_recast(entry, into, annotator, source) for entry in entries]
     places = Counter(
@@ -71,7 +76,7 @@ def prepared(
     return sorted(entries, key=lambda entry: bool(entry.provenance.origin))
 
 
-def count_undecided(study: Study, entries: Sequence[Entry]) -> int:
+def count_undecided(study: Study, entries: Sequence[ImportedAnswer]) -> int:
     fields = len(design_of(study).fields)
     return sum(fields - len(entry.draft) for entry in entries if not entry.provenance.skipped)
 
@@ -85,7 +90,7 @@ def forget_sources(session: Session, study: Study) -> None:
     forget_jobs(session, *done)
 
 
-def _recast(entry: Entry, into: str, annotator: str | None, source: str) -> Entry:
+def _recast(entry: ImportedAnswer, into: str, annotator: str | None, source: str) -> ImportedAnswer:
     said = entry.provenance
     if into == "gold":
         said = said.model_copy(update={"origin": said.origin or "import"})
@@ -105,9 +110,9 @@ def _recast(entry: Entry, into: str, annotator: str | None, source: str) -> Entr
 def store(
     session: Session,
     study: Study,
-    entries: Sequence[Entry],
+    entries: Sequence[ImportedAnswer],
     people: Mapping[str, int],
-    summary: Summary,
+    summary: JudgmentImportSummary,
 ) -> None:
     """Store prepared entries, and count each. `people` holds the annotators' ids, by name."""
     lock(session, study)
@@ -126,7 +131,7 @@ def store(
 
 def _store_entry(
     session: Session,
-    design: Design,
+    design: AnnotationDesign,
     item: Item,
     answer: Answer,
     said: Provenance,
@@ -142,7 +147,7 @@ def _store_entry(
     return _store_work(session, design, assignment_of(session, item, person), answer, said)
 
 
-class Annotator(NamedTuple):
+class ImportedAnnotator(NamedTuple):
     """Someone whose work is among the entries. One who is new to the study has no id yet."""
 
     name: str
@@ -150,7 +155,9 @@ class Annotator(NamedTuple):
     id: int | None
 
 
-def find_annotators(session: Session, study: Study, entries: Sequence[Entry]) -> list[Annotator]:
+def find_annotators(
+    session: Session, study: Study, entries: Sequence[ImportedAnswer]
+) -> list[ImportedAnnotator]:
     work = [entry for entry in entries if not entry.provenance.origin]
     known = participants_of(session, study)
     by_name = {person.name: person for person in known}
@@ -164,11 +171,13 @@ def find_annotators(session: Session, study: Study, entries: Sequence[Entry]) ->
             _check_same_person(session, person, work)
         if person and person.role != "participant":
             raise UserError(_("“%(name)s” is an adjudicator in this study.", name=name))
-        found.append(Annotator(name, named[name], person.id if person else None))
+        found.append(ImportedAnnotator(name, named[name], person.id if person else None))
     return found
 
 
-def admit(session: Session, study: Study, annotators: Sequence[Annotator]) -> dict[str, int]:
+def admit(
+    session: Session, study: Study, annotators: Sequence[ImportedAnnotator]
+) -> dict[str, int]:
     """Add the new ones to the study. Returns everyone's id, by name."""
     people = {name: number for name, _simulated, number in annotators if number}
     new = (annotator for annotator in annotators if annotator.id is None)
@@ -179,7 +188,9 @@ def admit(session: Session, study: Study, annotators: Sequence[Annotator]) -> di
     return people
 
 
-def _check_same_person(session: Session, person: Participant, entries: Sequence[Entry]) -> None:
+def _check_same_person(
+    session: Session, person: Participant, entries: Sequence[ImportedAnswer]
+) -> None:
     """Every study has a P1. Another study's must not overwrite the work of this one's."""
     query = select(Item.page_id, Judgment.answer).select_from(Item).join(Assignment).join(Judgment)
     own = dict(session.execute(query.where(Assignment.participant == person, IS_NEWEST)).all())
@@ -198,7 +209,11 @@ def _check_same_person(session: Session, person: Participant, entries: Sequence[
 
 
 def _store_work(
-    session: Session, design: Design, assignment: Assignment, answer: Answer, said: Provenance
+    session: Session,
+    design: AnnotationDesign,
+    assignment: Assignment,
+    answer: Answer,
+    said: Provenance,
 ) -> bool:
     before = newest_judgment(session, assignment)
     if before and (before.answer, before.skipped) == (stored(answer), said.skipped):
@@ -209,7 +224,7 @@ def _store_work(
 
 
 def _store_gold(
-    session: Session, design: Design, item: Item, answer: Answer, said: Provenance
+    session: Session, design: AnnotationDesign, item: Item, answer: Answer, said: Provenance
 ) -> bool:
     before = standing(session, design, item)
     gold = newest_gold(session, item) if item.state == "gold" else None

@@ -10,15 +10,20 @@ from sqlalchemy.orm import Session
 
 from annotator.annotation.drafts import adopt_predictions, prediction_rows
 from annotator.annotation.exchange import importing
-from annotator.annotation.exchange.entries import Entry, check_size, label_entries, read_entries
-from annotator.annotation.exchange.importing import Summary
+from annotator.annotation.exchange.entries import (
+    ImportedAnswer,
+    check_size,
+    label_entries,
+    read_entries,
+)
+from annotator.annotation.exchange.importing import JudgmentImportSummary
 from annotator.annotation.guidelines import require_sample
-from annotator.annotation.tables import Prediction
+from annotator.annotation.tables import ImportedDraft
 from annotator.audit.log import record
-from annotator.database import lock
+from annotator.core.database import lock
+from annotator.core.errors import UserError
+from annotator.core.home import home_of
 from annotator.erasure.wiping import start_clearing
-from annotator.errors import UserError
-from annotator.home import home_of
 from annotator.jobs.operations import results_of, start_job
 from annotator.jobs.steps import Work
 from annotator.jobs.tables import Job, Step
@@ -64,9 +69,9 @@ def start_import(
     return job
 
 
-def summary_of(session: Session, job: Job) -> Summary:
+def summary_of(session: Session, job: Job) -> JudgmentImportSummary:
     [result] = results_of(session, job)
-    return Summary(**result)
+    return JudgmentImportSummary(**result)
 
 
 def perform(work: Work) -> None:
@@ -102,7 +107,7 @@ def perform(work: Work) -> None:
             start_clearing(session)
 
 
-def _read(work: Work, session: Session, study: Study, warnings: list[str]) -> list[Entry]:
+def _read(work: Work, session: Session, study: Study, warnings: list[str]) -> list[ImportedAnswer]:
     source, encoding = work.params["source"], work.params["encoding"]
     if work.job.file is None:
         return label_entries(session, study, source)
@@ -112,21 +117,25 @@ def _read(work: Work, session: Session, study: Study, warnings: list[str]) -> li
     )
 
 
-def _store_drafts(work: Work, study: Study, entries: Sequence[Entry]) -> Summary:
+def _store_drafts(
+    work: Work, study: Study, entries: Sequence[ImportedAnswer]
+) -> JudgmentImportSummary:
     with work.home.session() as session:
         rows = prediction_rows(session, study, {entry.page_id: entry.draft for entry in entries})
     with work.transaction() as session:
         bind(session, session.get_one(Job, work.job.id))
-    delete_in_turns(work, (Prediction, Prediction.study_id == study.id))
-    insert_in_turns(work, Prediction, rows, study_id=study.id, source=work.params["source"])
-    return Summary(stored=len(rows))
+    delete_in_turns(work, (ImportedDraft, ImportedDraft.study_id == study.id))
+    insert_in_turns(work, ImportedDraft, rows, study_id=study.id, source=work.params["source"])
+    return JudgmentImportSummary(stored=len(rows))
 
 
-def _store_answers(work: Work, study: Study, entries: Sequence[Entry]) -> Summary:
+def _store_answers(
+    work: Work, study: Study, entries: Sequence[ImportedAnswer]
+) -> JudgmentImportSummary:
     """The step notes how far it is, so after a kill it goes on from there."""
     require_sample(study)
     noted = work.step.result or _begin(work, study, entries)
-    people, summary = noted["people"], Summary(**noted["summary"])
+    people, summary = noted["people"], JudgmentImportSummary(**noted["summary"])
 
     def advance(session: Session) -> bool:
         some = entries[summary.seen : summary.seen + _ENTRIES]
@@ -139,7 +148,7 @@ def _store_answers(work: Work, study: Study, entries: Sequence[Entry]) -> Summar
     return summary
 
 
-def _begin(work: Work, study: Study, entries: Sequence[Entry]) -> dict[str, Any]:
+def _begin(work: Work, study: Study, entries: Sequence[ImportedAnswer]) -> dict[str, Any]:
     with work.home.session() as session:
         try:
             annotators = importing.find_annotators(session, study, entries)

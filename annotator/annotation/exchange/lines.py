@@ -11,13 +11,13 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 from annotator.annotation.answers import NOTE_LENGTH, Draft, FieldAnswer, FieldDraft, Span, Status
 from annotator.annotation.design import FieldSpec, Name, require_fields
 from annotator.annotation.spans import checked, span_text
+from annotator.core.errors import UserError
+from annotator.core.names import spelled
 from annotator.drafts.strings import match_string
-from annotator.errors import UserError
-from annotator.names import spelled
+from annotator.formats.words import Box, Word
 from annotator.pages.tables import Page
-from annotator.pages.words import Box, Word
 from assessment.language import gettext as _
-from assessment.values import value_norm
+from assessment.statistics.values import value_norm
 
 Origin = Literal["single", "agreement", "adjudication", "import"]
 

@@ -6,7 +6,7 @@ from flask import Response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from annotator.annotation import adjudication, endings
-from annotator.annotation.answers import NOTE_LENGTH, Submission
+from annotator.annotation.answers import NOTE_LENGTH, PageSubmission
 from annotator.annotation.claims import Queue, claim, find_assignment
 from annotator.annotation.design import design_of
 from annotator.annotation.guidelines import guidelines_of, require_sample, version_seen
@@ -14,9 +14,9 @@ from annotator.annotation.judgments import submit
 from annotator.annotation.sheets import Sheet, adjudicator_sheet, annotator_sheet
 from annotator.annotation.tables import Item
 from annotator.annotation.views.routes import blueprint
+from annotator.core.validation import validate
 from annotator.studies.tables import Participant, Study
 from annotator.studies.views.own import own_page
-from annotator.validation import validate
 from annotator.web.access import (
     PARTICIPANT,
     Guard,
@@ -115,7 +115,7 @@ def work_image(participant: Participant, token: str) -> Response:
 @blueprint.post(f"/{PARTICIPANT}/work/<token>")
 @annotator_only
 def work_save(participant: Participant, token: str) -> dict[str, Any]:
-    submit(db(), participant, token, validate(Submission, request.get_json()))
+    submit(db(), participant, token, validate(PageSubmission, request.get_json()))
     return _own_queue(participant)
 
 
@@ -147,7 +147,7 @@ def dispute_image(study: Study, adjudicator: Participant | None, token: str) -> 
 @_for_adjudicators("POST", "/<token>")
 @adjudicator_only
 def dispute_save(study: Study, adjudicator: Participant | None, token: str) -> dict[str, Any]:
-    submission = validate(Submission, request.get_json())
+    submission = validate(PageSubmission, request.get_json())
     by = adjudicator or current_organiser()
     item = adjudication.adjudicate(db(), study, token, submission, by=by)
     return _disputes(study, after=item.position)

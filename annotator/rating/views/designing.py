@@ -3,8 +3,9 @@
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from annotator.errors import UserError
-from annotator.rating.designs import Design, design_of
+from annotator.core.errors import UserError
+from annotator.core.validation import validate
+from annotator.rating.designs import RatingDesign, design_of
 from annotator.rating.forms import read_study
 from annotator.rating.pilots import pilots
 from annotator.rating.plan_sentences import COMPARED, CONDITIONS, SPREADS, level_title
@@ -14,7 +15,6 @@ from annotator.runs.operations import all_runs
 from annotator.runs.tables import Run
 from annotator.studies.operations import create_study, free_title, require_draft, revise_study
 from annotator.studies.tables import Study
-from annotator.validation import validate
 from annotator.web.access import current_organiser, organiser_only, owner_only
 from annotator.web.context import db, showing_errors
 from assessment.design.protocols import MAX_CHOICES
@@ -30,7 +30,9 @@ def new() -> ResponseReturnValue:
         if references := request.args.getlist("run"):
             runs = runs_of(db(), references)
             preset = "rubric" if runs[0].kind == "kie" else "heatmap"
-            design = validate(Design, {"runs": [run.name for run in runs], "protocol": preset})
+            design = validate(
+                RatingDesign, {"runs": [run.name for run in runs], "protocol": preset}
+            )
             return _design_form(design, None)
         if "chosen" in request.args:
             raise UserError(_("Choose at least one run."))
@@ -46,11 +48,11 @@ def edit(study: Study) -> ResponseReturnValue:
         if not (names := request.args.getlist("run")):
             return render_template("rating/new.html", runs=all_runs(db()), study=study)
         chosen = {"runs": names, "methods": [], "layers": [], "targets": [], "plan": {}}
-        design = validate(Design, study.design | chosen)
+        design = validate(RatingDesign, study.design | chosen)
     return _design_form(design, study)
 
 
-def _design_form(design: Design, study: Study | None) -> ResponseReturnValue:
+def _design_form(design: RatingDesign, study: Study | None) -> ResponseReturnValue:
     if request.method == "POST":
         with showing_errors():
             typed = read_study(request.form)

@@ -7,15 +7,15 @@ from flask import Response, abort, current_app, render_template, request, url_fo
 from itsdangerous import BadData, URLSafeSerializer
 from sqlalchemy import select
 
+from annotator.core.validation import validate
 from annotator.rating.designs import design_of
 from annotator.rating.judgments import Batch, as_sent
 from annotator.rating.progress import progress_of
 from annotator.rating.records import standing_judgments
-from annotator.rating.tables import Assignment, Item, Sample
+from annotator.rating.tables import Assignment, FrozenSample, Trial
 from annotator.rating.views.routes import PART, blueprint
 from annotator.rating.views.working import consent_page, rater_page, send_picture
 from annotator.studies.tables import Study
-from annotator.validation import validate
 from annotator.web.access import owner_only
 from annotator.web.context import db
 
@@ -30,7 +30,7 @@ def _signer(study: Study) -> URLSafeSerializer:
 @blueprint.get(f"{_BASE}/preview")
 @owner_only("rating")
 def preview(study: Study) -> str:
-    from annotator.rating.drawing import PREVIEWED, sample_of
+    from annotator.rating.sampling import PREVIEWED, sample_of
 
     design, sample = design_of(study), sample_of(db(), study)
     back = url_for(".overview", study_id=study.id)
@@ -45,7 +45,7 @@ def preview(study: Study) -> str:
 @owner_only("rating")
 def preview_answers(study: Study) -> dict[str, Any]:
     """Hands out the first rater's items all at once, and stores nothing."""
-    from annotator.rating.drawing import first_order
+    from annotator.rating.sampling import first_order
 
     order = [] if validate(Batch, request.get_json()).have else first_order(db(), study)
     # The position makes a repeat's token differ from its original's.
@@ -70,17 +70,17 @@ def preview_image(study: Study, token: str, part: str) -> Response:
 @owner_only("rating")
 def practice(study: Study) -> str:
     """Each practice item beside everyone's answers, to talk over before the real ones."""
-    query = select(Item).filter_by(study_id=study.id, role="practice")
-    judged = standing_judgments(db(), Assignment.item_id.in_(query.with_only_columns(Item.id)))
+    query = select(Trial).filter_by(study_id=study.id, role="practice")
+    judged = standing_judgments(db(), Assignment.item_id.in_(query.with_only_columns(Trial.id)))
     given = defaultdict(list)
     for rater in progress_of(db(), study):
         for standing in judged[rater.participant.id]:
             given[standing.item_id].append((rater.participant.shown_pseudonym, standing.answers))
     items = [
         (as_sent(position, _signer(study).dumps([position, item.look]), item.shown), given[item.id])
-        for position, item in enumerate(db().scalars(query.order_by(Item.id)))
+        for position, item in enumerate(db().scalars(query.order_by(Trial.id)))
     ]
-    sample = db().get(Sample, study.id)
+    sample = db().get(FrozenSample, study.id)
     return render_template(
         "rating/practice.html", study=study, design=design_of(study), sample=sample, items=items
     )

@@ -6,14 +6,14 @@ from flask import Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from annotator.rating.designs import Design, design_of
+from annotator.core.validation import validate
+from annotator.rating.designs import RatingDesign, design_of
 from annotator.rating.judgments import BEHIND, Batch, look_of, submit
 from annotator.rating.seats import take_seat
-from annotator.rating.tables import Assignment, Rater, Sample
+from annotator.rating.tables import Assignment, FrozenSample, Rater
 from annotator.rating.views.routes import PART, blueprint
 from annotator.studies.tables import Participant
 from annotator.studies.views.own import erase, own_page
-from annotator.validation import validate
 from annotator.web.access import PARTICIPANT, participant_only
 from annotator.web.context import db, showing_errors
 from assessment.design.ordering import minutes_for
@@ -33,7 +33,7 @@ def work(participant: Participant) -> ResponseReturnValue:
     first = select(Assignment.token).filter_by(rater_id=participant.id, position=0)
     return rater_page(
         design_of(study),
-        db().get_one(Sample, study.id),
+        db().get_one(FrozenSample, study.id),
         study=study,
         turns=rater.turns,
         address=url_for(".work", **participant.route),
@@ -65,7 +65,9 @@ def decline(participant: Participant) -> ResponseReturnValue:
 
 def _consent_page(participant: Participant) -> str:
     study = participant.study
-    return consent_page(design_of(study), db().get_one(Sample, study.id), participant=participant)
+    return consent_page(
+        design_of(study), db().get_one(FrozenSample, study.id), participant=participant
+    )
 
 
 @blueprint.post(f"{_BASE}/answers")
@@ -89,15 +91,15 @@ def send_picture(look: list[Any], part: str) -> Response:
     return Response(content, mimetype=kind)
 
 
-def consent_page(design: Design, sample: Sample, **context: object) -> str:
+def consent_page(design: RatingDesign, sample: FrozenSample, **context: object) -> str:
     minutes = minutes_for(design, sample.turns)
     return render_template(
         "rating/consent.html", design=design, sample=sample, minutes=minutes, **context
     )
 
 
-def rater_page(design: Design, sample: Sample, **context: object) -> str:
-    from xai_core.segmentation.render import PALETTES
+def rater_page(design: RatingDesign, sample: FrozenSample, **context: object) -> str:
+    from xai_core.maps.render import PALETTES
 
     colors = PALETTES[design.palette]
     return render_template(

@@ -8,14 +8,8 @@ from typing import Any
 import click
 from sqlalchemy.orm import Session
 
-from annotator.home import home_of
-from annotator.pages.operations import collection_named, find_collection, pages_of
-from annotator.pages.tables import Collection
-from annotator.segmentation.commands.options import classes_option, ignore_option
-from annotator.segmentation.importing import read_dataset, store_dataset
-from annotator.segmentation.settings import Importing
-from annotator.segmentation.truth import class_names
-from annotator.terminal import (
+from annotator.core.home import home_of
+from annotator.core.terminal import (
     collection_name,
     encoding_option,
     pass_session,
@@ -23,6 +17,12 @@ from annotator.terminal import (
     print_notes,
     progress_bar,
 )
+from annotator.pages.operations import collection_named, find_collection, pages_of
+from annotator.pages.tables import Collection
+from annotator.segmentation.commands.options import classes_option, ignore_option
+from annotator.segmentation.importing import read_dataset, store_dataset
+from annotator.segmentation.settings import Importing
+from annotator.segmentation.truth import class_names
 
 
 def _import(

@@ -9,9 +9,19 @@ from typing import Any
 import click
 from sqlalchemy.orm import Session
 
-from annotator.errors import UserError
-from annotator.files import replacing
-from annotator.home import home_of
+from annotator.core.errors import UserError
+from annotator.core.files import replacing
+from annotator.core.home import home_of
+from annotator.core.terminal import (
+    existing_file,
+    json_option,
+    pass_session,
+    print_json,
+    print_next,
+    print_notes,
+    print_table,
+)
+from annotator.core.validation import validate
 from annotator.jobs.foreground import run_job
 from annotator.jobs.operations import results_of
 from annotator.kie.checkpoints import save_checkpoints
@@ -25,22 +35,12 @@ from annotator.segmentation.class_lists import read_class_file
 from annotator.segmentation.commands.masks import collection_from
 from annotator.segmentation.commands.options import classes_option
 from annotator.segmentation.report import accuracy_grid, patches_grid
-from annotator.segmentation.settings import Training
-from annotator.terminal import (
-    existing_file,
-    json_option,
-    pass_session,
-    print_json,
-    print_next,
-    print_notes,
-    print_table,
-)
-from annotator.validation import validate
-from xai_core.segmentation.accuracy import Accuracy
-from xai_core.segmentation.architectures import ARCHITECTURES
-from xai_core.segmentation.preprocessing import Preprocessing
+from annotator.segmentation.settings import UnetTraining
+from xai_core.segmentation.metrics.accuracy import Accuracy
+from xai_core.segmentation.models.architectures import ARCHITECTURES
+from xai_core.segmentation.models.preprocessing import Preprocessing
 
-_USUAL = Training()
+_USUAL = UnetTraining()
 
 model_argument = click.argument("reference", metavar="MODEL")
 
@@ -74,7 +74,7 @@ def train(
 
     Example: blindmark train segmentation manuscripts/ --name light
     """
-    plan = validate(Training, options)
+    plan = validate(UnetTraining, options)
     start = find_model(session, base, kind="segmentation") if base else None
     collection = collection_from(session, source)
     job = operations.start_training(session, collection, plan, name=name, base=start)

@@ -2,7 +2,7 @@
 
 import click
 
-from annotator.terminal import existing_file, options
+from annotator.core.terminal import existing_file, options
 
 
 def split_commas(_context: click.Context, _option: click.Parameter, value: str | None) -> list[str]:

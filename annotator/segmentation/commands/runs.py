@@ -6,6 +6,16 @@ from typing import Any, get_args
 import click
 from sqlalchemy.orm import Session
 
+from annotator.core.terminal import (
+    encoding_option,
+    existing_file,
+    json_option,
+    options,
+    pass_session,
+    print_notes,
+    progress_bar,
+)
+from annotator.core.validation import validate
 from annotator.runs.commands import background_option, carry_out, print_run
 from annotator.runs.operations import find_model, free_name
 from annotator.runs.tables import Run
@@ -15,18 +25,8 @@ from annotator.segmentation.imported_maps import read_maps, store_maps
 from annotator.segmentation.map_tables import table_on_disk
 from annotator.segmentation.operations import start_sweep
 from annotator.segmentation.settings import Scoring, Sweeping
-from annotator.terminal import (
-    encoding_option,
-    existing_file,
-    json_option,
-    options,
-    pass_session,
-    print_notes,
-    progress_bar,
-)
-from annotator.validation import validate
-from xai_core.segmentation.catalogue import LAYER_METHODS, METHODS, MisureSettings, RiseSettings
-from xai_core.segmentation.postprocess import Normalisation
+from xai_core.engine.catalogue import LAYER_METHODS, METHODS, MisureSettings, RiseSettings
+from xai_core.maps.postprocess import Normalisation
 
 _run_options = options(
     click.argument("source", metavar="COLLECTION_OR_FOLDER"),

@@ -4,12 +4,8 @@ from pathlib import Path
 
 import click
 
-from annotator.errors import UserError
-from annotator.segmentation.array_files import read_map
-from annotator.segmentation.class_lists import read_class_file
-from annotator.segmentation.commands.options import ignore_option, scoring_options, stretch_option
-from annotator.segmentation.value_images import read_mask
-from annotator.terminal import (
+from annotator.core.errors import UserError
+from annotator.core.terminal import (
     encoding_option,
     existing_file,
     json_option,
@@ -17,10 +13,14 @@ from annotator.terminal import (
     print_notes,
     print_table,
 )
+from annotator.segmentation.array_files import read_map
+from annotator.segmentation.class_lists import read_class_file
+from annotator.segmentation.commands.options import ignore_option, scoring_options, stretch_option
+from annotator.segmentation.value_images import read_mask
 from xai_core.errors import XaiError
+from xai_core.maps.postprocess import ClipRule, OtsuRule
 from xai_core.segmentation.masks import MaskDecoder
-from xai_core.segmentation.postprocess import ClipRule, OtsuRule
-from xai_core.segmentation.scoring import ClippedMap, Scorer
+from xai_core.segmentation.metrics.scoring import ClippedMap, Scorer
 
 
 @click.command()

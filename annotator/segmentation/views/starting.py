@@ -3,11 +3,12 @@
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from annotator.errors import UserError
+from annotator.core.errors import UserError
+from annotator.core.names import clean_name
+from annotator.core.validation import validate
 from annotator.jobs.forms import keep_form, submitted
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
-from annotator.names import clean_name
 from annotator.pages import uploads
 from annotator.pages.operations import find_collection, holdings
 from annotator.pages.tables import Page
@@ -15,11 +16,10 @@ from annotator.runs.access import visible_run
 from annotator.runs.operations import all_models, find_model, free_name
 from annotator.runs.tables import Model, Run
 from annotator.segmentation.views.showing import blueprint
-from annotator.validation import validate
 from annotator.web.access import organiser_only
 from annotator.web.context import current_home, db, filled, get_or_404, showing_errors
 from assessment.language import gettext as _
-from xai_core.segmentation.catalogue import METHODS
+from xai_core.engine.catalogue import METHODS
 
 _SCORING = ("clip", "clip_rule", "otsu_rule", "normalisation")
 
@@ -89,11 +89,11 @@ def import_maps() -> ResponseReturnValue:
 @organiser_only
 def train() -> ResponseReturnValue:
     from annotator.segmentation.operations import start_training
-    from annotator.segmentation.settings import Training
+    from annotator.segmentation.settings import UnetTraining
 
     if submitted():
         with showing_errors():
-            plan = validate(Training, filled(*Training.model_fields))
+            plan = validate(UnetTraining, filled(*UnetTraining.model_fields))
             base = request.form.get("base")
             job = start_training(
                 db(),
@@ -111,7 +111,7 @@ def train() -> ResponseReturnValue:
             for model in all_models(db())
             if "architecture" in model.source and model.kind == "segmentation"
         ],
-        usual=Training(),
+        usual=UnetTraining(),
     )
 
 

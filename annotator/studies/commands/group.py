@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import click
 from sqlalchemy.orm import Session
 
-from annotator.home import home_of
-from annotator.studies import participants
-from annotator.studies.tables import Participant, Study
-from annotator.terminal import (
+from annotator.core.home import home_of
+from annotator.core.terminal import (
     print_json,
     print_next,
     print_table,
 )
+from annotator.studies import participants
+from annotator.studies.tables import Participant, Study
 
 study_argument = click.argument("reference", metavar="STUDY")
 

@@ -8,21 +8,21 @@ import click
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator import limits
-from annotator.errors import UserError
-from annotator.jobs.foreground import complete
-from annotator.studies import operations
-from annotator.studies.commands.group import print_links, study, study_argument
-from annotator.studies.opening import open_study
-from annotator.studies.operations import find_study
-from annotator.studies.tables import Study
-from annotator.terminal import (
+from annotator.core import limits
+from annotator.core.errors import UserError
+from annotator.core.terminal import (
     encoding_option,
     existing_file,
     json_option,
     pass_session,
     print_records,
 )
+from annotator.jobs.foreground import complete
+from annotator.studies import operations
+from annotator.studies.commands.group import print_links, study, study_argument
+from annotator.studies.opening import open_study
+from annotator.studies.operations import find_study
+from annotator.studies.tables import Study
 
 
 def _print_warnings(session: Session, made: Study) -> None:

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import click
 from sqlalchemy.orm import Session
 
-from annotator import limits
-from annotator.errors import UserError
-from annotator.home import home_of
+from annotator.core import limits
+from annotator.core.errors import UserError
+from annotator.core.home import home_of
+from annotator.core.terminal import (
+    json_option,
+    pass_session,
+    print_records,
+)
 from annotator.jobs.foreground import complete
 from annotator.studies import participants
 from annotator.studies.commands.group import print_links, study, study_argument
 from annotator.studies.operations import find_study
 from annotator.studies.tables import Participant
-from annotator.terminal import (
-    json_option,
-    pass_session,
-    print_records,
-)
 
 person_argument = click.argument("person")
 

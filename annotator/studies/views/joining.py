@@ -13,8 +13,9 @@ from flask import (
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from annotator.database import lock
-from annotator.errors import ConflictError
+from annotator.core.database import lock
+from annotator.core.errors import ConflictError
+from annotator.core.tokens import hash_token
 from annotator.studies import places
 from annotator.studies.platforms import (
     MTURK_PREVIEW,
@@ -25,7 +26,6 @@ from annotator.studies.platforms import (
 )
 from annotator.studies.tables import Participant, Study
 from annotator.studies.views.own import start_work
-from annotator.tokens import hash_token
 from annotator.web.access import (
     participant_by_link,
     participants_here,

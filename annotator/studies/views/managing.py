@@ -4,9 +4,9 @@ from flask import Blueprint, flash, g, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
-from annotator import limits
 from annotator.accounts.operations import all_organisers, find_organiser
-from annotator.errors import UserError
+from annotator.core import limits
+from annotator.core.errors import UserError
 from annotator.jobs.foreground import attempt
 from annotator.studies import copies, operations, owners
 from annotator.studies.erasing import start_study_deletion

@@ -4,7 +4,7 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from annotator.audit.log import record
-from annotator.database import now
+from annotator.core.database import now
 from annotator.jobs.foreground import attempt
 from annotator.studies.erasing import start_erasure
 from annotator.studies.participants import visible_links

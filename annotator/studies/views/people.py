@@ -3,8 +3,8 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from annotator import limits
-from annotator.errors import UserError
+from annotator.core import limits
+from annotator.core.errors import UserError
 from annotator.jobs.foreground import attempt
 from annotator.studies import participants, places
 from annotator.studies.erasing import start_erasure

@@ -6,7 +6,7 @@ from sqlalchemy import select, update
 
 from annotator.annotation.claims import claim, find_assignment
 from annotator.annotation.tables import Assignment, Item, Judgment
-from annotator.database import now
+from annotator.core.database import now
 from annotator.studies.tables import Participant
 from tests.factories.annotation import annotation_study, annotators, answer_next
 

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from annotator.annotation.adjudication import adjudicate
-from annotator.annotation.answers import Submission
+from annotator.annotation.answers import PageSubmission
 from annotator.annotation.claims import claim
 from annotator.annotation.progress import progress_of
 from annotator.annotation.records import study_records
@@ -48,7 +48,11 @@ def pair(session, study, join):
 def rule(session, study, by, answer=RIGHT, **more):
     item = session.scalars(select(Item).execution_options(populate_existing=True)).one()
     adjudicate(
-        session, study, item.token, Submission(**submission(answer, item.revision, **more)), by=by
+        session,
+        study,
+        item.token,
+        PageSubmission(**submission(answer, item.revision, **more)),
+        by=by,
     )
     session.commit()
     return item

@@ -7,7 +7,7 @@ from annotator.annotation.answers import DRAFT
 from annotator.annotation.drafts import store_predictions
 from annotator.annotation.records import study_records
 from annotator.annotation.tables import Item, Judgment
-from annotator.errors import ConflictError
+from annotator.core.errors import ConflictError
 from annotator.pages.tables import Page
 from annotator.studies.opening import open_study
 from annotator.studies.operations import close_study

@@ -9,13 +9,13 @@ from PIL import Image
 from sqlalchemy import func, select
 
 from annotator.annotation.adjudication import adjudicate, disputes, find_item
-from annotator.annotation.answers import Submission
+from annotator.annotation.answers import PageSubmission
 from annotator.annotation.exchange.entries import read_entries
 from annotator.annotation.records import study_records
 from annotator.annotation.spans import span_text
 from annotator.annotation.tables import Item, Judgment
 from annotator.pages.tables import Page
-from assessment.values import value_norm
+from assessment.statistics.values import value_norm
 from tests.factories.annotation import (
     ABSENT,
     RIGHT,
@@ -48,7 +48,7 @@ def study(session, organiser):
         answer_next(session, second, answer)
     answer_next(session, second, {}, skipped=True, note="Blank")
     item = find_item(session, made, disputes(session, made).current)
-    sent = Submission(**submission({"total": ABSENT}, item.revision, note="No sum", seconds=2))
+    sent = PageSubmission(**submission({"total": ABSENT}, item.revision, note="No sum", seconds=2))
     adjudicate(session, made, item.token, sent, by=organiser)
     session.commit()
     return made

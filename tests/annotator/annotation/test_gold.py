@@ -2,14 +2,14 @@ import pytest
 from sqlalchemy import select
 
 from annotator.annotation.adjudication import adjudicate, disputes
-from annotator.annotation.answers import Submission
+from annotator.annotation.answers import PageSubmission
 from annotator.annotation.claims import claim
 from annotator.annotation.guidelines import reopen, revise_guideline
 from annotator.annotation.records import study_records
 from annotator.annotation.sheets import adjudicator_sheet, annotator_sheet
 from annotator.annotation.stranded import refer
 from annotator.annotation.tables import Gold, Judgment
-from annotator.errors import ConflictError, UserError
+from annotator.core.errors import ConflictError, UserError
 from annotator.jobs.foreground import complete
 from annotator.studies.erasing import start_erasure
 from annotator.studies.participants import revoke_link
@@ -43,7 +43,7 @@ class Case:
         answer_next(self.session, self.people[who], answer, token=self.held[who].token)
 
     def rule(self, answer, **more):
-        sent = Submission(**submission(answer, self.item.revision) | more)
+        sent = PageSubmission(**submission(answer, self.item.revision) | more)
         adjudicate(self.session, self.study, self.item.token, sent, by=self.judge)
 
     @property

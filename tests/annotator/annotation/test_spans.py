@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from annotator.annotation.answers import ANSWER
 from annotator.annotation.design import FieldSpec
 from annotator.annotation.spans import checked, span_text
-from annotator.errors import UserError
+from annotator.core.errors import UserError
 from annotator.pages.tables import Page
 from tests.factories.annotation import ok, span
 from tests.factories.pages import typed

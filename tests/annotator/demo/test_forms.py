@@ -1,7 +1,7 @@
 from collections import Counter
 
 from annotator.demo.forms import draw_form, store_forms
-from annotator.pages.images import read_image
+from annotator.formats.images import read_image
 from annotator.pages.operations import pages_of
 
 

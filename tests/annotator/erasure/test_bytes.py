@@ -14,8 +14,8 @@ from PIL import Image
 from sqlalchemy import select, text
 
 from annotator.annotation.adjudication import adjudicate, disputes, find_item
-from annotator.annotation.answers import Submission
-from annotator.database import Base
+from annotator.annotation.answers import PageSubmission
+from annotator.core.database import Base
 from annotator.jobs.tables import Job
 from annotator.kie.importing import import_scores
 from annotator.kie.score_files import read_score_table
@@ -138,7 +138,7 @@ def plant_annotations(site, organiser, blindmark, tmp_path):
             token = visitor.post_json(work, {})["current"]
             visitor.post_json(f"{work}/{token}", answer)
     item = find_item(session, study, disputes(session, study).current)
-    ruling = Submission(**submission(revision=item.revision, note="mark-ruling"))
+    ruling = PageSubmission(**submission(revision=item.revision, note="mark-ruling"))
     adjudicate(session, study, item.token, ruling, by=judge)
     session.commit()
     line = {

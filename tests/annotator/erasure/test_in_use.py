@@ -6,18 +6,18 @@ import pytest
 from sqlalchemy import delete, func, select
 from sqlalchemy.exc import IntegrityError
 
-from annotator import features
 from annotator.annotation.drafts import store_predictions
-from annotator.database import Base
+from annotator.core import features
+from annotator.core.database import Base
+from annotator.core.errors import ConflictError
 from annotator.erasure.deleting import start_deletion
-from annotator.errors import ConflictError
 from annotator.jobs.operations import stop_job
 from annotator.jobs.tables import Job
 from annotator.kie import operations as kie
 from annotator.pages.operations import pages_of
 from annotator.runs.operations import create_run, register_model, start_run
 from annotator.segmentation.operations import start_training
-from annotator.segmentation.settings import Training
+from annotator.segmentation.settings import UnetTraining
 from annotator.studies.operations import create_study
 from annotator.studies.tables import Study
 from tests.factories import runs
@@ -90,7 +90,9 @@ def measured_run(world):
 
 def cancelled_training(world):
     collection = runs.masked_collection(world.session, world.folder / "blocks")
-    job = start_training(world.session, collection, Training(), name=None, base=unet(world.session))
+    job = start_training(
+        world.session, collection, UnetTraining(), name=None, base=unet(world.session)
+    )
     stop_job(world.session, job)
     return job
 

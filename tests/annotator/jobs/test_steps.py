@@ -9,8 +9,8 @@ from sqlalchemy import select, update
 
 from annotator.audit.log import record
 from annotator.audit.tables import Event
-from annotator.database import now
-from annotator.errors import UserError
+from annotator.core.database import now
+from annotator.core.errors import UserError
 from annotator.jobs import operations
 from annotator.jobs.kinds import PERFORMERS
 from annotator.jobs.steps import MOST_ATTEMPTS, claim_step

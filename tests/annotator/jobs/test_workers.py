@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from sqlalchemy import func, select, update
 
-from annotator.database import now
+from annotator.core.database import now
 from annotator.jobs.tables import Step
 from annotator.runs.operations import find_run
 from annotator.runs.tables import Explanation

@@ -3,13 +3,13 @@ import json
 import pytest
 from sqlalchemy import select
 
-from annotator.annotation.tables import Item, Prediction
+from annotator.annotation.tables import ImportedDraft, Item
 from annotator.jobs.tables import Job
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, Model, RunPage
 from annotator.studies.opening import open_study
 from annotator.studies.operations import create_study
-from assessment.tables import read_table
+from assessment.files.tables import read_table
 from tests.factories.kie import FIELDS, small_study
 from tests.xai_core.kie.tiny import tagger_of, tokenizer_of
 from xai_core.kie import load_tagger
@@ -63,7 +63,7 @@ def test_from_gold_to_tables_and_a_review_queue(session, blindmark, base, tmp_pa
     )
     blindmark("run", "drafts", unscored["id"], "Review")
     open_study(session, review)
-    queue = select(Prediction).join(Item, Item.page_id == Prediction.page_id)
+    queue = select(ImportedDraft).join(Item, Item.page_id == ImportedDraft.page_id)
     drafts = session.scalars(queue.where(Item.study_id == review.id).order_by(Item.position)).all()
     confidences = [draft.confidence for draft in drafts]
     assert (len(drafts), confidences) == (6, sorted(confidences))

@@ -3,8 +3,8 @@ import zipfile
 import pytest
 from sqlalchemy import select
 
-from annotator.database import Base
-from annotator.home import Home
+from annotator.core.database import Base
+from annotator.core.home import Home
 from annotator.studies.participants import invite
 from annotator.studies.tables import Study
 from tests.factories.annotation import annotation_study, annotators, answer_next

@@ -10,8 +10,8 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select, update
 
-from annotator.database import now
-from annotator.home import Home
+from annotator.core.database import now
+from annotator.core.home import Home
 from annotator.jobs.tables import Step
 from annotator.maintenance.backups import write_backup
 from annotator.pages.tables import Page

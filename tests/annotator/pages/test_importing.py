@@ -8,13 +8,14 @@ from unittest.mock import Mock
 import pytest
 from PIL import Image, ImageDraw
 
-from annotator.errors import UserError
-from annotator.pages import ocr, reading
-from annotator.pages.fonts import hangul_font
+from annotator.core.errors import UserError
+from annotator.formats import ocr
+from annotator.formats.fonts import hangul_font
+from annotator.formats.labels import Label
+from annotator.formats.readers.file_page import FilePage
+from annotator.pages import reading
 from annotator.pages.importing import import_paths
-from annotator.pages.labels import Label
 from annotator.pages.operations import collection_named, pages_of
-from annotator.pages.readers.sheet import Sheet
 from tests.factories.pages import funsd, image_bytes, write
 from tests.factories.word_files import SAMPLES, label_studio
 
@@ -253,7 +254,7 @@ def test_pages_read_side_by_side_keep_their_order_and_a_bad_one_ends_its_file(br
         if name.endswith(".tif"):
             raise UserError(f"{name} is unreadable.")
         time.sleep(0.05 * name.endswith("a.png"))
-        sheet = Sheet()
+        sheet = FilePage()
         sheet.add(name[-5], (10, 10, 50, 30))
         return sheet
 

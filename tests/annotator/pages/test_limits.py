@@ -10,7 +10,7 @@ import pypdfium2
 import pytest
 from PIL import Image
 
-from annotator import limits
+from annotator.core import limits
 from tests.factories.pages import image_bytes, write
 
 resource = pytest.importorskip("resource")

@@ -7,13 +7,13 @@ from collections import Counter
 import pytest
 from PIL import Image, ImageChops, ImageStat
 
-from annotator.pages.images import read_image
+from annotator.formats.images import read_image
+from annotator.formats.readers.file_page import FilePage
+from annotator.formats.words import hull
 from annotator.pages.importing import import_paths
 from annotator.pages.inspection import inspect
 from annotator.pages.operations import find_collection, label_counts, pages_of
-from annotator.pages.readers.sheet import Sheet
-from annotator.pages.words import hull
-from assessment.values import value_norm
+from assessment.statistics.values import value_norm
 
 # Its y axis runs upwards, which it does not declare.
 UPSIDE_DOWN = "hocr/433934212_0017.html"
@@ -21,13 +21,13 @@ UPSIDE_DOWN = "hocr/433934212_0017.html"
 
 def test_every_sample_gives_its_expected_words(shared, blindmark, monkeypatch, subtests):
     folder, lines = shared / "ocr", []
-    add_line = Sheet.add_line
+    add_line = FilePage.add_line
 
     def counting(sheet, text, box):
         lines.append(add_line(sheet, text, box))
         return lines[-1]
 
-    monkeypatch.setattr(Sheet, "add_line", counting)
+    monkeypatch.setattr(FilePage, "add_line", counting)
     for name, expected in json.loads((folder / "expected.json").read_text())["files"].items():
         with subtests.test(name):
             lines.clear()

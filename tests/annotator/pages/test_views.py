@@ -3,9 +3,10 @@ from urllib.parse import quote
 
 import pytest
 
+from annotator.formats import ocr
+from annotator.formats.images import read_image
 from annotator.jobs.tables import Job
-from annotator.pages import ocr, uploads
-from annotator.pages.images import read_image
+from annotator.pages import uploads
 from annotator.pages.operations import holdings, pages_of
 from tests.factories.annotation import annotation_study
 from tests.factories.pages import image_bytes, small_collection

@@ -3,11 +3,11 @@ import pytest
 from sqlalchemy import func, select, update
 from werkzeug.datastructures import MultiDict
 
-from annotator.errors import USER_ERRORS
+from annotator.core.errors import USER_ERRORS
 from annotator.pages.tables import Page
-from annotator.rating.designs import Design, design_of
-from annotator.rating.drawing import first_order
-from annotator.rating.tables import Item, Judgment, Sample
+from annotator.rating.designs import RatingDesign, design_of
+from annotator.rating.sampling import first_order
+from annotator.rating.tables import FrozenSample, Judgment, Trial
 from annotator.runs.tables import Explanation, RunPage
 from annotator.studies.opening import open_study
 from annotator.studies.operations import create_study
@@ -49,7 +49,7 @@ def form_of(response, **changes):
 
 
 def sampled(session, *columns):
-    return session.execute(select(*columns).select_from(Item).join(Explanation)).all()
+    return session.execute(select(*columns).select_from(Trial).join(Explanation)).all()
 
 
 def test_a_study_file_makes_a_study_with_an_added_question(session, blindmark, join, tmp_path):
@@ -73,7 +73,7 @@ def test_the_untouched_form_gives_the_preset_and_editing_keeps_it(session, clien
     study = session.scalar(select(Study))
     made = design_of(study)
     levels = {"methods": made.methods, "layers": made.layers, "targets": made.targets}
-    assert made == Design(runs=[run.name], protocol=preset, **levels)
+    assert made == RatingDesign(runs=[run.name], protocol=preset, **levels)
 
     address = f"/studies/{study.id}/rating/design"
     client.post(address, data=form_of(client.get(address), items="5"))
@@ -138,15 +138,15 @@ def test_several_runs_are_balanced_and_a_page_that_they_share_counts_once(sessio
     runs = [small_map_run(session, name).name for name in ("first", "second")]
     design = {"runs": runs, "protocol": "heatmap", "items": 99, **NO_CONTROLS}
     open_study(session, study := create_study(session, kind="rating", title="T", design=design))
-    assert dict(session.get(Sample, study.id).balance["run"]) == {"first": 8, "second": 8}
+    assert dict(session.get(FrozenSample, study.id).balance["run"]) == {"first": 8, "second": 8}
 
 
 def test_no_item_is_outlined_unless_all_can_be(session):
     run = small_map_run(session)
     session.execute(update(Page).filter_by(name="maps-2").values(mask=None))
     study, _tokens = opened_study(session, run, **FEW)
-    assert "No region is outlined" in session.get(Sample, study.id).remarks[-1]
-    assert all("none" in look for look in session.scalars(select(Item.look)))
+    assert "No region is outlined" in session.get(FrozenSample, study.id).remarks[-1]
+    assert all("none" in look for look in session.scalars(select(Trial.look)))
 
 
 def test_the_preview_shows_the_sample_that_opening_freezes_and_stores_nothing(

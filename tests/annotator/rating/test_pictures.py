@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from annotator.pages.tables import Page
 from annotator.rating.pictures import Look, picture
-from annotator.rating.tables import Item
+from annotator.rating.tables import Trial
 from annotator.runs.tables import Explanation
 from annotator.segmentation.pictures import load_map
 from benchmarks.rating_data import map_run
@@ -25,13 +25,13 @@ def opacity(session, look, part):
 @pytest.fixture
 def looks(session):
     opened_study(session, small_map_run(session), **FEW)
-    return {item.role: Look._make(item.look) for item in session.scalars(select(Item))}
+    return {item.role: Look._make(item.look) for item in session.scalars(select(Trial))}
 
 
 def test_every_map_has_one_size_palette_and_encoding_whatever_its_origin(session):
     wide = map_run(session, "wide", pages=2, size=(120, 40), layers=("a", "b", "c"))
     opened_study(session, wide, runs=["wide", small_map_run(session).name], **FEW)
-    items = session.scalars(select(Item)).all()
+    items = session.scalars(select(Trial)).all()
     assert len({item.shown["width"] for item in items}) == 2
     for part in ("positive", "negative", "outline"):
         files = [picture(session, Look._make(item.look), part)[0] for item in items]
@@ -66,7 +66,7 @@ def test_a_checks_numeral_is_painted_and_never_covered(session, looks):
     check = looks["check"]
     assert len({picture(session, check._replace(numeral=n), "page") for n in (None, 1, 2, 3)}) == 4
     assert (
-        session.scalar(select(Item.expected).filter_by(role="check"))
+        session.scalar(select(Trial.expected).filter_by(role="check"))
         == (["×", "✓", "✓✓"][check.numeral - 1])
     )
     for part in ("positive", "negative", "outline"):
@@ -94,7 +94,7 @@ def test_a_field_shows_its_predicted_value_and_ranked_words_but_no_score(session
     protocol = {"preset": "rubric", "top_words": 2}
     design = {"protocol": protocol, "paired": True, "without_explanation": True, **FEW}
     opened_study(session, field_run(session), **design)
-    query = select(Item.shown, Explanation.method).join(Explanation).where(Item.role == "main")
+    query = select(Trial.shown, Explanation.method).join(Explanation).where(Trial.role == "main")
     totals = [row for row in session.execute(query) if row.shown["target"] == "total"]
     assert {
         (shown["explained"] and method, *(word["text"] for word in shown["words"]))

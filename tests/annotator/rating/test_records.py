@@ -12,12 +12,12 @@ from sqlalchemy import select
 from annotator.audit.log import latest_events
 from annotator.demo.raters import build_heatmap_study, build_rubric_study
 from annotator.rating import progress
-from annotator.rating.drawing import first_order
 from annotator.rating.records import scale_of, study_records
-from annotator.rating.tables import Assignment, Item
+from annotator.rating.sampling import first_order
+from annotator.rating.tables import Assignment, Trial
 from assessment.analysis import Upload, analyse_ratings
 from assessment.design.protocols import Question
-from assessment.rating_export import raw_csv
+from assessment.files.rating_export import raw_csv
 from assessment.report.ratings import rating_report
 from tests.factories.analysis import table_of
 from tests.factories.rating import FEW, ClientRater, field_run, opened_study, small_map_run
@@ -26,7 +26,7 @@ SCALE = ["×", "✓", "✓✓"]
 
 
 def item_of(session, sent):
-    query = select(Item, Assignment.repeat).join(Assignment)
+    query = select(Trial, Assignment.repeat).join(Assignment)
     return session.execute(query.where(Assignment.token == sent["token"])).one()
 
 
@@ -146,7 +146,7 @@ def test_each_exclusion_rule_catches_its_own_fault(session, join, fault, reason)
 def test_a_blind_export_cannot_be_joined_to_the_preview(session, client, join):
     study, tokens = opened_study(session, field_run(session, pages=20), items=12)
     ClientRater(join(tokens[0])).finish(lambda _item: {})
-    own = select(Item.look).join(Assignment).order_by(Assignment.position)
+    own = select(Trial.look).join(Assignment).order_by(Assignment.position)
     looks, previewed = session.scalars(own).all(), [x for _s, x in first_order(session, study)]
     assert looks != previewed
     assert set(map(tuple, looks)) == set(map(tuple, previewed))

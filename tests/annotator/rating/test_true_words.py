@@ -11,7 +11,7 @@ from PIL import Image
 from sqlalchemy import select
 
 from annotator.audit.tables import Event
-from annotator.rating.tables import Assignment, Item, Rater
+from annotator.rating.tables import Assignment, Rater, Trial
 from annotator.studies.operations import close_study
 from annotator.studies.places import set_places
 from annotator.studies.tables import Study
@@ -80,7 +80,7 @@ def test_a_check_carries_its_whole_instruction_legibly_on_a_phone(session, run, 
 
     _study, tokens = opened_study(session, run, **NO_CONTROLS | {"items": 1, "checks": 1})
     rater = ClientRater(join(tokens[0]))
-    query = select(Assignment.position, Item.expected).join(Item).where(Item.role == "check")
+    query = select(Assignment.position, Trial.expected).join(Trial).where(Trial.role == "check")
     position, expected = session.execute(query).one()
     image = Image.open(io.BytesIO(rater.image(position, "page").data))
     image.thumbnail((390, 390))

@@ -8,10 +8,11 @@ import pytest
 from lxml import html
 
 from annotator.audit.log import latest_events
+from annotator.core import side_process as apart
+from annotator.core.errors import UserError
 from annotator.demo.raters import simulate
-from annotator.errors import UserError
 from annotator.rating.unblinding import unblind
-from annotator.reports import apart, views
+from annotator.reports import views
 from annotator.reports.operations import QUICK_JUDGMENTS
 from annotator.studies.participants import invite
 from assessment.report.formats import FORMATS

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from sqlalchemy import select
 
-from annotator.errors import ConflictError
+from annotator.core.errors import ConflictError
 from annotator.runs import operations
 from annotator.runs.tables import Explanation, Run
 from tests.factories.runs import imported_run, page_labels

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 from PIL import Image
 
-from annotator.errors import USER_ERRORS
+from annotator.core.errors import USER_ERRORS
 from annotator.segmentation.array_files import read_map
 from annotator.segmentation.value_images import read_mask
 from xai_core.segmentation.classes import ClassList

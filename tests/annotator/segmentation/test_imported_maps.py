@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from sqlalchemy import select
 
-from annotator.errors import UserError
+from annotator.core.errors import UserError
 from annotator.runs.operations import all_runs
 from annotator.runs.tables import Explanation
 from annotator.segmentation.importing import unpacked

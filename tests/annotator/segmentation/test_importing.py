@@ -6,7 +6,7 @@ from PIL import Image
 
 from annotator.pages.operations import find_collection, holdings, pages_of
 from annotator.segmentation.operations import start_training
-from annotator.segmentation.settings import Training
+from annotator.segmentation.settings import UnetTraining
 from annotator.segmentation.truth import background_name, class_names, load_labels
 from tests.factories.runs import page_labels, write_dataset, write_maps
 
@@ -125,7 +125,7 @@ def test_cityscapes_needs_no_class_list_and_keeps_its_split(blindmark, home, ses
     collection = find_collection(session, "city")
     _test, train, val = pages_of(session, collection)
     assert load_labels(home.files, val, ["car", "road"]).tolist() == [[1, 0, 255]]
-    job = start_training(session, collection, Training(), name=None, base=None)
+    job = start_training(session, collection, UnetTraining(), name=None, base=None)
     assert (job.params["learning"], job.params["validating"]) == ([train.id], [val.id])
 
 

@@ -23,7 +23,7 @@ from hypothesis.stateful import (
 from sqlalchemy import select, update
 
 from annotator.annotation import tables as annotation
-from annotator.database import now
+from annotator.core.database import now
 from annotator.rating import tables as rating
 from annotator.studies.participants import invite, participants_of
 from annotator.studies.places import open_link_token, set_places

@@ -10,15 +10,15 @@ from sqlalchemy import func, select, update
 
 from annotator.annotation.exchange.jobs import start_import, summary_of
 from annotator.annotation.tables import Item, Judgment
-from annotator.database import now
-from annotator.errors import ConflictError
+from annotator.core.database import now
+from annotator.core.errors import ConflictError
 from annotator.jobs import turns
 from annotator.jobs.foreground import complete
 from annotator.jobs.steps import Work, claim_step
 from annotator.jobs.tables import Job, Step
 from annotator.rating import tables as rating
 from annotator.rating.designs import design_of
-from annotator.rating.drawing import draw_plan
+from annotator.rating.sampling import draw_plan
 from annotator.studies.changes import reading
 from annotator.studies.erasing import start_erasure, start_study_deletion
 from annotator.studies.opening import start_opening

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from annotator.audit.tables import Event
-from annotator.errors import ConflictError
+from annotator.core.errors import ConflictError
 from annotator.studies.operations import revise_study
 from annotator.studies.tables import Participant, Study
 from tests.factories.kie import imported_run, small_study

@@ -4,9 +4,9 @@ import stat
 import pytest
 from flask import Blueprint
 
-from annotator import limits
 from annotator.app import create_app
-from annotator.errors import UserError
+from annotator.core import limits
+from annotator.core.errors import UserError
 from annotator.web.access import require_declared_access
 from tests.conftest import PASSWORD
 

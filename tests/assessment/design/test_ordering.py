@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assessment.design.allocation import allocate, next_seat
-from assessment.design.ordering import Entry, order_for, spread
+from assessment.design.ordering import Turn, order_for, spread
 from assessment.design.plans import Design
 from assessment.errors import AssessmentError
 
@@ -16,7 +16,7 @@ def study(versions=1, pages=12):
     main = [("main", group) for group in range(50) for _ in range(versions)]
     controls = ["practice"] * 10 + ["decoy"] * 3 + ["check"] * 2
     rows = main + [(role, 50 + number) for number, role in enumerate(controls)]
-    return [Entry(number, role, group, group % pages) for number, (role, group) in enumerate(rows)]
+    return [Turn(number, role, group, group % pages) for number, (role, group) in enumerate(rows)]
 
 
 def neighbours(order):
@@ -25,7 +25,7 @@ def neighbours(order):
 
 @given(st.lists(st.integers(0, 5), min_size=1, max_size=40), st.integers(0, 99))
 def test_a_page_follows_itself_no_more_than_it_must(pages, seed):
-    entries = [Entry(number, "main", number, page) for number, page in enumerate(pages)]
+    entries = [Turn(number, "main", number, page) for number, page in enumerate(pages)]
     order = spread(entries, random.Random(seed))
     assert sorted(order) == entries
     assert neighbours(order) == max(0, 2 * max(Counter(pages).values()) - len(pages) - 1)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assessment.design.plans import Design
-from assessment.design.sampling import Candidate, draw_sample
+from assessment.design.sampling import Offer, draw_sample
 from assessment.errors import AssessmentError
 
 FIELDS = ["title", "recipient", "number", "date", "authority"]
@@ -20,7 +20,7 @@ def pool_of(
 ):
     cells = itertools.product(range(pages), FIELDS, methods, layers)
     return [
-        Candidate(number, f"page {page}", field, method, layer, not wrong(page, field))
+        Offer(number, f"page {page}", field, method, layer, not wrong(page, field))
         for number, (page, field, method, layer) in enumerate(cells)
     ]
 

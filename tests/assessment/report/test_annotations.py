@@ -4,7 +4,7 @@ import pytest
 
 from assessment import analyse_spans
 from assessment.analysis import Upload
-from assessment.records import Annotation, AnnotationStudy, Facts, Gold
+from assessment.records import Annotation, AnnotationStudy, Facts, GoldRecord
 from assessment.report.annotations import annotation_report
 from assessment.report.model import Link
 from tests.factories.analysis import span, table_of
@@ -18,7 +18,10 @@ def judgment(page, annotator, answer, **more):
 
 def report_of(annotations, gold=()):
     facts = Facts(title="Forms", simulated=frozenset({"B"}))
-    gold = [Gold(page=page, fields={"발신명의": answer}, adjudicated=True) for page, answer in gold]
+    gold = [
+        GoldRecord(page=page, fields={"발신명의": answer}, adjudicated=True)
+        for page, answer in gold
+    ]
     links = {"p1": "/look/p1"}
     return annotation_report(
         AnnotationStudy(
@@ -141,7 +144,7 @@ def test_a_field_that_nothing_drafts_is_no_failure_of_the_drafts():
         facts=Facts(title="Forms"),
         fields=["a", "b"],
         annotations=[Annotation(page="p", annotator="A", fields=both, drafts={"a": RIGHT})],
-        gold=[Gold(page="p", fields=both, adjudicated=False)],
+        gold=[GoldRecord(page="p", fields=both, adjudicated=False)],
     )
     table = table_of(annotation_report(study), "draft-accuracy")
     assert {name: row["Accuracy"].value for name, row in table.items()} == {"a": 1, "All fields": 1}

@@ -12,8 +12,8 @@ from lxml import etree, html
 from openpyxl import load_workbook
 
 from assessment.analysis import Upload, analyse_ratings
-from assessment.csv_export import write_csv
 from assessment.errors import AssessmentError
+from assessment.files.csv_export import write_csv
 from assessment.report.formats import render, save
 from assessment.report.html import fragment
 from assessment.report.ratings import rating_report

@@ -11,16 +11,16 @@ from lxml import html
 
 from assessment import analyse_metrics
 from assessment.errors import AssessmentError
-from assessment.figures import ITEMS, Figure
-from assessment.records import Facts, Plan, Question, Rating, RatingStudy
+from assessment.records import Facts, Rating, RatingStudy, RegisteredPlan, Scale
 from assessment.report.formats import formats_of, render, save
 from assessment.report.model import Grid, Section
 from assessment.report.ratings import rating_report
+from assessment.statistics.figures import ITEMS, Figure
 from benchmarks.simulated_ratings import simulated_study
 from tests.factories.analysis import table_of, uneven_table
 
-SIX = Question(key='a "q"', title="Good?", labels=tuple("123456"), scores=(1, 2, 3, 4, 5, 6))
-COLOUR = Question(key="색", title="Which?", labels=("red", "blue", "unused"), level="nominal")
+SIX = Scale(key='a "q"', title="Good?", labels=tuple("123456"), scores=(1, 2, 3, 4, 5, 6))
+COLOUR = Scale(key="색", title="Which?", labels=("red", "blue", "unused"), level="nominal")
 NAMES = {"a": '=a"); stop("', "b": "발신\\", "c": "NA"}
 
 
@@ -41,7 +41,7 @@ def uneven(**changes):
 def plan_of(first, second, question=SIX.key):
     about = {"question": question, "is_accuracy": False, "factor": "method"}
     when = datetime(2027, 1, 2, tzinfo=UTC)
-    return Plan(**about, first=first, second=second, digest="ab", frozen_at=when)
+    return RegisteredPlan(**about, first=first, second=second, digest="ab", frozen_at=when)
 
 
 def test_one_plot_and_one_table_stand_before_the_folded_appendix():

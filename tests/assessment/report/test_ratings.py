@@ -11,17 +11,17 @@ import pytest
 
 from annotator.translations import speaking
 from assessment import analyse_metrics, analyse_ratings, compare_ratings
-from assessment.alpha import alpha
 from assessment.analysis import Upload
-from assessment.answers import Answers
-from assessment.rating_export import disclosed, raw_csv
-from assessment.records import Facts, KeptOut, Plan, Question, Rating, RatingStudy
+from assessment.files.rating_export import disclosed, raw_csv
+from assessment.records import Facts, KeptOut, Rating, RatingStudy, RegisteredPlan, Scale
 from assessment.report.formats import render
 from assessment.report.ratings import rating_report
+from assessment.statistics.alpha import alpha
+from assessment.statistics.answers import Answers
 from benchmarks.simulated_ratings import LAYERS, METHODS, SCALE, simulated_study
 from tests.factories.analysis import figures_of, table_of
 
-VERDICT = Question(key="verdict", title="Right?", labels=("right", "wrong", "?"), level="nominal")
+VERDICT = Scale(key="verdict", title="Right?", labels=("right", "wrong", "?"), level="nominal")
 SCORES = dict(zip(SCALE.labels, SCALE.scores, strict=True))
 
 
@@ -147,7 +147,7 @@ def test_differences_come_from_the_mixed_model_with_its_check(report, frame):
 
 
 def test_a_plan_marks_its_contrast_and_all_else_is_exploratory(study):
-    plan = Plan(
+    plan = RegisteredPlan(
         question="score",
         is_accuracy=False,
         factor="method",

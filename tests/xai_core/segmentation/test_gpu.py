@@ -18,7 +18,7 @@ from xai_core.segmentation import (
     patch_analysis,
     predict,
 )
-from xai_core.segmentation.loading import model_hash
+from xai_core.segmentation.models.loading import model_hash
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 

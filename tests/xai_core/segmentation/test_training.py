@@ -5,16 +5,16 @@ from safetensors.torch import save_file
 from sklearn import metrics
 
 from xai_core.errors import XaiError
-from xai_core.segmentation.accuracy import confusion, segmentation_scores
-from xai_core.segmentation.checkpoints import (
+from xai_core.segmentation.classes import IGNORE
+from xai_core.segmentation.metrics.accuracy import confusion, segmentation_scores
+from xai_core.segmentation.models.checkpoints import (
     Checkpoint,
     checkpoint_bytes,
     load_checkpoint,
     start_from,
 )
-from xai_core.segmentation.classes import IGNORE
-from xai_core.segmentation.training import Example, evaluate, train
-from xai_core.segmentation.unet import build_unet
+from xai_core.segmentation.models.training import Example, evaluate, train
+from xai_core.segmentation.models.unet import build_unet
 
 
 def blocks(seed):

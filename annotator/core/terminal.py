@@ -1,0 +1,206 @@
+"""What commands share: the home option, tables, JSON and progress bars."""
+
+import codecs
+import io
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+
+_SPELLED = {
+    **{"α": "alpha", "κ": "kappa", "ρ": "rho", "τ": "tau", "✓": "v", "×": "x"},
+    **{
+        "−": "-",
+        "–": "-",
+        "≥": ">=",
+        "≤": "<=",
+        "→": "->",
+        "“": '"',
+        "”": '"',
+        "…": "...",
+        "·": "|",
+    },
+}
+
+
+def _spell_out(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    lacking = error.object[error.start : error.end]
+    return "".join(_SPELLED.get(char) or ascii(char)[1:-1] for char in lacking), error.end
+
+
+codecs.register_error("spell_out", _spell_out)
+
+
+def spell_out_what_the_terminal_lacks() -> None:
+    """On Windows, output that goes to a file is in a code page that has no α and no Hangul."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spell_out")
+
+
+def _printable(text: str) -> str:
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "spell_out").decode(encoding)
+
+
+def refusal_text(error: Exception) -> str:
+    """An error's message, and the options that would settle it."""
+    names = ", ".join(f"--{name}" for name in getattr(error, "settings", ()))
+    return f"{error} See {names}." if names else str(error)
+
+
+def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Several options as one, in this order."""
+
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _remember_home(context: click.Context, _option: click.Parameter, value: Path | None) -> None:
+    if value is not None:
+        context.meta["home"] = value
+
+
+home_option = click.option(
+    "--home",
+    type=click.Path(file_okay=False, path_type=Path),
+    callback=_remember_home,
+    expose_value=False,
+    help="Folder of the database and files. Default: BLINDMARK_HOME, or your data folder.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+encoding_option = click.option("--encoding", help="The file's, such as cp949, if it is misread.")
+existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _require_csv(_context: click.Context, _argument: click.Parameter, file: Path) -> Path:
+    if file.suffix.lower() not in {".csv", ".txt", ""}:
+        raise click.BadParameter(f"{file} would hold CSV. Call it {file.with_suffix('.csv')}.")
+    return file
+
+
+csv_argument = click.argument(
+    "file", type=click.Path(dir_okay=False, path_type=Path), callback=_require_csv
+)
+
+
+def home_folder() -> Path:
+    from platformdirs import user_data_path
+
+    chosen = click.get_current_context().meta.get("home") or os.environ.get("BLINDMARK_HOME")
+    return Path(chosen or user_data_path("blindmark", appauthor=False))
+
+
+def pass_home(command: Command) -> Command:
+    """Add `--home`, and pass the open `Home` as the first argument."""
+
+    @home_option
+    @wraps(command)
+    def with_home(*args: Any, **options: Any) -> Any:
+        from annotator.core.home import Home
+
+        url = os.environ.get("BLINDMARK_DATABASE_URL")
+        with Home(home_folder(), url) as home, home.scratch.as_temporary_folder():
+            return command(home, *args, **options)
+
+    return with_home
+
+
+def pass_session(command: Command) -> Command:
+    """Add `--home`, and pass a session that is committed if the command succeeds."""
+
+    @pass_home
+    @wraps(command)
+    def with_session(home: Any, *args: Any, **options: Any) -> None:
+        from annotator.jobs.foreground import finish_erasures
+
+        finish_erasures(home)
+        with home.session() as session:
+            command(session, *args, **options)
+            session.commit()
+
+    return with_session
+
+
+def print_next(*steps: str) -> None:
+    """Suggest commands, on standard error so that a saved table does not hold them."""
+    click.secho("Next: " + "\n      ".join(f"blindmark {s}" for s in steps), dim=True, err=True)
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    """On standard error, so that JSON on standard output stays whole."""
+    for note in notes:
+        click.echo(note, err=True)
+
+
+def collection_name(paths: Sequence[Path]) -> str:
+    """The name of the folder or file, or of the folder that holds several."""
+    first = paths[0].resolve()
+    return first.parent.name if len(paths) > 1 else first.name if first.is_dir() else first.stem
+
+
+def print_json(value: object) -> None:
+    # JSON is UTF-8, with which a code page shares only ASCII.
+    escape = codecs.lookup(sys.stdout.encoding or "utf-8").name != "utf-8"
+    click.echo(json.dumps(value, ensure_ascii=escape, indent=2, allow_nan=False, default=str))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    """Print rows whole, however narrow the terminal. Floats get three decimals, None a dash."""
+    from rich import box
+    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    if title:
+        click.secho(title, bold=True)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    texts = [[_printable(_cell(value)) for value in row] for row in rows]
+    for name, *cells in zip(map(_printable, header), *texts, strict=True):
+        # Left to measure the cells itself, Rich takes twice as long.
+        width = max(cell_len(line) for cell in (name, *cells) for line in cell.split("\n"))
+        table.add_column(Text(name), width=width, no_wrap=True)
+    for row in texts:
+        table.add_row(*map(Text, row))
+    Console(width=10_000).print(table)
+
+
+def print_records(keys: Sequence[str], rows: Iterable[Sequence[object]], *, as_json: bool) -> None:
+    """A list of things, as a table or as JSON objects with these keys."""
+    if as_json:
+        print_json([dict(zip(keys, row, strict=True)) for row in rows])
+    else:
+        print_table([key.capitalize() for key in keys], rows)
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return "–"
+    return f"{value:.3f}" if isinstance(value, float) else str(value)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """Show progress and the time left on standard error. Yields a function taking 0 to 1."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
+        task = bar.add_task(escape(title), total=1.0)
+        yield lambda fraction: bar.update(task, completed=fraction)

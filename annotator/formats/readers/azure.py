@@ -1,0 +1,73 @@
+"""Azure Document Intelligence, Form Recognizer, Read, OCR and Image Analysis results."""
+
+from collections import Counter
+from typing import Any
+
+from annotator.formats.readers.file_page import (
+    DPI,
+    FilePage,
+    ServiceError,
+    page_size,
+    pairs,
+    quarter_turn,
+    rectangle,
+)
+from annotator.formats.readers.spelling import first
+from assessment.language import gettext as _
+
+
+def read(data: Any) -> list[FilePage]:
+    if str(data.get("status", "succeeded")).lower() != "succeeded":
+        raise ServiceError(first(data, "error", default={}).get("message") or data["status"])
+    if "regions" in data:
+        return [_straightened(data)]
+    result = first(data, "analyzeResult", "readResult", "recognitionResult", default=data)
+    if "blocks" in result:
+        return [_sheet({**data["metadata"], "lines": _lines(result["blocks"])})]
+    pages = first(result, "pages", "readResults", "recognitionResults", default=[result])
+    return [_sheet(page) for page in pages]
+
+
+def read_blocks(blocks: Any) -> list[FilePage]:
+    """What Vision Studio shows: Image Analysis's blocks, without the page's size."""
+    return [_sheet({"lines": _lines(blocks)})]
+
+
+def _straightened(data: Any) -> FilePage:
+    """The oldest API gives its boxes on a copy of the image that it has turned."""
+    sheet = _sheet({"lines": _lines(data["regions"])})
+    if first(data, "textAngle") or data.get("orientation") in ("Left", "Right", "Down"):
+        sheet.notes.append(
+            _("Azure's OCR API turned the image first, so boxes may be off. Its Read API does not.")
+        )
+    return sheet
+
+
+def _lines(blocks: Any) -> list[Any]:
+    return [line for block in blocks for line in block["lines"]]
+
+
+def _sheet(page: Any) -> FilePage:
+    number = first(page, "pageNumber", "page")
+    sheet = FilePage(
+        size=page_size(page.get("width"), page.get("height")),
+        scale=DPI if page.get("unit") == "inch" else 1,
+        frame=int(number) - 1 if number else None,
+    )
+    words = first(page, "words") or [w for line in first(page, "lines") for w in line["words"]]
+    for word in words:
+        outline = first(word, "boundingPolygon", "boundingBox") or word["polygon"]
+        text = word["content" if "content" in word else "text"]
+        if isinstance(outline, str):
+            sheet.add(text, rectangle(*outline.split(",")))
+        else:
+            sheet.add_outlined(text, _corners(outline))
+    if turn := quarter_turn(first(page, "angle", "textAngle", "clockwiseOrientation", default=0)):
+        sheet.turns = Counter({turn: len(words)})
+    return sheet
+
+
+def _corners(outline: Any) -> list[tuple[float, float]]:
+    if isinstance(outline[0], dict):
+        return pairs(outline)
+    return list(zip(outline[::2], outline[1::2], strict=True))

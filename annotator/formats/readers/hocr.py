@@ -1,0 +1,76 @@
+"""hOCR 1.2, at the level of words where it has them and of lines where it does not."""
+
+import re
+from typing import Any
+
+from annotator.formats.readers.file_page import FilePage, clean, page_size, polygon, quarter_turn
+from annotator.formats.words import Box
+
+_WORDS = {"ocrx_word", "ocr_word"}
+_LINES = {"ocr_line", "ocrx_line", "ocr_header", "ocr_footer", "ocr_caption", "ocr_textfloat"}
+# Properties are separated by semicolons, but kraken writes commas.
+_BBOX = re.compile(r"(?:^|[;,])\s*(?:bbox|poly)((?:\s+-?[\d.]+)+)")
+_IMAGE = re.compile(r"""(?:^|[;,])\s*(?:image|file)\s+(?:"([^"]*)"|'([^']*)'|([^;]*))""")
+_ANGLE = re.compile(r"\btextangle\s+(-?[\d.]+)")
+_PAGE_NUMBER = re.compile(r"\bppageno\s+(\d{1,9})")
+_CHOSEN_TEXT = (
+    ".//text()[not(ancestor::del or "
+    "ancestor::*[starts-with(@id, 'lstm_choices') or starts-with(@id, 'timestep')])]"
+)
+
+
+def read(root: Any) -> list[FilePage]:
+    pages = [element for element in root.iter("*") if "ocr_page" in _classes(element)]
+    return [_sheet(page) for page in pages or [root]]
+
+
+def _sheet(page: Any) -> FilePage:
+    sheet = FilePage()
+    # A box that starts elsewhere is the part of the image that was read.
+    if (box := _box(page)) and box[:2] == (0, 0):
+        sheet.size = page_size(box[2], box[3])
+    if number := _PAGE_NUMBER.search(page.get("title", "")):
+        sheet.frame = int(number.group(1))
+    if image := _IMAGE.search(page.get("title", "")):
+        sheet.image = clean("".join(image.groups("")))
+    _collect(page, sheet, _turn(page, 0))
+    return sheet
+
+
+def _collect(parent: Any, sheet: FilePage, outer_turn: int) -> None:
+    for element in parent.iterchildren("*"):
+        count, classes = len(sheet.words), _classes(element)
+        sheet.lying = turn = _turn(element, outer_turn)
+        if classes & _WORDS and (box := _box(element)):
+            sheet.add(_text(element), box)
+            continue
+        _collect(element, sheet, turn)
+        if classes & _LINES and len(sheet.words) == count and (box := _box(element)):
+            sheet.add_line(_text(element), box)
+
+
+def _turn(element: Any, outer: int) -> int:
+    """hOCR's angles run anticlockwise."""
+    found = _ANGLE.search(element.get("title", ""))
+    return quarter_turn(-float(found.group(1))) if found else outer
+
+
+def _text(element: Any) -> str:
+    """The text without rejected alternatives, or the indentation between boxes of characters."""
+    letters = [
+        child
+        for child in element.iterchildren("*")
+        if "ocrx_cinfo" in _classes(child) and "x_bboxes" in child.get("title", "")
+    ]
+    if letters:
+        return "".join(letter.text or "" for letter in letters)
+    return "".join(element.xpath(_CHOSEN_TEXT)) if len(element) else element.text or ""
+
+
+def _classes(element: Any) -> set[str]:
+    return set(element.get("class", "").split())
+
+
+def _box(element: Any) -> Box | None:
+    found = _BBOX.search(element.get("title", ""))
+    return polygon(found.group(1).split()) if found else None

@@ -1,0 +1,1 @@
+"""Tables and span files in, raw exports out."""

@@ -1,0 +1,199 @@
+"""Anyone's long table, read into the judgments of a comparison by one of its columns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from assessment.files.rating_export import COLUMNS
+from assessment.files.ratings.column_roles import TableLayout
+from assessment.files.ratings.opening import Opened, settled
+from assessment.files.ratings.rating_tables import item_names, one_spelling, read_study
+from assessment.files.ratings.reading import Reading
+from assessment.files.tables import Table, fold, is_missing, natural_order, to_number, to_truth
+from assessment.language import gettext as _
+from assessment.records import RatingStudy, Scale
+from assessment.statistics.answers import Answers, encode
+from assessment.statistics.inference.contrasts import MAX_LEVELS
+from assessment.statistics.inference.formula import Judgments
+from assessment.statistics.inference.groupings import count_of, numbered
+from assessment.statistics.inference.outcomes import ITEM_FACTORS, Outcome, ends_of
+from assessment.statistics.intervals import Floats, Ints
+
+# What says whether and how a row counts, and so is read although it is not named.
+_ABOUT_ROWS = ("role", "question", "excluded", "simulated", "applicable", "level", "scale")
+
+
+class Compared(NamedTuple):
+    judgments: Judgments
+    question: Scale
+    is_accuracy: bool
+    #: The column that stands for each part of the model's formula.
+    columns: dict[str, str]
+    reading: Reading
+    #: What the reader must know about the judgments.
+    notices: list[str]
+
+
+def read_comparison(
+    opened: Opened, by: str, adjust: Sequence[str], covariates: Sequence[str]
+) -> Compared:
+    table, options, _layout = opened
+    column = table.index(by)
+    is_export = tuple(table.header[: len(COLUMNS)]) == COLUMNS
+    is_plain = not (options.item or options.page or adjust or covariates)
+    if is_export and is_plain and fold(by) in (*ITEM_FACTORS, "group"):
+        return _as_in_the_report(opened, fold(by))
+    others, numbers = table.matching(adjust), table.matching(covariates)
+    reading, rows = _read_rows(opened, column, [*others, *numbers])
+    table, _options, layout = reading.opened
+    question, scores = _scores(table, reading.study)
+    given = [rating for rating in reading.main if rating.value is not None]
+    levels, level = _categories(table, column, rows, least=2)
+    judgments = Judgments(
+        scores=np.array([scores[rating.value or ""] for rating in given]),
+        levels=levels,
+        level=level,
+        rater=encode([rating.rater for rating in given]),
+        others={table.header[i]: _categories(table, i, rows)[1] for i in others},
+        covariates={table.header[i]: _numbers(table, i, rows) for i in numbers},
+        bounds=ends_of(replace(question, scores=tuple(scores.values()))),
+    )
+    columns = {"score": layout.values[0], "factor": column, "rater": layout.rater or 0}
+    names = {part: table.header[i] for part, i in columns.items()}
+    item, named = encode([r.item for r in given]), "/".join(table.header[i] for i in layout.item)
+    if "page" in layout.descriptions:
+        page = _pages(table, layout.descriptions["page"], rows)
+        names |= {"page": table.header[layout.descriptions["page"]], "item": named}
+        judgments = replace(judgments, page=page, item=numbered(page, item) if named else None)
+    elif layout.item:
+        names["page"], judgments = named, replace(judgments, page=item)
+    return Compared(judgments, question, False, names, reading, _notices(judgments, item))
+
+
+def _as_in_the_report(opened: Opened, factor: str) -> Compared:
+    """Blindmark's raw export says what every column is, and so gives its report's figures."""
+    reading = read_study(settled(opened))
+    main, table = reading.main, opened.table
+    groups = {rating.rater: rating.group for rating in main}
+    answers = (Answers.of(question, main) for question in reading.study.questions)
+    outcomes = {own.question.key: found for own in answers if (found := Outcome.every(own, groups))}
+    if len(outcomes) != 1:
+        raise _which_question(table, [question.key for question in reading.study.questions])
+    [[outcome, *_scores_too]] = outcomes.values()
+    if (judgments := outcome.judgments(factor)) is None:
+        raise _too_few_or_many(table, factor)
+    names = {"factor": factor, "score": "right" if outcome.is_accuracy else "score"}
+    return Compared(judgments, outcome.answers.question, outcome.is_accuracy, names, reading, [])
+
+
+def _read_rows(opened: Opened, by: int, allowed_for: list[int]) -> tuple[Reading, list[int]]:
+    """The study, and the row of each of its main answers. A rater may answer an item often."""
+    layout = _named_only(opened, [by, *allowed_for])
+    # The reader wants items, which a comparison can do without.
+    checked = replace(opened.options, item=opened.options.item or [opened.table.header[by]])
+    table = settled(Opened(opened.table, checked, layout)).table
+    if (asked := layout.descriptions.get("question")) is not None:
+        keys = natural_order(one_spelling(table.column(asked)))
+        if len(keys) > 1:
+            raise _which_question(table, keys)
+    unplaced = {row for row, cell in enumerate(table.column(by)) if is_missing(cell)}
+    table = table.without(unplaced, _("Left out: rows with nothing to compare by (%(count)d)."))
+    study = read_study(Opened(table, opened.options, replace(layout, item=[])))
+    rows = [int(rating.item) - 1 for rating in study.study.main if rating.value is not None]
+    items = item_names(table, layout)
+    if nameless := [row for row in rows if not items[row].strip(" /")]:
+        cause = _("the answer has no item or no rater. Fill in every row.")
+        raise table.error(cause, row=nameless[0])
+    ratings = [r._replace(item=items[int(r.item) - 1]) for r in study.study.ratings]
+    options = replace(opened.options, by=[table.header[i] for i in (by, *allowed_for)])
+    named = replace(study.study, ratings=ratings)
+    return replace(study, opened=Opened(table, options, layout), study=named), rows
+
+
+def _named_only(opened: Opened, named: list[int]) -> TableLayout:
+    """A column called page counts only where the items' column, too, is known by its title."""
+    _table, options, layout = opened
+    kept = [*_ABOUT_ROWS, *(["page"] if options.page or not options.item else [])]
+    described = {key: i for key, i in layout.descriptions.items() if key in kept and i not in named}
+    item = layout.item
+    if not options.item and described.get("page") in item:
+        item = [described.pop("page")]
+    values = [i for i in layout.values if i not in named]
+    return replace(layout, item=item, values=values, descriptions=described)
+
+
+def _scores(table: Table, study: RatingStudy) -> tuple[Scale, dict[str, float]]:
+    [question] = study.questions
+    truths = [to_truth(label) for label in question.labels]
+    if question.scores:
+        return question, dict(zip(question.labels, question.scores, strict=True))
+    if None not in truths:
+        scores = dict(zip(question.labels, (float(bool(truth)) for truth in truths), strict=True))
+        return replace(question, declared=True), {"no": 0.0, "yes": 1.0} | scores
+    cause = _(
+        "the answers (%(answers)s) have no known order. List them as the scale, lowest first.",
+        answers=", ".join(question.labels[:8]),
+    )
+    raise table.error(cause, "scale")
+
+
+def _which_question(table: Table, keys: list[str]) -> Exception:
+    cause = _(
+        "name one question that has scores. The questions are: %(keys)s.", keys=", ".join(keys[:30])
+    )
+    return table.error(cause, "question", "ignore")
+
+
+def _too_few_or_many(table: Table, column: str) -> Exception:
+    return table.error(
+        _(
+            "“%(column)s” must have from 2 to %(most)d different values among the answers that "
+            "count.",
+            column=column,
+            most=MAX_LEVELS,
+        )
+    )
+
+
+def _categories(
+    table: Table, column: int, rows: list[int], least: int = 1
+) -> tuple[list[str], Ints]:
+    cells = one_spelling([table.rows[row][column] for row in rows])
+    names = natural_order(cells)
+    if not least <= len(names) <= MAX_LEVELS:
+        raise _too_few_or_many(table, table.header[column])
+    return names, encode(cells, names)
+
+
+def _pages(table: Table, column: int, rows: list[int]) -> Ints:
+    cells = one_spelling([table.rows[row][column] for row in rows])
+    if "" in cells:
+        cause = _("“%(column)s” is empty here. Fill in every row.", column=table.header[column])
+        raise table.error(cause, row=rows[cells.index("")])
+    return encode(cells)
+
+
+def _numbers(table: Table, column: int, rows: list[int]) -> Floats:
+    numbers = [to_number(table.rows[row][column]) for row in rows]
+    if None in numbers:
+        row = rows[numbers.index(None)]
+        cell, name = table.rows[row][column], table.header[column]
+        cause = _("“%(cell)s” under “%(name)s” is not a number.", cell=cell, name=name)
+        raise table.error(cause, row=row)
+    return np.array(numbers, dtype=float)
+
+
+def _notices(judgments: Judgments, item: Ints) -> list[str]:
+    if judgments.page is None:
+        return [
+            _(
+                "No column names the items, so every row counts as an item of its own. If raters "
+                "shared items, name their column, or the intervals may be too narrow."
+            )
+        ]
+    keys = judgments.rater, judgments.page, item, judgments.level, *judgments.others.values()
+    again = len(item) - count_of(*keys)
+    said = _("Answers that repeat a rater, an item and a level, and all count: %(n)d.", n=again)
+    return [said] if again else []

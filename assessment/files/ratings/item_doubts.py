@@ -1,0 +1,99 @@
+"""Refuses a table whose rows may be about other items or questions than its columns say."""
+
+from assessment.errors import Advice, AssessmentError
+from assessment.files.ratings.column_roles import TableLayout
+from assessment.files.ratings.layout_doubts import recurs
+from assessment.files.ratings.table_options import joined
+from assessment.files.tables import Table
+from assessment.language import gettext as _
+from assessment.records import Rating
+
+
+def check_items(table: Table, ratings: list[Rating]) -> None:
+    """Two explanations of one page must not pass for one item."""
+    seen: dict[str, tuple[str, ...]] = {}
+    for r in ratings:
+        kind = r.page, r.method, r.layer, r.model, r.target
+        if r.role == "main" and seen.setdefault(r.item, kind) != kind:
+            cause = _(
+                "item %(item)s occurs with several pages, methods, layers, models or classes. "
+                "Give all the columns that name an item.",
+                item=r.item,
+            )
+            raise table.error(cause, "item")
+
+
+def check_metrics(table: Table, ratings: list[Rating]) -> None:
+    """A metric is about the item, so all of an item's rows must agree on it."""
+    seen: dict[tuple[str, str], float] = {}
+    for rating in (rating for rating in ratings if rating.role == "main"):
+        for name, value in rating.metrics.items():
+            if value is not None and seen.setdefault((rating.item, name), value) != value:
+                cause = _(
+                    "item %(item)s has several values of “%(name)s”. "
+                    "Give all the columns that name an item.",
+                    item=rating.item,
+                    name=name,
+                )
+                raise table.error(cause, "item")
+
+
+def check_rows_are_items(table: Table, layout: TableLayout, metrics: list[int]) -> None:
+    """Rows that repeat an item with all its metrics are probably by several raters."""
+    named = [*layout.item, *layout.descriptions.values()]
+    items, measured = (
+        {tuple(row[i] for i in columns) for row in table.rows}
+        for columns in (named, [*named, *metrics])
+    )
+    if layout.item and len(items) == len(measured) < len(table.rows):
+        cause = _(
+            "items recur with the same metrics. Name the column of raters or, if each row is an "
+            "item, leave out %(columns)s.",
+            columns=table.titles(layout.item),
+        )
+        raise table.error(cause, "rater", "ignore")
+
+
+def check_questions(
+    table: Table, layout: TableLayout, items: list[str], questions: list[str]
+) -> None:
+    """In a set of questions and answers, "question" is what was rated, not what was asked."""
+    if len(set(items)) < len(set(zip(items, questions, strict=True))):
+        return
+    column = table.header[layout.descriptions["question"]]
+    describes = _("If “%(column)s” only describes the items:", column=column)
+    advice = [Advice(describes, {"ignore": joined([column])}), _as_questions(column)]
+    cause = _("no item occurs under two questions, so these may be part of what was rated.")
+    raise table.error(cause, "ignore", "questions", advice=advice)
+
+
+def answered_twice(
+    table: Table, layout: TableLayout, rating: Rating, row: int, earlier: int
+) -> AssessmentError:
+    cause = _(
+        "%(rater)s answered item %(item)s twice, here and on line %(line)d. "
+        "Choose whether the first or the last of such duplicates counts, "
+        "or give all the columns that name an item.",
+        rater=rating.rater,
+        item=rating.item,
+        line=table.lines[earlier],
+    )
+    names = [*layout.item, *([] if layout.rater is None else [layout.rater])]
+    advice = []
+    for i, column in enumerate(table.header):
+        # A column of times also tells any two rows apart, but has a value of its own for each.
+        is_spare = i not in {*names, *layout.values} and 2 * len(set(table.column(i))) <= len(
+            table.rows
+        )
+        if layout.item and is_spare and not recurs(table, [*names, i]):
+            item = joined([*(table.header[i] for i in layout.item), column])
+            tells = _("If “%(column)s” tells items apart:", column=column)
+            advice = [Advice(tells, {"item": item})]
+            if i not in layout.descriptions.values():
+                advice.insert(0, _as_questions(column))
+            break
+    return table.error(cause, "duplicates", "item", row=row, advice=advice)
+
+
+def _as_questions(column: str) -> Advice:
+    return Advice(_("If “%(column)s” says what was asked:", column=column), {"questions": column})

@@ -1,0 +1,64 @@
+"""A table of human scores beside automatic metrics, split into the groups to compare."""
+
+from dataclasses import dataclass, replace
+
+from assessment.files.ratings.item_doubts import check_rows_are_items
+from assessment.files.ratings.opening import Opened, settled
+from assessment.files.ratings.rating_tables import item_names, one_spelling, read_study
+from assessment.files.ratings.reading import Reading
+from assessment.files.tables import Table
+from assessment.language import gettext as _
+from assessment.records import RatingStudy, Scale
+from assessment.statistics.alignment import Alignment
+from assessment.statistics.answers import Answers, encode
+
+
+@dataclass(frozen=True)
+class Group:
+    by: dict[str, str]
+    alignment: Alignment
+
+
+def read_groups(opened: Opened) -> tuple[Reading, list[Group]]:
+    """The answers are the human score. Where the table names raters, their consensus is used."""
+    table, options, layout = opened
+    if not (options.value and options.metrics):
+        raise table.error(_("name the column of human ratings and the columns of metrics."))
+    options, by = replace(options, level=options.level or "interval"), options.by
+    if layout.rater is None:
+        check_rows_are_items(table, layout, table.matching([*options.metrics, *by]))
+        # Whatever the other columns say, each row is an item and answers the same question.
+        described = {k: i for k, i in layout.descriptions.items() if k != "question"}
+        kept = layout.descriptions if options.question or options.questions else described
+        layout = replace(layout, item=[], descriptions=kept)
+    reading = read_study(settled(Opened(table, options, layout)))
+    table, study = reading.opened.table, reading.study
+    answers = Answers.of(_scored_question(table, study), study.main)
+    if not len(answers.item):
+        raise table.error(_("the table holds no answers."))
+    columns = [one_spelling(table.column(table.index(name))) for name in by]
+    values_of: dict[str, tuple[str, ...]] = {}
+    for row, item in enumerate(item_names(table, layout)):
+        values = tuple(column[row] for column in columns)
+        if values_of.setdefault(item, values) != values:
+            cause = _("item %(item)s is in two groups. Group by what describes items.", item=item)
+            raise table.error(cause, row=row)
+    keys = ["\n".join(values_of[rating.item]) for rating in answers.about]
+    present = set(keys)
+    known = [key for key in dict.fromkeys(map("\n".join, values_of.values())) if key in present]
+    alignment, group = Alignment.of_items(answers), encode(keys, known)
+    return reading, [
+        Group(dict(zip(by, key.split("\n"), strict=False)), alignment.where(group == number))
+        for number, key in enumerate(known)
+    ]
+
+
+def _scored_question(table: Table, study: RatingStudy) -> Scale:
+    scored = [question for question in study.questions if question.scores]
+    if len(scored) != 1:
+        keys = ", ".join(question.key for question in study.questions)
+        raise table.error(
+            _("name one question that has scores. The questions are: %(keys)s.", keys=keys),
+            "question",
+        )
+    return scored[0]

@@ -1,0 +1,1 @@
+"""Agreement, intervals, alignment, mixed models and power."""

@@ -1,0 +1,229 @@
+"""How closely a metric follows people: squared error and rank correlation (SegClarity §4.6.2)."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import kendalltau, rankdata
+
+from assessment.files.tables import fold
+from assessment.language import gettext as _
+from assessment.statistics.answers import Answers, consensus
+from assessment.statistics.figures import CELLS, ITEMS, JUDGMENTS, Figure
+from assessment.statistics.intervals import (
+    COEFFICIENT,
+    FRACTION,
+    Bounds,
+    Floats,
+    Ints,
+    Mask,
+    clipped,
+    mean,
+    widened,
+    with_jackknife,
+)
+
+# These may happen to stay within [0, 1] in a sample, but are not scores on that range.
+_UNBOUNDED = ("infidelity", "sensitivity", "maxsensitivity", "comp@", "suff", "aopc", "comprehens")
+# Ranks and cells have no tallies, so their jackknife leaves out this many groups of pages in turn.
+_GROUPS = 20
+
+Kind = Literal["spearman", "kendall"]
+
+
+def on_unit_range(name: str, values: Floats) -> bool:
+    outside = (values < -1e-6) | (values > 1 + 1e-6)
+    return not fold(name).startswith(_UNBOUNDED) and not outside.any()
+
+
+def unit_scores(answers: Answers) -> Floats:
+    """Each label's score. A declared scale beyond [0, 1], such as 1 to 5, is mapped onto it."""
+    scores = np.asarray(answers.question.scores, dtype=float)
+    if answers.bounds is None or on_unit_range("", scores):
+        return scores
+    return np.asarray((scores - scores.min()) / (np.ptp(scores) or 1))
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """The human score and the metrics (NaN where undefined) of each item or cell."""
+
+    human: Floats
+    metrics: Mapping[str, Floats]
+    page: Ints
+    unit: str
+    #: Why a metric gets no squared error, settled once so that all groups are treated alike.
+    no_mse: Mapping[str, str]
+    #: Cells share pages, so these are the same cells with each group of pages left out.
+    replicates: Sequence["Alignment"] = ()
+
+    @classmethod
+    def of_items(cls, answers: Answers) -> "Alignment":
+        scores = unit_scores(answers)
+        names = dict.fromkeys(name for rating in answers.about for name in rating.metrics)
+        metrics = {
+            name: np.array([rating.metrics.get(name) for rating in answers.about], dtype=float)
+            for name in names
+        }
+        reason = _("the metric is not on [0, 1], so it gets rank correlation only")
+        no_mse = {name: reason for name in names if not on_unit_range(name, metrics[name])}
+        if not on_unit_range("", scores):
+            reason = _("the human scores are not on [0, 1]: declare their scale")
+            no_mse = dict.fromkeys(names, reason)
+        human = scores[consensus(answers.item, answers.code)[1]]
+        return cls(human, metrics, answers.page, ITEMS, no_mse)
+
+    def by_cell(self, answers: Answers, cell: Ints) -> "Alignment":
+        """Metrics averaged over each cell's items, against the consensus of all its ratings."""
+        group = _deal(self.page, self.human + np.pi * np.nansum([*self.metrics.values()], axis=0))
+        replicates = [self._cells(answers, cell, group != g) for g in np.unique(group)]
+        return replace(self._cells(answers, cell, group >= 0), replicates=replicates)
+
+    def _cells(self, answers: Answers, cell: Ints, keep: Mask) -> "Alignment":
+        """A cell none of whose items is kept has no metrics."""
+        kept, size = answers.where(keep[answers.item]), cell.max() + 1
+        cells, codes, _tied = consensus(cell[kept.item], kept.code)
+        human = np.zeros(size)
+        human[cells] = unit_scores(answers)[codes]
+        with np.errstate(invalid="ignore"):
+            metrics = {
+                name: np.bincount(cell, np.nan_to_num(values) * keep)
+                / np.bincount(cell, ~np.isnan(values) & keep)
+                for name, values in self.metrics.items()
+            }
+        return Alignment(human, metrics, np.arange(size), CELLS, self.no_mse)
+
+    def where(self, keep: Mask) -> "Alignment":
+        return replace(
+            self,
+            human=self.human[keep],
+            metrics={name: values[keep] for name, values in self.metrics.items()},
+            page=self.page[keep],
+            replicates=[replicate.where(keep) for replicate in self.replicates],
+        )
+
+    def measured(self, *metrics: str) -> "Alignment":
+        """The part on which any of `metrics` is defined."""
+        undefined = np.isnan([self.metrics[metric] for metric in metrics])
+        return self.where(np.asarray(~undefined.all(axis=0)))
+
+    def mse(self, metric: str) -> Figure:
+        figure = self._mean_square(lambda part: part.metrics[metric] - part.human)
+        if metric in self.no_mse:
+            return Figure(None, figure.n, self.unit, reason=self.no_mse[metric])
+        return figure
+
+    def constant_mse(self) -> Figure:
+        """The error of always predicting the mean human score: what a metric has to beat."""
+        return self._mean_square(Alignment._from_mean)
+
+    def mse_difference(self, metric: str, rival: str | None = None) -> Figure:
+        """The metric's MSE minus the rival's, or else a constant's, where both are defined."""
+        if metric in self.no_mse:
+            return self.mse(metric)
+        shared = self.measured(metric).measured(rival or metric)
+        guess = shared.metrics[rival] if rival else _known_mean(shared.human)
+        gaps = (shared.metrics[metric] - shared.human) ** 2 - (guess - shared.human) ** 2
+        return clipped(replace(mean(gaps, shared.page, self.unit), decimals=4), COEFFICIENT)
+
+    def _from_mean(self) -> Floats:
+        known = ~np.isnan([*self.metrics.values()]).all(axis=0)
+        return np.where(known, self.human - _known_mean(self.human[known]), np.nan)
+
+    def _mean_square(self, errors: Callable[["Alignment"], Floats]) -> Figure:
+        figure = _mean_square(errors(self), self.page, self.unit)
+        figure = self._over_pages(figure, lambda part: _known_mean(errors(part) ** 2), FRACTION)
+        return clipped(figure, (0, np.inf))
+
+    def correlation(self, metric: str, kind: Kind) -> Figure:
+        """Spearman's ρ, or Kendall's τ-b."""
+        part = self.measured(metric)
+        order = np.argsort(part.metrics[metric])  # Each replicate then has less to sort.
+        x, y = part.metrics[metric][order], part.human[order]
+        if len(x) < 3:
+            return Figure(None, len(x), self.unit, reason=_("a correlation needs three values"))
+        if np.isnan(value := _coefficient(x, y, kind)):
+            reason = _("the metric or the human score never varies")
+            return Figure(None, len(x), self.unit, reason=reason)
+        figure = Figure(value, len(x), self.unit)
+        if (independent := _fisher_interval(value, len(x), kind)) is None:
+            return replace(figure, reason=_("no interval for a perfect correlation"))
+        if self.replicates:
+            return part._over_pages(
+                replace(figure, interval=independent),
+                lambda cells: _coefficient(cells.metrics[metric], cells.human, kind),
+                COEFFICIENT,
+            )
+        group = _deal(part.page[order], x + np.pi * y)
+        left_out = [_coefficient(x[group != g], y[group != g], kind) for g in np.unique(group)]
+        return widened(with_jackknife(figure, np.array(left_out), COEFFICIENT), independent)
+
+    def _over_pages(
+        self, figure: Figure, statistic: Callable[["Alignment"], float], bounds: Bounds
+    ) -> Figure:
+        """Widen an interval that takes cells as independent to one that allows for their pages."""
+        if not (self.replicates and figure.interval):
+            return figure
+        left_out = np.array([statistic(replicate) for replicate in self.replicates])
+        by_page = with_jackknife(replace(figure, interval=None), left_out, bounds)
+        return widened(figure, by_page.interval) if np.isfinite(left_out).all() else by_page
+
+
+def _known_mean(values: Floats) -> float:
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else np.nan
+
+
+def _coefficient(x: Floats, y: Floats, kind: Kind) -> float:
+    x, y = x[~np.isnan(x)], y[~np.isnan(x)]
+    if len(x) < 3 or not np.ptp(x) or not np.ptp(y):
+        return np.nan
+    if kind == "kendall":
+        return float(kendalltau(x, y, method="asymptotic").statistic)
+    return float(np.corrcoef(rankdata(x), rankdata(y))[0, 1])
+
+
+def _fisher_interval(value: float, n: int, kind: Kind) -> Bounds | None:
+    """For independent values, with Bonett and Wright's variance for ρ and Fieller's for τ."""
+    variance, spare = (0.437, n - 4) if kind == "kendall" else (1 + value**2 / 2, n - 3)
+    if spare < 1:
+        return COEFFICIENT
+    if abs(value) > 1 - 1e-12:
+        return None
+    low, high = np.tanh(np.arctanh(value) + ndtri([0.025, 0.975]) * (variance / spare) ** 0.5)
+    return float(low), float(high)
+
+
+def rater_mse(answers: Answers) -> Figure:
+    """One rater's score against the consensus of the others: what a person achieves."""
+    answers = answers.pairable
+    if not len(answers.item):
+        return Figure(None, 0, JUDGMENTS, reason=_("no item was answered by two raters"))
+    # Raters who gave an item the same answer face the same others, so one stands for them all.
+    labels = len(answers.question.labels)
+    _keys, own, kind = np.unique(
+        answers.item * labels + answers.code, return_index=True, return_inverse=True
+    )
+    sizes = answers.sizes[answers.item[own]]
+    owner = np.repeat(np.arange(len(own)), sizes)
+    starts = np.searchsorted(answers.item, answers.item[own])
+    other = np.arange(len(owner)) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)
+    keep = other != own[owner]
+    rest = consensus(owner[keep], answers.code[other[keep]])[1][kind]
+    scores = unit_scores(answers)
+    return _mean_square(scores[answers.code] - scores[rest], answers.page[answers.item], JUDGMENTS)
+
+
+def _mean_square(errors: Floats, pages: Ints, unit: str) -> Figure:
+    squares = errors**2
+    bounds = None if (squares > 1).any() else FRACTION
+    return replace(mean(squares, pages, unit, bounds=bounds), decimals=4)
+
+
+def _deal(page: Ints, content: Floats) -> Ints:
+    """Deal pages into groups at random, in a way that ignores their names and order."""
+    index = np.unique(page, return_inverse=True)[1]
+    rank = np.argsort(np.argsort(np.bincount(index, content).round(9), kind="stable"))
+    return np.random.default_rng(0).permutation(len(rank))[rank][index] % _GROUPS

@@ -1,0 +1,205 @@
+"""Henderson's mixed-model equations, (TᵀWT + penalty) b = r, where T = [Z₁ … Zₖ X].
+
+Terms that are nested in one of them, as items are in pages, make small independent blocks. Those
+are eliminated first, and only the Schur complement of the other terms and X is a dense matrix.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+
+from assessment.errors import FitError
+from assessment.language import gettext as _
+from assessment.statistics.inference.groupings import is_nested, parents
+from assessment.statistics.intervals import Floats, Ints
+
+#: A dense or a sparse array.
+Matrix = Any
+
+# The side of the largest dense matrix, and the cells of the largest that joins it to the blocks.
+_MAX_DENSE = 5000
+_MAX_CELLS = 60_000_000
+# Sparse products pay only where a block meets few of the dense columns.
+_SPARSE_BELOW, _SPARSE_FROM = 0.03, 300
+
+
+def _cheapest_blocks(terms: Sequence[Ints], fixed: int) -> tuple[list[int], Ints]:
+    """The terms to eliminate first, and the block of each of their levels."""
+    options = []
+    for outer in terms:
+        inside = [k for k, term in enumerate(terms) if is_nested(term, outer)]
+        block = np.concatenate([parents(terms[k], outer) for k in inside])
+        sizes = np.bincount(block).astype(float)
+        dense = float(sum(term.max() + 1 for term in terms) - len(block) + fixed)
+        if max(dense, sizes.max()) <= _MAX_DENSE and dense * len(block) <= _MAX_CELLS:
+            options.append(((sizes**3).sum() + len(block) * dense**2 + dense**3, inside, block))
+    if not terms:
+        return [], np.zeros(0, dtype=np.intp)
+    if not options:
+        raise FitError(_("there are too many raters and pages at once for the model"))
+    return min(options, key=lambda option: option[0])[1:]
+
+
+class Products(NamedTuple):
+    """TᵀWT: a stack of blocks for each size, the dense corner, and what joins them."""
+
+    stacks: list[Floats]
+    cross: Matrix
+    corner: Floats
+
+
+class Equations:
+    """Where each unknown stands. A term gives each judgment's level, from 0 and without gaps."""
+
+    def __init__(self, terms: Sequence[Ints], fixed: Floats) -> None:
+        self.fixed = fixed
+        self.sizes = np.array([term.max() + 1 for term in terms], dtype=np.intp)
+        inside, block = _cheapest_blocks(terms, fixed.shape[1])
+        outside = [k for k in range(len(terms)) if k not in inside]
+        self.split, self.random = len(block), int(self.sizes.sum())
+        self.size = self.random + fixed.shape[1]
+
+        # Blocks of one size lie together, so that each size is inverted in one call.
+        width = np.bincount(block)[block]
+        order = np.concatenate([np.lexsort((block, width)), np.arange(self.split, self.random)])
+        self._width = np.sort(width)
+        place, start = np.argsort(order), 0
+        self._columns = np.zeros((len(terms), len(fixed)), dtype=np.intp)
+        #: The term of each random effect.
+        self.term = np.zeros(self.random, dtype=np.intp)
+        for row, k in enumerate(inside + outside):
+            self._columns[row] = place[start + terms[k]]
+            self.term[place[start : start + self.sizes[k]]] = k
+            start += self.sizes[k]
+        self._inner, self._outer = np.split(self._columns, [len(inside)])
+        self._outer = self._outer - self.split
+
+    @cached_property
+    def indicators(self) -> Matrix:
+        """Z, with a row for each judgment."""
+        terms, count = self._columns.shape
+        entries = np.ones(terms * count), self._columns.T.ravel(), terms * np.arange(count + 1)
+        return sparse.csr_array(entries, shape=(count, self.random))
+
+    def by_term(self, values: Floats) -> Floats:
+        """The sum of `values`, one for each unknown, over each term's effects."""
+        return np.bincount(self.term, values[: self.random], len(self.sizes)).astype(float)
+
+    def products(self, weights: Floats) -> Products:
+        inner, outer, split = self._inner, self._outer, self.split
+        side, others = self.size - split, self.random - split
+
+        def summed(rows: Ints, columns: Ints, size: int) -> Floats:
+            places = rows[:, None] + columns[None]
+            every = np.broadcast_to(weights, places.shape).ravel()
+            return np.bincount(places.ravel(), every, size).astype(float, copy=False)
+
+        weighted = weights[:, None] * self.fixed
+        mixed = self.indicators.T @ weighted
+        cross = summed(inner * side, outer, split * side).reshape(split, side)
+        cross[:, others:] = mixed[:split]
+        if side >= _SPARSE_FROM and np.count_nonzero(cross) < _SPARSE_BELOW * cross.size:
+            cross = sparse.csr_array(cross)
+        corner = summed(outer * side, outer, side * side).reshape(side, side)
+        corner[:others, others:], corner[others:, :others] = mixed[split:], mixed[split:].T
+        corner[others:, others:] = self.fixed.T @ weighted
+
+        starts, within = self._places
+        flat = summed(starts[inner], within[inner], int(self._width.sum()))
+        widths, firsts = np.unique(self._width, return_index=True)
+        parts = np.split(flat, starts[firsts])[1:]
+        stacks = [part.reshape(-1, n, n) for part, n in zip(parts, widths, strict=True)]
+        return Products(stacks, cross, corner)
+
+    @cached_property
+    def _places(self) -> tuple[Ints, Ints]:
+        """Where each effect's row starts among the flattened blocks, and its place in its block."""
+        width = self._width
+        within = (np.arange(self.split) - np.searchsorted(width, width)) % width
+        return width.cumsum() - width, within
+
+    def leverages(self, solver: "Solver") -> Floats:
+        """zᵀC⁻¹z for each judgment's row z of Z, where there is no X."""
+        inner, outer, (starts, within) = self._inner, self._outer, self._places
+        flat = np.concatenate([inverse.ravel() for inverse in solver.inverses])
+        own = flat[starts[inner][:, None] + within[inner][None]].sum(axis=(0, 1))
+        cells, cell = self._cells
+        spread = cells @ solver.spread
+        shared = _row_products(cells @ solver.gain, spread)[cell] - 2 * spread[cell, outer].sum(0)
+        return np.asarray(own + shared + solver.corner[outer[:, None], outer[None]].sum((0, 1)))
+
+    @cached_property
+    def _cells(self) -> tuple[Matrix, Ints]:
+        """The distinct rows of the blocks' part of Z, and each judgment's."""
+        _rows, first, cell = np.unique(self._inner, axis=1, return_index=True, return_inverse=True)
+        return self.indicators[first][:, : self.split], cell.ravel()
+
+
+class Solver:
+    """C = TᵀWT + diag(penalty), factorised. Only the random effects have a penalty."""
+
+    def __init__(self, products: Products, penalty: Floats) -> None:
+        self.inverses, self.log_determinant, split = [], 0.0, 0
+        for stack in products.stacks:
+            count, width, _width = stack.shape
+            blocks, diagonal = stack.copy(), np.arange(width)
+            blocks[:, diagonal, diagonal] += penalty[split : split + count * width].reshape(
+                -1, width
+            )
+            self.log_determinant += 2 * np.log(np.linalg.cholesky(blocks).diagonal(0, 1, 2)).sum()
+            self.inverses.append(np.linalg.inv(blocks))
+            split += count * width
+        self.gain = self._from_blocks(products.cross)
+        complement = products.corner - products.cross.T @ self.gain
+        diagonal = np.arange(len(penalty) - split)
+        complement[diagonal, diagonal] += penalty[split:]
+        #: The inverse of the Schur complement, which is the corner of C⁻¹.
+        self.corner: Floats = complement
+        if len(complement):
+            root = np.linalg.cholesky(complement)
+            self.log_determinant += 2 * np.log(root.diagonal()).sum()
+            lower = lapack.dpotri(root, lower=True)[0]
+            self.corner = lower + np.tril(lower, -1).T
+
+    def _from_blocks(self, right: Matrix) -> Matrix:
+        """The inverse of the blocks, times `right`."""
+        parts, start = [], 0
+        for inverse in self.inverses:
+            count, width, _width = inverse.shape
+            rows = right[start : start + count * width]
+            if sparse.issparse(right):
+                blocks = sparse.bsr_array((inverse, np.arange(count), np.arange(count + 1)))
+                parts.append(blocks.tocsr() @ rows)
+            else:
+                stacked = rows.reshape(count, width, right.shape[1])
+                parts.append((inverse @ stacked).reshape(rows.shape))
+            start += count * width
+        return sparse.vstack(parts) if sparse.issparse(right) else np.vstack(parts or [right])
+
+    def solve(self, right: Floats) -> Floats:
+        """C⁻¹ times a vector, or times each column of a matrix."""
+        first, second = np.split(right.reshape(len(right), -1), [self.gain.shape[0]])
+        dense = self.corner @ (second - self.gain.T @ first)
+        return np.vstack([self._from_blocks(first) - self.gain @ dense, dense]).reshape(right.shape)
+
+    @cached_property
+    def spread(self) -> Floats:
+        """Minus the part of C⁻¹ that joins the blocks to the corner."""
+        return np.asarray(self.gain @ self.corner)
+
+    def diagonal(self) -> Floats:
+        """That of C⁻¹."""
+        own = [inverse.diagonal(0, 1, 2).ravel() for inverse in self.inverses]
+        diagonal: Floats = np.concatenate([*own, self.corner.diagonal()])
+        diagonal[: self.gain.shape[0]] += _row_products(self.gain, self.spread)
+        return diagonal
+
+
+def _row_products(left: Matrix, right: Floats) -> Floats:
+    if sparse.issparse(left):
+        return np.asarray(left.multiply(right).sum(axis=1))
+    return np.asarray(np.einsum("ij,ij->i", left, right))

@@ -1,0 +1,223 @@
+"""The linear mixed model with random intercepts: REML, and Satterthwaite's degrees of freedom.
+
+Variances are listed term by term, with the residual last. They are found by Newton steps on the
+average information (Gilmour, Thompson and Cullis, 1995), and none goes below zero.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from assessment.errors import FitError
+from assessment.language import gettext as _
+from assessment.statistics.inference.equations import Equations, Solver
+from assessment.statistics.intervals import Floats, Ints
+
+# What stands for no variance, as a share of the scores'. The residual's keeps the equations
+# solvable where the terms explain everything, as when raters agree perfectly.
+ZERO, _ZERO_RESIDUAL = 1e-9, 1e-4
+_TOLERANCE = 1e-7
+_MAX_STEPS, _MAX_HALVINGS = 200, 12
+_NUDGE = 1e-5
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    coefficients: Floats
+    covariance: Floats
+    variances: Floats
+    #: Minus twice the restricted log-likelihood.
+    criterion: float
+    #: How `covariance` changes with each variance that is not zero, and the covariance of those.
+    slopes: Floats
+    uncertainty: Floats
+
+    def degrees_of_freedom(self, weights: Floats) -> float:
+        """Satterthwaite's, for the estimate `weights @ coefficients`."""
+        slope, variance = self.slopes @ weights @ weights, weights @ self.covariance @ weights
+        return float(2 * variance**2 / max(float(slope @ self.uncertainty @ slope), 1e-300))
+
+
+class LinearModel:
+    """The sums of squares and products, after which no step looks at single judgments."""
+
+    def __init__(self, scores: Floats, fixed: Floats, terms: Sequence[Ints]) -> None:
+        self.equations = Equations(terms, fixed)
+        self.products = self.equations.products(np.ones(len(scores)))
+        self.right = np.concatenate([self.equations.indicators.T @ scores, fixed.T @ scores])
+        self.squares = float(scores @ scores)
+        self.spare = len(scores) - fixed.shape[1]
+
+
+class Point:
+    """The model at given variances."""
+
+    def __init__(self, model: LinearModel, variances: Floats) -> None:
+        self.model, self.variances, self.equations = model, variances, model.equations
+        self.random, self.residual = variances[:-1], float(variances[-1])
+        self.penalty = self.residual / self.random
+        self.solver = Solver(model.products, self.penalty[self.equations.term])
+        self.effects = self.solver.solve(model.right)
+        self.misfit = float(model.squares - self.effects @ model.right) / self.residual
+        self.criterion = float(
+            (model.spare - self.equations.random) * np.log(self.residual)
+            + self.equations.sizes @ np.log(self.random)
+            + self.solver.log_determinant
+            + self.misfit
+            + model.spare * np.log(2 * np.pi)
+        )
+
+    def _with_residual(self, of_terms: Floats, total: Floats | float) -> Floats:
+        """Add the residual's entry, given the sum of all entries times their variances."""
+        last = (total - np.tensordot(self.random, of_terms, 1)) / self.residual
+        return np.concatenate([of_terms, last[None]])
+
+    def _bordered(self, of_terms: Floats, totals: Floats) -> Floats:
+        """The same for the last row and column of a symmetric matrix."""
+        return self._with_residual(self._with_residual(of_terms, totals[:-1]).T, totals)
+
+    @cached_property
+    def traces(self) -> Floats:
+        """tr(PVₖ). The criterion's gradient is this minus `quadratics`."""
+        shrunk = self.penalty * self.equations.by_term(self.solver.diagonal())
+        return self._with_residual((self.equations.sizes - shrunk) / self.random, self.model.spare)
+
+    @cached_property
+    def quadratics(self) -> Floats:
+        """yᵀPVₖPy."""
+        squares = self.equations.by_term(self.effects**2)
+        return self._with_residual(squares / self.random**2, self.misfit)
+
+    def average_information(self) -> Floats:
+        """yᵀPVⱼPVₖPy."""
+        equations = self.equations
+        own = np.zeros((equations.size, len(self.random)))
+        own[np.arange(equations.random), equations.term] = self.effects[: equations.random]
+        own *= self.penalty / self.random
+        of_terms = np.diag(self.quadratics[:-1] * self.penalty) - own.T @ self.solver.solve(own)
+        return self._bordered(of_terms / self.residual, self.quadratics)
+
+    def expected_information(self, varied: Ints) -> Floats:
+        """tr(PVⱼPVₖ), from how the traces fall as each of the `varied` terms grows."""
+        of_terms = np.zeros((len(self.random), len(self.random)))
+        for k in varied:
+            nudged = self.variances.copy()
+            nudged[k] += _NUDGE * (
+                nudged[k] + self.residual * self.equations.sizes[k] / self.model.spare
+            )
+            fall = self.traces - Point(self.model, nudged).traces
+            of_terms[k] = fall[:-1] / (nudged[k] - self.variances[k])
+        return self._bordered((of_terms + of_terms.T) / 2, self.traces)
+
+    def covariance(self) -> tuple[Floats, Floats]:
+        """That of the fixed effects, and its derivative by each variance."""
+        equations, count = self.equations, self.equations.fixed.shape[1]
+        columns = self.solver.solve(np.eye(equations.size, count, -equations.random))
+        covariance = self.residual * columns[equations.random :]
+        slopes = np.zeros((len(self.random), count, count))
+        for k, penalty in enumerate(self.penalty):
+            rows = penalty * columns[: equations.random][equations.term == k]
+            slopes[k] = rows.T @ rows
+        return covariance, self._with_residual(slopes, covariance)
+
+
+def fit_linear(scores: Floats, fixed: Floats, terms: Sequence[Ints]) -> LinearFit:
+    """Fit scores = fixed @ β + a random intercept for each level of each term + noise."""
+    plain = np.linalg.solve(fixed.T @ fixed, fixed.T @ scores)
+    rest = scores - fixed @ plain
+    spread = float(np.mean(rest**2))
+    if len(scores) <= fixed.shape[1] or spread <= 1e-20 * np.mean(scores**2):
+        raise FitError(_("the scores do not vary, apart from what is compared"))
+    model = LinearModel(rest, fixed, terms)
+    floor = spread * np.array([*[ZERO] * len(terms), _ZERO_RESIDUAL])
+    try:
+        point = _descend(Point(model, _first_guess(rest, terms)), floor)
+        free = point.variances > 2 * floor
+        expected = point.expected_information(np.flatnonzero(free[:-1]))
+    except np.linalg.LinAlgError:
+        raise FitError(_("the model's equations cannot be solved for these scores")) from None
+    curvature = (2 * point.average_information() - expected)[np.ix_(free, free)]
+    covariance, slopes = point.covariance()
+    return LinearFit(
+        coefficients=plain + point.effects[model.equations.random :],
+        covariance=covariance,
+        variances=np.where(free, point.variances, 0),
+        criterion=point.criterion,
+        slopes=slopes[free],
+        uncertainty=2 * _inverse_where_curved(curvature),
+    )
+
+
+def _first_guess(rest: Floats, terms: Sequence[Ints]) -> Floats:
+    """Sweep out each term's means, coarsest first, and allow for the noise in them."""
+    least, spare = 0.01 * np.mean(rest**2), len(rest)
+    squares, noise = np.zeros((2, len(terms)))
+    for k in np.argsort([term.max() for term in terms]):
+        counts = np.bincount(terms[k])
+        means = np.bincount(terms[k], rest) / counts
+        squares[k], noise[k] = np.mean(means**2), np.mean(1 / counts)
+        rest, spare = rest - means[terms[k]], len(rest) - len(counts)
+    residual = max(rest @ rest / spare, least)
+    return np.append(np.maximum(squares - noise * residual, least / 10), residual)
+
+
+def _descend(point: Point, floor: Floats) -> Point:
+    counts = np.append(point.equations.sizes, point.model.spare)
+    for _step in range(_MAX_STEPS):
+        gradient = point.traces - point.quadratics
+        # The average information is flat along a term whose effects are all zero.
+        curvature = point.average_information() + np.diag(1e-3 * point.traces**2 / counts)
+        lowest = floor.copy()
+        lowest[-1] = max(floor[-1], point.residual / 10)
+        step = _bounded_step(curvature, gradient, lowest - point.variances)
+        if -gradient @ step < _TOLERANCE:
+            return point
+        for halvings in range(_MAX_HALVINGS):
+            trial = Point(point.model, np.maximum(point.variances + step / 2**halvings, floor))
+            if trial.criterion < point.criterion:
+                break
+        else:
+            # Rounding hides any further gain.
+            if -gradient @ step < 1e-2:
+                return point
+            break
+        point = trial
+    raise FitError(_("the model's variances do not settle"))
+
+
+def _bounded_step(curvature: Floats, gradient: Floats, lowest: Floats) -> Floats:
+    """The minimum of the quadratic model where no entry is below `lowest`, by active sets."""
+    scale = np.sqrt(np.maximum(curvature.diagonal(), 1e-300))
+    curvature, gradient, lowest = (
+        curvature / np.outer(scale, scale),
+        gradient / scale,
+        lowest * scale,
+    )
+    held, step = np.zeros(len(gradient), dtype=bool), np.zeros(len(gradient))
+    for _change in range(4 * len(gradient)):
+        free, target = ~held, step.copy()
+        target[free] -= np.linalg.solve(
+            curvature[np.ix_(free, free)], (gradient + curvature @ step)[free]
+        )
+        if (below := np.flatnonzero(target < lowest)).size:
+            shares = (lowest - step)[below] / (target - step)[below]
+            first = below[shares.argmin()]
+            step += shares.min() * (target - step)
+            step[first], held[first] = lowest[first], True
+            continue
+        step = target
+        pull = np.where(held, gradient + curvature @ step, 0)
+        if pull.min() >= 0:
+            break
+        held[pull.argmin()] = False
+    return np.asarray(step / scale)
+
+
+def _inverse_where_curved(curvature: Floats) -> Floats:
+    """Variances that the design cannot tell apart leave a flat direction, which is left out."""
+    scale = np.sqrt(np.maximum(np.abs(curvature.diagonal()), 1e-300))
+    values, vectors = np.linalg.eigh(curvature / np.outer(scale, scale))
+    kept = vectors[:, values > 1e-4] / scale[:, None]
+    return np.asarray(kept / values[values > 1e-4] @ kept.T)

@@ -1,0 +1,256 @@
+"""95% intervals that treat a page, not an item, as the independent observation.
+
+Each statistic is written as a function of column totals, one row of tallies a page. Leaving a
+page out, or resampling pages, is then one array operation for all replicates at once.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import betaincinv, ndtri, stdtrit
+
+from assessment.language import gettext as _
+from assessment.statistics.figures import Figure
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Bounds = tuple[float, float]
+#: From totals (replicates × tallies) to one value a replicate, NaN where it is undefined.
+Statistic = Callable[[Floats], Floats]
+
+COEFFICIENT: Bounds = (-1.0, 1.0)
+FRACTION: Bounds = (0.0, 1.0)
+RESAMPLES = 2000
+# A percentile interval is too narrow with few pages, and slow for nothing with very many kinds.
+BOOTSTRAP_PAGES = 100
+BOOTSTRAP_PATTERNS = 500
+_MANY_PAGES = 100
+_TAIL = 0.025
+_NO_VARIANCE = 1e-22
+_FEW_EVENTS = 5
+
+
+def tally(pages: ArrayLike, *columns: ArrayLike) -> Floats:
+    """Sum the columns within each page. Gives one row for each page that occurs."""
+    order = np.argsort(pages, kind="stable")
+    ordered = np.asarray(pages)[order]
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])
+    return np.add.reduceat(np.column_stack(columns)[order], starts, dtype=float)
+
+
+def estimate(
+    pages: ArrayLike,
+    columns: Sequence[ArrayLike],
+    statistic: Statistic,
+    blank: Figure,
+    *,
+    bounds: Bounds | None = None,
+    bootstrap: bool = False,
+) -> Figure:
+    """Fill in `blank` from each item's page and tallies. It comes back as it is without a value."""
+    rows = tally(pages, *columns)
+    total = rows.sum(axis=0, keepdims=True)
+    with np.errstate(all="ignore"):
+        value = float(statistic(total)[0])
+        if not np.isfinite(value):
+            return blank
+        figure = replace(blank, value=value, reason="")
+        if bootstrap and (interval := _percentile_interval(rows, statistic)):
+            return replace(figure, interval=interval)
+        by_page = with_jackknife(figure, statistic(total - rows), bounds)
+        if len(rows) >= min(_MANY_PAGES, np.size(pages)):
+            return by_page
+        # A few pages can be alike by luck, and they never say more than independent items would.
+        by_item = with_jackknife(figure, statistic(total - np.column_stack(columns)), bounds)
+        return widened(by_page, by_item.interval)
+
+
+def widened(figure: Figure, least: Bounds | None) -> Figure:
+    """The figure with its interval, if it has one, stretched to hold `least`."""
+    if not (figure.interval and least):
+        return figure
+    ends = (*figure.interval, *least)
+    return replace(figure, interval=(min(ends), max(ends)))
+
+
+def with_jackknife(figure: Figure, left_out: Floats, bounds: Bounds | None) -> Figure:
+    """Add the interval that follows from the figure's values with each page left out."""
+    if figure.value is None or len(left_out) < 2 or not np.isfinite(left_out).all():
+        return replace(figure, reason=_("no interval: the figure rests on one page or item"))
+    variance, pages = _jackknife_variance(left_out), len(left_out)
+    if variance < _NO_VARIANCE:
+        return replace(figure, reason=_("no interval: every page or item gives the same figure"))
+    t = float(stdtrit(pages - 1, 1 - _TAIL))
+    if bounds is None or not bounds[0] < figure.value < bounds[1]:
+        margin = t * variance**0.5
+        plain = replace(figure, interval=(figure.value - margin, figure.value + margin))
+        # κ and α can fall below −1, where they no longer measure anything.
+        return clipped(plain, (min(bounds[0], figure.value), bounds[1])) if bounds else plain
+    width = bounds[1] - bounds[0]
+    share = (figure.value - bounds[0]) / width
+    trials = share * (1 - share) * width**2 / variance * (ndtri(1 - _TAIL) / t) ** 2
+    # Jeffreys' interval for a share with that variance: skewed near an end, and never beyond it.
+    ends = betaincinv(share * trials + 0.5, (1 - share) * trials + 0.5, [_TAIL, 1 - _TAIL])
+    low, high = bounds[0] + width * ends
+    return replace(figure, interval=(min(float(low), figure.value), max(float(high), figure.value)))
+
+
+def clipped(figure: Figure, bounds: Bounds) -> Figure:
+    """Without the part of its interval that no value can lie in."""
+    if figure.interval is None:
+        return figure
+    low, high = np.clip(figure.interval, *bounds).tolist()
+    return replace(figure, interval=(low, high))
+
+
+def mean(
+    values: ArrayLike,
+    pages: ArrayLike,
+    unit: str,
+    *,
+    bounds: Bounds | None = None,
+    bootstrap: bool = False,
+) -> Figure:
+    """The mean of values that lie within `bounds`. NaN values are left out."""
+    data = np.asarray(values, dtype=float)
+    known = ~np.isnan(data)
+    blank = Figure(None, int(known.sum()), unit, reason=_("there is nothing to measure"))
+    if not blank.n:
+        return blank
+    pages = np.asarray(pages)[known]
+    figure = estimate(
+        pages, [data[known], np.ones(blank.n)], _ratio, blank, bounds=bounds, bootstrap=bootstrap
+    )
+    if figure.value is None or figure.interval or bounds is None or bounds[0] == bounds[1]:
+        return figure
+    # No spread between pages is not certainty: count each page as one binomial trial.
+    fraction = (figure.value - bounds[0]) / (bounds[1] - bounds[0])
+    interval = _binomial_interval(fraction, len(np.unique(pages)), bounds)
+    return replace(figure, interval=interval, reason="")
+
+
+def mean_fraction(values: ArrayLike, unit: str) -> Figure:
+    """The mean of independent values in [0, 1], most of which may be 1.
+
+    A sample that lacks the rare bad value has too little spread, so each end of the interval
+    allows for one more value at that extreme. This is Gaffke's bound with a beta distribution
+    fitted to its moments; for 0s and 1s it is the exact binomial interval.
+    """
+    data = np.asarray(values, dtype=float)
+
+    def end(extreme: float, tail: float) -> float:
+        extended = np.append(data, extreme)
+        centre, variance = extended.mean(), extended.var() / (len(data) + 2)
+        if variance < _NO_VARIANCE:
+            return extreme
+        trials = centre * (1 - centre) / variance - 1
+        return float(betaincinv(centre * trials, (1 - centre) * trials, tail))
+
+    return Figure(float(data.mean()), len(data), unit, (end(0.0, _TAIL), end(1.0, 1 - _TAIL)))
+
+
+def share(hits: ArrayLike, pages: ArrayLike, unit: str) -> Figure:
+    """A proportion: Clopper-Pearson, widened for shared pages as Korn and Graubard do."""
+    data = np.asarray(hits, dtype=float)
+    if not len(data) or not np.isin(data, (0, 1)).all():
+        return replace(mean(data, pages, unit, bounds=FRACTION), percent=True)
+    value = float(data.mean())
+    interval = _binomial_interval(value, _effective_trials(data, pages), FRACTION)
+    return Figure(value, len(data), unit, interval, percent=True)
+
+
+def quantile(values: ArrayLike, pages: ArrayLike, unit: str, *, at: float = 0.5) -> Figure:
+    """A quantile with Woodruff's interval, read off that of the share of values below it."""
+    data = np.asarray(values, dtype=float)
+    if not len(data):
+        return Figure(None, 0, unit, reason=_("there is nothing to measure"))
+    figure = Figure(float(np.quantile(data, at)), len(data), unit)
+    if len(np.unique(pages)) < 6:
+        return replace(
+            figure, reason=_("no interval: a quantile needs six independent pages or items")
+        )
+    trials = _effective_trials((data <= figure.value).astype(float), pages)
+    ends = np.quantile(data, _binomial_interval(at, trials, FRACTION), method="inverted_cdf")
+    return replace(figure, interval=(float(ends[0]), float(ends[1])))
+
+
+def share_difference(hits: ArrayLike, first: ArrayLike, pages: ArrayLike, unit: str) -> Figure:
+    """The share of hits among those marked `first`, minus that among the others."""
+    data, marked = np.asarray(hits, dtype=float), np.asarray(first, dtype=bool)
+    a, b = (share(data[keep], np.asarray(pages)[keep], unit) for keep in (marked, ~marked))
+    blank = Figure(None, len(data), unit, reason=_("one of the two groups is empty"))
+    blank = replace(blank, percent=True, points=True)
+    if a.value is None or b.value is None or not a.interval or not b.interval:
+        return blank
+    if np.bincount(2 * marked + data.astype(int), minlength=4).min() >= _FEW_EVENTS:
+        columns = data * marked, marked, data * ~marked, ~marked
+        difference = estimate(
+            pages, columns, lambda totals: _ratio(totals) - _ratio(totals[:, 2:]), blank
+        )
+        return clipped(difference, COEFFICIENT)
+    # A group of nearly all hits has no spread to measure, so the shares' own intervals are
+    # combined, as Newcombe does.
+    value = a.value - b.value
+    low = value - math.hypot(a.value - a.interval[0], b.interval[1] - b.value)
+    high = value + math.hypot(a.interval[1] - a.value, b.value - b.interval[0])
+    return replace(blank, value=value, interval=(low, high), reason="")
+
+
+def _ratio(totals: Floats) -> Floats:
+    return totals[:, 0] / totals[:, 1]
+
+
+def _jackknife_variance(left_out: Floats) -> float:
+    return float((len(left_out) - 1) * left_out.var())
+
+
+def _effective_trials(hits: Floats, pages: ArrayLike) -> float:
+    """How many independent trials the 0/1 values are worth."""
+    rows = tally(pages, hits, np.ones(len(hits)))
+    if len(rows) in (1, len(hits)):
+        return len(rows)
+    variance = _jackknife_variance(_ratio(rows.sum(axis=0) - rows))
+    if variance < _NO_VARIANCE:
+        return len(rows)
+    t_items, t_pages = stdtrit([len(hits) - 1, len(rows) - 1], 1 - _TAIL)
+    return float(min(hits.var() / variance * (t_items / t_pages) ** 2, len(hits)))
+
+
+def _binomial_interval(fraction: float, trials: float, bounds: Bounds) -> Bounds:
+    """The exact binomial interval, stretched from [0, 1] to `bounds`."""
+    hits = min(max(fraction, 0), 1) * trials
+    low = betaincinv(hits, trials - hits + 1, _TAIL) if hits > 0 else 0
+    high = betaincinv(hits + 1, trials - hits, 1 - _TAIL) if hits < trials else 1
+    width = bounds[1] - bounds[0]
+    return float(bounds[0] + width * low), float(bounds[0] + width * high)
+
+
+def _percentile_interval(rows: Floats, statistic: Statistic) -> Bounds | None:
+    """Resample how often each distinct row occurs, which is far less work than the rows."""
+    if len(rows) < BOOTSTRAP_PAGES:
+        return None
+    # Sorting by content makes the interval independent of the order of items and raters.
+    rounded = np.ascontiguousarray(rows.round(9))
+    keys = rounded.view(np.dtype((np.void, rounded.itemsize * rounded.shape[1]))).ravel()
+    _keys, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    if len(first) > BOOTSTRAP_PATTERNS:
+        return None
+    values = statistic(_resampled(counts).astype(float) @ rows[first])
+    low, high = np.quantile(values, [_TAIL, 1 - _TAIL])
+    # With a handful of disagreements some resamples have none, and the percentiles mislead.
+    return (float(low), float(high)) if low < high and values.max() < 1 else None
+
+
+def _resampled(counts: Ints) -> Ints:
+    """For each resample, how often it holds each kind of row."""
+    rng, size, kinds = np.random.default_rng(0), counts.sum(), len(counts)
+    if size > 4 * kinds:
+        return rng.multinomial(size, counts / size, size=RESAMPLES)
+    # Where most rows differ, drawing rows is several times cheaper than a binomial for each kind.
+    drawn = np.repeat(np.arange(kinds), counts)[rng.integers(size, size=(RESAMPLES, size))]
+    cells = drawn + kinds * np.arange(RESAMPLES)[:, None]
+    return np.bincount(cells.ravel(), minlength=RESAMPLES * kinds).reshape(RESAMPLES, kinds)

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from assessment.statistics.field_agreement import field_agreement
+from assessment.statistics.intervals import mean_fraction
+from tests.factories.analysis import span
+
+
+def simulated(rng, pages, annotators, slips):
+    """Annotators who now and then miss a field, add a word, or mark quite another span."""
+
+    def answer(present, size, own):
+        slip = rng.random() / slips
+        if present == (rng.random() < slips / 2):
+            return span(status="absent")
+        return span(*range(size), own) if slip < 0.7 else span(*[own] if slip < 1 else range(size))
+
+    truths = zip(rng.random(pages) > 0.3, rng.integers(1, 8, pages), strict=True)
+    return field_agreement(
+        {
+            str(page): {str(own): answer(*truth, own) for own in range(50, 50 + annotators)}
+            for page, truth in enumerate(truths)
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("pages", "annotators", "slips"), [(8, 2, 0.2), (20, 2, 0.2), (60, 3, 0.04)]
+)
+def test_annotation_intervals_cover_even_where_bad_pages_are_rare(pages, annotators, slips):
+    rng = np.random.default_rng(0)
+    truth = simulated(rng, 8000, annotators, slips)
+    studies = [simulated(rng, pages, annotators, slips) for _run in range(150)]
+    for key in "kappa", "status_agreement", "exact_span", "span_jaccard":
+        # Perfect agreement has no interval for κ.
+        low, high = np.transpose([s[key].interval for s in studies if s[key].interval])
+        assert np.mean((low <= truth[key].value) & (truth[key].value <= high)) >= 0.9, key
+
+
+@pytest.mark.parametrize("hits", [0, 7, 20])
+def test_a_mean_of_zeros_and_ones_has_the_exact_binomial_interval(hits):
+    figure = mean_fraction(np.arange(20) < hits, "pages")
+    assert figure.interval == pytest.approx(stats.binomtest(hits, 20).proportion_ci())
+
+
+def test_a_mean_of_fractions_has_gaffkes_bounds():
+    values = [1] * 25 + [0.8, 0.75, 0.5, 0.5, 0.2]
+    weights = np.random.default_rng(0).dirichlet(np.ones(31), 20_000)
+    bounds = np.quantile(weights @ [*values, 0], 0.025), np.quantile(weights @ [*values, 1], 0.975)
+    assert mean_fraction(values, "pages").interval == pytest.approx(bounds, abs=0.005)

@@ -1,0 +1,1 @@
+"""The traced sweep and its rules, for any image model."""

@@ -1,0 +1,164 @@
+"""Running somebody else's model: its device, its kinds of output, and leaving it as it was."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from xai_core.engine.auditing import align_norm_gradients
+from xai_core.engine.outputs import Squashings, unwrap
+from xai_core.errors import XaiError
+from xai_core.language import gettext as _
+from xai_core.models import frozen
+from xai_core.segmentation.models.unet import UNet
+
+T = TypeVar("T")
+_ROUNDING, _CERTAIN, _MOVES = 1e-4, 0.01, 0.1
+
+
+class ModelError(XaiError, RuntimeError):
+    """The model itself failed on its input."""
+
+
+@contextmanager
+def borrowed(model: nn.Module) -> Iterator[None]:
+    """Hold the model in eval mode, with frozen weights and full precision, and then restore it."""
+    with ExitStack() as undo:
+        undo.enter_context(torch.inference_mode(False))
+        undo.enter_context(torch.enable_grad())
+        if "torch._dynamo" in sys.modules:  # Otherwise nothing is compiled, and it loads slowly.
+            undo.enter_context(torch.compiler.set_stance("force_eager"))
+        undo.enter_context(_full_precision())
+        undo.enter_context(frozen(model))
+        yield
+
+
+@contextmanager
+def _full_precision() -> Iterator[None]:
+    """On a GPU, convolutions otherwise round their inputs to ten bits.
+
+    torch has two sets of switches for this, and `cudnn.flags()` raises unless they agree.
+    """
+    cudnn: Any = torch.backends.cudnn
+    backends = (cudnn.conv, cudnn.rnn, torch.backends.cuda.matmul)
+    before = [backend.fp32_precision for backend in backends]
+    cudnn.allow_tf32 = False
+    for backend in backends:
+        backend.fp32_precision = "ieee"
+    try:
+        yield
+    finally:
+        cudnn.allow_tf32 = before[0] == "tf32"
+        for backend, precision in zip(backends, before, strict=True):
+            backend.fp32_precision = precision
+
+
+def as_batch(model: nn.Module, image: Tensor) -> Tensor:
+    """Check a `(C, H, W)` image and copy it, as a batch of one, to the model's device."""
+    if not isinstance(image, Tensor) or image.dim() != 3 or not image.numel():
+        found = tuple(image.shape) if isinstance(image, Tensor) else type(image).__name__
+        raise XaiError(f"The image must be a (channels, height, width) tensor, not {found}.")
+    weight = next((p for p in model.parameters() if p.is_floating_point()), image)
+    if image.dtype != weight.dtype:
+        raise XaiError(f"The image is {image.dtype} and the model {weight.dtype}; convert one.")
+    if not image.isfinite().all():
+        raise XaiError("The image holds NaN or infinite values.")
+    with torch.inference_mode(False):
+        return image.detach()[None].to(weight.device, copy=True)
+
+
+def in_fastest_layout(attempt: Callable[[Tensor], T], batch: Tensor) -> T:
+    """Call `attempt` on a channels-last copy, or on a plain one if the model's views need that."""
+    try:
+        return attempt(batch.clone(memory_format=torch.channels_last))
+    except ModelError as error:
+        if "view size is not compatible" not in str(error):
+            raise
+    return attempt(batch.clone(memory_format=torch.contiguous_format))
+
+
+def call(model: nn.Module, batch: Tensor) -> Tensor:
+    """Return `(N, classes, h, w)` logits, whatever the model wraps them in."""
+    logits = _output(model, batch)
+    if logits.grad_fn is not None:
+        align_norm_gradients(logits.grad_fn)
+    # A binary model has one logit, which speaks for class 1 and against class 0.
+    return torch.cat([-logits, logits], dim=1) if logits.shape[1] == 1 else logits
+
+
+def _output(model: nn.Module, batch: Tensor) -> Tensor:
+    squashings = Squashings()
+    try:
+        # Watching costs a little for each operation, and our own U-Nets end in logits.
+        with nullcontext() if type(model) is UNet else squashings:
+            output = model(batch)
+    except (RuntimeError, ValueError, TypeError, AssertionError) as error:
+        raise ModelError(
+            _(
+                "The model failed on an image of shape %(shape)s: %(error)s",
+                shape=tuple(batch.shape[1:]),
+                error=error,
+            )
+        ) from error
+    logits: Tensor = squashings.behind(unwrap(output))
+    if logits.dim() != 4 or len(logits) != len(batch) or not logits.is_floating_point():
+        raise XaiError(
+            f"The model returns {logits.dtype} of shape {tuple(logits.shape)}, "
+            "not (images, classes, height, width) logits."
+        )
+    return logits
+
+
+def check_logits(model: nn.Module, batch: Tensor, logits: Tensor) -> None:
+    """Refuse probabilities, or their logarithms, where `call` found no logits behind them.
+
+    Logits too may stay in such a range on one image. On wildly large inputs they leave it, or
+    else they hardly move at all, as an untrained model's may not.
+    """
+    # The last channel is the model's own even where `call` has made two of one.
+    if not _may_be_probabilities(logits[:, -1]):
+        return
+    noise = torch.randn(batch.shape, generator=torch.Generator().manual_seed(0)).to(batch)
+    inputs = (batch.detach().clone(), 1000 * noise, 1000 * noise.abs(), -1000 * noise.abs())
+    with borrowed(model):
+        outputs = torch.cat([_output(model, each) for each in inputs])
+    by_class = outputs.transpose(0, 1).flatten(1)
+    moves = (by_class.amax(1) - by_class.amin(1)).max() > _MOVES
+    # Somewhere, log-probabilities add up to a certainty.
+    if moves and _may_be_probabilities(outputs) and outputs.logsumexp(1).max() > -_CERTAIN:
+        raise XaiError(
+            _(
+                "The model's output is a probability or a log-probability, and the logits "
+                "behind it cannot be reached. Return the logits, from before any sigmoid or "
+                "softmax."
+            )
+        )
+
+
+def _may_be_probabilities(values: Tensor) -> bool:
+    """Or their logarithms."""
+    most = float(values.max())
+    return most <= _ROUNDING or (most <= 1 + _ROUNDING and float(values.min()) >= 0)
+
+
+def at_size(logits: Tensor, size: torch.Size) -> Tensor:
+    """Resize logits bilinearly, as the makers of models with small outputs do."""
+    if logits.shape[2:] == size:
+        return logits
+    resized: Tensor = functional.interpolate(logits, size=size, mode="bilinear")
+    return resized
+
+
+def image_logits(model: nn.Module, batch: Tensor) -> Tensor:
+    """Logits at the images' own size. They carry a gradient only if the batch asks for one."""
+    with borrowed(model):
+        return at_size(in_fastest_layout(lambda copy: call(model, copy), batch), batch.shape[2:])
+
+
+def predict(model: nn.Module, image: Tensor) -> Tensor:
+    """The `(H, W)` predicted classes of a `(C, H, W)` image, on the CPU."""
+    return image_logits(model, as_batch(model, image))[0].argmax(0).cpu()

@@ -1,0 +1,235 @@
+"""`explain`: every method × layer × class of one image, from shared passes."""
+
+import operator
+import zlib
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import product
+
+import torch
+from torch import Tensor, nn
+
+from xai_core.engine.catalogue import (
+    INPUT,
+    INPUT_ONLY,
+    LAYER_METHODS,
+    METHODS,
+    Key,
+    MisureSettings,
+    RiseSettings,
+)
+from xai_core.engine.inference import as_batch, at_size, check_logits
+from xai_core.engine.rise import rise_maps
+from xai_core.engine.tracing import Trace
+from xai_core.errors import XaiError
+from xai_core.maps.control import smooth_noise
+from xai_core.timing import Stopwatch
+
+_GUIDED = ("gradcam", INPUT)
+
+
+def _known(kind: str, names: Iterable[str], choices: Iterable[str]) -> list[str]:
+    """The names, each once, all among the choices."""
+    if isinstance(names, str) or not (unique := list(dict.fromkeys(names))):
+        raise XaiError(f"Give a list of at least one {kind}.")
+    choices = list(choices)
+    for name in unique:
+        if name not in choices:
+            near = get_close_matches(str(name), choices, n=len(METHODS), cutoff=0)
+            raise XaiError(f"There is no {kind} {name!r}. Nearest: {', '.join(map(repr, near))}.")
+    return unique
+
+
+def _head(model: nn.Module, batch: Tensor) -> str:
+    if "head" in dict(model.named_children()):
+        return "head"
+    head = Trace(model, batch, layers=[INPUT], methods=[]).audit.head()
+    if head is None:
+        raise XaiError("gradcam at 'input' finds no head in this model. Name a guided_layer.")
+    return head
+
+
+class Sweep(Iterator[tuple[Key, Tensor]]):
+    """The maps of one image, made class by class as they are asked for. See `explain`."""
+
+    class_count: int
+    targets: dict[int, float]
+    """For each predicted class asked for, the sum of its logits over its pixels."""
+    skipped: list[int]
+    """Classes that are not predicted anywhere, and so have no map."""
+    flagged: list[int]
+    """Classes whose target is not positive, so that their maps' signs may be inverted."""
+    refused: dict[tuple[str, str], str]
+    """Why each (method, layer) that is left out would not have been right."""
+    prediction: Tensor
+    """The `(H, W)` predicted classes, at the image's size."""
+    total: int
+    """The number of maps."""
+    stopwatch: Stopwatch
+    """The seconds spent so far on each method, and on the "forward" pass that they share."""
+
+    def __init__(
+        self,
+        model: nn.Module,
+        image: Tensor,
+        *,
+        methods: Iterable[str],
+        layers: Iterable[str],
+        classes: Iterable[int] | None,
+        seed: int,
+        guided_layer: str | None,
+        rise: RiseSettings,
+        misure: MisureSettings,
+        skip_refused: bool,
+    ) -> None:
+        names = [INPUT, *dict(model.named_modules())]
+        methods, layers = _known("method", methods, METHODS), _known("layer", layers, names)
+        if INPUT not in layers and (alone := [name for name in methods if name in INPUT_ONLY]):
+            raise XaiError(f"{alone[0]} explains only the input. Add 'input' to the layers.")
+        self._model, self._batch, self._seed = model, as_batch(model, image), seed % 2**63
+        self._rise, self._misure = rise, misure
+        pairs = [
+            (m, at) for m, at in product(methods, layers) if at == INPUT or m not in INPUT_ONLY
+        ]
+        # Which tapped layer each map is read from.
+        self._read = {(m, at): at for m, at in pairs if m in LAYER_METHODS or at != INPUT}
+        if _GUIDED in pairs:
+            chosen = _head(model, self._batch) if guided_layer is None else guided_layer
+            [self._read[_GUIDED]] = _known("layer", [chosen], names)
+        self._trace = Trace(model, self._batch, layers=set(self._read.values()), methods=methods)
+        self.stopwatch = self._trace.stopwatch
+        refusals = {pair: self._trace.refusal(pair[0], at) for pair, at in self._read.items()}
+        self.refused = {pair: reason for pair, reason in refusals.items() if reason}
+        if self.refused and not skip_refused:
+            raise XaiError(next(iter(self.refused.values())))
+        check_logits(model, self._batch, self._trace.logits)
+        self._pairs = [pair for pair in pairs if pair not in self.refused]
+        self._find_targets(classes)
+        self.total = len(self._pairs) * len(self.targets)
+        self._classes = iter(self.targets)
+        self._ready: Iterator[tuple[Key, Tensor]] = iter(())
+
+    def _find_targets(self, classes: Iterable[int] | None) -> None:
+        logits = self._trace.logits
+        self.class_count = logits.shape[1]
+        asked = range(self.class_count) if classes is None else dict.fromkeys(map(_index, classes))
+        for index in asked:
+            if not 0 <= index < self.class_count:
+                raise XaiError(
+                    f"There is no class {index}: the model has 0 to {self.class_count - 1}."
+                )
+        winning, self._labels = logits[0].max(0)
+        labels = self._labels.flatten().cpu()
+        present = labels.bincount(minlength=self.class_count)
+        sums = labels.bincount(winning.flatten().cpu().double(), minlength=self.class_count)
+        self.targets = {index: float(sums[index]) for index in asked if present[index]}
+        self.skipped = [index for index in asked if index not in self.targets]
+        self.flagged = [index for index, target in self.targets.items() if target <= 0]
+        size = self._batch.shape[2:]
+        full = self._labels if logits.shape[2:] == size else at_size(logits, size)[0].argmax(0)
+        self.prediction = full.cpu()
+
+    def __next__(self) -> tuple[Key, Tensor]:
+        while (found := next(self._ready, None)) is None:
+            self._ready = iter(self._class_maps(next(self._classes)))
+        return found
+
+    def close(self) -> None:
+        """Make no more maps, as a generator's `close` does."""
+        self._classes, self._ready = iter(()), iter(())
+
+    def _class_maps(self, index: int) -> list[tuple[Key, Tensor]]:
+        region = self._labels == index
+        wanted = {(m, self._read[m, at]) for m, at in self._pairs if m in LAYER_METHODS}
+        shared = self._trace.maps(wanted, index, region, self.targets[index])
+        maps = []
+        for method, layer in self._pairs:
+            if (method, layer) == _GUIDED:
+                values = self._guided(shared[method, self._read[_GUIDED]], index, region)
+            elif method in LAYER_METHODS:
+                values = shared[method, layer]
+            elif method == "rise":
+                with self.stopwatch.timing(method):
+                    values = self._rise_maps[index]
+            elif method == "misure":
+                values = self._misure_map(index)
+            else:
+                with self.stopwatch.timing(method):
+                    values = self._noise(layer, index)
+            maps.append(((method, layer, index), values.cpu()))
+        return maps
+
+    def _guided(self, gradcam: Tensor, index: int, region: Tensor) -> Tensor:
+        from xai_core.engine.guided import guided_gradcam  # Captum is slow to import.
+
+        with self.stopwatch.timing("gradcam"):
+            return guided_gradcam(self._model, self._batch, gradcam, index=index, region=region)
+
+    def _misure_map(self, index: int) -> Tensor:
+        from xai_core.engine.misure import misure_map  # So is SciPy.
+
+        region = self.prediction.to(self._batch.device) == index
+        with self.stopwatch.timing("misure"):
+            return misure_map(self._model, self._batch, region, index, settings=self._misure)
+
+    @cached_property
+    def _rise_maps(self) -> dict[int, Tensor]:
+        prediction, classes = self.prediction.to(self._batch.device), list(self.targets)
+        return rise_maps(
+            self._model, self._batch, prediction, classes, settings=self._rise, seed=self._seed
+        )
+
+    @cached_property
+    def _fingerprint(self) -> int:
+        return zlib.crc32(self._batch.float().cpu().numpy().tobytes())
+
+    def _noise(self, layer: str, index: int) -> Tensor:
+        # The image is part of the seed: raters would learn a control that repeats on every page.
+        shape = self._batch.shape[2:] if layer == INPUT else self._trace.taps[layer].shape[1:]
+        seed = (self._seed, self._fingerprint, zlib.crc32(layer.encode()), index)
+        return torch.from_numpy(smooth_noise(shape, seed)).to(self._batch.dtype)
+
+
+def _index(value: int) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise XaiError(f"A class is given by its number, not as {value!r}.") from None
+
+
+def explain(
+    model: nn.Module,
+    image: Tensor,
+    *,
+    methods: Iterable[str] = LAYER_METHODS,
+    layers: Iterable[str] = (INPUT,),
+    classes: Iterable[int] | None = None,
+    seed: int = 0,
+    guided_layer: str | None = None,
+    skip_refused: bool = False,
+    rise: RiseSettings | None = None,
+    misure: MisureSettings | None = None,
+) -> Sweep:
+    """Iterate over `((method, layer, class), map)` for a `(C, H, W)` image.
+
+    A map is a raw 2-D CPU tensor at its layer's resolution, summed over channels. It explains the
+    sum of the class's logits over the pixels predicted as that class. Layers are `named_modules()`
+    names, or "input", where Grad-CAM is Guided Grad-CAM on `guided_layer` (the head by default).
+    The work is done on the model's device, and the model is unchanged whenever the caller has it.
+
+    A map that would not be right raises `XaiError`, or with `skip_refused` is only listed in the
+    result's `refused`.
+    """
+    return Sweep(
+        model,
+        image,
+        methods=methods,
+        layers=layers,
+        classes=classes,
+        seed=seed,
+        guided_layer=guided_layer,
+        rise=rise or RiseSettings(),
+        misure=misure or MisureSettings(),
+        skip_refused=skip_refused,
+    )

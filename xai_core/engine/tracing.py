@@ -1,0 +1,164 @@
+"""One recorded forward pass, from which any rule is run back for any class."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import ExitStack
+from functools import partial
+from itertools import chain
+
+import torch
+from torch import Tensor, nn
+from torch.jit import ScriptModule
+
+from xai_core.engine.auditing import Audit
+from xai_core.engine.catalogue import INPUT
+from xai_core.engine.inference import borrowed, call, in_fastest_layout
+from xai_core.engine.recording import Baseline, Recorder
+from xai_core.engine.steps import Rule, run_back
+from xai_core.engine.taps import Tap
+from xai_core.errors import XaiError
+from xai_core.language import gettext as _
+from xai_core.timing import Stopwatch
+
+RULES: dict[str, Rule] = {
+    "gradcam": "gradient",
+    "gradient_x_input": "gradient",
+    "deeplift": "deeplift",
+    "lrp": "lrp",
+}
+_NEED_NO_RULE = ("gradient_x_input", "random")
+_EPSILON = 1e-9  # The stabiliser of Captum's ε rule.
+
+
+def _is_finite(logits: Tensor) -> bool:
+    return bool(logits.detach().sum(dtype=torch.float32).isfinite())
+
+
+class Trace:
+    """The logits of one image, with taps on `layers`. It leaves nothing on the model."""
+
+    def __init__(
+        self, model: nn.Module, batch: Tensor, *, layers: Collection[str], methods: Iterable[str]
+    ) -> None:
+        self._model, self.stopwatch = model, Stopwatch()
+        self._layers = layers
+        self._scripted = [n for n, m in model.named_modules() if isinstance(m, ScriptModule)]
+        self._rules = {RULES[method] for method in methods if method in RULES}
+        with borrowed(model), self.stopwatch.timing("forward"):
+            self._logits = in_fastest_layout(self._record, batch)
+        self.logits = self._logits.detach()
+        if not _is_finite(self.logits):
+            raise XaiError(_("The model's logits hold NaN or infinite values."))
+        self.audit = Audit(self._logits.grad_fn)
+        self._obstacles = {
+            method: self.audit.obstacles(through_zero=method == "lrp")
+            for method in ("deeplift", "lrp")
+        }
+        for layer, tap in self.taps.items():
+            tap.is_output = self.audit.reaches(layer) and self.audit.is_output(layer)
+
+    def _record(self, batch: Tensor) -> Tensor:
+        self._baseline = Baseline(recording="deeplift" in self._rules)
+        if self._baseline.recording:
+            # Nothing is run back through this pass, so autograd need keep nothing.
+            unsaved = torch.autograd.graph.saved_tensors_hooks(lambda _: None, lambda _: batch)
+            with unsaved, self.stopwatch.timing("deeplift"):
+                self._baseline.failed = not _is_finite(self._forward(torch.zeros_like(batch)))
+            self._baseline.recording = False
+        return self._forward(batch)
+
+    def _forward(self, batch: Tensor) -> Tensor:
+        recorder = Recorder(batch, self._baseline, self._rules)
+        self._switch = recorder.switch
+        self.taps = {layer: Tap(layer, batch) for layer in self._layers}
+        self.order: list[str] = []
+
+        def tapped(layer: str, output: object) -> object:
+            if layer not in self.taps:
+                return output
+            self.order.append(layer)
+            keep = bool(self._rules) and not self._baseline.recording
+            return self.taps[layer].attach(output, self._baseline, keep=keep)
+
+        def enter(name: str, _module: nn.Module, inputs: tuple[object, ...]) -> None:
+            recorder.claim(inputs)
+            recorder.running.append(name)
+
+        def leave(_module: nn.Module, _inputs: object, output: object) -> object:
+            recorder.claim([output])
+            name = recorder.running.pop()
+            return output if name == INPUT else tapped(name, output)
+
+        with ExitStack() as hooks:
+            for name, module in self._model.named_modules():
+                if name in self._scripted:
+                    continue
+                hooks.enter_context(module.register_forward_pre_hook(partial(enter, name)))
+                hooks.enter_context(module.register_forward_hook(leave))
+            with recorder:
+                image = tapped(INPUT, batch)
+                assert isinstance(image, Tensor)
+                return call(self._model, image)
+
+    def refusal(self, method: str, layer: str) -> str | None:
+        """Why this map would not be right, if it would not."""
+        cause = self._cause(method, layer)
+        refusal = _("%(method)s cannot be computed at %(layer)r:", method=method, layer=layer)
+        return cause and f"{refusal} {cause}"
+
+    def _cause(self, method: str, layer: str) -> str | None:
+        if self._scripted and (layer in self._scripted or method not in _NEED_NO_RULE):
+            hidden = self._scripted[0] or _("the model")
+            return _("TorchScript hides what %(name)s does. Use the Python module.", name=hidden)
+        if problem := self.taps[layer].problem:
+            return _("the layer %(problem)s. Choose another layer.", problem=problem)
+        if not self.audit.reaches(layer):
+            return _("no gradient flows to it from the logits. Choose another layer.")
+        if obstacle := self._obstacles.get(method, {}).get(layer):
+            name, operation = obstacle
+            return _(
+                "it has no rule for %(operation)s in %(place)s (%(kind)s). "
+                "Choose a later layer, or gradcam or gradient_x_input.",
+                operation=operation,
+                place=_("the layer %(name)r", name=name) if name else _("the model's own forward"),
+                kind=type(self._model.get_submodule(name)).__name__,
+            )
+        unpaired = self._baseline.failed or self._baseline.values
+        if method == "deeplift" and "deeplift" in self._rules and unpaired:
+            return _("on the all-zero baseline the model gives NaN or runs other layers.")
+        return None
+
+    def maps(
+        self, wanted: Collection[tuple[str, str]], index: int, region: Tensor, target: float
+    ) -> dict[tuple[str, str], Tensor]:
+        """The (method, layer) maps of one class's logits over `region`: one pass for each rule."""
+        plan: dict[Rule, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for method, layer in wanted:
+            plan[RULES[method]][layer].append(method)
+        maps = {}
+        with borrowed(self._model):
+            seed = torch.zeros_like(self.logits)
+            for rule, methods in plan.items():
+                seed[0, index] = region / self._stabilised(index) if rule == "lrp" else region
+                with self.stopwatch.timing(*dict.fromkeys(chain(*methods.values()))):
+                    self._run_back(rule, seed, methods)
+                for layer in methods:
+                    for method, values in self.taps[layer].maps.items():
+                        maps[method, layer] = values.mul_(target) if rule == "lrp" else values
+        return maps
+
+    def _stabilised(self, index: int) -> Tensor:
+        logits = self.logits[0, index]
+        epsilon = max(_EPSILON, torch.finfo(logits.dtype).tiny)
+        return torch.where(logits < 0, logits - epsilon, logits + epsilon)
+
+    def _run_back(self, rule: Rule, seed: Tensor, methods: dict[str, list[str]]) -> None:
+        self._switch.rule = rule
+        anchors = [self.taps[layer].anchor for layer in methods]
+        for mirror in (
+            [True, False] if rule == "deeplift" and self._switch.needs_mirror else [False]
+        ):
+            self._switch.mirror = mirror
+            for layer, tap in self.taps.items():
+                tap.wanted = () if mirror else methods.get(layer, ())
+            run_back(self._logits, seed, anchors)

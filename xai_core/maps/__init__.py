@@ -1,0 +1,1 @@
+"""Clipping, normalising and drawing maps, without torch."""

@@ -1,0 +1,160 @@
+"""How well a map agrees with the mask: PG, CH, ACS and adaptive ACS (SegClarity §3.5).
+
+The metrics are defined on the map enlarged by nearest neighbour. They are computed at the map's
+own resolution, weighting each cell by the pixels under it, which gives the same figures.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xai_core.engine.catalogue import SCORES
+from xai_core.errors import XaiError
+from xai_core.language import gettext as _
+from xai_core.maps.postprocess import (
+    ClipRule,
+    Map,
+    Normalisation,
+    OtsuRule,
+    bipolar,
+    clip_bounds,
+    keep_strong,
+    nearest,
+    normalise,
+    otsu_bounds,
+)
+from xai_core.segmentation.classes import IGNORE
+from xai_core.segmentation.masks import Labels
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A metric with nothing to measure is `None`, and `reasons` says why.
+
+    `tied` means that several cells share the maximum, so that PG rests on row order.
+    """
+
+    pg: float | None = None
+    ch: float | None = None
+    acs: float | None = None
+    acs_otsu: float | None = None
+    tied: bool = False
+    reasons: dict[str, str] = field(default_factory=dict)
+
+    def figures(self) -> dict[str, float | None]:
+        return {metric: getattr(self, metric) for metric in SCORES}
+
+
+class ClippedMap:
+    """A raw map with its clipping worked out once, for scoring and for display."""
+
+    def __init__(self, raw: Map, share: float = 0.05, *, rule: ClipRule = "each_sign") -> None:
+        if raw.ndim != 2 or not raw.size:
+            raise XaiError(
+                _(
+                    "A map needs two dimensions, and this one has the shape %(shape)s.",
+                    shape=raw.shape,
+                )
+            )
+        self.raw = raw.astype(np.result_type(raw, np.float32), copy=False)
+        self.ordered = np.sort(self.raw, axis=None)
+        if not np.isfinite(self.ordered[[0, -1]]).all():
+            raise XaiError(_("The map holds NaN or infinite values."))
+        bounds = clip_bounds(self.ordered, share, rule=rule)
+        self.low, self.high = np.clip(self.ordered[[0, -1]], *bounds).tolist()
+        self.bipolar = bipolar(self.raw, self.low, self.high)
+
+    def normalised(self, how: Normalisation) -> Map:
+        if how == "bipolar":
+            return self.bipolar
+        return normalise(np.clip(self.raw, self.low, self.high), how)
+
+
+class _Grid:
+    """How the mask's pixels fall into the cells of the maps of one shape."""
+
+    def __init__(self, labels: Labels, shape: tuple[int, ...]) -> None:
+        rows, columns = (nearest(*sizes) for sizes in zip(shape, labels.shape, strict=True))
+        self.labels = labels.ravel()
+        self.cell = (rows[:, None] * shape[1] + columns).ravel()
+        labelled = np.flatnonzero(self.labels != IGNORE)
+        self.pixels = np.bincount(self.cell[labelled], minlength=shape[0] * shape[1]).astype("f4")
+        self.first_pixel = np.full(self.pixels.size, labels.size)
+        np.minimum.at(self.first_pixel, self.cell[labelled], labelled)
+        self.complete = bool(self.pixels.all())
+        self._regions: dict[int, tuple[NDArray[np.intp], Map]] = {}
+
+    def region(self, label: int) -> tuple[NDArray[np.intp], Map]:
+        """The cells that hold pixels of a class, and how many each holds."""
+        if label not in self._regions:
+            cells, counts = np.unique(self.cell[self.labels == label], return_counts=True)
+            self._regions[label] = cells, counts.astype(np.float32)
+        return self._regions[label]
+
+    def peak(self, values: Map) -> tuple[int, bool]:
+        """The label under the first maximum in row order, and whether other cells share it."""
+        if not self.complete:
+            values = np.where(self.pixels > 0, values, -np.inf)
+        peaks = np.flatnonzero(values == values.max())
+        return int(self.labels[self.first_pixel[peaks].min()]), peaks.size > 1
+
+
+class Scorer:
+    """Scores any number of maps against one mask. Pixels labelled `IGNORE` count nowhere."""
+
+    def __init__(self, labels: Labels, *, otsu_rule: OtsuRule = "released") -> None:
+        self._labels = labels
+        self._otsu_rule = otsu_rule
+        self._grids: dict[tuple[int, ...], _Grid] = {}
+
+    def score(self, attribution: ClippedMap, label: int) -> Scores:
+        raw, low, high = attribution.raw.ravel(), attribution.low, attribution.high
+        shape = attribution.raw.shape
+        if shape not in self._grids:
+            self._grids[shape] = _Grid(self._labels, shape)
+        grid = self._grids[shape]
+        cells, weights = grid.region(label)
+        if not cells.size:
+            return Scores(reasons=dict.fromkeys(SCORES, "the class is not in the mask"))
+        if not attribution.ordered[[0, -1]].any():
+            return Scores(reasons=dict.fromkeys(SCORES, "the map is all zero"))
+
+        peak, tied = grid.peak(raw)
+        unit = attribution.bipolar.ravel()
+        bounds = otsu_bounds(bipolar(attribution.ordered, low, high), rule=self._otsu_rule)
+        strong = keep_strong(unit, *bounds, rule=self._otsu_rule)
+        figures = {
+            "pg": float(peak == label),
+            "ch": _content(np.clip(raw.take(cells), low, high), weights) if low or high else None,
+            "acs": _concordance(unit, grid, label),
+            "acs_otsu": _concordance(strong, grid, label),
+        }
+        reason = "the map has nothing positive, and nothing negative in the class"
+        if not (low or high):
+            reason = "clipping left the map all zero"
+        reasons = {metric: reason for metric, value in figures.items() if value is None}
+        return Scores(**figures, tied=tied, reasons=reasons)
+
+
+def _mass(values: Map, weights: Map) -> float:
+    # Pairwise summation stays accurate over millions of float32 values; a dot product does not.
+    return float((values * weights).sum())
+
+
+def _content(inside: Map, weights: Map) -> float:
+    """CH: the mean over the class's pixels, after min-max scaling those pixels."""
+    low, high = inside.min(), inside.max()
+    if low == high:
+        return float(high > 0)
+    return _mass((inside - low) / (high - low), weights) / float(weights.sum())
+
+
+def _concordance(unit: Map, grid: _Grid, label: int) -> float | None:
+    """ACS (Eq. 21) as 2TP / (2TP + FP + FN), where TP + FP is all the positive mass."""
+    cells, weights = grid.region(label)
+    inside = unit.take(cells)
+    hits = _mass(inside.clip(0, 1), weights)
+    misses = -_mass(inside.clip(-1, 0), weights)
+    total = hits + max(hits, _mass(unit.clip(0, 1), grid.pixels)) + misses
+    return 2 * hits / total if total else None
