@@ -1,5 +1,6 @@
-"""Handling any torch model: where it runs, and holding it still while it is explained."""
+"""Handling any torch model: where it runs, its hash, and holding it still while it is explained."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -25,3 +26,14 @@ def frozen(model: nn.Module) -> Iterator[None]:
                 undo.callback(parameter.requires_grad_, True)
                 parameter.requires_grad_(False)
         yield
+
+
+def model_hash(module: nn.Module) -> str:
+    """SHA-256 of the layers and weights, the same on any device and in any memory layout."""
+    digest = hashlib.sha256()
+    for name, layer in module.named_modules():
+        digest.update(f"{name}:{type(layer).__name__}({layer.extra_repr()})\n".encode())
+    for name, value in module.state_dict().items():
+        digest.update(f"{name}:{value.dtype}{list(value.shape)}\n".encode())
+        digest.update(value.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
+    return digest.hexdigest()

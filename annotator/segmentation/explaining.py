@@ -18,12 +18,13 @@ from annotator.segmentation.operations import layer_label
 from annotator.segmentation.page_maps import PREDICTION, PageMaps
 from annotator.segmentation.settings import Sweeping
 from annotator.segmentation.truth import load_labels
-from xai_core.engine.catalogue import Key, MisureSettings, RiseSettings
-from xai_core.engine.sweep import Sweep, explain
+from xai_core.engine.settings import RiseSettings
 from xai_core.maps.postprocess import Map, enlarge
+from xai_core.segmentation.catalogue import Key, MisureSettings
 from xai_core.segmentation.masks import Labels
 from xai_core.segmentation.metrics.accuracy import confusion, segmentation_scores
 from xai_core.segmentation.metrics.faithfulness import infidelity, max_sensitivity
+from xai_core.segmentation.sweep import Sweep, explain
 
 _CORRECT_IOU = 0.5
 

@@ -17,7 +17,7 @@ from annotator.pages.tables import Page
 from annotator.segmentation.operations import choose
 from assessment.files.tables import Table, fold, is_missing, read_table, to_number, to_truth
 from assessment.language import gettext as _
-from xai_core.engine.catalogue import METHODS
+from xai_core.segmentation.catalogue import METHODS
 
 _COLUMNS = {
     "file": ("file", "map", "map file", "path", "file name"),

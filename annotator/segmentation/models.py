@@ -14,13 +14,13 @@ from annotator.core.home import home_of
 from annotator.runs.operations import register_model
 from annotator.runs.tables import Model
 from assessment.language import gettext as _
-from xai_core.engine.catalogue import INPUT
-from xai_core.engine.layers import list_layers
-from xai_core.models import best_device
+from xai_core.engine.settings import INPUT
+from xai_core.loading.preprocessing import Preprocessing
+from xai_core.models import best_device, model_hash
+from xai_core.segmentation.layers import list_layers
 from xai_core.segmentation.models.architectures import PAPER_LAYERS
 from xai_core.segmentation.models.checkpoints import Checkpoint, checkpoint_bytes, load_checkpoint
-from xai_core.segmentation.models.loading import LoadedModel, load_model, model_hash
-from xai_core.segmentation.models.preprocessing import Preprocessing
+from xai_core.segmentation.models.loading import LoadedModel, load_model
 
 _PROBE = Image.new("RGB", (128, 128), "grey")
 

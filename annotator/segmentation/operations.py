@@ -18,7 +18,8 @@ from annotator.runs.tables import Model, Run
 from annotator.segmentation.settings import Sweeping, UnetTraining
 from annotator.segmentation.truth import background_name, class_names
 from assessment.language import gettext as _
-from xai_core.engine.catalogue import INPUT, INPUT_ONLY, METHODS
+from xai_core.engine.settings import INPUT
+from xai_core.segmentation.catalogue import INPUT_ONLY, METHODS
 from xai_core.segmentation.classes import IGNORE
 from xai_core.segmentation.models.architectures import PAPER_LAYERS
 

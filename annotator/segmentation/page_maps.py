@@ -15,10 +15,10 @@ from annotator.core.files import FileStore
 from annotator.runs.kinds import PageResult
 from annotator.runs.tables import Explanation
 from annotator.segmentation.settings import Scoring
-from xai_core.maps.postprocess import Map
+from xai_core.maps.postprocess import ClippedMap, Map
 from xai_core.maps.render import quantise
 from xai_core.segmentation.masks import Labels
-from xai_core.segmentation.metrics.scoring import ClippedMap, Scorer
+from xai_core.segmentation.metrics.scoring import Scorer
 
 PREDICTION = "prediction"
 

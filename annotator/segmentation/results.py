@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from annotator.jobs.tables import Job
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation.summary import MethodSummary, Tally, summarise
-from xai_core.engine.catalogue import SCORES
+from xai_core.segmentation.catalogue import SCORES
 
 if TYPE_CHECKING:
     from xai_core.segmentation.metrics.accuracy import Accuracy

@@ -5,8 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from annotator.runs.settings import Seed, Settings
-from xai_core.engine.catalogue import LAYER_METHODS, MisureSettings, RiseSettings
+from xai_core.engine.settings import RiseSettings
 from xai_core.maps.postprocess import ClipRule, Normalisation, OtsuRule
+from xai_core.segmentation.catalogue import LAYER_METHODS, MisureSettings
 
 
 class Importing(Settings):

@@ -55,7 +55,7 @@ def _maps(folder: Path, size: Size) -> Calls:
         "load_model": lambda: segmentation.load_model(f"{folder / 'net.py'}:build"),
         "model_hash": lambda: segmentation.model_hash(model),
         "Preprocessing.apply": lambda: segmentation.Preprocessing().apply(picture),
-        "decode_mask": lambda: segmentation.decode_mask(mask, classes),
+        "MaskDecoder.decode": lambda: segmentation.MaskDecoder(classes).decode(mask),
         "predict": lambda: segmentation.predict(model, image),
         "list_layers": lambda: segmentation.list_layers(model, image),
         "explain": lambda: dict(segmentation.explain(model, image, layers=list(PAPER_LAYERS))),

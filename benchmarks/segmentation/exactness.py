@@ -4,9 +4,9 @@ from itertools import islice
 
 from benchmarks.segmentation.reference import CaptumSweep, difference
 from benchmarks.segmentation.subject import page, unet
-from xai_core.engine.catalogue import LAYER_METHODS
-from xai_core.engine.sweep import explain
+from xai_core.segmentation.catalogue import LAYER_METHODS
 from xai_core.segmentation.models.architectures import PAPER_LAYERS
+from xai_core.segmentation.sweep import explain
 
 
 def largest_difference(architecture: str, classes: int) -> float:

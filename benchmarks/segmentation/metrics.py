@@ -8,11 +8,11 @@ import numpy as np
 
 from benchmarks.segmentation.one_at_a_time import captum_sensitivity, plain_infidelity
 from benchmarks.segmentation.subject import page, unet
-from xai_core.engine.catalogue import Key
-from xai_core.engine.sweep import explain
+from xai_core.maps.postprocess import ClippedMap
+from xai_core.segmentation.catalogue import Key
 from xai_core.segmentation.metrics.faithfulness import infidelity, max_sensitivity
-from xai_core.segmentation.metrics.scoring import ClippedMap
 from xai_core.segmentation.models.architectures import PAPER_LAYERS
+from xai_core.segmentation.sweep import explain
 
 # In float32 a pixel near a tie can change class, and so move a small class's figure.
 _TOLERANCE = 0.02

@@ -8,8 +8,8 @@ from captum.metrics import sensitivity_max
 from torch import Tensor, nn
 
 from benchmarks.segmentation.reference import Target, method_maps
-from xai_core.engine.catalogue import Key
 from xai_core.maps.postprocess import Map, enlarge
+from xai_core.segmentation.catalogue import Key
 from xai_core.segmentation.masks import Labels
 from xai_core.segmentation.metrics.faithfulness import perturbed_images
 from xai_core.segmentation.occlusion import targeted_masks

@@ -9,7 +9,8 @@ from captum import attr
 from captum.attr._utils.lrp_rules import EpsilonRule
 from torch import Tensor, nn
 
-from xai_core.engine.catalogue import INPUT, Key
+from xai_core.engine.settings import INPUT
+from xai_core.segmentation.catalogue import Key
 
 _LINEAR_WITHOUT_DEFAULT_RULE = (nn.ConvTranspose2d, nn.Upsample, nn.Identity)
 

@@ -21,9 +21,10 @@ from annotator.runs.operations import store_page
 from annotator.runs.tables import Run
 from annotator.segmentation import explaining
 from benchmarks.segmentation.subject import page, unet
-from xai_core.engine.catalogue import LAYER_METHODS, Key
-from xai_core.engine.sweep import explain
-from xai_core.segmentation.metrics.scoring import ClippedMap, Scorer
+from xai_core.maps.postprocess import ClippedMap
+from xai_core.segmentation.catalogue import LAYER_METHODS, Key
+from xai_core.segmentation.metrics.scoring import Scorer
+from xai_core.segmentation.sweep import explain
 
 
 class _Timed:

@@ -7,14 +7,12 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from xai_core.engine.auditing import align_norm_gradients
 from xai_core.engine.outputs import Squashings, unwrap
 from xai_core.errors import XaiError
 from xai_core.language import gettext as _
 from xai_core.models import frozen
-from xai_core.segmentation.models.unet import UNet
 
 T = TypeVar("T")
 _ROUNDING, _CERTAIN, _MOVES = 1e-4, 0.01, 0.1
@@ -93,8 +91,8 @@ def call(model: nn.Module, batch: Tensor) -> Tensor:
 def _output(model: nn.Module, batch: Tensor) -> Tensor:
     squashings = Squashings()
     try:
-        # Watching costs a little for each operation, and our own U-Nets end in logits.
-        with nullcontext() if type(model) is UNet else squashings:
+        # Watching costs a little for each operation, so a class may vouch for its own output.
+        with nullcontext() if "ends_in_logits" in vars(type(model)) else squashings:
             output = model(batch)
     except (RuntimeError, ValueError, TypeError, AssertionError) as error:
         raise ModelError(
@@ -143,22 +141,3 @@ def _may_be_probabilities(values: Tensor) -> bool:
     """Or their logarithms."""
     most = float(values.max())
     return most <= _ROUNDING or (most <= 1 + _ROUNDING and float(values.min()) >= 0)
-
-
-def at_size(logits: Tensor, size: torch.Size) -> Tensor:
-    """Resize logits bilinearly, as the makers of models with small outputs do."""
-    if logits.shape[2:] == size:
-        return logits
-    resized: Tensor = functional.interpolate(logits, size=size, mode="bilinear")
-    return resized
-
-
-def image_logits(model: nn.Module, batch: Tensor) -> Tensor:
-    """Logits at the images' own size. They carry a gradient only if the batch asks for one."""
-    with borrowed(model):
-        return at_size(in_fastest_layout(lambda copy: call(model, copy), batch), batch.shape[2:])
-
-
-def predict(model: nn.Module, image: Tensor) -> Tensor:
-    """The `(H, W)` predicted classes of a `(C, H, W)` image, on the CPU."""
-    return image_logits(model, as_batch(model, image))[0].argmax(0).cpu()

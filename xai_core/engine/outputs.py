@@ -1,12 +1,12 @@
 """Finding the logits in what a model returns, even behind a final sigmoid or softmax."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from torch import Tensor
-from torch.overrides import TorchFunctionMode
 from torch.utils.weak import WeakIdKeyDictionary
 
+from xai_core.engine.steps import Function, Interceptor
 from xai_core.errors import XaiError
 
 _LOGIT_KEYS = ("logits", "out")
@@ -39,7 +39,7 @@ class _Squashing(NamedTuple):
     state: tuple[object, ...]
 
 
-class Squashings(TorchFunctionMode):
+class Squashings(Interceptor):
     """Remembers what went into each sigmoid and softmax, for as long as its result is in use."""
 
     def __init__(self) -> None:
@@ -47,14 +47,7 @@ class Squashings(TorchFunctionMode):
         # By storage, since a tapped layer passes on an alias of its output.
         self._made = WeakIdKeyDictionary()
 
-    def __torch_function__(
-        self,
-        func: Callable[..., Any],
-        types: object,
-        args: Sequence[Any] = (),
-        kwargs: Mapping[str, Any] | None = None,
-    ) -> Any:
-        kwargs = kwargs or {}
+    def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         result = func(*args, **kwargs)
         name = func.__name__
         if name in _SIGMOIDS or name in _SOFTMAXES:

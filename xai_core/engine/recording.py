@@ -5,18 +5,17 @@ case.
 """
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.overrides import TorchFunctionMode
 from torch.utils.weak import WeakIdKeyDictionary
 
 from xai_core.engine import convolutions, steps
 from xai_core.engine.pooling import MaxPool
-from xai_core.engine.steps import Operation, Rule, Switch, notes, step
+from xai_core.engine.steps import Function, Interceptor, Operation, Rule, Switch, notes, step
 
 # For these, the secant from zero is the slope.
 _RECTIFIERS = {"relu", "leaky_relu", "prelu"}
@@ -58,7 +57,7 @@ def _tensors(values: Iterable[object]) -> list[Tensor]:
     return [x for x in flat if isinstance(x, Tensor)]
 
 
-class Recorder(TorchFunctionMode):
+class Recorder(Interceptor):
     """Replaces backward steps downstream of the tapped layers, and notes where each was made."""
 
     def __init__(self, image: Tensor, baseline: Baseline, rules: Collection[Rule]) -> None:
@@ -71,14 +70,7 @@ class Recorder(TorchFunctionMode):
         self._from_image = WeakIdKeyDictionary({image: True})
         self._joined: tuple[Tensor, Sequence[Tensor]] | None = None
 
-    def __torch_function__(
-        self,
-        func: Callable[..., Any],
-        types: object,
-        args: Sequence[Any] = (),
-        kwargs: Mapping[str, Any] | None = None,
-    ) -> Any:
-        kwargs = kwargs or {}
+    def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         name = func.__name__.strip("_")
         sources = _tensors(args[:1] if name in _CASTS else [*args, *kwargs.values()])
         varying = [x for x in sources if x in self._from_image or x.requires_grad]
@@ -116,7 +108,7 @@ class Recorder(TorchFunctionMode):
             notes(output)["linear"] = False
 
     def _replace(
-        self, name: str, func: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
+        self, name: str, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> Tensor | None:
         x = args[0]
         in_place = func.__name__.endswith("_") or kwargs.get("inplace", False)

@@ -1,14 +1,13 @@
-"""RISE for segmentation: random masks, weighted by how much of the prediction survives each."""
+"""RISE: random masks, weighted by how much of the prediction survives each."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
-from xai_core.engine.catalogue import RiseSettings
-from xai_core.engine.inference import image_logits
+from xai_core.engine.settings import RiseSettings
 
 _FEWEST_CELLS = 7
 _BATCH_PIXELS = {"cuda": 2**22}
@@ -28,30 +27,15 @@ def random_masks(batch: Tensor, settings: RiseSettings, seed: int) -> Iterator[T
         yield mask[0, 0, top : top + height, left : left + width]
 
 
-def dice(predicted: Tensor, original: Tensor, classes: int) -> Tensor:
-    """Each class's Dice between two label maps; 0 for a class in neither."""
-    pairs = (predicted * classes + original).flatten()
-    counts = torch.bincount(pairs, minlength=classes**2).view(classes, classes).double()
-    return 2 * counts.diagonal() / (counts.sum(0) + counts.sum(1)).clamp(min=1)
-
-
 def rise_maps(
-    model: nn.Module,
-    batch: Tensor,
-    prediction: Tensor,
-    classes: list[int],
-    *,
-    settings: RiseSettings,
-    seed: int,
-) -> dict[int, Tensor]:
-    """Σ Dice × mask ÷ (masks × keep) for each class. Every masked pass serves all classes."""
-    totals = torch.zeros(len(classes), prediction.numel(), dtype=torch.float64, device=batch.device)
-    size = max(1, _BATCH_PIXELS.get(batch.device.type, _SMALL_BATCH_PIXELS) // prediction.numel())
+    score: Callable[[Tensor], Tensor], batch: Tensor, count: int, settings: RiseSettings, seed: int
+) -> Tensor:
+    """Σ score × mask ÷ (masks × keep), for each of a masked image's `count` scores."""
+    shape = batch.shape[2:]
+    totals = batch.new_zeros((count, shape.numel()), dtype=torch.float64)
+    size = max(1, _BATCH_PIXELS.get(batch.device.type, _SMALL_BATCH_PIXELS) // shape.numel())
     stream = random_masks(batch, settings, seed)
     while chunk := list(islice(stream, size)):
         masks = torch.stack(chunk)
-        logits = image_logits(model, batch * masks[:, None])
-        scores = [dice(labels, prediction, logits.shape[1]) for labels in logits.argmax(1)]
-        totals.addmm_(torch.stack(scores)[:, classes].T, masks.flatten(1).double())
-    maps = (totals / (settings.masks * settings.keep)).to(batch).view(-1, *prediction.shape)
-    return dict(zip(classes, maps, strict=True))
+        totals.addmm_(score(batch * masks[:, None]).double().T, masks.flatten(1).double())
+    return (totals / (settings.masks * settings.keep)).to(batch).view(-1, *shape)

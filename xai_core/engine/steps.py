@@ -12,8 +12,10 @@ from typing import Any, Literal, get_args
 
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 Rule = Literal["gradient", "deeplift", "lrp"]
+Function = Callable[..., Any]
 Operation = Callable[[Tensor], Tensor]
 Pull = Callable[[Tensor, bool], Sequence[Tensor | None]]
 """From the output's gradient, and whether it may be overwritten, to the sources' gradients."""
@@ -29,6 +31,16 @@ class Switch:
     mirror: bool = False
     """Whether this is DeepLIFT's pass for the baseline's side, which `pooling` explains."""
     needs_mirror: bool = False
+
+
+class Interceptor(TorchFunctionMode):
+    """While it is entered, every call of a torch function goes to `run`."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return self.run(func, args, kwargs or {})
+
+    def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        raise NotImplementedError
 
 
 class RuleStep(torch.autograd.Function):

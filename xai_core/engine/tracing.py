@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from torch.jit import ScriptModule
 
 from xai_core.engine.auditing import Audit
-from xai_core.engine.catalogue import INPUT
 from xai_core.engine.inference import borrowed, call, in_fastest_layout
 from xai_core.engine.recording import Baseline, Recorder
+from xai_core.engine.settings import INPUT
 from xai_core.engine.steps import Rule, run_back
 from xai_core.engine.taps import Tap
 from xai_core.errors import XaiError

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 
 Element = TypeVar("Element", bound=np.generic)
 Map = NDArray[np.floating]
@@ -128,3 +129,28 @@ def _thresholds(ordered: Map, low: np.floating, high: np.floating, classes: int)
         return [float(threshold_otsu(hist=(counts, centres)))]
     shares = counts / ordered.size
     return [float(value) for value in threshold_multiotsu(hist=(shares, centres))]
+
+
+class ClippedMap:
+    """A raw map with its clipping worked out once, for scoring and for display."""
+
+    def __init__(self, raw: Map, share: float = 0.05, *, rule: ClipRule = "each_sign") -> None:
+        if raw.ndim != 2 or not raw.size:
+            raise XaiError(
+                _(
+                    "A map needs two dimensions, and this one has the shape %(shape)s.",
+                    shape=raw.shape,
+                )
+            )
+        self.raw = raw.astype(np.result_type(raw, np.float32), copy=False)
+        self.ordered = np.sort(self.raw, axis=None)
+        if not np.isfinite(self.ordered[[0, -1]]).all():
+            raise XaiError(_("The map holds NaN or infinite values."))
+        bounds = clip_bounds(self.ordered, share, rule=rule)
+        self.low, self.high = np.clip(self.ordered[[0, -1]], *bounds).tolist()
+        self.bipolar = bipolar(self.raw, self.low, self.high)
+
+    def normalised(self, how: Normalisation) -> Map:
+        if how == "bipolar":
+            return self.bipolar
+        return normalise(np.clip(self.raw, self.low, self.high), how)

@@ -17,11 +17,6 @@ _Reading = tuple[list[Code], NDArray[np.intp]]
 _WHITE = 255
 
 
-def decode_mask(mask: Image.Image, classes: ClassList) -> Labels:
-    """Read one mask by itself. See `MaskDecoder`."""
-    return MaskDecoder(classes).decode(mask)
-
-
 class MaskDecoder:
     """Reads the masks of one data set, each by its colours or, failing that, by its ids.
 

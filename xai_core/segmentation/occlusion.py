@@ -8,12 +8,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from xai_core.engine.inference import as_batch, image_logits
+from xai_core.engine.inference import as_batch
 from xai_core.errors import XaiError
 from xai_core.language import gettext as _
 from xai_core.segmentation.classes import IGNORE
 from xai_core.segmentation.masks import Labels
 from xai_core.segmentation.metrics.accuracy import confusion, segmentation_scores
+from xai_core.segmentation.predictions import image_logits
 
 Mask = NDArray[np.bool_]
 

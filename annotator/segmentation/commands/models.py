@@ -36,9 +36,9 @@ from annotator.segmentation.commands.masks import collection_from
 from annotator.segmentation.commands.options import classes_option
 from annotator.segmentation.report import accuracy_grid, patches_grid
 from annotator.segmentation.settings import UnetTraining
+from xai_core.loading.preprocessing import Preprocessing
 from xai_core.segmentation.metrics.accuracy import Accuracy
 from xai_core.segmentation.models.architectures import ARCHITECTURES
-from xai_core.segmentation.models.preprocessing import Preprocessing
 
 _USUAL = UnetTraining()
 

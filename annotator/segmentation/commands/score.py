@@ -18,9 +18,9 @@ from annotator.segmentation.class_lists import read_class_file
 from annotator.segmentation.commands.options import ignore_option, scoring_options, stretch_option
 from annotator.segmentation.value_images import read_mask
 from xai_core.errors import XaiError
-from xai_core.maps.postprocess import ClipRule, OtsuRule
+from xai_core.maps.postprocess import ClippedMap, ClipRule, OtsuRule
 from xai_core.segmentation.masks import MaskDecoder
-from xai_core.segmentation.metrics.scoring import ClippedMap, Scorer
+from xai_core.segmentation.metrics.scoring import Scorer
 
 
 @click.command()

@@ -19,7 +19,7 @@ from annotator.segmentation.views.showing import blueprint
 from annotator.web.access import organiser_only
 from annotator.web.context import current_home, db, filled, get_or_404, showing_errors
 from assessment.language import gettext as _
-from xai_core.engine.catalogue import METHODS
+from xai_core.segmentation.catalogue import METHODS
 
 _SCORING = ("clip", "clip_rule", "otsu_rule", "normalisation")
 

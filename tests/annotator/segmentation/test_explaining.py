@@ -17,9 +17,9 @@ from annotator.segmentation.models import open_model
 from annotator.segmentation.pictures import load_map, load_prediction
 from tests.factories.runs import page_labels, write_dataset
 from tests.xai_core.segmentation.test_loading import CONFIG
-from xai_core.maps.postprocess import clip, normalise
+from xai_core.maps.postprocess import ClippedMap, clip, normalise
 from xai_core.segmentation import Preprocessing, explain
-from xai_core.segmentation.metrics.scoring import ClippedMap, Scorer
+from xai_core.segmentation.metrics.scoring import Scorer
 from xai_core.segmentation.models.checkpoints import load_checkpoint
 
 # Its outputs are seal, background and text. Text is dark in red, and a seal in blue.

@@ -7,6 +7,7 @@ import torch
 
 from benchmarks.segmentation.reference import difference
 from tests.xai_core.segmentation.networks import Habitual, page, ready
+from xai_core.models import model_hash
 from xai_core.segmentation import (
     METHODS,
     MisureSettings,
@@ -18,7 +19,6 @@ from xai_core.segmentation import (
     patch_analysis,
     predict,
 )
-from xai_core.segmentation.models.loading import model_hash
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 

@@ -7,7 +7,7 @@ from PIL import Image
 from xai_core.errors import XaiError
 from xai_core.segmentation.classes import IGNORE, ClassList, parse_color
 from xai_core.segmentation.datasets import cityscapes_classes, pair_masks
-from xai_core.segmentation.masks import decode_mask
+from xai_core.segmentation.masks import MaskDecoder
 
 LABELS = np.array([[0, 1, 2], [2, 2, 0]], np.uint8)
 COLORS = [(0, 0, 0), (255, 255, 0), (0, 0, 255)]
@@ -15,6 +15,10 @@ NAMES = ["background", "main text", "gloss"]
 BY_COLOR = ClassList.build((name, [color]) for name, color in zip(NAMES, COLORS, strict=True))
 BY_ID = ClassList.build((name, [i]) for i, name in enumerate(NAMES))
 COLORED = Image.fromarray(np.array(COLORS, np.uint8)[LABELS])
+
+
+def decode_mask(mask, classes):
+    return MaskDecoder(classes).decode(mask)
 
 
 def saved(image, file_format):

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.filters import threshold_multiotsu
 
-from xai_core.engine.catalogue import SCORES
 from xai_core.errors import XaiError
+from xai_core.maps.postprocess import ClippedMap
+from xai_core.segmentation.catalogue import SCORES
 from xai_core.segmentation.classes import IGNORE
-from xai_core.segmentation.metrics.scoring import ClippedMap, Scorer
+from xai_core.segmentation.metrics.scoring import Scorer
 
 
 def score(values, labels, label=1, share=0, **options):

@@ -3,19 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from xai_core.engine.catalogue import Key, MisureSettings, RiseSettings
-from xai_core.engine.inference import as_batch, image_logits
-from xai_core.engine.sweep import explain
+from xai_core.engine.inference import as_batch
 from xai_core.errors import XaiError
 from xai_core.maps.postprocess import Map, nearest
+from xai_core.segmentation.catalogue import Key
 from xai_core.segmentation.masks import Labels
 from xai_core.segmentation.occlusion import check_truth, targeted_masks
+from xai_core.segmentation.predictions import image_logits
+from xai_core.segmentation.sweep import explain
 
 
 def infidelity(
@@ -89,9 +91,7 @@ def max_sensitivity(
     draws: int = 10,
     radius: float = 0.2,
     seed: int = 0,
-    guided_layer: str | None = None,
-    rise: RiseSettings | None = None,
-    misure: MisureSettings | None = None,
+    **options: Any,
 ) -> dict[Key, float | None]:
     """The largest ‖perturbed map − map‖ ÷ ‖map‖ over the draws, as Captum's `sensitivity_max`.
 
@@ -116,10 +116,8 @@ def max_sensitivity(
             layers=layers,
             classes=classes,
             seed=seed,
-            guided_layer=guided_layer,
             skip_refused=True,
-            rise=rise,
-            misure=misure,
+            **options,
         ):
             if key in originals:
                 changes[key] = _norm(values - originals[key]) / norms[key]

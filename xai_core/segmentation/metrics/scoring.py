@@ -9,21 +9,16 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from xai_core.engine.catalogue import SCORES
-from xai_core.errors import XaiError
-from xai_core.language import gettext as _
 from xai_core.maps.postprocess import (
-    ClipRule,
+    ClippedMap,
     Map,
-    Normalisation,
     OtsuRule,
     bipolar,
-    clip_bounds,
     keep_strong,
     nearest,
-    normalise,
     otsu_bounds,
 )
+from xai_core.segmentation.catalogue import SCORES
 from xai_core.segmentation.classes import IGNORE
 from xai_core.segmentation.masks import Labels
 
@@ -44,31 +39,6 @@ class Scores:
 
     def figures(self) -> dict[str, float | None]:
         return {metric: getattr(self, metric) for metric in SCORES}
-
-
-class ClippedMap:
-    """A raw map with its clipping worked out once, for scoring and for display."""
-
-    def __init__(self, raw: Map, share: float = 0.05, *, rule: ClipRule = "each_sign") -> None:
-        if raw.ndim != 2 or not raw.size:
-            raise XaiError(
-                _(
-                    "A map needs two dimensions, and this one has the shape %(shape)s.",
-                    shape=raw.shape,
-                )
-            )
-        self.raw = raw.astype(np.result_type(raw, np.float32), copy=False)
-        self.ordered = np.sort(self.raw, axis=None)
-        if not np.isfinite(self.ordered[[0, -1]]).all():
-            raise XaiError(_("The map holds NaN or infinite values."))
-        bounds = clip_bounds(self.ordered, share, rule=rule)
-        self.low, self.high = np.clip(self.ordered[[0, -1]], *bounds).tolist()
-        self.bipolar = bipolar(self.raw, self.low, self.high)
-
-    def normalised(self, how: Normalisation) -> Map:
-        if how == "bipolar":
-            return self.bipolar
-        return normalise(np.clip(self.raw, self.low, self.high), how)
 
 
 class _Grid:

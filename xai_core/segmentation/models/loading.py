@@ -1,6 +1,5 @@
 """The user's own model: a Python factory with a weights file, or a Hugging Face checkpoint."""
 
-import hashlib
 import pkgutil
 import re
 import runpy
@@ -13,11 +12,12 @@ import torch
 from PIL import Image
 from torch import nn
 
-from xai_core.engine.inference import ModelError, as_batch, check_logits, image_logits
+from xai_core.engine.inference import ModelError, as_batch, check_logits
 from xai_core.errors import XaiError
+from xai_core.loading.preprocessing import Preprocessing
+from xai_core.loading.weights import load_weights
 from xai_core.models import best_device
-from xai_core.segmentation.models.preprocessing import Preprocessing
-from xai_core.segmentation.models.weights import load_weights
+from xai_core.segmentation.predictions import image_logits
 
 _FACTORY = re.compile(r"(.+):([\w.]+)")
 _PROBE_SIDE = 128
@@ -99,14 +99,3 @@ def _probe(source: str, module: nn.Module, given: Preprocessing) -> tuple[Prepro
             if given.size:
                 break
     raise XaiError(f"{source}: {failure} Check the preprocessing's channels and size.")
-
-
-def model_hash(module: nn.Module) -> str:
-    """SHA-256 of the layers and weights, the same on any device and in any memory layout."""
-    digest = hashlib.sha256()
-    for name, layer in module.named_modules():
-        digest.update(f"{name}:{type(layer).__name__}({layer.extra_repr()})\n".encode())
-    for name, value in module.state_dict().items():
-        digest.update(f"{name}:{value.dtype}{list(value.shape)}\n".encode())
-        digest.update(value.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
-    return digest.hexdigest()

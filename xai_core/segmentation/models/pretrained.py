@@ -10,7 +10,7 @@ from torch import nn
 from transformers import AutoImageProcessor, AutoModelForSemanticSegmentation
 
 from xai_core.errors import XaiError
-from xai_core.segmentation.models.preprocessing import Preprocessing
+from xai_core.loading.preprocessing import Preprocessing
 
 _PRIMARIES = ("black", "red", "lime", "blue")
 _PROBE_SIZE = (150, 100)

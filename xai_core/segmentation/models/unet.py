@@ -26,6 +26,8 @@ def _block(inputs: int, outputs: int, convolutions: int) -> nn.Sequential:
 class UNet(nn.Module):
     """Maps `(N, 3, H, W)` images in [0, 1] to `(N, classes, H, W)` logits, for any H and W."""
 
+    ends_in_logits = True
+
     def __init__(self, classes: int, *, widths: Sequence[int], convolutions: int) -> None:
         super().__init__()
         down = list(pairwise([3, *widths[:-1]]))

@@ -2,29 +2,13 @@
 
 from dataclasses import dataclass
 
-from xai_core.errors import XaiError
-
 LAYER_METHODS = ("gradcam", "gradient_x_input", "deeplift", "lrp")
 INPUT_ONLY = ("rise", "misure")
 METHODS = (*LAYER_METHODS, *INPUT_ONLY, "random")
-INPUT = "input"
 SCORES = ("pg", "ch", "acs", "acs_otsu")
 
 Key = tuple[str, str, int]
 """Which map: its method, layer and class."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class RiseSettings:
-    """RISE as in Table 4 of the SegClarity paper. `cell` is the side of a grid cell in pixels."""
-
-    masks: int = 500
-    cell: int = 32
-    keep: float = 0.5
-
-    def __post_init__(self) -> None:
-        if self.masks < 1 or self.cell < 1 or not 0 < self.keep < 1:
-            raise XaiError("RISE needs masks and cell of at least 1, and keep between 0 and 1.")
 
 
 @dataclass(frozen=True, kw_only=True)

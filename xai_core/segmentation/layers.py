@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
-from xai_core.engine.catalogue import INPUT, LAYER_METHODS
 from xai_core.engine.inference import as_batch
+from xai_core.engine.settings import INPUT
 from xai_core.engine.tracing import Trace
+from xai_core.segmentation.catalogue import LAYER_METHODS
 
 
 @dataclass(frozen=True)

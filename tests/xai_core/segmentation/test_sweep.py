@@ -11,8 +11,8 @@ from torch.nn import functional
 
 from benchmarks.segmentation.reference import CaptumSweep, Target, difference, labels_of
 from tests.xai_core.segmentation.networks import Apply, Chain, Habitual, Residual, conv, page, ready
-from xai_core.engine.catalogue import LAYER_METHODS
 from xai_core.segmentation import UNet, build_unet, explain
+from xai_core.segmentation.catalogue import LAYER_METHODS
 from xai_core.segmentation.models.architectures import PAPER_LAYERS
 
 UNRULED = ["gradcam", "gradient_x_input"]

@@ -4,9 +4,10 @@ import torch
 from scipy.ndimage import distance_transform_edt
 from torch import Tensor, nn
 
-from xai_core.engine.catalogue import MisureSettings
-from xai_core.engine.inference import borrowed, image_logits
+from xai_core.engine.inference import borrowed
 from xai_core.errors import XaiError
+from xai_core.segmentation.catalogue import MisureSettings
+from xai_core.segmentation.predictions import image_logits
 
 _GROWTH_PIXELS, _GROWTH_FACTOR = 3, 1.25
 _FAINT = 0.2  # A network can still read a dimmed pixel, so a faint one is removed outright.

@@ -10,20 +10,14 @@ from itertools import product
 import torch
 from torch import Tensor, nn
 
-from xai_core.engine.catalogue import (
-    INPUT,
-    INPUT_ONLY,
-    LAYER_METHODS,
-    METHODS,
-    Key,
-    MisureSettings,
-    RiseSettings,
-)
-from xai_core.engine.inference import as_batch, at_size, check_logits
+from xai_core.engine.inference import as_batch, check_logits
 from xai_core.engine.rise import rise_maps
+from xai_core.engine.settings import INPUT, RiseSettings
 from xai_core.engine.tracing import Trace
 from xai_core.errors import XaiError
 from xai_core.maps.control import smooth_noise
+from xai_core.segmentation.catalogue import INPUT_ONLY, LAYER_METHODS, METHODS, Key, MisureSettings
+from xai_core.segmentation.predictions import at_size, dice, image_logits
 from xai_core.timing import Stopwatch
 
 _GUIDED = ("gradcam", INPUT)
@@ -51,7 +45,16 @@ def _head(model: nn.Module, batch: Tensor) -> str:
 
 
 class Sweep(Iterator[tuple[Key, Tensor]]):
-    """The maps of one image, made class by class as they are asked for. See `explain`."""
+    """Iterate over `((method, layer, class), map)` for a `(C, H, W)` image.
+
+    A map is a raw 2-D CPU tensor at its layer's resolution, summed over channels. It explains the
+    sum of the class's logits over the pixels predicted as that class. Layers are `named_modules()`
+    names, or "input", where Grad-CAM is Guided Grad-CAM on `guided_layer` (the head by default).
+    The work is done on the model's device, and the model is unchanged whenever the caller has it.
+
+    A map that would not be right raises `XaiError`, or with `skip_refused` is only listed in the
+    result's `refused`.
+    """
 
     class_count: int
     targets: dict[int, float]
@@ -74,21 +77,21 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
         model: nn.Module,
         image: Tensor,
         *,
-        methods: Iterable[str],
-        layers: Iterable[str],
-        classes: Iterable[int] | None,
-        seed: int,
-        guided_layer: str | None,
-        rise: RiseSettings,
-        misure: MisureSettings,
-        skip_refused: bool,
+        methods: Iterable[str] = LAYER_METHODS,
+        layers: Iterable[str] = (INPUT,),
+        classes: Iterable[int] | None = None,
+        seed: int = 0,
+        guided_layer: str | None = None,
+        skip_refused: bool = False,
+        rise: RiseSettings | None = None,
+        misure: MisureSettings | None = None,
     ) -> None:
         names = [INPUT, *dict(model.named_modules())]
         methods, layers = _known("method", methods, METHODS), _known("layer", layers, names)
         if INPUT not in layers and (alone := [name for name in methods if name in INPUT_ONLY]):
             raise XaiError(f"{alone[0]} explains only the input. Add 'input' to the layers.")
         self._model, self._batch, self._seed = model, as_batch(model, image), seed % 2**63
-        self._rise, self._misure = rise, misure
+        self._rise, self._misure = rise or RiseSettings(), misure or MisureSettings()
         pairs = [
             (m, at) for m, at in product(methods, layers) if at == INPUT or m not in INPUT_ONLY
         ]
@@ -135,50 +138,44 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
             self._ready = iter(self._class_maps(next(self._classes)))
         return found
 
-    def close(self) -> None:
-        """Make no more maps, as a generator's `close` does."""
-        self._classes, self._ready = iter(()), iter(())
-
     def _class_maps(self, index: int) -> list[tuple[Key, Tensor]]:
-        region = self._labels == index
         wanted = {(m, self._read[m, at]) for m, at in self._pairs if m in LAYER_METHODS}
-        shared = self._trace.maps(wanted, index, region, self.targets[index])
-        maps = []
-        for method, layer in self._pairs:
-            if (method, layer) == _GUIDED:
-                values = self._guided(shared[method, self._read[_GUIDED]], index, region)
-            elif method in LAYER_METHODS:
-                values = shared[method, layer]
-            elif method == "rise":
-                with self.stopwatch.timing(method):
-                    values = self._rise_maps[index]
-            elif method == "misure":
-                values = self._misure_map(index)
-            else:
-                with self.stopwatch.timing(method):
-                    values = self._noise(layer, index)
-            maps.append(((method, layer, index), values.cpu()))
-        return maps
+        shared = self._trace.maps(wanted, index, self._labels == index, self.targets[index])
+        return [
+            ((method, layer, index), self._map(method, layer, index, shared).cpu())
+            for method, layer in self._pairs
+        ]
 
-    def _guided(self, gradcam: Tensor, index: int, region: Tensor) -> Tensor:
-        from xai_core.engine.guided import guided_gradcam  # Captum is slow to import.
+    def _map(
+        self, method: str, layer: str, index: int, shared: dict[tuple[str, str], Tensor]
+    ) -> Tensor:
+        if method in LAYER_METHODS and (method, layer) != _GUIDED:
+            return shared[method, layer]
+        if method == "gradcam":
+            from xai_core.segmentation.guided import guided_gradcam  # Captum is slow to import.
 
-        with self.stopwatch.timing("gradcam"):
-            return guided_gradcam(self._model, self._batch, gradcam, index=index, region=region)
+            gradcam, region = shared[method, self._read[_GUIDED]], self._labels == index
+            with self.stopwatch.timing(method):
+                return guided_gradcam(self._model, self._batch, gradcam, index=index, region=region)
+        if method == "misure":
+            from xai_core.segmentation.misure import misure_map  # So is SciPy.
 
-    def _misure_map(self, index: int) -> Tensor:
-        from xai_core.engine.misure import misure_map  # So is SciPy.
-
-        region = self.prediction.to(self._batch.device) == index
-        with self.stopwatch.timing("misure"):
-            return misure_map(self._model, self._batch, region, index, settings=self._misure)
+            region = self.prediction.to(self._batch.device) == index
+            with self.stopwatch.timing(method):
+                return misure_map(self._model, self._batch, region, index, settings=self._misure)
+        with self.stopwatch.timing(method):
+            return self._rise_maps[index] if method == "rise" else self._noise(layer, index)
 
     @cached_property
     def _rise_maps(self) -> dict[int, Tensor]:
         prediction, classes = self.prediction.to(self._batch.device), list(self.targets)
-        return rise_maps(
-            self._model, self._batch, prediction, classes, settings=self._rise, seed=self._seed
-        )
+
+        def score(masked: Tensor) -> Tensor:
+            found = image_logits(self._model, masked).argmax(1)
+            return torch.stack([dice(one, prediction, self.class_count)[classes] for one in found])
+
+        maps = rise_maps(score, self._batch, len(classes), self._rise, self._seed)
+        return dict(zip(classes, maps, strict=True))
 
     @cached_property
     def _fingerprint(self) -> int:
@@ -198,38 +195,4 @@ def _index(value: int) -> int:
         raise XaiError(f"A class is given by its number, not as {value!r}.") from None
 
 
-def explain(
-    model: nn.Module,
-    image: Tensor,
-    *,
-    methods: Iterable[str] = LAYER_METHODS,
-    layers: Iterable[str] = (INPUT,),
-    classes: Iterable[int] | None = None,
-    seed: int = 0,
-    guided_layer: str | None = None,
-    skip_refused: bool = False,
-    rise: RiseSettings | None = None,
-    misure: MisureSettings | None = None,
-) -> Sweep:
-    """Iterate over `((method, layer, class), map)` for a `(C, H, W)` image.
-
-    A map is a raw 2-D CPU tensor at its layer's resolution, summed over channels. It explains the
-    sum of the class's logits over the pixels predicted as that class. Layers are `named_modules()`
-    names, or "input", where Grad-CAM is Guided Grad-CAM on `guided_layer` (the head by default).
-    The work is done on the model's device, and the model is unchanged whenever the caller has it.
-
-    A map that would not be right raises `XaiError`, or with `skip_refused` is only listed in the
-    result's `refused`.
-    """
-    return Sweep(
-        model,
-        image,
-        methods=methods,
-        layers=layers,
-        classes=classes,
-        seed=seed,
-        guided_layer=guided_layer,
-        rise=rise or RiseSettings(),
-        misure=misure or MisureSettings(),
-        skip_refused=skip_refused,
-    )
+explain = Sweep

@@ -4,34 +4,27 @@ Its rule is not linear in the gradient, so it cannot use the shared pass.
 """
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from captum.attr import GuidedBackprop
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.overrides import TorchFunctionMode
 
 from xai_core.engine.inference import borrowed, call, in_fastest_layout
+from xai_core.engine.steps import Function, Interceptor
 from xai_core.errors import XaiError
 
 
-class _ThroughModule(TorchFunctionMode):
+class _ThroughModule(Interceptor):
     """Sends every ReLU through one module, as Captum would miss a functional one."""
 
     def __init__(self, relu: nn.ReLU) -> None:
         super().__init__()
         self._relu = relu
 
-    def __torch_function__(
-        self,
-        func: Callable[..., Any],
-        types: object,
-        args: Sequence[Any] = (),
-        kwargs: Mapping[str, Any] | None = None,
-    ) -> Any:
-        kwargs = kwargs or {}
+    def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         if func.__name__ not in ("relu", "relu_") or not args or not args[0].requires_grad:
             return func(*args, **kwargs)
         # The copy keeps Captum's hook off any other branch that starts from the same tensor.
