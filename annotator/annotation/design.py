@@ -117,4 +117,4 @@ def preset_settings(name: object) -> dict[str, Any]:
 
 
 def design_of(study: Study) -> AnnotationDesign:
-    return AnnotationDesign.model_validate(study.design)
+    return study.design.read(AnnotationDesign)

@@ -14,6 +14,7 @@ from annotator.annotation.tables import ImportedDraft, Item
 from annotator.audit.log import record
 from annotator.core.database import lock
 from annotator.core.errors import ConflictError, UserError
+from annotator.core.json_columns import Variant
 from annotator.core.names import spelled
 from annotator.drafts.spans import draft
 from annotator.formats.labels import Label
@@ -187,7 +188,7 @@ def store_predictions(
 def adopt_predictions(session: Session, study: Study, *, source: str) -> None:
     lock(session, study)
     _require_unopened(study)
-    study.design = study.design | {"drafts": "predictions"}
+    study.design = Variant.of(design_of(study).model_copy(update={"drafts": "predictions"}))
     record(session, N_("predictions imported"), study, source)
 
 

@@ -111,7 +111,7 @@ def _least_confident_first(session: Session, study: Study, page_ids: list[int]) 
 
 def present_design(session: Session, study: Study) -> dict[str, Any]:
     versions = guidelines_of(session, study)
-    return study.design | {"guideline": versions[0].text} if versions else study.design
+    return study.design.root | ({"guideline": versions[0].text} if versions else {})
 
 
 def forget_name(session: Session, participant: Participant) -> None:

@@ -1,24 +1,29 @@
 """JSON columns, each of which is read and written as a pydantic type."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 from typing import Any, Self, TypeVar
 
-from pydantic import BaseModel, RootModel, TypeAdapter
+from pydantic import RootModel, TypeAdapter
 from sqlalchemy import JSON, Dialect, TypeDecorator
 from sqlalchemy.orm import MappedColumn, mapped_column
 
-Model = TypeVar("Model", bound=BaseModel)
+Value = TypeVar("Value")
+
+_adapter_of: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Variant(RootModel[dict[str, Any]]):
     """A value whose type depends on its row's kind. Only that kind's model can read it."""
 
     @classmethod
-    def of(cls, value: BaseModel) -> Self:
-        return cls.model_construct(value.model_dump(mode="json"))
+    def of(cls, value: object) -> Self:
+        """From a pydantic model or a dataclass."""
+        return cls.model_construct(_adapter_of(type(value)).dump_python(value, mode="json"))
 
-    def read(self, model: type[Model]) -> Model:
-        return model.model_validate(self.root)
+    def read(self, model: type[Value]) -> Value:
+        value: Value = _adapter_of(model).validate_python(self.root)
+        return value
 
 
 class TypedJson(TypeDecorator[Any]):

@@ -10,7 +10,7 @@ from annotator.core.database import lock
 from annotator.core.home import home_of
 from annotator.erasure.references import files_of
 from annotator.erasure.refusals import require_unused
-from annotator.erasure.wiping import start_clearing, wipe_and_finish
+from annotator.erasure.wiping import Clearing, start_clearing, wipe_and_finish
 from annotator.jobs.operations import forget_jobs, stop_job
 from annotator.jobs.steps import Work
 from annotator.jobs.tables import Job, Step, Use
@@ -58,9 +58,10 @@ def _forget_imports(session: Session, name: str) -> None:
 
 
 def perform(work: Work) -> None:
+    params = work.job.params.read(Clearing)
     with work.home.session() as session:
-        collection = session.get(Collection, work.params.get("collection_id", 0))
-        run = session.get(Run, work.params.get("run_id", 0))
+        collection = session.get(Collection, params.collection_id or 0)
+        run = session.get(Run, params.run_id or 0)
         if row := collection or run:
             work.home.holds.add(files_of(session, row), durably=True)
     if collection:

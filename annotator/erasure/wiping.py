@@ -11,16 +11,23 @@ from annotator.core.home import Home
 from annotator.erasure import scrubbing
 from annotator.jobs.operations import start_job
 from annotator.jobs.steps import Work
-from annotator.jobs.tables import Job
+from annotator.jobs.tables import Job, JobParams
 from annotator.jobs.turns import BULK_SHARE
 from annotator.pages.uploads import forget_old
 from assessment.language import gettext as _
 
 
+class Clearing(JobParams):
+    collection_id: int | None = None
+    run_id: int | None = None
+
+
 def start_clearing(session: Session, **what: int) -> Job:
     """A job that deletes a collection or a run, if it is given one's id, and then wipes."""
     title = _("Clearing away what was deleted")
-    return start_job(session, "deletion", title=title, params=what, steps=[{}], binding=True)
+    return start_job(
+        session, "deletion", title=title, params=Clearing.model_validate(what), binding=True
+    )
 
 
 def wipe(home: Home, report: Callable[[float], None] = lambda _fraction: None) -> None:

@@ -1,22 +1,21 @@
 """A job keeps the form that started it, so that what was typed can be mended if the job fails."""
 
-from typing import Any
-
 from flask import abort, flash, g, request
 from sqlalchemy import select
 
-from annotator.jobs.tables import Job
+from annotator.core.json_columns import Variant
+from annotator.jobs.tables import Job, KeptForm
 from annotator.studies.privacy import is_open_to
 from annotator.web.context import db
 
 
-def kept_form() -> dict[str, Any]:
-    fields = [list(pair) for pair in request.form.items(multi=True) if pair[0] != "csrf_token"]
-    return {"form": {"path": request.path, "fields": fields}}
+def kept_form() -> KeptForm:
+    fields = [pair for pair in request.form.items(multi=True) if pair[0] != "csrf_token"]
+    return KeptForm(path=request.path, fields=fields)
 
 
 def keep_form(job: Job) -> None:
-    job.params = job.params | kept_form()
+    job.params = Variant(job.params.root | {"form": kept_form().model_dump(mode="json")})
 
 
 def submitted() -> bool:

@@ -1,20 +1,30 @@
 """Each kind of job, by the name that its row stores, and the function that does one step."""
 
-PERFORMERS = {
-    "page_import": "annotator.pages.jobs:perform",
-    "mask_import": "annotator.segmentation.importing:perform",
-    "map_import": "annotator.segmentation.imported_maps:perform",
-    "unet_training": "annotator.segmentation.training:perform",
-    "patch_analysis": "annotator.segmentation.patches:perform",
-    "kie_training": "annotator.kie.training:perform",
-    "kie_adding": "annotator.kie.adding:perform",
-    "run": "annotator.runs.steps:perform",
-    "opening": "annotator.studies.opening:perform",
-    "annotation_import": "annotator.annotation.exchange.jobs:perform",
-    "participant_erasure": "annotator.studies.erasing:erase_participant",
-    "study_deletion": "annotator.studies.erasing:delete_study",
-    "deletion": "annotator.erasure.deleting:perform",
-}
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from assessment.kinds import Kinds
+
+if TYPE_CHECKING:
+    from annotator.jobs.steps import Work
+
+PERFORMERS = Kinds[Callable[["Work"], None]](
+    {
+        "page_import": "annotator.pages.jobs:perform",
+        "mask_import": "annotator.segmentation.importing:perform",
+        "map_import": "annotator.segmentation.imported_maps:perform",
+        "unet_training": "annotator.segmentation.training:perform",
+        "patch_analysis": "annotator.segmentation.patches:perform",
+        "kie_training": "annotator.kie.training:perform",
+        "kie_adding": "annotator.kie.adding:perform",
+        "run": "annotator.runs.steps:perform",
+        "opening": "annotator.studies.opening:perform",
+        "annotation_import": "annotator.annotation.exchange.jobs:perform",
+        "participant_erasure": "annotator.studies.erasing:erase_participant",
+        "study_deletion": "annotator.studies.erasing:delete_study",
+        "deletion": "annotator.erasure.deleting:perform",
+    }
+)
 
 #: While one of these runs, its study's owners see its progress in place of half of its work.
 STUDY_CHANGES = ("opening", "annotation_import", "participant_erasure", "study_deletion")

@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import ColumnElement, delete, event, func, insert, select, update
 from sqlalchemy.orm import Session
@@ -11,9 +10,13 @@ from sqlalchemy.orm import Session
 from annotator.core.database import lock, now, require_kept
 from annotator.core.errors import ConflictError
 from annotator.core.home import home_of
-from annotator.jobs.tables import Job, Step, Use
+from annotator.core.json_columns import Value, Variant
+from annotator.jobs.tables import Job, JobParams, Step, Use
 from assessment.language import current_language
 from assessment.language import gettext as _
+
+_upload_token: ColumnElement[str] = Job.params["upload"].as_string()
+_NO_PAYLOAD = Variant({})
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,8 @@ def start_job(
     kind: str,
     *,
     title: str,
-    params: dict[str, Any],
-    steps: Sequence[dict[str, Any]],
+    params: JobParams,
+    steps: Sequence[object] = (_NO_PAYLOAD,),
     collection_id: int | None = None,
     model_id: int | None = None,
     page_ids: Iterable[int] = (),
@@ -41,21 +44,22 @@ def start_job(
 
     Name all that it uses. It writes its messages in the language of whoever starts it.
     """
-    if "upload" in params:
+    if params.upload:
         # The same files, mended, take the place of the attempt that they stopped.
         stopped = Job.state.in_(("failed", "cancelled"))
-        session.execute(delete(Job).where(stopped, reads_upload(params["upload"])))
+        session.execute(delete(Job).where(stopped, reads_upload(params.upload)))
     job = Job(
         kind=kind,
         title=title,
-        params=params | {"language": current_language()},
+        params=Variant.of(params.model_copy(update={"language": current_language()})),
         study_id=study_id,
         binding=binding,
     )
     session.add(job)
     session.flush()
     connection = session.connection()
-    connection.execute(insert(Step).values(job_id=job.id), [{"payload": step} for step in steps])
+    payloads = [{"payload": Variant.of(step)} for step in steps]
+    connection.execute(insert(Step).values(job_id=job.id), payloads)
     if collection_id or model_id:
         session.add(Use(job_id=job.id, collection_id=collection_id, model_id=model_id))
         require_kept(session, "collection", collection_id)
@@ -74,10 +78,10 @@ def progress_of(session: Session, job: Job) -> JobProgress:
     return JobProgress(fraction, (now() - job.resumed_at).total_seconds() / gained * (1 - fraction))
 
 
-def results_of(session: Session, job: Job) -> list[dict[str, Any]]:
+def results_of(session: Session, job: Job, model: type[Value]) -> list[Value]:
     """What the finished steps returned, in the steps' order."""
     query = select(Step.result).where(Step.job_id == job.id, Step.done).order_by(Step.id)
-    return [result for result in session.scalars(query) if result is not None]
+    return [result.read(model) for result in session.scalars(query) if result is not None]
 
 
 def stop_job(session: Session, job: Job, *, error: str | None = None) -> None:
@@ -111,7 +115,7 @@ def dismiss_job(session: Session, job: Job) -> None:
         raise ConflictError(_("This job belongs to a run. Delete the run instead."))
     if job.binding and job.state != "done":
         raise ConflictError(_("This job cannot be given up half-way. Let it finish."))
-    if token := job.params.get("upload"):
+    if token := job.common.upload:
         forget_jobs(session, reads_upload(token), Job.state != "running")
     forget_jobs(session, Job.id == job.id)
 
@@ -119,10 +123,10 @@ def dismiss_job(session: Session, job: Job) -> None:
 def forget_jobs(session: Session, *which: ColumnElement[bool]) -> None:
     """Delete jobs. Once the session commits, so are the uploads that no other job reads."""
     home = home_of(session)
-    gone = session.execute(delete(Job).where(*which).returning(Job.params, Job.file)).all()
-    if files := [file for _params, file in gone if file]:
+    gone = session.execute(delete(Job).where(*which).returning(_upload_token, Job.file)).all()
+    if files := [file for _token, file in gone if file]:
         home.holds.add(files, durably=True)
-    for token in {params["upload"] for params, _file in gone if "upload" in params}:
+    for token in {token for token, _file in gone if token}:
         if not session.scalar(select(Job.id).where(reads_upload(token)).limit(1)):
             session.info.setdefault("unread", []).append(home.uploads / token)
 
@@ -139,5 +143,4 @@ def _keep_uploads(session: Session) -> None:
 
 
 def reads_upload(upload: str) -> ColumnElement[bool]:
-    reads: ColumnElement[bool] = Job.params["upload"].as_string() == upload
-    return reads
+    return _upload_token == upload

@@ -7,7 +7,6 @@ holder can commit.
 
 import logging
 import math
-import pkgutil
 import secrets
 import threading
 import time
@@ -15,7 +14,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Any
 
 from sqlalchemy import ColumnElement, Update, and_, exists, or_, select, update
 from sqlalchemy.exc import OperationalError
@@ -24,6 +22,7 @@ from sqlalchemy.orm import Session
 from annotator.core.database import lock, now
 from annotator.core.errors import USER_ERRORS
 from annotator.core.home import Home
+from annotator.core.json_columns import Variant
 from annotator.jobs.kinds import PERFORMERS
 from annotator.jobs.operations import stop_job
 from annotator.jobs.tables import Job, Step
@@ -53,14 +52,6 @@ class Work:
     _fraction: float = 0.0
     _lost: threading.Event = field(default_factory=threading.Event)
 
-    @property
-    def params(self) -> dict[str, Any]:
-        return self.job.params
-
-    @property
-    def payload(self) -> dict[str, Any]:
-        return self.step.payload
-
     def report(self, fraction: float) -> None:
         """Say how far a long step has come. This is also where cancelling stops it."""
         if self._lost.is_set():
@@ -80,7 +71,7 @@ class Work:
     @contextmanager
     def transaction(self) -> Iterator[Session]:
         """One that only the step's holder can commit. Keep it short: raters' saves wait for it."""
-        with self.home.session(self.params.get("actor", "worker")) as session:
+        with self.home.session(self.job.common.actor) as session:
             if (job := session.get(Job, self.job.id)) is None:
                 raise StepLostError
             lock(session, job)
@@ -91,18 +82,19 @@ class Work:
             session.commit()
 
     @contextmanager
-    def finish(self, result: dict[str, Any] | None = None) -> Iterator[Session]:
+    def finish(self, result: object = None) -> Iterator[Session]:
         """The transaction that stores the step's rows, and marks it done."""
         with self.transaction() as session:
-            session.execute(self._held().values(done=True, progress=1, result=result, holder=None))
+            stored = None if result is None else Variant.of(result)
+            session.execute(self._held().values(done=True, progress=1, result=stored, holder=None))
             yield session
             if not session.scalar(select(exists().where(Step.job_id == self.job.id, ~Step.done))):
                 job = session.get_one(Job, self.job.id)
                 job.state, job.finished_at = "done", now()
 
-    def note(self, session: Session, result: dict[str, Any]) -> None:
+    def note(self, session: Session, result: object) -> None:
         """Record how far the step has come. Whoever takes it up again finds that as its result."""
-        session.connection().execute(self._held().values(result=result))
+        session.connection().execute(self._held().values(result=Variant.of(result)))
 
     def _held(self) -> Update:
         held = update(Step).where(Step.id == self.step.id, Step.holder == self.step.holder)
@@ -122,8 +114,8 @@ class Work:
         heartbeat = threading.Thread(target=self._keep_lease, args=(ended,), daemon=True)
         heartbeat.start()
         try:
-            with speaking(self.job.language):
-                pkgutil.resolve_name(PERFORMERS[self.job.kind])(self)
+            with speaking(self.job.common.language):
+                PERFORMERS.load(self.job.kind)(self)
         except StepLostError:
             pass
         except (KeyboardInterrupt, SystemExit):
@@ -165,7 +157,7 @@ def claim_step(home: Home, job_id: int) -> Work | None:
         if job.state != "running" or (step := session.scalar(free.with_for_update())) is None:
             return None
         if step.attempts >= MOST_ATTEMPTS:
-            with speaking(job.language):
+            with speaking(job.common.language):
                 cause = _("Workers keep dying on one step. The usual cause is too little memory.")
             stop_job(session, job, error=cause)
             session.commit()

@@ -1,10 +1,29 @@
 from datetime import datetime
-from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import CheckConstraint, ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from annotator.core.database import Base, Created, FileName, Id
+from annotator.core.json_columns import Variant, json_column
+
+
+class KeptForm(BaseModel):
+    """The form that started a job, so that what was typed can be mended if the job fails."""
+
+    path: str
+    fields: list[tuple[str, str]]
+
+
+class JobParams(BaseModel):
+    """What any job can have. Each kind of job adds its own."""
+
+    language: str = "en"
+    #: Whom the log names for what the job does.
+    actor: str = "worker"
+    #: The token of the dropped files that it reads.
+    upload: str | None = None
+    form: KeptForm | None = None
 
 
 class Job(Base):
@@ -18,7 +37,7 @@ class Job(Base):
     # One of `kinds.PERFORMERS`.
     kind: Mapped[str]
     title: Mapped[str]
-    params: Mapped[dict[str, Any]]
+    params: Mapped[Variant] = json_column(Variant)
     # The study that it reads or changes. Only that study's owners see the job.
     study_id: Mapped[int | None] = mapped_column(ForeignKey("study.id"), index=True)
     # What it imports.
@@ -34,8 +53,8 @@ class Job(Base):
     resumed_from: Mapped[float] = mapped_column(default=0.0)
 
     @property
-    def language(self) -> str:
-        return str(self.params.get("language", "en"))
+    def common(self) -> JobParams:
+        return self.params.read(JobParams)
 
     @property
     def is_dismissible(self) -> bool:
@@ -61,8 +80,8 @@ class Step(Base):
 
     id: Mapped[Id]
     job_id: Mapped[int] = mapped_column(ForeignKey("job.id", ondelete="CASCADE"))
-    payload: Mapped[dict[str, Any]]
-    result: Mapped[dict[str, Any] | None]
+    payload: Mapped[Variant] = json_column(Variant)
+    result: Mapped[Variant | None] = json_column(Variant)
     done: Mapped[bool] = mapped_column(default=False)
     progress: Mapped[float] = mapped_column(default=0.0)
     attempts: Mapped[int] = mapped_column(default=0)

@@ -14,6 +14,7 @@ from annotator.kie.examples import (
 )
 from annotator.kie.gold import gold_of
 from annotator.kie.operations import register
+from annotator.kie.settings import AddingJob, StoredCheckpoints
 from annotator.studies.tables import Study
 from assessment.language import gettext as _
 from xai_core.kie.loading import load_tagger
@@ -21,9 +22,9 @@ from xai_core.kie.prior import mean_places
 
 
 def perform(work: Work) -> None:
-    sources = work.params["sources"]
+    params = work.job.params.read(AddingJob)
+    sources, boxes = params.sources, params.boxes
     fields: list[str] = []
-    boxes = work.params.get("boxes")
     with scratch_folder(work.home) as folder:
         for seed, source in enumerate(sources, 1):
             tagger = load_tagger(source, boxes=boxes)
@@ -40,8 +41,8 @@ def perform(work: Work) -> None:
         "boxes": boxes,
     }
     known |= _about_training(work)
-    with work.finish({"file": file}) as session:
-        register(session, work.params["name"], file, known)
+    with work.finish(StoredCheckpoints(file=file)) as session:
+        register(session, params.name, file, known)
 
 
 def _about_training(work: Work) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from annotator.jobs.tables import Job
 from annotator.kie import operations
 from annotator.kie.drafts import use_as_drafts
 from annotator.kie.extraction import extraction_table
-from annotator.kie.settings import DEFAULT_BASE
+from annotator.kie.settings import DEFAULT_BASE, StoredCheckpoints
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Collection
 from annotator.runs.commands import background_option, carry_out, print_run, run_argument
@@ -63,8 +63,8 @@ def _make_model(session: Session, job: Job, *, background: bool, as_json: bool) 
     if background:
         return print_json({"job": job.id}) if as_json else click.echo(f"Started job {job.id}.")
     run_job(home_of(session), job)
-    (result,) = results_of(session, job)
-    model = next(model for model in all_models(session) if model.file == result["file"])
+    (result,) = results_of(session, job, StoredCheckpoints)
+    model = next(model for model in all_models(session) if model.file == result.file)
     return _print_model(model, as_json=as_json)
 
 

@@ -17,7 +17,7 @@ from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
 from annotator.kie.examples import identity
 from annotator.kie.gold import freeze, gold_of, standing_gold
-from annotator.kie.settings import Explaining, TaggerTraining
+from annotator.kie.settings import AddingJob, Explaining, TaggerTraining, TaggerTrainingJob
 from annotator.pages.operations import find_collection, pages_of
 from annotator.pages.tables import Collection, Page
 from annotator.runs.operations import create_run, free_name, register_model, start_run
@@ -34,19 +34,18 @@ def start_training(
     # Every organiser sees the model, so it is not named after the study.
     collection = collection_of(session, study)
     trained, held_out = split_pages(session, study, training)
-    params = {
-        "name": free_name(session, Model, name, f"{Path(training.base).name} {collection.name}"),
-        "training": training.model_dump(),
-        "trained": [page.id for page in trained],
-        "held_out": [page.id for page in held_out],
-    }
-    title = _("Training %(name)s", name=params["name"])
+    params = TaggerTrainingJob(
+        name=free_name(session, Model, name, f"{Path(training.base).name} {collection.name}"),
+        training=training,
+        trained=[page.id for page in trained],
+        held_out=[page.id for page in held_out],
+    )
+    title = _("Training %(name)s", name=params.name)
     return start_job(
         session,
         "kie_training",
         title=title,
         params=params,
-        steps=[{}],
         study_id=study.id,
         page_ids=[page.id for page in trained + held_out],
     )
@@ -88,16 +87,14 @@ def start_adding(
     """Copy fine-tuned checkpoints into the home as one model, each standing for a seed."""
     if not sources:
         raise UserError(_("Give a hub name or a folder."))
-    params = {
-        "name": free_name(session, Model, name, Path(sources[0]).name or sources[0]),
-        "sources": [_anchored(source) for source in sources],
-        "boxes": validate(TaggerTraining, {"boxes": boxes}).boxes,
-    }
-    title = _("Adding %(name)s", name=params["name"])
-    study_id = trained_on.id if trained_on else None
-    return start_job(
-        session, "kie_adding", title=title, params=params, steps=[{}], study_id=study_id
+    params = AddingJob(
+        name=free_name(session, Model, name, Path(sources[0]).name or sources[0]),
+        sources=[_anchored(source) for source in sources],
+        boxes=validate(TaggerTraining, {"boxes": boxes}).boxes,
     )
+    title = _("Adding %(name)s", name=params.name)
+    study_id = trained_on.id if trained_on else None
+    return start_job(session, "kie_adding", title=title, params=params, study_id=study_id)
 
 
 def _anchored(source: str) -> str:

@@ -4,11 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import (
     AfterValidator,
+    BaseModel,
     BeforeValidator,
     Field,
     StringConstraints,
 )
 
+from annotator.jobs.tables import JobParams
 from annotator.runs.settings import Seed, Settings
 from xai_core.kie.options import Boxes, Protocol, Recipe
 
@@ -59,3 +61,23 @@ class Explaining(Settings):
 
     def protocol(self) -> Protocol:
         return Protocol(**self.model_dump(exclude_none=True))
+
+
+class TaggerTrainingJob(JobParams):
+    name: str
+    training: TaggerTraining
+    #: Both are pages' ids.
+    trained: list[int]
+    held_out: list[int]
+
+
+class AddingJob(JobParams):
+    name: str
+    sources: list[str]
+    boxes: Boxes | None = None
+
+
+class StoredCheckpoints(BaseModel):
+    """The result of both jobs."""
+
+    file: str

@@ -20,7 +20,7 @@ from annotator.kie.examples import (
 from annotator.kie.gold import gold_of
 from annotator.kie.operations import register
 from annotator.kie.outcomes import outcome
-from annotator.kie.settings import TaggerTraining
+from annotator.kie.settings import StoredCheckpoints, TaggerTrainingJob
 from annotator.pages.tables import Page
 from annotator.studies.tables import Study
 from xai_core.kie import pages as library
@@ -51,14 +51,14 @@ class _Labels:
 
 
 def perform(work: Work) -> None:
-    home, trained = work.home, work.params["trained"]
-    training = TaggerTraining.model_validate(work.params["training"])
+    home, params = work.home, work.job.params.read(TaggerTrainingJob)
+    training, trained = params.training, params.trained
     with home.session() as session:
         study = session.get_one(Study, work.job.study_id)
         labels = _Labels(home, design_of(study), gold_of(session, study))
     with scratch_folder(home) as folder:
         outcomes = [
-            row for seed in training.seeds for row in _train(work, labels, training, seed, folder)
+            row for seed in training.seeds for row in _train(work, labels, params, seed, folder)
         ]
         file = store_checkpoints(home, folder)
     source = training.model_dump() | {
@@ -66,30 +66,31 @@ def perform(work: Work) -> None:
         "multiple": multiple_fields(labels.design),
         "places": mean_places(labels.examples(trained, weak=training.labels == "rules")),
         "trained_on": [identity(page) for page in loaded_pages(home, trained)],
-        "held_out_pages": len(work.params["held_out"]),
+        "held_out_pages": len(params.held_out),
         "outcomes": outcomes,
     }
-    with work.finish({"file": file}) as session:
-        register(session, work.params["name"], file, source)
+    with work.finish(StoredCheckpoints(file=file)) as session:
+        register(session, params.name, file, source)
 
 
 def _train(
-    work: Work, labels: _Labels, training: TaggerTraining, seed: int, folder: Path
+    work: Work, labels: _Labels, params: TaggerTrainingJob, seed: int, folder: Path
 ) -> list[dict[str, Any]]:
+    training = params.training
     tagger = load_tagger(training.base, fields=labels.design.names, seed=seed, boxes=training.boxes)
     # The model's record keeps the boxes that the base's family chose.
     training.boxes = tagger.boxes
     images, seeds = bool(tagger.image_size), training.seeds
     fine_tune(
         tagger,
-        labels.examples(work.params["trained"], weak=training.labels == "rules", images=images),
+        labels.examples(params.trained, weak=training.labels == "rules", images=images),
         recipe=training.recipe(seed),
         progress=lambda done, steps: work.report((seeds.index(seed) + done / steps) / len(seeds)),
     )
     tagger.save(folder / str(seed))
     return [
         outcome(seed, field, prediction, truth.get(field))
-        for page, truth in labels.examples(work.params["held_out"], images=images)
+        for page, truth in labels.examples(params.held_out, images=images)
         for field, prediction in predict(
             tagger, page, multiple=multiple_fields(labels.design)
         ).items()

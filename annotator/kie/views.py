@@ -9,6 +9,7 @@ from flask import Blueprint, abort, flash, redirect, render_template, request, u
 from sqlalchemy import select
 from werkzeug import Response
 
+from annotator.annotation.design import design_of
 from annotator.core.errors import UserError
 from annotator.jobs.forms import keep_form, submitted
 from annotator.kie import operations
@@ -175,7 +176,7 @@ def show_run(run_id: int) -> str:
         waiting=[
             study
             for study in _own_studies()
-            if study.state == "draft" and study.design["collection"] == run.collection.name
+            if study.state == "draft" and design_of(study).collection == run.collection.name
         ],
     )
 

@@ -48,10 +48,10 @@ def _damage(connection: Connection) -> list[str]:
 def prune_files(home: Home) -> int:
     """Delete every stored file and finished preview that nothing uses. Counts the stored files."""
     with home.session() as session:
-        previewed = session.scalars(select(Job.params).filter_by(kind="page_import")).all()
-    for params in previewed:
-        if (home.uploads / params["upload"]).exists():
-            forget_unless_read(home, params["upload"])
+        previewed = session.scalars(select(Job).filter_by(kind="page_import")).all()
+    for job in previewed:
+        if (token := job.common.upload) and (home.uploads / token).exists():
+            forget_unless_read(home, token)
     home.holds.add(home.files.names())
     count = home.holds.release()
     wipe(home)

@@ -21,8 +21,8 @@ from annotator.core.terminal import (
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
-    from annotator.pages.importing import PageImportSummary
     from annotator.pages.inspection import Inspected
+    from annotator.pages.summaries import PageImportSummary
 
 
 _reading_options = options(

@@ -1,10 +1,9 @@
 """Import files into a collection. Each scan is stored whole or not at all, and only once."""
 
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from annotator.pages.plan import Document, survey
 from annotator.pages.preparing import Prepared, Preparer
 from annotator.pages.reading import Reader
 from annotator.pages.storing import NewPage, PageWriter
+from annotator.pages.summaries import PageImportSummary
 from annotator.pages.tables import Page
 
 _SURVEY_SHARE = 0.15
@@ -27,26 +27,6 @@ _SURVEY_SHARE = 0.15
 _SPOOLED = TypeAdapter[Prepared](
     Prepared, config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 )
-
-
-@dataclass
-class PageImportSummary:
-    collection: str
-    added: int = 0
-    present: int = 0
-    """Pages that the collection already had."""
-    updated: int = 0
-    """Times that a page gained labels, or its first words, from files that came after it."""
-    words: int = 0
-    formats: Counter[str] = field(default_factory=Counter)
-    """Added pages by the source of their words; "" for none."""
-    undecided: Counter[str] = field(default_factory=Counter)
-    """Labels that match no words, by field."""
-    skips: list[Skip] = field(default_factory=list)
-    """Files that should have been taken and could not be."""
-    unused: list[Skip] = field(default_factory=list)
-    """Files that were not needed."""
-    notes: list[str] = field(default_factory=list)
 
 
 def import_paths(

@@ -3,7 +3,6 @@
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from PIL import Image
 
@@ -17,6 +16,13 @@ from annotator.pages.importing import import_paths
 from annotator.pages.inspection import Inspected
 from annotator.pages.plan import Document, survey
 from annotator.pages.reading import Reader
+from annotator.pages.summaries import (
+    PageImport,
+    PageImportSummary,
+    Preview,
+    PreviewPicture,
+    PreviewRow,
+)
 
 _PREVIEW_ROWS = 100
 _PREVIEW_PICTURES = 3
@@ -24,60 +30,58 @@ _PICTURE_SIZE = (900, 1200)
 
 
 def perform(work: Work) -> None:
-    is_preview = work.params["stage"] == "preview"
-    with work.finish(_preview(work) if is_preview else _import(work)):
+    params = work.job.params.read(PageImport)
+    is_preview = params.stage == "preview"
+    with work.finish(_preview(work, params) if is_preview else _import(work, params)):
         pass
     if not is_preview:
-        uploads.discard(work.home, work.params["upload"])
+        uploads.discard(work.home, params.upload)
 
 
-def _import(work: Work) -> dict[str, Any]:
-    paths = uploads.staged(work.home, work.params["upload"])
+def _import(work: Work, params: PageImport) -> PageImportSummary:
+    paths, options = uploads.staged(work.home, params.upload), params.options.model_dump()
     with work.home.session("worker") as session:
-        summary = import_paths(
-            session, paths, work.params["collection"], report=work.report, **work.params["options"]
-        )
-    return vars(summary)
+        return import_paths(session, paths, params.collection, report=work.report, **options)
 
 
-def _preview(work: Work) -> dict[str, Any]:
-    options = work.params["options"]
-    languages = ocr.choose_languages(options["languages"], use=options["use_ocr"])
-    reader = Reader(encoding=options["encoding"], languages=languages)
+def _preview(work: Work, params: PageImport) -> Preview:
+    options = params.options
+    languages = ocr.choose_languages(options.languages, use=options.use_ocr)
+    reader = Reader(encoding=options.encoding, languages=languages)
     with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
-        sources, skips = gather(uploads.staged(work.home, work.params["upload"]), Path(scratch))
+        sources, skips = gather(uploads.staged(work.home, params.upload), Path(scratch))
         plan = survey(sources, reader.word_file, report=work.report)
-        pictures: list[dict[str, str]] = []
+        pictures: list[PreviewPicture] = []
         for document in plan.documents[:_PREVIEW_PICTURES]:
             # The import names whatever is wrong with the page.
             with suppress(*USER_ERRORS):
-                path = uploads.preview_picture(work.home, work.params["upload"], len(pictures))
+                path = uploads.preview_picture(work.home, params.upload, len(pictures))
                 with replacing(path) as file:
                     _picture(document, reader).save(file, "JPEG", quality=85)
-                pictures.append({"name": document.scan.source.name})
+                pictures.append(PreviewPicture(name=document.scan.source.name))
     claimed = sum(len(document.claims) for document in plan.documents)
-    return {
-        "pages": plan.page_count,
-        "files": len(plan.documents),
-        "without_word_file": plan.page_count - claimed,
-        "languages": languages,
-        "layers": [layer.name for layer in plan.layers],
-        "rows": [_row(document) for document in plan.documents[:_PREVIEW_ROWS]],
-        "pictures": pictures,
-        "skips": skips + plan.skips,
-        "unused": plan.unused,
-    }
+    return Preview(
+        pages=plan.page_count,
+        files=len(plan.documents),
+        without_word_file=plan.page_count - claimed,
+        languages=languages,
+        layers=[layer.name for layer in plan.layers],
+        rows=[_row(document) for document in plan.documents[:_PREVIEW_ROWS]],
+        pictures=pictures,
+        skips=skips + plan.skips,
+        unused=plan.unused,
+    )
 
 
-def _row(document: Document) -> dict[str, Any]:
+def _row(document: Document) -> PreviewRow:
     best = [claims[0] for claims in document.claims.values()]
-    return {
-        "name": document.scan.source.name,
-        "pages": len(document.scan.frames),
-        "word_files": document.word_files,
-        "formats": sorted({claim.format for claim in best}),
-        "words": sum(claim.words for claim in best) if best else None,
-    }
+    return PreviewRow(
+        name=document.scan.source.name,
+        pages=len(document.scan.frames),
+        word_files=document.word_files,
+        formats=sorted({claim.format for claim in best}),
+        words=sum(claim.words for claim in best) if best else None,
+    )
 
 
 def _picture(document: Document, reader: Reader) -> Image.Image:

@@ -23,9 +23,11 @@ from annotator.pages.operations import (
     holdings,
     label_counts,
 )
+from annotator.pages.summaries import PageImport, PageImportSummary, Preview, ReadingOptions
 from annotator.pages.tables import Collection, Page
 from annotator.web.access import organiser_only
 from annotator.web.context import current_home, db, get_or_404, send_image, showing_errors
+from assessment.language import current_language
 from assessment.language import gettext as _
 
 blueprint = Blueprint("pages", __name__, url_prefix="/pages")
@@ -46,9 +48,9 @@ def upload_limit() -> int:
 def index() -> str:
     imports = select(Job).where(Job.kind == _JOB_KIND).order_by(Job.id)
     # An import takes the place of its own preview.
-    latest = {job.params["upload"]: job for job in db().scalars(imports)}
+    latest = {job.common.upload: job for job in db().scalars(imports)}
     recent = [
-        job
+        (job, job.params.read(PageImport))
         for age, job in enumerate(reversed(latest.values()))
         if age < _RECENT_IMPORTS or job.state != "done"
     ]
@@ -149,14 +151,17 @@ def new_import() -> ResponseReturnValue:
             uploads.staged(current_home(), form.get("upload", ""))
             # Tesseract favours the first: with English there, it misses far more Korean words.
             languages = "+".join(sorted(form.getlist("languages"), key=lambda code: code == "eng"))
-            options = {
-                "encoding": form.get("encoding", "").strip() or None,
-                "languages": ocr.choose_languages(languages, use=bool(languages)),
-                "use_ocr": bool(languages) or not ocr.installed_languages(),
-            }
+            options = ReadingOptions(
+                encoding=form.get("encoding", "").strip() or None,
+                languages=ocr.choose_languages(languages, use=bool(languages)),
+                use_ocr=bool(languages) or not ocr.installed_languages(),
+            )
             name = clean_name(form.get("collection", ""))
-            params = {"upload": form["upload"], "collection": name, "options": options}
-            return _start(params | kept_form(), "preview")
+            return _start(
+                PageImport(
+                    upload=form["upload"], collection=name, options=options, form=kept_form()
+                )
+            )
     return render_template(
         "pages/import.html",
         names=collection_names(db()),
@@ -170,50 +175,42 @@ def new_import() -> ResponseReturnValue:
 @blueprint.route("/imports/<int:job_id>", methods=["GET", "POST"])
 @organiser_only
 def show_import(job_id: int) -> ResponseReturnValue:
-    job, result = _import_job(job_id)
+    job = get_or_404(Job, job_id, kind=_JOB_KIND)
+    params = job.params.read(PageImport)
     if request.method == "POST":
         with showing_errors():
-            uploads.staged(current_home(), job.params["upload"])
-            return _start(job.params, "import")
+            uploads.staged(current_home(), params.upload)
+            return _start(params.model_copy(update={"stage": "import"}))
+    results = results_of(db(), job, Preview if params.stage == "preview" else PageImportSummary)
     return render_template(
-        f"pages/{job.params['stage']}_result.html",
+        f"pages/{params.stage}_result.html",
         job=job,
-        result=result,
-        has_pictures=uploads.preview_picture(current_home(), job.params["upload"], 0).exists(),
-        collection=collection_named(db(), job.params["collection"]),
+        params=params,
+        result=results[0] if results else None,
+        has_pictures=uploads.preview_picture(current_home(), params.upload, 0).exists(),
+        collection=collection_named(db(), params.collection),
     )
 
 
 @blueprint.get("/imports/<int:job_id>/pictures/<int:number>")
 @organiser_only
 def preview_picture(job_id: int, number: int) -> Response:
-    token = get_or_404(Job, job_id, kind=_JOB_KIND).params["upload"]
+    token = get_or_404(Job, job_id, kind=_JOB_KIND).params.read(PageImport).upload
     path = uploads.preview_picture(current_home(), token, number)
     return Response(path.read_bytes(), mimetype="image/jpeg") if path.exists() else abort(404)
 
 
-def _import_job(job_id: int) -> tuple[Job, dict[str, Any]]:
-    """The job, and its result once it has one."""
-    job = get_or_404(Job, job_id, kind=_JOB_KIND)
-    return job, next(iter(results_of(db(), job)), {})
-
-
-def _start(params: dict[str, Any], stage: str) -> ResponseReturnValue:
+def _start(params: PageImport) -> ResponseReturnValue:
     """Go to the job for these files, which a second click finds already started."""
-    params = params | {"stage": stage}
+    params.language, is_preview = current_language(), params.stage == "preview"
     running = db().scalars(select(Job).filter_by(kind=_JOB_KIND, state="running"))
-    job = next((job for job in running if params.items() <= job.params.items()), None)
-    title = _("Looking through the files") if stage == "preview" else _("Importing pages")
+    job = next((job for job in running if job.params.read(PageImport) == params), None)
+    title = _("Looking through the files") if is_preview else _("Importing pages")
     if job is None:
-        find = collection_named if stage == "preview" else ensure_collection
-        into = find(db(), params["collection"])
+        find = collection_named if is_preview else ensure_collection
+        into = find(db(), params.collection)
         job = start_job(
-            db(),
-            _JOB_KIND,
-            title=title,
-            params=params,
-            steps=[{}],
-            collection_id=into.id if into else None,
+            db(), _JOB_KIND, title=title, params=params, collection_id=into.id if into else None
         )
     db().commit()
     return redirect(url_for(".show_import", job_id=job.id))

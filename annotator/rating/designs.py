@@ -39,7 +39,7 @@ class Registration(BaseModel):
 
 
 def settings_of(study: Study) -> dict[str, Any]:
-    return {key: value for key, value in study.design.items() if key != REGISTRATION}
+    return {key: value for key, value in study.design.root.items() if key != REGISTRATION}
 
 
 def design_of(study: Study) -> RatingDesign:
@@ -48,5 +48,5 @@ def design_of(study: Study) -> RatingDesign:
 
 def frozen_registration(study: Study) -> Registration | None:
     """A draft has none yet, and a study that release 0.1.0 opened never had one."""
-    stored = study.design.get(REGISTRATION)
+    stored = study.design.root.get(REGISTRATION)
     return Registration.model_validate(stored) if stored else None

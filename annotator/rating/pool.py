@@ -40,7 +40,7 @@ def runs_of(session: Session, references: Iterable[str]) -> list[Run]:
 
 def has_runs(study: Study) -> bool:
     """A draft from release 0.1.0 can have lost one. A later run of that name is another run."""
-    return len(study.sources) == len(study.design["runs"])
+    return len(study.sources) == len(study.design.root["runs"])
 
 
 def require_runs(study: Study) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any, TypeVar
 
+from pydantic import BaseModel
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
@@ -11,7 +12,7 @@ from annotator.core.database import require_kept
 from annotator.core.errors import ConflictError, UserError
 from annotator.core.names import clean_name, number_of, numbered
 from annotator.jobs.operations import start_job
-from annotator.jobs.tables import Job
+from annotator.jobs.tables import Job, JobParams
 from annotator.pages.tables import Collection, Page
 from annotator.runs.kinds import PageResult
 from annotator.runs.tables import Explanation, Model, Run, RunPage
@@ -122,6 +123,14 @@ def create_run(
     return run
 
 
+class RunJob(JobParams):
+    run_id: int
+
+
+class PageStep(BaseModel):
+    page_id: int
+
+
 def start_run(session: Session, run: Run, page_ids: Sequence[int] | None = None) -> Job:
     """Queue one step for each of the pages, by default all of the collection's."""
     if page_ids is None:
@@ -129,12 +138,12 @@ def start_run(session: Session, run: Run, page_ids: Sequence[int] | None = None)
         page_ids = session.scalars(pages).all()
     if not page_ids:
         raise UserError(_("There are no pages to explain."))
-    steps = [{"page_id": page_id} for page_id in page_ids]
+    steps = [PageStep(page_id=page_id) for page_id in page_ids]
     run.job = start_job(
         session,
         "run",
         title=run.name,
-        params={"run_id": run.id},
+        params=RunJob(run_id=run.id),
         steps=steps,
         page_ids=page_ids,
         study_id=run.study_id,

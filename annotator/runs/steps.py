@@ -8,7 +8,7 @@ from annotator.core.home import Home
 from annotator.jobs.steps import Work
 from annotator.pages.tables import Page
 from annotator.runs.kinds import PageExplainer, page_explainer
-from annotator.runs.operations import store_page
+from annotator.runs.operations import PageStep, RunJob, store_page
 from annotator.runs.tables import Run
 
 
@@ -21,11 +21,10 @@ def _explainer(home: Home, run_id: int) -> PageExplainer:
 
 
 def perform(work: Work) -> None:
-    run_id = work.params["run_id"]
+    run_id = work.job.params.read(RunJob).run_id
+    page_id = work.step.payload.read(PageStep).page_id
     with work.home.session() as session:
-        page = session.get_one(
-            Page, work.payload["page_id"], options=[undefer("*"), joinedload(Page.collection)]
-        )
+        page = session.get_one(Page, page_id, options=[undefer("*"), joinedload(Page.collection)])
     result = _explainer(work.home, run_id)(page, work.report)
     with work.finish() as session:
         store_page(session, run_id, page.id, result)

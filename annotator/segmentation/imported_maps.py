@@ -16,6 +16,7 @@ from annotator.runs.operations import create_run, store_page
 from annotator.runs.tables import Run
 from annotator.segmentation.array_files import read_map
 from annotator.segmentation.importing import staging, unpacked
+from annotator.segmentation.jobs import MapImport
 from annotator.segmentation.map_tables import MapTable, uploaded_table
 from annotator.segmentation.page_maps import PageMaps
 from annotator.segmentation.settings import Scoring
@@ -80,12 +81,12 @@ def store_maps(session: Session, collection: Collection, maps: ImportedMaps, nam
 
 def perform(work: Work) -> None:
     """Import what an organiser dropped in the browser."""
-    paths = uploads.staged(work.home, work.params["upload"])
+    params = work.job.params.read(MapImport)
+    paths = uploads.staged(work.home, params.upload)
     with work.home.session() as session, unpacked(paths) as sources:
-        collection = session.get_one(Collection, work.params["collection_id"])
-        scoring = Scoring(**work.params["scoring"])
-        table, stretch = uploaded_table(sources), work.params.get("stretch", False)
+        collection = session.get_one(Collection, params.collection_id)
+        table, scoring, stretch = uploaded_table(sources), params.scoring, params.stretch
         maps = read_maps(session, collection, table, scoring, stretch=stretch, report=work.report)
     with work.finish() as session:
-        store_maps(session, session.get_one(Collection, collection.id), maps, work.params["name"])
-    uploads.discard(work.home, work.params["upload"])
+        store_maps(session, session.get_one(Collection, collection.id), maps, params.name)
+    uploads.discard(work.home, params.upload)

@@ -21,6 +21,7 @@ from annotator.pages import uploads
 from annotator.pages.operations import collection_named, ensure_collection, pages_of
 from annotator.pages.tables import Collection, Page
 from annotator.segmentation.class_lists import ClassFile, read_class_file
+from annotator.segmentation.jobs import MaskImport
 from annotator.segmentation.settings import Importing
 from annotator.segmentation.value_images import read_mask
 from assessment.language import gettext as _
@@ -238,16 +239,16 @@ def _content(pages: list[Page]) -> set[tuple[str, str, str | None]]:
 
 def perform(work: Work) -> None:
     """Import what an organiser dropped in the browser."""
-    paths = uploads.staged(work.home, work.params["upload"])
-    options = Importing(**work.params["options"])
+    params = work.job.params.read(MaskImport)
+    paths = uploads.staged(work.home, params.upload)
     with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
         typed = None
-        if "classes" in work.params:
+        if params.classes:
             typed = Path(scratch, "classes.csv")
-            typed.write_text(work.params["classes"], encoding="utf-8", newline="")
+            typed.write_text(params.classes, encoding="utf-8", newline="")
         dataset = read_dataset(
-            work.home.files, paths, options, class_file=typed, report=work.report
+            work.home.files, paths, params.options, class_file=typed, report=work.report
         )
     with work.finish() as session:
-        store_dataset(session, work.params["name"], dataset)
-    uploads.discard(work.home, work.params["upload"])
+        store_dataset(session, params.name, dataset)
+    uploads.discard(work.home, params.upload)

@@ -15,6 +15,7 @@ from annotator.pages.operations import pages_of
 from annotator.pages.tables import Collection, Page
 from annotator.runs.operations import create_run, free_name, start_run
 from annotator.runs.tables import Model, Run
+from annotator.segmentation.jobs import PatchAnalysis, PatchSize, UnetTrainingJob
 from annotator.segmentation.settings import Sweeping, UnetTraining
 from annotator.segmentation.truth import background_name, class_names
 from assessment.language import gettext as _
@@ -49,20 +50,19 @@ def start_training(
     architecture = base.source["architecture"] if base else plan.architecture
     name = free_name(session, Model, name, f"{architecture} {collection.name}")
     learning, validating = _split(session, collection, plan)
-    params = {
-        "name": name,
-        "base_id": base and base.id,
-        "plan": plan.model_dump(),
-        "learning": [page.id for page in learning],
-        "validating": [page.id for page in validating],
-    }
+    params = UnetTrainingJob(
+        name=name,
+        base_id=base.id if base else None,
+        plan=plan,
+        learning=[page.id for page in learning],
+        validating=[page.id for page in validating],
+    )
     title = _("Training %(name)s", name=name)
     return start_job(
         session,
         "unet_training",
         title=title,
         params=params,
-        steps=[{}],
         collection_id=collection.id,
         model_id=base.id if base else None,
         page_ids=[page.id for page in learning + validating],
@@ -185,14 +185,14 @@ def start_patch_analysis(session: Session, model: Model, page: Page, *, draws: i
         session,
         "patch_analysis",
         title=_("Patch sizes on %(name)s", name=page.name),
-        params={
-            "model_id": model.id,
-            "collection_id": page.collection_id,
-            "page_id": page.id,
-            "names": names,
-            "draws": draws,
-        },
-        steps=[{"side": side} for side in _PATCH_SIDES],
+        params=PatchAnalysis(
+            model_id=model.id,
+            collection_id=page.collection_id,
+            page_id=page.id,
+            names=names,
+            draws=draws,
+        ),
+        steps=[PatchSize(side=side) for side in _PATCH_SIDES],
         model_id=model.id,
         page_ids=[page.id],
     )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
@@ -26,6 +27,7 @@ from assessment.language import gettext as _
 from assessment.report.model import Cell, Grid, Number, Section
 from assessment.report.terms import Term, titled
 from assessment.titles import title
+from xai_core.segmentation.patch_effects import PatchEffect
 
 if TYPE_CHECKING:
     from xai_core.segmentation.metrics.accuracy import Accuracy
@@ -153,7 +155,7 @@ def _model(session: Session, run: Run, accuracy: "Accuracy | None") -> Section:
             )
         section.add(accuracy_grid(accuracy, run.settings["names"]))
     if patches := latest_patches(session, run):
-        section.add(patches_grid(patches.title, jobs.results_of(session, patches)))
+        section.add(patches_grid(patches.title, jobs.results_of(session, patches, PatchEffect)))
     return section
 
 
@@ -172,11 +174,11 @@ def accuracy_grid(accuracy: "Accuracy", names: Sequence[str]) -> Grid:
     return Grid("accuracy", _("Accuracy of each class"), headings, rows, note)
 
 
-def patches_grid(caption: str, effects: Sequence[dict[str, Any]]) -> Grid:
+def patches_grid(caption: str, effects: Sequence[PatchEffect]) -> Grid:
     rows: list[list[Cell]] = [
         [
-            Term(f"{effect['side']} × {effect['side']}", str(effect["side"])),
-            *(Number.of(effect[k]["mean"], sd=effect[k]["std"], decimals=4) for k in _EFFECTS),
+            Term(f"{effect.side} × {effect.side}", str(effect.side)),
+            *(Number.of(one.mean, sd=one.std, decimals=4) for one in attrgetter(*_EFFECTS)(effect)),
         ]
         for effect in effects
     ]

@@ -12,8 +12,8 @@ from annotator.jobs.steps import Work
 from annotator.pages.tables import Page
 from annotator.runs.operations import free_name, register_model
 from annotator.runs.tables import Model
+from annotator.segmentation.jobs import UnetTrainingJob, ValidatedPages
 from annotator.segmentation.models import describe_unet
-from annotator.segmentation.settings import UnetTraining
 from annotator.segmentation.truth import class_names, load_labels
 from xai_core.models import best_device
 from xai_core.segmentation.models.checkpoints import Checkpoint, load_checkpoint, start_from
@@ -42,16 +42,14 @@ class _Examples:
 
 
 def perform(work: Work) -> None:
-    files, plan = work.home.files, UnetTraining(**work.params["plan"])
+    params = work.job.params.read(UnetTrainingJob)
+    files, plan = work.home.files, params.plan
     with work.home.session() as session:
         learning, validating = (
-            [
-                session.get_one(Page, i, options=[joinedload(Page.collection)])
-                for i in work.params[part]
-            ]
-            for part in ("learning", "validating")
+            [session.get_one(Page, i, options=[joinedload(Page.collection)]) for i in part]
+            for part in (params.learning, params.validating)
         )
-        base = session.get_one(Model, work.params["base_id"]) if work.params["base_id"] else None
+        base = session.get_one(Model, params.base_id) if params.base_id else None
     classes = tuple(class_names(learning[0].collection))
     torch.manual_seed(plan.seed)
     if base:
@@ -81,8 +79,7 @@ def perform(work: Work) -> None:
         learned=[page.image for page in learning]
         + (base.source.get("learned", []) if base else []),
     )
-    # The pages' names stay with the job, which goes when they do.
-    with work.finish({"validated": [page.name for page in validating]}) as session:
+    with work.finish(ValidatedPages(validated=[page.name for page in validating])) as session:
         # Another model may have taken the name during the training.
-        name = free_name(session, Model, None, work.params["name"])
+        name = free_name(session, Model, None, params.name)
         register_model(session, name=name, **described)

@@ -1,7 +1,5 @@
 """Erasing a participant and deleting a study. Each is decided at once, and done by a job."""
 
-from typing import Any
-
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
@@ -13,13 +11,17 @@ from annotator.erasure.wiping import wipe_and_finish
 from annotator.jobs.kinds import STUDY_CHANGES
 from annotator.jobs.operations import forget_jobs, start_job
 from annotator.jobs.steps import Work
-from annotator.jobs.tables import Job
+from annotator.jobs.tables import Job, JobParams
 from annotator.jobs.turns import BULK_SHARE, delete_in_turns, in_turns
 from annotator.studies.changes import bind
 from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Participant, Study
 from assessment.language import N_
 from assessment.language import gettext as _
+
+
+class Erasure(JobParams):
+    participant_id: int
 
 
 def start_erasure(session: Session, participant: Participant) -> Job:
@@ -34,7 +36,9 @@ def start_erasure(session: Session, participant: Participant) -> Job:
     forget_jobs(session, Job.study_id == study.id, Job.kind == "annotation_import", ~Job.binding)
     record(session, N_("participant erased"), study, participant.pseudonym)
     title = _("Erasing a participant")
-    return _start(session, study, "participant_erasure", title, participant_id=participant.id)
+    return _start(
+        session, study, "participant_erasure", title, Erasure(participant_id=participant.id)
+    )
 
 
 def start_study_deletion(session: Session, study: Study) -> Job:
@@ -50,17 +54,17 @@ def start_study_deletion(session: Session, study: Study) -> Job:
     session.execute(adjudicators.values(link_hash=None))
     # Every organiser reads this entry, so it has the study's number and not its title.
     record(session, N_("study deleted"), detail=f"#{study.id}")
-    return _start(session, study, "study_deletion", _("Deleting a study"))
+    return _start(session, study, "study_deletion", _("Deleting a study"), JobParams())
 
 
-def _start(session: Session, study: Study, kind: str, title: str, **params: Any) -> Job:
-    job = start_job(session, kind, title=title, params=params, steps=[{}], study_id=study.id)
+def _start(session: Session, study: Study, kind: str, title: str, params: JobParams) -> Job:
+    job = start_job(session, kind, title=title, params=params, study_id=study.id)
     bind(session, job)
     return job
 
 
 def erase_participant(work: Work) -> None:
-    number, done, total = work.params["participant_id"], 0, 0
+    number, done, total = work.job.params.read(Erasure).participant_id, 0, 0
     with work.home.session() as session:
         if participant := session.get(Participant, number):
             total = lifecycle(participant.study.kind).count_work(session, participant)

@@ -4,10 +4,11 @@ from sqlalchemy.orm import Session
 
 from annotator.audit.log import record
 from annotator.core.database import lock, now
+from annotator.core.json_columns import Variant
 from annotator.jobs.foreground import complete
 from annotator.jobs.operations import forget_jobs, start_job
 from annotator.jobs.steps import Work
-from annotator.jobs.tables import Job
+from annotator.jobs.tables import Job, JobParams
 from annotator.jobs.turns import delete_in_turns, insert_in_turns
 from annotator.studies.changes import bind, require_settled
 from annotator.studies.kinds import lifecycle
@@ -23,11 +24,8 @@ def start_opening(session: Session, study: Study) -> Job | None:
     if study.state == "draft":
         lifecycle(study.kind).require_ready(session, study)
         forget_jobs(session, Job.study_id == study.id, Job.kind == "opening")
-        params = {"actor": session.info["actor"]}
-        title = _("Opening the study")
-        return start_job(
-            session, "opening", title=title, params=params, steps=[{}], study_id=study.id
-        )
+        params, title = JobParams(actor=session.info["actor"]), _("Opening the study")
+        return start_job(session, "opening", title=title, params=params, study_id=study.id)
     if study.state == "closed":
         _reopen(session, study)
     return None
@@ -60,6 +58,6 @@ def perform(work: Work) -> None:
     with work.finish() as session:
         lock(session, study := session.get_one(Study, study.id))
         session.add(drawn.last)
-        study.design = {**study.design, **drawn.frozen}
+        study.design = Variant({**study.design.root, **drawn.frozen})
         study.state, study.opened_at = "open", now()
         record(session, N_("study opened"), study)

@@ -11,6 +11,7 @@ from annotator.accounts.tables import Organiser
 from annotator.audit.log import record
 from annotator.core.database import lock, now, require_kept
 from annotator.core.errors import ConflictError, UserError
+from annotator.core.json_columns import Variant
 from annotator.core.names import clean_name, number_of, numbered
 from annotator.core.validation import validate
 from annotator.studies.changes import change_of, require_settled
@@ -77,7 +78,7 @@ def _set_design(
         lock(session, study)
         require_settled(session, study)
         require_draft(study)
-    study.title, study.design, study.sources = title, checked.model_dump(mode="json"), sources
+    study.title, study.design, study.sources = title, Variant.of(checked), sources
     if seed is not None:
         study.seed = seed
     session.add(study)

@@ -1,7 +1,7 @@
 """How Prolific, MTurk and SONA name the people that they send, and take them back at the end."""
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from werkzeug.datastructures import MultiDict
@@ -9,10 +9,8 @@ from werkzeug.datastructures import MultiDict
 from annotator.core.database import now
 from annotator.core.errors import UserError
 from annotator.studies.tables import Participant
+from assessment.design.completion import Completion
 from assessment.language import gettext as _
-
-if TYPE_CHECKING:
-    from assessment.design.completion import Completion
 
 #: By the parameter of the open link that holds the id.
 PLATFORMS = {"PROLIFIC_PID": "prolific", "workerId": "mturk", "survey_code": "sona"}
@@ -49,13 +47,13 @@ def recruit_in(query: MultiDict[str, str]) -> Recruit | None:
 
 def gives_completion(participant: Participant) -> bool:
     """Whether finishing earns them something, so that skipping must not be a way to finish."""
-    design = participant.study.design
+    design = participant.study.design.read(Completion)
     is_recruit = participant.entrance in PLATFORMS.values()
-    return is_recruit or bool(design.get("completion_code") or design.get("completion_url"))
+    return is_recruit or bool(design.completion_code or design.completion_url)
 
 
 def try_to_finish(
-    participant: Participant, design: "Completion", *, answered: int, skipped: int
+    participant: Participant, design: Completion, *, answered: int, skipped: int
 ) -> int:
     """For someone with nothing left. Returns how many skips they must still answer, if any."""
     if participant.finished_at:
@@ -72,14 +70,14 @@ def completion_of(participant: Participant) -> dict[str, object] | None:
     """What someone is given once they have finished. It is theirs from then on."""
     if participant.finished_at is None:
         return None
-    design = participant.study.design
-    url = design.get("completion_url") or ""
+    design = participant.study.design.read(Completion)
+    url = str(design.completion_url or "")
     if url and participant.entrance == "sona":
         parts = urlsplit(url)
         query = dict(parse_qsl(parts.query)) | {"survey_code": participant.external_id}
         url = parts._replace(query=urlencode(query)).geturl()
     return {
-        "code": design.get("completion_code", ""),
+        "code": design.completion_code,
         "url": url,
         "mturk": participant.entrance == "mturk",
     }

@@ -6,6 +6,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.accounts.tables import Organiser
 from annotator.core.database import Base, Created, Id
+from annotator.core.json_columns import Variant, json_column
 from assessment.language import gettext as _
 
 WITHOUT_PLACE = ("invitation", "organiser")
@@ -32,7 +33,7 @@ class Study(Base):
     kind: Mapped[str]
     state: Mapped[str] = mapped_column(default="draft")
     seed: Mapped[int] = mapped_column(BigInteger)
-    design: Mapped[dict[str, Any]]
+    design: Mapped[Variant] = json_column(Variant)
     # How many jobs have changed it, by which a long reading knows that one did meanwhile.
     changes: Mapped[int] = mapped_column(default=0, server_default="0")
     participants_admitted: Mapped[int] = mapped_column(default=0)

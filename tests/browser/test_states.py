@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotator.jobs.operations import start_job, stop_job
+from annotator.pages.summaries import PageImport
 from annotator.studies.participants import revoke_link
 from benchmarks.live import Server
 from tests.factories.annotation import annotation_study, annotators
@@ -39,7 +40,7 @@ def test_empty_and_failing_pages(organiser_page, organiser, session, server, ass
     [(person, token)] = annotators(session, study, 1)
     revoke_link(session, person)
     params = {"stage": "import", "collection": LONG, "upload": "a" * 32}
-    job = start_job(session, "page_import", title=LONG, params=params, steps=[{}])
+    job = start_job(session, "page_import", title=LONG, params=PageImport(**params))
     stop_job(session, job, error="The zip is damaged.")
     session.commit()
     for path in (f"/studies/{study.id}", f"/studies/{study.id}/report", f"/join/{token}"):

@@ -138,7 +138,7 @@ def test_a_later_run_of_the_name_is_taken_only_if_it_is_chosen(client, session, 
 
 
 def test_drafts_and_jobs_now_keep_what_they_use(client, session):
-    assert study_called(session, "By number").design["runs"] == ["maps"]
+    assert study_called(session, "By number").design.root["runs"] == ["maps"]
     assert "By number" in client.post("/runs/2/delete").text
     assert "the run “maps”" in client.post("/pages/50/delete").text
     assert "the run “Imported”" in client.post("/studies/2/delete", data={"title": "Gold"}).text

@@ -1,7 +1,6 @@
 """Square occlusions (SegClarity Algorithm 1), and the analysis that chose their size (Table 3)."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -14,29 +13,10 @@ from xai_core.language import gettext as _
 from xai_core.segmentation.classes import IGNORE
 from xai_core.segmentation.masks import Labels
 from xai_core.segmentation.metrics.accuracy import confusion, segmentation_scores
+from xai_core.segmentation.patch_effects import PatchEffect, Spread
 from xai_core.segmentation.predictions import image_logits
 
 Mask = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Spread:
-    mean: float
-    std: float
-
-
-@dataclass(frozen=True)
-class PatchEffect:
-    """What setting squares of one size to 0 does to the model's output: a row of Table 3."""
-
-    side: int
-    confidence_drop: Spread
-    """In the mean, over pixels, of the winning class's probability."""
-    iou_drop: Spread
-    dice_drop: Spread
-    """Both in the mean over classes, against the mask."""
-    pixel_change_ratio: Spread
-    """The share of pixels whose predicted class changes."""
 
 
 def check_truth(

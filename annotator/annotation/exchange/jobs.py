@@ -1,10 +1,10 @@
 """The job that imports annotations. Whatever can be refused is refused before any is stored."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
@@ -23,10 +23,11 @@ from annotator.audit.log import record
 from annotator.core.database import lock
 from annotator.core.errors import UserError
 from annotator.core.home import home_of
+from annotator.core.json_columns import Variant
 from annotator.erasure.wiping import start_clearing
 from annotator.jobs.operations import results_of, start_job
 from annotator.jobs.steps import Work
-from annotator.jobs.tables import Job, Step
+from annotator.jobs.tables import Job, JobParams, Step
 from annotator.jobs.turns import delete_in_turns, in_turns, insert_in_turns
 from annotator.studies.changes import bind, require_settled
 from annotator.studies.tables import Study
@@ -34,6 +35,22 @@ from assessment.language import N_
 from assessment.language import gettext as _
 
 _ENTRIES = 15  # between two looks at the clock
+
+
+class AnnotationImport(JobParams):
+    source: str
+    into: str
+    annotator: str | None
+    encoding: str | None
+    #: The study's count of changes when the job began.
+    changes: int
+
+
+class _Reached(BaseModel):
+    """How far the step has come."""
+
+    people: dict[str, int]
+    summary: JudgmentImportSummary
 
 
 def start_import(
@@ -56,26 +73,27 @@ def start_import(
         file = home_of(session).files.put(content, ".jsonl")
     lock(session, study)
     require_settled(session, study)
-    params = {"source": source, "into": into, "annotator": annotator, "encoding": encoding}
-    job = start_job(
-        session,
-        "annotation_import",
-        title=_("Importing annotations"),
-        params=params | {"actor": session.info["actor"], "changes": study.changes},
-        steps=[{}],
-        study_id=study.id,
+    params = AnnotationImport(
+        source=source,
+        into=into,
+        annotator=annotator,
+        encoding=encoding,
+        actor=session.info["actor"],
+        changes=study.changes,
     )
+    title = _("Importing annotations")
+    job = start_job(session, "annotation_import", title=title, params=params, study_id=study.id)
     job.file = file
     return job
 
 
 def summary_of(session: Session, job: Job) -> JudgmentImportSummary:
-    [result] = results_of(session, job)
-    return JudgmentImportSummary(**result)
+    return results_of(session, job, JudgmentImportSummary)[0]
 
 
 def perform(work: Work) -> None:
-    source, into = work.params["source"], work.params["into"]
+    params = work.job.params.read(AnnotationImport)
+    source, into = params.source, params.into
     logged = Path(source).name if work.job.file else source
     warnings: list[str] = []
     with work.home.session() as session:
@@ -85,30 +103,31 @@ def perform(work: Work) -> None:
             _read(work, session, study, warnings),
             source=source,
             into=into,
-            annotator=work.params["annotator"],
+            annotator=params.annotator,
         )
     store = _store_drafts if into == "drafts" else _store_answers
     summary = store(work, study, entries)
     summary.undecided, summary.warnings = importing.count_undecided(study, entries), warnings
     work.home.holds.add(filter(None, [work.job.file]), durably=True)
-    with work.finish(asdict(summary)) as session:
+    with work.finish(summary) as session:
         study, job = session.get_one(Study, study.id), session.get_one(Job, work.job.id)
         if into == "drafts":
             adopt_predictions(session, study, source=logged)
         else:
             record(session, N_("annotations imported"), study, logged)
         # Both can name people, who may be erased later.
-        job.file, job.params = None, {}
-        if study.changes != work.params["changes"] + 1:
+        job.file, job.params = None, Variant({})
+        if study.changes != params.changes + 1:
             # Someone may have withdrawn meanwhile, whose name this job kept until now.
             importing.forget_sources(session, study)
-            counts = asdict(replace(summary, warnings=()))
+            counts = Variant.of(replace(summary, warnings=()))
             session.execute(update(Step).filter_by(job_id=job.id).values(result=counts))
             start_clearing(session)
 
 
 def _read(work: Work, session: Session, study: Study, warnings: list[str]) -> list[ImportedAnswer]:
-    source, encoding = work.params["source"], work.params["encoding"]
+    params = work.job.params.read(AnnotationImport)
+    source, encoding = params.source, params.encoding
     if work.job.file is None:
         return label_entries(session, study, source)
     content = work.home.files.path(work.job.file).read_bytes()
@@ -125,7 +144,8 @@ def _store_drafts(
     with work.transaction() as session:
         bind(session, session.get_one(Job, work.job.id))
     delete_in_turns(work, (ImportedDraft, ImportedDraft.study_id == study.id))
-    insert_in_turns(work, ImportedDraft, rows, study_id=study.id, source=work.params["source"])
+    source = work.job.params.read(AnnotationImport).source
+    insert_in_turns(work, ImportedDraft, rows, study_id=study.id, source=source)
     return JudgmentImportSummary(stored=len(rows))
 
 
@@ -134,13 +154,13 @@ def _store_answers(
 ) -> JudgmentImportSummary:
     """The step notes how far it is, so after a kill it goes on from there."""
     require_sample(study)
-    noted = work.step.result or _begin(work, study, entries)
-    people, summary = noted["people"], JudgmentImportSummary(**noted["summary"])
+    noted = work.step.result.read(_Reached) if work.step.result else _begin(work, study, entries)
+    people, summary = noted.people, noted.summary
 
     def advance(session: Session) -> bool:
         some = entries[summary.seen : summary.seen + _ENTRIES]
         importing.store(session, session.get_one(Study, study.id), some, people, summary)
-        work.note(session, {"people": people, "summary": asdict(summary)})
+        work.note(session, noted)
         work.report(summary.seen / len(entries))
         return summary.seen < len(entries)
 
@@ -148,14 +168,14 @@ def _store_answers(
     return summary
 
 
-def _begin(work: Work, study: Study, entries: Sequence[ImportedAnswer]) -> dict[str, Any]:
+def _begin(work: Work, study: Study, entries: Sequence[ImportedAnswer]) -> _Reached:
     with work.home.session() as session:
         try:
             annotators = importing.find_annotators(session, study, entries)
         except UserError as error:
-            raise UserError(f"{work.params['source']}: {error}") from None
+            raise UserError(f"{work.job.params.read(AnnotationImport).source}: {error}") from None
     with work.transaction() as session:
         bind(session, session.get_one(Job, work.job.id))
         people = importing.admit(session, session.get_one(Study, study.id), annotators)
-        work.note(session, noted := {"people": people, "summary": {}})
+        work.note(session, noted := _Reached(people=people, summary=JudgmentImportSummary()))
     return noted

@@ -8,7 +8,7 @@ from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from annotator.annotation import forms
-from annotator.annotation.design import preset_settings
+from annotator.annotation.design import design_of, preset_settings
 from annotator.annotation.drafts import label_sets
 from annotator.annotation.lifecycle import strata_of
 from annotator.annotation.views.routes import blueprint
@@ -47,8 +47,8 @@ def _start(collection: Collection, chosen: Mapping[str, str]) -> dict[str, Any]:
 @owner_only("annotation")
 def edit(study: Study) -> ResponseReturnValue:
     require_draft(study)
-    start = study.design | {"title": study.title, "seed": study.seed}
-    return _form(study, find_collection(db(), study.design["collection"]), start)
+    start = study.design.root | {"title": study.title, "seed": study.seed}
+    return _form(study, find_collection(db(), design_of(study).collection), start)
 
 
 def _form(

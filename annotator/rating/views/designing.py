@@ -48,7 +48,7 @@ def edit(study: Study) -> ResponseReturnValue:
         if not (names := request.args.getlist("run")):
             return render_template("rating/new.html", runs=all_runs(db()), study=study)
         chosen = {"runs": names, "methods": [], "layers": [], "targets": [], "plan": {}}
-        design = validate(RatingDesign, study.design | chosen)
+        design = validate(RatingDesign, study.design.root | chosen)
     return _design_form(design, study)
 
 

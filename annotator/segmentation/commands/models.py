@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +35,13 @@ from annotator.segmentation import operations
 from annotator.segmentation.class_lists import read_class_file
 from annotator.segmentation.commands.masks import collection_from
 from annotator.segmentation.commands.options import classes_option
+from annotator.segmentation.jobs import UnetTrainingJob, ValidatedPages
 from annotator.segmentation.report import accuracy_grid, patches_grid
 from annotator.segmentation.settings import UnetTraining
 from xai_core.loading.preprocessing import Preprocessing
 from xai_core.segmentation.metrics.accuracy import Accuracy
 from xai_core.segmentation.models.architectures import ARCHITECTURES
+from xai_core.segmentation.patch_effects import PatchEffect
 
 _USUAL = UnetTraining()
 
@@ -83,8 +86,8 @@ def train(
         click.echo(f"Job {job.id}: {job.title}.")
         return
     run_job(home_of(session), job)
-    model = find_model(session, job.params["name"])
-    best, pages = model.source["best"], results_of(session, job)[0]["validated"]
+    model = find_model(session, job.params.read(UnetTrainingJob).name)
+    best, pages = model.source["best"], results_of(session, job, ValidatedPages)[0].validated
     if as_json:
         print_json({"id": model.id, "name": model.name, "validation_pages": pages, **best})
     else:
@@ -224,8 +227,8 @@ def patches(
     job = operations.start_patch_analysis(session, model, page, draws=draws)
     session.commit()
     run_job(home_of(session), job)
-    effects = results_of(session, job)
+    effects = results_of(session, job, PatchEffect)
     if as_json:
-        print_json(effects)
+        print_json([asdict(effect) for effect in effects])
         return
     print_grid(patches_grid(job.title, effects), job.title)

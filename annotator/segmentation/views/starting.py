@@ -39,6 +39,8 @@ def _started(job: Job) -> ResponseReturnValue:
 @blueprint.route("/masks", methods=["GET", "POST"])
 @organiser_only
 def import_masks() -> ResponseReturnValue:
+    from annotator.segmentation.jobs import MaskImport
+
     if submitted():
         with showing_errors():
             name = clean_name(request.form.get("collection", ""))
@@ -47,9 +49,10 @@ def import_masks() -> ResponseReturnValue:
                 "ignore": ignore,
                 "partial": "partial" in request.form,
             }
-            params = {"upload": _upload(), "name": name, "options": options} | filled("classes")
+            given = {"upload": _upload(), "name": name, "options": options} | filled("classes")
+            params = validate(MaskImport, given)
             title = _("Importing %(name)s", name=name)
-            job = start_job(db(), "mask_import", title=title, params=params, steps=[{}])
+            job = start_job(db(), "mask_import", title=title, params=params)
             return _started(job)
     return render_template("segmentation/import_masks.html")
 
@@ -57,27 +60,23 @@ def import_masks() -> ResponseReturnValue:
 @blueprint.route("/maps", methods=["GET", "POST"])
 @organiser_only
 def import_maps() -> ResponseReturnValue:
+    from annotator.segmentation.jobs import MapImport
     from annotator.segmentation.settings import Scoring
 
     if submitted():
         with showing_errors():
             name = free_name(db(), Run, filled("name").get("name"), _("Imported maps"))
             collection = find_collection(db(), request.form["collection"])
-            params = {
-                "upload": _upload(),
-                "name": name,
-                "collection_id": collection.id,
-                "scoring": validate(Scoring, filled(*_SCORING)).model_dump(),
-                "stretch": "stretch" in request.form,
-            }
+            params = MapImport(
+                upload=_upload(),
+                name=name,
+                collection_id=collection.id,
+                scoring=validate(Scoring, filled(*_SCORING)),
+                stretch="stretch" in request.form,
+            )
             title = _("Importing %(name)s", name=name)
             job = start_job(
-                db(),
-                "map_import",
-                title=title,
-                params=params,
-                steps=[{}],
-                collection_id=collection.id,
+                db(), "map_import", title=title, params=params, collection_id=collection.id
             )
             return _started(job)
     return render_template(

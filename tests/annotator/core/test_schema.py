@@ -8,6 +8,7 @@ from sqlalchemy import text
 from annotator.core import schema
 from annotator.core.errors import UserError
 from annotator.core.home import Home
+from annotator.jobs.tables import JobParams
 from annotator.maintenance.checks import schema_differences
 
 NEXT_REVISION = """
@@ -47,7 +48,7 @@ def upgrade_with(tmp_path, monkeypatch):
     from annotator.jobs.operations import start_job
 
     with Home(tmp_path / "old") as home, home.session() as session:
-        start_job(session, "sample", title="Kept", params={}, steps=[{}])
+        start_job(session, "sample", title="Kept", params=JobParams())
         session.commit()
     previous = schema.revisions()[-1]
     monkeypatch.setattr(schema, "MIGRATIONS", shutil.copytree(schema.MIGRATIONS, tmp_path / "new"))

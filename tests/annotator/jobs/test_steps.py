@@ -1,6 +1,7 @@
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -14,12 +15,17 @@ from annotator.core.errors import UserError
 from annotator.jobs import operations
 from annotator.jobs.kinds import PERFORMERS
 from annotator.jobs.steps import MOST_ATTEMPTS, claim_step
-from annotator.jobs.tables import Step
+from annotator.jobs.tables import JobParams, Step
+
+
+@dataclass
+class Number:
+    number: int
 
 
 def square(work):
-    number = work.payload["number"]
-    with work.finish({"square": number**2}) as session:
+    number = work.step.payload.read(Number).number
+    with work.finish(Number(number**2)) as session:
         record(session, "squared", detail=str(number))
 
 
@@ -33,8 +39,10 @@ def kind(monkeypatch):
 
 @pytest.fixture
 def job(session, kind):
-    steps = [{"number": number} for number in range(6)]
-    started = operations.start_job(session, "sample", title="Squares", params={}, steps=steps)
+    steps = [Number(number) for number in range(6)]
+    started = operations.start_job(
+        session, "sample", title="Squares", params=JobParams(), steps=steps
+    )
     session.commit()
     return started
 
@@ -55,7 +63,7 @@ def test_workers_share_the_steps(home, session, job, finish_jobs):
     session.refresh(job)
     assert job.state == "done"
     assert squared(session) == [0, 1, 2, 3, 4, 5]
-    assert [r["square"] for r in operations.results_of(session, job)] == [0, 1, 4, 9, 16, 25]
+    assert [r.number for r in operations.results_of(session, job, Number)] == [0, 1, 4, 9, 16, 25]
 
 
 def test_a_worker_that_lost_its_lease_stores_nothing(home, session, job, finish_jobs):
@@ -72,7 +80,7 @@ def test_a_worker_that_lost_its_lease_stores_nothing(home, session, job, finish_
 
 def test_a_step_that_keeps_killing_workers_fails_the_job(home, session, job):
     for _ in range(MOST_ATTEMPTS):
-        assert claim_step(home, job.id).payload == {"number": 0}
+        assert claim_step(home, job.id).step.payload.read(Number) == Number(0)
         expire_leases(session)
     assert claim_step(home, job.id) is None
     session.refresh(job)
@@ -83,7 +91,7 @@ def test_a_failed_step_is_undone_and_resuming_repeats_nothing(
     session, job, kind, finish_jobs, blindmark
 ):
     def fail_on_three(work):
-        if work.payload["number"] != 3:
+        if work.step.payload.read(Number).number != 3:
             return square(work)
         with work.finish() as transaction:
             record(transaction, "squared", detail="3")

@@ -3,14 +3,14 @@
 from sqlalchemy import select
 
 from annotator.jobs.operations import start_job, stop_job
-from annotator.jobs.tables import Job
+from annotator.jobs.tables import Job, JobParams
 from tests.factories.runs import imported_run
 
 TOKEN = "a" * 32
 
 
 def stopped(session, kind, title, error=None, **params):
-    job = start_job(session, kind, title=title, params=params, steps=[{}])
+    job = start_job(session, kind, title=title, params=JobParams(**params))
     stop_job(session, job, error=error)
     session.commit()
     return job

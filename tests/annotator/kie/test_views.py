@@ -109,8 +109,8 @@ def test_a_run_makes_its_own_review_study_under_a_free_title(session, client, or
         client.post("/kie/runs/1/drafts", data={"pages": "", "method": "good"})
     first, second = session.get(Study, 2), session.get(Study, 3)
     assert (first.title, second.title) == (f"Review of {run.name}", f"Review of {run.name} (2)")
-    assert [field["name"] for field in first.design["fields"]] == ["total"]
-    assert (first.design["drafts"], first.owners) == ("predictions", [organiser])
+    assert [field["name"] for field in first.design.root["fields"]] == ["total"]
+    assert (first.design.root["drafts"], first.owners) == ("predictions", [organiser])
 
 
 def test_a_failed_training_gives_its_form_back(session, client, organiser, finish_offline):

@@ -101,4 +101,4 @@ def test_a_second_click_finds_the_preview_which_reads_korean_first(client, sessi
     send(client, "a.png")
     form = {"upload": TOKEN, "collection": "scans", "languages": ["eng", "kor"]}
     assert len({client.post("/pages/import", data=form).location for _click in range(2)}) == 1
-    assert session.get(Job, 1).params["options"]["languages"] == ocr.choose_languages(None)
+    assert session.get(Job, 1).params.root["options"]["languages"] == ocr.choose_languages(None)

@@ -7,6 +7,7 @@ from sqlalchemy import select, update
 
 from annotator.accounts.operations import add_organiser
 from annotator.core.errors import USER_ERRORS
+from annotator.core.json_columns import Variant
 from annotator.rating.designs import design_of, settings_of
 from annotator.rating.records import study_records
 from annotator.rating.tables import Trial
@@ -176,7 +177,9 @@ def test_the_report_marks_the_plan_once_the_study_is_no_longer_blind(session, ru
 
 def test_a_study_that_opened_without_a_plan_reports_whole(session, run, join, client, blindmark):
     study = rated(session, run, join)
-    study.design = {key: value for key, value in settings_of(study).items() if key != "plan"}
+    study.design = Variant(
+        {key: value for key, value in settings_of(study).items() if key != "plan"}
+    )
     blank = (Explanation.method == "gradcam") & (Explanation.target == "body")
     session.execute(update(Explanation).where(blank).values(ratable=False))
     session.commit()

@@ -69,7 +69,7 @@ def test_a_trained_unets_run_stores_the_librarys_maps(blindmark, session, folder
     ]
 
     blindmark("model", "save", "light", tmp_path / "light.safetensors")
-    [name] = session.scalar(select(Step.result).order_by(Step.id))["validated"]
+    [name] = session.scalar(select(Step.result).order_by(Step.id)).root["validated"]
     pixels = (
         torch.tensor(np.array(Image.open(folder / f"images/{name}.png"))).permute(2, 0, 1) / 255
     )

@@ -126,7 +126,7 @@ def test_cityscapes_needs_no_class_list_and_keeps_its_split(blindmark, home, ses
     _test, train, val = pages_of(session, collection)
     assert load_labels(home.files, val, ["car", "road"]).tolist() == [[1, 0, 255]]
     job = start_training(session, collection, UnetTraining(), name=None, base=None)
-    assert (job.params["learning"], job.params["validating"]) == ([train.id], [val.id])
+    assert (job.params.root["learning"], job.params.root["validating"]) == ([train.id], [val.id])
 
 
 @pytest.mark.parametrize(

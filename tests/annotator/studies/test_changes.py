@@ -102,7 +102,7 @@ def test_a_killed_opening_lets_nobody_in_and_then_stores_the_same_sample(
     planned = [row["look"] for row in draw_plan(session, design_of(study), study.seed).items]
     job = kill(start_opening(session, study))
     session.refresh(study)
-    assert (study.state, count(session, rating.Item)) == ("draft", 200)
+    assert (study.state, count(session, rating.Trial)) == ("draft", 200)
     assert_readers_wait(client, study, job)
     with pytest.raises(ConflictError, match="being changed"):
         revise_study(session, study, title="T", design=design)
@@ -111,7 +111,7 @@ def test_a_killed_opening_lets_nobody_in_and_then_stores_the_same_sample(
     finish_jobs()
     session.refresh(study)
     assert study.state == "open"
-    assert session.scalars(select(rating.Item.look).order_by(rating.Item.id)).all() == planned
+    assert session.scalars(select(rating.Trial.look).order_by(rating.Trial.id)).all() == planned
 
 
 def test_a_killed_import_is_unseen_until_the_next_command_finishes_it(
@@ -144,7 +144,7 @@ def test_someone_who_withdraws_during_their_import_stays_erased(session, study, 
     complete(session, start_erasure(session, find_participant(session, study, "guest")))
     finish_jobs()
     session.refresh(job)
-    assert (job.state, job.params, count(session, Judgment)) == ("done", {}, 0)
+    assert (job.state, job.params.root, count(session, Judgment)) == ("done", {}, 0)
 
 
 def test_a_killed_deletion_shuts_the_study_and_ends_it(

@@ -29,7 +29,7 @@ def pilot(request, session, organiser):
     annotators(session, study)
     revise_guideline(session, study, GUIDELINE)
     session.commit()
-    return study, study.design | {"guideline": GUIDELINE}
+    return study, study.design.root | {"guideline": GUIDELINE}
 
 
 def newest(session):
@@ -41,7 +41,11 @@ def test_a_copy_is_a_draft_of_the_same_design_with_nobody_in_it(client, session,
     press(client, f"/studies/{study.id}/settings", "Copy this study")
     copy = newest(session)
     assert (copy.title, copy.state, copy.seed) == (f"{study.title} (2)", "draft", study.seed)
-    assert (copy.design, copy.owners, participants_of(session, copy)) == (design, study.owners, [])
+    assert (copy.design.root, copy.owners, participants_of(session, copy)) == (
+        design,
+        study.owners,
+        [],
+    )
 
 
 def test_the_study_file_makes_the_same_study_again(client, session, pilot, blindmark, tmp_path):
@@ -53,5 +57,5 @@ def test_the_study_file_makes_the_same_study_again(client, session, pilot, blind
     study.title = "The pilot"
     session.commit()
     blindmark("study", "create", file)
-    assert (newest(session).design, newest(session).seed) == (design, study.seed)
+    assert (newest(session).design.root, newest(session).seed) == (design, study.seed)
     assert newest(session) is not study

@@ -45,7 +45,7 @@ def test_however_it_is_saved(blindmark, session, tmp_path, saved):
     assert people == [("첫째", "participant"), ("second", "participant"), (None, "adjudicator")]
     study = session.scalars(select(Study)).one()
     assert (study.title, study.seed, study.state) == ("공문 다섯 항목", 7, "open")
-    assert [field["name"] for field in study.design["fields"]] == ["제목", "total"]
+    assert [field["name"] for field in study.design.root["fields"]] == ["제목", "total"]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_an_uploaded_study_is_frozen_by_opening_and_deleted_on_record(client, se
     study = session.scalars(select(Study)).one()
     client.post(f"/studies/{study.id}/open")
     with pytest.raises(ConflictError, match="frozen"):
-        revise_study(session, study, title="Other", design=study.design)
+        revise_study(session, study, title="Other", design=study.design.root)
     session.rollback()
 
     for typed, left in (("공문", [study.id]), (study.title, [])):
@@ -110,8 +110,8 @@ def test_slips_with_one_meaning_are_read_as_meant(blindmark, session, tmp_path):
     study = session.scalars(select(Study)).one()
     assert study.title == "Ann’s 2024"
     meant = {"collection": "공문", "double_share": 0.5, "withheld_share": 0.2, "evidence": True}
-    assert study.design.items() >= (meant | {"guideline": "Keep “this”, 5% and True."}).items()
-    [field] = study.design["fields"]
+    assert study.design.root.items() >= (meant | {"guideline": "Keep “this”, 5% and True."}).items()
+    [field] = study.design.root["fields"]
     assert field["name"] == "2024"
     assert field["rule"].items() >= {"labels": ["Total"], "prefer": "last", "top": 0.25}.items()
 
@@ -148,7 +148,7 @@ def test_a_path_stands_for_the_collection_named_after_it(blindmark, session, tmp
     small_collection(session, "receipts")
     text = f'kind = "annotation"\ntitle = "T"\ncollection = "{path}"\nfields = "a"'
     blindmark("study", "create", write(tmp_path / "s.toml", text))
-    assert session.scalars(select(Study)).one().design["collection"] == "receipts"
+    assert session.scalars(select(Study)).one().design.root["collection"] == "receipts"
 
 
 def test_a_file_typed_on_a_french_or_german_windows(blindmark, session, tmp_path):
@@ -161,14 +161,14 @@ def test_a_file_typed_on_a_french_or_german_windows(blindmark, session, tmp_path
     assert [person["name"] for person in json.loads(made.stdout)["participants"]] == ["Kim", "Lee"]
     study = session.scalars(select(Study)).one()
     assert study.seed == 1000
-    assert (study.design["collection"], study.design["double_share"]) == ("receipts", 0.5)
-    assert [field["name"] for field in study.design["fields"]] == ["a", "b"]
+    assert (study.design.root["collection"], study.design.root["double_share"]) == ("receipts", 0.5)
+    assert [field["name"] for field in study.design.root["fields"]] == ["a", "b"]
 
 
 @pytest.mark.parametrize(("typed", "share"), [("1", 1), ("1%", 0.01), ("2%", 0.02), ("0", 0)])
 def test_a_share_is_a_percentage_only_with_its_sign(blindmark, session, tmp_path, typed, share):
     blindmark("study", "create", write(tmp_path / "s.toml", f"{STUDY}double_share = {typed}"))
-    assert session.scalars(select(Study)).one().design["double_share"] == share
+    assert session.scalars(select(Study)).one().design.root["double_share"] == share
 
 
 def test_a_rating_study_plans_for_the_people_that_it_lists(blindmark, session, tmp_path):
@@ -178,7 +178,7 @@ def test_a_rating_study_plans_for_the_people_that_it_lists(blindmark, session, t
     assert 'protocol: give "heatmap"' in blindmark("study", "create", file, fails=True).stderr
     write(file, text + 'protocol = "rubric"\n[exclusions]\nmin_completed = 80%')
     assert "the runs can give 4" in blindmark("study", "create", file).stderr
-    design = session.scalars(select(Study).filter_by(title="R")).one().design
+    design = session.scalars(select(Study).filter_by(title="R")).one().design.root
     assert (design["runs"], design["raters"], design["balance"]) == (["Imported"], 5, ["method"])
     assert design["exclusions"]["min_completed"] == 0.8
 
