@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from annotator.accounts.operations import all_organisers
 from annotator.core.home import home_of
-from annotator.pages.tables import Collection, Page
+from annotator.pages.tables import Collection, MaskClass, Page
 from annotator.runs.operations import count_explanations, create_run, store_page
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation.page_maps import PREDICTION, PageMaps
@@ -38,7 +38,7 @@ def map_run(
 ) -> Run:
     """Grainy pages with masks, and maps of every quality that get finer layer by layer."""
     files, rng = home_of(session).files, np.random.default_rng(0)
-    classes = [{"name": label, "background": label == CLASSES[0]} for label in CLASSES]
+    classes = [MaskClass(name=label, background=label == CLASSES[0]) for label in CLASSES]
     collection = Collection(name=f"{name} pages", classes=classes)
     settings = {"names": CLASSES, "background": CLASSES[0]}
     run = create_run(
@@ -52,8 +52,9 @@ def map_run(
     for number in range(pages):
         labels = np.digitize(smooth_noise(size[::-1], number), [0, 0.6, 1.1]).astype(np.uint8)
         grey = (230 - 45 * labels + rng.integers(0, 12, labels.shape)).astype(np.uint8)
-        page = Page(collection=collection, name=f"{name}-{number}", width=size[0], height=size[1])
+        page = Page(name=f"{name}-{number}", width=size[0], height=size[1])
         page.image, page.mask = files.put(_png(grey), ".png"), files.put(_png(labels), ".png")
+        page.stand_alone(collection)
         session.add(page)
         session.flush()
         maps = PageMaps(labels, CLASSES, Scoring(clip=0.05))
@@ -83,8 +84,9 @@ def multiply(session: Session, run: Run, size: int) -> None:
     each = count_explanations(session, run) // len(originals)
     for number, original in zip(range(len(originals), -(-size // each)), cycle(originals)):
         page = session.get_one(Page, original.page_id)
-        copy = Page(collection=run.collection, name=f"copy-{number}", image=page.image)
+        copy = Page(name=f"copy-{number}", image=page.image)
         copy.width, copy.height, copy.mask = page.width, page.height, page.mask
+        copy.stand_alone(run.collection)
         session.add(copy)
         session.flush()
         session.add(RunPage(run_id=run.id, page_id=copy.id, file=original.file, summary={}))

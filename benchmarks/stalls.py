@@ -9,10 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from urllib.parse import urlencode
 
-from sqlalchemy import insert, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.accounts.operations import all_organisers
+from annotator.formats.words import Word
 from annotator.jobs.tables import Job
 from annotator.pages.tables import Collection, Page
 from annotator.studies.opening import open_study
@@ -67,13 +68,12 @@ def post(organiser: Visitor, path: str, **form: str) -> None:
 def annotation_study(session: Session, pages: int) -> Study:
     """An open study of pages that share one image, each of which reads "Total 9.50"."""
     session.add(collection := Collection(name="forms"))
-    session.flush()
-    words = [["Total", [10, 10, 60, 30]], ["9.50", [70, 10, 110, 30]]]
-    same = {"image": session.scalar(select(Page.image)), "width": 640, "height": 960}
-    page = insert(Page).values(
-        collection_id=collection.id, stored_words=words, word_count=2, **same
-    )
-    session.connection().execute(page, [{"name": f"form-{number}"} for number in range(pages)])
+    words = [Word("Total", (10, 10, 60, 30)), Word("9.50", (70, 10, 110, 30))]
+    image = session.scalar(select(Page.image))
+    for number in range(pages):
+        page = Page(name=f"form-{number}", image=image, width=640, height=960, words=words)
+        page.stand_alone(collection)
+        session.add(page)
     design = {"collection": "forms", "fields": ["total"], "double_share": 0}
     owners = all_organisers(session)
     study = create_study(session, kind="annotation", title="Forms", design=design, owners=owners)

@@ -119,11 +119,11 @@ def _apart(label: Label, field: FieldSpec) -> tuple[tuple[Span, ...], tuple[Span
 def label_sets(session: Session, collection_id: int) -> dict[str, dict[str, bool]]:
     """By author, the fields labelled on the collection's pages, and which have several values."""
     sets: dict[str, dict[str, bool]] = defaultdict(dict)
-    query = select(Page.stored_labels).filter_by(collection_id=collection_id).order_by(Page.id)
+    query = select(Page.labels).filter_by(collection_id=collection_id).order_by(Page.id)
     for stored in session.scalars(query.execution_options(yield_per=500)):
         for author, labels in stored.items():
             for name, label in labels.items():
-                sets[author][name] = sets[author].get(name, False) or len(label["spans"]) > 1
+                sets[author][name] = sets[author].get(name, False) or len(label.spans) > 1
     return dict(sets)
 
 

@@ -30,7 +30,7 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
     gold = {row.id: row for row in session.execute(golds)}
     annotations, settled, links = [], [], {}
     query = select(Item).join(Item.page).where(Item.study_id == study.id).order_by(Item.position)
-    query = query.options(contains_eager(Item.page).undefer(Page.stored_words))
+    query = query.options(contains_eager(Item.page).undefer(Page.words))
     for item in session.scalars(query.execution_options(yield_per=200)):
         if item.id not in judgments and item.id not in gold:
             continue

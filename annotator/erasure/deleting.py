@@ -16,7 +16,7 @@ from annotator.jobs.steps import Work
 from annotator.jobs.tables import Job, Step, Use
 from annotator.jobs.turns import delete_in_turns
 from annotator.kie.tables import FrozenGold
-from annotator.pages.tables import Collection, Page
+from annotator.pages.tables import Collection, Document, Page
 from annotator.runs.tables import Explanation, Model, Run, RunPage
 from assessment.language import N_
 
@@ -68,6 +68,7 @@ def perform(work: Work) -> None:
         delete_in_turns(
             work,
             (Page, Page.collection_id == collection.id),
+            (Document, Document.collection_id == collection.id),
             (Collection, Collection.id == collection.id),
         )
     if run:

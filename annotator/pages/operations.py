@@ -63,16 +63,16 @@ def pages_of(session: Session, collection: Collection, *, words: bool = False) -
     """The pages in the order of their import. `words` loads words and labels in the same query."""
     query = select(Page).where(Page.collection_id == collection.id).order_by(Page.id)
     if words:
-        query = query.options(undefer(Page.stored_words), undefer(Page.stored_labels))
+        query = query.options(undefer(Page.words), undefer(Page.labels))
     return list(session.scalars(query))
 
 
 def label_counts(session: Session, collection: Collection) -> dict[str, dict[str, Counter[str]]]:
     """How many pages have each status, by the labels' author and then by field."""
     counts: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    query = select(Page.stored_labels).where(Page.collection_id == collection.id)
+    query = select(Page.labels).where(Page.collection_id == collection.id)
     for labels in session.scalars(query.execution_options(yield_per=500)):
         for author, fields in labels.items():
             for name, label in fields.items():
-                counts[author][name][label["status"]] += 1
+                counts[author][name][label.status] += 1
     return counts

@@ -169,6 +169,8 @@ def _describe(document: Document, page: int, content: Content, origin: str) -> N
         meta | content.sheet.meta,
         scan_file=source.path,
         word_file=content.file.source.path if content.file else None,
+        document=path.stem if len(frames) > 1 else "",
+        number=page + 1,
     )
 
 

@@ -1,6 +1,8 @@
 """Add pages to a collection, in batches, so that the database is locked briefly and seldom."""
 
 import time
+from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, count
@@ -16,7 +18,7 @@ from annotator.core.home import home_of
 from annotator.formats.labels import Labels
 from annotator.formats.words import Word
 from annotator.pages.operations import collection_named, ensure_collection
-from annotator.pages.tables import Collection, Page
+from annotator.pages.tables import Document, Page
 from assessment.language import gettext as _
 
 _BATCH_PAGES = 50
@@ -38,6 +40,9 @@ class NewPage:
     suffix: str = ""
     scan_file: Path | None = None
     word_file: Path | None = None
+    document: str = ""
+    """Set for one of a file's several pages, which is page `number` of that document."""
+    number: int = 1
 
 
 @dataclass
@@ -46,7 +51,8 @@ class PageWriter:
 
     session: Session
     name: str
-    _waiting: list[dict[str, Any]] = field(default_factory=list)
+    _waiting: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    """Each page's document and columns."""
 
     def __post_init__(self) -> None:
         self._files = home_of(self.session).files
@@ -54,10 +60,21 @@ class PageWriter:
         self._copy = lru_cache(maxsize=4)(self._files.copy)
         self._flushed_at = time.monotonic()
         self._collection = collection_named(self.session, self.name)
-        known = select(Page.name, Page.origin).join(Collection).where(Collection.name == self.name)
-        rows = self.session.execute(known).all()
-        self._names = {name for name, _origin in rows}
-        self.origins = {origin for _name, origin in rows}
+        self._names: set[str] = set()
+        self.origins: set[str] = set()
+        self._document_ids: dict[str, int | None] = {}
+        # For each scan, the documents that were made from it, and the numbers of their pages.
+        self._copies: dict[str, dict[str, set[int]]] = defaultdict(dict)
+        known = select(Page.name, Page.origin, Page.number, Document.name, Document.id)
+        known = known.join(Page.document).where(Page.collection == self._collection)
+        for name, origin, number, document, document_id in self.session.execute(known):
+            self._note(name, origin or "", number, document)
+            self._document_ids[document] = document_id
+
+    def _note(self, name: str, origin: str, number: int, document: str) -> None:
+        self._names.add(name)
+        self.origins.add(origin)
+        self._copies[_scan_of(origin)].setdefault(document, set()).add(number)
 
     def pages_from(self, origin: str) -> list[Page]:
         if origin not in self.origins:
@@ -68,7 +85,8 @@ class PageWriter:
 
     def add(self, new: NewPage) -> None:
         page = Page(
-            name=self._free_name(new),
+            name=_free_name(new.name, new, self._names),
+            number=new.number,
             origin=new.origin,
             width=new.size[0],
             height=new.size[1],
@@ -76,12 +94,21 @@ class PageWriter:
             scan_file=new.scan_file and self._copy(new.scan_file),
         )
         self.fill(page, new)
-        self._names.add(page.name)
-        self.origins.add(new.origin)
-        self._waiting.append({column: getattr(page, column) for column in _COLUMNS})
+        document = self._document_for(new, page.name)
+        self._note(page.name, new.origin, new.number, document)
+        self._waiting.append((document, {column: getattr(page, column) for column in _COLUMNS}))
         is_due = time.monotonic() - self._flushed_at > _BATCH_SECONDS
         if is_due or len(self._waiting) >= _BATCH_PAGES:
             self.flush()
+
+    def _document_for(self, new: NewPage, page_name: str) -> str:
+        """A page joins the document that its scan began, unless that one has such a page."""
+        for name, numbers in self._copies[_scan_of(new.origin)].items() if new.document else ():
+            if new.number not in numbers:
+                return name
+        name = _free_name(new.document or page_name, new, self._document_ids)
+        self._document_ids[name] = None
+        return name
 
     def fill(self, page: Page, new: NewPage) -> None:
         """Give its words to a page that has none."""
@@ -91,21 +118,36 @@ class PageWriter:
     def flush(self) -> None:
         if self._waiting:
             self._collection = self._collection or ensure_collection(self.session, self.name)
-            rows = [row | {"collection_id": self._collection.id} for row in self._waiting]
-            added = self.session.scalars(insert_new(self.session, Page).returning(Page.id), rows)
-            if len(added.all()) < len(rows):
-                self.session.rollback()
-                message = _(
-                    "Another import is adding pages of the same names to %(name)s. When it has "
-                    "ended, run this one again.",
-                    name=self.name,
-                )
-                raise ConflictError(message)
+            shared = {"collection_id": self._collection.id}
+            ids = self._document_ids
+            names = dict.fromkeys(name for name, _row in self._waiting if ids[name] is None)
+            ids |= self._insert(Document, [shared | {"name": name} for name in names])
+            rows = [row | shared | {"document_id": ids[name]} for name, row in self._waiting]
+            self._insert(Page, rows)
             self._waiting.clear()
         self.session.commit()
         self._flushed_at = time.monotonic()
 
-    def _free_name(self, new: NewPage) -> str:
-        in_folder = f"{new.meta.get('folder', '')}/{new.name}".lstrip("/")
-        numbered = (f"{in_folder} ({number})" for number in count(2))
-        return next(n for n in chain([new.name, in_folder], numbered) if n not in self._names)
+    def _insert(self, table: type[Document | Page], rows: list[dict[str, Any]]) -> dict[str, int]:
+        """Returns their ids, by name."""
+        insert = insert_new(self.session, table).returning(table.name, table.id)
+        added = dict(self.session.execute(insert, rows).all()) if rows else {}
+        if len(added) < len(rows):
+            self.session.rollback()
+            message = _(
+                "Another import is adding pages of the same names to %(name)s. When it has "
+                "ended, run this one again.",
+                name=self.name,
+            )
+            raise ConflictError(message)
+        return added
+
+
+def _scan_of(origin: str) -> str:
+    return origin.partition(":")[0]
+
+
+def _free_name(name: str, new: NewPage, taken: Container[str]) -> str:
+    in_folder = f"{new.meta.get('folder', '')}/{name}".lstrip("/")
+    numbered = (f"{in_folder} ({number})" for number in count(2))
+    return next(free for free in chain([name, in_folder], numbered) if free not in taken)

@@ -1,14 +1,34 @@
-"""Collections and their pages. A page's words never change, since spans are indices into them."""
+"""Collections, documents and pages. A page's words never change: spans are indices into them."""
 
-from collections.abc import Iterable
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import BaseModel, PlainSerializer, PlainValidator
 from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, mapped_column, relationship, validates
 
 from annotator.core.database import Base, Created, FileName, Id
-from annotator.formats.labels import Label, Labels
+from annotator.core.json_columns import json_column
+from annotator.formats.labels import Labels
 from annotator.formats.words import Word
+
+CollectionId = Annotated[int, mapped_column(ForeignKey("collection.id", ondelete="CASCADE"))]
+
+
+def _read_words(rows: list[Any]) -> list[Word]:
+    return [Word(text, tuple(box), *source) for text, box, *source in rows]
+
+
+def _write_words(words: list[Word]) -> list[Any]:
+    return [word[:2] if word.source_id is None else word[:] for word in words]
+
+
+# Every save reads thousands of words, so they are stored short and are not checked again.
+StoredWords = Annotated[list[Word], PlainValidator(_read_words), PlainSerializer(_write_words)]
+
+
+class MaskClass(BaseModel):
+    name: str
+    background: bool
 
 
 class Collection(Base):
@@ -17,25 +37,41 @@ class Collection(Base):
 
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)
-    # The classes of the pages' masks, if they have masks.
-    classes: Mapped[list[Any] | None]
+    classes: Mapped[list[MaskClass] | None] = json_column(list[MaskClass])
     created_at: Mapped[Created]
     # A job is clearing it away.
     deleted: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
+class Document(Base):
+    """The pages of one PDF or TIFF. Any other page is a document of its own, under its name."""
+
+    __tablename__ = "document"
+    __table_args__ = (UniqueConstraint("collection_id", "name"),)
+
+    id: Mapped[Id]
+    collection_id: Mapped[CollectionId]
+    name: Mapped[str]
+
+    collection: Mapped[Collection] = relationship()
+
+
 class Page(Base):
-    """Load many pages' words at once with `undefer(Page.stored_words)`."""
+    """Load many pages' words at once with `undefer(Page.words)`."""
 
     __tablename__ = "page"
     __table_args__ = (
         UniqueConstraint("collection_id", "name"),
+        UniqueConstraint("document_id", "number"),
         Index(None, "collection_id", "origin"),
         {"sqlite_autoincrement": True},
     )
 
     id: Mapped[Id]
-    collection_id: Mapped[int] = mapped_column(ForeignKey("collection.id", ondelete="CASCADE"))
+    collection_id: Mapped[CollectionId]
+    document_id: Mapped[int] = mapped_column(ForeignKey("document.id", ondelete="CASCADE"))
+    # In its document, from 1.
+    number: Mapped[int] = mapped_column(default=1, server_default="1")
     name: Mapped[str]
     width: Mapped[int]
     height: Mapped[int]
@@ -48,32 +84,20 @@ class Page(Base):
     # The scan's hash and the page's place in it, by which a second import knows the page.
     origin: Mapped[str | None]
     word_count: Mapped[int] = mapped_column(default=0)
-    stored_words: Mapped[list[Any]] = mapped_column(default=list, deferred=True)
-    stored_labels: Mapped[dict[str, Any]] = mapped_column(default=dict, deferred=True)
-    meta: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    # In reading order.
+    words: Mapped[list[Word]] = json_column(StoredWords, default=list, deferred=True)
+    labels: Mapped[Labels] = json_column(Labels, default=dict, deferred=True)
+    # Facts such as its folder or year, by which a sample can be stratified.
+    meta: Mapped[dict[str, str]] = json_column(dict[str, str], default=dict)
 
     collection: Mapped[Collection] = relationship()
+    document: Mapped[Document] = relationship()
 
-    @property
-    def words(self) -> list[Word]:
-        """In reading order. Built anew on each use."""
-        return [Word(text, tuple(box), *source) for text, box, *source in self.stored_words or ()]
+    @validates("words")
+    def _count_words(self, _key: str, words: list[Word]) -> list[Word]:
+        self.word_count = len(words)
+        return words
 
-    @words.setter
-    def words(self, words: Iterable[Word]) -> None:
-        self.stored_words = [word[:2] if word.source_id is None else word[:] for word in words]
-        self.word_count = len(self.stored_words)
-
-    @property
-    def labels(self) -> Labels:
-        return {
-            author: {name: Label(**label) for name, label in fields.items()}
-            for author, fields in (self.stored_labels or {}).items()
-        }
-
-    @labels.setter
-    def labels(self, labels: Labels) -> None:
-        self.stored_labels = {
-            author: {name: vars(label) for name, label in fields.items()}
-            for author, fields in labels.items()
-        }
+    def stand_alone(self, collection: Collection) -> None:
+        """Put a new page into the collection, as a document of its own."""
+        self.collection, self.document = collection, Document(collection=collection, name=self.name)

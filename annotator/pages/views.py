@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import func, select
+from sqlalchemy import delete, exists, func, select
 
 from annotator.core import limits
 from annotator.core.names import clean_name
@@ -24,7 +24,7 @@ from annotator.pages.operations import (
     label_counts,
 )
 from annotator.pages.summaries import PageImport, PageImportSummary, Preview, ReadingOptions
-from annotator.pages.tables import Collection, Page
+from annotator.pages.tables import Collection, Document, Page
 from annotator.web.access import organiser_only
 from annotator.web.context import current_home, db, get_or_404, send_image, showing_errors
 from assessment.language import current_language
@@ -107,7 +107,10 @@ def page(page_id: int) -> str:
 @organiser_only
 def delete_page(page_id: int) -> ResponseReturnValue:
     doomed = _page(page_id)
-    attempt(db(), start_deletion(db(), doomed))
+    clearing = start_deletion(db(), doomed)
+    is_empty = ~exists().where(Page.document_id == Document.id)
+    db().execute(delete(Document).where(Document.id == doomed.document_id, is_empty))
+    attempt(db(), clearing)
     return redirect(url_for(".collection", collection_id=doomed.collection_id))
 
 

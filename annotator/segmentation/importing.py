@@ -19,7 +19,7 @@ from annotator.formats.scans import open_scan
 from annotator.jobs.steps import Work
 from annotator.pages import uploads
 from annotator.pages.operations import collection_named, ensure_collection, pages_of
-from annotator.pages.tables import Collection, Page
+from annotator.pages.tables import Collection, MaskClass, Page
 from annotator.segmentation.class_lists import ClassFile, read_class_file
 from annotator.segmentation.jobs import MaskImport
 from annotator.segmentation.settings import Importing
@@ -210,7 +210,7 @@ def store_dataset(session: Session, name: str, dataset: Dataset) -> Collection:
     classes = None
     if dataset.classes:
         classes = [
-            {"name": label, "background": index == dataset.classes.background}
+            MaskClass(name=label, background=index == dataset.classes.background)
             for index, label in enumerate(dataset.classes.names)
         ]
     if known := collection_named(session, name):
@@ -227,7 +227,7 @@ def store_dataset(session: Session, name: str, dataset: Dataset) -> Collection:
     collection = ensure_collection(session, name)
     collection.classes = classes
     for page in dataset.pages:
-        page.collection = collection
+        page.stand_alone(collection)
     session.add_all(dataset.pages)
     session.flush()
     return collection

@@ -12,11 +12,11 @@ from xai_core.segmentation.masks import Labels
 
 
 def class_names(collection: Collection) -> list[str]:
-    return [entry["name"] for entry in collection.classes or ()]
+    return [entry.name for entry in collection.classes or ()]
 
 
 def background_name(collection: Collection) -> str | None:
-    return next((entry["name"] for entry in collection.classes or () if entry["background"]), None)
+    return next((entry.name for entry in collection.classes or () if entry.background), None)
 
 
 def load_labels(files: FileStore, page: Page, names: Sequence[str]) -> Labels | None:

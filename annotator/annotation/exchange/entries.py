@@ -87,5 +87,5 @@ def label_entries(session: Session, study: Study, author: str) -> list[ImportedA
     return [
         ImportedAnswer(page.id, label_drafts(design, page, author), Provenance(annotator=author))
         for page in pages_of(session, collection)
-        if author in page.stored_labels
+        if author in page.labels
     ]

@@ -48,7 +48,7 @@ def export(session: Session, study: Study, out: IO[bytes], *, form: str, whose: 
 
 
 def _with_pages(session: Session, query: Select[*tuple[Any, ...]]) -> Iterator[Any]:
-    options = contains_eager(Item.page).options(undefer(Page.stored_words))
+    options = contains_eager(Item.page).options(undefer(Page.words))
     loaded = query.join(Item.page).options(options).execution_options(yield_per=100)
     return iter(session.execute(loaded))
 
