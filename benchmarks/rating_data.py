@@ -13,10 +13,12 @@ from sqlalchemy.orm import Session
 from annotator.accounts.operations import all_organisers
 from annotator.core.home import home_of
 from annotator.pages.tables import Collection, MaskClass, Page
+from annotator.runs.kinds import PageResult
 from annotator.runs.operations import count_explanations, create_run, store_page
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation.page_maps import PREDICTION, PageMaps
 from annotator.segmentation.settings import Scoring
+from annotator.segmentation.stored import MapSettings, MapsSummary
 from annotator.studies.opening import open_study
 from annotator.studies.operations import create_study
 from annotator.studies.participants import invite
@@ -40,7 +42,7 @@ def map_run(
     files, rng = home_of(session).files, np.random.default_rng(0)
     classes = [MaskClass(name=label, background=label == CLASSES[0]) for label in CLASSES]
     collection = Collection(name=f"{name} pages", classes=classes)
-    settings = {"names": CLASSES, "background": CLASSES[0]}
+    settings = MapSettings(names=CLASSES, background=CLASSES[0])
     run = create_run(
         session,
         name=name,
@@ -67,7 +69,7 @@ def map_run(
             )
             explanation, _bipolar = maps.add(raw, method=method, layer=layer, label=label)
             explanation.correct = (number + label) % 3 > 0
-        store_page(session, run.id, page.id, maps.store(files, {}))
+        store_page(session, run.id, page.id, maps.store(files, MapsSummary()))
     session.commit()
     return run
 
@@ -89,7 +91,7 @@ def multiply(session: Session, run: Run, size: int) -> None:
         copy.stand_alone(run.collection)
         session.add(copy)
         session.flush()
-        session.add(RunPage(run_id=run.id, page_id=copy.id, file=original.file, summary={}))
+        store_page(session, run.id, copy.id, PageResult([], file=original.file))
         session.flush()
         rows = session.execute(select(*columns).filter_by(run_id=run.id, page_id=page.id))
         moved = [{**row, "page_id": copy.id} for row in rows.mappings()]

@@ -11,6 +11,7 @@ from annotator.demo.forms import draw_form
 from annotator.jobs.foreground import run_job
 from annotator.kie.checkpoints import scratch_folder, store_checkpoints
 from annotator.kie.operations import register, start_explaining
+from annotator.kie.stored import TaggerSource
 from annotator.studies.tables import Study
 from xai_core.kie.options import METHODS, Recipe, available_levels
 from xai_core.kie.pages import Gold, Page, Truth
@@ -32,14 +33,13 @@ def build_layout_run(home: Home, study_id: int) -> int:
     with scratch_folder(home) as folder:
         tagger.save(folder / str(_RECIPE.seed))
         file = store_checkpoints(home, folder)
-    source = {
-        "base": "LayoutLM, 2 layers, 32 wide",
-        "seeds": [_RECIPE.seed],
-        "fields": tagger.fields,
-        "multiple": [],
-        "places": mean_places(examples),
-        "trained_on": [f"form:{seed}" for seed in _TRAINING_SEEDS],
-    }
+    source = TaggerSource(
+        base="LayoutLM, 2 layers, 32 wide",
+        seeds=[_RECIPE.seed],
+        fields=tagger.fields,
+        places=mean_places(examples),
+        trained_on=[f"form:{seed}" for seed in _TRAINING_SEEDS],
+    )
     choices = {
         "methods": [method for method in METHODS if method != "rollout_first"],
         "levels": [level for level in available_levels() if level != "subword"],

@@ -1,20 +1,15 @@
 """The job that copies someone's own fine-tuned checkpoints into the home."""
 
-from typing import Any
-
 from annotator.annotation.design import design_of
 from annotator.core.errors import UserError
+from annotator.core.home import Home
 from annotator.jobs.steps import Work
 from annotator.kie.checkpoints import scratch_folder, store_checkpoints
-from annotator.kie.examples import (
-    identity,
-    library_page,
-    loaded_pages,
-    multiple_fields,
-)
+from annotator.kie.examples import identity, library_page, loaded_pages, multiple_fields
 from annotator.kie.gold import gold_of
 from annotator.kie.operations import register
 from annotator.kie.settings import AddingJob, StoredCheckpoints
+from annotator.kie.stored import TaggerSource
 from annotator.studies.tables import Study
 from assessment.language import gettext as _
 from xai_core.kie.loading import load_tagger
@@ -34,27 +29,19 @@ def perform(work: Work) -> None:
             tagger.save(folder / str(seed))
             work.report(seed / (len(sources) + 1))
         file = store_checkpoints(work.home, folder)
-    known = {
-        "base": ", ".join(sources),
-        "seeds": list(range(1, len(sources) + 1)),
-        "fields": fields,
-        "boxes": boxes,
-    }
-    known |= _about_training(work)
+    seeds = list(range(1, len(sources) + 1))
+    known = TaggerSource(base=", ".join(sources), seeds=seeds, fields=fields, boxes=tagger.boxes)
+    if work.job.study_id:
+        _note_training(work.home, work.job.study_id, known)
     with work.finish(StoredCheckpoints(file=file)) as session:
         register(session, params.name, file, known)
 
 
-def _about_training(work: Work) -> dict[str, Any]:
-    """What the study that the model was trained on tells, if one was named."""
-    if work.job.study_id is None:
-        return {"multiple": [], "places": {}, "trained_on": []}
-    with work.home.session() as session:
-        study = session.get_one(Study, work.job.study_id)
+def _note_training(home: Home, study_id: int, source: TaggerSource) -> None:
+    """What the study that the model was trained on tells."""
+    with home.session() as session:
+        study = session.get_one(Study, study_id)
         gold = gold_of(session, study)
-    examples = ((library_page(page), gold[page.id]) for page in loaded_pages(work.home, gold))
-    return {
-        "multiple": multiple_fields(design_of(study)),
-        "places": mean_places(examples),
-        "trained_on": [identity(page) for page in loaded_pages(work.home, gold)],
-    }
+    source.multiple = multiple_fields(design_of(study))
+    source.places = mean_places((library_page(p), gold[p.id]) for p in loaded_pages(home, gold))
+    source.trained_on = [identity(page) for page in loaded_pages(home, gold)]

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from annotator.core.errors import UserError
 from annotator.core.home import Home
+from annotator.kie.stored import TaggerSource
 from annotator.runs.tables import Model
-from xai_core.kie.options import BOXES_KEY, Boxes
+from xai_core.kie.options import BOXES_KEY
 
 
 @contextmanager
@@ -47,21 +48,15 @@ def checkpoint_folders(home: Home, model: Model) -> dict[int, Path]:
             # Another worker may have unpacked it meanwhile.
             with suppress(OSError):
                 (scratch / "model").rename(folder)
-    return {seed: folder / str(seed) for seed in model.source["seeds"]}
-
-
-def boxes_of(model: Model) -> Boxes:
-    """A model that was stored without this was trained and run on word boxes."""
-    boxes: Boxes = model.source.get("boxes", "word")
-    return boxes
+    return {seed: folder / str(seed) for seed in model.source.read(TaggerSource).seeds}
 
 
 def save_checkpoints(home: Home, model: Model, target: Path) -> None:
     """Write one Hugging Face folder or, for several seeds, one for each inside `target`."""
     if target.exists():
         raise UserError(f"{target} exists. A layout model is written to a new folder.")
-    folders = checkpoint_folders(home, model)
+    folders, boxes = checkpoint_folders(home, model), model.source.read(TaggerSource).boxes
     for seed, folder in folders.items():
         copy = shutil.copytree(folder, target / f"seed-{seed}" if len(folders) > 1 else target)
-        config = json.loads((copy / "config.json").read_bytes()) | {BOXES_KEY: boxes_of(model)}
+        config = json.loads((copy / "config.json").read_bytes()) | {BOXES_KEY: boxes}
         (copy / "config.json").write_text(json.dumps(config, indent=2), encoding="utf-8")

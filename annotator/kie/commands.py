@@ -25,6 +25,7 @@ from annotator.kie import operations
 from annotator.kie.drafts import use_as_drafts
 from annotator.kie.extraction import extraction_table
 from annotator.kie.settings import DEFAULT_BASE, StoredCheckpoints
+from annotator.kie.stored import TaggerSource, WordImport
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Collection
 from annotator.runs.commands import background_option, carry_out, print_run, run_argument
@@ -43,7 +44,9 @@ boxes_option = click.option(
     type=click.Choice(get_args(Boxes)),
     help="Which boxes the model reads. Default: segment for LiLT and LayoutLMv3, else word.",
 )
-dilation_option = click.option("--dilation", help="Grow reference boxes by this share: 0.25.")
+dilation_option = click.option(
+    "--dilation", default="0", help="Grow reference boxes by this share: 0.25."
+)
 
 
 def _given(choices: dict[str, Any]) -> dict[str, Any]:
@@ -71,17 +74,17 @@ def _make_model(session: Session, job: Job, *, background: bool, as_json: bool) 
 def _print_model(model: Model, *, as_json: bool) -> None:
     from annotator.reports.printing import print_grid
 
-    source = model.source
-    table = extraction_table(source.get("outcomes", []))
-    trained, held_out = len(source["trained_on"]), source.get("held_out_pages", 0)
+    source = model.source.read(TaggerSource)
+    table = extraction_table(source.outcomes)
+    trained, held_out = len(source.trained_on), source.held_out_pages
     if as_json:
-        about = {"id": model.id, "name": model.name, "hash": model.digest, "seeds": source["seeds"]}
+        about = {"id": model.id, "name": model.name, "hash": model.digest, "seeds": source.seeds}
         pages = {"trained_pages": trained, "held_out_pages": held_out}
-        reads = {"fields": source["fields"], "boxes": source["boxes"]}
+        reads = {"fields": source.fields, "boxes": source.boxes}
         print_json(about | pages | reads | {"extraction": table.as_json()})
         return
-    click.echo(f"Model {model.id}, {model.name}: {', '.join(source['fields'])}.")
-    click.echo(f"It reads {source['boxes']} boxes; --boxes chooses.")
+    click.echo(f"Model {model.id}, {model.name}: {', '.join(source.fields)}.")
+    click.echo(f"It reads {source.boxes} boxes; --boxes chooses.")
     if table.rows:
         click.echo(f"Trained on {trained} pages, and scored on {held_out} others.\n")
         print_grid(table.grid().trimmed(), table.title)
@@ -184,7 +187,7 @@ def explain(
     Example: blindmark run kie receipts --study Receipts
     """
     found, pages = find_model(session, model, kind="kie"), _pages(session, study, collection)
-    run = operations.start_explaining(session, found, pages, name=name, choices=choices)
+    run = operations.start_explaining(session, found, pages, name=name, choices=_given(choices))
     carry_out(session, run, background=background, as_json=as_json)
 
 
@@ -203,7 +206,7 @@ def words(
     study: str | None,
     collection: str | None,
     name: str | None,
-    dilation: str | None,
+    dilation: str,
     encoding: str | None,
     as_json: bool,
 ) -> None:
@@ -221,7 +224,7 @@ def words(
     table = read_score_table(file, name=file.name, encoding=encoding)
     run = import_scores(session, table, pages, name=name, dilation=dilation)
     session.commit()
-    print_notes(run.settings["notes"])
+    print_notes(run.settings.read(WordImport).notes)
     print_run(session, run, as_json=as_json)
 
 

@@ -1,7 +1,6 @@
 """A run's predictions as an annotation study's drafts: the review queue of KoDocXAI §5."""
 
 from collections import defaultdict
-from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -14,7 +13,9 @@ from annotator.core.errors import ConflictError, UserError
 from annotator.core.names import spelled
 from annotator.kie.examples import multiple_fields
 from annotator.kie.operations import check_fields
-from annotator.runs.tables import Explanation, Run, RunPage
+from annotator.kie.stored import FieldsSummary, PredictedField, TaggerSource, WordEvidence
+from annotator.runs.operations import summaries_of
+from annotator.runs.tables import Explanation, Run
 from annotator.studies.operations import create_study, free_title
 from annotator.studies.tables import Study
 from assessment.language import gettext as _
@@ -32,7 +33,7 @@ def methods_of(session: Session, run: Run) -> list[str]:
 
 def review_study(session: Session, run: Run, owner: Organiser) -> Study:
     """A new annotation study of the run's collection, with the fields that the run predicts."""
-    several = run.model.source["multiple"] if run.model else []
+    several = run.model.source.read(TaggerSource).multiple if run.model else []
     design = {
         "collection": run.collection.name,
         "fields": [{"name": name, "multiple": name in several} for name in _fields(session, run)],
@@ -42,8 +43,8 @@ def review_study(session: Session, run: Run, owner: Organiser) -> Study:
 
 
 def _fields(session: Session, run: Run) -> list[str]:
-    summaries = session.scalars(select(RunPage.summary).filter_by(run_id=run.id))
-    return list(dict.fromkeys(field for summary in summaries for field in summary["fields"]))
+    summaries = summaries_of(session, run, FieldsSummary).values()
+    return list(dict.fromkeys(field for summary in summaries for field in summary.fields))
 
 
 def use_as_drafts(session: Session, run: Run, study: Study, *, method: str | None = None) -> int:
@@ -51,7 +52,6 @@ def use_as_drafts(session: Session, run: Run, study: Study, *, method: str | Non
     if run.kind != "kie" or run.state != "done":
         raise ConflictError(_("Drafts come from a KIE run that has finished."))
     evidence = _evidence(session, run, method)
-    pages = session.execute(select(RunPage.page_id, RunPage.summary).filter_by(run_id=run.id)).all()
     fields = _fields(session, run)
     check_fields(fields, study)
     design = design_of(study)
@@ -60,11 +60,11 @@ def use_as_drafts(session: Session, run: Run, study: Study, *, method: str | Non
     drafts = {
         page_id: {
             names[field]: _draft(shown, evidence[page_id, field], names[field] in multiple)
-            for field, shown in summary["fields"].items()
+            for field, shown in summary.fields.items()
             # An imported file that marks no prediction does not say that the field is absent.
-            if names[field] in design.names and (shown["span"] or run.model)
+            if names[field] in design.names and (shown.span or run.model)
         }
-        for page_id, summary in pages
+        for page_id, summary in summaries_of(session, run, FieldsSummary).items()
     }
     return store_predictions(session, study, drafts, source=run.name)
 
@@ -78,21 +78,21 @@ def _evidence(session: Session, run: Run, method: str | None) -> dict[tuple[int,
     query = select(Explanation.page_id, Explanation.target, Explanation.data)
     query = query.filter_by(run_id=run.id, method=method or next(iter(known), ""))
     cues = {
-        (page_id, field): list(supporting(data["scores"]))[:_EVIDENCE_WORDS]
+        (page_id, field): list(supporting(data.read(WordEvidence).scores))[:_EVIDENCE_WORDS]
         for page_id, field, data in session.execute(query)
     }
     return defaultdict(list, cues)
 
 
-def _draft(shown: dict[str, Any], cues: list[int], multiple: bool) -> FieldDraft:
-    if not shown["span"]:
-        return FieldDraft(status="absent", confidence=shown["confidence"])
-    spans = tuple(Span(words=words) for words in shown["candidates"])
+def _draft(shown: PredictedField, cues: list[int], multiple: bool) -> FieldDraft:
+    if not shown.span:
+        return FieldDraft(status="absent", confidence=shown.confidence)
+    spans = tuple(Span(words=words) for words in shown.candidates)
     values = len(spans) if multiple else 1
     return FieldDraft(
         status="ok",
         spans=spans[:values],
         secondary=spans[values:],
-        confidence=shown["confidence"],
+        confidence=shown.confidence,
         cues=tuple(cues),
     )

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from annotator.formats.words import Word
 from annotator.kie.gold import frozen_truth
+from annotator.kie.stored import FieldsSummary, PredictedField, WordEvidence
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, RunPage
 from xai_core.kie.ranking import WordScores, supporting
@@ -26,7 +27,7 @@ class MarkedWord(NamedTuple):
 class Evidence:
     page: Page
     words: list[Word]
-    fields: dict[str, dict[str, Any]]
+    fields: dict[str, PredictedField]
     field: str
     gold: Sequence[int]
     methods: list[str]
@@ -41,7 +42,7 @@ def evidence_of(
 ) -> Evidence:
     """A field or method that the page lacks gives way to its first."""
     run_id, page = run_page.run_id, session.get_one(Page, run_page.page_id)
-    fields = run_page.summary["fields"]
+    fields = run_page.summary.read(FieldsSummary).fields
     field = field if field and field in fields else next(iter(fields))
     query = select(Explanation).filter_by(run_id=run_id, page_id=page.id, target=field)
     explanations = {each.method: each for each in session.scalars(query.order_by(Explanation.id))}
@@ -56,7 +57,7 @@ def evidence_of(
         gold.words if gold else (),
         list(explanations),
         explanation,
-        _marks(words, explanation.data["scores"]) if explanation else [],
+        _marks(words, explanation.data.read(WordEvidence).scores) if explanation else [],
         session.scalar(select(func.max(RunPage.page_id)).where(of_run, RunPage.page_id < page.id)),
         session.scalar(select(func.min(RunPage.page_id)).where(of_run, RunPage.page_id > page.id)),
     )

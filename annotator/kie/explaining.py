@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from annotator.annotation.design import design_of
 from annotator.core.home import Home
 from annotator.core.names import spelled
-from annotator.kie.checkpoints import boxes_of, checkpoint_folders
+from annotator.kie.checkpoints import checkpoint_folders
 from annotator.kie.examples import library_page, multiple_fields
 from annotator.kie.gold import frozen_truth
 from annotator.kie.outcomes import page_result
+from annotator.kie.settings import Explaining
+from annotator.kie.stored import TaggerSource
 from annotator.pages.tables import Page
 from annotator.runs.kinds import PageExplainer, PageResult
 from annotator.runs.tables import Run
@@ -53,19 +55,15 @@ class _Explainer:
                     evidence=not done,
                     stopwatch=stopwatch,
                 )
-        result = page_result(self.home, page, truth, seeds)
-        result.summary["seconds"] = {
-            step: seconds / len(seeds) for step, seconds in stopwatch.seconds.items()
-        }
-        if "morpheme" in self.protocol.levels:
-            result.summary["units"] = dict(count_units(taggers[0], [page]))
-        return result
+        seconds = {step: spent / len(seeds) for step, spent in stopwatch.seconds.items()}
+        units = count_units(taggers[0], [page]) if "morpheme" in self.protocol.levels else None
+        return page_result(self.home, page, truth, seeds, seconds=seconds, units=units)
 
 
 def page_explainer(home: Home, run: Run) -> PageExplainer:
     assert run.model, "imported runs have no job"
-    source = run.model.source
-    names, multiple = list(source["places"]), source["multiple"]
+    source = run.model.source.read(TaggerSource)
+    names, multiple = list(source.places), source.multiple
     folders = checkpoint_folders(home, run.model)
     if run.study_id is None:
         # Only the first seed is shown, and without gold the others have nothing to add.
@@ -74,14 +72,12 @@ def page_explainer(home: Home, run: Run) -> PageExplainer:
         with home.session() as session:
             design = design_of(session.get_one(Study, run.study_id))
         names, multiple = design.names, multiple_fields(design)
-    taggers = {
-        seed: load_tagger(folder, boxes=boxes_of(run.model)) for seed, folder in folders.items()
-    }
+    taggers = {seed: load_tagger(folder, boxes=source.boxes) for seed, folder in folders.items()}
     # A model's TOTAL is a study's total.
     for tagger in taggers.values():
         tagger.tags = [
             Tag(prefix, field and spelled(field, names)) for prefix, field in tagger.tags
         ]
-    places = {spelled(field, names): place for field, place in source["places"].items()}
-    protocol = Protocol(**run.settings, seed=run.seed)
+    places = {spelled(field, names): place for field, place in source.places.items()}
+    protocol = run.settings.read(Explaining).protocol(run.seed)
     return _Explainer(home, taggers, protocol, run.id, places, multiple)

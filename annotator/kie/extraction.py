@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from annotator.kie.cells import SeedSpread, Table
+from annotator.kie.stored import Outcome, TaggerSource
 from annotator.runs.tables import Model
 from assessment.language import gettext as _
 from assessment.report.data import write_figures_csv
@@ -20,10 +21,10 @@ _RATIOS: dict[str, _Ratio] = {
 }
 
 
-def extraction_table(outcomes: Sequence[dict[str, Any]]) -> Table:
-    known = [row for row in outcomes if row["gold"] is not None]
-    fields = dict.fromkeys(row["field"] for row in known)
-    rows = [_row(field, [row for row in known if row["field"] == field]) for field in fields]
+def extraction_table(outcomes: Sequence[Outcome]) -> Table:
+    known = [row for row in outcomes if row.gold is not None]
+    fields = dict.fromkeys(row.field for row in known)
+    rows = [_row(field, [row for row in known if row.field == field]) for field in fields]
     note = _(
         "Words of the fields that are present; the last row pools them. "
         "“Found though absent” is the share of absent fields for which a span is predicted."
@@ -34,7 +35,7 @@ def extraction_table(outcomes: Sequence[dict[str, Any]]) -> Table:
 def model_report(model: Model) -> Report:
     """Its scores on the pages that its training held out. They are their own raw export."""
     section = Section(_("Held-out pages"))
-    section.add(extraction_table(model.source.get("outcomes", [])).grid())
+    section.add(extraction_table(model.source.read(TaggerSource).outcomes).grid())
     report = Report(
         title=model.name,
         notices=(),
@@ -46,15 +47,15 @@ def model_report(model: Model) -> Report:
     return report
 
 
-def _row(field: str | None, outcomes: Sequence[dict[str, Any]]) -> dict[str, Any]:
+def _row(field: str | None, outcomes: Sequence[Outcome]) -> dict[str, Any]:
     seeds: dict[int, Counter[str]] = defaultdict(Counter)
     for row in outcomes:
-        sums = seeds[row["seed"]]
-        if row["gold"]:
-            sums.update({key: int(row[key]) for key in ("shared", "predicted", "gold", "correct")})
-            sums.update(n=1)
+        sums = seeds[row.seed]
+        if row.gold:
+            sums.update(shared=row.shared, predicted=row.predicted, gold=row.gold)
+            sums.update(correct=int(row.correct is True), n=1)
         else:
-            sums.update(absent=1, spurious=int(row["predicted"] > 0))
+            sums.update(absent=1, spurious=int(row.predicted > 0))
     spreads = {
         name: SeedSpread.of([part / whole for part, whole in map(ratio, seeds.values()) if whole])
         for name, ratio in _RATIOS.items()

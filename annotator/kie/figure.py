@@ -50,7 +50,7 @@ def _figure(shown: Evidence, image: Image.Image) -> Figure:
             axes.text(left, top, str(rank), fontsize=6, color="#7d4e00", va="bottom")
     if shown.marks:
         legend.append(Patch(facecolor=_EVIDENCE, alpha=0.65, label=_("Evidence, with its rank")))
-    for word in shown.fields[shown.field]["span"]:
+    for word in shown.fields[shown.field].span:
         axes.add_patch(_box(shown.words[word])).set(fill=False, edgecolor=_PREDICTED)
     legend.append(Patch(fill=False, edgecolor=_PREDICTED, label=_("Prediction")))
     for word in shown.gold:
@@ -68,7 +68,7 @@ def _box(word: Word) -> Rectangle:
 
 
 def _heading(shown: Evidence) -> str:
-    value = shown.fields[shown.field]["value"] or _("No span")
+    value = shown.fields[shown.field].value or _("No span")
     method = title(shown.explanation.method) if shown.explanation else ""
     about = " · ".join(filter(None, [shown.page.name, shown.field, method]))
     return f"{textwrap.fill(about, 60)}\n{value if len(value) <= 36 else value[:35] + '…'}"
@@ -76,5 +76,9 @@ def _heading(shown: Evidence) -> str:
 
 def _scores(shown: Evidence) -> str:
     scores = shown.explanation.scores if shown.explanation else {}
-    listed = " · ".join(f"{title(k)}\xa0{Number.of(v, decimals=2)}" for k, v in scores.items())
+    listed = " · ".join(
+        f"{title(metric)}\xa0{Number.of(value, decimals=2)}"
+        for metric, value in scores.items()
+        if value is not None
+    )
     return listed and textwrap.fill(f"{_('For the gold span:')} {listed}", 75)

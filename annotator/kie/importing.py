@@ -1,7 +1,5 @@
 """Word scores made elsewhere, as a run. With a study's gold their plausibility is measured."""
 
-from typing import Any
-
 from sqlalchemy.orm import Session
 
 from annotator.annotation.design import design_of
@@ -13,6 +11,7 @@ from annotator.kie.operations import collection_of
 from annotator.kie.outcomes import page_result
 from annotator.kie.score_files import Scored, notes_on, read_scores
 from annotator.kie.settings import Explaining
+from annotator.kie.stored import WordImport
 from annotator.pages.operations import pages_of
 from annotator.pages.tables import Collection
 from annotator.runs.operations import create_run, store_page
@@ -30,7 +29,7 @@ def import_scores(
     pages: Study | Collection,
     *,
     name: str | None,
-    dilation: Any = None,
+    dilation: float | str = 0,
 ) -> Run:
     protocol = validate(Explaining, {"dilation": dilation}).protocol()
     study = pages if isinstance(pages, Study) else None
@@ -47,15 +46,13 @@ def import_scores(
         }
         judged = truth if any(each.marks for each in by_field.values()) else {}
         results[stored.id] = page_result(home_of(session), page, judged, {0: measured})
-    settings = {"file": table.name, "dilation": protocol.dilation}
-    settings["notes"] = notes_on(table)
     run = create_run(
         session,
         name=name,
         kind="kie",
         collection=collection,
         model=None,
-        settings=settings,
+        settings=WordImport(file=table.name, dilation=protocol.dilation, notes=notes_on(table)),
         study_id=study.id if study else None,
     )
     freeze(session, run, gold.rows, results)

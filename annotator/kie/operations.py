@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -18,6 +17,7 @@ from annotator.jobs.tables import Job
 from annotator.kie.examples import identity
 from annotator.kie.gold import freeze, gold_of, standing_gold
 from annotator.kie.settings import AddingJob, Explaining, TaggerTraining, TaggerTrainingJob
+from annotator.kie.stored import TaggerSource
 from annotator.pages.operations import find_collection, pages_of
 from annotator.pages.tables import Collection, Page
 from annotator.runs.operations import create_run, free_name, register_model, start_run
@@ -103,7 +103,7 @@ def _anchored(source: str) -> str:
     return str(Path(source).resolve()) if is_folder else source
 
 
-def register(session: Session, name: str, file: str, source: dict[str, Any]) -> Model:
+def register(session: Session, name: str, file: str, source: TaggerSource) -> Model:
     """The name is numbered if another model took it while this one was being made."""
     name = free_name(session, Model, None, name)
     digest = Path(file).stem
@@ -123,8 +123,8 @@ def start_explaining(
     choices: Mapping[str, Any],
 ) -> Run:
     """Measure on a study's gold pages that the model has not seen, or just explain a collection."""
-    protocol = asdict(validate(Explaining, choices).protocol())
-    seed = protocol.pop("seed")
+    settings = validate(Explaining, choices)
+    settings.protocol()  # It checks the values.
     study = pages if isinstance(pages, Study) else None
     gold = standing_gold(session, study).rows if study else {}
     page_ids = _unseen(session, model, study, gold) if study else None
@@ -134,8 +134,8 @@ def start_explaining(
         kind="kie",
         collection=pages if isinstance(pages, Collection) else collection_of(session, pages),
         model=model,
-        settings=protocol,
-        seed=seed,
+        settings=settings,
+        seed=settings.seed,
         study_id=study.id if study else None,
     )
     freeze(session, run, gold, page_ids or ())
@@ -144,8 +144,9 @@ def start_explaining(
 
 
 def _unseen(session: Session, model: Model, study: Study, gold: Container[int]) -> list[int]:
-    check_fields(model.source["fields"], study)
-    seen = set(model.source["trained_on"])
+    source = model.source.read(TaggerSource)
+    check_fields(source.fields, study)
+    seen = set(source.trained_on)
     pages = pages_of(session, collection_of(session, study))
     unseen = [page.id for page in pages if page.id in gold and identity(page) not in seen]
     if not unseen:

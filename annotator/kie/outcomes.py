@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from annotator.core.home import Home
+from annotator.core.json_columns import Variant
+from annotator.kie.stored import FieldsSummary, Outcome, PredictedField, WordEvidence
 from annotator.runs.kinds import PageResult
 from annotator.runs.tables import Explanation
 from assessment.statistics.values import value_norm
@@ -22,13 +24,11 @@ PLAUSIBILITY = ("iou@1", "iou@5", "f1@5", "hit@1")
 FAITHFULNESS = ("comp@10", "suff@10", "aopc")
 
 
-def outcome(seed: int, field: str, prediction: Prediction, gold: Gold | None) -> dict[str, Any]:
-    """One row behind Table 3. `gold` counts words: 0 if the field is absent, None if unknown."""
-    row: dict[str, Any] = {"seed": seed, "field": field, "gold": None}
-    if gold and (gold.words or not gold.drawn):
-        overlap = prediction.overlap(gold)
-        row |= overlap._asdict() | {"correct": overlap.exact}
-    return row
+def outcome(seed: int, field: str, prediction: Prediction, gold: Gold | None) -> Outcome:
+    if gold is None or (gold.drawn and not gold.words):
+        return Outcome(seed=seed, field=field)
+    overlap = prediction.overlap(gold)
+    return Outcome(seed=seed, field=field, correct=overlap.exact, **overlap._asdict())
 
 
 def is_correct(page: Page, prediction: Prediction, gold: Gold | None) -> bool | None:
@@ -42,7 +42,13 @@ def is_correct(page: Page, prediction: Prediction, gold: Gold | None) -> bool | 
 
 
 def page_result(
-    home: Home, page: Page, truth: Truth, seeds: Mapping[int, Mapping[str, FieldResult]]
+    home: Home,
+    page: Page,
+    truth: Truth,
+    seeds: Mapping[int, Mapping[str, FieldResult]],
+    *,
+    seconds: Mapping[str, float] | None = None,
+    units: Mapping[str, int] | None = None,
 ) -> PageResult:
     """Predictions and explanations are the first seed's, and figures every seed's.
 
@@ -58,28 +64,31 @@ def page_result(
     outcomes, figures = [], []
     for seed, field, result in results:
         row = outcome(seed, field, result.prediction, truth.get(field))
-        outcomes.append(row | {"skipped": result.skipped})
-        about = {"seed": seed, "field": field, "correct": row.get("correct")}
+        row.skipped = result.skipped
+        outcomes.append(row)
+        about = {"seed": seed, "field": field, "correct": row.correct}
         figures += [about | each for each in _rows(result.measurements)]
-    summary = {
-        "fields": {
-            field: _shown(page, first[field].prediction, truth.get(field)) for field in first
+    summary = FieldsSummary(
+        fields={
+            field: _predicted(page, first[field].prediction, truth.get(field)) for field in first
         },
-        "outcomes": outcomes,
-    }
+        outcomes=outcomes,
+        seconds=dict(seconds or {}),
+        units=dict(units or {}),
+    )
     file = home.files.put(json.dumps(figures).encode(), ".json") if figures else None
     return PageResult(explanations, summary, file)
 
 
-def _shown(page: Page, prediction: Prediction, gold: Gold | None) -> dict[str, Any]:
-    return {
-        "span": prediction.span,
-        "value": page.text(prediction.span),
-        "candidates": prediction.candidates,
-        "confidence": prediction.confidence,
-        "is_gold": gold is not None and tuple(prediction.span) == gold.words,
-        "correct": is_correct(page, prediction, gold),
-    }
+def _predicted(page: Page, prediction: Prediction, gold: Gold | None) -> PredictedField:
+    return PredictedField(
+        span=prediction.span,
+        value=page.text(prediction.span),
+        candidates=prediction.candidates,
+        confidence=prediction.confidence,
+        is_gold=gold is not None and prediction.span == gold.words,
+        correct=is_correct(page, prediction, gold),
+    )
 
 
 def _explanation(
@@ -91,6 +100,12 @@ def _explanation(
     gold: Gold | None,
 ) -> Explanation:
     prediction = result.prediction
+    evidence = WordEvidence(
+        span=prediction.span,
+        value=page.text(prediction.span),
+        confidence=prediction.confidence,
+        scores=list(scores),
+    )
     return Explanation(
         method=method,
         target=field,
@@ -103,12 +118,7 @@ def _explanation(
             and each.condition in ("value", "word")
             and each.metric in PLAUSIBILITY + FAITHFULNESS
         },
-        data={
-            "span": prediction.span,
-            "value": page.text(prediction.span),
-            "confidence": prediction.confidence,
-            "scores": scores,
-        },
+        data=Variant.of(evidence),
     )
 
 

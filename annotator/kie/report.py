@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from annotator.kie.cells import SeedContrast, Table
 from annotator.kie.results import figures_csv, tables_of
+from annotator.kie.stored import FieldsSummary
 from annotator.pages.tables import Page
 from annotator.runs.tables import Run, RunPage
 from assessment.language import N_
@@ -23,7 +24,7 @@ _SECTIONS = {
     N_("Faithfulness"): ("faithfulness", "faithfulness_contrasts"),
     N_("Modalities and cases"): ("modalities", "correctness", "divergence", "skipped", "corpus"),
 }
-_VERDICTS = {True: N_("right"), False: N_("wrong")}
+_VERDICTS: dict[bool | None, str] = {True: N_("right"), False: N_("wrong")}
 
 
 def figures(session: Session, run: Run) -> dict[str, Any]:
@@ -67,11 +68,9 @@ def _predictions(session: Session, run: Run) -> Grid:
     query = select(Page.name, RunPage.summary).join(RunPage).where(RunPage.run_id == run.id)
     rows: list[list[Cell]] = []
     for name, summary in session.execute(query.order_by(Page.id)):
-        for field, shown in summary["fields"].items():
-            verdict = _VERDICTS.get(shown["correct"])
-            rows.append(
-                [name, field, shown["value"] or None, verdict and Term(_(verdict), verdict)]
-            )
+        for field, shown in summary.read(FieldsSummary).fields.items():
+            verdict = _VERDICTS.get(shown.correct)
+            rows.append([name, field, shown.value or None, verdict and Term(_(verdict), verdict)])
     columns = [Term(_("Page"), "page"), Term(_("Field"), "field"), Term(_("Value"), "value")]
     columns.append(Term(_("Prediction"), "prediction"))
     return Grid("predictions", _("Predictions"), columns, rows, labels=2, detail=True)

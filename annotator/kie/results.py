@@ -16,8 +16,10 @@ from annotator.kie.cells import SeedSpread, Table
 from annotator.kie.comparisons import INSTANCE, contrasts, divergence_table
 from annotator.kie.extraction import extraction_table
 from annotator.kie.outcomes import FAITHFULNESS, PLAUSIBILITY
+from annotator.kie.settings import Explaining
+from annotator.kie.stored import FieldsSummary, Outcome
 from annotator.pages.tables import Page
-from annotator.runs.operations import finished_pages
+from annotator.runs.operations import finished_pages, summaries_of
 from annotator.runs.tables import Run, RunPage
 from assessment.files.csv_export import write_csv
 from assessment.language import current_language
@@ -71,9 +73,9 @@ def _kept_tables(home: Home, run_id: int, _finished: int, _language: str) -> lis
 
 
 def _tables(session: Session, run: Run) -> list[Table]:
-    query = select(RunPage.summary).filter_by(run_id=run.id).order_by(RunPage.page_id)
-    summaries = session.scalars(query).all()
-    outcomes = [row for summary in summaries for row in summary["outcomes"]]
+    summaries = summaries_of(session, run, FieldsSummary).values()
+    outcomes = [row for summary in summaries for row in summary.outcomes]
+    methods = run.settings.read(Explaining).methods if run.model else []
     frame = _frame(session, run)
     plausible, faithful = frame[frame["condition"] == "value"], frame[frame["condition"] == "word"]
     keys = [*INSTANCE, "page", "correct", "method"]
@@ -82,12 +84,12 @@ def _tables(session: Session, run: Run) -> list[Table]:
         extraction_table(outcomes),
         *_plausibility(frame),
         _faithfulness(frame[frame["axis"] == "faithfulness"]),
-        _modalities(frame[frame["axis"] == "modality"], run.settings.get("methods", ())),
+        _modalities(frame[frame["axis"] == "modality"], methods),
         *_contrasts(plausible, faithful),
         _by_correctness(both),
         divergence_table(both),
         _skipped(outcomes),
-        _corpus(sum((Counter(summary.get("units")) for summary in summaries), Counter[str]())),
+        _corpus(sum((Counter(summary.units) for summary in summaries), Counter[str]())),
     ]
     return [table for table in tables if table.rows]
 
@@ -163,9 +165,9 @@ def _by_correctness(both: pd.DataFrame) -> Table:
     return Table("correctness", _("By prediction correctness"), note, rows)
 
 
-def _skipped(outcomes: Sequence[dict[str, Any]]) -> Table:
-    first = [row for row in outcomes if row["seed"] == outcomes[0]["seed"] and row["skipped"]]
-    counts = Counter((row["field"], row["skipped"]) for row in first)
+def _skipped(outcomes: Sequence[Outcome]) -> Table:
+    first = [row for row in outcomes if row.seed == outcomes[0].seed and row.skipped]
+    counts = Counter((row.field, row.skipped) for row in first)
     rows = [{"field": field, "reason": reason, "n": n} for (field, reason), n in counts.items()]
     return Table("skipped", _("Skipped"), _("Gold spans that could not be explained."), rows)
 

@@ -2,17 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    Field,
-    StringConstraints,
-)
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints
 
 from annotator.jobs.tables import JobParams
-from annotator.runs.settings import Seed, Settings
-from xai_core.kie.options import Boxes, Protocol, Recipe
+from annotator.runs.stored import Seed, Settings
+from xai_core.kie.options import METHODS, Boxes, Protocol, Recipe, available_levels
 
 DEFAULT_BASE = "microsoft/layoutlm-base-uncased"
 
@@ -48,19 +42,19 @@ class TaggerTraining(Settings):
 
 
 class Explaining(Settings):
-    """The library's `Protocol`, which checks the values. What is left out keeps its default."""
+    """The library's `Protocol`, which checks the values. A model's run stores this."""
 
-    methods: Annotated[list[str], BeforeValidator(_listed)] | None = None
-    levels: Annotated[list[str], BeforeValidator(_listed)] | None = None
-    steps: int | None = None
-    strategy: str | None = None
-    protect: bool | None = None
-    budgets: Annotated[list[float], BeforeValidator(_listed)] | None = None
-    dilation: float | None = None
-    seed: Seed | None = None
+    methods: Annotated[list[str], BeforeValidator(_listed)] = Field(default=list(METHODS))
+    levels: Annotated[list[str], BeforeValidator(_listed)] = Field(default=list(available_levels()))
+    steps: int = Protocol.steps
+    strategy: str = Protocol.strategy
+    protect: bool = Protocol.protect
+    budgets: Annotated[list[float], BeforeValidator(_listed)] = Field(default=[])
+    dilation: float = Protocol.dilation
+    seed: Seed = Field(default=Protocol.seed, exclude=True)
 
-    def protocol(self) -> Protocol:
-        return Protocol(**self.model_dump(exclude_none=True))
+    def protocol(self, seed: int = 0) -> Protocol:
+        return Protocol(**self.model_dump(), seed=seed)
 
 
 class TaggerTrainingJob(JobParams):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.drafts import rule_drafts
@@ -21,6 +20,7 @@ from annotator.kie.gold import gold_of
 from annotator.kie.operations import register
 from annotator.kie.outcomes import outcome
 from annotator.kie.settings import StoredCheckpoints, TaggerTrainingJob
+from annotator.kie.stored import Outcome, TaggerSource
 from annotator.pages.tables import Page
 from annotator.studies.tables import Study
 from xai_core.kie import pages as library
@@ -61,21 +61,22 @@ def perform(work: Work) -> None:
             row for seed in training.seeds for row in _train(work, labels, params, seed, folder)
         ]
         file = store_checkpoints(home, folder)
-    source = training.model_dump() | {
-        "fields": labels.design.names,
-        "multiple": multiple_fields(labels.design),
-        "places": mean_places(labels.examples(trained, weak=training.labels == "rules")),
-        "trained_on": [identity(page) for page in loaded_pages(home, trained)],
-        "held_out_pages": len(params.held_out),
-        "outcomes": outcomes,
-    }
+    source = TaggerSource(
+        **training.model_dump(),
+        fields=labels.design.names,
+        multiple=multiple_fields(labels.design),
+        places=mean_places(labels.examples(trained, weak=training.labels == "rules")),
+        trained_on=[identity(page) for page in loaded_pages(home, trained)],
+        held_out_pages=len(params.held_out),
+        outcomes=outcomes,
+    )
     with work.finish(StoredCheckpoints(file=file)) as session:
         register(session, params.name, file, source)
 
 
 def _train(
     work: Work, labels: _Labels, params: TaggerTrainingJob, seed: int, folder: Path
-) -> list[dict[str, Any]]:
+) -> list[Outcome]:
     training = params.training
     tagger = load_tagger(training.base, fields=labels.design.names, seed=seed, boxes=training.boxes)
     # The model's record keeps the boxes that the base's family chose.

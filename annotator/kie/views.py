@@ -17,6 +17,7 @@ from annotator.kie.drafts import methods_of, review_study, use_as_drafts
 from annotator.kie.evidence import evidence_of
 from annotator.kie.extraction import model_report
 from annotator.kie.settings import DEFAULT_BASE, Explaining, TaggerTraining
+from annotator.kie.stored import FieldsSummary, TaggerSource, WordImport
 from annotator.kie.titles import title
 from annotator.pages.operations import holdings
 from annotator.pages.tables import Collection, Page
@@ -145,7 +146,8 @@ def import_run() -> str | Response:
 @organiser_only
 def show_model(model_id: int) -> str:
     model = get_or_404(Model, model_id, kind="kie")
-    return render_template("kie/model.html", model=model, report=Shown.of(model_report(model)))
+    source, report = model.source.read(TaggerSource), Shown.of(model_report(model))
+    return render_template("kie/model.html", model=model, source=source, report=report)
 
 
 @blueprint.get("/models/<int:model_id>/report")
@@ -169,7 +171,12 @@ def show_run(run_id: int) -> str:
         "kie/run.html",
         run=run,
         report=Shown.of(run_report(db(), run, site=request.script_root)),
-        pages=pages[:_PAGES_LISTED],
+        settings=run.settings.read(Explaining if run.model else WordImport),
+        seeds=run.model.source.read(TaggerSource).seeds if run.model else [],
+        pages=[
+            {"id": page_id, "name": name, "fields": summary.read(FieldsSummary).fields}
+            for page_id, name, summary in pages[:_PAGES_LISTED]
+        ],
         earlier=max(start - _PAGES_LISTED, 0) if start else None,
         later=start + _PAGES_LISTED if len(pages) > _PAGES_LISTED else None,
         methods=[each for each in methods_of(db(), run) if each not in options.CONTROLS],

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
+from annotator.kie.stored import FieldsSummary
 from annotator.pages.tables import Page
 from annotator.rating.description import describe, describe_blank
 from annotator.rating.designs import RatingDesign, design_of, frozen_registration, translate_preset
@@ -15,7 +16,8 @@ from annotator.rating.judgments import OF_ASSIGNMENT
 from annotator.rating.omissions import kept_out_of
 from annotator.rating.pool import RANDOM, model_name
 from annotator.rating.tables import Assignment, FrozenSample, Judgment, Rater, Trial
-from annotator.runs.tables import Explanation, Run, RunPage
+from annotator.runs.operations import summaries_of
+from annotator.runs.tables import Explanation, Run
 from annotator.studies.disclosures import erasures, organisers_among
 from annotator.studies.participants import participants_of
 from annotator.studies.tables import Participant, Study
@@ -178,12 +180,11 @@ def _off_gold(session: Session, run: Run) -> set[tuple[int, str]]:
     """The pages and fields whose metrics are not those of the explanation that raters saw."""
     if not _measures_gold(run):
         return set()
-    summaries = select(RunPage.page_id, RunPage.summary["fields"]).filter_by(run_id=run.id)
     return {
         (page_id, field)
-        for page_id, fields in session.execute(summaries)
-        for field, found in fields.items()
-        if not found["is_gold"]
+        for page_id, summary in summaries_of(session, run, FieldsSummary).items()
+        for field, found in summary.fields.items()
+        if not found.is_gold
     }
 
 

@@ -15,6 +15,7 @@ from annotator.core.errors import UserError
 from annotator.core.home import Home, home_of
 from annotator.core.side_process import compute_apart
 from annotator.formats.words import Word, hull, lines
+from annotator.kie.stored import WordEvidence
 from annotator.pages.tables import Page
 from annotator.rating.basis import Basis, basis_of
 from annotator.rating.designs import RatingDesign, design_of
@@ -201,14 +202,15 @@ def _add_fields(session: Session, items: Sequence[dict[str, Any]], count: int) -
 
 def _field(explanation: Explanation, words: list[Word], look: Look, count: int) -> dict[str, Any]:
     """The predicted value and the top words. Only ranks are told, since scores mark a method."""
-    scores = explanation.data["scores"] if look.explained else []
+    evidence = explanation.data.read(WordEvidence)
+    scores = evidence.scores if look.explained else []
     if look.noise is not None:
         rng = random.Random(look.noise)
         scores = [None if score is None else rng.random() for score in scores]
-    span = [words[index] for index in explanation.data["span"]]
+    span = [words[index] for index in evidence.span]
     top = [words[index] for index in top_words(scores, count)]
     return {
-        "value": explanation.data["value"],
+        "value": evidence.value,
         "span": [hull(span[index].box for index in line) for line in lines(span)],
         "words": [{"text": word.text, "box": word.box} for word in top],
     }

@@ -157,7 +157,7 @@ def print_run(session: Session, found: Run, *, as_json: bool, only: Sequence[str
         provenance = {
             "explanations": count,
             "model_hash": found.model and found.model.digest,
-            "settings": found.settings,
+            "settings": found.settings.root,
             "seed": found.seed,
             "versions": found.versions,
         }

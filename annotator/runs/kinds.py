@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
 
 from annotator.core.home import Home
 from annotator.pages.tables import Page
+from annotator.runs.stored import PageSummary
 from annotator.runs.tables import Explanation, Run
 
 
@@ -15,7 +15,7 @@ class PageResult:
     """A page's explanations, still without their run and page, and the file that they share."""
 
     explanations: list[Explanation]
-    summary: dict[str, Any] = field(default_factory=dict)
+    summary: PageSummary = field(default_factory=PageSummary)
     file: str | None = None
 
 

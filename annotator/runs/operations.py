@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, func, select
@@ -10,17 +10,20 @@ from sqlalchemy.orm import Session
 
 from annotator.core.database import require_kept
 from annotator.core.errors import ConflictError, UserError
+from annotator.core.json_columns import Variant
 from annotator.core.names import clean_name, number_of, numbered
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job, JobParams
 from annotator.pages.tables import Collection, Page
 from annotator.runs.kinds import PageResult
+from annotator.runs.stored import PageSummary
 from annotator.runs.tables import Explanation, Model, Run, RunPage
 from annotator.studies.privacy import is_owned
 from annotator.studies.tables import Source
 from assessment.language import gettext as _
 
 Named = TypeVar("Named", Model, Run)
+Summary = TypeVar("Summary", bound=PageSummary)
 
 _LIBRARIES = ("blindmark", "torch", "captum", "transformers", "numpy", "scikit-image")
 
@@ -41,11 +44,11 @@ def register_model(
     name: str,
     kind: str,
     digest: str,
-    source: dict[str, Any],
+    source: BaseModel,
     file: str | None = None,
 ) -> Model:
     name = free_name(session, Model, clean_name(name), "")
-    model = Model(name=name, kind=kind, digest=digest, source=source, file=file)
+    model = Model(name=name, kind=kind, digest=digest, source=Variant.of(source), file=file)
     session.add(model)
     session.flush()
     return model
@@ -100,7 +103,7 @@ def create_run(
     kind: str,
     collection: Collection,
     model: Model | None,
-    settings: dict[str, Any],
+    settings: BaseModel,
     seed: int = 0,
     study_id: int | None = None,
 ) -> Run:
@@ -113,7 +116,7 @@ def create_run(
         model=model,
         study_id=study_id,
         private=study_id is not None,
-        settings=settings,
+        settings=Variant.of(settings),
         seed=seed,
         versions={library: version(library) for library in _LIBRARIES},
     )
@@ -152,11 +155,19 @@ def start_run(session: Session, run: Run, page_ids: Sequence[int] | None = None)
 
 
 def store_page(session: Session, run_id: int, page_id: int, result: PageResult) -> None:
-    page = RunPage(run_id=run_id, page_id=page_id, file=result.file, summary=result.summary)
+    summary = Variant.of(result.summary)
+    page = RunPage(run_id=run_id, page_id=page_id, file=result.file, summary=summary)
     session.add(page)
     for explanation in result.explanations:
         explanation.run_page = page
     session.add_all(result.explanations)
+
+
+def summaries_of(session: Session, run: Run, model: type[Summary]) -> dict[int, Summary]:
+    """By page id, in its order."""
+    query = select(RunPage.page_id, RunPage.summary).filter_by(run_id=run.id)
+    rows = session.execute(query.order_by(RunPage.page_id))
+    return {page_id: summary.read(model) for page_id, summary in rows}
 
 
 def finished_pages(session: Session, run: Run) -> int:

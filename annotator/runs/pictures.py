@@ -46,8 +46,10 @@ def picture(
     """
     from annotator.kie.evidence import evidence_of
     from annotator.kie.figure import evidence_figure
+    from annotator.kie.stored import FieldsSummary
     from annotator.segmentation.figure import grid_figure
     from annotator.segmentation.results import maps_of
+    from annotator.segmentation.stored import settings_of
 
     if (extension := file.suffix.lower()[1:]) not in ("pdf", "svg"):
         raise UserError(f"{file}: the name must end in .pdf or .svg.")
@@ -58,11 +60,11 @@ def picture(
     page_id = pages[choose(page_name or next(iter(pages)), list(pages))]
     if run.kind == "kie":
         run_page = session.get_one(RunPage, (run.id, page_id))
-        field = target and choose(target, list(run_page.summary["fields"]))
+        field = target and choose(target, list(run_page.summary.read(FieldsSummary).fields))
         method = method and choose(method, evidence_of(session, run_page, field, None).methods)
         content = evidence_figure(session, evidence_of(session, run_page, field, method), extension)
     else:
-        maps = maps_of(session, run, page_id, target and choose(target, run.settings["names"]))
+        maps = maps_of(session, run, page_id, target and choose(target, settings_of(run).names))
         content = grid_figure(session, maps, view=view, palette=palette, extension=extension)
     log_export(session, run)
     session.commit()

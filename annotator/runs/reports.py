@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from importlib import import_module
 
-from sqlalchemy import select
+from sqlalchemy import select, type_coerce
 from sqlalchemy.orm import Session
 
 from annotator.audit.log import record
 from annotator.core.home import home_of
+from annotator.core.json_columns import TypedJson
 from annotator.runs.operations import finished_pages
+from annotator.runs.stored import ImportNotes
 from annotator.runs.tables import Run, RunPage
 from annotator.runs.times import times_section
 from assessment.language import N_
@@ -23,9 +25,11 @@ def run_report(session: Session, run: Run, *, site: str = "", whole: bool = Fals
     The kind's `report` module supplies `sections` and `raw_csv`.
     """
     kind = import_module(f"annotator.{run.kind}.report")
-    seconds = session.scalars(select(RunPage.summary["seconds"]).filter_by(run_id=run.id))
+    # The database picks the times out, since a page's whole summary is many times larger.
+    times = type_coerce(RunPage.summary["seconds"], TypedJson(dict[str, float]))
+    seconds = session.scalars(select(times).where(RunPage.run_id == run.id))
     sections = [*kind.sections(session, run, site=site, whole=whole), times_section(seconds)]
-    notices = list(run.settings.get("notes", ()))
+    notices = run.settings.read(ImportNotes).notes
     if run.state != "done":
         pages = finished_pages(session, run)
         notices.append(_("The run is not complete. Pages so far: %(count)d.", count=pages))
@@ -57,7 +61,7 @@ def _provenance(run: Run) -> str:
     model = f"{run.model.name} ({run.model.digest[:12]})" if run.model else _("Made elsewhere")
     settings = {
         key: ", ".join(map(str, value)) if isinstance(value, list) else value
-        for key, value in run.settings.items()
+        for key, value in run.settings.root.items()
         if key not in ("notes", "seed") and value not in (None, [])
     }
     facts = {

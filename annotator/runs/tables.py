@@ -1,13 +1,13 @@
 """Models, runs, and the explanations that runs store."""
 
-from typing import Any
-
 from sqlalchemy import ForeignKey, ForeignKeyConstraint, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.core.database import Base, Created, FileName, Id
+from annotator.core.json_columns import Variant, json_column
 from annotator.jobs.tables import Job
 from annotator.pages.tables import Collection
+from annotator.runs.stored import Candidate
 
 
 class Model(Base):
@@ -20,7 +20,7 @@ class Model(Base):
     digest: Mapped[str]
     file: Mapped[FileName | None]
     # How the kind loads it again, and what it knows of it.
-    source: Mapped[dict[str, Any]]
+    source: Mapped[Variant] = json_column(Variant)
     created_at: Mapped[Created]
 
 
@@ -41,9 +41,9 @@ class Run(Base):
     private: Mapped[bool] = mapped_column(default=False, server_default=false())
     # A job is clearing it away.
     deleted: Mapped[bool] = mapped_column(default=False, server_default=false())
-    settings: Mapped[dict[str, Any]]
+    settings: Mapped[Variant] = json_column(Variant)
     seed: Mapped[int]
-    versions: Mapped[dict[str, Any]]
+    versions: Mapped[dict[str, str]] = json_column(dict[str, str])
     created_at: Mapped[Created]
 
     collection: Mapped[Collection] = relationship(lazy="joined")
@@ -64,7 +64,7 @@ class RunPage(Base):
     run_id: Mapped[int] = mapped_column(ForeignKey("run.id", ondelete="CASCADE"), primary_key=True)
     page_id: Mapped[int] = mapped_column(ForeignKey("page.id"), primary_key=True, index=True)
     file: Mapped[FileName | None]
-    summary: Mapped[dict[str, Any]]
+    summary: Mapped[Variant] = json_column(Variant)
 
 
 class Explanation(Base):
@@ -89,7 +89,11 @@ class Explanation(Base):
     correct: Mapped[bool | None]
     # False for a blank map too, which is drawn all the same: see unratable.py.
     ratable: Mapped[bool] = mapped_column(default=True)
-    scores: Mapped[dict[str, Any]]
-    data: Mapped[dict[str, Any]]
+    scores: Mapped[dict[str, float | None]] = json_column(dict[str, float | None])
+    data: Mapped[Variant] = json_column(Variant)
+    # Best first, so the first is the model's answer. The true one is among them if it is known.
+    candidates: Mapped[list[Candidate]] = json_column(
+        list[Candidate], default=list, server_default="[]"
+    )
 
     run_page: Mapped[RunPage] = relationship()

@@ -21,17 +21,19 @@ class Unratable(NamedTuple):
 
 
 def unratable_in(session: Session, runs: Sequence[Run]) -> Unratable:
+    from annotator.segmentation.stored import MapsSummary
+
     query = (
-        select(Explanation.id, Explanation.target, Run.kind, RunPage.summary["flagged"])
+        select(Explanation.id, Explanation.target, Run.kind, RunPage.summary)
         .join(Explanation.run_page)
         .join(Run, Run.id == Explanation.run_id)
         .where(Run.id.in_([run.id for run in runs]), ~Explanation.ratable)
     )
     found = Unratable({}, set())
-    for number, target, kind, flagged in session.execute(query):
+    for number, target, kind, summary in session.execute(query):
         if kind == "kie":
             found.barred[number] = _NO_SPAN
-        elif target in (flagged or ()):
+        elif target in summary.read(MapsSummary).flagged:
             found.barred[number] = _INVERTED
         else:
             found.blank.add(number)

@@ -25,9 +25,13 @@ blueprint.add_app_template_filter(title, "method_name")
 @blueprint.app_template_filter()
 def held_out_score(model: Model) -> str:
     """How well a model that was trained here did on the pages that it had not seen."""
-    if best := model.source.get("best"):
-        return _("Accuracy %(value).3f", value=best["scores"]["accuracy"])
-    rows = extraction_table(model.source.get("outcomes", [])).rows
+    from annotator.kie.stored import TaggerSource
+    from annotator.segmentation.stored import source_of
+
+    if model.kind == "segmentation":
+        best = source_of(model).best
+        return _("Accuracy %(value).3f", value=best.scores.accuracy) if best else "–"
+    rows = extraction_table(model.source.read(TaggerSource).outcomes).rows
     return f"F1 {rows[-1]['f1'].number}" if rows and rows[-1]["f1"] else "–"
 
 

@@ -14,9 +14,8 @@ from annotator.pages.tables import Page
 from annotator.runs.kinds import PageExplainer, PageResult
 from annotator.runs.tables import Explanation, Model, Run
 from annotator.segmentation.models import open_model
-from annotator.segmentation.operations import layer_label
 from annotator.segmentation.page_maps import PREDICTION, PageMaps
-from annotator.segmentation.settings import Sweeping
+from annotator.segmentation.stored import MapsSummary, SweepSettings, settings_of, source_of
 from annotator.segmentation.truth import load_labels
 from xai_core.engine.settings import RiseSettings
 from xai_core.maps.postprocess import Map, enlarge
@@ -31,15 +30,14 @@ _CORRECT_IOU = 0.5
 
 def page_explainer(home: Home, run: Run) -> PageExplainer:
     assert run.model is not None
-    return _Explainer(home, run.model, run.settings)
+    return _Explainer(home, run.model, settings_of(run))
 
 
 class _Explainer:
-    def __init__(self, home: Home, model: Model, settings: dict[str, Any]) -> None:
-        self.files, self.model = home.files, model
+    def __init__(self, home: Home, model: Model, settings: SweepSettings) -> None:
+        self.files, self.source = home.files, source_of(model)
         self.loaded = open_model(home.files, model)
-        self.names: list[str] = settings["names"]
-        self.asked = Sweeping(**{key: settings[key] for key in Sweeping.model_fields})
+        self.names, self.asked = settings.names, settings
         # Max-sensitivity must repeat the sweep with the very same options.
         self.options: dict[str, Any] = {
             "seed": self.asked.seed,
@@ -61,7 +59,7 @@ class _Explainer:
         for _label, class_maps in groupby(sweep, key=lambda made: made[0][2]):
             bipolar: dict[Key, Map] = {}
             for key, values in class_maps:
-                method, layer, label = key[0], layer_label(self.model, key[1]), key[2]
+                method, layer, label = key[0], self.source.label_of(key[1]), key[2]
                 with timing("scores"):
                     rows[key], unit = maps.add(
                         values.numpy(), method=method, layer=layer, label=label
@@ -102,14 +100,14 @@ class _Explainer:
 
     def _judge(
         self, sweep: Sweep, rows: dict[Key, Explanation], predicted: Labels, labels: Labels | None
-    ) -> dict[str, Any]:
+    ) -> MapsSummary:
         """Mark each row's prediction as right or wrong, and return the page's summary."""
-        summary: dict[str, Any] = {
-            "skipped": [self.names[label] for label in sweep.skipped],
-            "flagged": [self.names[label] for label in sweep.flagged],
-            "refused": list(dict.fromkeys(sweep.refused.values())),
-            "seconds": dict(sweep.stopwatch.seconds),
-        }
+        summary = MapsSummary(
+            skipped=tuple(self.names[label] for label in sweep.skipped),
+            flagged=tuple(self.names[label] for label in sweep.flagged),
+            refused=tuple(dict.fromkeys(sweep.refused.values())),
+            seconds=sweep.stopwatch.seconds,
+        )
         for (_method, _layer, label), row in rows.items():
             row.ratable &= label not in sweep.flagged
         if labels is not None:
@@ -118,7 +116,7 @@ class _Explainer:
             for (_method, _layer, label), row in rows.items():
                 iou = classes[label]["iou"]
                 row.correct = None if iou is None else iou >= _CORRECT_IOU
-            summary["confusion"] = matrix.tolist()
+            summary.confusion = matrix.tolist()
         return summary
 
 

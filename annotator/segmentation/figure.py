@@ -15,6 +15,7 @@ from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation
 from annotator.segmentation import pictures
 from annotator.segmentation.results import ClassMaps
+from annotator.segmentation.stored import MapsSummary
 from assessment.language import gettext as _
 from assessment.report.plots import drawn
 from assessment.report.terms import titled
@@ -46,7 +47,7 @@ def grid_figure(
     }
     page = session.get_one(Page, first.page_id)
     title = f"{page.name} · {shown.target}"
-    if shown.target in first.run_page.summary.get("flagged", ()):
+    if shown.target in first.run_page.summary.read(MapsSummary).flagged:
         title += "\n" + _("This class's maps may be inverted on this page.")
     return drawn([partial(_figure, title, shown, references, images, palette)], extension)
 
@@ -96,6 +97,5 @@ def _show(axes: Axes, image: Image.Image) -> None:
 
 
 def _scores(explanation: Explanation) -> str:
-    if explanation.scores.get("pg") is None:
-        return ""
-    return "PG {pg:.0f} · CH {ch:.2f} · ACS {acs:.2f}".format(**explanation.scores)
+    pg, ch, acs = map(explanation.scores.get, ("pg", "ch", "acs"))
+    return "" if pg is None else f"PG {pg:.0f} · CH {ch:.2f} · ACS {acs:.2f}"

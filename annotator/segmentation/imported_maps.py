@@ -20,6 +20,7 @@ from annotator.segmentation.jobs import MapImport
 from annotator.segmentation.map_tables import MapTable, uploaded_table
 from annotator.segmentation.page_maps import PageMaps
 from annotator.segmentation.settings import Scoring
+from annotator.segmentation.stored import MapSettings, MapsSummary
 from annotator.segmentation.truth import background_name, class_names, load_labels
 
 
@@ -59,20 +60,25 @@ def read_maps(
                         values, method=entry.method, layer=entry.layer, label=label
                     )
                     row.correct = entry.correct
-            results[page.id] = maps.store(staged, {})
+            results[page.id] = maps.store(staged, MapsSummary())
             report(len(results) / len(entries))
     return ImportedMaps(results, names, scoring, table.notes)
 
 
 def store_maps(session: Session, collection: Collection, maps: ImportedMaps, name: str) -> Run:
-    about = {"names": maps.names, "background": background_name(collection), "notes": maps.notes}
+    settings = MapSettings(
+        **maps.scoring.model_dump(),
+        names=maps.names,
+        background=background_name(collection),
+        notes=maps.notes,
+    )
     run = create_run(
         session,
         name=name,
         kind="segmentation",
         collection=collection,
         model=None,
-        settings=maps.scoring.model_dump() | about,
+        settings=settings,
     )
     for page_id, result in maps.pages.items():
         store_page(session, run.id, page_id, result)

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from PIL import Image
 from safetensors.torch import save
@@ -11,8 +11,11 @@ from sqlalchemy.orm import Session
 from annotator.core.errors import UserError
 from annotator.core.files import FileStore
 from annotator.core.home import home_of
+from annotator.core.json_columns import Variant
 from annotator.runs.operations import register_model
+from annotator.runs.stored import ModelLayer
 from annotator.runs.tables import Model
+from annotator.segmentation.stored import SegmenterSource, source_of
 from assessment.language import gettext as _
 from xai_core.engine.settings import INPUT
 from xai_core.loading.preprocessing import Preprocessing
@@ -25,11 +28,23 @@ from xai_core.segmentation.models.loading import LoadedModel, load_model
 _PROBE = Image.new("RGB", (128, 128), "grey")
 
 
-def describe_unet(files: FileStore, checkpoint: Checkpoint, **notes: object) -> dict[str, Any]:
-    """Store the weights, and return what `register_model` needs besides a name."""
-    loaded = _as_loaded(checkpoint)
-    source = {"architecture": checkpoint.architecture, "usual_layers": list(PAPER_LAYERS), **notes}
-    return _describe(loaded, source, files.put(checkpoint_bytes(checkpoint), ".safetensors"))
+class Described(NamedTuple):
+    """A model whose weights are stored, and which has no name yet."""
+
+    source: SegmenterSource
+    digest: str
+    file: str
+
+    def register(self, session: Session, name: str) -> Model:
+        return register_model(session, name=name, kind="segmentation", **self._asdict())
+
+
+def describe_unet(files: FileStore, checkpoint: Checkpoint) -> Described:
+    file = files.put(checkpoint_bytes(checkpoint), ".safetensors")
+    described = _describe(_as_loaded(checkpoint), file)
+    described.source.architecture = checkpoint.architecture
+    described.source.usual_layers = list(PAPER_LAYERS)
+    return described
 
 
 def add_model(
@@ -46,8 +61,7 @@ def add_model(
     if source.endswith(".safetensors"):
         if weights or preprocessing or classes:
             raise UserError(f"{source} names its own weights, preprocessing and classes.")
-        checkpoint = load_checkpoint(Path(source))
-        return register_model(session, name=name, **describe_unet(files, checkpoint))
+        return describe_unet(files, load_checkpoint(Path(source))).register(session, name)
     loaded = load_model(source, weights=weights, preprocessing=preprocessing)
     if classes and len(classes) != loaded.class_count:
         raise UserError(f"{source} has {loaded.class_count} classes, and the list {len(classes)}.")
@@ -55,11 +69,11 @@ def add_model(
     state = {
         key: value.cpu().contiguous().clone() for key, value in loaded.module.state_dict().items()
     }
-    about: dict[str, Any] = {"code": _absolute(source), "unused": list(loaded.unused[:20])}
+    described = _describe(loaded, files.put(save(state), ".safetensors"))
+    described.source.code, described.source.unused = _absolute(source), list(loaded.unused[:20])
     if classes:
-        about["classes"] = classes
-    described = _describe(loaded, about, files.put(save(state), ".safetensors"))
-    return register_model(session, name=name, **described)
+        described.source.classes = classes
+    return described.register(session, name)
 
 
 def _absolute(source: str) -> str:
@@ -70,18 +84,17 @@ def _absolute(source: str) -> str:
     return f"{Path(place).resolve()}:{function}" if place.endswith(".py") else source
 
 
-def _describe(loaded: LoadedModel, source: dict[str, Any], file: str) -> dict[str, Any]:
+def _describe(loaded: LoadedModel, file: str) -> Described:
     layers = list_layers(loaded.module, loaded.preprocessing.apply(_PROBE))
-    known = {
+    source = SegmenterSource(
         # Hugging Face fills in LABEL_0… where a checkpoint has no names.
-        "classes": None if "LABEL_0" in (loaded.class_names or ()) else loaded.class_names,
-        "class_count": loaded.class_count,
-        "preprocessing": loaded.preprocessing.model_dump(mode="json"),
-        "layers": [asdict(layer) for layer in layers],
-        "usual_layers": list(dict.fromkeys([INPUT, layers[-1].name])),
-    }
-    digest = model_hash(loaded.module)
-    return {"kind": "segmentation", "digest": digest, "file": file, "source": known | source}
+        classes=None if "LABEL_0" in (loaded.class_names or ()) else loaded.class_names,
+        class_count=loaded.class_count,
+        preprocessing=Variant.of(loaded.preprocessing),
+        layers=[ModelLayer(**asdict(layer)) for layer in layers],
+        usual_layers=list(dict.fromkeys([INPUT, layers[-1].name])),
+    )
+    return Described(source, model_hash(loaded.module), file)
 
 
 def _as_loaded(checkpoint: Checkpoint) -> LoadedModel:
@@ -90,12 +103,12 @@ def _as_loaded(checkpoint: Checkpoint) -> LoadedModel:
 
 
 def open_model(files: FileStore, model: Model) -> LoadedModel:
-    weights = files.path(model.file or "")
-    if "code" not in model.source:
+    weights, source = files.path(model.file or ""), source_of(model)
+    if source.code is None:
         return _as_loaded(load_checkpoint(weights))
     # With every setting given, nothing is taken from a processor that may since have changed.
-    preprocessing = Preprocessing(**Preprocessing().model_dump() | model.source["preprocessing"])
-    loaded = load_model(model.source["code"], weights=weights, preprocessing=preprocessing)
+    preprocessing = Preprocessing(**source.preprocessing.read(Preprocessing).model_dump())
+    loaded = load_model(source.code, weights=weights, preprocessing=preprocessing)
     if model_hash(loaded.module) != model.digest:
         message = _(
             "The code of the model %(name)s has changed since it was added. Add it again.",

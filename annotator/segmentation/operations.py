@@ -3,7 +3,6 @@
 import random
 from collections.abc import Sequence
 from difflib import get_close_matches
-from typing import Any
 
 from sqlalchemy.orm import Session
 
@@ -17,12 +16,12 @@ from annotator.runs.operations import create_run, free_name, start_run
 from annotator.runs.tables import Model, Run
 from annotator.segmentation.jobs import PatchAnalysis, PatchSize, UnetTrainingJob
 from annotator.segmentation.settings import Sweeping, UnetTraining
+from annotator.segmentation.stored import SegmenterSource, SweepSettings, source_of
 from annotator.segmentation.truth import background_name, class_names
 from assessment.language import gettext as _
 from xai_core.engine.settings import INPUT
 from xai_core.segmentation.catalogue import INPUT_ONLY, METHODS
 from xai_core.segmentation.classes import IGNORE
-from xai_core.segmentation.models.architectures import PAPER_LAYERS
 
 _PATCH_SIDES = (2, 4, 8, 16, 32, 64)
 _MOST_DRAWS = 10_000
@@ -45,9 +44,9 @@ def start_training(
     name: str | None,
     base: Model | None,
 ) -> Job:
-    if base and "code" in base.source:
+    architecture = source_of(base).architecture if base else plan.architecture
+    if architecture is None:
         raise UserError(_("Only a U-Net that Blindmark trained can be fine-tuned here."))
-    architecture = base.source["architecture"] if base else plan.architecture
     name = free_name(session, Model, name, f"{architecture} {collection.name}")
     learning, validating = _split(session, collection, plan)
     params = UnetTrainingJob(
@@ -95,22 +94,18 @@ def _under(pages: list[Page], folders: set[str]) -> list[Page]:
     return [page for page in pages if folders & set(page.meta.get("folder", "").lower().split("/"))]
 
 
-def layer_label(model: Model, layer: str) -> str:
-    """The paper's name for a layer of our own U-Nets; otherwise the layer's own."""
-    return layer if "code" in model.source else PAPER_LAYERS.get(layer, layer)
-
-
-def _layer(model: Model, wanted: str) -> str:
-    names: list[str] = [layer["name"] for layer in model.source["layers"]]
-    known = {layer_label(model, name): name for name in names} | {name: name for name in names}
+def _layer(source: SegmenterSource, wanted: str) -> str:
+    names = [layer.name for layer in source.layers]
+    known = {source.label_of(name): name for name in names} | {name: name for name in names}
     return known[choose(wanted, list(known))]
 
 
 def shared_names(model: Model, collection: Collection) -> list[str]:
     """The model's classes in its own order, followed by those that only the masks have."""
-    masks, count = class_names(collection), model.source["class_count"]
+    source = source_of(model)
+    masks, count = class_names(collection), source.class_count
     foreground = set(masks) - {background_name(collection)}
-    own = [spelled(name, masks) for name in model.source["classes"] or ()]
+    own = [spelled(name, masks) for name in source.classes or ()]
     if not own and len(masks) in {0, count}:
         own = masks or [str(index) for index in range(count)]
     if len(set(own)) != count or (foreground and foreground.isdisjoint(own)):
@@ -129,24 +124,24 @@ def shared_names(model: Model, collection: Collection) -> list[str]:
     return names
 
 
-def _settle(model: Model, collection: Collection, asked: Sweeping) -> dict[str, Any]:
-    """The settings with every default and loose spelling resolved."""
-    names = shared_names(model, collection)
+def _settle(model: Model, collection: Collection, asked: Sweeping) -> SweepSettings:
+    names, source = shared_names(model, collection), source_of(model)
     methods = [choose(method, METHODS) for method in asked.methods]
-    layers = [_layer(model, layer) for layer in asked.layers or model.source["usual_layers"]]
+    layers = [_layer(source, layer) for layer in asked.layers or source.usual_layers]
     if INPUT not in layers and set(methods) & set(INPUT_ONLY):
         if asked.layers:
             raise UserError(_("RISE and MiSuRe explain only the input. Add it to the layers."))
         layers.insert(0, INPUT)
-    predictable = names[: model.source["class_count"]]
-    return asked.model_dump() | {
+    predictable = names[: source.class_count]
+    settled = {
         "methods": list(dict.fromkeys(methods)),
         "layers": list(dict.fromkeys(layers)),
         "classes": [choose(name, predictable) for name in asked.classes],
-        "guided_layer": asked.guided_layer and _layer(model, asked.guided_layer),
+        "guided_layer": asked.guided_layer and _layer(source, asked.guided_layer),
         "names": names,
         "background": background_name(collection),
     }
+    return SweepSettings.model_validate(asked.model_dump() | settled)
 
 
 def start_sweep(
@@ -161,7 +156,8 @@ def start_sweep(
     pages = {page.name: page for page in pages_of(session, collection)}
     chosen = [pages[choose(page, list(pages))] for page in page_names] or list(pages.values())
     if asked.held_out:
-        chosen = [page for page in chosen if page.image not in model.source.get("learned", ())]
+        learned = set(source_of(model).learned)
+        chosen = [page for page in chosen if page.image not in learned]
     run = create_run(
         session,
         name=name,

@@ -6,15 +6,16 @@ show. Scores are computed before that rounding.
 
 import io
 import zipfile
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from annotator.core.files import FileStore
+from annotator.core.json_columns import Variant
 from annotator.runs.kinds import PageResult
 from annotator.runs.tables import Explanation
 from annotator.segmentation.settings import Scoring
+from annotator.segmentation.stored import MapsSummary, StoredMap
 from xai_core.maps.postprocess import ClippedMap, Map
 from xai_core.maps.render import quantise
 from xai_core.segmentation.masks import Labels
@@ -39,25 +40,25 @@ class PageMaps:
         levels = quantise(clipped.normalised(self._settings.normalisation))
         key = str(len(self._explanations))
         self.pack(key, levels)
+        scores = self._scorer.score(clipped, label) if self._scorer else None
+        stored = StoredMap(
+            key=key, in_mask=label in self._in_mask, tied=bool(scores and scores.tied)
+        )
         explanation = Explanation(
             method=method,
             layer=layer,
             target=self._names[label],
             ratable=bool(levels.any()),
-            scores={},
-            data={"key": key},
+            scores=scores.figures() if scores else {},
+            data=Variant.of(stored),
         )
-        if self._scorer:
-            scores = self._scorer.score(clipped, label)
-            explanation.scores = scores.figures()
-            explanation.data |= {"in_mask": label in self._in_mask, "tied": scores.tied}
         self._explanations.append(explanation)
         return explanation, clipped.bipolar
 
     def pack(self, key: str, values: NDArray[np.integer]) -> None:
         self._arrays[key] = values
 
-    def store(self, files: FileStore, summary: dict[str, Any]) -> PageResult:
+    def store(self, files: FileStore, summary: MapsSummary) -> PageResult:
         content = io.BytesIO()
         # `np.savez_compressed` has no fast level.
         with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

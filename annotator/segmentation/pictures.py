@@ -13,6 +13,7 @@ from annotator.formats.images import read_image
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation.page_maps import PREDICTION
+from annotator.segmentation.stored import StoredMap, settings_of
 from annotator.segmentation.truth import load_labels
 from xai_core.maps.postprocess import enlarge
 from xai_core.maps.render import Levels, Region, outline_layer, quantise, render
@@ -28,7 +29,8 @@ def _unpack(session: Session, page: RunPage, key: str) -> NDArray[Any] | None:
 
 def load_map(session: Session, explanation: Explanation) -> Levels:
     """The clipped, normalised map from -127 to 127, at its layer's resolution."""
-    return np.asarray(_unpack(session, explanation.run_page, explanation.data["key"]))
+    key = explanation.data.read(StoredMap).key
+    return np.asarray(_unpack(session, explanation.run_page, key))
 
 
 def load_region(session: Session, explanation: Explanation) -> Region | None:
@@ -44,7 +46,7 @@ def load_prediction(session: Session, explanation: Explanation) -> Region | None
     if predicted is None:
         return None
     page = session.get_one(Page, explanation.page_id)
-    label = session.get_one(Run, explanation.run_id).settings["names"].index(explanation.target)
+    label = settings_of(session.get_one(Run, explanation.run_id)).names.index(explanation.target)
     return enlarge(predicted == label, (page.height, page.width))
 
 

@@ -21,6 +21,7 @@ from annotator.segmentation.results import (
     results_of,
     tallies_of,
 )
+from annotator.segmentation.stored import settings_of, source_of
 from annotator.segmentation.summary import MethodSummary, summarise
 from assessment.language import N_
 from assessment.language import gettext as _
@@ -146,14 +147,14 @@ def _model(session: Session, run: Run, accuracy: "Accuracy | None") -> Section:
     section = Section(_("The model on these pages"))
     if accuracy:
         images = session.scalars(select(Page.image).join(RunPage).filter_by(run_id=run.id)).all()
-        learned = set(run.model.source.get("learned", ())) if run.model else set()
+        learned = set(source_of(run.model).learned) if run.model else set()
         if count := sum(image in learned for image in images):
             section.caution = _(
                 "The model was trained on %(learned)d of these %(pages)d pages.",
                 learned=count,
                 pages=len(images),
             )
-        section.add(accuracy_grid(accuracy, run.settings["names"]))
+        section.add(accuracy_grid(accuracy, settings_of(run).names))
     if patches := latest_patches(session, run):
         section.add(patches_grid(patches.title, jobs.results_of(session, patches, PatchEffect)))
     return section

@@ -7,7 +7,9 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from annotator.jobs.tables import Job
-from annotator.runs.tables import Explanation, Run, RunPage
+from annotator.runs.operations import summaries_of
+from annotator.runs.tables import Explanation, Run
+from annotator.segmentation.stored import MapsSummary, settings_of
 from annotator.segmentation.summary import MethodSummary, Tally, summarise
 from xai_core.segmentation.catalogue import SCORES
 
@@ -52,8 +54,9 @@ def maps_of(session: Session, run: Run, page_id: int, target: str | None) -> Cla
     """By default, of a foreground class that has maps."""
     query = select(Explanation).filter_by(run_id=run.id, page_id=page_id).order_by(Explanation.id)
     everything = session.scalars(query).all()
-    foreground = (e.target for e in everything if e.target != run.settings["background"])
-    target = target or next(foreground, run.settings["names"][0])
+    settings = settings_of(run)
+    foreground = (e.target for e in everything if e.target != settings.background)
+    target = target or next(foreground, settings.names[0])
     return ClassMaps(target, {(e.method, e.layer): e for e in everything if e.target == target})
 
 
@@ -67,7 +70,7 @@ def latest_patches(session: Session, run: Run) -> Job | None:
 
 
 def results_of(session: Session, run: Run, tallies: Tallies) -> Results:
-    notes = session.scalars(select(RunPage.summary).filter_by(run_id=run.id)).all()
+    notes = summaries_of(session, run, MapsSummary).values()
     metrics = [
         metric for metric in _asked(run) if any(tally.sums[metric][1] for tally, _ in tallies)
     ]
@@ -75,22 +78,24 @@ def results_of(session: Session, run: Run, tallies: Tallies) -> Results:
         "predicted": [tally for tally, _in_mask in tallies],
         "in_mask": [tally for tally, in_mask in tallies if in_mask],
     }
-    background = run.settings["background"]
+    background = settings_of(run).background
     return Results(
         metrics,
         {
             choice: summarise(some, metrics, background=background)
             for choice, some in chosen.items()
         },
-        _accuracy([note["confusion"] for note in notes if "confusion" in note]),
-        skipped=sum(len(note.get("skipped", ())) for note in notes),
-        flagged=sum(len(note.get("flagged", ())) for note in notes),
-        refused=list(dict.fromkeys(reason for note in notes for reason in note.get("refused", ()))),
+        _accuracy([note.confusion for note in notes if note.confusion]),
+        skipped=sum(len(note.skipped) for note in notes),
+        flagged=sum(len(note.flagged) for note in notes),
+        refused=list(dict.fromkeys(reason for note in notes for reason in note.refused)),
     )
 
 
 def _asked(run: Run) -> list[str]:
-    return [*filter(run.settings.get, LOWER_IS_BETTER), *SCORES]
+    settings = settings_of(run)
+    asked = {"infidelity": settings.infidelity, "sensitivity": settings.sensitivity}
+    return [*filter(asked.get, asked), *SCORES]
 
 
 def tallies_of(session: Session, run: Run) -> Tallies:

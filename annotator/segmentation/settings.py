@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from annotator.runs.settings import Seed, Settings
+from annotator.runs.stored import Seed, Settings
 from xai_core.engine.settings import RiseSettings
 from xai_core.maps.postprocess import ClipRule, Normalisation, OtsuRule
 from xai_core.segmentation.catalogue import LAYER_METHODS, MisureSettings

@@ -10,10 +10,11 @@ from annotator.core.files import FileStore
 from annotator.formats.images import read_image
 from annotator.jobs.steps import Work
 from annotator.pages.tables import Page
-from annotator.runs.operations import free_name, register_model
+from annotator.runs.operations import free_name
 from annotator.runs.tables import Model
 from annotator.segmentation.jobs import UnetTrainingJob, ValidatedPages
 from annotator.segmentation.models import describe_unet
+from annotator.segmentation.stored import BestStep, source_of
 from annotator.segmentation.truth import class_names, load_labels
 from xai_core.models import best_device
 from xai_core.segmentation.models.checkpoints import Checkpoint, load_checkpoint, start_from
@@ -70,16 +71,15 @@ def perform(work: Work) -> None:
         seed=plan.seed,
         on_step=lambda step, _loss: work.report(step / plan.steps),
     )
-    described = describe_unet(
-        files,
-        start,
-        training=plan.model_dump(exclude={"architecture"}) | {"learning_rate": rate},
-        base=base and base.digest,
-        best=asdict(best),
-        learned=[page.image for page in learning]
-        + (base.source.get("learned", []) if base else []),
-    )
+    described = describe_unet(files, start)
+    source = described.source
+    source.training = plan.model_copy(update={"learning_rate": rate})
+    source.best = BestStep(**asdict(best))
+    source.learned = [page.image for page in learning]
+    if base:
+        source.base = base.digest
+        source.learned += source_of(base).learned
     with work.finish(ValidatedPages(validated=[page.name for page in validating])) as session:
         # Another model may have taken the name during the training.
         name = free_name(session, Model, None, params.name)
-        register_model(session, name=name, **described)
+        described.register(session, name)

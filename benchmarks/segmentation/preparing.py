@@ -8,7 +8,6 @@ from PIL import Image
 from annotator.core.home import Home
 from annotator.formats.images import encode
 from annotator.pages.tables import Page
-from annotator.runs.operations import register_model
 from annotator.segmentation.importing import Dataset, store_dataset, store_labels
 from annotator.segmentation.models import describe_unet
 from annotator.segmentation.operations import start_sweep
@@ -30,7 +29,7 @@ def prepare(folder: Path, architecture: str, size: tuple[int, int], classes: int
         listed = ClassList.build((name, [label]) for label, name in enumerate(names))
         collection = store_dataset(session, "Pages", Dataset(pages, listed))
         checkpoint = Checkpoint(unet(architecture, classes), architecture, names)
-        model = register_model(session, name=architecture, **describe_unet(home.files, checkpoint))
+        model = describe_unet(home.files, checkpoint).register(session, architecture)
         for side in ("blindmark", "captum"):
             start_sweep(session, model, collection, Sweeping(), name=side)
         session.commit()

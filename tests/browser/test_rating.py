@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 from sqlalchemy import select
 
+from annotator.core.json_columns import Variant
 from annotator.rating.tables import Judgment
 from annotator.runs.tables import Explanation
 from tests.factories.pace import READY, look, look_at_item
@@ -131,7 +132,7 @@ def test_a_long_value_is_shown_whole_above_answers_that_stay_in_view(session, be
     run = field_run(session)
     address = "NO. 17-G, JALAN SETIA INDAH (X) U13/X, SETIA ALAM, SEKSYEN U13, 40170 SHAH ALAM"
     for explanation in session.scalars(select(Explanation)):
-        explanation.data = explanation.data | {"value": address}
+        explanation.data = Variant(explanation.data.root | {"value": address})
     page = begin(run, {"viewport": {"width": 1280, "height": 720}}, items=2, **NO_CONTROLS)
     press(page, "1", "1")
     for part in page.locator("#value, #words").all():

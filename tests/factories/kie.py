@@ -8,8 +8,10 @@ from annotator.annotation.exchange.lines import Provenance
 from annotator.formats.labels import Label
 from annotator.kie.importing import import_scores
 from annotator.kie.score_files import read_score_table
+from annotator.kie.stored import TaggerSource
 from annotator.pages.operations import pages_of
 from annotator.pages.tables import Page
+from annotator.runs.operations import register_model
 from annotator.studies.opening import open_study
 from annotator.studies.operations import create_study
 from tests.factories.pages import small_collection
@@ -19,6 +21,12 @@ FIELDS = [
     {"name": "total", "rule": {"labels": ["Total"]}},
 ]
 ANSWERS = {"title": Label("ok", [[1, 2]]), "total": Label("ok", [[5]])}
+
+
+def layout_model(session, name, digest="d" * 64):
+    """A record with no weights."""
+    source = TaggerSource(base="none", seeds=[1], fields=["title", "total"])
+    return register_model(session, name=name, kind="kie", digest=digest, source=source)
 
 
 def study_with_gold(session, collection, answers, *, title="Gold", owners=(), **design):

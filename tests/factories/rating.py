@@ -2,11 +2,15 @@
 
 import secrets
 
+from annotator.core.json_columns import Variant
+from annotator.kie.settings import Explaining
+from annotator.kie.stored import FieldsSummary, PredictedField, WordEvidence
 from annotator.pages.operations import pages_of
 from annotator.runs.kinds import PageResult
-from annotator.runs.operations import create_run, register_model, store_page
+from annotator.runs.operations import create_run, store_page
 from annotator.runs.tables import Explanation
 from benchmarks.rating_data import map_run, opened_study
+from tests.factories.kie import layout_model
 from tests.factories.pages import small_collection
 
 __all__ = ["FEW", "NO_CONTROLS", "ClientRater", "field_run", "opened_study", "small_map_run"]
@@ -24,9 +28,9 @@ def small_map_run(session, name="maps", *, pages=4, **options):
 def field_run(session, name="fields", *, pages=6, methods=("occlusion", "rollout_span")):
     """The first method ranks a page's words from the last, and the others from the first."""
     collection = small_collection(session, f"{name} pages", count=pages)
-    model = register_model(session, name=f"{name} model", kind="kie", digest="d" * 64, source={})
+    model = layout_model(session, f"{name} model")
     run = create_run(
-        session, name=name, kind="kie", collection=collection, model=model, settings={}
+        session, name=name, kind="kie", collection=collection, model=model, settings=Explaining()
     )
     for number, page in enumerate(pages_of(session, collection)):
         explanations = [
@@ -35,20 +39,28 @@ def field_run(session, name="fields", *, pages=6, methods=("occlusion", "rollout
                 target=field,
                 correct=number % 3 > 0,
                 scores={"f1@5": 0.9 if method == methods[0] else 0.1},
-                data={
-                    "span": span,
-                    "value": " ".join(page.words[word].text for word in span),
-                    "confidence": 0.987654,
-                    "scores": [
-                        0.123456 * word * (1 if method == methods[0] else -1) for word in range(6)
-                    ],
-                },
+                data=Variant.of(
+                    WordEvidence(
+                        span=span,
+                        value=" ".join(page.words[word].text for word in span),
+                        confidence=0.987654,
+                        scores=[
+                            0.123456 * word * (1 if method == methods[0] else -1)
+                            for word in range(6)
+                        ],
+                    )
+                ),
             )
             for field, span in (("title", [1, 2]), ("total", [5]))
             for method in methods
         ]
-        fields = {e.target: {"span": e.data["span"], "is_gold": e.correct} for e in explanations}
-        store_page(session, run.id, page.id, PageResult(explanations, {"fields": fields}))
+        fields = {
+            e.target: PredictedField(
+                **e.data.root, candidates=(), is_gold=e.correct, correct=e.correct
+            )
+            for e in explanations
+        }
+        store_page(session, run.id, page.id, PageResult(explanations, FieldsSummary(fields=fields)))
     session.commit()
     return run
 

@@ -4,10 +4,12 @@ import numpy as np
 from PIL import Image
 
 from annotator.core.home import home_of
+from annotator.runs.operations import register_model
 from annotator.segmentation.imported_maps import read_maps, store_maps
 from annotator.segmentation.importing import read_dataset, store_dataset
 from annotator.segmentation.map_tables import table_on_disk
 from annotator.segmentation.settings import Importing, Scoring
+from annotator.segmentation.stored import SegmenterSource
 
 CLASSES = "name,color\nbackground,#000000\ntext,#ff0000\nseal,#0000ff\n"
 COLORS = np.array([[0, 0, 0], [255, 0, 0], [0, 0, 255]], np.uint8)
@@ -40,6 +42,12 @@ def write_maps(folder, pages=3):
         rows += [f"{number}.npy,p{number},text,exact", f"everywhere.npy,p{number},text,everywhere"]
     (folder / "maps.csv").write_text("\n".join(rows))
     return folder / "maps.csv"
+
+
+def unet(session, name="m"):
+    """A record with no weights."""
+    source = SegmenterSource(class_count=3, architecture="l-unet")
+    return register_model(session, name=name, kind="segmentation", digest="", source=source)
 
 
 def masked_collection(session, folder, pages=3):

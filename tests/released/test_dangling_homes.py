@@ -17,6 +17,7 @@ from annotator.core.database import connect
 from annotator.core.home import Home, sqlite_url
 from annotator.jobs.tables import Job
 from annotator.kie.gold import frozen_truth
+from annotator.kie.stored import FieldsSummary
 from annotator.runs.tables import Run, RunPage
 from annotator.studies.tables import Study
 from tests.conftest import PASSWORD
@@ -153,7 +154,7 @@ def test_a_run_goes_on_without_its_deleted_page(session, blindmark):
 
 def test_a_run_keeps_its_gold_by_key(session):
     pages = session.scalars(select(RunPage).filter_by(run_id=1).order_by(RunPage.page_id)).all()
-    assert [page.summary["fields"]["total"]["is_gold"] for page in pages] == [
+    assert [page.summary.read(FieldsSummary).fields["total"].is_gold for page in pages] == [
         True,
         False,
         True,
@@ -166,7 +167,7 @@ def test_a_run_keeps_its_gold_by_key(session):
 @pytest.mark.parametrize("without_gold", [True])
 def test_a_study_that_was_deleted_leaves_no_gold_title_or_log(client, session):
     for summary in session.scalars(select(RunPage.summary).filter_by(run_id=1)):
-        assert "gold" not in summary["fields"]["total"]
+        assert "gold" not in summary.root["fields"]["total"]
     assert "Gold" not in client.get("/log").text
     actions = set(session.scalars(select(Event.action).filter_by(study_id=None)))
     assert actions & {"study created", "study opened", "study deleted"} == {"study deleted"}

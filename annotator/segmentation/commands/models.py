@@ -38,8 +38,8 @@ from annotator.segmentation.commands.options import classes_option
 from annotator.segmentation.jobs import UnetTrainingJob, ValidatedPages
 from annotator.segmentation.report import accuracy_grid, patches_grid
 from annotator.segmentation.settings import UnetTraining
+from annotator.segmentation.stored import source_of
 from xai_core.loading.preprocessing import Preprocessing
-from xai_core.segmentation.metrics.accuracy import Accuracy
 from xai_core.segmentation.models.architectures import ARCHITECTURES
 from xai_core.segmentation.patch_effects import PatchEffect
 
@@ -87,15 +87,16 @@ def train(
         return
     run_job(home_of(session), job)
     model = find_model(session, job.params.read(UnetTrainingJob).name)
-    best, pages = model.source["best"], results_of(session, job, ValidatedPages)[0].validated
+    trained, pages = source_of(model), results_of(session, job, ValidatedPages)[0].validated
+    assert trained.best
+    best = trained.best
     if as_json:
-        print_json({"id": model.id, "name": model.name, "validation_pages": pages, **best})
+        about = {"id": model.id, "name": model.name, "validation_pages": pages}
+        print_json(about | best.model_dump())
     else:
-        click.echo(
-            f"Model {model.name}: validation loss {best['loss']:.4f} at step {best['step']}."
-        )
+        click.echo(f"Model {model.name}: validation loss {best.loss:.4f} at step {best.step}.")
         title = f"On {len(pages)} of the pages, held out"
-        print_grid(accuracy_grid(Accuracy(**best["scores"]), model.source["classes"]), title)
+        print_grid(accuracy_grid(best.scores, trained.classes or ()), title)
         print_next(f"run segmentation {model.id} {shlex.quote(collection.name)} --held-out")
 
 
@@ -155,9 +156,10 @@ def add(
         preprocessing=validate(Preprocessing, chosen) if chosen else None,
         classes=list(listed.classes.names) if listed else None,
     )
-    click.echo(f"Model {model.id}, {model.name}: {model.source['class_count']} classes.")
-    click.echo(f"Its input is {Preprocessing(**model.source['preprocessing'])}.")
-    if unused := model.source.get("unused"):
+    added = source_of(model)
+    click.echo(f"Model {model.id}, {model.name}: {added.class_count} classes.")
+    click.echo(f"Its input is {added.preprocessing.read(Preprocessing)}.")
+    if unused := added.unused:
         click.echo(
             f"{weights} also holds {', '.join(unused)}, which the model has no place for. If the "
             "training normalised its images with any of them, add it again with --mean and --std."
@@ -174,19 +176,19 @@ def add(
 def layers(session: Session, reference: str, as_json: bool) -> None:
     """List the layers that can be explained, and the methods that each one refuses."""
     model = find_model(session, reference, kind="segmentation")
-    listed = model.source["layers"]
+    source = source_of(model)
     if as_json:
-        print_json(listed)
+        print_json([layer.model_dump() for layer in source.layers])
         return
     rows = [
         (
-            layer["name"],
-            operations.layer_label(model, layer["name"]).removeprefix(layer["name"]),
-            layer["kind"],
-            " × ".join(map(str, layer["shape"])),
-            ", ".join(layer["refused"]),
+            layer.name,
+            source.label_of(layer.name).removeprefix(layer.name),
+            layer.kind,
+            " × ".join(map(str, layer.shape)),
+            ", ".join(layer.refused),
         )
-        for layer in listed
+        for layer in source.layers
     ]
     print_table(["Layer", "Also", "Kind", "Output", "Refuses"], rows)
 

@@ -11,6 +11,7 @@ from annotator.runs.access import visible_run
 from annotator.runs.reports import log_export, run_report
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation import results
+from annotator.segmentation.stored import MapsSummary, StoredMap, settings_of
 from annotator.web.access import organiser_only
 from annotator.web.context import db, get_or_404, send_download
 
@@ -32,7 +33,8 @@ def _grid(run: Run, page_id: int) -> dict[str, Any]:
     view = request.args.get("view", "blended")
     return {
         "page": page,
-        "notes": run_page.summary,
+        "notes": run_page.summary.read(MapsSummary),
+        "stored": {key: each.data.read(StoredMap) for key, each in shown.maps.items()},
         "shown": shown,
         "view": "blended" if view == "restricted" and page.mask is None else view,
         "palette": request.args.get("palette", "blue_red"),
@@ -50,7 +52,7 @@ def show_run(run_id: int) -> str:
         run=run,
         pages=pages,
         report=Shown.of(run_report(db(), run)),
-        class_options=[(name, name) for name in run.settings["names"]],
+        settings=settings_of(run),
         patches=results.latest_patches(db(), run),
         **grid,
     )

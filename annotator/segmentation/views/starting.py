@@ -15,6 +15,7 @@ from annotator.pages.tables import Page
 from annotator.runs.access import visible_run
 from annotator.runs.operations import all_models, find_model, free_name
 from annotator.runs.tables import Model, Run
+from annotator.segmentation.stored import source_of
 from annotator.segmentation.views.showing import blueprint
 from annotator.web.access import organiser_only
 from annotator.web.context import current_home, db, filled, get_or_404, showing_errors
@@ -108,7 +109,7 @@ def train() -> ResponseReturnValue:
         models=[
             model
             for model in all_models(db())
-            if "architecture" in model.source and model.kind == "segmentation"
+            if model.kind == "segmentation" and source_of(model).architecture
         ],
         usual=UnetTraining(),
     )
@@ -117,7 +118,7 @@ def train() -> ResponseReturnValue:
 @blueprint.route("/models/<int:model_id>", methods=["GET", "POST"])
 @organiser_only
 def new_run(model_id: int) -> ResponseReturnValue:
-    from annotator.segmentation.operations import layer_label, start_sweep
+    from annotator.segmentation.operations import start_sweep
     from annotator.segmentation.settings import Sweeping
 
     model = get_or_404(Model, model_id, kind="segmentation")
@@ -137,7 +138,7 @@ def new_run(model_id: int) -> ResponseReturnValue:
         model=model,
         holdings=sorted(holdings(db()), key=lambda holding: not holding.masks),
         methods=METHODS,
-        layer_label=layer_label,
+        source=source_of(model),
         usual=Sweeping(),
     )
 

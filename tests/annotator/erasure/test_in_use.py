@@ -15,7 +15,8 @@ from annotator.jobs.operations import stop_job
 from annotator.jobs.tables import Job
 from annotator.kie import operations as kie
 from annotator.pages.operations import pages_of
-from annotator.runs.operations import create_run, register_model, start_run
+from annotator.runs.operations import create_run, start_run
+from annotator.runs.stored import Settings
 from annotator.segmentation.operations import start_training
 from annotator.segmentation.settings import UnetTraining
 from annotator.studies.operations import create_study
@@ -67,14 +68,9 @@ def open_rating(world):
     return study
 
 
-def unet(session):
-    source = {"architecture": "l-unet"}
-    return register_model(session, name="m", kind="segmentation", digest="", source=source)
-
-
 def cancelled_run(world):
-    collection, model = small_collection(world.session), unet(world.session)
-    about = {"name": "r", "kind": "segmentation", "settings": {}}
+    collection, model = small_collection(world.session), runs.unet(world.session)
+    about = {"name": "r", "kind": "segmentation", "settings": Settings()}
     run = create_run(world.session, collection=collection, model=model, **about)
     stop_job(world.session, start_run(world.session, run))
     return run
@@ -91,7 +87,7 @@ def measured_run(world):
 def cancelled_training(world):
     collection = runs.masked_collection(world.session, world.folder / "blocks")
     job = start_training(
-        world.session, collection, UnetTraining(), name=None, base=unet(world.session)
+        world.session, collection, UnetTraining(), name=None, base=runs.unet(world.session)
     )
     stop_job(world.session, job)
     return job
@@ -213,7 +209,7 @@ def test_nothing_can_start_to_use_what_is_being_cleared_away(client, session):
     session.commit()
     assert client.get("/pages/1/image").status_code == 404
     assert "No pages yet" in client.get("/pages").text
-    about = {"name": "r", "kind": "kie", "model": None, "settings": {}}
+    about = {"name": "r", "kind": "kie", "model": None, "settings": Settings()}
     with pytest.raises(ConflictError, match="same moment"):
         create_run(session, collection=collection, **about)
 

@@ -4,7 +4,9 @@ import pytest
 from sqlalchemy import select
 
 from annotator.annotation.tables import ImportedDraft, Item
+from annotator.core.json_columns import Variant
 from annotator.jobs.tables import Job
+from annotator.kie.stored import TaggerSource, WordEvidence
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, Model, RunPage
 from annotator.studies.opening import open_study
@@ -39,7 +41,7 @@ def test_from_gold_to_tables_and_a_review_queue(session, blindmark, base, tmp_pa
     run = as_json(blindmark("run", "kie", "m", "--study", "Gold", *QUICK, "--json"))
     evaluated = session.scalars(select(Page.origin).join(RunPage)).all()
     assert len(evaluated) == 2
-    assert not set(evaluated) & set(session.get(Model, 1).source["trained_on"])
+    assert not set(evaluated) & set(session.get(Model, 1).source.read(TaggerSource).trained_on)
     assert run["extraction"] == model["extraction"]
     assert run["explanations"] == 2 * 2 * 7
     assert run["modalities"][0]["image"] is None
@@ -76,7 +78,7 @@ def test_weak_labels_come_only_from_pages_without_gold(session, blindmark, base)
     model = as_json(
         blindmark("train", "kie", 1, "--base", base, "--labels", "rules", *RECIPE, "--json")
     )
-    assert session.get(Model, 1).source["trained_on"] == ["5", "6"]
+    assert session.get(Model, 1).source.read(TaggerSource).trained_on == ["5", "6"]
     assert model["held_out_pages"] == 4
     assert model["extraction"][1]["exact_match"]["mean"] == 1
 
@@ -91,7 +93,7 @@ def test_ones_own_model_with_an_image_channel_and_other_spelling(session, blindm
     assert run["modalities"][0]["image"]["mean"] != 0
     assert "comp@30%" in run["faithfulness"][0]
     assert "position_prior" not in [row["method"] for row in run["plausibility"]]
-    assert all(each.data["span"] for each in session.scalars(select(Explanation)))
+    assert all(each.data.read(WordEvidence).span for each in session.scalars(select(Explanation)))
 
     blindmark("model", "kie", tmp_path / "own", "--name", "seen", "--trained-on", "Gold")
     assert "not trained on" in blindmark("run", "kie", "seen", "--study", 1, fails=True).stderr
@@ -135,7 +137,7 @@ def test_a_layout_model_is_saved_with_the_boxes_that_it_reads(session, blindmark
     assert "exists" in blindmark("model", "save", "two", tmp_path / "two", fails=True).stderr
 
     stored = session.get(Model, 1)
-    stored.source = {key: value for key, value in stored.source.items() if key != "boxes"}
+    stored.source = Variant({k: value for k, value in stored.source.root.items() if k != "boxes"})
     session.commit()
     blindmark("model", "save", "lines", tmp_path / "earlier")
     assert load_tagger(tmp_path / "earlier").boxes == "word"

@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from annotator.kie.outcomes import is_correct
+from annotator.kie.stored import WordEvidence
 from annotator.runs.tables import Explanation, Run
 from tests.factories.kie import score_table, small_study
 from xai_core.kie.pages import Gold, Page
@@ -32,7 +33,7 @@ def test_scores_are_measured_and_can_be_rated(imported, session):
     good = session.scalars(
         select(Explanation).filter_by(method="good").order_by(Explanation.id)
     ).all()
-    assert [(each.data["value"], each.correct) for each in good[:2]] == [
+    assert [(each.data.read(WordEvidence).value, each.correct) for each in good[:2]] == [
         ("9.50", True),
         ("Total", False),
     ]
@@ -41,8 +42,8 @@ def test_scores_are_measured_and_can_be_rated(imported, session):
 
 def test_a_file_that_german_excel_has_saved(imported, session):
     imported("page;field;word;text;score;predicted\npage-1;total;5;9,5;1,5E-03;WAHR\n")
-    data = session.scalar(select(Explanation)).data
-    assert (data["value"], data["scores"][5]) == ("9.50", 0.0015)
+    data = session.scalar(select(Explanation)).data.read(WordEvidence)
+    assert (data.value, data.scores[5]) == ("9.50", 0.0015)
 
 
 def test_words_by_box_without_a_prediction_are_measured_but_never_rated(imported, session):
@@ -51,7 +52,7 @@ def test_words_by_box_without_a_prediction_are_measured_but_never_rated(imported
     assert run["plausibility"][0]["iou@1"]["mean"] == 1
     assert "extraction" not in run
     explanation = session.scalar(select(Explanation))
-    assert explanation.data["scores"] == [None] * 5 + [0.5]
+    assert explanation.data.read(WordEvidence).scores == [None] * 5 + [0.5]
     assert (explanation.target, explanation.ratable, explanation.correct) == ("total", False, None)
 
 

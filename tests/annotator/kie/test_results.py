@@ -13,6 +13,7 @@ from annotator.kie.outcomes import outcome, page_result
 from annotator.kie.results import over_seeds, tables_of
 from annotator.pages.operations import pages_of
 from annotator.runs.operations import create_run, store_page
+from annotator.runs.stored import Settings
 from annotator.runs.tables import RunPage
 from tests.factories.kie import imported_run, small_study
 from tests.factories.pages import small_collection
@@ -103,7 +104,9 @@ def test_rationales_and_skipped_spans_reach_the_tables(home, session):
     protocol, on_the_colon = Protocol(methods=["position_prior"]), {"total": [187, 250]}
     tagger = tagger_of(max_position_embeddings=12)
     results = evaluate(tagger, page, truth, protocol=protocol, places=on_the_colon)
-    run = create_run(session, name="r", kind="kie", collection=collection, model=None, settings={})
+    run = create_run(
+        session, name="r", kind="kie", collection=collection, model=None, settings=Settings()
+    )
     store_page(session, run.id, stored.id, page_result(home, page, truth, {1: results}))
     session.commit()
     tables = {table.key: table.rows[0] for table in tables_of(session, run)}

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from annotator.core.errors import ConflictError
 from annotator.runs import operations
 from annotator.runs.tables import Explanation, Run
-from tests.factories.runs import imported_run, page_labels
+from tests.factories.runs import imported_run, page_labels, unet
 
 
 @pytest.fixture
@@ -50,9 +50,7 @@ def test_a_default_name_is_numbered_and_a_chosen_one_must_be_free(session, run):
 
 
 def test_a_model_can_be_deleted_only_after_its_runs(client, session, run):
-    run.model = operations.register_model(
-        session, name="m", kind="segmentation", digest="", source={}
-    )
+    run.model = unet(session)
     session.commit()
     assert client.post(f"/runs/models/{run.model_id}/delete").status_code == 409
     assert client.post(f"/runs/{run.id}/delete").status_code == 302

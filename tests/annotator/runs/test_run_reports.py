@@ -10,6 +10,8 @@ from lxml import etree, html
 from sqlalchemy import select
 
 from annotator.audit.log import latest_events
+from annotator.core.json_columns import Variant
+from annotator.runs.stored import PageSummary
 from annotator.runs.tables import RunPage
 from tests.factories import kie
 from tests.factories.runs import imported_run
@@ -80,7 +82,7 @@ def test_a_kie_runs_raw_export_averages_to_its_table(client, words):
 def test_times_are_shown_for_the_pages_that_have_them(blindmark, client, session, maps, tmp_path):
     assert "times" not in exported(client, maps)
     for page, seconds in zip(session.scalars(select(RunPage)).all()[1:], count(1)):
-        page.summary = page.summary | {"seconds": {"lrp": seconds}}
+        page.summary = Variant.of(PageSummary(seconds={"lrp": seconds}))
     session.commit()
     blindmark("run", "show", maps.id, "--only", "times", "-o", tmp_path / "t.csv")
     rows = csv.DictReader(io.StringIO((tmp_path / "t.csv").read_text("utf-8-sig")))

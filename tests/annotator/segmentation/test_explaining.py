@@ -9,6 +9,7 @@ from PIL import Image
 from sqlalchemy import select
 from transformers import MobileViTImageProcessorPil, SegformerForSemanticSegmentation
 
+from annotator.core.json_columns import Variant
 from annotator.jobs.steps import claim_step
 from annotator.jobs.tables import Step
 from annotator.runs.operations import find_model, find_run
@@ -199,6 +200,6 @@ def test_a_stored_model_keeps_its_preprocessing(blindmark, home, session, tmp_pa
     blindmark("model", "add", "hub", tmp_path / "hub")
     model = find_model(session, "hub")
     stored = {"channels": 3, "mean": [0.5], "std": [0.2], "size": None, "multiple": 1}
-    model.source = model.source | {"preprocessing": stored}
+    model.source = Variant(model.source.root | {"preprocessing": stored})
     MobileViTImageProcessorPil().save_pretrained(tmp_path / "hub")
     assert open_model(home.files, model).preprocessing == Preprocessing(**stored)

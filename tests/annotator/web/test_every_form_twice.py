@@ -18,7 +18,6 @@ from annotator.accounts.operations import add_organiser, find_organiser, link_to
 from annotator.jobs.operations import stop_job
 from annotator.jobs.tables import Job
 from annotator.rating.designs import settings_of
-from annotator.runs.operations import register_model
 from annotator.studies.operations import create_study
 from annotator.studies.places import open_link_token, set_places
 from tests.conftest import PASSWORD
@@ -135,15 +134,8 @@ def furnish(session, owner, blindmark, finish_jobs, folder):
     me = find_organiser(session, "organiser")
     invited, co_owner = add_organiser(session, "invited"), add_organiser(session, "co-owner")
     small_collection(session, "unused")
-    source = {"fields": ["total"], "trained_on": []}
-    register_model(
-        session,
-        name="spare",
-        kind="kie",
-        digest="0" * 64,
-        source=source,
-    )
-    register_model(session, name="unused", kind="kie", digest="1" * 64, source=source)
+    kie.layout_model(session, "spare")
+    kie.layout_model(session, "unused")
     small_map_run(session, "unrated")
     kie.imported_run(session, kie.small_study(session, owners=[me]))
     fields = annotation_study(session, me, co_owner)

@@ -1,0 +1,43 @@
+"""What the JSON columns of every kind of run have in common."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Settings(BaseModel):
+    """The choices for a training, an import or a run, as commands and forms give them."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class ImportNotes(BaseModel):
+    """The part of a run's settings that says what its import left unread."""
+
+    notes: list[str] = []
+
+
+class PageSummary(BaseModel):
+    """A kind adds what it notes about a page. `seconds` is the time of each method and step."""
+
+    seconds: dict[str, float] = {}
+
+
+class Candidate(BaseModel):
+    """An answer that the model weighed. `is_explained`: the row's data explains it."""
+
+    label: str
+    is_true: bool | None
+    confidence: float | None
+    is_explained: bool
+
+
+class ModelLayer(BaseModel):
+    """`refused` says, for each method that would not be right here, why."""
+
+    name: str
+    kind: str
+    shape: tuple[int, ...]
+    refused: dict[str, str]
