@@ -3,40 +3,20 @@
 import atexit
 import gc
 import os
-import pkgutil
 import signal
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 
 from annotator.core.errors import USER_ERRORS
-from annotator.core.terminal import home_option, refusal_text, spell_out_what_the_terminal_lacks
-
-
-class LazyGroup(click.Group):
-    """A group whose subcommands are given as {name: ("module:attribute", summary)}."""
-
-    def __init__(self, *args: Any, lazy: Mapping[str, tuple[str, str]], **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.lazy = lazy
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*self.lazy, *self.commands]
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.lazy:
-            return super().get_command(ctx, cmd_name)
-        command: click.Command = pkgutil.resolve_name(self.lazy[cmd_name][0])
-        return command
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        rows = [(name, summary) for name, (_target, summary) in self.lazy.items()]
-        rows += [(name, command.get_short_help_str(70)) for name, command in self.commands.items()]
-        with formatter.section("Commands"):
-            formatter.write_dl(rows)
+from annotator.core.terminal import (
+    LazyGroup,
+    home_option,
+    refusal_text,
+    spell_out_what_the_terminal_lacks,
+)
 
 
 class Application(LazyGroup):
@@ -86,14 +66,20 @@ COMMANDS = {
     "report": ("annotator.reports.commands:report", "Write a study's report."),
     "agreement": ("annotator.reports.agreement:agreement", "Compute agreement from your files."),
     "compare": ("annotator.reports.comparing:compare", "Compare methods in your table of ratings."),
-    "organiser": ("annotator.accounts.commands:organiser", "Add organisers; reset a password."),
+    "organiser": ("annotator.team.commands:organiser", "Add organisers; reset a password."),
     "job": ("annotator.jobs.commands:job", "List, cancel, resume and dismiss long work."),
     "worker": ("annotator.jobs.commands:worker", "Take steps of background jobs."),
-    "audit": ("annotator.audit.commands:audit", "Print the audit log."),
+    "audit": ("annotator.maintenance.commands:audit", "Print the audit log."),
     "backup": ("annotator.maintenance.commands:backup", "Save the whole home as one file."),
     "restore": ("annotator.maintenance.commands:restore", "Fill an empty home from a backup."),
     "check": ("annotator.maintenance.commands:check", "Verify the database and the files."),
 }
+
+
+def _finish_erasures(home: Any) -> None:
+    from annotator.jobs.foreground import finish_erasures
+
+    finish_erasures(home)
 
 
 @click.group(cls=Application, lazy=COMMANDS, context_settings={"max_content_width": 100})
@@ -104,6 +90,7 @@ def main() -> None:
 
     Start with `blindmark demo`, or with `blindmark serve` for your own studies.
     """
+    click.get_current_context().meta["before_session"] = _finish_erasures
     # torch's threads otherwise spin while they wait, and crawl as soon as the server takes a core.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if Path("/sys/kernel/mm/transparent_hugepage").is_dir():

@@ -118,7 +118,7 @@ def _serve(
 
 def _forget_old_uploads(home: Home) -> None:
     time.sleep(60)  # Not while the server starts.
-    from annotator.pages.uploads import forget_old
+    from annotator.jobs.uploads import forget_old
 
     while True:
         with suppress(DBAPIError, OSError):

@@ -17,13 +17,14 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 import assessment
-from annotator.accounts.operations import add_organiser, set_password
+from annotator.accounts.operations import set_password
 from annotator.core.home import Home
 from annotator.rating.seats import take_seat
 from annotator.rating.tables import Assignment, Judgment
 from annotator.studies.operations import close_study
 from annotator.studies.participants import participants_of
 from annotator.studies.tables import Study
+from annotator.team.operations import add_organiser
 from assessment.files.rating_export import raw_csv
 from assessment.records import Rating
 from assessment.statistics.alpha import alpha

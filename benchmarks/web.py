@@ -17,13 +17,14 @@ from typing import Any
 from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
-from annotator.accounts.operations import add_organiser, set_password
+from annotator.accounts.operations import set_password
 from annotator.core.home import Home, home_of
 from annotator.rating.seats import take_seat
 from annotator.rating.tables import Judgment
 from annotator.studies.operations import create_study
 from annotator.studies.participants import participants_of
 from annotator.studies.tables import Study
+from annotator.team.operations import add_organiser
 from benchmarks import stalls
 from benchmarks.harness import main, spread
 from benchmarks.live import OWN_HOME, Server, Visitor, chromium

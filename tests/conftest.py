@@ -86,7 +86,7 @@ def _password_hash():
 
 @pytest.fixture
 def organiser(session, _password_hash):
-    from annotator.accounts.operations import add_organiser
+    from annotator.team.operations import add_organiser
 
     added = add_organiser(session, "organiser")
     added.password_hash = _password_hash

@@ -1,5 +1,7 @@
 """Checking an annotation study's design, drawing its sample, and letting a participant go."""
 
+import re
+from pathlib import PureWindowsPath
 from typing import Any
 
 from sqlalchemy import delete, func, select, update
@@ -14,9 +16,10 @@ from annotator.annotation.gold import settle
 from annotator.annotation.guidelines import guidelines_of
 from annotator.annotation.tables import Assignment, Gold, Guideline, ImportedDraft, Item, Judgment
 from annotator.core.errors import UserError
+from annotator.core.names import spelled
 from annotator.jobs.turns import Rows
 from annotator.pages.operations import find_collection
-from annotator.pages.tables import Page
+from annotator.pages.tables import Collection, Page
 from annotator.studies.kinds import Checked, DrawnSample
 from annotator.studies.tables import Participant, Source, Study
 from assessment.language import gettext as _
@@ -24,6 +27,24 @@ from assessment.language import gettext as _
 __all__ = ["hand_back", "has_work"]
 
 Design = AnnotationDesign
+DRAFT_COMMANDS = ("annotation drafts",)
+
+_FILE_NAME = re.compile(r"(?:\w:\\.*|[^ ]+)\.(?:txt|md|docx?|hwpx?|pdf)", re.IGNORECASE)
+
+
+def from_file(session: Session, design: dict[str, Any], people: int) -> None:
+    if isinstance(collection := design.get("collection"), str):
+        names = session.scalars(select(Collection.name)).all()
+        # An imported folder gave the collection its name.
+        tried = (spelled(name, names) for name in (collection, PureWindowsPath(collection).name))
+        design["collection"] = next((name for name in tried if name in names), collection)
+    if _FILE_NAME.fullmatch(str(design.get("guideline", ""))):
+        raise UserError(_("guideline: give the text itself, not the name of a file."))
+
+
+def warnings(session: Session, study: Study) -> list[str]:
+    return []
+
 
 _PAGES = 15  # released at a time
 

@@ -1,13 +1,19 @@
 """Writes and reads the audit log."""
 
+from typing import Protocol
+
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from annotator.audit.tables import Event
-from annotator.studies.tables import Study
 
 
-def record(session: Session, action: str, study: Study | None = None, detail: str = "") -> None:
+class Numbered(Protocol):
+    @property
+    def id(self) -> int: ...
+
+
+def record(session: Session, action: str, study: Numbered | None = None, detail: str = "") -> None:
     """Log an act of the session's actor, in the transaction that makes it.
 
     Mark `action` with `N_`: it is stored in English, and the log's page translates it.

@@ -1,8 +1,7 @@
 from sqlalchemy import ForeignKey
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, mapped_column
 
 from annotator.core.database import Base, Created, Id
-from annotator.studies.tables import Study
 
 
 class Event(Base):
@@ -17,5 +16,3 @@ class Event(Base):
     study_id: Mapped[int | None] = mapped_column(
         ForeignKey("study.id", ondelete="CASCADE"), index=True
     )
-
-    study: Mapped[Study | None] = relationship()

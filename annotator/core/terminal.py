@@ -5,13 +5,15 @@ import io
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
+
+from assessment.kinds import Kinds
 
 Command = Callable[..., Any]
 
@@ -57,6 +59,28 @@ def refusal_text(error: Exception) -> str:
     """An error's message, and the options that would settle it."""
     names = ", ".join(f"--{name}" for name in getattr(error, "settings", ()))
     return f"{error} See {names}." if names else str(error)
+
+
+class LazyGroup(click.Group):
+    """A group whose subcommands are given as {name: ("module:attribute", summary)}."""
+
+    def __init__(self, *args: Any, lazy: Mapping[str, tuple[str, str]], **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.lazy = Kinds[click.Command]({name: target for name, (target, _) in lazy.items()})
+        self.summaries = [(name, summary) for name, (_, summary) in lazy.items()]
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self.lazy, *self.commands]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.lazy:
+            return super().get_command(ctx, cmd_name)
+        return self.lazy.load(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = [(name, command.get_short_help_str(70)) for name, command in self.commands.items()]
+        with formatter.section("Commands"):
+            formatter.write_dl(self.summaries + rows)
 
 
 def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -126,9 +150,7 @@ def pass_session(command: Command) -> Command:
     @pass_home
     @wraps(command)
     def with_session(home: Any, *args: Any, **options: Any) -> None:
-        from annotator.jobs.foreground import finish_erasures
-
-        finish_erasures(home)
+        click.get_current_context().meta["before_session"](home)
         with home.session() as session:
             command(session, *args, **options)
             session.commit()

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from annotator.accounts.operations import add_organiser
 from annotator.accounts.tables import Organiser
 from annotator.core.home import Home
 from annotator.demo.annotators import build_annotation_study
@@ -15,6 +14,7 @@ from annotator.demo.names import VISITOR
 from annotator.demo.raters import build_heatmap_study, build_rubric_study
 from annotator.rating.unblinding import unblind
 from annotator.runs.tables import Run
+from annotator.team.operations import add_organiser
 
 
 def build_demo(root: Path) -> None:

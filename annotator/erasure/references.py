@@ -1,4 +1,7 @@
-"""What the schema's foreign keys say of a row: what goes with it, and what holds on to it."""
+"""What the schema's foreign keys say of a row: what goes with it, and what holds on to it.
+
+A row is given by its kind, which is its table's name, and its number.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -30,16 +33,25 @@ def _with_parts(rows: Rows) -> Iterator[Rows]:
             yield from _with_parts(parts)
 
 
-def _whole(row: Base) -> Iterator[Rows]:
-    table = Base.metadata.tables[row.__tablename__]
-    return _with_parts((table, table.c.id == vars(row)["id"]))
+def _whole(kind: str, number: int) -> Iterator[Rows]:
+    table = Base.metadata.tables[kind]
+    return _with_parts((table, table.c.id == number))
 
 
-def files_of(session: Session, row: Base) -> set[str]:
+def bulk_of(kind: str, number: int) -> list[Rows]:
+    """The row's parts that name it directly, each before the table that it depends on."""
+    parts, key = {table for table, _chosen in _whole(kind, number)}, f"{kind}_id"
+    tables = reversed(Base.metadata.sorted_tables)
+    return [
+        (table, table.c[key] == number) for table in tables if table in parts and key in table.c
+    ]
+
+
+def files_of(session: Session, kind: str, number: int) -> set[str]:
     """The stored files that the row and its parts name."""
     return {
         name
-        for table, chosen in _whole(row)
+        for table, chosen in _whole(kind, number)
         for column in table.c
         if column.info.get("file")
         for name in session.scalars(select(column).where(chosen))
@@ -47,14 +59,14 @@ def files_of(session: Session, row: Base) -> set[str]:
     }
 
 
-def users_of(session: Session, row: Base) -> dict[str, set[int]]:
+def users_of(session: Session, kind: str, number: int) -> dict[str, set[int]]:
     """The numbers of the studies, runs and jobs whose keys would refuse the row's deletion."""
-    users: dict[str, set[int]] = {kind: set() for kind in USERS}
-    for rows in _whole(row):
+    users: dict[str, set[int]] = {user: set() for user in USERS}
+    for rows in _whole(kind, number):
         for key, (table, chosen) in _references(rows):
             if key.ondelete is None:
-                kind, number = _user(table)
-                users[kind].update(session.scalars(select(number).where(chosen).distinct()))
+                user, column = _user(table)
+                users[user].update(session.scalars(select(column).where(chosen).distinct()))
     return users
 
 

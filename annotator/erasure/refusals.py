@@ -6,15 +6,12 @@ from typing import NamedTuple
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
+from annotator.accounts.privacy import is_open_to, is_owned
 from annotator.core.database import Base
 from annotator.core.errors import ConflictError
 from annotator.erasure.references import users_of
 from annotator.jobs.operations import forget_jobs
 from annotator.jobs.tables import Job
-from annotator.runs.operations import is_visible
-from annotator.runs.tables import Run
-from annotator.studies.privacy import is_open_to, is_owned
-from annotator.studies.tables import Study
 from assessment.language import gettext as _
 
 
@@ -51,19 +48,20 @@ class InUseError(ConflictError):
         self.name, self.users = name, users
 
 
-def require_unused(session: Session, row: Base, name: str) -> None:
+def require_unused(session: Session, kind: str, number: int, name: str) -> None:
     """Jobs that are done are in nobody's way, and go with what they used."""
-    used_by = users_of(session, row)
+    used_by = users_of(session, kind, number)
+    study, run = (Base.metadata.tables[table].c for table in ("study", "run"))
     jobs = Job.id.in_(used_by["job"])
     # A run's job goes only with its run.
-    of_runs = select(Run.job_id, Run.id).join(Job).where(jobs)
+    of_runs = select(run.job_id, run.id).where(run.job_id.in_(used_by["job"]))
     runs = dict(session.execute(of_runs).all())
     run_ids = used_by["run"].union(runs.values())
-    studies = select(Study.id, Study.title, is_owned(session, Study.id))
+    studies = select(study.id, study.title, is_owned(session, study.id))
     queries = {
-        "study": studies.where(Study.id.in_(used_by["study"])),
-        "run": select(Run.id, Run.name, is_visible(session)).where(
-            Run.id.in_(run_ids), ~Run.deleted
+        "study": studies.where(study.id.in_(used_by["study"])),
+        "run": select(run.id, run.name, ~run.private | is_owned(session, run.study_id)).where(
+            run.id.in_(run_ids), ~run.deleted
         ),
         "job": select(Job.id, Job.title, is_open_to(session, Job.study_id)).where(
             or_(jobs & Job.id.not_in(runs), Job.id.in_(_clearing(session, run_ids))),
@@ -71,9 +69,9 @@ def require_unused(session: Session, row: Base, name: str) -> None:
         ),
     }
     users = [
-        User(kind, number, title if is_own else None)
-        for kind, query in queries.items()
-        for number, title, is_own in session.execute(query)
+        User(user, user_id, title if is_own else None)
+        for user, query in queries.items()
+        for user_id, title, is_own in session.execute(query)
     ]
     if users:
         raise InUseError(name, users)

@@ -13,7 +13,7 @@ from annotator.jobs.operations import start_job
 from annotator.jobs.steps import Work
 from annotator.jobs.tables import Job, JobParams
 from annotator.jobs.turns import BULK_SHARE
-from annotator.pages.uploads import forget_old
+from annotator.jobs.uploads import forget_old
 from assessment.language import gettext as _
 
 

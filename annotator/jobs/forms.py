@@ -3,9 +3,9 @@
 from flask import abort, flash, g, request
 from sqlalchemy import select
 
+from annotator.accounts.privacy import is_open_to
 from annotator.core.json_columns import Variant
 from annotator.jobs.tables import Job, KeptForm
-from annotator.studies.privacy import is_open_to
 from annotator.web.context import db
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Delete, delete, func, insert, select, tuple_
+from sqlalchemy import ColumnElement, Delete, Table, delete, func, insert, select, tuple_
 from sqlalchemy.orm import Session
 
 from annotator.core.database import Base
@@ -18,7 +18,7 @@ _TURN_SECONDS = 0.05
 # SQLite has no queue of writers. In the pause, those who waited for a turn all get theirs.
 _PAUSE_SECONDS = 0.05
 
-Rows = tuple[type[Base], ColumnElement[bool]]
+Rows = tuple[type[Base] | Table, ColumnElement[bool]]
 
 
 def in_turns(work: Work, advance: Callable[[Session], bool]) -> None:
@@ -71,7 +71,7 @@ def insert_in_turns(
         in_turns(work, advance)
 
 
-def delete_some(table: type[Base], chosen: ColumnElement[bool]) -> Delete:
-    key = table.__mapper__.primary_key
+def delete_some(table: type[Base] | Table, chosen: ColumnElement[bool]) -> Delete:
+    key = (table if isinstance(table, Table) else table.__mapper__).primary_key
     first = select(*key).where(chosen).limit(ROWS).correlate(None)
     return delete(table).where(tuple_(*key).in_(first))

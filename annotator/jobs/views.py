@@ -4,11 +4,11 @@ from flask import Blueprint, abort, get_template_attribute, redirect, render_tem
 from sqlalchemy import select
 from werkzeug import Response
 
+from annotator.accounts.access import organiser_only
+from annotator.accounts.privacy import is_open_to
 from annotator.jobs.kinds import STUDY_CHANGES
 from annotator.jobs.operations import JobProgress, dismiss_job, progress_of, resume_job, stop_job
 from annotator.jobs.tables import Job
-from annotator.studies.privacy import is_open_to
-from annotator.web.access import organiser_only
 from annotator.web.context import db
 
 blueprint = Blueprint("jobs", __name__, url_prefix="/jobs")

@@ -72,7 +72,7 @@ def _make_model(session: Session, job: Job, *, background: bool, as_json: bool) 
 
 
 def _print_model(model: Model, *, as_json: bool) -> None:
-    from annotator.reports.printing import print_grid
+    from annotator.core.printing import print_grid
 
     source = model.source.read(TaggerSource)
     table = extraction_table(source.outcomes)

@@ -9,6 +9,7 @@ from flask import Blueprint, abort, flash, redirect, render_template, request, u
 from sqlalchemy import select
 from werkzeug import Response
 
+from annotator.accounts.access import current_organiser, organiser_only
 from annotator.annotation.design import design_of
 from annotator.core.errors import UserError
 from annotator.jobs.forms import keep_form, submitted
@@ -21,15 +22,13 @@ from annotator.kie.stored import FieldsSummary, TaggerSource, WordImport
 from annotator.kie.titles import title
 from annotator.pages.operations import holdings
 from annotator.pages.tables import Collection, Page
-from annotator.reports.choices import ExportChoice
-from annotator.reports.outputs import Shown
 from annotator.runs.access import visible_run
 from annotator.runs.operations import all_models
 from annotator.runs.reports import log_export, run_report
 from annotator.runs.tables import Model, RunPage
 from annotator.studies.tables import Study
-from annotator.web.access import current_organiser, organiser_only
 from annotator.web.context import db, filled, get_or_404, send_download, showing_errors
+from annotator.web.report_pages import ExportChoice, Shown
 from assessment.files.grids import MAX_BYTES
 from assessment.language import gettext as _
 from assessment.report.formats import render

@@ -7,7 +7,7 @@ from annotator.core.holds import files_in_use
 from annotator.core.home import Home
 from annotator.erasure.wiping import wipe
 from annotator.jobs.tables import Job
-from annotator.pages.uploads import forget_unless_read
+from annotator.jobs.uploads import forget_unless_read
 
 
 def schema_differences(connection: Connection) -> list[str]:

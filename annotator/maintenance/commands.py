@@ -1,13 +1,23 @@
 from pathlib import Path
 
 import click
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
+from annotator.audit.log import latest_events
 from annotator.core.errors import UserError
 from annotator.core.home import Home
-from annotator.core.terminal import existing_file, pass_home
+from annotator.core.terminal import (
+    existing_file,
+    json_option,
+    pass_home,
+    pass_session,
+    print_records,
+)
 from annotator.jobs.foreground import finish_erasures
 from annotator.maintenance.backups import restore_backup, write_backup
 from annotator.maintenance.checks import find_problems, prune_files
+from annotator.studies.tables import Study
 
 
 @click.command()
@@ -46,3 +56,23 @@ def check(home: Home, prune: bool) -> None:
     click.echo("The database and the files are sound.")
     if prune:
         click.echo(f"Unused files deleted: {prune_files(home)}")
+
+
+@click.command()
+@click.option("--last", type=click.IntRange(1, 10**9), default=200, show_default=True)
+@json_option
+@pass_session
+def audit(session: Session, last: int, as_json: bool) -> None:
+    """Print the audit log, oldest first. Times are UTC."""
+    titles = dict(session.execute(select(Study.id, Study.title)).all())
+    rows = [
+        (
+            f"{event.created_at:%F %T}",
+            event.actor,
+            event.action,
+            titles.get(event.study_id or 0),
+            event.detail,
+        )
+        for event in reversed(latest_events(session, limit=last))
+    ]
+    print_records(("time", "actor", "action", "study", "detail"), rows, as_json=as_json)

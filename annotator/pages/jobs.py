@@ -10,8 +10,8 @@ from annotator.core.errors import USER_ERRORS
 from annotator.core.files import replacing
 from annotator.formats import ocr
 from annotator.formats.folders import gather
+from annotator.jobs import uploads
 from annotator.jobs.steps import Work
-from annotator.pages import uploads
 from annotator.pages.importing import import_paths
 from annotator.pages.inspection import Inspected
 from annotator.pages.plan import Document, survey

@@ -7,15 +7,16 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import delete, exists, func, select
 
+from annotator.accounts.access import organiser_only
 from annotator.core import limits
 from annotator.core.names import clean_name
 from annotator.erasure.deleting import start_deletion
 from annotator.formats import ocr
+from annotator.jobs import uploads
 from annotator.jobs.foreground import attempt
 from annotator.jobs.forms import kept_form, submitted
 from annotator.jobs.operations import results_of, start_job
 from annotator.jobs.tables import Job
-from annotator.pages import uploads
 from annotator.pages.operations import (
     collection_named,
     collection_names,
@@ -25,7 +26,6 @@ from annotator.pages.operations import (
 )
 from annotator.pages.summaries import PageImport, PageImportSummary, Preview, ReadingOptions
 from annotator.pages.tables import Collection, Document, Page
-from annotator.web.access import organiser_only
 from annotator.web.context import current_home, db, get_or_404, send_image, showing_errors
 from assessment.language import current_language
 from assessment.language import gettext as _

@@ -1,3 +1,5 @@
+from typing import IO
+
 import click
 from sqlalchemy.orm import Session
 
@@ -54,3 +56,37 @@ def unblind(session: Session, reference: str) -> None:
     """Show results by method while the study is still open."""
     unblinding.unblind(session, study := find_study(session, reference, "rating"))
     click.echo(f"“{study.title}” is unblinded.")
+
+
+@click.command()
+@study_argument
+@click.option("--effect", type=float, help="The difference to find, in the score's units.")
+@click.option("--pilot", metavar="STUDY", help="Take the variances from this finished study.")
+@json_option
+@pass_session
+def plan(
+    session: Session, reference: str, effect: float | None, pilot: str | None, as_json: bool
+) -> None:
+    """Print a rating study's power, the smallest effect that it can find, and the raters needed.
+
+    Example: blindmark study plan Heatmaps --effect 0.1
+    """
+    from annotator.rating.planning_output import print_plan
+
+    found = find_study(session, reference, "rating")
+    print_plan(session, found, effect=effect, pilot=pilot, as_json=as_json)
+
+
+@click.command()
+@study_argument
+@click.argument("file", type=click.File("wb", lazy=True), default="-")
+@pass_session
+def preregister(session: Session, reference: str, file: IO[bytes]) -> None:
+    """Write a rating study's pre-registration, to FILE or to standard output, and say its hash."""
+    from annotator.rating.registration import current_registration
+
+    found = find_study(session, reference, "rating")
+    registration = current_registration(session, found)
+    file.write(registration.text.encode())
+    state = "frozen if the study opens as it is" if found.state == "draft" else "frozen"
+    click.echo(f"SHA-256 {registration.digest} ({state})", err=True)

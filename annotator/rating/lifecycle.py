@@ -5,19 +5,35 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from annotator.core.errors import UserError
+from annotator.core.names import spelled
 from annotator.jobs.turns import Rows, delete_some
 from annotator.rating.designs import REGISTRATION, RatingDesign, design_of, settings_of
 from annotator.rating.outlook import check_effect
 from annotator.rating.pilots import true_to_pilot, with_pilot
+from annotator.rating.planning_output import warnings_of
 from annotator.rating.pool import require_runs, runs_of
 from annotator.rating.registration import registration_of
 from annotator.rating.sampling import draw_plan, try_drawing
 from annotator.rating.tables import Assignment, Rater, Trial
-from annotator.runs.tables import Explanation
+from annotator.runs.tables import Explanation, Run
 from annotator.studies.kinds import Checked, DrawnSample
 from annotator.studies.tables import Participant, Source, Study
+from assessment.language import gettext as _
 
 Design = RatingDesign
+DRAFT_COMMANDS = ("rating status", "study plan")
+warnings = warnings_of
+
+
+def from_file(session: Session, design: dict[str, Any], people: int) -> None:
+    if isinstance(runs := design.get("runs"), list):
+        names = session.scalars(select(Run.name)).all()
+        design["runs"] = [spelled(run, names) if isinstance(run, str) else run for run in runs]
+    if "protocol" not in design:
+        raise UserError(_('protocol: give "heatmap" for maps, or "rubric" for fields.'))
+    if people:
+        design.setdefault("raters", people)
 
 
 def check(session: Session, design: RatingDesign, earlier: Study | None = None) -> Checked:

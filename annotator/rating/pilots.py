@@ -3,11 +3,11 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from annotator.accounts.privacy import is_owned
 from annotator.core.errors import UserError
 from annotator.core.names import number_of
 from annotator.rating.designs import RatingDesign, design_of
 from annotator.rating.records import scale_of, study_records
-from annotator.studies.privacy import is_owned
 from annotator.studies.tables import Study
 from assessment.design.planning import Planning, Spreads, default_sds
 from assessment.design.primary import Primary

@@ -5,7 +5,7 @@ import textwrap
 import click
 from sqlalchemy.orm import Session
 
-from annotator.core.terminal import print_json, print_notes, print_table
+from annotator.core.terminal import print_json, print_table
 from annotator.rating.description import describe_blank
 from annotator.rating.designs import design_of
 from annotator.rating.outlook import obstacles_of, outlook_of
@@ -39,7 +39,7 @@ def print_plan(
         print_table(["Raters", "Power", ""], rows)
 
 
-def print_warnings(session: Session, study: Study) -> None:
+def warnings_of(session: Session, study: Study) -> list[str]:
     """Where a draft's sample falls short, and which of its figures it cannot give."""
     trial = trial_of(session, study)
     basis = trial.basis
@@ -47,4 +47,4 @@ def print_warnings(session: Session, study: Study) -> None:
         f"Kept out for {title(key)}: {count}, as {why}." for key, why, count in basis.kept_out
     ]
     obstacles = obstacles_of(design_of(study), basis, study.seed)
-    print_notes([*trial.sample.remarks, *kept_out, *describe_blank(basis.blank), *obstacles])
+    return [*trial.sample.remarks, *kept_out, *describe_blank(basis.blank), *obstacles]

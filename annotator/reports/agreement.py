@@ -11,6 +11,7 @@ from typing import Any, get_args
 import click
 
 import assessment
+from annotator.core.printing import language_option, only_option, out_option, print_report
 from annotator.core.terminal import (
     Command,
     encoding_option,
@@ -20,7 +21,6 @@ from annotator.core.terminal import (
     print_json,
     refusal_text,
 )
-from annotator.reports.printing import language_option, only_option, out_option, print_report
 from assessment.errors import AssessmentError
 from assessment.files.ratings.table_options import Kind
 from assessment.language import current_language

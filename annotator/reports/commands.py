@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 from sqlalchemy.orm import Session
 
+from annotator.core.printing import language_option, only_option, out_option, print_report
 from annotator.core.terminal import json_option, pass_session
 from annotator.reports.operations import export_report, study_report
-from annotator.reports.printing import language_option, only_option, out_option, print_report
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
 from assessment.report.formats import format_of

@@ -2,33 +2,19 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from markupsafe import Markup
 from sqlalchemy.orm import Session
 
 from annotator.core.home import Home
 from annotator.core.side_process import Result
-from annotator.reports.choices import ExportChoice
 from annotator.reports.operations import export_report, study_report
 from annotator.studies.tables import Study
-from assessment.report.formats import formats_of, render
-from assessment.report.html import fragment
-from assessment.report.model import Report
+from annotator.web.report_pages import ExportChoice, Shown
+from assessment.report.formats import render
 
 if TYPE_CHECKING:
     from assessment import Analysis
-
-
-class Shown(NamedTuple):
-    body: Markup
-    is_empty: bool
-    formats: list[str]
-
-    @classmethod
-    def of(cls, report: Report, form: str = "download") -> "Shown":
-        """`form` is the id of the form that the download buttons submit."""
-        return cls(fragment(report, form), not report.sections, formats_of(report))
 
 
 def study_page(session: Session, study: Study, *, site: str) -> Shown:

@@ -8,14 +8,16 @@ from flask import Blueprint, Response, abort, render_template, request
 from sqlalchemy.orm import Session
 from werkzeug.datastructures import MultiDict
 
+from annotator.accounts.access import organiser_only
 from annotator.core.errors import UserError
 from annotator.core.side_process import Result, compute_apart
 from annotator.reports import outputs
-from annotator.reports.choices import ExportChoice
 from annotator.reports.operations import is_quick
+from annotator.studies.access import owner_only
 from annotator.studies.tables import Study
-from annotator.web.access import organiser_only, owner_only, public
+from annotator.web.access import public
 from annotator.web.context import current_home, db, send_download
+from annotator.web.report_pages import ExportChoice
 from assessment.files.grids import MAX_BYTES
 from assessment.files.ratings.table_options import TableOptions
 from assessment.language import gettext as _

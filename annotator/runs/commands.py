@@ -7,11 +7,12 @@ from pathlib import Path
 import click
 from sqlalchemy.orm import Session
 
-from annotator.cli import LazyGroup
 from annotator.core.errors import UserError
 from annotator.core.files import replacing
 from annotator.core.home import home_of
+from annotator.core.printing import language_option, only_option, out_option, print_report
 from annotator.core.terminal import (
+    LazyGroup,
     csv_argument,
     json_option,
     pass_session,
@@ -22,7 +23,6 @@ from annotator.core.terminal import (
 from annotator.jobs.foreground import complete, run_job
 from annotator.jobs.operations import resume_job, stop_job
 from annotator.jobs.tables import Job
-from annotator.reports.printing import language_option, only_option, out_option, print_report
 from annotator.runs import operations
 from annotator.runs.export import scores_csv
 from annotator.runs.tables import Run

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from annotator.accounts.privacy import is_owned
 from annotator.core.database import require_kept
 from annotator.core.errors import ConflictError, UserError
 from annotator.core.json_columns import Variant
@@ -18,7 +19,6 @@ from annotator.pages.tables import Collection, Page
 from annotator.runs.kinds import PageResult
 from annotator.runs.stored import PageSummary
 from annotator.runs.tables import Explanation, Model, Run, RunPage
-from annotator.studies.privacy import is_owned
 from annotator.studies.tables import Source
 from assessment.language import gettext as _
 

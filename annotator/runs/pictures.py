@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 
 from annotator.core.errors import UserError
 from annotator.core.files import replacing
+from annotator.core.printing import language_option
 from annotator.core.terminal import pass_session
 from annotator.pages.tables import Page
-from annotator.reports.printing import language_option
 from annotator.runs.commands import run_argument
 from annotator.runs.operations import find_run
 from annotator.runs.reports import log_export

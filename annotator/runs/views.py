@@ -3,18 +3,18 @@
 from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug import Response
 
+from annotator.accounts.access import organiser_only
 from annotator.erasure.deleting import start_deletion
 from annotator.jobs.foreground import attempt
 from annotator.kie.extraction import extraction_table
 from annotator.pages.operations import holdings
-from annotator.reports.choices import ExportChoice
 from annotator.runs import operations
 from annotator.runs.access import visible_run
 from annotator.runs.export import scores_csv
 from annotator.runs.reports import export_report, log_export
 from annotator.runs.tables import Model
-from annotator.web.access import organiser_only
 from annotator.web.context import db, get_or_404, send_download
+from annotator.web.report_pages import ExportChoice
 from assessment.language import gettext as _
 from assessment.titles import title
 

@@ -7,8 +7,8 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from annotator.core.home import home_of
+from annotator.jobs import uploads
 from annotator.jobs.steps import Work
-from annotator.pages import uploads
 from annotator.pages.operations import pages_of
 from annotator.pages.tables import Collection
 from annotator.runs.kinds import PageResult

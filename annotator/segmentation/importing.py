@@ -16,8 +16,8 @@ from annotator.core.errors import ConflictError, UserError
 from annotator.core.files import FileStore
 from annotator.formats.folders import IMAGE_SUFFIXES, InputFile, gather
 from annotator.formats.scans import open_scan
+from annotator.jobs import uploads
 from annotator.jobs.steps import Work
-from annotator.pages import uploads
 from annotator.pages.operations import collection_named, ensure_collection, pages_of
 from annotator.pages.tables import Collection, MaskClass, Page
 from annotator.segmentation.class_lists import ClassFile, read_class_file

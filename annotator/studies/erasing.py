@@ -45,7 +45,7 @@ def start_study_deletion(session: Session, study: Study) -> Job:
     """Close a study for good. The job deletes it with its judgments, gold and log."""
     lock(session, study)
     forget_jobs(session, Job.study_id == study.id, Job.kind.in_(STUDY_CHANGES))
-    require_unused(session, study, study.title)
+    require_unused(session, "study", study.id, study.title)
     if study.state == "open":
         study.state, study.closed_at = "closed", now()
     study.open_link_hash = None

@@ -1,21 +1,19 @@
 """What the annotation and rating features each supply, in their `lifecycle` module."""
 
 from collections.abc import Mapping
-from importlib import import_module
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from sqlalchemy.orm import Session
 
 from annotator.core.database import Base
 from annotator.studies.tables import Participant, Source, Study
+from assessment.kinds import Kinds
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from annotator.jobs.turns import Rows
-
-KINDS = ("annotation", "rating")
 
 
 class Checked(NamedTuple):
@@ -37,6 +35,17 @@ class DrawnSample(NamedTuple):
 
 class Lifecycle(Protocol):
     Design: type["BaseModel"]
+    #: Commands that look a draft over, each to be followed by its number.
+    DRAFT_COMMANDS: tuple[str, ...]
+
+    def from_file(self, session: Session, design: dict[str, Any], people: int) -> None:
+        """Complete what a study file gives, which lists so many participants.
+
+        It names its sources exactly, so that a later namesake cannot take their place.
+        """
+
+    def warnings(self, session: Session, study: Study) -> list[str]:
+        """Where a draft falls short, for whoever is about to open it."""
 
     def check(self, session: Session, design: Any, earlier: Study | None) -> Checked:
         """Refuse a design that names something missing or asks for the impossible.
@@ -75,5 +84,7 @@ class Lifecycle(Protocol):
         """Delete a little of their work, with what rested on it. Returns 0 when none was left."""
 
 
-def lifecycle(kind: str) -> Lifecycle:
-    return cast(Lifecycle, import_module(f"annotator.{kind}.lifecycle"))
+KINDS = Kinds[Lifecycle](
+    {"annotation": "annotator.annotation.lifecycle", "rating": "annotator.rating.lifecycle"}
+)
+lifecycle = KINDS.load

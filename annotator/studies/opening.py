@@ -38,12 +38,12 @@ def open_study(session: Session, study: Study, *, quietly: bool = True) -> None:
 
 
 def _reopen(session: Session, study: Study) -> None:
-    if study.kind == "rating" and study.unblinded_at is None:
+    study.state, study.closed_at = "open", None
+    if study.is_blind:
         # Its results were on view while it was closed, so what is judged from now on is not blind.
         study.unblinded_at = now()
         record(session, N_("unblinded"), study)
     record(session, N_("study reopened"), study)
-    study.state, study.closed_at = "open", None
 
 
 def perform(work: Work) -> None:

@@ -1,13 +1,10 @@
 """Makes or revises a study from a TOML file."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import PureWindowsPath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
@@ -15,8 +12,6 @@ from annotator.core import limits
 from annotator.core.errors import USER_ERRORS, UserError
 from annotator.core.names import spelled
 from annotator.core.validation import validate
-from annotator.pages.tables import Collection
-from annotator.runs.tables import Run
 from annotator.studies.kinds import KINDS, lifecycle
 from annotator.studies.operations import create_study, revise_study
 from annotator.studies.participants import invite
@@ -24,8 +19,6 @@ from annotator.studies.settings_text import read_toml, typed
 from annotator.studies.tables import Participant, Study
 from assessment.files.text import decode
 from assessment.language import gettext as _
-
-_FILE_NAME = re.compile(r"(?:\w:\\.*|[^ ]+)\.(?:txt|md|docx?|hwpx?|pdf)", re.IGNORECASE)
 
 
 def _count_or_names(value: object) -> object:
@@ -46,7 +39,7 @@ class StudyFile(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    kind: Literal["annotation", "rating"]
+    kind: str = Field(json_schema_extra={"enum": list(KINDS)})
     title: str = Field(min_length=1)
     seed: int | None = None
     participants: People = Field(default_factory=list)
@@ -113,20 +106,6 @@ def _schema(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _design(session: Session, file: StudyFile) -> dict[str, Any]:
-    """It names its collection or runs exactly, so that a later namesake cannot take their place."""
     design = dict(file.model_extra or {})
-    if isinstance(collection := design.get("collection"), str):
-        names = session.scalars(select(Collection.name)).all()
-        # An imported folder gave the collection its name.
-        tried = (spelled(name, names) for name in (collection, PureWindowsPath(collection).name))
-        design["collection"] = next((name for name in tried if name in names), collection)
-    if isinstance(runs := design.get("runs"), list):
-        names = session.scalars(select(Run.name)).all()
-        design["runs"] = [spelled(run, names) if isinstance(run, str) else run for run in runs]
-    if _FILE_NAME.fullmatch(str(design.get("guideline", ""))):
-        raise UserError(_("guideline: give the text itself, not the name of a file."))
-    if file.kind == "rating" and "protocol" not in design:
-        raise UserError(_('protocol: give "heatmap" for maps, or "rubric" for fields.'))
-    if file.kind == "rating" and file.participants:
-        design.setdefault("raters", len(file.participants))
+    lifecycle(file.kind).from_file(session, design, len(file.participants))
     return design

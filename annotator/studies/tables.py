@@ -1,22 +1,15 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, CheckConstraint, Column, ForeignKey, Table, UniqueConstraint
+from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from annotator.accounts.tables import Organiser
+from annotator.accounts.tables import Organiser, ownership
 from annotator.core.database import Base, Created, Id
 from annotator.core.json_columns import Variant, json_column
 from assessment.language import gettext as _
 
 WITHOUT_PLACE = ("invitation", "organiser")
-
-ownership = Table(
-    "ownership",
-    Base.metadata,
-    Column("study_id", ForeignKey("study.id", ondelete="CASCADE"), primary_key=True),
-    Column("organiser_id", ForeignKey("organiser.id", ondelete="CASCADE"), primary_key=True),
-)
 
 
 class Study(Base):

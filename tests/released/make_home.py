@@ -5,7 +5,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from annotator.accounts.operations import add_organiser, set_password
+from annotator.accounts.operations import set_password
 from annotator.annotation.adjudication import adjudicate, disputes, find_item
 from annotator.annotation.answers import PageSubmission
 from annotator.cli import main
@@ -14,6 +14,7 @@ from annotator.demo.raters import build_heatmap_study, build_rubric_study
 from annotator.rating.unblinding import unblind
 from annotator.runs.operations import find_run
 from annotator.studies.participants import invite
+from annotator.team.operations import add_organiser
 from tests.conftest import PASSWORD
 from tests.factories import annotation, kie, runs
 

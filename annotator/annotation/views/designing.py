@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from annotator.accounts.access import current_organiser, organiser_only
 from annotator.annotation import forms
 from annotator.annotation.design import design_of, preset_settings
 from annotator.annotation.drafts import label_sets
@@ -15,9 +16,9 @@ from annotator.annotation.views.routes import blueprint
 from annotator.drafts.presets import PRESETS
 from annotator.pages.operations import find_collection, holdings
 from annotator.pages.tables import Collection
+from annotator.studies.access import owner_only
 from annotator.studies.operations import create_study, free_title, require_draft, revise_study
 from annotator.studies.tables import Study
-from annotator.web.access import current_organiser, organiser_only, owner_only
 from annotator.web.context import db, showing_errors
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from flask import Response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
+from annotator.accounts.access import current_organiser
 from annotator.annotation import adjudication, endings
 from annotator.annotation.answers import NOTE_LENGTH, PageSubmission
 from annotator.annotation.claims import Queue, claim, find_assignment
@@ -15,16 +16,10 @@ from annotator.annotation.sheets import Sheet, adjudicator_sheet, annotator_shee
 from annotator.annotation.tables import Item
 from annotator.annotation.views.routes import blueprint
 from annotator.core.validation import validate
+from annotator.studies.access import PARTICIPANT, adjudicator_only, participant_only
 from annotator.studies.tables import Participant, Study
 from annotator.studies.views.own import own_page
-from annotator.web.access import (
-    PARTICIPANT,
-    Guard,
-    View,
-    adjudicator_only,
-    current_organiser,
-    participant_only,
-)
+from annotator.web.access import Guard, View
 from annotator.web.context import current_home, db, send_image
 
 annotator_only = participant_only("annotation")

@@ -23,8 +23,8 @@ from annotator.core.errors import UserError
 from annotator.jobs.foreground import attempt
 from annotator.jobs.tables import Job
 from annotator.pages.operations import find_collection
+from annotator.studies.access import owner_only
 from annotator.studies.tables import Study
-from annotator.web.access import owner_only
 from annotator.web.context import current_home, db, showing_errors
 from assessment.language import gettext as _
 

@@ -3,6 +3,7 @@
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from annotator.accounts.access import current_organiser, organiser_only
 from annotator.core.errors import UserError
 from annotator.core.validation import validate
 from annotator.rating.designs import RatingDesign, design_of
@@ -13,9 +14,9 @@ from annotator.rating.pool import chosen_levels, has_runs, levels_of, model_name
 from annotator.rating.views.routes import blueprint
 from annotator.runs.operations import all_runs
 from annotator.runs.tables import Run
+from annotator.studies.access import owner_only
 from annotator.studies.operations import create_study, free_title, require_draft, revise_study
 from annotator.studies.tables import Study
-from annotator.web.access import current_organiser, organiser_only, owner_only
 from annotator.web.context import db, showing_errors
 from assessment.design.protocols import MAX_CHOICES
 from assessment.design.sampling import FACTOR_NAMES

@@ -19,8 +19,8 @@ from annotator.rating.outlook import outlook_of
 from annotator.rating.plan_sentences import describe_assumptions, describe_primary, percentage
 from annotator.rating.progress import glance_at, progress_of
 from annotator.rating.views.routes import blueprint
+from annotator.studies.access import owner_only
 from annotator.studies.tables import Study
-from annotator.web.access import owner_only
 from annotator.web.context import db, send_download, showing_errors
 from assessment.design.ordering import minutes_for
 from assessment.design.sampling import FACTOR_NAMES, level_name

@@ -15,8 +15,8 @@ from annotator.rating.records import standing_judgments
 from annotator.rating.tables import Assignment, FrozenSample, Trial
 from annotator.rating.views.routes import PART, blueprint
 from annotator.rating.views.working import consent_page, rater_page, send_picture
+from annotator.studies.access import owner_only
 from annotator.studies.tables import Study
-from annotator.web.access import owner_only
 from annotator.web.context import db
 
 _BASE = "/studies/<int:study_id>/rating"

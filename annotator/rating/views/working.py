@@ -12,9 +12,9 @@ from annotator.rating.judgments import BEHIND, Batch, look_of, submit
 from annotator.rating.seats import take_seat
 from annotator.rating.tables import Assignment, FrozenSample, Rater
 from annotator.rating.views.routes import PART, blueprint
+from annotator.studies.access import PARTICIPANT, participant_only
 from annotator.studies.tables import Participant
 from annotator.studies.views.own import erase, own_page
-from annotator.web.access import PARTICIPANT, participant_only
 from annotator.web.context import db, showing_errors
 from assessment.design.ordering import minutes_for
 

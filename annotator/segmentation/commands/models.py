@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from annotator.core.errors import UserError
 from annotator.core.files import replacing
 from annotator.core.home import home_of
+from annotator.core.printing import print_grid
 from annotator.core.terminal import (
     existing_file,
     json_option,
@@ -27,7 +28,6 @@ from annotator.jobs.foreground import run_job
 from annotator.jobs.operations import results_of
 from annotator.kie.checkpoints import save_checkpoints
 from annotator.pages.operations import pages_of
-from annotator.reports.printing import print_grid
 from annotator.runs.commands import background_option
 from annotator.runs.operations import find_model, free_name
 from annotator.runs.tables import Model

@@ -5,15 +5,15 @@ from typing import Any
 from flask import Blueprint, Response, abort, render_template, request
 from sqlalchemy import select
 
+from annotator.accounts.access import organiser_only
 from annotator.pages.tables import Page
-from annotator.reports.outputs import Shown
 from annotator.runs.access import visible_run
 from annotator.runs.reports import log_export, run_report
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation import results
 from annotator.segmentation.stored import MapsSummary, StoredMap, settings_of
-from annotator.web.access import organiser_only
 from annotator.web.context import db, get_or_404, send_download
+from annotator.web.report_pages import Shown
 
 blueprint = Blueprint("segmentation", __name__, url_prefix="/segmentation")
 

@@ -3,13 +3,14 @@
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from annotator.accounts.access import organiser_only
 from annotator.core.errors import UserError
 from annotator.core.names import clean_name
 from annotator.core.validation import validate
+from annotator.jobs import uploads
 from annotator.jobs.forms import keep_form, submitted
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
-from annotator.pages import uploads
 from annotator.pages.operations import find_collection, holdings
 from annotator.pages.tables import Page
 from annotator.runs.access import visible_run
@@ -17,7 +18,6 @@ from annotator.runs.operations import all_models, find_model, free_name
 from annotator.runs.tables import Model, Run
 from annotator.segmentation.stored import source_of
 from annotator.segmentation.views.showing import blueprint
-from annotator.web.access import organiser_only
 from annotator.web.context import current_home, db, filled, get_or_404, showing_errors
 from assessment.language import gettext as _
 from xai_core.segmentation.catalogue import METHODS

@@ -7,17 +7,25 @@ from sqlalchemy.orm import Session
 
 from annotator.core.home import home_of
 from annotator.core.terminal import (
+    LazyGroup,
     print_json,
     print_next,
     print_table,
 )
 from annotator.studies import participants
+from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Participant, Study
 
 study_argument = click.argument("reference", metavar="STUDY")
 
 
-@click.group()
+@click.group(
+    cls=LazyGroup,
+    lazy={
+        "plan": ("annotator.rating.commands:plan", "Print a rating study's power."),
+        "preregister": ("annotator.rating.commands:preregister", "Write its pre-registration."),
+    },
+)
 def study() -> None:
     """Make, open and close studies; invite people.
 
@@ -45,12 +53,10 @@ def print_links(
 def _next_steps(session: Session, made: Study) -> list[str]:
     if made.state == "closed":
         return [f"report {made.id} -o report.html"]
-    status = f"{made.kind} status {made.id}"
     if made.state == "draft":
-        checks = [status, f"study plan {made.id}"]
-        if made.kind == "annotation":
-            checks = [f"annotation drafts {made.id}"]
-        return [*checks, f"study open {made.id}"]
+        return [
+            f"{step} {made.id}" for step in (*lifecycle(made.kind).DRAFT_COMMANDS, "study open")
+        ]
     if not participants.participants_of(session, made):
         return [f"study invite {made.id} NAME..."]
-    return ["serve    # links work while it runs", status]
+    return ["serve    # links work while it runs", f"{made.kind} status {made.id}"]

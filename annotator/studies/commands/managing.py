@@ -15,21 +15,21 @@ from annotator.core.terminal import (
     existing_file,
     json_option,
     pass_session,
+    print_notes,
     print_records,
 )
 from annotator.jobs.foreground import complete
 from annotator.studies import operations
 from annotator.studies.commands.group import print_links, study, study_argument
+from annotator.studies.kinds import lifecycle
 from annotator.studies.opening import open_study
 from annotator.studies.operations import find_study
 from annotator.studies.tables import Study
 
 
 def _print_warnings(session: Session, made: Study) -> None:
-    if (made.kind, made.state) == ("rating", "draft"):
-        from annotator.rating.planning_output import print_warnings
-
-        print_warnings(session, made)
+    if made.state == "draft":
+        print_notes(lifecycle(made.kind).warnings(session, made))
 
 
 def _content(file: Path) -> bytes:
@@ -101,40 +101,6 @@ def list_(session: Session, as_json: bool) -> None:
     studies = session.scalars(select(Study).order_by(Study.id))
     rows = [(s.id, s.title, s.kind, s.state) for s in studies]
     print_records(["id", "title", "kind", "state"], rows, as_json=as_json)
-
-
-@study.command()
-@study_argument
-@click.option("--effect", type=float, help="The difference to find, in the score's units.")
-@click.option("--pilot", metavar="STUDY", help="Take the variances from this finished study.")
-@json_option
-@pass_session
-def plan(
-    session: Session, reference: str, effect: float | None, pilot: str | None, as_json: bool
-) -> None:
-    """Print a rating study's power, the smallest effect that it can find, and the raters needed.
-
-    Example: blindmark study plan Heatmaps --effect 0.1
-    """
-    from annotator.rating.planning_output import print_plan
-
-    found = find_study(session, reference, "rating")
-    print_plan(session, found, effect=effect, pilot=pilot, as_json=as_json)
-
-
-@study.command()
-@study_argument
-@click.argument("file", type=click.File("wb", lazy=True), default="-")
-@pass_session
-def preregister(session: Session, reference: str, file: IO[bytes]) -> None:
-    """Write a rating study's pre-registration, to FILE or to standard output, and say its hash."""
-    from annotator.rating.registration import current_registration
-
-    found = find_study(session, reference, "rating")
-    registration = current_registration(session, found)
-    file.write(registration.text.encode())
-    state = "frozen if the study opens as it is" if found.state == "draft" else "frozen"
-    click.echo(f"SHA-256 {registration.digest} ({state})", err=True)
 
 
 @study.command("open")

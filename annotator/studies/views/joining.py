@@ -17,6 +17,7 @@ from annotator.core.database import lock
 from annotator.core.errors import ConflictError
 from annotator.core.tokens import hash_token
 from annotator.studies import places
+from annotator.studies.access import participant_by_link, participants_here, sign_in_participant
 from annotator.studies.platforms import (
     MTURK_PREVIEW,
     MTURK_SITES,
@@ -26,12 +27,7 @@ from annotator.studies.platforms import (
 )
 from annotator.studies.tables import Participant, Study
 from annotator.studies.views.own import start_work
-from annotator.web.access import (
-    participant_by_link,
-    participants_here,
-    public,
-    sign_in_participant,
-)
+from annotator.web.access import public
 from annotator.web.context import db
 from annotator.web.protections import content_policy
 from assessment.language import gettext as _

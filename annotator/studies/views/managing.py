@@ -4,17 +4,20 @@ from flask import Blueprint, flash, g, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
+from annotator.accounts.access import current_organiser, organiser_only
 from annotator.accounts.operations import all_organisers, find_organiser
+from annotator.audit.log import latest_events
+from annotator.audit.tables import Event
 from annotator.core import limits
 from annotator.core.errors import UserError
 from annotator.jobs.foreground import attempt
 from annotator.studies import copies, operations, owners
+from annotator.studies.access import owner_only
 from annotator.studies.erasing import start_study_deletion
 from annotator.studies.kinds import lifecycle
 from annotator.studies.opening import start_opening
 from annotator.studies.tables import Participant, Study
 from annotator.studies.views.people import to_people
-from annotator.web.access import current_organiser, organiser_only, owner_only
 from annotator.web.context import db, send_download, showing_errors
 from assessment.language import gettext as _
 
@@ -131,3 +134,10 @@ def delete(study: Study) -> ResponseReturnValue:
     if attempt(db(), start_study_deletion(db(), study)):
         flash(_("“%(title)s” was deleted.", title=study.title))
     return redirect(url_for(".index"))
+
+
+@blueprint.get("/studies/<int:study_id>/log")
+@owner_only()
+def log(study: Study) -> str:
+    events = latest_events(db(), Event.study_id == study.id)
+    return render_template("audit/study.html", study=study, events=events)

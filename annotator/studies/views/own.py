@@ -6,17 +6,17 @@ from flask.typing import ResponseReturnValue
 from annotator.audit.log import record
 from annotator.core.database import now
 from annotator.jobs.foreground import attempt
+from annotator.studies.access import (
+    PARTICIPANT,
+    participant_only,
+    participants_here,
+    sign_out_participant,
+)
 from annotator.studies.erasing import start_erasure
 from annotator.studies.participants import visible_links
 from annotator.studies.platforms import completion_of
 from annotator.studies.tables import Participant
-from annotator.web.access import (
-    PARTICIPANT,
-    participant_only,
-    participants_here,
-    public,
-    sign_out_participant,
-)
+from annotator.web.access import public
 from annotator.web.context import db
 from assessment.language import N_
 

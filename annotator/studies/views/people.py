@@ -3,14 +3,15 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from annotator.accounts.access import current_organiser
 from annotator.core import limits
 from annotator.core.errors import UserError
 from annotator.jobs.foreground import attempt
 from annotator.studies import participants, places
+from annotator.studies.access import owner_only
 from annotator.studies.erasing import start_erasure
 from annotator.studies.tables import Participant, Study
 from annotator.studies.views.own import start_work
-from annotator.web.access import current_organiser, owner_only
 from annotator.web.context import db, showing_errors
 from assessment.language import gettext as _
 

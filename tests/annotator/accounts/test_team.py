@@ -4,9 +4,10 @@ import re
 
 from sqlalchemy import select
 
-from annotator.accounts.operations import add_organiser, all_organisers, link_token
+from annotator.accounts.operations import all_organisers, link_token
 from annotator.audit.tables import Event
 from annotator.demo.names import FIELDS_TITLE, VISITOR
+from annotator.team.operations import add_organiser
 from tests.conftest import PASSWORD
 from tests.factories.annotation import annotation_study
 from tests.factories.forms import press, words

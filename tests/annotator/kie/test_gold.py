@@ -5,7 +5,6 @@ import json
 import pytest
 from sqlalchemy import select
 
-from annotator.accounts.operations import add_organiser
 from annotator.jobs.foreground import complete
 from annotator.jobs.steps import claim_step
 from annotator.kie.gold import frozen_truth
@@ -14,6 +13,7 @@ from annotator.runs.operations import find_run
 from annotator.runs.tables import Explanation
 from annotator.studies.erasing import start_erasure
 from annotator.studies.operations import create_study
+from annotator.team.operations import add_organiser
 from tests.factories.annotation import annotation_study, annotators, answer_next, current_gold
 from tests.factories.kie import imported_run, small_study
 from tests.xai_core.kie.tiny import tagger_of

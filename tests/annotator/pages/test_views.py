@@ -5,8 +5,8 @@ import pytest
 
 from annotator.formats import ocr
 from annotator.formats.images import read_image
+from annotator.jobs import uploads
 from annotator.jobs.tables import Job
-from annotator.pages import uploads
 from annotator.pages.operations import holdings, pages_of
 from tests.factories.annotation import annotation_study
 from tests.factories.pages import image_bytes, small_collection

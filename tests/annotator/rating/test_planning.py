@@ -5,7 +5,6 @@ import random
 import pytest
 from sqlalchemy import select, update
 
-from annotator.accounts.operations import add_organiser
 from annotator.core.errors import USER_ERRORS
 from annotator.core.json_columns import Variant
 from annotator.rating.designs import design_of, settings_of
@@ -16,6 +15,7 @@ from annotator.runs.tables import Explanation, RunPage
 from annotator.studies.opening import open_study
 from annotator.studies.operations import close_study, create_study
 from annotator.studies.tables import Study
+from annotator.team.operations import add_organiser
 from assessment.report.formats import render
 from assessment.report.ratings import rating_report
 from tests.factories.analysis import table_of

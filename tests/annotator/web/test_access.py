@@ -5,20 +5,21 @@ from itertools import product
 
 import pytest
 
-from annotator.accounts.operations import add_organiser, link_token
+from annotator.accounts.operations import link_token
 from annotator.annotation.claims import claim
 from annotator.studies.participants import revoke_link
+from annotator.team.operations import add_organiser
 from tests.factories.annotation import annotation_study, annotators
 from tests.factories.forms import everything
 from tests.factories.rating import NO_CONTROLS, opened_study, small_map_run
 
 PUBLIC = {
     "static",
-    "web.healthz",
+    "maintenance.healthz",
     "reports.styles",
     "accounts.sign_in",
     "accounts.sign_out",
-    "accounts.setup",
+    "team.setup",
     "accounts.password",
     "accounts.enter",
     "studies.joining.join",

@@ -14,12 +14,13 @@ import pytest
 from sqlalchemy import select
 from werkzeug.datastructures import MultiDict
 
-from annotator.accounts.operations import add_organiser, find_organiser, link_token, setup_token
+from annotator.accounts.operations import find_organiser, link_token, setup_token
 from annotator.jobs.operations import stop_job
 from annotator.jobs.tables import Job
 from annotator.rating.designs import settings_of
 from annotator.studies.operations import create_study
 from annotator.studies.places import open_link_token, set_places
+from annotator.team.operations import add_organiser
 from tests.conftest import PASSWORD
 from tests.factories import kie, runs
 from tests.factories.annotation import annotation_study, annotators, answer_next
@@ -38,11 +39,11 @@ DOWNLOADS = {"annotation.download"}
 UPLOAD = "a" * 32
 STUDY_FILE = b'kind = "annotation"\ntitle = "Filed"\ncollection = "pages"\nfields = ["a"]\n'
 TYPED = {
-    "accounts.setup": {"name": "organiser", "password": PASSWORD},
+    "team.setup": {"name": "organiser", "password": PASSWORD},
     "accounts.sign_in": {"name": "organiser", "password": PASSWORD},
     "accounts.password": {"password": PASSWORD},
     "accounts.change_password": {"present": PASSWORD, "password": PASSWORD},
-    "accounts.organisers": {"name": "newcomer"},
+    "team.organisers": {"name": "newcomer"},
     "annotation.new": {"title": "Typed", "0.name": "total"},
     "annotation.guideline": {"text": "New."},
     "annotation.reopen": {"every": "on"},
@@ -66,7 +67,7 @@ TYPED = {
 }
 # These take away what other forms need, so they go last, in this order.
 LAST = [
-    *("accounts.password", "accounts.invite_again", "studies.remove_owner", "accounts.remove"),
+    *("accounts.password", "team.invite_again", "studies.remove_owner", "team.remove"),
     *("studies.people.replace_open_link", "studies.own.withdraw", "studies.own.leave"),
     *("studies.people.change", "studies.change_state", "studies.delete", "jobs.dismiss"),
     *("runs.delete", "runs.delete_model", "pages.delete_page", "pages.delete_collection"),
@@ -124,8 +125,8 @@ def acts_once(session, endpoint, browser, action, fields):
 def owner(app, home, session):
     """The first form of all makes the organiser."""
     browser = app.test_client()
-    [setup] = forms_from(app, browser, f"/setup/{setup_token(home)}")["accounts.setup"]
-    assert acts_once(session, "accounts.setup", *setup)
+    [setup] = forms_from(app, browser, f"/setup/{setup_token(home)}")["team.setup"]
+    assert acts_once(session, "team.setup", *setup)
     return browser
 
 
@@ -183,6 +184,6 @@ def test_every_form_acts_once(app, session, owner, join, blindmark, finish_jobs,
     own = forms_from(app, newcomer, "/you")
     forms |= {endpoint: own[endpoint] for endpoint in ("studies.own.show", "studies.own.leave")}
     posts = {rule.endpoint for rule in app.url_map.iter_rules() if "POST" in rule.methods}
-    assert posts - SCRIPTED - {"accounts.setup"} - forms.keys() == set()
+    assert posts - SCRIPTED - {"team.setup"} - forms.keys() == set()
     for endpoint in [*sorted(forms.keys() - SCRIPTED - set(LAST)), *LAST]:
         assert any(acts_once(session, endpoint, *form) for form in forms[endpoint]), endpoint

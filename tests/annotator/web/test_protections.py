@@ -87,7 +87,7 @@ def test_a_view_must_declare_its_access(app):
 
 def test_a_failure_does_not_log_the_link(app, monkeypatch, caplog):
     app.testing = False
-    monkeypatch.setattr("annotator.web.access.hash_token", lambda token: 1 / 0)
+    monkeypatch.setattr("annotator.studies.access.hash_token", lambda token: 1 / 0)
     assert app.test_client().get("/join/secret-token").status_code == 500
     assert "ZeroDivisionError" in caplog.text
     assert "secret-token" not in caplog.text

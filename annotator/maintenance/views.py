@@ -1,19 +1,21 @@
-"""The health check, and what follows every request."""
+"""The home's log, the health check, and what follows every request."""
 
 import time
 
-from flask import Blueprint, abort, current_app
+from flask import Blueprint, abort, current_app, render_template
 from flask.blueprints import BlueprintSetupState
 from sqlalchemy import delete, event, insert
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DBAPIError, OperationalError
 
+from annotator.accounts.access import organiser_only
+from annotator.audit.log import latest_events
 from annotator.audit.tables import Event
 from annotator.web.access import public
 from annotator.web.context import current_home, db
 from assessment.language import gettext as _
 
-blueprint = Blueprint("web", __name__)
+blueprint = Blueprint("maintenance", __name__)
 
 # On a disk that is nearly full, one write can find room where the next does not.
 _UNWELL_SECONDS = 10
@@ -30,6 +32,13 @@ def _watch_the_database(state: BlueprintSetupState) -> None:
         is_deadlock = getattr(context.original_exception, "sqlstate", "") == "40P01"
         if has_failed and not (is_deadlock or context.is_pre_ping):
             state.app.extensions["unwell_until"] = time.monotonic() + _UNWELL_SECONDS
+
+
+@blueprint.get("/log")
+@organiser_only
+def log() -> str:
+    events = latest_events(db(), Event.study_id.is_(None))
+    return render_template("audit/index.html", events=events)
 
 
 @blueprint.get("/healthz")

@@ -5,6 +5,7 @@ from annotator.accounts import operations
 from annotator.accounts.tables import Organiser
 from annotator.core.home import home_of
 from annotator.core.terminal import pass_session, print_table
+from annotator.team.operations import add_organiser, remove_organiser
 
 
 @click.group()
@@ -22,7 +23,7 @@ def _print_password_link(session: Session, person: Organiser) -> None:
 @pass_session
 def add(session: Session, name: str) -> None:
     """Add an organiser, and print the one-time link where they choose a password."""
-    _print_password_link(session, operations.add_organiser(session, name))
+    _print_password_link(session, add_organiser(session, name))
 
 
 @organiser.command()
@@ -41,7 +42,7 @@ def reset(session: Session, name: str) -> None:
 @pass_session
 def remove(session: Session, name: str) -> None:
     """Remove an organiser. Each study that only they own needs another owner first."""
-    operations.remove_organiser(session, operations.find_organiser(session, name))
+    remove_organiser(session, operations.find_organiser(session, name))
 
 
 @organiser.command("list")

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, SQLColumnExpression, or_, select, true
 from sqlalchemy.orm import Session
 
-from annotator.studies.tables import ownership
+from annotator.accounts.tables import ownership
 
 
 def is_owned(session: Session, study_id: SQLColumnExpression[Any]) -> ColumnElement[bool]:

@@ -1,0 +1,1 @@
+"""The organisers of a home: who joins or leaves, and what becomes of their studies."""
