@@ -162,7 +162,7 @@ def _simulated(facts: Facts) -> dict[str, list[str]]:
 
 def _rating_figures(reading: Reading, are_named: bool) -> dict[str, Any]:
     """The first question with scores gives the top-level keys; `questions` has them all."""
-    study, main = reading.study, reading.main
+    study, main = reading.study, reading.study.main
     results = {q.key: _question_figures(Answers.of(q, main), are_named) for q in study.questions}
     first = next((q for q in study.questions if q.scores), study.questions[0])
     others = {"questions": results} if len(results) > 1 else {}
@@ -182,7 +182,7 @@ def _question_figures(answers: Answers, are_named: bool) -> dict[str, Any]:
         "question": answers.question.key,
         "level": answers.question.level,
         "scale": list(answers.question.labels),
-        "items": len(answers.about),
+        "items": len(answers.page),
         "raters": len(answers.raters),
         "judgments": len(answers.item),
         **_keyed(overall),

@@ -40,7 +40,7 @@ def compare_ratings(
         raise AssessmentError(_("%(name)s must be one of %(known)s.", name="model", known=known))
     opened = open_source(source, TableOptions(**{"layout": "long", **options}))
     compared = read_comparison(opened, by, listed(adjust), listed(covariates))
-    comparison = compare(compared.judgments, model)
+    comparison = compare(compared.observations, model)
     return Analysis(
         lambda: _figures(compared, comparison), lambda _brief: _report(compared, comparison)
     )
@@ -53,7 +53,7 @@ def _figures(compared: Compared, comparison: Comparison) -> dict[str, Any]:
         "model": comparison.model,
         "formula": comparison.formula(compared.columns),
         "raters": comparison.raters,
-        "judgments": len(compared.judgments.scores),
+        "judgments": len(compared.observations.scores),
         "contrasts": [contrast.keyed for contrast in comparison.contrasts],
         "means": [{"level": name, **mean.keyed("mean")} for name, mean in comparison.means.items()],
         "sd": _sds(compared, comparison),
@@ -70,7 +70,7 @@ def _sds(compared: Compared, comparison: Comparison) -> dict[str, float]:
 
 def _report(compared: Compared, comparison: Comparison) -> Report:
     study, factor = compared.reading.study, compared.columns["factor"]
-    names = {level: level for level in compared.judgments.levels}
+    names = {level: level for level in compared.observations.levels}
     table = compared.reading.opened.table
     percent = compared.is_accuracy and comparison.model == "linear"
     section = Section(_("Scores compared: %(question)s", question=compared.question.title))
@@ -89,7 +89,7 @@ def _report(compared: Compared, comparison: Comparison) -> Report:
     sds = _sds(compared, comparison)
     spreads: list[list[Cell]] = [[term, Number(sd, f"{sd:.3f}")] for term, sd in sds.items()]
     section.add(Grid("terms", _("Random effects"), [_("Term"), _("Standard deviation")], spreads))
-    finding = f"{summary(comparison, names, percent=percent)} {confounding(comparison, {})}"
+    finding = f"{summary(comparison, names, percent=percent)} {confounding(comparison)}"
     return Report(
         title=study.facts.title,
         reading=compared.reading.sentences,

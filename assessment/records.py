@@ -3,13 +3,14 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from types import MappingProxyType
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from assessment.judgments import Judgments
 
 Box = tuple[float, float, float, float]
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
-#: The levels of the factor `condition`.
-WITH_EXPLANATION, WITHOUT_EXPLANATION = "explanation", "no explanation"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,40 +91,6 @@ class Scale:
     declared: bool = True
 
 
-class Rating(NamedTuple):
-    """One rater's standing answer to one question on one item."""
-
-    #: A hidden repeat carries the item that it repeats.
-    item: str
-    rater: str
-    question: str
-    #: One of the question's labels; `None` if not applicable or skipped. Not asked has no record.
-    value: str | None
-    #: main, practice, repeat, check or decoy.
-    role: str = "main"
-    page: str = ""
-    method: str = ""
-    layer: str = ""
-    model: str = ""
-    #: The class or field.
-    target: str = ""
-    #: Whether the prediction is right, if known.
-    correct: bool | None = None
-    #: False in the condition that shows the prediction alone.
-    explained: bool = True
-    group: str = ""
-    #: The right label, for an attention check or a verdict on the prediction.
-    expected: str | None = None
-    #: Time on the item; the same on each of its questions.
-    seconds: float | None = None
-    metrics: Mapping[str, float | None] = MappingProxyType({})
-    skipped: bool = False
-
-    @property
-    def is_measured(self) -> bool:
-        return any(value is not None for value in self.metrics.values())
-
-
 @dataclass(frozen=True, kw_only=True)
 class RegisteredPlan:
     """The one comparison that was named before the study opened. Any other is exploratory."""
@@ -131,7 +98,7 @@ class RegisteredPlan:
     #: The question's key, and whether its answers count as right or wrong in place of a score.
     question: str
     is_accuracy: bool
-    #: method, layer, model or condition, and the keys of two of its levels.
+    #: A factor, and the keys of two of its levels.
     factor: str
     first: str
     second: str
@@ -156,7 +123,7 @@ class KeptOut(NamedTuple):
 class RatingStudy:
     facts: Facts
     questions: Sequence[Scale]
-    ratings: Sequence[Rating]
+    judgments: "Judgments"
     #: Why each excluded rater is excluded. Their ratings are exported but enter no main figure.
     excluded: Mapping[str, str] = field(default_factory=dict)
     #: What each rater said about themselves, as one line.
@@ -169,8 +136,12 @@ class RatingStudy:
     plan: RegisteredPlan | None = None
     kept_out: Sequence[KeptOut] = ()
 
-    @property
-    def main(self) -> list[Rating]:
-        """The only ratings that enter agreement, scores and MSE."""
-        out = self.excluded
-        return [r for r in self.ratings if r.role == "main" and not (r.skipped or r.rater in out)]
+    @cached_property
+    def main(self) -> "Judgments":
+        """The only judgments that enter agreement, scores and MSE."""
+        every = self.judgments
+        return self.counted(every.where(every["role"].equals("main") & ~every.skipped))
+
+    def counted(self, judgments: "Judgments") -> "Judgments":
+        """Without those of excluded raters."""
+        return judgments.where(~judgments["rater"].among(self.excluded))

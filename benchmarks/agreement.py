@@ -26,11 +26,11 @@ from annotator.studies.participants import participants_of
 from annotator.studies.tables import Study
 from annotator.team.operations import add_organiser
 from assessment.files.rating_export import raw_csv
-from assessment.records import Rating
+from assessment.judgments import Judgments
 from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import Answers
 from assessment.statistics.inference.contrasts import Model, compare
-from assessment.statistics.inference.formula import Judgments
+from assessment.statistics.inference.formula import Observations
 from assessment.statistics.intervals import RESAMPLES
 from benchmarks.harness import main
 from benchmarks.live import BLINDMARK, Server, Visitor
@@ -55,7 +55,12 @@ def bootstrap(_quick: bool) -> dict[str, Any]:
     """Ordinal α and its interval on 2,000 items × 5 raters. Ours starts from plain records."""
     codes = simulated_codes(2000, 1, 5, noise=0.6, seed=0)
     ratings = [
-        Rating(str(item), f"R{rater}", SCALE.key, SCALE.labels[code])
+        {
+            "item": str(item),
+            "rater": f"R{rater}",
+            "question": SCALE.key,
+            "value": SCALE.labels[code],
+        }
         for (item, rater), code in np.ndenumerate(codes)
     ]
     rng, values = np.random.default_rng(0), []
@@ -68,12 +73,12 @@ def bootstrap(_quick: bool) -> dict[str, Any]:
             )
 
     baseline = _seconds(loop)
-    ours = _seconds(lambda: alpha(Answers.of(SCALE, ratings)), repeats=5)
+    ours = _seconds(lambda: alpha(Answers.of(SCALE, Judgments.of(ratings))), repeats=5)
     return {
         "speedup": baseline / ours,
         "seconds": ours,
         "baseline_seconds": baseline,
-        "interval": alpha(Answers.of(SCALE, ratings)).interval,
+        "interval": alpha(Answers.of(SCALE, Judgments.of(ratings))).interval,
         "baseline_interval": np.quantile(values, [0.025, 0.975]).tolist(),
     }
 
@@ -115,7 +120,7 @@ def mixed_models(quick: bool) -> dict[str, Any]:
         return {"mixed_models": "skipped: the public data in ../shared is missing"}
     table = pd.read_csv(_SALIENCY)
     level, levels = pd.factorize(table["condition"], sort=True)
-    judgments = Judgments(
+    judgments = Observations(
         scores=table["rating"].to_numpy(float),
         levels=list(levels),
         level=level,

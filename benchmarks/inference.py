@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any, get_args
 
 from assessment.statistics.inference.contrasts import SIGNIFICANCE, Model, compare
-from assessment.statistics.inference.formula import Judgments
+from assessment.statistics.inference.formula import Observations
 from benchmarks.harness import main
 from benchmarks.r_fits import fits_in_r, has_r
 from benchmarks.simulated_comparisons import Answers, Design, Scenario, simulated_judgments
@@ -50,11 +50,11 @@ def _scenarios(quick: bool) -> Iterator[tuple[str, Scenario]]:
         yield f"{design}, {raters} raters, {answers}", scenario
 
 
-def _found(studies: Sequence[Judgments], model: Model = "linear") -> float:
+def _found(studies: Sequence[Observations], model: Model = "linear") -> float:
     return fmean(compare(study, model).contrasts[0].is_clear() for study in studies)
 
 
-def _studies(scenario: Scenario, count: int) -> list[Judgments]:
+def _studies(scenario: Scenario, count: int) -> list[Observations]:
     return [simulated_judgments(scenario, seed) for seed in range(count)]
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from assessment.statistics.inference.formula import Judgments, formula_of
+from assessment.statistics.inference.formula import Observations, formula_of
 
 _LOAD = "suppressMessages({library(lmerTest); library(ordinal)})"
 # Prints the seconds, then the first contrast's estimate, standard error and p, for each study.
@@ -39,7 +39,7 @@ def has_r() -> bool:
     return not subprocess.run(["Rscript", "-e", _LOAD], capture_output=True, check=False).returncode
 
 
-def fits_in_r(studies: Sequence[Judgments], model: str) -> list[dict[str, Any]]:
+def fits_in_r(studies: Sequence[Observations], model: str) -> list[dict[str, Any]]:
     """The studies share one design. The seconds leave out starting R and reading the table."""
     terms = " + ".join(f"(1 | {term})" for term in formula_of(studies[0]).terms)
     table = pd.concat(

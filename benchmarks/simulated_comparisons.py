@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from assessment.statistics.inference.formula import Judgments
+from assessment.statistics.inference.formula import Observations
 
 Design = Literal["within", "between"]
 Answers = Literal["ordinal", "binary"]
@@ -26,7 +26,7 @@ class Scenario(NamedTuple):
     noise_sd: float = 0.8
 
 
-def simulated_judgments(scenario: Scenario, seed: int) -> Judgments:
+def simulated_judgments(scenario: Scenario, seed: int) -> Observations:
     """Every rater meets every page once."""
     rng, raters, pages = np.random.default_rng(seed), scenario.raters, scenario.pages
     rater, page = np.indices((raters, pages)).reshape(2, -1)
@@ -43,6 +43,6 @@ def simulated_judgments(scenario: Scenario, seed: int) -> Judgments:
         scores, bounds = (seen > -0.4).astype(float), (0.0, 1.0)
     else:
         scores, bounds = np.round(3 + seen).clip(1, 5), (1.0, 5.0)
-    return Judgments(
+    return Observations(
         scores=scores, levels=["a", "b"], level=level, rater=rater, page=page, bounds=bounds
     )

@@ -14,10 +14,11 @@ from assessment.design.planning import default_sds
 from assessment.design.plans import Design
 from assessment.design.primary import Primary
 from assessment.design.sampling import Offer, draw_sample
-from assessment.records import Rating, Scale
+from assessment.judgments import Judgments
+from assessment.records import Scale
 from assessment.statistics.answers import Answers
 from assessment.statistics.inference.contrasts import compare
-from assessment.statistics.inference.formula import Judgments
+from assessment.statistics.inference.formula import Observations
 from assessment.statistics.inference.groupings import numbered
 from assessment.statistics.inference.outcomes import Outcome
 
@@ -39,17 +40,17 @@ class PlannedStudy:
     def forecast(self, sds: Mapping[str, float] = SDS) -> Forecast:
         return Forecast(self.design, SampleLayout.of(self.drawn, {"": ""}), PRIMARY, sds, seed=0)
 
-    def judgments(self) -> Judgments:
+    def judgments(self) -> Observations:
         """As the report gets them when every planned rater has finished."""
         entries = [Turn(i, "main", d.group, d.candidate.page) for i, d in enumerate(self.drawn)]
         ratings = []
         for seat in range(self.design.raters):
             for entry in order_for(self.design, entries, seat, seed=0):
                 _id, page, target, method, layer, *_rest = self.drawn[entry.id].candidate
-                rating = Rating(str(entry.id), str(seat), "q", "0", "main", page, method, layer)
-                ratings.append(rating._replace(target=target))
-        question = Scale(key="q", title="", labels=("0",), scores=(0,))
-        judgments = Outcome(Answers.of(question, ratings)).judgments("method")
+                row = {"item": str(entry.id), "rater": str(seat), "page": page, "target": target}
+                ratings.append(row | {"method": method, "layer": layer, "value": "0"})
+        question = Scale(key="", title="", labels=("0",), scores=(0,))
+        judgments = Outcome(Answers.of(question, Judgments.of(ratings))).observations("method")
         assert judgments
         return replace(judgments, bounds=None)
 

@@ -4,12 +4,15 @@ from itertools import product
 
 import numpy as np
 
-from assessment.records import Facts, Rating, RatingStudy, Scale
+from assessment.factors import WITH_EXPLANATION, YES_NO
+from assessment.judgments import Judgments
+from assessment.records import Facts, RatingStudy, Scale
 
 SCALE = Scale(key="score", title="Heatmap", labels=("×", "✓", "✓✓"), scores=(0, 0.6, 1))
 METHODS = ("gradcam", "gradient_x_input", "deeplift", "lrp")
 LAYERS = ("Dec4", "Dec3", "Dec2", "Dec1", "FL")
 TARGETS = ("text line", "decoration", "본문")
+_GROUPS = ("expert", "student")
 
 
 def simulated_codes(
@@ -31,7 +34,7 @@ def simulated_study(
     rng = np.random.default_rng(seed + 1)
     kinds = list(product(TARGETS, LAYERS, METHODS))
     names = [f"R{number}" for number in range(1, raters + 1)]
-    ratings = []
+    items, rows = {}, []
     for item, row in enumerate(codes):
         target, layer, method = kinds[item % len(kinds)]
         near = np.clip(row.mean() / 2 + rng.normal(0, [0.15, 0.3, 0.4]), 0, 1).tolist()
@@ -41,22 +44,14 @@ def simulated_study(
             "pg": round(near[2]),
             "infidelity": rng.exponential(),
         }
-        ratings += [
-            Rating(
-                str(item),
-                rater,
-                SCALE.key,
-                SCALE.labels[code],
-                page=f"page {item // per_page}",
-                method=method,
-                layer=layer,
-                target=target,
-                correct=item % 3 > 0,
-                group=("expert", "student")[number % 2],
-                seconds=1 + (item * 7 + number) % 9 / 2,
-                metrics=metrics,
-            )
+        items[item] = {"item": str(item), "page": f"page {item // per_page}", "metrics": metrics}
+        items[item] |= {"method": method, "layer": layer, "target": target}
+        items[item] |= {"correct": YES_NO[item % 3 > 0], "condition": WITH_EXPLANATION}
+        rows += [
+            (item, rater, SCALE.labels[code], _GROUPS[number % 2], 1 + (item * 7 + number) % 9 / 2)
             for number, (rater, code) in enumerate(zip(names, row, strict=True))
         ]
+    judgments = Judgments.joined(items, ("rater", "value", "group", "seconds"), rows)
+    judgments = judgments.with_columns(question=SCALE.key)
     facts = Facts(title="Simulated heatmap study", seed=seed, simulated=frozenset(names))
-    return RatingStudy(facts=facts, questions=[SCALE], ratings=ratings)
+    return RatingStudy(facts=facts, questions=[SCALE], judgments=judgments)

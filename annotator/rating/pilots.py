@@ -47,7 +47,7 @@ def with_pilot(
     sds = {
         term.replace(":", "_"): float(f"{sd:.3g}") for term, sd in _sds(records, primary).items()
     }
-    raters = {rating.rater for rating in records.main}
+    raters = set(records.main["rater"].present)
     # By number, since a title must go when its study is deleted.
     source = _("pilot study %(number)d (raters: %(count)d)", number=pilot.id, count=len(raters))
     if simulated := raters & records.facts.simulated:
@@ -80,8 +80,10 @@ def _sds(records: RatingStudy, primary: Primary) -> dict[str, float]:
     from assessment.statistics.inference.outcomes import Outcome
 
     [question] = [each for each in records.questions if each.key == primary.question]
-    outcomes = Outcome.every(Answers.of(question, records.main), {})
-    found = [o.judgments(primary.factor) for o in outcomes if o.is_accuracy == primary.is_accuracy]
+    outcomes = Outcome.every(Answers.of(question, records.main))
+    found = [
+        o.observations(primary.factor) for o in outcomes if o.is_accuracy == primary.is_accuracy
+    ]
     if not found or (judgments := found[0]) is None:
         cause = _("it has no answers to compare by %(factor)s", factor=primary.factor)
         raise _unusable(records.facts.title, cause)

@@ -3,9 +3,9 @@
 from annotator.rating.designs import RatingDesign, translate_preset
 from annotator.rating.outlook import Outlook
 from assessment.design.primary import Primary
+from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION
 from assessment.language import N_
 from assessment.language import gettext as _
-from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION
 from assessment.titles import title
 
 COMPARED = {

@@ -11,7 +11,7 @@ from annotator.rating.judgments import DONE
 from annotator.rating.records import scale_of, standing_judgments
 from annotator.rating.tables import Assignment, Judgment, Rater, Trial
 from annotator.studies.tables import Participant, Study
-from assessment.records import Rating, Scale
+from assessment.records import Scale
 from assessment.statistics.figures import Figure
 
 # Agreement on the overview rests on about this many judgments at most; the report takes them all.
@@ -62,6 +62,7 @@ def progress_of(session: Session, study: Study) -> list[RaterProgress]:
 
 
 def glance_at(session: Session, study: Study, progress: list[RaterProgress]) -> Glance:
+    from assessment.judgments import Judgments
     from assessment.statistics.alpha import alpha
     from assessment.statistics.answers import Answers
 
@@ -73,12 +74,13 @@ def glance_at(session: Session, study: Study, progress: list[RaterProgress]) -> 
     pages = {row.id: row.page for row in session.execute(main)}
     judged = standing_judgments(session, Assignment.item_id.in_(main.with_only_columns(Trial.id)))
     standing = [(r, s) for r, own in judged.items() for s in own if s.answers and not s.repeat]
-    ratings = [
-        Rating(str(s.item_id), str(rater), question, value, page=str(pages[s.item_id]))
+    rows = [
+        {"item": str(s.item_id), "rater": str(rater), "question": question, "value": value}
+        | {"page": str(pages[s.item_id])}
         for rater, s in standing
         for question, value in s.answers.items()
     ]
-    scales = map(scale_of, design.protocol.questions)
+    scales, ratings = map(scale_of, design.protocol.questions), Judgments.of(rows)
     return Glance(
         [(scale, alpha(Answers.of(scale, ratings), bootstrap=False)) for scale in scales],
         statistics.median(s.seconds for _rater, s in standing) if standing else None,

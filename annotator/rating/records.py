@@ -2,14 +2,14 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from annotator.kie.stored import FieldsSummary
-from annotator.pages.tables import Page
+from annotator.pages.tables import Document, Page
 from annotator.rating.description import describe, describe_blank
 from annotator.rating.designs import RatingDesign, design_of, frozen_registration, translate_preset
 from annotator.rating.judgments import OF_ASSIGNMENT
@@ -23,12 +23,15 @@ from annotator.studies.participants import participants_of
 from annotator.studies.tables import Participant, Study
 from assessment import records
 from assessment.design.protocols import Question
+from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION, YES_NO
 from assessment.files.tables import to_number
 from assessment.language import gettext as _
-from assessment.records import Facts, KeptOut, Rating, RatingStudy, RegisteredPlan
-from assessment.statistics.conduct import conduct_of
+from assessment.records import Facts, KeptOut, RatingStudy, RegisteredPlan
 
-_VERDICTS: dict[bool | None, str] = {True: "right", False: "wrong"}
+if TYPE_CHECKING:
+    from assessment.judgments import Judgments
+
+_VERDICTS = {YES_NO[True]: "right", YES_NO[False]: "wrong"}
 
 
 class StandingJudgment(NamedTuple):
@@ -42,21 +45,20 @@ class StandingJudgment(NamedTuple):
 
 def study_records(session: Session, study: Study) -> RatingStudy:
     design = design_of(study)
-    blanks, runs = _blanks(session, study)
+    items, runs = _items(session, study)
     raters = select(Rater.participant_id).where(Rater.study_id == study.id)
     judged = standing_judgments(session, Assignment.rater_id.in_(raters))
     people = select(Participant, Rater).join(Rater).where(Rater.study_id == study.id)
-    ratings, excluded, backgrounds, simulated = [], {}, {}, set()
+    backgrounds, simulated, answered, by_rater = {}, set(), {}, {}
     for participant, rater in session.execute(people.order_by(Participant.number)):
         name, own = participant.pseudonym, judged[participant.id]
-        given = list(_ratings(design, blanks, own, name, rater.background.get("group", "")))
-        ratings += given
+        by_rater[name, rater.background.get("group", "")] = own
         backgrounds[name] = "; ".join(f"{key}: {said}" for key, said in rater.background.items())
-        answered = sum(bool(standing.answers) for standing in own)
-        if reasons := _faults(design, given, answered / rater.turns if rater.turns else None):
-            excluded[name] = "; ".join(reasons)
+        done = sum(bool(standing.answers) for standing in own)
+        answered[name] = done / rater.turns if rater.turns else None
         if participant.simulated:
             simulated.add(name)
+    judgments = _judgments(design, items, by_rater)
     sample = session.get(FrozenSample, study.id)
     sentences = describe(design, sample) if sample else []
     sentences += organisers_among(p for p in participants_of(session, study) if judged.get(p.id))
@@ -81,8 +83,8 @@ def study_records(session: Session, study: Study) -> RatingStudy:
     return RatingStudy(
         facts=facts,
         questions=[scale_of(question) for question in design.protocol.questions],
-        ratings=ratings,
-        excluded=excluded,
+        judgments=judgments,
+        excluded=_excluded(design, judgments, answered),
         backgrounds=backgrounds,
         blind=study.is_blind,
         unblinded_at=study.unblinded_at,
@@ -128,16 +130,17 @@ def scale_of(question: Question) -> records.Scale:
     )
 
 
-def _blanks(session: Session, study: Study) -> tuple[dict[int, Rating], list[Run]]:
-    """For each item, a rating with all that does not depend on the rater; and the items' runs."""
+def _items(session: Session, study: Study) -> tuple[dict[int, dict[str, Any]], list[Run]]:
+    """For each item, all that does not depend on the rater; and the items' runs."""
     query = (
         select(
             Trial.id, Trial.role, Trial.page, Trial.expected, Trial.shown["explained"].as_boolean()
         )
         .add_columns(Explanation.run_id, Explanation.method, Explanation.layer, Explanation.target)
-        .add_columns(Explanation.correct, Explanation.scores, Page.id, Page.name)
+        .add_columns(Explanation.correct, Explanation.scores, Page.id, Page.name, Document.name)
         .join(Explanation, Explanation.id == Trial.explanation_id)
         .join(Page, Page.id == Explanation.page_id)
+        .join(Document)
         .where(Trial.study_id == study.id)
         .order_by(Trial.id)
     )
@@ -145,30 +148,31 @@ def _blanks(session: Session, study: Study) -> tuple[dict[int, Rating], list[Run
     runs = {number: session.get_one(Run, number) for number in {row.run_id for row in rows}}
     several = len({run.collection_id for run in runs.values()}) > 1
     mismeasured = {number: _off_gold(session, run) for number, run in runs.items()}
-    pages: dict[int, str] = {}
-    blanks = {}
+    pages: dict[int, dict[str, str]] = {}
+    items = {}
     for number, row in enumerate(rows, start=1):
         item_id, role, page, expected, explained, run_id, method, layer, target, *rest = row
-        correct, scores, page_id, name = rest
+        correct, scores, page_id, name, document = rest
         run = runs[run_id]
-        real = explained and role in ("main", "practice")
-        blanks[item_id] = Rating(
-            item=f"item {number}",
-            rater="",
-            question="",
-            value=None,
-            role=role,
-            page=pages.setdefault(page, f"{run.collection.name}/{name}" if several else name),
-            method=method if real else RANDOM * (role == "decoy"),
-            layer=layer if real else "",
-            model=model_name(run),
-            target=target,
-            correct=correct,
-            explained=explained,
-            expected=expected,
-            metrics=scores if real and (page_id, target) not in mismeasured[run_id] else {},
-        )
-    return blanks, sorted(runs.values(), key=lambda run: run.id)
+        prefix = f"{run.collection.name}/" if several else ""
+        items[item_id] = {
+            "item": f"item {number}",
+            "role": role,
+            **pages.setdefault(page, {"page": prefix + name, "document": prefix + document}),
+            "method": RANDOM if role == "decoy" else "",
+            "model": model_name(run),
+            "target": target,
+            "correct": YES_NO[correct],
+            "condition": WITH_EXPLANATION if explained else WITHOUT_EXPLANATION,
+            "expected": expected,
+        }
+        if explained and role in ("main", "practice"):
+            metrics = {} if (page_id, target) in mismeasured[run_id] else scores
+            items[item_id] |= {"method": method, "layer": layer, "metrics": metrics}
+    # Where all pages are of one document, they are what the study samples.
+    if len({own["document"] for own in pages.values()}) in (1, len(pages)):
+        items = {item_id: item | {"document": ""} for item_id, item in items.items()}
+    return items, sorted(runs.values(), key=lambda run: run.id)
 
 
 def _measures_gold(run: Run) -> bool:
@@ -188,43 +192,52 @@ def _off_gold(session: Session, run: Run) -> set[tuple[int, str]]:
     }
 
 
-def _ratings(
+def _judgments(
     design: RatingDesign,
-    blanks: dict[int, Rating],
-    own: Sequence[StandingJudgment],
-    rater: str,
-    group: str,
-) -> Iterator[Rating]:
+    items: Mapping[int, Mapping[str, Any]],
+    by_rater: Mapping[tuple[str, str], Sequence[StandingJudgment]],
+) -> "Judgments":
+    """`by_rater` goes by each one's pseudonym and group."""
+    from assessment.judgments import Judgments
+
+    rows = []
     asked = {shown: design.protocol.asked(explained=shown) for shown in (True, False)}
     verdicts = {q.name for q in asked[True] if q.is_verdict}
-    for item_id, repeat, answers, seconds in own:
-        blank = blanks[item_id]
-        is_check = blank.role == "check"
-        for question in asked[True][:1] if is_check else asked[blank.explained]:
-            verdict = _VERDICTS.get(blank.correct) if question.name in verdicts else None
-            yield blank._replace(
-                rater=rater,
-                group=group,
-                question=question.name,
-                value=answers.get(question.name),
-                role="repeat" if repeat else blank.role,
-                expected=blank.expected if is_check else verdict,
-                seconds=seconds,
-                skipped=not answers,
-            )
+    for (rater, group), own in by_rater.items():
+        for item_id, repeat, answers, seconds in own:
+            item = items[item_id]
+            is_check, role = item["role"] == "check", "repeat" if repeat else item["role"]
+            questions = asked[item["condition"] == WITH_EXPLANATION]
+            for name in (q.name for q in (asked[True][:1] if is_check else questions)):
+                verdict = _VERDICTS.get(item["correct"]) if name in verdicts else None
+                expected = item["expected"] if is_check else verdict
+                value = answers.get(name)
+                rows.append(
+                    (item_id, rater, group, name, value, role, expected, seconds, not answers)
+                )
+    names = "rater", "group", "question", "value", "role", "expected", "seconds", "skipped"
+    return Judgments.joined(items, names, rows)
 
 
-def _faults(design: RatingDesign, given: Sequence[Rating], completed: float | None) -> list[str]:
-    """The exclusion rules that a rater breaks."""
+def _excluded(
+    design: RatingDesign, judgments: "Judgments", answered: Mapping[str, float | None]
+) -> dict[str, str]:
+    """The exclusion rules that each rater breaks, given the share of items that they answered."""
+    from assessment.statistics.conduct import conduct_of
+
     if not design.exclusions.describe():
-        return []
-    main, repeats, checks = conduct_of(given)
-    return design.exclusions.reasons(
-        failed_checks=sum(not passed for passed in checks.values()),
-        median_seconds=statistics.median(r.seconds or 0 for r in main) if main else None,
-        repeat_agreement=statistics.fmean(same for _r, same in repeats) if repeats else None,
-        completed=completed,
-    )
+        return {}
+    by_rater, nothing, excluded = dict(judgments.by("rater")), judgments.blank(0), {}
+    for name, completed in answered.items():
+        main, _repeats, same, checks = conduct_of(by_rater.get(name, nothing))
+        if reasons := design.exclusions.reasons(
+            failed_checks=checks.count(False),
+            median_seconds=statistics.median(main.seconds.tolist()) if main else None,
+            repeat_agreement=statistics.fmean(same) if same else None,
+            completed=completed,
+        ):
+            excluded[name] = "; ".join(reasons)
+    return excluded
 
 
 def _versions(runs: Sequence[Run]) -> dict[str, str]:

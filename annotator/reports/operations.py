@@ -15,7 +15,7 @@ from annotator.rating.tables import FrozenSample, Rater
 from annotator.studies.changes import reading
 from annotator.studies.tables import Study
 from annotator.translations import speaking
-from assessment.files import annotation_export, rating_export
+from assessment.files import annotation_export
 from assessment.language import N_, current_language
 from assessment.records import AnnotationStudy, RatingStudy
 from assessment.report.formats import render
@@ -73,6 +73,8 @@ def export_report(
 
 def _raw(session: Session, study: Study) -> bytes:
     """Programs read it, so the reasons for exclusions are in English whoever asks."""
+    from assessment.files import rating_export
+
     with speaking("en"):
         records = _records(session, study)
         if isinstance(records, RatingStudy):

@@ -10,16 +10,17 @@ from assessment.design.layout import SampleLayout
 from assessment.design.plans import MAX_RATERS, Design
 from assessment.design.primary import Primary
 from assessment.errors import FitError
+from assessment.judgments import Judgments
 from assessment.language import gettext as _
 from assessment.records import Scale
-from assessment.statistics.answers import Answers, encode
+from assessment.statistics.answers import Answers
 from assessment.statistics.inference.outcomes import Outcome
 from assessment.statistics.inference.power import ENOUGH, Allocation, Precision, Shares
 
 # So many raters stand in for any more, with variances that are smaller in proportion.
 _CROSSED_SEATS, _SHARING_SEATS = 24, 80
 _CURVE_POINTS = 9
-_ANY_QUESTION = Scale(key="", title="", labels=("",), scores=(0.0,))
+_ANY_QUESTION = Scale(key="", title="", labels=("any",), scores=(0.0,))
 
 
 class Forecast:
@@ -91,14 +92,11 @@ class Forecast:
         parts = allocate_seats(
             design, range(seats), seed=self._seed, groups=len(groups), versions=versions
         )
-        item = np.array(
-            [g * versions + v for part in parts for g, v in part.items()], dtype=np.intp
-        )
-        rater = np.repeat(np.arange(seats), [len(part) for part in parts])
-        about = [blank for group in groups for blank in group]
-        page = encode([blank.page for blank in about])
-        answers = Answers(_ANY_QUESTION, [""] * seats, about, page, item, rater, 0 * item)
-        judgments = Outcome(answers).judgments(primary.factor)
-        if judgments is None or not {primary.first, primary.second} <= set(judgments.levels):
+        item = np.array([g * versions + v for part in parts for g, v in part.items()], np.intp)
+        raters = [str(seat) for seat, part in enumerate(parts) for _group in part]
+        planned = Judgments.of([facts for group in groups for facts in group]).where(item)
+        planned = planned.with_columns(item=map(str, item), rater=raters, value="any")
+        seen = Outcome(Answers.of(_ANY_QUESTION, planned)).observations(primary.factor)
+        if seen is None or not {primary.first, primary.second} <= set(seen.levels):
             raise FitError(_("the sample lacks one of the two, or has too many levels"))
-        return Allocation(judgments, primary.first, primary.second)
+        return Allocation(seen, primary.first, primary.second)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 from assessment.design.sampling import Drawn
-from assessment.records import Rating
+from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION, YES_NO
 
 _GROUPS, _LEAST_PAGES = 400, 30
 
@@ -14,7 +14,7 @@ _GROUPS, _LEAST_PAGES = 400, 30
 class SampleLayout(NamedTuple):
     """A sample's main items, or a random part of them, by group of versions."""
 
-    groups: list[list[Rating]]
+    groups: list[list[dict[str, str]]]
     #: The shares of the pages and of the items that this holds.
     pages: float
     items: float
@@ -34,7 +34,7 @@ class SampleLayout(NamedTuple):
             kept = [number for number in kept if page_of[number] in chosen]
             kept = sorted(rng.sample(kept, min(_GROUPS, len(kept))))
         return cls(
-            [[_blank(item, models) for item in groups[number]] for number in kept],
+            [[_facts(item, models) for item in groups[number]] for number in kept],
             len({page_of[number] for number in kept}) / len(pages),
             len(kept) / len(groups),
         )
@@ -44,15 +44,11 @@ class SampleLayout(NamedTuple):
         return len(self.groups[0])
 
 
-def _blank(item: Drawn, models: Mapping[str, str]) -> Rating:
-    """The item as a report will know it."""
-    candidate = item.candidate
-    method, layer = (candidate.method, candidate.layer) if item.explained else ("", "")
-    shown = Rating("", "", "", None, page=candidate.page, method=method, layer=layer)
-    return shown._replace(
-        model=models[candidate.run],
-        target=candidate.target,
-        correct=candidate.correct,
-        explained=item.explained,
-        metrics={},  # The default cannot be sent to another process.
-    )
+def _facts(item: Drawn, models: Mapping[str, str]) -> dict[str, str]:
+    """The item's page and factors, as a report will know them."""
+    offer = item.candidate
+    facts = {"page": offer.page, "target": offer.target, "correct": YES_NO[offer.correct]}
+    facts |= {"model": models[offer.run], "condition": WITHOUT_EXPLANATION}
+    if item.explained:
+        facts |= {"method": offer.method, "layer": offer.layer, "condition": WITH_EXPLANATION}
+    return facts

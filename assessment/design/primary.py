@@ -7,9 +7,9 @@ from assessment.design.planning import Compared
 from assessment.design.plans import Design
 from assessment.design.protocols import Question
 from assessment.errors import AssessmentError
+from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION
 from assessment.files.tables import fold
 from assessment.language import gettext as _
-from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION
 
 
 class Primary(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from assessment.factors import word_for
 from assessment.language import gettext as _
 from assessment.report.model import Number
 from assessment.statistics.inference.contrasts import Comparison, Contrast
@@ -92,12 +93,11 @@ def summary(comparison: Comparison, names: Mapping[str, str], *, percent: bool =
     )
 
 
-def confounding(comparison: Comparison, names: Mapping[str, str]) -> str:
-    """`names` gives what the reader calls each factor."""
+def confounding(comparison: Comparison) -> str:
     if not comparison.confounded:
         return ""
     return _(
         "Some of these differ in more than that (%(factors)s), and the study cannot say which "
         "makes the difference.",
-        factors=", ".join(names.get(name, name) for name in comparison.confounded),
+        factors=", ".join(map(word_for, comparison.confounded)),
     )

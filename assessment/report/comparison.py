@@ -5,42 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from assessment.language import N_
+from assessment.factors import factor_of, heading_of, word_for
 from assessment.language import gettext as _
-from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION, RegisteredPlan
+from assessment.records import RegisteredPlan
 from assessment.report.charts import Bars
 from assessment.report.claims import claim, confounding, summary
 from assessment.report.differences import differences_grid, mean_note
 from assessment.report.model import MAX_LABELS, Cell, Grid, Number, Section
 from assessment.report.terms import titled, worded
-from assessment.statistics.answers import Answers
 from assessment.statistics.figures import ITEMS
 from assessment.statistics.inference.contrasts import Comparison
 from assessment.statistics.inference.outcomes import Outcome
-from assessment.statistics.intervals import Ints, quantile
+from assessment.statistics.intervals import quantile
 
-#: What sets one explanation apart from another on the same page.
-FACTORS = {
-    "method": N_("Method"),
-    "layer": N_("Layer"),
-    "model": N_("Model"),
-    "target": N_("Class or field"),
-}
-HEADINGS = {
-    **FACTORS,
-    "condition": N_("Condition"),
-    "correct": N_("Prediction"),
-    "group": N_("Rater group"),
-}
-_LEVELS = {
-    "correct": {"True": N_("Right prediction"), "False": N_("Wrong prediction")},
-    "condition": {
-        WITH_EXPLANATION: N_("With explanation"),
-        WITHOUT_EXPLANATION: N_("Without explanation"),
-    },
-}
-# Classes and correctness describe the sample, and are no rivals.
-_UNTESTED = ("target", "correct")
 # The ordinal check takes a second for each ten thousand judgments or so.
 MAX_CHECKED = 20_000
 # So few raters say little about others, and a reader may ask what they found themselves.
@@ -50,21 +27,15 @@ _FEW_RATERS = 5
 def comparison_section(outcome: Outcome, plan: RegisteredPlan | None) -> Section:
     title = outcome.answers.question.title
     section = Section(_("Scores compared: %(question)s", question=title), subject=title)
-    for factor in HEADINGS:
+    for factor in outcome.answers.source.factors:
         add_comparison(section, outcome, factor, plan)
     return section
 
 
-def levels_of(answers: Answers, factor: str) -> tuple[list[str], Ints]:
-    """A factor's levels as the report names them, and each item's."""
-    names, of_item = answers.attribute(factor)
-    return titled(names) if factor == "method" else names, of_item
-
-
 def level_names(factor: str, keys: Sequence[str]) -> dict[str, str]:
     """What the reader calls each level."""
-    if factor in _LEVELS:
-        return {key: _(_LEVELS[factor][key]) for key in keys if key}
+    if fixed := factor_of(factor).levels:
+        return {key: _(fixed[key]) for key in keys if key}
     show = {"method": titled, "group": worded}.get(factor, list)
     return dict(zip(keys, show(keys), strict=True))
 
@@ -82,7 +53,7 @@ def planned_finding(plan: RegisteredPlan, outcome: Outcome | None) -> str:
         )
     said = claim(contrast, names, percent=outcome.is_accuracy, planned=True)
     said = _("Planned, on %(measure)s: %(claim)s", measure=_measure(outcome), claim=said)
-    return f"{said} {_confounding(comparison)}".strip()
+    return f"{said} {confounding(comparison)}".strip()
 
 
 def add_comparison(
@@ -93,9 +64,9 @@ def add_comparison(
         return
     names = level_names(factor, list(comparison.means))
     _add_means(section, outcome, factor, comparison, names)
-    if factor in _UNTESTED:
+    if not factor_of(factor).is_tested:
         return
-    question, heading = outcome.answers.question, _(HEADINGS[factor]).lower()
+    question, heading = outcome.answers.question, word_for(factor)
     is_planned = plan is not None and plan.is_about(question.key, outcome.is_accuracy, factor)
     is_leading = is_planned or factor in ("method", "condition")
     if len(names) <= MAX_LABELS:
@@ -113,7 +84,7 @@ def add_comparison(
             alone=outcome.by(factor, are_raters_fixed=True) if has_few else None,
             planned=planned if plan else None,
         )
-        section.add(replace(grid, note=f"{grid.note} {_confounding(comparison)}".strip()))
+        section.add(replace(grid, note=f"{grid.note} {confounding(comparison)}".strip()))
     is_told = is_planned and len(names) == 2
     if not is_told and (is_leading or any(c.is_clear() for c in comparison.contrasts)):
         section.findings.append(finding(outcome, factor, comparison, plan))
@@ -123,12 +94,12 @@ def finding(
     outcome: Outcome, factor: str, comparison: Comparison, plan: RegisteredPlan | None
 ) -> str:
     """What a comparison that was not planned shows."""
-    heading, names = _(HEADINGS[factor]).lower(), level_names(factor, list(comparison.means))
+    heading, names = word_for(factor), level_names(factor, list(comparison.means))
     opening = _("%(measure)s, by %(factor)s:", measure=_measure(outcome), factor=heading)
     if plan:
         opening = _("Exploratory, on %(opening)s", opening=opening)
     said = summary(comparison, names, percent=outcome.is_accuracy)
-    return f"{opening} {said} {_confounding(comparison)}".strip()
+    return f"{opening} {said} {confounding(comparison)}".strip()
 
 
 def _measure(outcome: Outcome) -> str:
@@ -136,21 +107,17 @@ def _measure(outcome: Outcome) -> str:
     return _("“%(question)s” (accuracy)", question=title) if outcome.is_accuracy else f"“{title}”"
 
 
-def _confounding(comparison: Comparison) -> str:
-    return confounding(comparison, {key: _(heading).lower() for key, heading in HEADINGS.items()})
-
-
 def _add_means(
     section: Section, outcome: Outcome, factor: str, comparison: Comparison, names: dict[str, str]
 ) -> None:
-    question, heading = outcome.answers.question, _(HEADINGS[factor])
+    question = outcome.answers.question
     has_bars = len(question.labels) <= MAX_LABELS and not outcome.is_accuracy
     labels = worded(question.labels) if has_bars else []
-    keys, level = outcome.factor(factor)
+    level = outcome.answers[factor]
     rows: list[list[Cell]] = []
     bars = []
     for key, mean in comparison.means.items():
-        part = outcome.where(level == keys.index(key))
+        part = outcome.where(level.equals(key))
         answers, plain = part.answers, float(part.scores.mean())
         mean, median = replace(mean, percent=outcome.is_accuracy), None
         if not outcome.is_accuracy:
@@ -158,15 +125,15 @@ def _add_means(
         counts = np.bincount(answers.code, minlength=len(labels)).tolist()[: len(labels)]
         rows.append([names[key], mean, Number(plain, mean.number(plain)), median, *counts])
         bars.append((names[key], counts))
-    columns = [heading, _("Mean"), _("Plain mean"), _("Median"), *labels]
+    columns = [heading_of(factor), _("Mean"), _("Plain mean"), _("Median"), *labels]
     note = mean_note()
     if outcome.is_accuracy:
-        key, title = "accuracy", _("Accuracy by %(factor)s", factor=heading.lower())
+        key, title = "accuracy", _("Accuracy by %(factor)s", factor=word_for(factor))
     else:
-        key, title = "scores", _("Scores by %(factor)s", factor=heading.lower())
+        key, title = "scores", _("Scores by %(factor)s", factor=word_for(factor))
         note += " " + _("The median is of item means; the other columns count judgments.")
     key = f"{key}-{factor}-{question.key}"
     section.add(Grid(key, title, columns, rows, note))
     if has_bars:
-        title = _("Distribution of answers by %(factor)s", factor=heading.lower())
+        title = _("Distribution of answers by %(factor)s", factor=word_for(factor))
         section.add(Bars(key, title, labels, bars))

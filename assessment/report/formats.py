@@ -1,34 +1,35 @@
 """The formats in which a report can be saved. Each writer is imported only when it is used."""
 
 import io
-import pkgutil
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from assessment.errors import AssessmentError
+from assessment.kinds import Kinds
 from assessment.language import gettext as _
 from assessment.report.model import Report
 
 #: By file extension. A file whose name ends in `raw.csv` gets the raw export.
-FORMATS = {
-    "html": "assessment.report.html:write_html",
-    "xlsx": "assessment.report.workbook:write_xlsx",
-    "raw.csv": "assessment.report.formats:write_raw",
-    "csv": "assessment.report.data:write_figures_csv",
-    "json": "assessment.report.data:write_json",
-    "tex": "assessment.report.latex:write_latex",
-    "R": "assessment.report.formats:write_script",
-    "svg": "assessment.report.plots:write_svg",
-    "pdf": "assessment.report.plots:write_pdf",
-    "zip": "assessment.report.formats:write_zip",
-}
+FORMATS = Kinds[Callable[[Report], bytes]](
+    {
+        "html": "assessment.report.html:write_html",
+        "xlsx": "assessment.report.workbook:write_xlsx",
+        "raw.csv": "assessment.report.formats:write_raw",
+        "csv": "assessment.report.data:write_figures_csv",
+        "json": "assessment.report.data:write_json",
+        "tex": "assessment.report.latex:write_latex",
+        "R": "assessment.report.formats:write_script",
+        "svg": "assessment.report.plots:write_svg",
+        "pdf": "assessment.report.plots:write_pdf",
+        "zip": "assessment.report.formats:write_zip",
+    }
+)
 
 
 def render(report: Report, extension: str) -> bytes:
-    content: bytes = pkgutil.resolve_name(FORMATS[extension])(report)
-    return content
+    return FORMATS.load(extension)(report)
 
 
 def formats_of(report: Report) -> list[str]:

@@ -12,7 +12,6 @@ from assessment.records import (
     AnnotationStudy,
     Facts,
     KeptOut,
-    Rating,
     RatingStudy,
     RegisteredPlan,
     Scale,
@@ -48,7 +47,7 @@ def simulation_notice(facts: Facts, participants: set[str]) -> list[str]:
 
 
 def rating_notices(study: RatingStudy) -> list[str]:
-    notices = simulation_notice(study.facts, {rating.rater for rating in study.ratings})
+    notices = simulation_notice(study.facts, set(study.judgments["rater"].present))
     if study.blind:
         notices.append(
             _(
@@ -64,18 +63,20 @@ def rating_notices(study: RatingStudy) -> list[str]:
     return notices
 
 
-def rating_people(study: RatingStudy, main: Sequence[Rating]) -> list[str]:
+def rating_people(study: RatingStudy) -> list[str]:
     """Who rated what, and who and what was left out."""
-    pages = len({rating.page for rating in main} - {""})
-    skips = len({(r.item, r.rater) for r in study.ratings if r.skipped and r.role == "main"})
+    main, skipped = study.main, study.judgments.where(study.judgments.skipped)
+    pages, documents = (len(set(main[key].present) - {""}) for key in ("page", "document"))
+    skips = skipped.having(role="main").count("item", "rater")
     sentences = [
         _(
             "%(raters)s gave %(judgments)s of %(items)s.",
-            raters=counts.raters(len({rating.rater for rating in main})),
-            judgments=counts.judgments(len({(rating.item, rating.rater) for rating in main})),
-            items=counts.main_items(len({rating.item for rating in main})),
+            raters=counts.raters(main.count("rater")),
+            judgments=counts.judgments(main.count("item", "rater")),
+            items=counts.main_items(main.count("item")),
         ),
         _("The items came from %(pages)s.", pages=counts.pages(pages)) if pages else "",
+        _("Intervals treat their %(n)d documents as the pages.", n=documents) if documents else "",
         _("Skips of main items, which count as missing: %(n)d.", n=skips) if skips else "",
         *_exclusions(study),
         _kept_out_sentence(study.kept_out),
@@ -101,7 +102,7 @@ def exclusion_count(study: RatingStudy) -> str:
     return _(
         "Raters excluded from the main figures: %(count)d of %(total)d.",
         count=len(study.excluded),
-        total=len({rating.rater for rating in study.ratings} | study.excluded.keys()),
+        total=len({*study.judgments["rater"].present, *study.excluded}),
     )
 
 
@@ -170,6 +171,7 @@ def annotation_people(study: AnnotationStudy, current: Sequence[Annotation]) -> 
 def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) -> str:
     annotators = {annotation.annotator for annotation in current}
     guidelines = len({annotation.guideline for annotation in study.annotations})
+    versions = _("They worked under %(n)d versions of the guideline.", n=guidelines)
     gold = ngettext(
         "%(num)d page has gold, %(adjudicated)d by adjudication.",
         "%(num)d pages have gold, %(adjudicated)d of them by adjudication.",
@@ -179,7 +181,7 @@ def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) ->
     sentences = [
         annotation_people(study, current),
         *study.facts.design,
-        _("They worked under %(n)d versions of the guideline.", n=guidelines) * (guidelines > 1),
+        versions if guidelines > 1 else "",
         gold if study.gold else "",
         *simulation_notice(study.facts, annotators),
         _(
@@ -242,10 +244,9 @@ def _scale_sentence(question: Scale) -> str:
 
 
 def _controls_sentence(study: RatingStudy) -> str:
-    controls = {(r.role, r.item, r.rater) for r in study.ratings if r.role != "main"}
-    if not controls:
+    controls = study.judgments.where(~study.judgments["role"].equals("main"))
+    if not (roles := Counter(controls.one_each("role", "item", "rater")["role"])):
         return ""
-    roles = Counter(role for role, _item, _rater in controls)
     listed = ", ".join(f"{_(role)}: {count}" for role, count in sorted(roles.items()))
     return _("Judgments of controls (%(counts)s) enter no main figure.", counts=listed)
 

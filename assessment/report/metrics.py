@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from assessment.factors import OF_EXPLANATIONS, heading_of, word_for
 from assessment.files.ratings.metric_tables import Group
+from assessment.judgments import Judgments
 from assessment.language import gettext as _
 from assessment.report.charts import Dots, Panels
-from assessment.report.comparison import FACTORS, levels_of
 from assessment.report.model import Block, Cell, Grid, Section
 from assessment.report.terms import key_of, titled, worded
 from assessment.statistics.alignment import Alignment, rater_mse
@@ -48,11 +49,12 @@ def metrics_section(answers: Answers, agreement: Figure) -> Section:
         f"“{question.title}”: {finding}" for finding in _findings(items, errors, agreement)
     ]
 
-    factors = {factor: levels_of(answers, factor) for factor in FACTORS}
+    factors = {factor: answers.about[factor].levels() for factor in OF_EXPLANATIONS}
     of_items = np.column_stack([codes for _names, codes in factors.values()])
     of_cells, cell = np.unique(of_items, axis=0, return_inverse=True)
     names = {factor: names for factor, (names, _codes) in factors.items()}
-    section.add(_by_method(f"metrics-methods-{question.key}", items, factors))
+    names["method"] = titled(names["method"])
+    section.add(_by_method(f"metrics-methods-{question.key}", items, answers.about))
     levels = [("items", _("by item"), items, of_items)]
     if len(of_cells) > 1:
         cells = items.by_cell(answers, cell.ravel())
@@ -124,15 +126,15 @@ def _of_groups(groups: Sequence[Group]) -> list[Block]:
     return section.blocks
 
 
-def _by_method(key: str, items: Alignment, factors: dict[str, tuple[list[str], Ints]]) -> Panels:
+def _by_method(key: str, items: Alignment, about: Judgments) -> Panels:
     """A model belongs to one data set, so each has a panel."""
-    (models, model), (methods, method) = factors["model"], factors["method"]
+    (models, model), (methods, method) = about["model"].levels(), about["method"].levels()
     pairs = np.unique(np.column_stack([model, method]), axis=0)
     parts: dict[str, dict[str, Alignment]] = defaultdict(dict)
     for a, b in pairs if 1 < len(pairs) <= _MAX_BARS else ():
         panel = models[a] if len(models) > 1 else ""
-        parts[panel][methods[b]] = items.where((model == a) & (method == b))
-    title = _("Error against the raters, by %(factors)s", factors=_(FACTORS["method"]).lower())
+        parts[panel][titled(methods)[b]] = items.where((model == a) & (method == b))
+    title = _("Error against the raters, by %(factors)s", factors=word_for("method"))
     return _panels(key, title, parts, _with_mse(items))
 
 
@@ -230,8 +232,8 @@ def _breakdown(
     names: dict[str, list[str]],
     factors: Sequence[str],
 ) -> Grid:
-    """MSE within each combination of `factors`; `codes` has a column for each of `FACTORS`."""
-    chosen = codes[:, [list(FACTORS).index(factor) for factor in factors]]
+    """MSE within each combination of `factors`; `codes` has a column for each of `names`."""
+    chosen = codes[:, [list(names).index(factor) for factor in factors]]
     groups, group = np.unique(chosen, axis=0, return_inverse=True)
     metrics = _with_mse(alignment)
     rows: list[list[Cell]] = []
@@ -240,7 +242,7 @@ def _breakdown(
             part = alignment.where(group.ravel() == number)
             labels = [names[factor][code] for factor, code in zip(factors, levels, strict=True)]
             rows.append([*labels, *map(part.mse, metrics), part.constant_mse()])
-    headings = [_(FACTORS[factor]) for factor in factors]
+    headings = list(map(heading_of, factors))
     title = _(
         "MSE for each %(factors)s, %(level)s", factors=" × ".join(headings).lower(), level=level
     )
@@ -262,7 +264,7 @@ def _cells(
     rows: list[list[Cell]] = []
     for number, levels in enumerate(of_cells):
         part = items.where(cell == number)
-        labels = [names[factor][code] or None for factor, code in zip(FACTORS, levels, strict=True)]
+        labels = [names[factor][code] or None for factor, code in zip(names, levels, strict=True)]
         label = given[codes[number]]
         means = [
             mean(values, part.page, part.unit, bounds=None if name in items.no_mse else (0, 1))
@@ -272,8 +274,8 @@ def _cells(
     return Grid(
         f"cells-{answers.question.key}",
         _("Consensus and mean metrics of each cell"),
-        [*map(_, FACTORS.values()), _("Consensus"), *titled(items.metrics)],
+        [*map(heading_of, names), _("Consensus"), *titled(items.metrics)],
         rows,
-        labels=len(FACTORS),
+        labels=len(names),
         detail=True,
     )

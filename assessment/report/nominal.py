@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from assessment.factors import word_for
 from assessment.language import gettext as _
 from assessment.report.charts import Bars
 from assessment.report.comparison import level_names
@@ -16,7 +17,7 @@ from assessment.statistics.inference.outcomes import Outcome
 
 def nominal_section(answers: Answers) -> Section:
     question = answers.question
-    title = _("Answers by %(factor)s", factor=_("Method").lower())
+    title = _("Answers by %(factor)s", factor=word_for("method"))
     section = Section(f"{title}: {question.title}", subject=question.title)
     given = np.unique(answers.code).tolist()
     if len(given) > MAX_LABELS:
@@ -26,7 +27,6 @@ def nominal_section(answers: Answers) -> Section:
         return section
     every_label, names = worded(question.labels), level_names("method", list(shares[0]))
     labels = [every_label[code] for code in given]
-    keys, level = Outcome(answers).factor("method")
     rows: list[list[Cell]] = [[names[key], *(each[key] for each in shares)] for key in names]
     note = _(
         "The share of judgments with each answer. Each is the mixed model's, which evens out "
@@ -34,11 +34,9 @@ def nominal_section(answers: Answers) -> Section:
     )
     key = f"answers-method-{question.key}"
     section.add(Grid(key, title, [_("Method"), *labels], rows, note))
-    bars = []
-    for method, name in names.items():
-        codes = answers.code[level == keys.index(method)]
-        bars.append((name, [int((codes == code).sum()) for code in given]))
-    title = _("Distribution of answers by %(factor)s", factor=_("Method").lower())
+    given_by = {name: answers.code[answers["method"].equals(key)] for key, name in names.items()}
+    bars = [(name, [int((own == code).sum()) for code in given]) for name, own in given_by.items()]
+    title = _("Distribution of answers by %(factor)s", factor=word_for("method"))
     section.add(Bars(key, title, labels, bars))
     return section
 

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from assessment.factors import word_for
 from assessment.language import gettext as _
 from assessment.records import RegisteredPlan
 from assessment.report.charts import Dots
-from assessment.report.comparison import HEADINGS, level_names
+from assessment.report.comparison import level_names
 from assessment.report.differences import differences_grid
 from assessment.report.model import Section
 from assessment.statistics.inference.contrasts import Comparison
@@ -48,7 +49,7 @@ def evidence(primary: Headline) -> Section:
     """The levels' means as a plot, and their differences: the planned, the clear, the largest."""
     outcome, comparison, planned = primary.outcome, primary.comparison, primary.planned
     question, percent = outcome.answers.question, outcome.is_accuracy
-    heading = _(HEADINGS[primary.factor]).lower()
+    heading = word_for(primary.factor)
     names = level_names(primary.factor, list(comparison.means))
     section = Section(_("Findings"), subject=question.title)
 

@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION, factor_of
+from assessment.files.tables import natural_order
 from assessment.language import gettext as _
-from assessment.records import WITH_EXPLANATION, WITHOUT_EXPLANATION, RegisteredPlan
+from assessment.records import RegisteredPlan
 from assessment.report.charts import Dots
 from assessment.report.claims import p_value
 from assessment.report.comparison import add_comparison, level_names
 from assessment.report.differences import mean_note
 from assessment.report.model import Cell, Grid, Section
-from assessment.statistics.answers import encode
 from assessment.statistics.figures import Figure
 from assessment.statistics.inference.contrasts import Comparison, holm
 from assessment.statistics.inference.outcomes import Outcome
@@ -33,33 +34,34 @@ def verdict_section(outcome: Outcome, plan: RegisteredPlan | None) -> Section:
     note = _("A verdict that leaves the question open counts as not right.")
     note += " " + mean_note()
     section.add(Grid(f"verdicts-{question.key}", title, [*columns, _("Holm's p")], rows, note))
-    with_it, without = shares = _shares(outcome)
+    with_it, without = _shares(outcome)
     if with_it and without:
         dots = [(columns[1], with_it), (columns[2], without)]
         section.add(Dots(f"verdicts-{question.key}", title, title, dots, include=(0, 1)))
         finding = _(
             "Verdict accuracy is %(with)s with an explanation and %(without)s without.",
-            **dict(zip(("with", "without"), shares, strict=True)),
+            **{"with": with_it, "without": without},
         )
     else:
         finding = _("Verdict accuracy is %(share)s.", share=with_it or without)
     section.findings.append(finding)
-    for factor in ("condition", "method", "layer", "model", "group"):
-        add_comparison(section, outcome, factor, plan)
+    for factor in dict.fromkeys(["condition", *outcome.answers.source.factors]):
+        if factor_of(factor).is_tested:
+            add_comparison(section, outcome, factor, plan)
     return section
 
 
 def _split(outcome: Outcome, factor: str) -> dict[str, Mask]:
-    keys, level = outcome.factor(factor)
-    names = level_names(factor, keys)
-    return {names[keys[code]]: level == code for code in np.unique(level) if keys[code]}
+    level = outcome.answers[factor]
+    names = level_names(factor, natural_order(level.present))
+    return {name: level.equals(key) for key, name in names.items() if key}
 
 
 def _methods(outcome: Outcome) -> dict[str, Outcome]:
     """A method's items are held against the same predictions alone, not against other ones."""
     answers = outcome.answers
-    shown = np.array([rating.explained for rating in answers.about])[answers.item]
-    prediction = encode([f"{r.page}\n{r.target}" for r in answers.about])[answers.item]
+    shown = ~answers["condition"].equals(WITHOUT_EXPLANATION)
+    prediction = answers.source.kinds("page", "target")[answers.row]
     if shown.all():
         return {}
     own = {name: keep & shown for name, keep in _split(outcome, "method").items()}
@@ -88,5 +90,5 @@ def _shares(outcome: Outcome) -> list[Figure | None]:
     """With the explanation, and without it."""
     if comparison := outcome.by("condition"):
         return [replace(comparison.means[key], percent=True) for key in _CONDITIONS]
-    keys, level = outcome.factor("condition")
-    return [outcome.mean() if keys[level[0]] == key else None for key in _CONDITIONS]
+    is_shown = not outcome.answers["condition"].equals(WITHOUT_EXPLANATION).any()
+    return [outcome.mean(), None] if is_shown else [None, outcome.mean()]

@@ -64,7 +64,8 @@ def _spread(sheet: Any, cell: Cell, has_figures: bool) -> Iterator[Any]:
         yield from _row(
             sheet, [cell if cell is None or isinstance(cell, int | float) else str(cell)]
         )
-        yield from [None] * (len(FIGURE_PARTS) - 1) * has_figures
+        if has_figures:
+            yield from [None] * (len(FIGURE_PARTS) - 1)
 
 
 def _row(sheet: Any, values: Iterable[float | str | None], **style: object) -> list[Any]:

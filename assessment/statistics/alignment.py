@@ -30,7 +30,7 @@ _UNBOUNDED = ("infidelity", "sensitivity", "maxsensitivity", "comp@", "suff", "a
 # Ranks and cells have no tallies, so their jackknife leaves out this many groups of pages in turn.
 _GROUPS = 20
 
-Kind = Literal["spearman", "kendall"]
+Correlation = Literal["spearman", "kendall"]
 
 
 def on_unit_range(name: str, values: Floats) -> bool:
@@ -62,16 +62,12 @@ class Alignment:
     @classmethod
     def of_items(cls, answers: Answers) -> "Alignment":
         scores = unit_scores(answers)
-        names = dict.fromkeys(name for rating in answers.about for name in rating.metrics)
-        metrics = {
-            name: np.array([rating.metrics.get(name) for rating in answers.about], dtype=float)
-            for name in names
-        }
+        metrics = answers.about.metrics
         reason = _("the metric is not on [0, 1], so it gets rank correlation only")
-        no_mse = {name: reason for name in names if not on_unit_range(name, metrics[name])}
+        no_mse = {name: reason for name in metrics if not on_unit_range(name, metrics[name])}
         if not on_unit_range("", scores):
             reason = _("the human scores are not on [0, 1]: declare their scale")
-            no_mse = dict.fromkeys(names, reason)
+            no_mse = dict.fromkeys(metrics, reason)
         human = scores[consensus(answers.item, answers.code)[1]]
         return cls(human, metrics, answers.page, ITEMS, no_mse)
 
@@ -137,7 +133,7 @@ class Alignment:
         figure = self._over_pages(figure, lambda part: _known_mean(errors(part) ** 2), FRACTION)
         return clipped(figure, (0, np.inf))
 
-    def correlation(self, metric: str, kind: Kind) -> Figure:
+    def correlation(self, metric: str, kind: Correlation) -> Figure:
         """Spearman's ρ, or Kendall's τ-b."""
         part = self.measured(metric)
         order = np.argsort(part.metrics[metric])  # Each replicate then has less to sort.
@@ -176,7 +172,7 @@ def _known_mean(values: Floats) -> float:
     return float(known.mean()) if len(known) else np.nan
 
 
-def _coefficient(x: Floats, y: Floats, kind: Kind) -> float:
+def _coefficient(x: Floats, y: Floats, kind: Correlation) -> float:
     x, y = x[~np.isnan(x)], y[~np.isnan(x)]
     if len(x) < 3 or not np.ptp(x) or not np.ptp(y):
         return np.nan
@@ -185,7 +181,7 @@ def _coefficient(x: Floats, y: Floats, kind: Kind) -> float:
     return float(np.corrcoef(rankdata(x), rankdata(y))[0, 1])
 
 
-def _fisher_interval(value: float, n: int, kind: Kind) -> Bounds | None:
+def _fisher_interval(value: float, n: int, kind: Correlation) -> Bounds | None:
     """For independent values, with Bonett and Wright's variance for ρ and Fieller's for τ."""
     variance, spare = (0.437, n - 4) if kind == "kendall" else (1 + value**2 / 2, n - 3)
     if spare < 1:

@@ -1,22 +1,16 @@
 """The answers to one question as arrays, one entry a judgment, however sparse the design."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from assessment.errors import AssessmentError
-from assessment.files.tables import natural_order
+from assessment.judgments import Column, Judgments
 from assessment.language import gettext as _
-from assessment.records import Rating, Scale
+from assessment.records import Scale
+from assessment.statistics.inference.groupings import parents
 from assessment.statistics.intervals import Bounds, Floats, Ints, Mask
-
-
-def encode(names: Sequence[str], known: Sequence[str] | None = None) -> Ints:
-    """Each name's position in `known`, which by default is the distinct names, sorted."""
-    position = {name: i for i, name in enumerate(sorted(set(names)) if known is None else known)}
-    return np.fromiter(map(position.__getitem__, names), np.intp, len(names))
 
 
 def consensus(group: Ints, code: Ints) -> tuple[Ints, Ints, Mask]:
@@ -37,46 +31,52 @@ def consensus(group: Ints, code: Ints) -> tuple[Ints, Ints, Mask]:
 
 @dataclass(frozen=True)
 class Answers:
-    """`item`, `rater` and `code` index `about`, `raters` and the labels; sorted by item."""
+    """`row`, `rater` and `code` index `source`, `raters` and the labels; sorted by `item`."""
 
     question: Scale
+    source: Judgments
     raters: list[str]
-    #: One rating of each item, for its method, layer, metrics and so on.
-    about: list[Rating]
-    #: Each item's page. An item without a page is a page of its own.
+    #: Each item's cluster: see `Judgments.clusters`.
     page: Ints
+    row: Ints
     item: Ints
     rater: Ints
     code: Ints
-    _attributes: dict[str, tuple[list[str], Ints]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, question: Scale, ratings: Iterable[Rating]) -> "Answers":
-        """Those of `ratings` that answer `question`. The caller chooses the roles."""
-        given = [r for r in ratings if r.question == question.key and r.value is not None]
-        examples = {rating.item: rating for rating in given}
-        items, raters = sorted(examples), natural_order(r.rater for r in given)
-        about = [examples[item] for item in items]
-        item = encode([r.item for r in given], items)
-        rater = encode([r.rater for r in given], raters)
+    def of(cls, question: Scale, judgments: Judgments) -> "Answers":
+        """Those of `judgments` that answer `question`. The caller chooses the roles."""
+        is_given = judgments["question"].equals(question.key) & ~judgments["value"].equals("")
+        given = judgments if is_given.all() else judgments.where(is_given)
+        codes = {label: code for code, label in enumerate(question.labels)}
         try:
-            code = encode([r.value or "" for r in given], question.labels)
+            code = given["value"].each(codes.__getitem__).astype(np.intp)
         except KeyError as error:
             raise AssessmentError(
                 _("%(value)s is not on the scale of “%(key)s”.", value=error, key=question.key)
             ) from None
-        page = encode([f"p{r.page}" if r.page else f"i{r.item}" for r in about])
-        order = np.lexsort((rater, item))
-        return cls(question, raters, about, page, item[order], rater[order], code[order])
+        item, (raters, rater) = given.kinds("item"), given["rater"].levels()
+        page, row = parents(item, given.clusters), np.lexsort((rater, item))
+        return cls(question, given, raters, page, row, item[row], rater[row], code[row])
 
     def where(self, keep: Mask) -> "Answers":
         """Some of the judgments. Items and raters keep their numbers."""
-        return replace(self, item=self.item[keep], rater=self.rater[keep], code=self.code[keep])
+        kept = self.row[keep], self.item[keep], self.rater[keep], self.code[keep]
+        return Answers(self.question, self.source, self.raters, self.page, *kept)
+
+    def __getitem__(self, name: str) -> Column:
+        """A factor, or any other column, for each judgment."""
+        return self.source[name][self.row]
+
+    @cached_property
+    def about(self) -> Judgments:
+        """One judgment of each item, for its metrics and whatever else all of them share."""
+        return self.source.one_each("item")
 
     @cached_property
     def sizes(self) -> Ints:
         """How many judgments each item has."""
-        return np.bincount(self.item, minlength=len(self.about))
+        return np.bincount(self.item, minlength=len(self.page))
 
     @cached_property
     def pairable(self) -> "Answers":
@@ -101,19 +101,11 @@ class Answers:
 
     def item_means(self) -> Floats:
         """The mean score of each rated item."""
-        sums = np.bincount(self.item, self.scores, len(self.about))
+        sums = np.bincount(self.item, self.scores, len(self.page))
         return np.asarray(sums[self.rated] / self.sizes[self.rated], dtype=float)
 
     def counts(self) -> Floats:
         """How often each rated item got each label."""
         labels = len(self.question.labels)
-        cells = np.bincount(self.item * labels + self.code, minlength=len(self.about) * labels)
-        return cells.reshape(len(self.about), labels)[self.rated].astype(float)
-
-    def attribute(self, name: str) -> tuple[list[str], Ints]:
-        """The distinct values of an attribute of the items, such as `method`, and each item's."""
-        if name not in self._attributes:
-            values = [str(getattr(rating, name)) for rating in self.about]
-            names = natural_order(values)
-            self._attributes[name] = names, encode(values, names)
-        return self._attributes[name]
+        cells = np.bincount(self.item * labels + self.code, minlength=len(self.page) * labels)
+        return cells.reshape(len(self.page), labels)[self.rated].astype(float)

@@ -1,31 +1,31 @@
 """How one rater behaved. The exclusion rules and the report both go by this."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from assessment.records import Rating
+import numpy as np
+
+from assessment.judgments import Judgments
 
 
 class Conduct(NamedTuple):
-    #: One rating of each main item that was answered.
-    main: list[Rating]
-    #: Each answer to a hidden repeat, and whether it is the same as the first time.
-    repeats: list[tuple[Rating, bool]]
+    #: One judgment of each main item that was answered.
+    main: Judgments
+    #: The answers to hidden repeats, and whether each is the same as the first time.
+    repeats: Judgments
+    same: list[bool]
     #: Whether each attention check was passed. A skipped one was not.
-    checks: dict[str, bool]
+    checks: list[bool]
 
 
-def conduct_of(ratings: Sequence[Rating]) -> Conduct:
-    main = [r for r in ratings if r.role == "main" and not r.skipped]
+def conduct_of(own: Judgments) -> Conduct:
+    role, value, cell = own["role"], own["value"].codes, own.kinds("item", "question")
+    is_main = role.equals("main") & ~own.skipped
     # "Not applicable" follows from another answer, which is compared already.
-    first = {(r.item, r.question): r.value for r in main if r.value is not None}
-    repeats = [
-        (r, r.value == first[r.item, r.question])
-        for r in ratings
-        if r.role == "repeat" and r.value is not None and (r.item, r.question) in first
-    ]
-    checks: dict[str, bool] = {}
-    for r in ratings:
-        if r.role == "check" and r.expected is not None:
-            checks[r.item] = checks.get(r.item, True) and r.value == r.expected
-    return Conduct(list({r.item: r for r in main}.values()), repeats, checks)
+    is_given = ~own["value"].equals("")
+    first = np.full(len(own), -1)
+    first[cell[is_main & is_given]] = value[is_main & is_given]
+    is_again = role.equals("repeat") & is_given & (first[cell] >= 0)
+    same = (value == first[cell])[is_again].tolist()
+    checks = own.where(role.equals("check") & ~own["expected"].equals("")).by("item")
+    passed = [list(check["value"]) == list(check["expected"]) for _item, check in checks]
+    return Conduct(own.where(is_main).one_each("item"), own.where(is_again), same, passed)

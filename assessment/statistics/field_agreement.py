@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import combinations
 from statistics import fmean
 
+from assessment.judgments import Judgments
 from assessment.language import gettext as _
-from assessment.records import Annotation, FieldRecord, Rating, Scale
+from assessment.records import Annotation, FieldRecord, Scale
 from assessment.statistics import spans
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import PAGES, Figure
@@ -43,12 +44,12 @@ def between_annotators(pages: ByPage) -> Comparisons:
 
 
 def presence(pages: ByPage) -> Answers:
-    ratings = (
-        Rating(page, annotator, "", _PRESENCE.labels[spans.is_present(answer)])
+    rows = [
+        {"item": page, "rater": annotator, "value": _PRESENCE.labels[spans.is_present(answer)]}
         for page, answers in pages.items()
         for annotator, answer in answers.items()
-    )
-    return Answers.of(_PRESENCE, ratings)
+    ]
+    return Answers.of(_PRESENCE, Judgments.of(rows))
 
 
 def field_agreement(pages: ByPage) -> dict[str, Figure]:

@@ -80,7 +80,7 @@ def pairs(answers: Answers) -> Iterator[Pair]:
     if size < 2:
         return
     # One more than the code, since a sparse array does not tell 0 from nothing.
-    table = csr_array((answers.code + 1, (answers.rater, answers.item)), (size, len(answers.about)))
+    table = csr_array((answers.code + 1, (answers.rater, answers.item)), (size, len(answers.page)))
     if size * (size - 1) // 2 <= MAX_PAIRS:
         chosen = np.column_stack(np.triu_indices(size, 1))
     else:
@@ -117,7 +117,7 @@ def _agreeing(answers: Answers) -> Floats:
     """For each rated item, the share of its pairs that agree; 0 where there is no pair."""
     labels = len(answers.question.labels)
     cells, votes = np.unique(answers.item * labels + answers.code, return_counts=True)
-    agreeing = np.bincount(cells // labels, votes * (votes - 1), len(answers.about))
+    agreeing = np.bincount(cells // labels, votes * (votes - 1), len(answers.page))
     possible = np.maximum(answers.sizes * (answers.sizes - 1), 1)
     return np.asarray(agreeing / possible, dtype=float)[answers.rated]
 

@@ -7,6 +7,7 @@ from assessment.records import KeptOut
 from assessment.report.formats import render
 from assessment.report.ratings import rating_report
 from benchmarks.simulated_ratings import SCALE, simulated_study
+from tests.factories.analysis import columns_of, rows_of
 from tests.factories.runs import imported_run
 
 
@@ -18,19 +19,19 @@ def printed(page):
 def test_the_opening_of_a_sprawling_study_prints_on_two_pages(new_page):
     base = simulated_study(6, 14, 12)
     questions = [replace(SCALE, key=f"q{n}", title=f"{'Is it good? ' * 6}{n}") for n in range(7)]
-    items = list(dict.fromkeys(r.item for r in base.ratings))
+    items = list(dict.fromkeys(r.item for r in rows_of(base.judgments)))
     ratings = [
         r._replace(
             question=q.key, method=f"method {items.index(r.item) % 14}", layer="", metrics={}
         )
-        for r in base.ratings
+        for r in rows_of(base.judgments)
         for q in questions
     ]
     study = replace(
         base,
         facts=replace(base.facts, design=["The draw aimed at balance by method and layer."] * 16),
         questions=questions,
-        ratings=ratings,
+        judgments=columns_of(ratings),
         excluded={f"R{n}": "failed more than 0 of the attention checks" for n in range(4, 13)},
         kept_out=[KeptOut(f"method {n}", "flagged", 3) for n in range(14)],
     )

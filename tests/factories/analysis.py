@@ -1,12 +1,47 @@
 """Small inputs for the statistics and the reports."""
 
+from collections import namedtuple
+
 import numpy as np
 import pandas as pd
 
-from assessment.records import FieldRecord, Rating, Scale
+from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION, YES_NO
+from assessment.files.tables import to_truth
+from assessment.judgments import Judgments
+from assessment.records import FieldRecord, Scale
 from assessment.report.terms import key_of
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import Figure
+
+_DEFAULTS = {"role": "main"} | dict.fromkeys(["page", "method", "layer", "model", "target"], "")
+_DEFAULTS |= {"correct": None, "explained": True, "group": "", "expected": None, "seconds": None}
+_DEFAULTS |= {"metrics": {}, "skipped": False}
+#: One judgment, which is easier to write and to change than columns are.
+Rating = namedtuple(
+    "Rating", ["item", "rater", "question", "value", *_DEFAULTS], defaults=_DEFAULTS.values()
+)
+
+
+def columns_of(ratings):
+    rows = [rating._asdict() for rating in ratings]
+    for row in rows:
+        row["condition"] = WITH_EXPLANATION if row.pop("explained") else WITHOUT_EXPLANATION
+        row["correct"] = YES_NO[row["correct"]]
+    return Judgments.of(rows)
+
+
+def rows_of(judgments):
+    cells = {name: list(judgments[name]) for name in Rating._fields}
+    cells |= {name: [cell or None for cell in cells[name]] for name in ("value", "expected")}
+    cells["correct"] = map(to_truth, cells["correct"])
+    cells["explained"] = (~judgments["condition"].equals(WITHOUT_EXPLANATION)).tolist()
+    cells["seconds"] = [None if np.isnan(time) else time for time in judgments.seconds.tolist()]
+    cells["skipped"] = judgments.skipped.tolist()
+    cells["metrics"] = [
+        {name: own[row] for name, own in judgments.metrics.items() if not np.isnan(own[row])}
+        for row in range(len(judgments))
+    ]
+    return list(map(Rating._make, zip(*cells.values(), strict=True)))
 
 
 def answers_of(matrix, scale=None, *, level="ordinal", pages=None):
@@ -20,7 +55,7 @@ def answers_of(matrix, scale=None, *, level="ordinal", pages=None):
         for j, value in enumerate(row)
         if value is not None
     ]
-    return Answers.of(question, ratings)
+    return Answers.of(question, columns_of(ratings))
 
 
 def span(*words, text=None, status="ok", boxes=()):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from assessment.factors import FACTORS
 from assessment.files.ratings.table_options import ANSWERS, Kind, TableOptions
 from assessment.files.tables import Table, fold
 
@@ -39,17 +40,13 @@ _NO_RATER = (
     "gold",
     "비고",
 )
+#: What says whether and how a row counts.
+ABOUT_ROWS = ("role", "question", "excluded", "simulated", "applicable", "level", "scale")
 #: Columns that describe a judgment, by the name that the raw export gives them.
 DESCRIPTIONS = {
+    **{name: [name] for name in (*FACTORS, *ABOUT_ROWS, "expected", "seconds")},
     "page": _titles("page document doc image"),
     "target": ["target", "class", "field"],
-    **{
-        name: [name]
-        for name in (
-            *("method", "layer", "model", "role", "question", "group", "condition", "correct"),
-            *("expected", "seconds", "simulated", "excluded", "applicable", "level", "scale"),
-        )
-    },
 }
 KNOWN = ("id", *ITEM, *RATER, *VALUE, *DESCRIPTIONS["page"])
 _OF_ITEMS = ("page", "model", "method", "layer", "target", "condition")

@@ -6,27 +6,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assessment.files.rating_export import COLUMNS
-from assessment.files.ratings.column_roles import TableLayout
+from assessment.factors import FACTORS
+from assessment.files.rating_export import further_columns
+from assessment.files.ratings.column_roles import ABOUT_ROWS, TableLayout
+from assessment.files.ratings.item_doubts import which_question
 from assessment.files.ratings.opening import Opened, settled
 from assessment.files.ratings.rating_tables import item_names, one_spelling, read_study
 from assessment.files.ratings.reading import Reading
-from assessment.files.tables import Table, fold, is_missing, natural_order, to_number, to_truth
+from assessment.files.tables import Table, is_missing, natural_order, to_number, to_truth
+from assessment.judgments import Column
 from assessment.language import gettext as _
 from assessment.records import RatingStudy, Scale
-from assessment.statistics.answers import Answers, encode
+from assessment.statistics.answers import Answers
 from assessment.statistics.inference.contrasts import MAX_LEVELS
-from assessment.statistics.inference.formula import Judgments
+from assessment.statistics.inference.formula import Observations
 from assessment.statistics.inference.groupings import count_of, numbered
-from assessment.statistics.inference.outcomes import ITEM_FACTORS, Outcome, ends_of
+from assessment.statistics.inference.outcomes import Outcome, ends_of
 from assessment.statistics.intervals import Floats, Ints
-
-# What says whether and how a row counts, and so is read although it is not named.
-_ABOUT_ROWS = ("role", "question", "excluded", "simulated", "applicable", "level", "scale")
 
 
 class Compared(NamedTuple):
-    judgments: Judgments
+    observations: Observations
     question: Scale
     is_accuracy: bool
     #: The column that stands for each part of the model's formula.
@@ -41,28 +41,28 @@ def read_comparison(
 ) -> Compared:
     table, options, _layout = opened
     column = table.index(by)
-    is_export = tuple(table.header[: len(COLUMNS)]) == COLUMNS
+    exported = further_columns(table.header)
     is_plain = not (options.item or options.page or adjust or covariates)
-    if is_export and is_plain and fold(by) in (*ITEM_FACTORS, "group"):
-        return _as_in_the_report(opened, fold(by))
+    if exported and is_plain and (table.header[column] in FACTORS or column in exported[0]):
+        return _as_in_the_report(opened, table.header[column])
     others, numbers = table.matching(adjust), table.matching(covariates)
-    reading, rows = _read_rows(opened, column, [*others, *numbers])
+    reading, rows, item = _read_rows(opened, column, [*others, *numbers])
     table, _options, layout = reading.opened
     question, scores = _scores(table, reading.study)
-    given = [rating for rating in reading.main if rating.value is not None]
+    given = reading.study.main.where(~reading.study.main["value"].equals(""))
     levels, level = _categories(table, column, rows, least=2)
-    judgments = Judgments(
-        scores=np.array([scores[rating.value or ""] for rating in given]),
+    judgments = Observations(
+        scores=given["value"].each(scores.get),
         levels=levels,
         level=level,
-        rater=encode([rating.rater for rating in given]),
+        rater=given.kinds("rater"),
         others={table.header[i]: _categories(table, i, rows)[1] for i in others},
         covariates={table.header[i]: _numbers(table, i, rows) for i in numbers},
         bounds=ends_of(replace(question, scores=tuple(scores.values()))),
     )
     columns = {"score": layout.values[0], "factor": column, "rater": layout.rater or 0}
     names = {part: table.header[i] for part, i in columns.items()}
-    item, named = encode([r.item for r in given]), "/".join(table.header[i] for i in layout.item)
+    named = "/".join(table.header[i] for i in layout.item)
     if "page" in layout.descriptions:
         page = _pages(table, layout.descriptions["page"], rows)
         names |= {"page": table.header[layout.descriptions["page"]], "item": named}
@@ -75,21 +75,20 @@ def read_comparison(
 def _as_in_the_report(opened: Opened, factor: str) -> Compared:
     """Blindmark's raw export says what every column is, and so gives its report's figures."""
     reading = read_study(settled(opened))
-    main, table = reading.main, opened.table
-    groups = {rating.rater: rating.group for rating in main}
-    answers = (Answers.of(question, main) for question in reading.study.questions)
-    outcomes = {own.question.key: found for own in answers if (found := Outcome.every(own, groups))}
+    study, table = reading.study, opened.table
+    answers = (Answers.of(question, study.main) for question in study.questions)
+    outcomes = {own.question.key: found for own in answers if (found := Outcome.every(own))}
     if len(outcomes) != 1:
-        raise _which_question(table, [question.key for question in reading.study.questions])
+        raise which_question(table, [question.key for question in study.questions])
     [[outcome, *_scores_too]] = outcomes.values()
-    if (judgments := outcome.judgments(factor)) is None:
+    if (judgments := outcome.observations(factor)) is None:
         raise _too_few_or_many(table, factor)
     names = {"factor": factor, "score": "right" if outcome.is_accuracy else "score"}
     return Compared(judgments, outcome.answers.question, outcome.is_accuracy, names, reading, [])
 
 
-def _read_rows(opened: Opened, by: int, allowed_for: list[int]) -> tuple[Reading, list[int]]:
-    """The study, and the row of each of its main answers. A rater may answer an item often."""
+def _read_rows(opened: Opened, by: int, allowed_for: list[int]) -> tuple[Reading, list[int], Ints]:
+    """The study, and each main answer's row and item. A rater may answer an item often."""
     layout = _named_only(opened, [by, *allowed_for])
     # The reader wants items, which a comparison can do without.
     checked = replace(opened.options, item=opened.options.item or [opened.table.header[by]])
@@ -97,25 +96,29 @@ def _read_rows(opened: Opened, by: int, allowed_for: list[int]) -> tuple[Reading
     if (asked := layout.descriptions.get("question")) is not None:
         keys = natural_order(one_spelling(table.column(asked)))
         if len(keys) > 1:
-            raise _which_question(table, keys)
+            raise which_question(table, keys)
     unplaced = {row for row, cell in enumerate(table.column(by)) if is_missing(cell)}
     table = table.without(unplaced, _("Left out: rows with nothing to compare by (%(count)d)."))
-    study = read_study(Opened(table, opened.options, replace(layout, item=[])))
-    rows = [int(rating.item) - 1 for rating in study.study.main if rating.value is not None]
-    items = item_names(table, layout)
-    if nameless := [row for row in rows if not items[row].strip(" /")]:
+    reading = read_study(Opened(table, opened.options, replace(layout, item=[])))
+    main = reading.study.main
+    rows = main["item"][~main["value"].equals("")].each(int).astype(np.intp) - 1
+    items = Column.of(item_names(table, layout))
+    if nameless := [
+        row for row, name in zip(rows, items[rows], strict=True) if not name.strip(" /")
+    ]:
         cause = _("the answer has no item or no rater. Fill in every row.")
         raise table.error(cause, row=nameless[0])
-    ratings = [r._replace(item=items[int(r.item) - 1]) for r in study.study.ratings]
     options = replace(opened.options, by=[table.header[i] for i in (by, *allowed_for)])
-    named = replace(study.study, ratings=ratings)
-    return replace(study, opened=Opened(table, options, layout), study=named), rows
+    named = reading.study.judgments.with_columns(item=items[reading.rows])
+    study = replace(reading.study, judgments=named)
+    reading = replace(reading, opened=Opened(table, options, layout), study=study)
+    return reading, rows.tolist(), numbered(items[rows].codes)
 
 
 def _named_only(opened: Opened, named: list[int]) -> TableLayout:
     """A column called page counts only where the items' column, too, is known by its title."""
     _table, options, layout = opened
-    kept = [*_ABOUT_ROWS, *(["page"] if options.page or not options.item else [])]
+    kept = [*ABOUT_ROWS, *(["page"] if options.page or not options.item else [])]
     described = {key: i for key, i in layout.descriptions.items() if key in kept and i not in named}
     item = layout.item
     if not options.item and described.get("page") in item:
@@ -139,13 +142,6 @@ def _scores(table: Table, study: RatingStudy) -> tuple[Scale, dict[str, float]]:
     raise table.error(cause, "scale")
 
 
-def _which_question(table: Table, keys: list[str]) -> Exception:
-    cause = _(
-        "name one question that has scores. The questions are: %(keys)s.", keys=", ".join(keys[:30])
-    )
-    return table.error(cause, "question", "ignore")
-
-
 def _too_few_or_many(table: Table, column: str) -> Exception:
     return table.error(
         _(
@@ -160,11 +156,10 @@ def _too_few_or_many(table: Table, column: str) -> Exception:
 def _categories(
     table: Table, column: int, rows: list[int], least: int = 1
 ) -> tuple[list[str], Ints]:
-    cells = one_spelling([table.rows[row][column] for row in rows])
-    names = natural_order(cells)
+    names, codes = Column.of(one_spelling([table.rows[row][column] for row in rows])).levels()
     if not least <= len(names) <= MAX_LEVELS:
         raise _too_few_or_many(table, table.header[column])
-    return names, encode(cells, names)
+    return names, codes
 
 
 def _pages(table: Table, column: int, rows: list[int]) -> Ints:
@@ -172,7 +167,7 @@ def _pages(table: Table, column: int, rows: list[int]) -> Ints:
     if "" in cells:
         cause = _("“%(column)s” is empty here. Fill in every row.", column=table.header[column])
         raise table.error(cause, row=rows[cells.index("")])
-    return encode(cells)
+    return Column.of(cells).codes
 
 
 def _numbers(table: Table, column: int, rows: list[int]) -> Floats:
@@ -185,7 +180,7 @@ def _numbers(table: Table, column: int, rows: list[int]) -> Floats:
     return np.array(numbers, dtype=float)
 
 
-def _notices(judgments: Judgments, item: Ints) -> list[str]:
+def _notices(judgments: Observations, item: Ints) -> list[str]:
     if judgments.page is None:
         return [
             _(

@@ -1,41 +1,50 @@
 """Refuses a table whose rows may be about other items or questions than its columns say."""
 
+import numpy as np
+
 from assessment.errors import Advice, AssessmentError
+from assessment.factors import OF_EXPLANATIONS
 from assessment.files.ratings.column_roles import TableLayout
 from assessment.files.ratings.layout_doubts import recurs
 from assessment.files.ratings.table_options import joined
 from assessment.files.tables import Table
+from assessment.judgments import Judgments
 from assessment.language import gettext as _
-from assessment.records import Rating
+from assessment.statistics.inference.groupings import parents
+from assessment.statistics.intervals import Floats, Ints
 
 
-def check_items(table: Table, ratings: list[Rating]) -> None:
+def check_items(table: Table, judgments: Judgments) -> None:
     """Two explanations of one page must not pass for one item."""
-    seen: dict[str, tuple[str, ...]] = {}
-    for r in ratings:
-        kind = r.page, r.method, r.layer, r.model, r.target
-        if r.role == "main" and seen.setdefault(r.item, kind) != kind:
+    main = judgments.having(role="main")
+    if item := _first_varying(main, main.kinds("page", *OF_EXPLANATIONS)):
+        cause = _(
+            "item %(item)s occurs with several pages, methods, layers, models or classes. "
+            "Give all the columns that name an item.",
+            item=item,
+        )
+        raise table.error(cause, "item")
+
+
+def check_metrics(table: Table, judgments: Judgments) -> None:
+    """A metric is about the item, so all of an item's rows must agree on it."""
+    for name, values in judgments.metrics.items():
+        known = judgments["role"].equals("main") & ~np.isnan(values)
+        if item := _first_varying(judgments.where(known), values[known]):
             cause = _(
-                "item %(item)s occurs with several pages, methods, layers, models or classes. "
+                "item %(item)s has several values of “%(name)s”. "
                 "Give all the columns that name an item.",
-                item=r.item,
+                item=item,
+                name=name,
             )
             raise table.error(cause, "item")
 
 
-def check_metrics(table: Table, ratings: list[Rating]) -> None:
-    """A metric is about the item, so all of an item's rows must agree on it."""
-    seen: dict[tuple[str, str], float] = {}
-    for rating in (rating for rating in ratings if rating.role == "main"):
-        for name, value in rating.metrics.items():
-            if value is not None and seen.setdefault((rating.item, name), value) != value:
-                cause = _(
-                    "item %(item)s has several values of “%(name)s”. "
-                    "Give all the columns that name an item.",
-                    item=rating.item,
-                    name=name,
-                )
-                raise table.error(cause, "item")
+def _first_varying(judgments: Judgments, values: Ints | Floats) -> str:
+    """The first item whose rows differ in `values`, if any does."""
+    item = judgments["item"].codes
+    first = parents(item[::-1], np.arange(len(item))[::-1])[item]
+    return next(iter(judgments["item"][values != values[first]]), "")
 
 
 def check_rows_are_items(table: Table, layout: TableLayout, metrics: list[int]) -> None:
@@ -54,11 +63,9 @@ def check_rows_are_items(table: Table, layout: TableLayout, metrics: list[int]) 
         raise table.error(cause, "rater", "ignore")
 
 
-def check_questions(
-    table: Table, layout: TableLayout, items: list[str], questions: list[str]
-) -> None:
+def check_questions(table: Table, layout: TableLayout, rows: Judgments) -> None:
     """In a set of questions and answers, "question" is what was rated, not what was asked."""
-    if len(set(items)) < len(set(zip(items, questions, strict=True))):
+    if rows.count("item") < rows.count("item", "question"):
         return
     column = table.header[layout.descriptions["question"]]
     describes = _("If “%(column)s” only describes the items:", column=column)
@@ -68,14 +75,14 @@ def check_questions(
 
 
 def answered_twice(
-    table: Table, layout: TableLayout, rating: Rating, row: int, earlier: int
+    table: Table, layout: TableLayout, twice: Judgments, row: int, earlier: int
 ) -> AssessmentError:
     cause = _(
         "%(rater)s answered item %(item)s twice, here and on line %(line)d. "
         "Choose whether the first or the last of such duplicates counts, "
         "or give all the columns that name an item.",
-        rater=rating.rater,
-        item=rating.item,
+        rater=twice["rater"].present[0],
+        item=twice["item"].present[0],
         line=table.lines[earlier],
     )
     names = [*layout.item, *([] if layout.rater is None else [layout.rater])]
@@ -93,6 +100,13 @@ def answered_twice(
                 advice.insert(0, _as_questions(column))
             break
     return table.error(cause, "duplicates", "item", row=row, advice=advice)
+
+
+def which_question(table: Table, keys: list[str]) -> AssessmentError:
+    cause = _(
+        "name one question that has scores. The questions are: %(keys)s.", keys=", ".join(keys[:30])
+    )
+    return table.error(cause, "question", "ignore")
 
 
 def _as_questions(column: str) -> Advice:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from assessment.files.ratings.item_doubts import check_rows_are_items
+import numpy as np
+
+from assessment.files.ratings.item_doubts import check_rows_are_items, which_question
 from assessment.files.ratings.opening import Opened, settled
 from assessment.files.ratings.rating_tables import item_names, one_spelling, read_study
 from assessment.files.ratings.reading import Reading
@@ -10,7 +12,7 @@ from assessment.files.tables import Table
 from assessment.language import gettext as _
 from assessment.records import RatingStudy, Scale
 from assessment.statistics.alignment import Alignment
-from assessment.statistics.answers import Answers, encode
+from assessment.statistics.answers import Answers
 
 
 @dataclass(frozen=True)
@@ -43,22 +45,18 @@ def read_groups(opened: Opened) -> tuple[Reading, list[Group]]:
         if values_of.setdefault(item, values) != values:
             cause = _("item %(item)s is in two groups. Group by what describes items.", item=item)
             raise table.error(cause, row=row)
-    keys = ["\n".join(values_of[rating.item]) for rating in answers.about]
-    present = set(keys)
-    known = [key for key in dict.fromkeys(map("\n".join, values_of.values())) if key in present]
-    alignment, group = Alignment.of_items(answers), encode(keys, known)
+    of_items = [values_of[item] for item in answers.about["item"]]
+    place = {values: number for number, values in enumerate(dict.fromkeys(values_of.values()))}
+    alignment, group = Alignment.of_items(answers), np.array([place[own] for own in of_items])
     return reading, [
-        Group(dict(zip(by, key.split("\n"), strict=False)), alignment.where(group == number))
-        for number, key in enumerate(known)
+        Group(dict(zip(by, values, strict=True)), alignment.where(group == number))
+        for values, number in place.items()
+        if number in group
     ]
 
 
 def _scored_question(table: Table, study: RatingStudy) -> Scale:
     scored = [question for question in study.questions if question.scores]
     if len(scored) != 1:
-        keys = ", ".join(question.key for question in study.questions)
-        raise table.error(
-            _("name one question that has scores. The questions are: %(keys)s.", keys=keys),
-            "question",
-        )
+        raise which_question(table, [question.key for question in study.questions])
     return scored[0]

@@ -1,15 +1,16 @@
 """Anyone's table of ratings, in any layout, read into the records of a study."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import cache
-from itertools import compress
 from pathlib import PurePath
 from typing import get_args
 
+import numpy as np
+
 from assessment.errors import Advice, AssessmentError
-from assessment.files.rating_export import COLUMNS, SKIPPED
+from assessment.factors import FACTORS, WITH_EXPLANATION, WITHOUT_EXPLANATION, YES_NO
+from assessment.files.rating_export import SKIPPED, further_columns
 from assessment.files.ratings.column_roles import TableLayout
 from assessment.files.ratings.count_tables import as_votes
 from assessment.files.ratings.item_doubts import (
@@ -31,12 +32,16 @@ from assessment.files.tables import (
     to_truth,
     unpadded,
 )
+from assessment.judgments import FIXED, Column, Judgments
 from assessment.language import N_
 from assessment.language import gettext as _
-from assessment.records import WITHOUT_EXPLANATION, Facts, Level, Rating, RatingStudy, Scale
+from assessment.records import Facts, Level, RatingStudy, Scale
+from assessment.statistics.inference.groupings import parents
+from assessment.statistics.intervals import Floats, Ints
 
 # The key of a table's only question, which exports keep in English.
 _UNNAMED = N_("Rating")
+_IN_HEADER = {"raters-in-columns": "rater", "raters-in-rows": "item"}
 CONTROLS = ("practice", "repeat", "check", "decoy")
 
 
@@ -46,21 +51,19 @@ def read_study(opened: Opened) -> Reading:
     sheet = _Sheet(as_votes(opened) if is_counts else opened)
     # The columns of a table of counts are its scale, whether or not each was used.
     categories = [table.header[i] for i in layout.values] if is_counts else []
-    questions, ratings = [], []
-    for key, rows in sheet.rows_by_question().items():
-        question, labels = sheet.question(key, rows, categories)
-        questions.append(question)
-        ratings += sheet.once_each(sheet.ratings(question, labels, rows))
-    if not any(rating.value is not None for rating in ratings):
+    asked = dict.fromkeys(sheet.cells["question"])
+    scales, labels = zip(*(sheet.question(key, categories) for key in asked), strict=True)
+    judgments, rows = sheet.judgments(dict(zip(asked, labels, strict=True)))
+    if not any(judgments["value"].present):
         raise table.error(_("the table holds no answers."))
     if not options.item:
-        check_items(table, ratings)
-    if options.metrics and not sheet.is_export:
-        check_metrics(table, ratings)
-    simulated = frozenset(r for r, cell in sheet.by_rater("simulated") if to_truth(cell))
-    facts = Facts(title=PurePath(table.name).name, simulated=simulated)
-    study = RatingStudy(facts=facts, questions=questions, ratings=ratings, excluded=sheet.excluded)
-    return Reading(opened, study, sheet.missing, sheet.replaced)
+        check_items(table, judgments)
+    if options.metrics and not sheet.exported:
+        check_metrics(table, judgments)
+    marked = sheet.cells.where(sheet.cells["simulated"].each(to_truth).astype(bool))
+    facts = Facts(title=PurePath(table.name).name, simulated=frozenset(marked["rater"].present))
+    study = RatingStudy(facts=facts, questions=scales, judgments=judgments, excluded=sheet.excluded)
+    return Reading(opened, study, rows, sheet.missing, sheet.replaced)
 
 
 def item_names(table: Table, layout: TableLayout) -> list[str]:
@@ -83,51 +86,66 @@ def one_spelling(cells: Sequence[str], bare: Callable[[str], str] = plain) -> li
     return [spelling[cell] for cell in cells]
 
 
+def _condition(cell: str) -> str:
+    return cell if cell == WITHOUT_EXPLANATION else WITH_EXPLANATION
+
+
 class _Sheet:
     """A table whose layout is known."""
 
     def __init__(self, opened: Opened) -> None:
         table, self.options, layout = opened
         self.table, self.layout = table, layout
-        blank = [""] * len(table.rows)
-        self.cells: defaultdict[str, list[str]] = defaultdict(lambda: blank)
-        self.cells |= {key: one_spelling(table.column(i)) for key, i in layout.descriptions.items()}
-        self.items = item_names(table, layout)
+        self.exported = further_columns(table.header)
+        further, metrics = self.exported or ((), ())
+        described = {table.header[i]: i for i in further} | layout.descriptions
+        self.kept = [*FIXED, *FACTORS, *(table.header[i] for i in further)]
+        named = {name: table.index(name) for name in self.options.metrics}
+        named = named or {table.header[i]: i for i in metrics}
+        cells = {key: Column.of(one_spelling(table.column(i))) for key, i in described.items()}
+        cells["item"] = Column.of(item_names(table, layout))
         if layout.rater is not None:
-            self.raters = one_spelling(table.column(layout.rater))
-        else:
-            others = {"raters-in-rows": self.items, "long": ["human"] * len(blank)}
-            self.raters = others.get(layout.kind, blank)
-        self.is_export = tuple(table.header[: len(COLUMNS)]) == COLUMNS
-        self.roles = self._roles()
+            cells["rater"] = Column.of(one_spelling(table.column(layout.rater)))
+        elif layout.kind == "raters-in-rows":
+            cells["rater"] = cells["item"]
+        blank = Judgments.blank(len(table.rows))
+        rows = blank.with_columns(rater="human" if layout.kind == "long" else "")
+        if "seconds" in cells:
+            rows = rows.with_columns(seconds=cells.pop("seconds").each(to_number))
+        rows = replace(rows, metrics={name: self._numbers(i) for name, i in named.items()})
+        #: What each of the table's rows says, apart from its answers.
+        self.cells = self._tidied(rows.with_columns(**cells))
         self.excluded = self._exclude()
-        self.metrics = self._metrics()
+        self.answers = Column.of([row[i] for row in table.rows for i in layout.values])
         self.missing: Counter[str] = Counter()
         self.replaced = 0
 
-    def by_rater(self, column: str) -> Iterator[tuple[str, str]]:
-        both = zip(self.raters, self.cells[column], strict=True)
-        return ((rater, cell) for rater, cell in both if not is_missing(cell))
-
-    def rows_by_question(self) -> dict[str, list[int]]:
-        keys = self.cells["question"]
-        is_stated = self.options.questions or self.options.question or self.is_export
-        if not is_stated and len(set(keys)) > 1:
-            check_questions(self.table, self.layout, self.items, keys)
-        rows = defaultdict(list)
-        for row, key in enumerate(keys):
-            rows[key or _UNNAMED].append(row)
-        return rows
-
-    def question(
-        self, key: str, rows: list[int], categories: list[str]
-    ) -> tuple[Scale, dict[str, str]]:
-        table, options, values = self.table, self.options, self.layout.values
-        own: Level | None = next(
-            (level for level in get_args(Level) if level == self.cells["level"][rows[0]]), None
+    def _tidied(self, rows: Judgments) -> Judgments:
+        is_stated = self.options.questions or self.options.question or self.exported
+        if not is_stated and rows.count("question") > 1:
+            check_questions(self.table, self.layout, rows)
+        roles = Column.derived(lambda cell: cell.casefold() or "main", rows["role"])
+        found = set(roles.present)
+        # Where no cell names a control, the column is about the raters: "expert", "student".
+        has_roles = "main" in found or any(name in role for role in found for name in CONTROLS)
+        if has_roles and "main" not in found and not found <= set(CONTROLS):
+            raise self.table.error(_("write “main” as the role of the rows that count."))
+        return rows.with_columns(
+            role=roles if has_roles else "main",
+            question=Column.derived(lambda cell: cell or _UNNAMED, rows["question"]),
+            correct=Column.derived(lambda cell: YES_NO[to_truth(cell)], rows["correct"]),
+            condition=Column.derived(_condition, rows["condition"]),
+            skipped=rows["applicable"].equals(SKIPPED),
         )
-        scale = options.scale or (self.cells["scale"][rows[0]] if own else None)
-        cells = Counter(table.rows[row][i] for row in rows for i in values)
+
+    def question(self, key: str, categories: list[str]) -> tuple[Scale, dict[str, str]]:
+        table, options = self.table, self.options
+        is_own = self.cells["question"].equals(key)
+        rows = np.flatnonzero(is_own)
+        [stated], [listed] = self.cells["level"][rows[:1]], self.cells["scale"][rows[:1]]
+        own: Level | None = next((level for level in get_args(Level) if level == stated), None)
+        scale = options.scale or (listed if own else None)
+        cells = Counter(self.answers[np.repeat(is_own, len(self.layout.values))])
         gaps = set(map(meaning, options.missing))
         kept = (cell for cell in [*categories, *cells] if not gaps or meaning(cell) not in gaps)
         answers = Counter({cell: cells[cell] for cell in kept})
@@ -138,7 +156,7 @@ class _Sheet:
             level = options.level or ("nominal" if has_sets else own)
             question, labels = settle(key, answers, scale=scale, level=level)
         except OffScaleError as error:
-            raise self._off_scale(error, rows) from None
+            raise self._off_scale(error, rows.tolist()) from None
         except AssessmentError as error:
             raise table.error(str(error), *error.settings) from None
         self.missing.update({cell: n for cell, n in cells.items() if cell not in labels})
@@ -156,106 +174,65 @@ class _Sheet:
             advice.append(Advice(condition, {"missing": joined([*self.options.missing, answer])}))
         return table.error(str(error), *error.settings, row=next(found, None), advice=advice)
 
-    def ratings(
-        self, question: Scale, labels: dict[str, str], rows: list[int]
-    ) -> Iterator[tuple[int, Rating]]:
-        cells, kind, header, seconds = (
-            self.cells,
-            self.layout.kind,
-            self.table.header,
-            cache(to_number),
-        )
-        for row in rows:
-            skipped = cells["applicable"][row] == SKIPPED
-            for column in self.layout.values:
-                value = labels.get(self.table.rows[row][column])
-                if (
-                    value is None
-                    and not skipped
-                    and to_truth(cells["applicable"][row]) is not False
-                ):
-                    continue
-                rater = header[column] if kind == "raters-in-columns" else self.raters[row]
-                item = header[column] if kind == "raters-in-rows" else self.items[row]
-                if not rater or not item.strip(" /"):
-                    cause = _("the answer has no item or no rater. Fill in every row.")
-                    raise self.table.error(cause, row=row)
-                yield (
-                    row,
-                    Rating(
-                        item,
-                        rater,
-                        question.key,
-                        value,
-                        self.roles[row],
-                        cells["page"][row],
-                        cells["method"][row],
-                        cells["layer"][row],
-                        cells["model"][row],
-                        cells["target"][row],
-                        correct=to_truth(cells["correct"][row]),
-                        explained=cells["condition"][row] != WITHOUT_EXPLANATION,
-                        group=cells["group"][row],
-                        expected=labels.get(cells["expected"][row], cells["expected"][row] or None),
-                        seconds=seconds(cells["seconds"][row]),
-                        metrics=self.metrics[row],
-                        skipped=skipped,
-                    ),
-                )
+    def judgments(self, labels: dict[str, dict[str, str]]) -> tuple[Judgments, Ints]:
+        """Each with its row of the table. `labels` gives each question's, by their spellings."""
+        cells, columns = self.cells, self.layout.values
+        row, place = np.divmod(np.arange(len(cells) * len(columns)), len(columns))
+        asked = cells["question"]
+        value = Column.derived(lambda q, c: labels[q].get(c, ""), asked[row], self.answers)
+        expected = Column.derived(lambda q, c: labels[q].get(c) or c, asked, cells["expected"])
+        is_stated = cells.skipped | cells["applicable"].each(lambda cell: to_truth(cell) is False)
+        given = np.flatnonzero(~value.equals("") | is_stated[row])
+        text = {name: cells[name] for name in self.kept if name in cells.text}
+        every = replace(cells, text=text).with_columns(expected=expected).where(row[given])
+        every, row = every.with_columns(value=value[given]), row[given]
+        if self.layout.kind != "long":
+            titles = Column.of([self.table.header[i] for i in columns])[place[given]]
+            every = every.with_columns(**{_IN_HEADER[self.layout.kind]: titles})
+        is_nameless = every["item"].each(lambda item: not item.strip(" /")).astype(bool)
+        if (nameless := row[is_nameless | every["rater"].equals("")]).size:
+            cause = _("the answer has no item or no rater. Fill in every row.")
+            raise self.table.error(cause, row=nameless[0])
+        return self._once_each(every, row)
 
-    def once_each(self, ratings: Iterator[tuple[int, Rating]]) -> list[Rating]:
-        kept: dict[object, tuple[int, Rating]] = {}
-        for entry in ratings:
-            row, rating = entry
-            key = (rating.item, rating.rater) if rating.role == "main" else (row, rating.rater, 0)
-            earlier = kept.setdefault(key, entry)
-            if earlier is entry:
-                continue
-            if not self.options.duplicates:
-                raise answered_twice(self.table, self.layout, rating, row, earlier[0])
-            self.replaced += 1
-            if self.options.duplicates == "last":
-                kept[key] = entry
-        return [rating for _row, rating in kept.values()]
-
-    def _roles(self) -> list[str]:
-        roles = [cell.casefold() or "main" for cell in self.cells["role"]]
-        if "main" not in roles and not any(
-            name in role for role in set(roles) for name in CONTROLS
-        ):
-            # The column is about the raters: "expert", "student".
-            return ["main"] * len(roles)
-        if "main" not in roles and not set(roles) <= set(CONTROLS):
-            raise self.table.error(_("write “main” as the role of the rows that count."))
-        return roles
+    def _once_each(self, every: Judgments, row: Ints) -> tuple[Judgments, Ints]:
+        number = np.arange(len(every))
+        kind = every.kinds("question", "item", "rater")
+        kind = np.where(every["role"].equals("main"), kind, len(every) + number)
+        first = parents(kind[::-1], number[::-1])[kind]
+        if not (again := np.flatnonzero(first != number)).size:
+            return every, row
+        if not self.options.duplicates:
+            twice, rows = every.where(again[:1]), (row[again[0]], row[first[again[0]]])
+            raise answered_twice(self.table, self.layout, twice, *rows)
+        self.replaced = len(again)
+        chosen = parents(kind, number)[kind] if self.options.duplicates == "last" else first
+        return every.where(chosen[first == number]), row[chosen[first == number]]
 
     def _exclude(self) -> dict[str, str]:
         """The raters whose every row is marked. Any other mark takes out its own row only."""
-        cells = self.cells["excluded"]
-        marked = [not is_missing(cell) and to_truth(cell) is not False for cell in cells]
-        kept = {"", *(rater for rater, out in zip(self.raters, marked, strict=True) if not out)}
-        for row in compress(range(len(cells)), marked):
-            if self.raters[row] in kept:
-                self.roles[row] = N_("excluded")
-        return {rater: cell for rater, cell in self.by_rater("excluded") if rater not in kept}
+        cells, raters = self.cells, self.cells["rater"]
+        marks = {
+            c for c in cells["excluded"].present if not is_missing(c) and to_truth(c) is not False
+        }
+        kept = {"", *raters[~cells["excluded"].among(marks)].present}
 
-    def _metrics(self) -> list[dict[str, float | None]]:
-        exported = self.table.header[len(COLUMNS) :] if self.is_export else ()
-        names = self.options.metrics or exported
-        columns = [self._numbers(name) for name in names]
-        if not columns:
-            return [{}] * len(self.table.rows)
-        return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+        def role_of(role: str, rater: str, cell: str) -> str:
+            return N_("excluded") if cell in marks and rater in kept else role
 
-    def _numbers(self, name: str) -> list[float | None]:
-        cells = self.table.column(self.table.index(name))
+        roles = Column.derived(role_of, cells["role"], raters, cells["excluded"])
+        self.cells, out = cells.with_columns(role=roles), ~raters.among(kept)
+        return dict(zip(raters[out], cells["excluded"][out], strict=True))
+
+    def _numbers(self, column: int) -> Floats:
+        cells, name = self.table.column(column), self.table.header[column]
         numbers = {cell: to_number(cell) for cell in dict.fromkeys(cells)}
         self._check_ungrouped(numbers)
         for cell, number in numbers.items():
             if number is None and not is_missing(cell):
                 cause = _("“%(cell)s” under “%(name)s” is not a number.", cell=cell, name=name)
                 raise self.table.error(cause, row=cells.index(cell))
-        return [numbers[cell] for cell in cells]
+        return np.array([numbers[cell] for cell in cells], dtype=float)
 
     def _check_ungrouped(self, cells: Collection[str]) -> None:
         if cell := in_thousands(cells):

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from assessment.files.rating_export import further_columns
 from assessment.files.ratings.opening import Opened
 from assessment.files.tables import natural_order, quoted
 from assessment.language import gettext as _
-from assessment.records import Rating, RatingStudy
+from assessment.records import RatingStudy
 from assessment.report.methods import participant
 from assessment.report.model import MAX_LABELS
+from assessment.statistics.intervals import Ints
 
 _SCALES = 5
 
@@ -20,14 +22,12 @@ _SCALES = 5
 class Reading:
     opened: Opened
     study: RatingStudy
+    #: The table's row for each of the study's judgments.
+    rows: Ints
     #: The cells that were taken for no answer.
     missing: Counter[str]
     #: How many answers gave way to another by the same rater.
     replaced: int
-
-    @cached_property
-    def main(self) -> list[Rating]:
-        return self.study.main
 
     @cached_property
     def left_out(self) -> list[str]:
@@ -35,7 +35,7 @@ class Reading:
         table, options, layout = self.opened
         used = {*layout.item, layout.rater, *layout.values}
         used.update(table.matching([*options.metrics, *options.by]))
-        used.update(table.matching({*self.study.ratings[0].metrics}))
+        used.update(*further_columns(table.header) or ())
         if layout.kind == "long":
             used.update(layout.descriptions.values())
         unused = (i for i in range(len(table.header)) if i not in used)
@@ -57,15 +57,15 @@ class Reading:
 
     def _sizes(self) -> Iterator[str]:
         layout, questions = self.opened.layout, self.study.questions
-        given = [rating for rating in self.main if rating.value is not None]
-        raters = [participant(r, self.study.facts) for r in natural_order(r.rater for r in given)]
+        given = self.study.main.where(~self.study.main["value"].equals(""))
+        raters = [participant(r, self.study.facts) for r in natural_order(given["rater"].present)]
         if layout.kind == "counts":
             yield _("Raters: up to %(count)d for an item, unnamed.", count=len(raters))
         elif layout.rater is not None or layout.kind == "raters-in-columns":
             yield _("Raters: %(count)d (%(names)s).", count=len(raters), names=quoted(raters))
         elif layout.kind == "raters-in-rows":
             yield _("Raters: %(count)d, numbered by their rows.", count=len(raters))
-        items = len({rating.item for rating in given})
+        items = given.count("item")
         yield _("Items: %(items)d. Answers: %(answers)d.", items=items, answers=len(given))
         if len(questions) > 1:
             names = quoted([question.title for question in questions])
@@ -112,5 +112,5 @@ class Reading:
             yield _("Left out: the columns %(names)s.", names=quoted(self.left_out, 30))
         if self.replaced:
             yield _("Left out: second answers to an item (%(count)d).", count=self.replaced)
-        if apart := len(self.study.ratings) - len(self.main):
+        if apart := len(self.study.judgments) - len(self.study.main):
             yield _("Left out: controls, skips and exclusions (answers: %(count)d).", count=apart)

@@ -21,6 +21,7 @@ d$score <- as.numeric(d$score)
 {% endif %}
 d$level <- factor(match(d${{ factor }}, compared))
 d$page <- ifelse(d$page == "", paste("item", d$item), paste("page", d$page))
+if ("document" %in% names(d)) d$page <- ifelse(d$document == "", d$page, paste("document", d$document))
 ends <- {{ ends }}
 
 {% if is_confounded and has_fixed %}

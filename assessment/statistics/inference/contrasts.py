@@ -11,7 +11,7 @@ from scipy.special import stdtr, stdtridf, stdtrit
 from assessment.errors import FitError
 from assessment.language import gettext as _
 from assessment.statistics.figures import JUDGMENTS, Figure
-from assessment.statistics.inference.formula import Formula, Judgments, formula_of, most_df
+from assessment.statistics.inference.formula import Formula, Observations, formula_of, most_df
 from assessment.statistics.intervals import Bounds, Floats
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def term_name(term: str, names: Mapping[str, str]) -> str:
     return ":".join(names.get(part, part) for part in term.split(":"))
 
 
-def compare(judgments: Judgments, model: Model = "linear") -> Comparison:
+def compare(judgments: Observations, model: Model = "linear") -> Comparison:
     """Where no fit can be made, the linear model still gives plain estimates, and the reason."""
     # Agreement alone must not wait for SciPy's linear algebra to be imported.
     from assessment.statistics.inference.linear import fit_linear
@@ -183,7 +183,7 @@ def _tested(
 
 def _ordinal(
     blank: Comparison,
-    judgments: Judgments,
+    judgments: Observations,
     formula: Formula,
     weights: Sequence[Floats],
     dfs: Sequence[float],
@@ -216,7 +216,7 @@ def _without_reml(df: float, effects: int) -> float:
 
 def _without_fit(
     blank: Comparison,
-    judgments: Judgments,
+    judgments: Observations,
     formula: Formula,
     weights: Sequence[Floats],
     reason: str,

@@ -17,7 +17,7 @@ _ALIASED = 1e-9
 
 
 @dataclass(frozen=True, kw_only=True)
-class Judgments:
+class Observations:
     """Columns with an entry for each judgment. Raters, pages and so on are any whole numbers."""
 
     scores: Floats
@@ -46,12 +46,12 @@ class Formula:
     confounded: list[str]
 
 
-def formula_of(judgments: Judgments) -> Formula:
+def formula_of(judgments: Observations) -> Formula:
     fixed, adjusted, confounded = _fixed(judgments)
     return Formula(fixed, _sorted_out(judgments)[0], adjusted, confounded)
 
 
-def most_df(judgments: Judgments) -> float:
+def most_df(judgments: Observations) -> float:
     """The square of the degrees of freedom that the raters, or the pages, have among themselves.
 
     A few raters can be alike by luck. Their variance is then estimated as zero, and Satterthwaite's
@@ -75,12 +75,12 @@ def spare_units(unit: Ints, level: Ints) -> int:
     return max(units - levels, cells - units - levels + 1)
 
 
-def homes_of(judgments: Judgments) -> dict[str, str]:
+def homes_of(judgments: Observations) -> dict[str, str]:
     """The term of the model in which each source of variance ends up."""
     return _sorted_out(judgments)[1] | {"residual": "residual"}
 
 
-def _sorted_out(judgments: Judgments) -> tuple[dict[str, Ints], dict[str, str]]:
+def _sorted_out(judgments: Observations) -> tuple[dict[str, Ints], dict[str, str]]:
     """A term is left out if it is the same as the factor, the residual or an earlier term."""
     level, rater, page = judgments.level, judgments.rater, judgments.page
     wanted = {"rater": numbered(rater), "rater:factor": numbered(rater, level)}
@@ -105,7 +105,7 @@ def _sorted_out(judgments: Judgments) -> tuple[dict[str, Ints], dict[str, str]]:
     return terms, homes
 
 
-def _fixed(judgments: Judgments) -> tuple[Floats, list[str], list[str]]:
+def _fixed(judgments: Observations) -> tuple[Floats, list[str], list[str]]:
     own = np.eye(len(judgments.levels))[judgments.level]
     columns = {name: values[:, None] for name, values in judgments.covariates.items()}
     for name, codes in judgments.others.items():

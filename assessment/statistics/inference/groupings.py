@@ -6,23 +6,23 @@ from assessment.statistics.intervals import Ints
 
 
 def numbered(*columns: Ints) -> Ints:
-    """Each distinct combination of the columns' numbers as one number, from 0 and without gaps."""
+    """Each combination of the columns' numbers as one number, from 0, in order and without gaps."""
     key = np.zeros(len(columns[0]), dtype=np.intp)
     for column in columns:
-        key = key * (column.max() + 1) + column
-        if key.max() > 8 * len(key):
+        key = key * (column.max(initial=0) + 1) + column
+        if key.max(initial=0) > 8 * len(key):
             key = np.unique(key, return_inverse=True)[1]
     return np.asarray((np.bincount(key) > 0).cumsum()[key] - 1)
 
 
 def count_of(*columns: Ints) -> int:
     """How many combinations occur."""
-    return int(numbered(*columns).max()) + 1
+    return int(numbered(*columns).max(initial=-1)) + 1
 
 
 def parents(inner: Ints, outer: Ints) -> Ints:
     """For each group of `inner`, a group of `outer` in which it occurs."""
-    found = np.zeros(inner.max() + 1, dtype=np.intp)
+    found = np.zeros(inner.max(initial=-1) + 1, dtype=np.intp)
     found[inner] = outer
     return found
 

@@ -8,7 +8,7 @@ from scipy.special import chdtri, ndtr, stdtrit
 
 from assessment.statistics.inference.contrasts import SIGNIFICANCE
 from assessment.statistics.inference.formula import (
-    Judgments,
+    Observations,
     formula_of,
     homes_of,
     most_df,
@@ -56,7 +56,7 @@ class Shares(NamedTuple):
 class Allocation:
     """Who will judge what. The scores of `judgments` do not matter."""
 
-    def __init__(self, judgments: Judgments, first: str, second: str) -> None:
+    def __init__(self, judgments: Observations, first: str, second: str) -> None:
         """Raises `FitError` where the contrast can have no interval."""
         most_df(judgments)
         formula = formula_of(judgments)

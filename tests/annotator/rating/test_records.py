@@ -19,7 +19,7 @@ from assessment.analysis import Upload, analyse_ratings
 from assessment.design.protocols import Question
 from assessment.files.rating_export import raw_csv
 from assessment.report.ratings import rating_report
-from tests.factories.analysis import table_of
+from tests.factories.analysis import rows_of, table_of
 from tests.factories.rating import FEW, ClientRater, field_run, opened_study, small_map_run
 
 SCALE = ["×", "✓", "✓✓"]
@@ -50,7 +50,7 @@ def test_the_overviews_alpha_is_krippendorffs_on_main_items_only(session, client
     assert expected in page
     assert "3 / 3" in page
     assert expected in client.get(f"/studies/{study.id}/report").text
-    roles = Counter(rating.role for rating in study_records(session, study).ratings)
+    roles = Counter(rating.role for rating in rows_of(study_records(session, study).judgments))
     assert roles == {"main": 18, "repeat": 6, "practice": 3, "check": 3, "decoy": 3}
     practice = client.get(f"/studies/{study.id}/rating/practice").text
     assert re.findall(r"<td>(P\d)</td>", practice) == ["P1", "P2", "P3"]
@@ -70,7 +70,7 @@ def test_the_last_revision_stands_with_all_of_its_time(session, join):
     rater = ClientRater(join(tokens[0]))
     rater.send(rater.submission({"score": "×"}, seconds=3))
     rater.send(rater.submission({"score": "✓"}, 0, seconds=1.5))
-    [rating] = study_records(session, study).ratings
+    [rating] = rows_of(study_records(session, study).judgments)
     assert (rating.rater, rating.group, rating.value, rating.seconds) == (
         "P1",
         "researcher",
@@ -98,7 +98,7 @@ def test_not_asked_skipped_and_not_applicable_stay_apart(session, join):
         assert "Skips of main items, which count as missing: 1." in report.methods
         assert table_of(report, "raters")["P1"]["Main items"] == 3
     assert b"group: researcher; experience: " in raw_csv(records)
-    ratings = records.main
+    ratings = rows_of(records.main)
     assert Counter((r.explained, r.question, r.value) for r in ratings) == {
         (True, "verdict", "right"): 1,
         (True, "several", "no"): 1,
@@ -177,8 +177,10 @@ def test_the_demos_rubric_study_is_simulated_counterbalanced_and_can_be_unblinde
     study = build_rubric_study(session, field_run(session, pages=20))
     session.commit()
     records = study_records(session, study)
-    assert {rating.rater for rating in records.ratings} == records.facts.simulated
-    verdicts = [r for r in records.ratings if (r.role, r.question) == ("main", "verdict")]
+    assert {rating.rater for rating in rows_of(records.judgments)} == records.facts.simulated
+    verdicts = [
+        r for r in rows_of(records.judgments) if (r.role, r.question) == ("main", "verdict")
+    ]
     assert set(Counter(r.item for r in verdicts).values()) == {3}
     assert set(Counter((r.rater, r.page, r.target) for r in verdicts).values()) == {1}
     assert records.blind

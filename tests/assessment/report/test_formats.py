@@ -18,7 +18,7 @@ from assessment.report.formats import render, save
 from assessment.report.html import fragment
 from assessment.report.ratings import rating_report
 from benchmarks.simulated_ratings import simulated_study
-from tests.factories.analysis import table_of
+from tests.factories.analysis import columns_of, rows_of, table_of
 
 HOSTILE = r'=1+1<img src=x>\input{a}$_%&#^~"[*'
 
@@ -28,9 +28,11 @@ def report_with(name):
     renamed = {"gradcam": name, "lrp": HOSTILE}
     ratings = [
         r._replace(method=renamed.get(r.method, "ig"), layer="", target="", metrics={})
-        for r in study.ratings
+        for r in rows_of(study.judgments)
     ]
-    return rating_report(replace(study, facts=replace(study.facts, title=HOSTILE), ratings=ratings))
+    return rating_report(
+        replace(study, facts=replace(study.facts, title=HOSTILE), judgments=columns_of(ratings))
+    )
 
 
 @pytest.fixture(scope="module")

@@ -11,13 +11,13 @@ from lxml import html
 
 from assessment import analyse_metrics
 from assessment.errors import AssessmentError
-from assessment.records import Facts, Rating, RatingStudy, RegisteredPlan, Scale
+from assessment.records import Facts, RatingStudy, RegisteredPlan, Scale
 from assessment.report.formats import formats_of, render, save
 from assessment.report.model import Grid, Section
 from assessment.report.ratings import rating_report
 from assessment.statistics.figures import ITEMS, Figure
 from benchmarks.simulated_ratings import simulated_study
-from tests.factories.analysis import table_of, uneven_table
+from tests.factories.analysis import Rating, columns_of, table_of, uneven_table
 
 SIX = Scale(key='a "q"', title="Good?", labels=tuple("123456"), scores=(1, 2, 3, 4, 5, 6))
 COLOUR = Scale(key="색", title="Which?", labels=("red", "blue", "unused"), level="nominal")
@@ -25,7 +25,9 @@ NAMES = {"a": '=a"); stop("', "b": "발신\\", "c": "NA"}
 
 
 def study_of(ratings, question=SIX, **more):
-    return RatingStudy(facts=Facts(title="T"), questions=[question], ratings=ratings, **more)
+    return RatingStudy(
+        facts=Facts(title="T"), questions=[question], judgments=columns_of(ratings), **more
+    )
 
 
 def uneven(**changes):

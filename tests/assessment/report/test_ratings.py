@@ -12,14 +12,15 @@ import pytest
 from annotator.translations import speaking
 from assessment import analyse_metrics, analyse_ratings, compare_ratings
 from assessment.analysis import Upload
-from assessment.files.rating_export import disclosed, raw_csv
-from assessment.records import Facts, KeptOut, Rating, RatingStudy, RegisteredPlan, Scale
+from assessment.blinding import disclosed
+from assessment.files.rating_export import raw_csv
+from assessment.records import Facts, KeptOut, RatingStudy, RegisteredPlan, Scale
 from assessment.report.formats import render
 from assessment.report.ratings import rating_report
 from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import Answers
 from benchmarks.simulated_ratings import LAYERS, METHODS, SCALE, simulated_study
-from tests.factories.analysis import figures_of, table_of
+from tests.factories.analysis import Rating, columns_of, figures_of, rows_of, table_of
 
 VERDICT = Scale(key="verdict", title="Right?", labels=("right", "wrong", "?"), level="nominal")
 SCORES = dict(zip(SCALE.labels, SCALE.scores, strict=True))
@@ -47,14 +48,17 @@ def study():
     controls += [
         Rating("c", f"R{r}", "score", v, "check", expected="×") for r, v in [(1, "×"), (5, "✓")]
     ]
-    first, sixth = base.ratings[0], base.ratings[5]
+    first, sixth = rows_of(base.judgments)[0], rows_of(base.judgments)[5]
     other = next(label for label in SCALE.labels if label != sixth.value)
     controls += [first._replace(role="repeat"), sixth._replace(role="repeat", value=other)]
     # "Not applicable" twice is no second agreement.
     controls.append(verdicts[0]._replace(role="repeat"))
-    ratings = [*verdicts, *base.ratings, *controls]
+    ratings = [*verdicts, *rows_of(base.judgments), *controls]
     return replace(
-        base, questions=[VERDICT, SCALE], ratings=ratings, excluded={"R5": "failed a check"}
+        base,
+        questions=[VERDICT, SCALE],
+        judgments=columns_of(ratings),
+        excluded={"R5": "failed a check"},
     )
 
 
@@ -67,7 +71,9 @@ def report(study):
 def frame(study):
     """The main scores, for computing everything a second time with pandas."""
     rows = [
-        r for r in study.ratings if (r.role, r.question) == ("main", "score") and r.rater != "R5"
+        r
+        for r in rows_of(study.judgments)
+        if (r.role, r.question) == ("main", "score") and r.rater != "R5"
     ]
     data = pd.DataFrame([{**r._asdict(), **r.metrics} for r in rows])
     return data.assign(score=data.value.map(SCORES))
@@ -167,7 +173,7 @@ def test_a_plan_marks_its_contrast_and_all_else_is_exploratory(study):
     assert table_of(report, "kept-out")["lrp", "flagged"]["Explanations"] == 3
     assert ("SHA-256 is ab12" in report.methods, "(LRP: 3)" in report.methods) == (True, True)
     assert b"LRP" not in render(rating_report(replace(planned, blind=True)), "json")
-    unmet = rating_report(replace(planned, ratings=study.ratings[:2]))
+    unmet = rating_report(replace(planned, judgments=columns_of(rows_of(study.judgments)[:2])))
     assert "lacks the judgments" in unmet.findings[0]
 
 
@@ -187,9 +193,9 @@ def test_baselines_rest_on_the_items_that_have_metrics(study, frame):
     unmeasured = set(frame["item"][frame.score == 0])
     ratings = [
         r._replace(metrics=dict.fromkeys(r.metrics)) if r.item in unmeasured else r
-        for r in study.ratings
+        for r in rows_of(study.judgments)
     ]
-    report = rating_report(replace(study, ratings=ratings))
+    report = rating_report(replace(study, judgments=columns_of(ratings)))
     human = frame[~frame["item"].isin(unmeasured)].groupby("item").score.agg(majority)
     table = table_of(report, "metrics-items-score")
     assert table["Constant"]["MSE"].value == pytest.approx(human.var(ddof=0))
@@ -219,13 +225,19 @@ def test_methods_with_one_mean_are_not_ranked():
         for value in SCALE.labels
         for rater in ("R1", "R2")
     ]
-    report = rating_report(RatingStudy(facts=Facts(title=""), questions=[SCALE], ratings=ratings))
+    report = rating_report(
+        RatingStudy(facts=Facts(title=""), questions=[SCALE], judgments=columns_of(ratings))
+    )
     assert "a and b do not differ clearly" in report.findings[1]
 
 
 def test_two_methods_with_one_title_stay_apart(study):
-    ratings = [r._replace(method="Grad-CAM") if r.method == "lrp" else r for r in study.ratings]
-    table = table_of(rating_report(replace(study, ratings=ratings)), "scores-method-score")
+    ratings = [
+        r._replace(method="Grad-CAM") if r.method == "lrp" else r for r in rows_of(study.judgments)
+    ]
+    table = table_of(
+        rating_report(replace(study, judgments=columns_of(ratings))), "scores-method-score"
+    )
     assert {"gradcam", "Grad-CAM"} < table.keys()
 
 
@@ -261,7 +273,9 @@ def test_a_methods_verdicts_are_held_against_its_own_predictions():
         for page in range(3)
         for shown in (True, False)
     ]
-    report = rating_report(RatingStudy(facts=Facts(title=""), questions=[VERDICT], ratings=ratings))
+    report = rating_report(
+        RatingStudy(facts=Facts(title=""), questions=[VERDICT], judgments=columns_of(ratings))
+    )
     table = table_of(report, "verdicts-verdict")
     assert [table[method]["Difference"].value for method in ("easy", "hard")] == [0, 0]
 
@@ -294,9 +308,9 @@ def test_low_agreement_warns_against_items_and_hides_no_clear_difference():
     base = simulated_study(40, 8, 8, noise=3)
     worse = [
         r._replace(value="×") if r.method == "lrp" and n % 3 else r
-        for n, r in enumerate(base.ratings)
+        for n, r in enumerate(rows_of(base.judgments))
     ]
-    report = rating_report(replace(base, ratings=worse), matrices=False)
+    report = rating_report(replace(base, judgments=columns_of(worse)), matrices=False)
     assert "do not trust the score of a single item" in report.findings[0]
     assert "Clear differences: 3 of 6" in report.findings[1]
     assert "is above LRP" in report.findings[1]
@@ -314,10 +328,10 @@ def test_a_blind_report_names_no_method_layer_model_or_metric_in_any_format():
     base = simulated_study(2, 8, 2)
     planted = [
         r._replace(item=f"{r.method}-{r.item}", page=f"secret{r.page}", model="secretnet")
-        for r in base.ratings
+        for r in rows_of(base.judgments)
     ]
     facts = replace(base.facts, versions={"secretnet": "1"})
-    study = replace(base, facts=facts, ratings=planted)
+    study = replace(base, facts=facts, judgments=columns_of(planted))
     blind = rating_report(replace(study, blind=True))
     archive = zipfile.ZipFile(io.BytesIO(render(blind, "zip")))
     workbook = zipfile.ZipFile(io.BytesIO(archive.read("report.xlsx")))
@@ -332,29 +346,39 @@ def test_a_blind_report_names_no_method_layer_model_or_metric_in_any_format():
 @pytest.mark.parametrize("count", [0, 1, 2, 5])
 def test_a_study_that_has_barely_begun_has_a_report(count):
     base = simulated_study(2, 2, 2)
-    report = rating_report(replace(base, facts=Facts(title="New"), ratings=base.ratings[:count]))
+    report = rating_report(
+        replace(
+            base, facts=Facts(title="New"), judgments=columns_of(rows_of(base.judgments)[:count])
+        )
+    )
     assert b"Findings" in render(report, "html")
     assert all(figure.value is not None or figure.reason for figure in figures_of(report))
 
 
 def test_an_answer_off_the_scale_is_refused():
     study = RatingStudy(
-        facts=Facts(title=""), questions=[SCALE], ratings=[Rating("1", "a", "score", "7")]
+        facts=Facts(title=""),
+        questions=[SCALE],
+        judgments=columns_of([Rating("1", "a", "score", "7")]),
     )
     with pytest.raises(ValueError, match="'7' is not on the scale"):
         rating_report(study)
 
 
 def test_a_study_whose_raters_are_all_excluded_says_so(study):
-    excluded = {rating.rater: "too fast" for rating in study.ratings}
+    excluded = {rating.rater: "too fast" for rating in rows_of(study.judgments)}
     findings = rating_report(replace(study, excluded=excluded)).findings
     assert findings == ["Raters excluded from the main figures: 5 of 5."]
 
 
 def test_a_blind_export_depends_only_on_what_it_shows(study):
-    renamed = [r._replace(item=r.item[::-1], page=r.page[::-1]) for r in reversed(study.ratings)]
+    renamed = [
+        r._replace(item=r.item[::-1], page=r.page[::-1]) for r in reversed(rows_of(study.judgments))
+    ]
     blind = replace(study, blind=True)
-    assert raw_csv(blind) == raw_csv(replace(blind, ratings=renamed))
+    assert raw_csv(blind) == raw_csv(replace(blind, judgments=columns_of(renamed)))
     # With two conditions, the questions about the explanation are withheld.
-    explained = replace(blind, ratings=[r for r in study.ratings if r.explained])
+    explained = replace(
+        blind, judgments=columns_of([r for r in rows_of(study.judgments) if r.explained])
+    )
     assert alpha_of(disclosed(explained)) == pytest.approx(alpha_of(study))

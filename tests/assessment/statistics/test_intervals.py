@@ -18,7 +18,7 @@ def simulated(pages, per_page, seed):
     codes = simulated_codes(pages, per_page, 3, noise=0.6, seed=seed)
     item, rater = np.indices(codes.shape).reshape(2, -1)
     page = np.arange(len(codes)) // per_page
-    return Answers(SCALE, list("abc"), [None] * len(codes), page, item, rater, codes.ravel())
+    return Answers(SCALE, None, list("abc"), page, item, item, rater, codes.ravel())
 
 
 def against_first_rater(answers):

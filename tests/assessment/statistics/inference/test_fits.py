@@ -11,7 +11,7 @@ from assessment import compare_ratings
 from assessment.errors import FitError
 from assessment.statistics.inference import equations
 from assessment.statistics.inference.contrasts import compare
-from assessment.statistics.inference.formula import Judgments
+from assessment.statistics.inference.formula import Observations
 from assessment.statistics.inference.linear import fit_linear
 from assessment.statistics.inference.ordinal import fit_ordinal
 from benchmarks.simulated_comparisons import Scenario, simulated_judgments
@@ -78,7 +78,7 @@ def test_one_answer_for_each_rater_and_level_gives_students_tests():
     )
     level = np.tile([0, 1], 12)
     for rater, test in (np.arange(24) // 2, ttest_rel), (np.arange(24), ttest_ind):
-        given = Judgments(scores=scores.ravel(), levels="ab", level=level, rater=rater)
+        given = Observations(scores=scores.ravel(), levels="ab", level=level, rater=rater)
         [found], expected = compare(given).contrasts, test(*scores.T)
         assert found.interval == pytest.approx(expected.confidence_interval(), rel=1e-3)
 
@@ -161,7 +161,7 @@ def test_any_small_table_gives_figures_within_the_scale_or_a_reason(model):
         rater, page, other, score = (rng.integers(0, rng.integers(1, 6), size) for _ in range(4))
         level = np.arange(size) % 2
         scores = rng.choice([score, page, rater, level + page], p=[0.7, 0.1, 0.1, 0.1])
-        study = Judgments(
+        study = Observations(
             scores=scores.astype(float),
             levels="ab",
             level=level,

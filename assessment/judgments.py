@@ -1,0 +1,174 @@
+"""Judgments as columns. A row is one rater's standing answer to one question on one item."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from assessment.factors import FACTORS
+from assessment.files.tables import natural_order
+from assessment.statistics.inference.groupings import numbered, parents
+from assessment.statistics.intervals import Floats, Ints, Mask
+
+#: The columns of text that are not factors. A hidden repeat carries the `item` that it repeats.
+#: `value` is empty if skipped or not applicable, and a question that was not asked has no row.
+#: `role` is main, practice, repeat, check or decoy. `expected` is the right answer, if any.
+FIXED = ("item", "rater", "question", "value", "role", "page", "document", "expected")
+
+
+class Column:
+    """Text for each row: sorted `names`, not all of which need occur, and each row's place."""
+
+    def __init__(self, names: Sequence[str], codes: Ints) -> None:
+        self.names, self._codes = names, codes.astype(np.min_scalar_type(len(names)), copy=False)
+
+    @classmethod
+    def of(cls, cells: Sequence[str]) -> "Column":
+        place = {name: code for code, name in enumerate(sorted(set(cells)))}
+        return cls(list(place), np.fromiter(map(place.__getitem__, cells), np.intp, len(cells)))
+
+    @classmethod
+    def same(cls, cell: str, size: int) -> "Column":
+        return cls([cell], np.zeros(size, dtype=np.uint8))
+
+    @classmethod
+    def derived(cls, make: Callable[..., str], *columns: "Column") -> "Column":
+        """`make` of each row's cells. It is called once for each combination that occurs."""
+        kind = numbered(*(column.codes for column in columns))
+        examples = parents(kind, np.arange(len(kind)))
+        return cls.of(list(map(make, *(column[examples] for column in columns))))[kind]
+
+    @property
+    def codes(self) -> Ints:
+        return self._codes.astype(np.intp)
+
+    def __getitem__(self, rows: Ints | Mask) -> "Column":
+        return Column(self.names, self._codes[rows])
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.names.__getitem__, self._codes.data)
+
+    def equals(self, name: str) -> Mask:
+        code = bisect_left(self.names, name)
+        return np.asarray((self._codes == code) & (name in self.names[code : code + 1]))
+
+    def among(self, names: Container[str]) -> Mask:
+        return np.asarray(self.each(names.__contains__), dtype=bool)
+
+    def each(self, read: Callable[[str], object]) -> Any:
+        """An array of what `read` makes of each row's text."""
+        return np.array(list(map(read, self.present)))[numbered(self.codes)]
+
+    @cached_property
+    def present(self) -> list[str]:
+        """The names that occur."""
+        return [self.names[code] for code in np.flatnonzero(np.bincount(self._codes)).tolist()]
+
+    def levels(self) -> tuple[list[str], Ints]:
+        """The names that occur, with R2 before R10, and each row's place among those."""
+        place = {name: code for code, name in enumerate(natural_order(self.present))}
+        return list(place), self.each(place.__getitem__).astype(np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class Judgments:
+    """`judgments[name]` is one of `FIXED` or any factor. Where it is unknown, it is empty text."""
+
+    #: The time on the item, which is the same on each of its questions. NaN if unknown.
+    seconds: Floats
+    skipped: Mask
+    text: Mapping[str, Column] = field(default_factory=dict)
+    metrics: Mapping[str, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def blank(cls, size: int) -> "Judgments":
+        return cls(np.full(size, np.nan), np.zeros(size, dtype=bool)).with_columns(role="main")
+
+    @classmethod
+    def of(cls, rows: Sequence[Mapping[str, Any]]) -> "Judgments":
+        """From text or `None` under any keys, and perhaps `seconds`, `skipped` and `metrics`."""
+        keys = dict.fromkeys(key for row in rows for key in row if key != "metrics")
+        measured = [row.get("metrics", {}) for row in rows]
+        names = dict.fromkeys(name for scores in measured for name in scores)
+        metrics = {name: np.array([m.get(name) for m in measured], dtype=float) for name in names}
+        columns = {key: [row.get(key) for row in rows] for key in keys}
+        return replace(cls.blank(len(rows)), metrics=metrics).with_columns(**columns)
+
+    @classmethod
+    def joined(
+        cls,
+        items: Mapping[Any, Mapping[str, Any]],
+        names: Sequence[str],
+        rows: Sequence[Sequence[Any]],
+    ) -> "Judgments":
+        """Each row holds the key of its item, and then its own cells under `names`."""
+        place = {key: number for number, key in enumerate(items)}
+        item = np.array([place[row[0]] for row in rows], dtype=np.intp)
+        every = cls.of(list(items.values())).where(item)
+        for number, name in enumerate(names, 1):
+            every = every.with_columns(**{name: [row[number] for row in rows]})
+        return every
+
+    def with_columns(self, **columns: str | Column | Iterable[Any]) -> "Judgments":
+        """With these added or replaced. A single text stands for every row."""
+        seconds = np.asarray(columns.pop("seconds", self.seconds), dtype=float)
+        skipped = np.asarray(columns.pop("skipped", self.skipped), dtype=bool)
+        text = dict(self.text)
+        for name, cells in columns.items():
+            if isinstance(cells, str):
+                text[name] = Column.same(cells, len(self))
+            elif isinstance(cells, Column):
+                text[name] = cells
+            else:
+                text[name] = Column.of([cell or "" for cell in cells])
+        return Judgments(seconds, skipped, text, self.metrics)
+
+    def __len__(self) -> int:
+        return len(self.skipped)
+
+    def __getitem__(self, name: str) -> Column:
+        return self.text.get(name) or Column.same("", len(self))
+
+    def where(self, rows: Ints | Mask) -> "Judgments":
+        """The rows that a mask marks, or those with these numbers, which may recur."""
+        text = {name: column[rows] for name, column in self.text.items()}
+        metrics = {name: values[rows] for name, values in self.metrics.items()}
+        return Judgments(self.seconds[rows], self.skipped[rows], text, metrics)
+
+    def having(self, **cells: str) -> "Judgments":
+        return self.where(np.all([self[key].equals(cell) for key, cell in cells.items()], axis=0))
+
+    def by(self, name: str) -> Iterator[tuple[str, "Judgments"]]:
+        """Each level's own rows."""
+        levels, level = self[name].levels()
+        rows = np.split(np.argsort(level, kind="stable"), np.bincount(level).cumsum())
+        return zip(levels, map(self.where, rows), strict=False)
+
+    def kinds(self, *names: str) -> Ints:
+        """A number for each row, from 0, shared by the rows that are alike in these columns."""
+        return numbered(*(self[name].codes for name in names))
+
+    def count(self, *names: str) -> int:
+        return int(self.kinds(*names).max(initial=-1)) + 1
+
+    def one_each(self, *names: str) -> "Judgments":
+        """The last row of each kind."""
+        return self.where(parents(self.kinds(*names), np.arange(len(self))))
+
+    @property
+    def factors(self) -> list[str]:
+        """Those that any row has, the usual ones first."""
+        names = dict.fromkeys(name for name in [*FACTORS, *self.text] if name not in FIXED)
+        return [name for name in names if any(self[name].present)]
+
+    @property
+    def clusters(self) -> Ints:
+        """What counts as independent: a row's document, or else its page, or else its item."""
+        cluster = self["item"].codes
+        for column in self["page"], self["document"]:
+            own = cluster.max(initial=0) + 1 + column.codes
+            cluster = np.where(column.equals(""), cluster, own)
+        return numbered(cluster)
