@@ -8,19 +8,21 @@ ratings.save("report.html", "tables.tex")
 assessment.compare_ratings("long.csv", by="method").figures["contrasts"]
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from assessment.kinds import Kinds
 
 if TYPE_CHECKING:
     from assessment.analysis import Analysis, analyse_metrics, analyse_ratings, analyse_spans
     from assessment.comparisons import compare_ratings
 
 __all__ = ["Analysis", "analyse_metrics", "analyse_ratings", "analyse_spans", "compare_ratings"]
+_PUBLIC = Kinds[object]({name: f"assessment.analysis:{name}" for name in __all__})
+_PUBLIC["compare_ratings"] = "assessment.comparisons:compare_ratings"
 
 
 def __getattr__(name: str) -> object:
     """NumPy and SciPy load when they are needed, not when the web process starts."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "comparisons" if name == "compare_ratings" else "analysis"
-    return getattr(import_module(f"assessment.{module}"), name)
+    return _PUBLIC.load(name)

@@ -100,14 +100,14 @@ def analyse_metrics(
 ) -> Analysis:
     """How closely each column of `metrics` follows the column `human`, within groups `by`."""
     # SciPy's rank statistics take most of a second to import.
-    from assessment.files.ratings.metric_tables import Group, read_groups
+    from assessment.files.ratings.metric_tables import MetricGroup, read_groups
     from assessment.report.metrics import groups_section
 
     chosen = TableOptions(value=human, metrics=metrics, by=by, **options)
     reading, groups = read_groups(open_source(source, chosen))
     study = reading.study
 
-    def figures(group: Group) -> dict[str, Any]:
+    def figures(group: MetricGroup) -> dict[str, Any]:
         items = group.alignment
         of_metric = {
             name: items.mse(name).keyed("mse")

@@ -9,7 +9,7 @@ from assessment.factors import WITHOUT_EXPLANATION, factor_of
 from assessment.judgments import Column, Judgments
 from assessment.language import gettext as _
 from assessment.records import RatingStudy
-from assessment.statistics.inference.groupings import numbered, parents
+from assessment.statistics.inference.groupings import last_rows, numbered
 
 _SHOWN = ("role", "rater", "question", "value", "expected")
 
@@ -61,8 +61,7 @@ def _renumbered(every: Judgments) -> Judgments:
         names["document"] = [f"document-{number}" for number, _p, _rows in items]
     item = np.repeat(np.arange(len(items)), np.array([len(own[2]) for own in items], np.intp))
     kinds = np.array([row for _d, _p, rows in items for row in rows], dtype=np.intp)
-    shown = Judgments(every.seconds, every.skipped, text)
-    shown = shown.where(parents(kind, np.arange(len(kind)))[kinds])
+    shown = Judgments(every.seconds, every.skipped, text).where(last_rows(kind)[kinds])
     return shown.with_columns(**{key: Column.of(own)[item] for key, own in names.items()})
 
 

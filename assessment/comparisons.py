@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from assessment.analysis import Analysis, Source, open_source
-from assessment.errors import AssessmentError
 from assessment.files.csv_export import write_csv
 from assessment.files.ratings.comparison_tables import Compared, read_comparison
-from assessment.files.ratings.table_options import TableOptions, listed
+from assessment.files.ratings.table_options import TableOptions, check_choice, listed
 from assessment.language import gettext as _
 from assessment.report.charts import Dots
 from assessment.report.claims import confounding, summary
@@ -35,9 +34,7 @@ def compare_ratings(
     The table is long. `adjust` names other factors to allow for, and `covariates` numbers; the
     other options are those of `TableOptions`. No column enters the model unless it is named.
     """
-    if model not in get_args(Model):
-        known = ", ".join(get_args(Model))
-        raise AssessmentError(_("%(name)s must be one of %(known)s.", name="model", known=known))
+    check_choice("model", model, get_args(Model))
     opened = open_source(source, TableOptions(**{"layout": "long", **options}))
     compared = read_comparison(opened, by, listed(adjust), listed(covariates))
     comparison = compare(compared.observations, model)

@@ -10,7 +10,7 @@ import numpy as np
 
 from assessment.factors import FACTORS
 from assessment.files.tables import natural_order
-from assessment.statistics.inference.groupings import numbered, parents
+from assessment.statistics.inference.groupings import last_rows, numbered
 from assessment.statistics.intervals import Floats, Ints, Mask
 
 #: The columns of text that are not factors. A hidden repeat carries the `item` that it repeats.
@@ -38,7 +38,7 @@ class Column:
     def derived(cls, make: Callable[..., str], *columns: "Column") -> "Column":
         """`make` of each row's cells. It is called once for each combination that occurs."""
         kind = numbered(*(column.codes for column in columns))
-        examples = parents(kind, np.arange(len(kind)))
+        examples = last_rows(kind)
         return cls.of(list(map(make, *(column[examples] for column in columns))))[kind]
 
     @property
@@ -156,7 +156,7 @@ class Judgments:
 
     def one_each(self, *names: str) -> "Judgments":
         """The last row of each kind."""
-        return self.where(parents(self.kinds(*names), np.arange(len(self))))
+        return self.where(last_rows(self.kinds(*names)))
 
     @property
     def factors(self) -> list[str]:

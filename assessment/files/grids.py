@@ -33,7 +33,7 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-class File(NamedTuple):
+class FileRows(NamedTuple):
     rows: list[Row]
     encoding: str | None
     #: A sentence that names the encoding, or the sheet.
@@ -47,7 +47,7 @@ def read_grid(
     return read_file(data, name=name, encoding=encoding, sheet=sheet).rows
 
 
-def read_file(data: bytes, *, name: str, encoding: str | None, sheet: str | None) -> File:
+def read_file(data: bytes, *, name: str, encoding: str | None, sheet: str | None) -> FileRows:
     check_size(len(data), MAX_BYTES, name)
     rows: Iterable[Row]
     if data.startswith(b"PK\x03\x04"):
@@ -67,7 +67,7 @@ def read_file(data: bytes, *, name: str, encoding: str | None, sheet: str | None
     grid = [row for row in tidied if any(row.cells)]
     if not grid:
         raise AssessmentError(_("%(name)s is empty.", name=name))
-    return File(grid, encoding, description)
+    return FileRows(grid, encoding, description)
 
 
 def json_records(text: str, *, name: str) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -152,8 +152,9 @@ def _weakest_field(
 def _pairs(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> Grid:
     rows: dict[tuple[str, ...], dict[str, Figure]] = {}
     for field, pages in shared.items():
-        every_pair = list(pairs(presence(pages)))
-        for pair in every_pair if len(every_pair) > 1 else ():
+        if len(every_pair := list(pairs(presence(pages)))) < 2:
+            continue
+        for pair in every_pair:
             both = {
                 page: {annotator: answers[annotator] for annotator in pair.raters}
                 for page, answers in pages.items()
@@ -218,8 +219,10 @@ def _stages_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> Sec
     headings = [_("Field"), _("Stage")]
     section.add(_measures_grid("guidelines", _("Guideline changes"), headings, rows, note))
 
+    if not any(gold.adjudicated for gold in study.gold):
+        return section
     gold, rows = {gold.page: gold.fields for gold in study.gold}, {}
-    for field in study.fields if any(gold.adjudicated for gold in study.gold) else ():
+    for field in study.fields:
         settled = {page: by for page, by in shared[field].items() if field in gold.get(page, ())}
         against_gold = [
             [(a, gold[page][field]) for a in by.values()] for page, by in settled.items()

@@ -31,7 +31,8 @@ class Dots:
         values = [*self.include, *([] if self.line is None else [self.line])]
         for _label, figure in self.rows:
             values += [] if figure.value is None else [figure.value, *(figure.interval or ())]
-        low, high = min(values), max(values) + (max(values) == min(values))
+        low = min(values)
+        high = max(values) if max(values) > low else low + 1
         power = 10.0 ** math.floor(math.log10((high - low) / 6))
         step = next(power * size for size in (1, 2, 5, 10) if (high - low) / (power * size) <= 6)
         first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from assessment.factors import OF_EXPLANATIONS, heading_of, word_for
-from assessment.files.ratings.metric_tables import Group
+from assessment.files.ratings.metric_tables import MetricGroup
 from assessment.judgments import Judgments
 from assessment.language import gettext as _
 from assessment.report.charts import Dots, Panels
@@ -71,7 +71,7 @@ def metrics_section(answers: Answers, agreement: Figure) -> Section:
     return section
 
 
-def groups_section(groups: Sequence[Group]) -> Section:
+def groups_section(groups: Sequence[MetricGroup]) -> Section:
     """For a table that already holds one human score beside the metrics."""
     section = Section(_("Metrics against people"))
     for number, group in enumerate(groups, 1):
@@ -94,7 +94,7 @@ def _with_mse(alignment: Alignment) -> list[str]:
     return [name for name in alignment.metrics if name not in alignment.no_mse]
 
 
-def _tally(groups: Sequence[Group], metrics: Sequence[str]) -> str:
+def _tally(groups: Sequence[MetricGroup], metrics: Sequence[str]) -> str:
     counts = {
         name: sum(_sign(group.alignment.mse_difference(key_of(name))) < 0 for group in groups)
         for name in titled(metrics)
@@ -107,7 +107,7 @@ def _tally(groups: Sequence[Group], metrics: Sequence[str]) -> str:
     )
 
 
-def _of_groups(groups: Sequence[Group]) -> list[Block]:
+def _of_groups(groups: Sequence[MetricGroup]) -> list[Block]:
     """A panel for each value of the earlier columns, such as a data set, and a row for the last."""
     parts: dict[str, dict[str, Alignment]] = defaultdict(dict)
     for group in groups:
@@ -131,7 +131,9 @@ def _by_method(key: str, items: Alignment, about: Judgments) -> Panels:
     (models, model), (methods, method) = about["model"].levels(), about["method"].levels()
     pairs = np.unique(np.column_stack([model, method]), axis=0)
     parts: dict[str, dict[str, Alignment]] = defaultdict(dict)
-    for a, b in pairs if 1 < len(pairs) <= _MAX_BARS else ():
+    if not 1 < len(pairs) <= _MAX_BARS:
+        pairs = pairs[:0]
+    for a, b in pairs:
         panel = models[a] if len(models) > 1 else ""
         parts[panel][titled(methods)[b]] = items.where((model == a) & (method == b))
     title = _("Error against the raters, by %(factors)s", factors=word_for("method"))

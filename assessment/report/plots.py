@@ -99,7 +99,10 @@ def _figure(plots: Sequence[Plot], stamp: Sequence[str]) -> Figure:
             continue
         axes = part.subplots()
         _name_rows(axes, [label for label, _row in plot.rows])
-        _dots(axes, plot) if isinstance(plot, Dots) else _bars(axes, plot)
+        if isinstance(plot, Dots):
+            _dots(axes, plot)
+        else:
+            _bars(axes, plot)
     if header:
         figure.suptitle(header, x=0.01, ha="left", fontsize=6, color=_GREY)
     return figure

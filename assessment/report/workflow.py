@@ -106,6 +106,8 @@ def time_section(study: AnnotationStudy, current: Sequence[Annotation]) -> Secti
         if annotation.seconds is not None:
             spent[annotation.page, annotation.annotator] += annotation.seconds
     timed = [a for a in current if (a.page, a.annotator) in spent]
+    if not timed:
+        return section
     groups = {
         participant(annotator, study.facts): [a for a in timed if a.annotator == annotator]
         for annotator in natural_order(a.annotator for a in timed)
@@ -115,7 +117,7 @@ def time_section(study: AnnotationStudy, current: Sequence[Annotation]) -> Secti
         groups[_("Drafts withheld")] = [a for a in timed if a.drafts_withheld]
     groups[_("All")] = timed
     rows: list[list[Cell]] = []
-    for name, group in groups.items() if timed else ():
+    for name, group in groups.items():
         seconds, pages = [spent[a.page, a.annotator] for a in group], [a.page for a in group]
         quartiles = (quantile(seconds, pages, JUDGMENTS, at=at) for at in (0.25, 0.5, 0.75))
         rows.append([name, *(replace(figure, decimals=1) for figure in quartiles)])

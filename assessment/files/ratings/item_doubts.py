@@ -10,7 +10,7 @@ from assessment.files.ratings.table_options import joined
 from assessment.files.tables import Table
 from assessment.judgments import Judgments
 from assessment.language import gettext as _
-from assessment.statistics.inference.groupings import parents
+from assessment.statistics.inference.groupings import first_rows
 from assessment.statistics.intervals import Floats, Ints
 
 
@@ -43,8 +43,7 @@ def check_metrics(table: Table, judgments: Judgments) -> None:
 def _first_varying(judgments: Judgments, values: Ints | Floats) -> str:
     """The first item whose rows differ in `values`, if any does."""
     item = judgments["item"].codes
-    first = parents(item[::-1], np.arange(len(item))[::-1])[item]
-    return next(iter(judgments["item"][values != values[first]]), "")
+    return next(iter(judgments["item"][values != values[first_rows(item)[item]]]), "")
 
 
 def check_rows_are_items(table: Table, layout: TableLayout, metrics: list[int]) -> None:

@@ -16,12 +16,12 @@ from assessment.statistics.answers import Answers
 
 
 @dataclass(frozen=True)
-class Group:
+class MetricGroup:
     by: dict[str, str]
     alignment: Alignment
 
 
-def read_groups(opened: Opened) -> tuple[Reading, list[Group]]:
+def read_groups(opened: Opened) -> tuple[Reading, list[MetricGroup]]:
     """The answers are the human score. Where the table names raters, their consensus is used."""
     table, options, layout = opened
     if not (options.value and options.metrics):
@@ -49,7 +49,7 @@ def read_groups(opened: Opened) -> tuple[Reading, list[Group]]:
     place = {values: number for number, values in enumerate(dict.fromkeys(values_of.values()))}
     alignment, group = Alignment.of_items(answers), np.array([place[own] for own in of_items])
     return reading, [
-        Group(dict(zip(by, values, strict=True)), alignment.where(group == number))
+        MetricGroup(dict(zip(by, values, strict=True)), alignment.where(group == number))
         for values, number in place.items()
         if number in group
     ]

@@ -36,7 +36,7 @@ from assessment.judgments import FIXED, Column, Judgments
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import Facts, Level, RatingStudy, Scale
-from assessment.statistics.inference.groupings import parents
+from assessment.statistics.inference.groupings import first_rows, last_rows
 from assessment.statistics.intervals import Floats, Ints
 
 # The key of a table's only question, which exports keep in English.
@@ -48,22 +48,24 @@ CONTROLS = ("practice", "repeat", "check", "decoy")
 def read_study(opened: Opened) -> Reading:
     table, options, layout = opened
     is_counts = layout.kind == "counts"
-    sheet = _Sheet(as_votes(opened) if is_counts else opened)
+    reader = _TableReader(as_votes(opened) if is_counts else opened)
     # The columns of a table of counts are its scale, whether or not each was used.
     categories = [table.header[i] for i in layout.values] if is_counts else []
-    asked = dict.fromkeys(sheet.cells["question"])
-    scales, labels = zip(*(sheet.question(key, categories) for key in asked), strict=True)
-    judgments, rows = sheet.judgments(dict(zip(asked, labels, strict=True)))
+    asked = dict.fromkeys(reader.cells["question"])
+    scales, labels = zip(*(reader.question(key, categories) for key in asked), strict=True)
+    judgments, rows = reader.judgments(dict(zip(asked, labels, strict=True)))
     if not any(judgments["value"].present):
         raise table.error(_("the table holds no answers."))
     if not options.item:
         check_items(table, judgments)
-    if options.metrics and not sheet.exported:
+    if options.metrics and not reader.exported:
         check_metrics(table, judgments)
-    marked = sheet.cells.where(sheet.cells["simulated"].each(to_truth).astype(bool))
+    marked = reader.cells.where(reader.cells["simulated"].each(to_truth).astype(bool))
     facts = Facts(title=PurePath(table.name).name, simulated=frozenset(marked["rater"].present))
-    study = RatingStudy(facts=facts, questions=scales, judgments=judgments, excluded=sheet.excluded)
-    return Reading(opened, study, rows, sheet.missing, sheet.replaced)
+    study = RatingStudy(
+        facts=facts, questions=scales, judgments=judgments, excluded=reader.excluded
+    )
+    return Reading(opened, study, rows, reader.missing, reader.replaced)
 
 
 def item_names(table: Table, layout: TableLayout) -> list[str]:
@@ -90,7 +92,7 @@ def _condition(cell: str) -> str:
     return cell if cell == WITHOUT_EXPLANATION else WITH_EXPLANATION
 
 
-class _Sheet:
+class _TableReader:
     """A table whose layout is known."""
 
     def __init__(self, opened: Opened) -> None:
@@ -199,14 +201,14 @@ class _Sheet:
         number = np.arange(len(every))
         kind = every.kinds("question", "item", "rater")
         kind = np.where(every["role"].equals("main"), kind, len(every) + number)
-        first = parents(kind[::-1], number[::-1])[kind]
+        first = first_rows(kind)[kind]
         if not (again := np.flatnonzero(first != number)).size:
             return every, row
         if not self.options.duplicates:
             twice, rows = every.where(again[:1]), (row[again[0]], row[first[again[0]]])
             raise answered_twice(self.table, self.layout, twice, *rows)
         self.replaced = len(again)
-        chosen = parents(kind, number)[kind] if self.options.duplicates == "last" else first
+        chosen = last_rows(kind)[kind] if self.options.duplicates == "last" else first
         return every.where(chosen[first == number]), row[chosen[first == number]]
 
     def _exclude(self) -> dict[str, str]:

@@ -62,16 +62,20 @@ class TableOptions:
         for name in _LISTS.split():
             object.__setattr__(self, name, listed(getattr(self, name)))
         for name, known in _CHOICES.items():
-            if getattr(self, name) not in (None, *known):
-                raise AssessmentError(
-                    _("%(name)s must be one of %(known)s.", name=name, known=", ".join(known))
-                )
+            if (chosen := getattr(self, name)) is not None:
+                check_choice(name, chosen, known)
         for kind, name in ANSWERS.items():
             if getattr(self, name) and self.layout not in (None, kind):
                 cause = _("%(name)s belongs to the layout %(layout)s.", name=name, layout=kind)
                 raise AssessmentError(cause, "layout")
             if getattr(self, name):
                 object.__setattr__(self, "layout", kind)
+
+
+def check_choice(name: str, chosen: str, known: Sequence[str]) -> None:
+    if chosen not in known:
+        cause = _("%(name)s must be one of %(known)s.", name=name, known=", ".join(known))
+        raise AssessmentError(cause)
 
 
 def listed(names: str | Sequence[str]) -> list[str]:

@@ -27,6 +27,15 @@ def parents(inner: Ints, outer: Ints) -> Ints:
     return found
 
 
+def last_rows(group: Ints) -> Ints:
+    """Where each group occurs last."""
+    return parents(group, np.arange(len(group)))
+
+
+def first_rows(group: Ints) -> Ints:
+    return len(group) - 1 - last_rows(group[::-1])
+
+
 def is_nested(inner: Ints, outer: Ints) -> bool:
     """Whether each group of `inner` occurs in a single group of `outer`."""
     return bool((parents(inner, outer)[inner] == outer).all())

@@ -51,7 +51,7 @@ class LinearModel:
         self.spare = len(scores) - fixed.shape[1]
 
 
-class Point:
+class Evaluated:
     """The model at given variances."""
 
     def __init__(self, model: LinearModel, variances: Floats) -> None:
@@ -107,7 +107,7 @@ class Point:
             nudged[k] += _NUDGE * (
                 nudged[k] + self.residual * self.equations.sizes[k] / self.model.spare
             )
-            fall = self.traces - Point(self.model, nudged).traces
+            fall = self.traces - Evaluated(self.model, nudged).traces
             of_terms[k] = fall[:-1] / (nudged[k] - self.variances[k])
         return self._bordered((of_terms + of_terms.T) / 2, self.traces)
 
@@ -133,7 +133,7 @@ def fit_linear(scores: Floats, fixed: Floats, terms: Sequence[Ints]) -> LinearFi
     model = LinearModel(rest, fixed, terms)
     floor = spread * np.array([*[ZERO] * len(terms), _ZERO_RESIDUAL])
     try:
-        point = _descend(Point(model, _first_guess(rest, terms)), floor)
+        point = _descend(Evaluated(model, _first_guess(rest, terms)), floor)
         free = point.variances > 2 * floor
         expected = point.expected_information(np.flatnonzero(free[:-1]))
     except np.linalg.LinAlgError:
@@ -163,7 +163,7 @@ def _first_guess(rest: Floats, terms: Sequence[Ints]) -> Floats:
     return np.append(np.maximum(squares - noise * residual, least / 10), residual)
 
 
-def _descend(point: Point, floor: Floats) -> Point:
+def _descend(point: Evaluated, floor: Floats) -> Evaluated:
     counts = np.append(point.equations.sizes, point.model.spare)
     for _step in range(_MAX_STEPS):
         gradient = point.traces - point.quadratics
@@ -175,7 +175,7 @@ def _descend(point: Point, floor: Floats) -> Point:
         if -gradient @ step < _TOLERANCE:
             return point
         for halvings in range(_MAX_HALVINGS):
-            trial = Point(point.model, np.maximum(point.variances + step / 2**halvings, floor))
+            trial = Evaluated(point.model, np.maximum(point.variances + step / 2**halvings, floor))
             if trial.criterion < point.criterion:
                 break
         else:

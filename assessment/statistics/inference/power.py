@@ -14,7 +14,7 @@ from assessment.statistics.inference.formula import (
     most_df,
     spare_units,
 )
-from assessment.statistics.inference.linear import ZERO, LinearModel, Point
+from assessment.statistics.inference.linear import ZERO, Evaluated, LinearModel
 from assessment.statistics.intervals import Floats
 
 #: The power that a study is planned for.
@@ -78,7 +78,7 @@ class Allocation:
             share = of_term.get(term.removesuffix(":factor"), shares.judgments)
             variances[self._terms.index(home)] += share * sds[term] ** 2
         variances = np.maximum(variances, ZERO * variances.sum())
-        covariance, slopes = Point(self._model, variances).covariance()
+        covariance, slopes = Evaluated(self._model, variances).covariance()
         variance = float(self._weights @ covariance @ self._weights)
         slope = dict(zip(self._terms, slopes @ self._weights @ self._weights, strict=True))
         own = dict(zip(self._terms, variances, strict=True))
