@@ -77,10 +77,10 @@ def _invitation(root: Path, dpi: int, count: int) -> str:
     scan = _scan(dpi)
     design = {"collection": "dense", "fields": [{"name": "total", "rule": {"labels": ["Total"]}}]}
     with Home(root) as home, home.session() as session:
-        shelf = PageWriter(session, "dense")
+        writer = PageWriter(session, "dense")
         for number in range(count):
-            shelf.add(replace(scan, name=f"page-{number}", origin=str(number)))
-        shelf.flush()
+            writer.add(replace(scan, name=f"page-{number}", origin=str(number)))
+        writer.flush()
         study = create_study(session, kind="annotation", title="Dense", design=design)
         open_study(session, study)
         [(_person, token)] = invite(session, study, [None])

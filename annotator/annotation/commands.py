@@ -13,8 +13,8 @@ from annotator.annotation import guidelines, progress, stranded
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import preview
 from annotator.annotation.exchange.exporting import export as write_export
-from annotator.annotation.exchange.formats import FORMATS
 from annotator.annotation.exchange.jobs import start_import, summary_of
+from annotator.annotation.exchange.writers import FORMATS
 from annotator.core import limits
 from annotator.core.errors import UserError
 from annotator.core.terminal import (

@@ -10,7 +10,7 @@ from annotator.annotation.answers import Frozen
 from annotator.core.errors import UserError
 from annotator.core.names import clean_name
 from annotator.drafts.presets import PRESETS
-from annotator.drafts.rules import Rule, Share
+from annotator.drafts.rules import LabelRule, Share
 from annotator.studies.tables import Study
 from annotator.translations import preset_translator
 from assessment.design.completion import Completion
@@ -32,7 +32,7 @@ class FieldSpec(Frozen):
     help: str = Field(default="", max_length=2000)
     multiple: bool = False
     keep_full_stop: bool = False
-    rule: Rule | None = None
+    rule: LabelRule | None = None
 
 
 def _named(field: object) -> object:
@@ -60,7 +60,7 @@ class AnnotationDesign(Frozen, Completion):
         return [field.name for field in self.fields]
 
     @property
-    def rules(self) -> dict[str, Rule]:
+    def rules(self) -> dict[str, LabelRule]:
         return {field.name: field.rule for field in self.fields if field.rule}
 
     @model_validator(mode="before")

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from annotator.annotation.design import AnnotationDesign, FieldSpec
 from annotator.core.errors import UserError
-from annotator.drafts.rules import Rule
+from annotator.drafts.rules import LabelRule
 from assessment.language import gettext as _
 
 Values = dict[str, Any]
@@ -22,7 +22,7 @@ _SETTINGS = (
 _OPTIONAL = ("sample", "labels", "pages_each", "completion_url")
 
 
-def defaults(model: type[AnnotationDesign] | type[Rule]) -> Values:
+def defaults(model: type[AnnotationDesign] | type[LabelRule]) -> Values:
     return {name: f.default for name, f in model.model_fields.items() if not f.is_required()}
 
 
@@ -35,7 +35,7 @@ def shown(design: Mapping[str, Any]) -> Values:
 
 
 def shown_field(field: Mapping[str, Any]) -> Values:
-    rule = defaults(Rule) | (field.get("rule") or {})
+    rule = defaults(LabelRule) | (field.get("rule") or {})
     return dict(field) | {"rule": {key: _text(key, value) for key, value in rule.items()}}
 
 
@@ -57,7 +57,7 @@ def typed(form: Mapping[str, str], strata: list[str]) -> Values:
             "help": form.get(f"{row}.help", ""),
             "multiple": f"{row}.multiple" in form,
             "keep_full_stop": f"{row}.keep_full_stop" in form,
-            "rule": {key: form.get(f"{row}.rule.{key}", "") for key in Rule.model_fields},
+            "rule": {key: form.get(f"{row}.rule.{key}", "") for key in LabelRule.model_fields},
         }
         for row in rows
     ]

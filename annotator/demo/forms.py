@@ -48,15 +48,15 @@ def store_forms(
     session: Session, name: str = "Dispatch forms", *, count: int = 40
 ) -> tuple[Collection, dict[int, dict[str, Label]]]:
     """Store and commit the forms of seeds 0 to `count` - 1. Returns their answers by page id."""
-    shelf, answers = PageWriter(session, name), {}
+    writer, answers = PageWriter(session, name), {}
     for seed in range(count):
         form, origin = draw_form(seed), f"form:{seed}"
         answers[origin] = form.answers
-        if form.image and not shelf.pages_from(origin):
+        if form.image and not writer.pages_from(origin):
             page = NewPage(f"form-{seed + 1:03}", origin, form.size, form.words, {}, form.meta)
             page.image, page.suffix = encode(form.image, lossy=True)
-            shelf.add(page)
-    shelf.flush()
+            writer.add(page)
+    writer.flush()
     collection = find_collection(session, name)
     return collection, {
         page.id: answers[str(page.origin)] for page in pages_of(session, collection)

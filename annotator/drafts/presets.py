@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from annotator.drafts.rules import Rule
+from annotator.drafts.rules import LabelRule
 from assessment.language import N_
 
 
 class PresetField(NamedTuple):
     name: str
     help: str
-    rule: Rule
+    rule: LabelRule
     keep_full_stop: bool = False
 
 
@@ -21,7 +21,7 @@ class Preset(NamedTuple):
     fields: tuple[PresetField, ...]
 
     @property
-    def rules(self) -> dict[str, Rule]:
+    def rules(self) -> dict[str, LabelRule]:
         return {field.name: field.rule for field in self.fields}
 
 
@@ -51,28 +51,30 @@ DISPATCH = Preset(
         PresetField(
             "제목",
             N_("The title, after 제목. It may run on to a second line."),
-            Rule(labels=("제목",), stops=_APPROVAL_BOX[:3], lines=2),
+            LabelRule(labels=("제목",), stops=_APPROVAL_BOX[:3], lines=2),
         ),
         PresetField(
             "수신",
             N_("The recipient, after 수신 or 수신자. Not the 참조 line or the 수신처 list."),
-            Rule(labels=("수신", "수신자"), stops=_APPROVAL_BOX, unless=("수신처",)),
+            LabelRule(labels=("수신", "수신자"), stops=_APPROVAL_BOX, unless=("수신처",)),
         ),
         PresetField(
             "문서번호",
             N_("The document number, after 문서번호, with the department's abbreviation."),
-            Rule(labels=("문서번호",), stops=_APPROVAL_BOX),
+            LabelRule(labels=("문서번호",), stops=_APPROVAL_BOX),
         ),
         PresetField(
             "시행일자",
             N_("The date of issue, with its final full stop and without the retention period."),
-            Rule(labels=("시행일자", "시행일"), stops=("(", *_APPROVAL_BOX)),
+            LabelRule(labels=("시행일자", "시행일"), stops=("(", *_APPROVAL_BOX)),
             keep_full_stop=True,
         ),
         PresetField(
             "발신명의",
             N_("The issuing authority, who signs below the text. Never the letterhead."),
-            Rule(endings=_OFFICES, unless=("수신처", "참조", *_APPROVAL_BOX), gap=12, top=0.25),
+            LabelRule(
+                endings=_OFFICES, unless=("수신처", "참조", *_APPROVAL_BOX), gap=12, top=0.25
+            ),
         ),
     ),
 )
@@ -105,7 +107,7 @@ RECEIPTS = Preset(
         PresetField(
             "company",
             N_("The name of the business that issued the receipt, without its number."),
-            Rule(
+            LabelRule(
                 patterns=("@@@@",),
                 stops=_REGISTRATIONS,
                 unless=_DOCUMENT_WORDS + _CONTACT_WORDS,
@@ -116,12 +118,12 @@ RECEIPTS = Preset(
         PresetField(
             "date",
             N_("The date of the purchase, without the time."),
-            Rule(patterns=_DATES, take="match", secondary="same"),
+            LabelRule(patterns=_DATES, take="match", secondary="same"),
         ),
         PresetField(
             "address",
             N_("The whole postal address of the business, without its telephone number."),
-            Rule(
+            LabelRule(
                 patterns=_STREETS,
                 stops=_REGISTRATIONS,
                 unless=_DOCUMENT_WORDS + _CONTACT_WORDS,
@@ -133,7 +135,7 @@ RECEIPTS = Preset(
         PresetField(
             "total",
             N_("The amount to pay, after tax and rounding."),
-            Rule(
+            LabelRule(
                 labels=_phrases(
                     "total|net amount|net amt|nett|amount due|amount payable|balance due"
                 ),

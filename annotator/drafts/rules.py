@@ -11,7 +11,7 @@ Phrases = Annotated[tuple[Phrase, ...], Field(max_length=200)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class Rule(BaseModel):
+class LabelRule(BaseModel):
     """How to find one field. Phrases are compared without regard to spaces or case."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")

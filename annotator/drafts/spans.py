@@ -6,7 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from annotator.drafts.phrases import Passage, Stretch, squash
-from annotator.drafts.rules import Rule
+from annotator.drafts.rules import LabelRule
 from annotator.formats.words import Word, hull, lines, trim
 from assessment.statistics.values import is_punctuation, value_norm
 
@@ -22,7 +22,9 @@ class Draft(NamedTuple):
     secondary: list[list[int]]
 
 
-def draft(words: Sequence[Word], rules: Mapping[str, Rule], *, height: float) -> dict[str, Draft]:
+def draft(
+    words: Sequence[Word], rules: Mapping[str, LabelRule], *, height: float
+) -> dict[str, Draft]:
     """Apply each field's rule to a page of this height. A field that is not found is left out.
 
     A span keeps a final full stop that stands as a word of its own; `trim` drops it.
@@ -40,7 +42,7 @@ def draft(words: Sequence[Word], rules: Mapping[str, Rule], *, height: float) ->
     return drafts
 
 
-def _choose(words: Sequence[Word], spans: list[list[int]], rule: Rule) -> Draft:
+def _choose(words: Sequence[Word], spans: list[list[int]], rule: LabelRule) -> Draft:
     def value(span: list[int]) -> str:
         return value_norm("".join(words[index].text for index in span))
 
@@ -55,7 +57,7 @@ class _Page:
         self.labels = labels
         self.lines = [Passage(words, line) for line in lines(words)]
 
-    def candidates(self, rule: Rule) -> Iterator[list[int]]:
+    def candidates(self, rule: LabelRule) -> Iterator[list[int]]:
         """Every value that the rule finds, in reading order, with no word in two of them."""
         taken: set[int] = set()
         for number, line in enumerate(self.lines):
@@ -65,7 +67,7 @@ class _Page:
                         taken.update(span)
                         yield span
 
-    def _value_starts(self, line: Passage, rule: Rule) -> Iterator[int]:
+    def _value_starts(self, line: Passage, rule: LabelRule) -> Iterator[int]:
         barred = min((found.start for found in line.whole(rule.unless)), default=len(line.text))
         if not rule.labels:
             if rule.take == "match" or (barred == len(line.text) and not line.whole(self.labels)):
@@ -78,7 +80,7 @@ class _Page:
             if start <= barred >= label.end and self._is_label(line, label, rule):
                 yield start
 
-    def _is_label(self, line: Passage, label: Stretch, rule: Rule) -> bool:
+    def _is_label(self, line: Passage, label: Stretch, rule: LabelRule) -> bool:
         """Tell a form's label from the same word in a sentence."""
         if is_punctuation(line.text[: label.start]):
             return True
@@ -88,7 +90,7 @@ class _Page:
             or any(other.end <= label.start for other in line.whole(self.labels))
         )
 
-    def _values(self, number: int, start: int, rule: Rule) -> Iterator[list[int]]:
+    def _values(self, number: int, start: int, rule: LabelRule) -> Iterator[list[int]]:
         line = self.lines[number]
         value = self._extent(line, start, rule)
         matches = line.matches(rule.patterns, value)
@@ -104,7 +106,7 @@ class _Page:
             if not rule.endings or self._has_ending(span, rule):
                 yield span
 
-    def _extent(self, line: Passage, start: int, rule: Rule) -> Stretch:
+    def _extent(self, line: Passage, start: int, rule: LabelRule) -> Stretch:
         """From `start` to the next stop, label or wide gap."""
         stops = [found.start for found in line.whole(rule.stops + self.labels)]
         end = min((stop for stop in stops if stop >= start), default=len(line.text))
@@ -116,7 +118,7 @@ class _Page:
                     return Stretch(start, min(end, line.edges[place]))
         return Stretch(start, end)
 
-    def _continuation(self, number: int, span: list[int], rule: Rule) -> list[int]:
+    def _continuation(self, number: int, span: list[int], rule: LabelRule) -> list[int]:
         """The words of the lines close below, up to one that is something else."""
         more: list[int] = []
         above = hull(self.words[index].box for index in span)
@@ -131,7 +133,7 @@ class _Page:
             above = below
         return more
 
-    def _has_ending(self, span: list[int], rule: Rule) -> bool:
+    def _has_ending(self, span: list[int], rule: LabelRule) -> bool:
         value = squash(value_norm("".join(self.words[index].text for index in span)))
         endings = [squash(value_norm(ending)) for ending in rule.endings]
         return value not in endings and value.endswith(tuple(endings))

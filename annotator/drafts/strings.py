@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from annotator.drafts.phrases import Passage, Stretch, squash
-from annotator.drafts.rules import Rule
+from annotator.drafts.rules import LabelRule
 from annotator.drafts.spans import Draft
 from annotator.formats.words import Word, lines
 from assessment.statistics.values import is_punctuation, value_norm
 
 
-def match_string(words: Sequence[Word], text: str, *, rule: Rule | None = None) -> Draft | None:
+def match_string(
+    words: Sequence[Word], text: str, *, rule: LabelRule | None = None
+) -> Draft | None:
     """Find the runs of words, given in reading order, that have `text`'s `value_norm`.
 
     The topmost run that follows one of the rule's labels on its line is the span, or else the
@@ -35,7 +37,7 @@ def _occurrences(page: Passage, value: str) -> Iterator[list[int]]:
         start = page.text.find(value, end if is_whole else start + 1)
 
 
-def _after_labels(words: Sequence[Word], rule: Rule) -> set[int]:
+def _after_labels(words: Sequence[Word], rule: LabelRule) -> set[int]:
     found: set[int] = set()
     for indices in lines(words):
         line = Passage(words, indices)

@@ -27,30 +27,30 @@ _TURNS = {6: 90, 3: 180, 8: 270}
 Size = tuple[float, float]
 
 
-def place(sheet: FilePage, frame: Frame | None, *, name: str, image: str = "") -> FilePage:
-    """The sheet in pixels of `frame`, or with no image, in pixels as well as the file tells."""
-    sheet = replace(sheet, notes=list(sheet.notes))
+def place(page: FilePage, frame: Frame | None, *, name: str, image: str = "") -> FilePage:
+    """The page in pixels of `frame`, or with no image, in pixels as well as the file tells."""
+    page = replace(page, notes=list(page.notes))
     if frame is None:
-        if sheet.scale is None:
+        if page.scale is None:
             message = _(
                 "%(name)s gives positions as shares of the page, so its image is needed too.",
                 name=name,
             )
             raise UserError(message)
-        mapping = _Mapping((sheet.scale, sheet.scale))
-        size = sheet.size and (
-            round(sheet.size[0] * sheet.scale),
-            round(sheet.size[1] * sheet.scale),
+        mapping = _Mapping((page.scale, page.scale))
+        size = page.size and (
+            round(page.size[0] * page.scale),
+            round(page.size[1] * page.scale),
         )
     else:
-        mapping, size = _fit(sheet, frame, name=name, image=image), frame.size
-    words = [Word(text, mapping(box), key, nth) for text, box, key, nth in sheet.words]
+        mapping, size = _fit(page, frame, name=name, image=image), frame.size
+    words = [Word(text, mapping(box), key, nth) for text, box, key, nth in page.words]
     regions = {
         author: [(field, mapping(box)) for field, box in found]
-        for author, found in sheet.regions.items()
+        for author, found in page.regions.items()
     }
-    placed = replace(sheet, words=words, regions=regions, size=size, scale=1)
-    placed.turns = Counter({_turn(sheet, words, mapping.orientation): 1})
+    placed = replace(page, words=words, regions=regions, size=size, scale=1)
+    placed.turns = Counter({_turn(page, words, mapping.orientation): 1})
     if frame is not None:
         _crop(placed, frame.size)
     if placed.turn:
@@ -63,14 +63,14 @@ def place(sheet: FilePage, frame: Frame | None, *, name: str, image: str = "") -
     return placed
 
 
-def _turn(sheet: FilePage, words: list[Word], orientation: int) -> int:
+def _turn(page: FilePage, words: list[Word], orientation: int) -> int:
     """How the text lies on the page as it is shown."""
     if orientation != 1:
         # Text that EXIF turns ends upright. Text that the engine had turned upright does not.
-        return _TURNS.get(sheet.orientation, 0)
+        return _TURNS.get(page.orientation, 0)
     # Some engines give vertical Japanese an angle, though its letters stand upright.
-    is_sideways = sheet.turn and is_vertical(set_upright(words, sheet.turn, (0, 0)))
-    return 0 if is_sideways else sheet.turn
+    is_sideways = page.turn and is_vertical(set_upright(words, page.turn, (0, 0)))
+    return 0 if is_sideways else page.turn
 
 
 @dataclass(frozen=True)
@@ -99,24 +99,24 @@ def _tidy(value: float) -> float:
     return whole if whole == value else round(value, 2)
 
 
-def _fit(sheet: FilePage, frame: Frame, *, name: str, image: str) -> _Mapping:
+def _fit(page: FilePage, frame: Frame, *, name: str, image: str) -> _Mapping:
     """Some engines ignore EXIF. Their boxes fit only the image as it is stored, or lie sideways."""
-    orientations = [sheet.orientation]
-    if sheet.orientation == 1 and frame.orientation in _SIDEWAYS:
-        orientations.insert(0 if _lies_sideways(sheet, frame) else 1, frame.orientation)
-    elif frame.orientation == 3 and sheet.turn == 180:
+    orientations = [page.orientation]
+    if page.orientation == 1 and frame.orientation in _SIDEWAYS:
+        orientations.insert(0 if _lies_sideways(page, frame) else 1, frame.orientation)
+    elif frame.orientation == 3 and page.turn == 180:
         orientations = [3]
     elif frame.orientation in (2, 3, 4):
-        sheet.notes.append(_("EXIF flips the image. Boxes are taken to be on it as it is shown."))
+        page.notes.append(_("EXIF flips the image. Boxes are taken to be on it as it is shown."))
     # Engines read a fax in its own oblong pixels, unless it was first made square for them.
     views = [
         _view(frame, size, orientation)
         for size in filter(None, (frame.stored, frame.size))
         for orientation in orientations
     ]
-    if sheet.size is None:
-        scale = _assumed_scale(sheet, frame)
-        _left, _top, right, bottom = hull([(0, 0, 0, 0), *(word.box for word in sheet.words)])
+    if page.size is None:
+        scale = _assumed_scale(page, frame)
+        _left, _top, right, bottom = hull([(0, 0, 0, 0), *(word.box for word in page.words)])
         fitting = (
             mapping
             for (width, height), mapping in views
@@ -124,16 +124,16 @@ def _fit(sheet: FilePage, frame: Frame, *, name: str, image: str) -> _Mapping:
         )
         return next(fitting, views[0][1]).scaled(scale, scale)
     for (width, height), mapping in views:
-        across, down = width / sheet.size[0], height / sheet.size[1]
-        if max(abs(width - sheet.size[0]), abs(height - sheet.size[1])) <= _SAME_SIZE_PIXELS:
+        across, down = width / page.size[0], height / page.size[1]
+        if max(abs(width - page.size[0]), abs(height - page.size[1])) <= _SAME_SIZE_PIXELS:
             return mapping
-        if sheet.scale is None or abs(across / down - 1) <= _SAME_SHAPE:
+        if page.scale is None or abs(across / down - 1) <= _SAME_SHAPE:
             return mapping.scaled(across, down)
     message = _(
         "%(name)s describes a page of %(size)s, but %(image)s is %(pixels)s pixels, which is "
         "another shape. Is it the right image?",
         name=name,
-        size="{:g} × {:g}".format(*sheet.size),
+        size="{:g} × {:g}".format(*page.size),
         image=image,
         pixels="{} × {}".format(*frame.size),
     )
@@ -148,23 +148,23 @@ def _view(frame: Frame, size: Size, orientation: int) -> tuple[Size, _Mapping]:
     return size, _Mapping(stretch, orientation, frame.size)
 
 
-def _lies_sideways(sheet: FilePage, frame: Frame) -> bool:
-    across, down = frame.size if sheet.scale is None else (1, 1)
+def _lies_sideways(page: FilePage, frame: Frame) -> bool:
+    across, down = frame.size if page.scale is None else (1, 1)
     stretch = _Mapping((across, down))
-    return is_vertical([Word(word.text, stretch(word.box)) for word in sheet.words])
+    return is_vertical([Word(word.text, stretch(word.box)) for word in page.words])
 
 
-def _assumed_scale(sheet: FilePage, frame: Frame) -> float:
+def _assumed_scale(page: FilePage, frame: Frame) -> float:
     """For a file that gives no page size."""
-    if frame.dpi and sheet.pdf_dpi:
-        return frame.dpi / sheet.pdf_dpi
+    if frame.dpi and page.pdf_dpi:
+        return frame.dpi / page.pdf_dpi
     # Physical units are exact on a PDF, and pixels on an image. The other two ways are not.
-    if sheet.words and (sheet.scale == 1) == bool(frame.dpi):
-        sheet.notes.append(_("The file gives no page size, so %(dpi)d dpi is assumed.", dpi=DPI))
-    return (sheet.scale or 1) * (frame.dpi or DPI) / DPI
+    if page.words and (page.scale == 1) == bool(frame.dpi):
+        page.notes.append(_("The file gives no page size, so %(dpi)d dpi is assumed.", dpi=DPI))
+    return (page.scale or 1) * (frame.dpi or DPI) / DPI
 
 
-def _crop(sheet: FilePage, size: tuple[int, int]) -> None:
+def _crop(page: FilePage, size: tuple[int, int]) -> None:
     """Cut boxes at the page's edge, and blank the words that lie wholly beyond it."""
     width, height = size
 
@@ -173,27 +173,27 @@ def _crop(sheet: FilePage, size: tuple[int, int]) -> None:
         top, bottom = (min(max(y, 0), height) for y in box[1::2])
         return left, top, right, bottom
 
-    for index, word in enumerate(sheet.words):
+    for index, word in enumerate(page.words):
         left, top, right, bottom = word.box
         if left > width or top > height or right < 0 or bottom < 0:
-            sheet.off_page += bool(word.text)
-            sheet.words[index] = word._replace(text="")
+            page.off_page += bool(word.text)
+            page.words[index] = word._replace(text="")
         elif left < 0 or top < 0 or right > width or bottom > height:
-            sheet.words[index] = word._replace(box=cut(word.box))
-    for regions in sheet.regions.values():
+            page.words[index] = word._replace(box=cut(word.box))
+    for regions in page.regions.values():
         regions[:] = [(field, cut(box)) for field, box in regions]
 
 
-def check_on_page(sheet: FilePage, *, name: str, image: str) -> None:
+def check_on_page(page: FilePage, *, name: str, image: str) -> None:
     """A few stray boxes are noise. More mean that the words belong to some other image."""
-    if sheet.off_page > _STRAY_SHARE * len(sheet.words):
+    if page.off_page > _STRAY_SHARE * len(page.words):
         message = _(
             "%(name)s puts %(count)d words outside %(image)s. Was the image resized, or is it "
             "another page's?",
             name=name,
-            count=sheet.off_page,
+            count=page.off_page,
             image=image,
         )
         raise UserError(message)
-    if sheet.off_page:
-        sheet.notes.append(_("A few words lie off the page, and are left out."))
+    if page.off_page:
+        page.notes.append(_("A few words lie off the page, and are left out."))

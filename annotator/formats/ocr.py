@@ -81,14 +81,14 @@ def recognise(image: bytes, *, languages: str, name: str) -> FilePage:
                 str(path), str(path), "txt", languages, _OPTIONS, timeout=_SECONDS_A_PAGE
             )
             table, text = (path.with_suffix(kind).read_text("utf-8") for kind in (".tsv", ".txt"))
-            sheet = next(iter(tsv.read(table)), FilePage())
+            page = next(iter(tsv.read(table)), FilePage())
         except RuntimeError as error:
             message = _("Tesseract could not read %(name)s: %(cause)s", name=name, cause=error)
             raise UserError(message) from None
         except WordLimitError as error:
             raise error.naming(name) from None
-    sheet.words = list(_whole_words(sheet.words, clean(text).split()))
-    return sheet
+    page.words = list(_whole_words(page.words, clean(text).split()))
+    return page
 
 
 def _whole_words(pieces: list[Word], spaced: list[str]) -> Iterator[Word]:

@@ -54,7 +54,7 @@ def draw_page(source: InputFile, index: int, size: tuple[int, int]) -> Image.Ima
 
 
 class TextLayer(NamedTuple):
-    sheet: FilePage
+    file_page: FilePage
     scanned: list[Box]
     """The page's pictures, if they may be a scan whose text the layer does not hold."""
 
@@ -62,19 +62,19 @@ class TextLayer(NamedTuple):
 def text_layer(source: InputFile, index: int, size: tuple[int, int]) -> TextLayer:
     with _output("words", source, index, *size, limits.PAGE_WORDS + 1) as file:
         layer = json.load(file)
-    sheet = FilePage(size=size, turns=Counter(map(quarter_turn, layer["angles"])))
+    file_page = FilePage(size=size, turns=Counter(map(quarter_turn, layer["angles"])))
     words = [Word(text, points(corners)) for text, corners in layer["words"]]
     if "pieces" in layer and len(words) <= limits.PAGE_WORDS:
-        words = _from_glyphs(layer, sheet.turn)
+        words = _from_glyphs(layer, file_page.turn)
     try:
         for word in words:
-            sheet.add(word.text, word.box)
+            file_page.add(word.text, word.box)
     except WordLimitError as error:
         raise error.naming(source.name) from None
     pictures = [points(corners) for corners in layer["pictures"]]
     area = sum((right - left) * (bottom - top) for left, top, right, bottom in pictures)
     is_scan = area >= _SCAN_SHARE * size[0] * size[1] and layer["hidden"] < _OCR_LAYER_WORDS
-    return TextLayer(sheet, pictures if is_scan else [])
+    return TextLayer(file_page, pictures if is_scan else [])
 
 
 def _from_glyphs(layer: dict[str, Any], turn: int) -> list[Word]:

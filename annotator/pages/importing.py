@@ -14,10 +14,10 @@ from annotator.core.errors import USER_ERRORS, ConflictError
 from annotator.core.names import clean_name
 from annotator.formats import ocr
 from annotator.formats.folders import Skip, gather
-from annotator.pages.layers import join_layer
-from annotator.pages.plan import Document, survey
+from annotator.pages.kodocxai_labels import join_layer
+from annotator.pages.plan import PlannedScan, survey
 from annotator.pages.preparing import Prepared, Preparer
-from annotator.pages.reading import Reader
+from annotator.pages.reading import PageReader
 from annotator.pages.storing import NewPage, PageWriter
 from annotator.pages.summaries import PageImportSummary
 from annotator.pages.tables import Page
@@ -44,7 +44,7 @@ def import_paths(
     This commits as it goes, so an import that is cut short can be run again to finish it.
     """
     summary = PageImportSummary(clean_name(collection))
-    reader = Reader(encoding=encoding, languages=ocr.choose_languages(languages, use=use_ocr))
+    reader = PageReader(encoding=encoding, languages=ocr.choose_languages(languages, use=use_ocr))
     with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
         sources, summary.skips = gather(paths, Path(scratch))
         plan = survey(sources, reader.word_file, report=lambda done: report(done * _SURVEY_SHARE))
@@ -55,12 +55,12 @@ def import_paths(
         def advance() -> None:
             report(_SURVEY_SHARE + (1 - _SURVEY_SHARE) * next(steps) / total)
 
-        shelf = PageWriter(session, summary.collection)
-        importer, preparer = _Importer(shelf, summary), Preparer(shelf, reader, advance)
-        with closing(preparer.each(plan.documents)) as documents:
-            for document, pages in documents:
-                importer.take(document, pages)
-        shelf.flush()
+        writer = PageWriter(session, summary.collection)
+        importer, preparer = _Importer(writer, summary), Preparer(writer, reader, advance)
+        with closing(preparer.each(plan.scans)) as scans:
+            for planned, pages in scans:
+                importer.take(planned, pages)
+        writer.flush()
         summary.notes += preparer.notes()
         for layer in plan.layers:
             changed, skips = join_layer(session, summary.collection, reader.word_file(layer))
@@ -74,23 +74,23 @@ def import_paths(
 
 @dataclass
 class _Importer:
-    shelf: PageWriter
+    writer: PageWriter
     summary: PageImportSummary
 
-    def take(self, document: Document, read: Iterator[Prepared]) -> None:
+    def take(self, planned: PlannedScan, read: Iterator[Prepared]) -> None:
         try:
-            for new, known_id in _spooled(read) if len(document.scan.frames) > 1 else list(read):
+            for new, known_id in _spooled(read) if len(planned.scan.frames) > 1 else list(read):
                 if known_id is None:
                     self._add(new)
                 else:
-                    self._amend(self.shelf.session.get_one(Page, known_id), new)
+                    self._amend(self.writer.session.get_one(Page, known_id), new)
         except ConflictError:
             raise
         except USER_ERRORS as error:
-            self.summary.skips.append(Skip(document.scan.source.name, str(error)))
+            self.summary.skips.append(Skip(planned.scan.source.name, str(error)))
 
     def _add(self, new: NewPage) -> None:
-        self.shelf.add(new)
+        self.writer.add(new)
         self.summary.added += 1
         self.summary.words += len(new.words)
         self.summary.formats[new.meta.get("format", "")] += 1
@@ -104,13 +104,13 @@ class _Importer:
     def _amend(self, page: Page, new: NewPage) -> None:
         self.summary.present += 1
         if new.words and not page.word_count:
-            self.shelf.fill(page, new)
+            self.writer.fill(page, new)
         elif (labels := page.labels | new.labels) != page.labels:
             page.labels = labels
         else:
             return
         self.summary.updated += 1
-        self.shelf.flush()
+        self.writer.flush()
 
 
 def _spooled(pages: Iterable[Prepared]) -> Iterator[Prepared]:

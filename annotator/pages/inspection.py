@@ -17,11 +17,11 @@ from annotator.formats.fonts import hangul_font
 from annotator.formats.images import check_size
 from annotator.formats.matching import ScanIndex
 from annotator.formats.readers.file_page import FilePage
-from annotator.formats.readers.formats import WordFile, read_word_file
+from annotator.formats.readers.recognition import WordFile, read_word_file
 from annotator.formats.scans import Frame, Scan, open_scan
 from annotator.formats.words import Word, hull
 from annotator.pages.plan import pair
-from annotator.pages.reading import Reader, on_frame
+from annotator.pages.reading import PageReader, on_frame
 from assessment.language import gettext as _
 
 _INK = "#0b57d0"
@@ -30,23 +30,23 @@ _INK = "#0b57d0"
 @dataclass
 class Inspected:
     format: str
-    sheet: FilePage
+    file_page: FilePage
     scan: Scan | None = None
     frame: Frame | None = None
 
     @property
     def words(self) -> list[Word]:
         """Or, where nothing is transcribed, the first author's regions under their labels."""
-        if self.sheet.has_text:
-            return [word for word in self.sheet.words if word.text]
-        regions = next(filter(None, self.sheet.regions.values()), [])
+        if self.file_page.has_text:
+            return [word for word in self.file_page.words if word.text]
+        regions = next(filter(None, self.file_page.regions.values()), [])
         labels = {box: label for label, box in reversed(regions)}
         return [Word(label, box) for label, box in regions if label and labels[box] == label]
 
     @property
     def note(self) -> str | None:
-        notes = self.sheet.notes
-        if self.words and not self.sheet.has_text:
+        notes = self.file_page.notes
+        if self.words and not self.file_page.has_text:
             labelled = _(
                 "These are the labels of regions with no transcription. Import lays them over the "
                 "page's words, and does not store them as words."
@@ -55,7 +55,7 @@ class Inspected:
         return " ".join(notes) or None
 
     def as_json(self) -> dict[str, Any]:
-        width, height = self.frame.size if self.frame else self.sheet.size or (None, None)
+        width, height = self.frame.size if self.frame else self.file_page.size or (None, None)
         unknown = _("The file does not give the page's size, and no image was found for it.")
         return {
             "width": width,
@@ -72,7 +72,7 @@ class Inspected:
             page = Image.open(io.BytesIO(self.scan.picture(self.frame).data)).convert("RGB")
         else:
             _left, _top, right, bottom = hull([(0, 0, 1, 1), *(word.box for word in self.words)])
-            width, height = (max(round(side), 1) for side in self.sheet.size or (right, bottom))
+            width, height = (max(round(side), 1) for side in self.file_page.size or (right, bottom))
             check_size((width, height), self.format)
             page = Image.new("RGB", (width, height), "white")
         _draw_words(page, self.words, with_text=with_text)
@@ -102,7 +102,7 @@ def inspect(
             count=len(file.records),
         )
         raise UserError(message)
-    return list(_sheet_pages(file, _given_scan(image) if image else None))
+    return list(_word_file_pages(file, _given_scan(image) if image else None))
 
 
 def _draw_words(page: Image.Image, words: Sequence[Word], *, with_text: bool) -> None:
@@ -116,13 +116,13 @@ def _draw_words(page: Image.Image, words: Sequence[Word], *, with_text: bool) ->
 
 
 def _scan_pages(scan: Scan, languages: str | None) -> Iterator[Inspected]:
-    reader = Reader(languages=languages)
+    reader = PageReader(languages=languages)
     for frame in scan.frames:
         # Decoding an image is the only way to learn that import would refuse it.
         content = reader.content(scan, frame, [], None if scan.is_pdf else scan.picture(frame))
         if not content.format and not languages and not ocr.installed_languages():
-            content.sheet.notes.append(ocr.how_to_install())
-        yield Inspected(content.format, content.sheet, scan, frame)
+            content.file_page.notes.append(ocr.how_to_install())
+        yield Inspected(content.format, content.file_page, scan, frame)
 
 
 def _given_scan(path: Path) -> Scan:
@@ -131,7 +131,7 @@ def _given_scan(path: Path) -> Scan:
     raise UserError(_("%(name)s is not an image or a PDF.", name=path.name))
 
 
-def _sheet_pages(file: WordFile, given: Scan | None) -> Iterator[Inspected]:
+def _word_file_pages(file: WordFile, given: Scan | None) -> Iterator[Inspected]:
     neighbours = [scan for scan in _neighbours(file) if not given or not _is_same(scan, given)]
     pairs = pair(file, ScanIndex([given, *neighbours] if given else neighbours), given)
     if given and not any(paired and paired[0].scan is given for paired in pairs):
@@ -139,12 +139,12 @@ def _sheet_pages(file: WordFile, given: Scan | None) -> Iterator[Inspected]:
             "%(name)s has no page for %(image)s.", name=file.source.name, image=given.source.name
         )
         raise UserError(message)
-    for number, (sheet, paired) in enumerate(zip(file.sheets, pairs, strict=True)):
+    for number, (file_page, paired) in enumerate(zip(file.pages, pairs, strict=True)):
         if paired:
             scan, frame = paired[0].scan, paired[0].scan.frames[paired[1]]
             yield Inspected(file.format, on_frame(file, number, scan, frame), scan, frame)
         else:
-            yield Inspected(file.format, place(sheet, None, name=file.source.name))
+            yield Inspected(file.format, place(file_page, None, name=file.source.name))
 
 
 def _is_same(one: Scan, other: Scan) -> bool:
@@ -155,7 +155,7 @@ def _neighbours(file: WordFile) -> Iterator[Scan]:
     """The scans that the word file names below its own folder, or that share its name there."""
     folder = file.source.path.parent
     stem = file.source.name.partition(".")[0].casefold()
-    paths = {folder / tidy_name(sheet.image[-200:]) for sheet in file.sheets}
+    paths = {folder / tidy_name(file_page.image[-200:]) for file_page in file.pages}
     paths |= {p for p in folder.iterdir() if tidy_name(p.name).casefold().startswith(f"{stem}.")}
     for path in sorted(paths):
         if path.suffix.lower() in {*IMAGE_SUFFIXES, ".pdf"}:

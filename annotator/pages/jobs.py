@@ -14,8 +14,8 @@ from annotator.jobs import uploads
 from annotator.jobs.steps import Work
 from annotator.pages.importing import import_paths
 from annotator.pages.inspection import Inspected
-from annotator.pages.plan import Document, survey
-from annotator.pages.reading import Reader
+from annotator.pages.plan import PlannedScan, survey
+from annotator.pages.reading import PageReader
 from annotator.pages.summaries import (
     PageImport,
     PageImportSummary,
@@ -47,46 +47,46 @@ def _import(work: Work, params: PageImport) -> PageImportSummary:
 def _preview(work: Work, params: PageImport) -> Preview:
     options = params.options
     languages = ocr.choose_languages(options.languages, use=options.use_ocr)
-    reader = Reader(encoding=options.encoding, languages=languages)
+    reader = PageReader(encoding=options.encoding, languages=languages)
     with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
         sources, skips = gather(uploads.staged(work.home, params.upload), Path(scratch))
         plan = survey(sources, reader.word_file, report=work.report)
         pictures: list[PreviewPicture] = []
-        for document in plan.documents[:_PREVIEW_PICTURES]:
+        for planned in plan.scans[:_PREVIEW_PICTURES]:
             # The import names whatever is wrong with the page.
             with suppress(*USER_ERRORS):
                 path = uploads.preview_picture(work.home, params.upload, len(pictures))
                 with replacing(path) as file:
-                    _picture(document, reader).save(file, "JPEG", quality=85)
-                pictures.append(PreviewPicture(name=document.scan.source.name))
-    claimed = sum(len(document.claims) for document in plan.documents)
+                    _picture(planned, reader).save(file, "JPEG", quality=85)
+                pictures.append(PreviewPicture(name=planned.scan.source.name))
+    claimed = sum(len(planned.claims) for planned in plan.scans)
     return Preview(
         pages=plan.page_count,
-        files=len(plan.documents),
+        files=len(plan.scans),
         without_word_file=plan.page_count - claimed,
         languages=languages,
         layers=[layer.name for layer in plan.layers],
-        rows=[_row(document) for document in plan.documents[:_PREVIEW_ROWS]],
+        rows=[_row(planned) for planned in plan.scans[:_PREVIEW_ROWS]],
         pictures=pictures,
         skips=skips + plan.skips,
         unused=plan.unused,
     )
 
 
-def _row(document: Document) -> PreviewRow:
-    best = [claims[0] for claims in document.claims.values()]
+def _row(planned: PlannedScan) -> PreviewRow:
+    best = [claims[0] for claims in planned.claims.values()]
     return PreviewRow(
-        name=document.scan.source.name,
-        pages=len(document.scan.frames),
-        word_files=document.word_files,
+        name=planned.scan.source.name,
+        pages=len(planned.scan.frames),
+        word_files=planned.word_files,
         formats=sorted({claim.format for claim in best}),
         words=sum(claim.words for claim in best) if best else None,
     )
 
 
-def _picture(document: Document, reader: Reader) -> Image.Image:
-    scan, frame = document.scan, document.scan.frames[0]
-    content = reader.content(scan, frame, reader.sheets(document, 0))
-    page = Inspected(content.format, content.sheet, scan, frame).drawn(with_text=False)
+def _picture(planned: PlannedScan, reader: PageReader) -> Image.Image:
+    scan, frame = planned.scan, planned.scan.frames[0]
+    content = reader.content(scan, frame, reader.placed_pages(planned, 0))
+    page = Inspected(content.format, content.file_page, scan, frame).drawn(with_text=False)
     page.thumbnail(_PICTURE_SIZE, Image.Resampling.LANCZOS)
     return page

@@ -8,16 +8,16 @@ from typing import NamedTuple
 from annotator.core.errors import USER_ERRORS, UserError
 from annotator.formats.folders import InputFile, Skip
 from annotator.formats.matching import Match, ScanIndex
-from annotator.formats.readers.formats import UnknownFormatError, WordFile
+from annotator.formats.readers.recognition import UnknownFormatError, WordFile
 from annotator.formats.scans import Scan, open_scan
 from assessment.language import gettext as _
 
 
-class Claim(NamedTuple):
-    """A word file's sheet, put forward for one page."""
+class WordSource(NamedTuple):
+    """A word file's page, put forward as the source of one page's words."""
 
     source: InputFile
-    sheet: int
+    place: int
     format: str
     words: int
     has_text: bool
@@ -27,11 +27,11 @@ class Claim(NamedTuple):
 
 
 @dataclass
-class Document:
+class PlannedScan:
     """A scan, with the claims on each of its pages, best first."""
 
     scan: Scan
-    claims: dict[int, list[Claim]] = field(default_factory=lambda: defaultdict(list))
+    claims: dict[int, list[WordSource]] = field(default_factory=lambda: defaultdict(list))
 
     @property
     def word_files(self) -> list[str]:
@@ -40,7 +40,7 @@ class Document:
 
 @dataclass
 class ImportPlan:
-    documents: list[Document] = field(default_factory=list)
+    scans: list[PlannedScan] = field(default_factory=list)
     layers: list[InputFile] = field(default_factory=list)
     """KoDocXAI files, which are joined to the collection's pages at the end."""
     skips: list[Skip] = field(default_factory=list)
@@ -48,7 +48,7 @@ class ImportPlan:
 
     @property
     def page_count(self) -> int:
-        return sum(len(document.scan.frames) for document in self.documents)
+        return sum(len(planned.scan.frames) for planned in self.scans)
 
 
 def survey(
@@ -59,7 +59,7 @@ def survey(
 ) -> ImportPlan:
     planner = _Planner(read)
     others = [source for source in sources if not planner.add_scan(source)]
-    index = ScanIndex(document.scan for document in planner.documents.values())
+    index = ScanIndex(planned.scan for planned in planner.scans.values())
     for done, source in enumerate(others, start=1):
         planner.add_word_file(source, index)
         report(done / len(others))
@@ -69,11 +69,11 @@ def survey(
 def pair(
     file: WordFile, index: ScanIndex, given: Scan | None = None
 ) -> list[tuple[Match, int] | None]:
-    """For each sheet, its scan and its page there, if any. `given` is for a file of one scan."""
-    pairs: list[tuple[Match, int] | None] = [None] * len(file.sheets)
+    """The scan of each of the file's pages, and its place there. `given` is for a file of one."""
+    pairs: list[tuple[Match, int] | None] = [None] * len(file.pages)
     for match, numbers in _matches(file, index, given):
         count = len(match.scan.frames)
-        pages = _pages([file.sheets[number].frame for number in numbers], count)
+        pages = _pages([file.pages[number].frame for number in numbers], count)
         for number, page in zip(numbers, pages, strict=True):
             if 0 <= page < count:
                 pairs[number] = match, page
@@ -81,10 +81,10 @@ def pair(
 
 
 def _matches(file: WordFile, index: ScanIndex, given: Scan | None) -> list[tuple[Match, list[int]]]:
-    """Each scan that the file describes, with the numbers of its sheets."""
+    """Each scan that the file describes, with the numbers of its pages."""
     by_image: dict[str, list[int]] = defaultdict(list)
-    for number, sheet in enumerate(file.sheets):
-        by_image[sheet.image].append(number)
+    for number, file_page in enumerate(file.pages):
+        by_image[file_page.image].append(number)
     name, several = file.source.name, len(by_image) > 1
     if several:
         found = ((index.find(name, image, trust_stated=True), n) for image, n in by_image.items())
@@ -92,8 +92,8 @@ def _matches(file: WordFile, index: ScanIndex, given: Scan | None) -> list[tuple
             return matches
     match = Match(given, 0) if given else index.find(name, next(iter(by_image), ""))
     # A PDF is often read as one temporary image for each page.
-    if match and (not several or len(match.scan.frames) == len(file.sheets)):
-        return [(match, list(range(len(file.sheets))))]
+    if match and (not several or len(match.scan.frames) == len(file.pages)):
+        return [(match, list(range(len(file.pages))))]
     return []
 
 
@@ -112,7 +112,7 @@ class _Planner:
     def __init__(self, read: Callable[[InputFile], WordFile]) -> None:
         self.read = read
         self.plan = ImportPlan()
-        self.documents: dict[InputFile, Document] = {}
+        self.scans: dict[InputFile, PlannedScan] = {}
         self.spoiled: dict[InputFile, str] = {}
 
     def add_scan(self, source: InputFile) -> bool:
@@ -123,7 +123,7 @@ class _Planner:
             self._skip(source, error)
             return True
         if scan:
-            self.documents[source] = Document(scan)
+            self.scans[source] = PlannedScan(scan)
         return scan is not None
 
     def add_word_file(self, source: InputFile, index: ScanIndex) -> None:
@@ -145,22 +145,30 @@ class _Planner:
     def _claim(self, file: WordFile, pairs: list[tuple[Match, int] | None]) -> None:
         if file.records:
             self.plan.layers.append(file.source)
-        for number, (sheet, paired) in enumerate(zip(file.sheets, pairs, strict=True)):
+        for number, (file_page, paired) in enumerate(zip(file.pages, pairs, strict=True)):
             if paired:
                 match, page = paired
-                if sheet.name:
-                    match.scan.keep_pixels(page, sheet.size)
-                count = sum(bool(word.text) for word in sheet.words)
-                rank = sheet.has_text, match.nearness, bool(sheet.name), bool(sheet.labels), count
-                adds = bool(sheet.regions or sheet.strings)
-                claim = Claim(file.source, number, file.format, count, sheet.has_text, adds, rank)
-                self.documents[match.scan.source].claims[page].append(claim)
+                if file_page.name:
+                    match.scan.keep_pixels(page, file_page.size)
+                count = sum(bool(word.text) for word in file_page.words)
+                rank = (
+                    file_page.has_text,
+                    match.nearness,
+                    bool(file_page.name),
+                    bool(file_page.labels),
+                    count,
+                )
+                adds = bool(file_page.regions or file_page.strings)
+                claim = WordSource(
+                    file.source, number, file.format, count, file_page.has_text, adds, rank
+                )
+                self.scans[match.scan.source].claims[page].append(claim)
         if lost := pairs.count(None):
             self._skip(file.source, _no_image(file, lost, pairs.index(None)))
 
     def finish(self) -> ImportPlan:
-        for source, document in self.documents.items():
-            claims = [claim for claims in document.claims.values() for claim in claims]
+        for source, planned in self.scans.items():
+            claims = [claim for claims in planned.claims.values() for claim in claims]
             if source in self.spoiled and not any(claim.has_text for claim in claims):
                 reason = _(
                     "%(name)s is left out because its word file %(file)s could not be used.",
@@ -169,23 +177,23 @@ class _Planner:
                 )
                 self._skip(source, reason)
             else:
-                self._settle(document)
-                self.plan.documents.append(document)
+                self._settle(planned)
+                self.plan.scans.append(planned)
         # The pages of one word file follow each other, so that it is parsed at most once more.
-        self.plan.documents.sort(key=lambda document: document.word_files[:1] or ["\U0010ffff"])
+        self.plan.scans.sort(key=lambda planned: planned.word_files[:1] or ["\U0010ffff"])
         return self.plan
 
-    def _settle(self, document: Document) -> None:
-        outranked: dict[InputFile, Claim] = {}
-        for page, claims in document.claims.items():
+    def _settle(self, planned: PlannedScan) -> None:
+        outranked: dict[InputFile, WordSource] = {}
+        for page, claims in planned.claims.items():
             best, *others = sorted(claims, key=lambda claim: claim.rank, reverse=True)
-            document.claims[page] = [best, *(claim for claim in others if claim.adds_labels)]
+            planned.claims[page] = [best, *(claim for claim in others if claim.adds_labels)]
             outranked |= {claim.source: best for claim in others if not claim.adds_labels}
         for source, best in outranked.items():
             reason = _(
                 "%(name)s is not used for %(image)s, whose words come from %(other)s.",
                 name=source.name,
-                image=document.scan.source.name,
+                image=planned.scan.source.name,
                 other=best.source.name,
             )
             self.plan.unused.append(Skip(source.name, reason))
@@ -203,7 +211,7 @@ def _namesake(source: InputFile, index: ScanIndex) -> Scan | None:
 
 
 def _no_image(file: WordFile, lost: int, first: int) -> str:
-    if len(file.sheets) == 1:
+    if len(file.pages) == 1:
         return _(
             "%(name)s has no image. Import it together with an image or PDF of the same name.",
             name=file.source.name,
@@ -213,6 +221,6 @@ def _no_image(file: WordFile, lost: int, first: int) -> str:
         "Import it together with them.",
         name=file.source.name,
         lost=lost,
-        total=len(file.sheets),
-        page=file.sheets[first].image or first + 1,
+        total=len(file.pages),
+        page=file.pages[first].image or first + 1,
     )

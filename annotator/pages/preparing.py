@@ -1,4 +1,4 @@
-"""Turn a plan's documents into pages to store. PDFium and Tesseract work on several at a time."""
+"""Turn a plan's scans into pages to store. PDFium and Tesseract work on several at a time."""
 
 import os
 from collections import defaultdict, deque
@@ -14,8 +14,8 @@ from typing import NamedTuple, NoReturn
 from annotator.core.errors import USER_ERRORS, UserError
 from annotator.core.files import digest
 from annotator.formats.scans import Frame, Picture
-from annotator.pages.plan import Document
-from annotator.pages.reading import Content, Placed, Reader, overlaid_labels
+from annotator.pages.plan import PlannedScan
+from annotator.pages.reading import PageContent, PageReader, PlacedPage, overlaid_labels
 from annotator.pages.storing import NewPage, PageWriter
 from annotator.pages.tables import Page
 from assessment.language import gettext as _
@@ -28,17 +28,17 @@ Prepared = tuple[NewPage, int | None]
 
 
 class _Started(NamedTuple):
-    document: Document
+    planned: PlannedScan
     finish: Callable[[], Prepared]
 
 
 class Preparer:
-    def __init__(self, shelf: PageWriter, reader: Reader, advance: Callable[[], None]) -> None:
-        self._shelf, self._reader, self._advance = shelf, reader, advance
+    def __init__(self, writer: PageWriter, reader: PageReader, advance: Callable[[], None]) -> None:
+        self._writer, self._reader, self._advance = writer, reader, advance
         self._pool = ThreadPoolExecutor(_THREADS)
         self._noted: dict[str, list[str]] = defaultdict(list)
-        self._origins = set(shelf.origins)
-        self._left: Document | None = None
+        self._origins = set(writer.origins)
+        self._left: PlannedScan | None = None
 
     def notes(self) -> Iterator[str]:
         """Each note once, however many word files it concerns."""
@@ -48,81 +48,81 @@ class Preparer:
             yield f"{files}: {note}"
 
     def each(
-        self, documents: Iterable[Document]
-    ) -> Generator[tuple[Document, Iterator[Prepared]], None, None]:
-        """Each document with its pages, in order. Store them before asking for the next."""
+        self, scans: Iterable[PlannedScan]
+    ) -> Generator[tuple[PlannedScan, Iterator[Prepared]], None, None]:
+        """Each scan with its pages, in order. Store them before asking for the next."""
         with ExitStack() as ending:
             ending.callback(self._pool.shutdown, cancel_futures=True)
-            started = ending.enter_context(closing(self._start_all(documents)))
-            for document, pages in groupby(_ahead(started), lambda page: page.document):
-                yield document, map(self._finish, pages)
-                self._left = document
+            started = ending.enter_context(closing(self._start_all(scans)))
+            for planned, pages in groupby(_ahead(started), lambda page: page.planned):
+                yield planned, map(self._finish, pages)
+                self._left = planned
 
     def _finish(self, page: _Started) -> Prepared:
         self._advance()
         return page.finish()
 
-    def _start_all(self, documents: Iterable[Document]) -> Generator[_Started, None, None]:
-        for document in documents:
+    def _start_all(self, scans: Iterable[PlannedScan]) -> Generator[_Started, None, None]:
+        for planned in scans:
             try:
-                scan_hash = digest(document.scan.source.path)
-                with document.scan.opened() as draw:
-                    for page in range(len(document.scan.frames)):
-                        # One page that is refused ends its document.
-                        if document is self._left:
+                scan_hash = digest(planned.scan.source.path)
+                with planned.scan.opened() as draw:
+                    for page in range(len(planned.scan.frames)):
+                        # One page that is refused ends its scan.
+                        if planned is self._left:
                             break
-                        yield _Started(document, self._start(document, page, scan_hash, draw))
+                        yield _Started(planned, self._start(planned, page, scan_hash, draw))
             except USER_ERRORS as error:
-                yield _Started(document, partial(_refuse, error))
+                yield _Started(planned, partial(_refuse, error))
 
     def _start(
-        self, document: Document, page: int, scan_hash: str, draw: Callable[[Frame], Picture]
+        self, planned: PlannedScan, page: int, scan_hash: str, draw: Callable[[Frame], Picture]
     ) -> Callable[[], Prepared]:
-        frame, sheets = document.scan.frames[page], self._reader.sheets(document, page)
-        for sheet, file in sheets:
-            for note in sheet.notes:
+        frame, placed = planned.scan.frames[page], self._reader.placed_pages(planned, page)
+        for file_page, file in placed:
+            for note in file_page.notes:
                 self._noted[note].append(file.source.name)
         origin = f"{scan_hash}:{frame.place}"
-        read = partial(self._read, document, page, origin, sheets)
+        read = partial(self._read, planned, page, origin, placed)
         if origin in self._origins:
             # Its twin may not be stored yet, so this one waits for its turn.
-            return partial(self._read_again, document, page, origin, sheets)
+            return partial(self._read_again, planned, page, origin, placed)
         self._origins.add(origin)
-        picture = None if document.scan.is_pdf else draw(frame)
-        if picture and _has_text(sheets):
+        picture = None if planned.scan.is_pdf else draw(frame)
+        if picture and _has_text(placed):
             return partial(read, [], picture)
         return self._pool.submit(copy_context().run, read, [], picture).result
 
     def _read_again(
-        self, document: Document, page: int, origin: str, sheets: Sequence[Placed]
+        self, planned: PlannedScan, page: int, origin: str, placed: Sequence[PlacedPage]
     ) -> Prepared:
-        known = self._shelf.pages_from(origin)
-        if known and document.scan.frames[page].stored:
-            document.scan.keep_pixels(page, (known[0].width, known[0].height))
-            sheets = self._reader.sheets(document, page)
-        return self._read(document, page, origin, sheets, known, None)
+        known = self._writer.pages_from(origin)
+        if known and planned.scan.frames[page].stored:
+            planned.scan.keep_pixels(page, (known[0].width, known[0].height))
+            placed = self._reader.placed_pages(planned, page)
+        return self._read(planned, page, origin, placed, known, None)
 
     def _read(
         self,
-        document: Document,
+        planned: PlannedScan,
         page: int,
         origin: str,
-        sheets: Sequence[Placed],
+        placed: Sequence[PlacedPage],
         known: Sequence[Page],
         picture: Picture | None,
     ) -> Prepared:
-        scan, frame = document.scan, document.scan.frames[page]
+        scan, frame = planned.scan, planned.scan.frames[page]
         # Words that no file gives would only be read again, and OCR is slow.
-        if known and known[0].word_count and not _has_text(sheets):
+        if known and known[0].word_count and not _has_text(placed):
             words = known[0].words
-            labels = overlaid_labels(words, sheets)
+            labels = overlaid_labels(words, placed)
             return NewPage(known[0].name, origin, frame.size, words, labels, {}), known[0].id
         picture = None if known else picture or scan.picture(frame)
-        content = self._reader.content(scan, frame, sheets, picture)
-        for note in () if content.file else content.sheet.notes:
+        content = self._reader.content(scan, frame, placed, picture)
+        for note in () if content.file else content.file_page.notes:
             self._noted[note].append(scan.source.name)
-        new = _describe(document, page, content, origin)
-        new.labels |= overlaid_labels(new.words, sheets)
+        new = _describe(planned, page, content, origin)
+        new.labels |= overlaid_labels(new.words, placed)
         if repeated := _repeated(new, known):
             return new, repeated.id
         new.image, new.suffix = picture or scan.picture(frame)
@@ -141,12 +141,12 @@ def _refuse(error: Exception) -> NoReturn:
     raise error
 
 
-def _has_text(sheets: Sequence[Placed]) -> bool:
-    return bool(sheets) and sheets[0].sheet.has_text
+def _has_text(placed: Sequence[PlacedPage]) -> bool:
+    return bool(placed) and placed[0].file_page.has_text
 
 
-def _describe(document: Document, page: int, content: Content, origin: str) -> NewPage:
-    source, frames = document.scan.source, document.scan.frames
+def _describe(planned: PlannedScan, page: int, content: PageContent, origin: str) -> NewPage:
+    source, frames = planned.scan.source, planned.scan.frames
     path = PurePosixPath(source.name)
     name, meta = path.stem, {"file": source.name}
     if path.parent.name:
@@ -155,18 +155,18 @@ def _describe(document: Document, page: int, content: Content, origin: str) -> N
         name, meta["page"] = f"{name} p{page + 1:0{len(str(len(frames)))}}", str(page + 1)
     if content.format:
         meta["format"] = content.format
-    if content.sheet.turn:
-        meta["turn"] = str(content.sheet.turn)
+    if content.file_page.turn:
+        meta["turn"] = str(content.file_page.turn)
     if content.file:
         meta |= {"label_entry": content.file.source.name, "label_sha256": content.file.sha256}
     words, labels = content.in_reading_order()
     return NewPage(
-        content.sheet.name or name,
+        content.file_page.name or name,
         origin,
         frames[page].size,
         words,
         labels,
-        meta | content.sheet.meta,
+        meta | content.file_page.meta,
         scan_file=source.path,
         word_file=content.file.source.path if content.file else None,
         document=path.stem if len(frames) > 1 else "",

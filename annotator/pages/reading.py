@@ -1,4 +1,4 @@
-"""Read a planned document's pages: their words in reading order, and the labels on them."""
+"""Read a planned scan's pages: their words in reading order, and the labels on them."""
 
 import math
 from bisect import bisect
@@ -14,46 +14,46 @@ from annotator.formats.coordinates import check_on_page, place
 from annotator.formats.folders import InputFile
 from annotator.formats.labels import Label, Labels
 from annotator.formats.readers.file_page import FilePage
-from annotator.formats.readers.formats import WordFile, read_word_file
+from annotator.formats.readers.recognition import WordFile, read_word_file
 from annotator.formats.scans import Frame, Picture, Scan
 from annotator.formats.words import Box, Word, reading_order
-from annotator.pages.plan import Document
+from annotator.pages.plan import PlannedScan
 from assessment.language import gettext as _
 
 # Enough for 300 usual pages, in 20 MB. Memory must not grow with the import.
 _KEPT_WORDS = 50_000
 
 
-class Placed(NamedTuple):
-    """A sheet in pixels of its page, and the file that it is from."""
+class PlacedPage(NamedTuple):
+    """A word file's page in pixels of its image, and the file that it is from."""
 
-    sheet: FilePage
+    file_page: FilePage
     file: WordFile
 
 
 @dataclass
-class Content:
+class PageContent:
     """A page's words and where they are from: a word file, the text layer, Tesseract or nowhere."""
 
     format: str = ""
     file: WordFile | None = None
-    sheet: FilePage = field(default_factory=FilePage)
+    file_page: FilePage = field(default_factory=FilePage)
 
     def in_reading_order(self) -> tuple[list[Word], Labels]:
         """The words that are not blank, and the file's labels renumbered to match."""
-        order = [index for index, word in enumerate(self.sheet.words) if word.text]
-        if not self.sheet.name:
-            words = [self.sheet.words[index] for index in order]
-            order = [order[i] for i in reading_order(words, self.sheet.turn)]
+        order = [index for index, word in enumerate(self.file_page.words) if word.text]
+        if not self.file_page.name:
+            words = [self.file_page.words[index] for index in order]
+            order = [order[i] for i in reading_order(words, self.file_page.turn)]
         places = {index: position for position, index in enumerate(order)}
         labels = {
             author: {name: label.renumbered(places) for name, label in fields.items()}
-            for author, fields in self.sheet.labels.items()
+            for author, fields in self.file_page.labels.items()
         }
-        return [self.sheet.words[index] for index in order], labels
+        return [self.file_page.words[index] for index in order], labels
 
 
-class Reader:
+class PageReader:
     def __init__(self, *, encoding: str | None = None, languages: str | None = None) -> None:
         """`languages` are Tesseract's, as `ocr.choose_languages` gives them. None runs no OCR."""
         self.languages = languages
@@ -66,50 +66,50 @@ class Reader:
         if source in self._kept:
             return self._kept[source]
         file = self._parse(source)
-        self._room -= len(file.records) + sum(1 + len(sheet.words) for sheet in file.sheets)
+        self._room -= len(file.records) + sum(1 + len(file_page.words) for file_page in file.pages)
         if self._room >= 0:
             self._kept[source] = file
         return file
 
-    def sheets(self, document: Document, page: int) -> list[Placed]:
+    def placed_pages(self, planned: PlannedScan, page: int) -> list[PlacedPage]:
         found = []
-        for claim in document.claims.get(page, ()):
+        for claim in planned.claims.get(page, ()):
             file = self.word_file(claim.source)
-            sheet = on_frame(file, claim.sheet, document.scan, document.scan.frames[page])
-            found.append(Placed(sheet, file))
+            file_page = on_frame(file, claim.place, planned.scan, planned.scan.frames[page])
+            found.append(PlacedPage(file_page, file))
         return found
 
     def content(
-        self, scan: Scan, frame: Frame, sheets: Sequence[Placed], picture: Picture | None = None
-    ) -> Content:
+        self, scan: Scan, frame: Frame, placed: Sequence[PlacedPage], picture: Picture | None = None
+    ) -> PageContent:
         """Take the best source of words."""
-        if sheets and sheets[0].sheet.has_text:
-            return Content(sheets[0].file.format, sheets[0].file, sheets[0].sheet)
+        if placed and placed[0].file_page.has_text:
+            return PageContent(placed[0].file.format, placed[0].file, placed[0].file_page)
         layer, scanned = pdf.TextLayer(FilePage(), [])
         if scan.is_pdf:
             layer, scanned = pdf.text_layer(scan.source, frame.place, frame.size)
             layer = place(layer, frame, name=scan.source.name)
         if not layer.has_text:
             read = self._recognise(scan, frame, picture)
-            return Content("Tesseract", sheet=read) if read.has_text else Content()
+            return PageContent("Tesseract", file_page=read) if read.has_text else PageContent()
         if scanned and not self.languages:
             layer.notes.append(
                 _("A page may be a scan with only a stamp as its text. Tesseract would read it.")
             )
         elif scanned and (more := _unread(self._recognise(scan, frame, picture), layer, scanned)):
             # The stamp says nothing about the way that the scan lies.
-            return Content(
-                "PDF text and Tesseract", sheet=FilePage([*more, *layer.words], frame.size)
+            return PageContent(
+                "PDF text and Tesseract", file_page=FilePage([*more, *layer.words], frame.size)
             )
-        return Content("PDF text", sheet=layer)
+        return PageContent("PDF text", file_page=layer)
 
     def _recognise(self, scan: Scan, frame: Frame, picture: Picture | None) -> FilePage:
         if not self.languages:
             return FilePage()
         image, name = (picture or scan.picture(frame)).data, scan.source.name
-        sheet = ocr.recognise(image, languages=self.languages, name=name)
+        file_page = ocr.recognise(image, languages=self.languages, name=name)
         # It read the picture, which is already upright and has square pixels.
-        return place(sheet, Frame(frame.place, frame.size), name=name)
+        return place(file_page, Frame(frame.place, frame.size), name=name)
 
 
 def _unread(read: FilePage, layer: FilePage, pictures: Sequence[Box]) -> list[Word]:
@@ -133,22 +133,26 @@ def _unread(read: FilePage, layer: FilePage, pictures: Sequence[Box]) -> list[Wo
 
 
 def on_frame(file: WordFile, number: int, scan: Scan, frame: Frame) -> FilePage:
-    sheet = place(file.sheets[number], frame, name=file.source.name, image=scan.source.name)
-    check_on_page(sheet, name=file.source.name, image=scan.source.name)
-    if not (sheet.has_text or sheet.regions or sheet.strings):
-        sheet.notes.append(_("A page has no words in this file."))
-    if sheet.frame is None and len(file.sheets) < len(scan.frames):
-        sheet.notes.append(_("The file numbers no pages, so it is taken to start at the first."))
-    return sheet
+    file_page = place(file.pages[number], frame, name=file.source.name, image=scan.source.name)
+    check_on_page(file_page, name=file.source.name, image=scan.source.name)
+    if not (file_page.has_text or file_page.regions or file_page.strings):
+        file_page.notes.append(_("A page has no words in this file."))
+    if file_page.frame is None and len(file.pages) < len(scan.frames):
+        file_page.notes.append(
+            _("The file numbers no pages, so it is taken to start at the first.")
+        )
+    return file_page
 
 
-def overlaid_labels(words: Sequence[Word], sheets: Sequence[Placed]) -> Labels:
+def overlaid_labels(words: Sequence[Word], placed: Sequence[PlacedPage]) -> Labels:
     """Labels that are given as strings or as regions, found among words in reading order."""
     labels: Labels = {}
-    for sheet, _file in sheets:
-        if sheet.strings:
-            labels["SROIE"] = {name: _string(words, name, s) for name, s in sheet.strings.items()}
-        for author, regions in sheet.regions.items():
+    for file_page, _file in placed:
+        if file_page.strings:
+            labels["SROIE"] = {
+                name: _string(words, name, s) for name, s in file_page.strings.items()
+            }
+        for author, regions in file_page.regions.items():
             if regions:
                 labels[author] = _regions(words, regions)
     return labels

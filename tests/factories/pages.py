@@ -53,10 +53,10 @@ def funsd(*rows):
 
 def small_collection(session, name="pages", *, count=3):
     """Committed 400 x 200 pages, whose words are: Title Page N / Total : 9.50."""
-    shelf = PageWriter(session, name)
+    writer = PageWriter(session, name)
     for number in range(1, count + 1):
         words = typed(f"Title Page {number}", "Total : 9.50")
         image = image_bytes(shade=255 - number % 100)
-        shelf.add(NewPage(f"page-{number}", str(number), (400, 200), words, {}, {}, image, ".png"))
-    shelf.flush()
+        writer.add(NewPage(f"page-{number}", str(number), (400, 200), words, {}, {}, image, ".png"))
+    writer.flush()
     return find_collection(session, name)

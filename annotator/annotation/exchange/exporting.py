@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session, contains_eager, undefer
 
 from annotator.annotation.answers import ANSWER
 from annotator.annotation.design import design_of
-from annotator.annotation.exchange.formats import FORMATS, Annotated
 from annotator.annotation.exchange.lines import Provenance
+from annotator.annotation.exchange.writers import FORMATS, AnsweredPage
 from annotator.annotation.gold import IS_NEWEST, gold_rows
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
 from annotator.audit.log import record
@@ -32,7 +32,7 @@ def export(session: Session, study: Study, out: IO[bytes], *, form: str, whose: 
     person = None if whose in {"gold", "all"} else find_participant(session, study, whose)
     count = 0
 
-    def pages() -> Iterator[Annotated]:
+    def pages() -> Iterator[AnsweredPage]:
         nonlocal count
         parts = [] if whose == "gold" else [_work(session, study, person)]
         for page in chain(*parts, [] if person else _gold(session, study)):
@@ -53,14 +53,14 @@ def _with_pages(session: Session, query: Select[*tuple[Any, ...]]) -> Iterator[A
     return iter(session.execute(loaded))
 
 
-def _gold(session: Session, study: Study) -> Iterator[Annotated]:
+def _gold(session: Session, study: Study) -> Iterator[AnsweredPage]:
     for item, gold in _with_pages(session, gold_rows(study)):
         yield _annotated(
             session, item, gold, annotator=gold.author, simulated=gold.simulated, origin=gold.origin
         )
 
 
-def _work(session: Session, study: Study, person: Participant | None) -> Iterator[Annotated]:
+def _work(session: Session, study: Study, person: Participant | None) -> Iterator[AnsweredPage]:
     query = select(Item, Judgment, Participant).select_from(Item).join(Assignment).join(Judgment)
     query = query.join(Assignment.participant).where(Item.study_id == study.id, IS_NEWEST)
     if person:
@@ -80,7 +80,7 @@ def _work(session: Session, study: Study, person: Participant | None) -> Iterato
         )
 
 
-def _annotated(session: Session, item: Item, entry: Gold | Judgment, **who: Any) -> Annotated:
+def _annotated(session: Session, item: Item, entry: Gold | Judgment, **who: Any) -> AnsweredPage:
     provenance = Provenance(
         guideline=entry.guideline,
         created_at=entry.created_at.replace(tzinfo=UTC),
@@ -91,6 +91,6 @@ def _annotated(session: Session, item: Item, entry: Gold | Judgment, **who: Any)
     page = item.page
     image = home_of(session).files.path(page.image)
     answer = ANSWER.validate_python(entry.answer)
-    return Annotated(
+    return AnsweredPage(
         page.name, page.width, page.height, page.words, page.meta, image, answer, provenance
     )

@@ -13,8 +13,8 @@ from annotator.annotation import guidelines, progress, stranded
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import label_sets, preview
 from annotator.annotation.exchange.exporting import export
-from annotator.annotation.exchange.formats import FORMATS
 from annotator.annotation.exchange.jobs import start_import, summary_of
+from annotator.annotation.exchange.writers import FORMATS
 from annotator.annotation.lifecycle import pool_size
 from annotator.annotation.records import design_sentences
 from annotator.annotation.views.routes import blueprint

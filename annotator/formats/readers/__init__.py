@@ -1,1 +1,1 @@
-"""One reader for each format of word file. `formats` chooses among them."""
+"""One reader for each format of word file. `recognition` chooses among them."""

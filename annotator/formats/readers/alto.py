@@ -23,42 +23,42 @@ def read(root: Any) -> list[FilePage]:
     if unit not in _PIXELS_TO_THE_UNIT:
         raise ValueError(unit)
     image = clean(root.findtext("{*}Description/{*}sourceImageInformation/{*}fileName", ""))
-    sheets = []
+    file_pages = []
     for page in root.iter("{*}Page"):
         size = page_size(page.get("WIDTH"), page.get("HEIGHT"))
-        sheet = FilePage(size=size, scale=_PIXELS_TO_THE_UNIT[unit], image=image)
+        file_page = FilePage(size=size, scale=_PIXELS_TO_THE_UNIT[unit], image=image)
         for line in page.iter("{*}TextLine"):
-            count = len(sheet.words)
-            sheet.lying = quarter_turn(-float(line.getparent().get("ROTATION") or 0))
-            _add_strings(sheet, line)
-            if (hyphen := line.find("{*}HYP")) is not None and len(sheet.words) > count:
-                _hyphenate(sheet, hyphen)
-        sheets.append(sheet)
-    return sheets
+            count = len(file_page.words)
+            file_page.lying = quarter_turn(-float(line.getparent().get("ROTATION") or 0))
+            _add_strings(file_page, line)
+            if (hyphen := line.find("{*}HYP")) is not None and len(file_page.words) > count:
+                _hyphenate(file_page, hyphen)
+        file_pages.append(file_page)
+    return file_pages
 
 
-def _add_strings(sheet: FilePage, line: Any) -> None:
+def _add_strings(file_page: FilePage, line: Any) -> None:
     strings = [string for string in line.iter("{*}String") if string.get("CONTENT", "").strip()]
     placed = [(string.get("CONTENT"), box) for string in strings if (box := _box(string))]
     if len(placed) < len(strings):
         if (box := _box(line)) is None:
             raise KeyError("HPOS")
-        sheet.add_line(" ".join(string.get("CONTENT") for string in strings), box)
+        file_page.add_line(" ".join(string.get("CONTENT") for string in strings), box)
     elif len(placed) == 1:
         # eScriptorium and Transkribus put a whole line in one String.
-        sheet.add_line(*placed[0])
+        file_page.add_line(*placed[0])
     else:
         for text, box in placed:
-            sheet.add(text, box)
+            file_page.add(text, box)
 
 
-def _hyphenate(sheet: FilePage, hyphen: Any) -> None:
+def _hyphenate(file_page: FilePage, hyphen: Any) -> None:
     """Producers write the mark as -, ¬, a soft hyphen or its code, and give it no height."""
-    text, box = sheet.words[-1][:2]
+    text, box = file_page.words[-1][:2]
     if hyphen.get("HPOS") and hyphen.get("WIDTH"):
         box = hull([box, rectangle(hyphen.get("HPOS"), box[1], hyphen.get("WIDTH"), 0)])
     mark = "" if text.endswith(("-", "¬", "⸗", "\xad")) else "-"
-    sheet.words[-1] = sheet.words[-1]._replace(text=text + mark, box=box)
+    file_page.words[-1] = file_page.words[-1]._replace(text=text + mark, box=box)
 
 
 def _box(element: Any) -> Box | None:

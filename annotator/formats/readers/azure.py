@@ -23,33 +23,33 @@ def read(data: Any) -> list[FilePage]:
         return [_straightened(data)]
     result = first(data, "analyzeResult", "readResult", "recognitionResult", default=data)
     if "blocks" in result:
-        return [_sheet({**data["metadata"], "lines": _lines(result["blocks"])})]
+        return [_page({**data["metadata"], "lines": _lines(result["blocks"])})]
     pages = first(result, "pages", "readResults", "recognitionResults", default=[result])
-    return [_sheet(page) for page in pages]
+    return [_page(page) for page in pages]
 
 
 def read_blocks(blocks: Any) -> list[FilePage]:
     """What Vision Studio shows: Image Analysis's blocks, without the page's size."""
-    return [_sheet({"lines": _lines(blocks)})]
+    return [_page({"lines": _lines(blocks)})]
 
 
 def _straightened(data: Any) -> FilePage:
     """The oldest API gives its boxes on a copy of the image that it has turned."""
-    sheet = _sheet({"lines": _lines(data["regions"])})
+    file_page = _page({"lines": _lines(data["regions"])})
     if first(data, "textAngle") or data.get("orientation") in ("Left", "Right", "Down"):
-        sheet.notes.append(
+        file_page.notes.append(
             _("Azure's OCR API turned the image first, so boxes may be off. Its Read API does not.")
         )
-    return sheet
+    return file_page
 
 
 def _lines(blocks: Any) -> list[Any]:
     return [line for block in blocks for line in block["lines"]]
 
 
-def _sheet(page: Any) -> FilePage:
+def _page(page: Any) -> FilePage:
     number = first(page, "pageNumber", "page")
-    sheet = FilePage(
+    file_page = FilePage(
         size=page_size(page.get("width"), page.get("height")),
         scale=DPI if page.get("unit") == "inch" else 1,
         frame=int(number) - 1 if number else None,
@@ -59,12 +59,12 @@ def _sheet(page: Any) -> FilePage:
         outline = first(word, "boundingPolygon", "boundingBox") or word["polygon"]
         text = word["content" if "content" in word else "text"]
         if isinstance(outline, str):
-            sheet.add(text, rectangle(*outline.split(",")))
+            file_page.add(text, rectangle(*outline.split(",")))
         else:
-            sheet.add_outlined(text, _corners(outline))
+            file_page.add_outlined(text, _corners(outline))
     if turn := quarter_turn(first(page, "angle", "textAngle", "clockwiseOrientation", default=0)):
-        sheet.turns = Counter({turn: len(words)})
-    return sheet
+        file_page.turns = Counter({turn: len(words)})
+    return file_page
 
 
 def _corners(outline: Any) -> list[tuple[float, float]]:

@@ -6,18 +6,18 @@ from annotator.formats.readers.file_page import FilePage, ServiceError, clean, p
 
 
 def read(data: Any) -> list[FilePage]:
-    return [_sheet(image) for image in data["images"]]
+    return [_page(image) for image in data["images"]]
 
 
-def _sheet(image: Any) -> FilePage:
+def _page(image: Any) -> FilePage:
     if image.get("inferResult", "SUCCESS") != "SUCCESS":
         raise ServiceError(image.get("message") or image["inferResult"])
     page = image.get("convertedImageInfo") or {}
-    sheet = FilePage(
+    file_page = FilePage(
         size=page_size(page.get("width"), page.get("height")),
         image=clean(image.get("name", "")),
         frame=int(page["pageIndex"]) if "pageIndex" in page else None,
     )
     for field in image.get("fields", ()):
-        sheet.add_outlined(field["inferText"], pairs(field["boundingPoly"]["vertices"]))
-    return sheet
+        file_page.add_outlined(field["inferText"], pairs(field["boundingPoly"]["vertices"]))
+    return file_page

@@ -7,20 +7,20 @@ from assessment.language import gettext as _
 
 
 def read(data: Any) -> list[FilePage]:
-    return [_sheet(page) for page in data.get("pages", [data])]
+    return [_page(page) for page in data.get("pages", [data])]
 
 
-def _sheet(page: Any) -> FilePage:
+def _page(page: Any) -> FilePage:
     height, width = page["dimensions"]
-    sheet = FilePage(size=page_size(width, height), frame=int(page["page_idx"]))
+    file_page = FilePage(size=page_size(width, height), frame=int(page["page_idx"]))
     words = (word for block in page["blocks"] for line in block["lines"] for word in line["words"])
     for word in words:
         # Two corners or, where pages are not taken to be straight, four.
         corners = [(float(x) * width, float(y) * height) for x, y in word["geometry"]]
-        sheet.add_outlined(word["value"], corners)
+        file_page.add_outlined(word["value"], corners)
     turn = quarter_turn((page.get("orientation") or {}).get("value") or 0)
-    if turn and not sheet.turn:
-        sheet.notes.append(
+    if turn and not file_page.turn:
+        file_page.notes.append(
             _("docTR found a page turned. If it straightened it first, boxes may be off.")
         )
-    return sheet
+    return file_page

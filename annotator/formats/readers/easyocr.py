@@ -15,17 +15,17 @@ STRINGS = re.compile(r'\[\s*"\{\\"boxes\\"')
 def read_lists(found: Any) -> list[FilePage]:
     """One page's lines, or a list of pages. Paragraphs come with no confidence."""
     is_one_page = any(isinstance(part, str) for part in found[0])
-    return [_sheet(lines) for lines in ([found] if is_one_page else found)]
+    return [_page(lines) for lines in ([found] if is_one_page else found)]
 
 
 def read_records(records: Any) -> list[FilePage]:
     """The output formats `dict` and `json`, of which the second gives each record as a string."""
     parsed = (json.loads(record) if isinstance(record, str) else record for record in records)
-    return [_sheet([record["boxes"], record["text"]] for record in parsed)]
+    return [_page([record["boxes"], record["text"]] for record in parsed)]
 
 
-def _sheet(lines: Any) -> FilePage:
-    sheet = FilePage()
+def _page(lines: Any) -> FilePage:
+    page = FilePage()
     for outline, text, *_confidence in lines:
-        sheet.add_line(text, points(outline))
-    return sheet
+        page.add_line(text, points(outline))
+    return page

@@ -18,25 +18,25 @@ def read_xfund(data: Any) -> list[FilePage]:
 
 def read_documents(documents: Any) -> list[FilePage]:
     """XFUND's pages, which people also save one by one."""
-    sheets = []
+    pages = []
     for document in documents:
         image = document["img"]
         size = page_size(image.get("width"), image.get("height"))
-        sheet = FilePage(size=size, image=clean(image["fname"]))
-        sheets.append(_with_entities(sheet, document["document"], author="XFUND"))
-    return sheets
+        page = FilePage(size=size, image=clean(image["fname"]))
+        pages.append(_with_entities(page, document["document"], author="XFUND"))
+    return pages
 
 
-def _with_entities(sheet: FilePage, entities: Any, *, author: str) -> FilePage:
+def _with_entities(page: FilePage, entities: Any, *, author: str) -> FilePage:
     for entity in entities:
-        start = len(sheet.words)
+        start = len(page.words)
         if entity.get("words"):
             for word in entity["words"]:
-                sheet.add(word["text"], polygon(word["box"]))
+                page.add(word["text"], polygon(word["box"]))
         else:
-            sheet.add_line(entity["text"], polygon(entity["box"]))
+            page.add_line(entity["text"], polygon(entity["box"]))
         if entity.get("label"):
-            sheet.label(author, entity["label"], range(start, len(sheet.words)))
-    if author in sheet.labels:
-        sheet.labels[author] = {name: Label("absent") for name in _CLASSES} | sheet.labels[author]
-    return sheet
+            page.label(author, entity["label"], range(start, len(page.words)))
+    if author in page.labels:
+        page.labels[author] = {name: Label("absent") for name in _CLASSES} | page.labels[author]
+    return page

@@ -21,32 +21,32 @@ _CHOSEN_TEXT = (
 
 def read(root: Any) -> list[FilePage]:
     pages = [element for element in root.iter("*") if "ocr_page" in _classes(element)]
-    return [_sheet(page) for page in pages or [root]]
+    return [_page(page) for page in pages or [root]]
 
 
-def _sheet(page: Any) -> FilePage:
-    sheet = FilePage()
+def _page(page: Any) -> FilePage:
+    file_page = FilePage()
     # A box that starts elsewhere is the part of the image that was read.
     if (box := _box(page)) and box[:2] == (0, 0):
-        sheet.size = page_size(box[2], box[3])
+        file_page.size = page_size(box[2], box[3])
     if number := _PAGE_NUMBER.search(page.get("title", "")):
-        sheet.frame = int(number.group(1))
+        file_page.frame = int(number.group(1))
     if image := _IMAGE.search(page.get("title", "")):
-        sheet.image = clean("".join(image.groups("")))
-    _collect(page, sheet, _turn(page, 0))
-    return sheet
+        file_page.image = clean("".join(image.groups("")))
+    _collect(page, file_page, _turn(page, 0))
+    return file_page
 
 
-def _collect(parent: Any, sheet: FilePage, outer_turn: int) -> None:
+def _collect(parent: Any, file_page: FilePage, outer_turn: int) -> None:
     for element in parent.iterchildren("*"):
-        count, classes = len(sheet.words), _classes(element)
-        sheet.lying = turn = _turn(element, outer_turn)
+        count, classes = len(file_page.words), _classes(element)
+        file_page.lying = turn = _turn(element, outer_turn)
         if classes & _WORDS and (box := _box(element)):
-            sheet.add(_text(element), box)
+            file_page.add(_text(element), box)
             continue
-        _collect(element, sheet, turn)
-        if classes & _LINES and len(sheet.words) == count and (box := _box(element)):
-            sheet.add_line(_text(element), box)
+        _collect(element, file_page, turn)
+        if classes & _LINES and len(file_page.words) == count and (box := _box(element)):
+            file_page.add_line(_text(element), box)
 
 
 def _turn(element: Any, outer: int) -> int:

@@ -21,13 +21,13 @@ from assessment.language import gettext as _
 _IMAGE = re.compile(r"[^?&=]+\.(?:png|jpe?g|webp|tiff?|bmp|gif)(?=$|[?&#])", re.IGNORECASE)
 _SHAPE = ("x", "y", "width", "height", "points")
 
-Region = dict[str, Any]
-Work = list[tuple[str, list[Region]]]
+Area = dict[str, Any]
+Authored = list[tuple[str, list[Area]]]
 """Each author's regions on one image."""
 
 
 def read(tasks: Any) -> list[FilePage]:
-    sheets = []
+    pages = []
     for task in tasks:
         work = [(author, _merged(results)) for author, results in _results(task)]
         for item, image in enumerate(_images(task["data"])):
@@ -35,37 +35,37 @@ def read(tasks: Any) -> list[FilePage]:
                 (author, [region for region in regions if (region["item_index"] or 0) == item])
                 for author, regions in work
             ]
-            sheets.append(_sheet(image, on_image))
-    return sheets
+            pages.append(_page(image, on_image))
+    return pages
 
 
 def read_minimal(rows: Any) -> list[FilePage]:
     """JSON-MIN has a row for each annotation."""
-    work: dict[str, Work] = defaultdict(list)
+    work: dict[str, Authored] = defaultdict(list)
     for row in rows:
         image, *others = _images(row)
         if others:
             raise ShapeError(_("a task has several images; export it as JSON, not JSON-MIN"))
         work[image].append((f"Label Studio {row.get('annotator', '')}", _row_regions(row)))
-    return [_sheet(image, found) for image, found in work.items()]
+    return [_page(image, found) for image, found in work.items()]
 
 
-def _sheet(image: str, work: Work) -> FilePage:
+def _page(image: str, work: Authored) -> FilePage:
     """The words are from the first author who has transcribed any."""
     everyones = [region for _author, regions in work for region in regions]
     sizes = (page_size(r.get("original_width"), r.get("original_height")) for r in everyones)
-    sheet = FilePage(size=next(filter(None, sizes), None), image=image)
-    if everyones and not sheet.size:
-        sheet.size, sheet.scale = (100, 100), None
+    page = FilePage(size=next(filter(None, sizes), None), image=image)
+    if everyones and not page.size:
+        page.size, page.scale = (100, 100), None
     for author, regions in work:
-        is_source = not sheet.words
+        is_source = not page.words
         for region in regions:
-            box = _box(region, sheet.size or (100, 100))
+            box = _box(region, page.size or (100, 100))
             names = [name for key in region if key.endswith("labels") for name in region[key]]
-            sheet.regions.setdefault(clean(author), []).extend((clean(n), box) for n in names)
+            page.regions.setdefault(clean(author), []).extend((clean(n), box) for n in names)
             if is_source and (text := region.get("text")):
-                sheet.add_lines(text if isinstance(text, str) else "\n".join(text), box)
-    return sheet
+                page.add_lines(text if isinstance(text, str) else "\n".join(text), box)
+    return page
 
 
 def _images(data: Any) -> list[str]:
@@ -94,20 +94,20 @@ def _results(task: Any) -> Iterator[tuple[str, Any]]:
             yield f"Label Studio prediction {model}", prediction["result"]
 
 
-def _merged(results: Any) -> list[Region]:
+def _merged(results: Any) -> list[Area]:
     """A region's shape, labels and text are separate results with one id."""
-    merged: dict[str | int, Region] = defaultdict(lambda: {"item_index": 0})
+    merged: dict[str | int, Area] = defaultdict(lambda: {"item_index": 0})
     for place, result in enumerate(results):
         merged[str(result.get("id") or "") or place] |= result | result.get("value", {})
     return list(filter(_is_area, merged.values()))
 
 
-def _row_regions(row: Any) -> list[Region]:
+def _row_regions(row: Any) -> list[Area]:
     """With no ids, parts belong together by their shape, and transcriptions by their order."""
     texts = row.get("transcription") or []
     texts = texts if isinstance(texts, list) else [texts]
     columns = [value for value in row.values() if isinstance(value, list) and value is not texts]
-    merged: dict[str, Region] = defaultdict(dict)
+    merged: dict[str, Area] = defaultdict(dict)
     # The longest column has every region, so it gives their order.
     for column in sorted(columns, key=len, reverse=True):
         for part in filter(_is_area, column):
@@ -123,7 +123,7 @@ def _is_area(region: Any) -> bool:
     return isinstance(region, dict) and ("points" in region or "height" in region)
 
 
-def _box(region: Region, size: tuple[float, float]) -> Box:
+def _box(region: Area, size: tuple[float, float]) -> Box:
     across, down = size[0] / 100, size[1] / 100
     if "points" in region:
         return points((float(x) * across, float(y) * down) for x, y in region["points"])

@@ -16,52 +16,52 @@ _ORIENTATIONS = {90: 6, 180: 3, 270: 8}
 
 
 def read_labels(text: str) -> list[FilePage]:
-    sheets = []
+    file_pages = []
     for number, line in enumerate(text.split("\n"), start=1):
         if line.strip():
             image, _, entries = line.partition("\t")
             try:
-                sheets.append(_sheet(image, json.loads(entries)))
+                file_pages.append(_page(image, json.loads(entries)))
             except json.JSONDecodeError:
                 raise LineError(number) from None
-    return sheets
+    return file_pages
 
 
-def _sheet(image: str, entries: Any) -> FilePage:
-    sheet = FilePage(image=clean(image))
+def _page(image: str, entries: Any) -> FilePage:
+    file_page = FilePage(image=clean(image))
     for entry in entries["ocr_info"] if isinstance(entries, dict) else entries:
         text = entry["text"] if "text" in entry else entry["transcription"]
         if text != _ILLEGIBLE:
             box = points(entry["points"]) if "points" in entry else polygon(entry["bbox"])
-            span = sheet.add_line(text, box)
+            span = file_page.add_line(text, box)
             if (name := entry.get("label") or entry.get("key_cls", "None")) != "None":
-                sheet.label("PaddleOCR", str(name), span)
-    return sheet
+                file_page.label("PaddleOCR", str(name), span)
+    return file_page
 
 
 def read_lists(pages: Any) -> list[FilePage]:
     """What version 2 returns: `[outline, [text, score]]` for each line, in pages since 2.6."""
     is_one_page = pages[0] and not isinstance(pages[0][0][0][0], list)
-    sheets = []
+    file_pages = []
     for lines in [pages] if is_one_page else pages:
-        sheets.append(sheet := FilePage())
+        file_pages.append(file_page := FilePage())
         for outline, (text, _score) in lines or ():
-            sheet.add_line(text, points(outline))
-    return sheets
+            file_page.add_line(text, points(outline))
+    return file_pages
 
 
 def read_result(saved: Any) -> list[FilePage]:
     """What version 3 saves for a page."""
     result = saved.get("res", saved)
-    sheet = FilePage(image=clean(result.get("input_path") or ""))
+    file_page = FilePage(image=clean(result.get("input_path") or ""))
     if (page := result.get("page_index")) is not None:
-        sheet.frame, sheet.pdf_dpi = int(page), _PDF_DPI
+        file_page.frame, file_page.pdf_dpi = int(page), _PDF_DPI
     preparation = result.get("doc_preprocessor_res") or {}
-    sheet.orientation = _ORIENTATIONS.get(preparation.get("angle", 0), 1)
+    file_page.orientation = _ORIENTATIONS.get(preparation.get("angle", 0), 1)
     if preparation.get("model_settings", {}).get("use_doc_unwarping"):
-        sheet.notes.append(
+        file_page.notes.append(
             _("PaddleOCR unwarped the image first, so boxes may be off. Set use_doc_unwarping off.")
         )
     for text, outline in zip(result["rec_texts"], result["rec_polys"], strict=True):
-        sheet.add_line(text, points(outline))
-    return [sheet]
+        file_page.add_line(text, points(outline))
+    return [file_page]

@@ -14,26 +14,26 @@ from annotator.formats.words import Box
 
 
 def read(root: Any) -> list[FilePage]:
-    sheets = []
+    file_pages = []
     for page in root.iter("{*}Page"):
         size = page_size(page.get("imageWidth"), page.get("imageHeight"))
-        sheet = FilePage(size=size, image=clean(page.get("imageFilename", "")))
-        _collect(page, sheet, _turn(page, 0))
-        sheets.append(sheet)
-    return sheets
+        file_page = FilePage(size=size, image=clean(page.get("imageFilename", "")))
+        _collect(page, file_page, _turn(page, 0))
+        file_pages.append(file_page)
+    return file_pages
 
 
-def _collect(parent: Any, sheet: FilePage, outer_turn: int) -> None:
+def _collect(parent: Any, file_page: FilePage, outer_turn: int) -> None:
     """A region repeats its parts' text, so its own is read only if they have none."""
     for part in parent.iterchildren("*"):
-        count = len(sheet.words)
-        sheet.lying = turn = _turn(part, outer_turn)
+        count = len(file_page.words)
+        file_page.lying = turn = _turn(part, outer_turn)
         if part.tag.endswith("TextLine"):
-            _add_line(sheet, part)
+            _add_line(file_page, part)
             continue
-        _collect(part, sheet, turn)
-        if len(sheet.words) == count and (box := _box(part)):
-            sheet.add_lines(_text(part), box)
+        _collect(part, file_page, turn)
+        if len(file_page.words) == count and (box := _box(part)):
+            file_page.add_lines(_text(part), box)
 
 
 def _turn(element: Any, outer: int) -> int:
@@ -43,16 +43,16 @@ def _turn(element: Any, outer: int) -> int:
     return (turn - quarter_turn(element.get("readingOrientation") or 0)) % 360
 
 
-def _add_line(sheet: FilePage, line: Any) -> None:
+def _add_line(file_page: FilePage, line: Any) -> None:
     words = [(text, _box(word)) for word in line.findall("{*}Word") if (text := _text(word))]
     placed = [(text, box) for text, box in words if box]
     if words and len(placed) == len(words):
         for text, box in placed:
-            sheet.add(text, box)
+            file_page.add(text, box)
     elif text := _text(line) or " ".join(text for text, _ in words):
         if (outline := _box(line)) is None:
             raise KeyError("Coords")
-        sheet.add_line(text, outline)
+        file_page.add_line(text, outline)
 
 
 def _text(element: Any) -> str:

@@ -19,11 +19,11 @@ def read_lines(text: str) -> list[FilePage]:
             rows.append(split_cells(line, found.group(1)))
         elif line.strip(' ,;\t"'):
             raise LineError(number)
-    sheet = FilePage()
+    page = FilePage()
     for row in _without_padding(rows):
         # The text is not quoted, so each comma in it has made another cell.
-        sheet.add_line(",".join(row[8:]), polygon(row[:8]))
-    return [sheet]
+        page.add_line(",".join(row[8:]), polygon(row[:8]))
+    return [page]
 
 
 def _without_padding(rows: list[list[str]]) -> list[list[str]]:

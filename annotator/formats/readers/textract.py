@@ -9,17 +9,17 @@ from assessment.language import gettext as _
 
 
 def read(responses: Any) -> list[FilePage]:
-    sheets: dict[int, FilePage] = defaultdict(_sheet)
+    file_pages: dict[int, FilePage] = defaultdict(_page)
     for page, block in _numbered(_blocks(responses)):
-        sheet = sheets[page]
-        sheet.frame = page - 1
+        file_page = file_pages[page]
+        file_page.frame = page - 1
         if block["BlockType"] == "WORD":
             box = block["Geometry"]["BoundingBox"]
-            sheet.add(
+            file_page.add(
                 block["Text"], rectangle(box["Left"], box["Top"], box["Width"], box["Height"])
             )
-            sheet.face([(at["X"], at["Y"]) for at in block["Geometry"].get("Polygon") or ()])
-    found = [sheets[page] for page in sorted(sheets)] or [_sheet()]
+            file_page.face([(at["X"], at["Y"]) for at in block["Geometry"].get("Polygon") or ()])
+    found = [file_pages[page] for page in sorted(file_pages)] or [_page()]
     found[0].notes += _failures(responses)
     if responses[-1].get("NextToken"):
         found[-1].notes.append(
@@ -44,7 +44,7 @@ def _failures(responses: Any) -> list[str]:
     return []
 
 
-def _sheet() -> FilePage:
+def _page() -> FilePage:
     return FilePage(size=(1, 1), scale=None)
 
 

@@ -13,7 +13,7 @@ _PAGE, _WORD = 1, 5
 
 
 def read(text: str) -> list[FilePage]:
-    sheets: list[FilePage] = []
+    pages: list[FilePage] = []
     separator, columns = max("\t,;", key=text.lstrip().partition("\n")[0].count), _COLUMNS
     for number, line in enumerate(text.split("\n"), start=1):
         cells = split_cells(line, separator)
@@ -29,9 +29,9 @@ def read(text: str) -> list[FilePage]:
             except (KeyError, ValueError):
                 raise LineError(number) from None
             # Tables that were joined end to end each call their page 1.
-            if level == _PAGE or not sheets or frame != sheets[-1].frame:
+            if level == _PAGE or not pages or frame != pages[-1].frame:
                 size = page_size(row["width"], row["height"]) if level == _PAGE else None
-                sheets.append(FilePage(size=size, frame=frame))
+                pages.append(FilePage(size=size, frame=frame))
             if level == _WORD:
-                sheets[-1].add(row.get("text", ""), box)
-    return sheets
+                pages[-1].add(row.get("text", ""), box)
+    return pages

@@ -2,7 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from annotator.drafts.presets import DISPATCH, RECEIPTS
-from annotator.drafts.rules import Rule
+from annotator.drafts.rules import LabelRule
 from annotator.drafts.spans import draft
 from annotator.drafts.strings import match_string
 from tests.factories.pages import typed
@@ -81,7 +81,7 @@ def test_the_receipts_preset():
 
 
 def test_an_organiser_s_rule_is_data_and_its_phrases_are_literal():
-    rule = Rule.model_validate(
+    rule = LabelRule.model_validate(
         {"labels": ["No.(*"], "patterns": ["@-##"], "take": "match", "prefer": "last"}
     )
     assert values({"n": rule}, "no.(* A-12", "NO.(*  x B-34 y", "No A-56") == {
@@ -94,7 +94,7 @@ def test_an_organiser_s_rule_is_data_and_its_phrases_are_literal():
 )
 def test_a_rule_that_cannot_match_is_refused(data):
     with pytest.raises(ValidationError):
-        Rule.model_validate(data)
+        LabelRule.model_validate(data)
 
 
 def test_a_string_matches_whole_words_by_value_norm():

@@ -18,7 +18,7 @@ from assessment.language import N_
 from assessment.statistics.values import value_norm
 
 
-class Annotated(NamedTuple):
+class AnsweredPage(NamedTuple):
     """A page with one answer."""
 
     name: str
@@ -31,7 +31,7 @@ class Annotated(NamedTuple):
     provenance: Provenance
 
 
-Writer = Callable[[Iterable[Annotated], Sequence[str], IO[bytes]], None]
+Writer = Callable[[Iterable[AnsweredPage], Sequence[str], IO[bytes]], None]
 
 
 class Format(NamedTuple):
@@ -45,12 +45,12 @@ def _json(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False).encode() + b"\n"
 
 
-def _answered(pages: Iterable[Annotated]) -> Iterator[Annotated]:
+def _answered(pages: Iterable[AnsweredPage]) -> Iterator[AnsweredPage]:
     """A skipped page would pass for a page with nothing on it."""
     return (page for page in pages if not page.provenance.skipped)
 
 
-def _blindmark(pages: Iterable[Annotated], _names: Sequence[str], out: IO[bytes]) -> None:
+def _blindmark(pages: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes]) -> None:
     for page in pages:
         line = Line(
             doc_id=page.name,
@@ -68,7 +68,7 @@ def _blindmark(pages: Iterable[Annotated], _names: Sequence[str], out: IO[bytes]
         out.write(_json(head | body))
 
 
-def _funsd(pages: Iterable[Annotated], _names: Sequence[str], out: IO[bytes]) -> None:
+def _funsd(pages: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes]) -> None:
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         for page in _answered(pages):
             taken = {word for entry in page.answer.values() for word in entry.words}
@@ -108,7 +108,7 @@ def _entity(number: int, label: str, words: Sequence[Word]) -> dict[str, Any]:
     }
 
 
-def _bio(pages: Iterable[Annotated], names: Sequence[str], out: IO[bytes]) -> None:
+def _bio(pages: Iterable[AnsweredPage], names: Sequence[str], out: IO[bytes]) -> None:
     for page in _answered(pages):
         tokens = _tagged(page)
         words = [token.word for token in tokens]
@@ -142,7 +142,7 @@ class _Token(NamedTuple):
     tag: str
 
 
-def _tagged(page: Annotated) -> list[_Token]:
+def _tagged(page: AnsweredPage) -> list[_Token]:
     """The words in reading order, except that each span stands together where its first word does.
 
     A span that other words interrupted would need a second B- tag, and count as two.
@@ -169,13 +169,13 @@ def _start(run: list[_Token], words: Sequence[Word]) -> float:
     return (before[-1] if before else -1) + 0.5
 
 
-def _csv(pages: Iterable[Annotated], names: Sequence[str], out: IO[bytes]) -> None:
+def _csv(pages: Iterable[AnsweredPage], names: Sequence[str], out: IO[bytes]) -> None:
     header = ["page", "annotator", "simulated", "origin", "field", "status", "role", "value"]
     header += ["value_norm", "words", "left", "top", "right", "bottom"]
     out.write(write_csv(header, (row for page in pages for row in _rows(page, names))))
 
 
-def _rows(page: Annotated, names: Sequence[str]) -> Iterator[list[object]]:
+def _rows(page: AnsweredPage, names: Sequence[str]) -> Iterator[list[object]]:
     who = page.provenance
     for name in names:
         entry = page.answer.get(name)
@@ -191,7 +191,7 @@ def _rows(page: Annotated, names: Sequence[str]) -> Iterator[list[object]]:
                 yield [*start, role, value, value_norm(value), " ".join(map(str, span.words)), *box]
 
 
-def _layer(pages: Iterable[Annotated], _names: Sequence[str], out: IO[bytes]) -> None:
+def _layer(pages: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes]) -> None:
     for page in _answered(pages):
         own_ids = all(word.source_id is not None for word in page.words)
         words = page.words

@@ -6,8 +6,8 @@ from sqlalchemy.orm import Session
 from annotator.core.errors import UserError
 from annotator.formats.folders import Skip
 from annotator.formats.readers.file_page import clean
-from annotator.formats.readers.formats import WordFile
 from annotator.formats.readers.kodocxai import Record
+from annotator.formats.readers.recognition import WordFile
 from annotator.pages.tables import Collection, Page
 from assessment.language import gettext as _
 

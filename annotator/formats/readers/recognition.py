@@ -42,7 +42,7 @@ Reader = Callable[[Any], list[FilePage] | list[kodocxai.Record]]
 
 
 def _each(read: Callable[[Any], list[FilePage]]) -> Reader:
-    return lambda records: [sheet for record in records for sheet in read(record)]
+    return lambda records: [page for record in records for page in read(record)]
 
 
 # A JSON file is a list of records, and is known by the keys of the first. Earlier rows win.
@@ -103,7 +103,7 @@ class WordFile:
     source: InputFile
     format: str
     sha256: str
-    sheets: list[FilePage] = field(default_factory=list)
+    pages: list[FilePage] = field(default_factory=list)
     records: list[kodocxai.Record] = field(default_factory=list)
 
 
@@ -123,10 +123,10 @@ def read_word_file(source: InputFile, *, encoding: str | None = None) -> WordFil
     file = WordFile(source, kind, hashlib.sha256(data).hexdigest())
     for found in _read(reader, content, name=source.name, kind=kind):
         if isinstance(found, FilePage):
-            file.sheets.append(found)
+            file.pages.append(found)
         else:
             file.records.append(found)
-    if not (file.sheets or file.records):
+    if not (file.pages or file.records):
         raise UserError(_("%(name)s is %(kind)s, but holds no pages.", name=source.name, kind=kind))
     return file
 
