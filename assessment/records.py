@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from assessment.judgments import Judgments
 
 Box = tuple[float, float, float, float]
+Status = Literal["ok", "absent", "string_na"]
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 
 

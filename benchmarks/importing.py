@@ -124,7 +124,7 @@ def _accuracy(
         drafted = draft(words, preset.rules, height=height)
         for name, label in answers.items():
             if label.status == "ok":
-                spans = label.spans[0], drafted[name].span if name in drafted else []
+                spans = label.spans[0], drafted[name].spans[0] if name in drafted else []
                 true, found = (value_norm("".join(words[i].text for i in span)) for span in spans)
                 right[name].append(found == true)
     return {name: f"{sum(marks)}/{len(marks)}" for name, marks in right.items()}

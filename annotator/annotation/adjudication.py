@@ -6,7 +6,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
-from annotator.annotation.answers import Answer, PageSubmission, stored
+from annotator.annotation.answers import Answer, PageSubmission
 from annotator.annotation.claims import Queue
 from annotator.annotation.consensus import consensus, with_pooled_evidence
 from annotator.annotation.design import AnnotationDesign, design_of
@@ -92,7 +92,7 @@ def adjudicate(
     session.add(
         Gold(
             item_id=item.id,
-            answer=stored({name: answer[name] for name in design.names if name in answer}),
+            answer={name: answer[name] for name in design.names if name in answer},
             origin="adjudication",
             ruled=[name for name in design.names if name in given or name in now.settled],
             last_judgment=now.last_judgment,

@@ -1,12 +1,12 @@
 """What an annotator says about a page: for each field, a status and its spans (KoDocXAI §3.4)."""
 
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer
 
-NOTE_LENGTH = 2000
-
-Status = Literal["ok", "absent", "string_na"]
+from assessment.files.blindmark_lines import NOTE_LENGTH
+from assessment.records import Status
 
 
 class Frozen(BaseModel):
@@ -50,13 +50,23 @@ class FieldDraft(FieldAnswer):
 # A field without an entry is undecided, which is not the same as absent.
 Answer = dict[str, FieldAnswer]
 Draft = dict[str, FieldDraft]
-ANSWER = TypeAdapter(Answer)
-DRAFT = TypeAdapter(Draft)
 
 
-def stored(answer: Answer) -> dict[str, Any]:
-    """The answer as a JSON column holds it. A draft loses its confidence and cues."""
-    return dict(ANSWER.dump_python(answer, mode="json", exclude_defaults=True))
+def without_hints(draft: Mapping[str, FieldAnswer]) -> Answer:
+    """A draft as an answer, without its confidence and cues."""
+    keys = FieldAnswer.model_fields
+    return {
+        name: FieldAnswer(**{key: getattr(entry, key) for key in keys})
+        for name, entry in draft.items()
+    }
+
+
+def _briefly(answer: Mapping[str, FieldAnswer]) -> dict[str, object]:
+    return {name: entry.model_dump(exclude_defaults=True) for name, entry in answer.items()}
+
+
+StoredAnswer = Annotated[Answer, PlainSerializer(_briefly)]
+StoredDraft = Annotated[Draft, PlainSerializer(_briefly)]
 
 
 class PageSubmission(Frozen):
@@ -64,7 +74,7 @@ class PageSubmission(Frozen):
 
     key: str = Field(min_length=1, max_length=64)
     revision: int
-    answer: Answer = {}
+    answer: Annotated[Answer, AfterValidator(without_hints)] = {}
     seconds: float | None = Field(default=None, ge=0)
     guideline: int | None = Field(default=None, ge=1)
     skipped: bool = False

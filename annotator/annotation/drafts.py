@@ -1,21 +1,20 @@
 """Proposed answers: from label rules, from labels that came with the files, or from a model."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
-from annotator.annotation.answers import DRAFT, Draft, FieldDraft, Span
-from annotator.annotation.design import AnnotationDesign, FieldSpec, design_of
+from annotator.annotation.answers import Draft, FieldDraft
+from annotator.annotation.design import AnnotationDesign, design_of
+from annotator.annotation.labels import from_labels, label_drafts
 from annotator.annotation.spans import checked, span_text
 from annotator.annotation.tables import ImportedDraft, Item
 from annotator.audit.log import record
 from annotator.core.database import lock
 from annotator.core.errors import ConflictError, UserError
 from annotator.core.json_columns import Variant
-from annotator.core.names import spelled
 from annotator.drafts.spans import draft
 from annotator.formats.labels import Label
 from annotator.formats.words import set_upright, text_turn
@@ -30,14 +29,8 @@ from assessment.language import gettext as _
 def shown_draft(session: Session, study: Study, item: Item) -> Draft:
     """The draft that annotators see. It is made on first use, and kept even if it is withheld."""
     if item.draft is None:
-        item.draft = _stored(_draft_for(session, study, design_of(study), item.page))
-    return {} if item.withheld else DRAFT.validate_python(item.draft)
-
-
-def _stored(draft: Draft) -> dict[str, Any]:
-    """Evidence is never proposed: it has to be the person's own."""
-    dropped = {"__all__": {"evidence"}}
-    return dict(DRAFT.dump_python(draft, mode="json", exclude=dropped, exclude_defaults=True))
+        item.draft = _draft_for(session, study, design_of(study), item.page)
+    return {} if item.withheld else item.draft
 
 
 def _draft_for(session: Session, study: Study, design: AnnotationDesign, page: Page) -> Draft:
@@ -48,7 +41,7 @@ def _draft_for(session: Session, study: Study, design: AnnotationDesign, page: P
         return label_drafts(design, page, design.labels)
     if design.drafts == "predictions":
         query = select(ImportedDraft.draft).filter_by(study_id=study.id, page_id=page.id)
-        stored = DRAFT.validate_python(session.scalar(query) or {})
+        stored = session.scalar(query) or {}
         # The fields may have been edited since the predictions came.
         return {name: entry for name, entry in stored.items() if name in design.names}
     return {}
@@ -62,11 +55,10 @@ def preview(
     query = select(Page).filter_by(collection_id=collection.id).order_by(Page.id).limit(count)
     return {
         page.name: {
-            name: [span_text(span, words) for span in entry.spans]
+            name: [span_text(span, page.words) for span in entry.spans]
             for name, entry in _draft_for(session, study, design, page).items()
         }
         for page in session.scalars(query).all()
-        for words in [page.words]
     }
 
 
@@ -79,74 +71,9 @@ def rule_drafts(design: AnnotationDesign, page: Page) -> Draft:
     words = set_upright(page.words, turn, (page.width, page.height)) if turn else page.words
     height = page.width if turn % 180 else page.height
     for name, found in draft(words, design.rules, height=height).items():
-        multiple = design.fields[design.names.index(name)].multiple
-        spans = [found.span, *found.secondary] if multiple else [found.span]
-        labels[name] = Label("ok", spans, [] if multiple else found.secondary)
+        # A field of one value keeps the first, and the others as secondary spans.
+        labels[name] = Label("ok", found.spans + found.secondary)
     return from_labels(labels, design, page)
-
-
-def label_drafts(design: AnnotationDesign, page: Page, author: str) -> Draft:
-    labels = page.labels
-    return from_labels(labels.get(spelled(author, labels), {}), design, page)
-
-
-def from_labels(labels: Mapping[str, Label], design: AnnotationDesign, page: Page) -> Draft:
-    """Where labels give a one-value field several values, the first is its span."""
-    drafts = {}
-    for field in design.fields:
-        label = labels.get(spelled(field.name, labels))
-        if label is not None and label.status != "undecided":
-            spans, secondary = _apart(label, field)
-            drafts[field.name] = FieldDraft(status=label.status, spans=spans, secondary=secondary)
-    return checked(drafts, design.fields, page)
-
-
-def _apart(label: Label, field: FieldSpec) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
-    """The label's values and secondary spans, with each word left in the first that holds it."""
-    taken: set[int] = set()
-
-    def fresh(lists: Sequence[Sequence[int]]) -> tuple[Span, ...]:
-        spans = []
-        for words in lists:
-            spans.append(Span(words=tuple(word for word in words if word not in taken)))
-            taken.update(words)
-        return tuple(spans)
-
-    values = len(label.spans) if field.multiple else 1
-    return fresh(label.spans[:values]), fresh(label.spans[values:] + label.secondary)
-
-
-def label_sets(session: Session, collection_id: int) -> dict[str, dict[str, bool]]:
-    """By author, the fields labelled on the collection's pages, and which have several values."""
-    sets: dict[str, dict[str, bool]] = defaultdict(dict)
-    query = select(Page.labels).filter_by(collection_id=collection_id).order_by(Page.id)
-    for stored in session.scalars(query.execution_options(yield_per=500)):
-        for author, labels in stored.items():
-            for name, label in labels.items():
-                sets[author][name] = sets[author].get(name, False) or len(label.spans) > 1
-    return dict(sets)
-
-
-def check_labels(session: Session, design: AnnotationDesign, author: str) -> str:
-    """The author as the pages spell it. Refuses labels that have none of the study's fields."""
-    sets = label_sets(session, find_collection(session, design.collection).id)
-    if (author := spelled(author, sets)) not in sets:
-        raise UserError(
-            _(
-                "The pages have no labels by “%(name)s”. Their labels are by: %(known)s.",
-                name=author,
-                known=", ".join(sets) or _("nobody"),
-            )
-        )
-    if not any(spelled(name, sets[author]) in sets[author] for name in design.names):
-        raise UserError(
-            _(
-                "The labels by “%(name)s” have none of the study's fields. They have: %(known)s.",
-                name=author,
-                known=", ".join(sets[author]),
-            )
-        )
-    return author
 
 
 def prediction_rows(
@@ -161,12 +88,12 @@ def prediction_rows(
         page = session.get(Page, page_id)
         if page is None or page.collection_id != collection.id:
             raise UserError(_("The predictions are not for “%(name)s”.", name=collection.name))
-        entries = checked(proposed, design.fields, page)
+        # Evidence is never proposed: it has to be the person's own.
+        uncited = {name: d.model_copy(update={"evidence": None}) for name, d in proposed.items()}
+        entries = checked(uncited, design.fields, page)
         stated = [entry.confidence for entry in entries.values() if entry.confidence is not None]
         confidence = min(stated, default=None)
-        predictions.append(
-            {"page_id": page_id, "draft": _stored(entries), "confidence": confidence}
-        )
+        predictions.append({"page_id": page_id, "draft": entries, "confidence": confidence})
     return predictions
 
 

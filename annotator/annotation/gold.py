@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Select, bindparam, exists, func, select
 from sqlalchemy.orm import Session, aliased, contains_eager
 
-from annotator.annotation.answers import ANSWER, Answer, stored
+from annotator.annotation.answers import Answer
 from annotator.annotation.consensus import consensus
 from annotator.annotation.design import AnnotationDesign
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
@@ -54,17 +54,16 @@ class ItemStanding(NamedTuple):
 def standing(session: Session, design: AnnotationDesign, item: Item) -> ItemStanding:
     history = session.scalars(_HISTORY, {"item": item.id}).all()
     judgments = list({judgment.assignment_id: judgment for judgment in history}.values())
-    rivals = [ANSWER.validate_python(j.answer) for j in judgments if not j.skipped]
+    rivals = [judgment.answer for judgment in judgments if not judgment.skipped]
     ruling = session.scalar(_NEWEST_RULING, {"item": item.id})
     settled: Answer = {}
     if ruling:
-        decided = ANSWER.validate_python(ruling.answer)
         later = (judgment for judgment in history if judgment.id > ruling.last_judgment)
         revised = {name for judgment in later for name in judgment.revised}
         ruled = ruling.ruled or []
-        settled = {name: decided[name] for name in ruled if name not in revised}
+        settled = {name: ruling.answer[name] for name in ruled if name not in revised}
         # A later change of mind reopens the question, but never overrules the adjudicator.
-        if doubted := {name: decided[name] for name in ruled if name in revised}:
+        if doubted := {name: ruling.answer[name] for name in ruled if name in revised}:
             rivals.append(doubted)
     agreed, disputed = consensus(rivals, design.names, settled=settled)
     return ItemStanding(judgments, ruling, list(settled), rivals, agreed, disputed)
@@ -92,17 +91,16 @@ def _derive_gold(
 ) -> None:
     origin = "single" if len(answered) == 1 else "agreement"
     origin = now.ruling.origin if now.ruling else origin
-    answer = stored(now.agreed)
     newest = newest_gold(session, item)
     guideline = max((entry.guideline for entry in answered), default=1)
-    same = newest and (newest.answer, newest.origin) == (answer, origin)
+    same = newest and (newest.answer, newest.origin) == (now.agreed, origin)
     if same and newest and (now.ruling or newest.guideline == guideline):
         return
     simulated = any(judgment.assignment.participant.simulated for judgment in answered)
     session.add(
         Gold(
             item_id=item.id,
-            answer=answer,
+            answer=now.agreed,
             origin=origin,
             last_judgment=now.last_judgment,
             guideline=guideline,
@@ -119,9 +117,7 @@ def newest_gold(session: Session, item: Item) -> Gold | None:
 def adjudicated_answer(session: Session, item: Item) -> Answer:
     """What the newest ruling decided, if an adjudicator made it."""
     ruling = session.scalar(_NEWEST_RULING, {"item": item.id}) if item.state == "gold" else None
-    if ruling is None or ruling.origin != "adjudication":
-        return {}
-    return ANSWER.validate_python(ruling.answer)
+    return ruling.answer if ruling and ruling.origin == "adjudication" else {}
 
 
 def gold_rows(study: Study) -> Select[Item, Gold]:

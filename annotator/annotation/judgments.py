@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.annotation.answers import ANSWER, Answer, PageSubmission, stored
+from annotator.annotation.answers import Answer, PageSubmission
 from annotator.annotation.claims import find_assignment
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.drafts import shown_draft
@@ -50,15 +50,13 @@ def submit(
     )
 
 
-def _sketch(
-    design: AnnotationDesign, assignment: Assignment, submission: PageSubmission
-) -> dict[str, Any]:
+def _sketch(design: AnnotationDesign, assignment: Assignment, submission: PageSubmission) -> Answer:
     """The fields that were marked before a skip, but for any that was left half done."""
     kept: Answer = {}
     for name, entry in submission.answer.items():
         with suppress(UserError):
             kept |= checked({name: entry}, design.fields, assignment.item.page)
-    return stored(kept)
+    return kept
 
 
 def _whole(
@@ -101,7 +99,7 @@ def append(
     judgment = Judgment(
         assignment=assignment,
         revision=assignment.revision,
-        answer=stored(answer),
+        answer=answer,
         revised=sorted(changed.union(assignment.reopened or [])),
         **columns,
     )
@@ -120,4 +118,4 @@ def newest_judgment(session: Session, assignment: Assignment) -> Judgment | None
 
 def _earlier_answer(session: Session, assignment: Assignment) -> Answer:
     judgment = newest_judgment(session, assignment)
-    return ANSWER.validate_python(judgment.answer) if judgment else {}
+    return judgment.answer if judgment else {}

@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 from annotator.annotation import sampling
 from annotator.annotation.claims import hand_back, has_work
 from annotator.annotation.design import AnnotationDesign, design_of
-from annotator.annotation.drafts import check_labels
 from annotator.annotation.exchange.importing import forget_sources
 from annotator.annotation.gold import settle
 from annotator.annotation.guidelines import guidelines_of
+from annotator.annotation.labels import check_labels
 from annotator.annotation.tables import Assignment, Gold, Guideline, ImportedDraft, Item, Judgment
 from annotator.core.errors import UserError
 from annotator.core.names import spelled

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Row, exists, func, select
 from sqlalchemy.orm import Session, contains_eager
 
-from annotator.annotation.answers import ANSWER, DRAFT, FieldAnswer, Span
+from annotator.annotation.answers import FieldAnswer, Span
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.gold import gold_rows
 from annotator.annotation.spans import span_text
@@ -36,12 +36,12 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
             continue
         page, texts = item.page.name, _Texts(item.page.words)
         links[page] = f"/annotation/{study.id}/adjudicate?page={item.token}"
-        drafts = _fields(DRAFT.validate_python(item.draft), texts) if item.draft else None
+        drafts = _fields(item.draft, texts) if item.draft else None
         annotations += [
             records.Annotation(
                 page=page,
                 annotator=people[row.participant_id].pseudonym,
-                fields=_fields(ANSWER.validate_python(row.answer), texts),
+                fields=_fields(row.answer, texts),
                 revision=row.revision,
                 guideline=row.guideline,
                 seconds=row.seconds,
@@ -55,8 +55,7 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
             for row in judgments.get(item.id, ())
         ]
         if found := gold.get(item.id):
-            fields = _fields(ANSWER.validate_python(found.answer), texts)
-            ruled = found.origin == "adjudication"
+            fields, ruled = _fields(found.answer, texts), found.origin == "adjudication"
             settled.append(records.GoldRecord(page=page, fields=fields, adjudicated=ruled))
     facts = records.Facts(
         title=study.title,

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
 from annotator.annotation.adjudication import at_issue, candidates, shown_note
-from annotator.annotation.answers import ANSWER, Answer
+from annotator.annotation.answers import Answer, FieldAnswer
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import shown_draft
 from annotator.annotation.gold import standing
@@ -22,12 +22,17 @@ _STATES = {"answered": "saved", "skipped": "skipped", "reopened": "reopened"}
 _RULED = {"waiting": "waiting", "disputed": "disputed", "gold": "saved"}
 
 
+def _sent(answer: Answer) -> dict[str, Any]:
+    keys = set(FieldAnswer.model_fields)
+    return {name: entry.model_dump(include=keys) for name, entry in answer.items()}
+
+
 def _sheet(session: Session, study: Study, item: Item, answer: Answer, **rest: Any) -> Sheet:
     return {
         "width": item.page.width,
         "height": item.page.height,
         "words": [{"text": word.text, "box": word.box} for word in item.page.words],
-        "answer": ANSWER.dump_python(answer, mode="json"),
+        "answer": _sent(answer),
         "guideline": version_seen(session, study),
         "hints": {},
         "candidates": [],
@@ -43,9 +48,9 @@ def annotator_sheet(session: Session, assignment: Assignment) -> Sheet:
     judgment = newest_judgment(session, assignment)
     answer: Answer = dict(draft)
     if judgment and not judgment.skipped:
-        answer = ANSWER.validate_python(judgment.answer)
+        answer = judgment.answer
     elif assignment.sketch is not None:
-        answer = ANSWER.validate_python(assignment.sketch)
+        answer = assignment.sketch
     own = select(Assignment.token).filter_by(participant_id=assignment.participant_id)
     seen = own.where(Assignment.state != "reserved").limit(1)
     earlier = seen.where(Assignment.id < assignment.id).order_by(Assignment.id.desc())
@@ -91,9 +96,7 @@ def adjudicator_sheet(
         revision=item.revision,
         editable=at_issue(design, item, now),
         state="referred" if item.referred and item.state == "disputed" else _RULED[item.state],
-        candidates=[
-            ANSWER.dump_python(rival, mode="json") for rival in candidates(study, design, item, now)
-        ],
+        candidates=[_sent(rival) for rival in candidates(study, design, item, now)],
         remarks=notes if isinstance(reader, Organiser) else [],
         note=shown_note(now, reader),
         previous=neighbour(Item.position < item.position, Item.position.desc()),

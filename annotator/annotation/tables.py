@@ -5,12 +5,14 @@ Whatever writes to these holds the study's lock.
 
 import secrets
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from annotator.annotation.answers import Answer, Draft, StoredAnswer, StoredDraft
 from annotator.core.database import Base, Created, Id
+from annotator.core.json_columns import json_column
 from annotator.pages.tables import Page
 from annotator.studies.tables import Participant
 
@@ -52,7 +54,7 @@ class Item(Base):
     # Rises with every change, so that an adjudicator never rules on answers they have not seen.
     revision: Mapped[int] = mapped_column(default=0)
     # Made when the page is first shown, and kept even if it is withheld.
-    draft: Mapped[dict[str, Any] | None]
+    draft: Mapped[Draft | None] = json_column(StoredDraft)
     withheld: Mapped[bool]
     # An owner sent it to adjudication without the answers that it was waiting for. A ruling
     # ends this.
@@ -82,9 +84,9 @@ class Assignment(Base):
     expires_at: Mapped[datetime | None] = mapped_column(index=True)
     # Rises with every judgment and reopening, so that a stale tab cannot overwrite.
     revision: Mapped[int] = mapped_column(default=0)
-    reopened: Mapped[list[Any] | None]
+    reopened: Mapped[list[str] | None] = json_column(list[str])
     # What was marked before a skip. It is no judgment, and only its author sees it.
-    sketch: Mapped[dict[str, Any] | None]
+    sketch: Mapped[Answer | None] = json_column(StoredAnswer)
 
     item: Mapped[Item] = relationship()
     participant: Mapped[Participant] = relationship()
@@ -94,7 +96,7 @@ class _Entered:
     id: Mapped[Id]
     # From the browser, so that a retry is stored once.
     key: Mapped[str | None]
-    answer: Mapped[dict[str, Any]]
+    answer: Mapped[Answer] = json_column(StoredAnswer)
     note: Mapped[str] = mapped_column(default="")
     seconds: Mapped[float | None]
     guideline: Mapped[int]
@@ -117,9 +119,9 @@ class Judgment(_Entered, Base):
     skipped: Mapped[bool]
     flagged: Mapped[bool]
     # The fields that this revision changed or was asked to reconsider.
-    revised: Mapped[list[Any]]
+    revised: Mapped[list[str]] = json_column(list[str])
     # For each field whose draft was shown, whether it was kept.
-    accepted: Mapped[dict[str, Any]]
+    accepted: Mapped[dict[str, bool]] = json_column(dict[str, bool])
 
     assignment: Mapped[Assignment] = relationship()
 
@@ -138,7 +140,7 @@ class Gold(_Entered, Base):
     item_id: Mapped[ItemId]
     origin: Mapped[str]
     # The fields that a person ruled on or imported. None where the row follows from others.
-    ruled: Mapped[list[Any] | None]
+    ruled: Mapped[list[str] | None] = json_column(list[str])
     last_judgment: Mapped[int]
     # How exports name whoever ruled.
     author: Mapped[str | None]
@@ -173,5 +175,5 @@ class ImportedDraft(Base):
     study_id: Mapped[StudyId]
     page_id: Mapped[PageId]
     source: Mapped[str]
-    draft: Mapped[dict[str, Any]]
+    draft: Mapped[Draft] = json_column(StoredDraft)
     confidence: Mapped[float | None]

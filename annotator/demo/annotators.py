@@ -10,8 +10,9 @@ from annotator.annotation.adjudication import adjudicate, disputes, find_item
 from annotator.annotation.answers import Answer, FieldAnswer, PageSubmission, Span
 from annotator.annotation.claims import claim, find_assignment, hand_back
 from annotator.annotation.design import design_of
-from annotator.annotation.drafts import from_labels, shown_draft
+from annotator.annotation.drafts import shown_draft
 from annotator.annotation.judgments import submit
+from annotator.annotation.labels import from_labels
 from annotator.annotation.spans import same_marks
 from annotator.annotation.tables import Item
 from annotator.demo.forms import store_forms

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from statistics import median
-from typing import NamedTuple
 
 from annotator.drafts.phrases import Passage, Stretch, squash
 from annotator.drafts.rules import LabelRule
+from annotator.formats.labels import Label
 from annotator.formats.words import Word, hull, lines, trim
 from assessment.statistics.values import is_punctuation, value_norm
 
@@ -17,14 +17,9 @@ _LINE_GAP = 1.0
 _MOST_LABELS_A_LINE = 20
 
 
-class Draft(NamedTuple):
-    span: list[int]
-    secondary: list[list[int]]
-
-
 def draft(
     words: Sequence[Word], rules: Mapping[str, LabelRule], *, height: float
-) -> dict[str, Draft]:
+) -> dict[str, Label]:
     """Apply each field's rule to a page of this height. A field that is not found is left out.
 
     A span keeps a final full stop that stands as a word of its own; `trim` drops it.
@@ -42,13 +37,13 @@ def draft(
     return drafts
 
 
-def _choose(words: Sequence[Word], spans: list[list[int]], rule: LabelRule) -> Draft:
+def _choose(words: Sequence[Word], spans: list[list[int]], rule: LabelRule) -> Label:
     def value(span: list[int]) -> str:
         return value_norm("".join(words[index].text for index in span))
 
     chosen = spans.pop(0 if rule.prefer == "first" else -1)
     others = [span for span in spans if rule.secondary == "all" or value(span) == value(chosen)]
-    return Draft(chosen, others)
+    return Label("ok", [chosen], others)
 
 
 class _Page:

@@ -4,14 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from annotator.drafts.phrases import Passage, Stretch, squash
 from annotator.drafts.rules import LabelRule
-from annotator.drafts.spans import Draft
+from annotator.formats.labels import Label
 from annotator.formats.words import Word, lines
 from assessment.statistics.values import is_punctuation, value_norm
 
 
-def match_string(
-    words: Sequence[Word], text: str, *, rule: LabelRule | None = None
-) -> Draft | None:
+def match_string(words: Sequence[Word], text: str, *, rule: LabelRule | None = None) -> Label:
     """Find the runs of words, given in reading order, that have `text`'s `value_norm`.
 
     The topmost run that follows one of the rule's labels on its line is the span, or else the
@@ -19,10 +17,10 @@ def match_string(
     """
     spans = list(_occurrences(Passage(words, range(len(words))), squash(value_norm(text))))
     if not spans:
-        return None
+        return Label("undecided", text=text)
     labelled = _after_labels(words, rule) if rule and len(spans) > 1 else set()
     chosen = next((span for span in spans if span[0] in labelled), spans[0])
-    return Draft(chosen, [span for span in spans if span is not chosen])
+    return Label("ok", [chosen], [span for span in spans if span is not chosen], text)
 
 
 def _occurrences(page: Passage, value: str) -> Iterator[list[int]]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-Status = Literal["ok", "absent", "string_na", "undecided"]
+from assessment.records import Status
 
 
 @dataclass
@@ -14,7 +14,7 @@ class Label:
     `text` is set where the file gave only a string. If no words match it, the field is undecided.
     """
 
-    status: Status = "ok"
+    status: Status | Literal["undecided"] = "ok"
     spans: list[list[int]] = field(default_factory=list)
     secondary: list[list[int]] = field(default_factory=list)
     text: str | None = None

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from annotator.annotation.answers import ANSWER
 from annotator.annotation.gold import gold_rows
 from annotator.annotation.tables import Gold, Item
 from annotator.kie.examples import truth_of
@@ -29,7 +28,7 @@ def standing_gold(session: Session, study: Study) -> StandingGold:
     with reading(session, study):
         found = session.execute(query).all()
     return StandingGold(
-        {page_id: truth_of(ANSWER.validate_python(answer)) for page_id, _id, answer in found},
+        {page_id: truth_of(answer) for page_id, _id, answer in found},
         {page_id: gold_id for page_id, gold_id, _answer in found},
     )
 
@@ -46,4 +45,4 @@ def freeze(session: Session, run: Run, rows: Mapping[int, int], page_ids: Iterab
 
 def frozen_truth(session: Session, run_id: int, page_id: int) -> Truth:
     query = select(Gold.answer).join(FrozenGold).filter_by(run_id=run_id, page_id=page_id)
-    return truth_of(ANSWER.validate_python(session.scalar(query) or {}))
+    return truth_of(session.scalar(query) or {})

@@ -92,10 +92,10 @@ def _print_summary(summary: "PageImportSummary") -> None:
 
 
 def _print_labels(session: "Session", name: str) -> None:
-    from annotator.pages.operations import collection_named, label_counts
+    from annotator.pages.operations import collection_named, label_sets
 
     if collection := collection_named(session, name):
-        for author, fields in label_counts(session, collection).items():
+        for author, fields in label_sets(session, collection.id).items():
             click.echo(f"The pages have labels by {author}: {', '.join(fields)}.")
 
 

@@ -1,7 +1,7 @@
 """Find, make and describe collections."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, undefer
@@ -67,12 +67,20 @@ def pages_of(session: Session, collection: Collection, *, words: bool = False) -
     return list(session.scalars(query))
 
 
-def label_counts(session: Session, collection: Collection) -> dict[str, dict[str, Counter[str]]]:
-    """How many pages have each status, by the labels' author and then by field."""
-    counts: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    query = select(Page.labels).where(Page.collection_id == collection.id)
+@dataclass
+class LabelledField:
+    #: How many pages have each status.
+    statuses: Counter[str] = field(default_factory=Counter)
+    multiple: bool = False
+
+
+def label_sets(session: Session, collection_id: int) -> dict[str, dict[str, LabelledField]]:
+    """What is labelled on the collection's pages, by author and then by field."""
+    sets: dict[str, dict[str, LabelledField]] = defaultdict(lambda: defaultdict(LabelledField))
+    query = select(Page.labels).filter_by(collection_id=collection_id).order_by(Page.id)
     for labels in session.scalars(query.execution_options(yield_per=500)):
         for author, fields in labels.items():
             for name, label in fields.items():
-                counts[author][name][label.status] += 1
-    return counts
+                sets[author][name].statuses[label.status] += 1
+                sets[author][name].multiple |= len(label.spans) > 1
+    return dict(sets)

@@ -150,19 +150,13 @@ def overlaid_labels(words: Sequence[Word], placed: Sequence[PlacedPage]) -> Labe
     for file_page, _file in placed:
         if file_page.strings:
             labels["SROIE"] = {
-                name: _string(words, name, s) for name, s in file_page.strings.items()
+                name: match_string(words, text, rule=RECEIPTS.rules.get(name))
+                for name, text in file_page.strings.items()
             }
         for author, regions in file_page.regions.items():
             if regions:
                 labels[author] = _regions(words, regions)
     return labels
-
-
-def _string(words: Sequence[Word], name: str, text: str) -> Label:
-    found = match_string(words, text, rule=RECEIPTS.rules.get(name))
-    if found is None:
-        return Label("undecided", text=text)
-    return Label("ok", [found.span], found.secondary, text)
 
 
 def _regions(words: Sequence[Word], regions: list[tuple[str, Box]]) -> dict[str, Label]:

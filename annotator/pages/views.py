@@ -22,7 +22,7 @@ from annotator.pages.operations import (
     collection_names,
     ensure_collection,
     holdings,
-    label_counts,
+    label_sets,
 )
 from annotator.pages.summaries import PageImport, PageImportSummary, Preview, ReadingOptions
 from annotator.pages.tables import Collection, Document, Page
@@ -70,7 +70,7 @@ def collection(collection_id: int) -> str:
         "pages/collection.html",
         collection=shown,
         pages=db().scalars(pages).all(),
-        labels=label_counts(db(), shown),
+        labels=label_sets(db(), shown.id),
         search=search,
         start=start,
         step=_GRID_PAGES,

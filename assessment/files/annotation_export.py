@@ -1,7 +1,7 @@
 """An annotation study's raw export, one row for each field of each revision, and its reader."""
 
 import json
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from assessment.files.csv_export import write_csv
 from assessment.files.tables import Table, natural_order, to_number
@@ -95,7 +95,7 @@ def _read_answer(row: dict[str, str]) -> FieldRecord:
     return FieldRecord(row["status"], frozenset(row["words"].split()), values, boxes)
 
 
-def read_box(edges: list[float]) -> tuple[float, float, float, float]:
+def read_box(edges: Sequence[float]) -> tuple[float, float, float, float]:
     left, top, right, bottom = map(float, edges)
     if not (-1e9 < left <= right < 1e9 and -1e9 < top <= bottom < 1e9):
         raise ValueError

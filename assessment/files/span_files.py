@@ -2,21 +2,23 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
+from pydantic import ValidationError
+
 from assessment.errors import AssessmentError
 from assessment.files.annotation_export import COLUMNS, read_box, read_raw
-from assessment.files.grids import MAX_BYTES, check_size, json_records
-from assessment.files.tables import fold, is_missing, natural_order, quoted, read_table
+from assessment.files.blindmark_lines import AnswerLine, LineField, read_lines
+from assessment.files.grids import MAX_BYTES, check_size
+from assessment.files.tables import natural_order, quoted, read_table
 from assessment.files.text import decode_named
 from assessment.language import gettext as _
 from assessment.records import Annotation, AnnotationStudy, Facts, FieldRecord
 from assessment.report.methods import participant
 from assessment.statistics.field_agreement import standing
-from assessment.statistics.spans import STATUSES
 
 
 def read_annotations(
@@ -71,76 +73,61 @@ def _reading(study: AnnotationStudy, encodings: list[str]) -> list[str]:
 
 
 def _read_lines(text: str, name: str) -> tuple[list[Annotation], set[str]]:
-    annotations: dict[tuple[str, str], Annotation] = {}
-    simulated = set()
-    for line, record in json_records(text, name=name):
-        try:
-            annotation = _annotation(record, PurePath(name).stem)
-            key = annotation.page, annotation.annotator
-            if annotations.setdefault(key, annotation) is not annotation:
-                raise AssessmentError(_("page %(page)s occurs twice. Keep one.", page=key[0]))
-        except AssessmentError as error:
-            raise AssessmentError(
-                _("%(name)s, line %(line)d: %(cause)s", name=name, line=line, cause=error)
-            ) from None
-        if record.get("simulated") is True:
-            simulated.add(annotation.annotator)
-    if not any(annotation.fields for annotation in annotations.values()):
+    seen, simulated = set(), set()
+
+    def parse(record: dict[str, Any]) -> Annotation:
+        line = _answer_line(record)
+        annotator = line.annotator or unicodedata.normalize("NFC", PurePath(name).stem.strip())
+        if (line.doc_id, annotator) in seen:
+            raise AssessmentError(_("page %(page)s occurs twice. Keep one.", page=line.doc_id))
+        seen.add((line.doc_id, annotator))
+        if line.simulated:
+            simulated.add(annotator)
+        fields = {field: _answer(field, entry) for field, entry in line.fields.items() if entry}
+        return Annotation(
+            page=line.doc_id, annotator=annotator, fields=fields, skipped=line.skipped
+        )
+
+    annotations = read_lines(text, parse, name=name)
+    if not any(annotation.fields for annotation in annotations):
         raise AssessmentError(_("%(name)s holds no annotated field.", name=name))
-    return list(annotations.values()), simulated
+    return annotations, simulated
 
 
-def _name(value: object) -> str:
-    return unicodedata.normalize("NFC", str(value).strip())
+def _answer_line(record: dict[str, Any]) -> AnswerLine:
+    try:
+        return AnswerLine.model_validate(
+            record | {"fields": {}} if record.get("skipped") else record
+        )
+    except ValidationError as error:
+        key, *inside = error.errors()[0]["loc"]
+    if key == "fields" and inside:
+        raise _malformed(inside[0])
+    raise AssessmentError(_("a record needs “doc_id” (or “page”) and “fields”."))
 
 
-def _annotation(record: dict[str, Any], file_stem: str) -> Annotation:
-    page, fields = record.get("doc_id", record.get("page")), record.get("fields")
-    skipped = record.get("skipped") is True
-    fields = {} if skipped else fields
-    if not isinstance(page, str | int) or not isinstance(fields, dict):
-        raise AssessmentError(_("a record needs “doc_id” (or “page”) and “fields”."))
-    answers = {}
-    for field, entry in fields.items():
-        try:
-            if entry is not None:
-                answers[_name(field)] = _answer(entry)
-        except (TypeError, ValueError, KeyError, AttributeError):
-            raise AssessmentError(
-                _(
-                    "the field %(field)s needs a list of word numbers in “words” or "
-                    "“annotation_ids”, or else a “status” of absent or string_na.",
-                    field=field,
-                )
-            ) from None
-    annotator = _name(record.get("annotator") or file_stem)
-    return Annotation(page=_name(page), annotator=annotator, fields=answers, skipped=skipped)
+def _malformed(field: object) -> AssessmentError:
+    return AssessmentError(
+        _(
+            "the field %(field)s needs a list of word numbers in “words” or "
+            "“annotation_ids”, or else a “status” of absent or string_na.",
+            field=field,
+        )
+    )
 
 
-def _answer(entry: dict[str, Any]) -> FieldRecord:
-    status = {fold(status): status for status in STATUSES}[fold(entry.get("status", "ok"))]
-    if status == "absent":
-        return FieldRecord(status)
-    spans = entry.get("spans", [entry])
-    words = frozenset(word for span in spans for word in _words(span))
-    drawn = (box for span in spans for box in span.get("boxes") or ())
-    boxes = tuple(read_box(box["box"] if isinstance(box, dict) else box) for box in drawn)
-    if status == "ok" and not any({"words", "annotation_ids", "boxes"} & set(s) for s in spans):
-        raise KeyError("words")
-    values = entry.get("values") or [span.get("value") for span in spans]
-    values = values if isinstance(values, list) else [values]
-    return FieldRecord(status, words, tuple(str(value) for value in values if value), boxes)
-
-
-def _words(span: dict[str, Any]) -> list[Hashable]:
-    """Source ids can repeat on a page, so a word is its id and which occurrence of it is meant."""
-    ids = span.get("annotation_ids", span.get("words")) or []
-    if not isinstance(ids, list) or not all(map(_is_word, ids)):
-        raise TypeError
-    occurrences = span.get("annotation_occ") or [0] * len(ids)
-    both = zip(ids, occurrences, strict=True)
-    return [(_name(word).removesuffix(".0"), int(occurrence)) for word, occurrence in both]
-
-
-def _is_word(word: object) -> bool:
-    return isinstance(word, int | float | str) and not is_missing(str(word))
+def _answer(field: str, entry: LineField) -> FieldRecord:
+    if entry.status == "absent":
+        return FieldRecord(entry.status)
+    spans = [entry] if entry.spans is None else entry.spans
+    given = {key for span in spans for key in span.model_fields_set}
+    if entry.status == "ok" and not given & {"words", "annotation_ids", "boxes"}:
+        raise _malformed(field)
+    words = [span.identified() or [(word, 0) for word in span.words or ()] for span in spans]
+    keys = frozenset((str(word).removesuffix(".0"), nth) for span in words for word, nth in span)
+    try:
+        boxes = tuple(read_box(drawn.box) for span in spans for drawn in span.boxes or ())
+    except ValueError:
+        raise _malformed(field) from None
+    values = entry.values or [span.value or "" for span in spans]
+    return FieldRecord(entry.status, keys, tuple(filter(None, values)), boxes)

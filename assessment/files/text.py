@@ -26,18 +26,22 @@ def read_bytes(path: Path, *, name: str | None = None, limit: int = 256 * _MEGAB
     """A file of more than `limit` bytes is refused unread."""
     name = name or str(path)
     try:
-        if path.stat().st_size <= limit:
-            return path.read_bytes()
+        check_bytes(path.stat().st_size, name=name, limit=limit)
+        return path.read_bytes()
     except FileNotFoundError:
         raise AssessmentError(_("%(name)s: there is no such file.", name=name)) from None
     except OSError as error:
         raise AssessmentError(
             _("%(name)s cannot be read: %(cause)s.", name=name, cause=error.strerror)
         ) from None
-    most = limit // _MEGABYTE
-    raise AssessmentError(
-        _("%(name)s is over the limit of %(limit)d MB. Split it.", name=name, limit=most)
-    )
+
+
+def check_bytes(size: int, *, name: str, limit: int) -> None:
+    if size > limit:
+        most = limit // _MEGABYTE
+        raise AssessmentError(
+            _("%(name)s is over the limit of %(limit)d MB. Split it.", name=name, limit=most)
+        )
 
 
 def read_text(path: Path, *, encoding: str | None = None) -> str:

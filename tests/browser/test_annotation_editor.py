@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from annotator.annotation.guidelines import reopen, revise_guideline
 from annotator.annotation.tables import Judgment
+from tests.factories.annotation import plain
 from tests.factories.annotation import RULED_FIELDS, annotation_study, annotators
 from tests.factories.editor import Editor
 from tests.factories.pace import look
@@ -67,7 +68,7 @@ def test_selecting_by_mouse_and_keyboard(sit, session, assert_accessible):
     assert editor.finished
     expect(page.locator("#finished .card")).to_be_focused()
     editor.turn("BracketLeft")
-    first, second = (judgment.answer for judgment in saved(session))
+    first, second = (plain(judgment.answer) for judgment in saved(session))
     assert words(first["title"]["spans"]) == [[0], [3, 4, 5]]
     assert [first["constructor"], second["constructor"]] == [
         {"status": "string_na"},
@@ -116,7 +117,7 @@ def test_a_box_is_drawn_moved_resized_and_typed_on_a_zoomed_page(sit, session):
     editor.drag_between((180, 60), (200, 62))
     expect(editor.value(2)).to_have_text("9.50 AUD 2원")
     editor.save()
-    [drawn] = saved(session)[0].answer["total"]["spans"][0]["boxes"]
+    [drawn] = plain(saved(session)[0].answer)["total"]["spans"][0]["boxes"]
     assert drawn == {"box": pytest.approx([140, 40, 200, 62], abs=1), "text": "AUD 2원"}
 
 
@@ -146,8 +147,8 @@ def test_going_back_and_reloading_lose_nothing(sit, session):
     page.keyboard.type("Blurred")
     editor.save()
     first, again, skip = saved(session)
-    assert words(again.answer["title"]["spans"]) == [[1]]
-    assert words(again.answer["total"]["secondary"]) == [[3]]
+    assert words(plain(again.answer)["title"]["spans"]) == [[1]]
+    assert words(plain(again.answer)["total"]["secondary"]) == [[3]]
     assert (again.flagged, again.note, skip.skipped, skip.note) == (
         True,
         "A torn page",
@@ -180,12 +181,12 @@ def test_work_outlasts_a_dead_server_and_a_stale_tab_cannot_overwrite(sit, sessi
     stale.press("KeyA", "Enter")
     expect(other.get_by_role("alert")).to_contain_text("changed elsewhere")
     expect(stale.value(1)).to_contain_text("Title Page")
-    assert [words(judgment.answer["title"]["spans"]) for judgment in saved(session)] == [
+    assert [words(plain(judgment.answer)["title"]["spans"]) for judgment in saved(session)] == [
         [[0, 1, 2]]
     ]
     other.get_by_role("button", name="Use my changes").click()
     stale.save()
-    assert saved(session)[1].answer["title"] == {"status": "absent"}
+    assert plain(saved(session)[1].answer)["title"] == {"status": "absent"}
 
 
 def test_evidence_then_a_reopened_field_on_a_tablet(sit, session, assert_accessible):
@@ -204,7 +205,7 @@ def test_evidence_then_a_reopened_field_on_a_tablet(sit, session, assert_accessi
     expect(page.locator("#cited")).to_have_text("Total")
     assert_accessible(page)
     editor.save()
-    assert [entry["evidence"] for entry in saved(session)[0].answer.values()] == [[], [3]]
+    assert [entry["evidence"] for entry in plain(saved(session)[0].answer).values()] == [[], [3]]
 
     revise_guideline(session, editor.study, "New text", change="Sums keep their label")
     reopen(session, editor.study, "total", None)
@@ -217,4 +218,4 @@ def test_evidence_then_a_reopened_field_on_a_tablet(sit, session, assert_accessi
     editor.drag(3, 5)
     editor.save()
     assert [judgment.guideline for judgment in saved(session)] == [1, 1, 2]
-    assert words(saved(session)[2].answer["total"]["spans"]) == [[3, 4, 5]]
+    assert words(plain(saved(session)[2].answer)["total"]["spans"]) == [[3, 4, 5]]

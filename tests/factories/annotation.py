@@ -2,7 +2,7 @@
 
 import secrets
 
-from annotator.annotation.answers import ANSWER, PageSubmission
+from annotator.annotation.answers import PageSubmission
 from annotator.annotation.claims import claim, find_assignment
 from annotator.annotation.gold import gold_rows
 from annotator.annotation.judgments import submit
@@ -67,4 +67,9 @@ def answer_next(session, person, answer=RIGHT, *, token=None, **more):
 def current_gold(session, study):
     """By page id."""
     rows = session.execute(gold_rows(study))
-    return {item.page_id: ANSWER.validate_python(gold.answer) for item, gold in rows}
+    return {item.page_id: gold.answer for item, gold in rows}
+
+
+def plain(answer):
+    """An answer as JSON, without what is left at its default."""
+    return {name: e.model_dump(mode="json", exclude_defaults=True) for name, e in answer.items()}

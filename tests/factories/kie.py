@@ -1,10 +1,9 @@
 """A study with gold, and a KIE run on it that needs no model."""
 
 from annotator.annotation.design import design_of
-from annotator.annotation.drafts import from_labels
 from annotator.annotation.exchange.entries import ImportedAnswer
 from annotator.annotation.exchange.importing import JudgmentImportSummary, prepared, store
-from annotator.annotation.exchange.lines import Provenance
+from annotator.annotation.labels import from_labels
 from annotator.formats.labels import Label
 from annotator.kie.importing import import_scores
 from annotator.kie.score_files import read_score_table
@@ -14,6 +13,7 @@ from annotator.pages.tables import Page
 from annotator.runs.operations import register_model
 from annotator.studies.opening import open_study
 from annotator.studies.operations import create_study
+from assessment.files.blindmark_lines import Provenance
 from tests.factories.pages import small_collection
 
 FIELDS = [

@@ -2,22 +2,21 @@
 
 from collections.abc import Callable
 from datetime import UTC
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy.orm import Session
 
 from annotator.annotation.answers import Draft
 from annotator.annotation.design import AnnotationDesign, design_of
-from annotator.annotation.drafts import check_labels, label_drafts
-from annotator.annotation.exchange.lines import Line, Provenance, unread_keys
-from annotator.core import limits
+from annotator.annotation.exchange.line_answers import answer_of, unread_keys
+from annotator.annotation.labels import check_labels, label_drafts
 from annotator.core.errors import UserError
 from annotator.core.names import clean_name
 from annotator.core.validation import validate
 from annotator.pages.names import PageNames
 from annotator.pages.operations import find_collection, pages_of
 from annotator.studies.tables import Study
-from assessment.files.grids import json_records
+from assessment.files.blindmark_lines import Line, Provenance, read_lines
 from assessment.files.text import decode
 from assessment.language import gettext as _
 
@@ -26,14 +25,6 @@ class ImportedAnswer(NamedTuple):
     page_id: int
     draft: Draft
     provenance: Provenance
-
-
-def check_size(content: bytes, name: str) -> None:
-    if len(content) > limits.WORD_FILE_BYTES:
-        most = limits.WORD_FILE_BYTES // limits.MEGABYTE
-        raise UserError(
-            _("%(name)s is over the limit of %(limit)d MB. Split it.", name=name, limit=most)
-        )
 
 
 def read_entries(
@@ -48,16 +39,14 @@ def read_entries(
     """Every line of a Blindmark JSONL file, checked against its page. One bad line refuses all."""
     design = design_of(study)
     pages = PageNames(pages_of(session, find_collection(session, design.collection)))
-    entries = []
     unread: set[str] = set()
-    for number, data in json_records(decode(content, name=name, encoding=encoding), name=name):
-        try:
-            entries.append(_entry(design, pages, validate(Line, data)))
-        except UserError as error:
-            raise UserError(
-                _("%(name)s, line %(line)d: %(cause)s", name=name, line=number, cause=error)
-            ) from None
-        unread |= unread_keys(data)
+
+    def parse(data: dict[str, Any]) -> ImportedAnswer:
+        entry = _entry(design, pages, validate(Line, data))
+        unread.update(unread_keys(data))
+        return entry
+
+    entries = read_lines(decode(content, name=name, encoding=encoding), parse, name=name)
     if not entries:
         raise UserError(_("%(name)s is empty.", name=name))
     if unread:
@@ -67,16 +56,16 @@ def read_entries(
 
 
 def _entry(design: AnnotationDesign, pages: PageNames, line: Line) -> ImportedAnswer:
-    name = line.doc_id.strip()
-    if (page := pages.find(name)) is None:
+    if (page := pages.find(name := line.doc_id)) is None:
         raise UserError(
             _("“%(pages)s” has no page called %(name)s.", pages=design.collection, name=name)
         )
-    draft = line.drafts(design.fields, page)
     if line.created_at and line.created_at.tzinfo:
         line.created_at = line.created_at.astimezone(UTC).replace(tzinfo=None)
+    if line.annotator is not None:
+        line.annotator = clean_name(line.annotator)
     provenance = Provenance(**line.model_dump(include=set(Provenance.model_fields)))
-    return ImportedAnswer(page.id, draft, provenance)
+    return ImportedAnswer(page.id, answer_of(line, design.fields, page), provenance)
 
 
 def label_entries(session: Session, study: Study, author: str) -> list[ImportedAnswer]:

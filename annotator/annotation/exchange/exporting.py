@@ -8,9 +8,7 @@ from typing import IO, Any
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, contains_eager, undefer
 
-from annotator.annotation.answers import ANSWER
 from annotator.annotation.design import design_of
-from annotator.annotation.exchange.lines import Provenance
 from annotator.annotation.exchange.writers import FORMATS, AnsweredPage
 from annotator.annotation.gold import IS_NEWEST, gold_rows
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
@@ -21,6 +19,7 @@ from annotator.pages.tables import Page
 from annotator.studies.changes import reading
 from annotator.studies.participants import find_participant
 from annotator.studies.tables import Participant, Study
+from assessment.files.blindmark_lines import Provenance
 from assessment.language import N_
 from assessment.language import gettext as _
 
@@ -88,9 +87,6 @@ def _annotated(session: Session, item: Item, entry: Gold | Judgment, **who: Any)
         note=entry.note,
         **who,
     )
-    page = item.page
-    image = home_of(session).files.path(page.image)
-    answer = ANSWER.validate_python(entry.answer)
     return AnsweredPage(
-        page.name, page.width, page.height, page.words, page.meta, image, answer, provenance
+        item.page, home_of(session).files.path(item.page.image), entry.answer, provenance
     )

@@ -9,11 +9,10 @@ from typing import NamedTuple
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from annotator.annotation.answers import Answer, stored
+from annotator.annotation.answers import Answer, without_hints
 from annotator.annotation.claims import assignment_of
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.exchange.entries import ImportedAnswer
-from annotator.annotation.exchange.lines import Provenance
 from annotator.annotation.gold import IS_NEWEST, newest_gold, settle, standing
 from annotator.annotation.guidelines import version_seen
 from annotator.annotation.judgments import append, newest_judgment
@@ -27,6 +26,7 @@ from annotator.jobs.tables import Job
 from annotator.pages.tables import Page
 from annotator.studies.participants import invite, participants_of
 from annotator.studies.tables import Participant, Study
+from assessment.files.blindmark_lines import Provenance
 from assessment.language import gettext as _
 
 
@@ -123,7 +123,7 @@ def store(
         said.created_at, said.guideline = said.created_at or now(), said.guideline or guideline
         if page_id not in items:
             summary.outside += 1
-        elif _store_entry(session, design, items[page_id], dict(draft), said, people):
+        elif _store_entry(session, design, items[page_id], without_hints(draft), said, people):
             summary.stored += 1
         else:
             summary.unchanged += 1
@@ -195,7 +195,7 @@ def _check_same_person(
     query = select(Item.page_id, Judgment.answer).select_from(Item).join(Assignment).join(Judgment)
     own = dict(session.execute(query.where(Assignment.participant == person, IS_NEWEST)).all())
     if own and any(
-        own.get(page_id) != stored(dict(draft))
+        own.get(page_id) != without_hints(draft)
         for page_id, draft, said in entries
         if said.annotator == person.pseudonym
     ):
@@ -216,7 +216,7 @@ def _store_work(
     said: Provenance,
 ) -> bool:
     before = newest_judgment(session, assignment)
-    if before and (before.answer, before.skipped) == (stored(answer), said.skipped):
+    if before and (before.answer, before.skipped) == (answer, said.skipped):
         return False
     columns = said.model_dump(exclude={"annotator", "simulated", "origin"})
     append(session, design, assignment, answer, **columns)
@@ -228,13 +228,13 @@ def _store_gold(
 ) -> bool:
     before = standing(session, design, item)
     gold = newest_gold(session, item) if item.state == "gold" else None
-    there = gold and stored(answer).items() <= gold.answer.items()
+    there = gold and all(gold.answer.get(name) == entry for name, entry in answer.items())
     if gold and there and (before.ruling or gold.created_at == said.created_at):
         return False
     session.add(
         Gold(
             item_id=item.id,
-            answer=stored(answer),
+            answer=answer,
             ruled=list(answer),
             last_judgment=before.last_judgment,
             author=said.annotator,

@@ -10,16 +10,12 @@ from sqlalchemy.orm import Session
 
 from annotator.annotation.drafts import adopt_predictions, prediction_rows
 from annotator.annotation.exchange import importing
-from annotator.annotation.exchange.entries import (
-    ImportedAnswer,
-    check_size,
-    label_entries,
-    read_entries,
-)
+from annotator.annotation.exchange.entries import ImportedAnswer, label_entries, read_entries
 from annotator.annotation.exchange.importing import JudgmentImportSummary
 from annotator.annotation.guidelines import require_sample
 from annotator.annotation.tables import ImportedDraft
 from annotator.audit.log import record
+from annotator.core import limits
 from annotator.core.database import lock
 from annotator.core.errors import UserError
 from annotator.core.home import home_of
@@ -31,6 +27,7 @@ from annotator.jobs.tables import Job, JobParams, Step
 from annotator.jobs.turns import delete_in_turns, in_turns, insert_in_turns
 from annotator.studies.changes import bind, require_settled
 from annotator.studies.tables import Study
+from assessment.files.text import check_bytes
 from assessment.language import N_
 from assessment.language import gettext as _
 
@@ -69,7 +66,7 @@ def start_import(
     """
     file = None
     if content is not None:
-        check_size(content, source)
+        check_bytes(len(content), name=source, limit=limits.WORD_FILE_BYTES)
         file = home_of(session).files.put(content, ".jsonl")
     lock(session, study)
     require_settled(session, study)

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from annotator.annotation.answers import Answer, Span
-from annotator.annotation.exchange.lines import Line, LineField, LineWord, Provenance
+from annotator.annotation.answers import Answer, FieldAnswer, Span
 from annotator.annotation.spans import span_parts, span_text, span_words
 from annotator.formats.words import Word, hull, lines, reading_order, set_upright, text_turn
+from annotator.pages.tables import Page
+from assessment.files.blindmark_lines import Line, Provenance
 from assessment.files.csv_export import write_csv
 from assessment.language import N_
 from assessment.statistics.values import value_norm
@@ -21,11 +22,7 @@ from assessment.statistics.values import value_norm
 class AnsweredPage(NamedTuple):
     """A page with one answer."""
 
-    name: str
-    width: int
-    height: int
-    words: Sequence[Word]
-    meta: dict[str, str]
+    page: Page
     image: Path
     answer: Answer
     provenance: Provenance
@@ -45,36 +42,41 @@ def _json(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False).encode() + b"\n"
 
 
-def _answered(pages: Iterable[AnsweredPage]) -> Iterator[AnsweredPage]:
+def _answered(answers: Iterable[AnsweredPage]) -> Iterator[AnsweredPage]:
     """A skipped page would pass for a page with nothing on it."""
-    return (page for page in pages if not page.provenance.skipped)
+    return (answered for answered in answers if not answered.provenance.skipped)
 
 
-def _blindmark(pages: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes]) -> None:
-    for page in pages:
-        line = Line(
-            doc_id=page.name,
-            width=page.width,
-            height=page.height,
-            meta=page.meta,
-            fields={name: LineField.of(entry, page.words) for name, entry in page.answer.items()},
-            words=[LineWord(**word._asdict()) for word in page.words],
-            **dict(page.provenance),
-        )
-        head = {"format": line.format, "doc_id": line.doc_id}
+def _blindmark(answers: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes]) -> None:
+    for page, _image, answer, provenance in answers:
+        words = [word._asdict() for word in page.words]
+        about = {"width": page.width, "height": page.height, "meta": page.meta, "words": words}
+        line = Line.model_validate({"doc_id": page.name, "fields": {}, **about, **dict(provenance)})
         body = line.model_dump(mode="json", exclude_defaults=True)
-        for name, entry in page.answer.items():
-            body["fields"][name] = {"status": entry.status} | body["fields"][name]
-        out.write(_json(head | body))
+        body["fields"] = {name: _line_field(entry, page.words) for name, entry in answer.items()}
+        out.write(_json({"format": line.format, "doc_id": line.doc_id} | body))
 
 
-def _funsd(pages: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes]) -> None:
+def _line_field(entry: FieldAnswer, words: Sequence[Word]) -> dict[str, Any]:
+    """The answer, after the keys that are derived from its spans."""
+    values = [span_text(span, words) for span in entry.spans]
+    derived = {
+        "values": values,
+        "values_norm": [value_norm(value) for value in values],
+        "words": entry.words,
+        "boxes": [drawn.box for span in entry.spans for drawn in span.boxes],
+    }
+    given = {key: value for key, value in derived.items() if value}
+    return {"status": entry.status, **given, "spans": []} | entry.model_dump(exclude_defaults=True)
+
+
+def _funsd(answers: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes]) -> None:
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        for page in _answered(pages):
-            taken = {word for entry in page.answer.values() for word in entry.words}
+        for page, image, answer, _who in _answered(answers):
+            taken = {word for entry in answer.values() for word in entry.words}
             groups = [
                 (name, span_words(span, page.words))
-                for name, entry in page.answer.items()
+                for name, entry in answer.items()
                 for span in entry.spans
             ]
             rest = [word for index, word in enumerate(page.words) if index not in taken]
@@ -83,7 +85,7 @@ def _funsd(pages: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes])
             form = [_entity(number, *group) for number, group in enumerate(groups)]
             stem = re.sub(r"[/\\]", "__", page.name)
             archive.writestr(f"annotations/{stem}.json", _json({"form": form}))
-            archive.writestr(f"images/{stem}.png", _png(page.image), zipfile.ZIP_STORED)
+            archive.writestr(f"images/{stem}.png", _png(image), zipfile.ZIP_STORED)
 
 
 def _png(image: Path) -> bytes:
@@ -108,13 +110,11 @@ def _entity(number: int, label: str, words: Sequence[Word]) -> dict[str, Any]:
     }
 
 
-def _bio(pages: Iterable[AnsweredPage], names: Sequence[str], out: IO[bytes]) -> None:
-    for page in _answered(pages):
-        tokens = _tagged(page)
+def _bio(answers: Iterable[AnsweredPage], names: Sequence[str], out: IO[bytes]) -> None:
+    for page, _image, answer, _who in _answered(answers):
+        tokens = _tagged(page, answer)
         words = [token.word for token in tokens]
-        again = {
-            i for entry in page.answer.values() for span in entry.secondary for i in span.words
-        }
+        again = {i for entry in answer.values() for span in entry.secondary for i in span.words}
         sides = (page.width, page.height) * 2
         boxes = [
             [round(1000 * edge / side) for edge, side in zip(word.box, sides, strict=True)]
@@ -129,7 +129,7 @@ def _bio(pages: Iterable[AnsweredPage], names: Sequence[str], out: IO[bytes]) ->
             "word_indices": [token.place for token in tokens],
             "width": page.width,
             "height": page.height,
-            "complete": page.answer.keys() >= set(names),
+            "complete": answer.keys() >= set(names),
         }
         out.write(_json(row))
 
@@ -142,14 +142,14 @@ class _Token(NamedTuple):
     tag: str
 
 
-def _tagged(page: AnsweredPage) -> list[_Token]:
+def _tagged(page: Page, answer: Answer) -> list[_Token]:
     """The words in reading order, except that each span stands together where its first word does.
 
     A span that other words interrupted would need a second B- tag, and count as two.
     """
     runs: list[list[_Token]] = []
     taken: set[int | None] = set()
-    for name, entry in page.answer.items():
+    for name, entry in answer.items():
         for span in entry.spans:
             parts = [part for part in span_parts(span, page.words) if part[0] not in taken]
             tags = [f"B-{name}", *[f"I-{name}"] * len(parts)]
@@ -169,16 +169,16 @@ def _start(run: list[_Token], words: Sequence[Word]) -> float:
     return (before[-1] if before else -1) + 0.5
 
 
-def _csv(pages: Iterable[AnsweredPage], names: Sequence[str], out: IO[bytes]) -> None:
+def _csv(answers: Iterable[AnsweredPage], names: Sequence[str], out: IO[bytes]) -> None:
     header = ["page", "annotator", "simulated", "origin", "field", "status", "role", "value"]
     header += ["value_norm", "words", "left", "top", "right", "bottom"]
-    out.write(write_csv(header, (row for page in pages for row in _rows(page, names))))
+    out.write(write_csv(header, (row for one in answers for row in _rows(one, names))))
 
 
-def _rows(page: AnsweredPage, names: Sequence[str]) -> Iterator[list[object]]:
-    who = page.provenance
+def _rows(answered: AnsweredPage, names: Sequence[str]) -> Iterator[list[object]]:
+    page, _image, answer, who = answered
     for name in names:
-        entry = page.answer.get(name)
+        entry = answer.get(name)
         status = entry.status if entry else "skipped" if who.skipped else "undecided"
         start: list[object] = [page.name, who.annotator, who.simulated, who.origin, name, status]
         if not entry or not entry.spans:
@@ -191,8 +191,8 @@ def _rows(page: AnsweredPage, names: Sequence[str]) -> Iterator[list[object]]:
                 yield [*start, role, value, value_norm(value), " ".join(map(str, span.words)), *box]
 
 
-def _layer(pages: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes]) -> None:
-    for page in _answered(pages):
+def _layer(answers: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes]) -> None:
+    for page, _image, answer, provenance in _answered(answers):
         own_ids = all(word.source_id is not None for word in page.words)
         words = page.words
         if not own_ids:
@@ -204,16 +204,16 @@ def _layer(pages: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes])
         row = {
             "doc_id": page.name,
             "source": source | {"ids": "file" if own_ids else "order", "words_sha256": digest},
-            "guideline": f"v{page.provenance.guideline or 1}",
-            "annotator": page.provenance.annotator or "gold",
-            "simulated": page.provenance.simulated,
+            "guideline": f"v{provenance.guideline or 1}",
+            "annotator": provenance.annotator or "gold",
+            "simulated": provenance.simulated,
             "fields": {
                 name: {"status": entry.status} | _ids(entry.spans, words)
-                for name, entry in page.answer.items()
+                for name, entry in answer.items()
             },
             "secondary_spans": [
                 {"field": name} | _ids([span], words)
-                for name, entry in page.answer.items()
+                for name, entry in answer.items()
                 for span in entry.secondary
             ],
         }

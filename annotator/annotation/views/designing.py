@@ -10,11 +10,10 @@ from flask.typing import ResponseReturnValue
 from annotator.accounts.access import current_organiser, organiser_only
 from annotator.annotation import forms
 from annotator.annotation.design import design_of, preset_settings
-from annotator.annotation.drafts import label_sets
 from annotator.annotation.lifecycle import strata_of
 from annotator.annotation.views.routes import blueprint
 from annotator.drafts.presets import PRESETS
-from annotator.pages.operations import find_collection, holdings
+from annotator.pages.operations import find_collection, holdings, label_sets
 from annotator.pages.tables import Collection
 from annotator.studies.access import owner_only
 from annotator.studies.operations import create_study, free_title, require_draft, revise_study
@@ -39,7 +38,7 @@ def _start(collection: Collection, chosen: Mapping[str, str]) -> dict[str, Any]:
         start |= preset_settings(preset)
     elif author := chosen.get("labels"):
         fields = label_sets(db(), collection.id).get(author, {})
-        start["fields"] = [{"name": name, "multiple": many} for name, many in fields.items()]
+        start["fields"] = [{"name": name, "multiple": f.multiple} for name, f in fields.items()]
         start |= {"drafts": "labels", "labels": author}
     return start
 

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from annotator.accounts.access import current_organiser
 from annotator.annotation import adjudication, endings
-from annotator.annotation.answers import NOTE_LENGTH, PageSubmission
+from annotator.annotation.answers import PageSubmission
 from annotator.annotation.claims import Queue, claim, find_assignment
 from annotator.annotation.design import design_of
 from annotator.annotation.guidelines import guidelines_of, require_sample, version_seen
@@ -21,6 +21,7 @@ from annotator.studies.tables import Participant, Study
 from annotator.studies.views.own import own_page
 from annotator.web.access import Guard, View
 from annotator.web.context import current_home, db, send_image
+from assessment.files.blindmark_lines import NOTE_LENGTH
 
 annotator_only = participant_only("annotation")
 

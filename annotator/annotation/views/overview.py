@@ -11,7 +11,7 @@ from werkzeug.utils import secure_filename
 
 from annotator.annotation import guidelines, progress, stranded
 from annotator.annotation.design import design_of
-from annotator.annotation.drafts import label_sets, preview
+from annotator.annotation.drafts import preview
 from annotator.annotation.exchange.exporting import export
 from annotator.annotation.exchange.jobs import start_import, summary_of
 from annotator.annotation.exchange.writers import FORMATS
@@ -22,8 +22,8 @@ from annotator.core import limits
 from annotator.core.errors import UserError
 from annotator.jobs.foreground import attempt
 from annotator.jobs.tables import Job
-from annotator.pages.operations import find_collection
 from annotator.studies.access import owner_only
+from annotator.pages.operations import find_collection, label_sets
 from annotator.studies.tables import Study
 from annotator.web.context import current_home, db, showing_errors
 from assessment.language import gettext as _

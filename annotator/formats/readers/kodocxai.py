@@ -1,34 +1,21 @@
 """KoDocXAI's public layer: spans given as ids into AI-Hub label files, with no text of its own."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any
 
-from pydantic import BaseModel, TypeAdapter, model_validator
+from pydantic import BaseModel
 
 from annotator.formats.labels import Label
 from annotator.formats.words import Word
+from assessment.files.blindmark_lines import SourceIds
+from assessment.records import Status
 
 
-class _Span(BaseModel):
-    annotation_ids: list[int | str] = []
-    annotation_occ: list[int] = []
-
-    @model_validator(mode="after")
-    def _one_occurrence_each(self) -> Self:
-        if self.annotation_occ and len(self.annotation_occ) != len(self.annotation_ids):
-            raise ValueError("len(annotation_occ) ≠ len(annotation_ids)")
-        return self
-
-    def indices(self, places: dict[tuple[int | str, int], int]) -> list[int]:
-        occurrences = self.annotation_occ or [0] * len(self.annotation_ids)
-        return [places[key] for key in zip(self.annotation_ids, occurrences, strict=True)]
+class _Field(SourceIds):
+    status: Status
 
 
-class _Field(_Span):
-    status: Literal["ok", "absent", "string_na"]
-
-
-class _Secondary(_Span):
+class _Secondary(SourceIds):
     field: str
 
 
@@ -50,18 +37,15 @@ class Record(BaseModel):
             (index if word.source_id is None else word.source_id, word.occurrence): index
             for index, word in enumerate(words)
         }
-        labels = {}
+        labels = {name: Label(field.status) for name, field in self.fields.items()}
         for name, field in self.fields.items():
-            span = field.indices(places)
-            others = [
-                other.indices(places) for other in self.secondary_spans if other.field == name
-            ]
-            labels[name] = Label(field.status, [span] if span else [], others)
+            if span := [places[word] for word in field.identified()]:
+                labels[name].spans.append(span)
+        for other in self.secondary_spans:
+            if other.field in labels:
+                labels[other.field].secondary.append([places[word] for word in other.identified()])
         return labels
 
 
-_RECORDS = TypeAdapter(list[Record])
-
-
 def read(records: Any) -> list[Record]:
-    return _RECORDS.validate_python(records)
+    return list(map(Record.model_validate, records))

@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import select
 
-from annotator.annotation.answers import DRAFT
+from annotator.annotation.answers import FieldDraft
 from annotator.annotation.drafts import store_predictions
 from annotator.annotation.records import study_records
 from annotator.annotation.tables import Item, Judgment
@@ -68,7 +68,7 @@ def test_a_retry_is_stored_once_and_a_change_is_a_new_revision(session, desks):
     sent = submission(seconds=4.5)
     assert client.post(url, json=sent).json == client.post(url, json=sent).json
     client.post(url, json=submission(RIGHT | {"total": ABSENT}, revision=1))
-    stored = [(j.revision, j.seconds, j.answer["total"]["status"]) for j in judgments(session)]
+    stored = [(j.revision, j.seconds, j.answer["total"].status) for j in judgments(session)]
     assert stored == [(1, 4.5, "ok"), (2, None, "absent")]
 
 
@@ -122,9 +122,7 @@ def test_predictions_come_least_confident_first_with_their_cues(session, desks):
     study = annotation_study(session, opened=False, pages=4)
     pages = session.scalars(select(Page.id).order_by(Page.id)).all()
     drafts = {
-        page: DRAFT.validate_python(
-            {"title": ok(1, confidence=0.95), "total": ok(5, confidence=low, cues=[3])}
-        )
+        page: {"title": FieldDraft(**ok(1, confidence=0.95)), "total": FieldDraft(**ok(5, confidence=low, cues=[3]))}
         for page, low in zip(pages[1:], (0.9, 0.2, 0.5), strict=True)
     }
     assert store_predictions(session, study, drafts, source="run one") == 3

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.annotation.answers import ANSWER
+from annotator.annotation.answers import FieldAnswer
 from annotator.annotation.design import FieldSpec
 from annotator.annotation.spans import checked, span_text
 from annotator.core.errors import UserError
@@ -14,7 +14,7 @@ PAGE = Page(width=400, height=200, words=typed("일자 : 1997. 8 . 13 . )", "  �
 
 
 def check(entry, **options):
-    answer = ANSWER.validate_python({"field": entry})
+    answer = {"field": FieldAnswer(**entry)}
     return checked(answer, [FieldSpec(name="field", **options)], PAGE)["field"]
 
 

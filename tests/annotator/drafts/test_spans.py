@@ -5,6 +5,7 @@ from annotator.drafts.presets import DISPATCH, RECEIPTS
 from annotator.drafts.rules import LabelRule
 from annotator.drafts.spans import draft
 from annotator.drafts.strings import match_string
+from annotator.formats.labels import Label
 from tests.factories.pages import typed
 
 
@@ -13,7 +14,7 @@ def values(rules, *rows, height=None):
     drafts = draft(words, rules, height=height or 30 * len(rows) + 20)
     return {
         name: [
-            " ".join(words[index].text for index in span) for span in (found.span, *found.secondary)
+            " ".join(words[index].text for index in span) for span in found.spans + found.secondary
         ]
         for name, found in drafts.items()
     }
@@ -99,12 +100,12 @@ def test_a_rule_that_cannot_match_is_refused(data):
 
 def test_a_string_matches_whole_words_by_value_norm():
     words = typed("No. 7 , Mill", "Road. 19.50")
-    assert match_string(words, "NO.7,MILL ROAD").span == [0, 1, 2, 3, 4]
-    assert match_string(words, "9.50") is None
-    assert match_string(words, "..") is None
+    assert match_string(words, "NO.7,MILL ROAD").spans == [[0, 1, 2, 3, 4]]
+    assert match_string(words, "9.50").status == "undecided"
+    assert match_string(words, "..").status == "undecided"
 
 
 def test_among_several_matches_the_labelled_one_wins_else_the_topmost():
     words = typed("TEA 9.50", "SUB TOTAL 9.50", "TOTAL : 9.50", "CASH 9.50")
-    assert match_string(words, "9.50", rule=RECEIPTS.rules["total"]) == ([7], [[1], [4], [9]])
-    assert match_string(words, "9.50") == ([1], [[4], [7], [9]])
+    assert match_string(words, "9.50", rule=RECEIPTS.rules["total"]) == Label("ok", [[7]], [[1], [4], [9]], "9.50")
+    assert match_string(words, "9.50") == Label("ok", [[1]], [[4], [7], [9]], "9.50")

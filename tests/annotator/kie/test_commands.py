@@ -69,8 +69,8 @@ def test_from_gold_to_tables_and_a_review_queue(session, blindmark, base, tmp_pa
     drafts = session.scalars(queue.where(Item.study_id == review.id).order_by(Item.position)).all()
     confidences = [draft.confidence for draft in drafts]
     assert (len(drafts), confidences) == (6, sorted(confidences))
-    assert drafts[0].draft["total"]["spans"] == [{"words": [5]}]
-    assert len(drafts[0].draft["total"]["cues"]) == 5
+    assert drafts[0].draft["total"].words == (5,)
+    assert len(drafts[0].draft["total"].cues) == 5
 
 
 def test_weak_labels_come_only_from_pages_without_gold(session, blindmark, base):

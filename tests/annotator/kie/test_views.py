@@ -84,7 +84,7 @@ def test_import_look_and_hand_over_as_drafts(session, client, organiser):
     session.commit()
     assert "Use as drafts" in client.get("/kie/runs/1").text
     client.post("/kie/runs/1/drafts", data={"pages": "study-2", "method": "good"})
-    assert session.scalar(select(ImportedDraft.draft).filter_by(page_id=1))["total"]["cues"] == [
+    assert list(session.scalar(select(ImportedDraft.draft).filter_by(page_id=1))["total"].cues) == [
         5,
         4,
         3,

@@ -12,7 +12,7 @@ from annotator.formats.readers.file_page import FilePage
 from annotator.formats.words import hull
 from annotator.pages.importing import import_paths
 from annotator.pages.inspection import inspect
-from annotator.pages.operations import find_collection, label_counts, pages_of
+from annotator.pages.operations import find_collection, label_sets, pages_of
 from assessment.statistics.values import value_norm
 
 # Its y axis runs upwards, which it does not declare.
@@ -83,7 +83,7 @@ def test_sroie_strings_become_spans_with_the_same_value(shared, session):
         for label in page.labels["SROIE"].values():
             for span in label.spans + label.secondary:
                 assert value_norm("".join(words[i].text for i in span)) == value_norm(label.text)
-    counts = label_counts(session, collection)["SROIE"]
+    counts = {name: f.statuses for name, f in label_sets(session, collection.id)["SROIE"].items()}
     assert counts["company"] == {"ok": 38, "undecided": 2}
     assert {
         name: count["undecided"] for name, count in counts.items() if count["undecided"]
