@@ -24,7 +24,7 @@ _RULED = {"waiting": "waiting", "disputed": "disputed", "gold": "saved"}
 
 def _sent(answer: Answer) -> dict[str, Any]:
     keys = set(FieldAnswer.model_fields)
-    return {name: entry.model_dump(include=keys) for name, entry in answer.items()}
+    return {name: entry.model_dump(mode="json", include=keys) for name, entry in answer.items()}
 
 
 def _sheet(session: Session, study: Study, item: Item, answer: Answer, **rest: Any) -> Sheet:

@@ -6,8 +6,7 @@ from sqlalchemy import select
 
 from annotator.annotation.guidelines import reopen, revise_guideline
 from annotator.annotation.tables import Judgment
-from tests.factories.annotation import plain
-from tests.factories.annotation import RULED_FIELDS, annotation_study, annotators
+from tests.factories.annotation import RULED_FIELDS, annotation_study, annotators, plain
 from tests.factories.editor import Editor
 from tests.factories.pace import look
 

@@ -4,8 +4,7 @@ from playwright.sync_api import expect
 from sqlalchemy import select
 
 from annotator.annotation.tables import Judgment
-from tests.factories.annotation import plain
-from tests.factories.annotation import annotation_study, annotators
+from tests.factories.annotation import annotation_study, annotators, plain
 from tests.factories.editor import Editor
 from tests.factories.pages import write
 
@@ -23,4 +22,6 @@ def test_editing_a_drafted_span_keeps_its_order(session, blindmark, join_page, t
     editor.click(0)
     expect(editor.value(1)).to_have_text("Title 1 Page 9.50")
     editor.save()
-    assert plain(session.scalar(select(Judgment)).answer)["title"]["spans"] == [{"words": [0, 2, 1, 5]}]
+    assert plain(session.scalar(select(Judgment)).answer)["title"]["spans"] == [
+        {"words": [0, 2, 1, 5]}
+    ]

@@ -122,7 +122,10 @@ def test_predictions_come_least_confident_first_with_their_cues(session, desks):
     study = annotation_study(session, opened=False, pages=4)
     pages = session.scalars(select(Page.id).order_by(Page.id)).all()
     drafts = {
-        page: {"title": FieldDraft(**ok(1, confidence=0.95)), "total": FieldDraft(**ok(5, confidence=low, cues=[3]))}
+        page: {
+            "title": FieldDraft(**ok(1, confidence=0.95)),
+            "total": FieldDraft(**ok(5, confidence=low, cues=[3])),
+        }
         for page, low in zip(pages[1:], (0.9, 0.2, 0.5), strict=True)
     }
     assert store_predictions(session, study, drafts, source="run one") == 3

@@ -107,5 +107,7 @@ def test_a_string_matches_whole_words_by_value_norm():
 
 def test_among_several_matches_the_labelled_one_wins_else_the_topmost():
     words = typed("TEA 9.50", "SUB TOTAL 9.50", "TOTAL : 9.50", "CASH 9.50")
-    assert match_string(words, "9.50", rule=RECEIPTS.rules["total"]) == Label("ok", [[7]], [[1], [4], [9]], "9.50")
+    assert match_string(words, "9.50", rule=RECEIPTS.rules["total"]) == Label(
+        "ok", [[7]], [[1], [4], [9]], "9.50"
+    )
     assert match_string(words, "9.50") == Label("ok", [[1]], [[4], [7], [9]], "9.50")
