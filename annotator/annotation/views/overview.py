@@ -22,8 +22,8 @@ from annotator.core import limits
 from annotator.core.errors import UserError
 from annotator.jobs.foreground import attempt
 from annotator.jobs.tables import Job
-from annotator.studies.access import owner_only
 from annotator.pages.operations import find_collection, label_sets
+from annotator.studies.access import owner_only
 from annotator.studies.tables import Study
 from annotator.web.context import current_home, db, showing_errors
 from assessment.language import gettext as _
