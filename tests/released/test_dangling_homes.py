@@ -7,14 +7,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from alembic import command
-from alembic.config import Config
-from sqlalchemy import MetaData, func, select
+from sqlalchemy import select
 
 from annotator.audit.tables import Event
-from annotator.core import schema
-from annotator.core.database import connect
-from annotator.core.home import Home, sqlite_url
 from annotator.jobs.tables import Job
 from annotator.kie.gold import frozen_truth
 from annotator.kie.stored import FieldsSummary
@@ -22,6 +17,7 @@ from annotator.runs.tables import Run, RunPage
 from annotator.studies.tables import Study
 from tests.conftest import PASSWORD
 from tests.factories.rating import small_map_run
+from tests.released.unpacking import upgraded
 
 NOW = "2030-01-01 00:00:00.000000"
 
@@ -67,25 +63,6 @@ def damage(database, *, without_gold):
         database.execute("DELETE FROM study WHERE id = 2")
 
 
-def move_to_postgresql(path, url):
-    source, target, tables = connect(sqlite_url(path)), connect(url), MetaData()
-    with source.connect() as old, target.begin() as new:
-        config = Config(attributes={"connection": new})
-        config.set_main_option("script_location", str(schema.MIGRATIONS))
-        command.upgrade(config, "0001")
-        tables.reflect(old, only=lambda name, _tables: name != "alembic_version")
-        (theirs := MetaData()).reflect(new)
-        for table in tables.sorted_tables:
-            if rows := [dict(row) for row in old.execute(select(table)).mappings()]:
-                new.execute(theirs.tables[table.name].insert(), rows)
-            if "id" in table.c:
-                sequence = func.pg_get_serial_sequence(f'"{table.name}"', "id")
-                new.execute(select(func.setval(sequence, func.max(table.c.id))))
-    source.dispose()
-    target.dispose()
-    path.unlink()
-
-
 @pytest.fixture
 def without_gold():
     return False
@@ -98,13 +75,7 @@ def home(request, tmp_path, monkeypatch, without_gold):
         database.row_factory = sqlite3.Row
         database.execute("PRAGMA foreign_keys=ON")
         damage(database, without_gold=without_gold)
-    url = None
-    if request.config.getoption("postgres"):
-        monkeypatch.setenv(
-            "BLINDMARK_DATABASE_URL", url := request.getfixturevalue("new_postgres_url")()
-        )
-        move_to_postgresql(root / "blindmark.db", url)
-    with Home(root, url) as opened:
+    with upgraded(root, request, monkeypatch) as opened:
         yield opened
 
 
