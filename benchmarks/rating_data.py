@@ -17,8 +17,8 @@ from annotator.runs.kinds import PageResult
 from annotator.runs.operations import count_explanations, create_run, store_page
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation.page_maps import PREDICTION, PageMaps
-from annotator.segmentation.settings import Scoring
-from annotator.segmentation.stored import MapSettings, MapsSummary
+from annotator.segmentation.settings import MapSettings, Scoring
+from annotator.segmentation.stored import MapsSummary
 from annotator.studies.opening import open_study
 from annotator.studies.operations import create_study
 from annotator.studies.participants import invite

@@ -8,8 +8,9 @@ from annotator.kie.checkpoints import scratch_folder, store_checkpoints
 from annotator.kie.examples import identity, library_page, loaded_pages, multiple_fields
 from annotator.kie.gold import gold_of
 from annotator.kie.operations import register
-from annotator.kie.settings import AddingJob, StoredCheckpoints
+from annotator.kie.settings import AddingJob
 from annotator.kie.stored import TaggerSource
+from annotator.runs.operations import StoredWeights
 from annotator.studies.tables import Study
 from assessment.language import gettext as _
 from xai_core.kie.loading import load_tagger
@@ -33,7 +34,7 @@ def perform(work: Work) -> None:
     known = TaggerSource(base=", ".join(sources), seeds=seeds, fields=fields, boxes=tagger.boxes)
     if work.job.study_id:
         _note_training(work.home, work.job.study_id, known)
-    with work.finish(StoredCheckpoints(file=file)) as session:
+    with work.finish(StoredWeights(file=file)) as session:
         register(session, params.name, file, known)
 
 

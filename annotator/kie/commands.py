@@ -6,8 +6,7 @@ from typing import Any, get_args
 import click
 from sqlalchemy.orm import Session
 
-from annotator.core.files import replacing
-from annotator.core.home import home_of
+from annotator.core.printing import print_grid
 from annotator.core.terminal import (
     csv_argument,
     encoding_option,
@@ -18,19 +17,24 @@ from annotator.core.terminal import (
     print_next,
     print_notes,
 )
-from annotator.jobs.foreground import run_job
-from annotator.jobs.operations import results_of
 from annotator.jobs.tables import Job
 from annotator.kie import operations
 from annotator.kie.drafts import use_as_drafts
-from annotator.kie.extraction import extraction_table
-from annotator.kie.settings import DEFAULT_BASE, StoredCheckpoints
+from annotator.kie.extraction import extraction_grid
+from annotator.kie.grids import records
+from annotator.kie.settings import DEFAULT_BASE
 from annotator.kie.stored import TaggerSource, WordImport
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Collection
-from annotator.runs.commands import background_option, carry_out, print_run, run_argument
-from annotator.runs.operations import all_models, find_model, find_run
-from annotator.runs.tables import Model
+from annotator.runs.commands import (
+    background_option,
+    carry_out,
+    print_run,
+    run_argument,
+    write_logged,
+)
+from annotator.runs.model_commands import make_model
+from annotator.runs.operations import find_model, find_run
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
 from annotator.studies.tables import Study
@@ -62,32 +66,22 @@ def _pages(session: Session, study: str | None, collection: str | None) -> Study
 
 
 def _make_model(session: Session, job: Job, *, background: bool, as_json: bool) -> None:
-    session.commit()
-    if background:
-        return print_json({"job": job.id}) if as_json else click.echo(f"Started job {job.id}.")
-    run_job(home_of(session), job)
-    (result,) = results_of(session, job, StoredCheckpoints)
-    model = next(model for model in all_models(session) if model.file == result.file)
-    return _print_model(model, as_json=as_json)
-
-
-def _print_model(model: Model, *, as_json: bool) -> None:
-    from annotator.core.printing import print_grid
-
+    if (model := make_model(session, job, background=background, as_json=as_json)) is None:
+        return
     source = model.source.read(TaggerSource)
-    table = extraction_table(source.outcomes)
+    grid = extraction_grid(source.outcomes)
     trained, held_out = len(source.trained_on), source.held_out_pages
     if as_json:
         about = {"id": model.id, "name": model.name, "hash": model.digest, "seeds": source.seeds}
         pages = {"trained_pages": trained, "held_out_pages": held_out}
         reads = {"fields": source.fields, "boxes": source.boxes}
-        print_json(about | pages | reads | {"extraction": table.as_json()})
+        print_json(about | pages | reads | {"extraction": records(grid)})
         return
     click.echo(f"Model {model.id}, {model.name}: {', '.join(source.fields)}.")
     click.echo(f"It reads {source.boxes} boxes; --boxes chooses.")
-    if table.rows:
+    if grid.rows:
         click.echo(f"Trained on {trained} pages, and scored on {held_out} others.\n")
-        print_grid(table.grid().trimmed(), table.title)
+        print_grid(grid.trimmed(), grid.title)
     print_next(f"run kie {model.id} --study STUDY")
 
 
@@ -250,12 +244,8 @@ def drafts(session: Session, reference: str, study: str, method: str | None) -> 
 def figures(session: Session, reference: str, file: Path) -> None:
     """Write every figure of a KIE run, for each seed, level and k, to a CSV file."""
     from annotator.kie.results import figures_csv
-    from annotator.runs.reports import log_export
 
     run = find_run(session, reference)
     if run.kind != "kie":
         raise click.UsageError(f"{run.name} is not a KIE run. Use `blindmark run export`.")
-    content = figures_csv(session, run)
-    log_export(session, run)
-    with replacing(file) as output:
-        output.write(content)
+    write_logged(session, run, figures_csv(session, run), file)

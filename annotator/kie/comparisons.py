@@ -1,12 +1,13 @@
 """Paired contrasts between methods, and the cases where the two axes disagree (§4.3, §4.5)."""
 
 from collections.abc import Sequence
-from typing import Any
+from urllib.parse import urlencode
 
 import pandas as pd
 
-from annotator.kie.cells import SeedContrast, Table
+from annotator.kie.grids import CaseLink, Cells, SeedContrast, grid_of
 from assessment.language import gettext as _
+from assessment.report.model import Grid, Number
 from assessment.statistics.figures import PAIRS
 from assessment.statistics.intervals import COEFFICIENT, clipped, mean
 from xai_core.kie.options import CONTROLS, METHODS
@@ -15,7 +16,7 @@ INSTANCE = ["seed", "page_id", "field"]
 _CASES_SHOWN = 5
 
 
-def contrasts(frame: pd.DataFrame, metrics: Sequence[str]) -> list[dict[str, Any]]:
+def contrasts(frame: pd.DataFrame, metrics: Sequence[str]) -> list[Cells]:
     """Each method less each control, and Integrated Gradients less rollout, as in the paper."""
     methods = {
         str(name): rows.set_index(INSTANCE)[list(metrics)]
@@ -26,8 +27,11 @@ def contrasts(frame: pd.DataFrame, metrics: Sequence[str]) -> list[dict[str, Any
     ]
     pairs += [("integrated_gradients", "rollout_first"), ("integrated_gradients", "rollout_span")]
     return [
-        {"method": method, "against": other}
-        | {str(name): _contrast(gaps) for name, gaps in (methods[method] - methods[other]).items()}
+        {
+            "method": method,
+            "against": other,
+            **{name: _contrast(methods[method][name] - methods[other][name]) for name in metrics},
+        }
         for method, other in pairs
         if method in methods and other in methods
     ]
@@ -39,10 +43,11 @@ def _contrast(differences: "pd.Series[float]") -> SeedContrast | None:
     if known.empty:
         return None
     figure = mean(known, known.index.get_level_values("page_id"), PAIRS, bootstrap=True)
-    return SeedContrast(clipped(figure, COEFFICIENT), known.groupby("seed").mean().tolist())
+    by_seed = known.groupby("seed").mean().tolist()
+    return SeedContrast(**vars(clipped(figure, COEFFICIENT)), by_seed=by_seed)
 
 
-def divergence_table(both: pd.DataFrame) -> Table:
+def divergence_grid(both: pd.DataFrame, pages_address: str) -> Grid:
     """For the first seed and the first method that is no control. `both` holds both axes."""
     usual = [method for method in METHODS if method not in CONTROLS]
     method = next((method for method in usual if method in set(both["method"])), "")
@@ -52,12 +57,17 @@ def divergence_table(both: pd.DataFrame) -> Table:
     plausible = cases[on_value & (cases["aopc"] < 0.05)].sort_values("aopc")
     faithful = cases[~on_value & (cases["iou@5"] < 0.1) & (cases["aopc"] > 0.5)]
     kinds = {"plausible_only": plausible, "faithful_only": faithful.sort_values("aopc")[::-1]}
-    columns = ["page", "page_id", "field", "method", "hit@1", "iou@5", "aopc"]
-    rows = [
-        {"case": kind} | {str(key): value for key, value in row.items()}
-        for kind, found in kinds.items()
-        for row in found[columns].head(_CASES_SHOWN).to_dict("records")
-    ]
+    rows: list[Cells] = []
+    for kind, found in kinds.items():
+        for case in found.head(_CASES_SHOWN).to_dict("records"):
+            query = urlencode({"field": case["field"], "method": method})
+            link = CaseLink(
+                case["page"], f"{pages_address}/{case['page_id']}?{query}", case["page_id"]
+            )
+            figures = {metric: Number.of(case[metric]) for metric in ("hit@1", "iou@5", "aopc")}
+            rows.append(
+                {"case": kind, "page": link, "field": case["field"], "method": method, **figures}
+            )
     note = _(
         "The clearest of the first seed's %(all)d cases. %(plausible)d point at the value with an "
         "AOPC under 0.05; %(faithful)d miss it, with an IoU@5 under 0.1 and an AOPC over 0.5.",
@@ -65,4 +75,4 @@ def divergence_table(both: pd.DataFrame) -> Table:
         plausible=len(plausible),
         faithful=len(faithful),
     )
-    return Table("divergence", _("Where the two axes disagree"), note, rows)
+    return grid_of("divergence", _("Where the two axes disagree"), note, rows)

@@ -2,14 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
 
-from annotator.kie.cells import SeedSpread, Table
-from annotator.kie.stored import Outcome, TaggerSource
+from annotator.kie.grids import Cells, Placeholder, grid_of, seed_mean
+from annotator.kie.stored import Extraction, TaggerSource
 from annotator.runs.tables import Model
 from assessment.language import gettext as _
 from assessment.report.data import write_figures_csv
-from assessment.report.model import Report, Section
+from assessment.report.model import Cell, Grid, Report, Section
 
 _Ratio = Callable[[Counter[str]], tuple[int, int]]
 _RATIOS: dict[str, _Ratio] = {
@@ -21,7 +20,7 @@ _RATIOS: dict[str, _Ratio] = {
 }
 
 
-def extraction_table(outcomes: Sequence[Outcome]) -> Table:
+def extraction_grid(outcomes: Sequence[Extraction]) -> Grid:
     known = [row for row in outcomes if row.gold is not None]
     fields = dict.fromkeys(row.field for row in known)
     rows = [_row(field, [row for row in known if row.field == field]) for field in fields]
@@ -29,13 +28,19 @@ def extraction_table(outcomes: Sequence[Outcome]) -> Table:
         "Words of the fields that are present; the last row pools them. "
         "“Found though absent” is the share of absent fields for which a span is predicted."
     )
-    return Table("extraction", _("Extraction"), note, [*rows, _row(None, known)] if rows else [])
+    if rows:
+        rows.append(_row(Placeholder(_("All"), "all"), known))
+    return grid_of("extraction", _("Extraction"), note, rows)
+
+
+def pooled_f1(outcomes: Sequence[Extraction]) -> Cell:
+    return _row("", [row for row in outcomes if row.gold])["f1"]
 
 
 def model_report(model: Model) -> Report:
     """Its scores on the pages that its training held out. They are their own raw export."""
     section = Section(_("Held-out pages"))
-    section.add(extraction_table(model.source.read(TaggerSource).outcomes).grid())
+    section.add(extraction_grid(model.source.read(TaggerSource).outcomes))
     report = Report(
         title=model.name,
         notices=(),
@@ -47,7 +52,7 @@ def model_report(model: Model) -> Report:
     return report
 
 
-def _row(field: str | None, outcomes: Sequence[Outcome]) -> dict[str, Any]:
+def _row(field: str, outcomes: Sequence[Extraction]) -> Cells:
     seeds: dict[int, Counter[str]] = defaultdict(Counter)
     for row in outcomes:
         sums = seeds[row.seed]
@@ -57,7 +62,7 @@ def _row(field: str | None, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         else:
             sums.update(absent=1, spurious=int(row.predicted > 0))
     spreads = {
-        name: SeedSpread.of([part / whole for part, whole in map(ratio, seeds.values()) if whole])
+        name: seed_mean([part / whole for part, whole in map(ratio, seeds.values()) if whole])
         for name, ratio in _RATIOS.items()
     }
-    return {"field": field, **spreads, "n": max(sums["n"] for sums in seeds.values())}
+    return {"field": field, **spreads, "n": max((sums["n"] for sums in seeds.values()), default=0)}

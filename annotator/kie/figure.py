@@ -14,8 +14,12 @@ from sqlalchemy.orm import Session
 from annotator.core.home import home_of
 from annotator.formats.images import read_image
 from annotator.formats.words import Word
-from annotator.kie.evidence import Evidence
+from annotator.kie.evidence import Evidence, evidence_of
+from annotator.kie.stored import FieldsSummary
 from annotator.kie.titles import title
+from annotator.runs.kinds import PictureChoice
+from annotator.runs.operations import choose
+from annotator.runs.tables import RunPage
 from assessment.language import gettext as _
 from assessment.report.model import Number
 from assessment.report.plots import drawn
@@ -26,11 +30,15 @@ _INCHES, _PIXELS = 6.5, 2000
 _RANKED = 5
 
 
-def evidence_figure(session: Session, shown: Evidence, extension: str) -> bytes:
+def evidence_figure(session: Session, page: RunPage, chosen: PictureChoice) -> bytes:
     """The scan is an image, and the marks on it are shapes that can be edited."""
+    field = chosen.target and choose(chosen.target, list(page.summary.read(FieldsSummary).fields))
+    shown = evidence_of(session, page, field, None)
+    if chosen.method:
+        shown = evidence_of(session, page, field, choose(chosen.method, shown.methods))
     image = read_image(home_of(session).files.path(shown.page.image)).convert("RGB")
     image.thumbnail((_PIXELS, _PIXELS))
-    return drawn([partial(_figure, shown, image)], extension)
+    return drawn([partial(_figure, shown, image)], chosen.extension)
 
 
 def _figure(shown: Evidence, image: Image.Image) -> Figure:

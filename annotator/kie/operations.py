@@ -104,8 +104,6 @@ def _anchored(source: str) -> str:
 
 
 def register(session: Session, name: str, file: str, source: TaggerSource) -> Model:
-    """The name is numbered if another model took it while this one was being made."""
-    name = free_name(session, Model, None, name)
     digest = Path(file).stem
     return register_model(session, name=name, kind="kie", digest=digest, source=source, file=file)
 

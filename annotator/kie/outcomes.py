@@ -11,7 +11,7 @@ from typing import Any
 
 from annotator.core.home import Home
 from annotator.core.json_columns import Variant
-from annotator.kie.stored import FieldsSummary, Outcome, PredictedField, WordEvidence
+from annotator.kie.stored import Extraction, FieldsSummary, PredictedField, WordEvidence
 from annotator.runs.kinds import PageResult
 from annotator.runs.tables import Explanation
 from assessment.statistics.values import value_norm
@@ -24,11 +24,11 @@ PLAUSIBILITY = ("iou@1", "iou@5", "f1@5", "hit@1")
 FAITHFULNESS = ("comp@10", "suff@10", "aopc")
 
 
-def outcome(seed: int, field: str, prediction: Prediction, gold: Gold | None) -> Outcome:
+def outcome(seed: int, field: str, prediction: Prediction, gold: Gold | None) -> Extraction:
     if gold is None or (gold.drawn and not gold.words):
-        return Outcome(seed=seed, field=field)
+        return Extraction(seed=seed, field=field)
     overlap = prediction.overlap(gold)
-    return Outcome(seed=seed, field=field, correct=overlap.exact, **overlap._asdict())
+    return Extraction(seed=seed, field=field, correct=overlap.exact, **overlap._asdict())
 
 
 def is_correct(page: Page, prediction: Prediction, gold: Gold | None) -> bool | None:

@@ -1,13 +1,12 @@
 """A KIE run's tables as the sections of a report."""
 
 from dataclasses import replace
-from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.kie.cells import SeedContrast, Table
-from annotator.kie.results import figures_csv, tables_of
+from annotator.kie.grids import SeedContrast
+from annotator.kie.results import grids_of
 from annotator.kie.stored import FieldsSummary
 from annotator.pages.tables import Page
 from annotator.runs.tables import Run, RunPage
@@ -15,8 +14,6 @@ from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.report.model import Cell, Grid, Section
 from assessment.report.terms import Term
-
-raw_csv = figures_csv
 
 _SECTIONS = {
     N_("The model on these pages"): ("extraction",),
@@ -27,21 +24,15 @@ _SECTIONS = {
 _VERDICTS: dict[bool | None, str] = {True: N_("right"), False: N_("wrong")}
 
 
-def figures(session: Session, run: Run) -> dict[str, Any]:
-    return {table.key: table.as_json() for table in tables_of(session, run)}
-
-
 def sections(session: Session, run: Run, *, site: str, whole: bool) -> list[Section]:
-    tables = {table.key: table for table in tables_of(session, run)}
-    pages = f"{site.rstrip('/')}/kie/runs/{run.id}/pages"
-    found = []
-    for heading, keys in _SECTIONS.items():
-        found.append(section := Section(_(heading)))
-        for table in (tables[key] for key in keys if key in tables):
-            section.add(table.grid(pages))
-            if table.key.endswith("_contrasts"):
-                section.add(_agreeing_seeds(table))
-    if tables:
+    grids = {grid.key: grid for grid in grids_of(session, run, site)}
+    found = [Section(_(heading)) for heading in _SECTIONS]
+    for section, keys in zip(found, _SECTIONS.values(), strict=True):
+        for key in filter(grids.get, keys):
+            section.add(grids[key])
+            if key.endswith("_contrasts"):
+                section.add(_agreeing_seeds(grids[key]))
+    if grids:
         found[0].findings.append(
             _(
                 "The metrics explain the gold span. Figures are means, ± the standard deviation "
@@ -53,15 +44,16 @@ def sections(session: Session, run: Run, *, site: str, whole: bool) -> list[Sect
     return found
 
 
-def _agreeing_seeds(table: Table) -> Grid:
-    def count(cell: object) -> object:
+def _agreeing_seeds(grid: Grid) -> Grid:
+    def count(cell: Cell) -> Cell:
         if not isinstance(cell, SeedContrast):
             return cell
-        return f"{cell.agreeing}/{len(cell.by_seed)}" if len(cell.by_seed) > 1 else None
+        agreeing = sum(each * (cell.value or 0) > 0 for each in cell.by_seed)
+        return f"{agreeing}/{len(cell.by_seed)}" if len(cell.by_seed) > 1 else None
 
-    rows = [{key: count(cell) for key, cell in row.items()} for row in table.rows]
-    title = _("%(title)s: seeds that give the same sign", title=table.title)
-    return replace(Table(f"{table.key}_seeds", title, "", rows).grid(), detail=True)
+    rows = [list(map(count, row)) for row in grid.rows]
+    title = _("%(title)s: seeds that give the same sign", title=grid.title)
+    return replace(grid, key=f"{grid.key}_seeds", title=title, note="", rows=rows, detail=True)
 
 
 def _predictions(session: Session, run: Run) -> Grid:

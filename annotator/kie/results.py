@@ -12,18 +12,19 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.core.home import Home, home_of
-from annotator.kie.cells import SeedSpread, Table
-from annotator.kie.comparisons import INSTANCE, contrasts, divergence_table
-from annotator.kie.extraction import extraction_table
+from annotator.kie.comparisons import INSTANCE, contrasts, divergence_grid
+from annotator.kie.extraction import extraction_grid
+from annotator.kie.grids import Cells, Placeholder, grid_of, records, seed_mean
 from annotator.kie.outcomes import FAITHFULNESS, PLAUSIBILITY
 from annotator.kie.settings import Explaining
-from annotator.kie.stored import FieldsSummary, Outcome
+from annotator.kie.stored import Extraction, FieldsSummary
 from annotator.pages.tables import Page
 from annotator.runs.operations import finished_pages, summaries_of
 from annotator.runs.tables import Run, RunPage
 from assessment.files.csv_export import write_csv
 from assessment.language import current_language
 from assessment.language import gettext as _
+from assessment.report.model import Grid, Number
 from xai_core.kie.corpus import corpus_statistics
 from xai_core.kie.options import JITTERS
 
@@ -61,18 +62,23 @@ def figures_csv(session: Session, run: Run) -> bytes:
     return write_csv([*keys, "metric", "value"], cells)
 
 
-def tables_of(session: Session, run: Run) -> list[Table]:
+def records_of(session: Session, run: Run) -> dict[str, list[dict[str, object]]]:
+    return {grid.key: records(grid) for grid in grids_of(session, run)}
+
+
+def grids_of(session: Session, run: Run, site: str = "") -> list[Grid]:
     """Those that have rows, from the pages finished so far."""
-    return _kept_tables(home_of(session), run.id, finished_pages(session, run), current_language())
+    finished = finished_pages(session, run)
+    return _kept_grids(home_of(session), run.id, site, finished, current_language())
 
 
 @lru_cache(maxsize=16)
-def _kept_tables(home: Home, run_id: int, _finished: int, _language: str) -> list[Table]:
+def _kept_grids(home: Home, run_id: int, site: str, _finished: int, _language: str) -> list[Grid]:
     with home.session() as session:
-        return _tables(session, session.get_one(Run, run_id))
+        return _grids(session, session.get_one(Run, run_id), site)
 
 
-def _tables(session: Session, run: Run) -> list[Table]:
+def _grids(session: Session, run: Run, site: str) -> list[Grid]:
     summaries = summaries_of(session, run, FieldsSummary).values()
     outcomes = [row for summary in summaries for row in summary.outcomes]
     methods = run.settings.read(Explaining).methods if run.model else []
@@ -80,58 +86,58 @@ def _tables(session: Session, run: Run) -> list[Table]:
     plausible, faithful = frame[frame["condition"] == "value"], frame[frame["condition"] == "word"]
     keys = [*INSTANCE, "page", "correct", "method"]
     both = plausible[[*keys, *PLAUSIBILITY]].merge(faithful[[*keys, *FAITHFULNESS]], "left", keys)
-    tables = [
-        extraction_table(outcomes),
+    grids = [
+        extraction_grid(outcomes),
         *_plausibility(frame),
         _faithfulness(frame[frame["axis"] == "faithfulness"]),
         _modalities(frame[frame["axis"] == "modality"], methods),
         *_contrasts(plausible, faithful),
         _by_correctness(both),
-        divergence_table(both),
+        divergence_grid(both, f"{site.rstrip('/')}/kie/runs/{run.id}/pages"),
         _skipped(outcomes),
         _corpus(sum((Counter(summary.units) for summary in summaries), Counter[str]())),
     ]
-    return [table for table in tables if table.rows]
+    return [grid for grid in grids if grid.rows]
 
 
-def over_seeds(frame: pd.DataFrame, by: list[str], metrics: Sequence[str]) -> list[dict[str, Any]]:
+def over_seeds(frame: pd.DataFrame, by: list[str], metrics: Sequence[str]) -> list[Cells]:
     """Each group's mean within a seed, then their mean and deviation. `n` is a seed's cases."""
-    rows = []
+    rows: list[Cells] = []
     needed = frame[[*by, "seed", *metrics]]
     for key, group in needed.groupby(by, sort=False, dropna=False):
         means = group.groupby("seed")[list(metrics)].mean()
-        spreads = {name: SeedSpread.of(means[name].dropna().tolist()) for name in metrics}
+        spreads = {name: seed_mean(means[name].dropna().tolist()) for name in metrics}
         cases = round(len(group) / len(means))
-        rows.append(dict(zip(by, key, strict=True)) | spreads | {"n": cases})
+        rows.append({**dict(zip(by, map(str, key), strict=True)), **spreads, "n": cases})
     return rows
 
 
-def _plausibility(frame: pd.DataFrame) -> list[Table]:
-    def rows(condition: str) -> list[dict[str, Any]]:
+def _plausibility(frame: pd.DataFrame) -> list[Grid]:
+    def rows(condition: str) -> list[Cells]:
         return over_seeds(frame[frame["condition"] == condition], ["method"], PLAUSIBILITY)
 
     on_value = _("How well the best words cover the gold value. Higher is better.")
     on_cited = _("How well the best words cover those that annotators cited as evidence.")
     return [
-        Table("plausibility", _("Value-region plausibility"), on_value, rows("value")),
-        Table(
+        grid_of("plausibility", _("Value-region plausibility"), on_value, rows("value")),
+        grid_of(
             "rationales", _("Plausibility against human rationales"), on_cited, rows("rationale")
         ),
     ]
 
 
-def _faithfulness(frame: pd.DataFrame) -> Table:
+def _faithfulness(frame: pd.DataFrame) -> Grid:
     budgets = [str(name) for name in frame.columns if str(name).endswith("%")]
     rows = over_seeds(frame, ["condition", "method"], [*FAITHFULNESS, *budgets])
-    rows.sort(key=lambda row: _CONDITIONS.index(row["condition"]))
+    rows.sort(key=lambda row: _CONDITIONS.index(str(row["condition"])))
     note = _(
         "The fall in the gold span's probability without the best words (COMP, AOPC: higher is "
         "better) and with only them (SUFF: lower is better)."
     )
-    return Table("faithfulness", _("Faithfulness"), note, rows)
+    return grid_of("faithfulness", _("Faithfulness"), note, rows)
 
 
-def _modalities(frame: pd.DataFrame, methods: Sequence[str]) -> Table:
+def _modalities(frame: pd.DataFrame, methods: Sequence[str]) -> Grid:
     note = _(
         "The fall in the gold span's probability. The interventions remove different amounts, so "
         "their sizes cannot be compared. The context is Integrated Gradients' ten best words."
@@ -140,10 +146,12 @@ def _modalities(frame: pd.DataFrame, methods: Sequence[str]) -> Table:
     missing = dict.fromkeys(_MODALITIES, _("not applicable"))
     if "integrated_gradients" not in methods:
         missing |= dict.fromkeys(["text_context", "text_both"], _("needs Integrated Gradients"))
-    return Table("modalities", _("Modality sensitivity"), note, rows, missing)
+    for row in rows:
+        row.update({key: Placeholder(why, why) for key, why in missing.items() if row[key] is None})
+    return grid_of("modalities", _("Modality sensitivity"), note, rows)
 
 
-def _contrasts(plausible: pd.DataFrame, faithful: pd.DataFrame) -> list[Table]:
+def _contrasts(plausible: pd.DataFrame, faithful: pd.DataFrame) -> list[Grid]:
     note = _(
         "Mean paired difference at the word level, with a %(level)s interval over pages: bootstrap "
         "from 100 pages, jackknife below, none if the pages do not vary.",
@@ -151,28 +159,31 @@ def _contrasts(plausible: pd.DataFrame, faithful: pd.DataFrame) -> list[Table]:
     )
     first, second = contrasts(plausible, PLAUSIBILITY), contrasts(faithful, FAITHFULNESS)
     return [
-        Table("plausibility_contrasts", _("Contrasts in plausibility"), note, first),
-        Table("faithfulness_contrasts", _("Contrasts in faithfulness"), note, second),
+        grid_of("plausibility_contrasts", _("Contrasts in plausibility"), note, first),
+        grid_of("faithfulness_contrasts", _("Contrasts in faithfulness"), note, second),
     ]
 
 
-def _by_correctness(both: pd.DataFrame) -> Table:
+def _by_correctness(both: pd.DataFrame) -> Grid:
     labelled = both.assign(prediction=both["correct"].map({True: "right", False: "wrong"}))
     labelled = labelled.dropna(subset="prediction")
     rows = over_seeds(labelled, ["prediction", "method"], ["iou@5", "hit@1", "aopc"])
-    rows.sort(key=lambda row: row["prediction"])
+    rows.sort(key=lambda row: str(row["prediction"]))
     note = _("A prediction is right when its words are exactly the gold's.")
-    return Table("correctness", _("By prediction correctness"), note, rows)
+    return grid_of("correctness", _("By prediction correctness"), note, rows)
 
 
-def _skipped(outcomes: Sequence[Outcome]) -> Table:
+def _skipped(outcomes: Sequence[Extraction]) -> Grid:
     first = [row for row in outcomes if row.seed == outcomes[0].seed and row.skipped]
     counts = Counter((row.field, row.skipped) for row in first)
-    rows = [{"field": field, "reason": reason, "n": n} for (field, reason), n in counts.items()]
-    return Table("skipped", _("Skipped"), _("Gold spans that could not be explained."), rows)
+    rows: list[Cells] = [
+        {"field": field, "reason": reason, "n": n} for (field, reason), n in counts.items()
+    ]
+    return grid_of("skipped", _("Skipped"), _("Gold spans that could not be explained."), rows)
 
 
-def _corpus(counts: Counter[str]) -> Table:
+def _corpus(counts: Counter[str]) -> Grid:
     note = _("Totals on the Korean pages, and shares of the subwords, words and morphemes.")
-    statistics = corpus_statistics(counts)
-    return Table("corpus", _("Subwords and morphemes"), note, [statistics] if statistics else [])
+    statistics = corpus_statistics(counts).items()
+    row = {key: each if isinstance(each, int) else Number.of(each) for key, each in statistics}
+    return grid_of("corpus", _("Subwords and morphemes"), note, [row] if row else [])

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from annotator.jobs.tables import JobParams
 from annotator.runs.stored import Seed, Settings
@@ -69,9 +69,3 @@ class AddingJob(JobParams):
     name: str
     sources: list[str]
     boxes: Boxes | None = None
-
-
-class StoredCheckpoints(BaseModel):
-    """The result of both jobs."""
-
-    file: str

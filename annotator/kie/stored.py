@@ -9,7 +9,7 @@ from xai_core.kie.options import Boxes
 from xai_core.kie.pages import Span
 
 
-class Outcome(BaseModel):
+class Extraction(BaseModel):
     """One row behind Table 3. It counts words: `gold` is 0 if absent, and None if unknown."""
 
     seed: int
@@ -38,7 +38,7 @@ class TaggerSource(BaseModel):
     batch_size: int | None = None
     learning_rate: float | None = None
     held_out_pages: int = 0
-    outcomes: list[Outcome] = []
+    outcomes: list[Extraction] = []
 
 
 class WordImport(ImportNotes):
@@ -63,7 +63,7 @@ class FieldsSummary(PageSummary):
     """`fields` are the first seed's, and `outcomes` every seed's."""
 
     fields: dict[str, PredictedField]
-    outcomes: list[Outcome] = Field(default=[])
+    outcomes: list[Extraction] = Field(default=[])
     units: dict[str, int] = Field(default={})
 
 

@@ -19,9 +19,10 @@ from annotator.kie.examples import (
 from annotator.kie.gold import gold_of
 from annotator.kie.operations import register
 from annotator.kie.outcomes import outcome
-from annotator.kie.settings import StoredCheckpoints, TaggerTrainingJob
-from annotator.kie.stored import Outcome, TaggerSource
+from annotator.kie.settings import TaggerTrainingJob
+from annotator.kie.stored import Extraction, TaggerSource
 from annotator.pages.tables import Page
+from annotator.runs.operations import StoredWeights
 from annotator.studies.tables import Study
 from xai_core.kie import pages as library
 from xai_core.kie.loading import load_tagger
@@ -70,13 +71,13 @@ def perform(work: Work) -> None:
         held_out_pages=len(params.held_out),
         outcomes=outcomes,
     )
-    with work.finish(StoredCheckpoints(file=file)) as session:
+    with work.finish(StoredWeights(file=file)) as session:
         register(session, params.name, file, source)
 
 
 def _train(
     work: Work, labels: _Labels, params: TaggerTrainingJob, seed: int, folder: Path
-) -> list[Outcome]:
+) -> list[Extraction]:
     training = params.training
     tagger = load_tagger(training.base, fields=labels.design.names, seed=seed, boxes=training.boxes)
     # The model's record keeps the boxes that the base's family chose.

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from sqlalchemy import select
@@ -12,7 +11,7 @@ from werkzeug import Response
 from annotator.accounts.access import current_organiser, organiser_only
 from annotator.annotation.design import design_of
 from annotator.core.errors import UserError
-from annotator.jobs.forms import keep_form, submitted
+from annotator.jobs.tables import Job
 from annotator.kie import operations
 from annotator.kie.drafts import methods_of, review_study, use_as_drafts
 from annotator.kie.evidence import evidence_of
@@ -22,10 +21,11 @@ from annotator.kie.stored import FieldsSummary, TaggerSource, WordImport
 from annotator.kie.titles import title
 from annotator.pages.operations import holdings
 from annotator.pages.tables import Collection, Page
-from annotator.runs.access import visible_run
+from annotator.runs.access import send_logged, visible_run
+from annotator.runs.forms import starting_form
 from annotator.runs.operations import all_models
-from annotator.runs.reports import log_export, run_report
-from annotator.runs.tables import Model, RunPage
+from annotator.runs.reports import run_report
+from annotator.runs.tables import Model, Run, RunPage
 from annotator.studies.tables import Study
 from annotator.web.context import db, filled, get_or_404, send_download, showing_errors
 from annotator.web.report_pages import ExportChoice, Shown
@@ -75,54 +75,49 @@ def _hub_name(source: str) -> str:
     return source
 
 
-def _form(template: str, act: Callable[[str | None], str], **context: Any) -> str | Response:
-    """`act` takes the typed name, and returns where to go."""
-    if submitted():
-        with showing_errors():
-            address = act(filled("name").get("name"))
-            db().commit()
-            return redirect(address)
-    return render_template(f"kie/{template}.html", sources=_sources(), options=options, **context)
+def _form(
+    template: str, start: Callable[[str | None], Run | Job], **context: object
+) -> str | Response:
+    return starting_form(
+        f"kie/{template}.html", start, sources=_sources(), options=options, **context
+    )
 
 
 @blueprint.route("/train", methods=["GET", "POST"])
 @organiser_only
 def train() -> str | Response:
-    def act(name: str | None) -> str:
+    def start(name: str | None) -> Job:
         choices = filled(*TaggerTraining.model_fields)
         _hub_name(choices.get("base", DEFAULT_BASE))
-        keep_form(operations.start_training(db(), _chosen_study(), name=name, choices=choices))
-        return url_for("runs.index")
+        return operations.start_training(db(), _chosen_study(), name=name, choices=choices)
 
-    return _form("train", act, defaults=TaggerTraining())
+    return _form("train", start, defaults=TaggerTraining())
 
 
 @blueprint.route("/add", methods=["GET", "POST"])
 @organiser_only
 def add_model() -> str | Response:
-    def act(name: str | None) -> str:
+    def start(name: str | None) -> Job:
         lines = [line.strip() for line in request.form.get("sources", "").splitlines()]
         study = _chosen_study() if filled("pages") else None
         sources = [_hub_name(line) for line in lines if line]
-        keep_form(
-            operations.start_adding(db(), sources, name=name, trained_on=study, **filled("boxes"))
+        return operations.start_adding(
+            db(), sources, name=name, trained_on=study, **filled("boxes")
         )
-        return url_for("runs.index")
 
-    return _form("add", act)
+    return _form("add", start)
 
 
 @blueprint.route("/new", methods=["GET", "POST"])
 @organiser_only
 def new_run() -> str | Response:
-    def act(name: str | None) -> str:
+    def start(name: str | None) -> Run:
         ticked = {key: request.form.getlist(key) for key in ("methods", "levels")}
         choices = filled(*Explaining.model_fields) | ticked | {"protect": "protect" in request.form}
         model = get_or_404(Model, request.form.get("model_id", 0, int), kind="kie")
-        run = operations.start_explaining(db(), model, _chosen_pages(), name=name, choices=choices)
-        return url_for(".show_run", run_id=run.id)
+        return operations.start_explaining(db(), model, _chosen_pages(), name=name, choices=choices)
 
-    return _form("new", act, models=[model for model in all_models(db()) if model.kind == "kie"])
+    return _form("new", start, models=all_models(db(), kind="kie"))
 
 
 @blueprint.route("/import", methods=["GET", "POST"])
@@ -131,14 +126,13 @@ def import_run() -> str | Response:
     from annotator.kie.importing import import_scores
     from annotator.kie.score_files import read_score_table
 
-    def act(name: str | None) -> str:
+    def start(name: str | None) -> Run:
         if not (file := request.files.get("file")):
             raise UserError(_("Choose a file of word scores."))
         table = read_score_table(file.read(MAX_BYTES + 1), name=str(file.filename))
-        run = import_scores(db(), table, _chosen_pages(), name=name, **filled("dilation"))
-        return url_for(".show_run", run_id=run.id)
+        return import_scores(db(), table, _chosen_pages(), name=name, **filled("dilation"))
 
-    return _form("import", act)
+    return _form("import", start)
 
 
 @blueprint.get("/models/<int:model_id>")
@@ -196,30 +190,13 @@ def show_page(run_id: int, page_id: int) -> str:
     return render_template("kie/page.html", run=run, shown=shown)
 
 
-@blueprint.get("/runs/<int:run_id>/pages/<int:page_id>/figure.<any(pdf, svg):extension>")
-@organiser_only
-def figure(run_id: int, page_id: int, extension: str) -> Response:
-    from annotator.kie.figure import evidence_figure
-
-    run = visible_run(run_id, kind="kie")
-    run_page = db().get(RunPage, (run_id, page_id)) or abort(404)
-    shown = evidence_of(db(), run_page, request.args.get("field"), request.args.get("method"))
-    content = evidence_figure(db(), shown, extension)
-    log_export(db(), run)
-    db().commit()
-    return send_download(content, f"{shown.page.name} {shown.field}.{extension}")
-
-
 @blueprint.get("/runs/<int:run_id>/figures.csv")
 @organiser_only
 def export(run_id: int) -> Response:
     from annotator.kie.results import figures_csv
 
     run = visible_run(run_id, kind="kie")
-    content = figures_csv(db(), run)
-    log_export(db(), run)
-    db().commit()
-    return send_download(content, f"{run.name} figures.csv")
+    return send_logged(run, figures_csv(db(), run), f"{run.name} figures.csv")
 
 
 @blueprint.post("/runs/<int:run_id>/drafts")

@@ -1,14 +1,21 @@
-"""Loading a run and checking access to it are one step."""
+"""Loading a run and checking access to it are one step, and so are sending and logging it."""
 
-from flask import abort
+from flask import Response, abort
 from sqlalchemy import select
 
 from annotator.runs.operations import is_visible
+from annotator.runs.reports import log_export
 from annotator.runs.tables import Run
-from annotator.web.context import db
+from annotator.web.context import db, send_download
 
 
 def visible_run(run_id: int, **columns: object) -> Run:
     """The run, if the organiser may see it and its `columns` hold these values."""
     query = select(Run).filter_by(id=run_id, **columns).where(is_visible(db()))
     return db().scalar(query) or abort(404)
+
+
+def send_logged(run: Run, content: bytes, name: str) -> Response:
+    log_export(db(), run)
+    db().commit()
+    return send_download(content, name)

@@ -1,7 +1,6 @@
-"""`blindmark train`, `model` and `run`. Each kind of run adds its own subcommands."""
+"""`blindmark run`. Each kind of run adds its own subcommands."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 
 import click
@@ -25,12 +24,11 @@ from annotator.jobs.operations import resume_job, stop_job
 from annotator.jobs.tables import Job
 from annotator.runs import operations
 from annotator.runs.export import scores_csv
-from annotator.runs.tables import Run
+from annotator.runs.kinds import PictureChoice, commands_in, kind_of
+from annotator.runs.tables import Run, RunPage
 from assessment.report.formats import format_of
 
 _ABOUT = ("id", "name", "kind", "collection", "model", "state")
-_KIE = "annotator.kie.commands"
-_SEGMENTATION = "annotator.segmentation.commands"
 
 run_argument = click.argument("reference", metavar="RUN")
 background_option = click.option(
@@ -38,69 +36,9 @@ background_option = click.option(
 )
 
 
-@click.group(
-    cls=LazyGroup,
-    lazy={
-        "segmentation": (f"{_SEGMENTATION}.models:train", "Train a U-Net on images and masks."),
-        "kie": (f"{_KIE}:train", "Fine-tune a layout model on a study's gold or rules."),
-    },
-)
-def train() -> None:
-    """Train or fine-tune a model."""
-
-
-@click.group(
-    cls=LazyGroup,
-    lazy={
-        "add": (f"{_SEGMENTATION}.models:add", "Register your own segmentation model."),
-        "layers": (f"{_SEGMENTATION}.models:layers", "List a segmentation model's layers."),
-        "save": (f"{_SEGMENTATION}.models:save", "Write a segmentation model's weights to a file."),
-        "patches": (f"{_SEGMENTATION}.models:patches", "Measure how patch size disturbs a model."),
-        "kie": (f"{_KIE}:add", "Register your own fine-tuned layout model."),
-    },
-)
-def model() -> None:
-    """Register and inspect models."""
-
-
-@click.group(
-    cls=LazyGroup,
-    lazy={
-        "segmentation": (f"{_SEGMENTATION}.runs:segmentation", "Make and score attribution maps."),
-        "maps": (f"{_SEGMENTATION}.runs:maps", "Import and score maps made elsewhere."),
-        "kie": (f"{_KIE}:explain", "Predict and explain fields, and score the explanations."),
-        "words": (f"{_KIE}:words", "Import and score word scores made elsewhere."),
-        "drafts": (f"{_KIE}:drafts", "Make a KIE run's predictions a study's drafts."),
-        "picture": (
-            "annotator.runs.pictures:picture",
-            "Save a page's maps or evidence as a figure.",
-        ),
-        "figures": (f"{_KIE}:figures", "Write every figure of a KIE run to a CSV file."),
-    },
-)
+@click.group(cls=LazyGroup, lazy=commands_in("run"))
 def run() -> None:
     """Make or import explanations, and score them. RUN is a run's number or name."""
-
-
-@model.command("list")
-@json_option
-@pass_session
-def list_models(session: Session, as_json: bool) -> None:
-    """List the models."""
-    models = operations.all_models(session)
-    rows = [(m.id, m.name, m.kind, m.digest if as_json else m.digest[:12]) for m in models]
-    print_records(["id", "name", "kind", "hash"], rows, as_json=as_json)
-
-
-@model.command("delete")
-@click.argument("reference", metavar="MODEL")
-@click.confirmation_option(prompt="Delete the model?")
-@pass_session
-def delete_model(session: Session, reference: str) -> None:
-    """Delete a model that no run or unfinished job uses."""
-    from annotator.erasure.deleting import start_deletion
-
-    complete(session, start_deletion(session, operations.find_model(session, reference)))
 
 
 def _about(found: Run) -> tuple[object, ...]:
@@ -148,12 +86,10 @@ def show(
 
 
 def print_run(session: Session, found: Run, *, as_json: bool, only: Sequence[str] = ()) -> None:
-    """For JSON, the kind's `report` module supplies `figures(session, run)`."""
     from annotator.runs.reports import run_report
 
     count = operations.count_explanations(session, found)
     if as_json:
-        kind = import_module(f"annotator.{found.kind}.report")
         provenance = {
             "explanations": count,
             "model_hash": found.model and found.model.digest,
@@ -161,11 +97,8 @@ def print_run(session: Session, found: Run, *, as_json: bool, only: Sequence[str
             "seed": found.seed,
             "versions": found.versions,
         }
-        print_json(
-            dict(zip(_ABOUT, _about(found), strict=True))
-            | provenance
-            | kind.figures(session, found)
-        )
+        about = dict(zip(_ABOUT, _about(found), strict=True))
+        print_json({**about, **provenance, **kind_of(found).figures(session, found)})
     else:
         click.echo(f"Run {found.id}, {found.name}: {found.state}, {count} explanations.\n")
         print_report(run_report(session, found, whole=bool(only)), only)
@@ -215,13 +148,51 @@ def resume(session: Session, reference: str, background: bool, as_json: bool) ->
 @pass_session
 def export(session: Session, reference: str, file: Path) -> None:
     """Write every explanation's scores to a CSV file. For the tables, see `run show -o`."""
+    found = operations.find_run(session, reference)
+    write_logged(session, found, scores_csv(session, found), file)
+
+
+def write_logged(session: Session, found: Run, content: bytes, file: Path) -> None:
     from annotator.runs.reports import log_export
 
-    found = operations.find_run(session, reference)
-    content = scores_csv(session, found)
     log_export(session, found)
+    session.commit()
     with replacing(file) as output:
         output.write(content)
+
+
+@run.command()
+@run_argument
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--page", "page_name", help="Default: the first.")
+@click.option("--class", "--field", "target", help="Default: the first in the foreground.")
+@click.option("--method", help="For a KIE run. Default: the first.")
+@click.option("--view", default="blended", help="Or signed, positive, negative or restricted.")
+@click.option("--palette", default="blue_red", help="Or red_yellow_green.")
+@language_option
+@pass_session
+def picture(
+    session: Session, reference: str, file: Path, page_name: str | None, **choices: str
+) -> None:
+    """Save a page's grid of methods and layers, or a field's evidence, as PDF or SVG.
+
+    \b
+    blindmark run picture maps grid.pdf --page folio-1 --class text
+    blindmark run picture fields total.svg --field total --method occlusion
+    """
+    if (extension := file.suffix.lower()[1:]) not in ("pdf", "svg"):
+        raise UserError(f"{file}: the name must end in .pdf or .svg.")
+    found = operations.find_run(session, reference)
+    ids = {name: page_id for page_id, name in operations.page_names(session, found).items()}
+    if not ids:
+        raise UserError(f"{found.name} has not finished a page yet.")
+    page_id = ids[operations.choose(page_name or next(iter(ids)), list(ids))]
+    page, chosen = (
+        session.get_one(RunPage, (found.id, page_id)),
+        PictureChoice(extension, **choices),
+    )
+    write_logged(session, found, kind_of(found).picture(session, page, chosen), file)
+    click.echo(f"Wrote {file}", err=True)
 
 
 @run.command("delete")

@@ -1,6 +1,7 @@
 """Register models, and start, store and find runs."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib.metadata import version
 from typing import TypeVar
 
@@ -12,7 +13,7 @@ from annotator.accounts.privacy import is_owned
 from annotator.core.database import require_kept
 from annotator.core.errors import ConflictError, UserError
 from annotator.core.json_columns import Variant
-from annotator.core.names import clean_name, number_of, numbered
+from annotator.core.names import clean_name, number_of, numbered, spelled
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job, JobParams
 from annotator.pages.tables import Collection, Page
@@ -38,6 +39,20 @@ def free_name(session: Session, table: type[Named], name: str | None, default: s
     return name
 
 
+def choose(wanted: str, choices: Sequence[str]) -> str:
+    """The choice that someone means, whatever their case, spaces and underscores."""
+    if (choice := spelled(wanted, choices)) not in choices:
+        nearest = ", ".join(get_close_matches(wanted, choices, n=8, cutoff=0))
+        raise UserError(_("There is no “%(name)s”. Try: %(names)s.", name=wanted, names=nearest))
+    return choice
+
+
+class StoredWeights(BaseModel):
+    """The result of a job that makes a model."""
+
+    file: str
+
+
 def register_model(
     session: Session,
     *,
@@ -47,7 +62,8 @@ def register_model(
     source: BaseModel,
     file: str | None = None,
 ) -> Model:
-    name = free_name(session, Model, clean_name(name), "")
+    """The name is numbered if another model took it while this one was being made."""
+    name = free_name(session, Model, None, name)
     model = Model(name=name, kind=kind, digest=digest, source=Variant.of(source), file=file)
     session.add(model)
     session.flush()
@@ -85,8 +101,9 @@ def find_run(session: Session, reference: str | int) -> Run:
     return _find(session, Run, reference, refusal, is_visible(session) | Run.id.in_(rated))
 
 
-def all_models(session: Session) -> list[Model]:
-    return list(session.scalars(select(Model).order_by(Model.id.desc())))
+def all_models(session: Session, **columns: object) -> list[Model]:
+    """The newest first, of those whose `columns` hold these values."""
+    return list(session.scalars(select(Model).filter_by(**columns).order_by(Model.id.desc())))
 
 
 def all_runs(session: Session) -> list[tuple[Run, int]]:
@@ -168,6 +185,12 @@ def summaries_of(session: Session, run: Run, model: type[Summary]) -> dict[int, 
     query = select(RunPage.page_id, RunPage.summary).filter_by(run_id=run.id)
     rows = session.execute(query.order_by(RunPage.page_id))
     return {page_id: summary.read(model) for page_id, summary in rows}
+
+
+def page_names(session: Session, run: Run) -> dict[int, str]:
+    """Of the finished pages, by id."""
+    finished = select(Page.id, Page.name).join(RunPage).where(RunPage.run_id == run.id)
+    return dict(session.execute(finished.order_by(Page.id)).all())
 
 
 def finished_pages(session: Session, run: Run) -> int:

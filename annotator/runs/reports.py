@@ -1,7 +1,6 @@
 """A run's tables as a report, which its page, the terminal and every export show alike."""
 
 from collections.abc import Sequence
-from importlib import import_module
 
 from sqlalchemy import select, type_coerce
 from sqlalchemy.orm import Session
@@ -9,6 +8,8 @@ from sqlalchemy.orm import Session
 from annotator.audit.log import record
 from annotator.core.home import home_of
 from annotator.core.json_columns import TypedJson
+from annotator.runs.export import scores_csv
+from annotator.runs.kinds import kind_of
 from annotator.runs.operations import finished_pages
 from annotator.runs.stored import ImportNotes
 from annotator.runs.tables import Run, RunPage
@@ -20,11 +21,7 @@ from assessment.report.model import Report
 
 
 def run_report(session: Session, run: Run, *, site: str = "", whole: bool = False) -> Report:
-    """`site` is what links start with. `whole` adds what the run's page shows a part at a time.
-
-    The kind's `report` module supplies `sections` and `raw_csv`.
-    """
-    kind = import_module(f"annotator.{run.kind}.report")
+    kind = kind_of(run)
     # The database picks the times out, since a page's whole summary is many times larger.
     times = type_coerce(RunPage.summary["seconds"], TypedJson(dict[str, float]))
     seconds = session.scalars(select(times).where(RunPage.run_id == run.id))
@@ -39,7 +36,7 @@ def run_report(session: Session, run: Run, *, site: str = "", whole: bool = Fals
         findings=[finding for section in sections for finding in section.findings],
         sections=[section for section in sections if section.blocks or section.findings],
         methods=_provenance(run) if whole else "",
-        raw=lambda: kind.raw_csv(session, run),
+        raw=lambda: kind.raw_csv(session, run) or scores_csv(session, run),
     )
 
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import joinedload, undefer
 from annotator.core.home import Home
 from annotator.jobs.steps import Work
 from annotator.pages.tables import Page
-from annotator.runs.kinds import PageExplainer, page_explainer
+from annotator.runs.kinds import PageExplainer, kind_of
 from annotator.runs.operations import PageStep, RunJob, store_page
 from annotator.runs.tables import Run
 
@@ -17,7 +17,7 @@ def _explainer(home: Home, run_id: int) -> PageExplainer:
     """A worker keeps the model of its latest run loaded from one page to the next."""
     with home.session() as session:
         run = session.get_one(Run, run_id)
-    return page_explainer(home, run)
+    return kind_of(run).page_explainer(home, run)
 
 
 def perform(work: Work) -> None:

@@ -6,11 +6,8 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.runs.tables import Explanation, Run, RunPage
-from assessment.language import N_
-
-_NO_SPAN = N_("the model predicted no value")
-_INVERTED = N_("the class's target is not positive, so its maps may be inverted")
+from annotator.runs.kinds import kind_of
+from annotator.runs.tables import Explanation, Run
 
 
 class Unratable(NamedTuple):
@@ -21,20 +18,9 @@ class Unratable(NamedTuple):
 
 
 def unratable_in(session: Session, runs: Sequence[Run]) -> Unratable:
-    from annotator.segmentation.stored import MapsSummary
-
-    query = (
-        select(Explanation.id, Explanation.target, Run.kind, RunPage.summary)
-        .join(Explanation.run_page)
-        .join(Run, Run.id == Explanation.run_id)
-        .where(Run.id.in_([run.id for run in runs]), ~Explanation.ratable)
-    )
-    found = Unratable({}, set())
-    for number, target, kind, summary in session.execute(query):
-        if kind == "kie":
-            found.barred[number] = _NO_SPAN
-        elif target in summary.read(MapsSummary).flagged:
-            found.barred[number] = _INVERTED
-        else:
-            found.blank.add(number)
-    return found
+    barred: dict[int, str] = {}
+    for run in runs:
+        barred |= kind_of(run).barred(session, run)
+    of_runs = Explanation.run_id.in_([run.id for run in runs])
+    unratable = session.scalars(select(Explanation.id).where(of_runs, ~Explanation.ratable))
+    return Unratable(barred, set(unratable) - barred.keys())

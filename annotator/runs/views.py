@@ -1,38 +1,26 @@
 """The list of runs and models, and what every kind of run shares: export and deletion."""
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from annotator.accounts.access import organiser_only
 from annotator.erasure.deleting import start_deletion
 from annotator.jobs.foreground import attempt
-from annotator.kie.extraction import extraction_table
 from annotator.pages.operations import holdings
+from annotator.pages.tables import Page
 from annotator.runs import operations
-from annotator.runs.access import visible_run
+from annotator.runs.access import send_logged, visible_run
 from annotator.runs.export import scores_csv
-from annotator.runs.reports import export_report, log_export
-from annotator.runs.tables import Model
+from annotator.runs.kinds import RUN_KINDS, PictureChoice, kind_of
+from annotator.runs.reports import export_report, run_report
+from annotator.runs.tables import Model, RunPage
 from annotator.web.context import db, get_or_404, send_download
-from annotator.web.report_pages import ExportChoice
-from assessment.language import gettext as _
+from annotator.web.report_pages import ExportChoice, Shown
 from assessment.titles import title
 
 blueprint = Blueprint("runs", __name__, url_prefix="/runs")
 blueprint.add_app_template_filter(title, "method_name")
-
-
-@blueprint.app_template_filter()
-def held_out_score(model: Model) -> str:
-    """How well a model that was trained here did on the pages that it had not seen."""
-    from annotator.kie.stored import TaggerSource
-    from annotator.segmentation.stored import source_of
-
-    if model.kind == "segmentation":
-        best = source_of(model).best
-        return _("Accuracy %(value).3f", value=best.scores.accuracy) if best else "–"
-    rows = extraction_table(model.source.read(TaggerSource).outcomes).rows
-    return f"F1 {rows[-1]['f1'].number}" if rows and rows[-1]["f1"] else "–"
+blueprint.add_app_template_filter(RUN_KINDS.load, "run_kind")
 
 
 @blueprint.get("")
@@ -40,23 +28,35 @@ def held_out_score(model: Model) -> str:
 def index() -> str:
     runs, models = operations.all_runs(db()), operations.all_models(db())
     masked = [holding for holding in holdings(db()) if holding.masks]
-    return render_template("runs/index.html", runs=runs, models=models, masked=masked)
+    return render_template(
+        "runs/index.html", runs=runs, models=models, masked=masked, kinds=list(RUN_KINDS)
+    )
 
 
 @blueprint.get("/<int:run_id>")
 @organiser_only
-def show(run_id: int) -> Response:
-    return redirect(url_for(f"{visible_run(run_id).kind}.show_run", run_id=run_id))
+def show(run_id: int) -> str | Response:
+    run = visible_run(run_id)
+    if (own_page := kind_of(run).run_page) != request.endpoint:
+        return redirect(url_for(own_page, run_id=run_id))
+    return render_template("runs/run.html", run=run, report=Shown.of(run_report(db(), run)))
+
+
+@blueprint.get("/<int:run_id>/pages/<int:page_id>/figure.<any(pdf, svg):extension>")
+@organiser_only
+def figure(run_id: int, page_id: int, extension: str) -> Response:
+    run, page = visible_run(run_id), db().get(RunPage, (run_id, page_id)) or abort(404)
+    given = {key: value for key, value in request.args.items() if key in PictureChoice._fields}
+    chosen = PictureChoice(**given | {"extension": extension})
+    name = f"{db().get_one(Page, page_id).name} {chosen.target or ''}".strip()
+    return send_logged(run, kind_of(run).picture(db(), page, chosen), f"{name}.{extension}")
 
 
 @blueprint.get("/<int:run_id>/scores.csv")
 @organiser_only
 def export(run_id: int) -> Response:
     run = visible_run(run_id)
-    content = scores_csv(db(), run)
-    log_export(db(), run)
-    db().commit()
-    return send_download(content, f"{run.name} scores.csv")
+    return send_logged(run, scores_csv(db(), run), f"{run.name} scores.csv")
 
 
 @blueprint.get("/<int:run_id>/report")

@@ -11,11 +11,12 @@ from annotator.core.errors import UserError
 from annotator.core.home import Home
 from annotator.formats.images import read_image
 from annotator.pages.tables import Page
-from annotator.runs.kinds import PageExplainer, PageResult
-from annotator.runs.tables import Explanation, Model, Run
+from annotator.runs.kinds import PageResult
+from annotator.runs.tables import Explanation, Run
 from annotator.segmentation.models import open_model
 from annotator.segmentation.page_maps import PREDICTION, PageMaps
-from annotator.segmentation.stored import MapsSummary, SweepSettings, settings_of, source_of
+from annotator.segmentation.settings import settings_of
+from annotator.segmentation.stored import MapsSummary, source_of
 from annotator.segmentation.truth import load_labels
 from xai_core.engine.settings import RiseSettings
 from xai_core.maps.postprocess import Map, enlarge
@@ -28,16 +29,13 @@ from xai_core.segmentation.sweep import Sweep, explain
 _CORRECT_IOU = 0.5
 
 
-def page_explainer(home: Home, run: Run) -> PageExplainer:
-    assert run.model is not None
-    return _Explainer(home, run.model, settings_of(run))
-
-
-class _Explainer:
-    def __init__(self, home: Home, model: Model, settings: SweepSettings) -> None:
-        self.files, self.source = home.files, source_of(model)
-        self.loaded = open_model(home.files, model)
-        self.names, self.asked = settings.names, settings
+class MapExplainer:
+    def __init__(self, home: Home, run: Run) -> None:
+        assert run.model, "imported runs have no job"
+        self.files, self.source = home.files, source_of(run.model)
+        self.loaded = open_model(home.files, run.model)
+        self.asked = settings_of(run)
+        self.names = self.asked.names
         # Max-sensitivity must repeat the sweep with the very same options.
         self.options: dict[str, Any] = {
             "seed": self.asked.seed,

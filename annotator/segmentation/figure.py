@@ -12,9 +12,12 @@ from sqlalchemy.orm import Session
 
 from annotator.core.errors import UserError
 from annotator.pages.tables import Page
-from annotator.runs.tables import Explanation
+from annotator.runs.kinds import PictureChoice
+from annotator.runs.operations import choose
+from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation import pictures
-from annotator.segmentation.results import ClassMaps
+from annotator.segmentation.map_grid import MapGrid, maps_of
+from annotator.segmentation.settings import settings_of
 from annotator.segmentation.stored import MapsSummary
 from assessment.language import gettext as _
 from assessment.report.plots import drawn
@@ -25,10 +28,11 @@ from xai_core.maps.render import palette_colors
 _WIDTH, _SIDE = 6.5, 640
 
 
-def grid_figure(
-    session: Session, shown: ClassMaps, *, view: str, palette: str, extension: str
-) -> bytes:
+def grid_figure(session: Session, run_page: RunPage, chosen: PictureChoice) -> bytes:
     """A row for each method and a column for each layer, below the class's regions."""
+    run, view, palette = session.get_one(Run, run_page.run_id), chosen.view, chosen.palette
+    target = chosen.target and choose(chosen.target, settings_of(run).names)
+    shown = maps_of(session, run, run_page.page_id, target)
     if not shown.maps:
         raise UserError(_("The run has no maps of this class on this page."))
     first = next(iter(shown.maps.values()))
@@ -47,9 +51,9 @@ def grid_figure(
     }
     page = session.get_one(Page, first.page_id)
     title = f"{page.name} · {shown.target}"
-    if shown.target in first.run_page.summary.read(MapsSummary).flagged:
+    if shown.target in run_page.summary.read(MapsSummary).flagged:
         title += "\n" + _("This class's maps may be inverted on this page.")
-    return drawn([partial(_figure, title, shown, references, images, palette)], extension)
+    return drawn([partial(_figure, title, shown, references, images, palette)], chosen.extension)
 
 
 def _reduced(image: Image.Image) -> Image.Image:
@@ -59,7 +63,7 @@ def _reduced(image: Image.Image) -> Image.Image:
 
 def _figure(
     title: str,
-    shown: ClassMaps,
+    shown: MapGrid,
     references: dict[str, Image.Image],
     images: dict[tuple[str, str], Image.Image],
     palette: str,

@@ -19,8 +19,8 @@ from annotator.segmentation.importing import staging, unpacked
 from annotator.segmentation.jobs import MapImport
 from annotator.segmentation.map_tables import MapTable, uploaded_table
 from annotator.segmentation.page_maps import PageMaps
-from annotator.segmentation.settings import Scoring
-from annotator.segmentation.stored import MapSettings, MapsSummary
+from annotator.segmentation.settings import MapSettings, Scoring
+from annotator.segmentation.stored import MapsSummary
 from annotator.segmentation.truth import background_name, class_names, load_labels
 
 

@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from annotator.jobs.tables import JobParams
+from annotator.runs.operations import StoredWeights
 from annotator.segmentation.settings import Importing, Scoring, UnetTraining
 
 
@@ -31,7 +32,7 @@ class UnetTrainingJob(JobParams):
     validating: list[int]
 
 
-class ValidatedPages(BaseModel):
+class ValidatedPages(StoredWeights):
     """Their names stay with the job, which goes when the pages do."""
 
     validated: list[str]

@@ -14,7 +14,7 @@ from annotator.core.unread_columns import unread_columns
 from annotator.formats.folders import InputFile, tidy_name
 from annotator.pages.names import PageNames
 from annotator.pages.tables import Page
-from annotator.segmentation.operations import choose
+from annotator.runs.operations import choose
 from assessment.files.tables import Table, fold, is_missing, read_table, to_number, to_truth
 from assessment.language import gettext as _
 from xai_core.segmentation.catalogue import METHODS

@@ -12,6 +12,7 @@ from annotator.core.errors import UserError
 from annotator.core.files import FileStore
 from annotator.core.home import home_of
 from annotator.core.json_columns import Variant
+from annotator.runs.kinds import OwnModel
 from annotator.runs.operations import register_model
 from annotator.runs.stored import ModelLayer
 from annotator.runs.tables import Model
@@ -28,8 +29,8 @@ from xai_core.segmentation.models.loading import LoadedModel, load_model
 _PROBE = Image.new("RGB", (128, 128), "grey")
 
 
-class Described(NamedTuple):
-    """A model whose weights are stored, and which has no name yet."""
+class UnnamedModel(NamedTuple):
+    """Its weights are stored already."""
 
     source: SegmenterSource
     digest: str
@@ -39,7 +40,7 @@ class Described(NamedTuple):
         return register_model(session, name=name, kind="segmentation", **self._asdict())
 
 
-def describe_unet(files: FileStore, checkpoint: Checkpoint) -> Described:
+def describe_unet(files: FileStore, checkpoint: Checkpoint) -> UnnamedModel:
     file = files.put(checkpoint_bytes(checkpoint), ".safetensors")
     described = _describe(_as_loaded(checkpoint), file)
     described.source.architecture = checkpoint.architecture
@@ -47,22 +48,14 @@ def describe_unet(files: FileStore, checkpoint: Checkpoint) -> Described:
     return described
 
 
-def add_model(
-    session: Session,
-    name: str,
-    source: str,
-    *,
-    weights: Path | None,
-    preprocessing: Preprocessing | None,
-    classes: list[str] | None,
-) -> Model:
+def add_model(session: Session, own: OwnModel, classes: list[str] | None) -> Model:
     """Register a checkpoint of ours, a factory or a Hugging Face checkpoint. This runs its code."""
-    files = home_of(session).files
+    files, source = home_of(session).files, own.source
     if source.endswith(".safetensors"):
-        if weights or preprocessing or classes:
+        if own.weights or own.preprocessing or classes:
             raise UserError(f"{source} names its own weights, preprocessing and classes.")
-        return describe_unet(files, load_checkpoint(Path(source))).register(session, name)
-    loaded = load_model(source, weights=weights, preprocessing=preprocessing)
+        return describe_unet(files, load_checkpoint(Path(source))).register(session, own.name)
+    loaded = load_model(source, weights=own.weights, preprocessing=own.preprocessing)
     if classes and len(classes) != loaded.class_count:
         raise UserError(f"{source} has {loaded.class_count} classes, and the list {len(classes)}.")
     # The home keeps its own copy, so that a later training cannot change this model's runs.
@@ -73,7 +66,7 @@ def add_model(
     described.source.code, described.source.unused = _absolute(source), list(loaded.unused[:20])
     if classes:
         described.source.classes = classes
-    return described.register(session, name)
+    return described.register(session, own.name)
 
 
 def _absolute(source: str) -> str:
@@ -84,7 +77,7 @@ def _absolute(source: str) -> str:
     return f"{Path(place).resolve()}:{function}" if place.endswith(".py") else source
 
 
-def _describe(loaded: LoadedModel, file: str) -> Described:
+def _describe(loaded: LoadedModel, file: str) -> UnnamedModel:
     layers = list_layers(loaded.module, loaded.preprocessing.apply(_PROBE))
     source = SegmenterSource(
         # Hugging Face fills in LABEL_0… where a checkpoint has no names.
@@ -94,7 +87,7 @@ def _describe(loaded: LoadedModel, file: str) -> Described:
         layers=[ModelLayer(**asdict(layer)) for layer in layers],
         usual_layers=list(dict.fromkeys([INPUT, layers[-1].name])),
     )
-    return Described(source, model_hash(loaded.module), file)
+    return UnnamedModel(source, model_hash(loaded.module), file)
 
 
 def _as_loaded(checkpoint: Checkpoint) -> LoadedModel:

@@ -2,8 +2,8 @@
 
 import random
 from collections.abc import Sequence
-from difflib import get_close_matches
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.core.errors import UserError
@@ -12,11 +12,11 @@ from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
 from annotator.pages.operations import pages_of
 from annotator.pages.tables import Collection, Page
-from annotator.runs.operations import create_run, free_name, start_run
+from annotator.runs.operations import choose, create_run, free_name, start_run
 from annotator.runs.tables import Model, Run
 from annotator.segmentation.jobs import PatchAnalysis, PatchSize, UnetTrainingJob
-from annotator.segmentation.settings import Sweeping, UnetTraining
-from annotator.segmentation.stored import SegmenterSource, SweepSettings, source_of
+from annotator.segmentation.settings import Sweeping, SweepSettings, UnetTraining
+from annotator.segmentation.stored import SegmenterSource, source_of
 from annotator.segmentation.truth import background_name, class_names
 from assessment.language import gettext as _
 from xai_core.engine.settings import INPUT
@@ -26,14 +26,6 @@ from xai_core.segmentation.classes import IGNORE
 _PATCH_SIDES = (2, 4, 8, 16, 32, 64)
 _MOST_DRAWS = 10_000
 _TRAIN, _VALIDATE = {"train", "training"}, {"val", "valid", "validation"}
-
-
-def choose(wanted: str, choices: Sequence[str]) -> str:
-    """The choice that someone means, whatever their case, spaces and underscores."""
-    if (choice := spelled(wanted, choices)) not in choices:
-        nearest = ", ".join(get_close_matches(wanted, choices, n=8, cutoff=0))
-        raise UserError(_("There is no “%(name)s”. Try: %(names)s.", name=wanted, names=nearest))
-    return choice
 
 
 def start_training(
@@ -169,6 +161,15 @@ def start_sweep(
     )
     start_run(session, run, list(dict.fromkeys(page.id for page in chosen)))
     return run
+
+
+def latest_patches(session: Session, run: Run) -> Job | None:
+    analyses = select(Job).where(
+        Job.kind == "patch_analysis",
+        Job.params["model_id"].as_integer() == run.model_id,
+        Job.params["collection_id"].as_integer() == run.collection_id,
+    )
+    return session.scalar(analyses.order_by(Job.id.desc()).limit(1))
 
 
 def start_patch_analysis(session: Session, model: Model, page: Page, *, draws: int) -> Job:

@@ -13,7 +13,8 @@ from annotator.formats.images import read_image
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation.page_maps import PREDICTION
-from annotator.segmentation.stored import StoredMap, settings_of
+from annotator.segmentation.settings import settings_of
+from annotator.segmentation.stored import StoredMap
 from annotator.segmentation.truth import load_labels
 from xai_core.maps.postprocess import enlarge
 from xai_core.maps.render import Levels, Region, outline_layer, quantise, render

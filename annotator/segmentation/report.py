@@ -2,38 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.jobs import operations as jobs
 from annotator.pages.tables import Page
-from annotator.runs.export import scores_csv
 from annotator.runs.tables import Run, RunPage
-from annotator.segmentation.results import (
+from annotator.segmentation.means import (
     LOWER_IS_BETTER,
-    Results,
-    Tallies,
-    latest_patches,
-    results_of,
+    MapFigures,
+    MethodMeans,
+    Tally,
+    figures_of,
+    summarise,
     tallies_of,
 )
-from annotator.segmentation.stored import settings_of, source_of
-from annotator.segmentation.summary import MethodSummary, summarise
+from annotator.segmentation.operations import latest_patches
+from annotator.segmentation.settings import settings_of
+from annotator.segmentation.stored import source_of
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.report.model import Cell, Grid, Number, Section
 from assessment.report.terms import Term, titled
 from assessment.titles import title
+from xai_core.segmentation.metrics.accuracy import Accuracy
 from xai_core.segmentation.patch_effects import PatchEffect
-
-if TYPE_CHECKING:
-    from xai_core.segmentation.metrics.accuracy import Accuracy
-
-raw_csv = scores_csv
 
 _MEANS = {"all": "A", "foreground": "fA"}
 _CAPTIONS = {
@@ -48,17 +43,13 @@ _EFFECTS = {
 }
 
 
-def figures(session: Session, run: Run) -> dict[str, Any]:
-    return asdict(results_of(session, run, tallies_of(session, run)))
-
-
-def sections(session: Session, run: Run, *, site: str, whole: bool) -> list[Section]:
+def sections(session: Session, run: Run) -> list[Section]:
     tallies = tallies_of(session, run)
-    results = results_of(session, run, tallies)
+    results = figures_of(session, run, tallies)
     return [_scores(results, tallies), _model(session, run, results.accuracy)]
 
 
-def _scores(results: Results, tallies: Tallies) -> Section:
+def _scores(results: MapFigures, tallies: Sequence[Tally]) -> Section:
     section = Section(_("Scores"), findings=list(results.refused))
     if results.skipped:
         section.findings.append(
@@ -91,7 +82,7 @@ def _heading(metric: str, mean: str = "") -> str:
     return Term(f"{title(metric)} {mean}".strip() + f" {arrow}", f"{metric} {mean}".strip())
 
 
-def _means(rows: list[MethodSummary], metrics: Sequence[str]) -> tuple[list[str], list[list[Cell]]]:
+def _means(rows: list[MethodMeans], metrics: Sequence[str]) -> tuple[list[str], list[list[Cell]]]:
     by_method = defaultdict(list)
     for row in rows:
         by_method[row.method].append(row)
@@ -109,7 +100,7 @@ def _means(rows: list[MethodSummary], metrics: Sequence[str]) -> tuple[list[str]
 
 
 def _among(
-    row: MethodSummary, layers: Sequence[MethodSummary], metric: str, mean: str
+    row: MethodMeans, layers: Sequence[MethodMeans], metric: str, mean: str
 ) -> Number | None:
     if (value := getattr(row.means[metric], mean)) is None:
         return None
@@ -118,11 +109,11 @@ def _among(
     return Number.of(value, is_best=len(rivals) > 1 and value == best)
 
 
-def _by_class(tallies: Tallies, metrics: Sequence[str]) -> Grid:
+def _by_class(tallies: Sequence[Tally], metrics: Sequence[str]) -> Grid:
     by_class = defaultdict(list)
-    for tally, _in_mask in tallies:
+    for tally in tallies:
         by_class[tally.target].append(tally)
-    methods = list(dict.fromkeys(tally.method for tally, _in_mask in tallies))
+    methods = list(dict.fromkeys(tally.method for tally in tallies))
     names = dict(zip(methods, titled(methods), strict=True))
     rows: list[list[Cell]] = [
         [
@@ -143,7 +134,7 @@ def _number(value: float | None) -> Number | None:
     return None if value is None else Number.of(value)
 
 
-def _model(session: Session, run: Run, accuracy: "Accuracy | None") -> Section:
+def _model(session: Session, run: Run, accuracy: Accuracy | None) -> Section:
     section = Section(_("The model on these pages"))
     if accuracy:
         images = session.scalars(select(Page.image).join(RunPage).filter_by(run_id=run.id)).all()
@@ -160,7 +151,7 @@ def _model(session: Session, run: Run, accuracy: "Accuracy | None") -> Section:
     return section
 
 
-def accuracy_grid(accuracy: "Accuracy", names: Sequence[str]) -> Grid:
+def accuracy_grid(accuracy: Accuracy, names: Sequence[str]) -> Grid:
     columns = {"precision": _("Precision"), "recall": _("Recall"), "f1": "F1", "iou": "IoU"}
     classes = [
         *zip(names, accuracy.classes, strict=True),

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from annotator.runs.stored import Seed, Settings
+from annotator.runs.stored import ImportNotes, Seed, Settings
+from annotator.runs.tables import Run
 from xai_core.engine.settings import RiseSettings
 from xai_core.maps.postprocess import ClipRule, Normalisation, OtsuRule
 from xai_core.segmentation.catalogue import LAYER_METHODS, MisureSettings
@@ -51,3 +52,18 @@ class Sweeping(Scoring):
     infidelity: bool = False
     sensitivity: bool = False
     seed: Seed = 0
+
+
+class MapSettings(ImportNotes, Scoring):
+    """The settings of imported maps. `names` are the classes, in the order of their labels."""
+
+    names: list[str]
+    background: str | None
+
+
+class SweepSettings(MapSettings, Sweeping):
+    """The settings of a model's run, with every default and loose spelling resolved."""
+
+
+def settings_of(run: Run) -> SweepSettings:
+    return run.settings.read(SweepSettings)

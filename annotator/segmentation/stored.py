@@ -1,19 +1,25 @@
-"""What the JSON columns of a segmentation model and run hold."""
+"""What the JSON columns of a segmentation model and its maps hold. Reading them needs no NumPy."""
 
 from pydantic import BaseModel
 
 from annotator.core.json_columns import Variant
-from annotator.runs.stored import ImportNotes, ModelLayer, PageSummary
-from annotator.runs.tables import Model, Run
-from annotator.segmentation.settings import Scoring, Sweeping, UnetTraining
-from xai_core.segmentation.metrics.accuracy import Accuracy
+from annotator.runs.stored import ModelLayer, PageSummary
+from annotator.runs.tables import Model
 from xai_core.segmentation.models.architectures import PAPER_LAYERS
+
+
+class PixelScores(BaseModel):
+    """The fields of the library's `Accuracy`."""
+
+    accuracy: float | None
+    classes: list[dict[str, float | None]]
+    means: dict[str, float | None]
 
 
 class BestStep(BaseModel):
     step: int
     loss: float
-    scores: Accuracy
+    scores: PixelScores
 
 
 class SegmenterSource(BaseModel):
@@ -29,7 +35,7 @@ class SegmenterSource(BaseModel):
     #: Weights in its file that the model has no place for.
     unused: list[str] = []
     architecture: str | None = None
-    training: UnetTraining | None = None
+    training: dict[str, str | int | float] | None = None
     #: The hash of the model that it was fine-tuned from.
     base: str | None = None
     best: BestStep | None = None
@@ -39,17 +45,6 @@ class SegmenterSource(BaseModel):
     def label_of(self, layer: str) -> str:
         """The paper's name for a layer of our own U-Nets; otherwise the layer's own."""
         return layer if self.code else PAPER_LAYERS.get(layer, layer)
-
-
-class MapSettings(ImportNotes, Scoring):
-    """The settings of imported maps. `names` are the classes, in the order of their labels."""
-
-    names: list[str]
-    background: str | None
-
-
-class SweepSettings(MapSettings, Sweeping):
-    """The settings of a model's run, with every default and loose spelling resolved."""
 
 
 class MapsSummary(PageSummary):
@@ -72,7 +67,3 @@ class StoredMap(BaseModel):
 
 def source_of(model: Model) -> SegmenterSource:
     return model.source.read(SegmenterSource)
-
-
-def settings_of(run: Run) -> SweepSettings:
-    return run.settings.read(SweepSettings)

@@ -10,7 +10,6 @@ from annotator.core.files import FileStore
 from annotator.formats.images import read_image
 from annotator.jobs.steps import Work
 from annotator.pages.tables import Page
-from annotator.runs.operations import free_name
 from annotator.runs.tables import Model
 from annotator.segmentation.jobs import UnetTrainingJob, ValidatedPages
 from annotator.segmentation.models import describe_unet
@@ -73,13 +72,12 @@ def perform(work: Work) -> None:
     )
     described = describe_unet(files, start)
     source = described.source
-    source.training = plan.model_copy(update={"learning_rate": rate})
+    source.training = plan.model_dump(exclude={"architecture"}) | {"learning_rate": rate}
     source.best = BestStep(**asdict(best))
     source.learned = [page.image for page in learning]
     if base:
         source.base = base.digest
         source.learned += source_of(base).learned
-    with work.finish(ValidatedPages(validated=[page.name for page in validating])) as session:
-        # Another model may have taken the name during the training.
-        name = free_name(session, Model, None, params.name)
-        described.register(session, name)
+    result = ValidatedPages(file=described.file, validated=[page.name for page in validating])
+    with work.finish(result) as session:
+        described.register(session, params.name)

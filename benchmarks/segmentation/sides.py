@@ -79,7 +79,7 @@ def measure(side: str, folder: Path) -> dict[str, float]:
         subject = session.scalars(select(Page)).one()
         idle = _peak_mb()
         # A run loads its model once for all its pages, so that counts for memory and not for time.
-        explainer = explaining.page_explainer(home, run)
+        explainer = explaining.MapExplainer(home, run)
         start = time.perf_counter()
         with patch.object(explaining, "explain", timed):
             result = explainer(subject, lambda _: None)

@@ -19,7 +19,8 @@ from annotator.core.terminal import (
 )
 from annotator.pages.operations import collection_named, find_collection, pages_of
 from annotator.pages.tables import Collection
-from annotator.segmentation.commands.options import classes_option, ignore_option
+from annotator.runs.model_commands import classes_option
+from annotator.segmentation.commands.options import ignore_option
 from annotator.segmentation.importing import read_dataset, store_dataset
 from annotator.segmentation.settings import Importing
 from annotator.segmentation.truth import class_names

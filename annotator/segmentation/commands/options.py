@@ -2,7 +2,7 @@
 
 import click
 
-from annotator.core.terminal import existing_file, options
+from annotator.core.terminal import options
 
 
 def split_commas(_context: click.Context, _option: click.Parameter, value: str | None) -> list[str]:
@@ -14,9 +14,6 @@ ignore_option = click.option(
     multiple=True,
     metavar="VALUE",
     help="A mask id, colour or class name that counts nowhere. May be repeated.",
-)
-classes_option = click.option(
-    "--classes", type=existing_file, help="Class list: a table of name, and color or id."
 )
 stretch_option = click.option(
     "--stretch",

@@ -17,6 +17,7 @@ from annotator.core.terminal import (
 )
 from annotator.core.validation import validate
 from annotator.runs.commands import background_option, carry_out, print_run
+from annotator.runs.model_commands import model_argument
 from annotator.runs.operations import find_model, free_name
 from annotator.runs.tables import Run
 from annotator.segmentation.commands.masks import collection_from
@@ -45,7 +46,7 @@ _run_options = options(
 
 
 @click.command()
-@click.argument("reference", metavar="MODEL")
+@model_argument
 @_run_options
 @click.option(
     "--methods",

@@ -3,16 +3,15 @@
 from typing import Any
 
 from flask import Blueprint, Response, abort, render_template, request
-from sqlalchemy import select
 
 from annotator.accounts.access import organiser_only
 from annotator.pages.tables import Page
 from annotator.runs.access import visible_run
-from annotator.runs.reports import log_export, run_report
+from annotator.runs.operations import page_names
+from annotator.runs.reports import run_report
 from annotator.runs.tables import Explanation, Run, RunPage
-from annotator.segmentation import results
-from annotator.segmentation.stored import MapsSummary, StoredMap, settings_of
-from annotator.web.context import db, get_or_404, send_download
+from annotator.segmentation.stored import MapsSummary, StoredMap
+from annotator.web.context import db, get_or_404
 from annotator.web.report_pages import Shown
 
 blueprint = Blueprint("segmentation", __name__, url_prefix="/segmentation")
@@ -20,15 +19,12 @@ blueprint = Blueprint("segmentation", __name__, url_prefix="/segmentation")
 _SMALL_SIDE, _LARGE_SIDE = 480, 1600
 
 
-def _pages(run: Run) -> dict[int, str]:
-    finished = select(Page.id, Page.name).join(RunPage).where(RunPage.run_id == run.id)
-    return {row.id: row.name for row in db().execute(finished.order_by(Page.id))}
-
-
 def _grid(run: Run, page_id: int) -> dict[str, Any]:
     """The chosen page and class."""
+    from annotator.segmentation.map_grid import maps_of
+
     run_page = db().get(RunPage, (run.id, page_id)) or abort(404)
-    shown = results.maps_of(db(), run, page_id, request.args.get("class"))
+    shown = maps_of(db(), run, page_id, request.args.get("class"))
     page = db().get_one(Page, page_id)
     view = request.args.get("view", "blended")
     return {
@@ -44,8 +40,11 @@ def _grid(run: Run, page_id: int) -> dict[str, Any]:
 @blueprint.get("/runs/<int:run_id>")
 @organiser_only
 def show_run(run_id: int) -> str:
+    from annotator.segmentation.operations import latest_patches
+    from annotator.segmentation.settings import settings_of
+
     run = visible_run(run_id, kind="segmentation")
-    pages = _pages(run)
+    pages = page_names(db(), run)
     grid = _grid(run, request.args.get("page", min(pages), type=int)) if pages else {}
     return render_template(
         "segmentation/run.html",
@@ -53,7 +52,7 @@ def show_run(run_id: int) -> str:
         pages=pages,
         report=Shown.of(run_report(db(), run)),
         settings=settings_of(run),
-        patches=results.latest_patches(db(), run),
+        patches=latest_patches(db(), run),
         **grid,
     )
 
@@ -64,20 +63,6 @@ def grid(run_id: int) -> dict[str, str]:
     run = visible_run(run_id, kind="segmentation")
     chosen = _grid(run, request.args.get("page", 0, type=int))
     return {"html": render_template("segmentation/grid.html", run=run, **chosen)}
-
-
-@blueprint.get("/runs/<int:run_id>/grid.<any(pdf, svg):extension>")
-@organiser_only
-def figure(run_id: int, extension: str) -> Response:
-    from annotator.segmentation.figure import grid_figure
-
-    run = visible_run(run_id, kind="segmentation")
-    chosen = _grid(run, request.args.get("page", 0, type=int))
-    shown, view, palette = chosen["shown"], chosen["view"], chosen["palette"]
-    content = grid_figure(db(), shown, view=view, palette=palette, extension=extension)
-    log_export(db(), run)
-    db().commit()
-    return send_download(content, f"{chosen['page'].name} {shown.target}.{extension}")
 
 
 @blueprint.get("/maps/<int:explanation_id>/<any(map, mask, prediction):subject>")

@@ -1,6 +1,6 @@
 """The forms that start an import, a training, a run or a patch-size analysis."""
 
-from flask import redirect, render_template, request, url_for
+from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from annotator.accounts.access import organiser_only
@@ -8,21 +8,23 @@ from annotator.core.errors import UserError
 from annotator.core.names import clean_name
 from annotator.core.validation import validate
 from annotator.jobs import uploads
-from annotator.jobs.forms import keep_form, submitted
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
 from annotator.pages.operations import find_collection, holdings
-from annotator.pages.tables import Page
+from annotator.pages.tables import Collection, Page
 from annotator.runs.access import visible_run
+from annotator.runs.forms import starting_form
 from annotator.runs.operations import all_models, find_model, free_name
 from annotator.runs.tables import Model, Run
 from annotator.segmentation.stored import source_of
 from annotator.segmentation.views.showing import blueprint
-from annotator.web.context import current_home, db, filled, get_or_404, showing_errors
+from annotator.web.context import current_home, db, filled, get_or_404
 from assessment.language import gettext as _
 from xai_core.segmentation.catalogue import METHODS
 
-_SCORING = ("clip", "clip_rule", "otsu_rule", "normalisation")
+
+def _collection() -> Collection:
+    return find_collection(db(), request.form["collection"])
 
 
 def _upload() -> str:
@@ -31,31 +33,20 @@ def _upload() -> str:
     return token
 
 
-def _started(job: Job) -> ResponseReturnValue:
-    keep_form(job)
-    db().commit()
-    return redirect(url_for("runs.index"))
-
-
 @blueprint.route("/masks", methods=["GET", "POST"])
 @organiser_only
 def import_masks() -> ResponseReturnValue:
     from annotator.segmentation.jobs import MaskImport
 
-    if submitted():
-        with showing_errors():
-            name = clean_name(request.form.get("collection", ""))
-            ignore = [part for part in request.form.get("ignore", "").split(",") if part.strip()]
-            options = filled("background") | {
-                "ignore": ignore,
-                "partial": "partial" in request.form,
-            }
-            given = {"upload": _upload(), "name": name, "options": options} | filled("classes")
-            params = validate(MaskImport, given)
-            title = _("Importing %(name)s", name=name)
-            job = start_job(db(), "mask_import", title=title, params=params)
-            return _started(job)
-    return render_template("segmentation/import_masks.html")
+    def start(_name: str | None) -> Job:
+        name = clean_name(request.form.get("collection", ""))
+        ignore = [part for part in request.form.get("ignore", "").split(",") if part.strip()]
+        options = filled("background", "partial") | {"ignore": ignore}
+        given = {"upload": _upload(), "name": name, "options": options} | filled("classes")
+        title = _("Importing %(name)s", name=name)
+        return start_job(db(), "mask_import", title=title, params=validate(MaskImport, given))
+
+    return starting_form("segmentation/import_masks.html", start)
 
 
 @blueprint.route("/maps", methods=["GET", "POST"])
@@ -64,24 +55,19 @@ def import_maps() -> ResponseReturnValue:
     from annotator.segmentation.jobs import MapImport
     from annotator.segmentation.settings import Scoring
 
-    if submitted():
-        with showing_errors():
-            name = free_name(db(), Run, filled("name").get("name"), _("Imported maps"))
-            collection = find_collection(db(), request.form["collection"])
-            params = MapImport(
-                upload=_upload(),
-                name=name,
-                collection_id=collection.id,
-                scoring=validate(Scoring, filled(*_SCORING)),
-                stretch="stretch" in request.form,
-            )
-            title = _("Importing %(name)s", name=name)
-            job = start_job(
-                db(), "map_import", title=title, params=params, collection_id=collection.id
-            )
-            return _started(job)
-    return render_template(
-        "segmentation/import_maps.html", holdings=holdings(db()), usual=Scoring()
+    def start(name: str | None) -> Job:
+        params = MapImport(
+            name=free_name(db(), Run, name, _("Imported maps")),
+            collection_id=_collection().id,
+            upload=_upload(),
+            scoring=validate(Scoring, filled(*Scoring.model_fields)),
+            stretch="stretch" in request.form,
+        )
+        title, used = _("Importing %(name)s", name=params.name), params.collection_id
+        return start_job(db(), "map_import", title=title, params=params, collection_id=used)
+
+    return starting_form(
+        "segmentation/import_maps.html", start, holdings=holdings(db()), usual=Scoring()
     )
 
 
@@ -91,26 +77,18 @@ def train() -> ResponseReturnValue:
     from annotator.segmentation.operations import start_training
     from annotator.segmentation.settings import UnetTraining
 
-    if submitted():
-        with showing_errors():
-            plan = validate(UnetTraining, filled(*UnetTraining.model_fields))
-            base = request.form.get("base")
-            job = start_training(
-                db(),
-                find_collection(db(), request.form["collection"]),
-                plan,
-                name=filled("name").get("name"),
-                base=find_model(db(), base, kind="segmentation") if base else None,
-            )
-            return _started(job)
-    return render_template(
+    def start(name: str | None) -> Job:
+        plan = validate(UnetTraining, filled(*UnetTraining.model_fields))
+        named = request.form.get("base")
+        base = find_model(db(), named, kind="segmentation") if named else None
+        return start_training(db(), _collection(), plan, name=name, base=base)
+
+    models = all_models(db(), kind="segmentation")
+    return starting_form(
         "segmentation/train.html",
+        start,
         holdings=[holding for holding in holdings(db()) if holding.masks],
-        models=[
-            model
-            for model in all_models(db())
-            if model.kind == "segmentation" and source_of(model).architecture
-        ],
+        models=[model for model in models if source_of(model).architecture],
         usual=UnetTraining(),
     )
 
@@ -119,22 +97,22 @@ def train() -> ResponseReturnValue:
 @organiser_only
 def new_run(model_id: int) -> ResponseReturnValue:
     from annotator.segmentation.operations import start_sweep
-    from annotator.segmentation.settings import Sweeping
+    from annotator.segmentation.settings import Scoring, Sweeping
 
     model = get_or_404(Model, model_id, kind="segmentation")
-    if submitted():
-        with showing_errors():
-            chosen = {name: request.form.getlist(name) for name in ("methods", "layers")}
-            if not all(chosen.values()):
-                raise UserError(_("Choose at least one method and one layer."))
-            given = filled(*_SCORING, "infidelity", "sensitivity", "held_out", "seed")
-            collection = find_collection(db(), request.form["collection"])
-            asked = validate(Sweeping, given | chosen)
-            run = start_sweep(db(), model, collection, asked, name=filled("name").get("name"))
-            db().commit()
-            return redirect(url_for(".show_run", run_id=run.id))
-    return render_template(
+
+    def start(name: str | None) -> Run:
+        chosen = {key: request.form.getlist(key) for key in ("methods", "layers")}
+        if not all(chosen.values()):
+            raise UserError(_("Choose at least one method and one layer."))
+        given = filled(*Scoring.model_fields, "infidelity", "sensitivity", "held_out", "seed")
+        return start_sweep(
+            db(), model, _collection(), validate(Sweeping, given | chosen), name=name
+        )
+
+    return starting_form(
         "segmentation/new_run.html",
+        start,
         model=model,
         holdings=sorted(holdings(db()), key=lambda holding: not holding.masks),
         methods=METHODS,

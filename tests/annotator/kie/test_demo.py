@@ -2,7 +2,7 @@ from sqlalchemy import select
 
 from annotator.demo.forms import store_forms
 from annotator.demo.layout_model import build_layout_run
-from annotator.kie.results import tables_of
+from annotator.kie.results import records_of
 from annotator.runs.tables import Explanation, Run
 from tests.factories.kie import study_with_gold
 
@@ -12,6 +12,6 @@ def test_the_demo_model_is_mostly_right_and_its_evidence_beats_chance(home, sess
     run = session.get(Run, build_layout_run(home, study.id))
     correct = session.scalars(select(Explanation.correct).filter_by(method="random")).all()
     assert correct.count(True) > correct.count(False) > 0
-    tables = {table.key: table.rows for table in tables_of(session, run)}
-    overlap = {row["method"]: row["iou@5"].mean for row in tables["plausibility"]}
+    tables = records_of(session, run)
+    overlap = {row["method"]: row["iou@5"]["mean"] for row in tables["plausibility"]}
     assert overlap["integrated_gradients"] > 3 * overlap["random"]

@@ -6,11 +6,12 @@ from sklearn.metrics import precision_recall_fscore_support
 from sqlalchemy import delete, select
 
 from annotator.annotation.answers import FieldAnswer, Span
-from annotator.kie.comparisons import contrasts, divergence_table
+from annotator.kie.comparisons import contrasts, divergence_grid
 from annotator.kie.examples import library_page, truth_of
-from annotator.kie.extraction import extraction_table
+from annotator.kie.extraction import extraction_grid
+from annotator.kie.grids import records
 from annotator.kie.outcomes import outcome, page_result
-from annotator.kie.results import over_seeds, tables_of
+from annotator.kie.results import over_seeds, records_of
 from annotator.pages.operations import pages_of
 from annotator.runs.operations import create_run, store_page
 from annotator.runs.stored import Settings
@@ -41,7 +42,7 @@ def test_the_deviation_is_over_seeds_not_cases():
     frame = frame_of(5)
     means = frame["aopc"].to_numpy()[::2].reshape(3, 10).mean(1)
     row = over_seeds(frame, ["method"], ["aopc"])[0]
-    assert (row["aopc"].mean, row["aopc"].sd, row["n"]) == pytest.approx(
+    assert (row["aopc"], row["aopc"].sd, row["n"]) == pytest.approx(
         (means.mean(), means.std(ddof=1), 10)
     )
 
@@ -58,36 +59,36 @@ def test_a_contrast_resamples_whole_pages(pages):
         expected = stats.bootstrap(
             [by_page], np.mean, method="percentile", rng=0
         ).confidence_interval
-    assert row["aopc"].figure.value == pytest.approx(by_page.mean())
-    assert row["aopc"].figure.interval == pytest.approx(tuple(expected), abs=0.003)
-    assert (row["aopc"].agreeing, len(row["aopc"].by_seed)) == (3, 3)
+    assert row["aopc"].value == pytest.approx(by_page.mean())
+    assert row["aopc"].interval == pytest.approx(tuple(expected), abs=0.003)
+    assert row["aopc"].by_seed == pytest.approx((values[..., 0] - values[..., 1]).mean((1, 2)))
 
 
 def test_an_interval_stays_within_what_a_difference_can_be():
     frame = frame_of(4)
     frame["aopc"] = ((frame["method"] == "occlusion") & (frame["page_id"] > 0)).astype(float)
-    assert contrasts(frame, ["aopc"])[0]["aopc"].figure.interval[1] == 1
+    assert contrasts(frame, ["aopc"])[0]["aopc"].interval[1] == 1
 
 
 def test_extraction_equals_scikit_learn_on_the_fields_that_are_present():
     cases = [((1, 2), (1, 2)), ((2, 3, 4), (3,)), ((), (0, 5)), ((4,), ()), ((), ())]
     outcomes = [outcome(1, "f", Prediction((found,), 1), Gold([gold])) for found, gold in cases]
-    row = extraction_table([*outcomes, outcome(1, "f", Prediction(((1,),), 1), None)]).rows[0]
+    row = records(extraction_grid([*outcomes, outcome(1, "f", Prediction(((1,),), 1), None)]))[0]
     found, gold = (
         [word in case[side] for case in cases[:3] for word in range(6)] for side in (0, 1)
     )
     expected = precision_recall_fscore_support(gold, found, average="binary")[:3]
-    assert [row[name].mean for name in ("precision", "recall", "f1")] == pytest.approx(expected)
-    assert (row["exact_match"].mean, row["spurious"].mean, row["n"]) == (1 / 3, 1 / 2, 3)
+    assert [row[name]["mean"] for name in ("precision", "recall", "f1")] == pytest.approx(expected)
+    assert (row["exact_match"]["mean"], row["spurious"]["mean"], row["n"]) == (1 / 3, 1 / 2, 3)
 
 
 def test_the_papers_two_divergent_cases_are_found():
     cases = [("a", 1, 0.911, -0.278), ("b", 0, 0.0, 0.995), ("agreeing", 1, 0.8, 0.7)]
     both = pd.DataFrame(cases, columns=["page", "hit@1", "iou@5", "aopc"])
-    table = divergence_table(
-        both.assign(seed=1, page_id=1, field="f", method="integrated_gradients")
+    table = divergence_grid(
+        both.assign(seed=1, page_id=1, field="f", method="integrated_gradients"), ""
     )
-    assert [(row["page"], row["case"]) for row in table.rows] == [
+    assert [(row["page"], row["case"]) for row in records(table)] == [
         ("a", "plausible_only"),
         ("b", "faithful_only"),
     ]
@@ -109,8 +110,11 @@ def test_rationales_and_skipped_spans_reach_the_tables(home, session):
     )
     store_page(session, run.id, stored.id, page_result(home, page, truth, {1: results}))
     session.commit()
-    tables = {table.key: table.rows[0] for table in tables_of(session, run)}
-    assert (tables["rationales"]["hit@1"].mean, tables["plausibility"]["hit@1"].mean) == (1, 0)
+    tables = {key: rows[0] for key, rows in records_of(session, run).items()}
+    assert (tables["rationales"]["hit@1"]["mean"], tables["plausibility"]["hit@1"]["mean"]) == (
+        1,
+        0,
+    )
     assert tables["skipped"] == {"field": "date", "reason": "no_window", "n": 1}
 
 
@@ -120,7 +124,7 @@ def test_tables_follow_a_run_that_gains_pages(session):
     kept = {name: getattr(last, name) for name in ("run_id", "page_id", "file", "summary")}
     session.execute(delete(RunPage).filter_by(page_id=last.page_id))
     session.commit()
-    assert tables_of(session, run)[0].rows[-1]["n"] == 3
+    assert records_of(session, run)["extraction"][-1]["n"] == 3
     session.add(RunPage(**kept))
     session.commit()
-    assert tables_of(session, run)[0].rows[-1]["n"] == 4
+    assert records_of(session, run)["extraction"][-1]["n"] == 4

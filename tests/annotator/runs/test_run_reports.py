@@ -99,14 +99,14 @@ def test_the_grid_of_maps_is_a_figure(blindmark, client, maps, tmp_path):
     assert len(etree.fromstring(svg).findall(".//{*}image")) >= 3
     blindmark("run", "picture", maps.id, tmp_path / "grid.pdf")
     assert (tmp_path / "grid.pdf").read_bytes() == pdf
-    assert client.get(f"/segmentation/runs/{maps.id}/grid.pdf?page=1&class=x").status_code == 400
+    assert client.get(f"/runs/{maps.id}/pages/1/figure.pdf?target=x").status_code == 400
     for wrong in ["grid.png"], ["g.pdf", "--page", "x"], ["g.pdf", "--view", "x"]:
         blindmark("run", "picture", maps.id, tmp_path / wrong[0], *wrong[1:], fails=True)
     assert not (tmp_path / "g.pdf").exists()
 
 
 def test_a_page_with_its_evidence_is_a_figure(blindmark, client, words, tmp_path):
-    pdf = fetch(client, f"/kie/runs/{words.id}/pages/2/figure.pdf?field=total&method=good")
+    pdf = fetch(client, f"/runs/{words.id}/pages/2/figure.pdf?target=total&method=good")
     for text in "page-2 · total · good", "Gold", "Prediction":
         assert text in text_of(pdf)
     chosen = "--page", "page-2", "--field", "total", "--method"
@@ -117,5 +117,5 @@ def test_a_page_with_its_evidence_is_a_figure(blindmark, client, words, tmp_path
 
 def test_only_the_golds_owners_get_a_runs_tables_and_figures(client, session):
     run = kie.imported_run(session, kie.small_study(session))
-    for address in f"/runs/{run.id}/report?format=csv", f"/kie/runs/{run.id}/pages/1/figure.svg":
+    for address in f"/runs/{run.id}/report?format=csv", f"/runs/{run.id}/pages/1/figure.svg":
         assert client.get(address).status_code == 404

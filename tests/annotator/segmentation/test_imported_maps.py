@@ -12,8 +12,8 @@ from annotator.runs.operations import all_runs
 from annotator.runs.tables import Explanation
 from annotator.segmentation.importing import unpacked
 from annotator.segmentation.map_tables import uploaded_table
+from annotator.segmentation.means import ClassMean, Tally, summarise
 from annotator.segmentation.pictures import load_map, load_prediction, load_region
-from annotator.segmentation.summary import Mean, Tally, summarise
 from tests.factories.runs import masked_collection, page_labels, write_dataset, write_maps
 
 TEXT = page_labels(0) == 1
@@ -120,4 +120,4 @@ def test_classes_weigh_the_same_and_undefined_scores_are_left_out():
     ]
     tallies = [Tally("lrp", "FL", target, maps, {"acs": acs}) for target, maps, acs in sums]
     [row] = summarise(tallies, ["acs"], background="background")
-    assert (row.maps, row.means["acs"]) == (5, Mean(pytest.approx(0.6), pytest.approx(0.4), 4))
+    assert (row.maps, row.means["acs"]) == (5, ClassMean(pytest.approx(0.6), pytest.approx(0.4), 4))

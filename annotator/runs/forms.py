@@ -1,0 +1,29 @@
+"""The one way in which a form starts a run, or a job that makes a model, a run or a collection."""
+
+from collections.abc import Callable
+
+from flask import redirect, render_template, url_for
+from werkzeug import Response
+
+from annotator.jobs.forms import keep_form, submitted
+from annotator.jobs.tables import Job
+from annotator.runs.kinds import kind_of
+from annotator.runs.tables import Run
+from annotator.web.context import db, filled, showing_errors
+
+
+def starting_form(
+    template: str, start: Callable[[str | None], Run | Job], **context: object
+) -> str | Response:
+    """`start` takes the typed name. If it refuses, the form is shown again with the cause."""
+    if submitted():
+        with showing_errors():
+            started = start(filled("name").get("name"))
+            if isinstance(started, Job):
+                keep_form(started)
+                address = url_for("runs.index")
+            else:
+                address = url_for(kind_of(started).run_page, run_id=started.id)
+            db().commit()
+            return redirect(address)
+    return render_template(template, **context)
