@@ -1,6 +1,7 @@
 """Checks what people type or save against a pydantic model, in words that they can act on."""
 
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from annotator.core.errors import UserError
 from assessment.language import N_
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
 
 Model = TypeVar("Model", bound="BaseModel")
+Schema = Mapping[str, Any]
 
 # By pydantic's type of error. Its own messages are in English only.
 _CAUSES = {
@@ -39,6 +41,14 @@ _CAUSES = {
         ("url_type", "url_parsing", "url_scheme"), N_("this should be a link like https://…")
     ),
 }
+
+
+def resolved(field: Schema, root: Schema) -> Schema:
+    """A field of the JSON schema `root`, joined with its first alternative and what that names."""
+    field = {**field.get("anyOf", [{}])[0], **field}
+    if "$ref" in field:
+        return {**root["$defs"][field["$ref"].rpartition("/")[2]], **field}
+    return field
 
 
 def validate(model: type[Model], data: object) -> Model:

@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 from assessment.language import gettext as _
 
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
-Phrases = Annotated[tuple[Phrase, ...], Field(max_length=200)]
-Share = Annotated[float, Field(ge=0, le=1)]
+Phrases = Annotated[tuple[Phrase, ...], Field(max_length=200, json_schema_extra={"separator": "|"})]
+Share = Annotated[float, Field(ge=0, le=1, json_schema_extra={"percent": True})]
 
 
 class LabelRule(BaseModel):

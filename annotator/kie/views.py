@@ -28,6 +28,7 @@ from annotator.runs.reports import run_report
 from annotator.runs.tables import Model, Run, RunPage
 from annotator.studies.tables import Study
 from annotator.web.context import db, filled, get_or_404, send_download, showing_errors
+from annotator.web.forms import read_form
 from annotator.web.report_pages import ExportChoice, Shown
 from assessment.files.grids import MAX_BYTES
 from assessment.language import gettext as _
@@ -87,7 +88,7 @@ def _form(
 @organiser_only
 def train() -> str | Response:
     def start(name: str | None) -> Job:
-        choices = filled(*TaggerTraining.model_fields)
+        choices = read_form(TaggerTraining, blank_is_default=True)
         _hub_name(choices.get("base", DEFAULT_BASE))
         return operations.start_training(db(), _chosen_study(), name=name, choices=choices)
 
@@ -112,8 +113,7 @@ def add_model() -> str | Response:
 @organiser_only
 def new_run() -> str | Response:
     def start(name: str | None) -> Run:
-        ticked = {key: request.form.getlist(key) for key in ("methods", "levels")}
-        choices = filled(*Explaining.model_fields) | ticked | {"protect": "protect" in request.form}
+        choices = read_form(Explaining, blank_is_default=True)
         model = get_or_404(Model, request.form.get("model_id", 0, int), kind="kie")
         return operations.start_explaining(db(), model, _chosen_pages(), name=name, choices=choices)
 

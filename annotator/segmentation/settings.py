@@ -12,7 +12,7 @@ from xai_core.segmentation.catalogue import LAYER_METHODS, MisureSettings
 
 
 class Importing(Settings):
-    ignore: list[str] = Field(default=[])
+    ignore: list[str] = Field(default=[], json_schema_extra={"separator": ","})
     background: str | None = None
     partial: bool = False
     encoding: str | None = None

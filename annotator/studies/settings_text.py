@@ -9,10 +9,9 @@ from typing import Any
 
 from annotator.core.errors import UserError
 from annotator.core.names import spelled
+from annotator.core.validation import Schema, resolved
 from assessment.files.tables import to_number
 from assessment.language import gettext as _
-
-Schema = Mapping[str, Any]
 
 # In a Windows path, a backslash is no escape.
 _PATH = re.compile(r"""(?im)^(collection *= *)"([a-z]:\\[^"'\n]*)\"""")
@@ -79,9 +78,7 @@ def _unknown(key: str, known: list[str], root: Schema) -> str:
 
 
 def _value(value: Any, schema: Schema, root: Schema, key: str) -> Any:
-    schema = schema.get("anyOf", [schema])[0]
-    if "$ref" in schema:
-        schema = root["$defs"][schema["$ref"].rpartition("/")[2]]
+    schema = resolved(schema, root)
     match schema.get("type"), value:
         case "object", dict():
             return _table(value, schema, root, f"{key}.")

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qsl
 
-from flask import redirect, render_template, request, url_for
+from flask import render_template, request
 from flask.typing import ResponseReturnValue
 
-from annotator.accounts.access import current_organiser, organiser_only
+from annotator.accounts.access import organiser_only
 from annotator.annotation import forms
 from annotator.annotation.design import design_of, preset_settings
 from annotator.annotation.lifecycle import strata_of
@@ -16,7 +16,8 @@ from annotator.drafts.presets import PRESETS
 from annotator.pages.operations import find_collection, holdings, label_sets
 from annotator.pages.tables import Collection
 from annotator.studies.access import owner_only
-from annotator.studies.operations import create_study, free_title, require_draft, revise_study
+from annotator.studies.forms import save_design
+from annotator.studies.operations import free_title, require_draft
 from annotator.studies.tables import Study
 from annotator.web.context import db, showing_errors
 
@@ -57,14 +58,11 @@ def _form(
     values = forms.shown(start)
     if "started_from" in request.form:
         old = forms.shown(_start(collection, dict(parse_qsl(request.form["started_from"]))))
-        typed = forms.typed(request.form, request.form.getlist("strata"))
-        values = forms.restarted(typed, old=old, new=values)
+        values = forms.restarted(forms.typed(), old=old, new=values)
     elif request.method == "POST":
-        values = forms.typed(request.form, request.form.getlist("strata"))
+        values = forms.typed()
         with showing_errors():
-            saved = _save(study, values)
-            db().commit()
-            return redirect(url_for(".overview", study_id=saved.id))
+            return save_design("annotation", study, forms.read_design())
     return render_template(
         "annotation/form.html",
         study=study,
@@ -72,19 +70,7 @@ def _form(
         presets=PRESETS,
         chosen={key: request.args[key] for key in ("preset", "labels") if key in request.args},
         values=values,
-        blank=forms.shown_field({}),
+        blank=forms.shown({})["fields"][0],
         strata=strata_of(db(), collection.id),
         authors=[(name, name) for name in label_sets(db(), collection.id)],
-    )
-
-
-def _save(study: Study | None, values: forms.Values) -> Study:
-    seed = forms.number(values["seed"], int) if values["seed"].strip() else None
-    title, design = values["title"], forms.design_from(values)
-    if study:
-        revise_study(db(), study, title=title, design=design, seed=seed)
-        return study
-    owners = [current_organiser()]
-    return create_study(
-        db(), kind="annotation", title=title, design=design, seed=seed, owners=owners
     )

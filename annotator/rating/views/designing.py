@@ -1,13 +1,13 @@
 """Making a rating study in the browser, and changing a draft."""
 
-from flask import redirect, render_template, request, url_for
+from flask import render_template, request
 from flask.typing import ResponseReturnValue
 
-from annotator.accounts.access import current_organiser, organiser_only
+from annotator.accounts.access import organiser_only
 from annotator.core.errors import UserError
 from annotator.core.validation import validate
 from annotator.rating.designs import RatingDesign, design_of
-from annotator.rating.forms import read_study
+from annotator.rating.forms import read_design
 from annotator.rating.pilots import pilots
 from annotator.rating.plan_sentences import COMPARED, CONDITIONS, SPREADS, level_title
 from annotator.rating.pool import chosen_levels, has_runs, levels_of, model_name, runs_of
@@ -15,7 +15,8 @@ from annotator.rating.views.routes import blueprint
 from annotator.runs.operations import all_runs
 from annotator.runs.tables import Run
 from annotator.studies.access import owner_only
-from annotator.studies.operations import create_study, free_title, require_draft, revise_study
+from annotator.studies.forms import save_design
+from annotator.studies.operations import free_title, require_draft
 from annotator.studies.tables import Study
 from annotator.web.context import db, showing_errors
 from assessment.design.protocols import MAX_CHOICES
@@ -56,14 +57,7 @@ def edit(study: Study) -> ResponseReturnValue:
 def _design_form(design: RatingDesign, study: Study | None) -> ResponseReturnValue:
     if request.method == "POST":
         with showing_errors():
-            typed = read_study(request.form)
-            if study:
-                revise_study(db(), study, **typed)
-            saved = study or create_study(
-                db(), kind="rating", owners=[current_organiser()], **typed
-            )
-            db().commit()
-            return redirect(url_for(".overview", study_id=saved.id))
+            return save_design("rating", study, read_design())
     runs = runs_of(db(), design.runs)
     levels = levels_of(db(), runs)
     return render_template(

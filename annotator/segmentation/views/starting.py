@@ -16,9 +16,11 @@ from annotator.runs.access import visible_run
 from annotator.runs.forms import starting_form
 from annotator.runs.operations import all_models, find_model, free_name
 from annotator.runs.tables import Model, Run
+from annotator.segmentation.settings import Importing
 from annotator.segmentation.stored import source_of
 from annotator.segmentation.views.showing import blueprint
 from annotator.web.context import current_home, db, filled, get_or_404
+from annotator.web.forms import read_form
 from assessment.language import gettext as _
 from xai_core.segmentation.catalogue import METHODS
 
@@ -40,8 +42,7 @@ def import_masks() -> ResponseReturnValue:
 
     def start(_name: str | None) -> Job:
         name = clean_name(request.form.get("collection", ""))
-        ignore = [part for part in request.form.get("ignore", "").split(",") if part.strip()]
-        options = filled("background", "partial") | {"ignore": ignore}
+        options = read_form(Importing, blank_is_default=True)
         given = {"upload": _upload(), "name": name, "options": options} | filled("classes")
         title = _("Importing %(name)s", name=name)
         return start_job(db(), "mask_import", title=title, params=validate(MaskImport, given))
@@ -60,7 +61,7 @@ def import_maps() -> ResponseReturnValue:
             name=free_name(db(), Run, name, _("Imported maps")),
             collection_id=_collection().id,
             upload=_upload(),
-            scoring=validate(Scoring, filled(*Scoring.model_fields)),
+            scoring=validate(Scoring, read_form(Scoring, blank_is_default=True)),
             stretch="stretch" in request.form,
         )
         title, used = _("Importing %(name)s", name=params.name), params.collection_id
@@ -78,7 +79,7 @@ def train() -> ResponseReturnValue:
     from annotator.segmentation.settings import UnetTraining
 
     def start(name: str | None) -> Job:
-        plan = validate(UnetTraining, filled(*UnetTraining.model_fields))
+        plan = validate(UnetTraining, read_form(UnetTraining, blank_is_default=True))
         named = request.form.get("base")
         base = find_model(db(), named, kind="segmentation") if named else None
         return start_training(db(), _collection(), plan, name=name, base=base)
@@ -97,18 +98,15 @@ def train() -> ResponseReturnValue:
 @organiser_only
 def new_run(model_id: int) -> ResponseReturnValue:
     from annotator.segmentation.operations import start_sweep
-    from annotator.segmentation.settings import Scoring, Sweeping
+    from annotator.segmentation.settings import Sweeping
 
     model = get_or_404(Model, model_id, kind="segmentation")
 
     def start(name: str | None) -> Run:
-        chosen = {key: request.form.getlist(key) for key in ("methods", "layers")}
-        if not all(chosen.values()):
+        given = read_form(Sweeping, blank_is_default=True)
+        if not (given["methods"] and given["layers"]):
             raise UserError(_("Choose at least one method and one layer."))
-        given = filled(*Scoring.model_fields, "infidelity", "sensitivity", "held_out", "seed")
-        return start_sweep(
-            db(), model, _collection(), validate(Sweeping, given | chosen), name=name
-        )
+        return start_sweep(db(), model, _collection(), validate(Sweeping, given), name=name)
 
     return starting_form(
         "segmentation/new_run.html",

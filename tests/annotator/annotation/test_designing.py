@@ -19,7 +19,7 @@ HEAD = 'kind = "annotation"\ntitle = "T"\ncollection = "pages"\n'
 
 def inputs(page):
     [form] = html.fromstring(page.text).xpath("//main//form")
-    return {key: value for key, value in form.form_values() if not key.startswith(".")}
+    return {key: value for key, value in form.form_values() if not key.startswith("fields..")}
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -39,7 +39,12 @@ def test_a_preset_passes_through_the_form_unchanged(client, session, preset):
 def test_a_refused_form_keeps_what_was_typed(client, session):
     small_collection(session)
     form = inputs(client.get("/annotation/new?collection=pages"))
-    form |= {"0.name": "<b>sum</b>", "7.name": "date", "7.rule.labels": "On | At", "sample": "9"}
+    form |= {
+        "fields.0.name": "<b>sum</b>",
+        "fields.7.name": "date",
+        "fields.7.rule.labels": "On | At",
+        "sample": "9",
+    }
     refused = client.post("/annotation/new", data=form)
     assert (refused.status_code, "has 3 pages" in refused.text) == (400, True)
     assert (
@@ -128,7 +133,12 @@ def test_the_guideline_is_revised_and_pages_reopened(
 def test_another_start_keeps_what_was_typed_and_drops_the_old_presets_fields(client, session):
     small_collection(session)
     form = inputs(client.get("/annotation/new?collection=pages&preset=dispatch"))
-    form |= {"title": "Mine", "sample": "2", "9.name": "stamp", "started_from": "preset=dispatch"}
+    form |= {
+        "title": "Mine",
+        "sample": "2",
+        "fields.9.name": "stamp",
+        "started_from": "preset=dispatch",
+    }
     again = inputs(client.post("/annotation/new?collection=pages&preset=receipts", data=form))
     names = [name for key, name in again.items() if key.endswith(".name")]
     assert names == ["stamp", *(field.name for field in PRESETS["receipts"].fields)]
@@ -139,6 +149,6 @@ def test_another_start_keeps_what_was_typed_and_drops_the_old_presets_fields(cli
 
 def test_an_emptied_share_is_refused_not_given_its_default(client, session):
     small_collection(session)
-    form = inputs(client.get("/annotation/new?collection=pages")) | {"0.name": "total"}
+    form = inputs(client.get("/annotation/new?collection=pages")) | {"fields.0.name": "total"}
     refused = client.post("/annotation/new", data=form | {"double_share": ""})
     assert (refused.status_code, "double_share:" in refused.text) == (400, True)

@@ -44,7 +44,7 @@ TYPED = {
     "accounts.password": {"password": PASSWORD},
     "accounts.change_password": {"present": PASSWORD, "password": PASSWORD},
     "team.organisers": {"name": "newcomer"},
-    "annotation.new": {"title": "Typed", "0.name": "total"},
+    "annotation.new": {"title": "Typed", "fields.0.name": "total"},
     "annotation.guideline": {"text": "New."},
     "annotation.reopen": {"every": "on"},
     "annotation.take_in": {

@@ -46,7 +46,7 @@ def assert_told(response):
 
 def test_two_who_make_the_same_organiser_or_title(client, session, organiser, overtake):
     annotation_study(session, organiser)
-    study = {"collection": "pages", "title": "Same", "0.name": "total"}
+    study = {"collection": "pages", "title": "Same", "fields.0.name": "total"}
     for path, form, table in [
         ("/organisers", {"name": "x"}, Organiser),
         ("/annotation/new", study, Study),
