@@ -22,11 +22,14 @@ from annotator.pages.operations import find_collection
 from annotator.pages.tables import Collection, Page
 from annotator.studies.kinds import Checked, DrawnSample
 from annotator.studies.tables import Participant, Source, Study
+from assessment.language import N_
 from assessment.language import gettext as _
 
 __all__ = ["hand_back", "has_work"]
 
 Design = AnnotationDesign
+TITLE, BLIND_TITLE, HAS_GOLD = N_("Annotation"), None, True
+QUICK_JUDGMENTS = 1_000
 DRAFT_COMMANDS = ("annotation drafts",)
 
 _FILE_NAME = re.compile(r"(?:\w:\\.*|[^ ]+)\.(?:txt|md|docx?|hwpx?|pdf)", re.IGNORECASE)
@@ -176,3 +179,8 @@ def release_some(session: Session, participant: Participant) -> int:
         item.referred |= item.id in overruled and item.state == "gold"
         settle(session, design, item)
     return len(touched)
+
+
+def is_quick(session: Session, study: Study, extension: str) -> bool:
+    judgments = select(Judgment.id).join(Assignment).join(Item).filter_by(study_id=study.id)
+    return session.scalar(judgments.offset(QUICK_JUDGMENTS).limit(1)) is None

@@ -9,19 +9,23 @@ from annotator.core.errors import UserError
 from annotator.core.names import spelled
 from annotator.jobs.turns import Rows, delete_some
 from annotator.rating.designs import REGISTRATION, RatingDesign, design_of, settings_of
+from annotator.rating.judgments import DONE
 from annotator.rating.outlook import check_effect
 from annotator.rating.pilots import true_to_pilot, with_pilot
 from annotator.rating.planning_output import warnings_of
 from annotator.rating.pool import require_runs, runs_of
 from annotator.rating.registration import registration_of
 from annotator.rating.sampling import draw_plan, try_drawing
-from annotator.rating.tables import Assignment, Rater, Trial
+from annotator.rating.tables import Assignment, FrozenSample, Rater, Trial
 from annotator.runs.tables import Explanation, Run
 from annotator.studies.kinds import Checked, DrawnSample
 from annotator.studies.tables import Participant, Source, Study
+from assessment.language import N_
 from assessment.language import gettext as _
 
 Design = RatingDesign
+TITLE, BLIND_TITLE, HAS_GOLD = N_("Rating"), N_("Rating study"), False
+QUICK_JUDGMENTS, _QUICK_RATERS = 10_000, 30
 DRAFT_COMMANDS = ("rating status", "study plan")
 warnings = warnings_of
 
@@ -101,3 +105,13 @@ def release_some(session: Session, participant: Participant) -> int:
     """Nothing rests on a rating. The seat goes with the rater's row, to the next who comes."""
     theirs = delete_some(Assignment, Assignment.rater_id == participant.id)
     return session.connection().execute(theirs).rowcount
+
+
+def is_quick(session: Session, study: Study, extension: str) -> bool:
+    """A raw export needs no statistics. Pairs of raters grow with the square of their number."""
+    done = session.scalars(select(DONE).select_from(Rater).filter_by(study_id=study.id)).all()
+    sample = session.get(FrozenSample, study.id)
+    size = max(sum(done), sample.roles["main"] if sample else 0)
+    if extension == "raw.csv":
+        return size <= 3 * QUICK_JUDGMENTS
+    return size <= QUICK_JUDGMENTS and len(done) <= _QUICK_RATERS

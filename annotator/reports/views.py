@@ -12,8 +12,8 @@ from annotator.accounts.access import organiser_only
 from annotator.core.errors import UserError
 from annotator.core.side_process import Result, compute_apart
 from annotator.reports import outputs
-from annotator.reports.operations import is_quick
 from annotator.studies.access import owner_only
+from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Study
 from annotator.web.access import public
 from annotator.web.context import current_home, db, send_download
@@ -47,7 +47,7 @@ def styles() -> Response:
 @blueprint.get("/studies/<int:study_id>/report")
 @owner_only()
 def show(study: Study) -> str:
-    quick, report = is_quick(db(), study), None
+    quick, report = lifecycle(study.kind).is_quick(db(), study, "html"), None
     if quick or "full" in request.args:
         report = _compute(partial(outputs.study_page, site=request.script_root), study, quick)
     return render_template("reports/study.html", study=study, report=report)
@@ -58,7 +58,7 @@ def show(study: Study) -> str:
 def download(study: Study) -> Response:
     chosen = ExportChoice.of(request.args)
     task = partial(outputs.study_file, chosen=chosen)
-    content = _compute(task, study, is_quick(db(), study, chosen.extension))
+    content = _compute(task, study, lifecycle(study.kind).is_quick(db(), study, chosen.extension))
     return send_download(content, chosen.name(study.title))
 
 

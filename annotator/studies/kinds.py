@@ -35,6 +35,11 @@ class DrawnSample(NamedTuple):
 
 class Lifecycle(Protocol):
     Design: type["BaseModel"]
+    TITLE: str
+    #: What participants see of a blind kind, whose title may name the methods.
+    BLIND_TITLE: str | None
+    #: Whether disputes are adjudicated into gold.
+    HAS_GOLD: bool
     #: Commands that look a draft over, each to be followed by its number.
     DRAFT_COMMANDS: tuple[str, ...]
 
@@ -61,6 +66,9 @@ class Lifecycle(Protocol):
 
     def draw(self, session: Session, study: Study) -> DrawnSample:
         """Draw the sample that opening freezes, and store nothing."""
+
+    def is_quick(self, session: Session, study: Study, extension: str) -> bool:
+        """Whether its report in that format takes about a second at most."""
 
     def bulk(self, study: Study) -> list["Rows"]:
         """The study's rows that can be too many to delete at once, in the order to delete them."""

@@ -13,7 +13,7 @@ from annotator.core.errors import UserError
 from annotator.demo.raters import simulate
 from annotator.rating.unblinding import unblind
 from annotator.reports import views
-from annotator.reports.operations import QUICK_JUDGMENTS
+from annotator.studies.kinds import lifecycle
 from annotator.studies.participants import invite
 from assessment.report.formats import FORMATS
 from tests.factories.annotation import RIGHT, annotation_study, annotators, answer_next, ok
@@ -104,7 +104,7 @@ def test_a_large_study_is_computed_only_when_asked(client, session, organiser, r
     annotated = annotation_study(session, organiser)
     answer_next(session, annotators(session, annotated)[0][0])
     for study in rated, annotated:
-        monkeypatch.setitem(QUICK_JUDGMENTS, study.kind, 0)
+        monkeypatch.setattr(lifecycle(study.kind), "QUICK_JUDGMENTS", 0)
         page = html.fromstring(client.get(f"/studies/{study.id}/report").text)
         assert not page.xpath("//table")
         [link] = page.xpath("//a[.='Show the report']/@href")
