@@ -13,6 +13,7 @@ from annotator.audit.log import latest_events
 from annotator.audit.tables import Event
 from annotator.web.access import public
 from annotator.web.context import current_home, db
+from annotator.web.races import is_race
 from assessment.language import gettext as _
 
 blueprint = Blueprint("maintenance", __name__)
@@ -27,10 +28,9 @@ def _watch_the_database(state: BlueprintSetupState) -> None:
 
     @event.listens_for(state.app.extensions["home"].engine, "handle_error")
     def remember(context: ExceptionContext) -> None:
-        has_failed = isinstance(context.sqlalchemy_exception, OperationalError)
         # A deadlock is lost to another request, and a stale connection is simply replaced.
-        is_deadlock = getattr(context.original_exception, "sqlstate", "") == "40P01"
-        if has_failed and not (is_deadlock or context.is_pre_ping):
+        failure = context.sqlalchemy_exception
+        if isinstance(failure, OperationalError) and not (is_race(failure) or context.is_pre_ping):
             state.app.extensions["unwell_until"] = time.monotonic() + _UNWELL_SECONDS
 
 

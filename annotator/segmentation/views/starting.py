@@ -16,7 +16,6 @@ from annotator.runs.access import visible_run
 from annotator.runs.forms import starting_form
 from annotator.runs.operations import all_models, find_model, free_name
 from annotator.runs.tables import Model, Run
-from annotator.segmentation.settings import Importing
 from annotator.segmentation.stored import source_of
 from annotator.segmentation.views.showing import blueprint
 from annotator.web.context import current_home, db, filled, get_or_404
@@ -39,6 +38,7 @@ def _upload() -> str:
 @organiser_only
 def import_masks() -> ResponseReturnValue:
     from annotator.segmentation.jobs import MaskImport
+    from annotator.segmentation.settings import Importing
 
     def start(_name: str | None) -> Job:
         name = clean_name(request.form.get("collection", ""))
