@@ -46,7 +46,7 @@ class HttpRater(Visitor):
 
     def fetch_images(self, item: dict[str, Any]) -> None:
         for part in _PARTS:
-            self.send("GET", f"{self.address}/{item['token']}/{part}")
+            self.send("GET", f"{self.address}/{item['token']}/0/{part}")
 
 
 def load(

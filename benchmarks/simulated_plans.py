@@ -9,11 +9,12 @@ import numpy as np
 
 from assessment.design.forecast import Forecast
 from assessment.design.layout import SampleLayout
-from assessment.design.ordering import Turn, order_for
+from assessment.design.ordering import order_for
 from assessment.design.planning import default_sds
 from assessment.design.plans import Design
 from assessment.design.primary import Primary
-from assessment.design.sampling import Offer, draw_sample
+from assessment.design.sampling import draw_sample
+from assessment.design.trials import Offer, Turn
 from assessment.judgments import Judgments
 from assessment.records import Scale
 from assessment.statistics.answers import Answers
@@ -42,11 +43,11 @@ class PlannedStudy:
 
     def judgments(self) -> Observations:
         """As the report gets them when every planned rater has finished."""
-        entries = [Turn(i, "main", d.group, d.candidate.page) for i, d in enumerate(self.drawn)]
+        entries = [Turn(i, "main", d.group, d.offer.page) for i, d in enumerate(self.drawn)]
         ratings = []
         for seat in range(self.design.raters):
             for entry in order_for(self.design, entries, seat, seed=0):
-                _id, page, target, method, layer, *_rest = self.drawn[entry.id].candidate
+                _id, page, target, method, layer, *_rest = self.drawn[entry.id].offer
                 row = {"item": str(entry.id), "rater": str(seat), "page": page, "target": target}
                 ratings.append(row | {"method": method, "layer": layer, "value": "0"})
         question = Scale(key="", title="", labels=("0",), scores=(0,))

@@ -119,7 +119,9 @@ def draw(session: Session, study: Study) -> DrawnSample:
         }
         for position, page_id in enumerate(order)
     ]
-    return DrawnSample(Item, items, Guideline(study_id=study.id, version=1, text=design.guideline))
+    return DrawnSample(
+        {Item: items}, Guideline(study_id=study.id, version=1, text=design.guideline)
+    )
 
 
 def bulk(study: Study) -> list[Rows]:

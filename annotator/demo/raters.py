@@ -12,13 +12,13 @@ from annotator.demo.names import HEATMAPS_TITLE, RUBRIC_TITLE
 from annotator.rating.designs import design_of
 from annotator.rating.judgments import Batch, TrialSubmission, submit
 from annotator.rating.seats import take_seat
-from annotator.rating.tables import Assignment, Trial
+from annotator.rating.tables import Assignment, Slot, Trial
 from annotator.runs.tables import Explanation, Run
 from annotator.studies.opening import open_study
 from annotator.studies.operations import create_study
 from annotator.studies.participants import invite
 from annotator.studies.tables import Participant, Study
-from assessment.design.protocols import Question
+from assessment.questions.question import Question
 
 _CONTROLS = {"practice": 2, "repeats": 3, "checks": 1, "decoys": 2}
 _MISTAKEN_VERDICTS = 0.1
@@ -55,11 +55,11 @@ def simulate(session: Session, participant: Participant) -> None:
     """Consent, and answer every item."""
     rng = random.Random(participant.number)
     design = design_of(participant.study)
-    take_seat(session, participant, {q.name: rng.choice(q.values) for q in design.background})
+    take_seat(session, participant, {q.name: rng.choice(q.numbered()) for q in design.background})
     query = select(Assignment.token, Trial, Explanation).select_from(Assignment).join(Trial)
-    query = query.join(Explanation).where(Assignment.rater_id == participant.id)
+    query = query.join(Slot).join(Explanation).where(Assignment.rater_id == participant.id)
     for token, item, explanation in session.execute(query.order_by(Assignment.position)).all():
-        questions = design.protocol.asked(explained=item.shown["explained"])
+        questions = [q for q in design.protocol.every_question if q.name in item.shown.asked]
         answers: dict[str, str] = {}
         for question in questions:
             if question.applies(answers):
@@ -71,14 +71,15 @@ def simulate(session: Session, participant: Participant) -> None:
 
 
 def _opinion(question: Question, item: Trial, explanation: Explanation, rng: random.Random) -> str:
-    if question.is_verdict:
+    if question.has_right_answer:
         if explanation.correct is None:
             return "unclear"
         mistaken = rng.random() < _MISTAKEN_VERDICTS
         return "right" if explanation.correct != mistaken else "wrong"
-    if question.level == "nominal":
-        return question.values[(item.group + (rng.random() < 0.05)) % len(question.values)]
+    values = question.numbered()
+    if question.scale().level == "nominal":
+        return values[(item.group + (rng.random() < 0.05)) % len(values)]
     scores = explanation.scores
     quality = 0 if item.role == "decoy" else scores.get("acs") or scores.get("f1@5") or 0
-    point = int(rng.gauss(quality, 0.08) * len(question.values))
-    return question.values[min(max(point, 0), len(question.values) - 1)]
+    point = int(rng.gauss(quality, 0.08) * len(values))
+    return values[min(max(point, 0), len(values) - 1)]

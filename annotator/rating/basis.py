@@ -11,7 +11,7 @@ from annotator.rating.pool import Pool, model_name
 from annotator.runs.tables import Run
 from assessment.design.layout import SampleLayout
 from assessment.design.primary import Primary, primary_of
-from assessment.design.sampling import Sample
+from assessment.design.trials import Sample
 from assessment.files.tables import natural_order
 from assessment.language import N_
 from assessment.records import KeptOut
@@ -34,8 +34,7 @@ class Basis(NamedTuple):
 def basis_of(design: RatingDesign, runs: Sequence[Run], pool: Pool, sample: Sample) -> Basis:
     models = {run.name: model_name(run) for run in runs}
     methods, layers, used, truths = (
-        set(map(attrgetter(name), pool.candidates))
-        for name in ("method", "layer", "run", "correct")
+        set(map(attrgetter(name), pool.offers)) for name in ("method", "layer", "run", "correct")
     )
     offered = {
         "method": natural_order(methods),
@@ -44,16 +43,16 @@ def basis_of(design: RatingDesign, runs: Sequence[Run], pool: Pool, sample: Samp
     }
     has_truth = truths != {None}
     kept_out = Counter([*pool.barred, *((c.method, _UNPAIRED) for c in sample.unpaired)])
-    shown = (item.candidate for item in sample.items if item.role == "main" and item.explained)
-    blank = Counter(candidate.method for candidate in shown if candidate.id in pool.blank)
+    shown = (item.offer for item in sample.main if item.explained)
+    blank = Counter(offer.method for offer in shown if offer.id in pool.blank)
     lines = (
         f"{c.page}\t{c.target}\t{c.model}\t{c.method}\t{c.layer}\t{role}\t{group}\t{explained}\n"
-        for c, role, group, explained in sample.items
+        for c, role, group, explained, *_rest in sample.items
     )
     return Basis(
         primary_of(design, offered, has_truth=has_truth),
         has_truth,
-        SampleLayout.of(sample.items, models),
+        SampleLayout.of(sample.main, models),
         [KeptOut(*key, count) for key, count in sorted(kept_out.items())],
         dict(sorted(blank.items())),
         hashlib.sha256("".join(lines).encode()).hexdigest(),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from annotator.rating.designs import RatingDesign
 from annotator.rating.tables import FrozenSample
+from annotator.stimuli.stimulus import STIMULI
 from assessment.design.ordering import minutes_for
 from assessment.design.sampling import FACTOR_NAMES
 from assessment.language import gettext as _
@@ -12,7 +13,8 @@ from assessment.titles import title
 
 
 def describe(design: RatingDesign, sample: FrozenSample) -> list[str]:
-    return [*_sample(design, sample), *_allocation(design), *_controls(design, sample)]
+    caveats = map(_, STIMULI.load(sample.kind).caveats)
+    return [*_sample(design, sample), *_allocation(design), *caveats, *_controls(design, sample)]
 
 
 def describe_blank(blank: Mapping[str, int]) -> list[str]:

@@ -1,17 +1,19 @@
 """A rating study's design, with the runs that it draws on."""
 
 import hashlib
+from dataclasses import replace
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
+from pydantic_core import from_json, to_json
 
 from annotator.studies.tables import Study
 from annotator.translations import preset_translator
 from assessment.design import plans
-from assessment.design.plans import Names
-from assessment.design.presets import preset_texts
+from assessment.design.plans import Names, preset_texts
 from assessment.design.primary import Primary
-from assessment.records import KeptOut
+from assessment.records import KeptOut, Scale
 
 REGISTRATION = "registration"
 
@@ -43,10 +45,21 @@ def settings_of(study: Study) -> dict[str, Any]:
 
 
 def design_of(study: Study) -> RatingDesign:
-    return RatingDesign.model_validate(settings_of(study))
+    return _validated(to_json(settings_of(study)))
+
+
+@lru_cache(maxsize=32)
+def _validated(settings: bytes) -> RatingDesign:
+    """Every save asks for its study's design."""
+    return RatingDesign.model_validate(from_json(settings))
 
 
 def frozen_registration(study: Study) -> Registration | None:
     """A draft has none yet, and a study that release 0.1.0 opened never had one."""
     stored = study.design.root.get(REGISTRATION)
     return Registration.model_validate(stored) if stored else None
+
+
+def scales_of(design: RatingDesign) -> list[Scale]:
+    """With their titles in the reader's language."""
+    return [replace(each, title=translate_preset(each.title)) for each in design.protocol.scales()]

@@ -7,8 +7,8 @@ from annotator.core.errors import UserError
 from annotator.core.validation import validate
 from annotator.rating.designs import RatingDesign
 from annotator.web.forms import FormRow, read_form
-from assessment.design.protocols import Question
 from assessment.language import gettext as _
+from assessment.questions.choice import ChoiceQuestion
 
 
 def read_design() -> dict[str, Any]:
@@ -44,4 +44,4 @@ def _require_whole(question: FormRow) -> None:
         raise UserError(_("Give at least two answers."))
     if "" in (question.get("only_if") or {}).values():
         raise UserError(_("Give both the earlier question and its answer, or neither."))
-    validate(Question, question)
+    validate(ChoiceQuestion, question)

@@ -3,22 +3,31 @@
 This is the hot path, so its statements are built once and each is a look-up by key.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Insert, and_, bindparam, func, select
+from sqlalchemy import Insert, Row, and_, bindparam, func, select
 from sqlalchemy.orm import Session
 
 from annotator.core.database import insert_new
 from annotator.core.errors import ConflictError, NotFoundError
 from annotator.rating.designs import RatingDesign, design_of
-from annotator.rating.tables import Assignment, Judgment, Rater, Trial
+from annotator.rating.tables import (
+    Answers,
+    Assignment,
+    FrozenSample,
+    Judgment,
+    Rater,
+    Shown,
+    Slot,
+    Trial,
+)
 from annotator.studies.places import keep_place
 from annotator.studies.platforms import completion_of, try_to_finish
 from annotator.studies.tables import Participant
-from assessment.design.protocols import check_answers
+from assessment.design.trials import Turn, arranged
 from assessment.language import gettext as _
+from assessment.questions.question import check_answers
 
 AHEAD = 10  # items that a rater can answer while the network is down
 BEHIND = 5  # items to go back to; more would let them look up a repeat's original
@@ -43,21 +52,30 @@ _BY_TOKEN = (
     .order_by(Judgment.revision)
 )
 _WINDOW = (
-    select(Assignment.position, Assignment.token, Trial.shown, Judgment.revision, Judgment.answers)
+    select(Assignment.position, Assignment.token, Assignment.arrangement, Assignment.pause)
+    .add_columns(Assignment.sealed, Trial.role, Trial.shown, Judgment.revision, Judgment.answers)
     .join(Trial)
     .outerjoin(Judgment, OF_ASSIGNMENT)
     .where(_OWN, Assignment.position.between(bindparam("first"), bindparam("last")))
     .order_by(Assignment.position, Judgment.revision)
 )
-_LOOK = select(Trial.look).join(Assignment).where(_OWN, Assignment.token == bindparam("token"))
+_SLOTS = (
+    select(FrozenSample.kind, Assignment.arrangement, Slot.explanation_id, Slot.look)
+    .select_from(Assignment)
+    .join(Trial)
+    .join(Slot)
+    .join(FrozenSample, FrozenSample.study_id == Trial.study_id)
+    .where(_OWN, Assignment.token == bindparam("token"))
+    .order_by(Slot.place)
+)
 _INSERTIONS: dict[str, Insert] = {}
 
 
 class TrialSubmission(BaseModel):
     key: str = Field(pattern=r"^[0-9A-Za-z_-]{1,64}$")
-    token: str = Field(pattern=r"^[0-9A-Za-z_.-]{1,400}$")
+    token: str = Field(pattern=r"^[0-9A-Za-z_-]{1,64}$")
     revision: int = Field(default=1, ge=1)
-    answers: dict[str, str]
+    answers: Answers
     seconds: float = Field(ge=0, allow_inf_nan=False)
 
 
@@ -124,8 +142,9 @@ def _store(
     if position > done or submission.revision != len(keys) + 1:
         return None
     if submission.answers:
-        questions = design.protocol.asked(explained=rows[0].shown["explained"])
-        check_answers(questions, submission.answers)
+        shown: Shown = rows[0].shown
+        questions = [q for q in design.protocol.every_question if q.name in shown.asked]
+        check_answers(questions, submission.answers, shown.options)
     judgment = {"rater_id": rater, "position": position, **submission.model_dump(exclude={"token"})}
     if connection.scalar(_insertion(session), judgment) is None:
         # Another request took this revision a moment ago: look again at whose it is.
@@ -142,23 +161,28 @@ def _insertion(session: Session) -> Insert:
 
 def _window(session: Session, rater: int, first: int, last: int) -> dict[int, dict[str, Any]]:
     rows = session.connection().execute(_WINDOW, {"rater": rater, "first": first, "last": last})
-    return {row.position: as_sent(*row) for row in rows}
+    return {
+        row.position: as_sent(row.position, row.token, row, row.shown, row.revision, row.answers)
+        for row in rows
+    }
 
 
 def as_sent(
     position: int,
     token: str,
-    shown: Mapping[str, Any],
+    turn: Turn | Row[Any],
+    shown: Shown,
     revision: int | None = None,
-    answers: Mapping[str, str] | None = None,
+    answers: Answers | None = None,
 ) -> dict[str, Any]:
-    """An item as a browser gets it, with the same keys whatever its role or origin."""
-    own = {"revision": revision or 0, "answers": answers or {}}
-    return {"position": position, "token": token, **shown, **own}
+    """A trial as a browser gets it."""
+    told = shown.model_dump()
+    told |= {"slots": arranged(told["slots"], turn.arrangement), "pause": turn.pause}
+    told |= {"position": position, "token": token, "practice": turn.role == "practice"}
+    return told | {"sealed": turn.sealed, "revision": revision or 0, "answers": answers or {}}
 
 
-def look_of(session: Session, participant: Participant, token: str) -> list[Any] | None:
-    """How to draw the item with this token, if it is the participant's own."""
-    own = {"rater": participant.id, "token": token}
-    look: list[Any] | None = session.connection().scalar(_LOOK, own)
-    return look
+def slots_of(session: Session, participant: Participant, token: str) -> list[Row[Any]]:
+    """The kind, explanation and look of each slot as it is shown, if the token is their own."""
+    rows = session.connection().execute(_SLOTS, {"rater": participant.id, "token": token}).all()
+    return arranged(rows, rows[0].arrangement) if rows else []

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from annotator.core.errors import UserError
 from annotator.core.names import spelled
 from annotator.jobs.turns import Rows, delete_some
+from annotator.rating import sampling
 from annotator.rating.designs import REGISTRATION, RatingDesign, design_of, settings_of
 from annotator.rating.judgments import DONE
 from annotator.rating.outlook import check_effect
@@ -15,8 +16,7 @@ from annotator.rating.pilots import true_to_pilot, with_pilot
 from annotator.rating.planning_output import warnings_of
 from annotator.rating.pool import require_runs, runs_of
 from annotator.rating.registration import registration_of
-from annotator.rating.sampling import draw_plan, try_drawing
-from annotator.rating.tables import Assignment, FrozenSample, Rater, Trial
+from annotator.rating.tables import Assignment, FrozenSample, Rater, Slot, Trial
 from annotator.runs.tables import Explanation, Run
 from annotator.studies.kinds import Checked, DrawnSample
 from annotator.studies.tables import Participant, Source, Study
@@ -44,7 +44,7 @@ def check(session: Session, design: RatingDesign, earlier: Study | None = None) 
     """A trial draw meets every refusal that opening could."""
     runs = runs_of(session, design.runs)
     named = design.model_copy(update={"runs": tuple(run.name for run in runs)})
-    primary = try_drawing(session, named, seed=0).basis.primary
+    primary = sampling.try_drawing(session, named, seed=0).basis.primary
     if primary and named.plan.effect:
         check_effect(named, primary, named.plan.effect)
     if primary and named.plan.contrast:
@@ -67,11 +67,13 @@ def pool_size(session: Session, study: Study) -> int:
 
 
 def draw(session: Session, study: Study) -> DrawnSample:
-    plan = draw_plan(session, design := design_of(study), study.seed)
-    plan.sample.study_id = study.id
-    registration = registration_of(study, design, plan.sample, plan.basis)
-    frozen = {REGISTRATION: registration.model_dump(mode="json")}
-    return DrawnSample(Trial, plan.items, plan.sample, frozen)
+    sample, trials, _order, basis = sampling.draw(session, design := design_of(study), study.seed)
+    sample.study_id = study.id
+    frozen = {REGISTRATION: registration_of(study, design, sample, basis).model_dump(mode="json")}
+    slots = [slot for trial in trials.values() for slot in trial.slots]
+    return DrawnSample(
+        {Trial: [trial.row for trial in trials.values()], Slot: slots}, sample, frozen
+    )
 
 
 def bulk(study: Study) -> list[Rows]:

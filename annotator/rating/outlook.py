@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from annotator.core.errors import UserError
 from annotator.rating.basis import Basis
 from annotator.rating.designs import RatingDesign
-from annotator.rating.records import scale_of
 from assessment.design.planning import DEFAULT_EFFECT, default_sds
 from assessment.design.primary import Primary
 from assessment.design.sampling import FACTOR_NAMES
@@ -51,8 +50,8 @@ class Outlook:
 
 def width_of(design: RatingDesign, primary: Primary) -> float:
     """The range of the primary outcome."""
-    [question] = [q for q in design.protocol.questions if q.name == primary.question]
-    scores = (0.0, 1.0) if primary.is_accuracy else scale_of(question).scores or (0.0,)
+    [question] = [q for q in design.protocol.every_question if q.name == primary.question]
+    scores = (0.0, 1.0) if primary.is_accuracy else question.scale().scores or (0.0,)
     return max(scores) - min(scores)
 
 
@@ -130,7 +129,7 @@ def obstacles_of(design: RatingDesign, basis: Basis, seed: int) -> list[str]:
                 needed=2 * versions,
             )
         )
-    if not basis.has_truth and any(q.is_verdict for q in design.protocol.questions):
+    if not basis.has_truth and any(q.has_right_answer for q in design.protocol.every_question):
         obstacles.append(_("The runs have no ground truth, so verdicts will have no accuracy."))
     if basis.primary is None:
         return obstacles

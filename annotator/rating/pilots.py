@@ -7,7 +7,7 @@ from annotator.accounts.privacy import is_owned
 from annotator.core.errors import UserError
 from annotator.core.names import number_of
 from annotator.rating.designs import RatingDesign, design_of
-from annotator.rating.records import scale_of, study_records
+from annotator.rating.records import study_records
 from annotator.studies.tables import Study
 from assessment.design.planning import Planning, Spreads, default_sds
 from assessment.design.primary import Primary
@@ -35,7 +35,7 @@ def with_pilot(
     scales = [
         [
             (scale.labels, scale.scores)
-            for scale in map(scale_of, each.protocol.questions)
+            for scale in (question.scale() for question in each.protocol.every_question)
             if scale.key == primary.question
         ]
         for each in (design, design_of(pilot))

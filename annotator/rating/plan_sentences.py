@@ -36,7 +36,7 @@ def level_title(factor: str, level: str) -> str:
 
 
 def describe_primary(design: RatingDesign, primary: Primary) -> str:
-    [question] = [q for q in design.protocol.questions if q.name == primary.question]
+    [question] = [q for q in design.protocol.every_question if q.name == primary.question]
     values = {
         "first": level_title(primary.factor, primary.first),
         "second": level_title(primary.factor, primary.second),
@@ -80,7 +80,7 @@ def describe_assumptions(design: RatingDesign, outlook: Outlook) -> list[str]:
     source = (plan.source or _("the organiser")) if plan.sd.by_term() else _("Blindmark's defaults")
     said = [_("Standard deviations, from %(source)s: %(sds)s.", source=source, sds=", ".join(sds))]
     if outlook.primary and any(
-        q.only_if for q in design.protocol.questions if q.name == outlook.primary.question
+        q.only_if for q in design.protocol.every_question if q.name == outlook.primary.question
     ):
         said.append(_("The question is not asked of every item, so the true power is lower."))
     return said

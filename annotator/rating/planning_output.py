@@ -11,7 +11,7 @@ from annotator.rating.designs import design_of
 from annotator.rating.outlook import obstacles_of, outlook_of
 from annotator.rating.pilots import with_pilot
 from annotator.rating.plan_sentences import describe_outlook, describe_primary, percentage
-from annotator.rating.sampling import trial_of
+from annotator.rating.sampling import draft_of
 from annotator.studies.tables import Study
 from assessment.titles import title
 
@@ -21,7 +21,7 @@ _BAR = 30
 def print_plan(
     session: Session, study: Study, *, effect: float | None, pilot: str | None, as_json: bool
 ) -> None:
-    design, basis = design_of(study), trial_of(session, study).basis
+    design, basis = design_of(study), draft_of(session, study).basis
     if pilot:
         design = with_pilot(session, design, basis.primary, pilot)
     outlook = outlook_of(design, basis, study.seed, effect)
@@ -41,10 +41,10 @@ def print_plan(
 
 def warnings_of(session: Session, study: Study) -> list[str]:
     """Where a draft's sample falls short, and which of its figures it cannot give."""
-    trial = trial_of(session, study)
-    basis = trial.basis
+    draft = draft_of(session, study)
+    basis = draft.basis
     kept_out = [
         f"Kept out for {title(key)}: {count}, as {why}." for key, why, count in basis.kept_out
     ]
     obstacles = obstacles_of(design_of(study), basis, study.seed)
-    return [*trial.sample.remarks, *kept_out, *describe_blank(basis.blank), *obstacles]
+    return [*draft.sample.remarks, *kept_out, *describe_blank(basis.blank), *obstacles]

@@ -14,7 +14,7 @@ from annotator.runs.operations import find_run
 from annotator.runs.tables import Explanation, Run
 from annotator.runs.unratable import unratable_in
 from annotator.studies.tables import Study
-from assessment.design.sampling import Offer
+from assessment.design.trials import Offer
 from assessment.files.tables import natural_order
 from assessment.language import gettext as _
 
@@ -72,10 +72,10 @@ def model_name(run: Run) -> str:
 
 
 class Pool(NamedTuple):
-    candidates: list[Offer]
+    offers: list[Offer]
     #: The method and the reason of each that fits the design and cannot be rated.
     barred: list[tuple[str, str]]
-    #: The candidates whose maps are all zero.
+    #: The offers whose maps are all zero.
     blank: set[int]
 
 
@@ -89,9 +89,9 @@ def pool_of(session: Session, runs: Sequence[Run], design: RatingDesign) -> Pool
     for name, chosen in chosen_levels(design, levels_of(session, runs)).items():
         query = query.where(_FILTERS[name].in_(chosen))
     origins = {run.id: (run.name, run.model.digest if run.model else run.name) for run in runs}
-    fitting = [Offer._make((*row[:-1], *origins[row[-1]])) for row in session.execute(query)]
+    fitting = [Offer._make((*row[:-1], *origins[row[-1]], ())) for row in session.execute(query)]
     barred, blank = unratable_in(session, runs)
-    pool = [candidate for candidate in fitting if candidate.id not in barred]
+    pool = [offer for offer in fitting if offer.id not in barred]
     if not pool:
         raise UserError(_("The runs hold no explanation that fits the design and can be rated."))
     return Pool(pool, [(c.method, barred[c.id]) for c in fitting if c.id in barred], blank)

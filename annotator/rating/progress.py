@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import Text, cast, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
-from annotator.rating.designs import design_of
+from annotator.rating.columns import standing_judgments
+from annotator.rating.designs import design_of, scales_of
 from annotator.rating.judgments import DONE
-from annotator.rating.records import scale_of, standing_judgments
 from annotator.rating.tables import Assignment, Judgment, Rater, Trial
 from annotator.studies.tables import Participant, Study
 from assessment.records import Scale
@@ -80,7 +80,7 @@ def glance_at(session: Session, study: Study, progress: list[RaterProgress]) -> 
         for rater, s in standing
         for question, value in s.answers.items()
     ]
-    scales, ratings = map(scale_of, design.protocol.questions), Judgments.of(rows)
+    scales, ratings = scales_of(design), Judgments.of(rows)
     return Glance(
         [(scale, alpha(Answers.of(scale, ratings), bootstrap=False)) for scale in scales],
         statistics.median(s.seconds for _rater, s in standing) if standing else None,

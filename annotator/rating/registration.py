@@ -11,7 +11,7 @@ from annotator.rating.description import describe, describe_blank
 from annotator.rating.designs import RatingDesign, Registration, design_of, frozen_registration
 from annotator.rating.outlook import outlook_of
 from annotator.rating.plan_sentences import describe_outlook, describe_primary
-from annotator.rating.sampling import trial_of
+from annotator.rating.sampling import draft_of
 from annotator.rating.tables import FrozenSample
 from annotator.studies.tables import Study
 from annotator.translations import speaking
@@ -29,8 +29,8 @@ _CLAIMS = (
 def current_registration(session: Session, study: Study) -> Registration:
     """The frozen one, or the one that a draft would get if it opened now."""
     if study.state == "draft":
-        trial = trial_of(session, study)
-        return registration_of(study, design_of(study), trial.sample, trial.basis)
+        draft = draft_of(session, study)
+        return registration_of(study, design_of(study), draft.sample, draft.basis)
     if frozen := frozen_registration(study):
         return frozen
     raise NotFoundError(_("This study was opened without a pre-registration."))

@@ -12,8 +12,9 @@ from annotator.rating.tables import Assignment, Rater, Trial
 from annotator.studies.places import is_in, keep_place
 from annotator.studies.tables import Participant, Study
 from assessment.design.allocation import next_seat
-from assessment.design.ordering import Turn, order_for
-from assessment.design.protocols import check_answers
+from assessment.design.ordering import order_for
+from assessment.design.trials import Turn
+from assessment.questions.question import check_answers
 
 
 def take_seat(session: Session, participant: Participant, background: Mapping[str, str]) -> Rater:
@@ -30,11 +31,14 @@ def take_seat(session: Session, participant: Participant, background: Mapping[st
             {
                 "rater_id": participant.id,
                 "position": position,
-                "item_id": entry.id,
-                "repeat": entry.role == "repeat",
+                "item_id": turn.id,
+                "repeat": turn.role == "repeat",
+                "arrangement": turn.arrangement,
+                "pause": turn.pause,
+                "sealed": turn.sealed,
                 "token": secrets.token_hex(12),
             }
-            for position, entry in enumerate(order)
+            for position, turn in enumerate(order)
         ]
         claim = insert_new(session, Rater).values(
             participant_id=participant.id,
@@ -49,9 +53,10 @@ def take_seat(session: Session, participant: Participant, background: Mapping[st
 
 
 def stored_order(session: Session, study: Study, seat: int) -> list[Turn]:
-    query = select(Trial.id, Trial.role, Trial.group, Trial.page).filter_by(study_id=study.id)
-    entries = map(Turn._make, session.execute(query.order_by(Trial.id)))
-    return order_for(design_of(study), entries, seat, seed=study.seed)
+    query = select(Trial.id, Trial.role, Trial.group, Trial.page, Trial.arm, Trial.stage)
+    query = query.add_columns(Trial.follows).filter_by(study_id=study.id)
+    trials = (Turn(*row) for row in session.execute(query.order_by(Trial.id)))
+    return order_for(design_of(study), trials, seat, seed=study.seed)
 
 
 def _free_seat(session: Session, study: Study, design: RatingDesign) -> int:

@@ -1,12 +1,27 @@
 """A rating study's frozen sample, each rater's order, and their judgments."""
 
-from typing import Any
-
-from sqlalchemy import CheckConstraint, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint
+from pydantic import BaseModel
+from sqlalchemy import ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from annotator.core.database import Base, Created, Id
+from annotator.core.json_columns import Variant, json_column
+from annotator.stimuli.stimulus import ShownSlot
 from annotator.translations import in_current_language
+
+Answers = dict[str, str]
+#: For each factor, its levels with their counts.
+Balance = dict[str, list[tuple[str | bool | None, int]]]
+
+
+class Shown(BaseModel):
+    """All that a browser is told of a trial, with the same keys whatever its role or origin."""
+
+    step: str = ""
+    #: The names of its questions.
+    asked: list[str]
+    options: list[str] = []
+    slots: list[ShownSlot]
 
 
 class FrozenSample(Base):
@@ -22,10 +37,10 @@ class FrozenSample(Base):
     # Items in the first rater's order.
     turns: Mapped[int]
     # Items of each role, and main items at each level of each factor.
-    roles: Mapped[dict[str, Any]]
-    balance: Mapped[dict[str, Any]]
+    roles: Mapped[dict[str, int]] = json_column(dict[str, int])
+    balance: Mapped[Balance] = json_column(Balance)
     # Where the sample departs from the design: for each note, its sentence by language.
-    notes: Mapped[list[Any]]
+    notes: Mapped[list[dict[str, str]]] = json_column(list[dict[str, str]])
 
     @property
     def remarks(self) -> list[str]:
@@ -34,24 +49,51 @@ class FrozenSample(Base):
 
 
 class Trial(Base):
+    """One screen of a task. `Drawn` explains its columns."""
+
     __tablename__ = "rating_item"
     __table_args__ = (
-        CheckConstraint("role IN ('main', 'practice', 'check', 'decoy')", name="role"),
+        Index(None, "study_id", "number", unique=True),
         Index(None, "study_id", "role", "group"),
     )
 
     id: Mapped[Id]
     study_id: Mapped[int] = mapped_column(ForeignKey("study.id", ondelete="CASCADE"))
-    explanation_id: Mapped[int] = mapped_column(ForeignKey("explanation.id"), index=True)
+    number: Mapped[int]
     role: Mapped[str]
-    # Versions of one prediction share a group, and items that show one image share a page.
     group: Mapped[int]
+    # Trials that show one image share a page.
     page: Mapped[int]
-    # The right answer to an attention check.
+    explained: Mapped[bool]
+    arm: Mapped[str]
+    stage: Mapped[int]
+    follows: Mapped[bool]
     expected: Mapped[str | None]
-    # `shown` is all that a rater is told. `look` says how to draw the images, and is never sent.
-    shown: Mapped[dict[str, Any]]
-    look: Mapped[list[Any]]
+    labels: Mapped[tuple[str, ...]] = json_column(tuple[str, ...])
+    factors: Mapped[dict[str, str]] = json_column(dict[str, str])
+    shown: Mapped[Shown] = json_column(Shown)
+
+
+class Slot(Base):
+    """One stimulus of a trial."""
+
+    __tablename__ = "rating_slot"
+    __table_args__ = (
+        ForeignKeyConstraint(
+            ["study_id", "trial"],
+            ["rating_item.study_id", "rating_item.number"],
+            ondelete="CASCADE",
+        ),
+    )
+
+    study_id: Mapped[int] = mapped_column(
+        ForeignKey("study.id", ondelete="CASCADE"), primary_key=True
+    )
+    trial: Mapped[int] = mapped_column(primary_key=True)
+    place: Mapped[int] = mapped_column(primary_key=True)
+    explanation_id: Mapped[int] = mapped_column(ForeignKey("explanation.id"), index=True)
+    # The stimulus's `Look`.
+    look: Mapped[Variant] = json_column(Variant)
 
 
 class Rater(Base):
@@ -66,7 +108,8 @@ class Rater(Base):
     study_id: Mapped[int] = mapped_column(ForeignKey("study.id", ondelete="CASCADE"))
     seat: Mapped[int]
     turns: Mapped[int]
-    background: Mapped[dict[str, Any]]
+    arm: Mapped[str] = mapped_column(server_default="")
+    background: Mapped[Answers] = json_column(Answers)
     consented_at: Mapped[Created]
 
 
@@ -85,6 +128,10 @@ class Assignment(Base):
     )
     repeat: Mapped[bool]
     token: Mapped[str]
+    # These three are a `Turn`'s.
+    arrangement: Mapped[tuple[int, ...] | None] = json_column(tuple[int, ...])
+    pause: Mapped[str] = mapped_column(server_default="")
+    sealed: Mapped[bool] = mapped_column(server_default=false())
 
 
 class Judgment(Base):
@@ -105,6 +152,6 @@ class Judgment(Base):
     position: Mapped[int] = mapped_column(primary_key=True)
     revision: Mapped[int] = mapped_column(primary_key=True)
     key: Mapped[str]
-    answers: Mapped[dict[str, Any]]
+    answers: Mapped[Answers] = json_column(Answers)
     seconds: Mapped[float]
     created_at: Mapped[Created]

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from annotator.audit.log import record
 from annotator.core.home import home_of
+from annotator.rating.designs import design_of
 from annotator.studies.changes import reading
 from annotator.studies.tables import Study
 from annotator.translations import speaking
@@ -28,11 +29,10 @@ def study_report(
 ) -> Report:
     """`site` is what the links to pages start with."""
     from assessment.report.annotations import annotation_report
-    from assessment.report.ratings import rating_report
 
     records = _records(session, study)
     if isinstance(records, RatingStudy):
-        return rating_report(records, matrices=matrices)
+        return design_of(study).protocol.report(records, matrices=matrices)
     links = {page: site.rstrip("/") + path for page, path in records.links.items()}
     return annotation_report(replace(records, links=links))
 

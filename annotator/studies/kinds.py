@@ -24,10 +24,9 @@ class Checked(NamedTuple):
 
 
 class DrawnSample(NamedTuple):
-    """The items for a table, without their study's id, and a row to store as the study opens."""
+    """Each table's rows, without their study's id, and a row to store as the study opens."""
 
-    table: type[Base]
-    items: list[dict[str, Any]]
+    rows: Mapping[type[Base], list[dict[str, Any]]]
     last: Base
     #: Keys to add to the design that opening freezes.
     frozen: Mapping[str, Any] = MappingProxyType({})

@@ -53,8 +53,9 @@ def perform(work: Work) -> None:
     with work.transaction() as session:
         bind(session, session.get_one(Job, work.job.id))
     # An attempt that was killed has left some of the items.
-    delete_in_turns(work, (drawn.table, drawn.table.__table__.c.study_id == study.id))
-    insert_in_turns(work, drawn.table, drawn.items, study_id=study.id)
+    for table, rows in drawn.rows.items():
+        delete_in_turns(work, (table, table.__table__.c.study_id == study.id))
+        insert_in_turns(work, table, rows, study_id=study.id)
     with work.finish() as session:
         lock(session, study := session.get_one(Study, study.id))
         session.add(drawn.last)

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from pydantic import BaseModel, Field, HttpUrl
 
-from assessment.design.protocols import Text
+from assessment.settings import Text
 
 
 class Completion(BaseModel):

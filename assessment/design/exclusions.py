@@ -4,8 +4,8 @@ from typing import Self
 
 from pydantic import Field
 
-from assessment.design.protocols import Frozen
 from assessment.language import gettext as _
+from assessment.settings import Frozen
 
 
 class Exclusions(Frozen):

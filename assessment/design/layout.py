@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
-from assessment.design.sampling import Drawn
+from assessment.design.trials import Drawn
 from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION, YES_NO
 
 _GROUPS, _LEAST_PAGES = 400, 30
@@ -20,13 +20,12 @@ class SampleLayout(NamedTuple):
     items: float
 
     @classmethod
-    def of(cls, drawn: Sequence[Drawn], models: Mapping[str, str]) -> Self:
+    def of(cls, main: Sequence[Drawn], models: Mapping[str, str]) -> Self:
         """`models` names each run's model."""
         groups: dict[int, list[Drawn]] = defaultdict(list)
-        for item in drawn:
-            if item.role == "main":
-                groups[item.group].append(item)
-        page_of = {number: group[0].candidate.page for number, group in groups.items()}
+        for item in main:
+            groups[item.group].append(item)
+        page_of = {number: group[0].offer.page for number, group in groups.items()}
         pages, kept = sorted(set(page_of.values())), list(groups)
         if len(groups) > _GROUPS:
             rng, wanted = random.Random(0), max(_LEAST_PAGES, _GROUPS * len(pages) // len(groups))
@@ -46,7 +45,7 @@ class SampleLayout(NamedTuple):
 
 def _facts(item: Drawn, models: Mapping[str, str]) -> dict[str, str]:
     """The item's page and factors, as a report will know them."""
-    offer = item.candidate
+    offer = item.offer
     facts = {"page": offer.page, "target": offer.target, "correct": YES_NO[offer.correct]}
     facts |= {"model": models[offer.run], "condition": WITHOUT_EXPLANATION}
     if item.explained:

@@ -3,10 +3,10 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
 
 from assessment.design.allocation import allocate
 from assessment.design.plans import Design
+from assessment.design.trials import Turn
 
 _WIDEST_GAP = 5
 _TRIES = 20
@@ -15,31 +15,33 @@ _SECONDS_TO_ANSWER = 5
 _MINUTES_TO_READ = 2
 
 
-class Turn(NamedTuple):
-    """An item of the study, or one turn in a rater's order, where the role can be "repeat"."""
-
-    id: int
-    role: str
-    group: int
-    page: Hashable
-
-
-def order_for(design: Design, items: Iterable[Turn], seat: int, *, seed: int) -> list[Turn]:
-    """Everything that `seat` rates, in order. `items` come in the order that they were drawn."""
+def order_for(design: Design, trials: Iterable[Turn], seat: int, *, seed: int) -> list[Turn]:
+    """Everything that `seat` meets, in order. `trials` come in the order that they were drawn."""
     groups: dict[int, list[Turn]] = defaultdict(list)
     practice: list[Turn] = []
     controls: list[Turn] = []
-    for item in items:
-        if item.role == "main":
-            groups[item.group].append(item)
+    for trial in trials:
+        if trial.role == "main":
+            groups[trial.group].append(trial)
         else:
-            (practice if item.role == "practice" else controls).append(item)
+            (practice if trial.role == "practice" else controls).append(trial)
     part = allocate(design, seat, seed=seed, groups=len(groups), versions=len(groups[0]))
     main = [groups[group][version] for group, version in part.items()]
 
     rng = random.Random(f"order {seed} {seat}")
     counted = spread([*main, *controls], rng)
-    return spread(practice, rng) + _with_repeats(counted, design.repeats, rng)
+    practice = spread(practice, rng)
+    order = practice + _with_breaks(design, _with_repeats(counted, design.repeats, rng))
+    if practice and counted:
+        order[len(practice)] = order[len(practice)]._replace(pause="practised")
+    return design.protocol.arrange(order, rng)
+
+
+def _with_breaks(design: Design, order: list[Turn]) -> list[Turn]:
+    if design.break_every:
+        for place in range(design.break_every, len(order), design.break_every):
+            order[place] = order[place]._replace(pause="break")
+    return order
 
 
 def spread(entries: Sequence[Turn], rng: random.Random) -> list[Turn]:
@@ -63,7 +65,7 @@ def spread(entries: Sequence[Turn], rng: random.Random) -> list[Turn]:
     return order
 
 
-def _pick(left: Sequence[Turn], recent: list[Hashable], rng: random.Random) -> int:
+def _pick(left: Sequence[Turn], recent: Sequence[Hashable], rng: random.Random) -> int:
     """A random entry of a page that is not recent, or else of the least recent page."""
     for _ in range(_TRIES):
         index = rng.randrange(len(left))
@@ -88,6 +90,6 @@ def _with_repeats(order: list[Turn], count: int, rng: random.Random) -> list[Tur
 
 def minutes_for(design: Design, turns: int) -> int:
     """A rough time for `turns` items: looking, answering, the instructions and the breaks."""
-    seconds = turns * (_SECONDS_TO_LOOK + _SECONDS_TO_ANSWER * len(design.protocol.questions))
+    seconds = turns * (_SECONDS_TO_LOOK + _SECONDS_TO_ANSWER * len(design.protocol.every_question))
     breaks = turns // design.break_every if design.break_every else 0
     return round(seconds / 60) + breaks + _MINUTES_TO_READ

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from assessment.design.protocols import Frozen, Text
+from assessment.settings import Frozen, Text
 
 Compared = Literal["method", "layer", "model", "condition"]
 _Sd = Annotated[float | None, Field(ge=0, le=1e6)]

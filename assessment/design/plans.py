@@ -1,20 +1,22 @@
 """The design of a rating study: everything that is frozen when it opens."""
 
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from assessment.design.completion import Completion
+from assessment.design.consent import BACKGROUND, CONSENT
 from assessment.design.exclusions import Exclusions
 from assessment.design.planning import Planning
-from assessment.design.presets import BACKGROUND, CONSENT, PRESETS
-from assessment.design.protocols import Frozen, Protocol, Question, Text, require_distinct
+from assessment.design.sampling import Factor
 from assessment.language import gettext as _
+from assessment.questions.choice import ChoiceQuestion
+from assessment.settings import Frozen, Text, require_distinct
+from assessment.tasks.task import AnyTask, presets
 
 MAX_ITEMS = 200_000
 MAX_RATERS = 10_000
 
-Factor = Literal["run", "method", "layer", "target", "correct"]
 _ONE_OR_MANY = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given)
 Names = Annotated[tuple[Text, ...], _ONE_OR_MANY]
 ControlCount = Annotated[int, Field(ge=0, le=1000)]
@@ -23,7 +25,7 @@ ControlCount = Annotated[int, Field(ge=0, le=1000)]
 class Design(Frozen, Completion):
     """docs/rating.md explains each key. A target is a class or a field."""
 
-    protocol: Protocol
+    protocol: AnyTask
 
     # The sample. An empty filter takes every method, layer or target.
     methods: Names = ()
@@ -51,7 +53,7 @@ class Design(Frozen, Completion):
     plan: Planning = Planning()
 
     consent: Text = CONSENT
-    background: tuple[Question, ...] = Field(default=BACKGROUND, max_length=20)
+    background: tuple[ChoiceQuestion, ...] = Field(default=BACKGROUND, max_length=20)
 
     @model_validator(mode="before")
     @classmethod
@@ -64,17 +66,17 @@ class Design(Frozen, Completion):
             return given
         changes = dict(protocol)
         name = str(changes.pop("preset"))
-        if (preset := PRESETS.get(name.strip().lower())) is None:
+        if (preset := presets().get(name.strip().lower())) is None:
             raise ValueError(
                 _(
                     "There is no protocol “%(name)s”. Choose from: %(names)s.",
                     name=name,
-                    names=", ".join(PRESETS),
+                    names=", ".join(presets()),
                 )
             )
         if isinstance(added := changes.get("questions", []), list):
             changes["questions"] = [*preset.questions, *added]
-        return {**given, "protocol": {**dict(preset), **changes}}
+        return {**preset.defaults, **given, "protocol": {**dict(preset), **changes}}
 
     @model_validator(mode="after")
     def _check_conditions(self) -> Self:
@@ -83,7 +85,7 @@ class Design(Frozen, Completion):
             raise ValueError(_("A question about the rater cannot depend on another."))
         if not self.without_explanation:
             return self
-        if not any(q.applies({}) for q in self.protocol.asked(explained=False)):
+        if not any(q.applies({}) for q in self.protocol.every_question if not q.about_explanation):
             raise ValueError(
                 _(
                     "The condition without explanations needs a question that is not about the "
@@ -95,3 +97,11 @@ class Design(Frozen, Completion):
                 _("The condition without explanations needs raters to meet each prediction once.")
             )
         return self
+
+
+def preset_texts() -> list[str]:
+    """Everything that a rater reads, and that no organiser wrote."""
+    protocols = presets().values()
+    questions = [*BACKGROUND, *(q for protocol in protocols for q in protocol.every_question)]
+    texts = [text for protocol in protocols for text in (protocol.title, protocol.instructions)]
+    return [CONSENT, *texts, *(text for question in questions for text in question.texts())]

@@ -5,11 +5,11 @@ from typing import NamedTuple, get_args
 
 from assessment.design.planning import Compared
 from assessment.design.plans import Design
-from assessment.design.protocols import Question
 from assessment.errors import AssessmentError
 from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION
 from assessment.files.tables import fold
 from assessment.language import gettext as _
+from assessment.questions.question import Question
 
 
 class Primary(NamedTuple):
@@ -32,11 +32,12 @@ def primary_of(
     for factor in _factors(design, levels):
         usable = [q for q in questions if factor != "condition" or not q.about_explanation]
         # People's accuracy says most about the condition, and their ratings about a method.
-        usable.sort(key=lambda q: (bool(q.only_if), q.is_verdict != (factor == "condition")))
+        usable.sort(key=lambda q: (bool(q.only_if), q.has_right_answer != (factor == "condition")))
         if usable:
             question, known = usable[0], levels[factor]
             first, second = [_matching(name, known) for name in plan.contrast] or known[:2]
-            return Primary(question.name, question.is_verdict and has_truth, factor, first, second)
+            is_accuracy = question.has_right_answer and has_truth
+            return Primary(question.name, is_accuracy, factor, first, second)
     if plan.question or plan.factor or plan.contrast:
         raise AssessmentError(
             _("plan: no question of this design can be compared so. Leave the plan to its default.")
@@ -48,8 +49,8 @@ def _questions(design: Design, *, has_truth: bool) -> list[Question]:
     """Those that give a number, or the one of them that the plan names."""
     scored = {
         question.name: question
-        for question in design.protocol.questions
-        if question.level != "nominal" or (question.is_verdict and has_truth)
+        for question in design.protocol.every_question
+        if question.scale().scores or (question.has_right_answer and has_truth)
     }
     if not (wanted := design.plan.question):
         return list(scored.values())

@@ -5,15 +5,18 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
-from assessment.design.plans import Design, Factor
+from assessment.design.trials import Drawn, Offer, Sample
 from assessment.errors import AssessmentError
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.titles import title
 
-Role = Literal["main", "practice", "check", "decoy"]
+if TYPE_CHECKING:
+    from assessment.design.plans import Design
+
+Factor = Literal["run", "method", "layer", "target", "correct"]
 
 FACTOR_NAMES = {
     "run": N_("run"),
@@ -24,37 +27,7 @@ FACTOR_NAMES = {
 }
 
 
-class Offer(NamedTuple):
-    """An explanation that could be rated. A prediction is a page and a target."""
-
-    id: int
-    page: str
-    target: str
-    method: str
-    layer: str = ""
-    correct: bool | None = None
-    run: str = ""
-    model: str = ""
-
-
-class Drawn(NamedTuple):
-    """An item. The items of a `group` are versions of one prediction; a rater meets only one."""
-
-    candidate: Offer
-    role: Role
-    group: int
-    explained: bool = True
-
-
-class Sample(NamedTuple):
-    items: list[Drawn]
-    #: Each writes a sentence in the language of the moment, since readers' languages differ.
-    notes: list[Callable[[], str]]
-    #: What a paired design could not draw, because another method lacks the same prediction.
-    unpaired: list[Offer]
-
-
-def draw_sample(pool: Sequence[Offer], design: Design, *, seed: int) -> Sample:
+def draw_sample(pool: Sequence[Offer], design: "Design", *, seed: int) -> Sample:
     """Draw main items and controls, each on a prediction of its own."""
     rng = random.Random(f"sample {seed}")
     pool = sorted(pool, key=attrgetter("page", "target", "method", "layer", "run"))
@@ -70,37 +43,37 @@ def draw_sample(pool: Sequence[Offer], design: Design, *, seed: int) -> Sample:
     main.sort(key=lambda c: (bool(c.correct), c.method, c.target, c.layer))
     groups = [group for lead in main for group in _versions(bundles[lead.id], design)]
     items = [
-        Drawn(candidate, "main", number, explained)
+        Drawn(offer, "main", number, explained)
         for number, group in enumerate(groups)
-        for candidate, explained in group
+        for offer, explained in group
     ]
     for role, size in sizes.items():
-        used = {_unit(item.candidate, design) for item in items}
+        used = {_unit(item.offer, design) for item in items}
         spare = [c for c in pool if _unit(c, design) not in used] if size else []
-        for candidate in _draw(spare, design, design.balance, size):
-            items.append(Drawn(candidate, role, items[-1].group + 1))
-    paired = {candidate.id for bundle in bundles.values() for candidate in bundle}
-    return Sample(items, notes, [candidate for candidate in pool if candidate.id not in paired])
+        for offer in _draw(spare, design, design.balance, size):
+            items.append(Drawn(offer, role, items[-1].group + 1))
+    paired = {offer.id for bundle in bundles.values() for offer in bundle}
+    return Sample(items, notes, [offer for offer in pool if offer.id not in paired])
 
 
-def _unit(candidate: Offer, design: Design) -> Hashable:
+def _unit(offer: Offer, design: "Design") -> Hashable:
     """What can be drawn only once."""
     if design.once_per_prediction:
-        return candidate.page, candidate.target
-    return _subject(candidate) if design.paired else candidate.id
+        return offer.page, offer.target
+    return _subject(offer) if design.paired else offer.id
 
 
-def _subject(candidate: Offer) -> Hashable:
+def _subject(offer: Offer) -> Hashable:
     """What paired methods have in common."""
-    return candidate.page, candidate.target, candidate.model, candidate.layer
+    return offer.page, offer.target, offer.model, offer.layer
 
 
 def _paired(pool: Sequence[Offer]) -> dict[int, list[Offer]]:
     """The predictions that every method explains at one layer, each by its first one's id."""
-    methods = sorted({candidate.method for candidate in pool})
+    methods = sorted({offer.method for offer in pool})
     subjects: dict[Hashable, dict[str, Offer]] = defaultdict(dict)
-    for candidate in pool:
-        subjects[_subject(candidate)][candidate.method] = candidate
+    for offer in pool:
+        subjects[_subject(offer)][offer.method] = offer
     bundles = [[s[name] for name in methods] for s in subjects.values() if len(s) == len(methods)]
     if not bundles:
         raise AssessmentError(
@@ -113,16 +86,16 @@ def _paired(pool: Sequence[Offer]) -> dict[int, list[Offer]]:
     return {bundle[0].id: bundle for bundle in bundles}
 
 
-def _versions(bundle: list[Offer], design: Design) -> list[list[tuple[Offer, bool]]]:
-    versions = [(candidate, True) for candidate in bundle]
+def _versions(bundle: list[Offer], design: "Design") -> list[list[tuple[Offer, bool]]]:
+    versions = [(offer, True) for offer in bundle]
     if design.without_explanation:
         versions.append((bundle[0], False))
     return [versions] if design.once_per_prediction else [[version] for version in versions]
 
 
-def _sizes(design: Design, available: int) -> tuple[dict[Role, int], list[Callable[[], str]]]:
+def _sizes(design: "Design", available: int) -> tuple[dict[str, int], list[Callable[[], str]]]:
     """How many of each role to draw: as asked, or all cut in proportion to fit the pool."""
-    controls: dict[Role, int] = {
+    controls: dict[str, int] = {
         "practice": design.practice,
         "decoy": design.decoys,
         "check": design.checks,
@@ -141,12 +114,12 @@ def _sizes(design: Design, available: int) -> tuple[dict[Role, int], list[Callab
         ),
         wanted=wanted,
         available=available,
-        **{str(role): count for role, count in sizes.items()},
+        **sizes,
     )
     return sizes, [note]
 
 
-def _shares(pool: Sequence[Offer], design: Design, factor: Factor) -> dict[Hashable, float]:
+def _shares(pool: Sequence[Offer], design: "Design", factor: Factor) -> dict[Hashable, float]:
     levels = dict.fromkeys(map(attrgetter(factor), pool))
     if factor == "correct" and set(levels) != {None}:
         return {True: design.correct_share, False: 1 - design.correct_share, None: 0}
@@ -154,14 +127,14 @@ def _shares(pool: Sequence[Offer], design: Design, factor: Factor) -> dict[Hasha
 
 
 def _draw(
-    pool: Sequence[Offer], design: Design, factors: Sequence[Factor], size: int
+    pool: Sequence[Offer], design: "Design", factors: Sequence[Factor], size: int
 ) -> list[Offer]:
     from assessment.design.balancing import draw_balanced
 
     levels = [map(attrgetter(factor), pool) for factor in factors]
     chosen = draw_balanced(
         list(zip(*levels, strict=True)) if factors else [()] * len(pool),
-        [_unit(candidate, design) for candidate in pool],
+        [_unit(offer, design) for offer in pool],
         [_shares(pool, design, factor) for factor in factors],
         size,
     )
@@ -171,13 +144,13 @@ def _draw(
 def _shortfalls(
     sample: Sequence[Offer],
     pool: Sequence[Offer],
-    design: Design,
+    design: "Design",
     factors: Sequence[Factor],
 ) -> list[Callable[[], str]]:
     """A sentence for each factor that has a level a whole item or more from its quota."""
     notes: list[Callable[[], str]] = []
     for factor in factors:
-        counts = Counter(getattr(candidate, factor) for candidate in sample)
+        counts = Counter(getattr(offer, factor) for offer in sample)
         shares = _shares(pool, design, factor)
         if factor == "correct" and list(shares) == [None]:
             notes.append(

@@ -76,8 +76,13 @@ export class Viewport {
     const scale = this.scaleFor(this.width, this.height, fit);
     const x = (this.frame.clientWidth - this.width * scale) / 2;
     const y = Math.max(MARGIN, (this.frame.clientHeight - this.height * scale) / 2);
-    this.#place(x, y, scale);
-    this.fitted = fit;
+    this.#place(x, y, scale, fit);
+  }
+
+  /** @param {Viewport} other Take the view of a frame of the same size. */
+  follow({ scale, x, y, fitted }) {
+    Object.assign(this, { scale, x, y, fitted });
+    this.#content.style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
   }
 
   /**
@@ -150,14 +155,14 @@ export class Viewport {
     return fit === "page" ? Math.min(across, down) : across;
   }
 
-  /** @type {(x: number, y: number, scale: number) => void} */
-  #place(x, y, scale) {
+  /** @type {(x: number, y: number, scale: number, fitted?: Fit | null) => void} */
+  #place(x, y, scale, fitted = null) {
     const { clientWidth, clientHeight } = this.frame;
-    this.fitted = null;
+    this.fitted = fitted;
     this.scale = scale;
     this.x = clamp(x, KEPT_IN_VIEW - this.width * scale, clientWidth - KEPT_IN_VIEW);
     this.y = clamp(y, KEPT_IN_VIEW - this.height * scale, clientHeight - KEPT_IN_VIEW);
-    this.#content.style.transform = `translate(${this.x}px, ${this.y}px) scale(${scale})`;
+    this.follow(this);
     this.#onChange();
   }
 

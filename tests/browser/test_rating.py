@@ -135,7 +135,7 @@ def test_a_long_value_is_shown_whole_above_answers_that_stay_in_view(session, be
         explanation.data = Variant(explanation.data.root | {"value": address})
     page = begin(run, {"viewport": {"width": 1280, "height": 720}}, items=2, **NO_CONTROLS)
     press(page, "1", "1")
-    for part in page.locator("#value, #words").all():
+    for part in page.locator("#value, #notes").all():
         assert part.evaluate("part => part.scrollHeight <= part.clientHeight + 1")
     for shown in (page.locator("#value"), page.get_by_role("button", name="Marks this field")):
         expect(shown).to_be_in_viewport(ratio=1)

@@ -13,8 +13,8 @@ from tests.factories.pace import look
 from tests.factories.rating import FEW, field_run, opened_study, small_map_run
 
 METHODS = ("zqmethoda", "zqmethodb")
-KEYS = {"position", "token", "revision", "answers", "explained", "target", "width", "height"}
-KEYS |= {"value", "span", "words"}
+KEYS = {"position", "token", "revision", "answers", "practice", "pause", "sealed"}
+KEYS |= {"step", "asked", "options", "slots"}
 ROLES = re.compile(rb"decoy|repeat|expected|correct|numeral|\"role\"|\"check\"|\"main\"")
 
 
@@ -87,7 +87,7 @@ def test_a_raters_browser_learns_nothing_but_tokens_and_pixels(session, new_page
     images = [(url, headers) for url, headers, _body in traffic if re.search(r"/P1/.*/", url)]
     parts = ("page", "positive", "negative", "outline") if kind == "maps" else ("page",)
     assert {url.split("/", 6)[-1] for url, _headers in images} == {
-        f"{item['token']}/{part}" for item in items for part in parts
+        f"{item['token']}/0/{part}" for item in items for part in parts
     }
     varying = {"content-length", "content-type", "date"}
     [fixed] = {frozenset((k, v) for k, v in h.items() if k not in varying) for _url, h in images}

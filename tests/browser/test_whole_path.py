@@ -16,7 +16,7 @@ from sqlalchemy import select
 
 from annotator.demo.forms import draw_form
 from annotator.demo.illumination import CLASSES, draw_manuscript
-from annotator.rating.tables import Assignment, Trial
+from annotator.rating.tables import Assignment, Slot, Trial
 from annotator.runs.tables import Explanation
 from tests.conftest import SHARED
 from tests.factories.editor import Editor
@@ -175,8 +175,13 @@ def rate(page, session, person):
     for number in range(1, 21):
         look_at_item(page)
         expect(page.locator("#number")).to_have_text(str(number))
-        token = page.locator(".layer-page").get_attribute("src").split("/")[-2]
-        shown = select(Trial.explanation_id).join(Assignment).where(Assignment.token == token)
+        token = page.locator(".layer-page").get_attribute("src").split("/")[-3]
+        shown = (
+            select(Slot.explanation_id)
+            .join(Trial)
+            .join(Assignment)
+            .filter(Assignment.token == token)
+        )
         explanation = session.scalar(shown)
         mine = random.Random(f"{explanation}/{person}")
         key = (mine if mine.random() < 0.3 else random.Random(explanation)).choice(list(SCORES))

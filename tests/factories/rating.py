@@ -97,5 +97,5 @@ class ClientRater:
         while self.reply["ending"] is None:
             self.send(self.submission(answer(self.items[self.reply["done"]]), **changes))
 
-    def image(self, position, part):
-        return self.client.get(f"{self.address}/{self.items[position]['token']}/{part}")
+    def image(self, position, part, place=0):
+        return self.client.get(f"{self.address}/{self.items[position]['token']}/{place}/{part}")

@@ -42,7 +42,9 @@ def pixels(content):
 
 def as_released(rater, item):
     """An item as the release sent it, and the address to which a picture's name is added."""
-    return item, f"{rater.work}/{item['token']}"
+    [slot] = item["slots"]
+    sent = item | slot | slot["marks"] | {"target": slot["subject"], "value": slot["answer"]}
+    return sent, f"{rater.work}/{item['token']}/0"
 
 
 def send(rater, *submissions):

@@ -14,14 +14,15 @@ from annotator.rating.pool import chosen_levels, has_runs, levels_of, model_name
 from annotator.rating.views.routes import blueprint
 from annotator.runs.operations import all_runs
 from annotator.runs.tables import Run
+from annotator.stimuli.stimulus import STIMULI
 from annotator.studies.access import owner_only
 from annotator.studies.forms import save_design
 from annotator.studies.operations import free_title, require_draft
 from annotator.studies.tables import Study
 from annotator.web.context import db, showing_errors
-from assessment.design.protocols import MAX_CHOICES
 from assessment.design.sampling import FACTOR_NAMES
 from assessment.language import gettext as _
+from assessment.questions.choice import MAX_CHOICES
 
 
 @blueprint.route("/studies/new/rating", methods=["GET", "POST"])
@@ -31,7 +32,7 @@ def new() -> ResponseReturnValue:
     with showing_errors():
         if references := request.args.getlist("run"):
             runs = runs_of(db(), references)
-            preset = "rubric" if runs[0].kind == "kie" else "heatmap"
+            preset = STIMULI.load(runs[0].kind).preset
             design = validate(
                 RatingDesign, {"runs": [run.name for run in runs], "protocol": preset}
             )

@@ -18,6 +18,8 @@ from annotator.rating.omissions import kept_out_of
 from annotator.rating.outlook import outlook_of
 from annotator.rating.plan_sentences import describe_assumptions, describe_primary, percentage
 from annotator.rating.progress import glance_at, progress_of
+from annotator.rating.registration import current_registration
+from annotator.rating.sampling import draft_of, sample_of
 from annotator.rating.views.routes import blueprint
 from annotator.studies.access import owner_only
 from annotator.studies.tables import Study
@@ -30,8 +32,6 @@ from assessment.files.tables import to_number
 @blueprint.get("/studies/<int:study_id>/rating")
 @owner_only("rating")
 def overview(study: Study) -> str:
-    from annotator.rating.sampling import sample_of
-
     design, progress = design_of(study), progress_of(db(), study)
     try:
         sample = sample_of(db(), study)
@@ -61,9 +61,7 @@ def overview(study: Study) -> str:
 
 
 def _draft_plan(study: Study, design: RatingDesign) -> dict[str, Any]:
-    from annotator.rating.sampling import trial_of
-
-    basis, outlook = trial_of(db(), study).basis, None
+    basis, outlook = draft_of(db(), study).basis, None
     if typed := request.args.get("effect", "").strip():
         with showing_errors():
             outlook = outlook_of(design, basis, study.seed, to_number(typed) or 0)
@@ -93,8 +91,6 @@ def _frozen_plan(study: Study, design: RatingDesign) -> dict[str, Any]:
 @blueprint.get("/studies/<int:study_id>/rating/preregistration.txt")
 @owner_only("rating")
 def preregistration(study: Study) -> ResponseReturnValue:
-    from annotator.rating.registration import current_registration
-
     text = current_registration(db(), study).text
     return send_download(text.encode(), f"{study.title} pre-registration.txt")
 

@@ -3,35 +3,38 @@
 from collections import defaultdict
 from typing import Any
 
-from flask import Response, abort, current_app, render_template, request, url_for
-from itsdangerous import BadData, URLSafeSerializer
+from flask import Response, abort, render_template, request, url_for
 from sqlalchemy import select
 
 from annotator.core.validation import validate
+from annotator.rating.columns import standing_judgments
 from annotator.rating.designs import design_of
 from annotator.rating.judgments import Batch, as_sent
+from annotator.rating.previews import preview_of
 from annotator.rating.progress import progress_of
-from annotator.rating.records import standing_judgments
+from annotator.rating.sampling import PREVIEWED, sample_of
 from annotator.rating.tables import Assignment, FrozenSample, Trial
-from annotator.rating.views.routes import PART, blueprint
+from annotator.rating.views.routes import PICTURE, blueprint
 from annotator.rating.views.working import consent_page, rater_page, send_picture
 from annotator.studies.access import owner_only
 from annotator.studies.tables import Study
 from annotator.web.context import db
+from assessment.design.trials import arranged
 
 _BASE = "/studies/<int:study_id>/rating"
 
 
-def _signer(study: Study) -> URLSafeSerializer:
-    """A draft has no stored items, so a preview's token carries the item's look itself."""
-    return URLSafeSerializer(current_app.config["SECRET_KEY"], salt=f"preview {study.id}")
+def _sent(study: Study) -> list[dict[str, Any]]:
+    """A previewed trial's token is its position."""
+    return [
+        as_sent(position, str(position), turn, shown)
+        for position, (turn, shown, _slots) in enumerate(preview_of(db(), study))
+    ]
 
 
 @blueprint.get(f"{_BASE}/preview")
 @owner_only("rating")
 def preview(study: Study) -> str:
-    from annotator.rating.sampling import PREVIEWED, sample_of
-
     design, sample = design_of(study), sample_of(db(), study)
     back = url_for(".overview", study_id=study.id)
     if "consented" not in request.args:
@@ -45,25 +48,19 @@ def preview(study: Study) -> str:
 @owner_only("rating")
 def preview_answers(study: Study) -> dict[str, Any]:
     """Hands out the first rater's items all at once, and stores nothing."""
-    from annotator.rating.sampling import first_order
-
-    order = [] if validate(Batch, request.get_json()).have else first_order(db(), study)
-    # The position makes a repeat's token differ from its original's.
-    items = [
-        as_sent(position, _signer(study).dumps([position, look]), shown)
-        for position, (shown, look) in enumerate(order)
-    ]
+    items = [] if validate(Batch, request.get_json()).have else _sent(study)
     return {"done": 0, "items": items, "stale": [], "ending": None}
 
 
-@blueprint.get(f"{_BASE}/preview/<token>/{PART}")
+@blueprint.get(f"{_BASE}/preview/{PICTURE}")
 @owner_only("rating")
-def preview_image(study: Study, token: str, part: str) -> Response:
+def preview_image(study: Study, token: str, place: int, part: str) -> Response:
     try:
-        _position, look = _signer(study).loads(token)
-    except BadData:
+        turn, _shown, slots = preview_of(db(), study)[int(token)]
+        explanation_id, look = arranged(slots, turn.arrangement)[place]
+    except (ValueError, IndexError):
         abort(404)
-    return send_picture(look, part)
+    return send_picture(sample_of(db(), study).kind, explanation_id, look, part)
 
 
 @blueprint.get(f"{_BASE}/practice")
@@ -76,11 +73,9 @@ def practice(study: Study) -> str:
     for rater in progress_of(db(), study):
         for standing in judged[rater.participant.id]:
             given[standing.item_id].append((rater.participant.shown_pseudonym, standing.answers))
-    items = [
-        (as_sent(position, _signer(study).dumps([position, item.look]), item.shown), given[item.id])
-        for position, item in enumerate(db().scalars(query.order_by(Trial.id)))
-    ]
     sample = db().get(FrozenSample, study.id)
+    previewed = zip(_sent(study), preview_of(db(), study), strict=True) if sample else ()
+    items = [(sent, given[each.turn.id]) for sent, each in previewed if sent["practice"]]
     return render_template(
         "rating/practice.html", study=study, design=design_of(study), sample=sample, items=items
     )

@@ -6,12 +6,14 @@ from flask import Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
+from annotator.core.json_columns import Variant
 from annotator.core.validation import validate
 from annotator.rating.designs import RatingDesign, design_of
-from annotator.rating.judgments import BEHIND, Batch, look_of, submit
+from annotator.rating.judgments import BEHIND, Batch, slots_of, submit
 from annotator.rating.seats import take_seat
 from annotator.rating.tables import Assignment, FrozenSample, Rater
-from annotator.rating.views.routes import PART, blueprint
+from annotator.rating.views.routes import PICTURE, blueprint
+from annotator.stimuli.stimulus import STIMULI
 from annotator.studies.access import PARTICIPANT, participant_only
 from annotator.studies.tables import Participant
 from annotator.studies.views.own import erase, own_page
@@ -78,17 +80,22 @@ def answers(participant: Participant) -> dict[str, Any]:
     return reply
 
 
-@blueprint.get(f"{_BASE}/<token>/{PART}")
+@blueprint.get(f"{_BASE}/{PICTURE}")
 @participant_only("rating")
-def image(participant: Participant, token: str, part: str) -> Response:
-    return send_picture(look_of(db(), participant, token) or abort(404), part)
+def image(participant: Participant, token: str, place: int, part: str) -> Response:
+    slots = slots_of(db(), participant, token)
+    if place >= len(slots):
+        abort(404)
+    slot = slots[place]
+    return send_picture(slot.kind, slot.explanation_id, slot.look, part)
 
 
-def send_picture(look: list[Any], part: str) -> Response:
-    from annotator.rating.pictures import Look, picture
-
-    content, kind = picture(db(), Look._make(look), part)
-    return Response(content, mimetype=kind)
+def send_picture(kind: str, explanation_id: int, look: Variant, part: str) -> Response:
+    stimulus = STIMULI.load(kind)
+    if part not in stimulus.parts:
+        abort(404)
+    content = stimulus.picture(db(), explanation_id, look, part)
+    return Response(content, mimetype="image/jpeg" if part == "page" else "image/png")
 
 
 def consent_page(design: RatingDesign, sample: FrozenSample, **context: object) -> str:

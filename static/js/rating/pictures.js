@@ -2,30 +2,29 @@
 
 /** @typedef {import("./types.js").Item} Item */
 
-const SVG = "http://www.w3.org/2000/svg";
 const RETRY_MS = 1500;
 
 export class Pictures {
-  /** @type {Map<string, Promise<Element[]>>} */
+  /** @type {Map<string, Promise<import("./types.js").Drawing[]>>} */
   #loads = new Map();
   /** @type {Promise<unknown>} */
   #last = Promise.resolve();
 
   /**
-   * @param {DOMStringMap} data `address`, under which each token has its images, and the runs' `kind`.
+   * @param {DOMStringMap} data `address`, under which each token has its images, and the stimulus's `script`.
    * @param {() => void} [onFailure] An image that fails is asked for again, and never says why.
    */
-  constructor({ address, kind }, onFailure = () => {}) {
+  constructor({ address, script = "" }, onFailure = () => {}) {
     this.onFailure = onFailure;
     this.base = address;
-    this.parts = kind === "kie" ? ["page"] : ["page", "negative", "positive", "outline"];
+    this.script = import(script);
   }
 
   /**
-   * The layers of `item`, once all of them can be painted.
+   * The drawing of each slot, once all of them can be painted.
    * @param {Item} item
    */
-  layers(item) {
+  drawings(item) {
     const load = this.#loads.get(item.token) ?? this.#load(item);
     this.#loads.set(item.token, load);
     return load;
@@ -39,16 +38,19 @@ export class Pictures {
     const tokens = items.map((item) => item.token);
     for (const token of this.#loads.keys()) if (!tokens.includes(token)) this.#loads.delete(token);
     for (const item of items) {
-      if (!this.#loads.has(item.token)) this.#last = this.#last.then(() => this.layers(item));
+      if (!this.#loads.has(item.token)) this.#last = this.#last.then(() => this.drawings(item));
     }
   }
 
   /** @param {Item} item */
-  async #load(item) {
-    const images = this.parts.map((part) =>
-      decoded(`${this.base}/${item.token}/${part}`, part, this.onFailure),
-    );
-    return [...(await Promise.all(images)), ...(item.span.length ? [marks(item)] : [])];
+  async #load({ token, slots }) {
+    /** @type {import("./types.js").StimulusWidget} */
+    const draw = (await this.script).default;
+    /** @type {(place: number) => (part: string) => Promise<HTMLImageElement>} */
+    const pictureOf = (place) => (part) =>
+      // All slots of a trial lie on one page, which one address spares fetching twice.
+      decoded(`${this.base}/${token}/${part === "page" ? 0 : place}/${part}`, part, this.onFailure);
+    return Promise.all(slots.map((slot, place) => draw(slot, pictureOf(place))));
   }
 }
 
@@ -65,40 +67,4 @@ async function decoded(address, part, onFailure) {
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
   }
-}
-
-/** @type {(name: string, attributes: Record<string, string | number>) => SVGElement} */
-function shape(name, attributes) {
-  const element = /** @type {SVGElement} */ (document.createElementNS(SVG, name));
-  for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, `${value}`);
-  return element;
-}
-
-/** @type {(box: import("./types.js").Box, margin: number) => Record<string, number>} */
-const around = ([left, top, right, bottom], margin) => ({
-  x: left - margin,
-  y: top - margin,
-  width: right - left + 2 * margin,
-  height: bottom - top + 2 * margin,
-});
-
-/**
- * The top words, numbered and shaded by rank, and a dashed box round the predicted value.
- * @param {Item} item
- */
-function marks({ width, height, span, words }) {
-  const unit = Math.max(width, height) / 60;
-  const evidence = shape("g", { class: "layer-words", "font-size": 0.85 * unit });
-  words.forEach(({ box }, rank) => {
-    const strength = 0.55 - (0.35 * rank) / words.length;
-    const number = shape("text", { x: box[0], y: box[1] - unit / 10 });
-    number.textContent = `${rank + 1}`;
-    evidence.append(shape("rect", { ...around(box, 0), "fill-opacity": strength }), number);
-  });
-  const dashes = { "stroke-width": unit / 7, "stroke-dasharray": unit / 2.5 };
-  const prediction = shape("g", { class: "layer-outline", ...dashes });
-  prediction.append(...span.map((box) => shape("rect", around(box, unit / 5))));
-  const drawing = shape("svg", { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" });
-  drawing.append(evidence, prediction);
-  return drawing;
 }

@@ -6,22 +6,36 @@
 export class Questions {
   /** @type {HTMLFieldSetElement | undefined} The question in view. */
   current;
+  /** @type {HTMLFieldSetElement[]} */
+  fieldsets = [];
   /** @type {Map<string, string>} */
   #answers = new Map();
   /** @type {Map<string, string>} What was answered before going back. */
   #earlier = new Map();
-  #explained = true;
+  /** @type {Item | undefined} */
+  #item;
+  /** @type {Map<HTMLFieldSetElement | undefined, import("./types.js").Asking>} */
+  #widgets = new Map();
 
-  /** @param {HTMLFieldSetElement[]} fieldsets */
-  constructor(fieldsets) {
+  /** @type {(fieldsets: HTMLFieldSetElement[], give: (answer?: string) => void) => Promise<void>} */
+  async bind(fieldsets, give) {
+    const scripts = await Promise.all(fieldsets.map(({ dataset }) => import(dataset.script ?? "")));
+    fieldsets.forEach((fieldset, index) => {
+      this.#widgets.set(fieldset, scripts[index].default(fieldset, give));
+    });
     this.fieldsets = fieldsets;
+  }
+
+  /** @param {number} number */
+  digit(number) {
+    this.#widgets.get(this.current)?.digit?.(number);
   }
 
   /** @param {Item} item */
   begin(item) {
     this.#answers.clear();
     this.#earlier = new Map(Object.entries(item.answers));
-    this.#explained = item.explained;
+    this.#item = item;
     this.#showNext();
   }
 
@@ -55,16 +69,14 @@ export class Questions {
   #showNext() {
     const next = this.fieldsets.find(({ dataset }) => {
       if (this.#answers.has(dataset.question ?? "")) return false;
-      if (!this.#explained && "aboutExplanation" in dataset) return false;
+      if (!this.#item?.asked.includes(dataset.question ?? "")) return false;
       return !dataset.ifQuestion || this.#answers.get(dataset.ifQuestion) === dataset.ifValue;
     });
-    if (!next) return false;
+    if (!next || !this.#item) return false;
     const focused = this.current?.contains(document.activeElement);
     this.current = next;
     for (const fieldset of this.fieldsets) fieldset.classList.toggle("current", fieldset === next);
-    for (const button of next.querySelectorAll("button")) {
-      button.ariaPressed = `${button.value === this.earlier}`;
-    }
+    this.#widgets.get(next)?.show(this.earlier, this.#item);
     if (focused && !next.contains(document.activeElement)) next.querySelector("button")?.focus();
     return true;
   }

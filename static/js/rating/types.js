@@ -1,7 +1,6 @@
 /** What the server and the rater's page say to each other. */
 
 /**
- * @typedef {import("../viewport.js").Box} Box
  * @typedef {Record<string, string>} Answers The value chosen for each question.
  *
  * @typedef {object} Item
@@ -9,13 +8,27 @@
  * @property {string} token
  * @property {number} revision How many judgments this rater has given on it.
  * @property {Answers} answers
- * @property {boolean} explained
- * @property {string} target The class or field.
+ * @property {boolean} practice
+ * @property {string} pause The message that comes before it, if any.
+ * @property {boolean} sealed Whether the answers before it can no longer be changed.
+ * @property {string} step
+ * @property {string[]} asked The names of its questions.
+ * @property {string[]} options
+ * @property {Slot[]} slots
+ *
+ * @typedef {object} Slot
  * @property {number} width
  * @property {number} height
- * @property {string} value
- * @property {Box[]} span The predicted value's box on each of its lines.
- * @property {{text: string, box: Box}[]} words Strongest first.
+ * @property {string} subject The class or field.
+ * @property {string} answer
+ * @property {boolean} explained
+ * @property {Record<string, any>} marks What its kind of stimulus adds.
+ *
+ * @typedef {{layers: Element[], notes?: Element}} Drawing `notes` stand beside the picture.
+ * @typedef {(slot: Slot, picture: (part: string) => Promise<HTMLImageElement>) => Promise<Drawing>} StimulusWidget
+ *
+ * @typedef {{show: (earlier: string | undefined, item: Item) => void, digit?: (number: number) => void}} Asking
+ * @typedef {(fieldset: HTMLFieldSetElement, give: (answer?: string) => void) => Asking} QuestionWidget
  *
  * @typedef {object} Submission
  * @property {string} key

@@ -2,16 +2,16 @@
 
 import { element, elements, input } from "../elements.js";
 import { onKeys } from "../keys.js";
-import { Viewport } from "../viewport.js";
 import { bindZoom } from "../zoom.js";
+import { Frames } from "./frames.js";
 
 /**
- * Bind the controls, whose settings last from item to item, and return the viewport.
+ * Bind the controls, whose settings last from item to item, and return the frames.
  * @param {HTMLElement} root The style sheet shows and hides layers by its attributes.
  */
 export function bindViewing(root) {
-  const viewport = new Viewport(element("#viewport"));
-  bindZoom(viewport);
+  const frames = new Frames();
+  bindZoom(frames.views[0]);
 
   const views = elements("[data-show]");
   for (const button of views) {
@@ -37,7 +37,7 @@ export function bindViewing(root) {
   };
   bindPeek(root);
   onKeys({ BracketLeft: () => fade(-1), BracketRight: () => fade(1) }, { repeat: true });
-  return viewport;
+  return frames;
 }
 
 /** @param {HTMLElement} root */

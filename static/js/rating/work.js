@@ -20,11 +20,9 @@ const LEAVE_MS = 3000;
 const root = element("#work");
 const turns = Number(root.dataset.turns);
 const behind = Number(root.dataset.behind);
-const practice = Number(root.dataset.practice);
-const breakEvery = Number(root.dataset.breakEvery);
-const viewport = bindViewing(root);
+const frames = bindViewing(root);
 const pictures = new Pictures(root.dataset, askWhy);
-const questions = new Questions([...root.querySelectorAll("fieldset")]);
+const questions = new Questions();
 const stopwatch = new Stopwatch();
 /** @type {Item[]} By position, with holes for those not held. */
 let items = [];
@@ -57,9 +55,8 @@ function onReply({ done, items: arrived, stale, ending }) {
     return void outbox.send();
   }
   for (const item of arrived) items[item.position] = item;
-  if (fresh) frontier = done;
-  if (fresh) show(done, pauseBefore(done));
-  else if (awaited) show(position);
+  if (fresh) [position, frontier] = [done, done];
+  if (fresh || awaited) show(position, true);
   // Fetching and decoding would compete with the frame that the rater is waiting for.
   if (root.dataset.state !== "painting") preload();
   if (ending && !outbox.waiting.length) end(ending);
@@ -108,34 +105,37 @@ function clearStage(interlude) {
   awaited = false;
   appear();
   root.dataset.state = interlude ?? "loading";
-  element("#layers").replaceChildren();
+  frames.clear();
   for (const section of root.querySelectorAll("section")) {
     section.hidden = section.dataset.interlude !== interlude;
     if (!section.hidden) section.focus();
   }
 }
 
-/** @type {(next: number, interlude?: string) => Promise<void>} */
-async function show(next, interlude = next === turns ? "finished" : undefined) {
+/** @type {(next: number, pausing?: boolean) => Promise<void>} */
+async function show(next, pausing = false) {
+  const item = items[next];
+  const interlude = next === turns ? "finished" : (pausing && item?.pause) || undefined;
   position = next;
   clearStage(interlude);
   element("#number").textContent = `${Math.min(position + 1, turns)}`;
   element("#progress").setAttribute("value", `${frontier}`);
-  root.toggleAttribute("data-practising", position < practice);
+  root.toggleAttribute("data-practising", item?.practice ?? false);
   showMoves();
-  const item = items[position];
   awaited = !interlude && !item;
   if (interlude || !item) return;
 
   const own = scene;
-  const layers = await pictures.layers(item);
+  const drawings = await pictures.drawings(item);
   if (own !== scene) return;
-  element("#layers").replaceChildren(...layers);
-  showSubject(item);
   questions.begin(item);
+  frames.show(item, drawings);
+  // What is judged is never cut short. It keeps the room that it took, so the answers seldom move.
+  for (const part of elements("#target, #value, #notes")) {
+    part.style.minHeight = `${part.getBoundingClientRect().height}px`;
+  }
   element(".panel").scrollTop = 0;
   root.dataset.state = "painting";
-  viewport.show(item.width, item.height);
   // The second callback comes after the frame that holds the images.
   for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
   if (own !== scene) return;
@@ -145,19 +145,6 @@ async function show(next, interlude = next === turns ? "finished" : undefined) {
   appear();
   showMoves();
   preload();
-}
-
-/** @param {Item} item */
-function showSubject({ target, value, words }) {
-  element("#target").textContent = target;
-  element("#value").textContent = value;
-  const entry = (/** @type {{text: string}} */ { text }) =>
-    Object.assign(document.createElement("li"), { textContent: text });
-  element("#words").replaceChildren(...words.map(entry));
-  // What is judged is never cut short. It keeps the room that it took, so the answers seldom move.
-  for (const part of elements("#target, #value, #words")) {
-    part.style.minHeight = `${part.getBoundingClientRect().height}px`;
-  }
 }
 
 const canLeave = () => !stopped && position > frontier - behind && Boolean(items[position - 1]);
@@ -192,20 +179,13 @@ function submit(answers) {
   const isNew = position === frontier;
   frontier = Math.max(frontier, position + 1);
   if (retrying) retry(retrying.filter((other) => other !== position));
-  else show(position + 1, isNew ? pauseBefore(frontier) : undefined);
+  else show(position + 1, isNew);
 }
 
 /** @param {number[]} left */
 function retry(left) {
   retrying = left.length ? left : null;
   show(left[0] ?? turns);
-}
-
-/** @param {number} next */
-function pauseBefore(next) {
-  if (next === 0 || next === turns) return;
-  if (next === practice) return "practised";
-  return next > practice && (next - practice) % breakEvery === 0 ? "break" : undefined;
 }
 
 /** @param {NonNullable<Reply["ending"]>} ending */
@@ -232,18 +212,14 @@ element("#retry").onclick = () => retry(skipped);
 element("#again").onclick = () => location.reload();
 element("#read").onclick = () =>
   /** @type {HTMLDialogElement} */ (element("#instructions")).showModal();
-root.addEventListener("click", ({ target }) => {
-  const button = target instanceof Element ? target.closest("button") : null;
-  if (button && "resume" in button.dataset && isSeen()) show(position);
-  if (button && questions.current?.contains(button)) answer(button.value);
-});
+for (const button of elements("[data-resume]")) button.onclick = () => isSeen() && show(position);
 for (const key of [1, 2, 3, 4, 5, 6, 7, 8, 9]) {
-  const press = () => answer(questions.current?.querySelectorAll("button")[key - 1]?.value);
-  onKeys({ [`Digit${key}`]: press });
+  onKeys({ [`Digit${key}`]: () => questions.digit(key) });
 }
 addEventListener("beforeunload", (event) => {
   if (outbox.waiting.length && root.dataset.outbox && !stopped) event.preventDefault();
 });
 
 clearStage();
+await questions.bind([...root.querySelectorAll("fieldset")], answer);
 outbox.send();

@@ -104,7 +104,7 @@ USERS = {
     "study_source.run_id": rating_draft,
     "annotation_item.page_id": open_annotation,
     "annotation_prediction.page_id": predicted_draft,
-    "rating_item.explanation_id": open_rating,
+    "rating_slot.explanation_id": open_rating,
     "run.collection_id": finished_run,
     "run.model_id": cancelled_run,
     "run.study_id": measured_run,

@@ -4,10 +4,11 @@ from sqlalchemy import func, select, update
 from werkzeug.datastructures import MultiDict
 
 from annotator.core.errors import USER_ERRORS
+from annotator.core.json_columns import Variant
 from annotator.pages.tables import Page
 from annotator.rating.designs import RatingDesign, design_of
-from annotator.rating.sampling import first_order
-from annotator.rating.tables import FrozenSample, Judgment, Trial
+from annotator.rating.previews import preview_of
+from annotator.rating.tables import FrozenSample, Judgment, Slot, Trial
 from annotator.runs.tables import Explanation, RunPage
 from annotator.studies.opening import open_study
 from annotator.studies.operations import create_study
@@ -49,7 +50,7 @@ def form_of(response, **changes):
 
 
 def sampled(session, *columns):
-    return session.execute(select(*columns).select_from(Trial).join(Explanation)).all()
+    return session.execute(select(*columns).select_from(Trial).join(Slot).join(Explanation)).all()
 
 
 def test_a_study_file_makes_a_study_with_an_added_question(session, blindmark, join, tmp_path):
@@ -98,7 +99,7 @@ def test_the_form_writes_a_protocol_of_ones_own_and_keeps_a_refused_one(session,
     client.post(address, data=form_of(refused, **{"protocol.questions.1.choices.3.value": "sharp"}))
     design = design_of(session.scalar(select(Study)))
     [question] = design.protocol.questions
-    assert (question.prompt, question.values) == ("Is it sharp?", ["blurred", "sharp"])
+    assert (question.prompt, question.numbered()) == ("Is it sharp?", ["blurred", "sharp"])
     assert design.exclusions.max_failed_checks == 0
 
 
@@ -127,7 +128,7 @@ def test_an_impossible_design_is_refused(session, design, message):
 def test_flagged_maps_and_the_random_method_stay_out(session):
     run = small_map_run(session, methods=("gradcam", "lrp", "random"))
     session.execute(update(Explanation).filter_by(target="gloss").values(ratable=False))
-    session.execute(update(RunPage).values(summary={"flagged": ["gloss"]}))
+    session.execute(update(RunPage).values(summary=Variant({"flagged": ["gloss"]})))
     opened_study(session, run, once_per_prediction=False, items=500)
     drawn = sampled(session, Explanation.method, Explanation.target)
     assert len(drawn) == 4 * 3 * 2 * 2
@@ -146,7 +147,7 @@ def test_no_item_is_outlined_unless_all_can_be(session):
     session.execute(update(Page).filter_by(name="maps-2").values(mask=None))
     study, _tokens = opened_study(session, run, **FEW)
     assert "No region is outlined" in session.get(FrozenSample, study.id).remarks[-1]
-    assert all("none" in look for look in session.scalars(select(Trial.look)))
+    assert {look.root["region"] for look in session.scalars(select(Slot.look))} == {"none"}
 
 
 def test_the_preview_shows_the_sample_that_opening_freezes_and_stores_nothing(
@@ -157,11 +158,11 @@ def test_the_preview_shows_the_sample_that_opening_freezes_and_stores_nothing(
     session.commit()
     address = f"/studies/{study.id}/rating"
     assert "about 3 min" in client.get(address).text
-    drafted = first_order(session, study)
+    drafted = [each[1:] for each in preview_of(session, study)]
     items = client.post(f"{address}/preview/answers", json={}).json["items"]
     assert len({item["token"] for item in items}) == 11
-    assert client.get(f"{address}/preview/{items[0]['token']}/positive").mimetype == "image/png"
-    assert client.get(f"{address}/preview/forged/positive").status_code == 404
+    assert client.get(f"{address}/preview/{items[0]['token']}/0/positive").mimetype == "image/png"
+    assert client.get(f"{address}/preview/forged/0/positive").status_code == 404
     open_study(session, study)
-    assert first_order(session, study) == drafted
+    assert [each[1:] for each in preview_of(session, study)] == drafted
     assert session.scalar(select(func.count()).select_from(Judgment)) == 0

@@ -97,7 +97,7 @@ def test_a_faulty_submission_stores_nothing_of_its_batch(session, rater):
 def test_another_raters_token_opens_nothing(session, opened, join, rater):
     other = ClientRater(join(opened[1][1]))
     assert other.post(rater.submission(HIT)).status_code == 404
-    assert other.client.get(f"{other.address}/{rater.items[0]['token']}/page").status_code == 404
+    assert other.client.get(f"{other.address}/{rater.items[0]['token']}/0/page").status_code == 404
     assert stored(session) == []
 
 

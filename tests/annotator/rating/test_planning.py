@@ -256,7 +256,7 @@ def test_a_blank_map_stays_in_and_what_is_kept_out_is_counted(session, organiser
     session.execute(
         update(Explanation).where(blank | (Explanation.target == "gloss")).values(ratable=False)
     )
-    session.execute(update(RunPage).values(summary={"flagged": ["gloss"]}))
+    session.execute(update(RunPage).values(summary=Variant({"flagged": ["gloss"]})))
     lone = select(Explanation).filter_by(method="gradcam", target="decoration").limit(1)
     session.delete(session.scalar(lone))
     study = draft(session, organiser, raters=2)

@@ -12,12 +12,12 @@ from sqlalchemy import select
 from annotator.audit.log import latest_events
 from annotator.demo.raters import build_heatmap_study, build_rubric_study
 from annotator.rating import progress
-from annotator.rating.records import scale_of, study_records
-from annotator.rating.sampling import first_order
+from annotator.rating.previews import preview_of
+from annotator.rating.records import study_records
 from annotator.rating.tables import Assignment, Trial
 from assessment.analysis import Upload, analyse_ratings
-from assessment.design.protocols import Question
 from assessment.files.rating_export import raw_csv
+from assessment.questions.choice import ChoiceQuestion
 from assessment.report.ratings import rating_report
 from tests.factories.analysis import rows_of, table_of
 from tests.factories.rating import FEW, ClientRater, field_run, opened_study, small_map_run
@@ -84,11 +84,15 @@ def test_not_asked_skipped_and_not_applicable_stay_apart(session, join):
     study, tokens = opened_study(session, field_run(session), repeats=0, **design)
     rater = ClientRater(join(tokens[0]))
     full = {"verdict": "right", "several": "no", "verifiability": "4"}
-    skipped = next(item["token"] for item in rater.items.values() if item["explained"])
+    skipped = next(item["token"] for item in rater.items.values() if item["slots"][0]["explained"])
 
     def answer(item):
         return (
-            {} if item["token"] == skipped else full if item["explained"] else {"verdict": "wrong"}
+            {}
+            if item["token"] == skipped
+            else full
+            if item["slots"][0]["explained"]
+            else {"verdict": "wrong"}
         )
 
     rater.finish(answer)
@@ -146,10 +150,10 @@ def test_each_exclusion_rule_catches_its_own_fault(session, join, fault, reason)
 def test_a_blind_export_cannot_be_joined_to_the_preview(session, client, join):
     study, tokens = opened_study(session, field_run(session, pages=20), items=12)
     ClientRater(join(tokens[0])).finish(lambda _item: {})
-    own = select(Trial.look).join(Assignment).order_by(Assignment.position)
-    looks, previewed = session.scalars(own).all(), [x for _s, x in first_order(session, study)]
-    assert looks != previewed
-    assert set(map(tuple, looks)) == set(map(tuple, previewed))
+    own = session.scalars(select(Assignment.item_id).order_by(Assignment.position)).all()
+    previewed = [each.turn.id for each in preview_of(session, study)]
+    assert own != previewed
+    assert set(own) == set(previewed)
     export = client.get(f"/studies/{study.id}/report/download?format=raw.csv", buffered=True)
     rows = csv.DictReader(io.StringIO(export.text))
     telling = ("target", "correct", "expected", "condition", "model", "method", "layer")
@@ -201,5 +205,5 @@ def test_the_demos_rubric_study_is_simulated_counterbalanced_and_can_be_unblinde
     ],
 )
 def test_a_scale_is_reported_from_low_to_high(choices, labels, scores):
-    scale = scale_of(Question(name="q", prompt="?", choices=choices))
+    scale = ChoiceQuestion(name="q", prompt="?", choices=choices).scale()
     assert (scale.labels, scale.scores) == (labels, scores)

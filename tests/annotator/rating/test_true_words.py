@@ -145,7 +145,7 @@ def test_a_blind_export_does_not_tell_the_conditions_apart(client, session, orga
     rest = {"several": "no", "verifiability": "3"}
     for token in tokens:
         ClientRater(join(token)).finish(
-            lambda item: {"verdict": "right"} | (rest if item["explained"] else {})
+            lambda item: {"verdict": "right"} | (rest if item["slots"][0]["explained"] else {})
         )
     raw = client.get(f"/studies/{study.id}/report/download?format=raw.csv").data.decode("utf-8-sig")
     rows = [(row["question"], row["seconds"]) for row in csv.DictReader(io.StringIO(raw))]

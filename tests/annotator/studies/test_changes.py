@@ -18,7 +18,7 @@ from annotator.jobs.steps import Work, claim_step
 from annotator.jobs.tables import Job, Step
 from annotator.rating import tables as rating
 from annotator.rating.designs import design_of
-from annotator.rating.sampling import draw_plan
+from annotator.rating.sampling import draw
 from annotator.studies.changes import reading
 from annotator.studies.erasing import start_erasure, start_study_deletion
 from annotator.studies.opening import start_opening
@@ -99,7 +99,8 @@ def test_a_killed_opening_lets_nobody_in_and_then_stores_the_same_sample(
     multiply(session, run := small_map_run(session), 500)
     design = {"runs": [run.name], "protocol": "heatmap", "items": 450, "once_per_prediction": False}
     study = create_study(session, kind="rating", title="T", design=design, owners=[organiser])
-    planned = [row["look"] for row in draw_plan(session, design_of(study), study.seed).items]
+    trials = draw(session, design_of(study), study.seed).trials.values()
+    planned = [(slot["explanation_id"], slot["look"]) for each in trials for slot in each.slots]
     job = kill(start_opening(session, study))
     session.refresh(study)
     assert (study.state, count(session, rating.Trial)) == ("draft", 200)
@@ -111,7 +112,8 @@ def test_a_killed_opening_lets_nobody_in_and_then_stores_the_same_sample(
     finish_jobs()
     session.refresh(study)
     assert study.state == "open"
-    assert session.scalars(select(rating.Trial.look).order_by(rating.Trial.id)).all() == planned
+    slots = select(rating.Slot.explanation_id, rating.Slot.look).order_by(rating.Slot.trial)
+    assert session.execute(slots).all() == planned
 
 
 def test_a_killed_import_is_unseen_until_the_next_command_finishes_it(

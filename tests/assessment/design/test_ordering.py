@@ -47,7 +47,7 @@ def test_practice_comes_first_and_repeats_long_after_their_originals(seat):
     assert neighbours(order[10:]) == 0
     for place, entry in enumerate(order):
         if entry.role == "repeat":
-            assert place - order.index(entry._replace(role="main")) > 18
+            assert place - [each.id for each in order].index(entry.id) > 18
 
 
 def test_crossed_versions_form_a_latin_square():

@@ -3,9 +3,10 @@ from pydantic import ValidationError
 
 from assessment.design.exclusions import Exclusions
 from assessment.design.plans import Design
-from assessment.design.presets import HEATMAP, RUBRIC
-from assessment.design.protocols import check_answers
+from assessment.design.trials import Drawn
 from assessment.errors import AssessmentError
+from assessment.questions.question import check_answers
+from assessment.tasks.rating import HEATMAP, RUBRIC
 
 CLARITY = {"name": "clarity", "prompt": "Is it clear?", "choices": [1, 2, 3]}
 
@@ -18,7 +19,7 @@ def test_the_heatmap_scale_has_segclaritys_scores():
 def test_a_preset_takes_added_questions_and_survives_storage():
     design = Design(protocol={"preset": "Heatmap", "title": "Ours", "questions": [CLARITY]})
     assert [q.name for q in design.protocol.questions] == ["score", "clarity"]
-    assert design.protocol.questions[1].values == ["1", "2", "3"]
+    assert design.protocol.questions[1].numbered() == ["1", "2", "3"]
     assert design.protocol.title == "Ours"
     assert Design.model_validate(design.model_dump(mode="json")) == design
 
@@ -62,7 +63,9 @@ def test_consistency_is_asked_only_where_several_values_occur():
 
 
 def test_only_the_verdict_is_asked_without_an_explanation():
-    assert [question.name for question in RUBRIC.asked(explained=False)] == ["verdict"]
+    assert [
+        question.name for question in RUBRIC.asked(Drawn(None, "main", 0, explained=False))
+    ] == ["verdict"]
 
 
 def test_exclusion_limits_are_inclusive_and_ignore_what_was_not_measured():
@@ -90,5 +93,11 @@ def test_exclusion_limits_are_inclusive_and_ignore_what_was_not_measured():
 
 
 def test_a_verdict_in_other_words_is_not_held_against_the_truth():
-    own = RUBRIC.questions[1].model_copy(update={"name": "verdict"})
-    assert [q.is_verdict for q in (*RUBRIC.questions, own)] == [True, False, False, False, False]
+    own = RUBRIC.questions[1].model_copy(update={"use": "verdict"})
+    assert [q.has_right_answer for q in (*RUBRIC.questions, own)] == [
+        True,
+        False,
+        False,
+        False,
+        False,
+    ]

@@ -30,7 +30,7 @@ def draw(pool, design, seed=0):
 
 
 def main_of(sample):
-    return [item.candidate for item in sample.items if item.role == "main"]
+    return [item.offer for item in sample.items if item.role == "main"]
 
 
 @settings(max_examples=20)
@@ -49,7 +49,7 @@ def test_the_defaults_give_the_sample_of_the_kodocxai_pilot(seed):
         "decoy": 3,
         "check": 2,
     }
-    assert len({(i.candidate.page, i.candidate.target) for i in sample.items}) == 65
+    assert len({(i.offer.page, i.offer.target) for i in sample.items}) == 65
     assert sample.notes == []
 
 
@@ -96,13 +96,13 @@ def test_paired_versions_share_a_group_and_a_layer():
     items = [i for i in draw(pool_of(40, layers="ab"), design).items if i.role == "main"]
     for _, group in itertools.groupby(items, key=lambda item: item.group):
         group = list(group)
-        assert [(i.candidate.method, i.explained) for i in group] == [
+        assert [(i.offer.method, i.explained) for i in group] == [
             ("ig", True),
             ("rollout", True),
             ("ig", False),
         ]
-        assert len({(i.candidate.page, i.candidate.target, i.candidate.layer) for i in group}) == 1
-    assert Counter(item.candidate.layer for item in items) == {"a": 30, "b": 30}
+        assert len({(i.offer.page, i.offer.target, i.offer.layer) for i in group}) == 1
+    assert Counter(item.offer.layer for item in items) == {"a": 30, "b": 30}
 
 
 def test_methods_with_no_layer_in_common_cannot_be_paired():
@@ -114,7 +114,7 @@ def test_methods_with_no_layer_in_common_cannot_be_paired():
 def test_a_prediction_can_be_allowed_to_recur():
     design = Design(protocol="heatmap", once_per_prediction=False, items=40, **NO_CONTROLS)
     sample = draw(pool_of(2, layers="ab"), design)
-    assert sorted(item.candidate.id for item in sample.items) == list(range(40))
+    assert sorted(item.offer.id for item in sample.items) == list(range(40))
     assert len({item.group for item in sample.items}) == 40
 
 

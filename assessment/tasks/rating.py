@@ -1,13 +1,23 @@
-"""The two published protocols, and the default consent and questions about the rater.
+"""Rating: one explanation, and the protocol's questions about it.
 
 The heatmap scale is SegClarity's (§3.5.7) and the rubric is KoDocXAI's (§3.3.4).
 """
 
-from collections.abc import Iterator
-from itertools import chain
+from pydantic import Field
 
-from assessment.design.protocols import Choice, Condition, Protocol, Question
 from assessment.language import N_
+from assessment.questions.choice import Choice, ChoiceQuestion
+from assessment.questions.question import AnyQuestion, Condition
+from assessment.tasks.task import Task
+
+
+class RatingTask(Task):
+    task: str = "rating"
+    questions: tuple[AnyQuestion, ...] = Field(min_length=1, max_length=20)
+
+    @classmethod
+    def presets(cls) -> dict[str, Task]:
+        return {"heatmap": HEATMAP, "rubric": RUBRIC}
 
 
 def _five_points(*anchors: str) -> tuple[Choice, ...]:
@@ -17,7 +27,7 @@ def _five_points(*anchors: str) -> tuple[Choice, ...]:
     )
 
 
-HEATMAP = Protocol(
+HEATMAP = RatingTask(
     title=N_("Rate heatmaps"),
     instructions=N_(
         "You will see an image, the name of a class and a heatmap. The heatmap shows which parts "
@@ -25,7 +35,7 @@ HEATMAP = Protocol(
         "(negative). Judge whether the positive evidence lies on the class."
     ),
     questions=(
-        Question(
+        ChoiceQuestion(
             name="score",
             prompt=N_("Does the positive evidence lie on the class?"),
             choices=(
@@ -41,8 +51,9 @@ HEATMAP = Protocol(
     ),
 )
 
-_VERDICT = Question(
+_VERDICT = ChoiceQuestion(
     name="verdict",
+    use="verdict",
     prompt=N_("Is the prediction right?"),
     level="nominal",
     about_explanation=False,
@@ -53,7 +64,7 @@ _VERDICT = Question(
     ),
 )
 
-RUBRIC = Protocol(
+RUBRIC = RatingTask(
     title=N_("Rate explanations"),
     instructions=N_(
         "You will see a page, the name of a field and the value that a model read for it, in a "
@@ -64,13 +75,13 @@ RUBRIC = Protocol(
     region="prediction",
     questions=(
         _VERDICT,
-        Question(
+        ChoiceQuestion(
             name="several",
             prompt=N_("Does the page hold several values of this kind, such as several dates?"),
             level="nominal",
             choices=(Choice(value="yes", label=N_("Yes")), Choice(value="no", label=N_("No"))),
         ),
-        Question(
+        ChoiceQuestion(
             name="consistency",
             prompt=N_("Do the highlights tell this value from its look-alikes?"),
             only_if=Condition(question="several", value="yes"),
@@ -82,7 +93,7 @@ RUBRIC = Protocol(
                 N_("Marks this field's own label and value; look-alikes get next to nothing"),
             ),
         ),
-        Question(
+        ChoiceQuestion(
             name="verifiability",
             prompt=N_("How much do the highlights help you check the value?"),
             choices=_five_points(
@@ -95,46 +106,3 @@ RUBRIC = Protocol(
         ),
     ),
 )
-
-PRESETS = {"heatmap": HEATMAP, "rubric": RUBRIC}
-
-CONSENT = N_(
-    "Taking part is voluntary. Your answers, and the time that you spend on each item, are stored "
-    "and analysed under a pseudonym. You can stop at any time, and you can withdraw, which erases "
-    "your answers."
-)
-
-BACKGROUND = (
-    Question(
-        name="group",
-        about_explanation=False,
-        prompt=N_("Which describes you best?"),
-        level="nominal",
-        choices=(
-            Choice(value="practitioner", label=N_("I work with such documents")),
-            Choice(value="researcher", label=N_("I do research in AI")),
-            Choice(value="other", label=N_("Neither")),
-        ),
-    ),
-    Question(
-        name="experience",
-        about_explanation=False,
-        prompt=N_("For how long have you worked with such documents?"),
-        choices=(
-            Choice(value="none", label=N_("Not at all")),
-            Choice(value="under 3 years", label=N_("Under 3 years")),
-            Choice(value="3 years or more", label=N_("3 years or more")),
-        ),
-    ),
-)
-
-
-def preset_texts() -> Iterator[str]:
-    """Everything above that a rater reads."""
-    yield CONSENT
-    for protocol in PRESETS.values():
-        yield from (protocol.title, protocol.instructions)
-    for question in chain(BACKGROUND, *(protocol.questions for protocol in PRESETS.values())):
-        yield question.prompt
-        for choice in question.choices:
-            yield from (choice.label, choice.anchor)

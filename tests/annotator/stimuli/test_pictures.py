@@ -5,17 +5,27 @@ import pytest
 from PIL import Image, PngImagePlugin
 from sqlalchemy import select
 
+from annotator.core.json_columns import Variant
 from annotator.pages.tables import Page
-from annotator.rating.pictures import Look, picture
-from annotator.rating.tables import Trial
+from annotator.rating.tables import Slot, Trial
 from annotator.runs.tables import Explanation
 from annotator.segmentation.pictures import load_map
+from annotator.stimuli.heatmap import Heatmap
 from benchmarks.rating_data import map_run
 from tests.factories.rating import FEW, field_run, opened_study, small_map_run
 
 
+def picture(session, slot, part):
+    return Heatmap.picture(session, slot.explanation_id, slot.look, part)
+
+
+def changed(slot, explanation_id=None, **look):
+    own = Variant(slot.look.root | look)
+    return Slot(explanation_id=explanation_id or slot.explanation_id, look=own)
+
+
 def drawn(session, look, part):
-    return Image.open(io.BytesIO(picture(session, Look._make(look), part)[0]))
+    return Image.open(io.BytesIO(picture(session, look, part)))
 
 
 def opacity(session, look, part):
@@ -25,16 +35,16 @@ def opacity(session, look, part):
 @pytest.fixture
 def looks(session):
     opened_study(session, small_map_run(session), **FEW)
-    return {item.role: Look._make(item.look) for item in session.scalars(select(Trial))}
+    return dict(session.execute(select(Trial.role, Slot).join(Slot)).all())
 
 
 def test_every_map_has_one_size_palette_and_encoding_whatever_its_origin(session):
     wide = map_run(session, "wide", pages=2, size=(120, 40), layers=("a", "b", "c"))
     opened_study(session, wide, runs=["wide", small_map_run(session).name], **FEW)
     items = session.scalars(select(Trial)).all()
-    assert len({item.shown["width"] for item in items}) == 2
+    assert len({item.shown.slots[0].width for item in items}) == 2
     for part in ("positive", "negative", "outline"):
-        files = [picture(session, Look._make(item.look), part)[0] for item in items]
+        files = [picture(session, slot, part) for slot in session.scalars(select(Slot))]
         # All that comes before the pixels: size, depth, palette and transparency.
         assert len({file.partition(b"IDAT")[0][:-4] for file in files}) == 1
 
@@ -42,7 +52,7 @@ def test_every_map_has_one_size_palette_and_encoding_whatever_its_origin(session
 def test_each_sign_has_its_own_layer(session, looks):
     explanation = session.scalar(select(Explanation).filter_by(layer="FL").limit(1))
     look, levels = (
-        looks["main"]._replace(explanation_id=explanation.id),
+        changed(looks["main"], explanation_id=explanation.id),
         load_map(session, explanation),
     )
     assert np.array_equal(opacity(session, look, "positive") > 0, levels > 0)
@@ -51,30 +61,30 @@ def test_each_sign_has_its_own_layer(session, looks):
 
 def test_a_coarse_map_is_not_drawn_in_blocks(session, looks):
     explanation = session.scalar(select(Explanation).filter_by(layer="Dec2").limit(1))
-    enlarged = opacity(session, looks["main"]._replace(explanation_id=explanation.id), "positive")
+    enlarged = opacity(session, changed(looks["main"], explanation_id=explanation.id), "positive")
     assert not np.array_equal(enlarged[::2], enlarged[1::2])
 
 
 def test_a_decoy_owes_nothing_to_the_model(session, looks):
     decoy = looks["decoy"]
-    elsewhere = decoy._replace(explanation_id=looks["main"].explanation_id)
+    elsewhere = changed(decoy, explanation_id=looks["main"].explanation_id)
     assert picture(session, decoy, "positive") == picture(session, elsewhere, "positive")
     assert opacity(session, decoy, "positive").any()
 
 
 def test_a_checks_numeral_is_painted_and_never_covered(session, looks):
     check = looks["check"]
-    assert len({picture(session, check._replace(numeral=n), "page") for n in (None, 1, 2, 3)}) == 4
+    assert len({picture(session, changed(check, numeral=n), "page") for n in (None, 1, 2, 3)}) == 4
     assert (
         session.scalar(select(Trial.expected).filter_by(role="check"))
-        == (["×", "✓", "✓✓"][check.numeral - 1])
+        == (["×", "✓", "✓✓"][check.look.root["numeral"] - 1])
     )
     for part in ("positive", "negative", "outline"):
         assert not opacity(session, check, part)[34:62, 23:40].any()
 
 
 def test_the_prediction_alone_has_its_outline_and_no_map(session, looks):
-    alone = looks["main"]._replace(explained=False, region="prediction")
+    alone = changed(looks["main"], reveals="answer", region="prediction")
     assert not opacity(session, alone, "positive").any()
     assert not opacity(session, alone, "negative").any()
     assert picture(session, alone, "outline") != picture(session, looks["main"], "outline")
@@ -86,7 +96,7 @@ def test_a_pages_metadata_is_left_behind(home, session, looks):
     Image.new("L", (3000, 1500)).save(file := io.BytesIO(), "PNG", pnginfo=text)
     explanation = session.get(Explanation, looks["main"].explanation_id)
     session.get(Page, explanation.page_id).image = home.files.put(file.getvalue(), ".png")
-    assert b"planted" not in picture(session, looks["main"], "page")[0]
+    assert b"planted" not in picture(session, looks["main"], "page")
     assert drawn(session, looks["main"], "page").size == (2400, 1200)
 
 
@@ -94,13 +104,16 @@ def test_a_field_shows_its_predicted_value_and_ranked_words_but_no_score(session
     protocol = {"preset": "rubric", "top_words": 2}
     design = {"protocol": protocol, "paired": True, "without_explanation": True, **FEW}
     opened_study(session, field_run(session), **design)
-    query = select(Trial.shown, Explanation.method).join(Explanation).where(Trial.role == "main")
-    totals = [row for row in session.execute(query) if row.shown["target"] == "total"]
+    query = select(Trial.shown, Explanation.method).select_from(Trial).join(Slot).join(Explanation)
+    main = session.execute(query.where(Trial.role == "main"))
+    totals = [
+        (shown.slots[0], method) for shown, method in main if shown.slots[0].subject == "total"
+    ]
     assert {
-        (shown["explained"] and method, *(word["text"] for word in shown["words"]))
-        for shown, method in totals
+        (slot.explained and method, *(word["text"] for word in slot.marks["words"]))
+        for slot, method in totals
     } == {("occlusion", "9.50", ":"), ("rollout_span", "Title", "Page"), (False,)}
-    assert {(s["value"], *map(tuple, s["span"])) for s, _ in totals} == {
+    assert {(s.answer, *map(tuple, s.marks["span"])) for s, _ in totals} == {
         ("9.50", (90, 40, 130, 60))
     }
     assert "0.123456" not in str(totals)

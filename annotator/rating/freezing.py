@@ -1,0 +1,84 @@
+"""Fixing what each drawn trial shows."""
+
+import random
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator.core.json_columns import Variant
+from annotator.pages.tables import Page
+from annotator.rating.designs import RatingDesign
+from annotator.rating.tables import Shown
+from annotator.runs.tables import Run
+from annotator.stimuli.stimulus import STIMULI, Look, Wanted
+from assessment.design.trials import Drawn, Sample
+
+_COPIED = ("role", "group", "explained", "arm", "stage", "follows", "labels")
+
+
+class FrozenTrial(NamedTuple):
+    """The rows of a `Trial` and of its `Slot`s, without their study."""
+
+    row: dict[str, Any]
+    slots: list[dict[str, Any]]
+
+
+def freeze(
+    session: Session, runs: Sequence[Run], design: RatingDesign, sample: Sample, seed: int
+) -> list[FrozenTrial]:
+    task, rng = design.protocol, random.Random(f"controls {seed}")
+    pages = _pages(session, runs, {drawn.offer.page for drawn in sample.items})
+    controls = [_control(design, drawn, rng) for drawn in sample.items]
+    stimulus = STIMULI.load(runs[0].kind)(
+        session, runs, task.region, task.top_words, design.palette, sample.notes
+    )
+    wanted = [
+        Wanted(
+            showing, pages[showing.offer.page], Look(reveals=showing.reveals, **look), drawn.slots
+        )
+        for drawn, (look, _expected) in zip(sample.items, controls, strict=True)
+        for showing in drawn.slots
+    ]
+    frozen = iter(stimulus.freeze(wanted))
+    page_numbers = {image: number for number, image in enumerate(pages)}
+    trials = []
+    for number, (drawn, (_look, expected)) in enumerate(zip(sample.items, controls, strict=True)):
+        slots = [(showing.offer.id, *next(frozen)) for showing in drawn.slots]
+        for _id, slot, look in slots:
+            slot.explained = look.reveals == "explanation"
+        shown = Shown(
+            step=drawn.step,
+            asked=[question.name for question in task.asked(drawn)],
+            options=list(drawn.options),
+            slots=[shown for _id, shown, _look in slots],
+        )
+        row = {name: getattr(drawn, name) for name in _COPIED}
+        row |= {"number": number, "page": page_numbers[drawn.offer.page], "shown": shown}
+        row |= {"expected": expected, "factors": dict(drawn.factors or {})}
+        slot_rows = [
+            {"trial": number, "place": place, "explanation_id": source, "look": Variant.of(look)}
+            for place, (source, _shown, look) in enumerate(slots)
+        ]
+        trials.append(FrozenTrial(row, slot_rows))
+    return trials
+
+
+def _pages(session: Session, runs: Sequence[Run], images: set[str]) -> dict[str, Page]:
+    query = select(Page).where(Page.collection_id.in_([run.collection_id for run in runs]))
+    return {p.image: p for p in session.scalars(query.order_by(Page.id)) if p.image in images}
+
+
+def _control(
+    design: RatingDesign, drawn: Drawn, rng: random.Random
+) -> tuple[dict[str, int], str | None]:
+    """What a control changes of the trial's look, and the answer that the trial then expects."""
+    if drawn.role == "decoy":
+        return {"noise": rng.getrandbits(32)}, None
+    if drawn.role != "check":
+        return {}, drawn.expected
+    question = design.protocol.asked(drawn)[0]
+    answers = question.numbered(drawn.options)
+    numeral = rng.randint(1, len(answers))
+    return {"numeral": numeral}, question.decode(answers[numeral - 1], drawn.labels)

@@ -1,0 +1,49 @@
+"""The first trials of a study as its organiser may see them, whether it is a draft or open."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from annotator.core.home import Home, home_of
+from annotator.core.json_columns import Variant
+from annotator.rating.designs import design_of
+from annotator.rating.sampling import PREVIEWED, draft_of, preview_seat
+from annotator.rating.seats import stored_order
+from annotator.rating.tables import Shown, Slot, Trial
+from annotator.studies.tables import Study
+from assessment.design.trials import Turn
+
+
+class Previewed(NamedTuple):
+    turn: Turn
+    shown: Shown
+    #: Each slot's explanation and look.
+    slots: list[tuple[int, Variant]]
+
+
+def preview_of(session: Session, study: Study) -> list[Previewed]:
+    if study.state != "draft":
+        return _stored_preview(home_of(session), study.id)
+    draft = draft_of(session, study)
+    trials = ((turn, *draft.trials[turn.id]) for turn in draft.order)
+    return [
+        Previewed(turn, row["shown"], [(slot["explanation_id"], slot["look"]) for slot in slots])
+        for turn, row, slots in trials
+    ]
+
+
+@lru_cache(maxsize=4)
+def _stored_preview(home: Home, study_id: int) -> list[Previewed]:
+    with home.session() as session:
+        study = session.get_one(Study, study_id)
+        order = stored_order(session, study, preview_seat(design_of(study)))[:PREVIEWED]
+        query = select(Trial.id, Trial.shown).where(Trial.id.in_([turn.id for turn in order]))
+        shown = dict(session.execute(query).all())
+        slots: dict[int, list[tuple[int, Variant]]] = {number: [] for number in shown}
+        query_slots = select(Trial.id, Slot.explanation_id, Slot.look).join(Slot)
+        query_slots = query_slots.where(Trial.id.in_(shown)).order_by(Slot.place)
+        for number, explanation_id, look in session.execute(query_slots):
+            slots[number].append((explanation_id, look))
+        return [Previewed(turn, shown[turn.id], slots[turn.id]) for turn in order]

@@ -1,0 +1,1 @@
+"""What can be asked, one kind a file. `question.py` lists them."""

@@ -1,0 +1,71 @@
+/** A frame for each slot of a trial. They zoom and pan together. */
+
+import { element, elements } from "../elements.js";
+import { Viewport } from "../viewport.js";
+
+/** @typedef {import("./types.js").Item} Item */
+
+const LETTERS = "ABCDEFGH";
+
+export class Frames {
+  /** @type {Viewport[]} */
+  views = [];
+  #grid = element("#frames");
+  #blank = this.#grid.children[0].cloneNode(true);
+  /** @type {import("./types.js").Slot[]} */
+  #slots = [];
+
+  constructor() {
+    this.#watch(this.#grid.children[0]);
+    new ResizeObserver(() => this.#arrange()).observe(this.#grid);
+  }
+
+  clear() {
+    for (const view of this.views) element(".viewport-content", view.frame).replaceChildren();
+  }
+
+  /** @type {(item: Item, drawings: import("./types.js").Drawing[]) => void} */
+  show({ slots }, drawings) {
+    while (this.views.length < slots.length) {
+      this.#watch(this.#grid.appendChild(/** @type {Element} */ (this.#blank.cloneNode(true))));
+    }
+    const areRivals = slots.some((slot) => slot.answer !== slots[0].answer);
+    for (const [place, figure] of elements("figure", this.#grid).entries()) {
+      figure.hidden = place >= slots.length;
+      if (figure.hidden) continue;
+      const { layers, notes = "" } = drawings[place];
+      element(".viewport-content", figure).replaceChildren(...layers);
+      const name = document.createElement("strong");
+      name.textContent = `${LETTERS[place]} ${areRivals ? slots[place].answer : ""}`;
+      element("figcaption", figure).hidden = slots.length === 1;
+      if (slots.length === 1) element("#notes").replaceChildren(notes);
+      else element("figcaption", figure).replaceChildren(name, notes);
+    }
+    element("#target").textContent = slots[0]?.subject ?? "";
+    element("#value").textContent = areRivals ? "" : (slots[0]?.answer ?? "");
+    this.#slots = slots;
+    this.#arrange();
+    for (const [place, slot] of slots.entries()) this.views[place].show(slot.width, slot.height);
+  }
+
+  /** @param {Element} figure */
+  #watch(figure) {
+    const onChange = () => {
+      for (const other of this.views) if (other !== view) other.follow(view);
+    };
+    const view = new Viewport(element(".viewport", figure), { onChange });
+    this.views.push(view);
+  }
+
+  /** In as many columns as show the page largest. */
+  #arrange() {
+    const count = this.#slots.length;
+    if (count < 2) return void this.#grid.style.removeProperty("--columns");
+    const { width, height } = this.#slots[0];
+    const { clientWidth, clientHeight } = this.#grid;
+    const scale = (/** @type {number} */ columns) =>
+      Math.min(clientWidth / columns / width, clientHeight / Math.ceil(count / columns) / height);
+    const [best] = this.#slots.map((_slot, index) => index + 1).sort((a, b) => scale(b) - scale(a));
+    this.#grid.style.setProperty("--columns", `${best}`);
+  }
+}
