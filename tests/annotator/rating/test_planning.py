@@ -9,7 +9,7 @@ from annotator.core.errors import USER_ERRORS
 from annotator.core.json_columns import Variant
 from annotator.rating.designs import design_of, settings_of
 from annotator.rating.records import study_records
-from annotator.rating.tables import Trial
+from annotator.rating.tables import Slot, Trial
 from annotator.runs.export import scores_csv
 from annotator.runs.tables import Explanation, RunPage
 from annotator.studies.opening import open_study
@@ -268,7 +268,7 @@ def test_a_blank_map_stays_in_and_what_is_kept_out_is_counted(session, organiser
         assert "to pair it with LRP: 1" in page
         open_study(session, study)
     drawn = session.scalars(
-        select(Explanation.method).join(Trial).filter(Explanation.target == "body")
+        select(Explanation.method).join(Slot).join(Trial).filter(Explanation.target == "body")
     )
     assert sorted(drawn) == ["gradcam"] * 6 + ["lrp"] * 6
     assert b"Grad-CAM" not in render(rating_report(study_records(session, study)), "json")
