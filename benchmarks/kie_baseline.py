@@ -38,7 +38,7 @@ class Target:
             self.whole = self(*self.inputs(Perturbation())).item()
 
     def inputs(self, perturbation: Perturbation) -> tuple[Tensor, Tensor]:
-        ids, boxes, *_ = self.perturb(perturbation)
+        ids, boxes = map(torch.from_numpy, self.perturb(perturbation)[:2])
         filler = self.tagger.tokenizer.pad_token_id
         ids, boxes = pad(ids, (0, self.padding), value=filler), pad(boxes, (0, 0, 0, self.padding))
         return ids[None], boxes[None]

@@ -43,6 +43,9 @@ def build_layout_run(home: Home, study_id: int) -> int:
     choices = {
         "methods": [method for method in METHODS if method != "rollout_first"],
         "levels": [level for level in available_levels() if level != "subword"],
+        "rivals": True,
+        # Each rival adds a backward pass to every step.
+        "steps": 8,
     }
     with home.session("demo") as session:
         model = register(session, "Tiny LayoutLM", file, source)

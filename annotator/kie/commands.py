@@ -160,6 +160,7 @@ def add(
 )
 @click.option("--budgets", help="Also remove these shares of the characters: 0.05,0.1.")
 @dilation_option
+@click.option("--rivals", is_flag=True, help="Also explain up to three other values of each field.")
 @click.option("--seed", help="Of the random draws.  [default: 0]")
 @background_option
 @json_option
@@ -207,7 +208,7 @@ def words(
     """Import word scores made elsewhere, and measure their plausibility.
 
     FILE has the columns page, field and score; left, top, right and bottom, or else word and
-    text; and optionally method and predicted.
+    text; and optionally method, predicted and candidate.
 
     Example: blindmark run words scores.csv --study Receipts
     """

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from annotator.formats.words import Word
 from annotator.kie.gold import frozen_truth
-from annotator.kie.stored import FieldsSummary, PredictedField, WordEvidence
+from annotator.kie.stored import FieldsSummary, PredictedField, evidence_for
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, RunPage
 from xai_core.kie.ranking import WordScores, supporting
@@ -32,15 +32,18 @@ class Evidence:
     gold: Sequence[int]
     methods: list[str]
     explanation: Explanation | None
+    #: Of the explanation's candidates, the one whose span and marks are shown.
+    candidate: int
+    span: Sequence[int]
     marks: list[MarkedWord]
     previous: int | None
     following: int | None
 
 
 def evidence_of(
-    session: Session, run_page: RunPage, field: str | None, method: str | None
+    session: Session, run_page: RunPage, field: str | None, method: str | None, candidate: int = 0
 ) -> Evidence:
-    """A field or method that the page lacks gives way to its first."""
+    """A field, method or candidate that the page lacks gives way to its first."""
     run_id, page = run_page.run_id, session.get_one(Page, run_page.page_id)
     fields = run_page.summary.read(FieldsSummary).fields
     field = field if field and field in fields else next(iter(fields))
@@ -49,6 +52,9 @@ def evidence_of(
     explanation = explanations.get(method or "") or next(iter(explanations.values()), None)
     words, of_run = page.words, RunPage.run_id == run_id
     gold = frozen_truth(session, run_id, page.id).get(field)
+    if not (explanation and 0 < candidate < len(explanation.candidates)):
+        candidate = 0
+    data = evidence_for(explanation, candidate) if explanation else None
     return Evidence(
         page,
         words,
@@ -57,7 +63,9 @@ def evidence_of(
         gold.words if gold else (),
         list(explanations),
         explanation,
-        _marks(words, explanation.data.read(WordEvidence).scores) if explanation else [],
+        candidate,
+        data.span if data else fields[field].span,
+        _marks(words, data.scores) if data else [],
         session.scalar(select(func.max(RunPage.page_id)).where(of_run, RunPage.page_id < page.id)),
         session.scalar(select(func.min(RunPage.page_id)).where(of_run, RunPage.page_id > page.id)),
     )

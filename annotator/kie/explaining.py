@@ -7,8 +7,8 @@ from annotator.annotation.design import design_of
 from annotator.core.home import Home
 from annotator.core.names import spelled
 from annotator.kie.checkpoints import checkpoint_folders
-from annotator.kie.examples import library_page, multiple_fields
-from annotator.kie.gold import frozen_truth
+from annotator.kie.examples import library_page, loaded_pages, multiple_fields
+from annotator.kie.gold import frozen_pages, frozen_truth
 from annotator.kie.outcomes import page_result
 from annotator.kie.settings import Explaining
 from annotator.kie.stored import TaggerSource
@@ -16,7 +16,9 @@ from annotator.pages.tables import Page
 from annotator.runs.kinds import PageExplainer, PageResult
 from annotator.runs.tables import Run
 from annotator.studies.tables import Study
+from assessment.statistics.values import value_norm
 from xai_core.kie.evaluation import evaluate
+from xai_core.kie.forms import FieldForms, field_forms
 from xai_core.kie.loading import load_tagger
 from xai_core.kie.morphemes import count_units
 from xai_core.kie.options import Protocol
@@ -24,6 +26,8 @@ from xai_core.kie.prior import Places
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.tags import Tag
 from xai_core.timing import Stopwatch
+
+_FORM_PAGES = 100
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class _Explainer:
     run_id: int
     places: Places
     multiple: list[str]
+    forms: FieldForms
 
     def __call__(self, stored: Page, report: Callable[[float], None]) -> PageResult:
         taggers = list(self.taggers.values())
@@ -53,6 +58,8 @@ class _Explainer:
                     places=self.places,
                     multiple=self.multiple,
                     evidence=not done,
+                    forms=self.forms,
+                    normalise=value_norm,
                     stopwatch=stopwatch,
                 )
         seconds = {step: spent / len(seeds) for step, spent in stopwatch.seconds.items()}
@@ -80,4 +87,12 @@ def page_explainer(home: Home, run: Run) -> PageExplainer:
         ]
     places = {spelled(field, names): place for field, place in source.places.items()}
     protocol = run.settings.read(Explaining).protocol(run.seed)
-    return _Explainer(home, taggers, protocol, run.id, places, multiple)
+    return _Explainer(home, taggers, protocol, run.id, places, multiple, _forms(home, run))
+
+
+def _forms(home: Home, run: Run) -> FieldForms:
+    """Of the run's own gold, so that a true value looks no different from its rivals."""
+    with home.session() as session:
+        page_ids = frozen_pages(session, run.id, most=_FORM_PAGES)
+        truths = {page_id: frozen_truth(session, run.id, page_id) for page_id in page_ids}
+    return field_forms((library_page(page), truths[page.id]) for page in loaded_pages(home, truths))

@@ -43,6 +43,11 @@ def freeze(session: Session, run: Run, rows: Mapping[int, int], page_ids: Iterab
         session.connection().execute(insert(FrozenGold).values(run_id=run.id), frozen)
 
 
+def frozen_pages(session: Session, run_id: int, *, most: int) -> list[int]:
+    query = select(FrozenGold.page_id).filter_by(run_id=run_id).order_by(FrozenGold.page_id)
+    return list(session.scalars(query.limit(most)))
+
+
 def frozen_truth(session: Session, run_id: int, page_id: int) -> Truth:
     query = select(Gold.answer).join(FrozenGold).filter_by(run_id=run_id, page_id=page_id)
     return truth_of(session.scalar(query) or {})

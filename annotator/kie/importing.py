@@ -8,7 +8,7 @@ from annotator.core.validation import validate
 from annotator.kie.examples import library_page
 from annotator.kie.gold import StandingGold, freeze, standing_gold
 from annotator.kie.operations import collection_of
-from annotator.kie.outcomes import page_result
+from annotator.kie.outcomes import is_correct, page_result
 from annotator.kie.score_files import Scored, notes_on, read_scores
 from annotator.kie.settings import Explaining
 from annotator.kie.stored import WordImport
@@ -18,7 +18,7 @@ from annotator.runs.operations import create_run, store_page
 from annotator.runs.tables import Run
 from annotator.studies.tables import Study
 from assessment.files.tables import Table
-from xai_core.kie.measurements import FieldResult
+from xai_core.kie.measurements import FieldResult, RivalValue
 from xai_core.kie.pages import Page, Truth
 from xai_core.kie.spans import Prediction
 
@@ -44,7 +44,7 @@ def import_scores(
             field: _result(page, truth, field, each, protocol.dilation)
             for field, each in by_field.items()
         }
-        judged = truth if any(each.marks for each in by_field.values()) else {}
+        judged = truth if any(each[0].marks for each in by_field.values()) else {}
         results[stored.id] = page_result(home_of(session), page, judged, {0: measured})
     run = create_run(
         session,
@@ -61,11 +61,17 @@ def import_scores(
     return run
 
 
-def _result(page: Page, truth: Truth, field: str, scored: Scored, dilation: float) -> FieldResult:
+def _result(
+    page: Page, truth: Truth, field: str, candidates: list[Scored], dilation: float
+) -> FieldResult:
     from xai_core.kie.regions import measure_plausibility
 
-    prediction = Prediction((scored.span,) if scored.span else (), None)
-    measured = field in truth and measure_plausibility(
-        page, truth, field, scored.scores, dilation=dilation
-    )
-    return FieldResult(prediction, scored.scores, list(measured or ()))
+    answer, gold = candidates[0], truth.get(field)
+    prediction = Prediction((answer.span,) if answer.span else (), None)
+    measured = gold and measure_plausibility(page, truth, field, answer.scores, dilation=dilation)
+    rivals = [RivalValue(each.span, None, each.scores) for each in candidates[1:]]
+    is_offered = any(is_correct(page, each.span, gold) for each in candidates)
+    if rivals and gold and not (gold.drawn or is_offered):
+        # As one more, it would show by the count that the model is wrong.
+        rivals[-1] = RivalValue(gold.words, None, {})
+    return FieldResult(prediction, answer.scores, list(measured or ()), rivals=rivals)

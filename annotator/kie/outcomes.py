@@ -11,12 +11,19 @@ from typing import Any
 
 from annotator.core.home import Home
 from annotator.core.json_columns import Variant
-from annotator.kie.stored import Extraction, FieldsSummary, PredictedField, WordEvidence
+from annotator.kie.stored import (
+    Extraction,
+    FieldsSummary,
+    PredictedField,
+    ValueEvidence,
+    WordEvidence,
+)
 from annotator.runs.kinds import PageResult
+from annotator.runs.stored import Candidate
 from annotator.runs.tables import Explanation
 from assessment.statistics.values import value_norm
-from xai_core.kie.measurements import FieldResult, Measurement
-from xai_core.kie.pages import Gold, Page, Truth, joined
+from xai_core.kie.measurements import FieldResult, Measurement, RivalValue
+from xai_core.kie.pages import Gold, Page, Span, Truth, joined
 from xai_core.kie.ranking import WordScores
 from xai_core.kie.spans import Prediction
 
@@ -31,11 +38,10 @@ def outcome(seed: int, field: str, prediction: Prediction, gold: Gold | None) ->
     return Extraction(seed=seed, field=field, correct=overlap.exact, **overlap._asdict())
 
 
-def is_correct(page: Page, prediction: Prediction, gold: Gold | None) -> bool | None:
+def is_correct(page: Page, span: Span, gold: Gold | None) -> bool | None:
     """As a rater would judge the shown value. Another copy's different value is neither."""
     if gold is None:
         return None
-    span = prediction.span
     if not gold.drawn and value_norm(page.text(span)) == value_norm(page.text(gold.words)):
         return bool(span) == bool(gold.words)
     return None if span and set(span) <= set(joined(gold.secondary)) else False
@@ -69,9 +75,7 @@ def page_result(
         about = {"seed": seed, "field": field, "correct": row.correct}
         figures += [about | each for each in _rows(result.measurements)]
     summary = FieldsSummary(
-        fields={
-            field: _predicted(page, first[field].prediction, truth.get(field)) for field in first
-        },
+        fields={field: _predicted(page, first[field], truth.get(field)) for field in first},
         outcomes=outcomes,
         seconds=dict(seconds or {}),
         units=dict(units or {}),
@@ -80,14 +84,30 @@ def page_result(
     return PageResult(explanations, summary, file)
 
 
-def _predicted(page: Page, prediction: Prediction, gold: Gold | None) -> PredictedField:
+def _candidates(page: Page, result: FieldResult, gold: Gold | None, method: str) -> list[Candidate]:
+    """Without a rival there is no choice to offer."""
+    answer = RivalValue(result.prediction.span, result.prediction.confidence, result.evidence)
+    return [
+        Candidate(
+            label=page.text(each.span),
+            is_true=is_correct(page, each.span, gold),
+            confidence=each.confidence,
+            is_explained=bool(each.span) and method in each.evidence,
+        )
+        for each in ([answer, *result.rivals] if result.rivals else [])
+    ]
+
+
+def _predicted(page: Page, result: FieldResult, gold: Gold | None) -> PredictedField:
+    prediction = result.prediction
     return PredictedField(
         span=prediction.span,
         value=page.text(prediction.span),
         candidates=prediction.candidates,
         confidence=prediction.confidence,
         is_gold=gold is not None and prediction.span == gold.words,
-        correct=is_correct(page, prediction, gold),
+        correct=is_correct(page, prediction.span, gold),
+        rivals=[] if result.evidence else _candidates(page, result, gold, "")[1:],
     )
 
 
@@ -105,11 +125,20 @@ def _explanation(
         value=page.text(prediction.span),
         confidence=prediction.confidence,
         scores=list(scores),
+        rivals=[
+            ValueEvidence(
+                span=span,
+                value=page.text(span),
+                confidence=confidence,
+                scores=list(by_method.get(method, ())),
+            )
+            for span, confidence, by_method in result.rivals
+        ],
     )
     return Explanation(
         method=method,
         target=field,
-        correct=is_correct(page, prediction, gold),
+        correct=is_correct(page, prediction.span, gold),
         ratable=bool(prediction.span),
         scores={
             each.metric: each.value
@@ -119,6 +148,7 @@ def _explanation(
             and each.metric in PLAUSIBILITY + FAITHFULNESS
         },
         data=Variant.of(evidence),
+        candidates=_candidates(page, result, gold, method),
     )
 
 

@@ -1,5 +1,6 @@
 """A table of word scores: one row for each page, field, method and word."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from assessment.language import gettext as _
 from assessment.statistics.values import value_norm
 from xai_core.kie.options import METHODS
 from xai_core.kie.pages import Span
+from xai_core.kie.rivals import MOST_RIVALS
 
 _EDGES = (("left", "x0"), ("top", "y0"), ("right", "x1"), ("bottom", "y1"))
 _COLUMNS = {
@@ -24,6 +26,7 @@ _COLUMNS = {
     "score": ("score", "attribution"),
     "method": ("method",),
     "predicted": ("predicted",),
+    "candidate": ("candidate",),
     "word": ("word", "index", "word_index"),
     "text": ("text",),
 }
@@ -32,8 +35,10 @@ _PIXELS_APART = 2
 
 @dataclass
 class Scored:
-    """One field on one page: each method's scores, and the words marked as the prediction."""
+    """One answer for a field of a page: each method's scores, and the words marked as its span."""
 
+    #: Its first row in the table.
+    row: int
     scores: dict[str, list[float | None]] = field(default_factory=dict)
     marks: dict[int, bool] = field(default_factory=dict)
 
@@ -56,15 +61,41 @@ def notes_on(table: Table) -> list[str]:
 
 def read_scores(
     table: Table, pages: Sequence[Page], *, fields: Sequence[str] = ()
-) -> dict[Page, dict[str, Scored]]:
-    """Given a study's `fields`, any other is refused: it is more likely a slip than meant."""
+) -> dict[Page, dict[str, list[Scored]]]:
+    """Each field's candidates, the prediction first.
+
+    Given a study's `fields`, any other is refused: it is more likely a slip than meant.
+    """
     reader = _Reader(table, pages, fields)
     for at, row in enumerate(table.rows):
         try:
-            reader.take(row)
+            reader.take(row, at)
         except _RowError as error:
             raise table.error(str(error), row=at) from None
-    return reader.scored
+    return {
+        page: {name: _candidates(table, page, found) for name, found in by_field.items()}
+        for page, by_field in reader.scored.items()
+    }
+
+
+def _candidates(table: Table, page: Page, numbered: dict[float, Scored]) -> list[Scored]:
+    candidates = [numbered[number] for number in sorted(numbered)]
+    if len(candidates) == 1:
+        return candidates
+    if len(candidates) > 1 + MOST_RIVALS:
+        cause = _("a field can have at most %(count)d candidates.", count=1 + MOST_RIVALS)
+        raise table.error(cause, row=candidates[-1].row)
+    words, values = page.words, set()
+    for each in candidates:
+        if not each.span:
+            raise table.error(_("mark this candidate's words as predicted."), row=each.row)
+        if (value := value_norm(" ".join(words[word].text for word in each.span))) in values:
+            raise table.error(_("another candidate of the field has this value."), row=each.row)
+        if not each.scores.keys() <= candidates[0].scores.keys():
+            cause = _("a method explains this candidate, but not the field's first.")
+            raise table.error(cause, row=each.row)
+        values.add(value)
+    return candidates
 
 
 class _Reader:
@@ -75,6 +106,7 @@ class _Reader:
         self.method, self.predicted, self.number, self.text = (
             table.find(*_COLUMNS[name]) for name in ("method", "predicted", "word", "text")
         )
+        self.candidate = table.find(*_COLUMNS["candidate"])
         self.edges = [column for names in _EDGES if (column := table.find(*names)) is not None]
         # Words are stored in reading order, not the file's, so a bare number could be any word.
         if len(self.edges) < 4 and None in (self.number, self.text):
@@ -87,13 +119,16 @@ class _Reader:
         self.places: dict[tuple[object, ...], int] = {}
         self.fields = fields
         self.names = {fold(name): name for name in (*METHODS, *fields)}
-        self.scored: dict[Page, dict[str, Scored]] = defaultdict(lambda: defaultdict(Scored))
+        self.scored: dict[Page, dict[str, dict[float, Scored]]] = defaultdict(dict)
 
-    def take(self, row: list[str]) -> None:
+    def take(self, row: list[str], at: int) -> None:
         page = self._page(row[self.page])
         word = self._word(page, row)
         method = "imported" if self.method is None else self._name(row[self.method])
-        scored = self.scored[page][self._field(row[self.field])]
+        rank = "" if self.candidate is None else row[self.candidate]
+        number = -math.inf if is_missing(rank) else _number(rank)
+        numbered = self.scored[page].setdefault(self._field(row[self.field]), {})
+        scored = numbered.get(number) or numbered.setdefault(number, Scored(at))
         if method not in scored.scores:
             scored.scores[method] = [None] * page.word_count
         scores = scored.scores[method]

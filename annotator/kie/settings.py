@@ -51,6 +51,7 @@ class Explaining(Settings):
     protect: bool = Protocol.protect
     budgets: Annotated[list[float], BeforeValidator(_listed)] = Field(default=[])
     dilation: float = Protocol.dilation
+    rivals: bool = Protocol.rivals
     seed: Seed = Field(default=Protocol.seed, exclude=True)
 
     def protocol(self, seed: int = 0) -> Protocol:

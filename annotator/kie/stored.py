@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from annotator.runs.stored import ImportNotes, PageSummary
+from annotator.runs.stored import Candidate, ImportNotes, PageSummary
+from annotator.runs.tables import Explanation
 from xai_core.kie.options import Boxes
 from xai_core.kie.pages import Span
 
@@ -57,6 +58,8 @@ class PredictedField(BaseModel):
     confidence: float | None
     is_gold: bool
     correct: bool | None
+    #: Kept here only if the field has no explanation to hold them, as when no span is predicted.
+    rivals: list[Candidate] = []
 
 
 class FieldsSummary(PageSummary):
@@ -67,10 +70,22 @@ class FieldsSummary(PageSummary):
     units: dict[str, int] = Field(default={})
 
 
-class WordEvidence(BaseModel):
-    """An explanation's data: a value, and a score for each word of the page that was read."""
+class ValueEvidence(BaseModel):
+    """A value, and a score for each word of the page that was read; none if it is not explained."""
 
     span: Span
     value: str
     confidence: float | None
     scores: list[float | None]
+
+
+class WordEvidence(ValueEvidence):
+    """An explanation's data: of the prediction, and of the candidates after it."""
+
+    rivals: list[ValueEvidence] = Field(default=[])
+
+
+def evidence_for(explanation: Explanation, candidate: int) -> ValueEvidence:
+    """By its index among the explanation's candidates, of which the prediction is 0."""
+    data = explanation.data.read(WordEvidence)
+    return [data, *data.rivals][candidate]

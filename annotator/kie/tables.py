@@ -7,7 +7,8 @@ from annotator.core.database import Base
 class FrozenGold(Base):
     """The gold that a run measures a page against. A row of gold never changes.
 
-    The run keeps no copy, so it loses the gold that rested on someone who is erased.
+    The run loses the gold that rested on someone who is erased. Its verdicts stay, of which one is
+    which candidate was true.
     """
 
     __tablename__ = "run_gold"

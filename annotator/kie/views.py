@@ -186,7 +186,8 @@ def show_run(run_id: int) -> str:
 def show_page(run_id: int, page_id: int) -> str:
     run = visible_run(run_id, kind="kie")
     run_page = db().get(RunPage, (run_id, page_id)) or abort(404)
-    shown = evidence_of(db(), run_page, request.args.get("field"), request.args.get("method"))
+    field, method = request.args.get("field"), request.args.get("method")
+    shown = evidence_of(db(), run_page, field, method, request.args.get("candidate", 0, int))
     return render_template("kie/page.html", run=run, shown=shown)
 
 

@@ -12,6 +12,7 @@ _MODULES = {
     "corpus_statistics": "corpus",
     "count_units": "morphemes",
     "evaluate": "evaluation",
+    "field_forms": "forms",
     "fine_tune": "training",
     "load_tagger": "loading",
     "mean_places": "prior",

@@ -11,12 +11,11 @@ from torch import Tensor
 
 from xai_core.kie.gradients import Gradients
 from xai_core.kie.options import Protocol
-from xai_core.kie.pages import Span
 from xai_core.kie.perturbations import Perturbation
 from xai_core.kie.prior import Places, nearness
-from xai_core.kie.probes import Probe
+from xai_core.kie.probes import Probe, Rival, Target, span_of
 from xai_core.kie.rollout import rollout
-from xai_core.kie.units import Attribution
+from xai_core.kie.units import Attribution, Units
 from xai_core.timing import Stopwatch
 
 
@@ -29,7 +28,7 @@ class Attributor:
     places: Places
     stopwatch: Stopwatch = dataclasses.field(default_factory=Stopwatch)
 
-    def __call__(self, field: str, span: Span) -> dict[str, Attribution]:
+    def __call__(self, field: str, span: Target) -> dict[str, Attribution]:
         """The protocol's methods, less the position prior of a field with no known place."""
         attributions = {}
         for method in self.protocol.methods:
@@ -38,29 +37,39 @@ class Attributor:
                     attributions[method] = self._attribute(method, field, span)
         return attributions
 
-    def _attribute(self, method: str, field: str, span: Span) -> Attribution:
+    def _attribute(self, method: str, field: str, span: Target) -> Attribution:
         window = self.probe.window
         if method == "occlusion":
             return Attribution(self._occlusion(span), "word")
         if method == "position_prior":
             return Attribution(nearness(window.page, window.words, self.places[field]), "word")
         if method == "random":
-            draws = Random(f"{self.protocol.seed}/{window.page.name}/{field}/random")
+            # The same words for every candidate would give this control away.
+            subject = f"{field}/{span.span}" if isinstance(span, Rival) else field
+            draws = Random(f"{self.protocol.seed}/{window.page.name}/{subject}/random")
             return Attribution(np.array([draws.random() for _ in window.ids[1:-1]]), "subword")
         return Attribution(self._by_token(method, span)[1:-1].double().numpy(), "subword")
 
-    def _by_token(self, method: str, span: Span) -> Tensor:
+    def _by_token(self, method: str, span: Target) -> Tensor:
         if method == "integrated_gradients":
             return self._integrated[self.probe.spans.index(span)].abs()
         if method == "gradient_x_input":
             return self._gradients.times_input()[self.probe.spans.index(span)].abs()
-        rows = self._rollout[self.probe.window.tokens(span)]
+        rows = self._rollout[self.probe.window.tokens(span_of(span))]
         return rows[0] if method == "rollout_first" else rows.mean(0)
 
-    def _occlusion(self, span: Span) -> NDArray[np.float64]:
+    def _occlusion(self, span: Target) -> NDArray[np.float64]:
+        return np.array([self.probe.drop(span, without) for without in self._each_word])
+
+    @cached_property
+    def units(self) -> Units:
+        return Units(self.probe.window)
+
+    @cached_property
+    def _each_word(self) -> list[Perturbation]:
         each_word = [Perturbation(frozenset([word])) for word in self.probe.window.words]
         self.probe.measure(each_word)
-        return np.array([self.probe.drop(span, without) for without in each_word])
+        return each_word
 
     @cached_property
     def _gradients(self) -> Gradients:

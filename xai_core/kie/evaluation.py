@@ -1,24 +1,26 @@
 """The whole protocol for one page: predictions, their explanations, and the gold's metrics."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from random import Random
 
 from torch import Tensor
 
 from xai_core.kie.attributions import Attributor
 from xai_core.kie.faithfulness import measure_faithfulness
-from xai_core.kie.measurements import FieldResult, Measurement
+from xai_core.kie.forms import FieldForms
+from xai_core.kie.measurements import FieldResult, Measurement, RivalValue
 from xai_core.kie.modalities import measure_modalities
 from xai_core.kie.options import Protocol
-from xai_core.kie.pages import Page, Span, Truth, check_truth
-from xai_core.kie.predictions import decode, read
+from xai_core.kie.pages import Page, Truth, check_truth
+from xai_core.kie.predictions import decode, odds_of, read
 from xai_core.kie.prior import Places
-from xai_core.kie.probes import Probe
+from xai_core.kie.probes import Probe, Rival, Target, span_of
 from xai_core.kie.ranking import WordScores
 from xai_core.kie.regions import measure_plausibility
+from xai_core.kie.rivals import choose_rivals
 from xai_core.kie.shortcuts import onednn_linears
 from xai_core.kie.taggers import Tagger
-from xai_core.kie.units import Units
 from xai_core.kie.windows import Window, window_for, windows_of
 from xai_core.models import frozen
 from xai_core.timing import Stopwatch
@@ -33,15 +35,18 @@ def evaluate(
     places: Places | None = None,
     multiple: Collection[str] = (),
     evidence: bool = True,
+    forms: FieldForms | None = None,
+    normalise: Callable[[str], str] = str.strip,
     stopwatch: Stopwatch | None = None,
 ) -> dict[str, FieldResult]:
     """Predict and explain each of the model's fields, and measure those that have gold.
 
     The position prior needs `places`, from `prior.mean_places`. `multiple` names the fields that
-    may hold several values. A `stopwatch` gets the time of each method and axis. The model comes
-    back unchanged.
+    may hold several values. Rivals take their `forms` from `forms.field_forms`, and differ under
+    `normalise`. A `stopwatch` gets each method's and axis's time. The model comes back unchanged.
     """
     truth, stopwatch = truth or {}, stopwatch or Stopwatch()
+    protocol, forms = protocol or Protocol(), forms or {}
     check_truth(page, truth)
     with frozen(tagger.model), onednn_linears(tagger.model):
         with stopwatch.timing("forward"):
@@ -49,19 +54,41 @@ def evaluate(
         predictions = decode(tagger, readings, multiple=multiple)
         shown = {field: each.span for field, each in predictions.items() if evidence}
         golds = {field: truth[field].words for field in predictions if field in truth}
-        spans = [*shown.values(), *golds.values()]
-        attributors = _attributors(
-            tagger, readings, spans, protocol or Protocol(), places or {}, stopwatch
-        )
+        odds = odds_of(tagger, readings) if evidence and readings else {}
+        rivals = {
+            field: choose_rivals(
+                page,
+                predictions[field],
+                truth.get(field),
+                odds[field],
+                forms.get(field, ()),
+                normalise=normalise,
+                draws=Random(f"{protocol.seed}/{page.name}/{field}/rivals"),
+            )
+            for field in odds
+        }
+        spans: list[Target] = [*shown.values(), *golds.values()]
+        if protocol.rivals:
+            spans += [
+                Rival(field, span) for field in rivals if shown[field] for span in rivals[field]
+            ]
+        attributors = _attributors(tagger, readings, spans, protocol, places or {}, stopwatch)
         results = {}
         for field, prediction in predictions.items():
-            explaining = attributors.get(shown.get(field, ()))
             measuring = attributors.get(golds.get(field, ()))
             results[field] = FieldResult(
                 prediction,
-                _evidence(explaining, field, prediction.span) if explaining else {},
+                _evidence(attributors, field, shown.get(field, ())),
                 _measure(measuring, truth, field) if measuring else [],
                 None if measuring else _why_skipped(truth, field),
+                [
+                    RivalValue(
+                        span,
+                        odds[field].confidence(span),
+                        _evidence(attributors, field, Rival(field, span)),
+                    )
+                    for span in rivals.get(field, ())
+                ],
             )
     return results
 
@@ -69,15 +96,15 @@ def evaluate(
 def _attributors(
     tagger: Tagger,
     readings: Mapping[Window, Tensor],
-    spans: Iterable[Span],
+    spans: Iterable[Target],
     protocol: Protocol,
     places: Places,
     stopwatch: Stopwatch,
-) -> dict[Span, Attributor]:
+) -> dict[Target, Attributor]:
     """One for each window in use, shared by the spans that it holds most centrally."""
     held = defaultdict(list)
-    for span in filter(None, spans):
-        if window := window_for(list(readings), span):
+    for span in filter(span_of, spans):
+        if window := window_for(list(readings), span_of(span)):
             held[window].append(span)
     attributors = {}
     for window, members in held.items():
@@ -86,15 +113,19 @@ def _attributors(
     return attributors
 
 
-def _evidence(attributor: Attributor, field: str, span: Span) -> dict[str, WordScores]:
-    units = Units(attributor.probe.window)
-    return {method: units.word_scores(each) for method, each in attributor(field, span).items()}
+def _evidence(
+    attributors: Mapping[Target, Attributor], field: str, span: Target
+) -> dict[str, WordScores]:
+    """Empty for a span that is not to be explained, or fits no window."""
+    if (attributor := attributors.get(span)) is None:
+        return {}
+    attributions = attributor(field, span)
+    return {method: attributor.units.word_scores(each) for method, each in attributions.items()}
 
 
 def _measure(attributor: Attributor, truth: Truth, field: str) -> list[Measurement]:
     probe, protocol, span = attributor.probe, attributor.protocol, truth[field].words
-    units = Units(probe.window)
-    attributions = attributor(field, span)
+    units, attributions = attributor.units, attributor(field, span)
     scores = {method: units.word_scores(each) for method, each in attributions.items()}
     rankings = {
         (method, condition): units.ranking(each, condition)

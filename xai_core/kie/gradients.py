@@ -18,7 +18,7 @@ class Gradients:
         masked = probe.perturb(Perturbation(frozenset(probe.window.words)))
         device = probe.tagger.model.device
         self._input: Tensor = self._layer(probe.window.ids.to(device))
-        self._baseline: Tensor = self._layer(masked.ids.to(device))
+        self._baseline: Tensor = self._layer(torch.from_numpy(masked.ids).to(device))
         self._at_input = self._summed([1.0])
 
     def times_input(self) -> Tensor:

@@ -1,9 +1,10 @@
 """What is found out about one field of one page."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from xai_core.kie.pages import Span
 from xai_core.kie.ranking import WordScores
 from xai_core.kie.spans import Prediction
 
@@ -22,16 +23,26 @@ class Measurement(NamedTuple):
     value: float
 
 
+class RivalValue(NamedTuple):
+    """Another answer for the field, which is its absence if the span is empty."""
+
+    span: Span
+    confidence: float | None
+    evidence: Mapping[str, WordScores]
+
+
 @dataclass(frozen=True)
 class FieldResult:
     """`evidence` explains the predicted span, by method, and owes nothing to the gold.
 
     `measurements` are of the gold span's attributions. Those are not given out, since on a wrong
     prediction they would point at the right answer. `skipped` says why a present field has no
-    measurements: "no_window" holds its span, or OCR found "no_words" of it.
+    measurements: "no_window" holds its span, or OCR found "no_words" of it. `rivals` do depend
+    on the gold, which is among them.
     """
 
     prediction: Prediction
     evidence: Mapping[str, WordScores]
     measurements: list[Measurement]
     skipped: str | None = None
+    rivals: Sequence[RivalValue] = ()

@@ -41,6 +41,7 @@ class Protocol:
 
     `protect` keeps the gold span out of faithfulness masking. `budgets` adds COMP and SUFF at
     shares of the window's characters. `dilation` grows the reference's boxes, as a share.
+    `rivals` also explains the other values that the model could have given.
     """
 
     methods: Sequence[str] = METHODS
@@ -50,6 +51,7 @@ class Protocol:
     protect: bool = True
     budgets: Sequence[float] = ()
     dilation: float = 0
+    rivals: bool = False
     seed: int = 0
 
     def __post_init__(self) -> None:

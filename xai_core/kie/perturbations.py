@@ -6,7 +6,8 @@ from math import ceil, floor
 from random import Random
 from typing import NamedTuple
 
-import torch
+import numpy as np
+from numpy.typing import NDArray
 from torch import Tensor
 
 from xai_core.kie.pages import GRID, Span
@@ -30,10 +31,10 @@ class Perturbation:
 class Perturbed(NamedTuple):
     """A window's input after a perturbation, and which of the original tokens are still in it."""
 
-    ids: Tensor
-    boxes: Tensor
+    ids: NDArray[np.int64]
+    boxes: NDArray[np.int64]
     image: Tensor | None
-    kept: Tensor
+    kept: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -43,26 +44,30 @@ class Perturber:
     seed: int
 
     def __call__(self, perturbation: Perturbation) -> Perturbed:
-        ids, boxes = self.window.ids.clone(), self.window.boxes.clone()
-        kept = torch.ones_like(ids, dtype=torch.bool)
+        ids, boxes = self.window.ids.numpy().copy(), self.window.boxes.numpy().copy()
+        kept = np.ones(len(ids), bool)
         removed = self.window.tokens(perturbation.removed)
         if perturbation.strategy == "delete":
             kept[removed] = False
         elif perturbation.strategy == "substitute":
             ids[removed] = self._substitutes[removed]
         else:
-            ids[removed] = self.tagger.tokenizer.mask_token_id
+            ids[removed] = self._mask
         for token, box in perturbation.moves:
-            boxes[token] = torch.tensor(box)
+            boxes[token] = box
         return Perturbed(ids[kept], boxes[kept], self._image(perturbation.occluded), kept)
 
     @cached_property
-    def _substitutes(self) -> Tensor:
+    def _mask(self) -> int:
+        return int(self.tagger.tokenizer.mask_token_id)
+
+    @cached_property
+    def _substitutes(self) -> NDArray[np.int64]:
         """One ordinary token for each place, so that every method meets the same substitutes."""
         tokenizer = self.tagger.tokenizer
         ordinary = sorted(set(range(len(tokenizer))) - set(tokenizer.all_special_ids))
         draws = Random(f"{self.seed}/{self.window.page.name}/substitute")
-        return torch.tensor(draws.choices(ordinary, k=len(self.window.ids)))
+        return np.array(draws.choices(ordinary, k=len(self.window.ids)))
 
     def _image(self, occluded: Span) -> Tensor | None:
         if self.window.image is None or not occluded:

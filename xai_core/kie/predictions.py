@@ -3,14 +3,16 @@
 from collections.abc import Collection, Mapping, Sequence
 from math import exp
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from xai_core.kie.pages import Page, Span, joined
+from xai_core.kie.rivals import FieldOdds
 from xai_core.kie.shortcuts import onednn_linears
 from xai_core.kie.spans import Prediction
 from xai_core.kie.taggers import Tagger
-from xai_core.kie.tags import Tag
+from xai_core.kie.tags import Tag, labels_of
 from xai_core.kie.windows import Window, windows_of
 from xai_core.models import frozen
 
@@ -48,10 +50,27 @@ def decode(
         if spans:
             confidence = _confidence(words, joined(spans) if several else spans[0])
         else:
-            labels = [label for label, tag in enumerate(tagger.tags) if tag.field == field]
-            confidence = 1 - float(firsts[:, labels].exp().sum(1).max())
+            confidence = _absence(firsts[:, labels_of(tagger.tags, field)])
         predictions[field] = Prediction(tuple(spans), confidence, several)
     return predictions
+
+
+def odds_of(tagger: Tagger, readings: Mapping[Window, Tensor]) -> dict[str, FieldOdds]:
+    """What the model makes of each word as a part of each field. There must be a word."""
+    words = _by_word(readings)
+    logs, tokens = torch.cat(words), np.array([len(rows) for rows in words])
+    firsts = np.cumsum(tokens) - tokens
+    odds = {}
+    for field in tagger.fields:
+        own = logs[:, labels_of(tagger.tags, field)]
+        summed = np.add.reduceat(own.amax(1).numpy(), firsts)
+        odds[field] = FieldOdds(summed, tokens, _absence(own[firsts]))
+    return odds
+
+
+def _absence(logs: Tensor) -> float:
+    """From each word's log-probabilities of a field's labels."""
+    return 1 - float(logs.exp().sum(1).max())
 
 
 def _by_word(readings: Mapping[Window, Tensor]) -> list[Tensor]:

@@ -1,7 +1,7 @@
 """Passes through the model, each serving every span of a window and made only once."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -11,38 +11,64 @@ from xai_core.kie.pages import Span
 from xai_core.kie.perturbations import Perturbation, Perturbed, Perturber
 from xai_core.kie.shortcuts import only_tokens
 from xai_core.kie.taggers import Tagger
+from xai_core.kie.tags import labels_of
 from xai_core.kie.windows import Window
 
 T = TypeVar("T")
 
 # Larger batches are no faster on a CPU, and a base-size model's gradients take 1.5 GB at this size.
 _BATCH_TOKENS = 768
+_UNPERTURBED = Perturbation()
+
+
+class Rival(NamedTuple):
+    """A span as the value of a field that the model did not give it."""
+
+    field: str
+    span: Span
+
+
+Target = Span | Rival
+
+
+def span_of(target: Target) -> Span:
+    return target.span if isinstance(target, Rival) else target
 
 
 class Probe:
     """The target of each span, under any perturbation of its window.
 
     A span's target is the geometric mean probability, over its tokens, of the labels predicted
-    there on the unperturbed page (KoDocXAI §3.5). `reading` holds that page's log-probabilities.
+    there on the unperturbed page (KoDocXAI §3.5). A rival's labels are the likeliest of its
+    field's. `reading` holds that page's log-probabilities.
     """
 
     def __init__(
-        self, tagger: Tagger, window: Window, reading: Tensor, spans: Iterable[Span], *, seed: int
+        self, tagger: Tagger, window: Window, reading: Tensor, spans: Iterable[Target], *, seed: int
     ) -> None:
         self.tagger, self.window = tagger, window
         self.spans = list(dict.fromkeys(spans))
         self.perturb = Perturber(tagger, window, seed)
-        self._rows = torch.from_numpy(window.tokens(set().union(*self.spans)))
-        owners = window.owners[self._rows.numpy()]
-        self._members = torch.tensor(np.array([np.isin(owners, span) for span in self.spans]))
-        best, self._labels = reading[self._rows].max(1)
-        self._known = {Perturbation(): _geometric_means(best[None], self._members)[0].tolist()}
+        tokens = [window.tokens(span_of(target)) for target in self.spans]
+        # Spans can share a token and want different labels of it, so each has entries of its own.
+        self._rows, self._entry_rows = np.unique(np.concatenate(tokens), return_inverse=True)
+        self._labels = np.concatenate([self._labels_of(each, reading) for each in self.spans])
+        self._members = np.repeat(np.eye(len(tokens)), list(map(len, tokens)), axis=1)
+        unperturbed = reading[np.concatenate(tokens), self._labels][None]
+        self._known = {_UNPERTURBED: _geometric_means(unperturbed, self._members)[0].tolist()}
 
-    def probability(self, span: Span, perturbation: Perturbation | None = None) -> float:
+    def _labels_of(self, target: Target, reading: Tensor) -> np.ndarray:
+        logs = reading.numpy()[self.window.tokens(span_of(target))]
+        if not isinstance(target, Rival):
+            return np.asarray(logs.argmax(1))
+        labels = np.array(labels_of(self.tagger.tags, target.field))
+        return np.asarray(labels[logs[:, labels].argmax(1)])
+
+    def probability(self, span: Target, perturbation: Perturbation | None = None) -> float:
         """The span's target, unperturbed or under a perturbation that has been measured."""
-        return float(self._known[perturbation or Perturbation()][self.spans.index(span)])
+        return float(self._known[perturbation or _UNPERTURBED][self.spans.index(span)])
 
-    def drop(self, span: Span, perturbation: Perturbation) -> float:
+    def drop(self, span: Target, perturbation: Perturbation) -> float:
         return self.probability(span) - self.probability(span, perturbation)
 
     @torch.no_grad()
@@ -61,15 +87,18 @@ class Probe:
         if not present.any():
             return torch.zeros(len(inputs), len(self.spans))
         images = [each.image for each in inputs if each.image is not None]
-        with only_tokens(self.tagger.model, (kept.cumsum(0) - 1)[self._rows[present]]):
+        places = torch.from_numpy((kept.cumsum() - 1)[self._rows[present]])
+        with only_tokens(self.tagger.model, places):
             logits = self.tagger(
-                torch.stack([each.ids for each in inputs]),
-                torch.stack([each.boxes for each in inputs]),
+                torch.from_numpy(np.array([each.ids for each in inputs])),
+                torch.from_numpy(np.array([each.boxes for each in inputs])),
                 torch.stack(images) if images else None,
             ).logits
         logs = logits.cpu().double().log_softmax(-1)
-        chosen = logs[:, torch.arange(logs.shape[1]), self._labels[present]]
-        return _geometric_means(chosen, self._members[:, present])
+        left = present[self._entry_rows]
+        rows = (present.cumsum() - 1)[self._entry_rows[left]]
+        entries = torch.from_numpy(rows * logs.shape[2] + self._labels[left])
+        return _geometric_means(logs.flatten(1).index_select(1, entries), self._members[:, left])
 
     def batches(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
         patches = 0 if self.window.image is None else 200
@@ -77,7 +106,8 @@ class Probe:
         return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _geometric_means(logs: Tensor, members: Tensor) -> Tensor:
+def _geometric_means(logs: Tensor, members: np.ndarray) -> Tensor:
     """A span whose tokens have all been deleted has probability 0."""
     counts = members.sum(1)
-    return (logs @ members.T.double() / counts.clamp(min=1)).exp() * (counts > 0)
+    means = logs @ torch.from_numpy(members.T / np.maximum(counts, 1))
+    return means.exp() * torch.from_numpy(counts > 0)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+import numpy as np
 import shapely
-from shapely.affinity import scale
 
 from xai_core.kie.measurements import Measurement
 from xai_core.kie.options import KS
@@ -62,6 +62,7 @@ def measure_plausibility(
 
 
 def _union(boxes: Sequence[Box], dilation: float = 0) -> shapely.Geometry:
-    factor = 1 + 2 * dilation
-    grown = [scale(shapely.box(*box), factor, factor) for box in boxes]
-    return shapely.union_all([box for box in grown if box.area])
+    edges = np.array(boxes, float).reshape(-1, 4)
+    sizes = edges[:, 2:] - edges[:, :2]
+    grown = (edges + dilation * np.hstack([-sizes, sizes]))[sizes.all(1)]
+    return shapely.union_all(shapely.box(*grown.T))

@@ -7,7 +7,7 @@ def segment_boxes(page: Page) -> list[list[int]]:
     """For each word, the box around its segment, in thousandths of the page."""
     segments: list[list[int]] = []
     for word, box in enumerate(page.boxes):
-        if not (segments and _continues(page.boxes[word - 1], box)):
+        if not (segments and continues(page.boxes[word - 1], box)):
             segments.append([])
         segments[-1].append(word)
     boxes = []
@@ -17,7 +17,7 @@ def segment_boxes(page: Page) -> list[list[int]]:
     return boxes
 
 
-def _continues(last: Box, box: Box) -> bool:
+def continues(last: Box, box: Box) -> bool:
     """On the same line, and no further away than the text is high."""
     heights = last[3] - last[1], box[3] - box[1]
     overlap = min(last[3], box[3]) - max(last[1], box[1])

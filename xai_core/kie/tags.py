@@ -23,6 +23,10 @@ class Tag(NamedTuple):
         return self.prefix in ("I", "E", "L")
 
 
+def labels_of(tags: Sequence[Tag], field: str) -> list[int]:
+    return [label for label, tag in enumerate(tags) if tag.field == field]
+
+
 def parse_tags(labels: Sequence[str]) -> list[Tag]:
     """`B-total` always has a prefix. `b_total` or `total-B` has one only if every label does.
 

@@ -51,8 +51,7 @@ class Units:
             return scores, owners
         if condition == "word":
             return np.bincount(owners - words.start, scores).astype(float), np.array(words)
-        kinds = np.array([each.kind for found in self._morphemes for each in found])
-        chosen = (kinds == condition) | (condition == "morpheme")
+        chosen = (self._kinds == condition) | (condition == "morpheme")
         owners = np.repeat(words, [len(found) for found in self._morphemes])
         return (scores @ self._shares)[chosen], owners[chosen]
 
@@ -70,6 +69,10 @@ class Units:
     @cached_property
     def _morphemes(self) -> list[tuple[Morpheme, ...]]:
         return [morphemes_of(self.window.page.words[word]) for word in self.window.words]
+
+    @cached_property
+    def _kinds(self) -> NDArray[np.str_]:
+        return np.array([each.kind for found in self._morphemes for each in found])
 
     @cached_property
     def _shares(self) -> NDArray[np.float64]:

@@ -40,7 +40,10 @@ class Window:
     owners: NDArray[np.int64]
 
     def tokens(self, words: Iterable[int]) -> NDArray[np.int64]:
-        return np.flatnonzero(np.isin(self.owners, list(words)))
+        # The last place is that of the owner -1.
+        wanted = np.zeros(len(self.page.words) + 1, bool)
+        wanted[list(words)] = True
+        return wanted[self.owners].nonzero()[0]
 
     def off_centre(self, span: Span) -> float:
         """How far the span's middle is from the window's, in tokens."""

@@ -8,7 +8,6 @@ from annotator.kie.stored import WordEvidence
 from annotator.runs.tables import Explanation, Run
 from tests.factories.kie import score_table, small_study
 from xai_core.kie.pages import Gold, Page
-from xai_core.kie.spans import Prediction
 
 
 @pytest.fixture
@@ -93,4 +92,4 @@ def test_a_bad_file_is_named_and_stores_nothing(imported, session, old, new, cau
 )
 def test_a_shown_prediction_is_judged_by_its_value(span, gold, expected):
     page = Page(["9.50", "3.00", ":9.50", "-"], [(0, 0, 1, 1)] * 4, (9, 9))
-    assert is_correct(page, Prediction((span,), 1), gold) is expected
+    assert is_correct(page, span, gold) is expected

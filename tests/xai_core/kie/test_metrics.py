@@ -80,8 +80,8 @@ def test_variants_of_masking(window):
 def test_whole_words_are_replaced_and_keep_their_boxes(window, strategy):
     tagger = tagger_of()
     changed = Perturber(tagger, window, 0)(Perturbation(frozenset([1]), strategy))
-    assert (changed.ids != window.ids).tolist() == (window.owners == 1).tolist()
-    assert changed.boxes.equal(window.boxes)
+    assert (changed.ids != window.ids.numpy()).tolist() == (window.owners == 1).tolist()
+    assert changed.boxes.tolist() == window.boxes.tolist()
     assert (tagger.tokenizer.mask_token_id in changed.ids) == (strategy == "mask")
 
 
