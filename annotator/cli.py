@@ -82,7 +82,7 @@ def _finish_erasures(home: Any) -> None:
     finish_erasures(home)
 
 
-@click.group(cls=Application, lazy=COMMANDS, context_settings={"max_content_width": 100})
+@click.group(cls=Application, lazy=lambda: COMMANDS, context_settings={"max_content_width": 100})
 @click.version_option(package_name="blindmark")
 @home_option
 def main() -> None:

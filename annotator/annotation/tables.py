@@ -5,16 +5,20 @@ Whatever writes to these holds the study's lock.
 
 import secrets
 from datetime import datetime
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from annotator.annotation.answers import Answer, Draft, StoredAnswer, StoredDraft
 from annotator.core.database import Base, Created, Id
 from annotator.core.json_columns import json_column
 from annotator.pages.tables import Page
 from annotator.studies.tables import Participant
+
+if TYPE_CHECKING:
+    from annotator.annotation.answers import Answer, Draft
+else:
+    Answer = Draft = object
 
 Token = Annotated[str, mapped_column(unique=True, default=lambda: secrets.token_hex(12))]
 StudyId = Annotated[int, mapped_column(ForeignKey("study.id", ondelete="CASCADE"))]
@@ -54,7 +58,7 @@ class Item(Base):
     # Rises with every change, so that an adjudicator never rules on answers they have not seen.
     revision: Mapped[int] = mapped_column(default=0)
     # Made when the page is first shown, and kept even if it is withheld.
-    draft: Mapped[Draft | None] = json_column(StoredDraft)
+    draft: Mapped[Draft | None] = json_column("annotator.annotation.answers:StoredDraft")
     withheld: Mapped[bool]
     # An owner sent it to adjudication without the answers that it was waiting for. A ruling
     # ends this.
@@ -86,7 +90,7 @@ class Assignment(Base):
     revision: Mapped[int] = mapped_column(default=0)
     reopened: Mapped[list[str] | None] = json_column(list[str])
     # What was marked before a skip. It is no judgment, and only its author sees it.
-    sketch: Mapped[Answer | None] = json_column(StoredAnswer)
+    sketch: Mapped[Answer | None] = json_column("annotator.annotation.answers:StoredAnswer")
 
     item: Mapped[Item] = relationship()
     participant: Mapped[Participant] = relationship()
@@ -96,7 +100,7 @@ class _Entered:
     id: Mapped[Id]
     # From the browser, so that a retry is stored once.
     key: Mapped[str | None]
-    answer: Mapped[Answer] = json_column(StoredAnswer)
+    answer: Mapped[Answer] = json_column("annotator.annotation.answers:StoredAnswer")
     note: Mapped[str] = mapped_column(default="")
     seconds: Mapped[float | None]
     guideline: Mapped[int]
@@ -175,5 +179,5 @@ class ImportedDraft(Base):
     study_id: Mapped[StudyId]
     page_id: Mapped[PageId]
     source: Mapped[str]
-    draft: Mapped[Draft] = json_column(StoredDraft)
+    draft: Mapped[Draft] = json_column("annotator.annotation.answers:StoredDraft")
     confidence: Mapped[float | None]

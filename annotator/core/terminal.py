@@ -62,25 +62,28 @@ def refusal_text(error: Exception) -> str:
 
 
 class LazyGroup(click.Group):
-    """A group whose subcommands are given as {name: ("module:attribute", summary)}."""
+    """A group with further subcommands: `lazy` returns {name: ("module:attribute", summary)}."""
 
-    def __init__(self, *args: Any, lazy: Mapping[str, tuple[str, str]], **options: Any) -> None:
+    def __init__(
+        self, *args: Any, lazy: Callable[[], Mapping[str, tuple[str, str]]], **options: Any
+    ) -> None:
         super().__init__(*args, **options)
-        self.lazy = Kinds[click.Command]({name: target for name, (target, _) in lazy.items()})
-        self.summaries = [(name, summary) for name, (_, summary) in lazy.items()]
+        self.lazy = lazy
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*self.lazy, *self.commands]
+        return [*self.lazy(), *self.commands]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.lazy:
-            return super().get_command(ctx, cmd_name)
-        return self.lazy.load(cmd_name)
+        if cmd_name in self.commands:
+            return self.commands[cmd_name]
+        kinds = Kinds[click.Command]({name: target for name, (target, _) in self.lazy().items()})
+        return kinds.load(cmd_name) if cmd_name in kinds else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        rows = [(name, command.get_short_help_str(70)) for name, command in self.commands.items()]
+        rows = [(name, summary) for name, (_, summary) in self.lazy().items()]
+        rows += [(name, command.get_short_help_str(70)) for name, command in self.commands.items()]
         with formatter.section("Commands"):
-            formatter.write_dl(self.summaries + rows)
+            formatter.write_dl(rows)
 
 
 def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:

@@ -10,8 +10,9 @@ from sqlalchemy.orm import Session
 from annotator.core.home import Home
 from annotator.erasure import scrubbing
 from annotator.jobs.operations import start_job
+from annotator.jobs.params import JobParams
 from annotator.jobs.steps import Work
-from annotator.jobs.tables import Job, JobParams
+from annotator.jobs.tables import Job
 from annotator.jobs.turns import BULK_SHARE
 from annotator.jobs.uploads import forget_old
 from assessment.language import gettext as _

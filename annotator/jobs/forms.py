@@ -5,7 +5,8 @@ from sqlalchemy import select
 
 from annotator.accounts.privacy import is_open_to
 from annotator.core.json_columns import Variant
-from annotator.jobs.tables import Job, KeptForm
+from annotator.jobs.params import KeptForm
+from annotator.jobs.tables import Job
 from annotator.web.context import db
 
 

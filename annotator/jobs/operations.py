@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sqlalchemy import ColumnElement, delete, event, func, insert, select, update
 from sqlalchemy.orm import Session
@@ -11,9 +12,12 @@ from annotator.core.database import lock, now, require_kept
 from annotator.core.errors import ConflictError
 from annotator.core.home import home_of
 from annotator.core.json_columns import Value, Variant
-from annotator.jobs.tables import Job, JobParams, Step, Use
+from annotator.jobs.tables import Job, Step, Use
 from assessment.language import current_language
 from assessment.language import gettext as _
+
+if TYPE_CHECKING:
+    from annotator.jobs.params import JobParams
 
 _upload_token: ColumnElement[str] = Job.params["upload"].as_string()
 _NO_PAYLOAD = Variant({})
@@ -32,7 +36,7 @@ def start_job(
     kind: str,
     *,
     title: str,
-    params: JobParams,
+    params: "JobParams",
     steps: Sequence[object] = (_NO_PAYLOAD,),
     collection_id: int | None = None,
     model_id: int | None = None,

@@ -1,29 +1,14 @@
 from datetime import datetime
+from typing import TYPE_CHECKING
 
-from pydantic import BaseModel
 from sqlalchemy import CheckConstraint, ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from annotator.core.database import Base, Created, FileName, Id
 from annotator.core.json_columns import Variant, json_column
 
-
-class KeptForm(BaseModel):
-    """The form that started a job, so that what was typed can be mended if the job fails."""
-
-    path: str
-    fields: list[tuple[str, str]]
-
-
-class JobParams(BaseModel):
-    """What any job can have. Each kind of job adds its own."""
-
-    language: str = "en"
-    #: Whom the log names for what the job does.
-    actor: str = "worker"
-    #: The token of the dropped files that it reads.
-    upload: str | None = None
-    form: KeptForm | None = None
+if TYPE_CHECKING:
+    from annotator.jobs.params import JobParams
 
 
 class Job(Base):
@@ -53,7 +38,9 @@ class Job(Base):
     resumed_from: Mapped[float] = mapped_column(default=0.0)
 
     @property
-    def common(self) -> JobParams:
+    def common(self) -> "JobParams":
+        from annotator.jobs.params import JobParams
+
         return self.params.read(JobParams)
 
     @property
@@ -87,3 +74,11 @@ class Step(Base):
     attempts: Mapped[int] = mapped_column(default=0)
     holder: Mapped[str | None]
     leased_until: Mapped[datetime | None]
+
+
+def __getattr__(name: str) -> type:
+    if name != "JobParams":
+        raise AttributeError(name)
+    from annotator.jobs.params import JobParams
+
+    return JobParams

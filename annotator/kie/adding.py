@@ -10,7 +10,7 @@ from annotator.kie.gold import gold_of
 from annotator.kie.operations import register
 from annotator.kie.settings import AddingJob
 from annotator.kie.stored import TaggerSource
-from annotator.runs.operations import StoredWeights
+from annotator.runs.stored import StoredWeights
 from annotator.studies.tables import Study
 from assessment.language import gettext as _
 from xai_core.kie.loading import load_tagger

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
-from annotator.jobs.tables import JobParams
+from annotator.jobs.params import JobParams
 from annotator.runs.stored import Seed, Settings
 from xai_core.kie.options import METHODS, Boxes, Protocol, Recipe, available_levels
 

@@ -22,7 +22,7 @@ from annotator.kie.outcomes import outcome
 from annotator.kie.settings import TaggerTrainingJob
 from annotator.kie.stored import Extraction, TaggerSource
 from annotator.pages.tables import Page
-from annotator.runs.operations import StoredWeights
+from annotator.runs.stored import StoredWeights
 from annotator.studies.tables import Study
 from xai_core.kie import pages as library
 from xai_core.kie.loading import load_tagger

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from annotator.formats.folders import Skip
-from annotator.jobs.tables import JobParams
+from annotator.jobs.params import JobParams
 
 
 class ReadingOptions(BaseModel):

@@ -1,8 +1,9 @@
 """Collections, documents and pages. A page's words never change: spans are indices into them."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import BaseModel, PlainSerializer, PlainValidator
+from pydantic_core import CoreSchema, core_schema
 from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship, validates
 
@@ -22,11 +23,17 @@ def _write_words(words: list[Word]) -> list[Any]:
     return [word[:2] if word.source_id is None else word[:] for word in words]
 
 
-# Every save reads thousands of words, so they are stored short and are not checked again.
-StoredWords = Annotated[list[Word], PlainValidator(_read_words), PlainSerializer(_write_words)]
+class StoredWords:
+    """Every save reads thousands of words, so they are stored short and are not checked again."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_context: object) -> CoreSchema:
+        written = core_schema.plain_serializer_function_ser_schema(_write_words)
+        return core_schema.no_info_plain_validator_function(_read_words, serialization=written)
 
 
-class MaskClass(BaseModel):
+@dataclass(frozen=True)
+class MaskClass:
     name: str
     background: bool
 

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from annotator.core.json_columns import Variant
 from annotator.pages.tables import Page
 from annotator.rating.designs import RatingDesign
-from annotator.rating.tables import Shown
+from annotator.rating.shown import Shown
 from annotator.runs.tables import Run
 from annotator.stimuli.stimulus import STIMULI, Look, Wanted
 from assessment.design.trials import Drawn, Sample

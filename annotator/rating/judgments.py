@@ -12,13 +12,13 @@ from sqlalchemy.orm import Session
 from annotator.core.database import insert_new
 from annotator.core.errors import ConflictError, NotFoundError
 from annotator.rating.designs import RatingDesign, design_of
+from annotator.rating.shown import Shown
 from annotator.rating.tables import (
     Answers,
     Assignment,
     FrozenSample,
     Judgment,
     Rater,
-    Shown,
     Slot,
     Trial,
 )

@@ -11,7 +11,8 @@ from annotator.core.json_columns import Variant
 from annotator.rating.designs import design_of
 from annotator.rating.sampling import PREVIEWED, draft_of, preview_seat
 from annotator.rating.seats import stored_order
-from annotator.rating.tables import Shown, Slot, Trial
+from annotator.rating.shown import Shown
+from annotator.rating.tables import Slot, Trial
 from annotator.studies.tables import Study
 from assessment.design.trials import Turn
 

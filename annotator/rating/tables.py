@@ -1,27 +1,22 @@
 """A rating study's frozen sample, each rater's order, and their judgments."""
 
-from pydantic import BaseModel
+from typing import TYPE_CHECKING
+
 from sqlalchemy import ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from annotator.core.database import Base, Created, Id
 from annotator.core.json_columns import Variant, json_column
-from annotator.stimuli.stimulus import ShownSlot
 from annotator.translations import in_current_language
+
+if TYPE_CHECKING:
+    from annotator.rating.shown import Shown
+else:
+    Shown = object
 
 Answers = dict[str, str]
 #: For each factor, its levels with their counts.
 Balance = dict[str, list[tuple[str | bool | None, int]]]
-
-
-class Shown(BaseModel):
-    """All that a browser is told of a trial, with the same keys whatever its role or origin."""
-
-    step: str = ""
-    #: The names of its questions.
-    asked: list[str]
-    options: list[str] = []
-    slots: list[ShownSlot]
 
 
 class FrozenSample(Base):
@@ -71,7 +66,7 @@ class Trial(Base):
     expected: Mapped[str | None]
     labels: Mapped[tuple[str, ...]] = json_column(tuple[str, ...])
     factors: Mapped[dict[str, str]] = json_column(dict[str, str])
-    shown: Mapped[Shown] = json_column(Shown)
+    shown: Mapped[Shown] = json_column("annotator.rating.shown:Shown")
 
 
 class Slot(Base):

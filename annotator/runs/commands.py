@@ -36,7 +36,7 @@ background_option = click.option(
 )
 
 
-@click.group(cls=LazyGroup, lazy=commands_in("run"))
+@click.group(cls=LazyGroup, lazy=lambda: commands_in("run"))
 def run() -> None:
     """Make or import explanations, and score them. RUN is a run's number or name."""
 

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,11 +12,11 @@ from annotator.core.errors import UserError
 from annotator.core.files import replacing
 from annotator.core.home import Home
 from annotator.pages.tables import Page
-from annotator.runs.stored import ModelLayer, PageSummary
 from annotator.runs.tables import Explanation, Model, Run, RunPage
 from assessment.kinds import Kinds
 
 if TYPE_CHECKING:
+    from annotator.runs.stored import ModelLayer, PageSummary
     from assessment.report.model import Section
     from xai_core.loading.preprocessing import Preprocessing
 
@@ -26,7 +26,7 @@ class PageResult:
     """A page's explanations, still without their run and page, and the file that they share."""
 
     explanations: list[Explanation]
-    summary: PageSummary = field(default_factory=PageSummary)
+    summary: "PageSummary | None" = None
     file: str | None = None
 
 
@@ -107,7 +107,7 @@ class RunKind:
         """Register the model, and print what the person should check and do next."""
         raise UserError("`model add` takes no model of this kind. See `blindmark model --help`.")
 
-    def layers(self, model: Model) -> dict[str, ModelLayer]:
+    def layers(self, model: Model) -> "dict[str, ModelLayer]":
         """Those that can be explained, each by its label."""
         raise UserError(f"{model.name} has no layers to choose from.")
 

@@ -23,7 +23,8 @@ from annotator.jobs.foreground import complete, run_job
 from annotator.jobs.operations import results_of
 from annotator.jobs.tables import Job
 from annotator.runs.kinds import RUN_KINDS, OwnModel, commands_in, kind_of
-from annotator.runs.operations import StoredWeights, all_models, find_model, free_name
+from annotator.runs.operations import all_models, find_model, free_name
+from annotator.runs.stored import StoredWeights
 from annotator.runs.tables import Model
 
 model_argument = click.argument("reference", metavar="MODEL")
@@ -32,12 +33,12 @@ classes_option = click.option(
 )
 
 
-@click.group(cls=LazyGroup, lazy=commands_in("train"))
+@click.group(cls=LazyGroup, lazy=lambda: commands_in("train"))
 def train() -> None:
     """Train or fine-tune a model."""
 
 
-@click.group(cls=LazyGroup, lazy=commands_in("model"))
+@click.group(cls=LazyGroup, lazy=lambda: commands_in("model"))
 def model() -> None:
     """Register and inspect models."""
 

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 from importlib.metadata import version
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from pydantic import BaseModel
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
@@ -15,16 +14,18 @@ from annotator.core.errors import ConflictError, UserError
 from annotator.core.json_columns import Variant
 from annotator.core.names import clean_name, number_of, numbered, spelled
 from annotator.jobs.operations import start_job
-from annotator.jobs.tables import Job, JobParams
+from annotator.jobs.tables import Job
 from annotator.pages.tables import Collection, Page
 from annotator.runs.kinds import PageResult
-from annotator.runs.stored import PageSummary
 from annotator.runs.tables import Explanation, Model, Run, RunPage
 from annotator.studies.tables import Source
 from assessment.language import gettext as _
 
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
 Named = TypeVar("Named", Model, Run)
-Summary = TypeVar("Summary", bound=PageSummary)
+Summary = TypeVar("Summary")
 
 _LIBRARIES = ("blindmark", "torch", "captum", "transformers", "numpy", "scikit-image")
 
@@ -47,19 +48,13 @@ def choose(wanted: str, choices: Sequence[str]) -> str:
     return choice
 
 
-class StoredWeights(BaseModel):
-    """The result of a job that makes a model."""
-
-    file: str
-
-
 def register_model(
     session: Session,
     *,
     name: str,
     kind: str,
     digest: str,
-    source: BaseModel,
+    source: "BaseModel",
     file: str | None = None,
 ) -> Model:
     """The name is numbered if another model took it while this one was being made."""
@@ -120,7 +115,7 @@ def create_run(
     kind: str,
     collection: Collection,
     model: Model | None,
-    settings: BaseModel,
+    settings: "BaseModel",
     seed: int = 0,
     study_id: int | None = None,
 ) -> Run:
@@ -143,16 +138,10 @@ def create_run(
     return run
 
 
-class RunJob(JobParams):
-    run_id: int
-
-
-class PageStep(BaseModel):
-    page_id: int
-
-
 def start_run(session: Session, run: Run, page_ids: Sequence[int] | None = None) -> Job:
     """Queue one step for each of the pages, by default all of the collection's."""
+    from annotator.runs.stored import PageStep, RunJob
+
     if page_ids is None:
         pages = select(Page.id).where(Page.collection_id == run.collection_id).order_by(Page.id)
         page_ids = session.scalars(pages).all()
@@ -172,7 +161,9 @@ def start_run(session: Session, run: Run, page_ids: Sequence[int] | None = None)
 
 
 def store_page(session: Session, run_id: int, page_id: int, result: PageResult) -> None:
-    summary = Variant.of(result.summary)
+    from annotator.runs.stored import PageSummary
+
+    summary = Variant.of(result.summary or PageSummary())
     page = RunPage(run_id=run_id, page_id=page_id, file=result.file, summary=summary)
     session.add(page)
     for explanation in result.explanations:

@@ -8,7 +8,8 @@ from annotator.core.home import Home
 from annotator.jobs.steps import Work
 from annotator.pages.tables import Page
 from annotator.runs.kinds import PageExplainer, kind_of
-from annotator.runs.operations import PageStep, RunJob, store_page
+from annotator.runs.operations import store_page
+from annotator.runs.stored import PageStep, RunJob
 from annotator.runs.tables import Run
 
 

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from annotator.jobs.params import JobParams
+
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
@@ -34,6 +36,9 @@ class Candidate(BaseModel):
     is_explained: bool
 
 
+Candidates = list[Candidate]
+
+
 class ModelLayer(BaseModel):
     """`refused` says, for each method that would not be right here, why."""
 
@@ -41,3 +46,17 @@ class ModelLayer(BaseModel):
     kind: str
     shape: tuple[int, ...]
     refused: dict[str, str]
+
+
+class StoredWeights(BaseModel):
+    """The result of a job that makes a model."""
+
+    file: str
+
+
+class RunJob(JobParams):
+    run_id: int
+
+
+class PageStep(BaseModel):
+    page_id: int

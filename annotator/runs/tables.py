@@ -1,5 +1,7 @@
 """Models, runs, and the explanations that runs store."""
 
+from typing import TYPE_CHECKING
+
 from sqlalchemy import ForeignKey, ForeignKeyConstraint, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
@@ -7,7 +9,11 @@ from annotator.core.database import Base, Created, FileName, Id
 from annotator.core.json_columns import Variant, json_column
 from annotator.jobs.tables import Job
 from annotator.pages.tables import Collection
-from annotator.runs.stored import Candidate
+
+if TYPE_CHECKING:
+    from annotator.runs.stored import Candidate
+else:
+    Candidate = object
 
 
 class Model(Base):
@@ -93,7 +99,7 @@ class Explanation(Base):
     data: Mapped[Variant] = json_column(Variant)
     # Best first, so the first is the model's answer. The true one is among them if it is known.
     candidates: Mapped[list[Candidate]] = json_column(
-        list[Candidate], default=list, server_default="[]"
+        "annotator.runs.stored:Candidates", default=list, server_default="[]"
     )
 
     run_page: Mapped[RunPage] = relationship()

@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel
 
-from annotator.jobs.tables import JobParams
-from annotator.runs.operations import StoredWeights
+from annotator.jobs.params import JobParams
+from annotator.runs.stored import StoredWeights
 from annotator.segmentation.settings import Importing, Scoring, UnetTraining
 
 

@@ -10,8 +10,9 @@ from annotator.erasure.refusals import require_unused
 from annotator.erasure.wiping import wipe_and_finish
 from annotator.jobs.kinds import STUDY_CHANGES
 from annotator.jobs.operations import forget_jobs, start_job
+from annotator.jobs.params import JobParams
 from annotator.jobs.steps import Work
-from annotator.jobs.tables import Job, JobParams
+from annotator.jobs.tables import Job
 from annotator.jobs.turns import BULK_SHARE, delete_in_turns, in_turns
 from annotator.studies.changes import bind
 from annotator.studies.kinds import lifecycle

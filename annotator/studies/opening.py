@@ -8,7 +8,7 @@ from annotator.core.json_columns import Variant
 from annotator.jobs.foreground import complete
 from annotator.jobs.operations import forget_jobs, start_job
 from annotator.jobs.steps import Work
-from annotator.jobs.tables import Job, JobParams
+from annotator.jobs.tables import Job
 from annotator.jobs.turns import delete_in_turns, insert_in_turns
 from annotator.studies.changes import bind, require_settled
 from annotator.studies.kinds import lifecycle
@@ -19,6 +19,8 @@ from assessment.language import gettext as _
 
 def start_opening(session: Session, study: Study) -> Job | None:
     """Only a draft needs a job. A closed study lets its people back in at once."""
+    from annotator.jobs.params import JobParams
+
     lock(session, study)
     require_settled(session, study)
     if study.state == "draft":

@@ -22,8 +22,9 @@ from annotator.core.home import home_of
 from annotator.core.json_columns import Variant
 from annotator.erasure.wiping import start_clearing
 from annotator.jobs.operations import results_of, start_job
+from annotator.jobs.params import JobParams
 from annotator.jobs.steps import Work
-from annotator.jobs.tables import Job, JobParams, Step
+from annotator.jobs.tables import Job, Step
 from annotator.jobs.turns import delete_in_turns, in_turns, insert_in_turns
 from annotator.studies.changes import bind, require_settled
 from annotator.studies.tables import Study

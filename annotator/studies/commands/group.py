@@ -21,7 +21,7 @@ study_argument = click.argument("reference", metavar="STUDY")
 
 @click.group(
     cls=LazyGroup,
-    lazy={
+    lazy=lambda: {
         "plan": ("annotator.rating.commands:plan", "Print a rating study's power."),
         "preregister": ("annotator.rating.commands:preregister", "Write its pre-registration."),
     },

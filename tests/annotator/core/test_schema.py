@@ -8,7 +8,7 @@ from sqlalchemy import text
 from annotator.core import schema
 from annotator.core.errors import UserError
 from annotator.core.home import Home
-from annotator.jobs.tables import JobParams
+from annotator.jobs.params import JobParams
 from annotator.maintenance.checks import schema_differences
 
 NEXT_REVISION = """

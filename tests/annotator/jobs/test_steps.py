@@ -14,8 +14,9 @@ from annotator.core.database import now
 from annotator.core.errors import UserError
 from annotator.jobs import operations
 from annotator.jobs.kinds import PERFORMERS
+from annotator.jobs.params import JobParams
 from annotator.jobs.steps import MOST_ATTEMPTS, claim_step
-from annotator.jobs.tables import JobParams, Step
+from annotator.jobs.tables import Step
 
 
 @dataclass

@@ -3,7 +3,8 @@
 from sqlalchemy import select
 
 from annotator.jobs.operations import start_job, stop_job
-from annotator.jobs.tables import Job, JobParams
+from annotator.jobs.params import JobParams
+from annotator.jobs.tables import Job
 from tests.factories.runs import imported_run
 
 TOKEN = "a" * 32
