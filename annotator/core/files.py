@@ -7,7 +7,8 @@ import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from typing import IO
 
 _PARTIAL = ".partial-"
 _NOTE = "writing-"
+_WRITERS = 4
 
 
 @contextmanager
@@ -63,6 +65,10 @@ def digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _name_of(content: bytes, suffix: str) -> str:
+    return hashlib.sha256(content).hexdigest() + suffix
+
+
 @dataclass(frozen=True)
 class FileStore:
     root: Path
@@ -71,24 +77,32 @@ class FileStore:
 
     def put(self, content: bytes, suffix: str) -> str:
         """Store `content` once and return its name, which ends in `suffix` (".png")."""
-        name = hashlib.sha256(content).hexdigest() + suffix
-        if not self._has(name):
+        self.hold([name := _name_of(content, suffix)])
+        self._write(name, content)
+        return name
+
+    def put_all(self, files: Sequence[tuple[bytes, str]]) -> list[str]:
+        """`put` for many contents with their suffixes, which wait for the disk together."""
+        names = [_name_of(*file) for file in files]
+        self.hold(names)
+        contents = {name: content for name, (content, _suffix) in zip(names, files, strict=True)}
+        with ThreadPoolExecutor(_WRITERS) as threads:
+            list(threads.map(self._write, contents, contents.values()))
+        return names
+
+    def _write(self, name: str, content: bytes) -> None:
+        if not self.path(name).exists():
             with replacing(self.path(name)) as file:
                 file.write(content)
-        return name
 
     def copy(self, source: Path) -> str:
         """Store a file of any size and return its name."""
         name = digest(source) + source.suffix.lower()
-        if not self._has(name):
+        self.hold([name])
+        if not self.path(name).exists():
             with source.open("rb") as original, replacing(self.path(name)) as file:
                 shutil.copyfileobj(original, file)
         return name
-
-    def _has(self, name: str) -> bool:
-        """Whether the file is there. Either way, the name is now held."""
-        self.hold([name])
-        return self.path(name).exists()
 
     @staticmethod
     def is_name(text: str) -> bool:

@@ -7,7 +7,9 @@ import gc
 import multiprocessing
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
@@ -18,10 +20,23 @@ from assessment.language import gettext as _
 
 Result = TypeVar("Result")
 _turn = threading.Lock()
+_stays = ContextVar("stays", default=False)
+
+
+@contextmanager
+def in_this_process() -> Iterator[None]:
+    """For someone's own script, where no save waits. A new process would run the script again."""
+    token = _stays.set(True)
+    try:
+        yield
+    finally:
+        _stays.reset(token)
 
 
 def compute_apart(task: Callable[[], Result]) -> Result:
     """The task and its result must be picklable. It writes in the request's language."""
+    if _stays.get():
+        return task()
     # Requests that waited for their turn would use up the server's few threads.
     if not _turn.acquire(blocking=False):
         raise ConflictError(_("Another large report is being computed. Try again in a moment."))

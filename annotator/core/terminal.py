@@ -125,11 +125,14 @@ csv_argument = click.argument(
 )
 
 
-def home_folder() -> Path:
+def usual_home() -> Path:
     from platformdirs import user_data_path
 
-    chosen = click.get_current_context().meta.get("home") or os.environ.get("BLINDMARK_HOME")
-    return Path(chosen or user_data_path("blindmark", appauthor=False))
+    return Path(os.environ.get("BLINDMARK_HOME") or user_data_path("blindmark", appauthor=False))
+
+
+def home_folder() -> Path:
+    return Path(click.get_current_context().meta.get("home") or usual_home())
 
 
 def pass_home(command: Command) -> Command:

@@ -105,6 +105,19 @@ def open_scan(source: InputFile) -> Scan | None:
     return scan
 
 
+def single_picture(source: InputFile) -> tuple[tuple[int, int], Picture]:
+    """The size and picture of an image that a mask or a map matches pixel for pixel."""
+    if (scan := open_scan(source)) is None:
+        message = _(
+            "%(name)s is not a PNG, JPEG, WebP or TIFF image, or is damaged.", name=source.name
+        )
+        raise UserError(message)
+    if len(scan.frames) != 1:
+        raise UserError(_("%(name)s holds several pages. Save each by itself.", name=source.name))
+    scan.keep_pixels(0, scan.frames[0].stored)
+    return scan.frames[0].size, scan.picture(scan.frames[0])
+
+
 def _frames(image: Image.Image, name: str) -> list[Frame]:
     """Only a TIFF's further frames are pages; elsewhere they are animation or depth maps."""
     frames = [_frame(image, 0)]

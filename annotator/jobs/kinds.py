@@ -13,6 +13,7 @@ PERFORMERS = Kinds[Callable[["Work"], None]](
         "page_import": "annotator.pages.jobs:perform",
         "mask_import": "annotator.segmentation.importing:perform",
         "map_import": "annotator.segmentation.imported_maps:perform",
+        "explanation_import": "annotator.classification.uploaded:perform",
         "unet_training": "annotator.segmentation.training:perform",
         "patch_analysis": "annotator.segmentation.patches:perform",
         "kie_training": "annotator.kie.training:perform",

@@ -1,8 +1,8 @@
 """Large changes, made in many short transactions so that nobody's save waits for them."""
 
 import time
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Delete, Table, delete, func, insert, select, tuple_
 from sqlalchemy.orm import Session
@@ -19,6 +19,7 @@ _TURN_SECONDS = 0.05
 _PAUSE_SECONDS = 0.05
 
 Rows = tuple[type[Base] | Table, ColumnElement[bool]]
+Part = TypeVar("Part")
 
 
 def in_turns(work: Work, advance: Callable[[Session], bool]) -> None:
@@ -30,9 +31,24 @@ def in_turns(work: Work, advance: Callable[[Session], bool]) -> None:
                 pass
         if not more:
             return
-        if work.home.engine.dialect.name == "sqlite":
-            time.sleep(_PAUSE_SECONDS)
+        _pause(session)
         work.heed_deadline()
+
+
+def committing_in_turns(session: Session, parts: Iterable[Part]) -> Iterator[Part]:
+    """For work that is no job. Store each part that this yields, and commit after the last."""
+    ends = time.monotonic() + _TURN_SECONDS
+    for part in parts:
+        if time.monotonic() > ends:
+            session.commit()
+            _pause(session)
+            ends = time.monotonic() + _TURN_SECONDS
+        yield part
+
+
+def _pause(session: Session) -> None:
+    if session.get_bind().dialect.name == "sqlite":
+        time.sleep(_PAUSE_SECONDS)
 
 
 def delete_in_turns(work: Work, *parts: Rows) -> None:

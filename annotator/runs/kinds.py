@@ -124,6 +124,9 @@ RUN_KINDS: Kinds[RunKind] = Kinds(
     {
         "segmentation": "annotator.segmentation.kind:SEGMENTATION",
         "kie": "annotator.kie.kind:KIE",
+        "classification": "annotator.classification.kind:CLASSIFICATION",
+        "text": "annotator.classification.kind:TEXT",
+        "picture": "annotator.classification.kind:PICTURE",
     }
 )
 

@@ -3,8 +3,10 @@
 import zipfile
 import zlib
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from tokenize import TokenError
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +16,9 @@ from annotator.formats.folders import IMAGE_SUFFIXES
 from annotator.segmentation.value_images import read_grey_map
 from assessment.language import gettext as _
 from xai_core.maps.postprocess import Map
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _DAMAGE = (ValueError, EOFError, OverflowError, MemoryError, TokenError, RuntimeError)
 # Models round a page's sides to a multiple of their stride.
@@ -29,10 +34,34 @@ def read_map(path: Path, page: Shape, *, name: str, key: str = "", stretch: bool
     """
     if path.suffix.lower() in IMAGE_SUFFIXES:
         values = read_grey_map(path, page, name=name)
-    elif path.suffix.lower() in (".pt", ".pth"):
-        values = _tensor(path, name, key)
     else:
-        values = _array(path, name, key)
+        values = read_array(path, name, key)
+    return as_map(values, page, name=name, stretch=stretch)
+
+
+def read_array(path: Path, name: str, key: str = "") -> np.ndarray:
+    return _tensor(path, name, key) if _is_torch(path) else _array(path, name, key)
+
+
+def array_keys(path: Path, name: str) -> list[str]:
+    """Those of the arrays in a file. A lone one may have the key ""."""
+    if _is_torch(path):
+        return list(_tensors(path, name))
+    return [member.removesuffix(".npy") for member in _members(path)] or [""]
+
+
+def _members(path: Path) -> list[str]:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return archive.namelist()
+    return []
+
+
+def _is_torch(path: Path) -> bool:
+    is_pickled = any(member.endswith("/data.pkl") for member in _members(path))
+    return is_pickled or path.suffix.lower() in (".pt", ".pth")
+
+
+def as_map(values: np.ndarray, page: Shape, *, name: str, stretch: bool = False) -> Map:
     if not 0 < values.size <= limits.PIXELS or values.dtype.kind not in "biuf":
         raise _not_a_map(values, name)
     if not np.isfinite(values).all():
@@ -88,7 +117,7 @@ def _other_shape(shape: Shape, page: Shape, name: str) -> UserError:
     )
     remedy = _(
         "If the model saw the whole page resized, with no crop or padding, have the map "
-        "stretched (--stretch)."
+        "stretched (--stretch, or stretch=True)."
     )
     if _fits(shape[::-1], page):
         remedy = _("Transpose the map.")
@@ -114,8 +143,6 @@ def _array(path: Path, name: str, key: str) -> np.ndarray:
             return np.lib.format.open_memmap(path, "r")
         with zipfile.ZipFile(path) as archive:
             members = {part.filename.removesuffix(".npy"): part for part in archive.infolist()}
-            if any(member.endswith("/data.pkl") for member in members):
-                return _tensor(path, name, key)
             member = members[_chosen(members, name, key)]
             _check_unpacked(member.file_size, name)
             with archive.open(member) as file:
@@ -127,13 +154,21 @@ def _array(path: Path, name: str, key: str) -> np.ndarray:
         raise UserError(message) from None
 
 
-def _tensor(path: Path, name: str, key: str) -> np.ndarray:
+def _tensors(path: Path, name: str) -> "dict[str, Tensor]":
     from xai_core.torch_files import read_tensors  # torch takes seconds to load.
 
-    tensors = read_tensors(path, name=name, most_bytes=8 * limits.PIXELS)
+    return read_tensors(path, name=name, most_bytes=8 * limits.PIXELS)
+
+
+def _tensor(path: Path, name: str, key: str) -> np.ndarray:
+    tensors = _tensors(path, name)
     tensor = tensors[_chosen(tensors, name, key)]
     # A small file can hold an endless tensor, as a view that repeats one value.
     _check_unpacked(8 * tensor.numel(), name)
+    return tensor_values(tensor)
+
+
+def tensor_values(tensor: "Tensor") -> np.ndarray:
     tensor = tensor.detach().to_dense()
     # NumPy has no bfloat16.
     is_short = tensor.is_floating_point() and tensor.itemsize < 4

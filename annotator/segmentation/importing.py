@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from annotator.core.errors import ConflictError, UserError
 from annotator.core.files import FileStore
 from annotator.formats.folders import IMAGE_SUFFIXES, InputFile, gather
-from annotator.formats.scans import open_scan
+from annotator.formats.scans import single_picture
 from annotator.jobs import uploads
 from annotator.jobs.steps import Work
 from annotator.pages.operations import collection_named, ensure_collection, pages_of
@@ -174,13 +174,8 @@ def _page_names(images: list[InputFile]) -> list[str]:
 
 
 def _page(files: FileStore, name: str, image: InputFile) -> Page:
-    scan = open_scan(image)
-    if scan is None or len(scan.frames) != 1:
-        raise UserError(_("%(name)s holds several pages. Save each by itself.", name=image.name))
-    # A mask matches its image pixel for pixel.
-    scan.keep_pixels(0, scan.frames[0].stored)
-    width, height = scan.frames[0].size
-    stored = files.put(*scan.picture(scan.frames[0]))
+    (width, height), picture = single_picture(image)
+    stored = files.put(*picture)
     meta = {"folder": posixpath.dirname(image.name)}
     return Page(name=name, width=width, height=height, image=stored, meta=meta)
 

@@ -3,7 +3,7 @@
 import posixpath
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,7 +78,7 @@ class MapTable:
             cells["layer"] = layers.setdefault(cells["layer"].casefold(), cells["layer"])
             with self.at_row(position):
                 entry = self._entry(position, cells, classes)
-                known = entries[_page(cells["page"], by_name)]
+                known = entries[page_named(cells["page"], by_name)]
                 if known.setdefault((entry.target, entry.method, entry.layer), entry) is not entry:
                     raise UserError(_("an earlier row has the same page, class, method and layer."))
         return {page: list(known.values()) for page, known in entries.items()}
@@ -96,11 +96,13 @@ class MapTable:
         return MapFile(row, file, target, method, layer, key, number, to_truth(correct))
 
 
-def _page(name: str, pages: PageNames) -> Page:
+def page_named(name: str, pages: PageNames) -> Page:
     return pages.find(name) or pages.exact[choose(name, list(pages.exact))]
 
 
-def table_on_disk(path: Path, *, encoding: str | None = None) -> MapTable:
+def table_on_disk(
+    path: Path, titles: Sequence[str] = _TITLES, *, encoding: str | None = None
+) -> MapTable:
     """For the command line, where files are named from the table's folder."""
 
     def locate(name: str) -> InputFile:
@@ -111,7 +113,7 @@ def table_on_disk(path: Path, *, encoding: str | None = None) -> MapTable:
             return InputFile(file, name)
         raise UserError(_("%(name)s: there is no such file.", name=files[0]))
 
-    return MapTable(read_table(path, expect=_TITLES, encoding=encoding), locate)
+    return MapTable(read_table(path, expect=titles, encoding=encoding), locate)
 
 
 def _same_file(one: str, other: str) -> bool:
@@ -119,9 +121,9 @@ def _same_file(one: str, other: str) -> bool:
     return f"/{one}".endswith(f"/{other}") or other.endswith(f"/{one}")
 
 
-def uploaded_table(sources: list[InputFile]) -> MapTable:
+def uploaded_table(sources: list[InputFile], titles: Sequence[str] = _TITLES) -> MapTable:
     """The one table among uploaded files. It can name only those, never a path on the server."""
-    tables = [s for s in sources if s.name.lower().endswith((".csv", ".tsv", ".xlsx"))]
+    tables = [s for s in sources if s.name.lower().endswith((".csv", ".tsv", ".xlsx", ".jsonl"))]
     if len(tables) != 1:
         message = _(
             "The maps need one CSV or XLSX table beside them, and there are %(count)d.",
@@ -146,4 +148,4 @@ def uploaded_table(sources: list[InputFile]) -> MapTable:
             raise UserError(message)
         return found[0]
 
-    return MapTable(read_table(tables[0].path, name=tables[0].name, expect=_TITLES), locate)
+    return MapTable(read_table(tables[0].path, name=tables[0].name, expect=titles), locate)

@@ -4,15 +4,13 @@ The file is an `.npz` of clipped, normalised maps in 255 levels, which is all th
 show. Scores are computed before that rounding.
 """
 
-import io
-import zipfile
-
 import numpy as np
 from numpy.typing import NDArray
 
 from annotator.core.files import FileStore
 from annotator.core.json_columns import Variant
 from annotator.runs.kinds import PageResult
+from annotator.runs.packs import pack
 from annotator.runs.tables import Explanation
 from annotator.segmentation.settings import Scoring
 from annotator.segmentation.stored import MapsSummary, StoredMap
@@ -59,10 +57,4 @@ class PageMaps:
         self._arrays[key] = values
 
     def store(self, files: FileStore, summary: MapsSummary) -> PageResult:
-        content = io.BytesIO()
-        # `np.savez_compressed` has no fast level.
-        with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for key, values in self._arrays.items():
-                with archive.open(f"{key}.npy", "w") as member:
-                    np.save(member, values)
-        return PageResult(self._explanations, summary, files.put(content.getvalue(), ".npz"))
+        return PageResult(self._explanations, summary, files.put(pack(self._arrays), ".npz"))

@@ -1,17 +1,16 @@
 """A stored explanation's map and regions, for the run's page and for rating studies."""
 
 import io
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 from sqlalchemy.orm import Session
 
 from annotator.core.home import home_of
 from annotator.formats.images import read_image
 from annotator.pages.tables import Page
-from annotator.runs.tables import Explanation, Run, RunPage
+from annotator.runs.packs import unpack
+from annotator.runs.tables import Explanation, Run
 from annotator.segmentation.page_maps import PREDICTION
 from annotator.segmentation.settings import settings_of
 from annotator.segmentation.stored import StoredMap
@@ -22,16 +21,10 @@ from xai_core.maps.render import Levels, Region, outline_layer, quantise, render
 _LONGEST_SIDE = 1600
 
 
-def _unpack(session: Session, page: RunPage, key: str) -> NDArray[Any] | None:
-    with np.load(home_of(session).files.path(page.file or "")) as arrays:
-        values: NDArray[Any] | None = arrays.get(key)
-    return values
-
-
 def load_map(session: Session, explanation: Explanation) -> Levels:
     """The clipped, normalised map from -127 to 127, at its layer's resolution."""
     key = explanation.data.read(StoredMap).key
-    return np.asarray(_unpack(session, explanation.run_page, key))
+    return np.asarray(unpack(session, explanation.run_page, key))
 
 
 def load_region(session: Session, explanation: Explanation) -> Region | None:
@@ -43,7 +36,7 @@ def load_region(session: Session, explanation: Explanation) -> Region | None:
 
 def load_prediction(session: Session, explanation: Explanation) -> Region | None:
     """The pixels predicted as the explained class. Imported maps come without them."""
-    predicted = _unpack(session, explanation.run_page, PREDICTION)
+    predicted = unpack(session, explanation.run_page, PREDICTION)
     if predicted is None:
         return None
     page = session.get_one(Page, explanation.page_id)

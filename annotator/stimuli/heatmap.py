@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from PIL import Image
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -23,7 +22,7 @@ from annotator.stimuli.stimulus import Freezing, Look, ShownSlot, Stimulus, Want
 from assessment.language import gettext as _
 from xai_core.maps.control import smooth_noise
 from xai_core.maps.postprocess import clip, normalise
-from xai_core.maps.render import Levels, Region, map_layer, outline_layer, quantise
+from xai_core.maps.render import Levels, Region, map_layer, outline_layer, quantise, smoothly
 
 _MAP_SIDE = 1280
 _ZERO = 127  # the byte that stands for a map's level 0
@@ -128,6 +127,4 @@ def _as_shown(stored: Levels, look: MapLook) -> Levels:
         return np.zeros(shape, np.int8)
     if look.noise is not None:
         stored = quantise(normalise(clip(smooth_noise(shape, look.noise))))
-    image = Image.fromarray((stored.astype(np.int16) + _ZERO).astype(np.uint8))
-    image = image.resize(shape[::-1], Image.Resampling.BILINEAR)
-    return (np.asarray(image, np.int16) - _ZERO).astype(np.int8)
+    return smoothly(stored, shape[::-1])

@@ -24,6 +24,11 @@ def page_picture(session: Session, explanation_id: int, numeral: int | None) -> 
     return _page(home_of(session), page.image, _instruction(numeral) if numeral else None)
 
 
+def paint_check(image: Image.Image, numeral: int | None) -> None:
+    if numeral:
+        _write(image, _instruction(numeral))
+
+
 def _instruction(numeral: int) -> str:
     """All that a check asks is on the item itself, as Prolific's policy requires."""
     return _(

@@ -20,6 +20,9 @@ from assessment.kinds import Kinds
 STIMULI = Kinds[type["Stimulus"]](
     segmentation="annotator.stimuli.heatmap:Heatmap",
     kie="annotator.stimuli.words:MarkedWords",
+    classification="annotator.stimuli.class_map:ClassMap",
+    text="annotator.stimuli.text:MarkedText",
+    picture="annotator.stimuli.picture:FinishedPicture",
 )
 
 _BATCH = 500
@@ -85,7 +88,7 @@ class Stimulus(ABC):
 
     @classmethod
     def picture(cls, session: Session, explanation_id: int, look: Variant, part: str) -> bytes:
-        """A JPEG for the part "page", and a PNG for any other."""
+        """A JPEG or a PNG."""
         return page_picture(session, explanation_id, look.read(Look).numeral)
 
     def explanations(self, slots: Sequence[Wanted]) -> Iterator[tuple[int, Explanation]]:

@@ -107,11 +107,17 @@ def find_study(
     study = session.get_one(Study, number_of(reference, dict(titles), refusal))
     if kind not in {None, study.kind}:
         raise UserError(f"“{study.title}” is not a study of the kind “{kind}”.")
-    if settled and (job := change_of(session, study)):
+    if settled and settle(session, study):
+        return find_study(session, reference, kind)
+    return study
+
+
+def settle(session: Session, study: Study) -> bool:
+    """Finish the job that is changing the study, if there is one. It may delete the study."""
+    if job := change_of(session, study):
         from annotator.jobs.foreground import complete
         from annotator.jobs.operations import resume_job
 
         resume_job(session, job)
         complete(session, job)
-        return find_study(session, reference, kind)
-    return study
+    return job is not None

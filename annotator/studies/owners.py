@@ -1,8 +1,11 @@
 """Who owns a study, and so may see it."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from annotator.accounts.operations import all_organisers, find_organiser
 from annotator.accounts.tables import Organiser
 from annotator.audit.log import record
 from annotator.core.database import lock
@@ -11,6 +14,15 @@ from annotator.studies.participants import revoke_link
 from annotator.studies.tables import Participant, Study
 from assessment.language import N_
 from assessment.language import gettext as _
+
+
+def owners_named(session: Session, names: Sequence[str], *, option: str) -> list[Organiser]:
+    """Those of a new study. With no names, the one organiser that there may be."""
+    chosen = [find_organiser(session, name) for name in names] or all_organisers(session)
+    if len(chosen) > 1 and not names:
+        everyone = ", ".join(organiser.name for organiser in chosen)
+        raise UserError(f"Say whose study this is with {option}: {everyone}.")
+    return list(dict.fromkeys(chosen))
 
 
 def add_owner(session: Session, study: Study, organiser: Organiser) -> None:

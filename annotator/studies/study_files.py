@@ -1,20 +1,21 @@
-"""Makes or revises a study from a TOML file."""
+"""Makes or revises a study from a TOML file, or from the same settings in Python."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
 from annotator.core import limits
-from annotator.core.errors import USER_ERRORS, UserError
-from annotator.core.names import spelled
+from annotator.core.errors import USER_ERRORS, ConflictError, UserError
+from annotator.core.names import clean_name, spelled
 from annotator.core.validation import validate
 from annotator.studies.kinds import KINDS, lifecycle
 from annotator.studies.operations import create_study, revise_study
-from annotator.studies.participants import invite
+from annotator.studies.participants import invite, participants_of
 from annotator.studies.settings_text import read_toml, typed
 from annotator.studies.tables import Participant, Study
 from assessment.files.text import decode
@@ -55,44 +56,79 @@ def create_from_file(
     encoding: str | None = None,
 ) -> tuple[Study, list[tuple[Participant, str]]]:
     """Make the draft that a study file describes, and invite the people that it lists."""
-    with _reading(content, name, encoding) as file:
-        design = _design(session, file)
-        study = create_study(
-            session, kind=file.kind, title=file.title, seed=file.seed, design=design, owners=owners
-        )
-        invited = invite(session, study, file.participants)
-        if file.adjudicators:
-            invited += invite(session, study, file.adjudicators, role="adjudicator")
-    return study, invited
+    with _reading(content, name, encoding) as settings:
+        return create_from_settings(session, settings, owners=owners)
 
 
 def revise_from_file(
     session: Session, study: Study, content: bytes, name: str, *, encoding: str | None = None
 ) -> None:
-    """Give a draft the file's title, seed and design. Its people and their links stay."""
-    with _reading(content, name, encoding) as file:
-        if file.kind != study.kind:
-            raise UserError(
-                _(
-                    "kind: “%(title)s” is of the kind “%(kind)s”.",
-                    title=study.title,
-                    kind=study.kind,
-                )
-            )
-        design = _design(session, file)
-        revise_study(session, study, title=file.title, design=design, seed=file.seed)
+    with _reading(content, name, encoding) as settings:
+        revise_from_settings(session, study, settings)
+
+
+def create_from_settings(
+    session: Session, settings: dict[str, Any], *, owners: Sequence[Organiser]
+) -> tuple[Study, list[tuple[Participant, str]]]:
+    design = _design(session, file := _checked(settings))
+    study = create_study(
+        session, kind=file.kind, title=file.title, seed=file.seed, design=design, owners=owners
+    )
+    invited = invite(session, study, file.participants)
+    if file.adjudicators:
+        invited += invite(session, study, file.adjudicators, role="adjudicator")
+    return study, invited
+
+
+def revise_from_settings(session: Session, study: Study, settings: dict[str, Any]) -> None:
+    """Give a draft their title, seed and design. Its people and their links stay."""
+    if (file := _checked(settings)).kind != study.kind:
+        raise UserError(
+            _("kind: “%(title)s” is of the kind “%(kind)s”.", title=study.title, kind=study.kind)
+        )
+    revise_study(session, study, title=file.title, design=_design(session, file), seed=file.seed)
+
+
+def made_from_settings(session: Session, settings: dict[str, Any]) -> Study | None:
+    """The study that these settings made before. Another of their title is refused."""
+    file = _checked(settings)
+    study = session.scalar(select(Study).filter_by(title=clean_name(file.title)))
+    if study and (keys := _differences(session, study, file)):
+        raise ConflictError(
+            f"There is already a study called “{study.title}”, which differs in: "
+            f"{', '.join(keys)}. Choose another title, or revise or delete that study."
+        )
+    return study
+
+
+def _differences(session: Session, study: Study, file: StudyFile) -> list[str]:
+    if file.kind != study.kind:
+        return ["kind"]
+    kind = lifecycle(study.kind)
+    checked, _sources = kind.check(session, validate(kind.Design, _design(session, file)), study)
+    design = checked.model_dump(mode="json")
+    keys = [key for key, value in design.items() if study.design.root.get(key) != value]
+    listed = [*file.participants, *file.adjudicators]
+    names = {person.name for person in participants_of(session, study)}
+    if len(listed) > study.participants_admitted or {clean_name(n) for n in listed if n} - names:
+        keys.append("participants")
+    return keys if file.seed in (None, study.seed) else [*keys, "seed"]
 
 
 @contextmanager
-def _reading(content: bytes, name: str, encoding: str | None) -> Iterator[StudyFile]:
+def _reading(content: bytes, name: str, encoding: str | None) -> Iterator[dict[str, Any]]:
     """Yield the file's settings, and put its name before any refusal."""
     if len(content) > limits.STUDY_FILE_BYTES:
         raise UserError(_("%(name)s: a study file may hold 1 MB at most.", name=name))
     settings = read_toml(decode(content, name=name, encoding=encoding), name=name)
     try:
-        yield validate(StudyFile, typed(settings, _schema(settings)))
+        yield settings
     except USER_ERRORS as error:
         raise UserError(f"{name}: {error}") from None
+
+
+def _checked(settings: dict[str, Any]) -> StudyFile:
+    return validate(StudyFile, typed(settings, _schema(settings)))
 
 
 def _schema(settings: dict[str, Any]) -> dict[str, Any]:

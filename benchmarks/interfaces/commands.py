@@ -36,6 +36,7 @@ model save light light.safetensors
 model patches light blobs --draws 3
 run segmentation light blobs --name maps
 run maps maps/maps.csv blobs --name given
+run bring maps/answers.csv --collection blobs --name brought
 score maps/0-body.npy blobs/masks/0.png --classes blobs/classes.txt --class body
 train kie Gold --name reader --base base --epochs 2 --learning-rate 0.01
 model kie base --name untrained
@@ -118,6 +119,7 @@ study delete Heatmaps --yes
 study delete Draft --yes
 run delete maps --yes
 run delete given --yes
+run delete brought --yes
 run delete later --yes
 model delete light --yes
 collection delete blobs --yes

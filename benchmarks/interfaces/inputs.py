@@ -143,3 +143,6 @@ def _write_maps(folder: Path, count: int) -> None:
     for seed, (file, *_about) in enumerate(rows):
         np.save(folder / file, smooth_noise((96, 128), seed))
     (folder / "maps.csv").write_bytes(write_csv(["file", "page", "class", "method"], rows))
+    answers = ((*row, CLASSES[0]) for row in rows)
+    header = ["map", "page", "class", "method", "prediction"]
+    (folder / "answers.csv").write_bytes(write_csv(header, answers))

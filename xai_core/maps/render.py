@@ -95,3 +95,11 @@ def render(
     page = image.convert("L").point(lambda grey: 90 + grey * 165 // 255).convert("RGBA")
     layer = map_layer(levels, image.size, view=view, palette=palette).convert("RGBA")
     return Image.alpha_composite(page, layer).convert("RGB")
+
+
+def smoothly(levels: Levels, size: tuple[int, int]) -> Levels:
+    """At `(width, height)`, without the blocks that would show a layer's resolution."""
+    image = Image.fromarray(levels.view(np.uint8) + np.uint8(127))
+    resized = np.asarray(image.resize(size, Image.Resampling.BILINEAR))
+    smooth: Levels = (resized - np.uint8(127)).view(np.int8)
+    return smooth

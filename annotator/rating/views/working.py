@@ -95,7 +95,9 @@ def send_picture(kind: str, explanation_id: int, look: Variant, part: str) -> Re
     if part not in stimulus.parts:
         abort(404)
     content = stimulus.picture(db(), explanation_id, look, part)
-    return Response(content, mimetype="image/jpeg" if part == "page" else "image/png")
+    return Response(
+        content, mimetype="image/png" if content.startswith(b"\x89PNG") else "image/jpeg"
+    )
 
 
 def consent_page(design: RatingDesign, sample: FrozenSample, **context: object) -> str:

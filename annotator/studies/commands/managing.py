@@ -9,7 +9,6 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.core import limits
-from annotator.core.errors import UserError
 from annotator.core.terminal import (
     encoding_option,
     existing_file,
@@ -61,16 +60,12 @@ def create(
     fields = ["date", "total"]       protocol = "heatmap"  # for fields, "rubric"
     participants = ["one", "two"]    participants = 3
     """
-    from annotator.accounts.operations import all_organisers, find_organiser
+    from annotator.studies.owners import owners_named
     from annotator.studies.study_files import create_from_file
 
-    chosen = [find_organiser(session, name) for name in owners] or all_organisers(session)
-    if len(chosen) > 1 and not owners:
-        raise UserError(
-            f"Say whose study this is with --owner: {', '.join(o.name for o in chosen)}."
-        )
+    chosen = owners_named(session, owners, option="--owner")
     made, invited = create_from_file(
-        session, _content(file), str(file), owners=list(dict.fromkeys(chosen)), encoding=encoding
+        session, _content(file), str(file), owners=chosen, encoding=encoding
     )
     _print_warnings(session, made)
     if open_now:

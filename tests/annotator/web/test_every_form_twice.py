@@ -59,6 +59,7 @@ TYPED = {
     "pages.new_import": {"upload": UPLOAD, "collection": "dropped"},
     "rating.new": {"title": "Typed too"},
     "segmentation.import_masks": {"upload": UPLOAD, "collection": "more"},
+    "classification.import_run": {"upload": UPLOAD},
     "segmentation.import_maps": {"upload": UPLOAD},
     "studies.new": {"file": STUDY_FILE},
     "studies.delete": {"title": "Fields"},

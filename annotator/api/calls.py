@@ -1,0 +1,38 @@
+"""What every call shares: a session of its own, and one kind of error."""
+
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy.orm import Session
+
+from annotator.core.errors import USER_ERRORS, UserError
+from annotator.core.home import Home
+from annotator.core.side_process import in_this_process
+from annotator.jobs.foreground import finish_erasures
+
+ACTOR = "Python"
+
+
+class Connection:
+    """An open home, which closes when nothing refers to it any longer."""
+
+    def __init__(self, root: Path, database_url: str | None) -> None:
+        self.home = Home(root, database_url)
+        weakref.finalize(self, self.home.close)
+
+    @contextmanager
+    def call(self) -> Iterator[Session]:
+        """Commits if the block succeeds. Between calls nothing is locked, held or remembered."""
+        try:
+            finish_erasures(self.home)
+            with in_this_process(), self.home.session(ACTOR) as session:
+                yield session
+                session.commit()
+        except UserError:
+            raise
+        except USER_ERRORS as error:
+            raise UserError(str(error)) from None
+        finally:
+            self.home.holds.release()

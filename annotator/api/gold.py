@@ -1,0 +1,33 @@
+"""Gold from memory, as the lines of the file that `blindmark annotation import` reads."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from annotator.api.plain import as_json
+from annotator.classification.labels import is_unknown
+from annotator.core.errors import UserError
+
+
+def gold_lines(gold: Any) -> bytes:
+    """From {page: {field: value}}, a DataFrame of pages by fields, or Blindmark JSONL's records."""
+    if hasattr(gold, "columns"):
+        frame = gold.set_index("page") if "page" in gold.columns else gold
+        if any(frame[name].dtype.kind == "f" and frame[name].notna().any() for name in frame):
+            raise UserError(
+                "gold: a column holds floats, which lose how a page writes them, as in 9.50. "
+                "Give text: read the table with dtype=str."
+            )
+        gold = [_record(page, fields.to_dict()) for page, fields in frame.iterrows()]
+    elif isinstance(gold, Mapping):
+        gold = [_record(page, fields) for page, fields in gold.items()]
+    if not isinstance(gold, list | tuple):
+        raise UserError('gold should be like {"page 1": {"total": "9.50"}}, or a DataFrame.')
+    return "\n".join(as_json(record, "gold") for record in gold).encode()
+
+
+def _record(page: object, fields: Any) -> dict[str, Any]:
+    """A field without a value is left undecided."""
+    if not isinstance(fields, Mapping):
+        raise UserError(f'gold[{page!r}] should hold its fields, as in {{"total": "9.50"}}.')
+    known = {name: value for name, value in fields.items() if not is_unknown(value)}
+    return {"page": str(page), "fields": known}

@@ -1,0 +1,37 @@
+"""A caller's settings and records as plain JSON values."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from annotator.api.runs import Run
+from annotator.core.errors import UserError
+
+
+def as_json(value: object, name: str) -> str:
+    def simpler(part: Any) -> Any:
+        if isinstance(part, Run):
+            return part.name
+        if isinstance(part, Mapping):
+            return dict(part)
+        if hasattr(part, "tolist"):
+            return part.tolist()
+        raise TypeError(f"a {type(part).__name__} is not text, a number, a list or a dict")
+
+    try:
+        return json.dumps(value, default=simpler, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise UserError(f"{name}: {error}.") from None
+
+
+def settings_from(design: Mapping[str, Any]) -> dict[str, Any]:
+    """A setting of None is left at its default."""
+    if not isinstance(design, Mapping):
+        raise UserError('design should be a dict, such as {"kind": "rating", "title": "Pilot", …}.')
+    text = as_json(design, "design")
+    settings: dict[str, Any] = json.loads(text, object_hook=_without_none)
+    return settings
+
+
+def _without_none(settings: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if value is not None}

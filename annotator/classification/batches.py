@@ -1,0 +1,152 @@
+"""Batches as other libraries return them, taken an item at a time so that none is copied whole."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from annotator.core.errors import USER_ERRORS, UserError
+from annotator.segmentation.array_files import tensor_values
+from assessment.language import gettext as _
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Put the argument's or the file's name before any refusal."""
+    try:
+        yield
+    except USER_ERRORS as error:
+        raise UserError(f"{name}: {error}") from None
+
+
+def as_array(value: Any, name: str) -> np.ndarray:
+    """Numbers, from NumPy, lists or a tensor on any device. It never imports torch."""
+    if hasattr(value, "detach"):
+        return tensor_values(value)
+    try:
+        values = np.asarray(np.ma.filled(value, np.nan) if np.ma.is_masked(value) else value)
+    except (ValueError, TypeError, RuntimeError):
+        values = np.empty(0, object)
+    if values.dtype.kind not in "biuf":
+        raise UserError(_("%(name)s is not an array of numbers.", name=name))
+    return values
+
+
+def items_of(given: Any, name: str, count: int | None = None) -> Sequence[Any]:
+    """Something with one item for each input, by position. `count` is the number of inputs."""
+    if hasattr(given, "iloc"):
+        given = given.to_numpy()  # pandas would look items up by their labels.
+    is_single = isinstance(given, str | bytes | Mapping) or getattr(given, "ndim", 1) == 0
+    if is_single or not (hasattr(given, "__len__") and hasattr(given, "__getitem__")):
+        message = _(
+            "%(name)s should be a list or an array with an item for each input, and is a %(type)s.",
+            name=name,
+            type=type(given).__name__,
+        )
+        raise UserError(message)
+    if count is None and not len(given):
+        raise UserError(_("%(name)s is empty.", name=name))
+    if count not in (None, len(given)):
+        message = _(
+            "%(name)s has the length %(length)d, and there are %(count)d inputs. "
+            "Its first axis must have an item for each.",
+            name=name,
+            length=len(given),
+            count=count,
+        )
+        raise UserError(message)
+    items: Sequence[Any] = given
+    return items
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One method's maps, or its scores of tokens."""
+
+    name: str
+    items: Sequence[Any]
+    #: Where the last axis is of classes, as SHAP's is: their names, for each input.
+    classes: Sequence[Sequence[str]] | None = None
+
+    def explains(self, position: int, label: str) -> bool:
+        return self.classes is not None and label in self.classes[position]
+
+    def item(self, position: int, label: str) -> np.ndarray:
+        name = f"{self.name}[{position}]"
+        values = as_array(self.items[position], name)
+        if self.classes is None:
+            return values
+        if not self.explains(position, label):
+            message = _(
+                "%(name)s explains the classes %(classes)s, and “%(label)s” is not among them.",
+                name=name,
+                classes=", ".join(self.classes[position][:10]),
+                label=label,
+            )
+            raise UserError(message)
+        return values[..., list(self.classes[position]).index(label)]
+
+
+def read_batch(given: Any, name: str, count: int | None, classes: Sequence[str] = ()) -> Batch:
+    """From Captum, pytorch-grad-cam, Quantus, Zennit or SHAP. `classes` are the model's."""
+    given, ranked = _unwrapped(given, name)
+    is_shap = hasattr(given, "base_values")
+    items = items_of(given.values if is_shap else given, name, count)
+    shape = as_array(items[0], f"{name}[0]").shape
+    # An image has at most three axes.
+    input_axes = np.ndim(given.data[0]) if is_shap and given.data is not None else 3
+    if len(shape) != input_axes + 1:
+        return Batch(name, items)
+    if isinstance(given, list | tuple) and shape[0] == 1:
+        # A loop over the inputs, with a batch of one each time.
+        return Batch(name, _EachAt(items, name, 0))
+    named = getattr(given, "output_names", None)
+    if ranked is not None:
+        named = [[classes[i] if 0 <= i < len(classes) else i for i in row] for row in ranked]
+    elif named is None and shape[-1] == 1:
+        return Batch(name, _EachAt(items, name, np.s_[..., 0]))
+    elif named is None:
+        named = classes
+    names = np.asarray(named, str)
+    if names.shape not in (shape[-1:], (len(items), shape[-1])):
+        message = _(
+            "%(name)s has the shape %(shape)s, whose last axis may be of classes. Name all "
+            "%(count)d classes in the model's order, or keep only the explained class.",
+            name=name,
+            shape=(len(items), *shape),
+            count=shape[-1],
+        )
+        raise UserError(message)
+    return Batch(name, items, names.tolist() if names.ndim == 2 else [names.tolist()] * len(items))
+
+
+def _unwrapped(given: Any, name: str) -> tuple[Any, np.ndarray | None]:
+    """The one batch of maps in a tuple, and the numbers of its classes if they come with it.
+
+    Captum adds its convergence deltas, Zennit the model's output and SHAP the ranked classes.
+    """
+    if not isinstance(given, tuple) or len(given) > 2:
+        return given, None
+    batches = [part for part in given if getattr(part, "ndim", 0) > 2]
+    if len(batches) != 1:
+        return given, None
+    [batch] = batches
+    for other in (as_array(part, name) for part in given if part is not batch):
+        if other.dtype.kind in "iu" and other.shape == (len(batch), batch.shape[-1]):
+            return batch, other
+    return batch, None
+
+
+@dataclass(frozen=True)
+class _EachAt(Sequence[Any]):
+    items: Sequence[Any]
+    name: str
+    place: Any
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, position: Any) -> Any:
+        return np.asarray(as_array(self.items[position], self.name)[self.place])

@@ -1,0 +1,272 @@
+"""Cases from lists, arrays and tensors. Each refusal names the argument and the position."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from annotator.classification.batches import Batch, items_of, naming, read_batch
+from annotator.classification.candidates import best_first, candidates_of
+from annotator.classification.cases import Case, Cases, Given, map_of
+from annotator.classification.inputs import (
+    PageImage,
+    page_image,
+    read_picture,
+    text_card,
+    white_of,
+)
+from annotator.classification.labels import (
+    read_boxes,
+    read_classes,
+    read_confidence,
+    read_label,
+    require_comparable,
+)
+from annotator.classification.new_pages import PageRow, names_of_files, numbers_as_names
+from annotator.classification.records import Kind
+from annotator.classification.texts import Text, read_text, token_scores
+from annotator.core.errors import UserError
+from annotator.core.names import clean_name
+from annotator.pages.tables import Page
+from annotator.runs.operations import choose
+from annotator.runs.stored import Candidate
+from annotator.segmentation.array_files import Shape
+
+#: The argument that holds the explanations of each kind.
+ARGUMENTS: dict[str, Kind] = {"maps": "classification", "scores": "text", "pictures": "picture"}
+
+Method = tuple[str, str]
+
+
+class Inputs(NamedTuple):
+    names: list[str]
+    #: For a position, the stored page or what makes its image.
+    page: Callable[[int], PageRow | Callable[[], PageImage]]
+    texts: Callable[[int], Text] | None = None
+    are_real: bool = True
+
+
+def image_inputs(images: Any, names: Any) -> Inputs:
+    items = items_of(images, "images")
+    white = white_of(items, "images")
+    if names is None and isinstance(items[0], str | os.PathLike):
+        with naming("images"):
+            names = names_of_files([PurePath(str(item)) for item in items])
+
+    def page(position: int) -> Callable[[], PageImage]:
+        return partial(page_image, _loaded(items[position]), f"images[{position}]", white)
+
+    return Inputs(_names(names, len(items)), page)
+
+
+def text_inputs(tokens: Any, names: Any) -> Inputs:
+    items = items_of(tokens, "tokens")
+
+    def text(position: int) -> Text:
+        return read_text(items[position], f"tokens[{position}]")
+
+    def page(position: int) -> Callable[[], PageImage]:
+        return partial(text_card, text(position).joined)
+
+    return Inputs(_names(names, len(items)), page, text)
+
+
+def stored_inputs(pages: Sequence[Page], names: Any) -> Inputs:
+    known = {page.name: PageRow.of(page) for page in pages}
+    wanted = _names(names, len(items_of(names, "names")))
+    with naming("names"):
+        rows = [known.get(name) or known[choose(name, list(known))] for name in wanted]
+    return Inputs(_names([row.name for row in rows], len(rows)), rows.__getitem__)
+
+
+def no_inputs(predictions: Any, names: Any) -> Inputs:
+    names = _names(names, len(items_of(predictions, "predictions")))
+    return Inputs(names, lambda position: partial(text_card, names[position]), are_real=False)
+
+
+def _loaded(source: Any) -> Any:
+    """Pillow decodes a file on first use, which two threads must not both be."""
+    return source.copy() if isinstance(source, Image.Image) else source
+
+
+def _names(given: Any, count: int) -> list[str]:
+    if given is None:
+        return numbers_as_names(count)
+    items = items_of(given, "names", count)
+    with naming("names"):
+        names = [clean_name(str(name.item() if hasattr(name, "item") else name)) for name in items]
+    [(name, uses)] = Counter(names).most_common(1)
+    if uses > 1:
+        raise UserError(f"names: “{name}” is there {uses} times. Each page needs its own name.")
+    return names
+
+
+class _Answers(NamedTuple):
+    """One class for each input, with the model's confidence in it and its explanations."""
+
+    labels: list[str | None]
+    confidences: Sequence[Any]
+    confidences_name: str
+    batches: dict[Method, Batch]
+
+
+@dataclass
+class Arguments:
+    """What `Blindmark.add_explanations` is given, besides the inputs."""
+
+    argument: str
+    explanations: Any
+    predictions: Any
+    truths: Any = None
+    confidences: Any = None
+    classes: Any = None
+    rivals: Any = ()
+    boxes: Any = None
+    stretch: bool = False
+
+
+class _Reader:
+    def __init__(self, inputs: Inputs, given: Arguments) -> None:
+        self._inputs, self._given, self._count = inputs, given, len(inputs.names)
+        self._classes = [] if given.classes is None else read_classes(given.classes, "classes")
+        self._whites: dict[str, int] = {}
+        self._answer = _Answers(
+            self._labels(given.predictions, "predictions"),
+            self._each(given.confidences, "confidences"),
+            "confidences",
+            self._batches(given.explanations, given.argument),
+        )
+        if None in self._answer.labels:
+            raise UserError(f"predictions[{self._answer.labels.index(None)}] is missing.")
+        self._compare([], "predictions")
+        self._truths = self._compare(self._labels(given.truths, "truths"), "truths")
+        if not isinstance(given.rivals, list | tuple):
+            raise UserError(f"rivals should be a list, such as [{self._example}].")
+        self._rivals = [self._rival(rival, f"rivals[{i}]") for i, rival in enumerate(given.rivals)]
+        self._boxes = self._each(given.boxes, "boxes")
+
+    @property
+    def _example(self) -> str:
+        return f'{{"labels": …, "{self._given.argument}": …, "confidences": …}}'
+
+    def _each(self, given: Any, name: str) -> Sequence[Any]:
+        return [None] * self._count if given is None else items_of(given, name, self._count)
+
+    def _labels(self, given: Any, name: str) -> list[str | None]:
+        items = self._each(given, name)
+        return [read_label(items[i], f"{name}[{i}]", self._classes) for i in range(self._count)]
+
+    def _compare(self, labels: list[str | None], name: str) -> list[str | None]:
+        if not self._classes:
+            require_comparable(filter(None, self._answer.labels), filter(None, labels), name)
+        return labels
+
+    def _batches(self, given: Any, name: str) -> dict[Method, Batch]:
+        if not isinstance(given, Mapping) or not given:
+            raise UserError(f'{name} should hold a batch for each method, as {{"gradcam": batch}}.')
+        batches: dict[Method, Batch] = {}
+        for key, batch in given.items():
+            method, layer = key if isinstance(key, tuple) and len(key) == 2 else (key, "")
+            with naming(place := f"{name}[{key!r}]"):
+                row = clean_name(str(method)), clean_name(str(layer)) if layer != "" else ""
+            if row in batches:
+                raise UserError(f"{place} has the name of another method.")
+            if self._given.argument == "pictures":
+                batches[row] = Batch(place, items_of(batch, place, self._count))
+                self._whites[place] = white_of(batches[row].items, place)
+            else:
+                batches[row] = read_batch(batch, place, self._count, self._classes)
+        return batches
+
+    def _rival(self, given: Any, name: str) -> _Answers:
+        argument = self._given.argument
+        keys = set(given) if isinstance(given, Mapping) else set()
+        if "labels" not in keys or keys - {"labels", "confidences", argument}:
+            raise UserError(f"{name} should be {self._example}, of which the labels are needed.")
+        batches = (
+            self._batches(given[argument], f"{name}[{argument!r}]") if argument in keys else {}
+        )
+        for method, batch in batches.items():
+            if method not in self._answer.batches:
+                raise UserError(f"{batch.name} is not one of the methods in {argument}.")
+        labels, confidences = f"{name}['labels']", f"{name}['confidences']"
+        return _Answers(
+            self._compare(self._labels(given["labels"], labels), labels),
+            self._each(given.get("confidences"), confidences),
+            confidences,
+            batches,
+        )
+
+    def __iter__(self) -> Iterator[Case]:
+        for position, name in enumerate(self._inputs.names):
+            text = self._inputs.texts(position) if self._inputs.texts else None
+            candidates = self._candidates(position)
+            yield Case(
+                name,
+                self._inputs.page(position),
+                candidates,
+                list(self._explanations(position, candidates, text)),
+                partial(read_boxes, self._boxes[position], f"boxes[{position}]"),
+                pieces=text.pieces if text else [],
+            )
+
+    def _candidates(self, position: int) -> list[Candidate]:
+        truth = self._truths[position]
+        answer, *rivals = (
+            (label, self._confidence(answers, position, label))
+            for answers in (self._answer, *self._rivals)
+            if (label := answers.labels[position]) is not None
+        )
+        if truth is not None and np.ndim(self._answer.confidences[position]):
+            rivals.append((truth, self._confidence(self._answer, position, truth)))
+        return candidates_of(best_first(answer, rivals), truth)
+
+    def _confidence(self, answers: _Answers, position: int, label: str) -> float | None:
+        """From the class's own, or else from the probabilities of all classes."""
+        if np.ndim(row := self._answer.confidences[position]) == 0:
+            name = f"{answers.confidences_name}[{position}]"
+            return read_confidence(answers.confidences[position], name)
+        if len(row) != len(self._classes):
+            raise UserError(
+                f"confidences[{position}] has {len(row)} values. Give one for each input, or one "
+                f"for each of the classes, of which `classes` names {len(self._classes)}."
+            )
+        column = self._classes.index(label)
+        return read_confidence(row[column], f"confidences[{position}][{column}]")
+
+    def _explanations(
+        self, position: int, candidates: Sequence[Candidate], text: Text | None
+    ) -> Iterator[Given]:
+        for method, own in self._answer.batches.items():
+            for index, candidate in enumerate(candidates):
+                batches = [own] if index == 0 or own.explains(position, candidate.label) else []
+                batches += [
+                    rival.batches[method]
+                    for rival in self._rivals
+                    if rival.labels[position] == candidate.label and method in rival.batches
+                ]
+                if batches:
+                    yield Given(*method, index, self._read(batches[0], position, candidate, text))
+
+    def _read(
+        self, batch: Batch, position: int, candidate: Candidate, text: Text | None
+    ) -> Callable[[Shape], Any]:
+        name = f"{batch.name}[{position}]"
+        if self._given.argument == "pictures":
+            source = _loaded(batch.items[position])
+            return lambda _shape: read_picture(source, name, self._whites[batch.name])
+        values = batch.item(position, candidate.label)
+        if text:
+            return lambda _shape: token_scores(values, text, name)
+        return partial(map_of, values, name=name, stretch=self._given.stretch)
+
+
+def cases_from(inputs: Inputs, given: Arguments) -> Cases:
+    reader = _Reader(inputs, given)
+    return Cases(ARGUMENTS[given.argument], len(inputs.names), reader, has_inputs=inputs.are_real)

@@ -1,0 +1,130 @@
+"""Classes, confidences and boxes as people give them."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from annotator.classification.batches import as_array, items_of, naming
+from annotator.core.errors import UserError
+from annotator.core.names import clean_name
+from annotator.formats.words import Box
+from annotator.runs.operations import choose
+from assessment.files.tables import fold
+from assessment.language import gettext as _
+
+
+def read_classes(given: Any, name: str) -> list[str]:
+    """The model's classes in its order. Namesakes, such as ImageNet's two cranes, get numbers."""
+    if isinstance(given, dict):
+        if set(given) != set(range(len(given))):
+            raise UserError(_("%(name)s should be a list of the classes' names.", name=name))
+        given = [given[number] for number in range(len(given))]
+    with naming(name):
+        names = [clean_name(str(_plain(each))) for each in items_of(given, name)]
+    uses = Counter(names)
+    return [each if uses[each] == 1 else f"{each} ({i})" for i, each in enumerate(names)]
+
+
+def _plain(value: Any) -> Any:
+    """An element of an array or a tensor as Python has it."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def is_unknown(value: Any) -> bool:
+    if isinstance(value, float):
+        return math.isnan(value)
+    return value is None or str(value).strip() in ("", "<NA>")
+
+
+def read_label(given: Any, name: str, classes: Sequence[str]) -> str | None:
+    """A name, or a number: with `classes`, a position among them."""
+    if is_unknown(value := _plain(given)):
+        return None
+    with naming(name):
+        if isinstance(value, str):
+            label = clean_name(value)
+            return choose(label, classes) if classes else label
+        if not isinstance(value, Real) or not float(value).is_integer():
+            message = _("a class is a name or a whole number. Of scores, give the argmax.")
+            raise UserError(message)
+        if not classes:
+            return str(int(float(value)))
+        if not 0 <= float(value) < len(classes):
+            message = _(
+                "there is no class %(number)d: they are numbered from 0 to %(last)d.",
+                number=value,
+                last=len(classes) - 1,
+            )
+            raise UserError(message)
+        return classes[int(float(value))]
+
+
+def require_comparable(predictions: Iterable[str], others: Iterable[str], name: str) -> None:
+    """One class under two spellings would count as the model's mistakes."""
+    predicted, other = set(predictions), set(others)
+    spellings: dict[str, str] = {}
+    for label in sorted(predicted | other):
+        if (
+            first := spellings.setdefault(fold(label) if label[0] != "-" else label, label)
+        ) != label:
+            message = _(
+                "%(name)s: “%(one)s” and “%(other)s” may be one class. Spell them alike.",
+                name=name,
+                one=first,
+                other=label,
+            )
+            raise UserError(message)
+    are_numbers = [
+        all(each.lstrip("-").isdecimal() for each in side) for side in (predicted, other)
+    ]
+    if other and not predicted & other and are_numbers[0] != are_numbers[1]:
+        message = _(
+            "%(name)s: “%(one)s” is compared with the prediction “%(other)s”. "
+            "Give both as names, or both as numbers.",
+            name=name,
+            one=min(other),
+            other=min(predicted),
+        )
+        raise UserError(message)
+
+
+def read_confidence(given: Any, name: str) -> float | None:
+    if (value := _plain(given)) is None:
+        return None
+    # A softmax in half precision can pass 1.
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1.001:
+        message = _(
+            "%(name)s is %(value).40s. A confidence is a probability, from 0 to 1.",
+            name=name,
+            value=value,
+        )
+        raise UserError(message)
+    return min(float(value), 1)
+
+
+def read_boxes(given: Any, name: str, size: tuple[int, int]) -> list[Box]:
+    """None, one box or several, in pixels of an image of this width and height."""
+    if given is None or not (values := as_array(given, name)).size:
+        return []
+    width, height = size
+    boxes = np.atleast_2d(values).astype(float)
+    if boxes.ndim == 2 and boxes.shape[1] == 4:
+        left, top, right, bottom = boxes.T
+        # Coordinates that start at 1, as PASCAL VOC's do, end a pixel beyond the edge.
+        is_inside = (left >= -1) & (top >= -1) & (right <= width + 1) & (bottom <= height + 1)
+        is_upright = (left < right) & (top < bottom)
+        if (is_inside & is_upright).all() and boxes.max() > 1:
+            return [tuple(box) for box in boxes.clip(0, [*size, *size]).tolist()]
+    message = _(
+        "%(name)s is %(box).80s. A box is [left, top, right, bottom], in pixels within its image, "
+        "which is %(width)d wide and %(height)d high.",
+        name=name,
+        box=values.tolist(),
+        width=width,
+        height=height,
+    )
+    raise UserError(message)

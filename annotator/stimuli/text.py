@@ -1,0 +1,69 @@
+"""Plain text, with each token shaded by its score. Only the shades are told, not the scores."""
+
+import math
+import random
+import unicodedata
+from collections.abc import Sequence
+
+from PIL import Image
+from pydantic import JsonValue
+from sqlalchemy.orm import Session
+
+from annotator.classification.loading import load_levels
+from annotator.classification.records import PageNotes
+from annotator.core.json_columns import Variant
+from annotator.runs.tables import Explanation
+from annotator.stimuli.classified import Classified, peak_of
+from annotator.stimuli.page_picture import encoded, paint_check
+from annotator.stimuli.stimulus import Freezing, Look, ShownSlot, Wanted
+from xai_core.maps.render import PALETTES
+
+_SHADES = 10
+# The script's type, in the slot's pixels.
+_FONT, _LINE, _MARGIN = 24, 42, 32
+_LEAST_SIZE = 640, 360
+
+
+class MarkedText(Classified):
+    name = "text"
+    parts = ("check",)
+
+    def freeze_one(self, slot: Wanted, explanation: Explanation) -> Freezing:
+        pieces = explanation.run_page.summary.read(PageNotes).pieces
+        marks: dict[str, JsonValue] = {"pieces": [*pieces]}
+        if slot.look.reveals == "explanation":
+            shares = self._shares(slot, explanation, len(pieces))
+            negative, *_between, positive = PALETTES[self.palette]
+            marks["shades"] = [round(share * _SHADES) / _SHADES for share in shares]
+            marks["colors"] = {"negative": negative, "positive": positive}
+        width, height = _size("".join(pieces))
+        return ShownSlot(width=width, height=height, marks=marks), slot.look
+
+    def _shares(self, slot: Wanted, explanation: Explanation, count: int) -> Sequence[float]:
+        """From -1 to 1."""
+        if slot.look.noise is None:
+            peak = peak_of(slot, explanation)
+            levels = load_levels(self.session, explanation, slot.showing.candidate, peak)
+            return [level / 127 for level in levels.tolist()]
+        rng = random.Random(slot.look.noise)
+        noise = [rng.gauss() for _token in range(count)]
+        peak = max(map(abs, noise))
+        return [value / peak for value in noise]
+
+    @classmethod
+    def picture(cls, session: Session, explanation_id: int, look: Variant, part: str) -> bytes:
+        """Every slot has this layer, which is clear unless it holds an attention check."""
+        layer = Image.new("LA", _LEAST_SIZE)
+        paint_check(layer, look.read(Look).numeral)
+        return encoded(layer, "PNG", compress_level=1)
+
+
+def _size(text: str) -> tuple[int, int]:
+    """A box with room to spare for the text, which grows both ways as the text does."""
+    lengths = [
+        _FONT * sum(1.1 if unicodedata.east_asian_width(c) in "WF" else 0.65 for c in line)
+        for line in text.split("\n")
+    ]
+    width = max(_LEAST_SIZE[0], round(math.sqrt(1.5 * _LINE * sum(lengths))))
+    lines = sum(length // (width - 2 * _MARGIN) + 1 for length in lengths)
+    return width, max(_LEAST_SIZE[1], int(lines) * _LINE + 2 * _MARGIN)

@@ -1,0 +1,3 @@
+/** A classifier's map is drawn as any other. */
+
+export { default } from "./heatmap.js";

@@ -1,0 +1,9 @@
+import pytest
+
+from annotator.api import Blindmark
+
+
+@pytest.fixture
+def bm(home):
+    with Blindmark(home.root) as opened:
+        yield opened
