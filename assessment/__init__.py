@@ -6,6 +6,7 @@ ratings = assessment.analyse_ratings("ratings.xlsx", scale="1..5")
 ratings.figures["alpha"]
 ratings.save("report.html", "tables.tex")
 assessment.compare_ratings("long.csv", by="method").figures["contrasts"]
+assessment.compare_pairs("pairs.csv").figures["strengths"]
 """
 
 from typing import TYPE_CHECKING
@@ -15,10 +16,19 @@ from assessment.kinds import Kinds
 if TYPE_CHECKING:
     from assessment.analysis import Analysis, analyse_metrics, analyse_ratings, analyse_spans
     from assessment.comparisons import compare_ratings
+    from assessment.pairs import compare_pairs
 
-__all__ = ["Analysis", "analyse_metrics", "analyse_ratings", "analyse_spans", "compare_ratings"]
+__all__ = [
+    "Analysis",
+    "analyse_metrics",
+    "analyse_ratings",
+    "analyse_spans",
+    "compare_pairs",
+    "compare_ratings",
+]
 _PUBLIC = Kinds[object]({name: f"assessment.analysis:{name}" for name in __all__})
 _PUBLIC["compare_ratings"] = "assessment.comparisons:compare_ratings"
+_PUBLIC["compare_pairs"] = "assessment.pairs:compare_pairs"
 
 
 def __getattr__(name: str) -> object:

@@ -15,14 +15,16 @@ from assessment.files.ratings.reading import Reading
 from assessment.files.ratings.table_options import TableOptions
 from assessment.files.span_files import read_annotations
 from assessment.files.text import read_bytes
+from assessment.judgments import Judgments
 from assessment.language import gettext as _
-from assessment.records import Facts
+from assessment.records import Facts, Scale
 from assessment.report.annotations import annotation_report
 from assessment.report.formats import save
 from assessment.report.methods import metric_methods, rating_notices
 from assessment.report.model import Report
 from assessment.report.opening import at_most, opening_of
 from assessment.report.ratings import rating_report
+from assessment.report.tasks import task_report
 from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import Answers
 from assessment.statistics.field_agreement import field_agreement, shared_pages, standing
@@ -75,7 +77,8 @@ def analyse_ratings(source: Source, **options: Any) -> Analysis:
     are_named = layout.kind != "counts"
 
     def report(brief: bool) -> Report:
-        report = rating_report(reading.study, brief=brief, are_named=are_named)
+        report = task_report(reading.study)
+        report = report or rating_report(reading.study, brief=brief, are_named=are_named)
         # Counts hold no rater's judgments, so they are their own raw export.
         raw = report.raw if are_named else lambda: write_csv(table.header, table.rows)
         return replace(report, reading=reading.sentences, raw=raw)
@@ -138,9 +141,9 @@ def analyse_metrics(
     )
 
 
-def open_source(source: Source, options: TableOptions) -> Opened:
+def open_source(source: Source, options: TableOptions, titles: Sequence[str] = ()) -> Opened:
     upload = _load(source)
-    return open_table(upload.content, options, upload.name)
+    return open_table(upload.content, options, upload.name, titles)
 
 
 def _load(source: Source) -> Upload:
@@ -162,11 +165,22 @@ def _simulated(facts: Facts) -> dict[str, list[str]]:
 
 def _rating_figures(reading: Reading, are_named: bool) -> dict[str, Any]:
     """The first question with scores gives the top-level keys; `questions` has them all."""
-    study, main = reading.study, reading.study.main
-    results = {q.key: _question_figures(Answers.of(q, main), are_named) for q in study.questions}
-    first = next((q for q in study.questions if q.scores), study.questions[0])
+    study = reading.study
+    asked = [_comparable(q, study.main) for q in study.questions if q.kind != "text"]
+    if not asked:
+        raise reading.opened.table.error(_("the table holds no answers."))
+    results = {each.question.key: _question_figures(each, are_named) for each in asked}
+    first = next((each for each in asked if each.question.scores and len(each.item)), asked[0])
     others = {"questions": results} if len(results) > 1 else {}
-    return {**reading.keyed, **results[first.key], **others, **_simulated(study.facts)}
+    return {**reading.keyed, **results[first.question.key], **others, **_simulated(study.facts)}
+
+
+def _comparable(question: Scale, main: Judgments) -> Answers:
+    if question.purpose != "preference":
+        return Answers.of(question, main)
+    from assessment.statistics.inference.preferences import Preferences
+
+    return Preferences.of(question, main).oriented()
 
 
 def _question_figures(answers: Answers, are_named: bool) -> dict[str, Any]:

@@ -8,9 +8,10 @@ import numpy as np
 from assessment.factors import WITHOUT_EXPLANATION, factor_of
 from assessment.judgments import Column, Judgments
 from assessment.language import gettext as _
-from assessment.records import RatingStudy
+from assessment.records import RatingStudy, Scale
 from assessment.statistics.inference.groupings import last_rows, numbered
 
+_WITHHELD = Scale(key="withheld", title="withheld", kind="label", purpose="withheld")
 _SHOWN = ("role", "rater", "question", "value", "expected")
 
 
@@ -18,8 +19,17 @@ def disclosed(study: RatingStudy) -> RatingStudy:
     """The study as the organiser may see it now. Every report and export starts here."""
     if not study.blind:
         return study
-    # An item's questions, and the time that they took, would tell whether it was explained.
-    every, questions, design = study.judgments, study.questions, list(study.facts.design)
+    # Words, and a questionnaire on what was shown, may describe the methods.
+    questions = [question for question in study.questions if question.kind != "text"]
+    every, design = study.judgments, list(study.facts.design)
+    is_told = every["question"].among({question.key for question in questions})
+    is_told &= ~every["role"].equals("questionnaire")
+    if not is_told.all():
+        design.append(_("Free text and questionnaires are withheld while the study is blind."))
+    if study.arms or any(every["arm"].present) or any(question.purpose for question in questions):
+        questions, every = [_WITHHELD], _progress(every)
+    else:
+        every = every.where(is_told)
     if shared := every.having(condition=WITHOUT_EXPLANATION)["question"].present:
         questions = [question for question in questions if question.key in shared]
         every = every.where(every["question"].among(shared))
@@ -28,7 +38,35 @@ def disclosed(study: RatingStudy) -> RatingStudy:
             _("Times and questions about the explanation are withheld while the study is blind.")
         )
     facts, shown = replace(study.facts, versions={}, design=design), _renumbered(every)
-    return replace(study, facts=facts, questions=questions, judgments=shown, plan=None, kept_out=())
+    return replace(
+        study, facts=facts, questions=questions, judgments=shown, plan=None, kept_out=(), arms=()
+    )
+
+
+def _progress(every: Judgments) -> Judgments:
+    """Only who answered how many trials, and passed how many checks.
+
+    A task's answers tell accuracy and sides, and items that raters share tell who shares an arm.
+    """
+    every = every.where(every["role"].among({"main", "check"}))
+    trial, expected = every.kinds("role", "rater", "item"), every["expected"]
+    is_wrong = Column.derived(_fault, every["value"], expected).equals("failed")
+    trials, is_failed = every.one_each("role", "rater", "item"), np.bincount(trial, is_wrong) > 0
+    is_check = trials["role"].equals("check")
+    said = np.where(is_check, np.where(is_failed, "failed", "passed"), "withheld")
+    kept = [name for name in trials.factors if factor_of(name).is_of_raters]
+    return Judgments.blank(len(trials)).with_columns(
+        **{name: trials[name] for name in ("rater", "role", *kept)},
+        item=map(str, range(len(trials))),
+        question=_WITHHELD.key,
+        value=np.where(trials.skipped, "", said).tolist(),
+        expected="passed",
+        skipped=trials.skipped,
+    )
+
+
+def _fault(value: str, expected: str) -> str:
+    return "failed" if expected and value != expected else ""
 
 
 def _renumbered(every: Judgments) -> Judgments:

@@ -23,18 +23,22 @@ class Factor:
     is_of_raters: bool = False
     #: The factors that change with it by design, and so are not allowed for.
     implies: tuple[str, ...] = ()
+    #: False for what only a task's own figures read, and no comparison allows for.
+    is_modelled: bool = True
 
+
+_CONDITIONS = {
+    WITH_EXPLANATION: N_("With explanation"),
+    WITHOUT_EXPLANATION: N_("Without explanation"),
+}
+#: Those for which every raw export has a column.
 
 FACTORS = {
-    "method": Factor(N_("Method")),
+    "method": Factor(N_("Method"), implies=("arm",)),
     "layer": Factor(N_("Layer")),
     "model": Factor(N_("Model")),
     "target": Factor(N_("Class or field"), is_tested=False),
-    "condition": Factor(
-        N_("Condition"),
-        {WITH_EXPLANATION: N_("With explanation"), WITHOUT_EXPLANATION: N_("Without explanation")},
-        implies=("method", "layer"),
-    ),
+    "condition": Factor(N_("Condition"), _CONDITIONS, implies=("method", "layer", "arm")),
     "correct": Factor(
         N_("Prediction"),
         {"yes": N_("Right prediction"), "no": N_("Wrong prediction")},
@@ -42,18 +46,28 @@ FACTORS = {
     ),
     "group": Factor(N_("Rater group"), is_of_raters=True),
 }
+_KNOWN = {
+    **FACTORS,
+    "arm": Factor(N_("Arm"), _CONDITIONS, implies=("method", "layer", "condition")),
+    "session": Factor(N_("Session"), is_tested=False),
+    "candidates": Factor(N_("Candidates"), is_tested=False),
+    **{
+        name: Factor(name, is_tested=False, is_modelled=False)
+        for name in ("left", "right", "sides", "swapped", "advice", "truth", "when")
+    },
+}
 #: What sets one explanation apart from another on the same page.
 OF_EXPLANATIONS = ("method", "layer", "model", "target")
 
 
 def factor_of(name: str) -> Factor:
-    return FACTORS.get(name) or Factor(name)
+    return _KNOWN.get(name) or Factor(name)
 
 
 def heading_of(name: str) -> str:
-    return _(FACTORS[name].heading) if name in FACTORS else name
+    return _(_KNOWN[name].heading) if name in _KNOWN else name
 
 
 def word_for(name: str) -> str:
     """Within a sentence."""
-    return heading_of(name).lower() if name in FACTORS else name
+    return heading_of(name).lower() if name in _KNOWN else name

@@ -12,6 +12,14 @@ if TYPE_CHECKING:
 Box = tuple[float, float, float, float]
 Status = Literal["ok", "absent", "string_na"]
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
+#: What a value is: one of the labels, any label, a number, a JSON list of labels, or free text.
+AnswerKind = Literal["choice", "label", "number", "set", "text"]
+#: What a task asks a question for. `withheld` stands for all of them while the study is blind.
+Purpose = Literal[
+    "", "preference", "choice", "confidence", "prediction", "first", "final", "withheld"
+]
+#: The answers to a pair, as its rater saw it.
+PREFERENCES = ("left", "tie", "right")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,12 +92,26 @@ class Scale:
     key: str
     title: str
     #: Every answer that can be given, lowest first.
-    labels: tuple[str, ...]
+    labels: tuple[str, ...] = ()
     #: The number that each label stands for; `None` if the labels have no order.
     scores: tuple[float, ...] | None = None
     level: Level = "ordinal"
     #: False if the labels are merely those that a table happened to hold.
     declared: bool = True
+    kind: AnswerKind = "choice"
+    #: The range of a number.
+    ends: tuple[float, float] | None = None
+    purpose: Purpose = ""
+    #: The summed scale of a questionnaire towards which it counts, and whether it counts against.
+    summed: str = ""
+    is_reversed: bool = False
+
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        """The lowest and the highest score, if the scale is known to have ends."""
+        if self.kind == "number":
+            return self.ends
+        return (min(self.scores), max(self.scores)) if self.scores and self.declared else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,6 +142,13 @@ class KeptOut(NamedTuple):
     explanations: int
 
 
+class ArmCount(NamedTuple):
+    arm: str
+    joined: int
+    finished: int
+    excluded: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class RatingStudy:
     facts: Facts
@@ -136,6 +165,10 @@ class RatingStudy:
     #: `None` for someone's table, and for a study that has nothing to compare or no plan.
     plan: RegisteredPlan | None = None
     kept_out: Sequence[KeptOut] = ()
+    arms: Sequence[ArmCount] = ()
+
+    def asked_for(self, purpose: Purpose) -> Scale | None:
+        return next((question for question in self.questions if question.purpose == purpose), None)
 
     @cached_property
     def main(self) -> "Judgments":

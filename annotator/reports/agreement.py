@@ -36,18 +36,22 @@ def _names(name: str, text: str) -> Callable[[Command], Command]:
 
 
 #: What every command that reads a table takes.
-row_options = options(
+table_options = options(
     click.option("--questions", metavar="COL", help="The column that says what was asked."),
     click.option("--question", help="Analyse only this one of the questions."),
     columns_option("ignore", "Columns to leave out."),
-    _names("skip", "Rows to leave out, such as Mean."),
-    _names("keep", "Rows that were doubted but hold answers, such as a rater called Max."),
-    click.option("--scale", help="Lowest first: 1..5, or poor,fair,good, or no=0,yes=1."),
     _names("missing", "Further cells that mean no answer, such as 99."),
     click.option("--sheet", help="The workbook's sheet."),
     *(encoding_option, json_option, out_option, only_option, language_option),
 )
-_table_options = options(
+#: And those that read ratings.
+row_options = options(
+    _names("skip", "Rows to leave out, such as Mean."),
+    _names("keep", "Rows that were doubted but hold answers, such as a rater called Max."),
+    click.option("--scale", help="Lowest first: 1..5, or poor,fair,good, or no=0,yes=1."),
+    table_options,
+)
+_item_options = options(
     columns_option("item", "The columns that name an item."),
     click.option("--rater", metavar="COL", help="The column that names the rater."),
     click.option("--page", metavar="COL", help="Items of one page are resampled together."),
@@ -84,7 +88,7 @@ def agreement() -> None:
 @columns_option("categories", "The columns that are answers, where each cell counts raters.")
 @click.option("--sets", is_flag=True, help="Each cell is a set of labels, in no order.")
 @columns_option("metrics", "Metrics, for the saved report.")
-@_table_options
+@_item_options
 def ratings(
     file: Path, as_json: bool, paths: Sequence[Path], only: Sequence[str], **settings: Any
 ) -> None:
@@ -127,7 +131,7 @@ def spans(
 @click.option("--human", required=True, metavar="COL", help="The column of human ratings.")
 @click.option("--metrics", required=True, metavar="COL,…", help="The columns of metrics.")
 @click.option("--by", multiple=True, metavar="COL,…", help="Compare within these groups.")
-@_table_options
+@_item_options
 def metrics(
     file: Path,
     by: Sequence[str],

@@ -8,7 +8,13 @@ import click
 
 import assessment
 from annotator.core.terminal import existing_file
-from annotator.reports.agreement import advising, columns_option, present, row_options
+from annotator.reports.agreement import (
+    advising,
+    columns_option,
+    present,
+    row_options,
+    table_options,
+)
 
 
 @click.group()
@@ -44,4 +50,32 @@ def ratings(
     """
     with advising():
         analysis = assessment.compare_ratings(file, **settings)
+    present(analysis, as_json, paths, only, [file])
+
+
+@compare.command()
+@click.argument("file", type=existing_file)
+@click.option("--left", default="left", metavar="COL", help="The method on the left.")
+@click.option("--right", default="right", metavar="COL", help="The method on the right.")
+@click.option("--choice", default="choice", metavar="COL", help="left, right, tie, or who won.")
+@click.option("--rater", metavar="COL", help="The column that names the rater.")
+@columns_option("item", "The columns that name the page or scene, alike for every pair.")
+@click.option("--no-side-bias", is_flag=True, help="For pairs whose order is not the one shown.")
+@table_options
+def pairs(
+    file: Path,
+    no_side_bias: bool,
+    as_json: bool,
+    paths: Sequence[Path],
+    only: Sequence[str],
+    **settings: Any,
+) -> None:
+    """Bradley–Terry strengths and the side bias, from a table with a row for each comparison.
+
+    \b
+    blindmark compare pairs pairs.csv
+    blindmark compare pairs games.csv --left home --right away --choice winner --json
+    """
+    with advising():
+        analysis = assessment.compare_pairs(file, side_bias=not no_side_bias, **settings)
     present(analysis, as_json, paths, only, [file])

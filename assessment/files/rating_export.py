@@ -8,11 +8,11 @@ import numpy as np
 from assessment.blinding import disclosed
 from assessment.factors import YES_NO
 from assessment.files.csv_export import write_csv
-from assessment.files.ratings.scales import write_scale
+from assessment.files.ratings.declarations import DECLARED, declaration
 from assessment.records import RatingStudy
 from assessment.statistics.intervals import Floats
 
-#: Then come any document and further factors, then `background`, and then the metrics.
+#: Then come any document, further factors and declarations, `background`, and the metrics.
 _COLUMNS = (
     *("item", "page", "rater", "simulated", "group", "excluded", "role", "question", "value"),
     *("score", "applicable", "level", "scale", "expected", "seconds", "condition", "correct"),
@@ -35,25 +35,28 @@ def raw_csv(study: RatingStudy) -> bytes:
     questions, every = {question.key: question for question in study.questions}, study.judgments
     every = every.where(np.argsort(every["question"].each(list(questions).index), kind="stable"))
     rater, question, value = every["rater"], every["question"], every["value"]
-    scales = {key: write_scale(scale) for key, scale in questions.items()}
+    said = {key: declaration(scale) for key, scale in questions.items()}
+    declared = [name for name in DECLARED if any(cells[name] for cells in said.values())]
     scores = {
         (q.key, label): score
         for q in study.questions
         for label, score in zip(q.labels, q.scores or (), strict=False)
     }
+    for key in (key for key, scale in questions.items() if scale.kind == "number"):
+        scores |= {(key, text): float(text) for text in value[question.equals(key)].present if text}
     applicable = zip(every.skipped.data, value, strict=True)
     made: dict[str, Iterable[Hashable]] = {
         "simulated": (YES_NO[name in study.facts.simulated] for name in rater),
         "excluded": map(study.excluded.get, rater),
         "score": map(scores.get, zip(question, value, strict=True)),
-        "applicable": (SKIPPED if skip else YES_NO[bool(said)] for skip, said in applicable),
-        "level": (questions[key].level for key in question),
-        "scale": map(scales.get, question),
+        "applicable": (SKIPPED if skip else YES_NO[bool(given)] for skip, given in applicable),
         "seconds": _numbers(every.seconds),
         "background": map(study.backgrounds.get, rater),
     }
+    for name in ("level", "scale", *declared):
+        made[name] = map({key: cells[name] for key, cells in said.items()}.get, question)
     further = [name for name in ("document", *every.factors) if any(every[name].present)]
-    header = list(dict.fromkeys([*_COLUMNS, *further, "background"]))
+    header = list(dict.fromkeys([*_COLUMNS, *further, *declared, "background"]))
     columns = [made.get(name) or every[name] for name in header]
     columns += map(_numbers, every.metrics.values())
     return write_csv([*header, *every.metrics], zip(*columns, strict=True))

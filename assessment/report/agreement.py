@@ -9,7 +9,7 @@ from assessment.language import gettext as _
 from assessment.records import Facts, Level
 from assessment.report.charts import Dots
 from assessment.report.methods import participant
-from assessment.report.model import MAX_LABELS, Cell, Grid, Section
+from assessment.report.model import Cell, Grid, Section, has_categories
 from assessment.report.terms import worded
 from assessment.statistics.alpha import RELIABLE, THRESHOLD, alpha
 from assessment.statistics.answers import Answers, consensus
@@ -27,29 +27,16 @@ _LEVELS = (N_("nominal"), N_("ordinal"), N_("interval"), N_("ratio"))
 def agreement_section(answers: Answers, *, are_named: bool) -> Section:
     question, key = answers.question, answers.question.key
     section = Section(_("Agreement: %(question)s", question=question.title), subject=question.title)
-    levels = _LEVELS if question.scores else _LEVELS[:1]
-    alphas = {level: alpha(answers, level) for level in get_args(Level) if level in levels}
-    names = {level: _("Krippendorff's α, %(level)s", level=_(level)) for level in alphas}
-    raw = raw_agreement(answers)
-    coefficients = [(names[level], figure) for level, figure in alphas.items()]
-    coefficients += [(_("Fleiss' κ"), fleiss_kappa(answers)), (_("Gwet's AC1"), gwet_ac1(answers))]
-    iccs = zip(_ICCS, icc(answers), strict=True) if question.scores and are_named else ()
-    main = alphas.get(question.level) or alpha(answers)
-    section.findings.append(_finding(question.title, question.level, main, raw))
-    section.add(
-        Grid(
-            f"agreement-{key}",
-            _("Agreement among all raters"),
-            [_("Statistic"), _("Value")],
-            [*coefficients, (_("Raw agreement"), raw), *((_(name), f) for name, f in iccs)],
-            _(
-                "The question is analysed as %(level)s. κ, AC1 and raw agreement count only "
-                "identical answers. Where one answer dominates, κ is low however well people "
-                "agree; AC1 is not.",
-                level=_(question.level),
-            ),
-        )
-    )
+    coefficients, note = _coefficients(answers)
+    raw = None if question.kind == "number" else raw_agreement(answers)
+    rows = [*coefficients, *([(_("Raw agreement"), raw)] if raw else [])]
+    if question.scores and are_named:
+        rows += zip(map(_, _ICCS), icc(answers), strict=True)
+    level = "MASI" if question.kind == "set" else _(question.level)
+    main = dict(coefficients).get(_alpha_name(level)) or alpha(answers)
+    section.findings.append(_finding(question.title, level, main, raw))
+    columns = [_("Statistic"), _("Value")]
+    section.add(Grid(f"agreement-{key}", _("Agreement among all raters"), columns, rows, note))
     title = _("Agreement beyond chance")
     section.add(
         Dots(
@@ -64,11 +51,38 @@ def agreement_section(answers: Answers, *, are_named: bool) -> Section:
     return section
 
 
+def _coefficients(answers: Answers) -> tuple[list[tuple[str, Figure]], str]:
+    """Those that suit the kind of answer, and a note on them."""
+    question = answers.question
+    if question.kind == "number":
+        return [(_alpha_name(_("interval")), alpha(answers))], ""
+    if question.kind == "set":
+        note = _(
+            "MASI gives partial credit to sets that overlap; the others count only equal sets."
+        )
+        exact = _alpha_name(_("nominal")), alpha(answers, "nominal")
+        return [(_alpha_name("MASI"), alpha(answers)), exact], note
+    levels = _LEVELS if question.scores else _LEVELS[:1]
+    alphas = [(_alpha_name(_(n)), alpha(answers, n)) for n in get_args(Level) if n in levels]
+    note = _(
+        "The question is analysed as %(level)s. κ, AC1 and raw agreement count only "
+        "identical answers. Where one answer dominates, κ is low however well people "
+        "agree; AC1 is not.",
+        level=_(question.level),
+    )
+    others = (_("Fleiss' κ"), fleiss_kappa(answers)), (_("Gwet's AC1"), gwet_ac1(answers))
+    return [*alphas, *others], note
+
+
+def _alpha_name(level: str) -> str:
+    return _("Krippendorff's α, %(level)s", level=level)
+
+
 def add_pairs(section: Section, answers: Answers, facts: Facts, *, matrices: bool) -> None:
     every_pair = list(pairs(answers))
     every_pair = [pair for pair in every_pair if len(pair.first)] or every_pair[:1]
     section.add(_pairs_grid(every_pair, answers, facts))
-    if matrices and len(answers.question.labels) <= MAX_LABELS:
+    if matrices and has_categories(answers.question):
         for grid in _confusion_grids(every_pair, facts):
             section.add(grid)
 
@@ -85,8 +99,8 @@ def answers_grid(answers: Answers, inapplicable: Figure | None, *, are_named: bo
             (_("Median of item means"), quantile(means, pages, ITEMS)),
             (_("Upper quartile of item means"), quantile(means, pages, ITEMS, at=0.75)),
         ]
-    if len(question.labels) <= MAX_LABELS and len(pages):
-        _items, codes, tied = consensus(answers.item, answers.code)
+    if has_categories(question) and len(pages):
+        _items, codes, tied = consensus(answers.item, answers.code, question)
         for code, label in enumerate(worded(question.labels)):
             given = share(answers.code == code, answers.page[answers.item], JUDGMENTS)
             rows.append((_("Answered %(label)s", label=label), given))
@@ -102,7 +116,7 @@ def answers_grid(answers: Answers, inapplicable: Figure | None, *, are_named: bo
     )
 
 
-def _finding(question: str, level: Level, figure: Figure, raw: Figure) -> str:
+def _finding(question: str, level: str, figure: Figure, raw: Figure | None) -> str:
     if figure.value is None:
         said = _("“%(question)s”: α is %(figure)s.", question=question, figure=figure)
     else:
@@ -111,10 +125,10 @@ def _finding(question: str, level: Level, figure: Figure, raw: Figure) -> str:
             "“%(question)s”: %(level)s α is %(figure)s over %(num)d items.",
             figure.n,
             question=question,
-            level=_(level),
+            level=level,
             figure=figure,
         )
-    if raw.value is not None:
+    if raw and raw.value is not None:
         said += " " + _("Raw agreement is %(figure)s.", figure=raw)
     return f"{said} {_advice(figure)}".strip()
 

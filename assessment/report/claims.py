@@ -68,7 +68,7 @@ def summary(comparison: Comparison, names: Mapping[str, str], *, percent: bool =
     contrasts = comparison.contrasts
     clear = [contrast for contrast in contrasts if contrast.is_clear()]
     largest = max(clear or contrasts, key=lambda contrast: abs(contrast.estimate or 0))
-    in_log_odds = comparison.model == "ordinal"
+    in_log_odds = comparison.model != "linear"
     said = claim(largest, names, percent=percent, in_log_odds=in_log_odds)
     if len(contrasts) == 1:
         return said

@@ -11,10 +11,11 @@ from assessment.records import RegisteredPlan
 from assessment.report.charts import Bars
 from assessment.report.claims import claim, confounding, summary
 from assessment.report.differences import differences_grid, mean_note
-from assessment.report.model import MAX_LABELS, Cell, Grid, Number, Section
-from assessment.report.terms import titled, worded
+from assessment.report.model import MAX_LABELS, Cell, Grid, Number, Section, has_categories
+from assessment.report.terms import Term, titled, worded
 from assessment.statistics.figures import ITEMS
 from assessment.statistics.inference.contrasts import Comparison
+from assessment.statistics.inference.groupings import count_of
 from assessment.statistics.inference.outcomes import Outcome
 from assessment.statistics.intervals import quantile
 
@@ -34,10 +35,23 @@ def comparison_section(outcome: Outcome, plan: RegisteredPlan | None) -> Section
 
 def level_names(factor: str, keys: Sequence[str]) -> dict[str, str]:
     """What the reader calls each level."""
-    if fixed := factor_of(factor).levels:
+    fixed = factor_of(factor).levels
+    if factor == "arm":
+        arms = zip(keys, titled(keys), strict=True)
+        return {key: Term(_(fixed[key]), key) if key in fixed else name for key, name in arms}
+    if fixed:
         return {key: _(fixed[key]) for key in keys if key}
     show = {"method": titled, "group": worded}.get(factor, list)
     return dict(zip(keys, show(keys), strict=True))
+
+
+def is_the_arm(outcome: Outcome, factor: str) -> bool:
+    """Whether each of the factor's levels is one arm, so that comparing the arms says it all."""
+    arm, level = outcome.answers["arm"], outcome.answers[factor]
+    if factor == "arm" or not any(arm.present):
+        return False
+    columns = [column[~level.equals("")].codes for column in (arm, level)]
+    return count_of(*columns) == count_of(columns[0]) == count_of(columns[1])
 
 
 def planned_finding(plan: RegisteredPlan, outcome: Outcome | None) -> str:
@@ -60,15 +74,17 @@ def add_comparison(
     section: Section, outcome: Outcome, factor: str, plan: RegisteredPlan | None
 ) -> None:
     """The levels' means and, unless they only describe the sample, their differences."""
+    question, heading = outcome.answers.question, word_for(factor)
+    is_planned = plan is not None and plan.is_about(question.key, outcome.is_accuracy, factor)
+    if not factor_of(factor).is_modelled or (is_the_arm(outcome, factor) and not is_planned):
+        return
     if (comparison := outcome.by(factor)) is None:
         return
     names = level_names(factor, list(comparison.means))
     _add_means(section, outcome, factor, comparison, names)
     if not factor_of(factor).is_tested:
         return
-    question, heading = outcome.answers.question, word_for(factor)
-    is_planned = plan is not None and plan.is_about(question.key, outcome.is_accuracy, factor)
-    is_leading = is_planned or factor in ("method", "condition")
+    is_leading = is_planned or factor in ("method", "condition", "arm")
     if len(names) <= MAX_LABELS:
         is_checked = is_leading and not comparison.reason and len(outcome.scores) <= MAX_CHECKED
         is_checked &= outcome.is_accuracy or question.level == "ordinal"
@@ -111,7 +127,7 @@ def _add_means(
     section: Section, outcome: Outcome, factor: str, comparison: Comparison, names: dict[str, str]
 ) -> None:
     question = outcome.answers.question
-    has_bars = len(question.labels) <= MAX_LABELS and not outcome.is_accuracy
+    has_bars = has_categories(question) and not outcome.is_accuracy
     labels = worded(question.labels) if has_bars else []
     level = outcome.answers[factor]
     rows: list[list[Cell]] = []

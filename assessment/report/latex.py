@@ -19,6 +19,9 @@ def write_latex(report: Report) -> bytes:
 
     def tables(section: Section) -> Iterator[str]:
         for grid in map(Grid.for_reading, section.grids):
+            if grid.is_prose:
+                yield from _prose(section, grid)
+                continue
             for start in range(0, len(grid.rows), _ROWS):
                 yield _table(section, grid, start, _label(grid.key, labels), report.notices)
 
@@ -44,6 +47,14 @@ def write_latex(report: Report) -> bytes:
 
 def _paragraph(title: str, text: str) -> list[str]:
     return [rf"\paragraph{{{escape(title)}}} {escape(text)}"] if text else []
+
+
+def _prose(section: Section, grid: Grid) -> Iterator[str]:
+    """As paragraphs, which break across lines and pages as no table does."""
+    yield from _paragraph(section.caption(grid), grid.note)
+    for *about, text in grid.rows:
+        named = ", ".join(str(cell) for cell in about if cell is not None)
+        yield rf"\noindent\textbf{{{escape(named)}:}} {escape(str(text))}"
 
 
 def _label(key: str, taken: set[str]) -> str:

@@ -17,7 +17,6 @@ from assessment.records import (
     Scale,
 )
 from assessment.report import counts
-from assessment.report.differences import model_sentence
 from assessment.report.model import MAX_LABELS
 from assessment.report.opening import at_most
 from assessment.report.terms import titled, worded
@@ -68,6 +67,8 @@ def rating_people(study: RatingStudy) -> list[str]:
     main, skipped = study.main, study.judgments.where(study.judgments.skipped)
     pages, documents = (len(set(main[key].present) - {""}) for key in ("page", "document"))
     skips = skipped.having(role="main").count("item", "rater")
+    if study.asked_for("withheld"):
+        return _exclusions(study)
     sentences = [
         _(
             "%(raters)s gave %(judgments)s of %(items)s.",
@@ -106,35 +107,42 @@ def exclusion_count(study: RatingStudy) -> str:
     )
 
 
-def rating_methods(study: RatingStudy, people: Sequence[str], *, has_model: bool) -> str:
+def rating_methods(
+    study: RatingStudy, people: Sequence[str], analyses: Sequence[str], *, has_agreement: bool
+) -> str:
     """It repeats the sentences on `people`, so that it can be quoted whole."""
+    agreement = _(
+        "Agreement is Krippendorff's α, judged against 0.667. The consensus is the most "
+        "frequent answer and, on a tie, the lower median."
+    )
     sentences = [
         *people,
         *study.facts.design,
         *_scale_sentences(study.questions),
         _controls_sentence(study),
         *rating_notices(study),
-        _(
-            "Agreement is Krippendorff's α, judged against 0.667. The consensus is the most "
-            "frequent answer and, on a tie, the lower median."
-        ),
-        model_sentence() if has_model else "",
+        agreement if has_agreement else "",
+        *analyses,
         _plan_sentence(study.plan) if study.plan else "",
-        _(
-            "Intervals are at %(level)s. Those of agreement, shares of answers, medians and "
-            "metrics treat pages (or items, where they share none) as independent and, except for "
-            "the ICC's, the raters as fixed. They follow from the jackknife with Student's t "
-            "or, for shares, from the exact binomial, and below 100 pages are no narrower than "
-            "for independent items. That of α is a percentile bootstrap of "
-            "%(resamples)d resamples where at least %(pages)d pages show at most %(patterns)d "
-            "patterns of answers and no resample agrees perfectly.",
-            level="95%",
-            resamples=RESAMPLES,
-            pages=BOOTSTRAP_PAGES,
-            patterns=BOOTSTRAP_PATTERNS,
-        ),
+        _intervals_sentence() if has_agreement else "",
     ]
     return _paragraph(sentences, study.facts)
+
+
+def _intervals_sentence() -> str:
+    return _(
+        "Intervals are at %(level)s. Those of agreement, shares of answers, medians and "
+        "metrics treat pages (or items, where they share none) as independent and, except for "
+        "the ICC's, the raters as fixed. They follow from the jackknife with Student's t "
+        "or, for shares, from the exact binomial, and below 100 pages are no narrower than "
+        "for independent items. That of α is a percentile bootstrap of "
+        "%(resamples)d resamples where at least %(pages)d pages show at most %(patterns)d "
+        "patterns of answers and no resample agrees perfectly.",
+        level="95%",
+        resamples=RESAMPLES,
+        pages=BOOTSTRAP_PAGES,
+        patterns=BOOTSTRAP_PATTERNS,
+    )
 
 
 def metric_methods(study: RatingStudy) -> str:
@@ -229,7 +237,25 @@ def _scale_sentences(questions: Sequence[Scale]) -> list[str]:
 
 
 def _scale_sentence(question: Scale) -> str:
-    if len(question.labels) > MAX_LABELS:
+    if question.kind == "number" and question.ends:
+        low, high = (f"{end:g}" for end in question.ends)
+        return _(
+            "“%(question)s” was answered with a number from %(low)s to %(high)s.",
+            question=question.title,
+            low=low,
+            high=high,
+        )
+    if question.kind == "set":
+        return _(
+            "“%(question)s” was answered with any of %(labels)s; its α uses the MASI distance.",
+            question=question.title,
+            labels=", ".join(question.labels),
+        )
+    if (
+        question.kind != "choice"
+        or question.purpose == "preference"
+        or len(question.labels) > MAX_LABELS
+    ):
         return ""
     labels = tuple(worded(question.labels))
     if question.scores and labels != tuple(f"{score:g}" for score in question.scores):
@@ -244,7 +270,7 @@ def _scale_sentence(question: Scale) -> str:
 
 
 def _controls_sentence(study: RatingStudy) -> str:
-    controls = study.judgments.where(~study.judgments["role"].equals("main"))
+    controls = study.judgments.where(~study.judgments["role"].among({"main", "questionnaire"}))
     if not (roles := Counter(controls.one_each("role", "item", "rater")["role"])):
         return ""
     listed = ", ".join(f"{_(role)}: {count}" for role, count in sorted(roles.items()))

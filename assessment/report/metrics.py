@@ -261,7 +261,7 @@ def _breakdown(
 def _cells(
     answers: Answers, items: Alignment, cell: Ints, of_cells: Ints, names: dict[str, list[str]]
 ) -> Grid:
-    _numbers, codes, tied = consensus(cell[answers.item], answers.code)
+    _numbers, codes, tied = consensus(cell[answers.item], answers.code, answers.question)
     given = worded(answers.question.labels)
     rows: list[list[Cell]] = []
     for number, levels in enumerate(of_cells):

@@ -8,6 +8,7 @@ from typing import Literal, Self
 
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
+from assessment.records import Scale
 from assessment.report.charts import Plot
 from assessment.report.terms import Term, key_of
 from assessment.statistics.figures import Figure
@@ -15,6 +16,10 @@ from assessment.statistics.figures import Figure
 #: Scales with more labels than this get no table or plot by label.
 MAX_LABELS = 12
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def has_categories(question: Scale) -> bool:
+    return question.kind in ("choice", "label") and len(question.labels) <= MAX_LABELS
 
 
 def for_xml(text: str) -> str:
@@ -77,6 +82,8 @@ class Grid:
     labels: int = 1
     #: A table for look-up, which a screen folds away.
     detail: bool = False
+    #: Whether its last column is free text, which no format may cut short.
+    is_prose: bool = False
     kind: Literal["grid"] = "grid"
 
     @property

@@ -37,7 +37,8 @@ def primary_of(outcomes: Outcomes, plan: RegisteredPlan | None) -> Headline | No
         candidates = [(planned, plan.factor)] if planned else []
     else:
         ordered = sorted(outcomes.values(), key=lambda outcome: outcome.is_accuracy)
-        candidates = [(outcome, "condition") for outcome in ordered if outcome.is_accuracy]
+        candidates = [(outcome, "arm") for outcome in ordered]
+        candidates += [(outcome, "condition") for outcome in ordered if outcome.is_accuracy]
         candidates += [(each, by) for by in ("method", "layer", "model") for each in ordered]
     for outcome, factor in candidates:
         if comparison := outcome.by(factor):

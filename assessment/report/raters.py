@@ -29,7 +29,7 @@ def raters_section(study: RatingStudy, by_question: Sequence[Answers]) -> Sectio
     columns += [_("Checks passed"), _("Median seconds"), _("Excluded")]
     rows = [_conduct(rater, own, study) for rater, own in study.judgments.by("rater")]
     section.add(Grid("raters", _("Each rater"), columns, rows))
-    controls = study.judgments.where(~study.judgments["role"].equals("main"))
+    controls = study.judgments.where(~study.judgments["role"].among({"main", "questionnaire"}))
     for answers in by_question:
         section.add(_influence(answers, controls, study))
         section.add(_controls(answers.question, study.counted(controls)))
@@ -48,7 +48,7 @@ def _kept_out(study: RatingStudy) -> Grid:
 
 
 def _conduct(rater: str, own: Judgments, study: RatingStudy) -> list[Cell]:
-    main, repeats, same, checks = conduct_of(own)
+    main, repeats, same, checks = conduct_of(own, study.questions)
     timed = ~np.isnan(main.seconds)
     seconds = quantile(main.seconds[timed], main.clusters[timed], ITEMS)
     return [

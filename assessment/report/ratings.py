@@ -1,7 +1,7 @@
 """The report of a rating study, or of anyone's table of ratings."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -11,13 +11,18 @@ from assessment.files.rating_export import raw_csv
 from assessment.judgments import Judgments
 from assessment.language import gettext as _
 from assessment.records import RatingStudy, RegisteredPlan, Scale
+from assessment.report import counts
 from assessment.report.agreement import add_pairs, agreement_section, answers_grid
+from assessment.report.arms import arms_section, arms_sentences
 from assessment.report.comparison import comparison_section, finding, planned_finding
+from assessment.report.differences import model_sentence
+from assessment.report.free_text import text_section
 from assessment.report.methods import rating_methods, rating_notices, rating_people
 from assessment.report.model import Opening, Report, Section
-from assessment.report.nominal import nominal_section
+from assessment.report.nominal import nominal_sections
 from assessment.report.opening import opening_of
 from assessment.report.primary import Headline, evidence, primary_of
+from assessment.report.questionnaires import questionnaire_section
 from assessment.report.r_script import r_script
 from assessment.report.raters import raters_section
 from assessment.report.verdicts import verdict_section
@@ -28,76 +33,152 @@ from assessment.statistics.inference.outcomes import Outcome
 from assessment.statistics.intervals import share
 
 
+@dataclass(frozen=True, kw_only=True)
+class TaskResults:
+    """What a task makes of the answers to its own questions."""
+
+    sections: Sequence[Section]
+    #: The opening's plot and table, unless it has a comparison of `outcome`.
+    evidence: Section
+    #: What the opening says after any such comparison.
+    answer: str
+    methods: Sequence[str]
+    #: The accuracy that a plan may be about.
+    outcome: Outcome | None = None
+    #: The answer to the plan, where the task has tested it itself.
+    planned: str = ""
+    agreement: Sequence[str] = ()
+
+
+@dataclass
+class _Questions:
+    """What the questions that belong to no task give."""
+
+    answers: list[Answers] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+    agreements: dict[str, Section] = field(default_factory=dict)
+    outcomes: dict[tuple[str, bool], Outcome] = field(default_factory=dict)
+
+
 def rating_report(
-    study: RatingStudy, *, brief: bool = False, matrices: bool = True, are_named: bool = True
+    study: RatingStudy,
+    *,
+    brief: bool = False,
+    matrices: bool = True,
+    are_named: bool = True,
+    task: Callable[[RatingStudy], TaskResults | None] | None = None,
 ) -> Report:
     """`brief` gives agreement alone. Confusion matrices take a second, to import scikit-learn.
 
     Raters who are not named, as in a table of counts, get no figures by rater or pair.
     """
     shown = disclosed(study)
-    main, plan = shown.main, shown.plan
-    everything = (Answers.of(question, main) for question in shown.questions)
-    by_question = [answers for answers in everything if len(answers.item)]
-    outcomes: dict[tuple[str, bool], Outcome] = {}
-    agreements: dict[str, Section] = {}
-    sections = []
-    for answers in by_question:
-        agreement = agreement_section(answers, are_named=are_named)
-        if are_named:
-            add_pairs(agreement, answers, shown.facts, matrices=matrices and not brief)
-        agreements[answers.question.key] = agreement
-        sections.append(agreement)
-        if not brief:
-            inapplicable = _inapplicable(answers.question, main)
-            agreement.add(answers_grid(answers, inapplicable, are_named=are_named))
-            own = Outcome.every(answers)
-            outcomes |= {(answers.question.key, each.is_accuracy): each for each in own}
-            sections += _results(own, plan)
-            sections += [] if answers.question.scores else [nominal_section(answers)]
+    plan = None if brief else shown.plan
+    results = task(shown) if task else None
+    asked = _questions(shown, brief=brief, matrices=matrices, are_named=are_named)
+    sections = [*(results.sections if results else ()), *asked.sections]
+    questionnaires = questionnaire_section(shown)
     if are_named and not brief:
-        sections.append(raters_section(shown, by_question))
+        sections += [questionnaires, text_section(shown), arms_section(shown)]
+        sections.append(raters_section(shown, asked.answers))
     findings = [sentence for section in sections for sentence in section.findings]
-    if plan and not brief:
+    own = {(o.answers.question.key, True): o for o in [results and results.outcome] if o}
+    outcomes = own | asked.outcomes
+    if results and results.planned:
+        findings.insert(0, results.planned)
+    elif plan:
         findings.insert(0, planned_finding(plan, outcomes.get((plan.question, plan.is_accuracy))))
-    if not shown.judgments["role"].equals("main").any():
-        findings.insert(0, _("No main item has been rated yet."))
-    primary, people = primary_of(outcomes, plan), rating_people(shown)
-    opening = _opening(primary, agreements, findings, is_planned=bool(plan) and not brief)
+    findings[:0] = _progress(shown)
+    primary = primary_of(own if results and not plan else outcomes, plan)
+    opening = _opening(primary, results, asked.agreements, findings, is_planned=bool(plan))
+    people = [*rating_people(shown), *arms_sentences(shown)]
+    analyses = [*(results.methods if results else ()), model_sentence() if outcomes else ""]
+    if questionnaires.blocks:
+        analyses.append(
+            _(
+                "In questionnaires, arms are compared by a linear model with Holm's correction, "
+                "and Cronbach's α has Feldt's interval."
+            )
+        )
+    has_agreement = bool(asked.agreements) or not (task or shown.asked_for("withheld"))
     has_fit = primary is not None and not primary.comparison.reason
     return Report(
         title=shown.facts.title,
-        headcount=_("Raters: %(count)d.", count=main.count("rater")) if are_named else "",
+        headcount=_("Raters: %(count)d.", count=shown.main.count("rater")) if are_named else "",
         notices=rating_notices(shown),
         opening=replace(opening, people=" ".join(people)),
         findings=findings,
         sections=[section for section in sections if section.blocks or section.omissions],
-        methods=rating_methods(shown, people, has_model=bool(outcomes)),
+        methods=rating_methods(shown, people, analyses, has_agreement=has_agreement),
         raw=lambda: raw_csv(study),
         script=partial(r_script, primary) if primary and has_fit else None,
     )
 
 
+def _questions(shown: RatingStudy, *, brief: bool, matrices: bool, are_named: bool) -> _Questions:
+    asked, main = _Questions(), shown.main
+    if shown.asked_for("preference"):
+        main = replace(main, metrics={})  # They are those of the two sides.
+    for question in shown.questions:
+        if question.kind == "text" or question.purpose not in ("", "confidence"):
+            continue
+        if not len((answers := Answers.of(question, main)).item):
+            continue
+        agreement = agreement_section(answers, are_named=are_named)
+        if are_named and question.kind == "choice":
+            add_pairs(agreement, answers, shown.facts, matrices=matrices and not brief)
+        asked.answers.append(answers)
+        asked.agreements[question.key] = agreement
+        asked.sections.append(agreement)
+        if brief:
+            continue
+        agreement.add(answers_grid(answers, _inapplicable(question, main), are_named=are_named))
+        own = Outcome.every(answers)
+        asked.outcomes |= {(question.key, each.is_accuracy): each for each in own}
+        asked.sections += _results(own, shown.plan)
+        if not answers.question.scores:
+            asked.sections += nominal_sections(question, answers)
+    return asked
+
+
+def _progress(shown: RatingStudy) -> list[str]:
+    """What stands first where there are no answers to report."""
+    if not shown.judgments["role"].equals("main").any():
+        return [_("No main item has been rated yet.")]
+    if not shown.asked_for("withheld"):
+        return []
+    said = _(
+        "%(raters)s gave %(judgments)s so far. While the study is blind their answers and times "
+        "are withheld, since those would tell arms, sides or accuracy.",
+        raters=counts.raters(shown.main.count("rater")),
+        judgments=counts.judgments(len(shown.main)),
+    )
+    return [said]
+
+
 def _opening(
     primary: Headline | None,
+    results: TaskResults | None,
     agreements: dict[str, Section],
     findings: Sequence[str],
     *,
     is_planned: bool,
 ) -> Opening:
-    """Where nothing is compared, agreement on the first question is the answer."""
+    """Where nothing is compared, the task's figures or agreement on the first question answer."""
     said = {key: section.findings[0] for key, section in agreements.items()}
-    if primary is None:
+    answer, shown = "", results.evidence if results else next(iter(agreements.values()), None)
+    if is_planned or not (primary or results):
         answer = findings[0] if findings else _("No main item has been rated yet.")
-        others = [sentence for sentence in said.values() if sentence != answer]
-        return opening_of(answer, next(iter(agreements.values()), None), agreement=others)
-    outcome = primary.outcome
-    if is_planned:
-        answer = findings[0]
-    else:
-        answer = finding(outcome, primary.factor, primary.comparison, None)
-    own = said.pop(outcome.answers.question.key)
-    return opening_of(answer, evidence(primary), agreement=[own, *said.values()])
+    elif primary:
+        answer = finding(primary.outcome, primary.factor, primary.comparison, None)
+    first = list(results.agreement) if results else []
+    if primary:
+        shown = evidence(primary)
+        first.insert(0, said.pop(primary.outcome.answers.question.key, ""))
+    others = [each for each in [*first, *said.values()] if each and each != answer]
+    return opening_of(
+        f"{answer} {results.answer if results else ''}".strip(), shown, agreement=others
+    )
 
 
 def _results(outcomes: Sequence[Outcome], plan: RegisteredPlan | None) -> list[Section]:

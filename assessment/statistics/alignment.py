@@ -41,9 +41,10 @@ def on_unit_range(name: str, values: Floats) -> bool:
 def unit_scores(answers: Answers) -> Floats:
     """Each label's score. A declared scale beyond [0, 1], such as 1 to 5, is mapped onto it."""
     scores = np.asarray(answers.question.scores, dtype=float)
-    if answers.bounds is None or on_unit_range("", scores):
+    bounds = answers.question.bounds
+    if bounds is None or on_unit_range("", np.array(bounds)):
         return scores
-    return np.asarray((scores - scores.min()) / (np.ptp(scores) or 1))
+    return np.asarray((scores - bounds[0]) / (bounds[1] - bounds[0] or 1))
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Alignment:
         if not on_unit_range("", scores):
             reason = _("the human scores are not on [0, 1]: declare their scale")
             no_mse = dict.fromkeys(metrics, reason)
-        human = scores[consensus(answers.item, answers.code)[1]]
+        human = scores[consensus(answers.item, answers.code, answers.question)[1]]
         return cls(human, metrics, answers.page, ITEMS, no_mse)
 
     def by_cell(self, answers: Answers, cell: Ints) -> "Alignment":
@@ -80,7 +81,7 @@ class Alignment:
     def _cells(self, answers: Answers, cell: Ints, keep: Mask) -> "Alignment":
         """A cell none of whose items is kept has no metrics."""
         kept, size = answers.where(keep[answers.item]), cell.max() + 1
-        cells, codes, _tied = consensus(cell[kept.item], kept.code)
+        cells, codes, _tied = consensus(cell[kept.item], kept.code, answers.question)
         human = np.zeros(size)
         human[cells] = unit_scores(answers)[codes]
         with np.errstate(invalid="ignore"):
@@ -207,7 +208,7 @@ def rater_mse(answers: Answers) -> Figure:
     starts = np.searchsorted(answers.item, answers.item[own])
     other = np.arange(len(owner)) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)
     keep = other != own[owner]
-    rest = consensus(owner[keep], answers.code[other[keep]])[1][kind]
+    rest = consensus(owner[keep], answers.code[other[keep]], answers.question)[1][kind]
     scores = unit_scores(answers)
     return _mean_square(scores[answers.code] - scores[rest], answers.page[answers.item], JUDGMENTS)
 

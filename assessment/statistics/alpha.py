@@ -1,5 +1,7 @@
 """Krippendorff's α at the four levels of measurement, in memory that grows linearly."""
 
+import json
+from collections.abc import Callable
 from dataclasses import replace
 
 import krippendorff
@@ -9,7 +11,7 @@ from assessment.language import gettext as _
 from assessment.records import Level
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import ITEMS, Figure
-from assessment.statistics.intervals import COEFFICIENT, Floats, estimate, tally
+from assessment.statistics.intervals import COEFFICIENT, Floats, Ints, estimate, tally
 
 #: Below this, Krippendorff advises drawing no conclusions; from RELIABLE up, firm ones.
 THRESHOLD = 0.667
@@ -21,6 +23,8 @@ _MAX_RATIO_VALUES = 20_000
 
 def alpha(answers: Answers, level: Level | None = None, *, bootstrap: bool = True) -> Figure:
     """α over the items with two or more judgments, by default at the question's own level."""
+    if level is None and answers.question.kind == "set":
+        return _on_sets(answers, bootstrap)
     level = level or answers.question.level
     answers = answers.pairable
     scores = answers.question.scores
@@ -33,6 +37,31 @@ def alpha(answers: Answers, level: Level | None = None, *, bootstrap: bool = Tru
     compute = _from_coincidences if len(values) <= _FEW_VALUES else _from_distances
     figure = compute(replace(answers, question=used, code=code), values, level, blank, bootstrap)
     return flag_perfect(figure)
+
+
+def _on_sets(answers: Answers, bootstrap: bool) -> Figure:
+    """With Passonneau's MASI distance, by which sets that overlap agree in part."""
+    answers = answers.pairable
+    used, code = np.unique(answers.code, return_inverse=True)
+    reason = _obstacle(answers, "nominal", used.astype(float))
+    blank = Figure(None, len(answers.rated), ITEMS, reason=reason)
+    if reason:
+        return blank
+    sets = [json.loads(answers.question.labels[number]) for number in used]
+    labels = sorted(set[str]().union(*sets))
+    holds = np.array([[label in members for label in labels] for members in sets])
+
+    def distance(a: Ints | int, b: Ints) -> Floats:
+        both, either = (holds[a] & holds[b]).sum(axis=-1), (holds[a] | holds[b]).sum(axis=-1)
+        is_within = both == np.minimum(holds[a].sum(axis=-1), holds[b].sum(axis=-1))
+        overlap = both / np.maximum(either, 1) * np.where(is_within, 2 / 3, 1 / 3)
+        return np.where(both == either, 0, 1 - overlap)
+
+    every, counts = np.arange(len(used)), np.bincount(code)
+    to_all = np.array([distance(number, every) @ counts for number in range(len(used))])
+    return flag_perfect(
+        _by_distance(replace(answers, code=code), distance, to_all, blank, bootstrap)
+    )
 
 
 def flag_perfect(figure: Figure) -> Figure:
@@ -95,17 +124,32 @@ def _from_coincidences(
 def _from_distances(
     answers: Answers, values: Floats, level: Level, blank: Figure, bootstrap: bool
 ) -> Figure:
-    """Exact for the value; replicates move the expected disagreement to first order only."""
     counts = np.bincount(answers.code).astype(float)
     points = _midranks(counts) if level == "ordinal" else values
-    given, sizes = points[answers.code], answers.sizes[answers.item]
+
+    def distance(a: Ints, b: Ints) -> Floats:
+        return _distance(points[a], points[b], level)
+
+    return _by_distance(
+        answers, distance, _distance_to_all(points, counts, level), blank, bootstrap
+    )
+
+
+def _by_distance(
+    answers: Answers,
+    distance: Callable[[Ints, Ints], Floats],
+    to_all: Floats,
+    blank: Figure,
+    bootstrap: bool,
+) -> Figure:
+    """Exact for the value; replicates move the expected disagreement to first order only."""
+    given, sizes, to_all = answers.code, answers.sizes[answers.item], to_all[answers.code]
     observed = np.zeros(len(given))
     left = np.arange(len(given))
     for step in range(1, sizes.max()):
         left = left[left + step < len(given)]
         left = left[answers.item[left] == answers.item[left + step]]
-        observed[left] += 2 * _distance(given[left], given[left + step], level)
-    to_all = _distance_to_all(points, counts, level)[answers.code]
+        observed[left] += 2 * distance(given[left], given[left + step])
     everything = to_all.sum()
 
     def statistic(totals: Floats) -> Floats:

@@ -1,6 +1,9 @@
 """The answers to one question as arrays, one entry a judgment, however sparse the design."""
 
-from dataclasses import dataclass
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,23 +13,63 @@ from assessment.judgments import Column, Judgments
 from assessment.language import gettext as _
 from assessment.records import Scale
 from assessment.statistics.inference.groupings import parents
-from assessment.statistics.intervals import Bounds, Floats, Ints, Mask
+from assessment.statistics.intervals import Floats, Ints, Mask
 
 
-def consensus(group: Ints, code: Ints) -> tuple[Ints, Ints, Mask]:
-    """Each group, its most frequent code (on a tie the lower median of all), and whether tied."""
+def consensus(group: Ints, code: Ints, question: Scale) -> tuple[Ints, Ints, Mask]:
+    """Each group, its most frequent code (on a tie the lower median of all), and whether tied.
+
+    Numbers on a range are equal only by luck, so theirs is always the lower median.
+    """
     order = np.lexsort((code, group))
     group, code = group[order], code[order]
     groups, starts, sizes = np.unique(group, return_index=True, return_counts=True)
-    if not len(groups):
-        return groups, code, np.zeros(0, dtype=bool)
+    median = code[starts + (sizes - 1) // 2]
+    if not len(groups) or question.kind == "number":
+        return groups, median, np.zeros(len(groups), dtype=bool)
     runs = np.flatnonzero((np.diff(group, prepend=-1) != 0) | (np.diff(code, prepend=-1) != 0))
     votes = np.diff(runs, append=len(code))
     first_runs, owner = np.searchsorted(runs, starts), np.searchsorted(groups, group[runs])
     leading = votes == np.maximum.reduceat(votes, first_runs)[owner]
     tied = np.bincount(owner[leading]) > 1
     mode = np.maximum.reduceat(np.where(leading, code[runs], -1), first_runs)
-    return groups, np.where(tied, code[starts + (sizes - 1) // 2], mode), tied
+    return groups, np.where(tied, median, mode), tied
+
+
+def _as_answered(question: Scale, values: Sequence[str]) -> tuple[Scale, dict[str, str]]:
+    """The question, with the answers that occur as its labels if it lists none; each value's."""
+    labels, listed = {}, set(question.labels)
+    for value in values:
+        try:
+            labels[value] = _label(question, value, listed)
+        except (ValueError, RecursionError):
+            cause = _(
+                "%(value)s is not on the scale of “%(key)s”.", value=repr(value), key=question.key
+            )
+            raise AssessmentError(cause) from None
+    if question.kind == "choice":
+        return question, labels
+    given = tuple(sorted(set(labels.values()), key=float if question.kind == "number" else str))
+    found = replace(question, labels=given, scores=None, level="nominal", declared=False)
+    if question.kind == "number":
+        found = replace(found, scores=tuple(map(float, given)), level="interval")
+    return found, labels
+
+
+def _label(question: Scale, value: str, listed: set[str]) -> str:
+    """The one spelling of a value. Raises `ValueError` if it is no answer to the question."""
+    if question.kind == "number":
+        low, high = question.ends or (-math.inf, math.inf)
+        if not (math.isfinite(number := float(value)) and low <= number <= high):
+            raise ValueError
+        return f"{number:z.15g}"
+    if question.kind == "set":
+        if not isinstance(members := json.loads(value), list):
+            raise ValueError
+        return json.dumps(sorted(set(map(str, members))), ensure_ascii=False)
+    if question.kind == "choice" and value not in listed:
+        raise ValueError
+    return value
 
 
 @dataclass(frozen=True)
@@ -48,13 +91,9 @@ class Answers:
         """Those of `judgments` that answer `question`. The caller chooses the roles."""
         is_given = judgments["question"].equals(question.key) & ~judgments["value"].equals("")
         given = judgments if is_given.all() else judgments.where(is_given)
+        question, labels = _as_answered(question, given["value"].present)
         codes = {label: code for code, label in enumerate(question.labels)}
-        try:
-            code = given["value"].each(codes.__getitem__).astype(np.intp)
-        except KeyError as error:
-            raise AssessmentError(
-                _("%(value)s is not on the scale of “%(key)s”.", value=error, key=question.key)
-            ) from None
+        code = given["value"].each(lambda value: codes[labels[value]]).astype(np.intp)
         item, (raters, rater) = given.kinds("item"), given["rater"].levels()
         page, row = parents(item, given.clusters), np.lexsort((rater, item))
         return cls(question, given, raters, page, row, item[row], rater[row], code[row])
@@ -67,6 +106,17 @@ class Answers:
     def __getitem__(self, name: str) -> Column:
         """A factor, or any other column, for each judgment."""
         return self.source[name][self.row]
+
+    def partners(self, other: "Answers") -> Ints:
+        """For each judgment, its rater's on the same item in `other`, of the same study, or −1."""
+        own, theirs = (
+            answers["item"].codes * len(answers["rater"].names) + answers["rater"].codes
+            for answers in (self, other)
+        )
+        found = np.full(len(own), -1)
+        _shared, here, there = np.intersect1d(own, theirs, return_indices=True)
+        found[here] = there
+        return found
 
     @cached_property
     def about(self) -> Judgments:
@@ -92,12 +142,6 @@ class Answers:
     def scores(self) -> Floats:
         """The number that each judgment stands for."""
         return np.asarray(self.question.scores, dtype=float)[self.code]
-
-    @property
-    def bounds(self) -> Bounds | None:
-        """The ends of the scale, if it is known to have ends."""
-        scores = self.question.scores
-        return (min(scores), max(scores)) if scores and self.question.declared else None
 
     def item_means(self) -> Floats:
         """The mean score of each rated item."""

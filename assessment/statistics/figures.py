@@ -1,18 +1,20 @@
 """A reported figure: its value, n, unit and 95% interval, or the reason why it has none."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 from assessment.language import N_
 from assessment.language import gettext as _
 
 ITEMS, PAGES, JUDGMENTS = N_("items"), N_("pages"), N_("judgments")
-CELLS, PAIRS = N_("cells"), N_("pairs")
+CELLS, PAIRS, RATERS = N_("cells"), N_("pairs"), N_("raters")
 _SINGULAR = {
     ITEMS: N_("item"),
     PAGES: N_("page"),
     JUDGMENTS: N_("judgment"),
     CELLS: N_("cell"),
     PAIRS: N_("pair"),
+    RATERS: N_("rater"),
 }
 
 
@@ -51,6 +53,15 @@ class Figure:
         if self.value is None:
             return f"{self.value_text} ({self.reason})"
         return f"{self.value_text} {self.interval_text}".strip()
+
+    def from_logarithm(self) -> "Figure":
+        """The ratio whose logarithm this is."""
+        if self.value is None:
+            return self
+        # With one degree of freedom, the end of an interval can be too large for a float.
+        ends = [math.exp(min(end, 50)) for end in self.interval or ()]
+        interval = (ends[0], ends[1]) if ends else None
+        return replace(self, value=math.exp(self.value), interval=interval)
 
     def keyed(self, key: str) -> dict[str, object]:
         """As JSON keys: `key`, and beside it `key_ci`, `key_n`, `key_unit` and any reason."""

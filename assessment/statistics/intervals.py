@@ -129,7 +129,7 @@ def mean(
         return figure
     # No spread between pages is not certainty: count each page as one binomial trial.
     fraction = (figure.value - bounds[0]) / (bounds[1] - bounds[0])
-    interval = _binomial_interval(fraction, len(np.unique(pages)), bounds)
+    interval = binomial_interval(fraction, len(np.unique(pages)), bounds)
     return replace(figure, interval=interval, reason="")
 
 
@@ -159,7 +159,7 @@ def share(hits: ArrayLike, pages: ArrayLike, unit: str) -> Figure:
     if not len(data) or not np.isin(data, (0, 1)).all():
         return replace(mean(data, pages, unit, bounds=FRACTION), percent=True)
     value = float(data.mean())
-    interval = _binomial_interval(value, _effective_trials(data, pages), FRACTION)
+    interval = binomial_interval(value, _effective_trials(data, pages), FRACTION)
     return Figure(value, len(data), unit, interval, percent=True)
 
 
@@ -174,7 +174,7 @@ def quantile(values: ArrayLike, pages: ArrayLike, unit: str, *, at: float = 0.5)
             figure, reason=_("no interval: a quantile needs six independent pages or items")
         )
     trials = _effective_trials((data <= figure.value).astype(float), pages)
-    ends = np.quantile(data, _binomial_interval(at, trials, FRACTION), method="inverted_cdf")
+    ends = np.quantile(data, binomial_interval(at, trials, FRACTION), method="inverted_cdf")
     return replace(figure, interval=(float(ends[0]), float(ends[1])))
 
 
@@ -220,7 +220,7 @@ def _effective_trials(hits: Floats, pages: ArrayLike) -> float:
     return float(min(hits.var() / variance * (t_items / t_pages) ** 2, len(hits)))
 
 
-def _binomial_interval(fraction: float, trials: float, bounds: Bounds) -> Bounds:
+def binomial_interval(fraction: float, trials: float, bounds: Bounds) -> Bounds:
     """The exact binomial interval, stretched from [0, 1] to `bounds`."""
     hits = min(max(fraction, 0), 1) * trials
     low = betaincinv(hits, trials - hits + 1, _TAIL) if hits > 0 else 0

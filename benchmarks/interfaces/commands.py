@@ -83,6 +83,7 @@ agreement ratings ratings.csv
 agreement ratings ratings.csv -o ratings.html
 agreement metrics ratings.csv --human value --metrics pg,ch,acs --by method
 compare ratings ratings.csv --by method
+compare pairs pairs.csv
 agreement spans first.jsonl second.jsonl
 job list
 audit

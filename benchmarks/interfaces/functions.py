@@ -32,6 +32,7 @@ def _tables(folder: Path) -> Calls:
     return {
         "analyse_ratings": lambda: assessment.analyse_ratings(ratings).figures,
         "analyse_ratings.save": lambda: assessment.analyse_ratings(ratings).save(folder / "a.html"),
+        "compare_pairs": lambda: assessment.compare_pairs(folder / "pairs.csv").figures,
         "analyse_metrics": lambda: assessment.analyse_metrics(ratings, **metrics).figures,
         "analyse_spans": lambda: assessment.analyse_spans(*spans).figures,
     }

@@ -16,6 +16,7 @@ from assessment.files.csv_export import write_csv
 from assessment.files.rating_export import raw_csv
 from benchmarks.rating_data import CLASSES
 from benchmarks.simulated_ratings import simulated_study
+from benchmarks.simulated_tasks import Pairs
 from xai_core.maps.control import smooth_noise
 
 
@@ -52,6 +53,8 @@ def write_inputs(folder: Path, size: Size) -> None:
     untrained_tagger(training_examples()).save(folder / "base")
     ratings = simulated_study(size.items // 10, 10, RATERS)
     (folder / "ratings.csv").write_bytes(raw_csv(ratings))
+    pairs = Pairs(dict.fromkeys("abcd", 0), RATERS, pages=size.items).study(0)
+    (folder / "pairs.csv").write_bytes(raw_csv(pairs))
     (folder / "net.py").write_text(_NET)
     (folder / "guideline.txt").write_text("Leave out the retention period.")
     annotation = {"kind": "annotation", "collection": "scans", "preset": "dispatch"}

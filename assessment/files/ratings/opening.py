@@ -1,8 +1,10 @@
 """From a file of ratings to a table whose layout is settled."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from assessment.files.rating_export import further_columns
 from assessment.files.ratings.column_doubts import is_judgment, row_title
 from assessment.files.ratings.column_roles import (
     COMPUTED,
@@ -26,10 +28,12 @@ class Opened(NamedTuple):
     layout: TableLayout
 
 
-def open_table(content: bytes, options: TableOptions, name: str) -> Opened:
-    """The layout is provisional until `settled` has passed it."""
+def open_table(
+    content: bytes, options: TableOptions, name: str, titles: Sequence[str] = ()
+) -> Opened:
+    """The layout is provisional until `settled` has passed it. `titles` help to find the header."""
     named = [options.rater, options.value, *options.item, *options.raters, *options.metrics]
-    expect = [*KNOWN, *FIXED_TITLES, *filter(None, named)]
+    expect = [*KNOWN, *FIXED_TITLES, *titles, *filter(None, named)]
     table = read_table(
         content, name=name, expect=expect, encoding=options.encoding, sheet=options.sheet
     )
@@ -42,14 +46,15 @@ def open_table(content: bytes, options: TableOptions, name: str) -> Opened:
 def settled(opened: Opened) -> Opened:
     """The rows that count, once no doubt is left."""
     table, options, layout = opened
-    table = _without_skipped(_one_question(table, options), layout, options)
-    if layout.kind != "long" or len(layout.values) == 1:
+    table = _without_skipped(one_question(table, options), layout, options)
+    is_declared = further_columns(table.header) and "kind" in table.header
+    if not is_declared and (layout.kind != "long" or len(layout.values) == 1):
         table = with_sets(table, layout.values, are_sets=options.sets)
     check_layout(table, layout, options)
     return Opened(table, options, layout)
 
 
-def _one_question(table: Table, options: TableOptions) -> Table:
+def one_question(table: Table, options: TableOptions) -> Table:
     if not options.question:
         return table
     keys = table.column(table.index(options.questions or "question"))

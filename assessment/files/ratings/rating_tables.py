@@ -13,6 +13,7 @@ from assessment.factors import FACTORS, WITH_EXPLANATION, WITHOUT_EXPLANATION, Y
 from assessment.files.rating_export import SKIPPED, further_columns
 from assessment.files.ratings.column_roles import TableLayout
 from assessment.files.ratings.count_tables import as_votes
+from assessment.files.ratings.declarations import DECLARED, as_declared
 from assessment.files.ratings.item_doubts import (
     answered_twice,
     check_items,
@@ -42,7 +43,7 @@ from assessment.statistics.intervals import Floats, Ints
 # The key of a table's only question, which exports keep in English.
 _UNNAMED = N_("Rating")
 _IN_HEADER = {"raters-in-columns": "rater", "raters-in-rows": "item"}
-CONTROLS = ("practice", "repeat", "check", "decoy")
+CONTROLS = ("practice", "repeat", "check", "decoy", "questionnaire")
 
 
 def read_study(opened: Opened) -> Reading:
@@ -56,7 +57,7 @@ def read_study(opened: Opened) -> Reading:
     judgments, rows = reader.judgments(dict(zip(asked, labels, strict=True)))
     if not any(judgments["value"].present):
         raise table.error(_("the table holds no answers."))
-    if not options.item:
+    if not options.item and not reader.exported:
         check_items(table, judgments)
     if options.metrics and not reader.exported:
         check_metrics(table, judgments)
@@ -101,10 +102,16 @@ class _TableReader:
         self.exported = further_columns(table.header)
         further, metrics = self.exported or ((), ())
         described = {table.header[i]: i for i in further} | layout.descriptions
-        self.kept = [*FIXED, *FACTORS, *(table.header[i] for i in further)]
+        self.kept = [
+            *FIXED,
+            *FACTORS,
+            *(n for i in further if (n := table.header[i]) not in DECLARED),
+        ]
         named = {name: table.index(name) for name in self.options.metrics}
         named = named or {table.header[i]: i for i in metrics}
-        cells = {key: Column.of(one_spelling(table.column(i))) for key, i in described.items()}
+        # In an export, labels that differ only in their letter case are different labels.
+        spelled = list if self.exported else one_spelling
+        cells = {key: Column.of(spelled(table.column(i))) for key, i in described.items()}
         cells["item"] = Column.of(item_names(table, layout))
         if layout.rater is not None:
             cells["rater"] = Column.of(one_spelling(table.column(layout.rater)))
@@ -141,13 +148,33 @@ class _TableReader:
         )
 
     def question(self, key: str, categories: list[str]) -> tuple[Scale, dict[str, str]]:
-        table, options = self.table, self.options
+        """With the label for which each spelling stands."""
         is_own = self.cells["question"].equals(key)
         rows = np.flatnonzero(is_own)
-        [stated], [listed] = self.cells["level"][rows[:1]], self.cells["scale"][rows[:1]]
-        own: Level | None = next((level for level in get_args(Level) if level == stated), None)
-        scale = options.scale or (listed if own else None)
-        cells = Counter(self.answers[np.repeat(is_own, len(self.layout.values))])
+        said = {
+            name: next(iter(self.cells[name][rows[:1]])) for name in ("level", "scale", *DECLARED)
+        }
+        answers = self.answers[np.repeat(is_own, len(self.layout.values))]
+        if said["kind"]:
+            question, labels = Scale(key=key, title=key), {cell: cell for cell in answers.present}
+        else:
+            question, labels = self._settled(key, Counter(answers), categories, said, rows)
+        if not any(said[name] for name in DECLARED):
+            return question, labels
+        try:
+            return as_declared(question, said), labels
+        except ValueError:
+            cause = _("the question’s kind, purpose or scale is not as Blindmark exports it.")
+            raise self.table.error(cause, row=rows[0]) from None
+
+    def _settled(
+        self, key: str, cells: Counter[str], categories: list[str], said: dict[str, str], rows: Ints
+    ) -> tuple[Scale, dict[str, str]]:
+        table, options = self.table, self.options
+        own: Level | None = next(
+            (level for level in get_args(Level) if level == said["level"]), None
+        )
+        scale = options.scale or (said["scale"] if own else None)
         gaps = set(map(meaning, options.missing))
         kept = (cell for cell in [*categories, *cells] if not gaps or meaning(cell) not in gaps)
         answers = Counter({cell: cells[cell] for cell in kept})

@@ -53,7 +53,7 @@ class Reading:
 
     @cached_property
     def sentences(self) -> list[str]:
-        return [*self._sizes(), self._columns(), *self._scales(), *self._omissions()]
+        return [*self._sizes(), self._columns(), *self._scales(), *self.omissions()]
 
     def _sizes(self) -> Iterator[str]:
         layout, questions = self.opened.layout, self.study.questions
@@ -93,7 +93,7 @@ class Reading:
 
     def _scales(self) -> Iterator[str]:
         having = defaultdict(list)
-        for question in self.study.questions:
+        for question in (q for q in self.study.questions if q.kind == "choice"):
             labels = quoted(question.labels)
             if question.scores and len(question.labels) > MAX_LABELS:
                 labels = f"{question.labels[0]} … {question.labels[-1]}"
@@ -102,7 +102,7 @@ class Reading:
             scale = _("Scale: %(labels)s, as %(level)s.", labels=labels, level=level)
             yield scale if len(having) == 1 else f"{quoted(titles, 3)} – {scale}"
 
-    def _omissions(self) -> Iterator[str]:
+    def omissions(self) -> Iterator[str]:
         yield from self.opened.table.notes
         cells = [
             f"“{cell}”: {n}" if cell else _("empty: %(n)d", n=n) for cell, n in self.missing.items()
@@ -112,5 +112,7 @@ class Reading:
             yield _("Left out: the columns %(names)s.", names=quoted(self.left_out, 30))
         if self.replaced:
             yield _("Left out: second answers to an item (%(count)d).", count=self.replaced)
-        if apart := len(self.study.judgments) - len(self.study.main):
+        every = self.study.judgments
+        asked = self.study.counted(every.having(role="questionnaire"))
+        if apart := len(every) - len(self.study.main) - len(asked):
             yield _("Left out: controls, skips and exclusions (answers: %(count)d).", count=apart)

@@ -66,15 +66,15 @@ class Contrast:
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    model: Model
+    model: Model | Literal["paired"]
     #: With the other factors at the sample's own mix. The ordinal model has none.
     means: Mapping[str, Figure]
     contrasts: Sequence[Contrast]
     raters: int
     #: The random terms and the other factors that entered, and see `Formula.confounded`.
-    terms: Sequence[str]
-    adjusted: Sequence[str]
-    confounded: Sequence[str]
+    terms: Sequence[str] = ()
+    adjusted: Sequence[str] = ()
+    confounded: Sequence[str] = ()
     #: Of each term and, in the linear model, of the residual. Empty without a fit.
     variances: Mapping[str, float] = field(default_factory=dict)
     #: Restricted, in the linear model.

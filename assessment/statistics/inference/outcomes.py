@@ -17,9 +17,9 @@ from assessment.statistics.intervals import FRACTION, Bounds, Floats, Mask
 
 def ends_of(question: Scale) -> Bounds | None:
     """Those of a declared scale, or else of the few points that occur. Measurements have none."""
-    if not question.scores or not (question.declared or question.level == "ordinal"):
-        return None
-    return min(question.scores), max(question.scores)
+    if question.scores and question.level == "ordinal":
+        return min(question.scores), max(question.scores)
+    return question.bounds
 
 
 def _is_varied(column: Column) -> bool:
@@ -39,6 +39,13 @@ class Outcome:
         known = ~answers["expected"].equals("")
         accuracy = [cls(answers.where(known), is_accuracy=True)] if known.any() else []
         return [*accuracy, cls(answers)] if answers.question.scores else accuracy
+
+    @classmethod
+    def of_hits(cls, answers: Answers, hits: Mask) -> "Outcome":
+        """A score of 1 for the judgments that are marked, and 0 for the others."""
+        question = Scale(key=answers.question.key, title=answers.question.title, labels=("0", "1"))
+        scored = replace(question, scores=(0.0, 1.0))
+        return cls(replace(answers, question=scored, code=hits.astype(np.intp)))
 
     def where(self, keep: Mask) -> "Outcome":
         return replace(self, answers=self.answers.where(keep))
@@ -71,8 +78,8 @@ class Outcome:
         others = {
             name: part.answers[name].levels()[1]
             for name in self.answers.source.factors
-            if name not in left_out and not factor_of(name).is_of_raters
-            if _is_varied(part.answers[name])
+            if name not in left_out and factor_of(name).is_modelled
+            if not factor_of(name).is_of_raters and _is_varied(part.answers[name])
         }
         levels, level = part.answers[factor].levels()
         return replace(part._ungrouped(), levels=levels, level=level, others=others)

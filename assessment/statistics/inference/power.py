@@ -85,18 +85,18 @@ class Allocation:
         noise = slope["residual"] * own["residual"]
         of_raters = sum(slope[term] * own[term] for term in own if term.startswith("rater"))
 
-        def stratum(unit: str, expected: float, df: float) -> _Stratum:
+        def stratum(unit: str, expected: float, df: float) -> Stratum:
             if unit not in own or f"{unit}:factor" not in own:
-                return _Stratum(expected, df)
+                return Stratum(expected, df)
             main = expected + self._levels * own[unit] * slope[f"{unit}:factor"]
-            return _Stratum(expected, df, main, df / (self._levels - 1))
+            return Stratum(expected, df, main, df / (self._levels - 1))
 
         raters = stratum("rater", of_raters + noise, self._raters / shares.raters)
         pages = stratum("page", variance - of_raters, self._pages / shares.pages)
-        return Precision(variance**0.5, _margins(raters, pages, noise))
+        return Precision(variance**0.5, margins_of(raters, pages, noise))
 
 
-class _Stratum(NamedTuple):
+class Stratum(NamedTuple):
     """The part of a contrast's variance that raters or pages reveal, with the residual's in it."""
 
     expected: float
@@ -121,7 +121,7 @@ def _mean_squares(df: float, count: int) -> Floats:
     return np.asarray(chdtri(df, (np.arange(count) + 0.5) / count) / df)
 
 
-def _margins(raters: _Stratum, pages: _Stratum, noise: float) -> Floats:
+def margins_of(raters: Stratum, pages: Stratum, noise: float) -> Floats:
     """The test's own rule, applied to the mean squares that it may meet.
 
     With many raters this is the noncentral t. With four, that understates the power by up to ten

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
 from assessment import analyse_ratings
+from assessment.records import Scale
 from assessment.statistics import kappa
 from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import consensus
@@ -152,7 +153,7 @@ def test_relabelling_changes_nothing_that_ignores_it(matrix, permutation):
 @given(st.lists(st.lists(st.integers(0, 3), min_size=1, max_size=6), min_size=1, max_size=6))
 def test_consensus_is_the_mode_or_on_a_tie_the_lower_median(groups):
     group = np.array([i for i, codes in enumerate(groups) for _code in codes])
-    _groups, winners, tied = consensus(group, np.concatenate(groups))
+    _groups, winners, tied = consensus(group, np.concatenate(groups), Scale(key="", title=""))
     for codes, winner, is_tie in zip(groups, winners, tied, strict=True):
         (first, most), *rest = Counter(codes).most_common()
         assert is_tie == any(votes == most for _code, votes in rest)

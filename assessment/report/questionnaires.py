@@ -1,0 +1,187 @@
+"""Questionnaires: each question and each summed scale, between arms and before against after."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from assessment.files.tables import natural_order
+from assessment.judgments import Judgments
+from assessment.language import N_
+from assessment.language import gettext as _
+from assessment.records import RatingStudy, Scale
+from assessment.report.claims import p_value, summary
+from assessment.report.comparison import level_names
+from assessment.report.differences import differences_grid
+from assessment.report.model import Cell, Grid, Number, Section
+from assessment.report.nominal import hits_by_label
+from assessment.report.terms import Term
+from assessment.statistics.answers import Answers
+from assessment.statistics.figures import RATERS, Figure
+from assessment.statistics.inference.contrasts import compare
+from assessment.statistics.inference.crossed import Uncertainty
+from assessment.statistics.inference.formula import Observations
+from assessment.statistics.intervals import Bounds, Floats, clipped, mean, share
+from assessment.statistics.summed_scales import cronbach_alpha, keyed_scores
+
+_TIMES = {"before": N_("Before"), "after": N_("After"), "change": N_("After minus before")}
+
+
+class _Measure(NamedTuple):
+    """A question with scores, or a summed scale."""
+
+    key: str
+    title: str
+    #: By when it was asked: each rater's score, or NaN.
+    scores: dict[str, Floats]
+    bounds: Bounds | None
+    #: A question that counts towards a scale is compared only for look-up.
+    is_detail: bool = False
+
+
+class _Raters:
+    """Those who answered any questionnaire, each with an arm."""
+
+    def __init__(self, given: Judgments) -> None:
+        each = given.one_each("rater")
+        self._place = {name: number for number, name in enumerate(each["rater"])}
+        self.arm = each["arm"]
+        arms = natural_order(filter(None, self.arm.present))
+        self.arms = level_names("arm", arms) if len(arms) > 1 else {}
+
+    def scores(self, answers: Answers) -> Floats:
+        scores = np.full(len(self._place), np.nan)
+        scores[answers["rater"].each(self._place.get).astype(np.intp)] = answers.scores
+        return scores
+
+
+def questionnaire_section(study: RatingStudy) -> Section:
+    section = Section(_("Questionnaires"))
+    given = study.counted(study.judgments.having(role="questionnaire"))
+    given = given.one_each("question", "when", "rater")
+    raters, times = _Raters(given), dict(given.by("when"))
+    times = dict(sorted(times.items(), key=lambda entry: entry[0] != "before"))
+    measures, summed = [], defaultdict(list)
+    for question in (question for question in study.questions if question.kind != "text"):
+        found = ((when, Answers.of(question, own)) for when, own in times.items())
+        if not (answered := {when: answers for when, answers in found if len(answers.item)}):
+            continue
+        if question.kind != "number":
+            section.add(_shares(question, answered, raters))
+        if question.scores or question.kind == "number":
+            scores = {when: raters.scores(answers) for when, answers in answered.items()}
+            title, is_part = Term(question.title, question.key), bool(question.summed)
+            measures.append(_Measure(question.key, title, scores, question.bounds, is_part))
+            summed[question.summed].append((question, scores))
+    scales = [_summed(name, parts) for name, parts in summed.items() if name]
+    measures = [*(measure for measure, _alphas in scales), *measures]
+    by_label, section.blocks = section.blocks, []
+    section.add(_means(measures, raters))
+    rows = [row for _measure, alphas in scales for row in alphas]
+    columns = [_("Scale"), _("When"), _("Questions"), _("Cronbach's α")]
+    note = _("Reversed questions are turned round. A sum needs all of its questions answered.")
+    section.add(Grid("questionnaire-scales", _("Summed scales"), columns, rows, note, labels=2))
+    section.add(_changes(measures))
+    for measure in measures:
+        _add_arms(section, measure, raters)
+    section.blocks += by_label
+    return section
+
+
+def _when(key: str) -> str | None:
+    return Term(_(_TIMES[key]), key) if key in _TIMES else key or None
+
+
+def _summed(
+    name: str, parts: Sequence[tuple[Scale, dict[str, Floats]]]
+) -> tuple[_Measure, list[list[Cell]]]:
+    """With a row on its reliability for each time at which all of its questions were asked."""
+    questions = [question for question, _scores in parts]
+    tables = {
+        when: keyed_scores(questions, np.column_stack([scores[when] for _q, scores in parts]))
+        for when in parts[0][1]
+        if all(when in scores for _question, scores in parts)
+    }
+    ends = [question.bounds for question in questions if question.bounds]
+    low, high = sum(end[0] for end in ends), sum(end[1] for end in ends)
+    sums = {when: table.sum(axis=1) for when, table in tables.items()}
+    measure = _Measure(f"sum-{name}", name, sums, (low, high) if len(ends) == len(parts) else None)
+    return measure, [[name, _when(w), len(parts), cronbach_alpha(t)] for w, t in tables.items()]
+
+
+def _mean(scores: Floats, bounds: Bounds | None) -> Figure:
+    figure = replace(mean(scores, np.arange(len(scores)), RATERS), decimals=2)
+    return clipped(figure, bounds) if bounds else figure
+
+
+def _means(measures: Sequence[_Measure], raters: _Raters) -> Grid:
+    rows: list[list[Cell]] = []
+    for measure in measures:
+        for when, scores in measure.scores.items():
+            known = scores[~np.isnan(scores)]
+            sd = Number.of(float(known.std(ddof=1)), decimals=2) if len(known) > 1 else None
+            by_arm = (_mean(scores[raters.arm.equals(arm)], measure.bounds) for arm in raters.arms)
+            rows.append([measure.title, _when(when), _mean(scores, measure.bounds), sd, *by_arm])
+    columns = [_("Question or scale"), _("When"), _("Mean"), _("Standard deviation")]
+    columns += raters.arms.values()
+    return Grid("questionnaire-means", _("Scores in questionnaires"), columns, rows, labels=2)
+
+
+def _change(measure: _Measure) -> Floats | None:
+    scores = measure.scores
+    return scores["after"] - scores["before"] if {"before", "after"} <= scores.keys() else None
+
+
+def _changes(measures: Sequence[_Measure]) -> Grid:
+    rows: list[list[Cell]] = []
+    for measure in measures:
+        if (change := _change(measure)) is None or np.isnan(change).all():
+            continue
+        both = np.flatnonzero(~np.isnan(change))
+        rows.append([measure.title, _mean(change, None), p_value(_paired_p(change[both]))])
+    columns = [_("Question or scale"), _(_TIMES["change"]), "p"]
+    note = _("Of those who answered both times, by the paired t test. Each p stands alone.")
+    return Grid("questionnaire-changes", _("Before against after"), columns, rows, note)
+
+
+def _paired_p(change: Floats) -> float | None:
+    if len(change) < 2 or not np.ptp(change):
+        return None
+    se = float(change.std(ddof=1)) / len(change) ** 0.5
+    return Uncertainty(se, len(change) - 1).p(float(change.mean()))
+
+
+def _add_arms(section: Section, measure: _Measure, raters: _Raters) -> None:
+    change = _change(measure)
+    for when, scores in (measure.scores | ({} if change is None else {"change": change})).items():
+        known = ~np.isnan(scores) & raters.arm.among(raters.arms)
+        levels, level = raters.arm[known].levels()
+        if len(levels) < 2:
+            continue
+        seen = Observations(
+            scores=scores[known], levels=levels, level=level, rater=np.arange(len(level))
+        )
+        comparison = compare(seen)
+        about = ", ".join(filter(None, [f"“{measure.title}”", _when(when)]))
+        title = _("Differences between arms: %(measure)s", measure=about)
+        grid = differences_grid(
+            f"questionnaire-arms-{measure.key}-{when}", title, comparison, raters.arms
+        )
+        note = _("The first minus the second, with one answer from each rater.")
+        section.add(replace(grid, note=note, detail=measure.is_detail or when == "before"))
+        if not measure.is_detail and any(c.is_clear() for c in comparison.contrasts):
+            section.findings.append(f"{about}: {summary(comparison, raters.arms)}")
+
+
+def _shares(question: Scale, answered: dict[str, Answers], raters: _Raters) -> Grid:
+    rows: list[list[Cell]] = []
+    for when, answers in answered.items():
+        groups = [np.ones(len(answers.item), dtype=bool), *map(answers["arm"].equals, raters.arms)]
+        for label, hits in hits_by_label(question, answers).items():
+            shares = (share(hits[own], np.flatnonzero(own), RATERS) for own in groups)
+            rows.append([_when(when), label, *shares])
+    columns = [_("When"), _("Answer"), _("All"), *raters.arms.values()]
+    key, is_detail = f"questionnaire-answers-{question.key}", bool(question.scores)
+    return Grid(key, question.title, columns, rows, labels=2, detail=is_detail)
