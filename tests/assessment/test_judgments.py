@@ -62,3 +62,13 @@ def test_pages_of_one_document_count_as_one(blind):
         assert table_of(each, "answers-score")["Mean"]["Value"].interval == pytest.approx(merged)
     assert merged != pytest.approx(apart, abs=1e-3)
     assert (b"zq" in report.raw()) != blind
+
+
+def test_an_adjusted_comparison_of_an_export_keeps_its_documents():
+    base = simulated_study(12, 8, 3)
+    documents = Column.derived(lambda page: str(int(page[5:]) // 3), base.judgments["page"])
+    first, second = (
+        compare_ratings(Upload("raw.csv", raw_csv(study)), by="method", adjust="layer").figures
+        for study in (with_columns(base, document=documents), with_columns(base, page=documents))
+    )
+    assert first["contrasts"][0]["ci"] == pytest.approx(second["contrasts"][0]["ci"])

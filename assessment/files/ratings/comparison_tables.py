@@ -65,6 +65,8 @@ def read_comparison(
     named = "/".join(table.header[i] for i in layout.item)
     if "page" in layout.descriptions:
         page = _pages(table, layout.descriptions["page"], rows)
+        if exported and not options.page:
+            page = given.clusters  # An export's pages may belong to documents.
         names |= {"page": table.header[layout.descriptions["page"]], "item": named}
         judgments = replace(judgments, page=page, item=numbered(page, item) if named else None)
     elif layout.item:
