@@ -15,6 +15,7 @@ from assessment.language import gettext as _
 Text = Annotated[
     str, Field(max_length=20_000), AfterValidator(lambda text: unicodedata.normalize("NFC", text))
 ]
+Prompt = Annotated[Text, Field(min_length=1)]
 Name = Annotated[Text, Field(min_length=1, max_length=200)]
 
 

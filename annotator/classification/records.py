@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from annotator.formats.words import Box
-from annotator.jobs.tables import JobParams
+from annotator.jobs.params import JobParams
 from annotator.runs.stored import ImportNotes, PageSummary
 from assessment.language import N_
 

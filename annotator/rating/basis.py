@@ -41,9 +41,10 @@ def basis_of(design: RatingDesign, runs: Sequence[Run], pool: Pool, sample: Samp
         "layer": natural_order(layers - {""}),
         "model": natural_order(models[run] for run in used),
     }
-    has_truth = truths != {None}
+    has_truth = truths != {None} or any(item.expected for item in sample.main)
     kept_out = Counter([*pool.barred, *((c.method, _UNPAIRED) for c in sample.unpaired)])
-    shown = (item.offer for item in sample.main if item.explained)
+    slots = (slot for item in sample.items if item.role == "main" for slot in item.slots)
+    shown = (slot.offer for slot in slots if slot.reveals == "explanation")
     blank = Counter(offer.method for offer in shown if offer.id in pool.blank)
     lines = (
         f"{c.page}\t{c.target}\t{c.model}\t{c.method}\t{c.layer}\t{role}\t{group}\t{explained}\n"

@@ -97,7 +97,7 @@ def judgment_columns(
 def _trials(session: Session, study: Study, design: RatingDesign) -> dict[int, _TrialCells]:
     query = (
         select(Trial.id, Trial.role, Trial.page, Trial.explained, Trial.follows, Trial.expected)
-        .add_columns(Trial.labels, Trial.factors, Trial.shown)
+        .add_columns(Trial.arm, Trial.labels, Trial.factors, Trial.shown)
         .add_columns(Explanation.run_id, Explanation.method, Explanation.layer, Explanation.target)
         .add_columns(Explanation.correct, Explanation.scores, Explanation.page_id)
         .add_columns(Page.name, Document.name.label("document"))
@@ -131,6 +131,7 @@ def _trials(session: Session, study: Study, design: RatingDesign) -> dict[int, _
             "target": row.target,
             "correct": YES_NO[row.correct],
             "condition": WITH_EXPLANATION if row.explained else WITHOUT_EXPLANATION,
+            **({"arm": row.arm} if row.arm else {}),
             **row.factors,
         }
         of_slots = [_slot(slot, mismeasured[slot.run_id]) for slot in slots]

@@ -14,7 +14,8 @@ from assessment.titles import title
 
 def describe(design: RatingDesign, sample: FrozenSample) -> list[str]:
     caveats = map(_, STIMULI.load(sample.kind).caveats)
-    return [*_sample(design, sample), *_allocation(design), *caveats, *_controls(design, sample)]
+    drawn = [*design.protocol.describe(), *_sample(design, sample)]
+    return [*drawn, *_allocation(design), *caveats, *_controls(design, sample)]
 
 
 def describe_blank(blank: Mapping[str, int]) -> list[str]:
@@ -29,7 +30,7 @@ def items_for_a_rater(design: RatingDesign, sample: FrozenSample) -> str:
     """One number, or two where the main items do not divide evenly among the raters."""
     controls = sum(count for role, count in sample.roles.items() if role != "main")
     fewest, spare = divmod(sample.roles["main"] * (design.raters_per_item or 0), design.raters)
-    if not spare:
+    if not spare or design.arms != "none" or design.protocol.steps > 1:
         return str(sample.turns)
     least = min(sample.turns, controls + fewest + design.repeats)
     return f"{least}–{least + 1}"
@@ -76,6 +77,8 @@ def _allocation(design: RatingDesign) -> list[str]:
         crossing,
         _("Raters were blind to method, layer and model, and each had an order of their own."),
     ]
+    if design.arms != "none":
+        return [*sentences, *_arms(design)]
     if design.paired:
         sentences.append(_("Each prediction appeared under every method."))
     if design.without_explanation:
@@ -85,6 +88,15 @@ def _allocation(design: RatingDesign) -> list[str]:
     elif design.paired or design.without_explanation:
         sentences.append(_("These versions were counterbalanced, and no rater met two of them."))
     return sentences
+
+
+def _arms(design: RatingDesign) -> list[str]:
+    sentences = [_("Each participant was in one arm, randomised in blocks and never told which.")]
+    if design.arms == "method":
+        sentences.append(_("Each method had an arm."))
+    if design.without_explanation:
+        sentences.append(_("One arm saw no explanations."))
+    return [*sentences, _("A newcomer went to an arm with the fewest who had not dropped out.")]
 
 
 def _controls(design: RatingDesign, sample: FrozenSample) -> list[str]:

@@ -6,7 +6,7 @@ This is the hot path, so its statements are built once and each is a look-up by 
 from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Insert, Row, and_, bindparam, func, select
+from sqlalchemy import Insert, Row, and_, bindparam, exists, func, select
 from sqlalchemy.orm import Session
 
 from annotator.core.database import insert_new
@@ -59,6 +59,11 @@ _WINDOW = (
     .where(_OWN, Assignment.position.between(bindparam("first"), bindparam("last")))
     .order_by(Assignment.position, Judgment.revision)
 )
+_IS_SEALED = select(
+    exists().where(
+        _OWN, Assignment.sealed, Assignment.position.between(bindparam("first"), bindparam("last"))
+    )
+)
 _SLOTS = (
     select(FrozenSample.kind, Assignment.arrangement, Slot.explanation_id, Slot.look)
     .select_from(Assignment)
@@ -109,9 +114,11 @@ def submit(session: Session, participant: Participant, batch: Batch) -> dict[str
         done = max(done, position + 1)
         if position in items and submission.revision > items[position]["revision"]:
             items[position].update(revision=submission.revision, answers=submission.answers)
+    sealed = (position for position, item in items.items() if item["sealed"] and position > done)
+    end = min((done + AHEAD, *sealed))
     return {
         "done": done,
-        "items": [item for position, item in items.items() if position < done + AHEAD],
+        "items": [item for position, item in items.items() if position < end],
         "stale": stale,
         "ending": _ending(session, design, participant, turns) if done == turns else None,
     }
@@ -141,7 +148,10 @@ def _store(
         return position
     if position > done or submission.revision != len(keys) + 1:
         return None
-    if submission.answers:
+    between = {"rater": rater, "first": position + 1, "last": done}
+    if keys and connection.scalar(_IS_SEALED, between):
+        return None
+    if submission.answers or not design.protocol.may_skip:
         shown: Shown = rows[0].shown
         questions = [q for q in design.protocol.every_question if q.name in shown.asked]
         check_answers(questions, submission.answers, shown.options)

@@ -22,6 +22,7 @@ from annotator.studies.kinds import Checked, DrawnSample
 from annotator.studies.tables import Participant, Source, Study
 from assessment.language import N_
 from assessment.language import gettext as _
+from assessment.tasks.task import presets
 
 Design = RatingDesign
 TITLE, BLIND_TITLE, HAS_GOLD = N_("Rating"), N_("Rating study"), False
@@ -35,7 +36,7 @@ def from_file(session: Session, design: dict[str, Any], people: int) -> None:
         names = session.scalars(select(Run.name)).all()
         design["runs"] = [spelled(run, names) if isinstance(run, str) else run for run in runs]
     if "protocol" not in design:
-        raise UserError(_('protocol: give "heatmap" for maps, or "rubric" for fields.'))
+        raise UserError(_("protocol: give one of %(names)s.", names=", ".join(presets())))
     if people:
         design.setdefault("raters", people)
 
@@ -44,7 +45,8 @@ def check(session: Session, design: RatingDesign, earlier: Study | None = None) 
     """A trial draw meets every refusal that opening could."""
     runs = runs_of(session, design.runs)
     named = design.model_copy(update={"runs": tuple(run.name for run in runs)})
-    primary = sampling.try_drawing(session, named, seed=0).basis.primary
+    draft = sampling.try_drawing(session, named, seed=0)
+    named, primary = draft.design, draft.basis.primary
     if primary and named.plan.effect:
         check_effect(named, primary, named.plan.effect)
     if primary and named.plan.contrast:
@@ -67,9 +69,11 @@ def pool_size(session: Session, study: Study) -> int:
 
 
 def draw(session: Session, study: Study) -> DrawnSample:
-    sample, trials, _order, basis = sampling.draw(session, design := design_of(study), study.seed)
+    design, sample, trials, _orders, basis = sampling.draw(session, design_of(study), study.seed)
     sample.study_id = study.id
-    frozen = {REGISTRATION: registration_of(study, design, sample, basis).model_dump(mode="json")}
+    registration = registration_of(study, design, sample, basis)
+    frozen = {REGISTRATION: registration.model_dump(mode="json")}
+    frozen |= design.model_dump(mode="json", include={"protocol"})
     slots = [slot for trial in trials.values() for slot in trial.slots]
     return DrawnSample(
         {Trial: [trial.row for trial in trials.values()], Slot: slots}, sample, frozen

@@ -1,19 +1,16 @@
 """What a rating study can find, and which of its figures it cannot give, before anyone works."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from annotator.core.errors import UserError
 from annotator.rating.basis import Basis
 from annotator.rating.designs import RatingDesign
-from assessment.design.planning import DEFAULT_EFFECT, default_sds
+from assessment.design.planning import DEFAULT_EFFECT
 from assessment.design.primary import Primary
 from assessment.design.sampling import FACTOR_NAMES
 from assessment.errors import FitError
 from assessment.language import gettext as _
-
-if TYPE_CHECKING:
-    from assessment.design.forecast import Forecast
 
 _FIGURES = ("power", "raters_for_80", "detectable_effect")
 
@@ -48,15 +45,8 @@ class Outlook:
         }
 
 
-def width_of(design: RatingDesign, primary: Primary) -> float:
-    """The range of the primary outcome."""
-    [question] = [q for q in design.protocol.every_question if q.name == primary.question]
-    scores = (0.0, 1.0) if primary.is_accuracy else question.scale().scores or (0.0,)
-    return max(scores) - min(scores)
-
-
 def check_effect(design: RatingDesign, primary: Primary, effect: float) -> None:
-    width = width_of(design, primary)
+    width = design.protocol.width(primary)
     if not 0 < effect <= width:
         raise UserError(
             _(
@@ -72,20 +62,21 @@ def outlook_of(
     design: RatingDesign, basis: Basis, seed: int, effect: float | None = None
 ) -> Outlook:
     outlook = Outlook(raters=design.raters, obstacles=obstacles_of(design, basis, seed))
-    if (primary := basis.primary) is None or not (width := width_of(design, primary)):
+    if (primary := basis.primary) is None or not (width := design.protocol.width(primary)):
         why = _("the design has no two methods, layers, models or conditions to compare by a score")
         return replace(outlook, reasons=dict.fromkeys(_FIGURES, why))
     if effect is None:
         effect = design.plan.effect or round(DEFAULT_EFFECT * width, 9)
     check_effect(design, primary, effect)
-    sds = default_sds(width, is_accuracy=primary.is_accuracy) | design.plan.sd.by_term()
-    forecast = _forecast(design, basis, primary, sds, seed)
+    forecaster, given = design.protocol.forecaster(primary), design.plan.sd.by_term()
+    sds = {term: given.get(term, sd) for term, sd in forecaster.default_sds(width, primary).items()}
+    forecast = forecaster(design, basis.layout, primary, sds, seed)
     needed, reasons = forecast.raters_needed(effect), {}
     power = detectable = None
     if needed is None:
         reasons["raters_for_80"] = _("no number is enough without more items or pages")
     try:
-        precision = forecast.precision(design.raters)
+        precision = forecast.precision(design.raters, effect)
         power, detectable = precision.power(effect), precision.detectable()
         if detectable and detectable > width:
             detectable = None
@@ -105,17 +96,29 @@ def outlook_of(
     )
 
 
-def _forecast(
-    design: RatingDesign, basis: Basis, primary: Primary, sds: dict[str, float], seed: int
-) -> "Forecast":
-    # Pages that plan nothing must not wait for SciPy to be imported.
-    from assessment.design.forecast import Forecast
-
-    return Forecast(design, basis.layout, primary, sds, seed)
-
-
 def obstacles_of(design: RatingDesign, basis: Basis, seed: int) -> list[str]:
     """A sentence for each of its own figures that the design cannot give."""
+    # A task with a question of its own is not after agreement.
+    obstacles = [] if design.protocol.primary else _to_agreement(design, basis)
+    if basis.primary is None:
+        return obstacles
+    forecaster = design.protocol.forecaster(basis.primary)
+    try:
+        confounded = forecaster(design, basis.layout, basis.primary, {}, seed).confounded()
+    except FitError as error:
+        return [*obstacles, _("The primary contrast will have no interval: %(why)s.", why=error)]
+    if confounded:
+        obstacles.append(
+            _(
+                "What is compared also differs in: %(factors)s. The report cannot say which makes "
+                "the difference.",
+                factors=", ".join(_(FACTOR_NAMES.get(f, f)) for f in confounded),
+            )
+        )
+    return obstacles
+
+
+def _to_agreement(design: RatingDesign, basis: Basis) -> list[str]:
     obstacles, versions = [], basis.layout.versions
     if design.raters_per_item == 1:
         obstacles.append(
@@ -131,18 +134,4 @@ def obstacles_of(design: RatingDesign, basis: Basis, seed: int) -> list[str]:
         )
     if not basis.has_truth and any(q.has_right_answer for q in design.protocol.every_question):
         obstacles.append(_("The runs have no ground truth, so verdicts will have no accuracy."))
-    if basis.primary is None:
-        return obstacles
-    try:
-        allocation = _forecast(design, basis, basis.primary, {}, seed).allocation(design.raters)
-    except FitError as error:
-        return [*obstacles, _("The primary contrast will have no interval: %(why)s.", why=error)]
-    if allocation.confounded:
-        obstacles.append(
-            _(
-                "What is compared also differs in: %(factors)s. The report cannot say which makes "
-                "the difference.",
-                factors=", ".join(_(FACTOR_NAMES.get(f, f)) for f in allocation.confounded),
-            )
-        )
     return obstacles

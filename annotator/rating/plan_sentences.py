@@ -42,6 +42,10 @@ def describe_primary(design: RatingDesign, primary: Primary) -> str:
         "second": level_title(primary.factor, primary.second),
         "question": translate_preset(question.prompt),
     }
+    if question.scale().purpose == "preference":
+        return _(
+            "“%(first)s” against “%(second)s”, in the log strength on “%(question)s”", **values
+        )
     if primary.is_accuracy:
         return _("“%(first)s” against “%(second)s”, in the accuracy on “%(question)s”", **values)
     return _("“%(first)s” against “%(second)s”, in the mean score on “%(question)s”", **values)

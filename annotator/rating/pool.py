@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, null, select
 from sqlalchemy.orm import Session
 
 from annotator.core.errors import UserError
@@ -13,6 +13,7 @@ from annotator.rating.designs import RatingDesign
 from annotator.runs.operations import find_run
 from annotator.runs.tables import Explanation, Run
 from annotator.runs.unratable import unratable_in
+from annotator.stimuli.stimulus import STIMULI
 from annotator.studies.tables import Study
 from assessment.design.trials import Offer
 from assessment.files.tables import natural_order
@@ -89,7 +90,14 @@ def pool_of(session: Session, runs: Sequence[Run], design: RatingDesign) -> Pool
     for name, chosen in chosen_levels(design, levels_of(session, runs)).items():
         query = query.where(_FILTERS[name].in_(chosen))
     origins = {run.id: (run.name, run.model.digest if run.model else run.name) for run in runs}
-    fitting = [Offer._make((*row[:-1], *origins[row[-1]], ())) for row in session.execute(query)]
+    has_classes = STIMULI.load(runs[0].kind).answers_are_classes
+    query = query.add_columns(
+        Explanation.candidates if design.protocol.needs_candidates else null()
+    )
+    fitting = [
+        Offer._make((*row, *origins[run_id], candidates or (), has_classes))
+        for *row, run_id, candidates in session.execute(query)
+    ]
     barred, blank = unratable_in(session, runs)
     pool = [offer for offer in fitting if offer.id not in barred]
     if not pool:

@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 from annotator.core.home import Home, home_of
 from annotator.core.json_columns import Variant
 from annotator.rating.designs import design_of
-from annotator.rating.sampling import PREVIEWED, draft_of, preview_seat
-from annotator.rating.seats import stored_order
+from annotator.rating.sampling import PREVIEWED, draft_of, preview_orders
+from annotator.rating.seats import stored_trials
 from annotator.rating.shown import Shown
 from annotator.rating.tables import Slot, Trial
 from annotator.studies.tables import Study
@@ -24,11 +24,12 @@ class Previewed(NamedTuple):
     slots: list[tuple[int, Variant]]
 
 
-def preview_of(session: Session, study: Study) -> list[Previewed]:
+def preview_of(session: Session, study: Study, arm: int = 0) -> list[Previewed]:
+    """Raises IndexError if the study has not so many arms."""
     if study.state != "draft":
-        return _stored_preview(home_of(session), study.id)
+        return _stored_preview(home_of(session), study.id, arm)
     draft = draft_of(session, study)
-    trials = ((turn, *draft.trials[turn.id]) for turn in draft.order)
+    trials = ((turn, *draft.trials[turn.id]) for turn in draft.orders[arm])
     return [
         Previewed(turn, row["shown"], [(slot["explanation_id"], slot["look"]) for slot in slots])
         for turn, row, slots in trials
@@ -36,10 +37,11 @@ def preview_of(session: Session, study: Study) -> list[Previewed]:
 
 
 @lru_cache(maxsize=4)
-def _stored_preview(home: Home, study_id: int) -> list[Previewed]:
+def _stored_preview(home: Home, study_id: int, arm: int) -> list[Previewed]:
     with home.session() as session:
         study = session.get_one(Study, study_id)
-        order = stored_order(session, study, preview_seat(design_of(study)))[:PREVIEWED]
+        order = preview_orders(design_of(study), stored_trials(session, study), study.seed)[arm]
+        order = order[:PREVIEWED]
         query = select(Trial.id, Trial.shown).where(Trial.id.in_([turn.id for turn in order]))
         shown = dict(session.execute(query).all())
         slots: dict[int, list[tuple[int, Variant]]] = {number: [] for number in shown}

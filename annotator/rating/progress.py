@@ -80,8 +80,12 @@ def glance_at(session: Session, study: Study, progress: list[RaterProgress]) -> 
         for rater, s in standing
         for question, value in s.answers.items()
     ]
-    scales, ratings = scales_of(design), Judgments.of(rows)
+    # A task's own answers are places on the screen, and agreement could tell arms apart.
+    scales = [s for s in scales_of(design) if s.labels and not s.purpose and design.arms == "none"]
+    ratings = Judgments.of(rows)
+    # A newcomer's effect on the median would tell their arm.
+    is_timed = standing and design.arms == "none"
     return Glance(
         [(scale, alpha(Answers.of(scale, ratings), bootstrap=False)) for scale in scales],
-        statistics.median(s.seconds for _rater, s in standing) if standing else None,
+        statistics.median(s.seconds for _rater, s in standing) if is_timed else None,
     )

@@ -1,7 +1,7 @@
 """A rating study's standing judgments, as the records that a report is made from."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from sqlalchemy import select
@@ -11,14 +11,16 @@ from annotator.rating.columns import judgment_columns, runs_in, standing_judgmen
 from annotator.rating.description import describe, describe_blank
 from annotator.rating.designs import RatingDesign, design_of, frozen_registration, scales_of
 from annotator.rating.omissions import kept_out_of
+from annotator.rating.seats import arms_of_versions
 from annotator.rating.tables import Assignment, FrozenSample, Rater
 from annotator.runs.kinds import kind_of
 from annotator.runs.tables import Run
 from annotator.studies.disclosures import erasures, organisers_among
 from annotator.studies.participants import participants_of
 from annotator.studies.tables import Participant, Study
+from assessment.design.allocation import arms_among
 from assessment.language import gettext as _
-from assessment.records import Facts, KeptOut, RatingStudy, RegisteredPlan
+from assessment.records import ArmCount, Facts, KeptOut, RatingStudy, RegisteredPlan
 
 if TYPE_CHECKING:
     from assessment.judgments import Judgments
@@ -29,17 +31,20 @@ def study_records(session: Session, study: Study) -> RatingStudy:
     seated = select(Rater.participant_id).where(Rater.study_id == study.id)
     judged = standing_judgments(session, Assignment.rater_id.in_(seated))
     people = select(Participant, Rater).join(Rater).where(Rater.study_id == study.id)
-    backgrounds, simulated, answered, raters = {}, set(), {}, {}
+    backgrounds, simulated, finished, answered, raters = {}, set(), set(), {}, {}
     for participant, rater in session.execute(people.order_by(Participant.number)):
         name, own = participant.pseudonym, judged[participant.id]
         raters[name] = rater
         backgrounds[name] = "; ".join(f"{key}: {said}" for key, said in rater.background.items())
         done = sum(bool(standing.answers) for standing in own)
         answered[name] = done / rater.turns if rater.turns else None
+        if participant.finished_at:
+            finished.add(name)
         if participant.simulated:
             simulated.add(name)
     judgments = judgment_columns(session, study, design, raters, judged)
     runs = runs_in(session, study)
+    excluded = _excluded(design, judgments, answered)
     sample = session.get(FrozenSample, study.id)
     sentences = describe(design, sample) if sample else []
     sentences += organisers_among(p for p in participants_of(session, study) if judged.get(p.id))
@@ -65,13 +70,24 @@ def study_records(session: Session, study: Study) -> RatingStudy:
         facts=facts,
         questions=scales_of(design),
         judgments=judgments,
-        excluded=_excluded(design, judgments, answered),
+        excluded=excluded,
         backgrounds=backgrounds,
         blind=study.is_blind,
         unblinded_at=study.unblinded_at,
         plan=plan,
         kept_out=kept_out,
+        arms=_arm_counts(arms_among(arms_of_versions(session, study)), raters, finished, excluded),
     )
+
+
+def _arm_counts(
+    arms: Sequence[str], raters: Mapping[str, Rater], finished: set[str], excluded: Collection[str]
+) -> list[ArmCount]:
+    members = {arm: {n for n, rater in raters.items() if rater.arm == arm} for arm in arms if arm}
+    return [
+        ArmCount(arm, len(own), len(own & finished), len(own.intersection(excluded)))
+        for arm, own in members.items()
+    ]
 
 
 def _excluded(
@@ -84,7 +100,8 @@ def _excluded(
         return {}
     by_rater, nothing, excluded = dict(judgments.by("rater")), judgments.blank(0), {}
     for name, completed in answered.items():
-        main, _repeats, same, checks = conduct_of(by_rater.get(name, nothing))
+        own = by_rater.get(name, nothing)
+        main, _repeats, same, checks = conduct_of(own, design.protocol.scales())
         if reasons := design.exclusions.reasons(
             failed_checks=checks.count(False),
             median_seconds=statistics.median(main.seconds.tolist()) if main else None,

@@ -40,8 +40,6 @@ def registration_of(
     study: Study, design: RatingDesign, sample: FrozenSample, basis: Basis
 ) -> Registration:
     """It holds no time, so a draft's is the very one that opening would freeze."""
-    from assessment.report.differences import model_sentence
-
     with speaking("en"):
         outlook = outlook_of(design, basis, study.seed)
         primary = "None: every comparison is exploratory."
@@ -59,7 +57,7 @@ def registration_of(
                 *kept_out,
                 f"Its SHA-256 is {basis.digest}.",
             ],
-            "Analysis": [model_sentence(), _CLAIMS],
+            "Analysis": [design.protocol.analysis(), _CLAIMS],
         }
     # The completion code would pay anyone who read it.
     settings = design.model_dump(

@@ -1,7 +1,7 @@
 """Drawing a study's sample from its runs: for good as it opens, or tentatively for a draft."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -27,11 +27,13 @@ _QUICK_POOL = 20_000  # explanations, which take about a second
 
 
 class DraftSample(NamedTuple):
-    """A sample that is not stored yet: its trials by number, and the preview's order."""
+    """A sample that is not stored yet: its trials by number, and each arm's previewed order."""
 
+    #: With its protocol fitted to the runs.
+    design: RatingDesign
     sample: FrozenSample
     trials: dict[int, FrozenTrial]
-    order: list[Turn]
+    orders: list[list[Turn]]
     basis: Basis
 
 
@@ -69,33 +71,42 @@ def _draw_apart(root: Path, url: str | None, design: RatingDesign, seed: int) ->
 
 
 def _previewed(draft: DraftSample) -> DraftSample:
-    order = draft.order[:PREVIEWED]
-    return draft._replace(trials={turn.id: draft.trials[turn.id] for turn in order}, order=order)
+    orders = [order[:PREVIEWED] for order in draft.orders]
+    trials = {turn.id: draft.trials[turn.id] for order in orders for turn in order}
+    return draft._replace(trials=trials, orders=orders)
 
 
-def preview_seat(design: RatingDesign) -> int:
-    """The first rater's part in nobody's order, or an organiser could follow them item by item."""
-    return -design.raters
+def preview_orders(design: RatingDesign, trials: Sequence[Turn], seed: int) -> list[list[Turn]]:
+    """Each arm's first part in nobody's order, or an organiser could follow a rater's items."""
+    arms = len({trial.arm for trial in trials if trial.role == "main"})
+    return [order_for(design, trials, arm - arms * design.raters, seed=seed) for arm in range(arms)]
 
 
 def draw(session: Session, design: RatingDesign, seed: int) -> DraftSample:
     runs = runs_of(session, design.runs)
     pool = pool_of(session, runs, design)
+    design = design.model_copy(update={"protocol": design.protocol.fitted(pool.offers)})
     drawn = design.protocol.draw(pool.offers, design, seed=seed)
     trials = dict(enumerate(freeze(session, runs, design, drawn, seed)))
-    turns = (
+    turns = [
         Turn(number, d.role, d.group, trials[number].row["page"], d.arm, d.stage, d.follows)
         for number, d in enumerate(drawn.items)
-    )
-    order = order_for(design, turns, preview_seat(design), seed=seed)
+    ]
+    orders = preview_orders(design, turns, seed)
     sample = FrozenSample(
         kind=runs[0].kind,
-        turns=len(order),
-        roles=Counter(item.role for item in drawn.items),
+        turns=len(orders[0]),
+        roles=_roles(drawn),
         balance=_balance(drawn),
         notes=list(map(in_every_language, drawn.notes)),
     )
-    return DraftSample(sample, trials, order, basis_of(design, runs, pool, drawn))
+    return DraftSample(design, sample, trials, orders, basis_of(design, runs, pool, drawn))
+
+
+def _roles(sample: Sample) -> dict[str, int]:
+    """Every version of a main trial counts. A control counts once, as a rater meets it."""
+    groups = {item.group: item.role for item in sample.items if item.role != "main"}
+    return {"main": len(sample.main), **Counter(groups.values())}
 
 
 def _balance(sample: Sample) -> Balance:

@@ -11,7 +11,7 @@ from annotator.rating.designs import RatingDesign, design_of
 from annotator.rating.tables import Assignment, Rater, Trial
 from annotator.studies.places import is_in, keep_place
 from annotator.studies.tables import Participant, Study
-from assessment.design.allocation import next_seat
+from assessment.design.allocation import arms_among, next_seat
 from assessment.design.ordering import order_for
 from assessment.design.trials import Turn
 from assessment.questions.question import check_answers
@@ -25,8 +25,8 @@ def take_seat(session: Session, participant: Participant, background: Mapping[st
     keep_place(session, participant)
     # An order is worked out before anything is locked, and again if its seat was taken meanwhile.
     while (rater := session.get(Rater, participant.id)) is None:
-        seat = _free_seat(session, study, design)
-        order = stored_order(session, study, seat)
+        seat, arm = _free_seat(session, study, design)
+        order = order_for(design, stored_trials(session, study), seat, seed=study.seed)
         assignments = [
             {
                 "rater_id": participant.id,
@@ -44,6 +44,7 @@ def take_seat(session: Session, participant: Participant, background: Mapping[st
             participant_id=participant.id,
             study_id=study.id,
             seat=seat,
+            arm=arm,
             turns=len(order),
             background=dict(background),
         )
@@ -52,14 +53,22 @@ def take_seat(session: Session, participant: Participant, background: Mapping[st
     return rater
 
 
-def stored_order(session: Session, study: Study, seat: int) -> list[Turn]:
+def stored_trials(session: Session, study: Study) -> list[Turn]:
     query = select(Trial.id, Trial.role, Trial.group, Trial.page, Trial.arm, Trial.stage)
     query = query.add_columns(Trial.follows).filter_by(study_id=study.id)
-    trials = (Turn(*row) for row in session.execute(query.order_by(Trial.id)))
-    return order_for(design_of(study), trials, seat, seed=study.seed)
+    return [Turn(*row) for row in session.execute(query.order_by(Trial.id))]
 
 
-def _free_seat(session: Session, study: Study, design: RatingDesign) -> int:
+def arms_of_versions(session: Session, study: Study) -> list[str]:
+    first = select(Trial.arm).filter_by(study_id=study.id, role="main", group=0, follows=False)
+    return list(session.scalars(first.order_by(Trial.id)))
+
+
+def _free_seat(session: Session, study: Study, design: RatingDesign) -> tuple[int, str]:
+    """With its arm."""
     query = select(Rater.seat, is_in(study)).join(Participant).where(Rater.study_id == study.id)
-    seats = dict(session.execute(query).all())
-    return next_seat(design, taken=seats, active=[seat for seat, held in seats.items() if held])
+    seats, versions = dict(session.execute(query).all()), arms_of_versions(session, study)
+    active = [seat for seat, held in seats.items() if held]
+    seat = next_seat(design, taken=seats, active=active, versions=versions, seed=study.seed)
+    arms = arms_among(versions)
+    return seat, arms[seat % len(arms)]

@@ -77,6 +77,8 @@ class Stimulus(ABC):
     name: ClassVar[str]
     #: The protocol that rates it, unless the organiser chooses another.
     preset: ClassVar[str] = "heatmap"
+    #: Whether the model answers with one of a set of classes.
+    answers_are_classes: ClassVar[bool] = False
     #: The pictures that its script may ask for.
     parts: ClassVar[tuple[str, ...]] = ("page",)
     #: What the overview and the report must say of its blinding, in English.

@@ -1,11 +1,12 @@
-"""Who rates what: fully crossed or k raters an item, with versions counterbalanced.
+"""Who rates what: arms, and in each fully crossed or k raters an item, counterbalanced.
 
 A seat is one rater's part of the work. Seats past the planned number start again from the first.
 """
 
+import math
 import random
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from assessment.design.plans import Design
 from assessment.errors import AssessmentError
@@ -28,16 +29,42 @@ def check_allocation(design: Design, versions: int) -> None:
         )
 
 
-def allocate(design: Design, seat: int, *, seed: int, groups: int, versions: int) -> dict[int, int]:
-    """The version that `seat` rates of each of its groups."""
-    seats = [seat % design.raters]
-    return allocate_seats(design, seats, seed=seed, groups=groups, versions=versions)[0]
+def arms_among(versions: Iterable[str]) -> list[str]:
+    """The arms in their order, given each version's. A study without any has one, with no name."""
+    return list(dict.fromkeys(versions))
 
 
-def allocate_seats(
-    design: Design, seats: Iterable[int], *, seed: int, groups: int, versions: int
+def allocate(
+    design: Design, seats: Sequence[int], *, seed: int, groups: int, versions: Sequence[str]
 ) -> list[dict[int, int]]:
-    """The same for several of the planned seats."""
+    """For each seat, the version that it meets of each of its groups. `versions` are their arms.
+
+    Seats go round the arms, and each arm is allocated as a study of its own.
+    """
+    arms = arms_among(versions)
+    own, parts = _of_one_arm(design, versions), {}
+    for index, arm in enumerate(arms):
+        met = [number for number, its_arm in enumerate(versions) if its_arm == arm]
+        theirs = [seat for seat in seats if seat % len(arms) == index]
+        within = [seat // len(arms) % own.raters for seat in theirs]
+        found = _allocate_seats(own, within, seed=seed, groups=groups, versions=len(met))
+        for seat, part in zip(theirs, found, strict=True):
+            parts[seat] = {group: met[version] for group, version in part.items()}
+    return [parts[seat] for seat in seats]
+
+
+def _of_one_arm(design: Design, versions: Sequence[str]) -> Design:
+    """Every arm has the same number of seats: its share, or as many as its versions need."""
+    sizes = Counter(versions)
+    if len(sizes) == 1:
+        return design
+    needed = max(sizes.values()) * (design.raters_per_item or 1)
+    return design.model_copy(update={"raters": max(needed, math.ceil(design.raters / len(sizes)))})
+
+
+def _allocate_seats(
+    design: Design, seats: Sequence[int], *, seed: int, groups: int, versions: int
+) -> list[dict[int, int]]:
     check_allocation(design, versions)
     if design.raters_per_item is None:
         return [{group: (group + seat) % versions for group in range(groups)} for seat in seats]
@@ -54,7 +81,7 @@ def allocate_seats(
             seen[rater][version] += 1
             if rater in parts:
                 parts[rater][group] = version
-    return list(parts.values())
+    return [parts[seat] for seat in seats]
 
 
 def _deal(raters: int, size: int, rng: random.Random) -> Iterator[list[int]]:
@@ -70,10 +97,25 @@ def _deal(raters: int, size: int, rng: random.Random) -> Iterator[list[int]]:
         yield hand
 
 
-def next_seat(design: Design, *, taken: Collection[int], active: Iterable[int]) -> int:
-    """A free seat for the part with the fewest raters, so that a newcomer replaces a dropout."""
-    holders = Counter(seat % design.raters for seat in active)
-    seat = min(range(design.raters), key=holders.__getitem__)
+def next_seat(
+    design: Design,
+    *,
+    taken: Collection[int],
+    active: Collection[int],
+    versions: Sequence[str] = ("",),
+    seed: int = 0,
+) -> int:
+    """A free seat for the part with the fewest raters, so that a newcomer replaces a dropout.
+
+    The arm is drawn among those with the fewest. Without dropouts, that is a randomised block.
+    """
+    arms, parts = len(arms_among(versions)), _of_one_arm(design, versions).raters
+    filled = Counter(seat % arms for seat in active)
+    fewest = min(filled[arm] for arm in range(arms))
+    emptiest = [arm for arm in range(arms) if filled[arm] == fewest]
+    arm = random.Random(f"arms {seed} {len(taken)}").choice(emptiest)
+    holders = Counter(seat // arms % parts for seat in active if seat % arms == arm)
+    seat = min(range(parts), key=holders.__getitem__) * arms + arm
     while seat in taken:
-        seat += design.raters
+        seat += parts * arms
     return seat

@@ -1,12 +1,13 @@
 """What a design can find with a given number of raters, before anyone has worked."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from assessment.design.allocation import allocate_seats
+from assessment.design.allocation import allocate
 from assessment.design.layout import SampleLayout
+from assessment.design.planning import default_sds
 from assessment.design.plans import MAX_RATERS, Design
 from assessment.design.primary import Primary
 from assessment.errors import FitError
@@ -15,10 +16,12 @@ from assessment.language import gettext as _
 from assessment.records import Scale
 from assessment.statistics.answers import Answers
 from assessment.statistics.inference.outcomes import Outcome
+from assessment.statistics.inference.paired_power import paired_precision
 from assessment.statistics.inference.power import ENOUGH, Allocation, Precision, Shares
 
 # So many raters stand in for any more, with variances that are smaller in proportion.
 _CROSSED_SEATS, _SHARING_SEATS = 24, 80
+_MOST_PAIRED_RATERS = 200
 _CURVE_POINTS = 9
 _ANY_QUESTION = Scale(key="", title="", labels=("any",), scores=(0.0,))
 
@@ -49,7 +52,11 @@ class Forecast:
             self._allocations[seats] = self._allocate(seats)
         return self._allocations[seats]
 
-    def precision(self, raters: int) -> Precision:
+    def confounded(self) -> Sequence[str]:
+        """The other factors in which the two levels differ."""
+        return self.allocation(self._design.raters).confounded
+
+    def precision(self, raters: int, effect: float = 0) -> Precision:
         layout, seated = self._layout, self._seats(raters) / raters
         judgments = layout.items * (1 if self._design.raters_per_item else seated)
         shares = Shares(seated, layout.pages, layout.items, judgments)
@@ -58,7 +65,7 @@ class Forecast:
     def power(self, raters: int, effect: float) -> float:
         """0 where so few raters give no interval."""
         try:
-            return self.precision(raters).power(effect)
+            return self.precision(raters, effect).power(effect)
         except FitError:
             return 0.0
 
@@ -86,17 +93,60 @@ class Forecast:
             return min(raters, max(2 * self.fewest, min(proportional, _SHARING_SEATS)))
         return min(raters, max(2, _CROSSED_SEATS // self.fewest) * self.fewest)
 
-    def _allocate(self, seats: int) -> Allocation:
-        groups, versions, primary = self._layout.groups, self._layout.versions, self._primary
+    @staticmethod
+    def default_sds(width: float, primary: Primary) -> dict[str, float]:
+        return default_sds(width, is_accuracy=primary.is_accuracy)
+
+    def _planned(self, seats: int) -> Judgments:
+        groups, versions = self._layout.groups, self._layout.versions
         design = self._design.model_copy(update={"raters": seats})
-        parts = allocate_seats(
-            design, range(seats), seed=self._seed, groups=len(groups), versions=versions
-        )
+        arms = [facts.get("arm", "") for facts in groups[0]]
+        parts = allocate(design, range(seats), seed=self._seed, groups=len(groups), versions=arms)
         item = np.array([g * versions + v for part in parts for g, v in part.items()], np.intp)
         raters = [str(seat) for seat, part in enumerate(parts) for _group in part]
         planned = Judgments.of([facts for group in groups for facts in group]).where(item)
-        planned = planned.with_columns(item=map(str, item), rater=raters, value="any")
+        return planned.with_columns(item=map(str, item), rater=raters, value="any")
+
+    def _allocate(self, seats: int) -> Allocation:
+        planned, primary = self._planned(seats), self._primary
         seen = Outcome(Answers.of(_ANY_QUESTION, planned)).observations(primary.factor)
         if seen is None or not {primary.first, primary.second} <= set(seen.levels):
             raise FitError(_("the sample lacks one of the two, or has too many levels"))
         return Allocation(seen, primary.first, primary.second)
+
+
+class PairedForecast(Forecast):
+    """For a difference of two log strengths. Of a large sample it takes a part, and so errs low."""
+
+    def __init__(
+        self,
+        design: Design,
+        layout: SampleLayout,
+        primary: Primary,
+        sds: Mapping[str, float],
+        seed: int,
+    ) -> None:
+        super().__init__(design, layout, primary, sds, seed)
+        self.most = max(design.raters, min(self.most, _MOST_PAIRED_RATERS))
+        self._contrast = primary.first, primary.second
+
+    def precision(self, raters: int, effect: float = 0) -> Precision:
+        return paired_precision(
+            self._seated(raters),
+            *self._contrast,
+            effect,
+            rater_sd=self._sds["rater:factor"],
+            page_sd=self._sds["page:factor"],
+        )
+
+    def confounded(self) -> Sequence[str]:
+        """The two of a pair differ in nothing else."""
+        paired_precision(self._seated(self._design.raters), *self._contrast, 0)
+        return ()
+
+    @staticmethod
+    def default_sds(width: float, primary: Primary) -> dict[str, float]:
+        return {"rater:factor": 0.4, "page:factor": 0.6}
+
+    def _seated(self, raters: int) -> Judgments:
+        return self._planned(min(raters, _MOST_PAIRED_RATERS))

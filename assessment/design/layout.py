@@ -50,4 +50,4 @@ def _facts(item: Drawn, models: Mapping[str, str]) -> dict[str, str]:
     facts |= {"model": models[offer.run], "condition": WITHOUT_EXPLANATION}
     if item.explained:
         facts |= {"method": offer.method, "layer": offer.layer, "condition": WITH_EXPLANATION}
-    return facts
+    return facts | dict(item.factors or {}) | ({"arm": item.arm} if item.arm else {})

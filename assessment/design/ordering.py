@@ -4,7 +4,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
-from assessment.design.allocation import allocate
+from assessment.design.allocation import allocate, arms_among
 from assessment.design.plans import Design
 from assessment.design.trials import Turn
 
@@ -18,23 +18,34 @@ _MINUTES_TO_READ = 2
 def order_for(design: Design, trials: Iterable[Turn], seat: int, *, seed: int) -> list[Turn]:
     """Everything that `seat` meets, in order. `trials` come in the order that they were drawn."""
     groups: dict[int, list[Turn]] = defaultdict(list)
-    practice: list[Turn] = []
-    controls: list[Turn] = []
+    others: list[Turn] = []
+    steps: dict[int, list[Turn]] = {}
     for trial in trials:
-        if trial.role == "main":
-            groups[trial.group].append(trial)
-        else:
-            (practice if trial.role == "practice" else controls).append(trial)
-    part = allocate(design, seat, seed=seed, groups=len(groups), versions=len(groups[0]))
-    main = [groups[group][version] for group, version in part.items()]
+        if trial.follows:
+            steps[next(reversed(steps))].append(trial._replace(sealed=True))
+            continue
+        steps[trial.id] = []
+        (groups[trial.group] if trial.role == "main" else others).append(trial)
+    versions = [trial.arm for trial in groups[0]]
+    arms = arms_among(versions)
+    [part] = allocate(design, [seat], seed=seed, groups=len(groups), versions=versions)
+    own = [groups[group][version] for group, version in part.items()]
+    own += [trial for trial in others if trial.arm in ("", arms[seat % len(arms)])]
 
-    rng = random.Random(f"order {seed} {seat}")
-    counted = spread([*main, *controls], rng)
-    practice = spread(practice, rng)
-    order = practice + _with_breaks(design, _with_repeats(counted, design.repeats, rng))
-    if practice and counted:
-        order[len(practice)] = order[len(practice)]._replace(pause="practised")
-    return design.protocol.arrange(order, rng)
+    rng, order = random.Random(f"order {seed} {seat}"), []
+    for stage in sorted({trial.stage for trial in own}):
+        order += _stage(design, [trial for trial in own if trial.stage == stage], rng)
+    for place in range(1, len(order)):
+        if order[place - 1].role == "practice" and order[place].role != "practice":
+            order[place] = order[place]._replace(pause="practised")
+    order = design.protocol.arrange(order, seat, rng)
+    return [step for turn in order for step in (turn, *steps[turn.id])]
+
+
+def _stage(design: Design, trials: Sequence[Turn], rng: random.Random) -> list[Turn]:
+    counted = spread([trial for trial in trials if trial.role != "practice"], rng)
+    practice = spread([trial for trial in trials if trial.role == "practice"], rng)
+    return practice + _with_breaks(design, _with_repeats(counted, design.repeats, rng))
 
 
 def _with_breaks(design: Design, order: list[Turn]) -> list[Turn]:
@@ -90,6 +101,7 @@ def _with_repeats(order: list[Turn], count: int, rng: random.Random) -> list[Tur
 
 def minutes_for(design: Design, turns: int) -> int:
     """A rough time for `turns` items: looking, answering, the instructions and the breaks."""
-    seconds = turns * (_SECONDS_TO_LOOK + _SECONDS_TO_ANSWER * len(design.protocol.every_question))
+    questions = len(design.protocol.every_question) / design.protocol.steps
+    seconds = turns * (_SECONDS_TO_LOOK + _SECONDS_TO_ANSWER * questions)
     breaks = turns // design.break_every if design.break_every else 0
     return round(seconds / 60) + breaks + _MINUTES_TO_READ

@@ -1,6 +1,6 @@
 """The design of a rating study: everything that is frozen when it opens."""
 
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -11,8 +11,9 @@ from assessment.design.planning import Planning
 from assessment.design.sampling import Factor
 from assessment.language import gettext as _
 from assessment.questions.choice import ChoiceQuestion
+from assessment.questions.question import Question
 from assessment.settings import Frozen, Text, require_distinct
-from assessment.tasks.task import AnyTask, presets
+from assessment.tasks.task import AnyTask, Task, presets
 
 MAX_ITEMS = 200_000
 MAX_RATERS = 10_000
@@ -41,6 +42,7 @@ class Design(Frozen, Completion):
     # Who rates what. Without `raters_per_item`, the design is fully crossed.
     raters: int = Field(default=3, ge=1, le=MAX_RATERS)
     raters_per_item: int | None = Field(default=None, ge=1)
+    arms: Literal["none", "method", "condition"] = "none"
 
     # The controls, counted for each rater.
     practice: ControlCount = 10
@@ -54,6 +56,16 @@ class Design(Frozen, Completion):
 
     consent: Text = CONSENT
     background: tuple[ChoiceQuestion, ...] = Field(default=BACKGROUND, max_length=20)
+
+    # Validators that come before the fields run from the last to the first.
+    @model_validator(mode="before")
+    @classmethod
+    def _versions_for_arms(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Every arm meets the same predictions, each in its own version."""
+        implied = {"method": "paired", "condition": "without_explanation"}.get(
+            str(given.get("arms"))
+        )
+        return {**given, implied: True, "once_per_prediction": True} if implied else given
 
     @model_validator(mode="before")
     @classmethod
@@ -80,6 +92,7 @@ class Design(Frozen, Completion):
 
     @model_validator(mode="after")
     def _check_conditions(self) -> Self:
+        self.protocol.check(self)
         require_distinct(question.name for question in self.background)
         if any(question.only_if for question in self.background):
             raise ValueError(_("A question about the rater cannot depend on another."))
@@ -101,7 +114,5 @@ class Design(Frozen, Completion):
 
 def preset_texts() -> list[str]:
     """Everything that a rater reads, and that no organiser wrote."""
-    protocols = presets().values()
-    questions = [*BACKGROUND, *(q for protocol in protocols for q in protocol.every_question)]
-    texts = [text for protocol in protocols for text in (protocol.title, protocol.instructions)]
-    return [CONSENT, *texts, *(text for question in questions for text in question.texts())]
+    sources: list[Question | Task] = [*BACKGROUND, *presets().values()]
+    return [CONSENT, *(text for source in sources for text in source.texts())]

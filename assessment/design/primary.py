@@ -33,6 +33,7 @@ def primary_of(
         usable = [q for q in questions if factor != "condition" or not q.about_explanation]
         # People's accuracy says most about the condition, and their ratings about a method.
         usable.sort(key=lambda q: (bool(q.only_if), q.has_right_answer != (factor == "condition")))
+        usable.sort(key=lambda question: question.name != design.protocol.primary)
         if usable:
             question, known = usable[0], levels[factor]
             first, second = [_matching(name, known) for name in plan.contrast] or known[:2]
@@ -47,10 +48,18 @@ def primary_of(
 
 def _questions(design: Design, *, has_truth: bool) -> list[Question]:
     """Those that give a number, or the one of them that the plan names."""
+    task = design.protocol
+    scales = {scale.key: scale for scale in task.scales()}
     scored = {
-        question.name: question
-        for question in design.protocol.every_question
-        if question.scale().scores or (question.has_right_answer and has_truth)
+        q.name: q
+        for q in task.every_question
+        if q.name in scales
+        and (
+            scales[q.name].scores
+            or scales[q.name].bounds
+            or q.name == task.primary
+            or (q.has_right_answer and has_truth)
+        )
     }
     if not (wanted := design.plan.question):
         return list(scored.values())
@@ -70,7 +79,7 @@ def _factors(design: Design, levels: Mapping[str, Sequence[str]]) -> list[Compar
     """Those that can be compared as the plan asks, the likeliest first."""
     plan = design.plan
     every: list[Compared] = sorted(get_args(Compared), key=lambda factor: factor != "condition")
-    varied = [factor for factor in every if len(levels[factor]) > 1]
+    varied = [f for f in every if len(levels[f]) > 1 and design.protocol.compared in (None, f)]
     fitting = [
         factor
         for factor in varied

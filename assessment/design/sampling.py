@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from assessment.design.trials import Drawn, Offer, Sample
 from assessment.errors import AssessmentError
+from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.titles import title
@@ -43,15 +44,17 @@ def draw_sample(pool: Sequence[Offer], design: "Design", *, seed: int) -> Sample
     main.sort(key=lambda c: (bool(c.correct), c.method, c.target, c.layer))
     groups = [group for lead in main for group in _versions(bundles[lead.id], design)]
     items = [
-        Drawn(offer, "main", number, explained)
+        Drawn(offer, "main", number, explained, _arm(offer, explained, design))
         for number, group in enumerate(groups)
         for offer, explained in group
     ]
     for role, size in sizes.items():
         used = {_unit(item.offer, design) for item in items}
-        spare = [c for c in pool if _unit(c, design) not in used] if size else []
+        source = pool if design.arms == "none" else leads
+        spare = [c for c in source if _unit(c, design) not in used] if size else []
         for offer in _draw(spare, design, design.balance, size):
-            items.append(Drawn(offer, role, items[-1].group + 1))
+            control = Drawn(offer, role, items[-1].group + 1)
+            items += [control] if source is pool else _in_arms(control, bundles[offer.id], design)
     paired = {offer.id for bundle in bundles.values() for offer in bundle}
     return Sample(items, notes, [offer for offer in pool if offer.id not in paired])
 
@@ -91,6 +94,25 @@ def _versions(bundle: list[Offer], design: "Design") -> list[list[tuple[Offer, b
     if design.without_explanation:
         versions.append((bundle[0], False))
     return [versions] if design.once_per_prediction else [[version] for version in versions]
+
+
+def _arm(offer: Offer, explained: bool, design: "Design") -> str:
+    if design.arms == "none":
+        return ""
+    if not explained:
+        return WITHOUT_EXPLANATION
+    return offer.method if design.arms == "method" else WITH_EXPLANATION
+
+
+def _in_arms(control: Drawn, bundle: list[Offer], design: "Design") -> list[Drawn]:
+    """A control must show nobody what their arm does not see, so each arm has its own version."""
+    turned = control.group % len(bundle)
+    [versions] = _versions(bundle[turned:] + bundle[:turned], design)
+    by_arm = {_arm(offer, explained, design): (offer, explained) for offer, explained in versions}
+    return [
+        control._replace(offer=offer, explained=explained, arm=arm)
+        for arm, (offer, explained) in by_arm.items()
+    ]
 
 
 def _sizes(design: "Design", available: int) -> tuple[dict[str, int], list[Callable[[], str]]]:

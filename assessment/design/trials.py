@@ -32,6 +32,8 @@ class Offer(NamedTuple):
     model: str = ""
     #: The model's answer first. Loaded only for tasks that ask for them.
     candidates: Sequence[WeighedAnswer] = ()
+    #: Whether those are classes, which any other input could have too.
+    has_classes: bool = False
 
 
 class Showing(NamedTuple):

@@ -4,16 +4,16 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated
 
-from pydantic import Field
-
 from assessment.errors import AssessmentError
 from assessment.kinds import Kinds
 from assessment.language import gettext as _
 from assessment.records import Scale
-from assessment.settings import Frozen, Name, OfKind, Text
+from assessment.settings import Frozen, Name, OfKind, Prompt
 
 #: Each is shown by templates/questions/NAME.html and static/js/questions/NAME.js.
-QUESTIONS = Kinds[type["Question"]](choice="assessment.questions.choice:ChoiceQuestion")
+QUESTIONS = Kinds[type["Question"]](
+    choice="assessment.questions.choice:ChoiceQuestion",
+)
 
 
 class Condition(Frozen):
@@ -24,7 +24,7 @@ class Condition(Frozen):
 class Question(Frozen):
     kind: str
     name: Name
-    prompt: Annotated[Text, Field(min_length=1)]
+    prompt: Prompt
     about_explanation: bool = True
     only_if: Condition | None = None
 

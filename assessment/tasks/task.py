@@ -19,10 +19,18 @@ from assessment.records import RatingStudy, Scale
 from assessment.settings import Frozen, Name, OfKind, Text, require_distinct
 
 if TYPE_CHECKING:
+    from assessment.design.forecast import Forecast
     from assessment.design.plans import Design
+    from assessment.design.primary import Primary
     from assessment.report.model import Report
 
-TASKS = Kinds[type["Task"]](rating="assessment.tasks.rating:RatingTask")
+TASKS = Kinds[type["Task"]](
+    rating="assessment.tasks.rating:RatingTask",
+    pairwise="assessment.tasks.pairwise:PairwiseTask",
+    distinction="assessment.tasks.distinction:DistinctionTask",
+    simulation="assessment.tasks.simulation:SimulationTask",
+    decision="assessment.tasks.decision:DecisionTask",
+)
 
 #: Cells of a row of `Judgments`, by column.
 Cells = dict[str, Any]
@@ -40,6 +48,12 @@ class Task(Frozen):
 
     #: Its own defaults for the other keys of a design.
     defaults: ClassVar[dict[str, Any]] = {}
+    #: The name of the question that it is for, if it has one of its own.
+    primary: ClassVar[str] = ""
+    #: Whether it reads the candidates of its offers.
+    needs_candidates: ClassVar[bool] = False
+    #: The heading and the text of each message that it can put before a turn.
+    pauses: ClassVar[dict[str, tuple[str, str]]] = {}
 
     @classmethod
     @abstractmethod
@@ -50,6 +64,36 @@ class Task(Frozen):
     def every_question(self) -> Sequence[Question]:
         """Those of the task itself, and then the organiser's."""
         return self.questions
+
+    @property
+    def may_skip(self) -> bool:
+        return True
+
+    @property
+    def steps(self) -> int:
+        """How many screens share the questions."""
+        return 1
+
+    @property
+    def compared(self) -> str | None:
+        """The one factor by which its own question can be compared, if not by any."""
+        return None
+
+    def texts(self) -> list[str]:
+        """Everything that a rater reads."""
+        asked = (text for question in self.every_question for text in question.texts())
+        return [self.title, self.instructions, *asked]
+
+    def check(self, design: "Design") -> None:
+        """Raise ValueError for settings that it cannot work with."""
+
+    def fitted(self, pool: Sequence[Offer]) -> Self:
+        """With no more than the runs can serve. If they cannot serve it, say what they lack."""
+        return self
+
+    def describe(self) -> list[str]:
+        """Sentences for the methods paragraph."""
+        return []
 
     def asked(self, trial: Drawn) -> list[Question]:
         return [q for q in self.every_question if trial.explained or not q.about_explanation]
@@ -64,8 +108,8 @@ class Task(Frozen):
         slot = Showing(drawn.offer, "explanation" if drawn.explained else "answer")
         return [drawn._replace(slots=(slot,))]
 
-    def arrange(self, order: list[Turn], rng: random.Random) -> list[Turn]:
-        """One rater's turns, with the order of each one's slots."""
+    def arrange(self, order: list[Turn], seat: int, rng: random.Random) -> list[Turn]:
+        """One rater's turns, with the order of each one's slots, and any pauses and seals."""
         return order
 
     def scales(self) -> list[Scale]:
@@ -75,6 +119,23 @@ class Task(Frozen):
     def facts(self, slots: Sequence[Cells], arrangement: Sequence[int] | None) -> Cells:
         """What a judgment is about, given each slot's method, layer and metrics."""
         return slots[0]
+
+    def width(self, primary: "Primary") -> float:
+        """The range of the primary outcome."""
+        [scale] = [scale for scale in self.scales() if scale.key == primary.question]
+        low, high = (0, 1) if primary.is_accuracy else scale.bounds or (0, 0)
+        return float(high - low)
+
+    def forecaster(self, primary: "Primary") -> "type[Forecast]":
+        from assessment.design.forecast import Forecast
+
+        return Forecast
+
+    def analysis(self) -> str:
+        """How the primary contrast will be tested, for the pre-registration."""
+        from assessment.report.differences import model_sentence
+
+        return model_sentence()
 
     def report(self, study: RatingStudy, *, matrices: bool = True) -> "Report":
         from assessment.report.ratings import rating_report

@@ -10,9 +10,9 @@ from annotator.core.validation import validate
 from annotator.rating.columns import standing_judgments
 from annotator.rating.designs import design_of
 from annotator.rating.judgments import Batch, as_sent
-from annotator.rating.previews import preview_of
+from annotator.rating.previews import Previewed, preview_of
 from annotator.rating.progress import progress_of
-from annotator.rating.sampling import PREVIEWED, sample_of
+from annotator.rating.sampling import sample_of
 from annotator.rating.tables import Assignment, FrozenSample, Trial
 from annotator.rating.views.routes import PICTURE, blueprint
 from annotator.rating.views.working import consent_page, rater_page, send_picture
@@ -22,41 +22,53 @@ from annotator.web.context import db
 from assessment.design.trials import arranged
 
 _BASE = "/studies/<int:study_id>/rating"
+_PREVIEW = f"{_BASE}/preview/<int:arm>"
 
 
-def _sent(study: Study) -> list[dict[str, Any]]:
+def _address(study: Study, arm: int) -> str:
+    return url_for(".preview_answers", study_id=study.id, arm=arm).removesuffix("/answers")
+
+
+def _previewed(study: Study, arm: int) -> list[Previewed]:
+    try:
+        return preview_of(db(), study, arm)
+    except IndexError:
+        abort(404)
+
+
+def _sent(study: Study, arm: int = 0) -> list[dict[str, Any]]:
     """A previewed trial's token is its position."""
     return [
         as_sent(position, str(position), turn, shown)
-        for position, (turn, shown, _slots) in enumerate(preview_of(db(), study))
+        for position, (turn, shown, _slots) in enumerate(_previewed(study, arm))
     ]
 
 
-@blueprint.get(f"{_BASE}/preview")
+@blueprint.get(f"{_BASE}/preview", defaults={"arm": 0})
+@blueprint.get(_PREVIEW)
 @owner_only("rating")
-def preview(study: Study) -> str:
+def preview(study: Study, arm: int) -> str:
     design, sample = design_of(study), sample_of(db(), study)
     back = url_for(".overview", study_id=study.id)
     if "consented" not in request.args:
         return consent_page(design, sample, preview=back)
-    address = url_for(".preview", study_id=study.id)
-    turns = min(sample.turns, PREVIEWED)
+    address, turns = _address(study, arm), len(_previewed(study, arm))
     return rater_page(design, sample, turns=turns, address=address, preview=back)
 
 
-@blueprint.post(f"{_BASE}/preview/answers")
+@blueprint.post(f"{_PREVIEW}/answers")
 @owner_only("rating")
-def preview_answers(study: Study) -> dict[str, Any]:
+def preview_answers(study: Study, arm: int) -> dict[str, Any]:
     """Hands out the first rater's items all at once, and stores nothing."""
-    items = [] if validate(Batch, request.get_json()).have else _sent(study)
+    items = [] if validate(Batch, request.get_json()).have else _sent(study, arm)
     return {"done": 0, "items": items, "stale": [], "ending": None}
 
 
-@blueprint.get(f"{_BASE}/preview/{PICTURE}")
+@blueprint.get(f"{_PREVIEW}/{PICTURE}")
 @owner_only("rating")
-def preview_image(study: Study, token: str, place: int, part: str) -> Response:
+def preview_image(study: Study, arm: int, token: str, place: int, part: str) -> Response:
     try:
-        turn, _shown, slots = preview_of(db(), study)[int(token)]
+        turn, _shown, slots = _previewed(study, arm)[int(token)]
         explanation_id, look = arranged(slots, turn.arrangement)[place]
     except (ValueError, IndexError):
         abort(404)
@@ -67,15 +79,23 @@ def preview_image(study: Study, token: str, place: int, part: str) -> Response:
 @owner_only("rating")
 def practice(study: Study) -> str:
     """Each practice item beside everyone's answers, to talk over before the real ones."""
-    query = select(Trial).filter_by(study_id=study.id, role="practice")
+    query = select(Trial.id, Trial.group, Trial.follows).filter_by(
+        study_id=study.id, role="practice"
+    )
+    # Each arm has its own version of a step, and whose is whose must not show.
+    steps = {number: (group, follows) for number, group, follows in db().execute(query)}
     judged = standing_judgments(db(), Assignment.item_id.in_(query.with_only_columns(Trial.id)))
     given = defaultdict(list)
     for rater in progress_of(db(), study):
-        for standing in judged[rater.participant.id]:
-            given[standing.item_id].append((rater.participant.shown_pseudonym, standing.answers))
+        for each in judged[rater.participant.id]:
+            given[steps[each.item_id]].append((rater.participant.shown_pseudonym, each.answers))
     sample = db().get(FrozenSample, study.id)
-    previewed = zip(_sent(study), preview_of(db(), study), strict=True) if sample else ()
-    items = [(sent, given[each.turn.id]) for sent, each in previewed if sent["practice"]]
+    previewed = zip(_sent(study), _previewed(study, 0), strict=True) if sample else ()
     return render_template(
-        "rating/practice.html", study=study, design=design_of(study), sample=sample, items=items
+        "rating/practice.html",
+        study=study,
+        design=design_of(study),
+        sample=sample,
+        address=_address(study, 0),
+        items=[(sent, given[steps[each.turn.id]]) for sent, each in previewed if sent["practice"]],
     )

@@ -147,7 +147,10 @@ async function show(next, pausing = false) {
   preload();
 }
 
-const canLeave = () => !stopped && position > frontier - behind && Boolean(items[position - 1]);
+/** An item that is still awaited may be a sealed one. */
+const isSealed = () => position < turns && (items[position]?.sealed ?? true);
+const canLeave = () =>
+  !stopped && !isSealed() && position > frontier - behind && Boolean(items[position - 1]);
 
 function showMoves() {
   element("#back").toggleAttribute("disabled", !canLeave() && !(shown && questions.begun));

@@ -159,10 +159,10 @@ def test_the_preview_shows_the_sample_that_opening_freezes_and_stores_nothing(
     address = f"/studies/{study.id}/rating"
     assert "about 3 min" in client.get(address).text
     drafted = [each[1:] for each in preview_of(session, study)]
-    items = client.post(f"{address}/preview/answers", json={}).json["items"]
+    items = client.post(f"{address}/preview/0/answers", json={}).json["items"]
     assert len({item["token"] for item in items}) == 11
-    assert client.get(f"{address}/preview/{items[0]['token']}/0/positive").mimetype == "image/png"
-    assert client.get(f"{address}/preview/forged/0/positive").status_code == 404
+    assert client.get(f"{address}/preview/0/{items[0]['token']}/0/positive").mimetype == "image/png"
+    assert client.get(f"{address}/preview/0/forged/0/positive").status_code == 404
     open_study(session, study)
     assert [each[1:] for each in preview_of(session, study)] == drafted
     assert session.scalar(select(func.count()).select_from(Judgment)) == 0

@@ -64,9 +64,7 @@ def test_crossed_versions_form_a_latin_square():
 @given(st.integers(1, 3), st.integers(1, 3), st.integers(0, 6), st.integers(1, 60))
 def test_each_item_gets_exactly_k_raters_and_loads_are_even(k, versions, spare, groups):
     design = Design(protocol="heatmap", raters=k * versions + spare, raters_per_item=k)
-    parts = [
-        allocate(design, s, seed=3, groups=groups, versions=versions) for s in range(design.raters)
-    ]
+    parts = allocate(design, range(design.raters), seed=3, groups=groups, versions=[""] * versions)
     counts = Counter(item for part in parts for item in part.items())
     assert counts == dict.fromkeys(itertools.product(range(groups), range(versions)), k)
     assert max(map(len, parts)) - min(map(len, parts)) <= 1
@@ -74,13 +72,15 @@ def test_each_item_gets_exactly_k_raters_and_loads_are_even(k, versions, spare, 
 
 def test_every_pair_of_raters_overlaps():
     design = Design(protocol="heatmap", raters=6, raters_per_item=3)
-    parts = [allocate(design, seat, seed=3, groups=60, versions=1) for seat in range(6)]
+    parts = allocate(design, range(6), seed=3, groups=60, versions=[""])
     assert all(a.keys() & b.keys() for a, b in itertools.combinations(parts, 2))
 
 
 def test_too_few_raters_are_refused():
     with pytest.raises(AssessmentError, match="at least 6 raters, not 3"):
-        allocate(Design(protocol="heatmap", raters_per_item=3), 0, seed=3, groups=5, versions=2)
+        allocate(
+            Design(protocol="heatmap", raters_per_item=3), [0], seed=3, groups=5, versions=["", ""]
+        )
 
 
 def test_a_newcomer_takes_over_the_part_of_a_dropout():

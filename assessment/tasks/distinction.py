@@ -1,0 +1,143 @@
+"""Distinction: one input, the explanations of several candidate answers, and which of them is true.
+
+After Kim et al., "HIVE: Evaluating the Human Interpretability of Visual Explanations".
+"""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from pydantic import Field
+
+from assessment.design.trials import Drawn, Offer, Sample, Showing, Turn
+from assessment.errors import AssessmentError
+from assessment.language import N_
+from assessment.language import gettext as _
+from assessment.questions.choice import Choice, ChoiceQuestion
+from assessment.questions.option import OptionQuestion
+from assessment.questions.question import Question
+from assessment.records import RatingStudy, Scale
+from assessment.settings import Prompt
+from assessment.tasks.candidates import (
+    KeyedTask,
+    best_and_true,
+    label_of,
+    noting_unusable,
+    refuse_settings,
+    require_candidates,
+    require_truth,
+    truth_of,
+)
+from assessment.tasks.task import Task
+
+if TYPE_CHECKING:
+    from assessment.design.plans import Design
+    from assessment.report.model import Report
+
+_LETTERS = "ABCD"
+
+
+class _Confidence(ChoiceQuestion):
+    def scale(self) -> Scale:
+        return replace(super().scale(), purpose="confidence")
+
+
+_CONFIDENCE = _Confidence(
+    name="confidence",
+    prompt=N_("How sure are you?"),
+    choices=(
+        Choice(value="1", anchor=N_("It is a guess")),
+        Choice(value="2", anchor=N_("Rather unsure")),
+        Choice(value="3", anchor=N_("Fairly sure")),
+        Choice(value="4", anchor=N_("Certain")),
+    ),
+)
+
+
+class DistinctionTask(KeyedTask):
+    task: str = "distinction"
+    prompt: Prompt = N_("Which explanation is that of the true answer?")
+    candidates: int = Field(default=4, ge=2, le=len(_LETTERS))
+    show_names: bool = False
+    ask_confidence: bool = True
+
+    defaults: ClassVar[dict[str, Any]] = {"items": 30, "correct_share": 0.5, "practice": 2}
+    defaults |= {"repeats": 0, "decoys": 0}
+    primary: ClassVar[str] = "choice"
+
+    @classmethod
+    def presets(cls) -> dict[str, Task]:
+        instructions = N_(
+            "A model weighed several answers for one input. For each of them you will see what it "
+            "took as evidence. Exactly one answer is true, and the model may have missed it. "
+            "Choose the one whose evidence convinces you most."
+        )
+        return {"distinction": cls(title=N_("Find the true answer"), instructions=instructions)}
+
+    @property
+    def every_question(self) -> Sequence[Question]:
+        choice = OptionQuestion(name=self.primary, prompt=self.prompt, purpose="choice")
+        return choice, *([_CONFIDENCE] if self.ask_confidence else []), *self.questions
+
+    def check(self, design: "Design") -> None:
+        refuse_settings(design, "decoys", "without_explanation")
+
+    def fitted(self, pool: Sequence[Offer]) -> Self:
+        """All trials have equally many candidates: the most that half of the predictions have."""
+        require_candidates(pool)
+        require_truth(pool)
+        counts = sorted(count for offer in pool if (count := len(_explained(offer))) > 1)
+        if not counts:
+            raise AssessmentError(
+                _(
+                    "This task needs the explanations of rival answers, the true one among them, "
+                    "and the runs kept none. Make or import the run again with its rivals."
+                )
+            )
+        return self.model_copy(
+            update={"candidates": min(self.candidates, counts[len(counts) // 2])}
+        )
+
+    def describe(self) -> list[str]:
+        return [
+            _(
+                "Each trial showed the explanations of %(count)d candidate answers in a random "
+                "order: the model's best, with the true one in place of the last if need be.",
+                count=self.candidates,
+            )
+        ]
+
+    def draw(self, pool: Sequence[Offer], design: "Design", *, seed: int) -> Sample:
+        usable = [offer for offer in pool if len(_explained(offer)) >= self.candidates]
+        return noting_unusable(super().draw(usable, design, seed=seed), pool, usable)
+
+    def compose(self, drawn: Drawn, rng: random.Random) -> list[Drawn]:
+        offer, truth = drawn.offer, truth_of(drawn.offer)
+        shown = best_and_true(_explained(offer), truth, self.candidates)
+        # A practice trial or a check is seen in its stored order.
+        rng.shuffle(shown)
+        trial = drawn._replace(
+            slots=tuple(Showing(offer, "explanation", index, self.show_names) for index in shown),
+            options=tuple(_LETTERS[: len(shown)]),
+            labels=tuple(label_of(offer, index) for index in shown),
+            expected=label_of(offer, truth or 0),
+            factors={"candidates": str(len(shown)), "advice": label_of(offer, 0)},
+        )
+        return [trial]
+
+    def arrange(self, order: list[Turn], seat: int, rng: random.Random) -> list[Turn]:
+        places = range(self.candidates)
+        own = {t.id: tuple(rng.sample(places, len(places))) for t in order if t.role == "main"}
+        return [turn._replace(arrangement=own.get(turn.id)) for turn in order]
+
+    def report(self, study: RatingStudy, *, matrices: bool = True) -> "Report":
+        from assessment.report.tasks.distinction import distinction_report
+
+        return distinction_report(study, matrices=matrices)
+
+
+def _explained(offer: Offer) -> list[int]:
+    """The candidates that can be shown, or none if the true one cannot."""
+    indices = [index for index, each in enumerate(offer.candidates) if each.is_explained]
+    return indices if truth_of(offer) in indices else []

@@ -1,0 +1,156 @@
+"""Pairwise: two explanations of one prediction, and which of them is better."""
+
+import random
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+from assessment.design.sampling import draw_sample
+from assessment.design.trials import Offer, Sample, Showing, Turn, arranged
+from assessment.errors import AssessmentError
+from assessment.language import N_
+from assessment.language import gettext as _
+from assessment.questions.choice import Choice, ChoiceQuestion
+from assessment.questions.question import Question
+from assessment.records import RatingStudy, Scale
+from assessment.settings import Prompt
+from assessment.tasks.candidates import refuse_settings
+from assessment.tasks.task import Cells, Task
+from assessment.titles import title
+
+if TYPE_CHECKING:
+    from assessment.design.forecast import Forecast
+    from assessment.design.plans import Design
+    from assessment.design.primary import Primary
+    from assessment.report.model import Report
+
+_SWAPPED = (1, 0)
+_SIDES = (
+    Choice(value="left", label="A"),
+    Choice(value="tie", label=N_("No difference")),
+    Choice(value="right", label="B"),
+)
+
+
+class _Preference(ChoiceQuestion):
+    def scale(self) -> Scale:
+        return replace(super().scale(), purpose="preference")
+
+
+class PairwiseTask(Task):
+    task: str = "pairwise"
+    prompt: Prompt = N_("Which explains the prediction better?")
+    compare: Literal["method", "layer"] = "method"
+
+    defaults: ClassVar[dict[str, Any]] = {"items": 40, "practice": 3, "repeats": 4, "decoys": 0}
+    primary: ClassVar[str] = "preference"
+
+    @classmethod
+    def presets(cls) -> dict[str, Task]:
+        instructions = N_(
+            "You will see two explanations, A and B, of one prediction by a model. Each shows what "
+            "the model is said to have relied on. Choose the one that accounts for the prediction "
+            "better, or say that there is no difference."
+        )
+        return {"pairwise": cls(title=N_("Compare explanations"), instructions=instructions)}
+
+    @property
+    def every_question(self) -> Sequence[Question]:
+        own = _Preference(name=self.primary, prompt=self.prompt, level="nominal", choices=_SIDES)
+        return own, *self.questions
+
+    @property
+    def compared(self) -> str:
+        return self.compare
+
+    def check(self, design: "Design") -> None:
+        refuse_settings(design, "decoys", "without_explanation")
+        if design.arms != "none" or design.paired:
+            raise ValueError(_("A pair holds two methods already, so it has no arms or versions."))
+
+    def fitted(self, pool: Sequence[Offer]) -> Self:
+        """Where the runs have one method at several layers, the layers are the rivals."""
+        methods, layers = {offer.method for offer in pool}, {offer.layer for offer in pool}
+        is_of_layers = len(methods) == 1 and len(layers) > 1
+        return self.model_copy(update={"compare": "layer"}) if is_of_layers else self
+
+    def describe(self) -> list[str]:
+        return [
+            _(
+                "Each trial showed two explanations of one prediction. Pairs were balanced over "
+                "the study, and sides for each rater."
+            )
+        ]
+
+    def draw(self, pool: Sequence[Offer], design: "Design", *, seed: int) -> Sample:
+        """Each pair is drawn as one offer, named after both, which balances the pairs."""
+        pairs = self._pairs(pool)
+        offers = [self._as_one(*pair)._replace(id=index) for index, pair in enumerate(pairs)]
+        balance = tuple(dict.fromkeys((self.compare, *design.balance)))
+        sample = draw_sample(offers, design.model_copy(update={"balance": balance}), seed=seed)
+        items = []
+        for drawn in sample.items:
+            first, second = pairs[drawn.offer.id]
+            sides = {"left": getattr(first, self.compare), "right": getattr(second, self.compare)}
+            items.append(drawn._replace(slots=(Showing(first), Showing(second)), factors=sides))
+        paired = {offer.id for pair in pairs for offer in pair}
+        return Sample(items, sample.notes, [offer for offer in pool if offer.id not in paired])
+
+    def _pairs(self, pool: Sequence[Offer]) -> list[tuple[Offer, Offer]]:
+        shared = "layer" if self.compare == "method" else "method"
+        rivals: dict[Hashable, dict[str, Offer]] = defaultdict(dict)
+        for offer in sorted(pool, key=lambda offer: (getattr(offer, self.compare), offer.run)):
+            subject = offer.page, offer.target, offer.model, getattr(offer, shared)
+            rivals[subject][getattr(offer, self.compare)] = offer
+        if pairs := [pair for own in rivals.values() for pair in combinations(own.values(), 2)]:
+            return pairs
+        raise AssessmentError(
+            _(
+                "A pair needs two methods that explain one prediction at the same layer, or one "
+                "method at two layers. The runs have no such pair."
+            )
+        )
+
+    def _as_one(self, first: Offer, second: Offer) -> Offer:
+        if self.compare == "layer":
+            return first._replace(layer=f"{first.layer} – {second.layer}")
+        return first._replace(method=f"{title(first.method)} – {title(second.method)}")
+
+    def arrange(self, order: list[Turn], seat: int, rng: random.Random) -> list[Turn]:
+        """Groups are sorted by their pair, so swapping every other one balances the sides."""
+        groups = sorted({turn.group for turn in order if turn.role == "main"})
+        swapped = set(groups[seat % 2 :: 2])
+        return [t._replace(arrangement=_SWAPPED) if t.group in swapped else t for t in order]
+
+    def facts(self, slots: Sequence[Cells], arrangement: Sequence[int] | None) -> Cells:
+        left, right = (slot.get(self.compare, "") for slot in arranged(slots, arrangement))
+        metrics = {
+            f"{side}:{name}": score
+            for side, slot in zip(("left", "right"), slots, strict=True)
+            for name, score in slot.get("metrics", {}).items()
+        }
+        shared = {key: slots[0].get(key, "") for key in ("method", "layer") if key != self.compare}
+        sides = {"left": left, "right": right, "sides": self.compare}
+        return shared | sides | {"swapped": "yes" if arrangement else "no", "metrics": metrics}
+
+    def width(self, primary: "Primary") -> float:
+        """An effect is a difference of log strengths, which is seldom anywhere near this."""
+        return 5.0 if primary.question == self.primary else super().width(primary)
+
+    def forecaster(self, primary: "Primary") -> "type[Forecast]":
+        from assessment.design.forecast import Forecast, PairedForecast
+
+        return PairedForecast if primary.question == self.primary else Forecast
+
+    def analysis(self) -> str:
+        return (
+            "Preferences are fitted by the Bradley–Terry model with a side bias and Davidson's "
+            "ties. Intervals allow for raters and pages."
+        )
+
+    def report(self, study: RatingStudy, *, matrices: bool = True) -> "Report":
+        from assessment.report.tasks.pairwise import pairwise_report
+
+        return pairwise_report(study, matrices=matrices)
