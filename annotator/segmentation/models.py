@@ -20,11 +20,12 @@ from annotator.segmentation.stored import SegmenterSource, source_of
 from assessment.language import gettext as _
 from xai_core.engine.settings import INPUT
 from xai_core.loading.preprocessing import Preprocessing
+from xai_core.loading.sources import LoadedModel
 from xai_core.models import best_device, model_hash
 from xai_core.segmentation.layers import list_layers
 from xai_core.segmentation.models.architectures import PAPER_LAYERS
 from xai_core.segmentation.models.checkpoints import Checkpoint, checkpoint_bytes, load_checkpoint
-from xai_core.segmentation.models.loading import LoadedModel, load_model
+from xai_core.segmentation.models.loading import load_model
 
 _PROBE = Image.new("RGB", (128, 128), "grey")
 

@@ -97,6 +97,10 @@ class Audit:
             for user in users
         )
 
+    def readers(self, node: Node) -> int:
+        """How many operations on the way to the logits take this one's output."""
+        return len(self._users[node])
+
     def reaches(self, layer: str) -> bool:
         """Whether a gradient flows from the logits to this tapped layer."""
         return layer in self._taps

@@ -1,8 +1,9 @@
 """Running somebody else's model: its device, its kinds of output, and leaving it as it was."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
+from itertools import islice
 from typing import Any, TypeVar
 
 import torch
@@ -16,6 +17,8 @@ from xai_core.models import frozen
 
 T = TypeVar("T")
 _ROUNDING, _CERTAIN, _MOVES = 1e-4, 0.01, 0.1
+_SHAPES = {2: "(images, classes)", 4: "(images, classes, height, width)"}
+_GPU_BATCH_PIXELS = 2**22
 
 
 class ModelError(XaiError, RuntimeError):
@@ -69,6 +72,14 @@ def as_batch(model: nn.Module, image: Tensor) -> Tensor:
         return image.detach()[None].to(weight.device, copy=True)
 
 
+def chunks(items: Iterable[Tensor], batch: Tensor, cpu_pixels: int) -> Iterator[Tensor]:
+    """Stack as many items at a time as suit images of this size on this device."""
+    pixels = _GPU_BATCH_PIXELS if batch.is_cuda else cpu_pixels
+    stream, size = iter(items), max(1, pixels // batch.shape[2:].numel())
+    while chunk := list(islice(stream, size)):
+        yield torch.stack(chunk)
+
+
 def in_fastest_layout(attempt: Callable[[Tensor], T], batch: Tensor) -> T:
     """Call `attempt` on a channels-last copy, or on a plain one if the model's views need that."""
     try:
@@ -79,16 +90,17 @@ def in_fastest_layout(attempt: Callable[[Tensor], T], batch: Tensor) -> T:
     return attempt(batch.clone(memory_format=torch.contiguous_format))
 
 
-def call(model: nn.Module, batch: Tensor) -> Tensor:
-    """Return `(N, classes, h, w)` logits, whatever the model wraps them in."""
-    logits = _output(model, batch)
+def call(model: nn.Module, batch: Tensor, *, dims: int = 4) -> Tensor:
+    """Return `(N, classes, h, w)` logits, or with two `dims` a classifier's, however wrapped."""
+    logits = own_logits(model, batch, dims=dims)
     if logits.grad_fn is not None:
         align_norm_gradients(logits.grad_fn)
     # A binary model has one logit, which speaks for class 1 and against class 0.
     return torch.cat([-logits, logits], dim=1) if logits.shape[1] == 1 else logits
 
 
-def _output(model: nn.Module, batch: Tensor) -> Tensor:
+def own_logits(model: nn.Module, batch: Tensor, *, dims: int | None) -> Tensor:
+    """The logits as the model makes them. Without `dims`, they may be of either kind."""
     squashings = Squashings()
     try:
         # Watching costs a little for each operation, so a class may vouch for its own output.
@@ -103,10 +115,11 @@ def _output(model: nn.Module, batch: Tensor) -> Tensor:
             )
         ) from error
     logits: Tensor = squashings.behind(unwrap(output))
-    if logits.dim() != 4 or len(logits) != len(batch) or not logits.is_floating_point():
+    shapes = {count: shape for count, shape in _SHAPES.items() if dims in (count, None)}
+    if logits.dim() not in shapes or len(logits) != len(batch) or not logits.is_floating_point():
         raise XaiError(
             f"The model returns {logits.dtype} of shape {tuple(logits.shape)}, "
-            "not (images, classes, height, width) logits."
+            f"not {' or '.join(shapes.values())} logits."
         )
     return logits
 
@@ -118,12 +131,12 @@ def check_logits(model: nn.Module, batch: Tensor, logits: Tensor) -> None:
     else they hardly move at all, as an untrained model's may not.
     """
     # The last channel is the model's own even where `call` has made two of one.
-    if not _may_be_probabilities(logits[:, -1]):
+    if not _may_be_probabilities(logits[:, -1] if logits.shape[1] == 2 else logits):
         return
     noise = torch.randn(batch.shape, generator=torch.Generator().manual_seed(0)).to(batch)
     inputs = (batch.detach().clone(), 1000 * noise, 1000 * noise.abs(), -1000 * noise.abs())
     with borrowed(model):
-        outputs = torch.cat([_output(model, each) for each in inputs])
+        outputs = torch.cat([own_logits(model, each, dims=logits.dim()) for each in inputs])
     by_class = outputs.transpose(0, 1).flatten(1)
     moves = (by_class.amax(1) - by_class.amin(1)).max() > _MOVES
     # Somewhere, log-probabilities add up to a certainty.

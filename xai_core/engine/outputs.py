@@ -12,8 +12,6 @@ from xai_core.errors import XaiError
 _LOGIT_KEYS = ("logits", "out")
 _SIGMOIDS = {"sigmoid", "special_expit", "log_sigmoid"}
 _SOFTMAXES = {"softmax", "log_softmax", "special_softmax", "special_log_softmax"}
-# With no axis given, torch takes the channels of a 4-D tensor.
-_CLASS_AXES = (1, -3, None)
 
 
 def unwrap(output: object) -> Tensor:
@@ -52,7 +50,8 @@ class Squashings(Interceptor):
         name = func.__name__
         if name in _SIGMOIDS or name in _SOFTMAXES:
             axis = args[1] if len(args) > 1 else kwargs.get("dim")
-            if args and axis in _CLASS_AXES and not result.is_inference():
+            # With no axis given, torch takes the classes' axis of a 2-D or 4-D tensor.
+            if args and axis in (1, 1 - result.dim(), None) and not result.is_inference():
                 self._made[result.untyped_storage()] = _Squashing(args[0], _state(args[0], result))
         return result
 

@@ -1,17 +1,15 @@
 """RISE: random masks, weighted by how much of the prediction survives each."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from xai_core.engine.inference import chunks
 from xai_core.engine.settings import RiseSettings
 
 _FEWEST_CELLS = 7
-_BATCH_PIXELS = {"cuda": 2**22}
-_SMALL_BATCH_PIXELS = 2**17
 
 
 def random_masks(batch: Tensor, settings: RiseSettings, seed: int) -> Iterator[Tensor]:
@@ -28,14 +26,17 @@ def random_masks(batch: Tensor, settings: RiseSettings, seed: int) -> Iterator[T
 
 
 def rise_maps(
-    score: Callable[[Tensor], Tensor], batch: Tensor, count: int, settings: RiseSettings, seed: int
+    score: Callable[[Tensor], Tensor],
+    batch: Tensor,
+    count: int,
+    settings: RiseSettings,
+    *,
+    seed: int,
+    cpu_pixels: int = 2**17,
 ) -> Tensor:
     """Σ score × mask ÷ (masks × keep), for each of a masked image's `count` scores."""
     shape = batch.shape[2:]
     totals = batch.new_zeros((count, shape.numel()), dtype=torch.float64)
-    size = max(1, _BATCH_PIXELS.get(batch.device.type, _SMALL_BATCH_PIXELS) // shape.numel())
-    stream = random_masks(batch, settings, seed)
-    while chunk := list(islice(stream, size)):
-        masks = torch.stack(chunk)
+    for masks in chunks(random_masks(batch, settings, seed), batch, cpu_pixels):
         totals.addmm_(score(batch * masks[:, None]).double().T, masks.flatten(1).double())
     return (totals / (settings.masks * settings.keep)).to(batch).view(-1, *shape)

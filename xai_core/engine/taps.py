@@ -9,15 +9,14 @@ from xai_core.engine.recording import Baseline
 from xai_core.engine.steps import notes, step
 from xai_core.language import gettext as _
 
-
-def _rows(x: Tensor) -> Tensor:
-    """`(1, C, H, W)` as `(H·W, C)`, which in channels-last layout is no copy."""
-    return x[0].flatten(1).T
+_MOST_EXTRA_TOKENS = 8
 
 
-def _dot(a: Tensor, b: Tensor) -> Tensor:
-    """The product summed over channels, with no temporary of the full size."""
-    return torch.einsum("pc,pc->p", _rows(a), _rows(b))
+def _token_grid(tokens: int, image: Sequence[int]) -> tuple[int, int] | None:
+    """The patches' rows and columns, where only a few class or register tokens come before them."""
+    grids = ((image[0] // patch, image[1] // patch) for patch in range(1, min(image) + 1))
+    rows, columns = next((grid for grid in grids if grid[0] * grid[1] <= tokens), (0, 0))
+    return (rows, columns) if rows and tokens - rows * columns <= _MOST_EXTRA_TOKENS else None
 
 
 def _fits(size: Sequence[int], image: Sequence[int]) -> bool:
@@ -29,9 +28,12 @@ def _fits(size: Sequence[int], image: Sequence[int]) -> bool:
 
 
 class Tap:
-    """One layer during one forward pass."""
+    """One layer during one forward pass.
 
-    def __init__(self, layer: str, image: Tensor) -> None:
+    With `patches`, its output may also be a transformer's tokens, or have its channels last.
+    """
+
+    def __init__(self, layer: str, image: Tensor, *, patches: bool = False) -> None:
         self.layer = layer
         self.problem: str | None = _("does not run")
         self.shape: tuple[int, ...] = ()
@@ -42,6 +44,8 @@ class Tap:
         self.maps: dict[str, Tensor] = {}
         self.corrections: list[Tensor] = []
         self._image_size = image.shape[2:]
+        self._patches = patches
+        self.is_patches = False
         self._calls = 0
         self._activation = self._fall = image.new_empty(0)
 
@@ -51,7 +55,9 @@ class Tap:
         self.problem = self._find_problem(output)
         if self.problem or not isinstance(output, Tensor):
             return output
-        self.shape = tuple(output.shape[1:])
+        grid = self._patch_grid(output)
+        self.is_patches = grid is not None
+        self.shape = (output.shape[-1], *grid) if grid else tuple(output.shape[1:])
         reference = baseline.pair(self.layer, output)
         if keep:
             self._activation = output.detach().clone()
@@ -68,12 +74,34 @@ class Tap:
             return _("runs more than once, so it has no single output")
         if not isinstance(output, Tensor):
             return _("returns a %(kind)s, not one tensor", kind=type(output).__name__)
+        if self._patch_grid(output):
+            return None
         shape = tuple(output.shape)
         if len(shape) != 4 or shape[0] != 1 or not output.is_floating_point():
             return _("returns the shape %(shape)s, not (1, channels, height, width)", shape=shape)
-        if _fits(shape[1:3], self._image_size) and not _fits(shape[2:], self._image_size):
+        if self._has_channels_last(shape):
             return _("returns the shape %(shape)s, with its channels last", shape=shape)
         return None
+
+    def _has_channels_last(self, shape: Sequence[int]) -> bool:
+        return _fits(shape[1:3], self._image_size) and not _fits(shape[2:], self._image_size)
+
+    def _patch_grid(self, output: Tensor) -> tuple[int, ...] | None:
+        if not self._patches or output.shape[:1] != (1,) or not output.is_floating_point():
+            return None
+        if output.dim() == 4 and self._has_channels_last(output.shape):
+            return tuple(output.shape[1:3])
+        return _token_grid(output.shape[1], self._image_size) if output.dim() == 3 else None
+
+    def _rows(self, x: Tensor) -> Tensor:
+        """The output or its gradient as `(H·W, C)`, which in channels-last layout is no copy."""
+        if self.is_patches:
+            return x[0].flatten(0, -2)[-self.shape[1] * self.shape[2] :]
+        return x[0].flatten(1).T
+
+    def _dot(self, a: Tensor, b: Tensor) -> Tensor:
+        """The product summed over channels, with no temporary of the full size."""
+        return torch.einsum("pc,pc->p", self._rows(a), self._rows(b))
 
     def _pull(self, gradient: Tensor, _owns: bool) -> list[Tensor | None]:
         seen = sum(self.corrections, gradient)
@@ -83,10 +111,10 @@ class Tap:
 
     def _map(self, method: str, gradient: Tensor) -> Tensor:
         if method == "gradcam":
-            return _rows(self._activation) @ _rows(gradient).mean(0)
+            return self._rows(self._activation) @ self._rows(gradient).mean(0)
         if method == "deeplift":
-            return _dot(self._fall, gradient).neg_()
+            return self._dot(self._fall, gradient).neg_()
         if method == "lrp" and self.is_output:
             # logit × (1 ÷ logit), exactly: rounding would invent a maximum for the pointing game.
-            return _rows(gradient).any(1).to(gradient.dtype)
-        return _dot(self._activation, gradient)
+            return self._rows(gradient).any(1).to(gradient.dtype)
+        return self._dot(self._activation, gradient)

@@ -35,13 +35,22 @@ def _is_finite(logits: Tensor) -> bool:
 
 
 class Trace:
-    """The logits of one image, with taps on `layers`. It leaves nothing on the model."""
+    """The logits of one image, with taps on `layers`. It leaves nothing on the model.
+
+    `dims` is 4 for logits at each pixel, and 2 for a classifier's.
+    """
 
     def __init__(
-        self, model: nn.Module, batch: Tensor, *, layers: Collection[str], methods: Iterable[str]
+        self,
+        model: nn.Module,
+        batch: Tensor,
+        *,
+        layers: Collection[str],
+        methods: Iterable[str],
+        dims: int = 4,
     ) -> None:
         self._model, self.stopwatch = model, Stopwatch()
-        self._layers = layers
+        self._layers, self._dims = layers, dims
         self._scripted = [n for n, m in model.named_modules() if isinstance(m, ScriptModule)]
         self._rules = {RULES[method] for method in methods if method in RULES}
         with borrowed(model), self.stopwatch.timing("forward"):
@@ -70,7 +79,7 @@ class Trace:
     def _forward(self, batch: Tensor) -> Tensor:
         recorder = Recorder(batch, self._baseline, self._rules)
         self._switch = recorder.switch
-        self.taps = {layer: Tap(layer, batch) for layer in self._layers}
+        self.taps = {layer: Tap(layer, batch, patches=self._dims == 2) for layer in self._layers}
         self.order: list[str] = []
 
         def tapped(layer: str, output: object) -> object:
@@ -98,7 +107,7 @@ class Trace:
             with recorder:
                 image = tapped(INPUT, batch)
                 assert isinstance(image, Tensor)
-                return call(self._model, image)
+                return call(self._model, image, dims=self._dims)
 
     def refusal(self, method: str, layer: str) -> str | None:
         """Why this map would not be right, if it would not."""

@@ -1,10 +1,6 @@
-"""Explanations of semantic segmentation models and their metrics, after the SegClarity paper.
+"""Explanations of semantic segmentation models and their metrics, after the SegClarity paper."""
 
-Names load on first use, so that torch is imported only by those who need it.
-"""
-
-from importlib import import_module
-from typing import Any
+from xai_core.exports import on_first_use
 
 _NAMES = {
     "segmentation.metrics.accuracy": ("confusion", "segmentation_scores"),
@@ -15,7 +11,8 @@ _NAMES = {
     "segmentation.metrics.faithfulness": ("infidelity", "max_sensitivity"),
     "segmentation.predictions": ("predict",),
     "segmentation.layers": ("Layer", "list_layers"),
-    "segmentation.models.loading": ("LoadedModel", "load_model"),
+    "segmentation.models.loading": ("load_model",),
+    "loading.sources": ("LoadedModel",),
     "models": ("model_hash",),
     "segmentation.masks": ("MaskDecoder",),
     "segmentation.occlusion": ("PatchEffect", "patch_analysis"),
@@ -27,11 +24,4 @@ _NAMES = {
     "loading.weights": ("load_weights",),
     "segmentation.models.unet": ("UNet", "build_unet"),
 }
-_MODULES = {name: module for module, names in _NAMES.items() for name in names}
-__all__ = sorted(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"xai_core.{_MODULES[name]}"), name)
+__all__, __getattr__ = on_first_use(__name__, _NAMES)

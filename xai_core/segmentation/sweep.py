@@ -1,38 +1,24 @@
 """`explain`: every method × layer × class of one image, from shared passes."""
 
-import operator
-import zlib
 from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
 from functools import cached_property
 from itertools import product
 
 import torch
 from torch import Tensor, nn
 
+from xai_core.engine.choices import class_index, known
+from xai_core.engine.controls import NoiseControl
 from xai_core.engine.inference import as_batch, check_logits
 from xai_core.engine.rise import rise_maps
 from xai_core.engine.settings import INPUT, RiseSettings
 from xai_core.engine.tracing import Trace
 from xai_core.errors import XaiError
-from xai_core.maps.control import smooth_noise
 from xai_core.segmentation.catalogue import INPUT_ONLY, LAYER_METHODS, METHODS, Key, MisureSettings
 from xai_core.segmentation.predictions import at_size, dice, image_logits
 from xai_core.timing import Stopwatch
 
 _GUIDED = ("gradcam", INPUT)
-
-
-def _known(kind: str, names: Iterable[str], choices: Iterable[str]) -> list[str]:
-    """The names, each once, all among the choices."""
-    if isinstance(names, str) or not (unique := list(dict.fromkeys(names))):
-        raise XaiError(f"Give a list of at least one {kind}.")
-    choices = list(choices)
-    for name in unique:
-        if name not in choices:
-            near = get_close_matches(str(name), choices, n=len(METHODS), cutoff=0)
-            raise XaiError(f"There is no {kind} {name!r}. Nearest: {', '.join(map(repr, near))}.")
-    return unique
 
 
 def _head(model: nn.Module, batch: Tensor) -> str:
@@ -87,10 +73,11 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
         misure: MisureSettings | None = None,
     ) -> None:
         names = [INPUT, *dict(model.named_modules())]
-        methods, layers = _known("method", methods, METHODS), _known("layer", layers, names)
+        methods, layers = known("method", methods, METHODS), known("layer", layers, names)
         if INPUT not in layers and (alone := [name for name in methods if name in INPUT_ONLY]):
             raise XaiError(f"{alone[0]} explains only the input. Add 'input' to the layers.")
         self._model, self._batch, self._seed = model, as_batch(model, image), seed % 2**63
+        self._control = NoiseControl(self._batch, self._seed)
         self._rise, self._misure = rise or RiseSettings(), misure or MisureSettings()
         pairs = [
             (m, at) for m, at in product(methods, layers) if at == INPUT or m not in INPUT_ONLY
@@ -99,7 +86,7 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
         self._read = {(m, at): at for m, at in pairs if m in LAYER_METHODS or at != INPUT}
         if _GUIDED in pairs:
             chosen = _head(model, self._batch) if guided_layer is None else guided_layer
-            [self._read[_GUIDED]] = _known("layer", [chosen], names)
+            [self._read[_GUIDED]] = known("layer", [chosen], names)
         self._trace = Trace(model, self._batch, layers=set(self._read.values()), methods=methods)
         self.stopwatch = self._trace.stopwatch
         refusals = {pair: self._trace.refusal(pair[0], at) for pair, at in self._read.items()}
@@ -116,12 +103,8 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
     def _find_targets(self, classes: Iterable[int] | None) -> None:
         logits = self._trace.logits
         self.class_count = logits.shape[1]
-        asked = range(self.class_count) if classes is None else dict.fromkeys(map(_index, classes))
-        for index in asked:
-            if not 0 <= index < self.class_count:
-                raise XaiError(
-                    f"There is no class {index}: the model has 0 to {self.class_count - 1}."
-                )
+        classes = range(self.class_count) if classes is None else classes
+        asked = dict.fromkeys(class_index(value, self.class_count) for value in classes)
         winning, self._labels = logits[0].max(0)
         labels = self._labels.flatten().cpu()
         present = labels.bincount(minlength=self.class_count)
@@ -174,25 +157,12 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
             found = image_logits(self._model, masked).argmax(1)
             return torch.stack([dice(one, prediction, self.class_count)[classes] for one in found])
 
-        maps = rise_maps(score, self._batch, len(classes), self._rise, self._seed)
+        maps = rise_maps(score, self._batch, len(classes), self._rise, seed=self._seed)
         return dict(zip(classes, maps, strict=True))
 
-    @cached_property
-    def _fingerprint(self) -> int:
-        return zlib.crc32(self._batch.float().cpu().numpy().tobytes())
-
     def _noise(self, layer: str, index: int) -> Tensor:
-        # The image is part of the seed: raters would learn a control that repeats on every page.
         shape = self._batch.shape[2:] if layer == INPUT else self._trace.taps[layer].shape[1:]
-        seed = (self._seed, self._fingerprint, zlib.crc32(layer.encode()), index)
-        return torch.from_numpy(smooth_noise(shape, seed)).to(self._batch.dtype)
-
-
-def _index(value: int) -> int:
-    try:
-        return operator.index(value)
-    except TypeError:
-        raise XaiError(f"A class is given by its number, not as {value!r}.") from None
+        return self._control.map(shape, layer, index)
 
 
 explain = Sweep

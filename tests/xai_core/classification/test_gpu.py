@@ -1,0 +1,27 @@
+"""Every method and curve gives on a GPU what it gives on the CPU."""
+
+import pytest
+import torch
+
+from tests.xai_core.classification.networks import QUICK, resnet, vit
+from tests.xai_core.classification.test_loading import checkpoint
+from tests.xai_core.segmentation.networks import page
+from xai_core.classification import METHODS, curves, explain, load_classifier
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+@pytest.mark.parametrize("build", [resnet, vit])
+def test_maps_and_curves(build):
+    on_cpu, on_gpu = (
+        dict(explain(model, page(), methods=METHODS, settings=QUICK))
+        for model in (build(), build().cuda())
+    )
+    torch.testing.assert_close(on_gpu, on_cpu, rtol=1e-5, atol=1e-9)
+    first = dict([next(iter(on_cpu.items()))])
+    [[expected], [found]] = (curves(m, page(), first).values() for m in (build(), build().cuda()))
+    assert found.areas() == pytest.approx(expected.areas())
+
+
+def test_a_loaded_classifier_is_on_the_gpu(tmp_path):
+    assert next(load_classifier(checkpoint(tmp_path)).module.parameters()).is_cuda

@@ -1,0 +1,81 @@
+"""A classifier, run on many variations of one image."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.autograd import grad
+
+from xai_core.engine.folding import Folding
+from xai_core.engine.inference import (
+    as_batch,
+    borrowed,
+    call,
+    check_logits,
+    chunks,
+    in_fastest_layout,
+    own_logits,
+)
+from xai_core.errors import XaiError
+from xai_core.language import gettext as _
+
+CPU_PIXELS = 2**18
+"""Five images of 224 × 224. Fewer are slower, and more are no faster."""
+
+
+def _probabilities(logits: Tensor) -> Tensor:
+    """One logit is the log-odds of class 1."""
+    if logits.shape[1] == 1:
+        logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
+    return logits.double().softmax(1)
+
+
+def predict(model: nn.Module, image: Tensor) -> Tensor:
+    """Each class's probability for a `(C, H, W)` image, on the CPU."""
+    batch = as_batch(model, image)
+    with borrowed(model):
+        logits = in_fastest_layout(partial(own_logits, model, dims=2), batch)
+    if not logits.isfinite().all():
+        raise XaiError(_("The model's logits hold NaN or infinite values."))
+    check_logits(model, batch, logits)
+    return _probabilities(logits)[0].cpu()
+
+
+class Network:
+    """Each pass serves every class. Images are `(C, H, W)`, and sized like the batch of one."""
+
+    def __init__(self, model: nn.Module, batch: Tensor) -> None:
+        self._model, self._batch, self.image = model, batch, batch[0]
+        with borrowed(model):
+            self._folding = Folding(model, batch)
+
+    def logits(self, images: Iterable[Tensor]) -> Tensor:
+        """`(images, classes)`."""
+        with borrowed(self._model):
+            return torch.cat([self._logits(chunk) for chunk in self._chunks(images)])
+
+    def probabilities(self, images: Iterable[Tensor]) -> Tensor:
+        run = partial(own_logits, self._model, dims=2)
+        with borrowed(self._model), self._folding:
+            parts = [in_fastest_layout(run, chunk) for chunk in self._chunks(images)]
+        return _probabilities(torch.cat(parts))
+
+    def gradients(self, images: Iterable[Tensor], classes: Sequence[int]) -> Iterator[Tensor]:
+        """For each image, the `(classes, C, H, W)` gradients of those logits."""
+        for chunk in self._chunks(images):
+            with borrowed(self._model):
+                leaf = chunk.clone().requires_grad_()
+                totals = self._logits(leaf).sum(0)
+                if not totals.requires_grad:
+                    raise XaiError(_("No gradient flows from the model's logits to its input."))
+                slopes = [grad(totals[index], leaf, retain_graph=True)[0] for index in classes]
+                del totals  # Its graph holds every activation.
+            yield from torch.stack(slopes, dim=1)
+
+    def _chunks(self, images: Iterable[Tensor]) -> Iterator[Tensor]:
+        return chunks(images, self._batch, CPU_PIXELS)
+
+    def _logits(self, chunk: Tensor) -> Tensor:
+        with self._folding:
+            return in_fastest_layout(partial(call, self._model, dims=2), chunk)
