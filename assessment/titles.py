@@ -12,12 +12,15 @@ _TITLES = {
     "misure": "MiSuRe",
     "integrated_gradients": N_("Integrated Gradients"),
     "occlusion": N_("Occlusion"),
+    "smoothgrad": "SmoothGrad",
     "rollout_first": N_("Rollout, first token"),
     "rollout_span": N_("Rollout, span"),
     "random": N_("Random"),
     "position_prior": N_("Position prior"),
     "infidelity": N_("Infidelity"),
     "sensitivity": N_("Max-sensitivity"),
+    "deletion": N_("Deletion"),
+    "insertion": N_("Insertion"),
     "pg": "PG",
     "ch": "CH",
     "acs": "ACS",
@@ -36,4 +39,6 @@ def title(key: str) -> str:
     symbol, at, size = key.partition("@")
     if symbol in _SYMBOLS:
         return _SYMBOLS[symbol] + at + size
+    if (method := key.removesuffix("_randomised")) != key and method in _TITLES:
+        return _("%(method)s, random weights", method=title(method))
     return _(_TITLES[key]) if key in _TITLES else key

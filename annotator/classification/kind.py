@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy.orm import Session
 
-from annotator.runs.kinds import RunKind
-from annotator.runs.tables import Run
+from annotator.core.home import Home
+from annotator.runs.kinds import OwnModel, PageExplainer, RunKind
+from annotator.runs.stored import ModelLayer, OwnSource
+from annotator.runs.tables import Model, Run
 from assessment.language import N_
 
 if TYPE_CHECKING:
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
 _AT = "annotator.classification.commands"
 _COMMANDS = {
+    "run classification": (f"{_AT}.explaining:classification", "Explain an image classifier."),
     "run bring": (
         f"{_AT}.importing:bring",
         "Import a classifier's maps, token scores or pictures.",
@@ -37,8 +40,28 @@ class _Classified(RunKind):
 
 class Classification(_Classified):
     title = N_("Classification")
-    jobs = ("explanation_import",)
+    new_run_page = "classification.new_run"
+    jobs = ("explanation_import", "classifier_adding")
     commands = _COMMANDS
+
+    def page_explainer(self, home: Home, run: Run) -> PageExplainer:
+        from annotator.classification.explaining import ClassExplainer
+
+        return ClassExplainer(home, run)
+
+    def takes_model(self, own: OwnModel) -> bool:
+        from xai_core.classification.loading import is_classifier
+
+        is_unet = own.source.endswith(".safetensors")
+        return not is_unet and is_classifier(own.source, own.preprocessing)
+
+    def add_model(self, session: Session, own: OwnModel) -> Model:
+        from annotator.classification.commands.explaining import add
+
+        return add(session, own)
+
+    def layers(self, model: Model) -> dict[str, ModelLayer]:
+        return {layer.name: layer for layer in model.source.read(OwnSource).layers}
 
 
 class ScoredText(_Classified):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from annotator.classification.curves import CURVES, curves_section
 from annotator.classification.records import ONLY_AS_BLIND, PageNotes, Stored
 from annotator.runs.operations import summaries_of
 from annotator.runs.tables import Explanation, Run
@@ -37,7 +38,8 @@ class _Method(NamedTuple):
 
 
 def sections(session: Session, run: Run) -> list[Section]:
-    return [_accuracy_section(_answers(session, run)), _methods_section(session, run)]
+    accuracy = _accuracy_section(_answers(session, run))
+    return [accuracy, _methods_section(session, run), curves_section(session, run)]
 
 
 def figures(session: Session, run: Run) -> dict[str, object]:
@@ -123,7 +125,9 @@ def _mean(metric: str, values: Sequence[float | None]) -> Figure:
     known = [value for value in values if value is not None]
     if metric == "pg":
         return share(known, range(len(known)), PAGES)
-    return mean(known, range(len(known)), PAGES, bounds=(0, 1) if metric in SCORES else None)
+    return mean(
+        known, range(len(known)), PAGES, bounds=(0, 1) if metric in (*SCORES, *CURVES) else None
+    )
 
 
 def _methods_section(session: Session, run: Run) -> Section:

@@ -18,6 +18,7 @@ PERFORMERS = Kinds[Callable[["Work"], None]](
         "patch_analysis": "annotator.segmentation.patches:perform",
         "kie_training": "annotator.kie.training:perform",
         "kie_adding": "annotator.kie.adding:perform",
+        "classifier_adding": "annotator.classification.models:perform",
         "run": "annotator.runs.steps:perform",
         "opening": "annotator.studies.opening:perform",
         "annotation_import": "annotator.annotation.exchange.jobs:perform",

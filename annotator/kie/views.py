@@ -1,8 +1,6 @@
 """The organiser's pages: train, run and import; a model's scores; a run's tables and pages."""
 
-import re
 from collections.abc import Callable
-from pathlib import Path
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from sqlalchemy import select
@@ -22,7 +20,7 @@ from annotator.kie.titles import title
 from annotator.pages.operations import holdings
 from annotator.pages.tables import Collection, Page
 from annotator.runs.access import send_logged, visible_run
-from annotator.runs.forms import starting_form
+from annotator.runs.forms import hub_name, starting_form
 from annotator.runs.operations import all_models
 from annotator.runs.reports import run_report
 from annotator.runs.tables import Model, Run, RunPage
@@ -67,15 +65,6 @@ def _chosen_study() -> Study:
     raise UserError(_("Choose one of your annotation studies."))
 
 
-def _hub_name(source: str) -> str:
-    """A folder on the server, which could be one that was uploaded, is for the command line."""
-    if not re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", source) or Path(source).exists():
-        raise UserError(
-            _("Give a hub name, as owner/model. Only the command line can name a folder.")
-        )
-    return source
-
-
 def _form(
     template: str, start: Callable[[str | None], Run | Job], **context: object
 ) -> str | Response:
@@ -89,7 +78,7 @@ def _form(
 def train() -> str | Response:
     def start(name: str | None) -> Job:
         choices = read_form(TaggerTraining, blank_is_default=True)
-        _hub_name(choices.get("base", DEFAULT_BASE))
+        hub_name(choices.get("base", DEFAULT_BASE))
         return operations.start_training(db(), _chosen_study(), name=name, choices=choices)
 
     return _form("train", start, defaults=TaggerTraining())
@@ -101,7 +90,7 @@ def add_model() -> str | Response:
     def start(name: str | None) -> Job:
         lines = [line.strip() for line in request.form.get("sources", "").splitlines()]
         study = _chosen_study() if filled("pages") else None
-        sources = [_hub_name(line) for line in lines if line]
+        sources = [hub_name(line) for line in lines if line]
         return operations.start_adding(
             db(), sources, name=name, trained_on=study, **filled("boxes")
         )

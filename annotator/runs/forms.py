@@ -1,15 +1,19 @@
 """The one way in which a form starts a run, or a job that makes a model, a run or a collection."""
 
+import re
 from collections.abc import Callable
+from pathlib import Path
 
 from flask import redirect, render_template, url_for
 from werkzeug import Response
 
+from annotator.core.errors import UserError
 from annotator.jobs.forms import keep_form, submitted
 from annotator.jobs.tables import Job
 from annotator.runs.kinds import kind_of
 from annotator.runs.tables import Run
 from annotator.web.context import db, filled, showing_errors
+from assessment.language import gettext as _
 
 
 def starting_form(
@@ -27,3 +31,12 @@ def starting_form(
             db().commit()
             return redirect(address)
     return render_template(template, **context)
+
+
+def hub_name(source: str) -> str:
+    """A folder on the server, which could be one that was uploaded, is for the command line."""
+    if not re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", source) or Path(source).exists():
+        raise UserError(
+            _("Give a hub name, as owner/model. Only the command line can name a folder.")
+        )
+    return source

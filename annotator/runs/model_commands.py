@@ -24,7 +24,7 @@ from annotator.jobs.operations import results_of
 from annotator.jobs.tables import Job
 from annotator.runs.kinds import RUN_KINDS, OwnModel, commands_in, kind_of
 from annotator.runs.operations import all_models, find_model, free_name
-from annotator.runs.stored import StoredWeights
+from annotator.runs.stored import OwnSource, StoredWeights
 from annotator.runs.tables import Model
 
 model_argument = click.argument("reference", metavar="MODEL")
@@ -57,6 +57,23 @@ def make_model(session: Session, job: Job, *, background: bool, as_json: bool) -
     return None
 
 
+def print_added(model: Model, own: OwnModel) -> None:
+    """What the person should check about an image model."""
+    from xai_core.loading.preprocessing import Preprocessing
+
+    added = model.source.read(OwnSource)
+    click.echo(f"Model {model.id}, {model.name}: {added.class_count} classes.")
+    click.echo(f"Its input is {added.preprocessing.read(Preprocessing)}.")
+    if unused := added.unused:
+        click.echo(
+            f"{own.weights} also holds {', '.join(unused)}, which the model has no place for. If "
+            "the training normalised its images with any of them, add it again with --mean and "
+            "--std."
+        )
+    if ":" in own.source and not own.weights:
+        click.echo("No --weights were given, so it has only those that its code sets.")
+
+
 def _channel_values(
     _context: click.Context, _option: click.Parameter, text: str | None
 ) -> list[float]:
@@ -75,6 +92,10 @@ def _channel_values(
 @click.option("--mean", callback=_channel_values, help="Subtracted from values in [0, 1]: R,G,B.")
 @click.option("--std", callback=_channel_values, help="Then divided by: R,G,B.")
 @click.option("--size", type=int, nargs=2, metavar="WIDTH HEIGHT", help="Resize images to this.")
+@click.option("--shortest-edge", type=int, help="Or scale them until the shorter side is this.")
+@click.option(
+    "--crop", type=int, nargs=2, metavar="WIDTH HEIGHT", help="Then keep this middle part."
+)
 @click.option("--channels", type=int, help="1 for a model that takes grey images.")
 @click.option("--kind", type=click.Choice(list(RUN_KINDS)), help="Default: what SOURCE shows.")
 @pass_session
@@ -87,12 +108,15 @@ def add(
     kind: str | None,
     **given: Any,
 ) -> None:
-    """Register your own image model.
+    """Register an image classifier or a segmentation model.
 
     SOURCE is file.py:NAME or package.module:NAME, a function or class that builds the nn.Module;
-    a Hugging Face folder or name; or a file from `blindmark model save`. Its code is run.
+    a Hugging Face folder or name; torchvision/NAME or timm/NAME; or a U-Net from `blindmark model
+    save`. Its code is run.
 
-    Example: blindmark model add mine net.py:build --weights best.pt --classes classes.csv
+    \b
+    blindmark model add resnet microsoft/resnet-50
+    blindmark model add mine net.py:build --weights best.pt --classes classes.csv
     """
     from xai_core.loading.preprocessing import Preprocessing
 

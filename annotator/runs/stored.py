@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from annotator.core.json_columns import Variant
 from annotator.jobs.params import JobParams
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
@@ -60,3 +61,16 @@ class RunJob(JobParams):
 
 class PageStep(BaseModel):
     page_id: int
+
+
+class OwnSource(BaseModel):
+    """An image model that `code` builds."""
+
+    class_count: int
+    classes: list[str] | None = None
+    #: A `Preprocessing`, whose module only those who load the model may import.
+    preprocessing: Variant = Variant({})
+    layers: list[ModelLayer] = []
+    code: str | None = None
+    #: Weights in its file that the model has no place for.
+    unused: list[str] = []

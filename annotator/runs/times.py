@@ -15,9 +15,10 @@ _STEPS = {
     "scores": N_("Post-processing, PG, CH and ACS"),
     "plausibility": N_("Plausibility"),
     "faithfulness": N_("Faithfulness"),
+    "curves": N_("Deletion and insertion"),
     "modality": N_("Modality sensitivity"),
 }
-_METRICS = ("scores", "infidelity", "sensitivity", "plausibility", "faithfulness", "modality")
+_METRICS = ("infidelity", "sensitivity", *_STEPS)
 
 
 def times_section(pages: Iterable[Mapping[str, float] | None]) -> Section:

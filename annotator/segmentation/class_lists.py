@@ -1,7 +1,7 @@
 """Read a class list: a table with a column `name`, or else one class a line."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -68,20 +68,10 @@ def read_class_file(
     encoding: str | None = None,
 ) -> ClassFile:
     """Classes come in the order of their ids. Without an id column, the rows count from 0."""
-    name, content = name or str(path), read_bytes(path, name=name)
-    rows = _lines(read_grid(content, name=name, encoding=encoding))
-    bare = None
-    if not rows or any(_is_header(row.cells) for row in rows):
-        table = read_table(content, name=name, expect=_TITLES, encoding=encoding)
-    elif len(rows[0].cells) == 1 and fold(rows[0].cells[0]) in ("name", "classname"):
-        # pandas gives its column of row numbers no title.
-        indexed = _coded(rows[1:], name) if len(rows[-1].cells) > 1 else None
-        table = indexed or _names(rows[1:], name)
-    elif coded := _coded(rows, name):
-        table = coded
-    else:
-        table = bare = _names(rows, name)
-        _check_bare(bare, rows)
+    table, bare_rows = _table(path, name or str(path), encoding, _names)
+    bare = table if bare_rows else None
+    if bare_rows:
+        _check_bare(table, bare_rows)
     try:
         entries, ignored = _entries(table), [*ignore, *_ignored(table)]
         classes = ClassList.build(entries, ignore=ignored, background=background)
@@ -91,6 +81,36 @@ def read_class_file(
     kept = [row for row in range(len(table.rows)) if str(row) not in ignore]
     listed.check_ids(kept, spare=int(fold(table.rows[-1][0]) in _NO_CLASS))
     return listed
+
+
+def read_class_names(path: Path) -> list[str]:
+    """A classifier's classes. They may be many, repeat, and hold commas, as ImageNet's do.
+
+    A title needs no suspicion here, since it makes one class more than the model has.
+    """
+
+    def whole_lines(rows: list[Row], name: str) -> Table:
+        return _names([Row(row.line, [", ".join(row.cells)]) for row in rows], name)
+
+    table, _bare_rows = _table(path, str(path), None, whole_lines)
+    return [name for name, _codes in _entries(table)]
+
+
+def _table(
+    path: Path, name: str, encoding: str | None, names: Callable[[list[Row], str], Table]
+) -> tuple[Table, list[Row]]:
+    """The list and, if it has neither a header nor ids, its rows."""
+    content = read_bytes(path, name=name)
+    rows = _lines(read_grid(content, name=name, encoding=encoding))
+    if not rows or any(_is_header(row.cells) for row in rows):
+        return read_table(content, name=name, expect=_TITLES, encoding=encoding), []
+    if len(rows[0].cells) == 1 and fold(rows[0].cells[0]) in ("name", "classname"):
+        # pandas gives its column of row numbers no title.
+        indexed = _coded(rows[1:], name) if len(rows[-1].cells) > 1 else None
+        return indexed or names(rows[1:], name), []
+    if coded := _coded(rows, name):
+        return coded, []
+    return names(rows, name), rows
 
 
 def _lines(grid: list[Row]) -> list[Row]:

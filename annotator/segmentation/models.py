@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PIL import Image
-from safetensors.torch import save
 from sqlalchemy.orm import Session
 
 from annotator.core.errors import UserError
@@ -14,10 +13,10 @@ from annotator.core.home import home_of
 from annotator.core.json_columns import Variant
 from annotator.runs.kinds import OwnModel
 from annotator.runs.operations import register_model
+from annotator.runs.own_models import absolute, given_names, keep_weights, reopen
 from annotator.runs.stored import ModelLayer
 from annotator.runs.tables import Model
 from annotator.segmentation.stored import SegmenterSource, source_of
-from assessment.language import gettext as _
 from xai_core.engine.settings import INPUT
 from xai_core.loading.preprocessing import Preprocessing
 from xai_core.loading.sources import LoadedModel
@@ -59,30 +58,17 @@ def add_model(session: Session, own: OwnModel, classes: list[str] | None) -> Mod
     loaded = load_model(source, weights=own.weights, preprocessing=own.preprocessing)
     if classes and len(classes) != loaded.class_count:
         raise UserError(f"{source} has {loaded.class_count} classes, and the list {len(classes)}.")
-    # The home keeps its own copy, so that a later training cannot change this model's runs.
-    state = {
-        key: value.cpu().contiguous().clone() for key, value in loaded.module.state_dict().items()
-    }
-    described = _describe(loaded, files.put(save(state), ".safetensors"))
-    described.source.code, described.source.unused = _absolute(source), list(loaded.unused[:20])
+    described = _describe(loaded, keep_weights(files, loaded))
+    described.source.code, described.source.unused = absolute(source), list(loaded.unused[:20])
     if classes:
         described.source.classes = classes
     return described.register(session, own.name)
 
 
-def _absolute(source: str) -> str:
-    """A source that a worker in any folder can load."""
-    place, colon, function = source.rpartition(":")
-    if not colon or Path(source).exists():
-        return str(Path(source).resolve()) if Path(source).exists() else source
-    return f"{Path(place).resolve()}:{function}" if place.endswith(".py") else source
-
-
 def _describe(loaded: LoadedModel, file: str) -> UnnamedModel:
     layers = list_layers(loaded.module, loaded.preprocessing.apply(_PROBE))
     source = SegmenterSource(
-        # Hugging Face fills in LABEL_0… where a checkpoint has no names.
-        classes=None if "LABEL_0" in (loaded.class_names or ()) else loaded.class_names,
+        classes=given_names(loaded),
         class_count=loaded.class_count,
         preprocessing=Variant.of(loaded.preprocessing),
         layers=[ModelLayer(**asdict(layer)) for layer in layers],
@@ -97,16 +83,6 @@ def _as_loaded(checkpoint: Checkpoint) -> LoadedModel:
 
 
 def open_model(files: FileStore, model: Model) -> LoadedModel:
-    weights, source = files.path(model.file or ""), source_of(model)
-    if source.code is None:
-        return _as_loaded(load_checkpoint(weights))
-    # With every setting given, nothing is taken from a processor that may since have changed.
-    preprocessing = Preprocessing(**source.preprocessing.read(Preprocessing).model_dump())
-    loaded = load_model(source.code, weights=weights, preprocessing=preprocessing)
-    if model_hash(loaded.module) != model.digest:
-        message = _(
-            "The code of the model %(name)s has changed since it was added. Add it again.",
-            name=model.name,
-        )
-        raise UserError(message)
-    return loaded
+    if source_of(model).code is None:
+        return _as_loaded(load_checkpoint(files.path(model.file or "")))
+    return reopen(files, model, load_model)

@@ -1,9 +1,8 @@
 """What the JSON columns of a segmentation model and its maps hold. Reading them needs no NumPy."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from annotator.core.json_columns import Variant
-from annotator.runs.stored import ModelLayer, PageSummary
+from annotator.runs.stored import OwnSource, PageSummary
 from annotator.runs.tables import Model
 from xai_core.segmentation.models.architectures import PAPER_LAYERS
 
@@ -22,25 +21,17 @@ class BestStep(BaseModel):
     scores: PixelScores
 
 
-class SegmenterSource(BaseModel):
+class SegmenterSource(OwnSource):
     """One of our U-Nets has an `architecture`, and anyone else's model its `code`."""
 
-    class_count: int
-    classes: list[str] | None = None
-    #: A `Preprocessing`, whose module only those who load the model may import.
-    preprocessing: Variant = Variant({})
-    layers: list[ModelLayer] = []
-    usual_layers: list[str] = []
-    code: str | None = None
-    #: Weights in its file that the model has no place for.
-    unused: list[str] = []
+    usual_layers: list[str] = Field(default=[])
     architecture: str | None = None
     training: dict[str, str | int | float] | None = None
     #: The hash of the model that it was fine-tuned from.
     base: str | None = None
     best: BestStep | None = None
     #: The images that it, or its base, was trained on.
-    learned: list[str] = []
+    learned: list[str] = Field(default=[])
 
     def label_of(self, layer: str) -> str:
         """The paper's name for a layer of our own U-Nets; otherwise the layer's own."""

@@ -3,9 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 from typing import Literal
 
 from assessment.statistics.figures import Figure
+
+#: Okabe and Ito's colours.
+SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
+_DASHES = ((), (4, 2), (1, 2), (5, 2, 1, 2), (8, 2))
 
 
 @dataclass(frozen=True)
@@ -97,4 +102,25 @@ class Panels:
         return Dots(self.key, self.title, self.axis, rows)
 
 
-Plot = Dots | Bars | Panels
+@dataclass(frozen=True)
+class Lines:
+    """Curves of values from 0 to 1, each at even steps from 0% to 100%."""
+
+    key: str
+    title: str
+    across: str
+    up: str
+    rows: Sequence[tuple[str, Sequence[float]]]
+    kind: Literal["lines"] = "lines"
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.rows
+
+    @property
+    def strokes(self) -> list[tuple[str, tuple[int, ...]]]:
+        """Each curve's colour and dashes, so that colour is never all that tells them apart."""
+        return list(islice(zip(cycle(SERIES), cycle(_DASHES)), len(self.rows)))
+
+
+Plot = Dots | Bars | Panels | Lines

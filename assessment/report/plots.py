@@ -19,12 +19,11 @@ from matplotlib.figure import Figure, SubFigure
 
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
-from assessment.report.charts import Bars, Dots, Panels, Plot
+from assessment.report.charts import SERIES, Bars, Dots, Lines, Panels, Plot
 from assessment.report.model import Report, for_xml
 
 _INK, _GREY = "#3730a3", "#595d6b"
-# Okabe and Ito's colours, and hatches for print in grey.
-_SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
+# For print in grey.
 _HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\")
 _PANELS_ACROSS = 3
 # Matplotlib's settings are global, and the server has several threads.
@@ -98,6 +97,9 @@ def _figure(plots: Sequence[Plot], stamp: Sequence[str]) -> Figure:
             _panels(part, plot)
             continue
         axes = part.subplots()
+        if isinstance(plot, Lines):
+            _lines(axes, plot)
+            continue
         _name_rows(axes, [label for label, _row in plot.rows])
         if isinstance(plot, Dots):
             _dots(axes, plot)
@@ -109,6 +111,8 @@ def _figure(plots: Sequence[Plot], stamp: Sequence[str]) -> Figure:
 
 
 def _height(plot: Plot) -> float:
+    if isinstance(plot, Lines):
+        return 2.8
     if not isinstance(plot, Panels):
         return 0.9 + 0.26 * len(plot.rows)
     lines = math.ceil(len(plot.rows) / _PANELS_ACROSS)
@@ -140,7 +144,7 @@ def _panels(part: SubFigure, plot: Panels) -> None:
                 if figure.value is None:
                     continue
                 place = groups.index(label) - 0.5 + (number + 1) * thickness
-                fill, hatch = _SERIES[number % len(_SERIES)], _HATCHES[number % len(_HATCHES)]
+                fill, hatch = SERIES[number % len(SERIES)], _HATCHES[number % len(_HATCHES)]
                 legend[number] = axes.barh(place, figure.value, thickness, color=fill, hatch=hatch)
                 if figure.interval:
                     axes.plot(figure.interval, [place, place], color="black", linewidth=0.7)
@@ -173,6 +177,17 @@ def _dots(axes: Axes, plot: Dots) -> None:
     axes.set_xlim(ticks[0], ticks[-1])
     axes.set_xlabel(plot.axis)
     axes.grid(axis="x", color="#e0e1e7", linewidth=0.5)
+
+
+def _lines(axes: Axes, plot: Lines) -> None:
+    for (_label, values), (colour, dashes) in zip(plot.rows, plot.strokes, strict=True):
+        places = np.linspace(0, 100, len(values))
+        axes.plot(places, values, color=colour, linestyle=(0, dashes), clip_on=False)
+    labels = [label for label, _values in plot.rows]
+    axes.legend(axes.lines, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    axes.set(xlim=(0, 100), ylim=(0, 1), xlabel=plot.across, ylabel=plot.up)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#e0e1e7", linewidth=0.5)
 
 
 def _bars(axes: Axes, plot: Bars) -> None:

@@ -1,6 +1,6 @@
 """The organiser's pages for classifiers."""
 
-from annotator.classification.views import importing
+from annotator.classification.views import importing, starting
 from annotator.classification.views.showing import blueprint
 
-__all__ = ["blueprint", "importing"]
+__all__ = ["blueprint", "importing", "starting"]

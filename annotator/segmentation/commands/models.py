@@ -23,7 +23,7 @@ from annotator.jobs.operations import results_of
 from annotator.pages.operations import pages_of
 from annotator.runs.commands import background_option
 from annotator.runs.kinds import OwnModel
-from annotator.runs.model_commands import make_model, model_argument
+from annotator.runs.model_commands import make_model, model_argument, print_added
 from annotator.runs.operations import choose, find_model
 from annotator.runs.tables import Model
 from annotator.segmentation import operations
@@ -33,7 +33,6 @@ from annotator.segmentation.jobs import ValidatedPages
 from annotator.segmentation.report import accuracy_grid, patches_grid
 from annotator.segmentation.settings import UnetTraining
 from annotator.segmentation.stored import source_of
-from xai_core.loading.preprocessing import Preprocessing
 from xai_core.segmentation.metrics.accuracy import Accuracy
 from xai_core.segmentation.models.architectures import ARCHITECTURES
 from xai_core.segmentation.patch_effects import PatchEffect
@@ -97,17 +96,7 @@ def add(session: Session, own: OwnModel) -> Model:
     listed = read_class_file(own.classes) if own.classes else None
     print_notes(listed.notes if listed else ())
     model = add_model(session, own, list(listed.classes.names) if listed else None)
-    added = source_of(model)
-    click.echo(f"Model {model.id}, {model.name}: {added.class_count} classes.")
-    click.echo(f"Its input is {added.preprocessing.read(Preprocessing)}.")
-    if unused := added.unused:
-        click.echo(
-            f"{own.weights} also holds {', '.join(unused)}, which the model has no place for. If "
-            "the training normalised its images with any of them, add it again with --mean and "
-            "--std."
-        )
-    if ":" in own.source and not own.weights:
-        click.echo("No --weights were given, so it has only those that its code sets.")
+    print_added(model, own)
     print_next(f"model layers {model.id}", f"run segmentation {model.id} COLLECTION")
     return model
 
