@@ -19,7 +19,7 @@ from xai_core.segmentation.classes import ClassList
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """With a core busy elsewhere, torch's threads wait on each other and take many times longer."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
@@ -29,7 +29,7 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-@_one_thread()
+@one_thread()
 def build_manuscript_run(home: Home, *, pages: int = 10, steps: int = 240) -> int:
     """Train on five pages, validate on a sixth, explain `pages` others; return the run's id."""
     folders = ["train"] * 5 + ["val"] + ["test"] * pages
