@@ -49,6 +49,7 @@ def write_inputs(folder: Path, size: Size) -> None:
         _write_answers(folder / f"{name}.jsonl", forms, Random(seed))
     _write_word_scores(folder / "words.csv", forms[: size.forms // 5])
     _write_masks(folder / "blobs", size.images)
+    _write_class_folders(folder / "shades", size.images)
     _write_maps(folder / "maps", size.images)
     untrained_tagger(training_examples()).save(folder / "base")
     ratings = simulated_study(size.items // 10, 10, RATERS)
@@ -138,6 +139,12 @@ def _write_masks(folder: Path, count: int) -> None:
         for part, image in zip(("images", "masks"), blobs((96, 128), number), strict=True):
             image.save(folder / part / f"{number}.png")
     (folder / "classes.txt").write_text("\n".join(CLASSES))
+
+
+def _write_class_folders(folder: Path, count: int) -> None:
+    for number in range(count):
+        (place := folder / "abcd"[number % 4]).mkdir(parents=True, exist_ok=True)
+        blobs((96, 128), number)[0].save(place / f"{number}.png")
 
 
 def _write_maps(folder: Path, count: int) -> None:

@@ -3,8 +3,10 @@
 import numpy as np
 from PIL import Image
 
+from annotator.classification.settings import ClassifierSource
 from annotator.core.home import home_of
 from annotator.runs.operations import register_model
+from annotator.runs.stored import ModelLayer
 from annotator.segmentation.imported_maps import read_maps, store_maps
 from annotator.segmentation.importing import read_dataset, store_dataset
 from annotator.segmentation.map_tables import table_on_disk
@@ -48,6 +50,13 @@ def unet(session, name="m"):
     """A record with no weights."""
     source = SegmenterSource(class_count=3, architecture="l-unet")
     return register_model(session, name=name, kind="segmentation", digest="", source=source)
+
+
+def classifier(session, name="sorter"):
+    """A record with no weights."""
+    layer = ModelLayer(name="body", kind="Conv2d", shape=(4, 8, 8), refused={})
+    source = ClassifierSource(class_count=2, layers=[layer], usual_layer="body")
+    return register_model(session, name=name, kind="classification", digest="", source=source)
 
 
 def masked_collection(session, folder, pages=3):

@@ -51,6 +51,7 @@ TYPED = {
         "into": "gold",
         "file": b'{"doc_id": "page-1", "fields": {"total": {"words": [5]}}}',
     },
+    "classification.add_model": {"source": "someone/classifier"},
     "kie.add_model": {"sources": "someone/model"},
     "kie.train": {"pages": "study-1"},
     "kie.new_run": {"pages": "study-1"},
@@ -136,6 +137,7 @@ def furnish(session, owner, blindmark, finish_jobs, folder):
     me = find_organiser(session, "organiser")
     invited, co_owner = add_organiser(session, "invited"), add_organiser(session, "co-owner")
     small_collection(session, "unused")
+    runs.classifier(session)
     kie.layout_model(session, "spare")
     kie.layout_model(session, "unused")
     small_map_run(session, "unrated")
