@@ -44,7 +44,7 @@ class Perturber:
     seed: int
 
     def __call__(self, perturbation: Perturbation) -> Perturbed:
-        ids, boxes = self.window.ids.numpy().copy(), self.window.boxes.numpy().copy()
+        ids, boxes = (each.copy() for each in self._unperturbed)
         kept = np.ones(len(ids), bool)
         removed = self.window.tokens(perturbation.removed)
         if perturbation.strategy == "delete":
@@ -55,7 +55,13 @@ class Perturber:
             ids[removed] = self._mask
         for token, box in perturbation.moves:
             boxes[token] = box
-        return Perturbed(ids[kept], boxes[kept], self._image(perturbation.occluded), kept)
+        if perturbation.strategy == "delete":
+            ids, boxes = ids[kept], boxes[kept]
+        return Perturbed(ids, boxes, self._image(perturbation.occluded), kept)
+
+    @cached_property
+    def _unperturbed(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        return self.window.ids.numpy(), self.window.boxes.numpy()
 
     @cached_property
     def _mask(self) -> int:

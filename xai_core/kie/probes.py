@@ -35,6 +35,20 @@ def span_of(target: Target) -> Span:
     return target.span if isinstance(target, Rival) else target
 
 
+class _Readout(NamedTuple):
+    """Where the targets' tokens are in an input, and how their labels average to the targets."""
+
+    tokens: Tensor
+    entries: Tensor
+    weights: Tensor
+    #: A span whose tokens have all been deleted has probability 0.
+    is_left: Tensor
+
+    def means(self, logs: Tensor) -> Tensor:
+        """From log-probabilities, as inputs by `tokens` by labels."""
+        return (logs.flatten(1).index_select(1, self.entries) @ self.weights).exp() * self.is_left
+
+
 class Probe:
     """The target of each span, under any perturbation of its window.
 
@@ -54,8 +68,22 @@ class Probe:
         self._rows, self._entry_rows = np.unique(np.concatenate(tokens), return_inverse=True)
         self._labels = np.concatenate([self._labels_of(each, reading) for each in self.spans])
         self._members = np.repeat(np.eye(len(tokens)), list(map(len, tokens)), axis=1)
-        unperturbed = reading[np.concatenate(tokens), self._labels][None]
-        self._known = {_UNPERTURBED: _geometric_means(unperturbed, self._members)[0].tolist()}
+        self._whole = self._readout(np.ones(len(window.ids), bool))
+        unperturbed = self._whole.means(reading[None, self._rows])
+        self._known = {_UNPERTURBED: unperturbed[0].tolist()}
+
+    def _readout(self, kept: np.ndarray) -> _Readout:
+        present = kept[self._rows]
+        left = present[self._entry_rows]
+        rows = (present.cumsum() - 1)[self._entry_rows[left]]
+        counts = self._members[:, left].sum(1)
+        arrays = (
+            (kept.cumsum() - 1)[self._rows[present]],
+            rows * len(self.tagger.tags) + self._labels[left],
+            self._members[:, left].T / np.maximum(counts, 1),
+            counts > 0,
+        )
+        return _Readout(*map(torch.from_numpy, arrays))
 
     def _labels_of(self, target: Target, reading: Tensor) -> np.ndarray:
         logs = reading.numpy()[self.window.tokens(span_of(target))]
@@ -83,31 +111,19 @@ class Probe:
     def targets(self, inputs: Sequence[Perturbed]) -> Tensor:
         """Every span's target, as inputs by spans. The inputs keep the same tokens."""
         kept = inputs[0].kept
-        present = kept[self._rows]
-        if not present.any():
+        readout = self._whole if kept.all() else self._readout(kept)
+        if not len(readout.tokens):
             return torch.zeros(len(inputs), len(self.spans))
         images = [each.image for each in inputs if each.image is not None]
-        places = torch.from_numpy((kept.cumsum() - 1)[self._rows[present]])
-        with only_tokens(self.tagger.model, places):
+        with only_tokens(self.tagger.model, readout.tokens):
             logits = self.tagger(
                 torch.from_numpy(np.array([each.ids for each in inputs])),
                 torch.from_numpy(np.array([each.boxes for each in inputs])),
                 torch.stack(images) if images else None,
             ).logits
-        logs = logits.cpu().double().log_softmax(-1)
-        left = present[self._entry_rows]
-        rows = (present.cumsum() - 1)[self._entry_rows[left]]
-        entries = torch.from_numpy(rows * logs.shape[2] + self._labels[left])
-        return _geometric_means(logs.flatten(1).index_select(1, entries), self._members[:, left])
+        return readout.means(logits.cpu().double().log_softmax(-1))
 
     def batches(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
         patches = 0 if self.window.image is None else 200
         size = max(1, _BATCH_TOKENS // (len(self.window.ids) + patches))
         return (items[start : start + size] for start in range(0, len(items), size))
-
-
-def _geometric_means(logs: Tensor, members: np.ndarray) -> Tensor:
-    """A span whose tokens have all been deleted has probability 0."""
-    counts = members.sum(1)
-    means = logs @ torch.from_numpy(members.T / np.maximum(counts, 1))
-    return means.exp() * torch.from_numpy(counts > 0)

@@ -39,8 +39,9 @@ def plausibility(
     for k in KS:
         top = ranked[:k]
         marked = _union([page.boxes[word] for word in top])
-        if either := marked.union(region).area:
-            figures[f"iou@{k}"] = marked.intersection(region).area / either
+        shared = marked.intersection(region).area
+        if either := marked.area + region.area - shared:
+            figures[f"iou@{k}"] = min(shared / either, 1.0)
         figures[f"f1@{k}"] = 2 * len(wanted.intersection(top)) / (len(top) + len(wanted))
     return figures
 
@@ -65,4 +66,5 @@ def _union(boxes: Sequence[Box], dilation: float = 0) -> shapely.Geometry:
     edges = np.array(boxes, float).reshape(-1, 4)
     sizes = edges[:, 2:] - edges[:, :2]
     grown = (edges + dilation * np.hstack([-sizes, sizes]))[sizes.all(1)]
-    return shapely.union_all(shapely.box(*grown.T))
+    shapes = shapely.box(*grown.T)
+    return shapes[0] if len(shapes) == 1 else shapely.union_all(shapes)

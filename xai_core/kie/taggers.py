@@ -35,6 +35,7 @@ class Tagger:
         self.model = model
         self.tokenizer = tokenizer
         self._check_tokenizer()
+        self._padding: int = tokenizer.pad_token_id
         self.tags = parse_tags([config.id2label[label] for label in range(config.num_labels)])
         # A copy, since a saved tokenizer may truncate or pad, and a page may spell out "[SEP]".
         self.splitter = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
@@ -84,7 +85,7 @@ class Tagger:
         if images is not None and self.family.image_inputs:
             options |= self.family.image_inputs(images.to(device, self.model.dtype))
         ids = ids.to(device)
-        attended = (ids != self.tokenizer.pad_token_id).to(torch.long)
+        attended = (ids != self._padding).to(torch.long)
         return self.model(input_ids=ids, bbox=boxes.to(device), attention_mask=attended, **options)
 
     def save(self, folder: Path) -> None:
