@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.factories.kie import score_table, small_study
+from tests.factories.kie import rival_run, score_table, small_study
 
 
 def test_import_scores_and_walk_the_evidence_by_keyboard(
@@ -33,3 +33,18 @@ def test_import_scores_and_walk_the_evidence_by_keyboard(
     expect(page.locator(".best li").first).to_contain_text("Title")
     page.keyboard.press("ArrowRight")
     expect(page.locator(".predictions")).to_contain_text("Wrong")
+
+
+def test_a_key_steps_through_the_rivals(session, organiser_page, assert_accessible):
+    rival_run(session, pages=2)
+    page = organiser_page
+    page.get_by_role("link", name="Runs", exact=True).click()
+    page.get_by_role("link", name="rivals", exact=True).click()
+    page.get_by_role("link", name="Total", exact=True).first.click()
+    expect(page.locator(".best li").first).to_contain_text("Total")
+    page.wait_for_load_state()
+    with page.expect_navigation():
+        page.keyboard.press("c")
+    expect(page.locator(".legend")).to_contain_text("Rival")
+    expect(page.locator(".best li").first).to_have_text("1 1.25")
+    assert_accessible(page)
