@@ -4,6 +4,7 @@ from importlib.resources import files
 from types import TracebackType
 
 from flask import Flask, request
+from werkzeug.local import LocalProxy
 
 from annotator.accounts.sessions import manage_sign_ins
 from annotator.core import features
@@ -31,6 +32,10 @@ def create_app(home: Home) -> Flask:
     )
     app.extensions["home"] = home
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    # Every template has the macros. They load on first use, when all of their globals are set.
+    app.jinja_env.globals["ui"] = LocalProxy(
+        lambda: app.jinja_env.get_template("macros.html").module
+    )
     app.teardown_appcontext(close_session)
     follow_browser_language(app)
     protect(app, home.secret_key)
