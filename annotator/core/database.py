@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic_core import from_json
-from sqlalchemy import JSON, Double, Engine, MetaData, Text, create_engine, event, make_url, select
+from sqlalchemy import Double, Engine, MetaData, Text, create_engine, event, make_url, select
 from sqlalchemy.exc import ArgumentError, InvalidRequestError
 from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
 
@@ -51,12 +51,7 @@ class Base(DeclarativeBase):
             "ck": "ck_%(table_name)s_%(constraint_name)s",
         }
     )
-    type_annotation_map = {  # noqa: RUF012
-        str: Text,
-        float: Double,
-        dict[str, Any]: JSON(none_as_null=True),
-        list[Any]: JSON(none_as_null=True),
-    }
+    type_annotation_map = {str: Text, float: Double}  # noqa: RUF012
 
 
 def connect(url: str) -> Engine:

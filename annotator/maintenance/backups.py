@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, func, insert, select
+from sqlalchemy import Connection, Engine, Table, TableClause, column, func, insert, select
 from sqlalchemy.exc import DatabaseError
 
 from annotator.audit.log import record
@@ -19,6 +19,7 @@ from annotator.core.errors import UserError
 from annotator.core.files import replacing
 from annotator.core.holds import files_in_use
 from annotator.core.home import Home, sqlite_url
+from annotator.core.json_columns import TypedJson
 from assessment.language import N_
 
 DATABASE = "blindmark.db"
@@ -102,12 +103,18 @@ def _snapshot(engine: Engine) -> Iterator[Connection]:
 
 def _copy_rows(source: Connection, destination: Connection) -> None:
     for table in Base.metadata.sorted_tables:
-        in_order = (
-            select(table).order_by(*table.primary_key).execution_options(yield_per=BATCH_ROWS)
-        )
-        for rows in source.execute(in_order).mappings().partitions():
-            destination.execute(insert(table), [dict(row) for row in rows])
+        copy = _untyped(table)
+        in_order = select(copy).order_by(*(copy.c[key.name] for key in table.primary_key))
+        found = source.execute(in_order.execution_options(yield_per=BATCH_ROWS))
+        for rows in found.mappings().partitions():
+            destination.execute(insert(copy), [dict(row) for row in rows])
         key = table.autoincrement_column
         if destination.dialect.name == "postgresql" and key is not None:
             sequence = func.pg_get_serial_sequence(f'"{table.name}"', key.name)
             destination.execute(select(func.setval(sequence, func.max(key))))
+
+
+def _untyped(table: Table) -> TableClause:
+    """JSON is copied as it is. Reading it as its column's type would be slow, and rewrite it."""
+    types = {c.name: TypedJson.impl if isinstance(c.type, TypedJson) else c.type for c in table.c}
+    return TableClause(table.name, *map(column, types, types.values()))

@@ -1,7 +1,7 @@
 import zipfile
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, text
 
 from annotator.core.database import Base
 from annotator.core.home import Home
@@ -38,6 +38,18 @@ def test_a_home_moves_to_postgresql(
         assert rows(moved) == rows(home)
         [(newcomer, _token)] = invite(session, session.get(Study, 1), [None])
         assert newcomer.id == 3
+
+
+def test_json_is_copied_as_it_is_stored(session, organiser, blindmark, tmp_path, monkeypatch):
+    annotation_study(session, organiser)
+    classes = '[{"name":"ink","background":false,"unknown":1}]'
+    session.execute(text("UPDATE collection SET classes = :classes"), {"classes": classes})
+    session.commit()
+    blindmark("backup", tmp_path / "backup.zip")
+    monkeypatch.delenv("BLINDMARK_DATABASE_URL", raising=False)
+    blindmark("restore", tmp_path / "backup.zip", "--home", tmp_path / "copy")
+    with Home(tmp_path / "copy") as copy, copy.session() as restored:
+        assert restored.scalar(text("SELECT classes FROM collection")) == classes
 
 
 def test_nothing_is_overwritten(backup, blindmark):
