@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
-from annotator.core.terminal import print_table
+from annotator.core.terminal import json_option, options, print_table
 from annotator.translations import LANGUAGES, speaking
 from assessment.report.formats import FORMATS
 from assessment.report.model import Cell, Grid, Number, Report
 from assessment.report.opening import EXCERPT
 from assessment.statistics.figures import Figure
 
-out_option = click.option(
+_out_option = click.option(
     "--out",
     "-o",
     "paths",
@@ -21,7 +21,7 @@ out_option = click.option(
     type=click.Path(dir_okay=False, path_type=Path),
     help=f"Save the full report, in the format that ends the name: {', '.join(FORMATS)}.",
 )
-only_option = click.option(
+_only_option = click.option(
     "--only",
     multiple=True,
     metavar="KEY",
@@ -35,6 +35,7 @@ language_option = click.option(
     callback=lambda context, _option, language: context.with_resource(speaking(language)),
     help="The report's language. Default: en. The Korean is model-translated.",
 )
+report_options = options(_out_option, _only_option, language_option, json_option)
 
 
 def print_report(report: Report, only: Sequence[str] = ()) -> None:

@@ -11,12 +11,11 @@ from typing import Any, get_args
 import click
 
 import assessment
-from annotator.core.printing import language_option, only_option, out_option, print_report
+from annotator.core.printing import print_report, report_options
 from annotator.core.terminal import (
     Command,
     encoding_option,
     existing_file,
-    json_option,
     options,
     print_json,
     refusal_text,
@@ -42,7 +41,8 @@ table_options = options(
     columns_option("ignore", "Columns to leave out."),
     _names("missing", "Further cells that mean no answer, such as 99."),
     click.option("--sheet", help="The workbook's sheet."),
-    *(encoding_option, json_option, out_option, only_option, language_option),
+    encoding_option,
+    report_options,
 )
 #: And those that read ratings.
 row_options = options(
@@ -107,10 +107,7 @@ def ratings(
 @agreement.command()
 @click.argument("files", nargs=-1, required=True, type=existing_file)
 @encoding_option
-@json_option
-@out_option
-@only_option
-@language_option
+@report_options
 def spans(
     files: Sequence[Path],
     encoding: str | None,

@@ -18,7 +18,7 @@ _ROWS = 5
 _CELL = 60
 
 
-class Preview(NamedTuple):
+class TablePreview(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     size: int
@@ -39,7 +39,7 @@ def preview(
     roles: list[str],
     *,
     is_metrics: bool,
-) -> Preview:
+) -> TablePreview:
     """`header` and `roles` are on the page now. They hold while the columns are the same."""
     name, content = upload
     options = TableOptions(**settings)
@@ -56,7 +56,7 @@ def preview(
         except AssessmentError as error:
             doubt, unsettled = str(error), error.settings
     titles = {title for titles in DESCRIPTIONS.values() for title in titles}
-    return Preview(
+    return TablePreview(
         table.header,
         [[cell[:_CELL] + "…" * (len(cell) > _CELL) for cell in row] for row in table.rows[:_ROWS]],
         len(table.rows),

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 from sqlalchemy.orm import Session
 
-from annotator.core.printing import language_option, only_option, out_option, print_report
-from annotator.core.terminal import json_option, pass_session
+from annotator.core.printing import print_report, report_options
+from annotator.core.terminal import pass_session
 from annotator.reports.operations import export_report, study_report
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
@@ -16,10 +16,7 @@ from assessment.report.formats import format_of
 
 @click.command()
 @study_argument
-@out_option
-@only_option
-@language_option
-@json_option
+@report_options
 @pass_session
 def report(
     session: Session, reference: str, paths: Sequence[Path], only: Sequence[str], as_json: bool

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from annotator.core.errors import UserError
 from annotator.core.files import replacing
 from annotator.core.home import home_of
-from annotator.core.printing import language_option, only_option, out_option, print_report
+from annotator.core.printing import language_option, print_report, report_options
 from annotator.core.terminal import (
     LazyGroup,
     csv_argument,
@@ -57,10 +57,7 @@ def list_runs(session: Session, as_json: bool) -> None:
 
 @run.command()
 @run_argument
-@out_option
-@only_option
-@language_option
-@json_option
+@report_options
 @pass_session
 def show(
     session: Session, reference: str, paths: Sequence[Path], only: Sequence[str], as_json: bool

@@ -35,7 +35,7 @@ def invite(
     """Add people, named or not, and return each with the token of their personal link."""
     if len(names) > limits.INVITATIONS:
         raise UserError(_("Invite at most %(most)d people at a time.", most=limits.INVITATIONS))
-    if role != "participant" and (role, study.kind) != ("adjudicator", "annotation"):
+    if role != "participant" and not (role == "adjudicator" and lifecycle(study.kind).HAS_GOLD):
         raise UserError(_("Only an annotation study has adjudicators."))
     lock(session, study)
     taken = set(session.scalars(select(Participant.name).where(Participant.study_id == study.id)))

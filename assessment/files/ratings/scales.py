@@ -1,12 +1,12 @@
 """The scale of a table's answers: as its owner declares it, or as far as the answers show it."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 
 from assessment.errors import AssessmentError
+from assessment.files.ratings.table_options import joined
 from assessment.files.tables import is_missing, natural_order, plain, to_number
 from assessment.language import gettext as _
 from assessment.records import Level, Scale
@@ -86,12 +86,8 @@ def _entry(entry: str) -> tuple[str, float | None]:
 def write_scale(question: Scale) -> str:
     """The text from which `parse_scale` gets the question's scale again."""
     scores = question.scores or range(len(question.labels))
-    entries = (
-        f"{label}={score:.15g}" for label, score in zip(question.labels, scores, strict=True)
-    )
-    out = io.StringIO()
-    csv.writer(out, lineterminator="").writerow(entries)
-    return out.getvalue()
+    pairs = zip(question.labels, scores, strict=True)
+    return joined(f"{label}={score:.15g}" for label, score in pairs)
 
 
 def settle(
