@@ -1,6 +1,7 @@
 """Agreement from your own files. The command line and the upload page call these too."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -27,6 +28,8 @@ from assessment.report.ratings import rating_report
 from assessment.report.tasks import task_report
 from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import Answers
+from assessment.records import Annotation, AnnotationStudy
+from assessment.statistics import structure
 from assessment.statistics.field_agreement import field_agreement, shared_pages, standing
 from assessment.statistics.figures import Figure
 from assessment.statistics.inference.icc import icc
@@ -93,7 +96,8 @@ def analyse_spans(*sources: Source, encoding: str | None = None) -> Analysis:
     def figures() -> dict[str, Any]:
         current = standing(study.annotations)
         fields = {f: _keyed(field_agreement(shared_pages(current, f))) for f in study.fields}
-        return {"read_as": " ".join(reading), "fields": fields, **_simulated(study.facts)}
+        more = _structure_figures(study, current)
+        return {"read_as": " ".join(reading), "fields": fields} | more | _simulated(study.facts)
 
     return Analysis(figures, lambda _brief: replace(annotation_report(study), reading=reading))
 
@@ -157,6 +161,20 @@ def _load(source: Source) -> Upload:
 
 def _keyed(figures: dict[str, Figure]) -> dict[str, object]:
     return {k: v for name, figure in figures.items() for k, v in figure.keyed(name).items()}
+
+
+def _structure_figures(study: AnnotationStudy, current: Sequence[Annotation]) -> dict[str, Any]:
+    """Only those that the files have a use for."""
+    pairs, figures = structure.annotator_pairs(current), defaultdict[str, Any](dict)
+    for group, columns in study.groups.items():
+        whole, by_column = structure.row_agreement(pairs, columns)
+        each = {name: figure.keyed("cell_f1") for name, figure in by_column.items()}
+        figures["line_items"][group] = _keyed(whole) | {"columns": each}
+    for name in study.link_kinds:
+        figures["links"][name] = _keyed(structure.link_agreement(pairs, name))
+    if study.has_corrections:
+        figures["text"] = structure.text_agreement(pairs, study.fields).keyed("cer")
+    return dict(figures)
 
 
 def _simulated(facts: Facts) -> dict[str, list[str]]:

@@ -36,6 +36,27 @@ class Facts:
     simulated: frozenset[str] = frozenset()
 
 
+# A document's boxes are compared as if its pages lay this far below each other.
+_PAGE_PITCH = 100_000
+
+
+def on_page(box: Box, place: int) -> Box:
+    """A box of the document's page at this place, so that it overlaps none of another page."""
+    left, top, right, bottom = box
+    return left, top + place * _PAGE_PITCH, right, bottom + place * _PAGE_PITCH
+
+
+class SpanRecord(NamedTuple):
+    field: str
+    words: frozenset[Hashable]
+    boxes: tuple[Box, ...] = ()
+    text: str = ""
+    #: What OCR read, if that was corrected.
+    ocr: str = ""
+    #: For a cell of line items.
+    row: int | None = None
+
+
 @dataclass(frozen=True)
 class FieldRecord:
     """One field on one page. A field that was not asked or is undecided has no answer at all."""
@@ -47,6 +68,10 @@ class FieldRecord:
     values: tuple[str, ...] = ()
     #: Boxes that were drawn by hand.
     boxes: tuple[Box, ...] = ()
+    #: Each value by itself, in a study with line items, links or corrections.
+    spans: tuple[SpanRecord, ...] = ()
+    #: Each source and target, where this stands under the name of a kind of link.
+    links: tuple[tuple[SpanRecord, SpanRecord], ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +108,10 @@ class AnnotationStudy:
     gold: Sequence[GoldRecord] = ()
     #: The address at which each page can be looked at.
     links: Mapping[str, str] = field(default_factory=dict)
+    #: The columns of each group of line items. They are among `fields`.
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    link_kinds: Sequence[str] = ()
+    has_corrections: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,7 @@ from annotator.annotation.gold import ItemStanding, settle, standing
 from annotator.annotation.guidelines import version_seen
 from annotator.annotation.judgments import decided
 from annotator.annotation.spans import same_marks
+from annotator.annotation.structure import with_links_mended
 from annotator.annotation.tables import Gold, Item
 from annotator.core.database import lock
 from annotator.core.errors import ConflictError, NotFoundError, UserError
@@ -44,14 +45,15 @@ def find_item(session: Session, study: Study, token: str) -> Item:
 
 def at_issue(design: AnnotationDesign, item: Item, now: ItemStanding) -> list[str]:
     """The fields that the adjudicator decides: those in dispute, or on any other page all."""
-    return now.disputed if item.state == "disputed" and not item.referred else design.names
+    return now.disputed if item.state == "disputed" and not item.referred else design.all_names
 
 
 def candidates(
     study: Study, design: AnnotationDesign, item: Item, now: ItemStanding
 ) -> list[Answer]:
     """The rival answers where they differ, in an order that changes from page to page."""
-    differing = consensus(now.rivals, at_issue(design, item, now), settled={}).disputed
+    asked = at_issue(design, item, now)
+    differing = [name for name in consensus(now.rivals, design, settled={}).disputed if name in asked]
     rivals = [{name: rival[name] for name in differing if name in rival} for rival in now.rivals]
     random.Random(f"{study.seed}:adjudication:{item.position}").shuffle(rivals)
     return [rival for rival in rivals if rival]
@@ -78,12 +80,13 @@ def adjudicate(
         raise ConflictError(_("This page is still waiting for its annotators."))
     design = design_of(study)
     now = standing(session, design, item)
-    given = decided(design, item, submission.answer, at_issue(design, item, now))
+    given = decided(session, design, item, submission.answer, at_issue(design, item, now))
     answer = now.agreed | {
         name: with_pooled_evidence(entry, [rival[name] for rival in now.rivals if name in rival])
         for name, entry in given.items()
         if not same_marks(entry, now.agreed.get(name))
     }
+    answer = with_links_mended(answer)
     note = shown_note(now, by)
     if item.state == "gold" and answer == now.agreed and submission.note == note:
         return item
@@ -92,9 +95,9 @@ def adjudicate(
     session.add(
         Gold(
             item_id=item.id,
-            answer={name: answer[name] for name in design.names if name in answer},
+            answer={name: answer[name] for name in design.all_names if name in answer},
             origin="adjudication",
-            ruled=[name for name in design.names if name in given or name in now.settled],
+            ruled=[name for name in design.all_names if name in given or name in now.settled],
             last_judgment=now.last_judgment,
             guideline=version_seen(session, study, submission.guideline),
             author=person.pseudonym if person else "organiser",

@@ -8,6 +8,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializ
 from assessment.files.blindmark_lines import NOTE_LENGTH
 from assessment.records import Status
 
+TEXT_LENGTH = 2000
+
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -18,22 +20,53 @@ class DrawnBox(Frozen):
 
     box: tuple[float, float, float, float]
     text: str = Field(default="", max_length=1000)
+    #: Its place among the item's pages.
+    page: int = Field(default=0, ge=0)
+
+
+class Correction(Frozen):
+    """What a word reads, where OCR got it wrong."""
+
+    word: int
+    text: str = Field(max_length=1000)
 
 
 class Span(Frozen):
-    """One occurrence of a value. `words` are indices into the page's, in the value's order."""
+    """One occurrence of a value. `words` are indices into the item's, in the value's order."""
 
     words: tuple[int, ...] = ()
     boxes: tuple[DrawnBox, ...] = Field(default=(), max_length=200)
+    #: For a cell of a group's column.
+    row: int | None = None
+    corrections: tuple[Correction, ...] = ()
+    #: The value, where correcting word by word cannot give it.
+    text: str | None = Field(default=None, max_length=TEXT_LENGTH)
+
+
+class LinkEnd(Frozen):
+    """The span of a field that holds this word, or else this drawn box."""
+
+    field: str
+    word: int | None = None
+    drawn: DrawnBox | None = None
+
+
+class Link(Frozen):
+    source: LinkEnd
+    target: LinkEnd
 
 
 class FieldAnswer(Frozen):
-    """`evidence` holds the words that the person would cite, or None if that was not asked."""
+    """`evidence` holds the words that the person would cite, or None if that was not asked.
+
+    Under the name of a kind of link, an answer has `links` in place of spans.
+    """
 
     status: Status
-    spans: tuple[Span, ...] = Field(default=(), max_length=1000)
+    spans: tuple[Span, ...] = Field(default=(), max_length=5000)
     secondary: tuple[Span, ...] = Field(default=(), max_length=1000)
     evidence: tuple[int, ...] | None = None
+    links: tuple[Link, ...] = Field(default=(), max_length=5000)
 
     @property
     def words(self) -> tuple[int, ...]:

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from annotator.annotation.answers import Answer, FieldAnswer
+from annotator.annotation.design import AnnotationDesign
 from annotator.annotation.spans import same_marks
+from annotator.annotation.structure import with_links_mended
 
 
 class Consensus(NamedTuple):
@@ -13,19 +15,30 @@ class Consensus(NamedTuple):
 
 
 def consensus(
-    answers: Sequence[Answer], names: Sequence[str], *, settled: Mapping[str, FieldAnswer]
+    answers: Sequence[Answer], design: AnnotationDesign, *, settled: Mapping[str, FieldAnswer]
 ) -> Consensus:
-    """`settled` holds an adjudicator's decisions. A field that nobody decided stays undecided."""
-    agreed, disputed = {}, []
-    for name in names:
+    """`settled` holds an adjudicator's decisions. A field that nobody decided stays undecided.
+
+    A dispute takes in the rest of its group, and the links that can end on it.
+    """
+    differing = []
+    for unit in design.units:
+        # Row numbers mean the same only between answers that have the same columns.
+        given = [[answer.get(name) for name in unit] for answer in answers]
+        given = [entries for entries in given if any(entries)]
+        is_same = all(all(map(same_marks, given[0], entries)) for entries in given)
+        if not is_same and settled.keys().isdisjoint(unit):
+            differing += unit
+    disputed = design.with_dependents(differing) if differing else []
+    ruled = {name for unit in design.units if not settled.keys().isdisjoint(unit) for name in unit}
+    agreed = {}
+    for name in design.all_names:
         entries = [answer[name] for answer in answers if name in answer]
-        if name in settled:
+        if name in settled and name not in disputed:
             agreed[name] = settled[name]
-        elif not all(same_marks(entries[0], entry) for entry in entries):
-            disputed.append(name)
-        elif entries:
+        elif entries and name not in ruled and name not in disputed:
             agreed[name] = with_pooled_evidence(entries[0], entries)
-    return Consensus(agreed, disputed)
+    return Consensus(agreed if disputed else with_links_mended(agreed), disputed)
 
 
 def with_pooled_evidence(entry: FieldAnswer, rivals: Sequence[FieldAnswer]) -> FieldAnswer:

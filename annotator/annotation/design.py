@@ -1,7 +1,7 @@
 """An annotation study's design, as its form and its study file give it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -33,6 +33,27 @@ class FieldSpec(Frozen):
     multiple: bool = False
     keep_full_stop: bool = False
     rule: LabelRule | None = None
+    #: The line items of which this is a column. `multiple` then counts within one row.
+    group: Name | None = None
+
+    @property
+    def is_many(self) -> bool:
+        return self.multiple or self.group is not None
+
+
+class LinkSpec(Frozen):
+    """A kind of link from a span to another. Where no fields are listed, any will do."""
+
+    name: Name
+    help: str = Field(default="", max_length=2000)
+    sources: tuple[Name, ...] = ()
+    targets: tuple[Name, ...] = ()
+
+    def joins(self, source: str, target: str) -> bool:
+        return source in (self.sources or [source]) and target in (self.targets or [target])
+
+    def touches(self, field: str) -> bool:
+        return field in (self.sources or [field]) or field in (self.targets or [field])
 
 
 def _named(field: object) -> object:
@@ -42,6 +63,9 @@ def _named(field: object) -> object:
 class AnnotationDesign(Frozen, Completion):
     collection: Name
     fields: tuple[Annotated[FieldSpec, BeforeValidator(_named)], ...] = Field(max_length=200)
+    links: tuple[Annotated[LinkSpec, BeforeValidator(_named)], ...] = Field(default=(), max_length=20)
+    corrections: bool = False
+    whole_documents: bool = False
     guideline: str = Field(default="", max_length=GUIDELINE_LENGTH)
     sample: int | None = Field(default=None, ge=1)
     strata: tuple[str, ...] = ()
@@ -60,6 +84,41 @@ class AnnotationDesign(Frozen, Completion):
         return [field.name for field in self.fields]
 
     @property
+    def link_names(self) -> list[str]:
+        return [kind.name for kind in self.links]
+
+    @property
+    def all_names(self) -> list[str]:
+        """Everything that an answer decides."""
+        return self.names + self.link_names
+
+    @property
+    def flat_fields(self) -> list[FieldSpec]:
+        return [field for field in self.fields if not field.group]
+
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        """Each group's columns."""
+        groups: dict[str, list[str]] = {}
+        for field in self.fields:
+            if field.group:
+                groups.setdefault(field.group, []).append(field.name)
+        return groups
+
+    @property
+    def units(self) -> list[list[str]]:
+        """The names that are decided together: a field, a group's columns, or a kind of link."""
+        flat = [[field.name] for field in self.flat_fields]
+        return [*flat, *self.groups.values(), *([name] for name in self.link_names)]
+
+    def with_dependents(self, names: Collection[str]) -> list[str]:
+        """These, the other columns of their groups, and the links that can end on any of them."""
+        asked = {name for unit in self.units if not set(unit).isdisjoint(names) for name in unit}
+        fields = asked.difference(self.link_names)
+        asked.update(kind.name for kind in self.links if any(map(kind.touches, fields)))
+        return [name for name in self.all_names if name in asked]
+
+    @property
     def rules(self) -> dict[str, LabelRule]:
         return {field.name: field.rule for field in self.fields if field.rule}
 
@@ -76,22 +135,35 @@ class AnnotationDesign(Frozen, Completion):
     def _is_whole(self) -> Self:
         if not self.fields:
             raise ValueError(_("A study needs at least one field."))
-        [(name, count)] = Counter(self.names).most_common(1)
+        [(name, count)] = Counter(self.all_names).most_common(1)
         if count > 1:
             raise ValueError(_("Two fields are called %(name)s.", name=name))
+        self._check_structure()
         if self.drafts == "labels" and self.labels is None:
             raise ValueError(_("Say whose labels become the drafts."))
         if self.withheld_share and not self.has_drafts:
             raise ValueError(_("There are no drafts to withhold. Give a field a label rule."))
         return self
 
+    def _check_structure(self) -> None:
+        for field in self.fields:
+            if field.group and field.rule:
+                raise ValueError(
+                    _("%(name)s is a column, and a label rule cannot tell its rows.", name=field.name)
+                )
+        for kind in self.links:
+            if unknown := {*kind.sources, *kind.targets}.difference(self.names):
+                raise ValueError(
+                    _("%(name)s links %(field)s, which is no field.", name=kind.name, field=min(unknown))
+                )
+
     @property
     def has_drafts(self) -> bool:
         return bool(self.rules) if self.drafts == "rules" else self.drafts != "none"
 
 
-def require_fields(names: Iterable[str], fields: Sequence[FieldSpec]) -> None:
-    known = [field.name for field in fields]
+def require_fields(names: Iterable[str], design: AnnotationDesign) -> None:
+    known = design.all_names
     if unknown := set(names).difference(known):
         raise UserError(
             _(

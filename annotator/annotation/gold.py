@@ -59,13 +59,13 @@ def standing(session: Session, design: AnnotationDesign, item: Item) -> ItemStan
     settled: Answer = {}
     if ruling:
         later = (judgment for judgment in history if judgment.id > ruling.last_judgment)
-        revised = {name for judgment in later for name in judgment.revised}
+        revised = design.with_dependents({name for judgment in later for name in judgment.revised})
         ruled = ruling.ruled or []
         settled = {name: ruling.answer[name] for name in ruled if name not in revised}
         # A later change of mind reopens the question, but never overrules the adjudicator.
         if doubted := {name: ruling.answer[name] for name in ruled if name in revised}:
             rivals.append(doubted)
-    agreed, disputed = consensus(rivals, design.names, settled=settled)
+    agreed, disputed = consensus(rivals, design, settled=settled)
     return ItemStanding(judgments, ruling, list(settled), rivals, agreed, disputed)
 
 

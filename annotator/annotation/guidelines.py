@@ -6,6 +6,7 @@ from collections.abc import Collection
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, contains_eager
 
+from annotator.annotation.content import item_name
 from annotator.annotation.design import GUIDELINE_LENGTH, design_of, require_fields
 from annotator.annotation.tables import Assignment, Guideline, Item
 from annotator.audit.log import record
@@ -59,7 +60,7 @@ def reopen(session: Session, study: Study, field: str, pages: Collection[str] | 
     """
     require_sample(study)
     design, field = design_of(study), clean_name(field)
-    require_fields([field], design.fields)
+    require_fields([field], design)
     lock(session, study)
     if study.state != "open":
         raise ConflictError(_("Nobody can answer in a closed study. Reopen the study first."))
@@ -72,7 +73,7 @@ def reopen(session: Session, study: Study, field: str, pages: Collection[str] | 
     for assignment in assignments:
         asked = {field, *(assignment.reopened or [])}
         assignment.state = "reopened"
-        assignment.reopened = [name for name in design.names if name in asked]
+        assignment.reopened = design.with_dependents(asked)
         assignment.revision += 1
         assignment.item.state = "waiting"
         assignment.item.revision += 1
@@ -82,8 +83,8 @@ def reopen(session: Session, study: Study, field: str, pages: Collection[str] | 
 
 
 def item_ids(session: Session, study: Study, pages: Collection[str] | None) -> set[int]:
-    query = select(Page.name, Item.id).join(Item.page).where(Item.study_id == study.id)
-    known = dict(session.execute(query).all())
+    query = select(item_name(design_of(study)), Item.id).select_from(Item).join(Item.page)
+    known = dict(session.execute(query.join(Page.document).where(Item.study_id == study.id)).all())
     if pages is None:
         return set(known.values())
     wanted = {unicodedata.normalize("NFC", name) for name in pages}

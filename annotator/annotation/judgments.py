@@ -13,7 +13,10 @@ from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.drafts import shown_draft
 from annotator.annotation.gold import adjudicated_answer, settle
 from annotator.annotation.guidelines import version_seen
-from annotator.annotation.spans import checked, same_marks
+from annotator.annotation.checks import checked, fitting
+from annotator.annotation.content import content_of
+from annotator.annotation.spans import same_marks
+from annotator.annotation.structure import with_links_mended
 from annotator.annotation.tables import Assignment, Item, Judgment
 from annotator.core.database import lock
 from annotator.core.errors import ConflictError, UserError
@@ -37,7 +40,11 @@ def submit(
         raise UserError(_("A page that you have answered cannot be skipped. Flag it instead."))
     design = design_of(study)
     answer = {} if submission.skipped else _whole(session, design, assignment, submission)
-    assignment.sketch = _sketch(design, assignment, submission) if submission.skipped else None
+    assignment.sketch = None
+    if submission.skipped:
+        # What was marked is kept, but for any field that was left half done.
+        content = content_of(session, design, assignment.item)
+        assignment.sketch = fitting(submission.answer, design, content)
     shown = shown_draft(session, study, assignment.item)
     append(
         session,
@@ -50,33 +57,24 @@ def submit(
     )
 
 
-def _sketch(design: AnnotationDesign, assignment: Assignment, submission: PageSubmission) -> Answer:
-    """The fields that were marked before a skip, but for any that was left half done."""
-    kept: Answer = {}
-    for name, entry in submission.answer.items():
-        with suppress(UserError):
-            kept |= checked({name: entry}, design.fields, assignment.item.page)
-    return kept
-
-
 def _whole(
     session: Session, design: AnnotationDesign, assignment: Assignment, submission: PageSubmission
 ) -> Answer:
     """The submitted fields. On a reopened page, the others stay as they were."""
-    asked = assignment.reopened or design.names
-    given = decided(design, assignment.item, submission.answer, asked)
+    asked = assignment.reopened or design.all_names
+    given = decided(session, design, assignment.item, submission.answer, asked)
     for name, entry in given.items():
-        if not design.evidence or entry.status == "absent":
+        if not design.evidence or entry.status == "absent" or entry.links:
             given[name] = entry.model_copy(update={"evidence": None})
         elif entry.evidence is None:
             raise UserError(_("Mark the evidence for %(name)s.", name=name))
     whole = _earlier_answer(session, assignment) | given
-    return {name: whole[name] for name in design.names if name in whole}
+    return with_links_mended({name: whole[name] for name in design.all_names if name in whole})
 
 
-def decided(design: AnnotationDesign, item: Item, answer: Answer, asked: Sequence[str]) -> Answer:
+def decided(session: Session, design: AnnotationDesign, item: Item, answer: Answer, asked: Sequence[str]) -> Answer:
     """The fields that were asked for, checked against the page. None of them may be missing."""
-    given = checked(answer, design.fields, item.page)
+    given = checked(answer, design, content_of(session, design, item))
     if missing := [name for name in asked if name not in given]:
         raise UserError(_("Select the words of %(name)s, or mark it absent.", name=missing[0]))
     return {name: given[name] for name in asked}

@@ -9,12 +9,13 @@ from sqlalchemy.orm import Session
 
 from annotator.annotation import sampling
 from annotator.annotation.claims import hand_back, has_work
+from annotator.annotation.content import first_pages, item_pages
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.exchange.importing import forget_sources
 from annotator.annotation.gold import settle
 from annotator.annotation.guidelines import guidelines_of
 from annotator.annotation.labels import check_labels
-from annotator.annotation.tables import Assignment, Gold, Guideline, ImportedDraft, Item, Judgment
+from annotator.annotation.tables import Assignment, Gold, Guideline, ImportedDraft, Item, ItemPage, Judgment
 from annotator.core.errors import UserError
 from annotator.core.names import spelled
 from annotator.jobs.turns import Rows
@@ -54,7 +55,16 @@ _PAGES = 15  # released at a time
 
 def check(session: Session, design: AnnotationDesign, earlier: Study | None = None) -> Checked:
     collection = find_collection(session, design.collection)
-    count = session.scalar(select(func.count()).where(Page.collection_id == collection.id)) or 0
+    count = _count_items(session, design, collection.id)
+    if design.whole_documents and count < (design.sample or 1):
+        raise UserError(
+            _(
+                "“%(name)s” has %(count)d documents, and the study needs %(size)d.",
+                name=collection.name,
+                count=count,
+                size=design.sample or 1,
+            )
+        )
     if count < (design.sample or 1):
         raise UserError(
             _(
@@ -97,11 +107,16 @@ def pool_size(session: Session, study: Study) -> int:
     )
 
 
+def _count_items(session: Session, design: AnnotationDesign, collection_id: int) -> int:
+    pages = first_pages(design, collection_id)
+    return session.scalar(pages.with_only_columns(func.count(Page.id))) or 0
+
+
 def draw(session: Session, study: Study) -> DrawnSample:
     design = design_of(study)
     check(session, design)
     collection = find_collection(session, design.collection)
-    query = select(Page.id, Page.meta).where(Page.collection_id == collection.id)
+    query = first_pages(design, collection.id).with_only_columns(Page.id, Page.meta)
     # By name in Python, so that neither the order of import nor a collation moves the sample.
     pages = sorted(session.execute(query.add_columns(Page.name)), key=lambda page: page.name)
     strata = [tuple(page.meta.get(key) for key in design.strata) for page in pages]
@@ -119,13 +134,13 @@ def draw(session: Session, study: Study) -> DrawnSample:
         }
         for position, page_id in enumerate(order)
     ]
-    return DrawnSample(
-        {Item: items}, Guideline(study_id=study.id, version=1, text=design.guideline)
-    )
+    parts = item_pages(session, order) if design.whole_documents else []
+    guideline = Guideline(study_id=study.id, version=1, text=design.guideline)
+    return DrawnSample({Item: items, ItemPage: parts}, guideline)
 
 
 def bulk(study: Study) -> list[Rows]:
-    return [(Item, Item.study_id == study.id), (ImportedDraft, ImportedDraft.study_id == study.id)]
+    return [(table, table.study_id == study.id) for table in (Item, ItemPage, ImportedDraft)]
 
 
 def _least_confident_first(session: Session, study: Study, page_ids: list[int]) -> list[int]:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, func, or_, select, true
 from sqlalchemy.orm import Session
 
+from annotator.annotation.content import item_name
+from annotator.annotation.design import design_of
 from annotator.annotation.gold import IS_NEWEST, gold_rows
 from annotator.annotation.stranded import is_stranded
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
@@ -87,9 +89,10 @@ def page_rows(
     limit: int | None,
 ) -> list[ItemProgress]:
     """The pages that pass the filter `show` and have `search` in their name, in study order."""
-    query = select(Item, Page.name).join(Item.page).where(Item.study_id == study.id)
-    query = query.where(_filter(session, study, show))
-    query = query.where(Page.name.icontains(search, autoescape=True), Item.position >= start)
+    name = item_name(design_of(study))
+    query = select(Item, name).select_from(Item).join(Item.page).join(Page.document)
+    query = query.where(Item.study_id == study.id, _filter(session, study, show))
+    query = query.where(name.icontains(search, autoescape=True), Item.position >= start)
     found = session.execute(query.order_by(Item.position).limit(limit)).all()
     listed = Item.id.in_(query.with_only_columns(Item.id).order_by(Item.position).limit(limit))
     golds = gold_rows(study).with_only_columns(Item.id, Gold.origin).where(listed)

@@ -10,7 +10,9 @@ from sqlalchemy.orm import Session, contains_eager
 from annotator.annotation.answers import FieldAnswer, Span
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.gold import gold_rows
-from annotator.annotation.spans import span_text
+from annotator.annotation.content import Content, content_of
+from annotator.annotation.spans import ocr_text, span_text
+from annotator.annotation.structure import linked_spans
 from annotator.annotation.tables import Assignment, Gold, ImportedDraft, Item, Judgment
 from annotator.formats.words import Word
 from annotator.pages.tables import Page
@@ -34,14 +36,15 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
     for item in session.scalars(query.execution_options(yield_per=200)):
         if item.id not in judgments and item.id not in gold:
             continue
-        page, texts = item.page.name, _Texts(item.page.words)
+        content = content_of(session, design, item)
+        page, recorder = content.name, _Recorder(design, content)
         links[page] = f"/annotation/{study.id}/adjudicate?page={item.token}"
-        drafts = _fields(item.draft, texts) if item.draft else None
+        drafts = recorder.fields(item.draft) if item.draft else None
         annotations += [
             records.Annotation(
                 page=page,
                 annotator=people[row.participant_id].pseudonym,
-                fields=_fields(row.answer, texts),
+                fields=recorder.fields(row.answer),
                 revision=row.revision,
                 guideline=row.guideline,
                 seconds=row.seconds,
@@ -55,7 +58,7 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
             for row in judgments.get(item.id, ())
         ]
         if found := gold.get(item.id):
-            fields, ruled = _fields(found.answer, texts), found.origin == "adjudication"
+            fields, ruled = recorder.fields(found.answer), found.origin == "adjudication"
             settled.append(records.GoldRecord(page=page, fields=fields, adjudicated=ruled))
     facts = records.Facts(
         title=study.title,
@@ -68,7 +71,7 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
         simulated=frozenset(person.pseudonym for person in people.values() if person.simulated),
     )
     return records.AnnotationStudy(
-        facts=facts, fields=design.names, annotations=annotations, gold=settled, links=links
+        facts=facts, fields=design.names, annotations=annotations, gold=settled, links=links, groups=design.groups, link_kinds=design.link_names, has_corrections=design.corrections
     )
 
 
@@ -90,30 +93,36 @@ def _judgments(session: Session, study: Study) -> dict[int, list[Row[Any]]]:
     return {item_id: list(group) for item_id, group in groupby(rows, lambda row: row.item_id)}
 
 
-class _Texts:
-    """One text for each set of a page's words, so that their order is never a disagreement."""
+class _Recorder:
+    """Makes records of the answers to one item."""
 
-    def __init__(self, words: Sequence[Word]) -> None:
-        self._words = words
-        self._known: dict[object, str] = {}
+    def __init__(self, design: AnnotationDesign, content: Content) -> None:
+        self._content = content
+        self._is_flat = not (design.groups or design.links or design.corrections)
+        self._texts: dict[object, str] = {}
 
-    def of(self, span: Span) -> str:
-        key = frozenset(span.words), span.boxes
-        if key not in self._known:
-            self._known[key] = span_text(span, self._words)
-        return self._known[key]
+    def fields(self, answer: Mapping[str, FieldAnswer]) -> dict[str, records.FieldRecord]:
+        spans = {name: [self._span(name, span) for span in answer[name].spans] for name in answer}
+        return {
+            name: records.FieldRecord(
+                entry.status,
+                frozenset(entry.words),
+                tuple(span.text for span in spans[name]),
+                tuple(box for span in spans[name] for box in span.boxes),
+                () if self._is_flat else tuple(spans[name]),
+                tuple((spans[a][i], spans[b][j]) for (a, i), (b, j) in linked_spans(answer, name)),
+            )
+            for name, entry in answer.items()
+        }
 
-
-def _fields(answer: Mapping[str, FieldAnswer], texts: _Texts) -> dict[str, records.FieldRecord]:
-    return {
-        name: records.FieldRecord(
-            entry.status,
-            frozenset(entry.words),
-            tuple(map(texts.of, entry.spans)),
-            tuple(drawn.box for span in entry.spans for drawn in span.boxes),
-        )
-        for name, entry in answer.items()
-    }
+    def _span(self, field: str, span: Span) -> records.SpanRecord:
+        # One text for each set of words, so that their order is never a disagreement.
+        key = frozenset(span.words), span.boxes, span.corrections, span.text
+        if key not in self._texts:
+            self._texts[key] = span_text(span, self._content)
+        ocr = ocr_text(span, self._content) if span.text or span.corrections else ""
+        boxes = tuple(records.on_page(drawn.box, drawn.page) for drawn in span.boxes)
+        return records.SpanRecord(field, key[0], boxes, self._texts[key], ocr, span.row)
 
 
 def design_sentences(session: Session, study: Study, design: AnnotationDesign) -> list[str]:
@@ -154,6 +163,7 @@ def design_sentences(session: Session, study: Study, design: AnnotationDesign) -
     sentences = [
         (sample, True),
         (strata, design.sample and design.strata),
+        (_("Each item is a whole document, so what is counted as a page is a document."), design.whole_documents),
         (order, True),
         (double, design.double_share),
         (drafts[design.drafts] if design.has_drafts else _("There are no drafts."), True),
@@ -163,5 +173,8 @@ def design_sentences(session: Session, study: Study, design: AnnotationDesign) -
             design.pages_each,
         ),
         (_("Annotators also mark the words that they would cite as evidence."), design.evidence),
+        (_("Line items: %(names)s.", names=", ".join(design.groups)), design.groups),
+        (_("Links between spans: %(names)s.", names=", ".join(design.link_names)), design.links),
+        (_("Annotators correct the text where OCR misread it."), design.corrections),
     ]
     return [sentence for sentence, applies in sentences if applies]

@@ -1,5 +1,7 @@
 """A page as the editor receives it. Nothing here names a file, a model or another person."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from sqlalchemy import ColumnElement, exists, or_, select
@@ -7,7 +9,8 @@ from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
 from annotator.annotation.adjudication import at_issue, candidates, shown_note
-from annotator.annotation.answers import Answer, FieldAnswer
+from annotator.annotation.answers import Answer, Span
+from annotator.annotation.content import content_of
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import shown_draft
 from annotator.annotation.gold import standing
@@ -23,15 +26,26 @@ _RULED = {"waiting": "waiting", "disputed": "disputed", "gold": "saved"}
 
 
 def _sent(answer: Answer) -> dict[str, Any]:
-    keys = set(FieldAnswer.model_fields)
-    return {name: entry.model_dump(mode="json", include=keys) for name, entry in answer.items()}
+    parts: dict[str, Any] = {"words": [], "boxes": []}
+
+    def spans(given: Sequence[Span]) -> list[dict[str, Any]]:
+        return [parts | span.model_dump(mode="json", exclude_defaults=True) for span in given]
+
+    return {
+        name: {"status": entry.status, "spans": spans(entry.spans), "secondary": spans(entry.secondary)}
+        | entry.model_dump(mode="json", include={"evidence", "links"})
+        for name, entry in answer.items()
+    }
 
 
 def _sheet(session: Session, study: Study, item: Item, answer: Answer, **rest: Any) -> Sheet:
+    content = content_of(session, design_of(study), item)
     return {
-        "width": item.page.width,
-        "height": item.page.height,
-        "words": [{"text": word.text, "box": word.box} for word in item.page.words],
+        "pages": [
+            {"width": page.width, "height": page.height, "start": start, "end": end}
+            for page, (start, end) in zip(content.pages, pairwise(content.starts), strict=True)
+        ],
+        "words": [{"text": word.text, "box": word.box} for word in content.all_words()],
         "answer": _sent(answer),
         "guideline": version_seen(session, study),
         "hints": {},
@@ -62,7 +76,7 @@ def annotator_sheet(session: Session, assignment: Assignment) -> Sheet:
         answer,
         token=assignment.token,
         revision=assignment.revision,
-        editable=assignment.reopened or design_of(assignment.participant.study).names,
+        editable=assignment.reopened or design_of(assignment.participant.study).all_names,
         state=_STATES.get(assignment.state, "drafted" if draft else "new"),
         hints={name: {"confidence": d.confidence, "cues": d.cues} for name, d in draft.items()},
         flagged=bool(judgment and judgment.flagged),

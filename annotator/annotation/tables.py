@@ -29,7 +29,10 @@ _HAS_ROOM = text("taken < wanted")
 
 
 class Item(Base):
-    """A page in a study. It wants `wanted` annotators, and `taken` of those places are held."""
+    """A page in a study, or the document that begins with it.
+
+    It wants `wanted` annotators, and `taken` of those places are held.
+    """
 
     __tablename__ = "annotation_item"
     __table_args__ = (
@@ -65,6 +68,18 @@ class Item(Base):
     referred: Mapped[bool] = mapped_column(default=False, server_default=false())
 
     page: Mapped[Page] = relationship()
+
+
+class ItemPage(Base):
+    """A page of an item that is a whole document, whose words are numbered on through its pages."""
+
+    __tablename__ = "annotation_item_page"
+
+    study_id: Mapped[StudyId] = mapped_column(primary_key=True)
+    first_page_id: Mapped[PageId] = mapped_column(primary_key=True)
+    page_id: Mapped[PageId] = mapped_column(primary_key=True)
+    # At the opening. A page that gains words later must not move those of the next.
+    word_count: Mapped[int]
 
 
 class Assignment(Base):

@@ -9,6 +9,7 @@ from annotator.accounts.tables import Organiser
 from annotator.annotation.adjudication import adjudicate, disputes, find_item
 from annotator.annotation.answers import Answer, FieldAnswer, PageSubmission, Span
 from annotator.annotation.claims import claim, find_assignment, hand_back
+from annotator.annotation.content import Content
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import shown_draft
 from annotator.annotation.judgments import submit
@@ -54,7 +55,7 @@ def build_annotation_study(
 
 
 def _true_answer(study: Study, item: Item, truth: Truth) -> Answer:
-    return dict(from_labels(truth[item.page_id], design_of(study), item.page))
+    return dict(from_labels(truth[item.page_id], design_of(study), Content.of_page(item.page)))
 
 
 def _annotate(

@@ -12,6 +12,7 @@ from annotator.annotation.drafts import store_predictions
 from annotator.core.errors import ConflictError, UserError
 from annotator.core.names import spelled
 from annotator.kie.examples import multiple_fields
+from annotator.kie.gold import require_pages
 from annotator.kie.operations import check_fields
 from annotator.kie.stored import FieldsSummary, PredictedField, TaggerSource, WordEvidence
 from annotator.runs.operations import summaries_of
@@ -51,18 +52,21 @@ def use_as_drafts(session: Session, run: Run, study: Study, *, method: str | Non
     """Give the study the run's predictions, with `method`'s evidence. Returns how many pages."""
     if run.kind != "kie" or run.state != "done":
         raise ConflictError(_("Drafts come from a KIE run that has finished."))
+    require_pages(study)
     evidence = _evidence(session, run, method)
     fields = _fields(session, run)
     check_fields(fields, study)
     design = design_of(study)
     names = {field: spelled(field, design.names) for field in fields}
     multiple = multiple_fields(design)
+    # A run finds a column's cells, but not their rows.
+    flat = [field.name for field in design.flat_fields]
     drafts = {
         page_id: {
             names[field]: _draft(shown, evidence[page_id, field], names[field] in multiple)
             for field, shown in summary.fields.items()
             # An imported file that marks no prediction does not say that the field is absent.
-            if names[field] in design.names and (shown.span or run.model)
+            if names[field] in flat and (shown.span or run.model)
         }
         for page_id, summary in summaries_of(session, run, FieldsSummary).items()
     }

@@ -41,7 +41,7 @@ def truth_of(answer: Mapping[str, FieldAnswer]) -> Truth:
 
 
 def multiple_fields(design: AnnotationDesign) -> list[str]:
-    return [field.name for field in design.fields if field.multiple]
+    return [field.name for field in design.fields if field.is_many]
 
 
 def loaded_pages(home: Home, page_ids: Iterable[int]) -> Iterator[Page]:

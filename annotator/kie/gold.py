@@ -6,6 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
+from annotator.annotation.design import design_of
+from annotator.core.errors import UserError
+from assessment.language import gettext as _
 from annotator.annotation.gold import gold_rows
 from annotator.annotation.tables import Gold, Item
 from annotator.kie.examples import truth_of
@@ -23,12 +26,24 @@ class StandingGold(NamedTuple):
     rows: dict[int, int]
 
 
+def require_pages(study: Study) -> None:
+    if design_of(study).whole_documents:
+        message = _(
+            "“%(name)s” is a study of whole documents, and a layout model reads single pages. "
+            "Use a study of pages.",
+            name=study.title,
+        )
+        raise UserError(message)
+
+
 def standing_gold(session: Session, study: Study) -> StandingGold:
+    require_pages(study)
+    names = design_of(study).names
     query = gold_rows(study).with_only_columns(Item.page_id, Gold.id, Gold.answer)
     with reading(session, study):
         found = session.execute(query).all()
     return StandingGold(
-        {page_id: truth_of(answer) for page_id, _id, answer in found},
+        {page_id: truth_of({name: answer[name] for name in names if name in answer}) for page_id, _id, answer in found},
         {page_id: gold_id for page_id, gold_id, _answer in found},
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from annotator.annotation.content import Content
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.drafts import rule_drafts
 from annotator.core.home import Home
@@ -47,7 +48,7 @@ class _Labels:
 
     def _weak(self, page: Page) -> Truth:
         """A rule that finds nothing leaves its field undecided: it may have missed the value."""
-        drafted = truth_of(rule_drafts(self.design, page))
+        drafted = truth_of(rule_drafts(self.design, Content.of_page(page)))
         return {field: gold for field, gold in drafted.items() if gold.words}
 
 

@@ -3,22 +3,30 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import PurePosixPath
+from typing import Generic, Protocol, TypeVar
 
 from annotator.formats.folders import tidy_name
-from annotator.pages.tables import Page
 from assessment.files.tables import fold, unpadded
 
 
-class PageNames:
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+Named = TypeVar("Named", bound=_Named)
+
+
+class PageNames(Generic[Named]):
     """A page goes by its own name or by its image's, in any case, and as Excel respells it."""
 
-    def __init__(self, pages: Iterable[Page]) -> None:
+    def __init__(self, pages: Iterable[Named]) -> None:
         self.exact = {page.name: page for page in pages}
-        self.alike: dict[str, list[Page]] = defaultdict(list)
+        self.alike: dict[str, list[Named]] = defaultdict(list)
         for name, page in self.exact.items():
             self.alike[_loose(name)].append(page)
 
-    def find(self, cell: str) -> Page | None:
+    def find(self, cell: str) -> Named | None:
         if cell in self.exact:
             return self.exact[cell]
         path = PurePosixPath(tidy_name(cell))

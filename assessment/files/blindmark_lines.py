@@ -1,4 +1,4 @@
-"""The one parser of Blindmark JSONL, in which a line is a page and one answer to it.
+"""The one parser of Blindmark JSONL, in which a line is a page or a document with one answer.
 
 Agreement reads a line's answer, importing pages reads its page, and a study reads both.
 """
@@ -87,6 +87,7 @@ class _Part(BaseModel):
 class LineBox(_Part):
     box: Box
     text: str = ""
+    page: int = Field(default=0, ge=0, le=10_000)
 
 
 class LineWord(_Part):
@@ -113,10 +114,18 @@ class SourceIds(_Part):
         return list(zip(self.annotation_ids, occurrences, strict=True))
 
 
+class LineCorrection(_Part):
+    word: WordIndex
+    text: str
+
+
 class LineSpan(SourceIds):
     words: list[WordIndex] | None = None
     boxes: list[Annotated[LineBox, BeforeValidator(_boxed)]] | None = None
     value: str | None = None
+    row: int | None = None
+    corrections: list[LineCorrection] = []
+    text: str | None = None
 
 
 class LineField(LineSpan):
@@ -124,11 +133,28 @@ class LineField(LineSpan):
 
     status: Annotated[Status, BeforeValidator(_status)] = "ok"
     values: Annotated[list[str], BeforeValidator(_listed)] = []
+    #: What OCR read, where any of the values is corrected.
+    values_ocr: list[str] = []
+    #: The line items of which it is a column.
+    group: Name | None = None
     spans: list[LineSpan] | None = None
     secondary: list[LineSpan] = []
     evidence: list[int] | None = None
     confidence: float | None = Field(default=None, ge=0, le=1)
     cues: list[int] = []
+
+
+class LineEnd(_Part):
+    """The span of a field that holds this word, or else this drawn box."""
+
+    field: Name
+    word: WordIndex | None = None
+    drawn: LineBox | None = None
+
+
+class LineLink(_Part):
+    source: LineEnd
+    target: LineEnd
 
 
 class _Named(_Part):
@@ -156,6 +182,7 @@ class Provenance(_Authored):
 class AnswerLine(_Named, _Authored):
     #: A field that is null is undecided.
     fields: dict[Name, Annotated[LineField | None, BeforeValidator(_valued)]]
+    links: dict[Name, list[LineLink]] = {}
 
 
 class PageLine(_Named):
@@ -165,5 +192,11 @@ class PageLine(_Named):
     words: list[LineWord] | None = None
 
 
-class Line(AnswerLine, PageLine, Provenance):
-    format: Literal["blindmark/1"] = "blindmark/1"
+class DocumentLine(PageLine):
+    #: In place of its own size and words. Indices then count on through the pages.
+    pages: list[PageLine] | None = None
+
+
+class Line(AnswerLine, DocumentLine, Provenance):
+    #: Version 2 adds rows, corrections, links and pages.
+    format: Literal["blindmark/1", "blindmark/2"] = "blindmark/1"

@@ -2,21 +2,22 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
 from pydantic import ValidationError
 
 from assessment.errors import AssessmentError
-from assessment.files.annotation_export import COLUMNS, read_box, read_raw
-from assessment.files.blindmark_lines import AnswerLine, LineField, read_lines
+from assessment.files.annotation_export import COLUMNS, read_box, read_raw, study_of
+from assessment.files.blindmark_lines import AnswerLine, LineBox, LineEnd, LineField, LineLink, LineSpan, read_lines
 from assessment.files.grids import MAX_BYTES, check_size
 from assessment.files.tables import natural_order, quoted, read_table
 from assessment.files.text import decode_named
 from assessment.language import gettext as _
-from assessment.records import Annotation, AnnotationStudy, Facts, FieldRecord
+from assessment.records import Annotation, AnnotationStudy, Box, FieldRecord, SpanRecord, on_page
 from assessment.report.methods import participant
 from assessment.statistics.field_agreement import standing
 
@@ -27,31 +28,30 @@ def read_annotations(
     """Read files given as name and content, and say how. One may hold several annotators' work."""
     annotations: list[Annotation] = []
     simulated: set[str] = set()
-    encodings = set()
+    encodings, groups, link_kinds = set(), dict[str, str](), list[str]()
     for number, (name, data) in enumerate(files, 1):
         check_size(len(data), MAX_BYTES, name)
         text, used = decode_named(data, name=name, encoding=encoding)
         encodings.add(used)
         if text.lstrip('"').startswith(COLUMNS[0]):
-            own, marked = read_raw(read_table(data, name=name, encoding=encoding))
+            part = read_raw(read_table(data, name=name, encoding=encoding))
         else:
-            own, marked = _read_lines(text, name)
+            part = _read_lines(text, name)
+        own, marked = part.annotations, part.facts.simulated
         # Two files are two annotators, even if both call theirs the same.
         if {a.annotator for a in own} & {a.annotator for a in annotations}:
             own = [replace(a, annotator=f"{a.annotator} ({number})") for a in own]
-            marked = {f"{annotator} ({number})" for annotator in marked}
+            marked = frozenset(f"{annotator} ({number})" for annotator in marked)
         annotations += own
         simulated |= marked
+        groups |= {column: group for group, columns in part.groups.items() for column in columns}
+        link_kinds += part.link_kinds
     title = ", ".join(PurePath(name).name for name, _data in files)
     if len({annotation.annotator for annotation in annotations}) < 2:
         raise AssessmentError(
             _("%(name)s holds one annotator's work. Give a second annotator's file.", name=title)
         )
-    study = AnnotationStudy(
-        facts=Facts(title=title, simulated=frozenset(simulated)),
-        fields=list(dict.fromkeys(field for a in annotations for field in a.fields)),
-        annotations=annotations,
-    )
+    study = study_of(annotations, simulated, groups, link_kinds, title)
     return study, _reading(study, sorted(encodings))
 
 
@@ -72,8 +72,8 @@ def _reading(study: AnnotationStudy, encodings: list[str]) -> list[str]:
     ]
 
 
-def _read_lines(text: str, name: str) -> tuple[list[Annotation], set[str]]:
-    seen, simulated = set(), set()
+def _read_lines(text: str, name: str) -> AnnotationStudy:
+    seen, simulated, groups, link_kinds = set(), set(), {}, list[str]()
 
     def parse(record: dict[str, Any]) -> Annotation:
         line = _answer_line(record)
@@ -84,6 +84,9 @@ def _read_lines(text: str, name: str) -> tuple[list[Annotation], set[str]]:
         if line.simulated:
             simulated.add(annotator)
         fields = {field: _answer(field, entry) for field, entry in line.fields.items() if entry}
+        groups.update({key: entry.group for key, entry in line.fields.items() if entry and entry.group})
+        link_kinds.extend(line.links)
+        fields |= {kind: _links(kind, links, fields) for kind, links in line.links.items()}
         return Annotation(
             page=line.doc_id, annotator=annotator, fields=fields, skipped=line.skipped
         )
@@ -91,18 +94,20 @@ def _read_lines(text: str, name: str) -> tuple[list[Annotation], set[str]]:
     annotations = read_lines(text, parse, name=name)
     if not any(annotation.fields for annotation in annotations):
         raise AssessmentError(_("%(name)s holds no annotated field.", name=name))
-    return annotations, simulated
+    return study_of(annotations, simulated, groups, link_kinds)
 
 
 def _answer_line(record: dict[str, Any]) -> AnswerLine:
     try:
         return AnswerLine.model_validate(
-            record | {"fields": {}} if record.get("skipped") else record
+            record | {"fields": {}, "links": {}} if record.get("skipped") else record
         )
     except ValidationError as error:
         key, *inside = error.errors()[0]["loc"]
     if key == "fields" and inside:
         raise _malformed(inside[0])
+    if key == "links":
+        raise _unjoined(inside[0] if inside else key)
     raise AssessmentError(_("a record needs “doc_id” (or “page”) and “fields”."))
 
 
@@ -123,11 +128,46 @@ def _answer(field: str, entry: LineField) -> FieldRecord:
     given = {key for span in spans for key in span.model_fields_set}
     if entry.status == "ok" and not given & {"words", "annotation_ids", "boxes"}:
         raise _malformed(field)
-    words = [span.identified() or [(word, 0) for word in span.words or ()] for span in spans]
-    keys = frozenset((str(word).removesuffix(".0"), nth) for span in words for word, nth in span)
+    if entry.group and any(span.row is None for span in spans):
+        raise AssessmentError(_("%(name)s is a column, so each of its spans needs a row.", name=field))
+    values = entry.values or [span.text or span.value or "" for span in spans]
+    # The texts of the values belong to the spans only if there is one for each.
+    texts, read = (own if len(own) == len(spans) else [""] * len(spans) for own in (values, entry.values_ocr))
     try:
-        boxes = tuple(read_box(drawn.box) for span in spans for drawn in span.boxes or ())
+        records = tuple(map(partial(_span, field), spans, texts, read))
     except ValueError:
         raise _malformed(field) from None
-    values = entry.values or [span.value or "" for span in spans]
-    return FieldRecord(entry.status, keys, tuple(filter(None, values)), boxes)
+    words = frozenset(word for span in records for word in span.words)
+    boxes = tuple(box for span in records for box in span.boxes)
+    return FieldRecord(entry.status, words, tuple(filter(None, values)), boxes, records)
+
+
+def _span(field: str, span: LineSpan, text: str, ocr: str) -> SpanRecord:
+    words = span.identified() or [(word, 0) for word in span.words or ()]
+    keys = frozenset((_key(word), nth) for word, nth in words)
+    boxes = tuple(map(_box, span.boxes or ()))
+    return SpanRecord(field, keys, boxes, text, "" if ocr == text else ocr, span.row)
+
+
+def _key(word: object) -> str:
+    return str(word).removesuffix(".0")
+
+
+def _box(drawn: LineBox) -> Box:
+    return on_page(read_box(drawn.box), drawn.page)
+
+
+def _links(name: str, links: Sequence[LineLink], fields: Mapping[str, FieldRecord]) -> FieldRecord:
+    def span_at(end: LineEnd) -> SpanRecord:
+        drawn = end.drawn and on_page(end.drawn.box, end.drawn.page)
+        for span in fields[end.field].spans if end.field in fields else ():
+            if (_key(end.word), 0) in span.words or drawn in span.boxes:
+                return span
+        raise _unjoined(name)
+
+    pairs = tuple(dict.fromkeys((span_at(link.source), span_at(link.target)) for link in links))
+    return FieldRecord("ok" if pairs else "absent", links=pairs)
+
+
+def _unjoined(name: object) -> AssessmentError:
+    return AssessmentError(_("A link of %(name)s does not join two of the spans.", name=name))

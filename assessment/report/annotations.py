@@ -20,6 +20,7 @@ from assessment.report.methods import (
 )
 from assessment.report.model import Cell, Grid, Report, Section
 from assessment.report.opening import opening_of
+from assessment.report.structure import structure_section
 from assessment.report.workflow import drafts_section, time_section
 from assessment.statistics.field_agreement import (
     ByPage,
@@ -56,6 +57,7 @@ def annotation_report(study: AnnotationStudy) -> Report:
     agreement.add(_contents(study, current))
     sections = [
         agreement,
+        structure_section(study, current),
         _stages_section(study, shared),
         drafts_section(study, current),
         time_section(study, current),

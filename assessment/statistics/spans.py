@@ -65,6 +65,10 @@ def _iou(first: Sequence[Box], second: Sequence[Box]) -> float:
     return float(a.intersection(b).area / union) if union else float(first == second)
 
 
+def same_boxes(first: Sequence[Box], second: Sequence[Box]) -> bool:
+    return len(first) == len(second) == _shared_boxes(first, second)
+
+
 def _shared_boxes(first: Sequence[Box], second: Sequence[Box]) -> int:
     matches = [(a, b) for a in first for b in second if _iou([a], [b]) >= SAME_BOX]
     return min(len({a for a, _b in matches}), len({b for _a, b in matches}))

@@ -1,5 +1,6 @@
 """A study with gold, and a KIE run on it that needs no model."""
 
+from annotator.annotation.content import Content
 from annotator.annotation.design import design_of
 from annotator.annotation.exchange.entries import ImportedAnswer
 from annotator.annotation.exchange.importing import JudgmentImportSummary, prepared, store
@@ -45,7 +46,7 @@ def study_with_gold(session, collection, answers, *, title="Gold", owners=(), **
     open_study(session, study)
     entries = [
         ImportedAnswer(
-            page_id, from_labels(labels, design_of(study), session.get(Page, page_id)), Provenance()
+            page_id, from_labels(labels, design_of(study), Content.of_page(session.get(Page, page_id))), Provenance()
         )
         for page_id, labels in answers.items()
     ]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy.orm import Session
 
 from annotator.annotation.answers import Draft
+from annotator.annotation.content import Content, contents_of
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.exchange.line_answers import answer_of, unread_keys
 from annotator.annotation.labels import check_labels, label_drafts
@@ -38,7 +39,7 @@ def read_entries(
 ) -> list[ImportedAnswer]:
     """Every line of a Blindmark JSONL file, checked against its page. One bad line refuses all."""
     design = design_of(study)
-    pages = PageNames(pages_of(session, find_collection(session, design.collection)))
+    pages = PageNames(contents_of(session, design, study.id))
     unread: set[str] = set()
 
     def parse(data: dict[str, Any]) -> ImportedAnswer:
@@ -55,8 +56,8 @@ def read_entries(
     return entries
 
 
-def _entry(design: AnnotationDesign, pages: PageNames, line: Line) -> ImportedAnswer:
-    if (page := pages.find(name := line.doc_id)) is None:
+def _entry(design: AnnotationDesign, pages: PageNames[Content], line: Line) -> ImportedAnswer:
+    if (content := pages.find(name := line.doc_id)) is None:
         raise UserError(
             _("“%(pages)s” has no page called %(name)s.", pages=design.collection, name=name)
         )
@@ -65,16 +66,15 @@ def _entry(design: AnnotationDesign, pages: PageNames, line: Line) -> ImportedAn
     if line.annotator is not None:
         line.annotator = clean_name(line.annotator)
     provenance = Provenance(**line.model_dump(include=set(Provenance.model_fields)))
-    return ImportedAnswer(page.id, answer_of(line, design.fields, page), provenance)
+    return ImportedAnswer(content.pages[0].id, answer_of(line, design, content), provenance)
 
 
 def label_entries(session: Session, study: Study, author: str) -> list[ImportedAnswer]:
     """The labels by `author` that came with the collection's files."""
     design = design_of(study)
     author = check_labels(session, design, clean_name(author))
-    collection = find_collection(session, design.collection)
     return [
-        ImportedAnswer(page.id, label_drafts(design, page, author), Provenance(annotator=author))
-        for page in pages_of(session, collection)
-        if author in page.labels
+        ImportedAnswer(content.pages[0].id, label_drafts(design, content, author), Provenance(annotator=author))
+        for content in contents_of(session, design, study.id)
+        if any(author in page.labels for page in content.pages)
     ]

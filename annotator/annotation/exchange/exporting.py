@@ -8,7 +8,8 @@ from typing import IO, Any
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, contains_eager, undefer
 
-from annotator.annotation.design import design_of
+from annotator.annotation.design import AnnotationDesign, design_of
+from annotator.annotation.content import content_of
 from annotator.annotation.exchange.writers import FORMATS, AnsweredPage
 from annotator.annotation.gold import IS_NEWEST, gold_rows
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
@@ -29,17 +30,17 @@ def export(session: Session, study: Study, out: IO[bytes], *, form: str, whose: 
     if whose == "all" and not FORMATS[form].names_annotators:
         raise UserError(_("This format holds one answer for a page. Choose gold or one annotator."))
     person = None if whose in {"gold", "all"} else find_participant(session, study, whose)
-    count = 0
+    design, count = design_of(study), 0
 
     def pages() -> Iterator[AnsweredPage]:
         nonlocal count
-        parts = [] if whose == "gold" else [_work(session, study, person)]
-        for page in chain(*parts, [] if person else _gold(session, study)):
+        parts = [] if whose == "gold" else [_work(session, study, design, person)]
+        for page in chain(*parts, [] if person else _gold(session, study, design)):
             count += 1
             yield page
 
     with reading(session, study):
-        FORMATS[form].write(pages(), design_of(study).names, out)
+        FORMATS[form].write(pages(), design, out)
     if not count:
         raise UserError(_("There is nothing to export yet."))
     record(session, N_("exported"), study, f"{person.pseudonym if person else whose}, {form}")
@@ -52,14 +53,14 @@ def _with_pages(session: Session, query: Select[*tuple[Any, ...]]) -> Iterator[A
     return iter(session.execute(loaded))
 
 
-def _gold(session: Session, study: Study) -> Iterator[AnsweredPage]:
+def _gold(session: Session, study: Study, design: AnnotationDesign) -> Iterator[AnsweredPage]:
     for item, gold in _with_pages(session, gold_rows(study)):
         yield _annotated(
-            session, item, gold, annotator=gold.author, simulated=gold.simulated, origin=gold.origin
+            session, design, item, gold, annotator=gold.author, simulated=gold.simulated, origin=gold.origin
         )
 
 
-def _work(session: Session, study: Study, person: Participant | None) -> Iterator[AnsweredPage]:
+def _work(session: Session, study: Study, design: AnnotationDesign, person: Participant | None) -> Iterator[AnsweredPage]:
     query = select(Item, Judgment, Participant).select_from(Item).join(Assignment).join(Judgment)
     query = query.join(Assignment.participant).where(Item.study_id == study.id, IS_NEWEST)
     if person:
@@ -69,6 +70,7 @@ def _work(session: Session, study: Study, person: Participant | None) -> Iterato
     ):
         yield _annotated(
             session,
+            design,
             item,
             judgment,
             annotator=author.pseudonym,
@@ -79,7 +81,7 @@ def _work(session: Session, study: Study, person: Participant | None) -> Iterato
         )
 
 
-def _annotated(session: Session, item: Item, entry: Gold | Judgment, **who: Any) -> AnsweredPage:
+def _annotated(session: Session, design: AnnotationDesign, item: Item, entry: Gold | Judgment, **who: Any) -> AnsweredPage:
     provenance = Provenance(
         guideline=entry.guideline,
         created_at=entry.created_at.replace(tzinfo=UTC),
@@ -87,6 +89,6 @@ def _annotated(session: Session, item: Item, entry: Gold | Judgment, **who: Any)
         note=entry.note,
         **who,
     )
-    return AnsweredPage(
-        item.page, home_of(session).files.path(item.page.image), entry.answer, provenance
-    )
+    content = content_of(session, design, item)
+    images = [home_of(session).files.path(page.image) for page in content.pages]
+    return AnsweredPage(content, images, entry.answer, provenance)

@@ -77,7 +77,7 @@ def prepared(
 
 
 def count_undecided(study: Study, entries: Sequence[ImportedAnswer]) -> int:
-    fields = len(design_of(study).fields)
+    fields = len(design_of(study).all_names)
     return sum(fields - len(entry.draft) for entry in entries if not entry.provenance.skipped)
 
 
@@ -243,7 +243,7 @@ def _store_gold(
             ),
         )
     )
-    if len(answer) == len(design.fields):
+    if len(answer) == len(design.all_names):
         item.wanted = 0
     settle(session, design, item)
     return True

@@ -10,6 +10,10 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from annotator.annotation.answers import Answer, FieldAnswer, Span
+from annotator.annotation.content import Content
+from annotator.annotation.design import AnnotationDesign
+from annotator.annotation.exchange.line_writing import line_of
+from annotator.annotation.structure import by_page
 from annotator.annotation.spans import span_parts, span_text, span_words
 from annotator.formats.words import Word, hull, lines, reading_order, set_upright, text_turn
 from annotator.pages.tables import Page
@@ -20,15 +24,15 @@ from assessment.statistics.values import value_norm
 
 
 class AnsweredPage(NamedTuple):
-    """A page with one answer."""
+    """A page or a document, with one answer."""
 
-    page: Page
-    image: Path
+    content: Content
+    images: list[Path]
     answer: Answer
     provenance: Provenance
 
 
-Writer = Callable[[Iterable[AnsweredPage], Sequence[str], IO[bytes]], None]
+Writer = Callable[[Iterable[AnsweredPage], AnnotationDesign, IO[bytes]], None]
 
 
 class Format(NamedTuple):
@@ -42,40 +46,28 @@ def _json(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False).encode() + b"\n"
 
 
-def _answered(answers: Iterable[AnsweredPage]) -> Iterator[AnsweredPage]:
-    """A skipped page would pass for a page with nothing on it."""
-    return (answered for answered in answers if not answered.provenance.skipped)
+def _answered(answers: Iterable[AnsweredPage]) -> Iterator[tuple[Page, Path, Answer, Provenance]]:
+    """Page by page. A skipped one would pass for a page with nothing on it."""
+    return (page for one in answers if not one.provenance.skipped for page in _pages(one))
 
 
-def _blindmark(answers: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes]) -> None:
-    for page, _image, answer, provenance in answers:
-        words = [word._asdict() for word in page.words]
-        about = {"width": page.width, "height": page.height, "meta": page.meta, "words": words}
-        line = Line.model_validate({"doc_id": page.name, "fields": {}, **about, **dict(provenance)})
-        body = line.model_dump(mode="json", exclude_defaults=True)
-        body["fields"] = {name: _line_field(entry, page.words) for name, entry in answer.items()}
-        out.write(_json({"format": line.format, "doc_id": line.doc_id} | body))
+def _pages(answered: AnsweredPage) -> Iterator[tuple[Page, Path, Answer, Provenance]]:
+    content, images, answer, provenance = answered
+    for (page, part), image in zip(by_page(answer, content), images, strict=True):
+        yield page, image, part, provenance
 
 
-def _line_field(entry: FieldAnswer, words: Sequence[Word]) -> dict[str, Any]:
-    """The answer, after the keys that are derived from its spans."""
-    values = [span_text(span, words) for span in entry.spans]
-    derived = {
-        "values": values,
-        "values_norm": [value_norm(value) for value in values],
-        "words": entry.words,
-        "boxes": [drawn.box for span in entry.spans for drawn in span.boxes],
-    }
-    given = {key: value for key, value in derived.items() if value}
-    return {"status": entry.status, **given, "spans": []} | entry.model_dump(exclude_defaults=True)
+def _blindmark(answers: Iterable[AnsweredPage], design: AnnotationDesign, out: IO[bytes]) -> None:
+    for content, _images, answer, provenance in answers:
+        out.write(_json(line_of(content, answer, provenance, design)))
 
 
-def _funsd(answers: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes]) -> None:
+def _funsd(answers: Iterable[AnsweredPage], _design: AnnotationDesign, out: IO[bytes]) -> None:
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         for page, image, answer, _who in _answered(answers):
             taken = {word for entry in answer.values() for word in entry.words}
             groups = [
-                (name, span_words(span, page.words))
+                (name, span_words(span, Content.of_page(page)))
                 for name, entry in answer.items()
                 for span in entry.spans
             ]
@@ -110,7 +102,7 @@ def _entity(number: int, label: str, words: Sequence[Word]) -> dict[str, Any]:
     }
 
 
-def _bio(answers: Iterable[AnsweredPage], names: Sequence[str], out: IO[bytes]) -> None:
+def _bio(answers: Iterable[AnsweredPage], design: AnnotationDesign, out: IO[bytes]) -> None:
     for page, _image, answer, _who in _answered(answers):
         tokens = _tagged(page, answer)
         words = [token.word for token in tokens]
@@ -129,7 +121,7 @@ def _bio(answers: Iterable[AnsweredPage], names: Sequence[str], out: IO[bytes]) 
             "word_indices": [token.place for token in tokens],
             "width": page.width,
             "height": page.height,
-            "complete": answer.keys() >= set(names),
+            "complete": answer.keys() >= set(design.names),
         }
         out.write(_json(row))
 
@@ -151,7 +143,7 @@ def _tagged(page: Page, answer: Answer) -> list[_Token]:
     taken: set[int | None] = set()
     for name, entry in answer.items():
         for span in entry.spans:
-            parts = [part for part in span_parts(span, page.words) if part[0] not in taken]
+            parts = [part for part in span_parts(span, Content.of_page(page)) if part[0] not in taken]
             tags = [f"B-{name}", *[f"I-{name}"] * len(parts)]
             runs.append([_Token(*part, tag) for part, tag in zip(parts, tags, strict=False)])
             taken.update(span.words)
@@ -169,14 +161,13 @@ def _start(run: list[_Token], words: Sequence[Word]) -> float:
     return (before[-1] if before else -1) + 0.5
 
 
-def _csv(answers: Iterable[AnsweredPage], names: Sequence[str], out: IO[bytes]) -> None:
+def _csv(answers: Iterable[AnsweredPage], design: AnnotationDesign, out: IO[bytes]) -> None:
     header = ["page", "annotator", "simulated", "origin", "field", "status", "role", "value"]
     header += ["value_norm", "words", "left", "top", "right", "bottom"]
-    out.write(write_csv(header, (row for one in answers for row in _rows(one, names))))
+    out.write(write_csv(header, (row for one in answers for page in _pages(one) for row in _rows(*page, design.names))))
 
 
-def _rows(answered: AnsweredPage, names: Sequence[str]) -> Iterator[list[object]]:
-    page, _image, answer, who = answered
+def _rows(page: Page, _image: Path, answer: Answer, who: Provenance, names: Sequence[str]) -> Iterator[list[object]]:
     for name in names:
         entry = answer.get(name)
         status = entry.status if entry else "skipped" if who.skipped else "undecided"
@@ -186,12 +177,12 @@ def _rows(answered: AnsweredPage, names: Sequence[str]) -> Iterator[list[object]
         kinds = {"value": entry.spans, "secondary": entry.secondary} if entry else {}
         for role, spans in kinds.items():
             for span in spans:
-                value = span_text(span, page.words)
-                box = hull([word.box for word in span_words(span, page.words)])
+                value = span_text(span, Content.of_page(page))
+                box = hull([word.box for word in span_words(span, Content.of_page(page))])
                 yield [*start, role, value, value_norm(value), " ".join(map(str, span.words)), *box]
 
 
-def _layer(answers: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes]) -> None:
+def _layer(answers: Iterable[AnsweredPage], design: AnnotationDesign, out: IO[bytes]) -> None:
     for page, _image, answer, provenance in _answered(answers):
         own_ids = all(word.source_id is not None for word in page.words)
         words = page.words
@@ -210,6 +201,7 @@ def _layer(answers: Iterable[AnsweredPage], _names: Sequence[str], out: IO[bytes
             "fields": {
                 name: {"status": entry.status} | _ids(entry.spans, words)
                 for name, entry in answer.items()
+                if name not in design.link_names
             },
             "secondary_spans": [
                 {"field": name} | _ids([span], words)

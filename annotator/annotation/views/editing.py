@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from flask import Response, redirect, render_template, request
+from flask import Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from annotator.accounts.access import current_organiser
 from annotator.annotation import adjudication, endings
 from annotator.annotation.answers import PageSubmission
 from annotator.annotation.claims import Queue, claim, find_assignment
+from annotator.annotation.content import content_of
 from annotator.annotation.design import design_of
 from annotator.annotation.guidelines import guidelines_of, require_sample, version_seen
 from annotator.annotation.judgments import submit
@@ -69,8 +70,14 @@ def _for_adjudicators(method: str, ending: str = "") -> Guard:
     return register
 
 
-def _image(item: Item) -> Response:
-    return send_image(current_home().files.path(item.page.image))
+def _image(study: Study, item: Item) -> Response:
+    """Of the page at the place that the address gives, or else of the first."""
+    pages = [item.page]
+    if place := request.args.get("place", 0, type=int):
+        pages = list(content_of(db(), design_of(study), item).pages)
+    if place not in range(len(pages)):
+        abort(404)
+    return send_image(current_home().files.path(pages[place].image))
 
 
 @blueprint.get(f"/{PARTICIPANT}/work")
@@ -105,7 +112,7 @@ def work_sheet(participant: Participant, token: str) -> Sheet:
 @blueprint.get(f"/{PARTICIPANT}/work/<token>/image")
 @annotator_only
 def work_image(participant: Participant, token: str) -> Response:
-    return _image(find_assignment(db(), participant, token).item)
+    return _image(participant.study, find_assignment(db(), participant, token).item)
 
 
 @blueprint.post(f"/{PARTICIPANT}/work/<token>")
@@ -137,7 +144,7 @@ def dispute_sheet(study: Study, adjudicator: Participant | None, token: str) -> 
 @_for_adjudicators("GET", "/<token>/image")
 @adjudicator_only
 def dispute_image(study: Study, adjudicator: Participant | None, token: str) -> Response:
-    return _image(adjudication.find_item(db(), study, token))
+    return _image(study, adjudication.find_item(db(), study, token))
 
 
 @_for_adjudicators("POST", "/<token>")

@@ -3,13 +3,13 @@
 from typing import Any
 
 from annotator.formats.readers.file_page import FilePage, clean, page_size, polygon
-from assessment.files.blindmark_lines import PageLine
+from assessment.files.blindmark_lines import DocumentLine, PageLine
 
 
 def read(records: Any) -> list[FilePage]:
     # A page has one record for each annotator.
-    lines = {line.doc_id: line for line in map(PageLine.model_validate, records)}
-    return [_page(line) for line in lines.values()]
+    lines = {line.doc_id: line for line in map(DocumentLine.model_validate, records)}
+    return [_page(page) for line in lines.values() for page in line.pages or [line]]
 
 
 def _page(line: PageLine) -> FilePage:

@@ -47,7 +47,7 @@ def _each(read: Callable[[Any], list[FilePage]]) -> Reader:
 
 # A JSON file is a list of records, and is known by the keys of the first. Earlier rows win.
 _JSON: list[tuple[str, Reader, list[str]]] = [
-    ("Blindmark JSONL", blindmark.read, ["format doc_id words"]),
+    ("Blindmark JSONL", blindmark.read, ["format doc_id words", "format doc_id pages"]),
     ("KoDocXAI", kodocxai.read, ["doc_id fields"]),
     ("FUNSD", _each(funsd.read_funsd), ["form"]),
     ("XFUND", _each(funsd.read_xfund), ["documents.document"]),

@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 
 from annotator.annotation.adjudication import adjudicate, disputes, find_item
 from annotator.annotation.answers import PageSubmission
+from annotator.annotation.content import Content
 from annotator.annotation.exchange.entries import read_entries
 from annotator.annotation.records import study_records
 from annotator.annotation.spans import span_text
@@ -227,7 +228,7 @@ def test_sroie_keys_become_gold_with_the_same_values(shared, session, blindmark)
     for item in session.scalars(select(Item)):
         key = json.loads((shared / "sroie" / "key" / f"{item.page.name}.json").read_text())
         for name, entry in gold[item.page_id].items():
-            value = value_norm(span_text(entry.spans[0], item.page.words))
+            value = value_norm(span_text(entry.spans[0], Content.of_page(item.page)))
             assert value.casefold() == value_norm(key[name]).casefold()
             matched += 1
     assert (len(gold), matched > 130) == (40, True)

@@ -3,19 +3,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotator.annotation.answers import FieldAnswer
-from annotator.annotation.design import FieldSpec
-from annotator.annotation.spans import checked, span_text
+from annotator.annotation.checks import checked
+from annotator.annotation.content import Content
+from annotator.annotation.design import AnnotationDesign
+from annotator.annotation.spans import span_text
 from annotator.core.errors import UserError
 from annotator.pages.tables import Page
 from tests.factories.annotation import ok, span
 from tests.factories.pages import typed
 
 PAGE = Page(width=400, height=200, words=typed("일자 : 1997. 8 . 13 . )", "  해 시 장 -"))
+CONTENT = Content.of_page(PAGE)
 
 
 def check(entry, **options):
     answer = {"field": FieldAnswer(**entry)}
-    return checked(answer, [FieldSpec(name="field", **options)], PAGE)["field"]
+    return checked(answer, AnnotationDesign(collection="c", fields=[{"name": "field", **options}]), CONTENT)["field"]
 
 
 def drawn(box, text="김", words=()):
@@ -32,12 +35,12 @@ def drawn(box, text="김", words=()):
     ],
 )
 def test_a_span_keeps_its_order_and_is_trimmed(words, options, value):
-    assert span_text(check(ok(*words), **options).spans[0], PAGE.words) == value
+    assert span_text(check(ok(*words), **options).spans[0], CONTENT) == value
 
 
 def test_a_drawn_box_takes_its_place_in_the_value():
     entry = check(drawn([10, 41, 22, 59], " 김\n", words=[8, 9, 10]))
-    assert span_text(entry.spans[0], PAGE.words) == "김 해 시 장"
+    assert span_text(entry.spans[0], CONTENT) == "김 해 시 장"
 
 
 @pytest.mark.parametrize(
