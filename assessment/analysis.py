@@ -18,7 +18,7 @@ from assessment.files.span_files import read_annotations
 from assessment.files.text import read_bytes
 from assessment.judgments import Judgments
 from assessment.language import gettext as _
-from assessment.records import Facts, Scale
+from assessment.records import Annotation, AnnotationStudy, Facts, Scale
 from assessment.report.annotations import annotation_report
 from assessment.report.formats import save
 from assessment.report.methods import metric_methods, rating_notices
@@ -26,10 +26,9 @@ from assessment.report.model import Report
 from assessment.report.opening import at_most, opening_of
 from assessment.report.ratings import rating_report
 from assessment.report.tasks import task_report
+from assessment.statistics import structure
 from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import Answers
-from assessment.records import Annotation, AnnotationStudy
-from assessment.statistics import structure
 from assessment.statistics.field_agreement import field_agreement, shared_pages, standing
 from assessment.statistics.figures import Figure
 from assessment.statistics.inference.icc import icc

@@ -53,7 +53,9 @@ def candidates(
 ) -> list[Answer]:
     """The rival answers where they differ, in an order that changes from page to page."""
     asked = at_issue(design, item, now)
-    differing = [name for name in consensus(now.rivals, design, settled={}).disputed if name in asked]
+    differing = [
+        name for name in consensus(now.rivals, design, settled={}).disputed if name in asked
+    ]
     rivals = [{name: rival[name] for name in differing if name in rival} for rival in now.rivals]
     random.Random(f"{study.seed}:adjudication:{item.position}").shuffle(rivals)
     return [rival for rival in rivals if rival]

@@ -29,7 +29,9 @@ def checked(
     for name, entry in entries.items():
         spans = entry.spans + entry.secondary
         if not design.corrections and any(span.text or span.corrections for span in spans):
-            raise UserError(_("%(name)s has corrected text, which this study does not take.", name=name))
+            raise UserError(
+                _("%(name)s has corrected text, which this study does not take.", name=name)
+            )
     for columns in design.groups.values():
         entries |= _with_rows_numbered({name: entries[name] for name in columns if name in entries})
     for kind in design.links:
@@ -79,9 +81,13 @@ def _checked_field(entry: Entry, field: FieldSpec, content: Content) -> Entry:
 
 def _check_rows(spans: Sequence[Span], secondary: Sequence[Span], field: FieldSpec) -> None:
     if field.group and any(span.row is None for span in spans):
-        raise UserError(_("%(name)s is a column, so each of its spans needs a row.", name=field.name))
+        raise UserError(
+            _("%(name)s is a column, so each of its spans needs a row.", name=field.name)
+        )
     if any(span.row is not None for span in (secondary if field.group else [*spans, *secondary])):
-        raise UserError(_("%(name)s has a row on a span that is no cell of a column.", name=field.name))
+        raise UserError(
+            _("%(name)s has a row on a span that is no cell of a column.", name=field.name)
+        )
     if not field.multiple and max(Counter(span.row for span in spans).values(), default=0) > 1:
         raise UserError(_("%(name)s holds one value, but several were given.", name=field.name))
 

@@ -136,7 +136,9 @@ def item_pages(session: Session, first_page_ids: Collection[int]) -> list[dict[s
     """The rows of `ItemPage` for the documents that begin with these pages."""
     wanted = set(first_page_ids)
     collection_id = session.scalar(select(Page.collection_id).filter_by(id=min(wanted, default=0)))
-    query = select(Page.id, Page.document_id, Page.word_count).filter_by(collection_id=collection_id)
+    query = select(Page.id, Page.document_id, Page.word_count).filter_by(
+        collection_id=collection_id
+    )
     pages = session.execute(query).all()
     firsts = {page.document_id: page.id for page in pages if page.id in wanted}
     return [

@@ -19,6 +19,7 @@ from assessment.language import gettext as _
 GUIDELINE_LENGTH = 100_000
 
 Name = Annotated[str, AfterValidator(clean_name)]
+FieldNames = Annotated[tuple[Name, ...], Field(json_schema_extra={"separator": "|"})]
 
 translate_preset = preset_translator(
     text
@@ -46,8 +47,8 @@ class LinkSpec(Frozen):
 
     name: Name
     help: str = Field(default="", max_length=2000)
-    sources: tuple[Name, ...] = ()
-    targets: tuple[Name, ...] = ()
+    sources: FieldNames = ()
+    targets: FieldNames = ()
 
     def joins(self, source: str, target: str) -> bool:
         return source in (self.sources or [source]) and target in (self.targets or [target])
@@ -63,7 +64,9 @@ def _named(field: object) -> object:
 class AnnotationDesign(Frozen, Completion):
     collection: Name
     fields: tuple[Annotated[FieldSpec, BeforeValidator(_named)], ...] = Field(max_length=200)
-    links: tuple[Annotated[LinkSpec, BeforeValidator(_named)], ...] = Field(default=(), max_length=20)
+    links: tuple[Annotated[LinkSpec, BeforeValidator(_named)], ...] = Field(
+        default=(), max_length=20
+    )
     corrections: bool = False
     whole_documents: bool = False
     guideline: str = Field(default="", max_length=GUIDELINE_LENGTH)
@@ -149,12 +152,19 @@ class AnnotationDesign(Frozen, Completion):
         for field in self.fields:
             if field.group and field.rule:
                 raise ValueError(
-                    _("%(name)s is a column, and a label rule cannot tell its rows.", name=field.name)
+                    _(
+                        "%(name)s is a column, and a label rule cannot tell its rows.",
+                        name=field.name,
+                    )
                 )
         for kind in self.links:
             if unknown := {*kind.sources, *kind.targets}.difference(self.names):
                 raise ValueError(
-                    _("%(name)s links %(field)s, which is no field.", name=kind.name, field=min(unknown))
+                    _(
+                        "%(name)s links %(field)s, which is no field.",
+                        name=kind.name,
+                        field=min(unknown),
+                    )
                 )
 
     @property

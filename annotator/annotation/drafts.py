@@ -7,10 +7,10 @@ from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from annotator.annotation.answers import Draft, FieldDraft
-from annotator.annotation.design import AnnotationDesign, design_of
-from annotator.annotation.labels import from_labels, joined, label_drafts
 from annotator.annotation.checks import checked, fitting
 from annotator.annotation.content import Content, content_of, contents_of, first_contents
+from annotator.annotation.design import AnnotationDesign, design_of
+from annotator.annotation.labels import from_labels, joined, label_drafts
 from annotator.annotation.spans import span_text
 from annotator.annotation.tables import ImportedDraft, Item
 from annotator.audit.log import record
@@ -20,7 +20,6 @@ from annotator.core.json_columns import Variant
 from annotator.drafts.spans import draft
 from annotator.formats.labels import Label
 from annotator.formats.words import Word, set_upright, text_turn
-from annotator.pages.operations import find_collection
 from annotator.pages.tables import Page
 from annotator.studies.changes import require_settled
 from annotator.studies.tables import Study
@@ -43,7 +42,9 @@ def _draft_for(session: Session, study: Study, design: AnnotationDesign, content
     if design.drafts == "labels" and design.labels:
         return label_drafts(design, content, design.labels)
     if design.drafts == "predictions":
-        query = select(ImportedDraft.draft).filter_by(study_id=study.id, page_id=content.pages[0].id)
+        query = select(ImportedDraft.draft).filter_by(
+            study_id=study.id, page_id=content.pages[0].id
+        )
         # The design may have been edited since the predictions came.
         return fitting(session.scalar(query) or {}, design, content)
     return {}
@@ -66,7 +67,9 @@ def rule_drafts(design: AnnotationDesign, content: Content) -> Draft:
     """A field whose rule finds nothing is proposed as absent, unless there are no words."""
     if not (design.rules and content.all_words()):
         return {}
-    pages = [_ruled(design, page, content.words_on(place)) for place, page in enumerate(content.pages)]
+    pages = [
+        _ruled(design, page, content.words_on(place)) for place, page in enumerate(content.pages)
+    ]
     for field in design.fields:
         if field.rule and field.rule.prefer == "last" and not field.multiple:
             _prefer_last([labels[field.name] for labels in pages])

@@ -1,20 +1,19 @@
 """Storing what an annotator submits: once for each key, and as a new revision every time."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.annotation.answers import Answer, PageSubmission
+from annotator.annotation.checks import checked, fitting
 from annotator.annotation.claims import find_assignment
+from annotator.annotation.content import content_of
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.drafts import shown_draft
 from annotator.annotation.gold import adjudicated_answer, settle
 from annotator.annotation.guidelines import version_seen
-from annotator.annotation.checks import checked, fitting
-from annotator.annotation.content import content_of
 from annotator.annotation.spans import same_marks
 from annotator.annotation.structure import with_links_mended
 from annotator.annotation.tables import Assignment, Item, Judgment
@@ -72,7 +71,9 @@ def _whole(
     return with_links_mended({name: whole[name] for name in design.all_names if name in whole})
 
 
-def decided(session: Session, design: AnnotationDesign, item: Item, answer: Answer, asked: Sequence[str]) -> Answer:
+def decided(
+    session: Session, design: AnnotationDesign, item: Item, answer: Answer, asked: Sequence[str]
+) -> Answer:
     """The fields that were asked for, checked against the page. None of them may be missing."""
     given = checked(answer, design, content_of(session, design, item))
     if missing := [name for name in asked if name not in given]:

@@ -7,14 +7,13 @@ from typing import Final
 from sqlalchemy.orm import Session
 
 from annotator.annotation.answers import Draft, FieldDraft, Span
-from annotator.annotation.design import AnnotationDesign, FieldSpec
 from annotator.annotation.checks import checked
 from annotator.annotation.content import Content
+from annotator.annotation.design import AnnotationDesign, FieldSpec
 from annotator.core.errors import UserError
 from annotator.core.names import spelled
 from annotator.formats.labels import Label
 from annotator.pages.operations import find_collection, label_sets
-from annotator.pages.tables import Page
 from assessment.language import gettext as _
 
 # A field is absent from a document only if it is absent from every page.

@@ -15,7 +15,15 @@ from annotator.annotation.exchange.importing import forget_sources
 from annotator.annotation.gold import settle
 from annotator.annotation.guidelines import guidelines_of
 from annotator.annotation.labels import check_labels
-from annotator.annotation.tables import Assignment, Gold, Guideline, ImportedDraft, Item, ItemPage, Judgment
+from annotator.annotation.tables import (
+    Assignment,
+    Gold,
+    Guideline,
+    ImportedDraft,
+    Item,
+    ItemPage,
+    Judgment,
+)
 from annotator.core.errors import UserError
 from annotator.core.names import spelled
 from annotator.jobs.turns import Rows

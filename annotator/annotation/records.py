@@ -1,6 +1,6 @@
 """An annotation study as the plain records that its report is made from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import groupby
 from typing import Any
 
@@ -8,13 +8,12 @@ from sqlalchemy import Row, exists, func, select
 from sqlalchemy.orm import Session, contains_eager
 
 from annotator.annotation.answers import FieldAnswer, Span
+from annotator.annotation.content import Content, content_of
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.gold import gold_rows
-from annotator.annotation.content import Content, content_of
 from annotator.annotation.spans import ocr_text, span_text
 from annotator.annotation.structure import linked_spans
 from annotator.annotation.tables import Assignment, Gold, ImportedDraft, Item, Judgment
-from annotator.formats.words import Word
 from annotator.pages.tables import Page
 from annotator.studies.disclosures import erasures, organisers_among
 from annotator.studies.participants import participants_of
@@ -71,7 +70,14 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
         simulated=frozenset(person.pseudonym for person in people.values() if person.simulated),
     )
     return records.AnnotationStudy(
-        facts=facts, fields=design.names, annotations=annotations, gold=settled, links=links, groups=design.groups, link_kinds=design.link_names, has_corrections=design.corrections
+        facts=facts,
+        fields=design.names,
+        annotations=annotations,
+        gold=settled,
+        links=links,
+        groups=design.groups,
+        link_kinds=design.link_names,
+        has_corrections=design.corrections,
     )
 
 
@@ -163,7 +169,10 @@ def design_sentences(session: Session, study: Study, design: AnnotationDesign) -
     sentences = [
         (sample, True),
         (strata, design.sample and design.strata),
-        (_("Each item is a whole document, so what is counted as a page is a document."), design.whole_documents),
+        (
+            _("Each item is a whole document, so what is counted as a page is a document."),
+            design.whole_documents,
+        ),
         (order, True),
         (double, design.double_share),
         (drafts[design.drafts] if design.has_drafts else _("There are no drafts."), True),

@@ -32,7 +32,11 @@ def _sent(answer: Answer) -> dict[str, Any]:
         return [parts | span.model_dump(mode="json", exclude_defaults=True) for span in given]
 
     return {
-        name: {"status": entry.status, "spans": spans(entry.spans), "secondary": spans(entry.secondary)}
+        name: {
+            "status": entry.status,
+            "spans": spans(entry.spans),
+            "secondary": spans(entry.secondary),
+        }
         | entry.model_dump(mode="json", include={"evidence", "links"})
         for name, entry in answer.items()
     }

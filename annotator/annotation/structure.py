@@ -10,7 +10,9 @@ from annotator.pages.tables import Page
 SpanPlace = tuple[str, int]
 
 
-def rows_of(answer: Mapping[str, FieldAnswer], columns: Sequence[str]) -> list[dict[str, list[Span]]]:
+def rows_of(
+    answer: Mapping[str, FieldAnswer], columns: Sequence[str]
+) -> list[dict[str, list[Span]]]:
     """A group's rows in order, each with the cells of the columns that have any."""
     rows: dict[int, dict[str, list[Span]]] = {}
     for name in filter(answer.__contains__, columns):

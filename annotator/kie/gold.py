@@ -7,15 +7,15 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from annotator.annotation.design import design_of
-from annotator.core.errors import UserError
-from assessment.language import gettext as _
 from annotator.annotation.gold import gold_rows
 from annotator.annotation.tables import Gold, Item
+from annotator.core.errors import UserError
 from annotator.kie.examples import truth_of
 from annotator.kie.tables import FrozenGold
 from annotator.runs.tables import Run
 from annotator.studies.changes import reading
 from annotator.studies.tables import Study
+from assessment.language import gettext as _
 from xai_core.kie.pages import Truth
 
 
@@ -43,7 +43,10 @@ def standing_gold(session: Session, study: Study) -> StandingGold:
     with reading(session, study):
         found = session.execute(query).all()
     return StandingGold(
-        {page_id: truth_of({name: answer[name] for name in names if name in answer}) for page_id, _id, answer in found},
+        {
+            page_id: truth_of({name: answer[name] for name in names if name in answer})
+            for page_id, _id, answer in found
+        },
         {page_id: gold_id for page_id, gold_id, _answer in found},
     )
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import PurePosixPath
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from annotator.formats.folders import tidy_name
 from assessment.files.tables import fold, unpadded
@@ -11,7 +11,7 @@ from assessment.files.tables import fold, unpadded
 
 class _Named(Protocol):
     @property
-    def name(self) -> str: ...
+    def name(self) -> Any: ...
 
 
 Named = TypeVar("Named", bound=_Named)

@@ -96,7 +96,7 @@ class MapTable:
         return MapFile(row, file, target, method, layer, key, number, to_truth(correct))
 
 
-def page_named(name: str, pages: PageNames) -> Page:
+def page_named(name: str, pages: PageNames[Page]) -> Page:
     return pages.find(name) or pages.exact[choose(name, list(pages.exact))]
 
 

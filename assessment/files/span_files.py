@@ -12,7 +12,15 @@ from pydantic import ValidationError
 
 from assessment.errors import AssessmentError
 from assessment.files.annotation_export import COLUMNS, read_box, read_raw, study_of
-from assessment.files.blindmark_lines import AnswerLine, LineBox, LineEnd, LineField, LineLink, LineSpan, read_lines
+from assessment.files.blindmark_lines import (
+    AnswerLine,
+    LineBox,
+    LineEnd,
+    LineField,
+    LineLink,
+    LineSpan,
+    read_lines,
+)
 from assessment.files.grids import MAX_BYTES, check_size
 from assessment.files.tables import natural_order, quoted, read_table
 from assessment.files.text import decode_named
@@ -84,7 +92,9 @@ def _read_lines(text: str, name: str) -> AnnotationStudy:
         if line.simulated:
             simulated.add(annotator)
         fields = {field: _answer(field, entry) for field, entry in line.fields.items() if entry}
-        groups.update({key: entry.group for key, entry in line.fields.items() if entry and entry.group})
+        groups.update(
+            {key: entry.group for key, entry in line.fields.items() if entry and entry.group}
+        )
         link_kinds.extend(line.links)
         fields |= {kind: _links(kind, links, fields) for kind, links in line.links.items()}
         return Annotation(
@@ -129,10 +139,14 @@ def _answer(field: str, entry: LineField) -> FieldRecord:
     if entry.status == "ok" and not given & {"words", "annotation_ids", "boxes"}:
         raise _malformed(field)
     if entry.group and any(span.row is None for span in spans):
-        raise AssessmentError(_("%(name)s is a column, so each of its spans needs a row.", name=field))
+        raise AssessmentError(
+            _("%(name)s is a column, so each of its spans needs a row.", name=field)
+        )
     values = entry.values or [span.text or span.value or "" for span in spans]
     # The texts of the values belong to the spans only if there is one for each.
-    texts, read = (own if len(own) == len(spans) else [""] * len(spans) for own in (values, entry.values_ocr))
+    texts, read = (
+        own if len(own) == len(spans) else [""] * len(spans) for own in (values, entry.values_ocr)
+    )
     try:
         records = tuple(map(partial(_span, field), spans, texts, read))
     except ValueError:

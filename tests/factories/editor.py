@@ -26,7 +26,8 @@ class Editor:
     def on_screen(self, x, y):
         """Where a pixel of the page is in the window."""
         shown = self.page.locator(".viewport-content").bounding_box()
-        scale = shown["width"] / self.sheet["width"]
+        place = int(self.page.locator("#editor").get_attribute("data-place"))
+        scale = shown["width"] / self.sheet["pages"][place]["width"]
         return shown["x"] + x * scale, shown["y"] + y * scale
 
     def middle(self, word):

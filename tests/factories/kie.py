@@ -46,7 +46,9 @@ def study_with_gold(session, collection, answers, *, title="Gold", owners=(), **
     open_study(session, study)
     entries = [
         ImportedAnswer(
-            page_id, from_labels(labels, design_of(study), Content.of_page(session.get(Page, page_id))), Provenance()
+            page_id,
+            from_labels(labels, design_of(study), Content.of_page(session.get(Page, page_id))),
+            Provenance(),
         )
         for page_id, labels in answers.items()
     ]

@@ -15,7 +15,6 @@ from annotator.core.errors import UserError
 from annotator.core.names import clean_name
 from annotator.core.validation import validate
 from annotator.pages.names import PageNames
-from annotator.pages.operations import find_collection, pages_of
 from annotator.studies.tables import Study
 from assessment.files.blindmark_lines import Line, Provenance, read_lines
 from assessment.files.text import decode
@@ -74,7 +73,9 @@ def label_entries(session: Session, study: Study, author: str) -> list[ImportedA
     design = design_of(study)
     author = check_labels(session, design, clean_name(author))
     return [
-        ImportedAnswer(content.pages[0].id, label_drafts(design, content, author), Provenance(annotator=author))
+        ImportedAnswer(
+            content.pages[0].id, label_drafts(design, content, author), Provenance(annotator=author)
+        )
         for content in contents_of(session, design, study.id)
         if any(author in page.labels for page in content.pages)
     ]

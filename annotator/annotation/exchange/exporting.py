@@ -8,8 +8,8 @@ from typing import IO, Any
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, contains_eager, undefer
 
-from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.content import content_of
+from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.exchange.writers import FORMATS, AnsweredPage
 from annotator.annotation.gold import IS_NEWEST, gold_rows
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
@@ -56,11 +56,19 @@ def _with_pages(session: Session, query: Select[*tuple[Any, ...]]) -> Iterator[A
 def _gold(session: Session, study: Study, design: AnnotationDesign) -> Iterator[AnsweredPage]:
     for item, gold in _with_pages(session, gold_rows(study)):
         yield _annotated(
-            session, design, item, gold, annotator=gold.author, simulated=gold.simulated, origin=gold.origin
+            session,
+            design,
+            item,
+            gold,
+            annotator=gold.author,
+            simulated=gold.simulated,
+            origin=gold.origin,
         )
 
 
-def _work(session: Session, study: Study, design: AnnotationDesign, person: Participant | None) -> Iterator[AnsweredPage]:
+def _work(
+    session: Session, study: Study, design: AnnotationDesign, person: Participant | None
+) -> Iterator[AnsweredPage]:
     query = select(Item, Judgment, Participant).select_from(Item).join(Assignment).join(Judgment)
     query = query.join(Assignment.participant).where(Item.study_id == study.id, IS_NEWEST)
     if person:
@@ -81,7 +89,9 @@ def _work(session: Session, study: Study, design: AnnotationDesign, person: Part
         )
 
 
-def _annotated(session: Session, design: AnnotationDesign, item: Item, entry: Gold | Judgment, **who: Any) -> AnsweredPage:
+def _annotated(
+    session: Session, design: AnnotationDesign, item: Item, entry: Gold | Judgment, **who: Any
+) -> AnsweredPage:
     provenance = Provenance(
         guideline=entry.guideline,
         created_at=entry.created_at.replace(tzinfo=UTC),

@@ -6,17 +6,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from annotator.annotation.answers import Draft, FieldAnswer, FieldDraft, Span
-from annotator.annotation.design import AnnotationDesign, FieldSpec, require_fields
 from annotator.annotation.checks import checked
 from annotator.annotation.content import Content
+from annotator.annotation.design import AnnotationDesign, FieldSpec, require_fields
 from annotator.annotation.spans import span_text
 from annotator.core.errors import UserError
 from annotator.core.names import clean_name, spelled
 from annotator.core.validation import validate
 from annotator.drafts.strings import match_string
-from annotator.formats.words import Word
-from annotator.pages.tables import Page
-from assessment.files.blindmark_lines import Line, LineEnd, LineField, LineLink, LineSpan, LineWord, SourceIds
+from assessment.files.blindmark_lines import (
+    Line,
+    LineEnd,
+    LineField,
+    LineLink,
+    LineSpan,
+    LineWord,
+    SourceIds,
+)
 from assessment.language import gettext as _
 
 #: For each of a line's words, its index on the page.
@@ -83,7 +89,9 @@ def _span(given: LineSpan, places: Places) -> Span:
     parts = {
         "words": _moved(given.words, places),
         "boxes": [dict(box) for box in given.boxes or ()],
-        "corrections": [{"word": places.get(f.word, -1), "text": f.text} for f in given.corrections],
+        "corrections": [
+            {"word": places.get(f.word, -1), "text": f.text} for f in given.corrections
+        ],
     }
     return validate(Span, {**parts, "row": given.row, "text": given.text})
 
@@ -98,7 +106,9 @@ def _links(given: Sequence[LineLink], names: Sequence[str], places: Places) -> F
     return validate(FieldDraft, {"status": "ok" if links else "absent", "links": links})
 
 
-def _draft(given: LineField, field: FieldSpec, content: Content, places: Places) -> FieldDraft | None:
+def _draft(
+    given: LineField, field: FieldSpec, content: Content, places: Places
+) -> FieldDraft | None:
     """None if the field is given only as strings, and one of them is not on the page."""
     secondary = [_span(span, places) for span in given.secondary]
     if given.spans is not None:

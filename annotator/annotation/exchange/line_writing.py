@@ -34,7 +34,9 @@ def line_of(
 def _page(content: Content, place: int) -> dict[str, Any]:
     page = content.pages[place]
     words = (LineWord(**word._asdict()) for word in content.words_on(place))
-    about = {"width": page.width, "height": page.height} | ({"meta": page.meta} if page.meta else {})
+    about = {"width": page.width, "height": page.height} | (
+        {"meta": page.meta} if page.meta else {}
+    )
     return about | {"words": [word.model_dump(exclude_defaults=True) for word in words]}
 
 

@@ -9,15 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from annotator.annotation.answers import Answer, FieldAnswer, Span
+from annotator.annotation.answers import Answer, Span
 from annotator.annotation.content import Content
 from annotator.annotation.design import AnnotationDesign
 from annotator.annotation.exchange.line_writing import line_of
-from annotator.annotation.structure import by_page
 from annotator.annotation.spans import span_parts, span_text, span_words
+from annotator.annotation.structure import by_page
 from annotator.formats.words import Word, hull, lines, reading_order, set_upright, text_turn
 from annotator.pages.tables import Page
-from assessment.files.blindmark_lines import Line, Provenance
+from assessment.files.blindmark_lines import Provenance
 from assessment.files.csv_export import write_csv
 from assessment.language import N_
 from assessment.statistics.values import value_norm
@@ -143,7 +143,9 @@ def _tagged(page: Page, answer: Answer) -> list[_Token]:
     taken: set[int | None] = set()
     for name, entry in answer.items():
         for span in entry.spans:
-            parts = [part for part in span_parts(span, Content.of_page(page)) if part[0] not in taken]
+            parts = [
+                part for part in span_parts(span, Content.of_page(page)) if part[0] not in taken
+            ]
             tags = [f"B-{name}", *[f"I-{name}"] * len(parts)]
             runs.append([_Token(*part, tag) for part, tag in zip(parts, tags, strict=False)])
             taken.update(span.words)
@@ -164,10 +166,17 @@ def _start(run: list[_Token], words: Sequence[Word]) -> float:
 def _csv(answers: Iterable[AnsweredPage], design: AnnotationDesign, out: IO[bytes]) -> None:
     header = ["page", "annotator", "simulated", "origin", "field", "status", "role", "value"]
     header += ["value_norm", "words", "left", "top", "right", "bottom"]
-    out.write(write_csv(header, (row for one in answers for page in _pages(one) for row in _rows(*page, design.names))))
+    out.write(
+        write_csv(
+            header,
+            (row for one in answers for page in _pages(one) for row in _rows(*page, design.names)),
+        )
+    )
 
 
-def _rows(page: Page, _image: Path, answer: Answer, who: Provenance, names: Sequence[str]) -> Iterator[list[object]]:
+def _rows(
+    page: Page, _image: Path, answer: Answer, who: Provenance, names: Sequence[str]
+) -> Iterator[list[object]]:
     for name in names:
         entry = answer.get(name)
         status = entry.status if entry else "skipped" if who.skipped else "undecided"

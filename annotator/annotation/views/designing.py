@@ -71,6 +71,7 @@ def _form(
         chosen={key: request.args[key] for key in ("preset", "labels") if key in request.args},
         values=values,
         blank=forms.shown({})["fields"][0],
+        blank_link=forms.shown({"links": [{}]})["links"][0],
         strata=strata_of(db(), collection.id),
         authors=[(name, name) for name in label_sets(db(), collection.id)],
     )

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from annotator.accounts.access import current_organiser
 from annotator.annotation import adjudication, endings
-from annotator.annotation.answers import PageSubmission
+from annotator.annotation.answers import TEXT_LENGTH, PageSubmission
 from annotator.annotation.claims import Queue, claim, find_assignment
 from annotator.annotation.content import content_of
 from annotator.annotation.design import design_of
@@ -29,14 +29,19 @@ annotator_only = participant_only("annotation")
 
 def _editor(study: Study, person: Participant | None, *, adjudicating: bool) -> str:
     require_sample(study)
+    design = design_of(study)
+    fields = [field.model_dump(exclude={"help", "rule"}) for field in design.fields]
+    links = [kind.model_dump(exclude={"help"}) | {"isLink": True} for kind in design.links]
     return render_template(
         "annotation/editor.html",
         study=study,
         person=person,
         adjudicating=adjudicating,
-        design=design_of(study),
+        design=design,
+        editor_fields=fields + links,
         guideline=guidelines_of(db(), study)[0],
         note_length=NOTE_LENGTH,
+        text_length=TEXT_LENGTH,
     )
 
 

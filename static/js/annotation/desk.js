@@ -3,6 +3,7 @@
 import { element, sentence, write } from "../elements.js";
 import { RequestError, submissionKey } from "../http.js";
 import { Stopwatch } from "../stopwatch.js";
+import { ABSENT } from "./rows.js";
 import { Stack } from "./stack.js";
 import { forget, keep, recall } from "./unsaved.js";
 import { Work } from "./work.js";
@@ -95,7 +96,10 @@ export class Desk {
     [this.flagged, this.note, this.#seconds] = [kept.flagged, kept.note, kept.seconds];
     const { answer, editable } = this.work.sheet;
     const fixed = Object.entries(answer).filter(([name]) => !editable.includes(name));
-    this.work.replace(new Map([...Object.entries(kept.answer), ...fixed]));
+    const own = Object.entries(kept.answer).map(
+      ([name, entry]) => /** @type {const} */ ([name, { ...ABSENT, ...entry }]),
+    );
+    this.work.replace(new Map([...own, ...fixed]));
     if (kept.revision !== this.work.sheet.revision) return;
     // It may have arrived without its reply, and the same key stores it only once.
     this.#key = kept.key;
@@ -119,11 +123,11 @@ export class Desk {
 
   /** @returns {Submission} */
   #submission() {
-    const { sheet, answer } = /** @type {Work} */ (this.work);
+    const { sheet, completed } = /** @type {Work} */ (this.work);
     return {
       key: this.#key,
       revision: sheet.revision,
-      answer: Object.fromEntries(answer),
+      answer: Object.fromEntries(completed),
       seconds: this.#seconds + this.#stopwatch.seconds,
       flagged: this.flagged,
       note: this.note,

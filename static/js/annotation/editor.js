@@ -7,19 +7,22 @@ import { appear, isSeen } from "../sight.js";
 import { Viewport } from "../viewport.js";
 import { ARROWS, bindZoom } from "../zoom.js";
 import { Desk } from "./desk.js";
-import { boxesOf, hull } from "./geometry.js";
+import { boxesOf, hull, pageOfSpan } from "./geometry.js";
+import { spanAt } from "./links.js";
+import { offersFor, takeRival } from "./offers.js";
 import { Overlay } from "./overlay.js";
+import { Pager } from "./pager.js";
 import { INKS, renderPanel } from "./panel.js";
 import { Scan } from "./scan.js";
 import { Selection } from "./selection.js";
+import { bindTyping, boxText, startCorrecting } from "./typing.js";
 import { own } from "./work.js";
 
-/** @import { Field, Kind } from "./types.js" */
+/** @import { Box, Field, Kind } from "./types.js" */
 /** @import { Work } from "./work.js" */
 
 const root = element("#editor");
 const frame = element(".viewport");
-const boxText = input("#drawn input");
 /** @type {{url: string, fields: Field[], guideline: number, evidence: boolean}} */
 const setup = JSON.parse(root.dataset.setup ?? "");
 const style = getComputedStyle(root);
@@ -32,7 +35,6 @@ let lastShown = null;
 /** @type {Scan | null} */
 let scan = null;
 let fieldInView = "";
-let typing = false;
 
 const view = new Viewport(frame, {
   dragPans: false,
@@ -49,6 +51,17 @@ const desk = new Desk({
   onOpen: open,
   onChange: render,
 });
+const pager = new Pager({
+  load: (work, place) => desk.stack.scan(work.sheet, place),
+  onTurn(work, loaded) {
+    showScan(work, loaded);
+    render();
+  },
+  onFailure(error) {
+    desk.warn(error.message);
+    render();
+  },
+});
 const current = () => (desk.busy ? null : desk.work);
 const selection = new Selection(view, overlay, current, () => {
   render();
@@ -62,15 +75,23 @@ function open(work, loaded) {
   element("#finished").hidden = Boolean(work);
   for (const part of [frame, element(".panel")]) part.inert = !work;
   appear({ page: true });
+  pager.open(work, loaded);
   if (!work || !loaded) return finish();
   lastShown = work.sheet.token;
   fieldInView = work.target.field;
+  tell(element("#remarks"), work.sheet.remarks.join("\n"));
+  showScan(work, loaded);
+  if (["disputed", "reopened"].includes(work.sheet.state)) reveal(work, () => {});
+}
+
+/** @type {(work: Work, loaded: Scan) => void} */
+function showScan(work, loaded) {
   scan = loaded;
+  root.dataset.place = String(work.page.place);
   element(".viewport-content").replaceChildren(scan.reduced);
-  view.show(work.sheet.width, work.sheet.height, { fit });
+  view.show(work.page.width, work.page.height, { fit });
   overlay.show(work);
   selection.reset();
-  tell(element("#remarks"), work.sheet.remarks.join("\n"));
   frame.focus();
 }
 
@@ -98,6 +119,7 @@ function render() {
   const { drawn } = overlay.gesture;
   if (drawn && !work.span.boxes.includes(drawn)) overlay.gesture.drawn = null;
   renderPanel(work, setup.fields, overlay.gesture.drawn);
+  pager.render(work);
   element("#draw").ariaPressed = String(selection.drawing);
   element("#cite").ariaPressed = String(work.citing);
   element("#flag").ariaPressed = String(desk.flagged);
@@ -112,17 +134,40 @@ function render() {
 function turnTo(work) {
   fieldInView = work.target.field;
   selection.reset();
-  const boxes = marked(work);
-  if (boxes.length > 0) view.reveal(hull(boxes));
+  reveal(work);
   element(`[data-field="${setup.fields.indexOf(work.field)}"]`).scrollIntoView({
     block: "nearest",
   });
 }
 
-/** @param {Work} work The boxes of the span in hand, or else of the rival answers. */
-function marked(work) {
-  const rivals = work.sheet.candidates.flatMap((rival) => own(rival, work.field.name)?.spans ?? []);
-  return [work.span, ...rivals].flatMap((span) => boxesOf(span, work.sheet.words));
+/** @param {Work} work What is in hand and the rival answers to it. */
+function spansInHand(work) {
+  const link = work.entry?.links[work.target.index];
+  const ends = link
+    ? [link.source, link.target].flatMap((end) => spanAt(work.answer, end) ?? [])
+    : [];
+  const offered = offersFor(work).find(({ rival }) => rival !== null)?.row;
+  const cells = (work.row ?? offered)?.cells.map(({ span }) => span) ?? [];
+  const { candidates } = work.sheet;
+  const rivals = work.field.group
+    ? []
+    : candidates.flatMap((rival) => own(rival, work.field.name)?.spans ?? []);
+  return [work.span, ...ends, ...cells, ...rivals].filter(
+    (span) => span.words.length + span.boxes.length > 0,
+  );
+}
+
+/** @param {Work} work */
+const marked = (work) => spansInHand(work).flatMap((span) => boxesOf(span, work.page));
+
+/** @type {(work: Work, show?: (box: Box) => void) => Promise<void>} Turns to its page if need be. */
+async function reveal(work, show = view.reveal.bind(view)) {
+  const [first] = spansInHand(work);
+  if (first && marked(work).length === 0) await pager.turn(pageOfSpan(work.sheet, first));
+  // A whole row may be wider than the frame, so its cell comes first.
+  const cell = work.field.group ? boxesOf(work.span, work.page) : [];
+  const boxes = cell.length > 0 ? cell : marked(work);
+  if (boxes.length > 0 && work === desk.work) show(hull(boxes));
 }
 
 /** Each in turn, so that a page which is skipped again does not hide the others. */
@@ -167,12 +212,14 @@ function toggleCiting(work) {
   work.aim((work.present.includes(work.field) ? work.field : work.present[0]).name);
 }
 
-/** @type {(work: Work, place: number) => void} The last dispute on a page also saves it. */
+/** @type {(work: Work, place: number) => void} The last dispute on a page also saves it, unless that
+ * is a table or a set of links, which may still want a change. */
 function take(work, place) {
   if (!isSeen()) return;
-  work.put(work.sheet.candidates[place][work.field.name]);
+  const isWhole = !(work.field.group || work.field.isLink);
+  takeRival(work, place);
   if (work.undecided.length > 0) aimAtUndecided(work);
-  else if (work.sheet.state === "disputed") desk.save();
+  else if (isWhole && work.sheet.state === "disputed") desk.save();
 }
 
 /** @param {Work} work */
@@ -208,8 +255,9 @@ const actions = {
   save: withWork(confirm),
   absent: withWork((work) => {
     if (!isSeen()) return;
+    const isCell = work.rows.length > 0;
     work.markAbsent();
-    if (work.undecided.length > 0) aimAtUndecided(work);
+    if (!isCell && work.undecided.length > 0) aimAtUndecided(work);
   }),
   unreadable: withWork((work) => work.toggleUnreadable()),
   another: withWork((work) => work.begin("spans")),
@@ -224,8 +272,14 @@ const actions = {
     render();
   }),
   cite: withWork(toggleCiting),
-  undo: withWork((work) => work.undo()),
-  redo: withWork((work) => work.redo()),
+  correct: withWork((work) => startCorrecting(work, overlay.gesture.cursor)),
+  accept: withWork((work) => offersFor(work).at(-1)?.toggle()),
+  "new-row": withWork((work) => work.beginRow()),
+  "delete-row": withWork((work) => work.deleteRow()),
+  "page-before": () => pager.turn(pager.wanted - 1),
+  "page-after": () => pager.turn(pager.wanted + 1),
+  undo: withWork((work) => pager.turn(work.undo())),
+  redo: withWork((work) => pager.turn(work.redo())),
   flag: withWork(() => askForNote("flag")),
   skip: withWork(() => isSeen() && askForNote("skip")),
   previous: () => desk.go(desk.work?.sheet.previous ?? null),
@@ -252,32 +306,20 @@ bindZoom(view, {
 root.addEventListener("click", ({ target, detail }) => {
   const button = target instanceof Element ? target.closest("button") : null;
   if (!button) return;
-  const { field, kind, index, place } = button.dataset;
+  const { field, kind, index, place, row, link, offer } = button.dataset;
   const work = current();
   if (work && field) work.aim(setup.fields[Number(field)].name);
   if (work && kind) work.aim(work.target.field, /** @type {Kind} */ (kind), Number(index));
   if (work && place) take(work, Number(place));
+  if (work && row) work.aimAtRow(Number(row));
+  if (work && link) work.aim(work.target.field, "spans", Number(link));
+  if (work && (kind || row || link)) reveal(work);
+  if (work && offer) offersFor(work)[Number(offer)].toggle();
   own(actions, button.id)?.();
-  if (detail > 0 && !document.querySelector("dialog[open]")) frame.focus();
+  if (detail > 0 && !document.querySelector("dialog[open], input:focus")) frame.focus();
 });
 
-boxText.addEventListener("focus", () => {
-  typing = false;
-});
-boxText.addEventListener("input", () => {
-  const { drawn } = overlay.gesture;
-  if (!drawn) return;
-  overlay.gesture.drawn = { ...drawn, text: boxText.value };
-  current()?.replaceBox(drawn, overlay.gesture.drawn, { merge: typing });
-  typing = true;
-});
-boxText.addEventListener("keydown", (event) => {
-  // Safari ends a composition before it reports the key that ended it, which it marks as 229.
-  if (event.isComposing || event.keyCode === 229) return;
-  if (!["Enter", "Escape"].includes(event.key)) return;
-  event.preventDefault();
-  frame.focus();
-});
+bindTyping(overlay, current);
 
 /** @type {(dx: number, dy: number, extend: boolean) => () => void} */
 const arrow = (dx, dy, extend) =>
@@ -294,15 +336,25 @@ for (const [name, [dx, dy]] of ARROWS) {
   onKeys({ [name]: move, [`Shift+${name}`]: extend }, { repeat: true });
 }
 
+/** @type {(aim: (work: Work) => void) => () => void} */
+const aiming = (aim) =>
+  withWork((work) => {
+    aim(work);
+    reveal(work);
+  });
+
 onKeys({
-  Space: withWork((work) => overlay.gesture.cursor !== null && work.toggle(overlay.gesture.cursor)),
+  Space: withWork((work) => selection.choose(work)),
   KeyQ: withWork((work) => work.aimAtNext(-1)),
   KeyW: withWork((work) => work.aimAtNext(1)),
-  KeyC: withWork((work) => work.aimAtNextSpan()),
-  KeyZ: withWork((work) => marked(work).length > 0 && view.focusOn(hull(marked(work)))),
+  KeyC: aiming((work) => work.aimAtNextSpan()),
+  "Alt+ArrowUp": aiming((work) => work.aimAtNextRow(-1)),
+  "Alt+ArrowDown": aiming((work) => work.aimAtNextRow(1)),
+  KeyZ: withWork((work) => reveal(work, (box) => view.focusOn(box))),
   KeyG: () => element("#guideline").toggleAttribute("open"),
-  "Shift+KeyB": withWork((work) => work.citing || selection.placeBox(work)),
+  "Shift+KeyB": withWork((work) => work.citing || work.field.isLink || selection.placeBox(work)),
   Escape: () => {
+    if (desk.work) desk.work.linkFrom = null;
     selection.reset();
     render();
   },

@@ -1,19 +1,35 @@
 /** The list of fields beside the page, and the details of the one in hand. */
 
-import { copyOf, element, input, sentence, write } from "../elements.js";
-import { preview } from "./geometry.js";
+import { copyOf, element, fill, input, sentence, write } from "../elements.js";
+import { rivalsOf } from "./offers.js";
+import { countRows } from "./rows.js";
+import { renderStructure } from "./structure-panel.js";
+import { asRead, isCorrected, textOf } from "./text.js";
 import { own, pseudonym } from "./work.js";
 
-/** @import { Field, FieldAnswer, Word } from "./types.js" */
+/** @import { Answer, Field, FieldAnswer, Span, Word } from "./types.js" */
 /** @import { Work } from "./work.js" */
 
 export const INKS = 8;
 
-/** @type {(entry: FieldAnswer | undefined, words: Word[], field: Field) => string} */
-function summary(entry, words, field) {
+/** @param {number} place */
+const inkOf = (place) => `ink-${place % INKS}`;
+
+/** @type {(work: Work, answer: Answer, field: Field) => string} */
+function summary(work, answer, field) {
+  const entry = answer.get(field.name);
+  if (entry?.links.length) return fill(sentence("links"), { count: entry.links.length });
+  const rows = field.group ? countRows(answer, work.unitOf(field)) : 0;
+  if (rows > 0) return fill(sentence("rows"), { count: rows });
   if (entry?.status === "absent") return sentence("absent");
-  const values = (entry?.spans ?? []).map((span) => preview(span, words, field)).join(" · ");
+  const values = (entry?.spans ?? []).map((span) => textOf(span, work.sheet, field)).join(" · ");
   return values || sentence(entry?.status === "string_na" ? "no-words" : "undecided");
+}
+
+/** @type {(work: Work, column: Field) => string} What the row in hand has in this column. */
+function cellSummary({ row, sheet }, column) {
+  const cells = row?.cells.filter((cell) => cell.column === column.name) ?? [];
+  return cells.map(({ span }) => textOf(span, sheet, column)).join(" · ") || "–";
 }
 
 /** @type {(entry: FieldAnswer | undefined, secondary: string) => unknown[]} */
@@ -24,48 +40,57 @@ function marks(entry, secondary) {
   ].filter(Boolean);
 }
 
-/** @type {(work: Work, field: Field, row: HTMLElement) => void} */
-function renderRow(work, field, row) {
+/** @type {(work: Work, field: Field, row: HTMLElement, isUndecided: boolean) => void} */
+function renderField(work, field, row, isUndecided) {
   const entry = work.answer.get(field.name);
   const confidence = own(work.sheet.hints, field.name)?.confidence ?? null;
   const value = element(".value", row);
-  write(value, summary(entry, work.sheet.words, field));
-  value.classList.toggle("muted", !entry?.spans.length);
+  const showsCell = field.group === work.field.group && work.rows.length > 0;
+  write(value, showsCell ? cellSummary(work, field) : summary(work, work.answer, field));
+  value.classList.toggle("muted", !(entry?.spans.length || entry?.links.length));
   const sure = confidence !== null && `${Math.round(100 * confidence)}%`;
   write(element(".marks", row), [...marks(entry, "′"), sure].filter(Boolean).join(" · "));
   row.hidden = !work.fields.includes(field);
   row.ariaPressed = String(field === work.field);
-  row.classList.toggle("undecided", work.undecided.includes(field));
+  row.classList.toggle("undecided", isUndecided);
   row.toggleAttribute("disabled", work.citing && !work.present.includes(field));
 }
 
-/** @param {Work} work Every span of the field in hand, in full. */
+/** @param {Work} work Every span of the field in hand, in full; of a column, the row's. */
 function spanButtons(work) {
   return /** @type {const} */ (["spans", "secondary"]).flatMap((kind) => {
     const spans = work.entry?.[kind] ?? [];
     const begun = work.target.kind === kind && work.target.index >= spans.length;
-    const texts = spans.map((span) => preview(span, work.sheet.words, work.field));
-    if (begun && (kind === "secondary" || spans.length > 0)) texts.push(sentence("select"));
-    return texts.map((text, index) => {
+    const { field, sheet, target } = work;
+    const shown = [...spans.entries()].filter(([, { row }]) => !field.group || row === target.row);
+    const isAwaited = begun && (kind === "secondary" || shown.length > 0);
+    /** @type {[number, Span | null][]} */
+    const listed = isAwaited ? [...shown, [spans.length, null]] : shown;
+    return listed.map(([index, span]) => {
       const button = copyOf(`#${kind}-button`);
-      element(".value", button).textContent = text;
-      button.ariaPressed = String(work.target.kind === kind && work.target.index === index);
+      const value = element(".value", button);
+      value.textContent = span ? textOf(span, sheet, field) : sentence("select");
+      if (span && isCorrected(span)) value.append(asOcr(textOf(asRead(span), sheet, field)));
+      button.ariaPressed = String(target.kind === kind && target.index === index);
       Object.assign(button.dataset, { kind, index });
       return button;
     });
   });
 }
 
+/** @param {string} text */
+const asOcr = (text) =>
+  Object.assign(document.createElement("small"), { textContent: fill(sentence("ocr"), { text }) });
+
 /** @param {Work} work */
 function candidateButtons(work) {
-  return work.sheet.candidates.flatMap((candidate, place) => {
-    const entry = own(candidate, work.field.name);
-    if (!entry) return [];
+  return rivalsOf(work).map(({ place, answer }) => {
     const button = copyOf("#candidate-button");
-    button.classList.add(`ink-${place % INKS}`);
+    const entry = answer.get(work.field.name);
+    button.classList.add(inkOf(place));
     Object.assign(button.dataset, { key: `Key${pseudonym(place)}`, place });
     element("kbd", button).textContent = pseudonym(place);
-    element(".value", button).textContent = summary(entry, work.sheet.words, work.field);
+    element(".value", button).textContent = summary(work, answer, work.field);
     element(".marks", button).textContent = marks(entry, sentence("secondary")).join(" · ");
     return button;
   });
@@ -80,25 +105,34 @@ function refill(list, children) {
 
 /** @type {(work: Work, fields: Field[], drawn: Word | null) => void} */
 export function renderPanel(work, fields, drawn) {
+  const { undecided } = work;
+  const { isLink = false, group } = work.field;
   for (const [place, field] of fields.entries()) {
-    renderRow(work, field, element(`[data-field="${place}"]`));
+    renderField(work, field, element(`[data-field="${place}"]`), undecided.includes(field));
     element(`[data-help="${place}"]`).hidden = field !== work.field;
   }
   refill(element("#spans"), work.citing ? [] : spanButtons(work));
   refill(element("#candidates"), candidateButtons(work));
+  renderStructure(work, inkOf);
   const cited = work.citing ? work.selected.map((index) => work.sheet.words[index].text) : [];
   element("#citing").hidden = !work.citing;
   write(element("#cited"), cited.join(" "));
   element("#cues").hidden = work.citing || !own(work.sheet.hints, work.field.name)?.cues.length;
   element("#drawn").hidden = !drawn;
   if (drawn && input("#drawn input").value !== drawn.text) input("#drawn input").value = drawn.text;
-  for (const tool of document.querySelectorAll(".tools [data-values]")) {
-    tool.toggleAttribute("disabled", work.citing);
-  }
-  element(".panel .tools").inert = work.sheet.state === "waiting";
-  element("#another").toggleAttribute("disabled", work.citing || !work.field.multiple);
+  const disabled = {
+    absent: work.citing,
+    unreadable: work.citing || isLink,
+    secondary: work.citing || isLink || Boolean(group),
+    draw: work.citing || isLink,
+    another: work.citing || !work.field.multiple,
+    correct: work.citing || work.span.words.length === 0,
+    undo: !work.canUndo,
+    redo: !work.canRedo,
+  };
+  for (const [id, is] of Object.entries(disabled))
+    element(`#${id}`).toggleAttribute("disabled", is);
+  element(".panel > .tools").inert = work.sheet.state === "waiting";
   element("#absent").ariaPressed = String(work.entry?.status === "absent");
   element("#unreadable").ariaPressed = String(work.entry?.status === "string_na");
-  element("#undo").toggleAttribute("disabled", !work.canUndo);
-  element("#redo").toggleAttribute("disabled", !work.canRedo);
 }

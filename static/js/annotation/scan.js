@@ -41,8 +41,8 @@ export class Scan {
   /** @param {number} scale */
   sharpenFor(scale) {
     this.#full.hidden = scale <= this.#scale * 1.05;
-    if (this.#full.hidden || this.#full.src) return;
-    this.#full.src = this.#url;
+    if (this.#full.hidden || this.#full.isConnected) return;
+    this.#full.src ||= this.#url;
     this.reduced.after(this.#full);
   }
 }

@@ -1,7 +1,8 @@
 /** Turns clicks, drags and arrow keys on the page into changes to the work. */
 
 import { clamp } from "../viewport.js";
-import { between, distance, range, wordAt, wordOnNextLine, wordsIn } from "./geometry.js";
+import { between, boxOf, distance, range, wordAt, wordOnNextLine, wordsIn } from "./geometry.js";
+import { pickEnd } from "./links.js";
 
 /** @import { Point } from "./geometry.js" */
 /** @import { Box, Word } from "./types.js" */
@@ -46,7 +47,7 @@ export class Selection {
 
   cancel() {
     this.#drag = null;
-    this.#hint({ band: null, swept: [] });
+    this.#hint({ band: null, swept: [], arrow: null });
   }
 
   /** Start afresh, for another field or page. */
@@ -62,16 +63,31 @@ export class Selection {
    * @type {(work: Work, dx: number, dy: number, options: {extend: boolean}) => void}
    */
   step(work, dx, dy, { extend }) {
-    const { words } = work.sheet;
-    if (words.length === 0) return;
+    const { page } = work;
+    if (page.words.length === 0) return;
     const from = this.#overlay.gesture.cursor;
-    let to = this.#anchor ?? work.selected[0] ?? 0;
+    let to = this.#start(work) ?? page.start;
     if (from !== null) {
-      to = dy ? (wordOnNextLine(words, from, dy) ?? from) : clamp(from + dx, 0, words.length - 1);
+      to = dy
+        ? (wordOnNextLine(page, from, dy) ?? from)
+        : clamp(from + dx, page.start, page.end - 1);
     }
-    if (extend) work.select(range(from ?? to, to), "add");
+    if (extend && !work.field.isLink) work.select(range(from ?? to, to), "add");
     this.#hint({ cursor: to, hover: null });
-    this.#view.reveal(words[to].box);
+    this.#view.reveal(work.sheet.words[to].box);
+  }
+
+  /** @param {Work} work Where a range starts, if anywhere on the page in view. */
+  #start(work) {
+    return this.#anchor ?? work.selected.find((word) => boxOf(work.page, word));
+  }
+
+  /** @param {Work} work Act on the word under the keyboard's cursor. */
+  choose(work) {
+    const { cursor } = this.#overlay.gesture;
+    if (cursor === null) return;
+    if (work.field.isLink) pickEnd(work, (span) => span.words.includes(cursor));
+    else work.toggle(cursor);
   }
 
   /** @param {Work} work Draw a box without a pointer: beside the cursor, or mid-frame. */
@@ -79,7 +95,7 @@ export class Selection {
     const { cursor } = this.#overlay.gesture;
     const { x, y, width, height } = this.#view.frame.getBoundingClientRect();
     let corner = this.#view.toPage({ clientX: x + width / 2, clientY: y + height / 2 });
-    let size = work.sheet.width / 40;
+    let size = work.page.width / 40;
     if (cursor !== null) {
       const [, top, right, bottom] = work.sheet.words[cursor].box;
       [corner, size] = [{ x: right, y: top }, bottom - top];
@@ -141,10 +157,24 @@ export class Selection {
     this.#onBox(drawn);
   }
 
+  /** @type {(work: Work, point: Point) => (drawn: Word) => boolean} */
+  #isUnder(work, point) {
+    return ({ box, page = 0 }) =>
+      page === work.page.place && distance(box, point) * this.#view.scale <= SLIP;
+  }
+
+  /** @type {(work: Work, point: Point) => void} */
+  #pickEnd(work, point) {
+    const word = wordAt(work.page, point, REACH / this.#view.scale) ?? -1;
+    pickEnd(
+      work,
+      ({ words, boxes }) => words.includes(word) || boxes.some(this.#isUnder(work, point)),
+    );
+  }
+
   /** @type {(work: Work, point: Point) => Word | undefined} Takes the box's span in hand. */
   #grabBox(work, point) {
-    /** @param {Word} drawn */
-    const isUnder = ({ box }) => distance(box, point) * this.#view.scale <= SLIP;
+    const isUnder = this.#isUnder(work, point);
     work.aimAtSpan((span) => span.boxes.some(isUnder));
     return work.span.boxes.find(isUnder);
   }
@@ -172,18 +202,19 @@ export class Selection {
     const point = this.#view.toPage(event);
     const drag = this.#drag;
     if (!drag) {
-      const hover = this.drawing ? null : wordAt(work.sheet.words, point, REACH / this.#view.scale);
+      const hover = this.drawing ? null : wordAt(work.page, point, REACH / this.#view.scale);
       if (hover !== this.#overlay.gesture.hover) this.#hint({ hover, cursor: null });
       return;
     }
     const [dx, dy] = [point.x - drag.start.x, point.y - drag.start.y];
     drag.moved ||= Math.hypot(dx, dy) * this.#view.scale > SLIP;
     if (!drag.moved) return;
+    if (work.field.isLink) return this.#hint({ arrow: [drag.start, point], hover: null });
     const band =
       drag.drawn && !drag.corner
         ? this.#slid(drag.drawn.box, dx, dy)
         : between(this.#onPage(drag.corner ?? drag.start), this.#onPage(point));
-    const swept = this.drawing || drag.drawn ? [] : wordsIn(work.sheet.words, band);
+    const swept = this.drawing || drag.drawn ? [] : wordsIn(work.page, band);
     this.#hint({ band, swept, hover: null });
   }
 
@@ -193,7 +224,12 @@ export class Selection {
     const { band, swept } = this.#overlay.gesture;
     this.cancel();
     if (!work || !drag) return;
-    if (drag.drawn) {
+    if (work.field.isLink) {
+      // A drag picks both ends.
+      if (drag.moved) work.linkFrom = null;
+      this.#pickEnd(work, drag.start);
+      if (drag.moved && work.linkFrom) this.#pickEnd(work, this.#view.toPage(event));
+    } else if (drag.drawn) {
       if (band) this.#reshape(work, drag.drawn, band);
       else this.#finishBox(drag.drawn);
     } else if (this.drawing) {
@@ -211,9 +247,9 @@ export class Selection {
 
   /** @type {(work: Work, point: Point, extend: boolean) => void} */
   #click(work, point, extend) {
-    const word = wordAt(work.sheet.words, point, REACH / this.#view.scale);
+    const word = wordAt(work.page, point, REACH / this.#view.scale);
     if (word === null) return;
-    if (extend) work.select(range(this.#anchor ?? work.selected[0] ?? word, word), "add");
+    if (extend) work.select(range(this.#start(work) ?? word, word), "add");
     else work.toggle(word);
     this.#anchor = word;
   }

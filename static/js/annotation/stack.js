@@ -2,9 +2,9 @@
 
 import { request } from "../http.js";
 
-/** @import { Queue, Sheet } from "./types.js" */
+/** @import { Extent, Queue, Sheet } from "./types.js" */
 /** @import { Scan } from "./scan.js" */
-/** @typedef {(url: string, sheet: Sheet) => Promise<Scan>} ScanLoader */
+/** @typedef {(url: string, page: Extent) => Promise<Scan>} ScanLoader */
 /** @typedef {{sheet: Sheet, scan: Scan}} Loaded */
 
 export class Stack {
@@ -49,8 +49,13 @@ export class Stack {
 
   /** @type {(token: string) => Promise<Loaded>} */
   async #fetch(token) {
-    const url = `${this.#url}/${encodeURIComponent(token)}`;
-    const sheet = await request(url);
-    return { sheet, scan: await this.#loadScan(`${url}/image`, sheet) };
+    const sheet = await request(`${this.#url}/${encodeURIComponent(token)}`);
+    return { sheet, scan: await this.scan(sheet, 0) };
+  }
+
+  /** @type {(sheet: Sheet, place: number) => Promise<Scan>} */
+  scan({ token, pages }, place) {
+    const url = `${this.#url}/${token}/image${place ? `?place=${place}` : ""}`;
+    return this.#loadScan(url, pages[place]);
   }
 }

@@ -1,20 +1,36 @@
 /** The shapes that the editor's modules share. `sheets.py` and `answers.py` are their other half. */
 
 /** @typedef {import("../viewport.js").Box} Box */
-/** @typedef {{text: string, box: Box}} Word A word that was read, or a box that was drawn. */
-/** @typedef {{words: number[], boxes: Word[]}} Span */
+/** @typedef {{text: string, box: Box, page?: number}} Word A word that was read, or a box that was drawn. */
+/** @typedef {{words: number[], boxes: Word[], row?: number, text?: string, corrections?: {word: number, text: string}[]}} Span */
+/** @typedef {{column: string, span: Span}} Cell */
+/** @typedef {{number: number, cells: Cell[]}} Row Its number tells it from others, and is no place. */
+/** @typedef {{field: string, word: number | null, drawn: Word | null}} End */
+/** @typedef {{source: End, target: End}} Link */
 /** @typedef {"ok" | "absent" | "string_na"} Status */
 /** @typedef {"spans" | "secondary"} Kind */
-/** @typedef {{status: Status, spans: Span[], secondary: Span[], evidence: number[] | null}} FieldAnswer */
+/** @typedef {{status: Status, spans: Span[], secondary: Span[], evidence: number[] | null, links: Link[]}} FieldAnswer */
 /** @typedef {Map<string, FieldAnswer>} Answer A field without an entry is undecided. */
-/** @typedef {{name: string, multiple: boolean, keep_full_stop: boolean}} Field */
 
 /**
- * @typedef {object} Sheet One page as the server hands it over.
+ * @typedef {object} Field A field, or with `isLink` a kind of link.
+ * @property {string} name
+ * @property {boolean} [multiple]
+ * @property {boolean} [keep_full_stop]
+ * @property {string | null} [group]
+ * @property {boolean} [isLink]
+ * @property {string[]} [sources]
+ * @property {string[]} [targets]
+ */
+
+/** @typedef {{width: number, height: number, start: number, end: number}} Extent A page's size, and which of the words are its own. */
+/** @typedef {Extent & {place: number, words: Word[]}} Page The one in view, with only its own words. */
+
+/**
+ * @typedef {object} Sheet One page or document as the server hands it over.
  * @property {string} token
- * @property {number} width
- * @property {number} height
- * @property {Word[]} words In reading order.
+ * @property {Extent[]} pages
+ * @property {Word[]} words In reading order, page after page.
  * @property {number} revision What a save must name, so that a stale tab cannot overwrite.
  * @property {Record<string, FieldAnswer>} answer
  * @property {string[]} editable

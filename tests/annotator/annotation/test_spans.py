@@ -18,7 +18,9 @@ CONTENT = Content.of_page(PAGE)
 
 def check(entry, **options):
     answer = {"field": FieldAnswer(**entry)}
-    return checked(answer, AnnotationDesign(collection="c", fields=[{"name": "field", **options}]), CONTENT)["field"]
+    return checked(
+        answer, AnnotationDesign(collection="c", fields=[{"name": "field", **options}]), CONTENT
+    )["field"]
 
 
 def drawn(box, text="김", words=()):

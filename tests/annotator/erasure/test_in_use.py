@@ -51,6 +51,10 @@ def open_annotation(world):
     return annotation_study(world.session, *world.owners)
 
 
+def open_documents(world):
+    return annotation_study(world.session, *world.owners, whole_documents=True)
+
+
 def predicted_draft(world):
     study = annotation_draft(world)
     store_predictions(world.session, study, {1: {}}, source="model")
@@ -103,6 +107,8 @@ USERS = {
     "study_source.collection_id": annotation_draft,
     "study_source.run_id": rating_draft,
     "annotation_item.page_id": open_annotation,
+    "annotation_item_page.first_page_id": open_documents,
+    "annotation_item_page.page_id": open_documents,
     "annotation_prediction.page_id": predicted_draft,
     "rating_slot.explanation_id": open_rating,
     "run.collection_id": finished_run,

@@ -1,0 +1,94 @@
+/** The panel's lists of rows and links, and of what is offered beside them. */
+
+import { copyOf, element, fill, sentence, write } from "../elements.js";
+import { spanAt } from "./links.js";
+import { offersFor } from "./offers.js";
+import { boxesOfRow } from "./rows.js";
+import { textOf } from "./text.js";
+import { pseudonym } from "./work.js";
+
+/** @import { Answer, End, Link, Row } from "./types.js" */
+/** @import { Work } from "./work.js" */
+
+/** @type {(work: Work, row: Row) => string} */
+const rowText = (work, { cells }) =>
+  cells.map(({ column, span }) => textOf(span, work.sheet, work.named(column))).join(" │ ");
+
+/** @type {(work: Work, answer: Answer, end: End) => string} */
+function endText(work, answer, end) {
+  const span = spanAt(answer, end);
+  return span ? textOf(span, work.sheet, work.named(end.field)) : end.field;
+}
+
+/** @type {(work: Work, answer: Answer, link: Link) => string} */
+const linkText = (work, answer, { source, target }) =>
+  `${endText(work, answer, source)} → ${endText(work, answer, target)}`;
+
+/** @typedef {{label: string, text: string, pressed: boolean, data: Record<string, unknown>, ink?: string}} Choice */
+
+/** @type {(list: HTMLElement, choices: Choice[]) => void} Buttons that stay cost no layout. */
+function show(list, choices) {
+  while (list.children.length > choices.length) list.lastElementChild?.remove();
+  while (list.children.length < choices.length) list.append(copyOf("#choice-button"));
+  for (const [place, { label, text, pressed, data, ink = "" }] of choices.entries()) {
+    const button = /** @type {HTMLElement} */ (list.children[place]);
+    write(element(".label", button), label);
+    write(element(".value", button), text);
+    const wasPressed = button.ariaPressed === "true";
+    Object.assign(button, { ariaPressed: String(pressed), className: ink });
+    Object.assign(button.dataset, data);
+    if (pressed && !wasPressed && !("offer" in data)) {
+      requestAnimationFrame(() => button.scrollIntoView({ block: "nearest" }));
+    }
+  }
+}
+
+/** @type {(work: Work) => Choice[]} Those on the page in view. */
+function rowChoices(work) {
+  const { rows, target, page } = work;
+  const choices = rows.flatMap((row, place) => {
+    if (boxesOfRow(row, page).length === 0) return [];
+    const pressed = row.number === target.row;
+    return { label: `${place + 1}`, text: rowText(work, row), pressed, data: { row: row.number } };
+  });
+  if (rows.some(({ number }) => number === target.row)) return choices;
+  const begun = { label: "+", text: sentence("select"), pressed: true, data: { row: target.row } };
+  return [...choices, begun];
+}
+
+/** @type {(work: Work) => Choice[]} */
+const linkChoices = (work) =>
+  (work.entry?.links ?? []).map((link, place) => ({
+    label: `${place + 1}`,
+    text: linkText(work, work.answer, link),
+    pressed: place === work.target.index,
+    data: { link: place },
+  }));
+
+/** @type {(work: Work, inkOf: (place: number) => string) => void} */
+export function renderStructure(work, inkOf) {
+  const { group, isLink } = work.field;
+  const [hasRows, offers] = [Boolean(group) && !work.citing, offersFor(work)];
+  const proposed = offers.filter(({ rival }) => rival === null).length;
+  element("#row-tools").hidden = !hasRows;
+  element("#accept").toggleAttribute("disabled", proposed === 0);
+  write(element("#accept span"), fill(sentence("accept"), { count: proposed }));
+  element("#delete-row").toggleAttribute("disabled", !hasRows || !work.row);
+  show(element("#rows"), hasRows ? rowChoices(work) : []);
+  show(element("#links"), isLink ? linkChoices(work) : []);
+  element("#linking").hidden = !isLink;
+  const from = work.linkFrom && endText(work, work.answer, work.linkFrom);
+  write(element("#linking"), from ? fill(sentence("link-to"), { from }) : sentence("link-from"));
+  element("#offered").hidden = offers.length === 0;
+  write(element("#offered small"), sentence(proposed > 0 ? "proposed" : "differing"));
+  show(
+    element("#offers"),
+    offers.map(({ rival, answer, row, link, isTaken }, offer) => ({
+      label: rival === null ? "?" : pseudonym(rival),
+      text: (row && rowText(work, row)) || (link && linkText(work, answer, link)) || "",
+      pressed: isTaken,
+      data: { offer },
+      ink: rival === null ? "" : inkOf(rival),
+    })),
+  );
+}
