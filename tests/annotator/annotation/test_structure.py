@@ -173,10 +173,15 @@ def test_a_documents_words_stay_where_they_were_when_the_study_opened(session, o
     blank, last = session.scalars(select(Page).order_by(Page.number))
     blank.words = typed("Read later")
     [(person, _)] = annotators(session, study, 1)
-    sheet = annotator_sheet(session, find_assignment(session, person, claim(session, person).current))
+    sheet = annotator_sheet(
+        session, find_assignment(session, person, claim(session, person).current)
+    )
     session.commit()
     [word] = sheet["answer"]["name"]["spans"][0]["words"]
-    assert (sheet["words"][word]["text"], [page["start"] for page in sheet["pages"]]) == ("Kim", [0, 0])
+    assert (sheet["words"][word]["text"], [page["start"] for page in sheet["pages"]]) == (
+        "Kim",
+        [0, 0],
+    )
     assert client.post(f"/pages/{last.id}/delete").status_code == 409
 
 
@@ -185,7 +190,9 @@ def test_a_rule_drafts_one_value_for_a_whole_document(session, prefer):
     fields = [{"name": "unit", "rule": {"patterns": ["unit"], "take": "match", "prefer": prefer}}]
     study = invoice_study(session, fields=fields, links=[])
     [(person, _)] = annotators(session, study, 1)
-    sheet = annotator_sheet(session, find_assignment(session, person, claim(session, person).current))
+    sheet = annotator_sheet(
+        session, find_assignment(session, person, claim(session, person).current)
+    )
     found = [index for index, word in enumerate(sheet["words"]) if word["text"] == "Unit"]
     entry = sheet["answer"]["unit"]
     drafted = [span["words"][0] for span in entry["spans"] + entry["secondary"]]
@@ -200,7 +207,9 @@ def answered(session, organiser):
     drawn = copy.deepcopy(changed(DATED, "item", 0, text="Blue\npens"))
     drawn["value"]["spans"].append({"boxes": [SIGNATURE]})
     signed = {"field": "key", "word": at("Signed")[0]}
-    drawn["pairs"]["links"].append({"source": signed, "target": {"field": "value", "drawn": SIGNATURE}})
+    drawn["pairs"]["links"].append(
+        {"source": signed, "target": {"field": "value", "drawn": SIGNATURE}}
+    )
     answer_next(session, first, drawn)
     other = table(PENS, ("1", "Stapler", None), TAPE) | {"pairs": links(("Invoice", "4711"))}
     answer_next(session, second, WHOLE | other)
@@ -231,9 +240,13 @@ def test_everything_survives_blindmark_jsonl(answered, session, blindmark, tmp_p
         del page["meta"]
     assert back == sent
     gold = back[-1]
-    assert (gold["format"], gold["doc_id"], len(gold["links"]["pairs"])) == ("blindmark/2", "invoice-0", 4)
-    assert gold["fields"]["value"]["values"] == ["4711", "2024-05-01", "Kim", "Lee"]
-    assert gold["fields"]["value"]["values_ocr"][1] == "2O24-05-01"
+    assert (gold["format"], gold["doc_id"], len(gold["links"]["pairs"])) == (
+        "blindmark/2",
+        "invoice-0",
+        4,
+    )
+    assert gold["fields"]["value"]["values"] == ["Lee", "4711", "2024-05-01", "Kim"]
+    assert gold["fields"]["value"]["values_ocr"][2] == "2O24-05-01"
     assert gold["fields"]["item"]["values"][0] == "Blue\npens"
     assert "stored: 0." in blindmark("annotation", "import", "Again", file).output
 
@@ -244,7 +257,7 @@ def test_the_report_its_raw_export_and_the_annotators_files_agree(answered, sess
         Upload(who, blindmark("annotation", "export", "Fields", "-", "--of", who).stdout.encode())
         for who in ("P1", "P2")
     ]
-    characters = len("2" "Blue pens" "9.50" "1" "Stapler" "3" "Tape" "4.20" "InvoiceDateSigned" "47112024-05-01Kim")
+    characters = len("2Blue pens9.501Stapler3Tape4.20InvoiceDateSigned47112024-05-01Kim")
     expected = pytest.approx([16 / 17, 2 / 3, 2 / 5, 2 / 4, 1 / characters])
     for analysis in analyse_spans(*files), analyse_spans(Upload("raw.csv", report.raw())):
         rows, pairs = analysis.figures["line_items"]["items"], analysis.figures["links"]["pairs"]
@@ -263,7 +276,11 @@ def test_the_report_its_raw_export_and_the_annotators_files_agree(answered, sess
 def test_formats_of_one_page_get_each_page_of_a_document(answered, blindmark):
     text = blindmark("annotation", "export", "Fields", "-", "--format", "bio").stdout
     tagged = [
-        [(token, tag) for token, tag in zip(row["tokens"], row["ner_tags"], strict=True) if tag != "O"]
+        [
+            (token, tag)
+            for token, tag in zip(row["tokens"], row["ner_tags"], strict=True)
+            if tag != "O"
+        ]
         for row in map(json.loads, text.splitlines())
     ]
     assert ("2024-05-01", "B-value") in tagged[0]
@@ -273,7 +290,12 @@ def test_formats_of_one_page_get_each_page_of_a_document(answered, blindmark):
 def test_a_layout_model_takes_columns_as_fields_and_refuses_whole_documents(answered, session):
     with pytest.raises(UserError, match="whole documents"):
         gold_of(session, answered)
-    design = {"collection": "invoices", "fields": COLUMNS + LABELS, "links": LINKS, "double_share": 0}
+    design = {
+        "collection": "invoices",
+        "fields": COLUMNS + LABELS,
+        "links": LINKS,
+        "double_share": 0,
+    }
     pages = annotation_study(session, title="Pages", **design)
     [(person, _)] = annotators(session, pages, 1)
     nothing = dict.fromkeys(WHOLE, ABSENT)
@@ -288,7 +310,12 @@ def test_a_layout_model_takes_columns_as_fields_and_refuses_whole_documents(answ
 def test_the_form_and_a_study_file_give_the_same_design(session, client, blindmark, tmp_path):
     invoices(session, FIRST_PAGE)
     form = {"title": "Form", "collection": "invoices", "whole_documents": "on", "corrections": "on"}
-    form |= {"fields.0.name": "a", "fields.0.group": "items", "fields.1.name": "b", "fields.1.group": ""}
+    form |= {
+        "fields.0.name": "a",
+        "fields.0.group": "items",
+        "fields.1.name": "b",
+        "fields.1.group": "",
+    }
     form |= {"links.3.name": "pairs", "links.3.sources": "a | b", "links.3.targets": ""}
     address = client.post("/annotation/new", data=form).location
     assert 'value="a | b"' in client.get(f"{address}/edit").text

@@ -49,7 +49,9 @@ def test_rows_are_paired_as_well_as_any_pairing():
     rows = [row for a, b in pages for row in a + b if row]
     identical = sum(row in b for a, b in pages for row in a if row)
     for sides in pages, [pair[::-1] for pair in pages]:
-        figures, _columns = row_agreement([[tuple(map(answer_of, pair))] for pair in sides], COLUMNS)
+        figures, _columns = row_agreement(
+            [[tuple(map(answer_of, pair))] for pair in sides], COLUMNS
+        )
         assert figures["cell_f1"].value == pytest.approx(2 * best / sum(map(len, rows)))
         assert figures["row_f1"].value == pytest.approx(2 * identical / len(rows))
     low, high = figures["cell_f1"].interval
