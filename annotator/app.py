@@ -16,7 +16,7 @@ from annotator.web.languages import follow_browser_language
 from annotator.web.protections import protect
 
 
-class Blindmark(Flask):
+class WebApplication(Flask):
     def log_exception(
         self, exc_info: tuple[type, BaseException, TracebackType] | tuple[None, None, None]
     ) -> None:
@@ -25,7 +25,7 @@ class Blindmark(Flask):
 
 
 def create_app(home: Home) -> Flask:
-    app = Blindmark(
+    app = WebApplication(
         "annotator",
         template_folder=str(files("annotator.templates")),
         static_folder=str(files("annotator.static")),

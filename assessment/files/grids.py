@@ -40,11 +40,9 @@ class FileRows(NamedTuple):
     description: str
 
 
-def read_grid(
-    data: bytes, *, name: str, encoding: str | None = None, sheet: str | None = None
-) -> list[Row]:
+def read_grid(data: bytes, *, name: str, encoding: str | None = None) -> list[Row]:
     """Every row that holds anything, titles and header included. Rows may differ in length."""
-    return read_file(data, name=name, encoding=encoding, sheet=sheet).rows
+    return read_file(data, name=name, encoding=encoding, sheet=None).rows
 
 
 def read_file(data: bytes, *, name: str, encoding: str | None, sheet: str | None) -> FileRows:

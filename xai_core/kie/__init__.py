@@ -1,30 +1,20 @@
 """Attributions for key information extraction, and KoDocXAI's metrics for them."""
 
-from importlib import import_module
-from typing import Any
+from xai_core.exports import on_first_use
 
-_MODULES = {
-    "Gold": "pages",
-    "Page": "pages",
-    "Protocol": "options",
-    "Recipe": "options",
-    "Tagger": "taggers",
-    "corpus_statistics": "corpus",
-    "count_units": "morphemes",
-    "evaluate": "evaluation",
-    "field_forms": "forms",
-    "fine_tune": "training",
-    "load_tagger": "loading",
-    "mean_places": "prior",
-    "plausibility": "regions",
-    "predict": "predictions",
-    "top_words": "ranking",
+_NAMES = {
+    "kie.corpus": ("corpus_statistics",),
+    "kie.evaluation": ("evaluate",),
+    "kie.forms": ("field_forms",),
+    "kie.loading": ("load_tagger",),
+    "kie.morphemes": ("count_units",),
+    "kie.options": ("Protocol", "Recipe"),
+    "kie.pages": ("Gold", "Page"),
+    "kie.predictions": ("predict",),
+    "kie.prior": ("mean_places",),
+    "kie.ranking": ("top_words",),
+    "kie.regions": ("plausibility",),
+    "kie.taggers": ("Tagger",),
+    "kie.training": ("fine_tune",),
 }
-__all__ = list(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    """Import on first use, so that the light modules can be had without torch."""
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__all__, __getattr__ = on_first_use(__name__, _NAMES)

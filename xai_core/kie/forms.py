@@ -12,7 +12,7 @@ from xai_core.kie.pages import Page, Truth
 from xai_core.kie.segments import continues
 
 
-class Form(NamedTuple):
+class ValueForm(NamedTuple):
     """Of one span. It `opens` or `closes` a segment, and has `breaks` between segments inside."""
 
     words: int
@@ -22,7 +22,7 @@ class Form(NamedTuple):
     has_digits: bool
 
 
-FieldForms = Mapping[str, Sequence[Sequence[Form]]]
+FieldForms = Mapping[str, Sequence[Sequence[ValueForm]]]
 """Each field's true answers on some pages: a form for each value, so none where it is absent."""
 
 
@@ -36,14 +36,16 @@ class Typography:
         self._breaks = np.cumsum(self._edges)
         self._digits = np.cumsum([0, *(any(map(str.isdigit, word)) for word in page.words)])
 
-    def forms_of(self, spans: Iterable[Sequence[int]]) -> list[Form]:
+    def forms_of(self, spans: Iterable[Sequence[int]]) -> list[ValueForm]:
         return [self._form(min(span), max(span) + 1, len(span)) for span in spans if span]
 
-    def _form(self, start: int, stop: int, words: int) -> Form:
+    def _form(self, start: int, stop: int, words: int) -> ValueForm:
         opens, closes, breaks, has_digits = self._traits(np.array(start), np.array(stop))
-        return Form(words, bool(opens), bool(closes), int(breaks), bool(has_digits))
+        return ValueForm(words, bool(opens), bool(closes), int(breaks), bool(has_digits))
 
-    def differences(self, form: Form, starts: NDArray[np.intp], words: int) -> NDArray[np.intp]:
+    def differences(
+        self, form: ValueForm, starts: NDArray[np.intp], words: int
+    ) -> NDArray[np.intp]:
         """In how many ways, length aside, each span of so many words is unlike the form."""
         traits = zip(self._traits(starts, starts + words), form[1:], strict=True)
         counts: NDArray[np.intp] = np.sum([found != wanted for found, wanted in traits], axis=0)

@@ -12,7 +12,7 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from xai_core.kie.forms import Form, Typography
+from xai_core.kie.forms import Typography, ValueForm
 from xai_core.kie.pages import Gold, Page, Span, joined
 from xai_core.kie.spans import Prediction
 
@@ -42,7 +42,7 @@ def choose_rivals(
     prediction: Prediction,
     gold: Gold | None,
     odds: FieldOdds,
-    forms: Sequence[Sequence[Form]],
+    forms: Sequence[Sequence[ValueForm]],
     *,
     normalise: Callable[[str], str],
     draws: Random,
@@ -92,7 +92,7 @@ class _Chooser:
         self.free[list(span)] = False
         return is_new
 
-    def likeliest(self, answer: Sequence[Form], lengths: Sequence[int] = ()) -> Span | None:
+    def likeliest(self, answer: Sequence[ValueForm], lengths: Sequence[int] = ()) -> Span | None:
         """A span for each form, joined. One may have any of `lengths`, to keep its other traits."""
         free, spans = self.free.copy(), []
         for form in answer:
@@ -104,7 +104,7 @@ class _Chooser:
             spans.append(span)
         return joined(spans)
 
-    def _ranked(self, form: Form, lengths: Sequence[int], free: np.ndarray) -> Iterator[Span]:
+    def _ranked(self, form: ValueForm, lengths: Sequence[int], free: np.ndarray) -> Iterator[Span]:
         """The free spans: the nearest to the form first, and among those the likeliest."""
         taken, columns = _running(~free), []
         for words in lengths:
