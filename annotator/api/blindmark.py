@@ -27,7 +27,7 @@ from annotator.runs.operations import all_runs, find_run
 from annotator.studies import tables
 from annotator.studies.kinds import lifecycle
 from annotator.studies.opening import open_study
-from annotator.studies.operations import find_study
+from annotator.studies.operations import find_study, settle
 from annotator.studies.owners import owners_named
 from annotator.studies.study_files import create_from_settings, made_from_settings
 
@@ -49,7 +49,7 @@ class Blindmark:
     def __init__(
         self, home: str | os.PathLike[str] | None = None, *, database_url: str | None = None
     ) -> None:
-        url = database_url or os.environ.get("BLINDMARK_DATABASE_URL")
+        url = os.environ.get("BLINDMARK_DATABASE_URL") if database_url is None else database_url
         self._connection = Connection(Path(home) if home else usual_home(), url)
         self._server: serving.Server | None = None
         self.home: Path = self._connection.home.root
@@ -171,6 +171,7 @@ class Blindmark:
                 session.commit()
                 for warning in lifecycle(study.kind).warnings(session, study):
                     logging.getLogger("blindmark").warning(warning)
+            settle(session, study)
             if open and study.state == "draft":
                 open_study(session, study)
             return Study(self._connection, study, invited)

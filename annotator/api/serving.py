@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from annotator.accounts.operations import has_organiser, setup_token
 from annotator.api.calls import Connection
+from annotator.core.addresses import public_address
 from annotator.core.errors import UserError
 
 # Its standard input ends when the caller does, even one that is killed, as a kernel is.
@@ -21,7 +22,7 @@ _PROGRAM = """
 import os, signal, sys, threading
 def watch():
     os.read(0, 1)
-    signal.raise_signal(signal.SIGTERM)
+    os.kill(os.getpid(), signal.SIGTERM)
 threading.Thread(target=watch, daemon=True).start()
 from annotator.cli import main
 main(sys.argv[1:], "blindmark")
@@ -124,6 +125,7 @@ def serve(connection: Connection, host: str, port: int | None) -> Server:
             return running
         if running:
             running.stop()
-        port = port or urlsplit(home.address).port or 8000
+        # A public address is a proxy's, whose port is not ours.
+        port = port or (not public_address().geturl() and urlsplit(home.address).port) or 8000
         _servers[home.root] = Server(connection, host, port)
         return _servers[home.root]

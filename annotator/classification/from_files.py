@@ -4,6 +4,7 @@ A row names its map or picture, or holds its text's scores. Or else the maps com
 each row stands for one item of every batch.
 """
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -92,6 +93,8 @@ class _Reader:
         self._has_index = table.find("index") is not None
         needed = [*_NEEDED[self.column], *["index"] * self._has_index]
         self.inputs = gather_rows(files.source, needed, self._classes, self._identify)
+        rows = (row.cells for each in self.inputs.values() for row in each.rows)
+        self._uses = Counter((cells["map"], cells["key"]) for cells in rows)
         self._batches = self._read_batches(None if self._has_index else len(table.rows))
         self.notes = unread_columns(table, COLUMNS.values())
         if self._batches and not self._has_index:
@@ -196,9 +199,18 @@ class _Reader:
         file = self._locate(cells[self.column])
         if self.column == "picture":
             return lambda _shape: read_picture(file, file.name)
-        if self._has_index and file.path.suffix.lower() not in IMAGE_SUFFIXES:
+        is_shared = self._uses[cells["map"], cells["key"]] > 1
+        if (self._has_index or is_shared) and file.path.suffix.lower() not in IMAGE_SUFFIXES:
             values = self._array(file.path, file.name, cells["key"])
-            return self._item(read_batch(values, file.name, None, self._classes), row)
+            if self._has_index:
+                return self._item(read_batch(values, file.name, None, self._classes), row)
+            if values.squeeze().ndim > 2:
+                message = _(
+                    "several rows name %(name)s, which may be a batch. Give each row's place in "
+                    "it, from 0, in a column “index”.",
+                    name=file.name,
+                )
+                raise UserError(message)
         return partial(read_map, file.path, name=file.name, key=cells["key"], stretch=stretch)
 
 

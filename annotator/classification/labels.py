@@ -72,7 +72,8 @@ def require_comparable(predictions: Iterable[str], others: Iterable[str], name: 
             first := spellings.setdefault(fold(label) if label[0] != "-" else label, label)
         ) != label:
             message = _(
-                "%(name)s: “%(one)s” and “%(other)s” may be one class. Spell them alike.",
+                "%(name)s: “%(one)s” and “%(other)s” may be one class. Spell them alike, or "
+                "list both among the classes.",
                 name=name,
                 one=first,
                 other=label,

@@ -9,6 +9,7 @@ from annotator.classification.records import ExplanationImport
 from annotator.formats.folders import InputFile
 from annotator.jobs import uploads
 from annotator.jobs.steps import Work
+from annotator.jobs.tables import Use
 from annotator.pages.operations import pages_of
 from annotator.pages.tables import Collection
 from annotator.segmentation.importing import unpacked
@@ -32,9 +33,12 @@ def perform(work: Work) -> None:
             stretch=params.stretch,
         )
         into = collection.name if collection else None
-        bring_run(session, cases_in(files), name=params.name, collection=into, report=work.report)
-    with work.finish():
-        pass
+        cases = cases_in(files)
+        run = bring_run(session, cases, name=params.name, collection=into, report=work.report)
+    with work.finish() as session:
+        if collection is None:
+            # The job's title holds the name, which must go when the pages do.
+            session.add(Use(job_id=work.job.id, collection_id=run.collection_id))
     uploads.discard(work.home, params.upload)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import random
-import unicodedata
+import re
 from collections.abc import Sequence
 
 from PIL import Image
@@ -59,11 +59,20 @@ class MarkedText(Classified):
 
 
 def _size(text: str) -> tuple[int, int]:
-    """A box with room to spare for the text, which grows both ways as the text does."""
-    lengths = [
-        _FONT * sum(1.1 if unicodedata.east_asian_width(c) in "WF" else 0.65 for c in line)
-        for line in text.split("\n")
-    ]
-    width = max(_LEAST_SIZE[0], round(math.sqrt(1.5 * _LINE * sum(lengths))))
-    lines = sum(length // (width - 2 * _MARGIN) + 1 for length in lengths)
-    return width, max(_LEAST_SIZE[1], int(lines) * _LINE + 2 * _MARGIN)
+    """A box with room for the text in any usual font, which grows both ways as the text does."""
+    width = max(_LEAST_SIZE[0], round(math.sqrt(1.5 * _LINE * _length(text))))
+    room, lines = width - 2 * _MARGIN, 0
+    for paragraph in text.split("\n"):
+        lines, used = lines + 1, 0.0
+        for length in map(_length, re.split("(?<= )", paragraph)):
+            if used and used + length > room:
+                lines, used = lines + 1, 0
+            whole, used = divmod(used + length, room)
+            lines += int(whole)
+    return width, max(_LEAST_SIZE[1], lines * _LINE + 2 * _MARGIN)
+
+
+def _length(text: str) -> float:
+    """Generous: only small Latin letters, digits and spaces count as less than an em."""
+    narrow = len(re.findall("[a-ln-vx-z0-9 .,]", text))
+    return _FONT * (0.62 * narrow + 1.05 * (len(text) - narrow))

@@ -16,25 +16,22 @@ export default async function text({ width, height, marks: { pieces, shades, col
     return drawing;
   }
 
-  /** Every layer has the same spans, so that its lines break alike. */
-  const spans = () =>
-    /** @type {string[]} */ (pieces).map((textContent) =>
-      Object.assign(document.createElement("span"), { textContent }),
-    );
-
-  /** @type {(name: string, sign: number) => SVGElement} */
-  function shaded(name, sign) {
-    const tokens = spans();
-    tokens.forEach((token, place) => {
-      const strength = sign * shades[place];
-      if (strength <= 0) return;
-      token.style.background = `color-mix(in srgb, ${colors[name]} ${70 * strength}%, transparent)`;
-      token.className = "shaded";
+  /** @type {(name: string, sign: number) => SVGElement} Every layer has the same spans, to break alike. */
+  function written(name, sign) {
+    const content = /** @type {string[]} */ (pieces).flatMap((piece, place) => {
+      const [, before, textContent, after] = piece.match(/^(\s*)(.*?)(\s*)$/s) ?? [];
+      const token = Object.assign(document.createElement("span"), { textContent });
+      const strength = sign && sign * shades[place];
+      if (strength > 0) {
+        token.style.background = `color-mix(in srgb, ${colors[name]} ${70 * strength}%, transparent)`;
+        token.className = "shaded";
+      }
+      return [before, token, after];
     });
-    return layer(name, tokens);
+    return layer(name, content);
   }
 
-  const signs = shades ? [shaded("negative", -1), shaded("positive", 1)] : [];
+  const signs = shades ? [written("negative", -1), written("positive", 1)] : [];
   const check = await picture("check");
   check.classList.add("contained");
   // The viewport is one image to a screen reader, which is told the text beside it.
@@ -42,5 +39,5 @@ export default async function text({ width, height, marks: { pieces, shades, col
     className: "visually-hidden",
     textContent: pieces.join(""),
   });
-  return { layers: [layer("paper", []), ...signs, layer("text", spans()), check], notes };
+  return { layers: [layer("paper", []), ...signs, written("text", 0), check], notes };
 }

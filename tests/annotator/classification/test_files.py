@@ -93,6 +93,16 @@ def test_a_file_for_each_map_with_rivals_on_a_collections_pages(blindmark, sessi
     assert stored(session, candidate=1) == {("a", "cam"): MAPS[2].tolist()}
 
 
+def test_a_batch_of_three_in_the_map_column_is_not_taken_for_channels(blindmark, session, folder):
+    rows = {"image": [f"in/{name}.png" for name in "abc"], "prediction": "memo", "method": "cam"}
+    frame, table = pd.DataFrame(rows | {"map": "gradcam.npy"}), folder / "maps.csv"
+    frame.to_csv(table, index=False)
+    assert "may be a batch" in blindmark("run", "bring", table, fails=True).stderr
+    frame.to_csv(table, index_label="index")
+    blindmark("run", "bring", table)
+    assert stored(session) == expected("cam")
+
+
 @pytest.mark.parametrize("name", ["texts.jsonl", "texts.csv"])
 def test_scored_tokens_as_pandas_saves_them(blindmark, session, tmp_path, name):
     rows = {"tokens": [["it's", "좋다", ","]] * 2, "scores": [[1, -1, 0], [0, 0.5, 0]]}
@@ -137,7 +147,9 @@ def test_a_fault_names_its_line_and_stores_nothing(blindmark, session, home, fol
     assert home.files.names() == []
 
 
-def test_the_browser_imports_a_dropped_folder(client, session, home, folder, finish_jobs):
+def test_the_browser_imports_a_dropped_folder(
+    client, session, home, folder, finish_jobs, blindmark
+):
     for path in folder.rglob("*.*"):
         name = path.relative_to(folder.parent).as_posix()
         uploads.receive(home, "a" * 32, name, io.BytesIO(path.read_bytes()))
@@ -147,6 +159,10 @@ def test_the_browser_imports_a_dropped_folder(client, session, home, folder, fin
     assert stored(session) == expected("gradcam")
     assert "Imported explanations" in client.get("/runs").text
     assert not any(home.uploads.iterdir())
+
+    for group in "run", "collection":
+        blindmark(group, "delete", "Imported explanations", "--yes")
+    assert session.scalar(select(Job).filter_by(kind="explanation_import")) is None
 
 
 @pytest.mark.parametrize("argument", ["maps", "scores", "pictures"])
