@@ -19,7 +19,7 @@ from assessment.files.tables import fold, natural_order
 from assessment.language import gettext as _
 
 _WORDNET = re.compile(r"(n\d{8}) (.+)")
-_NAMED = 10
+_NAMED = 5
 
 
 def collection_name_for(session: Session, path: Path) -> str:

@@ -21,10 +21,13 @@ def gradcam_layer(model: nn.Module, image: Tensor) -> str:
     A ViT reads only its class token from the last block, so this is that block's first norm.
     """
     survey = _survey(model, image)
-    for name in reversed(_grids(survey)):
-        if not survey.taps[name].is_patches:
-            return name
-        if "Norm" in type(model.get_submodule(name)).__name__ and _is_read(model, image, name):
+    names = list(reversed(_grids(survey)))
+    patches = [name for name in names if survey.taps[name].is_patches]
+    if names and names[0] in patches:
+        norms = [name for name in patches if "Norm" in type(model.get_submodule(name)).__name__]
+        names = norms + patches + names
+    for name in names:
+        if name not in patches or _is_read(model, image, name):
             return name
     raise XaiError(_("Grad-CAM finds no layer with a grid of cells in this model."))
 
@@ -44,6 +47,8 @@ def _trace(model: nn.Module, image: Tensor, layers: Collection[str], methods: li
 
 
 def _grids(trace: Trace) -> dict[str, tuple[int, ...]]:
-    usable = (name for name in trace.order if not trace.refusal("gradcam", name))
-    shapes = {name: trace.taps[name].shape for name in usable}
-    return {name: shape for name, shape in shapes.items() if shape[1:] != (1, 1)}
+    taps = [trace.taps[name] for name in trace.order if not trace.refusal("gradcam", name)]
+    # Inside attention, (1, heads, tokens, …) passes for channels, rows and columns.
+    tokens = {tap.tokens for tap in trace.taps.values()}
+    grids = (tap for tap in taps if tap.is_patches or tap.shape[1] not in tokens)
+    return {tap.layer: tap.shape for tap in grids if tap.shape[1:] != (1, 1)}

@@ -22,8 +22,9 @@ def is_checkpoint(source: str) -> bool:
     """By its configuration alone, which is transformers' or timm's."""
     try:
         config, _unused = PreTrainedConfig.get_config_dict(source)
-    except (OSError, ValueError):
-        return False
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise XaiError(f"{source} is no Hugging Face folder or name that loads: {cause}") from error
     architectures = config.get("architectures") or ()
     return "pretrained_cfg" in config or any("ImageClassification" in a for a in architectures)
 

@@ -46,12 +46,15 @@ class Tap:
         self._image_size = image.shape[2:]
         self._patches = patches
         self.is_patches = False
+        self.tokens: int | None = None
         self._calls = 0
         self._activation = self._fall = image.new_empty(0)
 
     def attach(self, output: object, baseline: Baseline, *, keep: bool) -> object:
         """Take the layer's output, and return what the model should go on with."""
         self._calls += 1
+        if isinstance(output, Tensor) and output.dim() == 3:
+            self.tokens = output.shape[1]
         self.problem = self._find_problem(output)
         if self.problem or not isinstance(output, Tensor):
             return output

@@ -69,6 +69,16 @@ def test_gradcam_of_a_transformer_is_captums_on_its_patches(family, extra):
     assert_same(ours, theirs, 1e-9)
 
 
+def test_what_attention_splits_into_heads_is_no_grid():
+    """As in timm's ViTs, where each head's keys pass through a module of their own."""
+    patches = nn.Conv2d(3, 4, 4, stride=4), Apply(lambda x: x.flatten(2).mT), nn.LayerNorm(4)
+    heads = Apply(lambda x: x.unflatten(2, (2, 2)).transpose(1, 2)), nn.LayerNorm(2)
+    pool = Apply(lambda x: x.mean(2).flatten(1))
+    model = ready(nn.Sequential(*patches, *heads, pool, nn.Linear(4, 5)))
+    assert list(list_layers(model, page())) == ["0", "1", "2"]
+    assert gradcam_layer(model, page()) == "2"
+
+
 def test_gradcam_reads_a_layer_with_its_channels_last():
     last = Apply(lambda x: x.permute(0, 2, 3, 1)), nn.LayerNorm(4)
     body = nn.Sequential(conv(3, 4, stride=2), *last)
