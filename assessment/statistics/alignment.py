@@ -26,7 +26,10 @@ from assessment.statistics.intervals import (
 )
 
 # These may happen to stay within [0, 1] in a sample, but are not scores on that range.
-_UNBOUNDED = ("infidelity", "sensitivity", "maxsensitivity", "comp@", "suff", "aopc", "comprehens")
+_UNBOUNDED = (
+    *("infidelity", "sensitivity", "maxsensitivity", "comp@", "suff", "aopc", "comprehens"),
+    "deletion",  # Its best is 0.
+)
 # Ranks and cells have no tallies, so their jackknife leaves out this many groups of pages in turn.
 _GROUPS = 20
 

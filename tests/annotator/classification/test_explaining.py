@@ -16,6 +16,7 @@ from annotator.pages.tables import Page
 from annotator.runs.operations import find_model, find_run
 from annotator.runs.tables import Explanation
 from annotator.segmentation.class_lists import read_class_names
+from assessment.statistics.alignment import on_unit_range
 from tests.xai_core.classification.test_loading import checkpoint
 from xai_core.classification import METHODS
 
@@ -197,3 +198,8 @@ def test_the_form_adds_a_published_model_and_nothing_else(
     monkeypatch.chdir(tmp_path)  # The worker finds the name here, in place of the hub.
     finish_jobs()
     assert source_of(find_model(session, "birds")).class_count == 3
+
+
+def test_deletion_is_no_score_to_hold_against_a_rating():
+    areas = np.array([0.1, 0.9])
+    assert (on_unit_range("deletion", areas), on_unit_range("insertion", areas)) == (False, True)
