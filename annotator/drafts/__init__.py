@@ -1,1 +1,1 @@
-"""Label rules, which draft a page's spans from its words."""
+"""Drafting a page's spans from its words: by label rules, and by learning from settled pages."""

@@ -15,7 +15,7 @@ def match_string(words: Sequence[Word], text: str, *, rule: LabelRule | None = N
     The topmost run that follows one of the rule's labels on its line is the span, or else the
     topmost of all. The others are secondary spans.
     """
-    spans = list(_occurrences(Passage(words, range(len(words))), squash(value_norm(text))))
+    spans = list(occurrences(Passage(words, range(len(words))), squash(value_norm(text))))
     if not spans:
         return Label("undecided", text=text)
     labelled = _after_labels(words, rule) if rule and len(spans) > 1 else set()
@@ -23,7 +23,7 @@ def match_string(words: Sequence[Word], text: str, *, rule: LabelRule | None = N
     return Label("ok", [chosen], [span for span in spans if span is not chosen], text)
 
 
-def _occurrences(page: Passage, value: str) -> Iterator[list[int]]:
+def occurrences(page: Passage, value: str) -> Iterator[list[int]]:
     start = page.text.find(value) if value else -1
     while start >= 0:
         end = start + len(value)
