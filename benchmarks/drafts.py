@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from annotator.demo.forms import draw_form
-from annotator.drafts.documents import Document
+from annotator.drafts.word_tables import WordTable
 from annotator.drafts.learner import Learner
 from annotator.drafts.lessons import Lesson
 from annotator.drafts.presets import RECEIPTS
@@ -32,7 +32,7 @@ _ORDERS = 5
 
 
 class Sample(NamedTuple):
-    document: Document
+    document: WordTable
     labels: Mapping[str, Label]
 
 
@@ -46,7 +46,7 @@ def receipts_with_rules(is_quick: bool) -> dict[str, Any]:
 
 def korean(is_quick: bool) -> dict[str, Any]:
     forms = (draw_form(seed, image=False) for seed in (*range(140), *range(1000, 1100)))
-    samples = [Sample(Document([form.words], {}), form.answers) for form in forms]
+    samples = [Sample(WordTable([form.words], {}), form.answers) for form in forms]
     return {"korean": _curve(samples[:140], samples[140:], is_quick, multiple=False)}
 
 
@@ -76,7 +76,9 @@ def _receipt(path: Path, with_rules: bool) -> Sample:
     words = read_lines(path.read_text())[0].words
     words = [words[index] for index in _order(words)]
     labels = {}
-    for name, text in json.loads((path.parents[1] / "key" / f"{path.stem}.json").read_text()).items():
+    for name, text in json.loads(
+        (path.parents[1] / "key" / f"{path.stem}.json").read_text()
+    ).items():
         found = match_string(words, text, rule=RECEIPTS.rules[name])
         labels[name] = Label("ok", [found.span], found.secondary) if found else Label("undecided")
     ruled = {}
@@ -85,7 +87,7 @@ def _receipt(path: Path, with_rules: bool) -> Sample:
         ruled = {name: Label("absent") for name in RECEIPTS.rules}
         for name, found in draft(words, RECEIPTS.rules, height=height).items():
             ruled[name] = Label("ok", [found.span], found.secondary)
-    return Sample(Document([words], ruled), labels)
+    return Sample(WordTable([words], ruled), labels)
 
 
 def _form(path: Path) -> Sample:
@@ -93,7 +95,7 @@ def _form(path: Path) -> Sample:
     order = _order(page.words)
     places = {index: place for place, index in enumerate(order)}
     labels = {name: label.renumbered(places) for name, label in page.labels["FUNSD"].items()}
-    return Sample(Document([[page.words[index] for index in order]], {}), labels)
+    return Sample(WordTable([[page.words[index] for index in order]], {}), labels)
 
 
 def _order(words: Sequence[Word]) -> list[int]:

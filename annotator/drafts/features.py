@@ -137,7 +137,9 @@ class _Page:
             groups[numbers].append(index)
         for group in groups.values():
             for index in group:
-                labels = [t for other in group[:_NEAR] if other != index for t in self.labels[other]]
+                labels = [
+                    t for other in group[:_NEAR] if other != index for t in self.labels[other]
+                ]
                 count = _steps("repeats", len(group), (1, 2, 3))
                 place = _named(repeat=(index == group[0], index == group[-1]))
                 yield index, count + place + _bag("elsewhere", labels)

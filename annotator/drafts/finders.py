@@ -15,7 +15,7 @@ from scipy.special import log_expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from annotator.drafts.documents import Document
+from annotator.drafts.word_tables import WordTable
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -62,7 +62,7 @@ class Finder:
         self._weights = np.array([weights for weights, _bias in fits], dtype=np.float32).T
         self._biases = np.array([bias for _weights, bias in fits])
 
-    def best(self, document: Document, features: sparse.csr_matrix) -> Found:
+    def best(self, document: WordTable, features: sparse.csr_matrix) -> Found:
         odds = self._odds(document, features)
         starts, ends = _scores(odds, document.page_ends)
         end = int(np.argmax(np.maximum.accumulate(starts) + ends))
@@ -70,13 +70,13 @@ class Finder:
         span = document.orders[self.order][start : end + 1]
         return Found(span, float(odds.first[start] + odds.last[end]) / 2)
 
-    def every(self, document: Document, features: sparse.csr_matrix) -> list[list[int]]:
+    def every(self, document: WordTable, features: sparse.csr_matrix) -> list[list[int]]:
         """The runs, none overlapping, whose scores add up to the most."""
         starts, ends = _scores(self._odds(document, features), document.page_ends)
         order = document.orders[self.order]
         return [order[start : end + 1] for start, end in _best_runs(starts + _RUN_BONUS, ends)]
 
-    def _odds(self, document: Document, features: sparse.csr_matrix) -> _Odds:
+    def _odds(self, document: WordTable, features: sparse.csr_matrix) -> _Odds:
         odds = features @ self._weights + self._biases
         return _Odds(*odds[document.orders[self.order]].T)
 

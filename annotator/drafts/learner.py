@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import sparse
 
-from annotator.drafts.documents import ORDERS, Document
+from annotator.drafts.word_tables import ORDERS, WordTable
 from annotator.drafts.finders import Finder, Targets
 from annotator.drafts.lessons import Lesson, Spans, repeats
 from annotator.formats.labels import Label
@@ -30,7 +30,7 @@ class Learner:
             features = self._known(features).astype(np.float64)
             self._fields = {name: _Field(name, fields[name], lessons, features) for name in taught}
 
-    def draft(self, document: Document) -> dict[str, Label]:
+    def draft(self, document: WordTable) -> dict[str, Label]:
         """A field that was not learned gets its rule's draft, or else has no entry."""
         drafts = dict(document.ruled)
         if self._fields:
@@ -69,7 +69,7 @@ class _Field:
         others = [one and [s for s in one.secondary if s not in spans] for one, spans in pairs]
         self._secondary = _finder(lessons, features, others, again)
 
-    def draft(self, document: Document, features: sparse.csr_matrix) -> Label:
+    def draft(self, document: WordTable, features: sparse.csr_matrix) -> Label:
         spans = self._values(document, features)
         if not spans:
             return Label("absent")
@@ -83,7 +83,7 @@ class _Field:
                 secondary.append(span)
         return Label("ok", spans, secondary)
 
-    def _values(self, document: Document, features: sparse.csr_matrix) -> list[list[int]]:
+    def _values(self, document: WordTable, features: sparse.csr_matrix) -> list[list[int]]:
         if self._spans is None:
             return []
         if self._multiple and (spans := self._spans.every(document, features)):

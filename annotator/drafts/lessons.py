@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from annotator.drafts.documents import Document
+from annotator.drafts.word_tables import WordTable
 from annotator.drafts.finders import Floats, Targets
 from annotator.drafts.phrases import squash
 from annotator.drafts.strings import occurrences
@@ -19,7 +19,7 @@ _UNMARKED = 1500
 class Lesson:
     """A field that is undecided, or has a value of which no word was read, teaches nothing."""
 
-    def __init__(self, document: Document, labels: Mapping[str, Label]) -> None:
+    def __init__(self, document: WordTable, labels: Mapping[str, Label]) -> None:
         self.labels = {
             name: label
             for name, label in labels.items()
@@ -69,6 +69,6 @@ class Lesson:
         return weight
 
 
-def repeats(document: Document, span: Sequence[int]) -> list[list[int]]:
+def repeats(document: WordTable, span: Sequence[int]) -> list[list[int]]:
     found = occurrences(document.passage, squash(document.value(span)))
     return [other for other in found if set(span).isdisjoint(other)]

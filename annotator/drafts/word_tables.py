@@ -19,7 +19,7 @@ ORDERS = (Layout.by_lines, Layout.by_blocks)
 _HASHER = FeatureHasher(2**22, input_type="pair", alternate_sign=False, dtype=np.float32)
 
 
-class Document:
+class WordTable:
     """`pages` are upright, and hold at least one word. Words are numbered on through them.
 
     `ruled` is what the label rules found.
@@ -48,7 +48,6 @@ class Document:
 
     def value(self, span: Iterable[int]) -> str:
         return value_norm("".join(self.texts[index] for index in span))
-
 
     def values(self, label: Label) -> list[str]:
         return sorted(map(self.value, label.spans))
