@@ -101,6 +101,7 @@ def _serve(
         _await_listening(EVERY_ADDRESS.get(address, address), port)
         on_ready()
         threading.Thread(target=_forget_old_uploads, args=(home,), daemon=True).start()
+        threading.Thread(target=_start_learning_when_needed, args=(home,), daemon=True).start()
         _start_workers_when_needed(home, worker=worker)
 
     threading.Thread(target=accompany, daemon=True).start()
@@ -178,6 +179,30 @@ def _work(root: Path, database_url: str | None, urgent_job: int | None) -> None:
     if hasattr(os, "nice"):
         os.nice(10)  # People's saves come before a run's.
     work(home, ~_IS_URGENT)
+
+
+def _start_learning_when_needed(home: Home) -> None:
+    """Drafts are learned in a process of their own, which ends when nobody works."""
+    from annotator.annotation.learning_process import activity
+
+    spawn, seen = multiprocessing.get_context("spawn"), None
+    while True:
+        with suppress(DBAPIError):
+            with home.session() as session:
+                latest = activity(session)
+            if latest not in {None, seen}:
+                seen = latest
+                process = spawn.Process(target=_learn, args=(home.root, home.database_url))
+                process.daemon = True
+                process.start()
+                process.join()
+        time.sleep(1)
+
+
+def _learn(root: Path, database_url: str | None) -> None:
+    from annotator.annotation.learning_process import keep_learning
+
+    keep_learning(_open_for_good(root, database_url))
 
 
 def _open_for_good(root: Path, database_url: str | None) -> Home:

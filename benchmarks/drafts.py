@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from annotator.demo.forms import draw_form
-from annotator.drafts.word_tables import WordTable
 from annotator.drafts.learner import Learner
 from annotator.drafts.lessons import Lesson
 from annotator.drafts.presets import RECEIPTS
 from annotator.drafts.spans import draft
 from annotator.drafts.strings import match_string
+from annotator.drafts.word_tables import WordTable
 from annotator.formats.labels import Label
 from annotator.formats.readers.funsd import read_funsd
 from annotator.formats.readers.sroie import read_lines
@@ -79,14 +79,12 @@ def _receipt(path: Path, with_rules: bool) -> Sample:
     for name, text in json.loads(
         (path.parents[1] / "key" / f"{path.stem}.json").read_text()
     ).items():
-        found = match_string(words, text, rule=RECEIPTS.rules[name])
-        labels[name] = Label("ok", [found.span], found.secondary) if found else Label("undecided")
+        labels[name] = match_string(words, text, rule=RECEIPTS.rules[name])
     ruled = {}
     if with_rules:
         height = max(word.box[3] for word in words)
         ruled = {name: Label("absent") for name in RECEIPTS.rules}
-        for name, found in draft(words, RECEIPTS.rules, height=height).items():
-            ruled[name] = Label("ok", [found.span], found.secondary)
+        ruled |= draft(words, RECEIPTS.rules, height=height)
     return Sample(WordTable([words], ruled), labels)
 
 

@@ -4,17 +4,18 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import click
 from sqlalchemy.orm import Session
 
 from annotator.annotation import guidelines, progress, stranded
+from annotator.annotation.additions import Addition, start_addition
 from annotator.annotation.design import design_of
-from annotator.annotation.drafts import preview
 from annotator.annotation.exchange.exporting import export as write_export
 from annotator.annotation.exchange.jobs import start_import, summary_of
 from annotator.annotation.exchange.writers import FORMATS
+from annotator.annotation.preview import PREVIEWED, preview
 from annotator.core import limits
 from annotator.core.errors import UserError
 from annotator.core.terminal import (
@@ -30,6 +31,8 @@ from annotator.jobs.foreground import complete
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
 from assessment.files.text import read_text
+
+_COUNT = click.IntRange(1, 2**31 - 1)
 
 
 @click.group()
@@ -81,17 +84,46 @@ def pages(session: Session, reference: str, show: str) -> None:
 
 @annotation.command()
 @study_argument
+@click.option("--limit", type=_COUNT, default=PREVIEWED, show_default=True, help="How many pages.")
+@json_option
 @pass_session
-def drafts(session: Session, reference: str) -> None:
-    """Print the drafts of the first 20 pages, by which to try out label rules."""
-    design = design_of(study := find_study(session, reference, "annotation"))
-    rows = [
-        [page, *(" | ".join(values.get(name, ())) or None for name in design.names)]
-        for page, values in preview(session, study, design).items()
+def drafts(session: Session, reference: str, limit: int, as_json: bool) -> None:
+    """Print the drafts that the first pages without gold would get now.
+
+    Learned drafts come from all the gold there is, imported gold included. Nothing is stored.
+    """
+    names = design_of(study := find_study(session, reference, "annotation")).names
+    found: list[dict[str, Any]] = [
+        {
+            "page": page.name,
+            "fields": {name: " | ".join(page.values.get(name, ())) or None for name in names},
+            "values": page.values,
+            "fixed": page.fixed,
+            "withheld": page.withheld,
+        }
+        for page in preview(session, study, limit=limit)
     ]
-    print_table(["Page", *design.names], rows)
+    if as_json:
+        print_json({"pages": found})
+        return
+    print_table(["Page", *names], [[row["page"], *row["fields"].values()] for row in found])
     if study.state == "draft":
         print_next(f"study revise {study.id} FILE    # or:", f"study open {study.id}")
+
+
+@annotation.command()
+@study_argument
+@click.option("--count", type=_COUNT, help="Draw so many at random. Default: all of them.")
+@pass_session
+def add(session: Session, reference: str, count: int | None) -> None:
+    """Give an open study the pages of its collection that it does not have.
+
+    Example: blindmark import april/ --into receipts && blindmark annotation add Receipts
+    """
+    job = start_addition(session, find_study(session, reference, "annotation"), count)
+    added = job.params.read(Addition).count
+    complete(session, job)
+    click.echo(f"Pages added: {added}.")
 
 
 def _format_of(name: str) -> str:

@@ -74,9 +74,10 @@ class AnnotationDesign(Frozen, Completion):
     strata: tuple[str, ...] = ()
     double_share: Share = 0.2
     double_annotators: int = Field(default=2, ge=2, le=10)
-    drafts: Literal["none", "rules", "labels", "predictions"] = "rules"
+    drafts: Literal["none", "learned", "rules", "labels", "predictions"] = "rules"
     labels: Name | None = None
     withheld_share: Share = 0
+    double_withheld_share: Share | None = None
     evidence: bool = False
     claim_minutes: int = Field(default=30, ge=1, le=100_000)
     pages_each: int | None = Field(default=None, ge=1, le=1_000_000)
@@ -144,7 +145,7 @@ class AnnotationDesign(Frozen, Completion):
         self._check_structure()
         if self.drafts == "labels" and self.labels is None:
             raise ValueError(_("Say whose labels become the drafts."))
-        if self.withheld_share and not self.has_drafts:
+        if (self.withheld_share or self.double_withheld_share) and not self.has_drafts:
             raise ValueError(_("There are no drafts to withhold. Give a field a label rule."))
         return self
 
@@ -168,7 +169,16 @@ class AnnotationDesign(Frozen, Completion):
                 )
 
     @property
+    def undrafted_doubles(self) -> float:
+        """The share of the pages with several annotators that get no draft."""
+        if self.double_withheld_share is None:
+            return 0.5 if self.drafts == "learned" and self.has_drafts else 0
+        return self.double_withheld_share
+
+    @property
     def has_drafts(self) -> bool:
+        if self.drafts == "learned":
+            return bool(self.flat_fields)
         return bool(self.rules) if self.drafts == "rules" else self.drafts != "none"
 
 

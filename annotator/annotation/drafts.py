@@ -1,43 +1,50 @@
-"""Proposed answers: from label rules, from labels that came with the files, or from a model."""
+"""Proposed answers: from label rules, the files' own labels, a model or the study's learner."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import Select, delete, exists, select, update
 from sqlalchemy.orm import Session
 
-from annotator.annotation.answers import Draft, FieldDraft
-from annotator.annotation.checks import checked, fitting
-from annotator.annotation.content import Content, content_of, contents_of, first_contents
+from annotator.annotation.answers import Draft
+from annotator.annotation.checks import fitting
+from annotator.annotation.content import Content, content_of
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.labels import from_labels, joined, label_drafts
-from annotator.annotation.spans import span_text
-from annotator.annotation.tables import ImportedDraft, Item
-from annotator.audit.log import record
-from annotator.core.database import lock
-from annotator.core.errors import ConflictError, UserError
-from annotator.core.json_columns import Variant
+from annotator.annotation.tables import Assignment, ImportedDraft, Item, Offer
 from annotator.drafts.spans import draft
 from annotator.formats.labels import Label
 from annotator.formats.words import Word, set_upright, text_turn
 from annotator.pages.tables import Page
-from annotator.studies.changes import require_settled
+from annotator.studies.changes import change_of
 from annotator.studies.tables import Study
-from assessment.language import N_
-from assessment.language import gettext as _
 
 
 def shown_draft(session: Session, study: Study, item: Item) -> Draft:
-    """The draft that annotators see. It is made on first use, and kept even if it is withheld."""
+    """The draft that annotators see. It is fixed on first use, and kept even if it is withheld."""
     if item.draft is None:
-        design = design_of(study)
-        item.draft = _draft_for(session, study, design, content_of(session, design, item))
-    return {} if item.withheld else item.draft
+        # Of two annotators who get the page at the same moment, the first fixes it for both.
+        unfixed = update(Item).where(Item.id == item.id, Item.draft.is_(None))
+        session.connection().execute(unfixed.values(draft=draft_now(session, study, item)))
+        session.refresh(item, ["draft"])
+    return {} if item.withheld else item.draft or {}
 
 
-def _draft_for(session: Session, study: Study, design: AnnotationDesign, content: Content) -> Draft:
+def draft_now(session: Session, study: Study, item: Item, *, learned: Draft | None = None) -> Draft:
+    """Field by field, a run's newer draft comes first, then the `learned` or the learner's last."""
+    design = design_of(study)
+    content = content_of(session, design, item)
+    query = select(Offer.learned, Offer.draft).filter_by(item_id=item.id)
+    offers = dict(session.execute(query).all())
+    if learned is None:
+        learned = offers.get(True)
+    own = learned or own_draft(session, study, design, content)
+    newer = offers.get(False)
+    return fitting(own | newer, design, content) if newer else own
+
+
+def own_draft(session: Session, study: Study, design: AnnotationDesign, content: Content) -> Draft:
     """The draft from the study's source. A field that it does not cover has no entry."""
-    if design.drafts == "rules":
+    if design.drafts in {"rules", "learned"}:
         return rule_drafts(design, content)
     if design.drafts == "labels" and design.labels:
         return label_drafts(design, content, design.labels)
@@ -50,17 +57,26 @@ def _draft_for(session: Session, study: Study, design: AnnotationDesign, content
     return {}
 
 
-def preview(
-    session: Session, study: Study, design: AnnotationDesign, *, count: int = 20
-) -> dict[str, dict[str, list[str]]]:
-    """The drafted values on the collection's first pages, by which to try out label rules."""
-    return {
-        content.name: {
-            name: [span_text(span, content) for span in entry.spans]
-            for name, entry in _draft_for(session, study, design, content).items()
-        }
-        for content in first_contents(session, design, count)
-    }
+def unseen_items(study: Study) -> Select[Item]:
+    """Those that wait for answers and whose draft is not fixed yet, in the study's order."""
+    query = select(Item).filter_by(study_id=study.id, state="waiting")
+    return query.where(Item.draft.is_(None)).order_by(Item.position)
+
+
+def learning_studies(session: Session) -> list[Study]:
+    """One that a job is changing may have half of its gold, and waits."""
+    learns = Study.design["drafts"].as_string() == "learned"
+    query = select(Study).filter_by(kind="annotation", state="open").where(learns)
+    studies = session.scalars(query.order_by(Study.id)).all()
+    return [study for study in studies if not change_of(session, study)]
+
+
+def forget_learned(session: Session, study: Study) -> None:
+    """After an erasure, a learned draft stays only as the record of what someone else was given."""
+    session.execute(delete(Offer).filter_by(study_id=study.id, learned=True))
+    is_given = exists().where(Assignment.item_id == Item.id)
+    unused = update(Item).where(Item.study_id == study.id, Item.draft.is_not(None), ~is_given)
+    session.execute(unused.values(draft=None))
 
 
 def rule_drafts(design: AnnotationDesign, content: Content) -> Draft:
@@ -78,11 +94,9 @@ def rule_drafts(design: AnnotationDesign, content: Content) -> Draft:
 
 def _ruled(design: AnnotationDesign, page: Page, words: list[Word]) -> dict[str, Label]:
     labels = {name: Label("absent") for name in design.rules}
-    turn = text_turn(page.meta)
-    words = set_upright(words, turn, (page.width, page.height)) if turn else words
-    height = page.width if turn % 180 else page.height
+    height = page.width if text_turn(page.meta) % 180 else page.height
     many = {field.name for field in design.fields if field.multiple}
-    for name, found in draft(words, design.rules, height=height).items():
+    for name, found in draft(upright(page, words), design.rules, height=height).items():
         labels[name] = Label("ok", found.spans + found.secondary) if name in many else found
     return labels
 
@@ -93,48 +107,6 @@ def _prefer_last(pages: Sequence[Label]) -> None:
         label.status, label.spans, label.secondary = "absent", [], label.spans + label.secondary
 
 
-def prediction_rows(
-    session: Session, study: Study, drafts: Mapping[int, Mapping[str, FieldDraft]]
-) -> list[dict[str, Any]]:
-    """A model's predictions, by page id, checked against their pages."""
-    _require_unopened(study)
-    design = design_of(study)
-    contents = {content.pages[0].id: content for content in contents_of(session, design)}
-    predictions = []
-    for page_id, proposed in drafts.items():
-        if page_id not in contents:
-            raise UserError(_("The predictions are not for “%(name)s”.", name=design.collection))
-        # Evidence is never proposed: it has to be the person's own.
-        uncited = {name: d.model_copy(update={"evidence": None}) for name, d in proposed.items()}
-        entries = checked(uncited, design, contents.pop(page_id))
-        stated = [entry.confidence for entry in entries.values() if entry.confidence is not None]
-        confidence = min(stated, default=None)
-        predictions.append({"page_id": page_id, "draft": entries, "confidence": confidence})
-    return predictions
-
-
-def store_predictions(
-    session: Session, study: Study, drafts: Mapping[int, Mapping[str, FieldDraft]], *, source: str
-) -> int:
-    """Make them the study's drafts, in place of any earlier ones."""
-    rows = prediction_rows(session, study, drafts)
-    adopt_predictions(session, study, source=source)
-    require_settled(session, study)
-    session.execute(delete(ImportedDraft).filter_by(study_id=study.id))
-    if rows:
-        session.connection().execute(
-            insert(ImportedDraft).values(study_id=study.id, source=source), rows
-        )
-    return len(rows)
-
-
-def adopt_predictions(session: Session, study: Study, *, source: str) -> None:
-    lock(session, study)
-    _require_unopened(study)
-    study.design = Variant.of(design_of(study).model_copy(update={"drafts": "predictions"}))
-    record(session, N_("predictions imported"), study, source)
-
-
-def _require_unopened(study: Study) -> None:
-    if study.state != "draft":
-        raise ConflictError(_("The drafts were frozen when the study opened."))
+def upright(page: Page, words: list[Word]) -> list[Word]:
+    turn = text_turn(page.meta)
+    return set_upright(words, turn, (page.width, page.height)) if turn else words

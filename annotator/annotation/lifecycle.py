@@ -4,13 +4,14 @@ import re
 from pathlib import PureWindowsPath
 from typing import Any
 
-from sqlalchemy import delete, func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import Select, delete, exists, func, select, update
+from sqlalchemy.orm import Session, aliased
 
 from annotator.annotation import sampling
 from annotator.annotation.claims import hand_back, has_work
 from annotator.annotation.content import first_pages, item_pages
 from annotator.annotation.design import AnnotationDesign, design_of
+from annotator.annotation.drafts import forget_learned
 from annotator.annotation.exchange.importing import forget_sources
 from annotator.annotation.gold import settle
 from annotator.annotation.guidelines import guidelines_of
@@ -123,28 +124,47 @@ def _count_items(session: Session, design: AnnotationDesign, collection_id: int)
 def draw(session: Session, study: Study) -> DrawnSample:
     design = design_of(study)
     check(session, design)
+    items = draw_items(session, study, design.sample, start=0)
+    guideline = Guideline(study_id=study.id, version=1, text=design.guideline)
+    order = [item["page_id"] for item in items]
+    parts = item_pages(session, order) if design.whole_documents else []
+    return DrawnSample({Item: items, ItemPage: parts}, guideline)
+
+
+def pages_outside(session: Session, study: Study, before: int) -> Select[int]:
+    """The first pages of what the study could take, less its items `before` that position."""
+    design, own = design_of(study), aliased(Page)
     collection = find_collection(session, design.collection)
-    query = first_pages(design, collection.id).with_only_columns(Page.id, Page.meta)
+    is_same = own.document_id == Page.document_id if design.whole_documents else own.id == Page.id
+    items = Item.study_id == study.id, Item.position < before, Item.page_id == own.id
+    first = first_pages(design, collection.id).with_only_columns(Page.id)
+    return first.where(~exists().where(*items, is_same))
+
+
+def draw_items(
+    session: Session, study: Study, size: int | None, *, start: int
+) -> list[dict[str, Any]]:
+    """Items for `size` more pages (None for all), to follow the first `start`."""
+    design, seed = design_of(study), study.seed + start
+    query = pages_outside(session, study, start).add_columns(Page.meta, Page.name)
     # By name in Python, so that neither the order of import nor a collation moves the sample.
-    pages = sorted(session.execute(query.add_columns(Page.name)), key=lambda page: page.name)
+    pages = sorted(session.execute(query), key=lambda page: page.name)
     strata = [tuple(page.meta.get(key) for key in design.strata) for page in pages]
-    order = [pages[place].id for place in sampling.sample(strata, design.sample, seed=study.seed)]
+    order = [pages[place].id for place in sampling.sample(strata, size, seed=seed)]
     if design.drafts == "predictions":
         order = _least_confident_first(session, study, order)
     double = sampling.doubled(len(order), design.double_share)
-    withheld = sampling.withheld(len(order), design.withheld_share, seed=study.seed)
-    items = [
+    withheld = sampling.withheld(len(order), design.withheld_share, seed=seed)
+    withheld |= sampling.undrafted(double, design.undrafted_doubles)
+    return [
         {
             "page_id": page_id,
-            "position": position,
-            "wanted": design.double_annotators if position in double else 1,
-            "withheld": position in withheld,
+            "position": start + place,
+            "wanted": design.double_annotators if place in double else 1,
+            "withheld": place in withheld,
         }
-        for position, page_id in enumerate(order)
+        for place, page_id in enumerate(order)
     ]
-    parts = item_pages(session, order) if design.whole_documents else []
-    guideline = Guideline(study_id=study.id, version=1, text=design.guideline)
-    return DrawnSample({Item: items, ItemPage: parts}, guideline)
 
 
 def bulk(study: Study) -> list[Rows]:
@@ -203,6 +223,8 @@ def release_some(session: Session, participant: Participant) -> int:
         # What they ruled on goes back to adjudication, never to the answers that they overruled.
         item.referred |= item.id in overruled and item.state == "gold"
         settle(session, design, item)
+    if touched and design.drafts == "learned":
+        forget_learned(session, participant.study)
     return len(touched)
 
 

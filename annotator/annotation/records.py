@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Row, exists, func, select
 from sqlalchemy.orm import Session, contains_eager
 
+from annotator.annotation.amendments import amendments_of, in_words
 from annotator.annotation.answers import FieldAnswer, Span
 from annotator.annotation.content import Content, content_of
 from annotator.annotation.design import AnnotationDesign, design_of
@@ -134,11 +135,13 @@ class _Recorder:
 def design_sentences(session: Session, study: Study, design: AnnotationDesign) -> list[str]:
     """The design in words, for the overview and for the report's methods paragraph."""
     sample = _("The study takes every page of “%(name)s”.", name=design.collection)
+    amendments = amendments_of(session, study)
     if study.state != "draft":
+        items = session.scalar(select(func.count()).where(Item.study_id == study.id)) or 0
         sample = _(
             "The study takes every page that “%(name)s” held when it opened, %(count)d in all.",
             name=design.collection,
-            count=session.scalar(select(func.count()).where(Item.study_id == study.id)),
+            count=items - sum(added.pages for added in amendments if added.source is None),
         )
     if design.sample:
         sample = _(
@@ -158,6 +161,10 @@ def design_sentences(session: Session, study: Study, design: AnnotationDesign) -
     )
     source = session.scalar(select(ImportedDraft.source).filter_by(study_id=study.id).limit(1))
     drafts = {
+        "learned": _(
+            "Drafts are learned from the pages that have gold, by logistic regression on each "
+            "word and its surroundings. A page's draft is fixed when it is first shown."
+        ),
         "rules": _("Drafts come from label rules."),
         "labels": _("Drafts are the labels by %(name)s.", name=design.labels),
         "predictions": _("Drafts are a model's predictions (%(name)s).", name=source or "–"),
@@ -165,6 +172,10 @@ def design_sentences(session: Session, study: Study, design: AnnotationDesign) -
     withheld = _(
         "They are withheld on a random %(share)g%% of the pages.",
         share=round(100 * design.withheld_share, 2),
+    )
+    undrafted = _(
+        "Of the pages with several annotators, %(share)g%%, evenly spaced, get no draft.",
+        share=round(100 * design.undrafted_doubles, 2),
     )
     sentences = [
         (sample, True),
@@ -176,7 +187,9 @@ def design_sentences(session: Session, study: Study, design: AnnotationDesign) -
         (order, True),
         (double, design.double_share),
         (drafts[design.drafts] if design.has_drafts else _("There are no drafts."), True),
+        (_("The learner also uses label rules."), design.drafts == "learned" and design.rules),
         (withheld, design.withheld_share),
+        (undrafted, design.double_share and design.undrafted_doubles),
         (
             _("The most pages for one annotator is %(n)d.", n=design.pages_each or 0),
             design.pages_each,
@@ -186,4 +199,4 @@ def design_sentences(session: Session, study: Study, design: AnnotationDesign) -
         (_("Links between spans: %(names)s.", names=", ".join(design.link_names)), design.links),
         (_("Annotators correct the text where OCR misread it."), design.corrections),
     ]
-    return [sentence for sentence, applies in sentences if applies]
+    return [*(sentence for sentence, applies in sentences if applies), *map(in_words, amendments)]

@@ -39,6 +39,12 @@ def withheld(count: int, share: float, *, seed: int) -> set[int]:
     return set(random.Random(f"{seed}:withheld").sample(range(count), _portion(count, share)))
 
 
+def undrafted(double: set[int], share: float) -> set[int]:
+    """Evenly spaced double pages, counted from the last: a learner has no draft for the first."""
+    positions = sorted(double, reverse=True)
+    return {positions[place] for place in doubled(len(positions), share)}
+
+
 def _portion(count: int, share: float) -> int:
     """A share that was asked for is never rounded down to nothing."""
     return max(1, round(count * share)) if share and count else 0

@@ -196,3 +196,31 @@ class ImportedDraft(Base):
     source: Mapped[str]
     draft: Mapped[Draft] = json_column("annotator.annotation.answers:StoredDraft")
     confidence: Mapped[float | None]
+
+
+class Offer(Base):
+    """A draft that waits for an item's first showing: the learner's, or a run's newer one."""
+
+    __tablename__ = "annotation_offer"
+    __table_args__ = (UniqueConstraint("item_id", "learned"), Index(None, "study_id", "learned"))
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId]
+    item_id: Mapped[ItemId]
+    learned: Mapped[bool]
+    draft: Mapped[Draft] = json_column("annotator.annotation.answers:StoredDraft")
+
+
+class Amendment(Base):
+    """Pages that an open study took or, with a `source`, pages that took newer drafts from it."""
+
+    __tablename__ = "annotation_amendment"
+    __table_args__ = (Index(None, "study_id"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId]
+    pages: Mapped[int]
+    source: Mapped[str | None]
+    # How many pages had gold by then.
+    settled: Mapped[int]
+    created_at: Mapped[Created]

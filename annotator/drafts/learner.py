@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import sparse
 
-from annotator.drafts.word_tables import ORDERS, WordTable
 from annotator.drafts.finders import Finder, Targets
 from annotator.drafts.lessons import Lesson, Spans, repeats
+from annotator.drafts.word_tables import ORDERS, WordTable
 from annotator.formats.labels import Label
 
 FEWEST_LESSONS = 3
@@ -58,15 +58,19 @@ class _Field:
     ) -> None:
         self._multiple = multiple
         labels = [lesson.labels.get(name) for lesson in lessons]
-        again = [[] if multiple else lesson.repeats.get(name, []) for lesson in lessons]
         # A value that is printed twice is right in both places, whichever of them was marked.
-        self._spans = _finder(lessons, features, [one and one.spans for one in labels], again)
+        again = [[] if multiple else lesson.repeats.get(name, []) for lesson in lessons]
+        spans = [label.spans if label else None for label in labels]
+        self._spans = _finder(lessons, features, spans, again)
         self._absent_below = _absent_below([bool(label.spans) for label in labels if label])
 
         pairs = list(zip(labels, again, strict=True))
-        marked = [span in label.secondary for label, spans in pairs if label for span in spans]
+        marked = [span in label.secondary for label, same in pairs if label for span in same]
         self._marks_repeats = 2 * sum(marked) > len(marked)
-        others = [one and [s for s in one.secondary if s not in spans] for one, spans in pairs]
+        others = [
+            [span for span in label.secondary if span not in same] if label else None
+            for label, same in pairs
+        ]
         self._secondary = _finder(lessons, features, others, again)
 
     def draft(self, document: WordTable, features: sparse.csr_matrix) -> Label:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from annotator.drafts.word_tables import WordTable
 from annotator.drafts.finders import Floats, Targets
 from annotator.drafts.phrases import squash
 from annotator.drafts.strings import occurrences
+from annotator.drafts.word_tables import WordTable
 from annotator.formats.labels import Label
 
 Spans = Sequence[Sequence[int]]
@@ -45,7 +45,7 @@ class Lesson:
 
     def runs(self, spans: Spans, order: int) -> int:
         """How many of the spans are unbroken in this order."""
-        return sum(np.ptp(self._places[order][span]) < len(span) for span in spans)
+        return sum(int(np.ptp(self._places[order][span])) < len(span) for span in spans)
 
     def targets(self, spans: Spans | None, order: int, *, unsure: Spans = ()) -> Targets:
         """With no `spans`, nothing is taught. Neither is anything about the `unsure` words."""

@@ -22,6 +22,7 @@ PERFORMERS = Kinds[Callable[["Work"], None]](
         "run": "annotator.runs.steps:perform",
         "opening": "annotator.studies.opening:perform",
         "annotation_import": "annotator.annotation.exchange.jobs:perform",
+        "page_addition": "annotator.annotation.additions:perform",
         "participant_erasure": "annotator.studies.erasing:erase_participant",
         "study_deletion": "annotator.studies.erasing:delete_study",
         "deletion": "annotator.erasure.deleting:perform",
@@ -29,7 +30,13 @@ PERFORMERS = Kinds[Callable[["Work"], None]](
 )
 
 #: While one of these runs, its study's owners see its progress in place of half of its work.
-STUDY_CHANGES = ("opening", "annotation_import", "participant_erasure", "study_deletion")
+STUDY_CHANGES = (
+    "opening",
+    "annotation_import",
+    "page_addition",
+    "participant_erasure",
+    "study_deletion",
+)
 ERASURES = ("participant_erasure", "study_deletion", "deletion")
 #: These hold the database's lock in turns, so they must not be slowed by a low priority. People
 #: wait for them, so they must not queue behind a training either. A server does them itself.

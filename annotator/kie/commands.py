@@ -229,13 +229,16 @@ def words(
 @click.option("--method", help="Whose evidence annotators see. By default the run's first.")
 @pass_session
 def drafts(session: Session, reference: str, study: str, method: str | None) -> None:
-    """Make a KIE run's predictions the drafts of an annotation study that has not opened.
+    """Make a KIE run's predictions the drafts of an annotation study.
+
+    An open study takes them for the pages that nobody has been shown, and its report says so.
 
     Example: blindmark run drafts 3 Review
     """
     run, found = find_run(session, reference), find_study(session, study, "annotation")
     count = use_as_drafts(session, run, found, method=method)
-    click.echo(f"{found.title} has drafts for {count} pages, to be served least confident first.")
+    which = "to be served least confident first" if found.state == "draft" else "not yet shown"
+    click.echo(f"{found.title} has drafts for {count} pages, {which}.")
 
 
 @click.command()

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from annotator.accounts.tables import Organiser
 from annotator.annotation.answers import FieldDraft, Span
 from annotator.annotation.design import design_of
-from annotator.annotation.drafts import store_predictions
+from annotator.annotation.predictions import store_predictions
 from annotator.core.errors import ConflictError, UserError
 from annotator.core.names import spelled
 from annotator.kie.examples import multiple_fields

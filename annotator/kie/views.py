@@ -165,7 +165,7 @@ def show_run(run_id: int) -> str:
         waiting=[
             study
             for study in _own_studies()
-            if study.state == "draft" and design_of(study).collection == run.collection.name
+            if study.state != "closed" and design_of(study).collection == run.collection.name
         ],
     )
 

@@ -9,7 +9,7 @@ from assessment.files.annotation_export import raw_csv
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import Annotation, AnnotationStudy
-from assessment.report import counts
+from assessment.report import counts, shared_drafts
 from assessment.report.charts import Dots
 from assessment.report.disputes import disputes_section
 from assessment.report.methods import (
@@ -58,6 +58,7 @@ def annotation_report(study: AnnotationStudy) -> Report:
     sections = [
         agreement,
         structure_section(study, current),
+        _shared_drafts_section(shared, current),
         _stages_section(study, shared),
         drafts_section(study, current),
         time_section(study, current),
@@ -198,6 +199,20 @@ def _contents(study: AnnotationStudy, current: Sequence[Annotation]) -> Grid:
 
 def _mean_count(counts: Sequence[int], pages: Sequence[str], unit: str) -> Figure:
     return replace(clipped(mean(counts, pages, unit), (0, math.inf)), decimals=1)
+
+
+def _shared_drafts_section(shared: Mapping[str, ByPage], current: Sequence[Annotation]) -> Section:
+    section = Section(_("Agreement with and without drafts"))
+    if split := shared_drafts.split_by_draft(shared, current):
+        note = _(
+            "Two annotators who accept the same draft agree. Without: it was withheld, there was "
+            "none yet, or the work was imported."
+        )
+        rows, headings = shared_drafts.agreement_rows(split), [_("Field"), _("Pages")]
+        title = _("Agreement with and without a shared draft")
+        section.add(_measures_grid("shared-drafts", title, headings, rows, note))
+        section.findings.append(shared_drafts.finding(split))
+    return section
 
 
 def _stages_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> Section:

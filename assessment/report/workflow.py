@@ -113,7 +113,7 @@ def time_section(study: AnnotationStudy, current: Sequence[Annotation]) -> Secti
         for annotator in natural_order(a.annotator for a in timed)
     }
     if any(a.drafts_withheld for a in timed):
-        groups[_("Drafts shown")] = [a for a in timed if not a.drafts_withheld]
+        groups[_("Drafts shown")] = [a for a in timed if a.drafts and not a.drafts_withheld]
         groups[_("Drafts withheld")] = [a for a in timed if a.drafts_withheld]
     groups[_("All")] = timed
     rows: list[list[Cell]] = []

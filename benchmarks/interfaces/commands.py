@@ -101,6 +101,10 @@ study open-link Forms 10
 study renew Forms P3
 study revoke Forms P3
 annotation refer Forms
+study create Learned.toml --open
+annotation import Learned first.jsonl --as gold
+annotation add Learned
+annotation drafts Learned
 study erase Forms first --yes
 study erase Heatmaps P1 --yes
 organiser add colleague

@@ -64,6 +64,7 @@ def write_inputs(folder: Path, size: Size) -> None:
         "Forms": annotation | {"double_share": 1},
         "Review": annotation,
         "Gold": annotation,
+        "Learned": annotation | {"drafts": "learned", "sample": 5},
         "Heatmaps": rating | {"runs": ["maps"], "protocol": "heatmap"},
         "Rubric": rating | {"runs": ["fields"], "protocol": "rubric"},
     }

@@ -4,8 +4,12 @@ from random import Random
 
 from annotator.formats.labels import Label
 from annotator.formats.words import Word
+from annotator.pages.storing import NewPage, PageWriter
+from tests.factories.annotation import annotation_study, span
+from tests.factories.pages import image_bytes, typed
 
 SIZE = 900, 600
+COVER = typed("Dear customer,", "we enclose 1 invoice.")
 
 
 def invoice(seed):
@@ -47,4 +51,47 @@ def invoice(seed):
         "order": order,
         "items": Label("ok", items),
         "total": Label("ok", [due], [paid]),
+    }
+
+
+FIELDS = ["buyer", "order", {"name": "items", "multiple": True}, "total"]
+
+
+def invoices(session, seeds):
+    """Committed pages of `invoices`, each named by its seed and labelled by `truth`."""
+    writer = PageWriter(session, "invoices")
+    for seed in seeds:
+        words, labels = invoice(seed)
+        image = image_bytes()
+        writer.add(NewPage(str(seed), str(seed), SIZE, words, {"truth": labels}, {}, image, ".png"))
+    writer.flush()
+
+
+def documents(session, seeds):
+    """Committed `documents` of two pages, each named by its seed: `COVER`, then an invoice."""
+    writer = PageWriter(session, "documents")
+    for seed in seeds:
+        for number, words in enumerate([COVER, invoice(seed)[0]], start=1):
+            name, origin = f"{seed} p{number}", f"{seed}:{number}"
+            page = NewPage(name, origin, SIZE, words, {}, {}, image_bytes(), ".png")
+            page.document, page.number = str(seed), number
+            writer.add(page)
+    writer.flush()
+
+
+def learning_study(session, *owners, pages=12, **design):
+    invoices(session, range(pages))
+    own = {"collection": "invoices", "fields": FIELDS, "drafts": "learned", "double_share": 0}
+    return annotation_study(session, *owners, **own | design)
+
+
+def true_answer(name):
+    """As the editor sends it, for the page of this name."""
+    return {
+        field: {
+            "status": label.status,
+            "spans": [span(*words) for words in label.spans],
+            "secondary": [span(*words) for words in label.secondary],
+        }
+        for field, label in invoice(int(name))[1].items()
     }

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from annotator.annotation.drafts import adopt_predictions, prediction_rows
 from annotator.annotation.exchange import importing
 from annotator.annotation.exchange.entries import ImportedAnswer, label_entries, read_entries
 from annotator.annotation.exchange.importing import JudgmentImportSummary
 from annotator.annotation.guidelines import require_sample
+from annotator.annotation.predictions import adopt_predictions, offer_predictions, prediction_rows
 from annotator.annotation.tables import ImportedDraft
 from annotator.audit.log import record
 from annotator.core import limits
@@ -109,9 +110,9 @@ def perform(work: Work) -> None:
     work.home.holds.add(filter(None, [work.job.file]), durably=True)
     with work.finish(summary) as session:
         study, job = session.get_one(Study, study.id), session.get_one(Job, work.job.id)
-        if into == "drafts":
+        if into == "drafts" and study.state == "draft":
             adopt_predictions(session, study, source=logged)
-        else:
+        elif into != "drafts":
             record(session, N_("annotations imported"), study, logged)
         # Both can name people, who may be erased later.
         job.file, job.params = None, Variant({})
@@ -139,12 +140,27 @@ def _store_drafts(
 ) -> JudgmentImportSummary:
     with work.home.session() as session:
         rows = prediction_rows(session, study, {entry.page_id: entry.draft for entry in entries})
+    source = work.job.params.read(AnnotationImport).source
+    if study.state == "open":
+        return _offer_drafts(work, study, rows, Path(source).name)
     with work.transaction() as session:
         bind(session, session.get_one(Job, work.job.id))
     delete_in_turns(work, (ImportedDraft, ImportedDraft.study_id == study.id))
-    source = work.job.params.read(AnnotationImport).source
     insert_in_turns(work, ImportedDraft, rows, study_id=study.id, source=source)
     return JudgmentImportSummary(stored=len(rows))
+
+
+def _offer_drafts(
+    work: Work, study: Study, rows: Sequence[dict[str, Any]], source: str
+) -> JudgmentImportSummary:
+    if work.step.result:
+        return work.step.result.read(JudgmentImportSummary)
+    with work.transaction() as session:
+        bind(session, session.get_one(Job, work.job.id))
+        count = offer_predictions(session, study, rows, source=source)
+        summary = JudgmentImportSummary(stored=count, unchanged=len(rows) - count)
+        work.note(session, summary)
+    return summary
 
 
 def _store_answers(

@@ -34,7 +34,7 @@ def new() -> ResponseReturnValue:
 
 
 def _start(collection: Collection, chosen: Mapping[str, str]) -> dict[str, Any]:
-    start: dict[str, Any] = {"title": free_title(db(), collection.name)}
+    start: dict[str, Any] = {"title": free_title(db(), collection.name), "drafts": "learned"}
     if preset := chosen.get("preset"):
         start |= preset_settings(preset)
     elif author := chosen.get("labels"):

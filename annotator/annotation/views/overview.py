@@ -10,13 +10,15 @@ from sqlalchemy import select
 from werkzeug.utils import secure_filename
 
 from annotator.annotation import guidelines, progress, stranded
+from annotator.annotation.additions import count_outside
 from annotator.annotation.design import design_of
-from annotator.annotation.drafts import preview
 from annotator.annotation.exchange.exporting import export
 from annotator.annotation.exchange.jobs import start_import, summary_of
 from annotator.annotation.exchange.writers import FORMATS
 from annotator.annotation.lifecycle import pool_size
+from annotator.annotation.preview import preview
 from annotator.annotation.records import design_sentences
+from annotator.annotation.trend import trend_of
 from annotator.annotation.views.routes import blueprint
 from annotator.core import limits
 from annotator.core.errors import UserError
@@ -40,7 +42,7 @@ def overview(study: Study) -> str:
     design = design_of(study)
     facts = {"study": study, "design": design, "sentences": design_sentences(db(), study, design)}
     if study.state == "draft":
-        return render_template("annotation/draft.html", **facts, rows=preview(db(), study, design))
+        return render_template("annotation/draft.html", **facts, rows=preview(db(), study))
     show, search = request.args.get("show", "all"), request.args.get("search", "").strip()
     rows = progress.page_rows(
         db(),
@@ -56,6 +58,8 @@ def overview(study: Study) -> str:
         progress=progress.progress_of(db(), study),
         rows=rows[: progress.ROWS],
         more=rows[progress.ROWS :],
+        trend=trend_of(db(), study),
+        outside=count_outside(db(), study),
         show=show,
         search=search,
         formats=FORMATS,

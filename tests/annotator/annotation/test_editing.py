@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from annotator.annotation.answers import FieldDraft
-from annotator.annotation.drafts import store_predictions
+from annotator.annotation.predictions import store_predictions
 from annotator.annotation.records import study_records
 from annotator.annotation.tables import Item, Judgment
 from annotator.core.errors import ConflictError
@@ -134,5 +134,6 @@ def test_predictions_come_least_confident_first_with_their_cues(session, desks):
     assert order == [pages[2], pages[3], pages[1], pages[0]]
     (client, url), _ = desks(study)
     assert client.get(url).json["hints"]["total"] == {"confidence": 0.2, "cues": [3]}
-    with pytest.raises(ConflictError, match="frozen"):
+    close_study(session, study)
+    with pytest.raises(ConflictError, match="closed"):
         store_predictions(session, study, drafts, source="run two")

@@ -100,7 +100,7 @@ def test_a_rule_drafts_until_it_has_been_wrong():
         [Word("x", (0, 0, 0, 0))],
         [Word("", (5, 5, 9, 9)), Word("²" + "9" * 5000 + ".5", (5, 5, 9, 9))],
         [Word("縦書きの文", (100 - 20 * n, 0, 115 - 20 * n, 200)) for n in range(4)],
-        [Word("שלום", (20 * n, 0, 20 * n + 18, 10)) for n in range(4)],
+        [Word(text, (60 - 20 * n, 0, 78 - 20 * n, 10)) for n, text in enumerate(["שלום", "עולם"])],
     ],
     ids=["no size", "broken", "vertical", "right to left"],
 )

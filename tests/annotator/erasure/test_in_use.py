@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import delete, func, select
 from sqlalchemy.exc import IntegrityError
 
-from annotator.annotation.drafts import store_predictions
+from annotator.annotation.predictions import store_predictions
 from annotator.core import features
 from annotator.core.database import Base
 from annotator.core.errors import ConflictError

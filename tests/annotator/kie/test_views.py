@@ -76,7 +76,7 @@ def test_import_look_and_hand_over_as_drafts(session, client, organiser):
     )
 
     assert (
-        "frozen"
+        "still to be shown"
         in client.post("/kie/runs/1/drafts", data={"pages": "study-1"}, follow_redirects=True).text
     )
     design = {"collection": "pages", "fields": FIELDS}

@@ -143,6 +143,7 @@ def furnish(session, owner, blindmark, finish_jobs, folder):
     small_map_run(session, "unrated")
     kie.imported_run(session, kie.small_study(session, owners=[me]))
     fields = annotation_study(session, me, co_owner)
+    annotation_study(session, me, title="Sampled", sample=1)
     (worker, personal), (_other, _link) = annotators(session, fields)
     answer_next(session, worker)
     annotation_study(session, me, title="Draft", opened=False)
