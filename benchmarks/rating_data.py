@@ -11,6 +11,8 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from annotator.accounts.operations import all_organisers
+from annotator.classification import from_memory
+from annotator.classification.bringing import bring_run
 from annotator.core.home import home_of
 from annotator.pages.tables import Collection, MaskClass, Page
 from annotator.runs.kinds import PageResult
@@ -72,6 +74,25 @@ def map_run(
         store_page(session, run.id, page.id, maps.store(files, MapsSummary()))
     session.commit()
     return run
+
+
+def class_run(session: Session, *, pages: int, size: tuple[int, int]) -> Run:
+    """Grainy pages with the maps of four classes each. Every other prediction is wrong."""
+    rng = np.random.default_rng(0)
+
+    def maps() -> dict[str, Any]:
+        return {"gradcam": rng.standard_normal((pages, size[1] // 32, size[0] // 32), "f4")}
+
+    given = from_memory.Arguments(
+        "maps",
+        maps(),
+        predictions=[CLASSES[0]] * pages,
+        truths=[CLASSES[page % 2] for page in range(pages)],
+        rivals=[{"labels": [label] * pages, "maps": maps()} for label in CLASSES[1:]],
+    )
+    images = rng.integers(200, 230, (pages, size[1], size[0], 3), np.uint8)
+    cases = from_memory.cases_from(from_memory.image_inputs(images, None), given)
+    return bring_run(session, cases, name="classes")
 
 
 def _png(pixels: Labels) -> bytes:

@@ -15,7 +15,7 @@ _PARTS = ("page", "negative", "positive", "outline")
 
 
 class HttpRater(Visitor):
-    """Follows a personal link to a heatmap study with no background questions, and consents."""
+    """Follows a personal link to a study with one question and no background, and consents."""
 
     def __init__(self, url: str, token: str) -> None:
         super().__init__(url)
@@ -40,8 +40,9 @@ class HttpRater(Visitor):
         return arrived
 
     def next_answer(self) -> dict[str, Any]:
-        answers = {"score": random.choice(["×", "✓", "✓✓"])}
-        token = self.items[self.done]["token"]
+        item = self.items[self.done]
+        [question], token = item["asked"], item["token"]
+        answers = {question: random.choice("1234" if item["options"] else ["×", "✓", "✓✓"])}
         return {"key": secrets.token_hex(16), "token": token, "answers": answers, "seconds": 1}
 
     def fetch_images(self, item: dict[str, Any]) -> None:

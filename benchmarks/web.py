@@ -28,7 +28,7 @@ from annotator.team.operations import add_organiser
 from benchmarks import stalls
 from benchmarks.harness import main, spread
 from benchmarks.live import OWN_HOME, Server, Visitor, chromium
-from benchmarks.rating_data import map_run, multiply, opened_study
+from benchmarks.rating_data import class_run, map_run, multiply, opened_study
 from benchmarks.rating_load import HttpRater, load
 
 Figures = dict[str, Any]
@@ -79,9 +79,16 @@ def _study(session: Session, *, items: int, people: int, **design: Any) -> tuple
 
 @contextmanager
 def _raters(*, items: int, people: int, **design: Any) -> Iterator[list[HttpRater]]:
-    """Seated raters. Afterwards, the database must hold exactly what was acknowledged."""
-    with _scratch() as session, ExitStack() as stack:
+    with _scratch() as session:
         _opened, tokens = _study(session, items=items, people=people, **design)
+        with _seated(session, tokens) as raters:
+            yield raters
+
+
+@contextmanager
+def _seated(session: Session, tokens: list[str]) -> Iterator[list[HttpRater]]:
+    """Afterwards, the database must hold exactly what was acknowledged."""
+    with ExitStack() as stack:
         url = stack.enter_context(_server(session)).url
         raters = [stack.enter_context(HttpRater(url, token)) for token in tokens]
         yield raters
@@ -113,19 +120,41 @@ def human_pace(quick: bool) -> Figures:
 def paint(quick: bool) -> Figures:
     with _scratch() as session:
         _opened, [token] = _study(session, items=150, people=1, practice=0)
-        with _server(session) as server, chromium() as browser:
-            page = browser.new_page(base_url=server.url, viewport={"width": 1440, "height": 900})
-            page.goto(f"/join/{token}")
-            page.get_by_role("button", name="Start").click()
-            page.get_by_role("button", name="I agree").click()
-            page.wait_for_selector("[data-state=ready]")
-            page.evaluate(_PAINT_PROBE)
-            page.wait_for_timeout(1000)
-            for _ in range(15 if quick else 60):
-                page.keyboard.press("3")
-                page.wait_for_timeout(600)
-            times, script = page.evaluate("paints"), page.evaluate(_SCRIPT_BYTES)
+        times, script = _paints(session, token, 15 if quick else 60)
     return {"key_to_paint": spread(times), "javascript_kb": script / 1000}
+
+
+def four_maps(quick: bool) -> Figures:
+    """A distinction's trials: the next one's painting, and the saves of 20 raters."""
+    protocol = {"preset": "distinction", "ask_confidence": False}
+    design: dict[str, Any] = {"protocol": protocol, "practice": 0, "break_every": 0}
+    design |= {"background": []}
+    with _scratch() as session:
+        run = class_run(session, pages=80, size=(640, 960))
+        _opened, [token] = opened_study(session, run, people=1, items=70, **design)
+        times, _script = _paints(session, token, 15 if quick else 60)
+    with _scratch() as session:
+        run = class_run(session, pages=1000, size=(32, 32))
+        _opened, tokens = opened_study(session, run, people=20, items=990, **design)
+        with _seated(session, tokens) as raters:
+            crowd = load(raters, 5 if quick else 10)
+    return {"four_maps": {"key_to_paint": spread(times), "saves": crowd}}
+
+
+def _paints(session: Session, token: str, count: int) -> tuple[list[float], int]:
+    """The milliseconds from each key to the next trial, and the bytes of the page's scripts."""
+    with _server(session) as server, chromium() as browser:
+        page = browser.new_page(base_url=server.url, viewport={"width": 1440, "height": 900})
+        page.goto(f"/join/{token}")
+        page.get_by_role("button", name="Start").click()
+        page.get_by_role("button", name="I agree").click()
+        page.wait_for_selector("[data-state=ready]")
+        page.evaluate(_PAINT_PROBE)
+        page.wait_for_timeout(1000)
+        for _ in range(count):
+            page.keyboard.press("3")
+            page.wait_for_timeout(600)
+        return page.evaluate("paints"), page.evaluate(_SCRIPT_BYTES)
 
 
 def million(quick: bool) -> Figures:
@@ -221,5 +250,5 @@ def _memory(server: Server) -> Iterator[tuple[float, float]]:
 
 
 if __name__ == "__main__":
-    parts = (saves, paint, large_study, human_pace, million, stall, start)
+    parts = (saves, paint, four_maps, large_study, human_pace, million, stall, start)
     main({part.__name__: part for part in parts}, quick=["saves", "paint", "start"])

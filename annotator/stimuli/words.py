@@ -10,7 +10,7 @@ from functools import lru_cache
 from pydantic import JsonValue
 
 from annotator.formats.words import Word, hull, lines
-from annotator.kie.stored import WordEvidence
+from annotator.kie.stored import evidence_for
 from annotator.runs.tables import Explanation
 from annotator.stimuli.stimulus import Freezing, ShownSlot, Stimulus, Wanted
 from xai_core.kie.ranking import top_words
@@ -34,7 +34,7 @@ class MarkedWords(Stimulus):
         )
         if slot.look.reveals == "input":
             return shown
-        data = explanation.data.read(WordEvidence)
+        data = evidence_for(explanation, slot.showing.candidate)
         scores = data.scores if slot.look.reveals == "explanation" else []
         if slot.look.noise is not None:
             rng = random.Random(slot.look.noise)

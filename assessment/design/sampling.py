@@ -62,7 +62,8 @@ def draw_sample(pool: Sequence[Offer], design: "Design", *, seed: int) -> Sample
 def _unit(offer: Offer, design: "Design") -> Hashable:
     """What can be drawn only once."""
     if design.once_per_prediction:
-        return offer.page, offer.target
+        # Two models that put a page in different classes still speak of one thing.
+        return offer.page, "" if offer.has_classes else offer.target
     return _subject(offer) if design.paired else offer.id
 
 

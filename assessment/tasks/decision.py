@@ -61,7 +61,7 @@ class DecisionTask(KeyedTask):
     first_answer: bool = True
 
     defaults: ClassVar[dict[str, Any]] = {"items": 30, "practice": 2, "repeats": 0, "decoys": 0}
-    defaults |= {"arms": "method", "without_explanation": True}
+    defaults |= {"arms": "method", "without_explanation": True, "raters": 24}
     primary: ClassVar[str] = "final"
 
     @classmethod
@@ -90,6 +90,8 @@ class DecisionTask(KeyedTask):
 
     def check(self, design: "Design") -> None:
         refuse_settings(design, "decoys", *(["repeats"] if self.steps == 2 else []))
+        if self.steps == 2 and not design.once_per_prediction:
+            raise ValueError(_("A first answer needs raters to meet each prediction once."))
 
     def fitted(self, pool: Sequence[Offer]) -> Self:
         """Where most predictions offer nothing to choose among, they are accepted or rejected."""

@@ -63,7 +63,7 @@ class DistinctionTask(KeyedTask):
     ask_confidence: bool = True
 
     defaults: ClassVar[dict[str, Any]] = {"items": 30, "correct_share": 0.5, "practice": 2}
-    defaults |= {"repeats": 0, "decoys": 0}
+    defaults |= {"repeats": 0, "decoys": 0, "raters": 8}
     primary: ClassVar[str] = "choice"
 
     @classmethod

@@ -45,6 +45,7 @@ class PairwiseTask(Task):
     compare: Literal["method", "layer"] = "method"
 
     defaults: ClassVar[dict[str, Any]] = {"items": 40, "practice": 3, "repeats": 4, "decoys": 0}
+    defaults |= {"raters": 8}
     primary: ClassVar[str] = "preference"
 
     @classmethod

@@ -5,6 +5,7 @@ After Colin et al., "What I Cannot Predict, I Do Not Understand".
 
 import random
 from collections.abc import Sequence, Sized
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import Field
@@ -50,6 +51,7 @@ class SimulationTask(KeyedTask):
 
     defaults: ClassVar[dict[str, Any]] = {"items": 24, "correct_share": 0.5, "practice": 1}
     defaults |= {"repeats": 0, "decoys": 0, "arms": "method", "without_explanation": True}
+    defaults |= {"raters": 24}
     primary: ClassVar[str] = "prediction"
     pauses: ClassVar[dict[str, tuple[str, str]]] = {
         _EXAMPLE: (
@@ -123,8 +125,12 @@ class SimulationTask(KeyedTask):
         _require_enough(*groups, least=self.sessions)
         items = [self._test(options.offered(drawn, seed)) for drawn in tests.items]
         items += [self._example(drawn, after=items[-1].group) for drawn in examples.items]
+        notes = tests.notes
+        if (found := len({each.group for each in examples.items})) < count:
+            said = N_("The runs give only %(drawn)d of the %(count)d examples.")
+            notes.append(partial(_, said, drawn=found, count=count))
         unpaired = [*tests.unpaired, *examples.unpaired]
-        return noting_unusable(Sample(items, [*tests.notes], unpaired), pool, usable)
+        return noting_unusable(Sample(items, notes, unpaired), pool, usable)
 
     def _session(self, drawn: Drawn) -> int:
         """Groups are sorted by correctness, so dealing them out balances each session."""

@@ -189,3 +189,12 @@ def test_an_arm_sees_only_its_own_and_a_dropout_is_replaced_in_theirs(session, j
     assert "explanation" not in str(newcomer.reply)
     joined = {count.arm: count.joined for count in study_records(session, study).arms}
     assert joined == Counter(rater.arm for rater in [*seated, seated[1]])
+
+
+def test_each_slot_of_a_field_shows_its_own_value_and_that_values_words(session, join):
+    design = {"protocol": "distinction", "methods": ["occlusion"], "items": 4, "checks": 0}
+    _study, [token] = opened_study(session, rival_run(session), people=1, **design)
+    for item in ClientRater(join(token)).items.values():
+        assert len({slot["answer"] for slot in item["slots"]}) == 4
+        for slot in item["slots"]:
+            assert slot["marks"]["words"][0]["text"] in slot["answer"].split()

@@ -1,0 +1,70 @@
+"""The rater's page under the tasks that show several slots or steps."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.factories.classification import classifier_run
+from tests.factories.kie import rival_run
+from tests.factories.pace import READY, look
+from tests.factories.rater import press, saved
+
+PLAIN = {"items": 4, "practice": 0, "repeats": 0, "checks": 0}
+PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "locale": "ko"}
+
+
+def pages_in_frames(page):
+    """Where each picture lies in its frame, and how wide it is."""
+    return page.eval_on_selector_all(
+        ".layer-page",
+        """(images) => images.map((image) => {
+          const own = image.getBoundingClientRect();
+          const frame = image.closest(".viewport").getBoundingClientRect();
+          return [own.x - frame.x, own.y - frame.y, own.width].map(Math.round);
+        })""",
+    )
+
+
+def test_four_maps_zoom_and_pan_together(session, begin, assert_accessible):
+    page = begin(classifier_run(session, pages=8), protocol="distinction", **PLAIN)
+    assert_accessible(page)
+    fitted = pages_in_frames(page)
+    assert fitted == [fitted[0]] * 4
+    page.keyboard.press("Equal")
+    last = page.locator(".viewport").nth(3).bounding_box()
+    page.mouse.move(last["x"] + 100, last["y"] + 100)
+    page.mouse.down()
+    page.mouse.move(last["x"] + 60, last["y"] + 70)
+    page.mouse.up()
+    moved = pages_in_frames(page)
+    assert moved == [moved[0]] * 4
+    assert moved[0][2] > 1.3 * fitted[0][2]
+    press(page, "3", "4")
+    assert saved(page, session) == [(0, "3", "4")]
+    page.wait_for_selector(READY)
+    assert pages_in_frames(page) == fitted
+
+
+@pytest.mark.parametrize("task", ["pairwise", "distinction", "decision"])
+def test_a_phone_shows_every_slot_and_answer(session, begin, task):
+    page = begin(rival_run(session, pages=4), browser=PHONE, protocol=task, **PLAIN)
+    for part in page.locator(".layer-page, fieldset.current button").all():
+        expect(part).to_be_in_viewport(ratio=0.99)
+    assert page.locator("fieldset.current legend").inner_text().endswith("까?")
+
+
+def test_advice_waits_for_the_network_and_the_first_answer_cannot_be_taken_back(session, begin):
+    page = begin(classifier_run(session, pages=8), protocol="decision", **PLAIN)
+    expect(page.locator("#skip")).to_be_hidden()
+    page.context.set_offline(True)
+    press(page, "2")
+    expect(page.locator("#trouble")).to_be_visible()
+    expect(page.locator("#back")).to_be_disabled()
+    page.context.set_offline(False)
+    expect(page.locator("#value")).not_to_be_empty()
+    page.reload()
+    page.wait_for_selector(READY)
+    look(page)
+    page.keyboard.press("ArrowLeft")
+    expect(page.get_by_text("What is your final answer?")).to_be_visible()
+    press(page, "1")
+    assert saved(page, session) == [(0, "2"), (1, "1")]
