@@ -1,9 +1,11 @@
 """Bring a word file's boxes into the one coordinate frame: pixels of the upright page."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from annotator.core.errors import UserError
+from annotator.formats.labels import Label
 from annotator.formats.readers.file_page import DPI, FilePage
 from annotator.formats.scans import Frame
 from annotator.formats.words import Box, Word, hull, is_vertical, set_upright
@@ -49,7 +51,11 @@ def place(page: FilePage, frame: Frame | None, *, name: str, image: str = "") ->
         author: [(field, mapping(box)) for field, box in found]
         for author, found in page.regions.items()
     }
-    placed = replace(page, words=words, regions=regions, size=size, scale=1)
+    boxed = {
+        author: {name: _with_boxes(label, mapping) for name, label in labels.items()}
+        for author, labels in page.boxed.items()
+    }
+    placed = replace(page, words=words, regions=regions, boxed=boxed, size=size, scale=1)
     placed.turns = Counter({_turn(page, words, mapping.orientation): 1})
     if frame is not None:
         _crop(placed, frame.size)
@@ -61,6 +67,11 @@ def place(page: FilePage, frame: Frame | None, *, name: str, image: str = "") ->
             )
         )
     return placed
+
+
+def _with_boxes(label: Label, change: Callable[[Box], Box]) -> Label:
+    entities = [one._replace(box=one.box and change(one.box)) for one in label.entities]
+    return replace(label, entities=entities)
 
 
 def _turn(page: FilePage, words: list[Word], orientation: int) -> int:
@@ -182,6 +193,8 @@ def _crop(page: FilePage, size: tuple[int, int]) -> None:
             page.words[index] = word._replace(box=cut(word.box))
     for regions in page.regions.values():
         regions[:] = [(field, cut(box)) for field, box in regions]
+    for labels in page.boxed.values():
+        labels.update({name: _with_boxes(label, cut) for name, label in labels.items()})
 
 
 def check_on_page(page: FilePage, *, name: str, image: str) -> None:

@@ -12,6 +12,8 @@ from assessment.language import gettext as _
 
 # What OCR programs and data sets add to an image's name.
 _AFFIXES = re.compile(r"(^|(?<=/))gt_|[-_](ocr|res|result|response|gt|alto|page|hocr)$")
+# In a folder for each document, a file may be named only for what it holds.
+_UNNAMED = re.compile(r"(ocr|annotations?)\.json")
 _LABEL_STUDIO_PREFIX = re.compile(r"(?<=/)[0-9a-f]{8}-(?=[^/]+$)")
 
 
@@ -27,7 +29,9 @@ class ScanIndex:
     def __init__(self, scans: Iterable[Scan]) -> None:
         self._exact: dict[tuple[str, str], list[Scan]] = defaultdict(list)
         self._loose: dict[tuple[str, str], list[Scan]] = defaultdict(list)
+        self._in_folder: dict[str, list[Scan]] = defaultdict(list)
         for scan in scans:
+            self._in_folder[_folders(scan.source.name)[0]].append(scan)
             names = list(_shortened(scan.source.name.casefold()))
             for place, name in enumerate(names):
                 index = self._exact if place < 2 else self._loose
@@ -52,6 +56,10 @@ class ScanIndex:
                 for tail in _tails(name):
                     if scans := index.get((folder, tail)):
                         return Match(_only(scans, file), folder.count("/"))
+        folder = _folders(file)[0]
+        is_unnamed = not stated and _UNNAMED.fullmatch(file.removeprefix(folder).casefold())
+        if is_unnamed and len(self._in_folder[folder]) == 1:
+            return Match(self._in_folder[folder][0], folder.count("/"))
         return None
 
 

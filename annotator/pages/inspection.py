@@ -40,6 +40,8 @@ class Inspected:
         if self.file_page.has_text:
             return [word for word in self.file_page.words if word.text]
         regions = next(filter(None, self.file_page.regions.values()), [])
+        for boxed in self.file_page.boxed.values():
+            regions = [(name, e.box) for name in boxed for e in boxed[name].entities if e.box]
         labels = {box: label for label, box in reversed(regions)}
         return [Word(label, box) for label, box in regions if label and labels[box] == label]
 

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session, undefer
 from annotator.core.database import insert_new
 from annotator.core.errors import NotFoundError
 from annotator.core.names import clean_name
+from annotator.formats.labels import Label
 from annotator.pages.tables import Collection, Page
 from assessment.language import gettext as _
 
@@ -71,16 +72,35 @@ def pages_of(session: Session, collection: Collection, *, words: bool = False) -
 class LabelledField:
     #: How many pages have each status.
     statuses: Counter[str] = field(default_factory=Counter)
+    #: For a column, within one row.
     multiple: bool = False
+    group: str | None = None
+    is_link: bool = False
+    #: Whether its values come with a text of their own, beside OCR's.
+    has_text: bool = False
+
+    def count(self, label: Label) -> None:
+        self.statuses[label.status] += 1
+        self.group, self.is_link = label.group, label.links is not None
+        if label.entities:
+            self.multiple |= len({entity.row for entity in label.entities}) < len(label.entities)
+            self.has_text |= any(entity.text for entity in label.entities)
+        else:
+            self.multiple |= len(label.spans) > 1
 
 
 def label_sets(session: Session, collection_id: int) -> dict[str, dict[str, LabelledField]]:
-    """What is labelled on the collection's pages, by author and then by field."""
+    """What is labelled on the collection's pages, by author and then by field.
+
+    A field that is absent from every page is left out, unless all of them are.
+    """
     sets: dict[str, dict[str, LabelledField]] = defaultdict(lambda: defaultdict(LabelledField))
     query = select(Page.labels).filter_by(collection_id=collection_id).order_by(Page.id)
     for labels in session.scalars(query.execution_options(yield_per=500)):
         for author, fields in labels.items():
             for name, label in fields.items():
-                sets[author][name].statuses[label.status] += 1
-                sets[author][name].multiple |= len(label.spans) > 1
-    return dict(sets)
+                sets[author][name].count(label)
+    return {
+        author: {name: f for name, f in fields.items() if f.statuses.keys() != {"absent"}} or fields
+        for author, fields in sets.items()
+    }

@@ -158,7 +158,7 @@ class _Planner:
                     bool(file_page.labels),
                     count,
                 )
-                adds = bool(file_page.regions or file_page.strings)
+                adds = file_page.has_overlay
                 claim = WordSource(
                     file.source, number, file.format, count, file_page.has_text, adds, rank
                 )

@@ -14,8 +14,9 @@ from typing import NamedTuple, NoReturn
 from annotator.core.errors import USER_ERRORS, UserError
 from annotator.core.files import digest
 from annotator.formats.scans import Frame, Picture
+from annotator.pages.overlays import overlaid_labels
 from annotator.pages.plan import PlannedScan
-from annotator.pages.reading import PageContent, PageReader, PlacedPage, overlaid_labels
+from annotator.pages.reading import PageContent, PageReader, PlacedPage
 from annotator.pages.storing import NewPage, PageWriter
 from annotator.pages.tables import Page
 from assessment.language import gettext as _
@@ -123,6 +124,8 @@ class Preparer:
             self._noted[note].append(scan.source.name)
         new = _describe(planned, page, content, origin)
         new.labels |= overlaid_labels(new.words, placed)
+        for file_page, _file in placed:
+            new.meta |= file_page.meta
         if repeated := _repeated(new, known):
             return new, repeated.id
         new.image, new.suffix = picture or scan.picture(frame)
@@ -166,7 +169,7 @@ def _describe(planned: PlannedScan, page: int, content: PageContent, origin: str
         frames[page].size,
         words,
         labels,
-        meta | content.file_page.meta,
+        meta,
         scan_file=source.path,
         word_file=content.file.source.path if content.file else None,
         document=path.stem if len(frames) > 1 else "",

@@ -1,18 +1,14 @@
 """Read a planned scan's pages: their words in reading order, and the labels on them."""
 
-import math
-from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from annotator.drafts.presets import RECEIPTS
-from annotator.drafts.strings import match_string
 from annotator.formats import ocr, pdf
 from annotator.formats.coordinates import check_on_page, place
 from annotator.formats.folders import InputFile
-from annotator.formats.labels import Label, Labels
+from annotator.formats.labels import Labels
 from annotator.formats.readers.file_page import FilePage
 from annotator.formats.readers.recognition import WordFile, read_word_file
 from annotator.formats.scans import Frame, Picture, Scan
@@ -135,42 +131,10 @@ def _unread(read: FilePage, layer: FilePage, pictures: Sequence[Box]) -> list[Wo
 def on_frame(file: WordFile, number: int, scan: Scan, frame: Frame) -> FilePage:
     file_page = place(file.pages[number], frame, name=file.source.name, image=scan.source.name)
     check_on_page(file_page, name=file.source.name, image=scan.source.name)
-    if not (file_page.has_text or file_page.regions or file_page.strings):
+    if not (file_page.has_text or file_page.has_overlay):
         file_page.notes.append(_("A page has no words in this file."))
     if file_page.frame is None and len(file.pages) < len(scan.frames):
         file_page.notes.append(
             _("The file numbers no pages, so it is taken to start at the first.")
         )
     return file_page
-
-
-def overlaid_labels(words: Sequence[Word], placed: Sequence[PlacedPage]) -> Labels:
-    """Labels that are given as strings or as regions, found among words in reading order."""
-    labels: Labels = {}
-    for file_page, _file in placed:
-        if file_page.strings:
-            labels["SROIE"] = {
-                name: match_string(words, text, rule=RECEIPTS.rules.get(name))
-                for name, text in file_page.strings.items()
-            }
-        for author, regions in file_page.regions.items():
-            if regions:
-                labels[author] = _regions(words, regions)
-    return labels
-
-
-def _regions(words: Sequence[Word], regions: list[tuple[str, Box]]) -> dict[str, Label]:
-    """A region holds the words whose centres lie in it."""
-    centres = sorted(
-        ((word.box[1] + word.box[3]) / 2, (word.box[0] + word.box[2]) / 2, index)
-        for index, word in enumerate(words)
-    )
-    spans: dict[str, set[tuple[int, ...]]] = {name: set() for name, _box in regions}
-    for name, (left, top, right, bottom) in regions:
-        band = centres[bisect(centres, (top,)) : bisect(centres, (bottom, math.inf))]
-        if span := sorted(index for _y, x, index in band if left <= x <= right):
-            spans[name].add(tuple(span))
-    return {
-        name: Label("ok" if found else "undecided", sorted(map(list, found)))
-        for name, found in spans.items()
-    }

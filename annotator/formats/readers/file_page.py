@@ -38,6 +38,8 @@ class FilePage:
     labels: Labels = field(default_factory=dict)
     regions: dict[str, list[tuple[str, Box]]] = field(default_factory=dict)
     """Labels given as a field's name and a box, by author."""
+    boxed: Labels = field(default_factory=dict)
+    """Labels whose entities are a text and a box each, and have no words yet."""
     strings: dict[str, str] = field(default_factory=dict)
     """Labels given as a field's name and its text."""
     orientation: int = 1
@@ -59,6 +61,11 @@ class FilePage:
     def has_text(self) -> bool:
         """If not, any other source of words is better."""
         return bool(self.name) or any(word.text for word in self.words)
+
+    @property
+    def has_overlay(self) -> bool:
+        """Whether it has labels that can be laid over another file's words."""
+        return bool(self.regions or self.boxed or self.strings)
 
     @property
     def turn(self) -> int:

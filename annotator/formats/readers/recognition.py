@@ -21,6 +21,8 @@ from annotator.formats.readers import (
     azure,
     blindmark,
     clova,
+    cord,
+    docile,
     doctr,
     easyocr,
     funsd,
@@ -49,6 +51,9 @@ def _each(read: Callable[[Any], list[FilePage]]) -> Reader:
 _JSON: list[tuple[str, Reader, list[str]]] = [
     ("Blindmark JSONL", blindmark.read, ["format doc_id words", "format doc_id pages"]),
     ("KoDocXAI", kodocxai.read, ["doc_id fields"]),
+    ("DocILE", _each(docile.read), ["field_extractions"]),
+    ("CORD", _each(cord.read), ["valid_line"]),
+    ("CORD", _each(cord.read_row), ["file_name ground_truth"]),
     ("FUNSD", _each(funsd.read_funsd), ["form"]),
     ("XFUND", _each(funsd.read_xfund), ["documents.document"]),
     ("XFUND", funsd.read_documents, ["document img"]),
