@@ -54,7 +54,7 @@ def fitting(
 
 
 def _checked_field(entry: Entry, field: FieldSpec, content: Content) -> Entry:
-    spans, secondary = (_tidy(kind, field, content) for kind in (entry.spans, entry.secondary))
+    spans, secondary = (tidied(kind, field, content) for kind in (entry.spans, entry.secondary))
     words = [word for span in spans + secondary for word in span.words]
     if entry.status == "ok" and not spans:
         raise UserError(_("%(name)s needs a span, or else another status.", name=field.name))
@@ -128,11 +128,14 @@ def _checked_links(entry: Entry, kind: LinkSpec, fields: Mapping[str, Entry]) ->
     return entry.model_copy(update={"links": relinked(answer, kind.name).links, "evidence": None})
 
 
-def _tidy(spans: Sequence[Span], field: FieldSpec, content: Content) -> tuple[Span, ...]:
+def tidied(spans: Sequence[Span], field: FieldSpec, content: Content) -> tuple[Span, ...]:
     filled = (span for span in spans if span.words or span.boxes)
-    tidied = (_corrected(_trimmed(span, field, content), content) for span in filled)
+    spans_in_form = (_corrected(_trimmed(span, field, content), content) for span in filled)
     return tuple(
-        sorted(tidied, key=lambda span: (sorted(span.words), [(b.page, b.box) for b in span.boxes]))
+        sorted(
+            spans_in_form,
+            key=lambda span: (sorted(span.words), [(b.page, b.box) for b in span.boxes]),
+        )
     )
 
 

@@ -2,9 +2,11 @@
 
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import click
 from sqlalchemy.orm import Session
@@ -137,25 +139,36 @@ def _format_of(name: str) -> str:
 
 @annotation.command()
 @study_argument
-@click.argument("file", type=click.File("wb", lazy=True))
+@click.argument("file", type=click.Path(allow_dash=True, path_type=Path))
 @click.option(
     "--format", "form", type=click.Choice(list(FORMATS)), help="Default: by FILE's ending."
 )
 @click.option("--of", "whose", default="gold", help="gold (the default), all, or one annotator.")
 @pass_session
-def export(session: Session, reference: str, file: IO[bytes], form: str | None, whose: str) -> None:
+def export(session: Session, reference: str, file: Path, form: str | None, whose: str) -> None:
     """Write gold, or annotators' work, to FILE; - is standard output.
 
-    Example: blindmark annotation export Receipts train.jsonl --format bio
+    For huggingface, donut and docile, FILE is a new folder, unless it ends in .zip.
+
+    Example: blindmark annotation export Receipts receipts --format huggingface
     """
     form, study = form or _format_of(file.name), find_study(session, reference, "annotation")
+    is_folder = FORMATS[form].is_folder and file.suffix.lower() != ".zip" and str(file) != "-"
+    if is_folder and file.exists() and any(file.iterdir()):
+        raise UserError(f"{file} is not empty, and two exports would mix. Name a new folder.")
     # FILE is opened only once there is a whole export to put in it.
     with tempfile.TemporaryFile() as out:
-        count = write_export(session, study, out, form=form, whose=whose)
+        warn = partial(click.echo, err=True)
+        count = write_export(session, study, out, form=form, whose=whose, warn=warn)
         session.commit()
         out.seek(0)
-        shutil.copyfileobj(out, file)
-    click.echo(f"Wrote {count} annotated pages to {file.name}.", err=True)
+        if is_folder:
+            with zipfile.ZipFile(out) as archive:
+                archive.extractall(file)
+        else:
+            with click.open_file(file, "wb") as target:
+                shutil.copyfileobj(out, target)
+    click.echo(f"Wrote {count} annotated pages to {file}.", err=True)
     counts = progress.progress_of(session, study).pages
     if whose == "gold" and (missing := counts["all"] - counts["gold"]):
         click.echo(f"Left out, since they have no gold yet: {missing}.", err=True)

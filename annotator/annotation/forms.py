@@ -29,6 +29,8 @@ def restarted(values: Values, *, old: Values, new: Values) -> Values:
     names = {"", *(field["name"] for field in own)}
     fields = own + [field for field in new["fields"] if field["name"] not in names]
     changes = {key: new[key] for key in ("guideline", "drafts", "labels")}
+    structure = ("links", "corrections", "whole_documents")
+    changes |= {key: new[key] for key in structure if values[key] == old[key]}
     if values["guideline"].split() not in ([], old["guideline"].split()):
         del changes["guideline"]
     # As plain tables, the rows are numbered afresh.

@@ -15,7 +15,7 @@ from annotator.annotation.drafts import forget_learned
 from annotator.annotation.exchange.importing import forget_sources
 from annotator.annotation.gold import settle
 from annotator.annotation.guidelines import guidelines_of
-from annotator.annotation.labels import check_labels
+from annotator.annotation.labels import check_labels, label_settings
 from annotator.annotation.tables import (
     Assignment,
     Gold,
@@ -51,12 +51,15 @@ def from_file(session: Session, design: dict[str, Any], people: int) -> None:
         # An imported folder gave the collection its name.
         tried = (spelled(name, names) for name in (collection, PureWindowsPath(collection).name))
         design["collection"] = next((name for name in tried if name in names), collection)
+        if isinstance(design.get("labels"), str) and design.keys().isdisjoint({"fields", "preset"}):
+            design |= label_settings(session, design["collection"], design["labels"]) | design
     if _FILE_NAME.fullmatch(str(design.get("guideline", ""))):
         raise UserError(_("guideline: give the text itself, not the name of a file."))
 
 
 def warnings(session: Session, study: Study) -> list[str]:
-    return []
+    design = design_of(study)
+    return check_labels(session, design, design.labels)[1] if design.labels else []
 
 
 _PAGES = 15  # released at a time

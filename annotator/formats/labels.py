@@ -69,7 +69,7 @@ class Label:
         ]
         spans = moved(self.spans)
         status = self.status
-        if status == "ok" and not (spans or any(entity.box for entity in entities)):
+        if status == "ok" and not (spans or self.links or any(entity.box for entity in entities)):
             # Entities without words say that the field is there, and cannot be read.
             status = "string_na" if entities else "undecided"
         return replace(

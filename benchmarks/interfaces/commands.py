@@ -66,6 +66,8 @@ annotation export Forms gold.jsonl
 annotation export Forms gold.bio.jsonl
 annotation export Forms gold.layer.jsonl
 annotation export Forms gold.zip
+annotation export Forms gold.huggingface.zip
+annotation export Forms gold.docile.zip
 annotation export Forms all.csv --of all
 rating status Draft
 study plan Draft

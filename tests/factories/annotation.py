@@ -1,6 +1,8 @@
 """Small annotation studies, and answers to submit to them."""
 
 import secrets
+import tempfile
+from pathlib import Path
 
 from annotator.annotation.answers import PageSubmission
 from annotator.annotation.claims import claim, find_assignment
@@ -10,7 +12,7 @@ from annotator.pages.operations import collection_named
 from annotator.studies.opening import open_study
 from annotator.studies.operations import create_study
 from annotator.studies.participants import invite
-from tests.factories.pages import small_collection
+from tests.factories.pages import small_collection, write
 
 
 def span(*words):
@@ -73,3 +75,12 @@ def current_gold(session, study):
 def plain(answer):
     """An answer as JSON, without what is left at its default."""
     return {name: e.model_dump(mode="json", exclude_defaults=True) for name, e in answer.items()}
+
+
+def gold_from_labels(blindmark, files, author, settings=""):
+    """Import the files, and make their labels the gold of a study called Gold."""
+    blindmark("import", files, "--collection", author)
+    text = f'kind = "annotation"\ntitle = "Gold"\ncollection = "{author}"\nlabels = "{author}"\n'
+    with tempfile.TemporaryDirectory() as folder:
+        blindmark("study", "create", write(Path(folder, "s.toml"), text + settings), "--open")
+    return blindmark("annotation", "import", "Gold", "--labels", author, "--as", "gold")

@@ -87,6 +87,11 @@ def doctr_page(geometry):
 
 
 _ENTITY = {"label": "header", "words": [{"text": text, "box": box} for text, box in WORDS]}
+_QUAD_KEYS = [f"{axis}{number}" for number in range(1, 5) for axis in "xy"]
+_CORD_WORDS = [
+    {"text": t, "quad": dict(zip(_QUAD_KEYS, flat(box), strict=True))} for t, box in WORDS
+]
+_RECEIPT = {"valid_line": [{"category": "menu.nm", "group_id": 3, "words": _CORD_WORDS}]}
 _TEXTRACT = [{"BlockType": "PAGE"}, {"BlockType": "LINE", "Text": LINE}] + [
     {
         "BlockType": "WORD",
@@ -116,6 +121,8 @@ _TSV += "5 1 1 1 1 2 120 20 120 40 9 a&b\n"
 
 SAMPLES = {
     "FUNSD": {"form": [_ENTITY]},
+    "CORD": _RECEIPT,
+    "CORD: metadata": {"file_name": "page.png", "ground_truth": json.dumps(_RECEIPT)},
     "XFUND": {
         "lang": "ko",
         "documents": [

@@ -68,10 +68,14 @@ def _entry(design: AnnotationDesign, pages: PageNames[Content], line: Line) -> I
     return ImportedAnswer(content.pages[0].id, answer_of(line, design, content), provenance)
 
 
-def label_entries(session: Session, study: Study, author: str) -> list[ImportedAnswer]:
+def label_entries(
+    session: Session, study: Study, author: str, warn: Callable[[str], None]
+) -> list[ImportedAnswer]:
     """The labels by `author` that came with the collection's files."""
     design = design_of(study)
-    author = check_labels(session, design, clean_name(author))
+    author, warnings = check_labels(session, design, clean_name(author))
+    for warning in warnings:
+        warn(warning)
     return [
         ImportedAnswer(
             content.pages[0].id, label_drafts(design, content, author), Provenance(annotator=author)

@@ -1,6 +1,6 @@
 """Reading a study's gold or its annotators' work, page by page, for one of the formats."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC
 from itertools import chain
 from typing import IO, Any
@@ -10,7 +10,9 @@ from sqlalchemy.orm import Session, contains_eager, undefer
 
 from annotator.annotation.content import content_of
 from annotator.annotation.design import AnnotationDesign, design_of
-from annotator.annotation.exchange.writers import FORMATS, AnsweredPage
+from annotator.annotation.exchange.answered import AnsweredItem
+from annotator.annotation.exchange.splits import splits_of
+from annotator.annotation.exchange.writers import FORMATS
 from annotator.annotation.gold import IS_NEWEST, gold_rows
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
 from annotator.audit.log import record
@@ -25,24 +27,46 @@ from assessment.language import N_
 from assessment.language import gettext as _
 
 
-def export(session: Session, study: Study, out: IO[bytes], *, form: str, whose: str) -> int:
+def export(
+    session: Session,
+    study: Study,
+    out: IO[bytes],
+    *,
+    form: str,
+    whose: str,
+    warn: Callable[[str], None] = lambda _note: None,
+) -> int:
     """Write "gold", "all" or one annotator's work, and return the number of answers."""
-    if whose == "all" and not FORMATS[form].names_annotators:
+    chosen, design = FORMATS[form], design_of(study)
+    if whose == "all" and not chosen.names_annotators:
         raise UserError(_("This format holds one answer for a page. Choose gold or one annotator."))
     person = None if whose in {"gold", "all"} else find_participant(session, study, whose)
-    design, count = design_of(study), 0
+    needed, count, undecided = set(chosen.needs(design)), 0, 0
 
-    def pages() -> Iterator[AnsweredPage]:
-        nonlocal count
+    def items() -> Iterator[AnsweredItem]:
+        nonlocal count, undecided
+        splits = splits_of(session, study) if chosen.is_folder else {}
         parts = [] if whose == "gold" else [_work(session, study, design, person)]
-        for page in chain(*parts, [] if person else _gold(session, study, design)):
-            count += 1
-            yield page
+        for item in chain(*parts, [] if person else _gold(session, study, design)):
+            if item.provenance.skipped and not chosen.names_annotators:
+                continue
+            if item.answer.keys() >= needed:
+                count += 1
+                yield item._replace(split=splits.get(item.content.pages[0].document_id, ""))
+            else:
+                undecided += 1
 
     with reading(session, study):
-        FORMATS[form].write(pages(), design, out)
+        chosen.write(items(), design, out)
+    left_out = _(
+        "This format cannot tell undecided from absent. Left out, since a field is undecided: "
+        "%(count)d.",
+        count=undecided,
+    )
     if not count:
-        raise UserError(_("There is nothing to export yet."))
+        raise UserError(left_out if undecided else _("There is nothing to export yet."))
+    if undecided:
+        warn(left_out)
     record(session, N_("exported"), study, f"{person.pseudonym if person else whose}, {form}")
     return count
 
@@ -53,7 +77,7 @@ def _with_pages(session: Session, query: Select[*tuple[Any, ...]]) -> Iterator[A
     return iter(session.execute(loaded))
 
 
-def _gold(session: Session, study: Study, design: AnnotationDesign) -> Iterator[AnsweredPage]:
+def _gold(session: Session, study: Study, design: AnnotationDesign) -> Iterator[AnsweredItem]:
     for item, gold in _with_pages(session, gold_rows(study)):
         yield _annotated(
             session,
@@ -68,7 +92,7 @@ def _gold(session: Session, study: Study, design: AnnotationDesign) -> Iterator[
 
 def _work(
     session: Session, study: Study, design: AnnotationDesign, person: Participant | None
-) -> Iterator[AnsweredPage]:
+) -> Iterator[AnsweredItem]:
     query = select(Item, Judgment, Participant).select_from(Item).join(Assignment).join(Judgment)
     query = query.join(Assignment.participant).where(Item.study_id == study.id, IS_NEWEST)
     if person:
@@ -91,7 +115,7 @@ def _work(
 
 def _annotated(
     session: Session, design: AnnotationDesign, item: Item, entry: Gold | Judgment, **who: Any
-) -> AnsweredPage:
+) -> AnsweredItem:
     provenance = Provenance(
         guideline=entry.guideline,
         created_at=entry.created_at.replace(tzinfo=UTC),
@@ -100,5 +124,4 @@ def _annotated(
         **who,
     )
     content = content_of(session, design, item)
-    images = [home_of(session).files.path(page.image) for page in content.pages]
-    return AnsweredPage(content, images, entry.answer, provenance)
+    return AnsweredItem(content, home_of(session).files, entry.answer, provenance)

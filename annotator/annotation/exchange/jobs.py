@@ -128,7 +128,7 @@ def _read(work: Work, session: Session, study: Study, warnings: list[str]) -> li
     params = work.job.params.read(AnnotationImport)
     source, encoding = params.source, params.encoding
     if work.job.file is None:
-        return label_entries(session, study, source)
+        return label_entries(session, study, source, warnings.append)
     content = work.home.files.path(work.job.file).read_bytes()
     return read_entries(
         session, study, content, name=source, encoding=encoding, warn=warnings.append

@@ -10,6 +10,7 @@ from flask.typing import ResponseReturnValue
 from annotator.accounts.access import organiser_only
 from annotator.annotation import forms
 from annotator.annotation.design import design_of, preset_settings
+from annotator.annotation.labels import label_settings
 from annotator.annotation.lifecycle import strata_of
 from annotator.annotation.views.routes import blueprint
 from annotator.drafts.presets import PRESETS
@@ -38,9 +39,7 @@ def _start(collection: Collection, chosen: Mapping[str, str]) -> dict[str, Any]:
     if preset := chosen.get("preset"):
         start |= preset_settings(preset)
     elif author := chosen.get("labels"):
-        fields = label_sets(db(), collection.id).get(author, {})
-        start["fields"] = [{"name": name, "multiple": f.multiple} for name, f in fields.items()]
-        start |= {"drafts": "labels", "labels": author}
+        start |= label_settings(db(), collection.name, author)
     return start
 
 

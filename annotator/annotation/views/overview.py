@@ -157,7 +157,7 @@ def download(study: Study) -> ResponseReturnValue:
     with showing_errors(), ExitStack() as unsent:
         # On disk, since an export with its images can be larger than memory.
         out = unsent.enter_context(tempfile.TemporaryFile(dir=current_home().root))
-        export(db(), study, out, form=form, whose=whose)
+        export(db(), study, out, form=form, whose=whose, warn=lambda note: flash(note, "warning"))
         db().commit()
         out.seek(0)
         name = secure_filename(f"study-{study.id}-{whose}{suffix}")

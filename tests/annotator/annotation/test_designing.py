@@ -1,6 +1,8 @@
+
 """Making a study, from the form or from a file, and following it."""
 
 import json
+import re
 
 import pytest
 from lxml import html
@@ -140,7 +142,7 @@ def test_another_start_keeps_what_was_typed_and_drops_the_old_presets_fields(cli
         "started_from": "preset=dispatch",
     }
     again = inputs(client.post("/annotation/new?collection=pages&preset=receipts", data=form))
-    names = [name for key, name in again.items() if key.endswith(".name")]
+    names = [name for key, name in again.items() if re.fullmatch(r"fields.\d+.name", key)]
     assert names == ["stamp", *(field.name for field in PRESETS["receipts"].fields)]
     assert (again["title"], again["sample"]) == ("Mine", "2")
     assert again["guideline"].split() == PRESETS["receipts"].guideline.split()

@@ -66,7 +66,7 @@ def test_words_are_stored_in_reading_order_and_labels_follow_them(bring):
     form["form"][0]["words"].insert(0, {"text": " ", "box": [0, 0, 5, 5]})
     _, pages = bring({"a.png": image_bytes(), "a.json": form})
     assert texts(pages) == {"a": "first row second"}
-    assert pages["a"].labels["FUNSD"]["answer"] == Label("ok", [[0, 1], [2]])
+    assert pages["a"].labels["FUNSD"]["answer"].spans == [[0, 1], [2]]
     assert pages["a"].labels["FUNSD"]["header"] == Label("absent")
 
 

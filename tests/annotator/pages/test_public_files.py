@@ -98,7 +98,10 @@ def test_label_studio_regions_are_laid_over_funsd_words(shared, session, tmp_pat
     assert "no image for 3 of its 4 pages" in summary.skips[0].reason
     [page] = pages_of(session, find_collection(session, "forms"))
     labels = page.labels
-    assert labels["Label Studio prediction funsd-export"]["question"] == labels["FUNSD"]["question"]
+    assert (
+        labels["Label Studio prediction funsd-export"]["question"].spans
+        == labels["FUNSD"]["question"].spans
+    )
 
 
 def test_a_rotated_pdf_has_the_same_words_turned(shared):
