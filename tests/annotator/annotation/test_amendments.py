@@ -12,6 +12,7 @@ from annotator.annotation.tables import Item
 from annotator.audit.tables import Event
 from annotator.core.errors import UserError
 from annotator.jobs.turns import insert_in_turns
+from tests.factories import kie
 from tests.factories.annotation import RULED_FIELDS, annotation_study, annotators, answer_next, ok
 from tests.factories.learning import invoices, learning_study
 
@@ -109,3 +110,25 @@ def test_an_open_study_takes_a_file_of_predictions(session, blindmark, tmp_path)
     session.commit()
     again = blindmark("annotation", "import", study.id, file, "--as", "drafts", fails=True)
     assert "still to be shown" in again.output
+
+
+def test_a_runs_page_gives_an_open_study_its_drafts(session, organiser, client):
+    run = kie.imported_run(session, kie.small_study(session, owners=[organiser]))
+    study = annotation_study(session, organiser, title="Open", fields=kie.FIELDS)
+    assert f'value="study-{study.id}"' in client.get(f"/kie/runs/{run.id}").text
+    form = {"pages": f"study-{study.id}"}
+    overview = client.post(f"/kie/runs/{run.id}/drafts", data=form, follow_redirects=True).text
+    assert f"newer drafts from “{run.name}”" in overview
+    [first] = [item for item in items(session, study) if item.page.name == "page-1"]
+    assert shown_draft(session, study, first)["total"].words == (5,)
+
+
+def test_someone_who_had_finished_is_given_the_new_pages(session, blindmark, join):
+    study = annotation_study(session, pages=2, sample=1, double_share=0)
+    [(person, link)] = annotators(session, study, 1)
+    answer_next(session, person)
+    browser = join(link)
+    assert browser.post(browser.work).json["current"] is None
+    blindmark("annotation", "add", study.id)
+    browser = join(link)
+    assert browser.post(browser.work).json["left"] == 1
