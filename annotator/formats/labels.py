@@ -64,8 +64,8 @@ class Label:
             return sorted((span for span in kept if span), key=sorted)
 
         entities = [
-            entity._replace(words=tuple(places[index] for index in entity.words if index in places))
-            for entity in self.entities
+            Entity(number, tuple([places[i] for i in words if i in places]), row, text, box, record)
+            for number, words, row, text, box, record, _page in self.entities
         ]
         spans = moved(self.spans)
         status = self.status

@@ -72,21 +72,26 @@ def pages_of(session: Session, collection: Collection, *, words: bool = False) -
 class LabelledField:
     #: How many pages have each status.
     statuses: Counter[str] = field(default_factory=Counter)
-    #: For a column, within one row.
+    #: For a column, within one row. Entities count through their document.
     multiple: bool = False
     group: str | None = None
     is_link: bool = False
     #: Whether its values come with a text of their own, beside OCR's.
     has_text: bool = False
+    _document_id: int = 0
+    _rows: set[int | None] = field(default_factory=set)
 
-    def count(self, label: Label) -> None:
+    def count(self, label: Label, document_id: int) -> None:
+        """Give it a document's pages one after another."""
+        if document_id != self._document_id:
+            self._document_id, self._rows = document_id, set()
         self.statuses[label.status] += 1
         self.group, self.is_link = label.group, label.links is not None
-        if label.entities:
-            self.multiple |= len({entity.row for entity in label.entities}) < len(label.entities)
-            self.has_text |= any(entity.text for entity in label.entities)
-        else:
-            self.multiple |= len(label.spans) > 1
+        self.multiple |= len(label.spans) > 1 and not label.entities
+        for entity in label.entities:
+            self.multiple |= entity.row in self._rows
+            self.has_text |= bool(entity.text)
+            self._rows.add(entity.row)
 
 
 def label_sets(session: Session, collection_id: int) -> dict[str, dict[str, LabelledField]]:
@@ -95,11 +100,12 @@ def label_sets(session: Session, collection_id: int) -> dict[str, dict[str, Labe
     A field that is absent from every page is left out, unless all of them are.
     """
     sets: dict[str, dict[str, LabelledField]] = defaultdict(lambda: defaultdict(LabelledField))
-    query = select(Page.labels).filter_by(collection_id=collection_id).order_by(Page.id)
-    for labels in session.scalars(query.execution_options(yield_per=500)):
+    query = select(Page.document_id, Page.labels).filter_by(collection_id=collection_id)
+    query = query.order_by(Page.document_id, Page.id).execution_options(yield_per=500)
+    for document_id, labels in session.execute(query):
         for author, fields in labels.items():
             for name, label in fields.items():
-                sets[author][name].count(label)
+                sets[author][name].count(label, document_id)
     return {
         author: {name: f for name, f in fields.items() if f.statuses.keys() != {"absent"}} or fields
         for author, fields in sets.items()

@@ -74,7 +74,9 @@ def _pdf(item: AnsweredItem) -> bytes:
     file = io.BytesIO()
     for place, page in enumerate(item.content.pages):
         with Image.open(item.files.path(page.image)) as image:
-            image.save(file, "PDF", resolution=_DPI, append=place > 0, quality=95)
+            # Pillow stores grey and colour as JPEG, and anything else without loss.
+            options = {"quality": 95} if image.mode in {"L", "RGB"} else {}
+            image.save(file, "PDF", resolution=_DPI, append=place > 0, **options)
     return file.getvalue()
 
 

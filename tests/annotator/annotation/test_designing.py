@@ -1,4 +1,3 @@
-
 """Making a study, from the form or from a file, and following it."""
 
 import json

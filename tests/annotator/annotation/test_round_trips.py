@@ -8,13 +8,20 @@ import zipfile
 
 import pytest
 from lxml import html
+from PIL import Image
 from sqlalchemy import select
 from werkzeug.datastructures import MultiDict
 
 from annotator.annotation.design import design_of
 from annotator.pages.tables import Page
 from annotator.studies.operations import find_study
-from tests.factories.annotation import annotation_study, annotators, answer_next, gold_from_labels
+from tests.factories.annotation import (
+    annotation_study,
+    annotators,
+    answer_next,
+    gold_from_labels,
+    ok,
+)
 from tests.factories.forms import Form
 from tests.factories.labelled import FORM, INVOICE, write_form, write_invoice
 from tests.factories.pages import write
@@ -191,3 +198,19 @@ def test_dociles_own_invoice_loses_nothing(blindmark, shared, tmp_path):
     assert (len(cells), len({cell["row"] for cell in cells})) == (40, 8)
     blindmark("annotation", "export", "Gold", out := tmp_path / "out", "--format", "docile")
     assert read(out / "annotations/document.json") == read(shared / "docile" / "annotation.json")
+
+
+def test_a_faxs_pages_become_one_pdf(blindmark, session, tmp_path):
+    first, second = (Image.new("1", (400, 200), shade) for shade in (1, 0))
+    first.save(tmp_path / "fax.tif", save_all=True, append_images=[second])
+    ocr = write_invoice(tmp_path / "in") / "ocr/a1.json"
+    blindmark(
+        "import", tmp_path / "fax.tif", ocr.rename(tmp_path / "fax.json"), "--collection", "x"
+    )
+    study = annotation_study(session, collection="x", whole_documents=True, double_share=0)
+    answer_next(session, annotators(session, study, 1)[0][0], {"title": ok(1), "total": ok(6, 7)})
+    blindmark("annotation", "export", "Fields", tmp_path / "out.docile.zip")
+    gold_from_labels(blindmark, tmp_path / "out.docile.zip", "DocILE")
+    line = gold_line(blindmark)
+    assert [len(page["words"]) for page in line["pages"]] == [7, 4]
+    assert line["fields"]["total"]["values"] == ["5", "Tape"]
