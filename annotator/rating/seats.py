@@ -25,7 +25,7 @@ def take_seat(session: Session, participant: Participant, background: Mapping[st
     keep_place(session, participant)
     # An order is worked out before anything is locked, and again if its seat was taken meanwhile.
     while (rater := session.get(Rater, participant.id)) is None:
-        seat, arm = _free_seat(session, study, design)
+        seat, arm = free_seat(session, study, design)
         order = order_for(design, stored_trials(session, study), seat, seed=study.seed)
         assignments = [
             {
@@ -64,7 +64,7 @@ def arms_of_versions(session: Session, study: Study) -> list[str]:
     return list(session.scalars(first.order_by(Trial.id)))
 
 
-def _free_seat(session: Session, study: Study, design: RatingDesign) -> tuple[int, str]:
+def free_seat(session: Session, study: Study, design: RatingDesign) -> tuple[int, str]:
     """With its arm."""
     query = select(Rater.seat, is_in(study)).join(Participant).where(Rater.study_id == study.id)
     seats, versions = dict(session.execute(query).all()), arms_of_versions(session, study)

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from assessment.design.trials import Drawn, Offer, Sample
 from assessment.errors import AssessmentError
@@ -11,9 +11,6 @@ from assessment.files.tables import natural_order
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.tasks.task import Task
-
-if TYPE_CHECKING:
-    from assessment.design.plans import Design
 
 _MOST_CLASSES = 9  # one digit key each
 _OPTIONS = 4
@@ -26,21 +23,13 @@ class KeyedTask(Task):
 
     region: Literal["prediction", "none"] = "none"
 
+    unused: ClassVar[tuple[str, ...]] = ("decoys",)
     needs_candidates: ClassVar[bool] = True
 
     @property
     def may_skip(self) -> bool:
         """Accuracy would rise for whoever skipped the hard trials."""
         return False
-
-    def check(self, design: "Design") -> None:
-        refuse_settings(design, "decoys")
-
-
-def refuse_settings(design: "Design", *names: str) -> None:
-    for name in names:
-        if getattr(design, name):
-            raise ValueError(_("%(name)s: this task has no use for it. Leave it out.", name=name))
 
 
 def require_candidates(pool: Sequence[Offer]) -> None:

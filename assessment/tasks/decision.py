@@ -21,11 +21,10 @@ from assessment.tasks.candidates import (
     Options,
     label_of,
     noting_unusable,
-    refuse_settings,
     require_truth,
     truth_of,
 )
-from assessment.tasks.task import Task
+from assessment.tasks.task import Task, refuse_settings
 
 if TYPE_CHECKING:
     from assessment.design.plans import Design
@@ -89,7 +88,9 @@ class DecisionTask(KeyedTask):
         return [q for q in super().asked(trial) if (q is _FIRST) == (trial.step == _FIRST.name)]
 
     def check(self, design: "Design") -> None:
-        refuse_settings(design, "decoys", *(["repeats"] if self.steps == 2 else []))
+        super().check(design)
+        if self.steps == 2:
+            refuse_settings(design, "repeats")
         if self.steps == 2 and not design.once_per_prediction:
             raise ValueError(_("A first answer needs raters to meet each prediction once."))
 

@@ -24,7 +24,6 @@ from assessment.tasks.candidates import (
     best_and_true,
     label_of,
     noting_unusable,
-    refuse_settings,
     require_candidates,
     require_truth,
     truth_of,
@@ -64,6 +63,8 @@ class DistinctionTask(KeyedTask):
 
     defaults: ClassVar[dict[str, Any]] = {"items": 30, "correct_share": 0.5, "practice": 2}
     defaults |= {"repeats": 0, "decoys": 0, "raters": 8}
+    unused: ClassVar[tuple[str, ...]] = ("decoys", "without_explanation")
+    possible_arms: ClassVar[tuple[str, ...]] = ("none", "method")
     primary: ClassVar[str] = "choice"
 
     @classmethod
@@ -79,9 +80,6 @@ class DistinctionTask(KeyedTask):
     def every_question(self) -> Sequence[Question]:
         choice = OptionQuestion(name=self.primary, prompt=self.prompt, purpose="choice")
         return choice, *([_CONFIDENCE] if self.ask_confidence else []), *self.questions
-
-    def check(self, design: "Design") -> None:
-        refuse_settings(design, "decoys", "without_explanation")
 
     def fitted(self, pool: Sequence[Offer]) -> Self:
         """All trials have equally many candidates: the most that half of the predictions have."""

@@ -16,7 +16,6 @@ from assessment.questions.choice import Choice, ChoiceQuestion
 from assessment.questions.question import Question
 from assessment.records import RatingStudy, Scale
 from assessment.settings import Prompt
-from assessment.tasks.candidates import refuse_settings
 from assessment.tasks.task import Cells, Task
 from assessment.titles import title
 
@@ -46,6 +45,9 @@ class PairwiseTask(Task):
 
     defaults: ClassVar[dict[str, Any]] = {"items": 40, "practice": 3, "repeats": 4, "decoys": 0}
     defaults |= {"raters": 8}
+    unused: ClassVar[tuple[str, ...]] = ("decoys", "without_explanation", "paired")
+    #: A pair holds two methods already.
+    possible_arms: ClassVar[tuple[str, ...]] = ("none",)
     primary: ClassVar[str] = "preference"
 
     @classmethod
@@ -66,16 +68,13 @@ class PairwiseTask(Task):
     def compared(self) -> str:
         return self.compare
 
-    def check(self, design: "Design") -> None:
-        refuse_settings(design, "decoys", "without_explanation")
-        if design.arms != "none" or design.paired:
-            raise ValueError(_("A pair holds two methods already, so it has no arms or versions."))
-
     def fitted(self, pool: Sequence[Offer]) -> Self:
         """Where the runs have one method at several layers, the layers are the rivals."""
         methods, layers = {offer.method for offer in pool}, {offer.layer for offer in pool}
         is_of_layers = len(methods) == 1 and len(layers) > 1
-        return self.model_copy(update={"compare": "layer"}) if is_of_layers else self
+        fitted = self.model_copy(update={"compare": "layer"}) if is_of_layers else self
+        fitted._pairs(pool)
+        return fitted
 
     def describe(self) -> list[str]:
         return [

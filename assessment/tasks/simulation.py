@@ -24,7 +24,6 @@ from assessment.tasks.candidates import (
     Options,
     label_of,
     noting_unusable,
-    refuse_settings,
     require_candidates,
     truth_of,
 )
@@ -52,6 +51,10 @@ class SimulationTask(KeyedTask):
     defaults: ClassVar[dict[str, Any]] = {"items": 24, "correct_share": 0.5, "practice": 1}
     defaults |= {"repeats": 0, "decoys": 0, "arms": "method", "without_explanation": True}
     defaults |= {"raters": 24}
+    defaults |= {"raters": 40}
+    unused: ClassVar[tuple[str, ...]] = ("decoys", "repeats", "raters_per_item")
+    #: Each participant learns from one method.
+    possible_arms: ClassVar[tuple[str, ...]] = ("method",)
     primary: ClassVar[str] = "prediction"
     pauses: ClassVar[dict[str, tuple[str, str]]] = {
         _EXAMPLE: (
@@ -89,9 +92,7 @@ class SimulationTask(KeyedTask):
         return [scale for scale in super().scales() if scale.key != _SEEN.name]
 
     def check(self, design: "Design") -> None:
-        refuse_settings(design, "decoys", "repeats", "raters_per_item")
-        if design.arms != "method":
-            raise ValueError(_('arms: each participant learns from one method, so give "method".'))
+        super().check(design)
         if any(question.about_explanation for question in self.questions):
             raise ValueError(_("A test shows no explanation. Ask about those in a questionnaire."))
 

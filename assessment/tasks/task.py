@@ -48,6 +48,9 @@ class Task(Frozen):
 
     #: Its own defaults for the other keys of a design.
     defaults: ClassVar[dict[str, Any]] = {}
+    #: The keys of a design that it refuses, and the values of `arms` that it takes.
+    unused: ClassVar[tuple[str, ...]] = ()
+    possible_arms: ClassVar[tuple[str, ...]] = ("none", "method", "condition")
     #: The name of the question that it is for, if it has one of its own.
     primary: ClassVar[str] = ""
     #: Whether it reads the candidates of its offers.
@@ -86,6 +89,10 @@ class Task(Frozen):
 
     def check(self, design: "Design") -> None:
         """Raise ValueError for settings that it cannot work with."""
+        if design.arms not in self.possible_arms:
+            names = ", ".join(self.possible_arms)
+            raise ValueError(_("arms: this task takes only: %(names)s.", names=names))
+        refuse_settings(design, *self.unused)
 
     def fitted(self, pool: Sequence[Offer]) -> Self:
         """With no more than the runs can serve. If they cannot serve it, say what they lack."""
@@ -160,6 +167,12 @@ class Task(Frozen):
                 )
             earlier.update((question.name, value) for value in question.numbered())
         return self
+
+
+def refuse_settings(design: "Design", *names: str) -> None:
+    for name in names:
+        if getattr(design, name):
+            raise ValueError(_("%(name)s: this task has no use for it. Leave it out.", name=name))
 
 
 AnyTask = Annotated[Task, OfKind(TASKS, "task")]
