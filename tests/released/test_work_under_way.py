@@ -92,7 +92,7 @@ def test_an_annotator_gets_the_same_page_and_draft(home, join, expected):
     address = f"{annotator.work}/{then['token']}"
     now = annotator.get(address).json
     for key in ("width", "height", "state", "previous"):
-        assert now[key] == then[key]
+        assert (now | now["pages"][0])[key] == then[key]
     assert [(w["text"], w["box"]) for w in now["words"]] == [
         (w["text"], w["box"]) for w in then["words"]
     ]
