@@ -44,6 +44,12 @@ class Scratch:
         return self.path
 
     @contextmanager
+    def subfolder(self) -> Iterator[Path]:
+        """Removed after the block. The system's temporary folder may be too small for weights."""
+        with tempfile.TemporaryDirectory(dir=self.folder(), ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+
+    @contextmanager
     def as_temporary_folder(self) -> Iterator[None]:
         """Have `tempfile` work here, for us and for every library."""
         before, tempfile.tempdir = tempfile.tempdir, str(self.folder())

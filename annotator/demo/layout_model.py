@@ -9,7 +9,7 @@ from transformers import BertTokenizer, LayoutLMConfig, LayoutLMForTokenClassifi
 from annotator.core.home import Home
 from annotator.demo.forms import draw_form
 from annotator.jobs.foreground import run_job
-from annotator.kie.checkpoints import scratch_folder, store_checkpoints
+from annotator.kie.checkpoints import store_checkpoints
 from annotator.kie.operations import register, start_explaining
 from annotator.kie.stored import TaggerSource
 from annotator.studies.tables import Study
@@ -30,7 +30,7 @@ def build_layout_run(home: Home, study_id: int) -> int:
     examples = training_examples()
     tagger = untrained_tagger(examples)
     fine_tune(tagger, examples, recipe=_RECIPE)
-    with scratch_folder(home) as folder:
+    with home.scratch.subfolder() as folder:
         tagger.save(folder / str(_RECIPE.seed))
         file = store_checkpoints(home, folder)
     source = TaggerSource(

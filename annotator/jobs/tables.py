@@ -74,11 +74,3 @@ class Step(Base):
     attempts: Mapped[int] = mapped_column(default=0)
     holder: Mapped[str | None]
     leased_until: Mapped[datetime | None]
-
-
-def __getattr__(name: str) -> type:
-    if name != "JobParams":
-        raise AttributeError(name)
-    from annotator.jobs.params import JobParams
-
-    return JobParams

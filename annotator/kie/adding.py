@@ -4,7 +4,7 @@ from annotator.annotation.design import design_of
 from annotator.core.errors import UserError
 from annotator.core.home import Home
 from annotator.jobs.steps import Work
-from annotator.kie.checkpoints import scratch_folder, store_checkpoints
+from annotator.kie.checkpoints import store_checkpoints
 from annotator.kie.examples import identity, library_page, loaded_pages, multiple_fields
 from annotator.kie.gold import gold_of
 from annotator.kie.operations import register
@@ -21,7 +21,7 @@ def perform(work: Work) -> None:
     params = work.job.params.read(AddingJob)
     sources, boxes = params.sources, params.boxes
     fields: list[str] = []
-    with scratch_folder(work.home) as folder:
+    with work.home.scratch.subfolder() as folder:
         for seed, source in enumerate(sources, 1):
             tagger = load_tagger(source, boxes=boxes)
             fields, boxes = fields or tagger.fields, tagger.boxes

@@ -2,10 +2,8 @@
 
 import json
 import shutil
-import tempfile
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from annotator.core.errors import UserError
@@ -15,18 +13,9 @@ from annotator.runs.tables import Model
 from xai_core.kie.options import BOXES_KEY
 
 
-@contextmanager
-def scratch_folder(home: Home) -> Iterator[Path]:
-    """On the home's disk, as the system's temporary folder may be too small for weights."""
-    with tempfile.TemporaryDirectory(
-        dir=home.scratch.folder(), ignore_cleanup_errors=True
-    ) as folder:
-        yield Path(folder)
-
-
 def store_checkpoints(home: Home, folder: Path) -> str:
     """Archive the seeds' folders. Dates are left out, so that equal weights hash alike."""
-    with scratch_folder(home) as scratch:
+    with home.scratch.subfolder() as scratch:
         with zipfile.ZipFile(scratch / "model.zip", "w") as archive:
             for path in sorted(folder.glob("*/*")):
                 entry = zipfile.ZipInfo(path.relative_to(folder).as_posix())
@@ -41,7 +30,7 @@ def checkpoint_folders(home: Home, model: Model) -> dict[int, Path]:
     if not folder.exists() and model.file:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with (
-            scratch_folder(home) as scratch,
+            home.scratch.subfolder() as scratch,
             zipfile.ZipFile(home.files.path(model.file)) as packed,
         ):
             packed.extractall(scratch / "model")

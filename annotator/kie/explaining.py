@@ -10,7 +10,7 @@ from annotator.kie.checkpoints import checkpoint_folders
 from annotator.kie.examples import library_page, loaded_pages, multiple_fields
 from annotator.kie.gold import frozen_pages, frozen_truth
 from annotator.kie.outcomes import page_result
-from annotator.kie.settings import Explaining
+from annotator.kie.settings import FieldExplaining
 from annotator.kie.stored import TaggerSource
 from annotator.pages.tables import Page
 from annotator.runs.kinds import PageExplainer, PageResult
@@ -86,7 +86,7 @@ def page_explainer(home: Home, run: Run) -> PageExplainer:
             Tag(prefix, field and spelled(field, names)) for prefix, field in tagger.tags
         ]
     places = {spelled(field, names): place for field, place in source.places.items()}
-    protocol = run.settings.read(Explaining).protocol(run.seed)
+    protocol = run.settings.read(FieldExplaining).protocol(run.seed)
     return _Explainer(home, taggers, protocol, run.id, places, multiple, _forms(home, run))
 
 

@@ -10,7 +10,7 @@ from annotator.kie.gold import StandingGold, freeze, standing_gold
 from annotator.kie.operations import collection_of
 from annotator.kie.outcomes import is_correct, page_result
 from annotator.kie.score_files import Scored, notes_on, read_scores
-from annotator.kie.settings import Explaining
+from annotator.kie.settings import FieldExplaining
 from annotator.kie.stored import WordImport
 from annotator.pages.operations import pages_of
 from annotator.pages.tables import Collection
@@ -31,7 +31,7 @@ def import_scores(
     name: str | None,
     dilation: float | str = 0,
 ) -> Run:
-    protocol = validate(Explaining, {"dilation": dilation}).protocol()
+    protocol = validate(FieldExplaining, {"dilation": dilation}).protocol()
     study = pages if isinstance(pages, Study) else None
     gold = standing_gold(session, study) if study else StandingGold({}, {})
     collection = pages if isinstance(pages, Collection) else collection_of(session, pages)

@@ -16,7 +16,7 @@ from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
 from annotator.kie.examples import identity
 from annotator.kie.gold import freeze, gold_of, standing_gold
-from annotator.kie.settings import AddingJob, Explaining, TaggerTraining, TaggerTrainingJob
+from annotator.kie.settings import AddingJob, FieldExplaining, TaggerTraining, TaggerTrainingJob
 from annotator.kie.stored import TaggerSource
 from annotator.pages.operations import find_collection, pages_of
 from annotator.pages.tables import Collection, Page
@@ -121,7 +121,7 @@ def start_explaining(
     choices: Mapping[str, Any],
 ) -> Run:
     """Measure on a study's gold pages that the model has not seen, or just explain a collection."""
-    settings = validate(Explaining, choices)
+    settings = validate(FieldExplaining, choices)
     settings.protocol()  # It checks the values.
     study = pages if isinstance(pages, Study) else None
     gold = standing_gold(session, study).rows if study else {}

@@ -16,7 +16,7 @@ from annotator.kie.comparisons import INSTANCE, contrasts, divergence_grid
 from annotator.kie.extraction import extraction_grid
 from annotator.kie.grids import Cells, Placeholder, grid_of, records, seed_mean
 from annotator.kie.outcomes import FAITHFULNESS, PLAUSIBILITY
-from annotator.kie.settings import Explaining
+from annotator.kie.settings import FieldExplaining
 from annotator.kie.stored import Extraction, FieldsSummary
 from annotator.pages.tables import Page
 from annotator.runs.operations import finished_pages, summaries_of
@@ -81,7 +81,7 @@ def _kept_grids(home: Home, run_id: int, site: str, _finished: int, _language: s
 def _grids(session: Session, run: Run, site: str) -> list[Grid]:
     summaries = summaries_of(session, run, FieldsSummary).values()
     outcomes = [row for summary in summaries for row in summary.outcomes]
-    methods = run.settings.read(Explaining).methods if run.model else []
+    methods = run.settings.read(FieldExplaining).methods if run.model else []
     frame = _frame(session, run)
     plausible, faithful = frame[frame["condition"] == "value"], frame[frame["condition"] == "word"]
     keys = [*INSTANCE, "page", "correct", "method"]

@@ -41,7 +41,7 @@ class TaggerTraining(Settings):
         )
 
 
-class Explaining(Settings):
+class FieldExplaining(Settings):
     """The library's `Protocol`, which checks the values. A model's run stores this."""
 
     methods: Annotated[list[str], BeforeValidator(_listed)] = Field(default=list(METHODS))

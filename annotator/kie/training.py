@@ -9,7 +9,7 @@ from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.drafts import rule_drafts
 from annotator.core.home import Home
 from annotator.jobs.steps import Work
-from annotator.kie.checkpoints import scratch_folder, store_checkpoints
+from annotator.kie.checkpoints import store_checkpoints
 from annotator.kie.examples import (
     identity,
     library_page,
@@ -58,7 +58,7 @@ def perform(work: Work) -> None:
     with home.session() as session:
         study = session.get_one(Study, work.job.study_id)
         labels = _Labels(home, design_of(study), gold_of(session, study))
-    with scratch_folder(home) as folder:
+    with home.scratch.subfolder() as folder:
         outcomes = [
             row for seed in training.seeds for row in _train(work, labels, params, seed, folder)
         ]

@@ -14,20 +14,19 @@ from annotator.kie import operations
 from annotator.kie.drafts import methods_of, review_study, use_as_drafts
 from annotator.kie.evidence import evidence_of
 from annotator.kie.extraction import model_report
-from annotator.kie.settings import DEFAULT_BASE, Explaining, TaggerTraining
+from annotator.kie.settings import DEFAULT_BASE, FieldExplaining, TaggerTraining
 from annotator.kie.stored import FieldsSummary, TaggerSource, WordImport
 from annotator.kie.titles import title
 from annotator.pages.operations import holdings
 from annotator.pages.tables import Collection, Page
-from annotator.runs.access import send_logged, visible_run
+from annotator.runs.access import render_run, send_logged, visible_run
 from annotator.runs.forms import hub_name, starting_form
 from annotator.runs.operations import all_models
-from annotator.runs.reports import run_report
 from annotator.runs.tables import Model, Run, RunPage
 from annotator.studies.tables import Study
 from annotator.web.context import db, filled, get_or_404, send_download, showing_errors
 from annotator.web.forms import read_form
-from annotator.web.report_pages import ExportChoice, Shown
+from annotator.web.report_pages import ExportChoice, ShownReport
 from assessment.files.grids import MAX_BYTES
 from assessment.language import gettext as _
 from assessment.report.formats import render
@@ -102,7 +101,7 @@ def add_model() -> str | Response:
 @organiser_only
 def new_run() -> str | Response:
     def start(name: str | None) -> Run:
-        choices = read_form(Explaining, blank_is_default=True)
+        choices = read_form(FieldExplaining, blank_is_default=True)
         model = get_or_404(Model, request.form.get("model_id", 0, int), kind="kie")
         return operations.start_explaining(db(), model, _chosen_pages(), name=name, choices=choices)
 
@@ -128,7 +127,7 @@ def import_run() -> str | Response:
 @organiser_only
 def show_model(model_id: int) -> str:
     model = get_or_404(Model, model_id, kind="kie")
-    source, report = model.source.read(TaggerSource), Shown.of(model_report(model))
+    source, report = model.source.read(TaggerSource), ShownReport.of(model_report(model))
     return render_template("kie/model.html", model=model, source=source, report=report)
 
 
@@ -149,11 +148,10 @@ def show_run(run_id: int) -> str:
         select(Page.id, Page.name, RunPage.summary).join(RunPage).where(RunPage.run_id == run.id)
     )
     pages = db().execute(query.order_by(Page.id).offset(start).limit(_PAGES_LISTED + 1)).all()
-    return render_template(
+    return render_run(
         "kie/run.html",
-        run=run,
-        report=Shown.of(run_report(db(), run, site=request.script_root)),
-        settings=run.settings.read(Explaining if run.model else WordImport),
+        run,
+        settings=run.settings.read(FieldExplaining if run.model else WordImport),
         seeds=run.model.source.read(TaggerSource).seeds if run.model else [],
         pages=[
             {"id": page_id, "name": name, "fields": summary.read(FieldsSummary).fields}

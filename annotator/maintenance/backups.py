@@ -2,7 +2,6 @@
 
 import shutil
 import sqlite3
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -30,7 +29,8 @@ def write_backup(home: Home, target: Path) -> None:
     """Save the home as it stood at one moment. People may go on working meanwhile."""
     if target.exists():
         raise UserError(f"{target}: the file exists. Choose another name.")
-    with _scratch_file(home) as path, replacing(target) as output:
+    with home.scratch.subfolder() as folder, replacing(target) as output:
+        path = folder / DATABASE
         with _opened(path) as copy, copy.begin() as destination, _snapshot(home.engine) as source:
             home.holds.add(names := files_in_use(source))
             _copy_rows(source, destination)
@@ -50,9 +50,9 @@ def restore_backup(home: Home, backup: Path) -> None:
         if any(connection.scalar(select(table).exists().select()) for table in tables):
             raise UserError(f"{home.root} is in use. Restore into an empty home and database.")
     try:
-        with zipfile.ZipFile(backup) as archive, _scratch_file(home) as path:
-            archive.extract(DATABASE, path.parent)
-            with _opened(path) as saved, saved.connect() as source:
+        with zipfile.ZipFile(backup) as archive, home.scratch.subfolder() as folder:
+            archive.extract(DATABASE, folder)
+            with _opened(folder / DATABASE) as saved, saved.connect() as source:
                 for name in files_in_use(source):
                     _restore_file(home, archive, name)
                 with home.engine.begin() as destination:
@@ -72,12 +72,6 @@ def _restore_file(home: Home, archive: zipfile.ZipFile, name: str) -> None:
     home.holds.add([name])
     with archive.open(f"files/{name}") as member, replacing(home.files.path(name)) as file:
         shutil.copyfileobj(member, file)
-
-
-@contextmanager
-def _scratch_file(home: Home) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(dir=home.scratch.folder()) as folder:
-        yield Path(folder) / DATABASE
 
 
 @contextmanager

@@ -10,15 +10,15 @@ from annotator.core.home import Home
 from annotator.core.side_process import Result
 from annotator.reports.operations import export_report, study_report
 from annotator.studies.tables import Study
-from annotator.web.report_pages import ExportChoice, Shown
+from annotator.web.report_pages import ExportChoice, ShownReport
 from assessment.report.formats import render
 
 if TYPE_CHECKING:
     from assessment import Analysis
 
 
-def study_page(session: Session, study: Study, *, site: str) -> Shown:
-    return Shown.of(study_report(session, study, site=site))
+def study_page(session: Session, study: Study, *, site: str) -> ShownReport:
+    return ShownReport.of(study_report(session, study, site=site))
 
 
 def study_file(session: Session, study: Study, *, chosen: ExportChoice) -> bytes:
@@ -34,8 +34,12 @@ def in_own_session(
         return task(session, session.get_one(Study, study_id))
 
 
-def upload_output(analyse: Callable[[], "Analysis"], chosen: ExportChoice | None) -> Shown | bytes:
+def upload_output(
+    analyse: Callable[[], "Analysis"], chosen: ExportChoice | None
+) -> ShownReport | bytes:
     report = analyse().report()
     return (
-        render(report.only(chosen.only), chosen.extension) if chosen else Shown.of(report, "upload")
+        render(report.only(chosen.only), chosen.extension)
+        if chosen
+        else ShownReport.of(report, "upload")
     )

@@ -9,13 +9,13 @@ from annotator.jobs.foreground import attempt
 from annotator.pages.operations import holdings
 from annotator.pages.tables import Page
 from annotator.runs import operations
-from annotator.runs.access import send_logged, visible_run
+from annotator.runs.access import render_run, send_logged, visible_run
 from annotator.runs.export import scores_csv
 from annotator.runs.kinds import RUN_KINDS, PictureChoice, kind_of
-from annotator.runs.reports import export_report, run_report
+from annotator.runs.reports import export_report
 from annotator.runs.tables import Model, RunPage
 from annotator.web.context import db, get_or_404, send_download
-from annotator.web.report_pages import ExportChoice, Shown
+from annotator.web.report_pages import ExportChoice
 from assessment.titles import title
 
 blueprint = Blueprint("runs", __name__, url_prefix="/runs")
@@ -39,7 +39,7 @@ def show(run_id: int) -> str | Response:
     run = visible_run(run_id)
     if (own_page := kind_of(run).run_page) != request.endpoint:
         return redirect(url_for(own_page, run_id=run_id))
-    return render_template("runs/run.html", run=run, report=Shown.of(run_report(db(), run)))
+    return render_run("runs/run.html", run)
 
 
 @blueprint.get("/<int:run_id>/pages/<int:page_id>/figure.<any(pdf, svg):extension>")

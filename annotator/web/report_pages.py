@@ -29,12 +29,12 @@ class ExportChoice(NamedTuple):
         return f"{' '.join([title, *self.only])}.{self.extension}"
 
 
-class Shown(NamedTuple):
+class ShownReport(NamedTuple):
     body: Markup
     is_empty: bool
     formats: list[str]
 
     @classmethod
-    def of(cls, report: Report, form: str = "download") -> "Shown":
+    def of(cls, report: Report, form: str = "download") -> "ShownReport":
         """`form` is the id of the form that the download buttons submit."""
         return cls(fragment(report, form), not report.sections, formats_of(report))

@@ -11,7 +11,7 @@ from annotator.kie.examples import library_page
 from annotator.kie.importing import import_scores
 from annotator.kie.outcomes import page_result
 from annotator.kie.score_files import read_score_table
-from annotator.kie.settings import Explaining
+from annotator.kie.settings import FieldExplaining
 from annotator.kie.stored import TaggerSource
 from annotator.pages.operations import pages_of
 from annotator.pages.tables import Page
@@ -93,7 +93,7 @@ def rival_run(session, name="rivals", *, pages=24, methods=("occlusion", "rollou
     the others rank a page's words from the first.
     """
     collection = small_collection(session, f"{name} pages", count=pages)
-    model, settings = layout_model(session, f"{name} model"), Explaining(rivals=True)
+    model, settings = layout_model(session, f"{name} model"), FieldExplaining(rivals=True)
     run = create_run(
         session, name=name, kind="kie", collection=collection, model=model, settings=settings
     )

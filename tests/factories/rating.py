@@ -3,7 +3,7 @@
 import secrets
 
 from annotator.core.json_columns import Variant
-from annotator.kie.settings import Explaining
+from annotator.kie.settings import FieldExplaining
 from annotator.kie.stored import FieldsSummary, PredictedField, WordEvidence
 from annotator.pages.operations import pages_of
 from annotator.runs.kinds import PageResult
@@ -30,7 +30,12 @@ def field_run(session, name="fields", *, pages=6, methods=("occlusion", "rollout
     collection = small_collection(session, f"{name} pages", count=pages)
     model = layout_model(session, f"{name} model")
     run = create_run(
-        session, name=name, kind="kie", collection=collection, model=model, settings=Explaining()
+        session,
+        name=name,
+        kind="kie",
+        collection=collection,
+        model=model,
+        settings=FieldExplaining(),
     )
     for number, page in enumerate(pages_of(session, collection)):
         explanations = [

@@ -8,12 +8,10 @@ from sqlalchemy import select
 from annotator.accounts.access import organiser_only
 from annotator.classification.records import Brought, PageNotes, Stored
 from annotator.pages.tables import Page
-from annotator.runs.access import visible_run
+from annotator.runs.access import render_run, visible_run
 from annotator.runs.operations import page_names
-from annotator.runs.reports import run_report
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.web.context import db, get_or_404
-from annotator.web.report_pages import Shown
 
 blueprint = Blueprint("classification", __name__, url_prefix="/classification")
 
@@ -53,8 +51,7 @@ def _shades(explanation: Explanation, candidate: int) -> list[int]:
 def show_run(run_id: int) -> str:
     pages = page_names(db(), run := _run(run_id))
     grid = _grid(run, request.args.get("page", min(pages), type=int)) if pages else {}
-    report = Shown.of(run_report(db(), run))
-    return render_template("classification/run.html", run=run, pages=pages, report=report, **grid)
+    return render_run("classification/run.html", run, pages=pages, **grid)
 
 
 @blueprint.get("/runs/<int:run_id>/grid")

@@ -6,13 +6,11 @@ from flask import Blueprint, Response, abort, render_template, request
 
 from annotator.accounts.access import organiser_only
 from annotator.pages.tables import Page
-from annotator.runs.access import visible_run
+from annotator.runs.access import render_run, visible_run
 from annotator.runs.operations import page_names
-from annotator.runs.reports import run_report
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.segmentation.stored import MapsSummary, StoredMap
 from annotator.web.context import db, get_or_404
-from annotator.web.report_pages import Shown
 
 blueprint = Blueprint("segmentation", __name__, url_prefix="/segmentation")
 
@@ -46,11 +44,10 @@ def show_run(run_id: int) -> str:
     run = visible_run(run_id, kind="segmentation")
     pages = page_names(db(), run)
     grid = _grid(run, request.args.get("page", min(pages), type=int)) if pages else {}
-    return render_template(
+    return render_run(
         "segmentation/run.html",
-        run=run,
+        run,
         pages=pages,
-        report=Shown.of(run_report(db(), run)),
         settings=settings_of(run),
         patches=latest_patches(db(), run),
         **grid,

@@ -5,7 +5,7 @@ from sqlalchemy import select
 
 from annotator.annotation.tables import ImportedDraft
 from annotator.jobs.tables import Job
-from annotator.kie.settings import Explaining
+from annotator.kie.settings import FieldExplaining
 from annotator.runs.tables import Run
 from annotator.studies.operations import create_study
 from annotator.studies.tables import Study
@@ -60,7 +60,7 @@ def test_train_and_explain_as_jobs(session, client, organiser, finish_offline, t
     page = client.get(address).text
     assert "Faithfulness" in page
     assert "<m>" not in page
-    assert session.get(Run, 1).settings.read(Explaining).methods == ["occlusion", "random"]
+    assert session.get(Run, 1).settings.read(FieldExplaining).methods == ["occlusion", "random"]
 
 
 def test_import_look_and_hand_over_as_drafts(session, client, organiser):
