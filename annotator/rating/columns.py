@@ -19,6 +19,7 @@ from annotator.studies.tables import Study
 from assessment.design.trials import arranged
 from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION, YES_NO
 from assessment.questions.question import Question
+from assessment.questions.questionnaire import QUESTIONNAIRE
 from assessment.tasks.task import Cells
 
 if TYPE_CHECKING:
@@ -73,7 +74,8 @@ def judgment_columns(
     """`raters` go by their pseudonyms."""
     from assessment.judgments import Judgments
 
-    trials, seen, rows = _trials(session, study, design), {}, []
+    trials = _trials(session, study, design) | _questionnaires(session, study, design)
+    seen, rows = {}, []
     grouping = next(
         (question.name for question in design.background if question.use == "group"), ""
     )
@@ -82,12 +84,13 @@ def judgment_columns(
         for item_id, repeat, arrangement, answers, seconds in judged[rater.participant_id]:
             trial, key = trials[item_id], (item_id, arrangement)
             if key not in seen:
-                seen[key] = trial.own | design.protocol.facts(trial.slots, arrangement)
+                facts = design.protocol.facts(trial.slots, arrangement) if trial.slots else {}
+                seen[key] = trial.own | facts
             role = "repeat" if repeat else trial.own["role"]
             labels = trial.labels and arranged(trial.labels, arrangement)
             for question, expected in trial.asked:
                 answer = answers.get(question.name)
-                value = answer and question.decode(answer, labels)
+                value = None if answer is None else question.decode(answer, labels)
                 rows.append(
                     (key, name, group, question.name, value, role, expected, seconds, not answers)
                 )
@@ -141,6 +144,17 @@ def _trials(session: Session, study: Study, design: RatingDesign) -> dict[int, _
     if len({own["document"] for own in pages.values()}) in (1, len(pages)):
         for trial in trials.values():
             trial.own["document"] = ""
+    return trials
+
+
+def _questionnaires(session: Session, study: Study, design: RatingDesign) -> dict[int, _TrialCells]:
+    trials = {}
+    for trial in session.scalars(select(Trial).filter_by(study_id=study.id, role=QUESTIONNAIRE)):
+        each = design.questionnaires[trial.group]
+        own = {"item": each.name, "role": trial.role, **trial.factors}
+        own |= {"arm": trial.arm} if trial.arm else {}
+        asked = [question for question in each.questions if question.name in trial.shown.asked]
+        trials[trial.id] = _TrialCells(own, [], [(question, None) for question in asked], ())
     return trials
 
 

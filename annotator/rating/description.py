@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from annotator.rating.designs import RatingDesign
+from annotator.rating.questionnaires import describe_questionnaires
 from annotator.rating.tables import FrozenSample
 from annotator.stimuli.stimulus import STIMULI
 from assessment.design.ordering import minutes_for
@@ -15,7 +16,8 @@ from assessment.titles import title
 def describe(design: RatingDesign, sample: FrozenSample) -> list[str]:
     caveats = map(_, STIMULI.load(sample.kind).caveats)
     drawn = [*design.protocol.describe(), *_sample(design, sample)]
-    return [*drawn, *_allocation(design), *caveats, *_controls(design, sample)]
+    asked = [*_controls(design, sample), *describe_questionnaires(design)]
+    return [*drawn, *_allocation(design), *caveats, *asked]
 
 
 def describe_blank(blank: Mapping[str, int]) -> list[str]:

@@ -14,6 +14,8 @@ from annotator.rating.shown import Shown
 from annotator.runs.tables import Run
 from annotator.stimuli.stimulus import STIMULI, Look, Wanted
 from assessment.design.trials import Drawn, Sample
+from assessment.errors import AssessmentError
+from assessment.language import gettext as _
 
 _COPIED = ("role", "group", "explained", "arm", "stage", "follows", "labels")
 
@@ -79,6 +81,14 @@ def _control(
     if drawn.role != "check":
         return {}, drawn.expected
     question = design.protocol.asked(drawn)[0]
-    answers = question.numbered(drawn.options)
+    keyed = question.by_key(drawn.options)
+    if not (answers := [keyed[key] for key in "123456789" if key in keyed]):
+        raise AssessmentError(
+            _(
+                "checks: an attention check names a numbered answer to the first question, and "
+                "“%(name)s” has none. Put a question with choices first, or ask for 0 checks.",
+                name=question.name,
+            )
+        )
     numeral = rng.randint(1, len(answers))
     return {"numeral": numeral}, question.decode(answers[numeral - 1], drawn.labels)

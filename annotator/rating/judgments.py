@@ -28,6 +28,7 @@ from annotator.studies.tables import Participant
 from assessment.design.trials import Turn, arranged
 from assessment.language import gettext as _
 from assessment.questions.question import check_answers
+from assessment.questions.questionnaire import Around
 
 AHEAD = 10  # items that a rater can answer while the network is down
 BEHIND = 5  # items to go back to; more would let them look up a repeat's original
@@ -130,7 +131,9 @@ def _ending(
     """The skipped items, to try again, and the completion if few enough of them are left."""
     items = _window(session, rater.id, 0, turns).values()
     skipped = [item for item in items if not item["answers"]]
-    owed = try_to_finish(rater, design, answered=turns - len(skipped), skipped=len(skipped))
+    arm = session.get_one(Rater, rater.id).arm
+    answered = Around.of(design.questionnaires, arm).items(turns) - len(skipped)
+    owed = try_to_finish(rater, design, answered=answered, skipped=len(skipped))
     return {"skipped": skipped, "owed": owed, "completion": completion_of(rater)}
 
 
@@ -151,9 +154,9 @@ def _store(
     between = {"rater": rater, "first": position + 1, "last": done}
     if keys and connection.scalar(_IS_SEALED, between):
         return None
-    if submission.answers or not design.protocol.may_skip:
-        shown: Shown = rows[0].shown
-        questions = [q for q in design.protocol.every_question if q.name in shown.asked]
+    shown: Shown = rows[0].shown
+    if submission.answers or not (design.protocol.may_skip and shown.slots):
+        questions = [q for q in design.every_question if q.name in shown.asked]
         check_answers(questions, submission.answers, shown.options)
     judgment = {"rater_id": rater, "position": position, **submission.model_dump(exclude={"token"})}
     if connection.scalar(_insertion(session), judgment) is None:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from annotator.core.home import Home, home_of
 from annotator.core.json_columns import Variant
 from annotator.rating.designs import design_of
-from annotator.rating.sampling import PREVIEWED, draft_of, preview_orders
+from annotator.rating.sampling import draft_of, preview_orders, previewed_part
 from annotator.rating.seats import stored_trials
 from annotator.rating.shown import Shown
 from annotator.rating.tables import Slot, Trial
@@ -41,7 +41,7 @@ def _stored_preview(home: Home, study_id: int, arm: int) -> list[Previewed]:
     with home.session() as session:
         study = session.get_one(Study, study_id)
         order = preview_orders(design_of(study), stored_trials(session, study), study.seed)[arm]
-        order = order[:PREVIEWED]
+        order = previewed_part(order)
         query = select(Trial.id, Trial.shown).where(Trial.id.in_([turn.id for turn in order]))
         shown = dict(session.execute(query).all())
         slots: dict[int, list[tuple[int, Variant]]] = {number: [] for number in shown}

@@ -11,6 +11,7 @@ from annotator.rating.designs import design_of, scales_of
 from annotator.rating.judgments import DONE
 from annotator.rating.tables import Assignment, Judgment, Rater, Trial
 from annotator.studies.tables import Participant, Study
+from assessment.questions.questionnaire import Around
 from assessment.records import Scale
 from assessment.statistics.figures import Figure
 
@@ -56,9 +57,17 @@ class Glance(NamedTuple):
 
 
 def progress_of(session: Session, study: Study) -> list[RaterProgress]:
-    query = select(Participant, DONE, Rater.turns, Rater.background, _SKIPPED).join(Rater)
+    """In items alone. The number of someone's questionnaires could tell their arm."""
+    query = select(Participant, DONE, Rater.turns, Rater.background, _SKIPPED, Rater.arm).join(
+        Rater
+    )
     query = query.where(Rater.study_id == study.id).order_by(Participant.number)
-    return list(map(RaterProgress._make, session.execute(query)))
+    questionnaires, progress = design_of(study).questionnaires, []
+    for participant, done, turns, background, skipped, arm in session.execute(query):
+        around = Around.of(questionnaires, arm)
+        counts = around.items(turns, done), around.items(turns)
+        progress.append(RaterProgress(participant, *counts, background, skipped))
+    return progress
 
 
 def glance_at(session: Session, study: Study, progress: list[RaterProgress]) -> Glance:
@@ -81,7 +90,8 @@ def glance_at(session: Session, study: Study, progress: list[RaterProgress]) -> 
         for question, value in s.answers.items()
     ]
     # A task's own answers are places on the screen, and agreement could tell arms apart.
-    scales = [s for s in scales_of(design) if s.labels and not s.purpose and design.arms == "none"]
+    scales = [s for s in scales_of(design) if not s.purpose and design.arms == "none"]
+    scales = [scale for scale in scales if scale.kind in ("choice", "number")]
     ratings = Judgments.of(rows)
     # A newcomer's effect on the median would tell their arm.
     is_timed = standing and design.arms == "none"

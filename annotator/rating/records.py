@@ -20,6 +20,7 @@ from annotator.studies.participants import participants_of
 from annotator.studies.tables import Participant, Study
 from assessment.design.allocation import arms_among
 from assessment.language import gettext as _
+from assessment.questions.questionnaire import Around
 from assessment.records import ArmCount, Facts, KeptOut, RatingStudy, RegisteredPlan
 
 if TYPE_CHECKING:
@@ -36,8 +37,10 @@ def study_records(session: Session, study: Study) -> RatingStudy:
         name, own = participant.pseudonym, judged[participant.id]
         raters[name] = rater
         backgrounds[name] = "; ".join(f"{key}: {said}" for key, said in rater.background.items())
-        done = sum(bool(standing.answers) for standing in own)
-        answered[name] = done / rater.turns if rater.turns else None
+        around = Around.of(design.questionnaires, rater.arm)
+        items = around.items(rater.turns)
+        done = sum(bool(standing.answers) for standing in own[around.before :][:items])
+        answered[name] = done / items if items else None
         if participant.finished_at:
             finished.add(name)
         if participant.simulated:
@@ -68,7 +71,7 @@ def study_records(session: Session, study: Study) -> RatingStudy:
     )
     return RatingStudy(
         facts=facts,
-        questions=scales_of(design),
+        questions=[*scales_of(design), *(s for q in design.questionnaires for s in q.scales())],
         judgments=judgments,
         excluded=excluded,
         backgrounds=backgrounds,

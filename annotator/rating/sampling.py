@@ -14,15 +14,19 @@ from annotator.rating.basis import Basis, basis_of
 from annotator.rating.designs import RatingDesign, design_of
 from annotator.rating.freezing import FrozenTrial, freeze
 from annotator.rating.pool import pool_of, require_runs, runs_of
+from annotator.rating.questionnaires import questionnaire_rows
 from annotator.rating.tables import Balance, FrozenSample
 from annotator.runs.operations import count_explanations, finished_pages
 from annotator.studies.tables import Study
 from annotator.translations import in_every_language
+from assessment.design.allocation import arms_among
 from assessment.design.ordering import order_for
 from assessment.design.sampling import FACTOR_NAMES
 from assessment.design.trials import Sample, Turn
+from assessment.questions.questionnaire import QUESTIONNAIRE
 
-PREVIEWED = 200
+_PREVIEWED = 200
+_OF_TURN = ("role", "group", "page", "arm", "stage", "follows")
 _QUICK_POOL = 20_000  # explanations, which take about a second
 
 
@@ -71,9 +75,13 @@ def _draw_apart(root: Path, url: str | None, design: RatingDesign, seed: int) ->
 
 
 def _previewed(draft: DraftSample) -> DraftSample:
-    orders = [order[:PREVIEWED] for order in draft.orders]
+    orders = list(map(previewed_part, draft.orders))
     trials = {turn.id: draft.trials[turn.id] for order in orders for turn in order}
     return draft._replace(trials=trials, orders=orders)
+
+
+def previewed_part(order: Sequence[Turn]) -> list[Turn]:
+    return [t for place, t in enumerate(order) if place < _PREVIEWED or t.role == QUESTIONNAIRE]
 
 
 def preview_orders(design: RatingDesign, trials: Sequence[Turn], seed: int) -> list[list[Turn]]:
@@ -88,14 +96,16 @@ def draw(session: Session, design: RatingDesign, seed: int) -> DraftSample:
     design = design.model_copy(update={"protocol": design.protocol.fitted(pool.offers)})
     drawn = design.protocol.draw(pool.offers, design, seed=seed)
     trials = dict(enumerate(freeze(session, runs, design, drawn, seed)))
+    arms = arms_among(item.arm for item in drawn.main)
+    for number, row in enumerate(questionnaire_rows(design, arms), len(trials)):
+        trials[number] = FrozenTrial(row | {"number": number}, [])
     turns = [
-        Turn(number, d.role, d.group, trials[number].row["page"], d.arm, d.stage, d.follows)
-        for number, d in enumerate(drawn.items)
+        Turn(number, *map(trial.row.__getitem__, _OF_TURN)) for number, trial in trials.items()
     ]
     orders = preview_orders(design, turns, seed)
     sample = FrozenSample(
         kind=runs[0].kind,
-        turns=len(orders[0]),
+        turns=sum(turn.role != QUESTIONNAIRE for turn in orders[0]),
         roles=_roles(drawn),
         balance=_balance(drawn),
         notes=list(map(in_every_language, drawn.notes)),

@@ -7,11 +7,13 @@ from collections.abc import Hashable, Iterable, Sequence
 from assessment.design.allocation import allocate, arms_among
 from assessment.design.plans import Design
 from assessment.design.trials import Turn
+from assessment.questions.questionnaire import QUESTIONNAIRE, STAGES
 
 _WIDEST_GAP = 5
 _TRIES = 20
 _SECONDS_TO_LOOK = 3
 _SECONDS_TO_ANSWER = 5
+_SECONDS_IN_QUESTIONNAIRE = 10
 _MINUTES_TO_READ = 2
 
 
@@ -31,6 +33,8 @@ def order_for(design: Design, trials: Iterable[Turn], seat: int, *, seed: int) -
     [part] = allocate(design, [seat], seed=seed, groups=len(groups), versions=versions)
     own = [groups[group][version] for group, version in part.items()]
     own += [trial for trial in others if trial.arm in ("", arms[seat % len(arms)])]
+    questionnaires = [trial for trial in own if trial.role == QUESTIONNAIRE]
+    own = [trial for trial in own if trial.role != QUESTIONNAIRE]
 
     rng, order = random.Random(f"order {seed} {seat}"), []
     for stage in sorted({trial.stage for trial in own}):
@@ -39,7 +43,16 @@ def order_for(design: Design, trials: Iterable[Turn], seat: int, *, seed: int) -
         if order[place - 1].role == "practice" and order[place].role != "practice":
             order[place] = order[place]._replace(pause="practised")
     order = design.protocol.arrange(order, seat, rng)
+    order = _between(questionnaires, order)
     return [step for turn in order for step in (turn, *steps[turn.id])]
+
+
+def _between(questionnaires: Sequence[Turn], order: list[Turn]) -> list[Turn]:
+    """They take no random numbers, so adding one leaves every order of items as it was."""
+    before, after = ([t for t in questionnaires if t.stage == stage] for stage in STAGES.values())
+    if before and order:
+        order = [order[0]._replace(pause=order[0].pause or "items"), *order[1:]]
+    return [*before, *order, *after]
 
 
 def _stage(design: Design, trials: Sequence[Turn], rng: random.Random) -> list[Turn]:
@@ -100,8 +113,10 @@ def _with_repeats(order: list[Turn], count: int, rng: random.Random) -> list[Tur
 
 
 def minutes_for(design: Design, turns: int) -> int:
-    """A rough time for `turns` items: looking, answering, the instructions and the breaks."""
+    """A rough time for `turns` items: looking, answering, reading, breaks and questionnaires."""
     questions = len(design.protocol.every_question) / design.protocol.steps
     seconds = turns * (_SECONDS_TO_LOOK + _SECONDS_TO_ANSWER * questions)
+    asked = sum(len(each.asked(when, "")) for each in design.questionnaires for when in STAGES)
+    seconds += asked * _SECONDS_IN_QUESTIONNAIRE
     breaks = turns // design.break_every if design.break_every else 0
     return round(seconds / 60) + breaks + _MINUTES_TO_READ

@@ -12,6 +12,7 @@ from assessment.design.sampling import Factor
 from assessment.language import gettext as _
 from assessment.questions.choice import ChoiceQuestion
 from assessment.questions.question import Question
+from assessment.questions.questionnaire import Questionnaire, check_questionnaires
 from assessment.settings import Frozen, Text, require_distinct
 from assessment.tasks.task import AnyTask, Task, presets
 
@@ -56,6 +57,13 @@ class Design(Frozen, Completion):
 
     consent: Text = CONSENT
     background: tuple[ChoiceQuestion, ...] = Field(default=BACKGROUND, max_length=20)
+    questionnaires: tuple[Questionnaire, ...] = Field(default=(), max_length=10)
+
+    @property
+    def every_question(self) -> list[Question]:
+        """Those of the trials, and then those of the questionnaires."""
+        others = (question for each in self.questionnaires for question in each.questions)
+        return [*self.protocol.every_question, *others]
 
     # Validators that come before the fields run from the last to the first.
     @model_validator(mode="before")
@@ -96,6 +104,10 @@ class Design(Frozen, Completion):
         require_distinct(question.name for question in self.background)
         if any(question.only_if for question in self.background):
             raise ValueError(_("A question about the rater cannot depend on another."))
+        if any(question.optional for question in self.background):
+            raise ValueError(_("A question about the rater cannot be optional."))
+        require_distinct(question.name for question in self.every_question)
+        check_questionnaires(self.questionnaires, [*self.protocol.every_question, *self.background])
         if not self.without_explanation:
             return self
         if not any(q.applies({}) for q in self.protocol.every_question if not q.about_explanation):

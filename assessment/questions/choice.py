@@ -1,17 +1,18 @@
 """One of a few answers: the points of a scale, or categories."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from assessment.files.tables import to_number
+from assessment.language import N_
 from assessment.language import gettext as _
-from assessment.questions.question import Question
+from assessment.questions.question import KEYS, Question
 from assessment.records import Scale
 from assessment.settings import Frozen, Name, Text, require_distinct
 
-MAX_CHOICES = 9  # one digit key each
+MAX_CHOICES = len(KEYS)
 
 
 class Choice(Frozen):
@@ -37,6 +38,8 @@ class ChoiceQuestion(Question):
     #: A verdict is held against the run's truth. Reports split the raters by their group.
     use: Literal["answer", "verdict", "group"] = "answer"
 
+    kind_title: ClassVar[str] = N_("One choice, or a scale")
+
     @model_validator(mode="before")
     @classmethod
     def _default_use(cls, given: Any) -> Any:
@@ -53,6 +56,20 @@ class ChoiceQuestion(Question):
 
     def numbered(self, options: Sequence[str] = ()) -> list[str]:
         return [choice.value for choice in self.choices]
+
+    def by_key(self, options: Sequence[str] = ()) -> dict[str, str]:
+        """On a scale from 0 to 9 or 10, each digit gives the point of that name."""
+        values = self.numbered()
+        keys = "0123456789X" if values[:10] == list("0123456789") else KEYS
+        return dict(zip(keys, values, strict=False))
+
+    @property
+    def is_row(self) -> bool:
+        """Whether its points can stand side by side, with words only at the ends and the middle."""
+        last = len(self.choices) - 1
+        anchored = {place for place, choice in enumerate(self.choices) if choice.anchor}
+        are_short = all(len(choice.label or choice.value) <= 3 for choice in self.choices)
+        return last >= 5 and are_short and anchored <= {0, last / 2, last}
 
     def right_answer(self, *, correct: bool | None, expected: str | None) -> str | None:
         if self.use != "verdict" or correct is None or not {"right", "wrong"} <= {*self.numbered()}:

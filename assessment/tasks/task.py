@@ -13,10 +13,9 @@ from pydantic import Field, model_validator
 from assessment.design.sampling import draw_sample
 from assessment.design.trials import Drawn, Offer, Sample, Showing, Turn
 from assessment.kinds import Kinds
-from assessment.language import gettext as _
-from assessment.questions.question import AnyQuestion, Question
+from assessment.questions.question import AnyQuestion, Question, check_questions
 from assessment.records import RatingStudy, Scale
-from assessment.settings import Frozen, Name, OfKind, Text, require_distinct
+from assessment.settings import Frozen, Name, OfKind, Text
 
 if TYPE_CHECKING:
     from assessment.design.forecast import Forecast
@@ -151,21 +150,7 @@ class Task(Frozen):
 
     @model_validator(mode="after")
     def _check_conditions(self) -> Self:
-        require_distinct(question.name for question in self.every_question)
-        earlier: set[tuple[str, str]] = set()
-        for question in self.every_question:
-            condition = question.only_if
-            if condition and (condition.question, condition.value) not in earlier:
-                raise ValueError(
-                    _(
-                        "“%(name)s” depends on the answer “%(value)s” to “%(question)s”, "
-                        "which no earlier question offers.",
-                        name=question.name,
-                        value=condition.value,
-                        question=condition.question,
-                    )
-                )
-            earlier.update((question.name, value) for value in question.numbered())
+        check_questions(self.every_question)
         return self
 
 

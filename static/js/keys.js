@@ -48,6 +48,21 @@ export function onKeys(handlers, { repeat = false } = {}) {
   });
 }
 
+/**
+ * The same for keys that change their meaning, ahead of every other shortcut.
+ * @param {(chord: string) => (() => unknown) | undefined} handlerOf
+ */
+export function onAnyKey(handlerOf) {
+  /** @param {KeyboardEvent} event */
+  const onKey = (event) => {
+    const handler = handlerOf(chord(event));
+    if (!handler || isTaken(event)) return;
+    event.preventDefault();
+    if (!event.repeat) handler();
+  };
+  document.addEventListener("keydown", onKey, { capture: true });
+}
+
 /** Make a chord click the visible control whose `data-key` lists it. */
 export function bindButtons() {
   document.addEventListener("keydown", (event) => {

@@ -22,7 +22,6 @@ from annotator.studies.tables import Study
 from annotator.web.context import db, showing_errors
 from assessment.design.sampling import FACTOR_NAMES
 from assessment.language import gettext as _
-from assessment.questions.choice import MAX_CHOICES
 
 
 @blueprint.route("/studies/new/rating", methods=["GET", "POST"])
@@ -70,7 +69,6 @@ def _design_form(design: RatingDesign, study: Study | None) -> ResponseReturnVal
         levels=levels,
         chosen=chosen_levels(design, levels),
         factors=FACTOR_NAMES,
-        most_choices=MAX_CHOICES,
         compared=[(factor, _(name)) for factor, name in COMPARED.items()],
         rivals=_rivals(runs, levels),
         spreads=SPREADS,

@@ -20,6 +20,7 @@ from annotator.studies.access import owner_only
 from annotator.studies.tables import Study
 from annotator.web.context import db
 from assessment.design.trials import arranged
+from assessment.questions.questionnaire import Around
 
 _BASE = "/studies/<int:study_id>/rating"
 _PREVIEW = f"{_BASE}/preview/<int:arm>"
@@ -52,8 +53,11 @@ def preview(study: Study, arm: int) -> str:
     back = url_for(".overview", study_id=study.id)
     if "consented" not in request.args:
         return consent_page(design, sample, preview=back)
-    address, turns = _address(study, arm), len(_previewed(study, arm))
-    return rater_page(design, sample, turns=turns, address=address, preview=back)
+    address, turns = _address(study, arm), _previewed(study, arm)
+    around = Around.of(design.questionnaires, max(each.turn.arm for each in turns))
+    return rater_page(
+        design, sample, turns=len(turns), around=around, address=address, preview=back
+    )
 
 
 @blueprint.post(f"{_PREVIEW}/answers")

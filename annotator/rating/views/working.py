@@ -19,6 +19,7 @@ from annotator.studies.tables import Participant
 from annotator.studies.views.own import erase, own_page
 from annotator.web.context import db, showing_errors
 from assessment.design.ordering import minutes_for
+from assessment.questions.questionnaire import Around
 
 _BASE = f"/rate/{PARTICIPANT}"
 
@@ -33,11 +34,13 @@ def work(participant: Participant) -> ResponseReturnValue:
     if rater is None:
         return _consent_page(participant)
     first = select(Assignment.token).filter_by(rater_id=participant.id, position=0)
+    design = design_of(study)
     return rater_page(
-        design_of(study),
+        design,
         db().get_one(FrozenSample, study.id),
         study=study,
         turns=rater.turns,
+        around=Around.of(design.questionnaires, rater.arm),
         address=url_for(".work", **participant.route),
         outbox=db().scalar(first),
         participant=participant,

@@ -1,5 +1,9 @@
 /** A button for each answer. */
 
+/** @type {(buttons: HTMLButtonElement[], key: string) => HTMLButtonElement | undefined} */
+export const buttonOf = (buttons, key) =>
+  buttons.find((button, index) => (button.ariaKeyShortcuts ?? `${index + 1}`) === key);
+
 /** @type {import("../rating/types.js").QuestionWidget} */
 export default function choice(fieldset, give) {
   const buttons = () => [...fieldset.querySelectorAll("button")];
@@ -8,6 +12,9 @@ export default function choice(fieldset, give) {
     show(earlier) {
       for (const button of buttons()) button.ariaPressed = `${button.value === earlier}`;
     },
-    digit: (number) => give(buttons()[number - 1]?.value),
+    key(name) {
+      const button = buttonOf(buttons(), name);
+      return button && (() => give(button.value));
+    },
   };
 }

@@ -4,9 +4,9 @@ import { element } from "../elements.js";
 import choice from "./choice.js";
 
 /** @type {import("../rating/types.js").QuestionWidget} */
-export default function option(fieldset, give) {
+export default function option(fieldset, give, hold) {
   const answers = element(".answers", fieldset);
-  const buttons = choice(fieldset, give);
+  const buttons = choice(fieldset, give, hold);
   /** @type {(tag: string, textContent: string) => HTMLElement} */
   const part = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
   /** @type {(text: string, index: number) => HTMLElement} */

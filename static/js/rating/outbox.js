@@ -6,6 +6,8 @@ import { RequestError, request } from "../http.js";
 /** @typedef {import("./types.js").Reply} Reply */
 
 const RETRY_MS = 2000;
+// The server takes 4 MB at once, and an item with free text can come to a quarter of that.
+const BATCH_CHARACTERS = 500_000;
 
 export class Outbox {
   /** @type {Submission[]} Oldest first. */
@@ -47,7 +49,11 @@ export class Outbox {
     if (this.#busy) return;
     this.#busy = true;
     clearTimeout(this.#retry);
-    const submissions = [...this.waiting];
+    let size = 0;
+    const submissions = this.waiting.filter((submission, place) => {
+      size += JSON.stringify(submission).length;
+      return place === 0 || size < BATCH_CHARACTERS;
+    });
     /** @type {Reply} */
     let reply;
     try {

@@ -27,8 +27,13 @@
  * @typedef {{layers: Element[], notes?: Element}} Drawing `notes` stand beside the picture.
  * @typedef {(slot: Slot, picture: (part: string) => Promise<HTMLImageElement>) => Promise<Drawing>} StimulusWidget
  *
- * @typedef {{show: (earlier: string | undefined, item: Item) => void, digit?: (number: number) => void}} Asking
- * @typedef {(fieldset: HTMLFieldSetElement, give: (answer?: string) => void) => Asking} QuestionWidget
+ * @typedef {object} Asking
+ * @property {(earlier: string | undefined, item: Item) => void} show
+ * @property {(name: string) => (() => void) | undefined} [key] What a key such as "1" or "X" does.
+ * @property {() => void} [focus]
+ *
+ * `give` answers the question. `hold` keeps what is not confirmed yet, which `show` then gets back.
+ * @typedef {(fieldset: HTMLFieldSetElement, give: (answer?: string) => void, hold: (draft: string) => void) => Asking} QuestionWidget
  *
  * @typedef {object} Submission
  * @property {string} key

@@ -3,7 +3,6 @@
 import { element, elements } from "../elements.js";
 import { showEnding } from "../ending.js";
 import { submissionKey } from "../http.js";
-import { onKeys } from "../keys.js";
 import { appear, isSeen } from "../sight.js";
 import { Stopwatch } from "../stopwatch.js";
 import { Outbox } from "./outbox.js";
@@ -20,9 +19,11 @@ const LEAVE_MS = 3000;
 const root = element("#work");
 const turns = Number(root.dataset.turns);
 const behind = Number(root.dataset.behind);
+/** How many turns at either end are questionnaires, which count as no items. */
+const [before, after] = [Number(root.dataset.before), Number(root.dataset.after)];
 const frames = bindViewing(root);
 const pictures = new Pictures(root.dataset, askWhy);
-const questions = new Questions();
+const questions = new Questions(root.dataset.outbox ? sessionStorage : {});
 const stopwatch = new Stopwatch();
 /** @type {Item[]} By position, with holes for those not held. */
 let items = [];
@@ -105,6 +106,7 @@ function clearStage(interlude) {
   awaited = false;
   appear();
   root.dataset.state = interlude ?? "loading";
+  root.removeAttribute("data-questionnaire");
   frames.clear();
   for (const section of root.querySelectorAll("section")) {
     section.hidden = section.dataset.interlude !== interlude;
@@ -118,7 +120,7 @@ async function show(next, pausing = false) {
   const interlude = next === turns ? "finished" : (pausing && item?.pause) || undefined;
   position = next;
   clearStage(interlude);
-  element("#number").textContent = `${Math.min(position + 1, turns)}`;
+  element("#number").textContent = `${Math.max(1, Math.min(position + 1, turns - after) - before)}`;
   element("#progress").setAttribute("value", `${frontier}`);
   root.toggleAttribute("data-practising", item?.practice ?? false);
   showMoves();
@@ -128,6 +130,7 @@ async function show(next, pausing = false) {
   const own = scene;
   const drawings = await pictures.drawings(item);
   if (own !== scene) return;
+  root.toggleAttribute("data-questionnaire", item.slots.length === 0);
   questions.begin(item);
   frames.show(item, drawings);
   // What is judged is never cut short. It keeps the room that it took, so the answers seldom move.
@@ -136,6 +139,7 @@ async function show(next, pausing = false) {
   }
   element(".panel").scrollTop = 0;
   root.dataset.state = "painting";
+  questions.focus();
   // The second callback comes after the frame that holds the images.
   for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
   if (own !== scene) return;
@@ -149,14 +153,26 @@ async function show(next, pausing = false) {
 
 /** An item that is still awaited may be a sealed one. */
 const isSealed = () => position < turns && (items[position]?.sealed ?? true);
+/** What was said before the items is not changed in the light of one. */
+const isAtFirstItem = () => position === before && (shown !== null || frontier > before);
 const canLeave = () =>
-  !stopped && !isSealed() && position > frontier - behind && Boolean(items[position - 1]);
+  !stopped &&
+  !isSealed() &&
+  !isAtFirstItem() &&
+  position > frontier - behind &&
+  Boolean(items[position - 1]);
 
 function showMoves() {
   element("#back").toggleAttribute("disabled", !canLeave() && !(shown && questions.begun));
-  element("#keep").toggleAttribute("disabled", !shown || questions.earlier === undefined);
+  element("#keep").toggleAttribute(
+    "disabled",
+    !shown || questions.earlier === undefined || questions.hasDraft,
+  );
   // A skip would take the place of the answer.
-  element("#skip").toggleAttribute("disabled", Object.keys(shown?.answers ?? {}).length > 0);
+  element("#skip").toggleAttribute(
+    "disabled",
+    Object.keys(shown?.answers ?? {}).length > 0 || questions.hasDraft,
+  );
 }
 
 /** @param {string | undefined} value */
@@ -166,6 +182,7 @@ function answer(value) {
   if (answers) return submit(answers);
   appear();
   showMoves();
+  questions.focus();
 }
 
 /** @param {import("./types.js").Answers} answers */
@@ -208,6 +225,7 @@ element("#back").onclick = () => {
   if (!shown || !questions.begun) return void (canLeave() && show(position - 1));
   questions.undo();
   showMoves();
+  questions.focus();
 };
 element("#keep").onclick = () => answer(questions.earlier);
 element("#skip").onclick = () => shown && isSeen() && submit({});
@@ -216,13 +234,14 @@ element("#again").onclick = () => location.reload();
 element("#read").onclick = () =>
   /** @type {HTMLDialogElement} */ (element("#instructions")).showModal();
 for (const button of elements("[data-resume]")) button.onclick = () => isSeen() && show(position);
-for (const key of [1, 2, 3, 4, 5, 6, 7, 8, 9]) {
-  onKeys({ [`Digit${key}`]: () => questions.digit(key) });
-}
 addEventListener("beforeunload", (event) => {
   if (outbox.waiting.length && root.dataset.outbox && !stopped) event.preventDefault();
 });
 
 clearStage();
-await questions.bind([...root.querySelectorAll("fieldset")], answer);
+await questions.bind([...root.querySelectorAll("fieldset")], {
+  give: answer,
+  isAsking: () => shown !== null,
+  onDraft: showMoves,
+});
 outbox.send();

@@ -30,7 +30,7 @@ def test_a_preset_takes_added_questions_and_survives_storage():
         ({"name": "score"}, "“score” is used twice"),
         ({"choices": ["a", "a"]}, "“a” is used twice"),
         ({"choices": ["a", {"value": "b", "score": 1}]}, "every choice a score"),
-        ({"choices": list(range(10))}, "at most 9"),
+        ({"choices": list(range(12))}, "at most 11"),
         ({"only_if": {"question": "score", "value": "yes"}}, "no earlier question offers"),
     ],
 )

@@ -1,0 +1,74 @@
+/** The design form's questions: the fields of the chosen kind, and always one more spare row. */
+
+import { element, elements, input } from "../elements.js";
+
+/** @type {(target: EventTarget | null) => HTMLElement | null} */
+const rowOf = (target) => (target instanceof Element ? target.closest("details[data-at]") : null);
+
+/** @type {(row: HTMLElement) => [string, HTMLInputElement][]} Its kind's inputs, by their keys. */
+const settingsOf = (row) =>
+  /** @type {HTMLInputElement[]} */ (elements(".of-kind [name]", row)).map((each) => [
+    each.name.slice(row.dataset.at?.length),
+    each,
+  ]);
+
+/** @type {(row: HTMLElement) => HTMLInputElement} */
+const kindOf = (row) => input("[name$='.kind']", row);
+
+/** @type {(part: ParentNode, old: string, now: string) => void} */
+function rename(part, old, now) {
+  for (const key of ["name", "data-at"]) {
+    for (const each of elements(`[${key}^="${old}"]`, part)) {
+      each.setAttribute(key, (each.getAttribute(key) ?? "").replace(old, now));
+    }
+  }
+}
+
+/** @type {WeakMap<HTMLElement, Map<string, string>>} What was typed, also for another kind. */
+const typed = new WeakMap();
+
+/** @type {(row: HTMLElement, source: HTMLElement) => void} Fill in its kind's fields from `source`. */
+function showKind(row, source) {
+  const values = typed.get(row) ?? new Map();
+  for (const [key, each] of settingsOf(source)) values.set(key, each.value);
+  typed.set(row, values);
+  const selector = `:scope > template[data-kind="${CSS.escape(kindOf(row).value)}"]`;
+  const blank = /** @type {HTMLTemplateElement} */ (row.parentElement?.querySelector(selector));
+  element(".of-kind", row).replaceChildren(blank.content.cloneNode(true));
+  rename(row, "@.", row.dataset.at ?? "");
+  for (const [key, each] of settingsOf(row)) each.value = values.get(key) ?? each.value;
+}
+
+/** @param {HTMLElement} row The last of its list, about to be opened, and so still blank. */
+function addSpare(row) {
+  const spare = /** @type {HTMLDetailsElement} */ (row.cloneNode(true));
+  const old = row.dataset.at ?? "";
+  spare.dataset.at = old.replace(/\d+(?=\.$)/, (number) => `${Number(number) + 1}`);
+  spare.open = false;
+  rename(spare, old, spare.dataset.at);
+  row.after(spare);
+}
+
+/** @type {(row: HTMLElement, low: number, high: number) => void} */
+function fillPoints(row, low, high) {
+  elements(".choices .value input", row).forEach((each, place) => {
+    Object.assign(each, { value: low + place <= high ? low + place : "" });
+  });
+}
+
+document.addEventListener("change", ({ target }) => {
+  const row = rowOf(target);
+  if (row && target === kindOf(row)) showKind(row, row);
+});
+
+document.addEventListener("click", ({ target }) => {
+  const row = rowOf(target);
+  if (!row || !(target instanceof HTMLElement)) return;
+  if (target.matches("summary") && !row.nextElementSibling?.matches("details")) addSpare(row);
+  if (target.dataset.high) fillPoints(row, Number(target.dataset.low), Number(target.dataset.high));
+  if ("asAbove" in target.dataset) {
+    const above = /** @type {HTMLElement} */ (row.previousElementSibling);
+    kindOf(row).value = kindOf(above).value;
+    showKind(row, above);
+  }
+});
