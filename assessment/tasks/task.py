@@ -13,6 +13,7 @@ from pydantic import Field, model_validator
 from assessment.design.sampling import draw_sample
 from assessment.design.trials import Drawn, Offer, Sample, Showing, Turn
 from assessment.kinds import Kinds
+from assessment.language import gettext as _
 from assessment.questions.question import AnyQuestion, Question, check_questions
 from assessment.records import RatingStudy, Scale
 from assessment.settings import Frozen, Name, OfKind, Text
