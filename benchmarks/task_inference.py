@@ -10,7 +10,7 @@ from assessment.factors import WITHOUT_EXPLANATION
 from assessment.records import RatingStudy
 from assessment.report.tasks.accuracy import accuracy_of
 from assessment.statistics.figures import Figure
-from assessment.statistics.inference.crossed import Units, crossed_share
+from assessment.statistics.inference.crossed import CrossedUnits, crossed_share
 from assessment.statistics.inference.paired_power import paired_precision
 from assessment.statistics.inference.preferences import Preferences, rank
 from assessment.statistics.inference.utility import utility
@@ -34,7 +34,7 @@ def of_pairs(study: RatingStudy) -> Figures:
 def of_arms(study: RatingStudy) -> Figures:
     outcome = accuracy_of(study, "prediction")
     assert outcome
-    answers, units = outcome.answers, Units.of(outcome.answers)
+    answers, units = outcome.answers, CrossedUnits.of(outcome.answers)
     own, baseline = answers["arm"].equals("a"), answers["arm"].equals(WITHOUT_EXPLANATION)
     sessions = [answers["session"].equals(key) for key in answers["session"].present]
     erring = own & answers["correct"].equals("no")

@@ -10,7 +10,7 @@ from annotator.annotation.checks import fitting
 from annotator.annotation.content import Content, content_of
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.labels import from_labels, joined, label_drafts
-from annotator.annotation.tables import Assignment, ImportedDraft, Item, Offer
+from annotator.annotation.tables import Assignment, ImportedDraft, Item, WaitingDraft
 from annotator.drafts.spans import draft
 from annotator.formats.labels import Label
 from annotator.formats.words import Word, set_upright, text_turn
@@ -33,7 +33,7 @@ def draft_now(session: Session, study: Study, item: Item, *, learned: Draft | No
     """Field by field, a run's newer draft comes first, then the `learned` or the learner's last."""
     design = design_of(study)
     content = content_of(session, design, item)
-    query = select(Offer.learned, Offer.draft).filter_by(item_id=item.id)
+    query = select(WaitingDraft.learned, WaitingDraft.draft).filter_by(item_id=item.id)
     offers = dict(session.execute(query).all())
     if learned is None:
         learned = offers.get(True)
@@ -73,7 +73,7 @@ def learning_studies(session: Session) -> list[Study]:
 
 def forget_learned(session: Session, study: Study) -> None:
     """After an erasure, a learned draft stays only as the record of what someone else was given."""
-    session.execute(delete(Offer).filter_by(study_id=study.id, learned=True))
+    session.execute(delete(WaitingDraft).filter_by(study_id=study.id, learned=True))
     is_given = exists().where(Assignment.item_id == Item.id)
     unused = update(Item).where(Item.study_id == study.id, Item.draft.is_not(None), ~is_given)
     session.execute(unused.values(draft=None))

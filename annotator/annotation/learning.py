@@ -16,7 +16,7 @@ from annotator.annotation.design import design_of
 from annotator.annotation.drafts import learning_studies, rule_drafts, unseen_items, upright
 from annotator.annotation.gold import gold_rows
 from annotator.annotation.labels import from_labels
-from annotator.annotation.tables import Gold, Item, Offer
+from annotator.annotation.tables import Gold, Item, WaitingDraft
 from annotator.core.database import lock
 from annotator.core.home import Home
 from annotator.drafts.learner import Learner
@@ -141,14 +141,16 @@ class Learners:
 
 def _offer(session: Session, study_id: int, changes: int, drafts: Mapping[int, Draft]) -> None:
     """Put them in place of the last ones, unless someone was erased since they were learned."""
-    learned = Offer.study_id == study_id, Offer.learned
-    offered = dict(session.execute(select(Offer.item_id, Offer.draft).where(*learned)).all())
+    learned = WaitingDraft.study_id == study_id, WaitingDraft.learned
+    offered = dict(
+        session.execute(select(WaitingDraft.item_id, WaitingDraft.draft).where(*learned)).all()
+    )
     if offered == drafts or (study := session.get(Study, study_id)) is None:
         return
     lock(session, study)
     if study.changes == changes:
-        session.execute(delete(Offer).where(*learned))
+        session.execute(delete(WaitingDraft).where(*learned))
         if rows := [{"item_id": item_id, "draft": draft} for item_id, draft in drafts.items()]:
             session.connection().execute(
-                insert(Offer).values(study_id=study_id, learned=True), rows
+                insert(WaitingDraft).values(study_id=study_id, learned=True), rows
             )

@@ -12,7 +12,7 @@ from annotator.annotation.checks import checked
 from annotator.annotation.content import contents_of
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import unseen_items
-from annotator.annotation.tables import Gold, ImportedDraft, Item, Offer
+from annotator.annotation.tables import Gold, ImportedDraft, Item, WaitingDraft
 from annotator.audit.log import record
 from annotator.core.database import lock
 from annotator.core.errors import ConflictError, UserError
@@ -85,9 +85,13 @@ def offer_predictions(
     ]
     if not offers:
         raise UserError(_("None of those pages is still to be shown in this study."))
-    earlier = delete(Offer).where(Offer.item_id == bindparam("item_id"), ~Offer.learned)
+    earlier = delete(WaitingDraft).where(
+        WaitingDraft.item_id == bindparam("item_id"), ~WaitingDraft.learned
+    )
     session.connection().execute(earlier, [{"item_id": offer["item_id"]} for offer in offers])
-    session.connection().execute(insert(Offer).values(study_id=study.id, learned=False), offers)
+    session.connection().execute(
+        insert(WaitingDraft).values(study_id=study.id, learned=False), offers
+    )
     note_drafts(session, study, len(offers), source)
     return len(offers)
 

@@ -198,7 +198,7 @@ class ImportedDraft(Base):
     confidence: Mapped[float | None]
 
 
-class Offer(Base):
+class WaitingDraft(Base):
     """A draft that waits for an item's first showing: the learner's, or a run's newer one."""
 
     __tablename__ = "annotation_offer"

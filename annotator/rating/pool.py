@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from annotator.core.errors import UserError
 from annotator.core.names import spelled
 from annotator.pages.tables import Page
-from annotator.rating.designs import RatingDesign
+from annotator.rating.designs import RatingDesign, design_of
 from annotator.runs.operations import find_run
 from annotator.runs.tables import Explanation, Run
 from annotator.runs.unratable import unratable_in
@@ -32,7 +32,7 @@ _FILTERS = {
 def runs_of(session: Session, references: Iterable[str]) -> list[Run]:
     runs = list(dict.fromkeys(find_run(session, reference) for reference in references))
     if len({run.kind for run in runs}) > 1:
-        raise UserError(_("A study rates either maps or field explanations. Choose one kind."))
+        raise UserError(_("A study shows runs of one kind. Choose runs that are alike."))
     for run in runs:
         if run.state == "running":
             raise UserError(_("The run “%(name)s” is not finished yet.", name=run.name))
@@ -41,7 +41,7 @@ def runs_of(session: Session, references: Iterable[str]) -> list[Run]:
 
 def has_runs(study: Study) -> bool:
     """A draft from release 0.1.0 can have lost one. A later run of that name is another run."""
-    return len(study.sources) == len(study.design.root["runs"])
+    return len(study.sources) == len(design_of(study).runs)
 
 
 def require_runs(study: Study) -> None:

@@ -52,7 +52,7 @@ def registration_of(
             "Primary comparison": [primary],
             "Power": [*describe_outlook(design, outlook), *outlook.obstacles],
             "Design": describe(design, sample),
-            "FrozenSample": [
+            "Sample": [
                 *describe_blank(basis.blank),
                 *kept_out,
                 f"Its SHA-256 is {basis.digest}.",

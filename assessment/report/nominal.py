@@ -15,7 +15,7 @@ from assessment.report.model import MAX_LABELS, Cell, Grid, Section
 from assessment.report.terms import worded
 from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import Answers
-from assessment.statistics.inference.crossed import Units, crossed_share
+from assessment.statistics.inference.crossed import CrossedUnits, crossed_share
 from assessment.statistics.inference.outcomes import Outcome
 from assessment.statistics.intervals import Mask
 
@@ -44,7 +44,7 @@ def nominal_sections(question: Scale, answers: Answers) -> list[Section]:
 
 
 def _labels(answers: Answers, hits: Mapping[str, Mask]) -> Section:
-    question, units = answers.question, Units.of(answers)
+    question, units = answers.question, CrossedUnits.of(answers)
     section = Section(_("Labels: %(question)s", question=question.title), subject=question.title)
     shares = {label: crossed_share(own, units) for label, own in hits.items()}
     rows: list[list[Cell]] = [

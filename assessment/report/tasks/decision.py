@@ -27,7 +27,7 @@ from assessment.report.terms import Term
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import Figure
 from assessment.statistics.inference.contrasts import compare
-from assessment.statistics.inference.crossed import Units, crossed_median, crossed_share
+from assessment.statistics.inference.crossed import CrossedUnits, crossed_median, crossed_share
 from assessment.statistics.inference.groupings import numbered
 from assessment.statistics.inference.outcomes import Outcome
 from assessment.statistics.intervals import Mask
@@ -40,7 +40,7 @@ class _Rate(NamedTuple):
     hits: Mask
     counted: Mask
 
-    def figure(self, units: Units, own: Mask) -> Figure:
+    def figure(self, units: CrossedUnits, own: Mask) -> Figure:
         return crossed_share(self.hits[own & self.counted], units.where(own & self.counted))
 
 
@@ -103,7 +103,7 @@ def _alike(answers: Answers, first: str, second: str) -> Mask:
 
 
 def _rates_grid(key: str, title: str, answers: Answers, rates: list[_Rate], note: str) -> Grid:
-    units = Units.of(answers)
+    units = CrossedUnits.of(answers)
     rows: list[list[Cell]] = [
         [name, *(rate.figure(units, own) for rate in rates)]
         for name, own in with_all(shown_to(answers)).items()
@@ -114,7 +114,7 @@ def _rates_grid(key: str, title: str, answers: Answers, rates: list[_Rate], note
 def _reliance_section(final: Outcome, rates: list[_Rate], note: str) -> Section:
     answers, title = final.answers, _("Accuracy and reliance")
     section, grid = Section(title), _rates_grid("reliance", title, answers, rates, note)
-    groups, units = shown_to(answers), Units.of(answers)
+    groups, units = shown_to(answers), CrossedUnits.of(answers)
     bars = [(name, [rate.figure(units, own) for rate in rates]) for name, own in groups.items()]
     section.add(Panels("reliance", title, _("Share"), grid.columns[1:], {"": bars}))
     spreads = (_by_rater(final, own) for own in with_all(groups).values())
@@ -157,7 +157,7 @@ def _add_differences(section: Section, answers: Answers, rate: _Rate, factor: st
 def _time_section(final: Outcome, factor: str) -> Section:
     section = Section(_("Time"))
     timed = final.where(final.answers.source.seconds[final.answers.row] > 0)
-    answers, units = timed.answers, Units.of(timed.answers)
+    answers, units = timed.answers, CrossedUnits.of(timed.answers)
     if not len(seconds := answers.source.seconds[answers.row]):
         return section
     medians = [

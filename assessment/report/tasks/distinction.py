@@ -23,7 +23,7 @@ from assessment.report.tasks.accuracy import (
 from assessment.report.terms import Term, worded
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import Figure
-from assessment.statistics.inference.crossed import Units, crossed_share
+from assessment.statistics.inference.crossed import CrossedUnits, crossed_share
 from assessment.statistics.inference.outcomes import Outcome
 from assessment.statistics.intervals import Mask
 
@@ -47,7 +47,7 @@ def _results(study: RatingStudy) -> TaskResults | None:
 
 
 def _chance_section(outcome: Outcome) -> Section:
-    answers, units = outcome.answers, Units.of(outcome.answers)
+    answers, units = outcome.answers, CrossedUnits.of(outcome.answers)
     section = Section(_("Accuracy against chance"))
     chances = 1 / answers["candidates"].each(lambda count: to_number(count) or np.nan)
     kinds = {Term(_("All predictions"), "all"): np.ones(len(chances), dtype=bool)}
@@ -105,7 +105,7 @@ def _confidence_section(outcome: Outcome, confidence: Answers) -> Section:
     columns = [_("Shown"), _("When they chose rightly"), _("When they chose wrongly")]
     section.add(Grid("confidence", _("Mean confidence"), columns, rows, mean_note()))
     if has_categories(confidence.question):
-        units, title = Units.of(confidence), _("Accuracy at each level of confidence")
+        units, title = CrossedUnits.of(confidence), _("Accuracy at each level of confidence")
         shares = [
             (label, crossed_share(is_right[keep], units.where(keep)))
             for code, label in enumerate(worded(confidence.question.labels))

@@ -8,7 +8,7 @@ from assessment.report.model import Cell, Grid, Section
 from assessment.report.terms import Term, key_of, titled
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import JUDGMENTS, Figure
-from assessment.statistics.inference.crossed import Units, crossed_share
+from assessment.statistics.inference.crossed import CrossedUnits, crossed_share
 from assessment.statistics.inference.preferences import Preferences
 from assessment.statistics.intervals import Floats
 
@@ -63,4 +63,4 @@ def _gaps(answers: Answers) -> dict[str, Floats]:
 def _agreeing(answers: Answers, lead: Floats) -> Figure:
     """How often the side that leads was chosen."""
     product = np.nan_to_num(lead) * answers.scores
-    return crossed_share(product[product != 0] > 0, Units.of(answers).where(product != 0))
+    return crossed_share(product[product != 0] > 0, CrossedUnits.of(answers).where(product != 0))

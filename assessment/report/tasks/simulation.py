@@ -17,7 +17,7 @@ from assessment.report.tasks.accuracy import (
 )
 from assessment.report.terms import Term, key_of
 from assessment.statistics.figures import Figure
-from assessment.statistics.inference.crossed import Units, crossed_share
+from assessment.statistics.inference.crossed import CrossedUnits, crossed_share
 from assessment.statistics.inference.outcomes import Outcome
 from assessment.statistics.inference.utility import utility
 from assessment.statistics.intervals import Mask
@@ -48,7 +48,7 @@ def _results(study: RatingStudy) -> TaskResults | None:
 
 
 def _sessions(outcome: Outcome, arms: dict[str, Mask], sessions: dict[str, Mask]) -> Section:
-    section, units = Section(_("Predicting the model")), Units.of(outcome.answers)
+    section, units = Section(_("Predicting the model")), CrossedUnits.of(outcome.answers)
 
     def accuracy(keep: Mask) -> Figure:
         return crossed_share(outcome.scores[keep], units.where(keep))
@@ -79,7 +79,7 @@ def _sessions(outcome: Outcome, arms: dict[str, Mask], sessions: dict[str, Mask]
 
 
 def _utility(outcome: Outcome, arms: dict[str, Mask], sessions: dict[str, Mask]) -> Section:
-    section, units = Section(_("Utility")), Units.of(outcome.answers)
+    section, units = Section(_("Utility")), CrossedUnits.of(outcome.answers)
     explained = {name: own for name, own in arms.items() if key_of(name) != WITHOUT_EXPLANATION}
     baselines = [own for name, own in arms.items() if name not in explained]
     if not baselines or not explained:

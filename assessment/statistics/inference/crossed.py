@@ -39,7 +39,7 @@ class Uncertainty(NamedTuple):
         return float(2 * stdtr(self.df, -abs(value) / self.se))
 
 
-class Units(NamedTuple):
+class CrossedUnits(NamedTuple):
     """Each judgment's rater and page."""
 
     rater: Ints
@@ -49,8 +49,8 @@ class Units(NamedTuple):
     def of(cls, answers: Answers) -> Self:
         return cls(answers.rater, answers.page[answers.item])
 
-    def where(self, keep: Mask) -> "Units":
-        return Units(self.rater[keep], self.page[keep])
+    def where(self, keep: Mask) -> "CrossedUnits":
+        return CrossedUnits(self.rater[keep], self.page[keep])
 
     def parts(
         self, errors: Floats, variances: Floats, cell: Ints | None = None
@@ -100,7 +100,7 @@ def no_interval(figure: Figure, error: FitError) -> Figure:
     return replace(figure, reason=_("no interval: %(reason)s", reason=error))
 
 
-def crossed_share(hits: Floats | Mask, units: Units) -> Figure:
+def crossed_share(hits: Floats | Mask, units: CrossedUnits) -> Figure:
     """The plain mean of values in [0, 1], with the exact binomial interval for their worth."""
     if not len(hits):
         reason = _("there is nothing to measure")
@@ -113,7 +113,7 @@ def crossed_share(hits: Floats | Mask, units: Units) -> Figure:
     return replace(figure, interval=binomial_interval(float(hits.mean()), trials, FRACTION))
 
 
-def crossed_median(values: Floats, units: Units) -> Figure:
+def crossed_median(values: Floats, units: CrossedUnits) -> Figure:
     """With Woodruff's interval, read off that of the share of values below it."""
     if not len(values):
         return Figure(None, 0, JUDGMENTS, reason=_("there is nothing to measure"))
@@ -126,7 +126,7 @@ def crossed_median(values: Floats, units: Units) -> Figure:
     return replace(figure, interval=(float(ends[0]), float(ends[1])))
 
 
-def _trials(hits: Floats, units: Units) -> float:
+def _trials(hits: Floats, units: CrossedUnits) -> float:
     """How many independent trials the values are worth (Korn and Graubard)."""
     count, share, variance = len(hits), hits.mean(), max(hits.var(), _TINY)
     found = units.uncertainty((hits - share) / count, np.full(count, variance / count**2))

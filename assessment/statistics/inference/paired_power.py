@@ -8,7 +8,7 @@ from assessment.errors import FitError
 from assessment.judgments import Judgments
 from assessment.language import gettext as _
 from assessment.statistics.inference.bradley_terry import LEANING, PairedModel
-from assessment.statistics.inference.crossed import Units
+from assessment.statistics.inference.crossed import CrossedUnits
 from assessment.statistics.inference.groupings import numbered
 from assessment.statistics.inference.power import Precision, Stratum, margins_of
 from assessment.statistics.inference.preferences import sides_of
@@ -46,7 +46,7 @@ def paired_precision(
     noise = float(variances.sum())
     # How the estimate moves with the log odds of each trial.
     slopes = ((fit.chances * (fit.influence @ weights)) @ LEANING)[fit.cell]
-    units = Units(planned.kinds("rater"), planned.clusters)
+    units = CrossedUnits(planned.kinds("rater"), planned.clusters)
     raters, pages = (
         Stratum(noise + sd**2 * _shared(unit, left, right, slopes), df)
         for unit, sd, (_variance, df) in zip(

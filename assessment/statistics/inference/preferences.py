@@ -17,7 +17,12 @@ from assessment.statistics.answers import Answers
 from assessment.statistics.figures import JUDGMENTS, Figure
 from assessment.statistics.inference.bradley_terry import LEFT, RIGHT, TIE, PairedFit, PairedModel
 from assessment.statistics.inference.contrasts import MAX_LEVELS, Contrast, holm
-from assessment.statistics.inference.crossed import Uncertainty, Units, crossed_share, no_interval
+from assessment.statistics.inference.crossed import (
+    CrossedUnits,
+    Uncertainty,
+    crossed_share,
+    no_interval,
+)
 from assessment.statistics.intervals import Floats, Ints, Mask
 
 
@@ -52,8 +57,8 @@ class Preferences:
         return cls(answers, *sides_of(answers["left"], answers["right"]))
 
     @property
-    def units(self) -> Units:
-        return Units.of(self.answers)
+    def units(self) -> CrossedUnits:
+        return CrossedUnits.of(self.answers)
 
     def oriented(self) -> Answers:
         """As if the rival that comes first had always been on the left, so that raters compare."""

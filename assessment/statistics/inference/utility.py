@@ -12,12 +12,12 @@ import numpy as np
 from assessment.errors import FitError
 from assessment.language import gettext as _
 from assessment.statistics.figures import JUDGMENTS, Figure
-from assessment.statistics.inference.crossed import Units, no_interval
+from assessment.statistics.inference.crossed import CrossedUnits, no_interval
 from assessment.statistics.intervals import Floats, Mask
 
 
 def utility(
-    hits: Floats, units: Units, arm: Mask, baseline: Mask, sessions: Sequence[Mask]
+    hits: Floats, units: CrossedUnits, arm: Mask, baseline: Mask, sessions: Sequence[Mask]
 ) -> Figure:
     """Over the `sessions`; of one, it is Utility-K. The interval is made for its logarithm."""
     cells = [side & session for session in sessions for side in (arm, baseline)]

@@ -15,7 +15,7 @@ from annotator.annotation.guidelines import reopen
 from annotator.annotation.learning import Learners, StudyLearner
 from annotator.annotation.learning_process import activity
 from annotator.annotation.sheets import annotator_sheet
-from annotator.annotation.tables import Item, Offer
+from annotator.annotation.tables import Item, WaitingDraft
 from annotator.annotation.trend import trend_of
 from annotator.jobs.foreground import complete
 from annotator.studies.erasing import start_erasure
@@ -54,7 +54,7 @@ def total_of(item):
 
 
 def offers(session):
-    return session.scalar(select(func.count(Offer.id)))
+    return session.scalar(select(func.count(WaitingDraft.id)))
 
 
 def import_gold(blindmark, tmp_path, study, some, leaving=None):

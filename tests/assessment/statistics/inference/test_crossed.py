@@ -4,20 +4,20 @@ from scipy import stats
 
 from assessment.errors import FitError
 from assessment.factors import WITHOUT_EXPLANATION
-from assessment.statistics.inference.crossed import Units, crossed_median, crossed_share
+from assessment.statistics.inference.crossed import CrossedUnits, crossed_median, crossed_share
 from assessment.statistics.inference.paired_power import paired_precision
 from benchmarks.simulated_tasks import Arms, Pairs
 from benchmarks.task_inference import arms_coverage, pairs_coverage, pairs_forecast, pairs_found
 
 
 def test_independent_judgments_get_the_exact_binomial_interval():
-    found = crossed_share(np.arange(40) < 9, Units(np.arange(40), np.arange(40)))
+    found = crossed_share(np.arange(40) < 9, CrossedUnits(np.arange(40), np.arange(40)))
     assert found.interval == pytest.approx(stats.binomtest(9, 40).proportion_ci())
 
 
 def test_raters_who_differ_get_the_t_interval_of_their_means():
     values = np.random.default_rng(0).normal(size=(6, 50)) + 3 * np.arange(6)[:, None]
-    units = Units(np.repeat(np.arange(6), 50), np.arange(300))
+    units = CrossedUnits(np.repeat(np.arange(6), 50), np.arange(300))
     errors = (values.ravel() - values.mean()) / 300
     found = units.uncertainty(errors, np.full(300, errors.var()))
     expected = stats.ttest_1samp(values.mean(axis=1), 0).confidence_interval()
@@ -25,7 +25,7 @@ def test_raters_who_differ_get_the_t_interval_of_their_means():
 
 
 def test_a_median_is_covered_although_raters_differ():
-    rng, units = np.random.default_rng(0), Units(*np.indices((6, 20)).reshape(2, -1))
+    rng, units = np.random.default_rng(0), CrossedUnits(*np.indices((6, 20)).reshape(2, -1))
     studies = (rng.normal(size=6)[units.rater] + rng.normal(size=120) for _study in range(200))
     ends = np.array([crossed_median(values, units).interval for values in studies])
     assert 0.92 <= np.mean((ends[:, 0] < 0) & (ends[:, 1] > 0)) < 1
