@@ -29,6 +29,8 @@ def frame_of(content: bytes, *text_columns: str) -> "DataFrame":
 def _typed(cells: "Series[str]", is_text: bool) -> "Series":
     import pandas as pd
 
+    if cells.empty:
+        return cells.astype(object)
     distinct = cells.dropna().drop_duplicates()
     if not is_text and distinct.str.fullmatch(_NUMBER).all():
         # `to_numeric` is wrong in a float's last digit.

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from sqlalchemy.orm import Session
 
 from annotator.annotation.exchange.exporting import export
@@ -16,6 +17,7 @@ from annotator.api.gold import gold_lines
 from annotator.api.plain import settings_from
 from annotator.api.reports import Report, require_language
 from annotator.audit.log import record
+from annotator.core import limits
 from annotator.core.errors import NotFoundError, UserError
 from annotator.core.home import home_of
 from annotator.core.tokens import hash_token
@@ -108,9 +110,11 @@ class Study:
 
     def invite(self, people: int | Sequence[str], *, adjudicators: bool = False) -> dict[str, str]:
         """Add so many unnamed people, or people of these names. Returns their links."""
-        if isinstance(people, str):
-            people = [people]
-        names: Sequence[str | None] = [None] * people if isinstance(people, int) else people
+        names: Sequence[str | None]
+        if isinstance(people, int | np.integer):
+            names = [None] * min(int(people), limits.INVITATIONS + 1)
+        else:
+            names = [people] if isinstance(people, str) else list(map(str, people))
         with self._stored() as (session, study):
             role = "adjudicator" if adjudicators else "participant"
             return self._links(session, participants.invite(session, study, names, role=role))

@@ -97,12 +97,16 @@ def read_batch(given: Any, name: str, count: int | None, classes: Sequence[str] 
     shape = as_array(items[0], f"{name}[0]").shape
     # An image has at most three axes.
     input_axes = np.ndim(given.data[0]) if is_shap and given.data is not None else 3
+    named = getattr(given, "output_names", None)
     if len(shape) != input_axes + 1:
-        return Batch(name, items)
+        if named is None or np.shape(named) not in ((), (len(items),)):
+            return Batch(name, items)
+        # What is left of SHAP's classes after one was chosen, which must be the explained one.
+        chosen = np.broadcast_to(np.asarray(named, str), len(items))[:, None]
+        return Batch(name, _EachAt(items, name, np.s_[..., None]), chosen.tolist())
     if isinstance(given, list | tuple) and shape[0] == 1:
         # A loop over the inputs, with a batch of one each time.
         return Batch(name, _EachAt(items, name, 0))
-    named = getattr(given, "output_names", None)
     if ranked is not None:
         named = [[classes[i] if 0 <= i < len(classes) else i for i in row] for row in ranked]
     elif named is None and shape[-1] == 1:

@@ -79,11 +79,11 @@ def map_of(values: np.ndarray, page: Shape, *, name: str, stretch: bool) -> Map:
     """One item of a batch, summed over its channels."""
     if values.ndim != 3:
         return as_map(values, page, name=name, stretch=stretch)
-    is_first, is_last = (values.shape[axis] in (1, 3) for axis in (0, 2))
-    if not (is_first and is_last):
+    first, middle, last = values.shape
+    if not (last == 3 and 3 in (first, middle) and 1 not in (first, middle)):
         summed = as_map(values[None], page, name=name, stretch=stretch)
         # Any other number of them at the end may be SHAP's classes.
-        if is_first or is_last or summed.shape == values.shape[1:]:
+        if last in (1, 3) or summed.shape == (middle, last):
             return summed
     message = _(
         "%(name)s has the shape %(shape)s, in which the order of the axes is ambiguous. Give "

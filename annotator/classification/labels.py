@@ -23,8 +23,9 @@ def read_classes(given: Any, name: str) -> list[str]:
         if set(given) != set(range(len(given))):
             raise UserError(_("%(name)s should be a list of the classes' names.", name=name))
         given = [given[number] for number in range(len(given))]
+    items = items_of(given, name)
     with naming(name):
-        names = [clean_name(str(_plain(each))) for each in items_of(given, name)]
+        names = [clean_name(str(_plain(each))) for each in items]
     uses = Counter(names)
     return [each if uses[each] == 1 else f"{each} ({i})" for i, each in enumerate(names)]
 

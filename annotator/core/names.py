@@ -11,6 +11,7 @@ from assessment.language import gettext as _
 
 def clean_name(text: str) -> str:
     """A name as it is stored and compared: composed Hangul, single spaces, never blank."""
+    text = text.encode(errors="replace").decode()  # A file's name can hold half a character.
     name = " ".join(unicodedata.normalize("NFC", text).replace("\0", " ").split())
     if not 0 < len(name) <= limits.NAME_LENGTH:
         raise UserError(_("A name needs 1 to %(most)d characters.", most=limits.NAME_LENGTH))

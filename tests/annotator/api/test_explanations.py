@@ -65,6 +65,7 @@ SHAPES = {
     "SHAP's top classes": shap_explanation(
         np.moveaxis(RANKED, 1, -2), IMAGES, np.array(CLASSES)[TOP_TWO]
     ),
+    "SHAP's top class": shap_explanation(LAST, IMAGES, PREDICTIONS),
     "SHAP's one output": CHANNELS[..., None],
     "SHAP's grey images": shap_explanation(by_class(PLANES), IMAGES[..., 0]),
     "channels last": LAST,
@@ -141,11 +142,16 @@ BAD = [
     ({"maps": {"cam": PLANES[:4]}}, "maps['cam'] has the length 4, and there are 5"),
     ({"maps": {"cam": with_nan(PLANES, 4)}}, "maps['cam'][4] holds NaN"),
     ({"maps": {"cam": np.ones((N, 3, 3, 3))}}, "maps['cam'][0] has the shape (3, 3, 3), in which"),
+    ({"maps": {"cam": np.ones((N, 9, 3, 3))}, "stretch": True}, "shape (9, 3, 3), in which"),
     ({"maps": {"cam": by_class(PLANES)}}, "maps['cam'][0] has the shape (32, 48, 5), in which"),
     ({"maps": {"cam": np.ones((N, 8, 8, 8))}}, "maps['cam'][0] "),
     ({"maps": {"cam": PLANES.transpose(0, 2, 1)}}, "Transpose the map"),
     ({"maps": {"cam": np.ones((N, 7, 7))}}, "stretch=True"),
     ({"maps": {"cam": by_class(CHANNELS)}}, "maps['cam'] has the shape (5, 3, 32, 48, 5), whose"),
+    (
+        {"maps": {"cam": shap_explanation(LAST, IMAGES, "invoice")}},
+        "maps['cam'][1] explains the classes invoice, and “letter” is not among them",
+    ),
     ({"maps": {"cam": IMAGES}}, "maps['cam'][0] holds uint8"),
     ({"maps": {"cam": ["a"] * N}}, "maps['cam'][0] is not an array of numbers"),
     ({"maps": PLANES}, "maps should hold a batch for each method"),
