@@ -1,17 +1,14 @@
-"""The API in a script of its own, and in a notebook's kernel."""
+"""The API in a script of its own."""
 
 import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
 from annotator.api import UserError
 from benchmarks.live import HOST, Visitor, free_port
-
-TUTORIAL = Path(__file__).parents[3] / "docs" / "tutorials" / "classifier.ipynb"
 
 # It has no `__main__` guard, no `with`, and a pool large enough to be drawn in another process.
 SCRIPT = """
