@@ -51,6 +51,16 @@ def describe_primary(design: RatingDesign, primary: Primary) -> str:
     return _("“%(first)s” against “%(second)s”, in the mean score on “%(question)s”", **values)
 
 
+def describe_unit(design: RatingDesign, question: str) -> str:
+    """What an effect on this question is measured in."""
+    named = [q for q in design.protocol.every_question if q.name == question]
+    if any(q.scale().purpose == "preference" for q in named):
+        return _("A difference of log strengths: 0.4 is about 60 wins to 40.")
+    if any(q.has_right_answer for q in named):
+        return _("A difference of accuracies: 0.1 is ten more right answers in a hundred.")
+    return _("In the score's units; an accuracy runs from 0 to 1.")
+
+
 def describe_outlook(design: RatingDesign, outlook: Outlook) -> list[str]:
     if outlook.primary is None:
         return [_("There is no power to plan: %(reason)s.", reason=outlook.reasons["power"])]

@@ -51,7 +51,6 @@ class SimulationTask(KeyedTask):
     defaults: ClassVar[dict[str, Any]] = {"items": 24, "correct_share": 0.5, "practice": 1}
     defaults |= {"repeats": 0, "decoys": 0, "arms": "method", "without_explanation": True}
     defaults |= {"raters": 24}
-    defaults |= {"raters": 40}
     unused: ClassVar[tuple[str, ...]] = ("decoys", "repeats", "raters_per_item")
     #: Each participant learns from one method.
     possible_arms: ClassVar[tuple[str, ...]] = ("method",)

@@ -2,7 +2,7 @@
 
 import { elements } from "./elements.js";
 import { bindButtons, onKeys } from "./keys.js";
-import { nameFields } from "./refusals.js";
+import { nameFields, unfold } from "./refusals.js";
 import { restoreFocus } from "./reload.js";
 import { guardGestures } from "./sight.js";
 
@@ -47,6 +47,9 @@ document.addEventListener("submit", (event) => {
   const question = event.target instanceof HTMLFormElement && event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
+
+// A browser cannot point at a field that is folded away, and would silently send nothing.
+addEventListener("invalid", ({ target }) => target instanceof Element && unfold(target), true);
 
 // A browser sends a whole file before it reads the server's refusal.
 document.addEventListener("change", ({ target }) => {

@@ -11,7 +11,17 @@ function controlOf(key) {
   return document.querySelector(`main label [name="${name}"]`);
 }
 
-/** @param {Element} refusal Reword it, and mark and unfold the fields that it names. */
+/** @param {Element} control */
+export function unfold(control) {
+  for (const fold of document.querySelectorAll("details")) {
+    if (fold.contains(control)) fold.open = true;
+  }
+}
+
+/**
+ * Reword it, and mark and unfold the fields that it names. If it names none, any may be the cause.
+ * @param {Element} refusal
+ */
 export function nameFields(refusal) {
   refusal.textContent = (refusal.textContent ?? "").replace(KEY, (whole) => {
     const control = controlOf(whole);
@@ -20,7 +30,9 @@ export function nameFields(refusal) {
       control?.closest("fieldset")?.querySelector("legend");
     if (!control || !caption) return whole;
     control.setAttribute("aria-invalid", "true");
-    control.closest("details")?.setAttribute("open", "");
+    unfold(control);
     return caption.textContent ?? whole;
   });
+  if (document.querySelector("[aria-invalid]")) return;
+  for (const fold of document.querySelectorAll("[data-fold]")) fold.setAttribute("open", "");
 }

@@ -133,7 +133,11 @@ def test_an_organisers_pages_hold_no_english(client, session, organiser, rated):
     paths = [f"/studies/{study.id}{tab}" for study in (rated, fields) for tab in tabs]
     paths += ["/", "/pages", "/pages/import", "/runs", "/agreement", "/log", "/studies/new"]
     paths += [
+        "/studies/new/rating",
+        "/studies/new/rating?task=distinction",
         "/studies/new/rating?run=maps",
+        "/studies/new/rating?task=pairwise&run=maps",
+        "/studies/new/rating?task=decision&run=maps",
         "/annotation/new?collection=pages&preset=receipts",
     ]
     for path in paths:

@@ -147,10 +147,12 @@ def test_an_organiser_designs_previews_and_opens_a_study(
     field_run(session)
     page = organiser_page
     page.goto("/studies/new/rating")
+    page.get_by_role("link", name="How good does each explanation look?").click()
     page.get_by_role("button", name="Continue").click()
     page.get_by_label("Title", exact=False).first.fill("Rubric")
     page.get_by_label("Main items").fill(str(FEW["items"]))
     page.get_by_label("without its explanation").check()
+    page.get_by_text("Instructions and questions").click()
     page.get_by_text("Is the prediction right?").click()
     assert_accessible(page)
     page.get_by_role("button", name="Create study").click()

@@ -32,7 +32,8 @@ def test_empty_and_failing_pages(organiser_page, organiser, session, server, ass
         assert_accessible(page)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
 
-    for path in ("/", "/runs", "/annotation/new", "/studies/new/rating", "/segmentation/train"):
+    rating = "/studies/new/rating?task=rating"
+    for path in ("/", "/runs", "/annotation/new", rating, "/segmentation/train"):
         check(path)
         expect(page.locator("main a.primary").first).to_be_visible()
 

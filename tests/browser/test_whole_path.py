@@ -198,9 +198,11 @@ def test_three_raters(organiser_page, join_page, manuscripts, blindmark, session
     assert len(swept) == 4 * 5
 
     page = organiser_page
-    page.goto("/studies/new/rating")
+    page.goto("/studies/new/rating?task=rating")
     page.get_by_role("button", name="Continue").click()
     page.locator("[name=title]").fill("Heatmaps")
+    for fold in ("Sample", "Controls for each rater"):
+        page.get_by_role("heading", name=fold).click()
     page.locator("[name=seed]").fill("1")
     page.get_by_label("Main items").fill("20")
     for control in ("Practice items", "Hidden repeats", "Attention checks", "Random decoys"):

@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from sqlalchemy import select
 
 from annotator.core.errors import USER_ERRORS
 from annotator.rating import power_curve, unblinding
@@ -16,14 +17,24 @@ from annotator.rating.description import (
 from annotator.rating.designs import RatingDesign, design_of, frozen_registration
 from annotator.rating.omissions import kept_out_of
 from annotator.rating.outlook import outlook_of
-from annotator.rating.plan_sentences import describe_assumptions, describe_primary, percentage
+from annotator.rating.plan_sentences import (
+    CONDITIONS,
+    describe_assumptions,
+    describe_primary,
+    describe_unit,
+    level_title,
+    percentage,
+)
 from annotator.rating.progress import glance_at, progress_of
 from annotator.rating.registration import current_registration
 from annotator.rating.sampling import draft_of, sample_of
+from annotator.rating.seats import arms_of_versions
+from annotator.rating.tables import Rater
 from annotator.rating.views.routes import blueprint
 from annotator.studies.access import owner_only
 from annotator.studies.tables import Study
 from annotator.web.context import db, send_download, showing_errors
+from assessment.design.allocation import arms_among
 from assessment.design.ordering import minutes_for
 from assessment.design.sampling import FACTOR_NAMES, level_name
 from assessment.files.tables import to_number
@@ -55,9 +66,30 @@ def overview(study: Study) -> str:
         too_strict=study.open_link_hash and falls_short_for_prolific(design, sample),
         minutes=minutes_for(design, sample.turns),
         progress=progress,
+        arms=_arms(study),
+        # While the study is blind, even a count by arm would tell where a newcomer went.
+        arm_of={} if study.is_blind else _arms_by_participant(study),
         glance=glance_at(db(), study, progress) if progress else None,
         **(_draft_plan(study, design) if study.state == "draft" else _frozen_plan(study, design)),
     )
+
+
+def _arms(study: Study) -> dict[str, str]:
+    """Their names as people read them, in the order of their previews."""
+    if study.state == "draft":
+        versions = [turn.arm for order in draft_of(db(), study).orders for turn in order]
+    else:
+        versions = arms_of_versions(db(), study)
+    return {
+        arm: level_title("condition" if arm in CONDITIONS else "method", arm)
+        for arm in arms_among(versions)
+        if arm
+    }
+
+
+def _arms_by_participant(study: Study) -> dict[int, str]:
+    query = select(Rater.participant_id, Rater.arm).where(Rater.study_id == study.id)
+    return dict(db().execute(query.where(Rater.arm != "")).all())
 
 
 def _draft_plan(study: Study, design: RatingDesign) -> dict[str, Any]:
@@ -68,6 +100,7 @@ def _draft_plan(study: Study, design: RatingDesign) -> dict[str, Any]:
     outlook = outlook or outlook_of(design, basis, study.seed)
     return {
         "primary": basis.primary and describe_primary(design, basis.primary),
+        "unit": basis.primary and describe_unit(design, basis.primary.question),
         "kept_out": basis.kept_out,
         "blank": describe_blank(basis.blank),
         "outlook": outlook,
