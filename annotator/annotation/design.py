@@ -12,7 +12,7 @@ from annotator.core.names import clean_name
 from annotator.drafts.presets import PRESETS
 from annotator.drafts.rules import LabelRule, Share
 from annotator.studies.tables import Study
-from annotator.translations import preset_translator
+from annotator.translations import PresetTranslator
 from assessment.design.completion import Completion
 from assessment.language import gettext as _
 
@@ -21,7 +21,7 @@ GUIDELINE_LENGTH = 100_000
 Name = Annotated[str, AfterValidator(clean_name)]
 FieldNames = Annotated[tuple[Name, ...], Field(json_schema_extra={"separator": "|"})]
 
-translate_preset = preset_translator(
+translate_preset = PresetTranslator(
     text
     for preset in PRESETS.values()
     for text in (preset.guideline, *(field.help for field in preset.fields))

@@ -3,10 +3,10 @@
 from flask import Blueprint
 
 from annotator.demo import names
-from annotator.translations import preset_translator
+from annotator.translations import PresetTranslator
 
 blueprint = Blueprint("demo", __name__)
 blueprint.add_app_template_filter(
-    preset_translator([names.FIELDS_TITLE, names.HEATMAPS_TITLE, names.RUBRIC_TITLE]), "titled"
+    PresetTranslator([names.FIELDS_TITLE, names.HEATMAPS_TITLE, names.RUBRIC_TITLE]), "titled"
 )
 blueprint.add_app_template_global(lambda organiser: organiser.name == names.VISITOR, "is_demo")

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from pydantic_core import from_json, to_json
 
 from annotator.studies.tables import Study
-from annotator.translations import preset_translator
+from annotator.translations import PresetTranslator
 from assessment.design import plans
 from assessment.design.plans import Names, preset_texts
 from assessment.design.primary import Primary
@@ -17,7 +17,7 @@ from assessment.records import KeptOut, Scale
 
 REGISTRATION = "registration"
 
-translate_preset = preset_translator(preset_texts())
+translate_preset = PresetTranslator(preset_texts())
 
 
 class RatingDesign(plans.Design):

@@ -14,7 +14,7 @@ from assessment.language import gettext as _
 from assessment.questions.question import QUESTIONS
 from assessment.questions.questionnaire import Questionnaire
 
-_SPARE_ROWS = 2
+_SPARE_ROWS, _MOST_ROWS = 2, 100
 
 
 def read_design() -> dict[str, Any]:
@@ -33,7 +33,7 @@ def rows_of(path: str, saved: Sequence[object]) -> list[tuple[str, object]]:
     """
     below = (name.removeprefix(f"{path}.") for name in request.form if name.startswith(f"{path}."))
     sent = len({name.partition(".")[0] for name in below}) if g.get("refused") else 0
-    rows = [*saved, *[None] * max(_SPARE_ROWS, sent - len(saved))]
+    rows = [*saved, *[None] * max(_SPARE_ROWS, min(sent, _MOST_ROWS) - len(saved))]
     return [(f"{path}.{number}.", row) for number, row in enumerate(rows)]
 
 

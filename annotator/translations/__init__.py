@@ -42,11 +42,18 @@ def in_current_language(versions: dict[str, str]) -> str:
     return versions.get(current_language(), versions[LANGUAGES[0]])
 
 
-def preset_translator(originals: Iterable[str]) -> Callable[[str], str]:
+class PresetTranslator:
     """Puts a preset's texts, stored in any language, into the reader's. Other text stays."""
-    english = {
-        version: original
-        for original in filter(None, originals)
-        for version in in_every_language(partial(_, original)).values()
-    }
-    return lambda text: _(english[text]) if text in english else text
+
+    def __init__(self, originals: Iterable[str]) -> None:
+        self._english = {
+            version: original
+            for original in filter(None, originals)
+            for version in in_every_language(partial(_, original)).values()
+        }
+
+    def __contains__(self, text: str) -> bool:
+        return text in self._english
+
+    def __call__(self, text: str) -> str:
+        return _(self._english[text]) if text in self._english else text

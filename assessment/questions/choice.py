@@ -28,6 +28,10 @@ class Choice(Frozen):
     def _from_value(cls, given: object) -> object:
         return {"value": given} if isinstance(given, str | int | float) else given
 
+    @property
+    def texts(self) -> tuple[str, str]:
+        return self.label, self.anchor
+
 
 class ChoiceQuestion(Question):
     """Its choices go from low to high, unless the level is nominal."""
@@ -96,4 +100,4 @@ class ChoiceQuestion(Question):
         )
 
     def texts(self) -> list[str]:
-        return [self.prompt, *(text for c in self.choices for text in (c.label, c.anchor))]
+        return [self.prompt, *(text for choice in self.choices for text in choice.texts)]

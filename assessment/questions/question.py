@@ -81,7 +81,7 @@ class Question(Frozen):
         return self.right_answer(correct=True, expected="") is not None
 
     def texts(self) -> list[str]:
-        """Everything that a rater reads."""
+        """Everything that a rater reads, the prompt first."""
         return [self.prompt]
 
     def applies(self, answers: Mapping[str, str]) -> bool:

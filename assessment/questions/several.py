@@ -51,6 +51,9 @@ class SeveralQuestion(Question):
     def decode(self, answer: str, labels: Sequence[str]) -> str:
         return json.dumps(self._ticked(answer), ensure_ascii=False)
 
+    def texts(self) -> list[str]:
+        return [self.prompt, *(text for choice in self.choices for text in choice.texts)]
+
     def _ticked(self, answer: str) -> list[str]:
         """In the order of the choices, so that equal answers are equal text."""
         lines = answer.split("\n")

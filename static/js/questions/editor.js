@@ -56,6 +56,20 @@ function fillPoints(row, low, high) {
   });
 }
 
+/** @param {HTMLElement} row Once it is named it is no spare, also when it is folded up. */
+function entitle(row) {
+  const { value } = input("input", row);
+  if (!value) return;
+  element("summary", row).textContent = value;
+  row.classList.remove("spare");
+}
+
+elements("details.spare[data-at]").forEach(entitle);
+document.addEventListener("input", ({ target }) => {
+  const row = rowOf(target);
+  if (row) entitle(row);
+});
+
 document.addEventListener("change", ({ target }) => {
   const row = rowOf(target);
   if (row && target === kindOf(row)) showKind(row, row);

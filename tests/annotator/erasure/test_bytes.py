@@ -33,7 +33,7 @@ PEOPLE = {
     "annotator": {"mark-name", "mark-note", "mark-drawn", "mark-skipped", "mark-sketch"},
     "adjudicator": {"mark-judge", "mark-ruling"},
     "imported": {"mark-guest", "mark-imported", "mark-source"},
-    "rater": {"abcdef0123456789abcdef01", "mark-key"},
+    "rater": {"abcdef0123456789abcdef01", "mark-key", "mark-first-thought", "mark-written"},
 }
 STUDIES = {"mark-title", "mark-guideline", "mark-ratings", "mark-stays"}.union(*PEOPLE.values())
 PAGES = {"mark-collection", "mark-page", "mark-word", "mark-previewed", "mark-broken", PIXELS}
@@ -164,15 +164,28 @@ def plant_ratings(site, gold):
     site.home.holds.forget()
     site.organiser.send("GET", f"/runs/{run.id}/scores.csv")
     design = NO_CONTROLS | {"items": 2, "background": [], "protocol": "rubric"}
+    written = {"kind": "text", "name": "own", "prompt": "Why?", "max_length": 5000}
+    design["questionnaires"] = [{"name": "first", "when": "before", "questions": [written]}]
     study, _tokens = opened_study(session, run, people=0, title="mark-ratings", **design)
     set_places(session, study, 1)
     session.commit()
     link = f"/enrol/{open_link_token(session, study)}?PROLIFIC_PID=abcdef0123456789abcdef01"
     rater = site.visitor(link)
     rater.submit(work := rater.path)
-    [item, *_rest] = rater.post_json(f"{work}/answers", {})["items"]
+    [asked, item, *_rest] = rater.post_json(f"{work}/answers", {})["items"]
     skip = {"key": "mark-key", "token": item["token"], "answers": {}, "seconds": 1}
-    rater.post_json(f"{work}/answers", {"submissions": [skip]})
+    # Longer than a page of the database, so that each mark lies in an overflow page.
+    texts = [
+        skip
+        | {
+            "key": f"k{n}",
+            "token": asked["token"],
+            "revision": n,
+            "answers": {"own": "x" * 4900 + mark},
+        }
+        for n, mark in enumerate(["mark-first-thought", "mark-written"], 1)
+    ]
+    rater.post_json(f"{work}/answers", {"submissions": [*texts, skip]})
     return study, run, rater
 
 

@@ -18,6 +18,7 @@ from annotator.rating.tables import Assignment, Slot, Trial
 from annotator.reports.operations import export_report
 from annotator.studies.operations import close_study, create_study, find_study
 from assessment.files.csv_export import restore
+from assessment.report.questionnaires import questionnaire_section
 from tests.factories.classification import classifier_run
 from tests.factories.forms import Form
 from tests.factories.questions import CLOSING, EVERY_KIND, SLIDER, TRUST
@@ -128,10 +129,13 @@ def test_every_task_has_questionnaires_and_the_baseline_none_on_explanations(
     close_study(session, study)
     rows = [row for row in raw_rows(session, study) if row["role"] == "questionnaire"]
     assert [row["when"] for row in rows if row["question"] == "wary"] == ["before", "after"] * 3
-    arms = {arm.arm for arm in study_records(session, study).arms if arm.joined} or {None}
+    records = study_records(session, study)
+    arms = {arm.arm for arm in records.arms if arm.joined} or {None}
     asked = {row.get("arm") for row in rows if row["question"] == "helped"}
     assert asked == arms - {"no explanation"}
     assert b"Summed scales" in export_report(session, study, ["html"])[0]
+    scale, _when, mean, *_rest = questionnaire_section(records).blocks[0].rows[0]
+    assert (scale, mean.value) == ("Trust", 3 + (1 + 3 - 1))
 
 
 def test_a_slider_can_be_primary_but_not_first_with_checks(session):
@@ -175,3 +179,13 @@ def test_a_study_file_survives_the_form_and_the_registration(session, client, bl
         {k: v for k, v in tomllib.loads(registered).items() if k in dict(made)}
     )
     assert again.questionnaires == made.questionnaires
+
+
+def test_the_preview_has_questionnaires_and_own_words_are_no_presets(session, client):
+    design = NO_CONTROLS | {"items": 2, "questionnaires": [TRUST], "protocol": EVERY_KIND}
+    study, _tokens = opened_study(session, small_map_run(session), **design)
+    address = f"/studies/{study.id}/rating/preview/0"
+    items = client.post(f"{address}/answers", json={}).json["items"]
+    assert [len(item["slots"]) for item in items] == [0, 1, 1, 0]
+    page = client.get(f"{address[:-2]}?consented", headers={"Accept-Language": "ko"}).text
+    assert [word in page for word in ("Not at all", "Neither", "최대 200자")] == [True] * 3
