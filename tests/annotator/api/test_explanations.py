@@ -77,10 +77,11 @@ SHAPES = {
 }
 
 
-@pytest.mark.parametrize("library", SHAPES)
-def test_each_librarys_batch_gives_the_same_maps(bm, session, library):
-    add(bm, maps={"cam": SHAPES[library]}, classes=CLASSES)
-    np.testing.assert_array_equal([load_levels(session, row) for row in rows(session)], LEVELS)
+def test_each_librarys_batch_gives_the_same_maps(bm, session):
+    add(bm, maps=SHAPES, classes=CLASSES)
+    for library in SHAPES:
+        levels = [load_levels(session, row) for row in rows(session) if row.method == library]
+        np.testing.assert_array_equal(levels, LEVELS, err_msg=library)
 
 
 def test_what_captum_returns_is_taken_as_it_is(bm, session):
@@ -111,8 +112,7 @@ def test_what_captum_returns_is_taken_as_it_is(bm, session):
         assert row.candidates[0].confidence == pytest.approx(confidences[-1].max().item())
 
 
-@pytest.mark.parametrize("form", ["bytes", "floats", "whole floats", "tensor", "PIL", "paths"])
-def test_each_form_of_image_gives_the_same_pixels(bm, session, home, tmp_path, form):
+def test_each_form_of_image_gives_the_same_pixels(bm, session, home, tmp_path):
     pixels = IMAGES.copy()
     pixels[0] //= 255  # By itself, this one could be on either scale.
     paths = [tmp_path / f"scan {number}.png" for number in range(N)]
@@ -126,10 +126,13 @@ def test_each_form_of_image_gives_the_same_pixels(bm, session, home, tmp_path, f
         "PIL": [Image.fromarray(each).convert("RGBA") for each in pixels],
         "paths": pd.Series(paths, index=range(N, 0, -1)),
     }
-    add(bm, images=given[form])
-    pages = session.scalars(select(Page).order_by(Page.id)).all()
-    np.testing.assert_array_equal([read_image(home.files.path(p.image)) for p in pages], pixels)
-    assert pages[1].name == ("scan 1" if form == "paths" else "1")
+    for form, batch in given.items():
+        add(bm, form, images=batch)
+        query = select(Page).join(Collection).where(Collection.name == form).order_by(Page.id)
+        pages = session.scalars(query).all()
+        stored = [read_image(home.files.path(page.image)) for page in pages]
+        np.testing.assert_array_equal(stored, pixels, err_msg=form)
+        assert pages[1].name == ("scan 1" if form == "paths" else "1")
 
 
 def with_nan(values, position):
