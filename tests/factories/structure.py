@@ -36,12 +36,12 @@ def at(text):
     return list(range(start, start + len(tokens)))
 
 
-def invoices(session, *pages, count=1, image=None):
+def invoices(session, *pages, count=1):
     """The collection "invoices", of `count` documents that each have these pages."""
     writer = PageWriter(session, "invoices")
     for copy in range(count):
         for number, rows in enumerate(pages, 1):
-            picture = image(rows) if image else image_bytes(SIZE, 250 - 10 * copy - number)
+            picture = image_bytes(SIZE, 250 - 10 * copy - number)
             name, origin = f"invoice-{copy} p{number}", f"{copy}:{number}"
             page = NewPage(name, origin, SIZE, typed(*rows), {}, {}, picture, ".png")
             page.document, page.number = f"invoice-{copy}", number
@@ -49,9 +49,9 @@ def invoices(session, *pages, count=1, image=None):
     writer.flush()
 
 
-def invoice_study(session, *owners, count=1, image=None, **design):
+def invoice_study(session, *owners, count=1, **design):
     """Whole documents of two pages, with everything that a study can ask for."""
-    invoices(session, FIRST_PAGE, NEXT_PAGE, count=count, image=image)
+    invoices(session, FIRST_PAGE, NEXT_PAGE, count=count)
     usual = {"fields": COLUMNS + LABELS, "links": LINKS, "corrections": True}
     design = usual | {"collection": "invoices", "whole_documents": True} | design
     return annotation_study(session, *owners, **design)
