@@ -24,6 +24,9 @@ def checked(
 ) -> dict[str, Entry]:
     """`answer` as it is stored: with its spans sorted and trimmed, and their words as given."""
     require_fields(answer, design)
+    if len(content.pages) > 1:
+        read = (span.words[0] for entry in answer.values() for span in entry.spans if span.words[1:])
+        content.load({content.place_of(word) for word in read if 0 <= word < content.starts[-1]})
     fields = [field for field in design.fields if field.name in answer]
     entries = {field.name: _checked_field(answer[field.name], field, content) for field in fields}
     for name, entry in entries.items():
@@ -103,7 +106,7 @@ def _with_rows_numbered(columns: Mapping[str, Entry]) -> dict[str, Entry]:
     numbers = {row: n for n, row in enumerate(dict.fromkeys(span.row for span in cells), 1)}
 
     def numbered(entry: Entry) -> Entry:
-        spans = (span.model_copy(update={"row": numbers[span.row]}) for span in entry.spans)
+        spans = (_with(span, row=numbers[span.row]) for span in entry.spans)
         return entry.model_copy(update={"spans": tuple(spans)})
 
     return {name: numbered(entry) for name, entry in columns.items()}
@@ -144,7 +147,9 @@ def _trimmed(span: Span, field: FieldSpec, content: Content) -> Span:
     words = _indices(span.words, field, content)
     if any(fix.word not in words for fix in span.corrections):
         raise UserError(_("%(name)s corrects a word that is not in its span.", name=field.name))
-    whole = span.model_copy(update={"words": words, "boxes": tuple(boxes)})
+    whole = _with(span, words=words, boxes=tuple(boxes))
+    if len(words) + len(boxes) == 1:
+        return whole
     parts = span_parts(whole, content)
     # A word that nobody could read is not punctuation.
     texts = [word._replace(text=word.text or "x") for _index, word in parts]
@@ -153,7 +158,13 @@ def _trimmed(span: Span, field: FieldSpec, content: Content) -> Span:
     if not kept:
         return whole
     indices = (parts[place][0] for place in kept)
-    return whole.model_copy(update={"words": tuple(i for i in indices if i is not None)})
+    return _with(whole, words=tuple(index for index in indices if index is not None))
+
+
+def _with(span: Span, **parts: object) -> Span:
+    """A long table has thousands of spans, of which few need a copy."""
+    is_same = all(getattr(span, name) == part for name, part in parts.items())
+    return span if is_same else span.model_copy(update=parts)
 
 
 def _corrected(span: Span, content: Content) -> Span:
@@ -180,7 +191,7 @@ def _one_line(text: str) -> str:
 
 
 def _indices(indices: Sequence[int], field: FieldSpec, content: Content) -> tuple[int, ...]:
-    if indices and not (min(indices) >= 0 and max(indices) < len(content.words)):
+    if indices and not (min(indices) >= 0 and max(indices) < content.starts[-1]):
         raise UserError(
             _(
                 "%(name)s names a word that is not among the page's %(count)d.",

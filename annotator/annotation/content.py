@@ -2,18 +2,21 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate
 from typing import Any, Self, overload
 
-from sqlalchemy import Select, exists, select
+from sqlalchemy import Select, exists, func, inspect, select
 from sqlalchemy.orm import InstrumentedAttribute, Session, aliased, object_session, undefer
 
 from annotator.annotation.design import AnnotationDesign
 from annotator.annotation.tables import Item, ItemPage
+from annotator.core import limits
+from annotator.core.errors import UserError
 from annotator.formats.words import Word
 from annotator.pages.operations import find_collection, pages_of
 from annotator.pages.tables import Document, Page
+from assessment.language import gettext as _
 
 
 class Content:
@@ -40,11 +43,17 @@ class Content:
         """A page that had no words at the opening may have been given some since."""
         return self.pages[place].words if self.starts[place] < self.starts[place + 1] else []
 
+    def load(self, places: Iterable[int]) -> None:
+        """Fetch the words of these pages with one query, in place of one for each."""
+        pages = [self.pages[place] for place in places]
+        wanted = [page.id for page in pages if "words" in inspect(page).unloaded]
+        if len(wanted) > 1 and (session := object_session(pages[0])):
+            query = select(Page).where(Page.id.in_(wanted))
+            session.scalars(query.options(undefer(Page.words))).all()
+
     def all_words(self) -> list[Word]:
-        if len(self.pages) > 1 and (session := object_session(self.pages[0])):
-            pages = select(Page).where(Page.id.in_([page.id for page in self.pages]))
-            session.scalars(pages.options(undefer(Page.words))).all()
-        return [word for place in range(len(self.pages)) for word in self.words_on(place)]
+        self.load(places := range(len(self.pages)))
+        return [word for place in places for word in self.words_on(place)]
 
 
 class _Words(Sequence[Word]):
@@ -115,6 +124,20 @@ def _frozen(session: Session, **chosen: int | None) -> dict[int, Content]:
         counts[page.document_id].append(count)
         names[page.document_id] = name
     return {number: Content(name, pages[number], counts[number]) for number, name in names.items()}
+
+
+def require_short_documents(session: Session, collection_id: int) -> None:
+    """The editor is sent all of an item's words at once."""
+    query = select(Document.name).join(Page).where(Document.collection_id == collection_id)
+    long = query.group_by(Document.id).having(func.sum(Page.word_count) > limits.DOCUMENT_WORDS)
+    if name := session.scalar(long.limit(1)):
+        message = _(
+            "%(name)s has over %(limit)d words, which is the limit for a whole document. Split it, "
+            "or annotate page by page.",
+            name=name,
+            limit=limits.DOCUMENT_WORDS,
+        )
+        raise UserError(message)
 
 
 def item_name(design: AnnotationDesign) -> InstrumentedAttribute[str]:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session, aliased
 
 from annotator.annotation import sampling
 from annotator.annotation.claims import hand_back, has_work
-from annotator.annotation.content import first_pages, item_pages
+from annotator.annotation.content import first_pages, item_pages, require_short_documents
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.drafts import forget_learned
 from annotator.annotation.exchange.importing import forget_sources
@@ -86,6 +86,8 @@ def check(session: Session, design: AnnotationDesign, earlier: Study | None = No
                 size=design.sample or 1,
             )
         )
+    if design.whole_documents:
+        require_short_documents(session, collection.id)
     known = strata_of(session, collection.id) if design.strata else []
     if unknown := set(design.strata).difference(known):
         raise UserError(

@@ -10,6 +10,7 @@ STUDY_FILE_BYTES = MEGABYTE
 PIXELS = 150_000_000  # a 600 dpi A3 scan has 70 million
 FILE_PAGES = 2000  # in one PDF or TIFF
 PAGE_WORDS = 20_000
+DOCUMENT_WORDS = 200_000  # where a study takes documents whole
 ARCHIVE_BYTES = 8192 * MEGABYTE  # unpacked
 ARCHIVE_RATIO = 200  # unpacked to packed, once over 256 MB
 ARCHIVE_FILES = 100_000

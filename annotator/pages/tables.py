@@ -16,7 +16,9 @@ CollectionId = Annotated[int, mapped_column(ForeignKey("collection.id", ondelete
 
 
 def _read_words(rows: list[Any]) -> list[Word]:
-    return [Word(text, tuple(box), *source) for text, box, *source in rows]
+    """Calling `Word` would take twice as long as making the tuple."""
+    new = tuple.__new__
+    return [new(Word, (row[0], tuple(row[1]), *(row[2:] or (None, 0)))) for row in rows]
 
 
 def _write_words(words: list[Word]) -> list[Any]:

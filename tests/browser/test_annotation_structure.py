@@ -156,6 +156,9 @@ def test_an_adjudicator_takes_single_rows_and_links(session, organiser, organise
     organiser_page.goto(f"/annotation/{study.id}/adjudicate")
     editor, offers = Editor(organiser_page), organiser_page.locator("#offers button")
     expect(offers).to_have_count(4)
+    mark(editor, "12")
+    expect(organiser_page.locator("#rows .value")).to_have_text([" │ ".join(PENS), "12"])
+    editor.press("Control+KeyZ", "Control+KeyZ")
     for text in ("14.25", "Red folders"):
         offers.filter(has_text=text).click()
     editor.press("Digit4")

@@ -58,6 +58,24 @@ export function takeRival(work, place) {
   if (field.group) work.aimAtRow(work.rows[0]?.number ?? 1);
 }
 
+/** @param {Work} work Before marks are made by hand in a disputed table or set of links. */
+export function startFromShared(work) {
+  const { answer, field, unit } = work;
+  const rivals = rivalsOf(work);
+  if (rivals.length === 0 || !work.undecided.includes(field)) return;
+  const links = field.isLink ? compare(linksOf(work, rivals), linkKey).common : [];
+  const lists = field.group ? rivals.map((rival) => rowsOf(rival.answer, unit)) : [];
+  const rows = compare(lists, rowKey).common;
+  if (links.length > 0) work.replace(withLinks(answer, field.name, links));
+  if (rows.length === 0) return;
+  work.replace(withRows(answer, unit, rows));
+  work.beginRow();
+}
+
+/** @type {(work: Work, rivals: {answer: Answer}[]) => Link[][]} Each one's, between the spans in hand. */
+const linksOf = ({ answer, field }, rivals) =>
+  rivals.map((rival) => followed(rival.answer.get(field.name)?.links ?? [], rival.answer, answer));
+
 /** @type {(work: Work) => Offer[]} Taking one takes those above it too. */
 function proposedRows(work) {
   const { answer, rows, unit } = work;
@@ -111,10 +129,7 @@ function rivalRows(work, rivals) {
 /** @type {(work: Work, rivals: {place: number, answer: Answer}[]) => Offer[]} */
 function rivalLinks(work, rivals) {
   const { answer, field } = work;
-  const lists = rivals.map((rival) =>
-    followed(rival.answer.get(field.name)?.links ?? [], rival.answer, answer),
-  );
-  const { common, rest } = compare(lists, linkKey);
+  const { common, rest } = compare(linksOf(work, rivals), linkKey);
   const held = work.entry?.links ?? [];
   const base = work.undecided.includes(field) ? common : held;
   return rest.map(([link, at]) => {

@@ -200,7 +200,7 @@ export class Overlay {
       }
       const boxes = row && rival !== null ? boxesOfRow(row, work.page) : [];
       if (boxes.length > 0 && rival !== null) {
-        this.#pen.tagBefore(hull(boxes), pseudonym(rival), ink, 32 + 18 * rival);
+        this.#pen.tagBefore(hull(boxes), pseudonym(rival), ink, 8 + 17 * rival);
       }
     }
   }

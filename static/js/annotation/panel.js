@@ -64,6 +64,9 @@ function spanButtons(work) {
     const { field, sheet, target } = work;
     const shown = [...spans.entries()].filter(([, { row }]) => !field.group || row === target.row);
     const isAwaited = begun && (kind === "secondary" || shown.length > 0);
+    // The list of fields and the list of rows both show a plain cell already.
+    const isPlain = shown.length < 2 && !shown.some(([, span]) => isCorrected(span));
+    if (field.group && isPlain && !isAwaited) return [];
     /** @type {[number, Span | null][]} */
     const listed = isAwaited ? [...shown, [spans.length, null]] : shown;
     return listed.map(([index, span]) => {

@@ -127,7 +127,7 @@ export class Pen {
   tagBefore(box, label, ink, gap = 6) {
     const [left, top, , height] = this.#rectangle(box);
     const wide = this.#measure(label);
-    this.#label(label, ink, left - gap - wide, top + (height - TAG_HEIGHT) / 2, wide);
+    this.#label(label, ink, Math.max(0, left - gap - wide), top + (height - TAG_HEIGHT) / 2, wide);
   }
 
   /** @param {string} label */

@@ -3,6 +3,7 @@
 import { clamp } from "../viewport.js";
 import { between, boxOf, distance, range, wordAt, wordOnNextLine, wordsIn } from "./geometry.js";
 import { pickEnd } from "./links.js";
+import { startFromShared } from "./offers.js";
 
 /** @import { Point } from "./geometry.js" */
 /** @import { Box, Word } from "./types.js" */
@@ -72,7 +73,10 @@ export class Selection {
         ? (wordOnNextLine(page, from, dy) ?? from)
         : clamp(from + dx, page.start, page.end - 1);
     }
-    if (extend && !work.field.isLink) work.select(range(from ?? to, to), "add");
+    if (extend && !work.field.isLink) {
+      startFromShared(work);
+      work.select(range(from ?? to, to), "add");
+    }
     this.#hint({ cursor: to, hover: null });
     this.#view.reveal(work.sheet.words[to].box);
   }
@@ -86,6 +90,7 @@ export class Selection {
   choose(work) {
     const { cursor } = this.#overlay.gesture;
     if (cursor === null) return;
+    startFromShared(work);
     if (work.field.isLink) pickEnd(work, (span) => span.words.includes(cursor));
     else work.toggle(cursor);
   }
@@ -100,6 +105,7 @@ export class Selection {
       const [, top, right, bottom] = work.sheet.words[cursor].box;
       [corner, size] = [{ x: right, y: top }, bottom - top];
     }
+    startFromShared(work);
     const box = this.#slid([corner.x, corner.y, corner.x + size, corner.y + size], 0, 0);
     this.#finishBox(work.drawBox(box, "add"));
   }
@@ -157,6 +163,11 @@ export class Selection {
     this.#onBox(drawn);
   }
 
+  /** @type {(work: Work, point: Point) => number | null} */
+  #wordAt(work, point) {
+    return wordAt(work.page, point, REACH / this.#view.scale);
+  }
+
   /** @type {(work: Work, point: Point) => (drawn: Word) => boolean} */
   #isUnder(work, point) {
     return ({ box, page = 0 }) =>
@@ -165,7 +176,7 @@ export class Selection {
 
   /** @type {(work: Work, point: Point) => void} */
   #pickEnd(work, point) {
-    const word = wordAt(work.page, point, REACH / this.#view.scale) ?? -1;
+    const word = this.#wordAt(work, point) ?? -1;
     pickEnd(
       work,
       ({ words, boxes }) => words.includes(word) || boxes.some(this.#isUnder(work, point)),
@@ -202,7 +213,7 @@ export class Selection {
     const point = this.#view.toPage(event);
     const drag = this.#drag;
     if (!drag) {
-      const hover = this.drawing ? null : wordAt(work.page, point, REACH / this.#view.scale);
+      const hover = this.drawing ? null : this.#wordAt(work, point);
       if (hover !== this.#overlay.gesture.hover) this.#hint({ hover, cursor: null });
       return;
     }
@@ -224,6 +235,8 @@ export class Selection {
     const { band, swept } = this.#overlay.gesture;
     this.cancel();
     if (!work || !drag) return;
+    const isOnWords = swept.length > 0 || this.#wordAt(work, drag.start) !== null;
+    if (isOnWords || this.drawing) startFromShared(work);
     if (work.field.isLink) {
       // A drag picks both ends.
       if (drag.moved) work.linkFrom = null;
@@ -247,7 +260,7 @@ export class Selection {
 
   /** @type {(work: Work, point: Point, extend: boolean) => void} */
   #click(work, point, extend) {
-    const word = wordAt(work.page, point, REACH / this.#view.scale);
+    const word = this.#wordAt(work, point);
     if (word === null) return;
     if (extend) work.select(range(this.#start(work) ?? word, word), "add");
     else work.toggle(word);

@@ -133,6 +133,12 @@ def test_a_design_that_cannot_work_is_refused(design, cause):
         validate(AnnotationDesign, {"collection": "c", **design})
 
 
+def test_a_document_that_is_too_long_is_refused(session, monkeypatch):
+    monkeypatch.setattr("annotator.core.limits.DOCUMENT_WORDS", 40)
+    with pytest.raises(UserError, match="invoice-0 has over 40 words"):
+        invoice_study(session)
+
+
 def test_a_dispute_takes_in_the_whole_table_and_the_links_on_its_field(session, organiser):
     study = invoice_study(session, organiser, count=3)
     (first, _), (second, _) = annotators(session, study)
