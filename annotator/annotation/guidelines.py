@@ -60,7 +60,8 @@ def reopen(session: Session, study: Study, field: str, pages: Collection[str] | 
     """
     require_sample(study)
     design, field = design_of(study), clean_name(field)
-    require_fields([field], design)
+    names = design.groups.get(field, []) if field not in design.all_names else []
+    require_fields(names or [field], design)
     lock(session, study)
     if study.state != "open":
         raise ConflictError(_("Nobody can answer in a closed study. Reopen the study first."))
@@ -71,7 +72,7 @@ def reopen(session: Session, study: Study, field: str, pages: Collection[str] | 
     )
     assignments = [found for found in session.scalars(answered) if found.item_id in chosen]
     for assignment in assignments:
-        asked = {field, *(assignment.reopened or [])}
+        asked = {field, *names, *(assignment.reopened or [])}
         assignment.state = "reopened"
         assignment.reopened = design.with_dependents(asked)
         assignment.revision += 1

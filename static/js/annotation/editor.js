@@ -7,8 +7,7 @@ import { appear, isSeen } from "../sight.js";
 import { Viewport } from "../viewport.js";
 import { ARROWS, bindZoom } from "../zoom.js";
 import { Desk } from "./desk.js";
-import { boxesOf, hull, pageOfSpan } from "./geometry.js";
-import { spanAt } from "./links.js";
+import { findInHand } from "./revealing.js";
 import { offersFor, takeRival } from "./offers.js";
 import { Overlay } from "./overlay.js";
 import { Pager } from "./pager.js";
@@ -18,7 +17,7 @@ import { Selection } from "./selection.js";
 import { bindTyping, boxText, startCorrecting } from "./typing.js";
 import { own } from "./work.js";
 
-/** @import { Box, Field, Kind } from "./types.js" */
+/** @import { Field, Kind } from "./types.js" */
 /** @import { Work } from "./work.js" */
 
 const root = element("#editor");
@@ -81,7 +80,7 @@ function open(work, loaded) {
   fieldInView = work.target.field;
   tell(element("#remarks"), work.sheet.remarks.join("\n"));
   showScan(work, loaded);
-  if (["disputed", "reopened"].includes(work.sheet.state)) reveal(work, () => {});
+  if (["disputed", "reopened"].includes(work.sheet.state)) findInHand(work, pager);
 }
 
 /** @type {(work: Work, loaded: Scan) => void} */
@@ -140,34 +139,12 @@ function turnTo(work) {
   });
 }
 
-/** @param {Work} work What is in hand and the rival answers to it. */
-function spansInHand(work) {
-  const link = work.entry?.links[work.target.index];
-  const ends = link
-    ? [link.source, link.target].flatMap((end) => spanAt(work.answer, end) ?? [])
-    : [];
-  const offered = offersFor(work).find(({ rival }) => rival !== null)?.row;
-  const cells = (work.row ?? offered)?.cells.map(({ span }) => span) ?? [];
-  const { candidates } = work.sheet;
-  const rivals = work.field.group
-    ? []
-    : candidates.flatMap((rival) => own(rival, work.field.name)?.spans ?? []);
-  return [work.span, ...ends, ...cells, ...rivals].filter(
-    (span) => span.words.length + span.boxes.length > 0,
-  );
-}
-
-/** @param {Work} work */
-const marked = (work) => spansInHand(work).flatMap((span) => boxesOf(span, work.page));
-
-/** @type {(work: Work, show?: (box: Box) => void) => Promise<void>} Turns to its page if need be. */
-async function reveal(work, show = view.reveal.bind(view)) {
-  const [first] = spansInHand(work);
-  if (first && marked(work).length === 0) await pager.turn(pageOfSpan(work.sheet, first));
-  // A whole row may be wider than the frame, so its cell comes first.
-  const cell = work.field.group ? boxesOf(work.span, work.page) : [];
-  const boxes = cell.length > 0 ? cell : marked(work);
-  if (boxes.length > 0 && work === desk.work) show(hull(boxes));
+/** @type {(work: Work, options?: {enlarged?: boolean}) => Promise<void>} */
+async function reveal(work, { enlarged = false } = {}) {
+  const box = await findInHand(work, pager);
+  if (!box || work !== desk.work) return;
+  if (enlarged) view.focusOn(box);
+  else view.reveal(box);
 }
 
 /** Each in turn, so that a page which is skipped again does not hide the others. */
@@ -350,7 +327,7 @@ onKeys({
   KeyC: aiming((work) => work.aimAtNextSpan()),
   "Alt+ArrowUp": aiming((work) => work.aimAtNextRow(-1)),
   "Alt+ArrowDown": aiming((work) => work.aimAtNextRow(1)),
-  KeyZ: withWork((work) => reveal(work, (box) => view.focusOn(box))),
+  KeyZ: withWork((work) => reveal(work, { enlarged: true })),
   KeyG: () => element("#guideline").toggleAttribute("open"),
   "Shift+KeyB": withWork((work) => work.citing || work.field.isLink || selection.placeBox(work)),
   Escape: () => {

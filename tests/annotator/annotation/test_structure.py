@@ -165,6 +165,9 @@ def test_reopening_a_column_asks_for_its_table_and_a_skip_keeps_what_is_whole(se
     assert [span["row"] for span in kept["amount"]["spans"]] == [1, 2, 3]
     reopen(session, study, "item", [done.item.page.document.name])
     assert done.reopened == COLUMN_NAMES
+    answer_next(session, person, WHOLE, token=done.token)
+    reopen(session, study, "items", None)
+    assert done.reopened == COLUMN_NAMES
     answer_next(session, person, WHOLE | table(PENS), token=done.token)
     [gold] = current_gold(session, study).values()
     assert (len(rows_of(gold, COLUMN_NAMES)), len(gold["pairs"].links)) == (1, 3)
