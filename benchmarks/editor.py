@@ -191,4 +191,4 @@ def in_documents(marked_rows: int, quick: bool) -> Mapping[str, Any]:
 if __name__ == "__main__":
     scans = {f"{dpi}_dpi": partial(at_resolution, dpi) for dpi in (200, 600)}
     documents = {f"{rows * DOCUMENT_PAGES}_rows": partial(in_documents, rows) for rows in (1, 10)}
-    main(scans | documents, quick=[*scans, "50_rows"])
+    main({**scans, **documents}, quick=[*scans, "50_rows"])

@@ -25,7 +25,9 @@ def checked(
     """`answer` as it is stored: with its spans sorted and trimmed, and their words as given."""
     require_fields(answer, design)
     if len(content.pages) > 1:
-        read = (span.words[0] for entry in answer.values() for span in entry.spans if span.words[1:])
+        read = (
+            span.words[0] for entry in answer.values() for span in entry.spans if span.words[1:]
+        )
         content.load({content.place_of(word) for word in read if 0 <= word < content.starts[-1]})
     fields = [field for field in design.fields if field.name in answer]
     entries = {field.name: _checked_field(answer[field.name], field, content) for field in fields}

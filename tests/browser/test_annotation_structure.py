@@ -187,7 +187,9 @@ def test_a_phone_has_every_tool_for_rows_in_view(sit, session):
     expect(page.locator("#rows .value").first).to_have_text(" │ ".join(PENS))
 
 
-def test_the_40_cells_of_docile_take_under_20_actions(shared, session, blindmark, join_page, tmp_path):
+def test_the_40_cells_of_docile_take_under_20_actions(
+    shared, session, blindmark, join_page, tmp_path
+):
     for name, copy in (("document.pdf", "invoice.pdf"), ("ocr.json", "invoice.json")):
         shutil.copy(shared / "docile" / name, tmp_path / copy)
     blindmark("import", *tmp_path.glob("invoice.*"), "--collection", "docile")
@@ -207,7 +209,7 @@ def test_the_40_cells_of_docile_take_under_20_actions(shared, session, blindmark
     editor.page.evaluate(
         """() => {
           window.actions = 0;
-          for (const kind of ["pointerdown", "keydown"]) addEventListener(kind, () => actions++, true);
+          onpointerdown = onkeydown = () => void actions++;
         }"""
     )
     for number, name in enumerate(names, 1):

@@ -111,7 +111,7 @@ export class Work extends Hand {
   /** In a group that has rows, that is said of the one cell. */
   markAbsent() {
     if (this.rows.length > 0) return this.clear();
-    this.target = { ...this.target, kind: "spans", index: 0 };
+    this.target = { ...this.target, kind: /** @type {const} */ ("spans"), index: 0 };
     this.replace(
       new Map([...this.answer, ...this.unit.map((name) => /** @type {const} */ ([name, ABSENT]))]),
     );
