@@ -72,12 +72,19 @@ def _subject(offer: Offer) -> Hashable:
     return offer.page, offer.target, offer.model, offer.layer
 
 
+def varies_layer(pool: Sequence[Offer]) -> bool:
+    """Whether a method comes at several layers. If none does, each is paired at its own."""
+    variants = {(offer.method, offer.layer) for offer in pool}
+    return len(variants) > len({method for method, _layer in variants})
+
+
 def _paired(pool: Sequence[Offer]) -> dict[int, list[Offer]]:
     """The predictions that every method explains at one layer, each by its first one's id."""
     methods = sorted({offer.method for offer in pool})
     subjects: dict[Hashable, dict[str, Offer]] = defaultdict(dict)
+    by_layer = varies_layer(pool)
     for offer in pool:
-        subjects[_subject(offer)][offer.method] = offer
+        subjects[_subject(offer if by_layer else offer._replace(layer=""))][offer.method] = offer
     bundles = [[s[name] for name in methods] for s in subjects.values() if len(s) == len(methods)]
     if not bundles:
         raise AssessmentError(

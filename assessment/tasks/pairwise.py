@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
-from assessment.design.sampling import draw_sample
+from assessment.design.sampling import draw_sample, varies_layer
 from assessment.design.trials import Offer, Sample, Showing, Turn, arranged
 from assessment.errors import AssessmentError
 from assessment.language import N_
@@ -100,9 +100,10 @@ class PairwiseTask(Task):
 
     def _pairs(self, pool: Sequence[Offer]) -> list[tuple[Offer, Offer]]:
         shared = "layer" if self.compare == "method" else "method"
+        is_shared = varies_layer(pool)
         rivals: dict[Hashable, dict[str, Offer]] = defaultdict(dict)
         for offer in sorted(pool, key=lambda offer: (getattr(offer, self.compare), offer.run)):
-            subject = offer.page, offer.target, offer.model, getattr(offer, shared)
+            subject = offer.page, offer.target, offer.model, is_shared and getattr(offer, shared)
             rivals[subject][getattr(offer, self.compare)] = offer
         if pairs := [pair for own in rivals.values() for pair in combinations(own.values(), 2)]:
             return pairs
@@ -131,7 +132,8 @@ class PairwiseTask(Task):
             for side, slot in zip(("left", "right"), slots, strict=True)
             for name, score in slot.get("metrics", {}).items()
         }
-        shared = {key: slots[0].get(key, "") for key in ("method", "layer") if key != self.compare}
+        shared = {key: slots[0].get(key, "") for key in ("method", "layer")}
+        shared = {key: own for key, own in shared.items() if slots[1].get(key) == own}
         sides = {"left": left, "right": right, "sides": self.compare}
         return shared | sides | {"swapped": "yes" if arrangement else "no", "metrics": metrics}
 

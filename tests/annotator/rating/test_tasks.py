@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from annotator.core.errors import USER_ERRORS
 from annotator.rating.records import study_records
@@ -198,3 +198,11 @@ def test_each_slot_of_a_field_shows_its_own_value_and_that_values_words(session,
         assert len({slot["answer"] for slot in item["slots"]}) == 4
         for slot in item["slots"]:
             assert slot["marks"]["words"][0]["text"] in slot["answer"].split()
+
+
+@pytest.mark.parametrize("protocol", ["pairwise", "decision"])
+def test_methods_that_each_have_one_layer_of_their_own_are_paired(session, protocol):
+    run = classifier_run(session, methods=METHODS[:2])
+    session.execute(update(Explanation).filter_by(method="gradcam").values(layer="layer4"))
+    opened_study(session, run, protocol=protocol)
+    assert set(session.scalars(select(Explanation.method).join(Slot))) == set(METHODS[:2])
