@@ -5,4 +5,5 @@ from assessment.language import N_
 VISITOR = "Demo visitor"
 FIELDS_TITLE = N_("Dispatch forms: five fields")
 HEATMAPS_TITLE = N_("Manuscript heatmaps")
+SORTER_TITLE = N_("Document sorter heatmaps")
 RUBRIC_TITLE = N_("Dispatch form explanations")

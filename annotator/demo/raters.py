@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
-from annotator.demo.names import HEATMAPS_TITLE, RUBRIC_TITLE
+from annotator.demo.names import HEATMAPS_TITLE, RUBRIC_TITLE, SORTER_TITLE
 from annotator.rating.designs import design_of
 from annotator.rating.judgments import Batch, TrialSubmission, submit
 from annotator.rating.seats import take_seat
@@ -36,6 +36,12 @@ def build_rubric_study(session: Session, run: Run, owners: Sequence[Organiser] =
     """The same for a KIE run, with the condition that shows a prediction alone."""
     design = {"protocol": "rubric", "items": 30, "raters": 7, "without_explanation": True}
     return _build(session, RUBRIC_TITLE, run, design, owners)
+
+
+def build_sorter_study(session: Session, run: Run, owners: Sequence[Organiser] = ()) -> Study:
+    """The same for a classifier's run."""
+    design = {"protocol": "heatmap", "items": 32, "raters": 5}
+    return _build(session, SORTER_TITLE, run, design, owners)
 
 
 def _build(

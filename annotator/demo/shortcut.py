@@ -6,20 +6,17 @@ from random import Random
 
 import torch
 from safetensors.torch import save_file
-from sqlalchemy.orm import Session
 from torch import nn
 from torch.nn.functional import cross_entropy
 
 from annotator.classification.models import add_classifier
 from annotator.classification.settings import Explaining
 from annotator.classification.starting import start_explaining
-from annotator.core.home import Home, home_of
+from annotator.core.home import Home
 from annotator.demo.manuscripts import one_thread
-from annotator.demo.sealed_pages import CLASSES, SEALS, SIZE, draw_document
-from annotator.formats.images import encode
+from annotator.demo.sealed_collection import store_documents
+from annotator.demo.sealed_pages import CLASSES, draw_document
 from annotator.jobs.foreground import run_job
-from annotator.pages.operations import ensure_collection
-from annotator.pages.tables import Collection, Page
 from annotator.runs.kinds import OwnModel
 from xai_core.loading.preprocessing import Preprocessing
 
@@ -50,7 +47,7 @@ def build_shortcut_run(home: Home, *, pages: int = 64) -> int:
             methods=METHODS, integration_steps=12, occlusion_window=8, curve_steps=10
         )
         run = start_explaining(
-            session, model, _collection(session, pages), asked, name="Sorted documents"
+            session, model, store_documents(session, pages), asked, name="Sorted documents"
         )
         session.commit()
         assert run.job is not None
@@ -74,27 +71,3 @@ def _trained() -> nn.Module:
             cross_entropy(model(images[batch]), labels[batch], label_smoothing=0.1).backward()
             optimiser.step()
     return model
-
-
-def _collection(session: Session, count: int) -> Collection:
-    """Each class is as often true as sealed. Names and order tell nothing of either."""
-    random, pairs = Random(1), []
-    for number in range(count):
-        turn, kind = divmod(number, len(CLASSES))
-        shift = 1 + turn // 2 % (len(CLASSES) - 1) if turn % 2 else 0
-        pairs.append((CLASSES[kind], CLASSES[(kind + shift) % len(CLASSES)]))
-    random.shuffle(pairs)
-    collection = ensure_collection(session, "Sealed documents")
-    for number, (kind_name, seal) in enumerate(pairs, 1):
-        image = draw_document(kind_name, seal, random)
-        page = Page(
-            name=f"scan {number:02}",
-            width=SIZE[0],
-            height=SIZE[1],
-            image=home_of(session).files.put(*encode(image, lossy=True)),
-            meta={"folder": kind_name, "seal": SEALS[seal][0]},
-        )
-        page.stand_alone(collection)
-        session.add(page)
-    session.flush()
-    return collection

@@ -29,6 +29,14 @@ PERFORMERS = Kinds[Callable[["Work"], None]](
     }
 )
 
+NEED_TORCH = (
+    "unet_training",
+    "patch_analysis",
+    "kie_training",
+    "kie_adding",
+    "classifier_adding",
+    "run",
+)
 #: While one of these runs, its study's owners see its progress in place of half of its work.
 STUDY_CHANGES = (
     "opening",

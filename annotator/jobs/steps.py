@@ -23,7 +23,8 @@ from annotator.core.database import lock, now
 from annotator.core.errors import USER_ERRORS
 from annotator.core.home import Home
 from annotator.core.json_columns import Variant
-from annotator.jobs.kinds import PERFORMERS
+from annotator.core.torch_support import require_torch
+from annotator.jobs.kinds import NEED_TORCH, PERFORMERS
 from annotator.jobs.operations import stop_job
 from annotator.jobs.tables import Job, Step
 from annotator.translations import speaking
@@ -115,6 +116,8 @@ class Work:
         heartbeat.start()
         try:
             with speaking(self.job.common.language):
+                if self.job.kind in NEED_TORCH:
+                    require_torch()
                 PERFORMERS.load(self.job.kind)(self)
         except StepLostError:
             pass

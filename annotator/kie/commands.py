@@ -17,6 +17,7 @@ from annotator.core.terminal import (
     print_next,
     print_notes,
 )
+from annotator.core.torch_support import needs_torch
 from annotator.jobs.tables import Job
 from annotator.kie import operations
 from annotator.kie.drafts import use_as_drafts
@@ -102,6 +103,7 @@ def _make_model(session: Session, job: Job, *, background: bool, as_json: bool) 
 @click.option("--learning-rate", default=Recipe.learning_rate, show_default=True)
 @background_option
 @json_option
+@needs_torch
 @pass_session
 def train(
     session: Session,
@@ -127,6 +129,7 @@ def train(
 @boxes_option
 @background_option
 @json_option
+@needs_torch
 @pass_session
 def add(
     session: Session,
@@ -164,6 +167,7 @@ def add(
 @click.option("--seed", help="Of the random draws.  [default: 0]")
 @background_option
 @json_option
+@needs_torch
 @pass_session
 def explain(
     session: Session,

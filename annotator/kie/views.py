@@ -9,6 +9,7 @@ from werkzeug import Response
 from annotator.accounts.access import current_organiser, organiser_only
 from annotator.annotation.design import design_of
 from annotator.core.errors import UserError
+from annotator.core.torch_support import needs_torch
 from annotator.jobs.tables import Job
 from annotator.kie import operations
 from annotator.kie.drafts import methods_of, review_study, use_as_drafts
@@ -74,6 +75,7 @@ def _form(
 
 @blueprint.route("/train", methods=["GET", "POST"])
 @organiser_only
+@needs_torch
 def train() -> str | Response:
     def start(name: str | None) -> Job:
         choices = read_form(TaggerTraining, blank_is_default=True)
@@ -85,6 +87,7 @@ def train() -> str | Response:
 
 @blueprint.route("/add", methods=["GET", "POST"])
 @organiser_only
+@needs_torch
 def add_model() -> str | Response:
     def start(name: str | None) -> Job:
         lines = [line.strip() for line in request.form.get("sources", "").splitlines()]
@@ -99,6 +102,7 @@ def add_model() -> str | Response:
 
 @blueprint.route("/new", methods=["GET", "POST"])
 @organiser_only
+@needs_torch
 def new_run() -> str | Response:
     def start(name: str | None) -> Run:
         choices = read_form(FieldExplaining, blank_is_default=True)

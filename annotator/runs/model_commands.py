@@ -18,6 +18,7 @@ from annotator.core.terminal import (
     print_records,
     print_table,
 )
+from annotator.core.torch_support import needs_torch
 from annotator.core.validation import validate
 from annotator.jobs.foreground import complete, run_job
 from annotator.jobs.operations import results_of
@@ -98,6 +99,7 @@ def _channel_values(
 )
 @click.option("--channels", type=int, help="1 for a model that takes grey images.")
 @click.option("--kind", type=click.Choice(list(RUN_KINDS)), help="Default: what SOURCE shows.")
+@needs_torch
 @pass_session
 def add(
     session: Session,

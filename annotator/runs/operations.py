@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 Named = TypeVar("Named", Model, Run)
 Summary = TypeVar("Summary")
 
-_LIBRARIES = ("blindmark", "torch", "captum", "transformers", "numpy", "scikit-image")
+_LIBRARIES = ("blindmark", "numpy", "scikit-image")
+_MODEL_LIBRARIES = ("torch", "captum", "transformers")
 
 
 def free_name(session: Session, table: type[Named], name: str | None, default: str) -> str:
@@ -121,6 +122,7 @@ def create_run(
 ) -> Run:
     """Record a run with no pages yet: `start_run` or `store_page` fills it."""
     default = f"{model.name if model else _('Imported')} · {collection.name}"
+    libraries = _LIBRARIES + _MODEL_LIBRARIES if model else _LIBRARIES
     run = Run(
         name=free_name(session, Run, name, default),
         kind=kind,
@@ -130,7 +132,7 @@ def create_run(
         private=study_id is not None,
         settings=Variant.of(settings),
         seed=seed,
-        versions={library: version(library) for library in _LIBRARIES},
+        versions={library: version(library) for library in libraries},
     )
     session.add(run)
     session.flush()

@@ -4,6 +4,7 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from annotator.accounts.access import organiser_only
+from annotator.core.torch_support import has_torch
 from annotator.erasure.deleting import start_deletion
 from annotator.jobs.foreground import attempt
 from annotator.pages.operations import holdings
@@ -21,6 +22,7 @@ from assessment.titles import title
 blueprint = Blueprint("runs", __name__, url_prefix="/runs")
 blueprint.add_app_template_filter(title, "method_name")
 blueprint.add_app_template_filter(RUN_KINDS.load, "run_kind")
+blueprint.add_app_template_global(has_torch)
 
 
 @blueprint.get("")

@@ -12,6 +12,7 @@ import numpy as np
 
 from annotator.core import limits
 from annotator.core.errors import USER_ERRORS, UserError
+from annotator.core.torch_support import has_torch
 from annotator.formats.folders import IMAGE_SUFFIXES
 from annotator.segmentation.value_images import read_grey_map
 from assessment.language import gettext as _
@@ -155,6 +156,9 @@ def _array(path: Path, name: str, key: str) -> np.ndarray:
 
 
 def _tensors(path: Path, name: str) -> "dict[str, Tensor]":
+    if not has_torch():
+        message = _("%(name)s needs PyTorch, which is not installed. Save it as .npy.", name=name)
+        raise UserError(message)
     from xai_core.torch_files import read_tensors  # torch takes seconds to load.
 
     return read_tensors(path, name=name, most_bytes=8 * limits.PIXELS)

@@ -11,6 +11,7 @@ from annotator.classification.settings import Explaining, source_of
 from annotator.classification.starting import settle_methods, start_explaining
 from annotator.core.errors import UserError
 from annotator.core.terminal import json_option, pass_session, print_next, print_notes, progress_bar
+from annotator.core.torch_support import needs_torch
 from annotator.core.validation import validate
 from annotator.pages.operations import collection_named, find_collection
 from annotator.pages.tables import Collection
@@ -81,6 +82,7 @@ def _collection_from(session: Session, source: str) -> Collection:
 @click.option("--seed", default=_USUAL.seed)
 @background_option
 @json_option
+@needs_torch
 @pass_session
 def classification(
     session: Session,

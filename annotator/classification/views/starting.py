@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from annotator.accounts.access import organiser_only
 from annotator.classification.settings import Explaining, source_of
 from annotator.classification.views.showing import blueprint
+from annotator.core.torch_support import needs_torch
 from annotator.core.validation import validate
 from annotator.jobs.tables import Job
 from annotator.pages.operations import find_collection, holdings
@@ -18,6 +19,7 @@ from xai_core.classification.catalogue import METHODS, MODEL_METHODS
 
 @blueprint.route("/add", methods=["GET", "POST"])
 @organiser_only
+@needs_torch
 def add_model() -> ResponseReturnValue:
     from annotator.classification.starting import start_adding
 
@@ -29,6 +31,7 @@ def add_model() -> ResponseReturnValue:
 
 @blueprint.route("/models/<int:model_id>", methods=["GET", "POST"])
 @organiser_only
+@needs_torch
 def new_run(model_id: int) -> ResponseReturnValue:
     from annotator.classification.starting import start_explaining
 

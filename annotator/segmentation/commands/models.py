@@ -17,6 +17,7 @@ from annotator.core.terminal import (
     print_next,
     print_notes,
 )
+from annotator.core.torch_support import needs_torch
 from annotator.core.validation import validate
 from annotator.jobs.foreground import run_job
 from annotator.jobs.operations import results_of
@@ -55,6 +56,7 @@ _USUAL = UnetTraining()
 @click.option("--seed", default=_USUAL.seed)
 @background_option
 @json_option
+@needs_torch
 @pass_session
 def train(
     session: Session,
@@ -107,6 +109,7 @@ def add(session: Session, own: OwnModel) -> Model:
 @click.option("--page", "page_name", help="Default: the first page with a mask.")
 @click.option("--draws", default=100, show_default=True)
 @json_option
+@needs_torch
 @pass_session
 def patches(
     session: Session, reference: str, source: str, page_name: str | None, draws: int, as_json: bool

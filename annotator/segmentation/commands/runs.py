@@ -15,6 +15,7 @@ from annotator.core.terminal import (
     print_notes,
     progress_bar,
 )
+from annotator.core.torch_support import needs_torch
 from annotator.core.validation import validate
 from annotator.runs.commands import background_option, carry_out, print_run
 from annotator.runs.model_commands import model_argument
@@ -66,6 +67,7 @@ _run_options = options(
 @click.option("--sensitivity", is_flag=True, help="Also measure max-sensitivity: ten more sweeps.")
 @click.option("--seed", default=0, show_default=True)
 @background_option
+@needs_torch
 @pass_session
 def segmentation(
     session: Session,

@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from annotator.accounts.access import organiser_only
 from annotator.core.errors import UserError
 from annotator.core.names import clean_name
+from annotator.core.torch_support import needs_torch
 from annotator.core.validation import validate
 from annotator.jobs import uploads
 from annotator.jobs.operations import start_job
@@ -74,6 +75,7 @@ def import_maps() -> ResponseReturnValue:
 
 @blueprint.route("/train", methods=["GET", "POST"])
 @organiser_only
+@needs_torch
 def train() -> ResponseReturnValue:
     from annotator.segmentation.operations import start_training
     from annotator.segmentation.settings import UnetTraining
@@ -96,6 +98,7 @@ def train() -> ResponseReturnValue:
 
 @blueprint.route("/models/<int:model_id>", methods=["GET", "POST"])
 @organiser_only
+@needs_torch
 def new_run(model_id: int) -> ResponseReturnValue:
     from annotator.segmentation.operations import start_sweep
     from annotator.segmentation.settings import Sweeping
@@ -121,6 +124,7 @@ def new_run(model_id: int) -> ResponseReturnValue:
 
 @blueprint.post("/runs/<int:run_id>/patches")
 @organiser_only
+@needs_torch
 def analyse_patches(run_id: int) -> ResponseReturnValue:
     from annotator.segmentation.operations import start_patch_analysis
 
