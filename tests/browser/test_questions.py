@@ -158,6 +158,7 @@ def test_the_form_shows_one_kinds_fields_and_keeps_added_rows_when_refused(
     expect(page.get_by_role("alert")).to_contain_text("“Age?”: max: this is required")
     third.evaluate("row => { while (row = row.parentElement.closest('details')) row.open = true }")
     third.get_by_label("Maximum").fill("120")
+    look(page)
     page.get_by_role("button", name="Create study").click()
     page.wait_for_url("**/studies/*/rating")
 
