@@ -4,7 +4,7 @@ from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from annotator.annotation.amendments import note_pages
-from annotator.annotation.content import item_pages
+from annotator.annotation.content import item_pages, require_short_documents
 from annotator.annotation.design import design_of
 from annotator.annotation.lifecycle import draw_items, pages_outside
 from annotator.annotation.tables import Item, ItemPage
@@ -15,6 +15,7 @@ from annotator.jobs.params import JobParams
 from annotator.jobs.steps import Work
 from annotator.jobs.tables import Job
 from annotator.jobs.turns import delete_in_turns, insert_in_turns
+from annotator.pages.operations import find_collection
 from annotator.studies.changes import bind, require_settled
 from annotator.studies.places import require_open
 from annotator.studies.tables import Study
@@ -41,6 +42,8 @@ def start_addition(session: Session, study: Study, count: int | None) -> Job:
         raise UserError(_("The study has every page of its collection. Import more pages first."))
     if count is not None and not 1 <= count <= outside:
         raise UserError(_("Give a number of pages from 1 to %(most)d.", most=outside))
+    if (design := design_of(study)).whole_documents:
+        require_short_documents(session, find_collection(session, design.collection).id)
     params = Addition(
         before=_count_items(session, study), count=count or outside, actor=session.info["actor"]
     )
