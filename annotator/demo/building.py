@@ -13,6 +13,7 @@ from annotator.demo.annotators import build_annotation_study
 from annotator.demo.colour_counter import build_counter_run
 from annotator.demo.names import VISITOR
 from annotator.demo.raters import build_heatmap_study, build_rubric_study, build_sorter_study
+from annotator.demo.task_studies import build_task_studies
 from annotator.rating.unblinding import unblind
 from annotator.runs.tables import Run
 from annotator.studies.tables import Study
@@ -42,15 +43,19 @@ def _build_with_models(
 ) -> None:
     from annotator.demo.layout_model import build_layout_run
     from annotator.demo.manuscripts import build_manuscript_run
+    from annotator.demo.shortcut import build_shortcut_run
 
     click.echo("Drawing manuscripts, training a U-Net and explaining it…")
     maps = session.get_one(Run, build_manuscript_run(home))
     click.echo("Training a tiny layout model and explaining it…")
     fields = session.get_one(Run, build_layout_run(home, annotation.id))
+    click.echo("Training a document sorter with a shortcut, and explaining it…")
+    classes = session.get_one(Run, build_shortcut_run(home))
     click.echo("Asking simulated raters…")
     # One study shows a whole report; the other shows what a blind one withholds.
     unblind(session, build_heatmap_study(session, maps, owners))
     build_rubric_study(session, fields, owners)
+    build_task_studies(session, maps=maps, fields=fields, classes=classes, owners=owners)
 
 
 def _build_without_models(home: Home, session: Session, owners: list[Organiser]) -> None:

@@ -1,4 +1,4 @@
-"""What the pages do for the demo: its titles follow the reader's language."""
+"""What the pages do for the demo: translate its titles, and tell what was planted."""
 
 from flask import Blueprint
 
@@ -6,10 +6,6 @@ from annotator.demo import names
 from annotator.translations import PresetTranslator
 
 blueprint = Blueprint("demo", __name__)
-blueprint.add_app_template_filter(
-    PresetTranslator(
-        [names.FIELDS_TITLE, names.HEATMAPS_TITLE, names.RUBRIC_TITLE, names.SORTER_TITLE]
-    ),
-    "titled",
-)
+blueprint.add_app_template_filter(PresetTranslator(names.TITLES), "titled")
+blueprint.add_app_template_global(names, "demo")
 blueprint.add_app_template_global(lambda organiser: organiser.name == names.VISITOR, "is_demo")

@@ -98,3 +98,24 @@ def test_the_reports_say_who_is_simulated_and_work_is_left(server, new_page):
     page.goto("/studies/2")
     page.get_by_role("button", name="Take part").click()
     expect(page.get_by_role("button", name="I agree")).to_be_visible()
+
+
+def test_each_task_has_its_finding_and_the_visitor_can_find_the_seal(server, new_page):
+    page = new_page()
+    page.goto(server.link)
+    for number, best in enumerate(("LRP", "Occlusion", "With explanation", "Occlusion"), 4):
+        page.goto(f"/studies/{number}/report")
+        expect(page.get_by_text("Planned, on").first).to_contain_text(
+            f"{best} is above", timeout=60_000
+        )
+    page.goto("/studies/6")
+    expect(page.get_by_text("goes by the seal")).to_be_hidden()
+    page.get_by_role("button", name="Take part").click()
+    for answer in ("Neither", "Not at all"):
+        page.get_by_label(answer).check()
+    page.get_by_role("button", name="I agree").click()
+    page.wait_for_selector("#work")
+    page.goto("/studies/6")
+    expect(page.get_by_role("row").last).to_contain_text(re.compile("Grad-CAM|Gradients|Occlusion"))
+    page.get_by_text("Show the answer").click()
+    expect(page.get_by_text("goes by the seal")).to_be_visible()

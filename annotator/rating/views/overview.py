@@ -115,6 +115,7 @@ def _frozen_plan(study: Study, design: RatingDesign) -> dict[str, Any]:
         return {"kept_out": kept_out_of(db(), study)}
     return {
         "primary": frozen.primary and describe_primary(design, frozen.primary),
+        "unit": frozen.primary and describe_unit(design, frozen.primary.question),
         "kept_out": frozen.kept_out,
         "blank": describe_blank(frozen.blank),
         "digest": frozen.digest,

@@ -150,7 +150,7 @@ def test_the_overview_tells_nobodys_arm_until_the_study_is_closed(session, clien
         session.commit()
         pages.add(words(client.get(address)))
     [blind] = pages
-    assert "Preview: Without explanation" in blind
+    assert "Without explanation Preview" in blind
     close_study(session, study)
     session.commit()
     assert "Without explanation Joined: 1" in words(client.get(address))
