@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from assessment.factors import FACTORS
+from assessment.factors import FACTORS, WITHOUT_EXPLANATION
 from assessment.files.tables import natural_order
 from assessment.statistics.inference.groupings import last_rows, numbered
 from assessment.statistics.intervals import Floats, Ints, Mask
@@ -68,8 +68,9 @@ class Column:
         return [self.names[code] for code in np.flatnonzero(np.bincount(self._codes)).tolist()]
 
     def levels(self) -> tuple[list[str], Ints]:
-        """The names that occur, with R2 before R10, and each row's place among those."""
-        place = {name: code for code, name in enumerate(natural_order(self.present))}
+        """The names that occur, with R2 before R10 and a baseline last, and each row's place."""
+        names = sorted(natural_order(self.present), key=lambda name: name == WITHOUT_EXPLANATION)
+        place = {name: code for code, name in enumerate(names)}
         return list(place), self.each(place.__getitem__).astype(np.intp)
 
 

@@ -110,7 +110,7 @@ def _controls(design: RatingDesign, sample: FrozenSample) -> list[str]:
             **{role: sample.roles.get(role, 0) for role in ("practice", "check", "decoy")},
         )
     ]
-    if 0 < design.break_every < sample.turns - sample.roles.get("practice", 0):
+    if 0 < design.break_every < design.protocol.longest_stretch(sample.turns, sample.roles):
         sentences.append(
             ngettext(
                 "A break came after every item.",

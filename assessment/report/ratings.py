@@ -124,6 +124,11 @@ def _questions(shown: RatingStudy, *, brief: bool, matrices: bool, are_named: bo
             continue
         if not len((answers := Answers.of(question, main)).item):
             continue
+        if question.purpose == "confidence":
+            # It is about one's own choice: people need not agree on it, and no metric measures it.
+            asked.outcomes[question.key, False] = outcome = Outcome(answers)
+            asked.sections.append(comparison_section(outcome, shown.plan))
+            continue
         agreement = agreement_section(answers, are_named=are_named)
         if are_named and question.kind == "choice":
             add_pairs(agreement, answers, shown.facts, matrices=matrices and not brief)

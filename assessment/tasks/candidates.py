@@ -51,7 +51,7 @@ def require_truth(pool: Sequence[Offer]) -> None:
 
 def noting_unusable(sample: Sample, pool: Sequence[Offer], usable: Sequence[Offer]) -> Sample:
     lacking = len({(o.page, o.target) for o in pool} - {(o.page, o.target) for o in usable})
-    said = N_("Left out, for lack of the candidates or the truth: %(count)d predictions.")
+    said = N_("Predictions left out, for lack of the candidates or the truth: %(count)d.")
     if lacking:
         sample.notes.append(partial(_, said, count=lacking))
     return sample

@@ -4,7 +4,7 @@ The first answer follows Schemmer et al., "Appropriate Reliance on AI Advice".
 """
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -135,6 +135,11 @@ class DecisionTask(KeyedTask):
             return [final]
         first = final._replace(step=_FIRST.name, slots=(Showing(offer, "input"),))
         return [first, final._replace(follows=True)]
+
+    def longest_stretch(self, turns: int, roles: Mapping[str, int]) -> int:
+        """A check has one step."""
+        checks = roles.get("check", 0)
+        return super().longest_stretch((turns - checks) // self.steps + checks, roles)
 
     def report(self, study: RatingStudy, *, matrices: bool = True) -> "Report":
         from assessment.report.tasks.decision import decision_report

@@ -3,8 +3,9 @@
 After Colin et al., "What I Cannot Predict, I Do Not Understand".
 """
 
+import math
 import random
-from collections.abc import Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -169,6 +170,11 @@ class SimulationTask(KeyedTask):
             arranged.append(turn)
             stage = turn.stage
         return arranged
+
+    def longest_stretch(self, turns: int, roles: Mapping[str, int]) -> int:
+        examples = roles[_EXAMPLE]
+        tests = super().longest_stretch(turns, roles) - examples
+        return math.ceil(max(examples, tests) / self.sessions)
 
     def facts(self, slots: Sequence[Cells], arrangement: Sequence[int] | None) -> Cells:
         """A test is under its arm's method, but shows no map that a metric could be about."""

@@ -5,7 +5,7 @@ Its settings are a design's `protocol`.
 
 import random
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -118,6 +118,10 @@ class Task(Frozen):
     def arrange(self, order: list[Turn], seat: int, rng: random.Random) -> list[Turn]:
         """One rater's turns, with the order of each one's slots, and any pauses and seals."""
         return order
+
+    def longest_stretch(self, turns: int, roles: Mapping[str, int]) -> int:
+        """The most trials in a row that breaks are counted in, given a rater's screens."""
+        return turns - roles.get("practice", 0)
 
     def scales(self) -> list[Scale]:
         """Those of the questions that are reported."""

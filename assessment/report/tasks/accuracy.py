@@ -3,11 +3,10 @@
 import numpy as np
 
 from assessment.factors import WITH_EXPLANATION, factor_of
-from assessment.files.tables import natural_order
 from assessment.judgments import Column
 from assessment.language import gettext as _
 from assessment.records import Purpose, RatingStudy, RegisteredPlan
-from assessment.report.comparison import add_comparison, level_names
+from assessment.report.comparison import add_comparison, is_the_arm, level_names
 from assessment.report.model import Section
 from assessment.report.terms import Term
 from assessment.statistics.answers import Answers
@@ -29,7 +28,7 @@ def shown_to(answers: Answers) -> dict[str, Mask]:
         return method or arm or condition or WITH_EXPLANATION
 
     level = Column.derived(shown, answers["method"], answers["arm"], answers["condition"])
-    names = level_names("arm", natural_order(level.present))
+    names = level_names("arm", level.levels()[0])
     return {name: level.equals(key) for key, name in names.items()}
 
 
@@ -43,9 +42,16 @@ def accuracy_section(outcome: Outcome, plan: RegisteredPlan | None) -> Section:
     title = outcome.answers.question.title
     section = Section(_("Accuracy: %(question)s", question=title), subject=title)
     for factor in dict.fromkeys(["arm", "condition", *outcome.answers.source.factors]):
-        if factor_of(factor).is_tested:
+        if factor_of(factor).is_tested and not (factor == "arm" and _has_the_arms(plan, outcome)):
             add_comparison(section, outcome, factor, plan)
     return section
+
+
+def _has_the_arms(plan: RegisteredPlan | None, outcome: Outcome) -> bool:
+    """Then comparing the arms would give the planned contrast again, and call it exploratory."""
+    if not plan or not plan.is_about(outcome.answers.question.key, True, plan.factor):
+        return False
+    return is_the_arm(outcome, plan.factor) and "" not in outcome.answers[plan.factor].present
 
 
 def shares_note() -> str:

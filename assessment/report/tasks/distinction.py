@@ -8,7 +8,6 @@ from assessment.files.tables import to_number
 from assessment.language import gettext as _
 from assessment.records import RatingStudy
 from assessment.report.charts import Dots
-from assessment.report.comparison import level_names
 from assessment.report.differences import mean_note
 from assessment.report.model import Cell, Grid, Number, Report, Section, has_categories
 from assessment.report.ratings import TaskResults, rating_report
@@ -51,8 +50,8 @@ def _chance_section(outcome: Outcome) -> Section:
     section = Section(_("Accuracy against chance"))
     chances = 1 / answers["candidates"].each(lambda count: to_number(count) or np.nan)
     kinds = {Term(_("All predictions"), "all"): np.ones(len(chances), dtype=bool)}
-    for key, name in level_names("correct", ["yes", "no"]).items():
-        kinds[Term(name, {"yes": "right", "no": "wrong"}[key])] = answers["correct"].equals(key)
+    kinds[Term(_("Where the model is right"), "right")] = answers["correct"].equals("yes")
+    kinds[Term(_("Where the model is wrong"), "wrong")] = answers["correct"].equals("no")
     rows: list[list[Cell]] = []
     dots, groups = [], with_all(shown_to(answers))
     for name, own in groups.items():

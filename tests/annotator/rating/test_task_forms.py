@@ -7,7 +7,7 @@ from pydantic import Field
 from sqlalchemy import select
 
 from annotator.rating.designs import design_of
-from annotator.rating.tables import Rater
+from annotator.rating.tables import Assignment, Rater
 from annotator.studies.operations import close_study, create_study
 from annotator.studies.tables import Study
 from assessment.tasks.task import TASKS, Task
@@ -154,3 +154,21 @@ def test_the_overview_tells_nobodys_arm_until_the_study_is_closed(session, clien
     close_study(session, study)
     session.commit()
     assert "Without explanation Joined: 1" in words(client.get(address))
+
+
+@pytest.mark.parametrize(
+    ("protocol", "every", "has_break"),
+    [
+        ("decision", 9, True),
+        ("decision", 10, False),
+        ("simulation", 3, True),
+        ("simulation", 4, False),
+    ],
+)
+def test_a_break_is_stated_only_if_one_comes(session, client, join, protocol, every, has_break):
+    settings = {"preset": protocol} | ({"examples": 2} if protocol == "simulation" else {})
+    design = {"protocol": settings, "items": 9, "checks": 1, "break_every": every}
+    study, tokens = opened_study(session, classifier_run(session), people=1, **design)
+    ClientRater(join(tokens[0]))
+    assert ("break" in session.scalars(select(Assignment.pause)).all()) == has_break
+    assert ("A break came" in words(client.get(f"/studies/{study.id}/rating"))) == has_break

@@ -178,6 +178,7 @@ def test_distinction_against_chance_and_with_confidence(reports):
     sure = table_of(reports["choice"], "confidence")["all"]
     gap = sure["When they chose rightly"].value - sure["When they chose wrongly"].value
     assert gap == pytest.approx(1, abs=0.15)
+    assert not [s.title for s in reports["choice"].sections if s.title.startswith("Agreement")]
 
 
 def test_decisions_with_a_first_answer(reports):
