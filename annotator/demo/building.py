@@ -50,12 +50,12 @@ def _build_with_models(
     click.echo("Training a tiny layout model and explaining it…")
     fields = session.get_one(Run, build_layout_run(home, annotation.id))
     click.echo("Training a document sorter with a shortcut, and explaining it…")
-    classes = session.get_one(Run, build_shortcut_run(home))
+    sorter = session.get_one(Run, build_shortcut_run(home))
     click.echo("Asking simulated raters…")
     # One study shows a whole report; the other shows what a blind one withholds.
     unblind(session, build_heatmap_study(session, maps, owners))
     build_rubric_study(session, fields, owners)
-    build_task_studies(session, maps=maps, fields=fields, classes=classes, owners=owners)
+    build_task_studies(session, maps=maps, answers=fields, sorter=sorter, owners=owners)
 
 
 def _build_without_models(home: Home, session: Session, owners: list[Organiser]) -> None:
@@ -63,3 +63,4 @@ def _build_without_models(home: Home, session: Session, owners: list[Organiser])
     click.echo("Explaining a linear classifier, and asking simulated raters…")
     maps = session.get_one(Run, build_counter_run(home))
     unblind(session, build_sorter_study(session, maps, owners))
+    build_task_studies(session, maps=maps, answers=maps, sorter=maps, owners=owners)

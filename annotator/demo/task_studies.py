@@ -9,6 +9,7 @@ from annotator.accounts.tables import Organiser
 from annotator.demo import names
 from annotator.demo.raters import simulate
 from annotator.rating.designs import design_of
+from annotator.rating.pool import levels_of
 from annotator.rating.seats import free_seat
 from annotator.rating.unblinding import unblind
 from annotator.runs.tables import Run
@@ -18,53 +19,41 @@ from annotator.studies.participants import invite
 from annotator.studies.tables import Study
 from assessment.factors import WITHOUT_EXPLANATION
 
+_DESIGNS: dict[str, dict[str, Any]] = {
+    names.PAIRWISE_TITLE: {
+        "protocol": "pairwise",
+        "balance": ["layer", "target"],
+        "items": 30,
+        "raters": 24,
+    },
+    names.DISTINCTION_TITLE: {
+        "protocol": "distinction",
+        "arms": "method",
+        "items": 20,
+        "raters": 24,
+    },
+    names.SIMULATION_TITLE: {"protocol": "simulation", "raters": 40},
+    names.DECISION_TITLE: {"protocol": "decision", "items": 20, "raters": 36},
+}
+
 
 def build_task_studies(
-    session: Session, *, maps: Run, fields: Run, classes: Run, owners: Sequence[Organiser] = ()
+    session: Session, *, maps: Run, answers: Run, sorter: Run, owners: Sequence[Organiser] = ()
 ) -> list[Study]:
-    """Only the simulation shows the classifier, so that no other study gives its shortcut away."""
-    of_fields = {"runs": [fields.name], "methods": ["occlusion", "rollout_span"]}
-    designs: dict[str, dict[str, Any]] = {
-        names.PAIRWISE_TITLE: {
-            "protocol": "pairwise",
-            "runs": [maps.name],
-            "methods": ["gradcam", "gradient_x_input", "lrp"],
-            "balance": ["layer", "target"],
-            "items": 30,
-            "raters": 24,
-            "plan": {"contrast": ["lrp", "gradcam"]},
-        },
-        names.DISTINCTION_TITLE: {
-            "protocol": "distinction",
-            "arms": "method",
-            "items": 20,
-            "raters": 24,
-            **of_fields,
-        },
-        names.SIMULATION_TITLE: {
-            "protocol": "simulation",
-            "runs": [classes.name],
-            "raters": 40,
-        },
-        names.DECISION_TITLE: {
-            "protocol": "decision",
-            "items": 20,
-            "raters": 36,
-            "plan": {"contrast": ["occlusion", "rollout_span"]},
-            **of_fields,
-        },
-    }
-    return [_build(session, title, design, owners) for title, design in designs.items()]
+    """`answers` has explained rivals, and `sorter` has the shortcut that the visitor is to find."""
+    runs = maps, answers, sorter, answers
+    return [_build(session, title, run, owners) for title, run in zip(_DESIGNS, runs, strict=True)]
 
 
-def _build(
-    session: Session, title: str, design: dict[str, Any], owners: Sequence[Organiser]
-) -> Study:
+def _build(session: Session, title: str, run: Run, owners: Sequence[Organiser]) -> Study:
     """It is open, so that the visitor can take part, and unblinded, so that its report is whole."""
-    settings = {"practice": 1, "checks": 1, **design}
-    study = create_study(
-        session, kind="rating", title=title, design=settings, seed=1, owners=owners
-    )
+    offered = levels_of(session, [run])["methods"]
+    methods = [method for method in names.PLANTED[title] if method in offered]
+    design = {"runs": [run.name], "methods": methods, "practice": 1, "checks": 1, **_DESIGNS[title]}
+    # Where every method helps, the default plan holds them against no explanation.
+    if not names.PLANTED[title][methods[-1]]:
+        design["plan"] = {"contrast": [methods[0], methods[-1]]}
+    study = create_study(session, kind="rating", title=title, design=design, seed=1, owners=owners)
     open_study(session, study)
     for _ in range(design["raters"] - 1):
         _add_simulated(session, study)

@@ -7,5 +7,5 @@ from annotator.translations import PresetTranslator
 
 blueprint = Blueprint("demo", __name__)
 blueprint.add_app_template_filter(PresetTranslator(names.TITLES), "titled")
-blueprint.add_app_template_global(names, "demo")
+blueprint.app_context_processor(lambda: {"demo": names})
 blueprint.add_app_template_global(lambda organiser: organiser.name == names.VISITOR, "is_demo")

@@ -17,6 +17,8 @@ from benchmarks.live import Server
 from tests.factories.editor import Editor
 
 CHECKOUT = Path(__file__).parents[2]
+# Files, and those tabs of the tasks' studies that are like any other study's.
+UNVISITED = r"\.\w+$|/maps/\d|/image$|^/studies/[4-7]/(people|log|settings)"
 LINKS = "links => links.map(link => link.href)"
 
 
@@ -75,7 +77,7 @@ def test_every_linked_page_is_accessible(server, new_page, assert_accessible, br
         for link in map(urlsplit, page.locator("a[href]").evaluate_all(LINKS)):
             # One page of each kind will do, but the studies differ, and so do the runs.
             kind = re.sub(r"(?<!studies)(?<!^/runs)/\d+", "/N", link.path), *parse_qs(link.query)
-            if kind not in seen and not re.search(r"\.\w+$|/maps/\d|/image$", link.path):
+            if kind not in seen and not re.search(UNVISITED, link.path):
                 seen.add(kind)
                 waiting.append(link._replace(fragment="").geturl())
     assert len(seen) > 35

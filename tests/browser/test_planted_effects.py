@@ -72,7 +72,6 @@ def test_the_report_finds_the_planted_effect(session, organiser_page, task):
     with page.expect_download(timeout=60_000) as download:
         page.get_by_role("button", name="CSV", exact=True).click()
     contrast, estimate, low, high = planned_contrast(download.value.path().read_bytes())
-    print("FOUND", task, contrast, estimate, low, high)
     assert contrast.startswith(("gradcam", "With explanation"))
     assert 0 < low < effect < high
     assert estimate == pytest.approx(effect, abs=nearness)
