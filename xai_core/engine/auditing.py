@@ -114,6 +114,17 @@ class Audit:
                 return False
         return not users
 
+    def pointwise_taps(self) -> list[str]:
+        """The tapped layers from which each pixel reaches its own logits alone, last first."""
+        layers, node = [], self._nodes[0] if self._nodes else None
+        while node is not None and node.name() == _STEP:
+            if "tap" in node.metadata:
+                layers.append(node.metadata["tap"])
+            elif not node.metadata.get("pointwise"):
+                break
+            node = _sources(node)[0]
+        return layers
+
     def head(self) -> str | None:
         """The convolution nearest to the logits."""
         found = (

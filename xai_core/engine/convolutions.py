@@ -7,6 +7,7 @@ after it, so that the gradient between them, the largest tensor of all, is never
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -46,6 +47,13 @@ def tiling(
     return Tiling(x, x._version, weight) if tiles else None
 
 
+class Shortcut(NamedTuple):
+    pull: Pull
+    sources: list[Tensor]
+    is_pointwise: bool
+    """Whether it has one source, and reads each pixel of it alone."""
+
+
 def shortcut(
     parts: Sequence[Tensor],
     weight: Tensor,
@@ -54,7 +62,7 @@ def shortcut(
     padding: str | Size = 0,
     dilation: Size = 1,
     groups: int = 1,
-) -> tuple[Pull, list[Tensor]] | None:
+) -> Shortcut | None:
     """The backward step and sources of `conv2d` on `parts` joined by channel, if it is plain."""
     if isinstance(padding, str) or _pair(stride) != (1, 1) or groups != 1:
         return None
@@ -80,4 +88,4 @@ def shortcut(
             for kernel, leap, spacing in routes
         ]
 
-    return pull, sources
+    return Shortcut(pull, sources, [route[0].shape[2:] for route in routes] == [(1, 1)])

@@ -125,15 +125,21 @@ class Recorder(Interceptor):
         if func is torch.conv2d:
             parts = self._joined[1] if self._joined and self._joined[0] is x else [x]
             way = convolutions.shortcut([p for p in parts if p.numel()], *args[1:], **kwargs)
-            return step(lambda: operation(x), way[0], *way[1]) if way else None
+            if way is None:
+                return None
+            result = step(lambda: operation(x), way.pull, *way.sources)
+            notes(result)["pointwise"] = way.is_pointwise
+            return result
         if func is torch.conv_transpose2d:
-            result: Tensor = operation(x)
+            result = operation(x)
             notes(result)["tiling"] = convolutions.tiling(*args, **kwargs)
             return result
         if func is torch.nn.functional.batch_norm and not kwargs["training"]:
             scale = (args[2] + kwargs["eps"]).rsqrt()
             scale = (scale if kwargs["weight"] is None else scale * kwargs["weight"])[:, None, None]
-            return step(lambda: operation(x), steps.scaling(lambda: scale), x)
+            result = step(lambda: operation(x), steps.scaling(lambda: scale), x)
+            notes(result)["pointwise"] = True
+            return result
         return None
 
     def _activate(self, name: str, operation: Operation, x: Tensor, *, in_place: bool) -> Tensor:
@@ -150,7 +156,7 @@ class Recorder(Interceptor):
         offset = name not in _RECTIFIERS and bool(operation(torch.zeros_like(x)).any())
         if offset:
             notes(result).update(offset=True, layer=self.running[-1], operation=name)
-        notes(result)["activated"] = True
+        notes(result).update(activated=True, pointwise=True)
         return result
 
     def _pool(self, operation: Operation, x: Tensor) -> Tensor | None:

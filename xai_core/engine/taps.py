@@ -9,6 +9,8 @@ from xai_core.engine.recording import Baseline
 from xai_core.engine.steps import notes, step
 from xai_core.language import gettext as _
 
+GRADIENT = "gradient"
+"""Wanted in place of a method, it gives the passing gradient itself."""
 _MOST_EXTRA_TOKENS = 8
 
 
@@ -40,6 +42,8 @@ class Tap:
         self.is_output = False
         self.anchor = image.new_zeros((), requires_grad=True)
         """Asking autograd for this leaf's gradient makes it go back as far as this layer."""
+        self.entrance = image.new_empty(0)
+        """Stands for the layer's output, without its memory, where a backward pass starts here."""
         self.wanted: Collection[str] = ()
         self.maps: dict[str, Tensor] = {}
         self.corrections: list[Tensor] = []
@@ -66,6 +70,8 @@ class Tap:
             self._activation = output.detach().clone()
         if reference is not None:
             self._fall = reference.sub_(self._activation)
+        hollow = output.new_zeros(()).expand(output.shape)
+        self.entrance = step(lambda: hollow, lambda gradient, _: [gradient], output)
         before = notes(output)
         result = step(output.detach, self._pull, output, self.anchor)
         taps = [*before.get("taps", []), self]
@@ -104,20 +110,26 @@ class Tap:
 
     def _dot(self, a: Tensor, b: Tensor) -> Tensor:
         """The product summed over channels, with no temporary of the full size."""
-        return torch.einsum("pc,pc->p", self._rows(a), self._rows(b))
+        return torch.einsum("pc,pc->p", self._rows(a), self._rows(b)).view(self.shape[1:])
 
     def _pull(self, gradient: Tensor, _owns: bool) -> list[Tensor | None]:
         seen = sum(self.corrections, gradient)
         self.corrections.clear()
-        self.maps = {name: self._map(name, seen).view(self.shape[1:]) for name in self.wanted}
+        self.maps = {name: self._map(name, seen) for name in self.wanted}
         return [gradient, None]
 
+    def weighted(self, weights: Tensor) -> Tensor:
+        """Grad-CAM's sum of the channels."""
+        return (self._rows(self._activation) @ weights).view(self.shape[1:])
+
     def _map(self, method: str, gradient: Tensor) -> Tensor:
+        if method == GRADIENT:
+            return gradient.clone()
         if method == "gradcam":
-            return self._rows(self._activation) @ self._rows(gradient).mean(0)
+            return self.weighted(self._rows(gradient).mean(0))
         if method == "deeplift":
             return self._dot(self._fall, gradient).neg_()
         if method == "lrp" and self.is_output:
             # logit × (1 ÷ logit), exactly: rounding would invent a maximum for the pointing game.
-            return self._rows(gradient).any(1).to(gradient.dtype)
+            return self._rows(gradient).any(1).to(gradient.dtype).view(self.shape[1:])
         return self._dot(self._activation, gradient)

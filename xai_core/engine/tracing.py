@@ -1,7 +1,7 @@
 """One recorded forward pass, from which any rule is run back for any class."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain
@@ -30,6 +30,23 @@ _NEED_NO_RULE = ("gradient_x_input", "random")
 _EPSILON = 1e-9  # The stabiliser of Captum's ε rule.
 
 
+Pair = tuple[str, str]
+"""A method and a layer."""
+
+
+def plan_of(wanted: Iterable[Pair]) -> dict[Rule, dict[str, set[str]]]:
+    """For each rule, the methods that its pass serves at each layer."""
+    plan: dict[Rule, dict[str, set[str]]] = defaultdict(dict)
+    for method, layer in wanted:
+        plan[RULES[method]].setdefault(layer, set()).add(method)
+    return plan
+
+
+def stabilised(logits: Tensor) -> Tensor:
+    epsilon = max(_EPSILON, torch.finfo(logits.dtype).tiny)
+    return torch.where(logits < 0, logits - epsilon, logits + epsilon)
+
+
 def _is_finite(logits: Tensor) -> bool:
     return bool(logits.detach().sum(dtype=torch.float32).isfinite())
 
@@ -49,7 +66,7 @@ class Trace:
         methods: Iterable[str],
         dims: int = 4,
     ) -> None:
-        self._model, self.stopwatch = model, Stopwatch()
+        self.model, self.stopwatch = model, Stopwatch()
         self._layers, self._dims = layers, dims
         self._scripted = [n for n, m in model.named_modules() if isinstance(m, ScriptModule)]
         self._rules = {RULES[method] for method in methods if method in RULES}
@@ -99,7 +116,7 @@ class Trace:
             return output if name == INPUT else tapped(name, output)
 
         with ExitStack() as hooks:
-            for name, module in self._model.named_modules():
+            for name, module in self.model.named_modules():
                 if name in self._scripted:
                     continue
                 hooks.enter_context(module.register_forward_pre_hook(partial(enter, name)))
@@ -107,7 +124,7 @@ class Trace:
             with recorder:
                 image = tapped(INPUT, batch)
                 assert isinstance(image, Tensor)
-                return call(self._model, image, dims=self._dims)
+                return call(self.model, image, dims=self._dims)
 
     def refusal(self, method: str, layer: str) -> str | None:
         """Why this map would not be right, if it would not."""
@@ -130,7 +147,7 @@ class Trace:
                 "Choose a later layer, or gradcam or gradient_x_input.",
                 operation=operation,
                 place=_("the layer %(name)r", name=name) if name else _("the model's own forward"),
-                kind=type(self._model.get_submodule(name)).__name__,
+                kind=type(self.model.get_submodule(name)).__name__,
             )
         unpaired = self._baseline.failed or self._baseline.values
         if method == "deeplift" and "deeplift" in self._rules and unpaired:
@@ -138,31 +155,34 @@ class Trace:
         return None
 
     def maps(
-        self, wanted: Collection[tuple[str, str]], index: int, region: Tensor, target: float
-    ) -> dict[tuple[str, str], Tensor]:
+        self, wanted: Collection[Pair], index: int, region: Tensor, target: float
+    ) -> dict[Pair, Tensor]:
         """The (method, layer) maps of one class's logits over `region`: one pass for each rule."""
-        plan: dict[Rule, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-        for method, layer in wanted:
-            plan[RULES[method]][layer].append(method)
         maps = {}
-        with borrowed(self._model):
-            seed = torch.zeros_like(self.logits)
-            for rule, methods in plan.items():
-                seed[0, index] = region / self._stabilised(index) if rule == "lrp" else region
+        with borrowed(self.model):
+            seed, logits = torch.zeros_like(self.logits), self.logits[0, index]
+            for rule, methods in plan_of(wanted).items():
+                seed[0, index] = region / stabilised(logits) if rule == "lrp" else region
                 with self.stopwatch.timing(*dict.fromkeys(chain(*methods.values()))):
-                    self._run_back(rule, seed, methods)
-                for layer in methods:
-                    for method, values in self.taps[layer].maps.items():
-                        maps[method, layer] = values.mul_(target) if rule == "lrp" else values
+                    found = self.run_back(rule, lambda: seed, methods)
+                for pair, values in found.items():
+                    maps[pair] = values.mul_(target) if rule == "lrp" else values
         return maps
 
-    def _stabilised(self, index: int) -> Tensor:
-        logits = self.logits[0, index]
-        epsilon = max(_EPSILON, torch.finfo(logits.dtype).tiny)
-        return torch.where(logits < 0, logits - epsilon, logits + epsilon)
+    def run_back(
+        self,
+        rule: Rule,
+        gradient: Callable[[], Tensor],
+        methods: Mapping[str, Collection[str]],
+        *,
+        start: str | None = None,
+    ) -> dict[Pair, Tensor]:
+        """The maps of each layer's `methods`, from a gradient at the logits or at a tapped layer.
 
-    def _run_back(self, rule: Rule, seed: Tensor, methods: dict[str, list[str]]) -> None:
+        A pass from a layer may overwrite its gradient, so each pass asks for one.
+        """
         self._switch.rule = rule
+        output = self._logits if start is None else self.taps[start].entrance
         anchors = [self.taps[layer].anchor for layer in methods]
         for mirror in (
             [True, False] if rule == "deeplift" and self._switch.needs_mirror else [False]
@@ -170,4 +190,5 @@ class Trace:
             self._switch.mirror = mirror
             for layer, tap in self.taps.items():
                 tap.wanted = () if mirror else methods.get(layer, ())
-            run_back(self._logits, seed, anchors)
+            run_back(output, gradient(), anchors)
+        return {(name, at): self.taps[at].maps.pop(name) for at in methods for name in methods[at]}

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from xai_core.engine.choices import class_index, known
 from xai_core.engine.controls import NoiseControl
 from xai_core.engine.inference import as_batch, check_logits
+from xai_core.engine.partition import Partition
 from xai_core.engine.rise import rise_maps
 from xai_core.engine.settings import INPUT, RiseSettings
 from xai_core.engine.tracing import Trace
@@ -96,6 +97,8 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
         check_logits(model, self._batch, self._trace.logits)
         self._pairs = [pair for pair in pairs if pair not in self.refused]
         self._find_targets(classes)
+        wanted = {(m, self._read[m, at]) for m, at in self._pairs if m in LAYER_METHODS}
+        self._partition = Partition(self._trace, self._labels, wanted, classes=len(self.targets))
         self.total = len(self._pairs) * len(self.targets)
         self._classes = iter(self.targets)
         self._ready: Iterator[tuple[Key, Tensor]] = iter(())
@@ -122,8 +125,7 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
         return found
 
     def _class_maps(self, index: int) -> list[tuple[Key, Tensor]]:
-        wanted = {(m, self._read[m, at]) for m, at in self._pairs if m in LAYER_METHODS}
-        shared = self._trace.maps(wanted, index, self._labels == index, self.targets[index])
+        shared = self._partition.maps(index, self.targets[index])
         return [
             ((method, layer, index), self._map(method, layer, index, shared).cpu())
             for method, layer in self._pairs

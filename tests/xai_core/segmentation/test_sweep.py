@@ -66,6 +66,17 @@ def test_chains_of_common_layers(name):
     assert_equals_captum(ready(Chain(conv(3, 4), *CHAINS[name]())), ["input", "body.0", "head"])
 
 
+@pytest.mark.parametrize("layers", [["input"], ["body.2"], ["body.0", "body.3", "body.5", "head"]])
+def test_classes_share_the_passes_through_layers_that_work_on_each_pixel(layers):
+    pointwise = [nn.Conv2d(4, 6, 1), nn.BatchNorm2d(6), nn.ReLU(), nn.Conv2d(6, 4, 1)]
+    assert_equals_captum(ready(Chain(conv(3, 4), nn.ReLU(), *pointwise)), layers)
+
+
+def test_classes_do_not_share_a_pass_through_a_tiling_before_the_head():
+    model = ready(Chain(conv(3, 4), nn.ReLU(), nn.ConvTranspose2d(4, 4, 2, 2)))
+    assert_equals_captum(model, ["body.0", "head"])
+
+
 def test_deeplift_on_either_side_of_every_pooling():
     blocks = [(conv(4, 4), nn.ReLU(), nn.MaxPool2d(2)) for _ in range(2)]
     model = ready(Chain(conv(3, 4), nn.MaxPool2d(2), *blocks[0], *blocks[1]), page(48, 64))
