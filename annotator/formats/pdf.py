@@ -1,22 +1,17 @@
 """A PDF's pages as upright images, with the words of the text layer."""
 
-import json
 import math
-import subprocess
-import sys
-import tempfile
 import threading
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from typing import IO, Any, NamedTuple
+from contextlib import closing
+from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 from PIL import Image
 
 from annotator.core import limits
 from annotator.core.errors import UserError
-from annotator.formats import pdf_page
+from annotator.formats import pdf_processes
 from annotator.formats.folders import InputFile
 from annotator.formats.glyphs import Glyph, GlyphRun, spell_words
 from annotator.formats.readers.file_page import DPI, FilePage, WordLimitError, points, quarter_turn
@@ -48,9 +43,12 @@ def measure(source: InputFile, *, limit: int) -> list[tuple[tuple[int, int], flo
 
 
 def draw_page(source: InputFile, index: int, size: tuple[int, int]) -> Image.Image:
-    with _output("image", source, index, size[0]) as file:
-        # The library rounds sizes up, so it may have drawn one pixel more.
-        return Image.open(file, formats=["PPM"]).crop((0, 0, *size))
+    said, pixels = _ask("image", source, index, size[0])
+    # The library rounds sizes up, so it may have drawn one pixel more, which is left unread.
+    width, height = said["size"]
+    kept = min(width, size[0]), min(height, size[1])
+    image = Image.frombytes("RGB", kept, pixels, "raw", "RGB", 3 * width)
+    return image if kept == size else image.crop((0, 0, *size))
 
 
 class TextLayer(NamedTuple):
@@ -60,8 +58,7 @@ class TextLayer(NamedTuple):
 
 
 def text_layer(source: InputFile, index: int, size: tuple[int, int]) -> TextLayer:
-    with _output("words", source, index, *size, limits.PAGE_WORDS + 1) as file:
-        layer = json.load(file)
+    layer, _pixels = _ask("words", source, index, *size, limits.PAGE_WORDS + 1)
     file_page = FilePage(size=size, turns=Counter(map(quarter_turn, layer["angles"])))
     words = [Word(text, points(corners)) for text, corners in layer["words"]]
     if "pieces" in layer and len(words) <= limits.PAGE_WORDS:
@@ -86,34 +83,22 @@ def _from_glyphs(layer: dict[str, Any], turn: int) -> list[Word]:
     return [words[index] for index in reading_order(words, turn)]
 
 
-@contextmanager
-def _output(task: str, source: InputFile, index: int, *numbers: int) -> Iterator[IO[bytes]]:
-    """What `pdf_page` writes for one page, if it does so in time."""
-    command = [
-        sys.executable,
-        "-P",
-        pdf_page.__file__,
-        task,
-        *map(str, (source.path, index, *numbers)),
-    ]
-    with tempfile.TemporaryFile() as file:
-        try:
-            subprocess.run(
-                command, stdout=file, stderr=subprocess.DEVNULL, check=True, timeout=SECONDS_A_PAGE
-            )
-        except subprocess.CalledProcessError:
-            raise _damaged(source) from None
-        except subprocess.TimeoutExpired:
-            message = _(
-                "Page %(page)d of %(name)s takes over %(limit)d seconds to draw or to read, "
-                "which is the limit. Import it as an image.",
-                page=index + 1,
-                name=source.name,
-                limit=SECONDS_A_PAGE,
-            )
-            raise UserError(message) from None
-        file.seek(0)
-        yield file
+def _ask(task: str, source: InputFile, index: int, *numbers: int) -> pdf_processes.Answer:
+    """What `pdf_page` answers about one page, if it does so in time."""
+    request = [task, str(source.path.absolute()), index, *numbers]
+    try:
+        return pdf_processes.ask(request, seconds=SECONDS_A_PAGE)
+    except ChildProcessError:
+        raise _damaged(source) from None
+    except TimeoutError:
+        message = _(
+            "Page %(page)d of %(name)s takes over %(limit)d seconds to draw or to read, "
+            "which is the limit. Import it as an image.",
+            page=index + 1,
+            name=source.name,
+            limit=SECONDS_A_PAGE,
+        )
+        raise UserError(message) from None
 
 
 def _damaged(source: InputFile) -> UserError:

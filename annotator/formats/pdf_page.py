@@ -1,7 +1,8 @@
-"""A program that writes one page of a PDF to standard output: as a PPM image, or its words as JSON.
+"""A program that draws pages of PDFs, or reads their words, until its input ends.
 
 PDFium cannot be interrupted, and a small file can keep it busy for hours. A process can be.
-It imports nothing of Blindmark's, since it starts anew for every page.
+A request is a line of JSON. The answer is a line of JSON, with a number of bytes, and those bytes.
+Any failure ends the program. It imports nothing of Blindmark's, so that it starts quickly.
 """
 
 import ctypes
@@ -10,6 +11,7 @@ import math
 import sys
 import unicodedata
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -31,13 +33,16 @@ class _Run(NamedTuple):
     boxes: list[_Box]
 
 
-def write_image(page: pdfium.PdfPage, width: int) -> None:
+_Answer = tuple[dict[str, Any], Any]
+"""What is said in JSON, and the bytes that follow."""
+
+
+def draw(page: pdfium.PdfPage, width: int) -> _Answer:
     bitmap = page.render(scale=width / page.get_width(), rev_byteorder=True)
-    sys.stdout.buffer.write(f"P6 {bitmap.width} {bitmap.height} 255\n".encode())
-    sys.stdout.buffer.write(bitmap.buffer)
+    return {"size": (bitmap.width, bitmap.height)}, bitmap.buffer
 
 
-def write_words(page: pdfium.PdfPage, width: int, height: int, most: int) -> None:
+def read_words(page: pdfium.PdfPage, width: int, height: int, most: int) -> _Answer:
     """The page's words and pictures, each with two opposite corners in pixels.
 
     Where any letter is read from the right, every letter and space is given too.
@@ -52,7 +57,7 @@ def write_words(page: pdfium.PdfPage, width: int, height: int, most: int) -> Non
     runs = list(islice(_runs(text), most))
     matrices = [_matrix(text, run.start) for run in runs]
     pictures = list(_pictures(page))
-    layer = {
+    layer: dict[str, Any] = {
         "words": [(_spell(run.letters), corners(*run.boxes)) for run in runs],
         "angles": [page.get_rotation() - math.degrees(math.atan2(m.b, m.a)) for m in matrices],
         "pictures": [corners(box) for box in pictures],
@@ -76,7 +81,7 @@ def write_words(page: pdfium.PdfPage, width: int, height: int, most: int) -> Non
         boxes = (text.get_charbox(index, loose=True) for index in spaces)
         # PDFium adds spaces of its own, with no extent and at no true place.
         layer["spaces"] = [corners(box) for box in boxes if box[0] < box[2]]
-    sys.stdout.write(json.dumps(layer))
+    return layer, b""
 
 
 def _flattened(document: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:
@@ -148,13 +153,16 @@ def _spell(letters: list[str]) -> str:
     return joined.translate(_SPELLING)
 
 
-def main(task: str, path: str, index: str, *numbers: str) -> None:
-    page = _flattened(pdfium.PdfDocument(path), int(index))
-    if task == "image":
-        write_image(page, *map(int, numbers))
-    else:
-        write_words(page, *map(int, numbers))
+def _answer(task: str, path: str, index: int, *numbers: int) -> None:
+    # Opened anew each time, since flattening changes the document.
+    with closing(pdfium.PdfDocument(path)) as document:
+        page = _flattened(document, index)
+        said, data = draw(page, *numbers) if task == "image" else read_words(page, *numbers)
+        sys.stdout.buffer.write(json.dumps([said, len(data)]).encode() + b"\n")
+        sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    for request in sys.stdin:
+        _answer(*json.loads(request))

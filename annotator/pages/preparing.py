@@ -13,6 +13,7 @@ from typing import NamedTuple, NoReturn
 
 from annotator.core.errors import USER_ERRORS, UserError
 from annotator.core.files import digest
+from annotator.formats import pdf_processes
 from annotator.formats.scans import Frame, Picture
 from annotator.pages.overlays import overlaid_labels
 from annotator.pages.plan import PlannedScan
@@ -53,6 +54,7 @@ class Preparer:
     ) -> Generator[tuple[PlannedScan, Iterator[Prepared]], None, None]:
         """Each scan with its pages, in order. Store them before asking for the next."""
         with ExitStack() as ending:
+            ending.enter_context(pdf_processes.kept_running())
             ending.callback(self._pool.shutdown, cancel_futures=True)
             started = ending.enter_context(closing(self._start_all(scans)))
             for planned, pages in groupby(_ahead(started), lambda page: page.planned):
