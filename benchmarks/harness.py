@@ -3,6 +3,7 @@
 import json
 import math
 import statistics
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -41,6 +42,12 @@ def _lines(figures: Mapping[str, Any], prefix: str = "") -> list[str]:
             shown = f"{value:.4g}" if isinstance(value, float) else value
             lines.append(f"{prefix + name:<56}{shown}")
     return lines
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
 
 def spread(milliseconds: Sequence[float]) -> dict[str, float]:

@@ -4,51 +4,51 @@ This process never loads torch: a child inherits its parent's peak memory, which
 """
 
 import os
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks import harness
 from benchmarks.segmentation.processes import apart
+from xai_core.segmentation.catalogue import Key
+
+Maps = dict[Key, np.ndarray]
 
 CLASSES = 7
-SIDES = ("blindmark", "captum")
 # In float32 one ReLU near zero that flips can move a deep layer's small map by 1%.
 TOLERANCES = {"median": 0.01, "largest": 0.1, "float64": 1e-3}
 
 
-def _differences(ours: Path, theirs: Path) -> dict[str, float]:
-    """‖ours − Captum's‖ ÷ ‖Captum's‖: the median over maps, and the largest."""
-    names = sorted(path.name for path in theirs.iterdir())
-    assert names == sorted(path.name for path in ours.iterdir()), "The sides made different maps."
-    assert len(names) == 4 * 5 * CLASSES, "The model does not predict every class."
-    pairs = ((np.load(ours / name), np.load(theirs / name)) for name in names)
-    shares = [np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in pairs]
+def _differences(ours: Maps, theirs: Maps) -> dict[str, float]:
+    """‖ours − Captum's‖ ÷ ‖Captum's‖: the median over Captum's maps, and the largest."""
+    shares = [np.linalg.norm(ours[key] - b) / np.linalg.norm(b) for key, b in theirs.items()]
     return {"median": float(np.median(shares)), "largest": float(np.max(shares))}
 
 
 def _compare(architecture: str, size: tuple[int, int], *, quick: bool) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as scratch:
-        apart("preparing:prepare", Path(scratch), architecture, size, CLASSES, quick=quick)
-        ours, theirs = (apart("sides:measure", side, Path(scratch), quick=quick) for side in SIDES)
-        differences = _differences(*(Path(scratch, side) for side in SIDES))
+    def side(name: str) -> Any:
+        return apart(f"sides:{name}", architecture, size, CLASSES, quick=quick)
+
+    (ours, our_maps), (theirs, their_maps) = side("blindmark_at_best"), side("captum_at_best")
+    differences = _differences(our_maps, their_maps)
     if not quick:
         exact = apart("exactness:largest_difference", architecture, CLASSES, quick=quick)
         differences["float64"] = exact
     for name, found in differences.items():
         assert found < TOLERANCES[name], f"{architecture}'s maps are not Captum's: {differences}"
-    added = [side["peak_mb"] - side["idle_mb"] for side in (ours, theirs)]
+    cold, their_cold = side("blindmark_as_it_comes"), side("captum_as_it_comes")
     return {
         "page": "{}x{}".format(*size),
+        "speedup": theirs["sweep_s"] / ours["sweep_s"],
         "blindmark": ours,
         "captum": theirs,
         "difference": differences,
-        "speedup": theirs["sweep_s"] / ours["sweep_s"],
-        "run_speedup": theirs["run_s"] / ours["run_s"],
-        "peak_memory_share": ours["peak_mb"] / theirs["peak_mb"],
-        "memory_above_idle_share": added[0] / added[1],
+        "as_they_come": {
+            "speedup": their_cold["sweep_s"] / cold["sweep_s"],
+            "blindmark": cold,
+            "captum": their_cold,
+        },
+        "whole_run": apart("whole_run:measure", architecture, size, CLASSES, quick=quick),
     }
 
 
@@ -76,9 +76,7 @@ def metrics(quick: bool) -> dict[str, Any]:
 
 def large(quick: bool) -> dict[str, Any]:
     size = (240, 336) if quick else (960, 1344)
-    with tempfile.TemporaryDirectory() as scratch:
-        apart("preparing:prepare", Path(scratch), "s-unet", size, 4, quick=quick)
-        figures = apart("sides:measure", "blindmark", Path(scratch), quick=quick)
+    figures = apart("sides:blindmark_as_it_comes", "s-unet", size, 4, quick=quick)
     note = "Blindmark alone, with CB55's four classes."
     return {"s_unet_large_page": {"page": "{}x{}".format(*size), "note": note} | figures}
 

@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from benchmarks.allocator import keep_pages
 from benchmarks.segmentation.one_at_a_time import captum_sensitivity, plain_infidelity
-from benchmarks.segmentation.subject import page, unet
+from benchmarks.segmentation.subject import at_best, page, unet
 from xai_core.maps.postprocess import ClippedMap
 from xai_core.segmentation.catalogue import Key
 from xai_core.segmentation.metrics.faithfulness import infidelity, max_sensitivity
@@ -20,7 +21,8 @@ _TOLERANCE = 0.02
 
 def measure(size: tuple[int, int], classes: int) -> dict[str, dict[str, float]]:
     """Blindmark does every map. The baseline does one class's, and its time is scaled up to all."""
-    model, image = unet("l-unet", classes), page(*size)
+    keep_pages()
+    model, image = at_best(unet("l-unet", classes), page(*size))
     sweep = explain(model, image, layers=list(PAPER_LAYERS))
     raw, truth = dict(sweep), sweep.prediction.numpy().astype(np.uint8)
     bipolar = {key: ClippedMap(values.numpy()).bipolar for key, values in raw.items()}

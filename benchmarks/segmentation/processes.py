@@ -17,7 +17,7 @@ def apart(name: str, *arguments: object, quick: bool) -> Any:
 
     A quick run imports the libraries once and forks, which leaves part of them out of idle memory.
     """
-    multiprocessing.set_forkserver_preload([f"{_PACKAGE}.preparing", f"{_PACKAGE}.sides"])
+    multiprocessing.set_forkserver_preload([f"{_PACKAGE}.sides", f"{_PACKAGE}.whole_run"])
     context = multiprocessing.get_context("forkserver" if quick else "spawn")
     with ProcessPoolExecutor(1, mp_context=context) as pool:
         return pool.submit(_call, name, *arguments).result()

@@ -29,7 +29,24 @@ class Target(nn.Module):
         return (logits[:, self.index] * region).sum((1, 2))[:, None]
 
 
-def _at_layers(target: Target, batch: Tensor, method: str, names: Sequence[str]) -> list[Tensor]:
+class Targets(nn.Module):
+    """A `Target` for each image of a batch, so that Captum explains several classes in one call."""
+
+    def __init__(self, model: nn.Module, indices: Sequence[int], labels: Tensor) -> None:
+        super().__init__()
+        self.model, self.indices = model, list(indices)
+        self.regions = torch.stack([labels == index for index in indices])
+
+    def forward(self, batch: Tensor) -> Tensor:
+        # DeepLIFT passes the images and then their baselines.
+        indices = self.indices * (len(batch) // len(self.indices))
+        logits: Tensor = self.model(batch)[range(len(batch)), indices]
+        return (logits.view(-1, *self.regions.shape) * self.regions).sum((2, 3)).view(-1, 1)
+
+
+def _at_layers(
+    target: Target | Targets, batch: Tensor, method: str, names: Sequence[str]
+) -> list[Tensor]:
     layers = [target.model.get_submodule(name) for name in names]
     if method == "gradient_x_input":
         return list(attr.LayerGradientXActivation(target, layers).attribute(batch, target=0))
@@ -40,7 +57,7 @@ def _at_layers(target: Target, batch: Tensor, method: str, names: Sequence[str])
     return [single(target, layer).attribute(batch, target=0).detach() for layer in layers]
 
 
-def _at_input(target: Target, batch: Tensor, method: str) -> list[Tensor]:
+def _at_input(target: Target | Targets, batch: Tensor, method: str) -> list[Tensor]:
     if method == "gradcam":
         explainer = attr.GuidedGradCam(target, target.model.head)
     else:
@@ -55,18 +72,25 @@ def _at_input(target: Target, batch: Tensor, method: str) -> list[Tensor]:
 
 def method_maps(target: Target, image: Tensor, method: str, layers: Sequence[str]) -> list[Tensor]:
     """One method's maps, at several layers together or at the input alone."""
+    return [values[0] for values in batch_maps(target, image[None], method, layers)]
+
+
+def batch_maps(
+    target: Target | Targets, images: Tensor, method: str, layers: Sequence[str]
+) -> list[Tensor]:
+    """For each layer, `(images, height, width)`."""
     if method == "lrp":
         for module in target.modules():
             if isinstance(module, _LINEAR_WITHOUT_DEFAULT_RULE):
                 module.rule = EpsilonRule()
-    batch = image[None].clone().requires_grad_()
+    batch = images.clone().requires_grad_()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Setting (forward, )?backward hooks")
         if list(layers) == [INPUT]:
             found = _at_input(target, batch, method)
         else:
             found = _at_layers(target, batch, method, layers)
-    return [values.detach()[0].sum(0) for values in found]
+    return [values.detach().sum(1) for values in found]
 
 
 def labels_of(model: nn.Module, image: Tensor) -> Tensor:
@@ -79,20 +103,11 @@ class CaptumSweep:
     """What `explain` gives, using Captum's multi-layer forms wherever it has them."""
 
     def __init__(
-        self,
-        model: nn.Module,
-        image: Tensor,
-        *,
-        methods: Sequence[str],
-        layers: Sequence[str],
-        **_unused: object,
+        self, model: nn.Module, image: Tensor, *, methods: Sequence[str], layers: Sequence[str]
     ) -> None:
         self._model, self._image, self._methods, self._layers = model, image, methods, layers
         self.prediction = labels_of(model, image)
         self.targets = self.prediction.unique().tolist()
-        self.total = len(methods) * len(layers) * len(self.targets)
-        self.skipped = self.flagged = ()
-        self.refused: dict[object, str] = {}
 
     def __iter__(self) -> Iterator[tuple[Key, Tensor]]:
         for index, method in product(self.targets, self._methods):

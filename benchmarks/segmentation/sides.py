@@ -1,90 +1,93 @@
-"""One side's work on a page of a real run: reading it, the maps, scoring, and storage.
+"""Each side's sweep of one page: at its best, and as it comes.
 
-Both sides go through the application's own code, and differ only in what stands for `explain`.
+Captum repeats all its work for each class, so it is timed on one or two and its time is scaled up.
 """
 
 import resource
 import sys
-import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
-from sqlalchemy import select
-from torch import Tensor
+import torch
+from torch import Tensor, nn
 
-from annotator.core.home import Home
-from annotator.pages.tables import Page
-from annotator.runs.operations import store_page
-from annotator.runs.tables import Run
-from annotator.segmentation import explaining
-from benchmarks.segmentation.subject import page, unet
-from xai_core.maps.postprocess import ClippedMap
+from benchmarks.allocator import keep_pages
+from benchmarks.harness import seconds
+from benchmarks.segmentation.reference import Target, Targets, batch_maps, labels_of
+from benchmarks.segmentation.subject import at_best, page, unet
 from xai_core.segmentation.catalogue import LAYER_METHODS, Key
-from xai_core.segmentation.metrics.scoring import Scorer
+from xai_core.segmentation.models.architectures import PAPER_LAYERS
 from xai_core.segmentation.sweep import explain
 
+Figures = dict[str, Any]
+Maps = dict[Key, np.ndarray]
+Size = tuple[int, int]
 
-class _Timed:
-    """Stands for `explain` and its result. It times the library alone, and keeps the maps."""
+_LAYERS = list(PAPER_LAYERS)
+# The classes of each of Captum's calls. The first call warms it, and the fastest counts.
+_CALLS = ((0, 1), (0, 1), (0,), (1,))
 
-    def __init__(self, make: Callable[..., Any], kept: Path) -> None:
-        self._make, self._kept = make, kept
-        self.making_s = self.keeping_s = 0.0
 
-    def __call__(self, *arguments: object, **options: object) -> "_Timed":
-        start = time.perf_counter()
-        self._sweep = self._make(*arguments, **options)
-        self.making_s += time.perf_counter() - start
-        return self
+def sweep(model: nn.Module, image: Tensor) -> Maps:
+    return {key: values.numpy() for key, values in explain(model, image, layers=_LAYERS)}
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._sweep, name)
 
-    def __iter__(self) -> Iterator[tuple[Key, Tensor]]:
-        asked = time.perf_counter()
-        for key, values in self._sweep:
-            made = time.perf_counter()
-            self.making_s += made - asked
-            np.save(self._kept / "{}-{}-{}.npy".format(*key), values.numpy())
-            self.keeping_s += time.perf_counter() - made
-            yield key, values
-            asked = time.perf_counter()
+class _Captum:
+    def __init__(self, model: nn.Module, image: Tensor) -> None:
+        self._model, self._image, self._labels = model, image, labels_of(model, image)
+        self.maps: Maps = {}
+
+    def explain(self, method: str, indices: Sequence[int]) -> None:
+        target: Target | Targets = Target(self._model, indices[0], self._labels == indices[0])
+        images = self._image[None]
+        if len(indices) > 1:
+            target = Targets(self._model, indices, self._labels)
+            images = torch.stack([self._image] * len(indices))
+            images = images.contiguous(memory_format=torch.channels_last)
+        for layer, maps in zip(_LAYERS, batch_maps(target, images, method, _LAYERS), strict=True):
+            for index, values in zip(indices, maps, strict=True):
+                self.maps[method, layer, index] = values.numpy()
+
+
+def blindmark_at_best(architecture: str, size: Size, classes: int) -> tuple[Figures, Maps]:
+    kept = keep_pages()
+    model, image = at_best(unet(architecture, classes), page(*size))
+    maps = sweep(model, image)
+    assert len(maps) == len(LAYER_METHODS) * len(_LAYERS) * classes, "A class is not predicted."
+    best = min(seconds(partial(sweep, model, image)) for _ in _CALLS[1:])
+    figures = {"maps": len(maps), "sweep_s": best, "threads": torch.get_num_threads()}
+    return figures | {"allocator_keeps_pages": kept}, maps
+
+
+def captum_at_best(architecture: str, size: Size, classes: int) -> tuple[Figures, Maps]:
+    """Each method counts at its fastest for a class, whether that is in a batch or alone."""
+    keep_pages()
+    captum = _Captum(*at_best(unet(architecture, classes), page(*size)))
+    best, batches = {}, {}
+    for method in LAYER_METHODS:
+        rates = [(seconds(partial(captum.explain, method, c)) / len(c), len(c)) for c in _CALLS]
+        best[method], batches[method] = min(rates)
+    figures = {"sweep_s": classes * sum(best.values()), "classes_timed": 2}
+    return figures | {"a_class_s": best, "best_batch": batches}, captum.maps
+
+
+def blindmark_as_it_comes(architecture: str, size: Size, classes: int) -> Figures:
+    sweep(unet("l-unet", 2), page(32, 32))  # For the lazy imports and the thread pools.
+    spent = seconds(partial(sweep, unet(architecture, classes), page(*size)))
+    return {"sweep_s": spent, "peak_mb": _peak_mb()}
+
+
+def captum_as_it_comes(architecture: str, size: Size, classes: int) -> Figures:
+    def one_class(captum: _Captum) -> float:
+        return sum(seconds(partial(captum.explain, method, [0])) for method in LAYER_METHODS)
+
+    one_class(_Captum(unet("l-unet", 2), page(32, 32)))
+    spent = one_class(_Captum(unet(architecture, classes), page(*size)))
+    return {"sweep_s": classes * spent, "classes_timed": 1, "peak_mb": _peak_mb()}
 
 
 def _peak_mb() -> float:
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
-
-
-def _warm_up(make: Callable[..., Any]) -> None:
-    """Pay for lazy imports and thread pools, on a model too small to set the peak."""
-    scorer = Scorer(np.zeros((32, 32), dtype=np.uint8))
-    for _, values in make(unet("l-unet", 2), page(32, 32), methods=LAYER_METHODS, layers=["head"]):
-        scorer.score(ClippedMap(values.numpy()), 0)
-
-
-def measure(side: str, folder: Path) -> dict[str, float]:
-    """Time and memory of `captum` or `blindmark`, whose maps are left in `folder / side`."""
-    make: Callable[..., Any] = explain
-    if side == "captum":
-        from benchmarks.segmentation.reference import CaptumSweep as make  # noqa: N813
-    _warm_up(make)
-    (folder / side).mkdir()
-    timed = _Timed(make, folder / side)
-    with Home(folder / "home") as home, home.session() as session:
-        run = session.scalars(select(Run).filter_by(name=side)).one()
-        subject = session.scalars(select(Page)).one()
-        idle = _peak_mb()
-        # A run loads its model once for all its pages, so that counts for memory and not for time.
-        explainer = explaining.MapExplainer(home, run)
-        start = time.perf_counter()
-        with patch.object(explaining, "explain", timed):
-            result = explainer(subject, lambda _: None)
-        store_page(session, run.id, subject.id, result)
-        session.commit()
-        whole = time.perf_counter() - start - timed.keeping_s
-    times = {"sweep_s": timed.making_s, "run_s": whole}
-    return {"maps": len(result.explanations), **times, "idle_mb": idle, "peak_mb": _peak_mb()}

@@ -28,3 +28,10 @@ def unet(architecture: str, classes: int) -> UNet:
     assert model.head.bias is not None
     model.head.bias.sub_(model(sample).mean((0, 2, 3)) - 2)
     return model
+
+
+def at_best(model: nn.Module, image: Tensor) -> tuple[nn.Module, Tensor]:
+    """Frozen and channels-last, which is how a CPU runs convolutions fastest."""
+    layout = torch.channels_last
+    model.requires_grad_(False).to(memory_format=layout)  # type: ignore[call-overload]
+    return model, image[None].contiguous(memory_format=layout)[0]
