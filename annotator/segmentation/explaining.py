@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from annotator.core.errors import UserError
@@ -14,7 +15,7 @@ from annotator.pages.tables import Page
 from annotator.runs.kinds import PageResult
 from annotator.runs.tables import Explanation, Run
 from annotator.segmentation.models import open_model
-from annotator.segmentation.page_maps import PREDICTION, PageMaps
+from annotator.segmentation.page_maps import PREDICTION, MadeMap, PageMaps
 from annotator.segmentation.settings import settings_of
 from annotator.segmentation.stored import MapsSummary, source_of
 from annotator.segmentation.truth import load_labels
@@ -55,18 +56,19 @@ class MapExplainer:
         # Max-sensitivity repeats the sweep ten times.
         share = 1 / 11 if self.asked.sensitivity else 1
         for _label, class_maps in groupby(sweep, key=lambda made: made[0][2]):
+            of_class = dict(class_maps)
+            made = [
+                MadeMap(values.numpy(), method, self.source.label_of(layer), label)
+                for (method, layer, label), values in of_class.items()
+            ]
+            with timing("scores"):
+                added = maps.add_all(made, threads=torch.get_num_threads())
             bipolar: dict[Key, Map] = {}
-            for key, values in class_maps:
-                method, layer, label = key[0], self.source.label_of(key[1]), key[2]
-                with timing("scores"):
-                    rows[key], unit = maps.add(
-                        values.numpy(), method=method, layer=layer, label=label
-                    )
-                if self.asked.infidelity:
-                    bipolar[key] = unit
-                if self.asked.sensitivity:
-                    raw[key] = values
-            if bipolar and labels is not None:
+            for key, (row, unit) in zip(of_class, added, strict=True):
+                rows[key], bipolar[key] = row, unit
+            if self.asked.sensitivity:
+                raw |= of_class
+            if self.asked.infidelity and labels is not None:
                 truth = enlarge(labels, image.shape[1:])
                 with timing("infidelity"):
                     figures = infidelity(

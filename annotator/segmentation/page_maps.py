@@ -4,6 +4,11 @@ The file is an `.npz` of clipped, normalised maps in 255 levels, which is all th
 show. Scores are computed before that rounding.
 """
 
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,11 +20,24 @@ from annotator.runs.tables import Explanation
 from annotator.segmentation.settings import Scoring
 from annotator.segmentation.stored import MapsSummary, StoredMap
 from xai_core.maps.postprocess import ClippedMap, Map
-from xai_core.maps.render import quantise
+from xai_core.maps.render import Levels, quantise
 from xai_core.segmentation.masks import Labels
-from xai_core.segmentation.metrics.scoring import Scorer
+from xai_core.segmentation.metrics.scoring import Scorer, Scores
 
 PREDICTION = "prediction"
+
+
+class MadeMap(NamedTuple):
+    raw: Map
+    method: str
+    layer: str
+    label: int
+
+
+class _Scored(NamedTuple):
+    levels: Levels
+    bipolar: Map
+    scores: Scores | None
 
 
 class PageMaps:
@@ -34,11 +52,26 @@ class PageMaps:
 
     def add(self, raw: Map, *, method: str, layer: str, label: int) -> tuple[Explanation, Map]:
         """Returns the map's row, and the clipped bipolar map."""
-        clipped = ClippedMap(raw, self._settings.clip, rule=self._settings.clip_rule)
+        made = MadeMap(raw, method, layer, label)
+        return self._keep(made, self._score(made))
+
+    def add_all(self, maps: Sequence[MadeMap], *, threads: int) -> list[tuple[Explanation, Map]]:
+        """`add` for each, in order. NumPy lets several threads score at a time."""
+        with ThreadPoolExecutor(threads) as pool:
+            # The context holds the language of any refusal.
+            scoring = [pool.submit(copy_context().run, self._score, made) for made in maps]
+        return [self._keep(made, done.result()) for made, done in zip(maps, scoring, strict=True)]
+
+    def _score(self, made: MadeMap) -> _Scored:
+        clipped = ClippedMap(made.raw, self._settings.clip, rule=self._settings.clip_rule)
         levels = quantise(clipped.normalised(self._settings.normalisation))
+        scores = self._scorer.score(clipped, made.label) if self._scorer else None
+        return _Scored(levels, clipped.bipolar, scores)
+
+    def _keep(self, made: MadeMap, scored: _Scored) -> tuple[Explanation, Map]:
+        (_raw, method, layer, label), (levels, bipolar, scores) = made, scored
         key = str(len(self._explanations))
         self.pack(key, levels)
-        scores = self._scorer.score(clipped, label) if self._scorer else None
         stored = StoredMap(
             key=key, in_mask=label in self._in_mask, tied=bool(scores and scores.tied)
         )
@@ -51,7 +84,7 @@ class PageMaps:
             data=Variant.of(stored),
         )
         self._explanations.append(explanation)
-        return explanation, clipped.bipolar
+        return explanation, bipolar
 
     def pack(self, key: str, values: NDArray[np.integer]) -> None:
         self._arrays[key] = values

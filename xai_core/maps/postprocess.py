@@ -4,6 +4,8 @@ The `*_bounds` functions take a map's values in ascending order, so that one sor
 percentiles and the histograms.
 """
 
+from functools import reduce
+from operator import iadd
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -82,13 +84,12 @@ def normalise(values: Map, how: Normalisation = "bipolar") -> Map:
 
 def bipolar(values: Map, low: float, high: float) -> Map:
     """Clip to `[low, high]`, then divide positive values by `high` and negative ones by `-low`."""
-    scaled: Map = np.zeros_like(values)
+    parts = []
     for edge, start, stop in ((high, max(low, 0), high), (-low, low, min(high, 0))):
         if edge > 0:
-            part = np.clip(values, start, stop)
-            part /= edge
-            scaled += part
-    return scaled
+            parts.append(np.clip(values, start, stop))
+            parts[-1] /= edge
+    return reduce(iadd, parts) if parts else np.zeros_like(values)
 
 
 def otsu(values: Map, *, rule: OtsuRule = "released") -> Map:

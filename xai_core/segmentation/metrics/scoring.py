@@ -5,6 +5,7 @@ own resolution, weighting each cell by the pixels under it, which gives the same
 """
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,17 +50,19 @@ class _Grid:
         self.labels = labels.ravel()
         self.cell = (rows[:, None] * shape[1] + columns).ravel()
         labelled = np.flatnonzero(self.labels != IGNORE)
-        self.pixels = np.bincount(self.cell[labelled], minlength=shape[0] * shape[1]).astype("f4")
+        cells = self.cell.take(labelled)
+        self.pixels = np.bincount(cells, minlength=shape[0] * shape[1]).astype("f4")
         self.first_pixel = np.full(self.pixels.size, labels.size)
-        np.minimum.at(self.first_pixel, self.cell[labelled], labelled)
+        np.minimum.at(self.first_pixel, cells, labelled)
         self.complete = bool(self.pixels.all())
         self._regions: dict[int, tuple[NDArray[np.intp], Map]] = {}
 
     def region(self, label: int) -> tuple[NDArray[np.intp], Map]:
         """The cells that hold pixels of a class, and how many each holds."""
         if label not in self._regions:
-            cells, counts = np.unique(self.cell[self.labels == label], return_counts=True)
-            self._regions[label] = cells, counts.astype(np.float32)
+            counts = np.bincount(self.cell[self.labels == label])
+            cells = np.flatnonzero(counts > 0)
+            self._regions[label] = cells, counts.take(cells).astype(np.float32)
         return self._regions[label]
 
     def peak(self, values: Map) -> tuple[int, bool]:
@@ -93,12 +96,13 @@ class Scorer:
         peak, tied = grid.peak(raw)
         unit = attribution.bipolar.ravel()
         bounds = otsu_bounds(bipolar(attribution.ordered, low, high), rule=self._otsu_rule)
-        strong = keep_strong(unit, *bounds, rule=self._otsu_rule)
+        strong = partial(keep_strong, low=bounds[0], high=bounds[1], rule=self._otsu_rule)
+        inside, positive = unit.take(cells), unit.clip(0, 1)
         figures = {
             "pg": float(peak == label),
             "ch": _content(np.clip(raw.take(cells), low, high), weights) if low or high else None,
-            "acs": _concordance(unit, grid, label),
-            "acs_otsu": _concordance(strong, grid, label),
+            "acs": _concordance(inside, weights, _mass(positive, grid.pixels)),
+            "acs_otsu": _concordance(strong(inside), weights, _mass(strong(positive), grid.pixels)),
         }
         reason = "the map has nothing positive, and nothing negative in the class"
         if not (low or high):
@@ -120,11 +124,9 @@ def _content(inside: Map, weights: Map) -> float:
     return _mass((inside - low) / (high - low), weights) / float(weights.sum())
 
 
-def _concordance(unit: Map, grid: _Grid, label: int) -> float | None:
-    """ACS (Eq. 21) as 2TP / (2TP + FP + FN), where TP + FP is all the positive mass."""
-    cells, weights = grid.region(label)
-    inside = unit.take(cells)
+def _concordance(inside: Map, weights: Map, positive: float) -> float | None:
+    """ACS (Eq. 21) as 2TP / (2TP + FP + FN), where TP + FP is all the `positive` mass."""
     hits = _mass(inside.clip(0, 1), weights)
     misses = -_mass(inside.clip(-1, 0), weights)
-    total = hits + max(hits, _mass(unit.clip(0, 1), grid.pixels)) + misses
+    total = hits + max(hits, positive) + misses
     return 2 * hits / total if total else None
