@@ -131,9 +131,9 @@ class Recorder(Interceptor):
             notes(result)["pointwise"] = way.is_pointwise
             return result
         if func is torch.conv_transpose2d:
-            result = operation(x)
-            notes(result)["tiling"] = convolutions.tiling(*args, **kwargs)
-            return result
+            tiled: Tensor = operation(x)
+            notes(tiled)["tiling"] = convolutions.tiling(*args, **kwargs)
+            return tiled
         if func is torch.nn.functional.batch_norm and not kwargs["training"]:
             scale = (args[2] + kwargs["eps"]).rsqrt()
             scale = (scale if kwargs["weight"] is None else scale * kwargs["weight"])[:, None, None]
