@@ -19,6 +19,7 @@ from annotator.studies.participants import invite
 from annotator.studies.tables import Study
 from assessment.factors import WITHOUT_EXPLANATION
 
+# With the visitor, none has more raters than a report that is shown at once allows.
 _DESIGNS: dict[str, dict[str, Any]] = {
     names.PAIRWISE_TITLE: {
         "protocol": "pairwise",
@@ -32,8 +33,8 @@ _DESIGNS: dict[str, dict[str, Any]] = {
         "items": 20,
         "raters": 24,
     },
-    names.SIMULATION_TITLE: {"protocol": "simulation", "raters": 40},
-    names.DECISION_TITLE: {"protocol": "decision", "items": 20, "raters": 36},
+    names.SIMULATION_TITLE: {"protocol": "simulation", "raters": 28},
+    names.DECISION_TITLE: {"protocol": "decision", "items": 20, "raters": 27},
 }
 
 
