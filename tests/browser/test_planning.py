@@ -23,7 +23,7 @@ def test_a_draft_is_planned_warned_and_frozen(
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
     page.get_by_role("link", name="Edit the design").click()
-    page.get_by_role("heading", name="Plan").click()
+    page.get_by_role("heading", name="Plan", exact=True).click()
     page.get_by_label("Compare").select_option(label="Method: RISE")
     page.get_by_role("combobox", name="Against").select_option(label="Method: LRP")
     page.get_by_role("button", name="Save the design").click()
