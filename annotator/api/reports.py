@@ -37,6 +37,8 @@ class Report:
                 save(self._report.only(keys), [Path(path).expanduser() for path in paths])
         except AssessmentError as error:
             raise UserError(str(error)) from None
+        except OSError as error:
+            raise UserError(f"{error.filename} cannot be written: {error.strerror}.") from None
 
     @property
     def figures(self) -> dict[str, Any]:

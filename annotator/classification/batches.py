@@ -62,7 +62,7 @@ def items_of(given: Any, name: str, count: int | None = None) -> Sequence[Any]:
 
 
 @dataclass(frozen=True)
-class Batch:
+class MethodBatch:
     """One method's maps, or its scores of tokens."""
 
     name: str
@@ -89,7 +89,9 @@ class Batch:
         return values[..., list(self.classes[position]).index(label)]
 
 
-def read_batch(given: Any, name: str, count: int | None, classes: Sequence[str] = ()) -> Batch:
+def read_batch(
+    given: Any, name: str, count: int | None, classes: Sequence[str] = ()
+) -> MethodBatch:
     """From Captum, pytorch-grad-cam, Quantus, Zennit or SHAP. `classes` are the model's."""
     given, ranked = _unwrapped(given, name)
     is_shap = hasattr(given, "base_values")
@@ -100,17 +102,17 @@ def read_batch(given: Any, name: str, count: int | None, classes: Sequence[str] 
     named = getattr(given, "output_names", None)
     if len(shape) != input_axes + 1:
         if named is None or np.shape(named) not in ((), (len(items),)):
-            return Batch(name, items)
+            return MethodBatch(name, items)
         # What is left of SHAP's classes after one was chosen, which must be the explained one.
         chosen = np.broadcast_to(np.asarray(named, str), len(items))[:, None]
-        return Batch(name, _EachAt(items, name, np.s_[..., None]), chosen.tolist())
+        return MethodBatch(name, _EachAt(items, name, np.s_[..., None]), chosen.tolist())
     if isinstance(given, list | tuple) and shape[0] == 1:
         # A loop over the inputs, with a batch of one each time.
-        return Batch(name, _EachAt(items, name, 0))
+        return MethodBatch(name, _EachAt(items, name, 0))
     if ranked is not None:
         named = [[classes[i] if 0 <= i < len(classes) else i for i in row] for row in ranked]
     elif named is None and shape[-1] == 1:
-        return Batch(name, _EachAt(items, name, np.s_[..., 0]))
+        return MethodBatch(name, _EachAt(items, name, np.s_[..., 0]))
     elif named is None:
         named = classes
     names = np.asarray(named, str)
@@ -123,7 +125,9 @@ def read_batch(given: Any, name: str, count: int | None, classes: Sequence[str] 
             count=shape[-1],
         )
         raise UserError(message)
-    return Batch(name, items, names.tolist() if names.ndim == 2 else [names.tolist()] * len(items))
+    return MethodBatch(
+        name, items, names.tolist() if names.ndim == 2 else [names.tolist()] * len(items)
+    )
 
 
 def _unwrapped(given: Any, name: str) -> tuple[Any, np.ndarray | None]:

@@ -31,7 +31,7 @@ _LITERAL = ("image", "prediction", "class", "method")
 Fact = TypeVar("Fact")
 
 
-class Row(NamedTuple):
+class CaseRow(NamedTuple):
     place: int
     cells: dict[str, str]
     #: The class that it explains.
@@ -46,7 +46,7 @@ class Described:
     truth: str | None = None
     confidences: dict[str, float | None] = field(default_factory=dict)
     boxes: list[Any] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
+    rows: list[CaseRow] = field(default_factory=list)
 
 
 def gather_rows(
@@ -94,7 +94,7 @@ def _take(known: Described, place: int, cells: dict[str, str], classes: Sequence
     confidence = read_confidence(_number(cells, "confidence"), "confidence")
     known.confidences[label] = _agreed(known.confidences.get(label), confidence, "confidence")
     known.boxes += [box for box in _boxes(cells) if box not in known.boxes]
-    known.rows.append(Row(place, cells, label))
+    known.rows.append(CaseRow(place, cells, label))
 
 
 def _agreed(earlier: Fact | None, value: Fact | None, column: str) -> Fact | None:
@@ -112,9 +112,17 @@ def _agreed(earlier: Fact | None, value: Fact | None, column: str) -> Fact | Non
 def _label(cells: dict[str, str], column: str, classes: Sequence[str]) -> str | None:
     cell = cells[column]
     # pandas writes 3.0 in a column of whole numbers that has gaps.
-    if (digits := cell.removesuffix(".0")).isdecimal() and cell not in classes:
-        return read_label(int(digits[:20]) if classes else digits, column, classes)
-    return read_label(cell, column, classes)
+    if not (digits := cell.removesuffix(".0")).isdecimal():
+        return read_label(cell, column, classes)
+    if any(name.isdecimal() and name != str(number) for number, name in enumerate(classes)):
+        message = _(
+            "%(column)s: some classes are named by numbers, so “%(cell)s” could be a name or a "
+            "position. Put the names in the table, and leave out the list of classes.",
+            column=column,
+            cell=cell,
+        )
+        raise UserError(message)
+    return read_label(int(digits[:20]) if classes else digits, column, classes)
 
 
 def _number(cells: dict[str, str], column: str) -> float | None:
@@ -125,7 +133,7 @@ def _number(cells: dict[str, str], column: str) -> float | None:
     return to_number(cell)
 
 
-def position_in_batch(row: Row, count: int) -> int:
+def position_in_batch(row: CaseRow, count: int) -> int:
     """Its index, or else its own place."""
     number = _number(row.cells, "index") if row.cells["index"] else row.place
     if number is None or number % 1 or not 0 <= number < count:

@@ -18,7 +18,7 @@ from annotator.runs.tables import Run
 from xai_core.classification.catalogue import Key
 from xai_core.classification.faithfulness import curves
 from xai_core.classification.loading import load_classifier
-from xai_core.classification.sweep import Sweep, explain
+from xai_core.classification.sweep import ClassSweep, explain
 
 
 class ClassExplainer:
@@ -66,7 +66,7 @@ class ClassExplainer:
         return maps.store(self.files, seconds=sweep.stopwatch.seconds)
 
     def _measured(
-        self, sweep: Sweep, image: Tensor, raw: dict[Key, Tensor]
+        self, sweep: ClassSweep, image: Tensor, raw: dict[Key, Tensor]
     ) -> dict[Key, tuple[dict[str, float | None], dict[str, list[float]]]]:
         """The areas and the curves of the prediction's maps."""
         answer = {key: values for key, values in raw.items() if key[1] == sweep.classes[0]}

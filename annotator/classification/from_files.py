@@ -11,12 +11,12 @@ from functools import lru_cache, partial
 from pathlib import PurePosixPath
 from typing import Any
 
-from annotator.classification.batches import Batch, read_batch
+from annotator.classification.batches import MethodBatch, read_batch
 from annotator.classification.candidates import best_first, candidates_of
 from annotator.classification.case_rows import (
     COLUMNS,
+    CaseRow,
     Described,
-    Row,
     gather_rows,
     listed,
     position_in_batch,
@@ -109,8 +109,8 @@ class _Reader:
             return page_named(cells["image"], self._pages)
         return self._locate(cells["image"]).path.resolve()
 
-    def _read_batches(self, count: int | None) -> dict[str, Batch]:
-        batches: dict[str, Batch] = {}
+    def _read_batches(self, count: int | None) -> dict[str, MethodBatch]:
+        batches: dict[str, MethodBatch] = {}
         for file in self._files.batches:
             keys = array_keys(file.path, file.name)
             for key in keys:
@@ -152,7 +152,7 @@ class _Reader:
             boxes = partial(self._at(first, read_boxes), known.boxes, _("the box"))
             yield Case(name, page, candidates, given, boxes, pieces=text.pieces if text else [])
 
-    def _at(self, row: Row, read: Callable[..., Any]) -> Callable[..., Any]:
+    def _at(self, row: CaseRow, read: Callable[..., Any]) -> Callable[..., Any]:
         """`read`, with the row's line before any refusal."""
 
         def located(*arguments: Any) -> Any:
@@ -180,17 +180,17 @@ class _Reader:
                     found[method, layer, index] = self._at(row, read)
         return [Given(*key, read) for key, read in found.items()]
 
-    def _reads(self, row: Row, text: Text | None) -> dict[str, Read]:
+    def _reads(self, row: CaseRow, text: Text | None) -> dict[str, Read]:
         if self._batches:
             return {method: self._item(batch, row) for method, batch in self._batches.items()}
         return {clean_name(row.cells["method"]): self._own(row, text)}
 
-    def _item(self, batch: Batch, row: Row) -> Read:
+    def _item(self, batch: MethodBatch, row: CaseRow) -> Read:
         position = position_in_batch(row, len(batch.items))
         values, name = batch.item(position, row.label), f"{batch.name}[{position}]"
         return partial(map_of, values, name=name, stretch=self._files.stretch)
 
-    def _own(self, row: Row, text: Text | None) -> Read:
+    def _own(self, row: CaseRow, text: Text | None) -> Read:
         cells, stretch = row.cells, self._files.stretch
         if text:
             if (own := _text(cells)).pieces != text.pieces:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from annotator.classification.batches import Batch, items_of, naming, read_batch
+from annotator.classification.batches import MethodBatch, items_of, naming, read_batch
 from annotator.classification.candidates import best_first, candidates_of
 from annotator.classification.cases import Case, Cases, Given, map_of
 from annotator.classification.inputs import (
@@ -113,7 +113,7 @@ class _Answers(NamedTuple):
     labels: list[str | None]
     confidences: Sequence[Any]
     confidences_name: str
-    batches: dict[Method, Batch]
+    batches: dict[Method, MethodBatch]
 
 
 @dataclass
@@ -167,10 +167,10 @@ class _Reader:
             require_comparable(filter(None, self._answer.labels), filter(None, labels), name)
         return labels
 
-    def _batches(self, given: Any, name: str) -> dict[Method, Batch]:
+    def _batches(self, given: Any, name: str) -> dict[Method, MethodBatch]:
         if not isinstance(given, Mapping) or not given:
             raise UserError(f'{name} should hold a batch for each method, as {{"gradcam": batch}}.')
-        batches: dict[Method, Batch] = {}
+        batches: dict[Method, MethodBatch] = {}
         for key, batch in given.items():
             method, layer = key if isinstance(key, tuple) and len(key) == 2 else (key, "")
             with naming(place := f"{name}[{key!r}]"):
@@ -178,7 +178,7 @@ class _Reader:
             if row in batches:
                 raise UserError(f"{place} has the name of another method.")
             if self._given.argument == "pictures":
-                batches[row] = Batch(place, items_of(batch, place, self._count))
+                batches[row] = MethodBatch(place, items_of(batch, place, self._count))
                 self._whites[place] = white_of(batches[row].items, place)
             else:
                 batches[row] = read_batch(batch, place, self._count, self._classes)
@@ -255,7 +255,7 @@ class _Reader:
                     yield Given(*method, index, self._read(batches[0], position, candidate, text))
 
     def _read(
-        self, batch: Batch, position: int, candidate: Candidate, text: Text | None
+        self, batch: MethodBatch, position: int, candidate: Candidate, text: Text | None
     ) -> Callable[[Shape], Any]:
         name = f"{batch.name}[{position}]"
         if self._given.argument == "pictures":

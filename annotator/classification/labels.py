@@ -26,6 +26,11 @@ def read_classes(given: Any, name: str) -> list[str]:
     items = items_of(given, name)
     with naming(name):
         names = [clean_name(str(_plain(each))) for each in items]
+    if any(isinstance(each, Real) and each != i for i, each in enumerate(map(_plain, items))):
+        raise UserError(
+            f"{name} holds numbers, so a label could be a class or its position. Give the classes "
+            "as text, and each label as that text or as a position."
+        )
     uses = Counter(names)
     return [each if uses[each] == 1 else f"{each} ({i})" for i, each in enumerate(names)]
 
@@ -80,6 +85,15 @@ def require_comparable(predictions: Iterable[str], others: Iterable[str], name: 
                 other=label,
             )
             raise UserError(message)
+    negative = sorted(label for label in other if _is_negative(label))
+    if negative and not any(map(_is_negative, predicted)):
+        message = _(
+            "%(name)s: “%(label)s” is never predicted, and may stand for no label. Leave such a "
+            "label empty, or list it among the classes.",
+            name=name,
+            label=negative[0],
+        )
+        raise UserError(message)
     are_numbers = [
         all(each.lstrip("-").isdecimal() for each in side) for side in (predicted, other)
     ]
@@ -92,6 +106,10 @@ def require_comparable(predictions: Iterable[str], others: Iterable[str], name: 
             other=min(predicted),
         )
         raise UserError(message)
+
+
+def _is_negative(label: str) -> bool:
+    return label[0] == "-" and label[1:].isdecimal()
 
 
 def read_confidence(given: Any, name: str) -> float | None:

@@ -8,7 +8,7 @@ _NAMES = {
     "classification.layers": ("gradcam_layer", "list_layers"),
     "classification.loading": ("load_classifier",),
     "classification.network": ("predict",),
-    "classification.sweep": ("Sweep", "explain"),
+    "classification.sweep": ("ClassSweep", "explain"),
     "engine.controls": ("randomised",),
     "loading.preprocessing": ("Preprocessing",),
     "loading.sources": ("LoadedModel",),

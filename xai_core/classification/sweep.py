@@ -26,7 +26,7 @@ from xai_core.errors import XaiError
 from xai_core.timing import Stopwatch
 
 
-class Sweep:
+class ClassSweep:
     """Iterate over `((method, class), map)` for a `(C, H, W)` image.
 
     The classes are the model's `top` few and then `truth`, unless `classes` names others. A map is
@@ -125,9 +125,9 @@ class Sweep:
         return [trace.maps([pair], index, whole, 1)[pair] for index in self.classes]
 
     @cached_property
-    def _control(self) -> "Sweep":
+    def _control(self) -> "ClassSweep":
         """The same classes and layer, in a copy of the model with random weights."""
-        return Sweep(
+        return ClassSweep(
             randomised(self._model, self._seed),
             self._batch[0],
             classes=self.classes,
@@ -137,4 +137,4 @@ class Sweep:
         )
 
 
-explain = Sweep
+explain = ClassSweep

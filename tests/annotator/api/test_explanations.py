@@ -169,6 +169,8 @@ BAD = [
     ({"predictions": np.eye(N)}, "predictions[0]: a class is a name or a whole number"),
     ({"predictions": [*PREDICTIONS[:4], None]}, "predictions[4] is missing"),
     ({"predictions": [0, 1, 2, 3, -1], "classes": CLASSES}, "predictions[4]: there is no class -1"),
+    ({"predictions": [1, 2, 1, 2, 1], "classes": np.arange(1, 4)}, "classes holds numbers"),
+    ({"predictions": NUMBERS, "truths": [0, 1, -100, 3, 4]}, "truths: “-100” is never predicted"),
     ({"truths": PREDICTIONS[:2]}, "truths has the length 2"),
     ({"truths": range(N)}, "truths: “0” is compared with the prediction “form”"),
     ({"truths": ["Memo"] * N}, "truths: “Memo” and “memo” may be one class"),
@@ -350,3 +352,13 @@ def test_finished_pictures_lose_their_metadata_and_are_said_to_be_less_blind(bm,
     stored = load_picture(session, rows(session)[0])
     assert (stored.size, stored.info) == ((1280, 427), {})
     assert "only as blind as their look" in repr(run.report())
+
+
+def test_a_negative_class_that_the_model_predicts_is_a_class(bm):
+    run = add(bm, predictions=[-1, 1, 1, -1, 1], truths=[-1, -1, 1, 1, 1])
+    assert run.scores()["correct"].tolist() == [True, False, True, False, True]
+
+
+def test_a_report_names_the_path_that_it_cannot_write(bm, tmp_path):
+    with pytest.raises(UserError, match=r"report\.csv cannot be written: No such file"):
+        add(bm).report().save(tmp_path / "missing" / "report.csv")

@@ -174,3 +174,14 @@ def test_a_runs_page_shows_each_candidate_under_each_method(client, session, arg
     statuses = [client.get(f"/classification/explanations/1/{i}").status_code for i in (3, 4)]
     assert statuses == [404 if argument == "scores" else 200, 404]
     assert "letter" in client.get(f"/classification/runs/{run.id}/grid?page=2").json["html"]
+
+
+def test_positions_are_not_mixed_with_classes_that_numbers_name(blindmark, folder):
+    """Position 0 and the name “1” would be one class, so a wrong prediction would be right."""
+    (table := folder / "one.csv").write_text("image,prediction,truth\nin/a.png,0,1\n")
+    np.save(batch := folder / "cam.npy", MAPS[:1])
+    command = ["run", "bring", table, batch, "--classes", classes := folder / "classes.txt"]
+    classes.write_text("1\n2\n3\n")
+    assert "could be a name or a position" in blindmark(*command, fails=True).stderr
+    classes.write_text("0\n1\nother\n")
+    assert json.loads(blindmark(*command, "--json").stdout)["accuracy"] == 0
