@@ -1,18 +1,19 @@
 """The three kinds of run that explain a classifier."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from sqlalchemy.orm import Session
 
+from annotator.classification.classifier_kind import ONLY_AS_BLIND, ClassifierKind
 from annotator.core.home import Home
-from annotator.runs.kinds import OwnModel, PageExplainer, RunKind
+from annotator.runs.kinds import OwnModel, PageExplainer
 from annotator.runs.stored import ModelLayer, OwnSource
-from annotator.runs.tables import Model, Run
+from annotator.runs.tables import Explanation, Model, Run
 from assessment.language import N_
 
 if TYPE_CHECKING:
-    from assessment.report.model import Section
+    from PIL.Image import Image
+
 
 _AT = "annotator.classification.commands"
 _COMMANDS = {
@@ -24,25 +25,19 @@ _COMMANDS = {
 }
 
 
-class _Classified(RunKind):
-    run_page = "classification.show_run"
-
-    def sections(self, session: Session, run: Run, *, site: str, whole: bool) -> "list[Section]":
-        from annotator.classification.report import sections
-
-        return sections(session, run)
-
-    def figures(self, session: Session, run: Run) -> Mapping[str, object]:
-        from annotator.classification.report import figures
-
-        return figures(session, run)
-
-
-class Classification(_Classified):
+class Classification(ClassifierKind):
     title = N_("Classification")
+    cell = "map"
     new_run_page = "classification.new_run"
     jobs = ("explanation_import", "classifier_adding")
     commands = _COMMANDS
+
+    def draw(
+        self, session: Session, explanation: Explanation, candidate: int, side: int, **look: str
+    ) -> "Image":
+        from annotator.classification.loading import draw_map
+
+        return draw_map(session, explanation, candidate, side, **look)
 
     def page_explainer(self, home: Home, run: Run) -> PageExplainer:
         from annotator.classification.explaining import ClassExplainer
@@ -64,12 +59,22 @@ class Classification(_Classified):
         return {layer.name: layer for layer in model.source.read(OwnSource).layers}
 
 
-class ScoredText(_Classified):
+class ScoredText(ClassifierKind):
     title = N_("Scored text")
+    cell = "text"
 
 
-class FinishedPictures(_Classified):
+class FinishedPictures(ClassifierKind):
     title = N_("Finished pictures")
+    cell = "picture"
+    caveats = (ONLY_AS_BLIND,)
+
+    def draw(
+        self, session: Session, explanation: Explanation, candidate: int, side: int, **look: str
+    ) -> "Image":
+        from annotator.classification.loading import load_picture
+
+        return load_picture(session, explanation, candidate)
 
 
 CLASSIFICATION, TEXT, PICTURE = Classification(), ScoredText(), FinishedPictures()

@@ -7,15 +7,9 @@ from pydantic import BaseModel, Field
 from annotator.formats.words import Box
 from annotator.jobs.params import JobParams
 from annotator.runs.stored import ImportNotes, PageSummary
-from assessment.language import N_
 
 #: Maps on images, scored tokens of text, and finished pictures.
 Kind = Literal["classification", "text", "picture"]
-
-ONLY_AS_BLIND = N_(
-    "The explanations are finished pictures. They are shown at one size and without metadata, but "
-    "are only as blind as their look: a colour map, a title or a style can give a method away."
-)
 
 
 class Brought(ImportNotes):

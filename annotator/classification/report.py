@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from annotator.classification.curves import CURVES, curves_section
-from annotator.classification.records import ONLY_AS_BLIND, PageNotes, Stored
+from annotator.classification.records import PageNotes, Stored
 from annotator.runs.operations import summaries_of
 from annotator.runs.tables import Explanation, Run
 from assessment.files.tables import natural_order
@@ -37,9 +37,9 @@ class _Method(NamedTuple):
     means: dict[str, Figure]
 
 
-def sections(session: Session, run: Run) -> list[Section]:
+def sections(session: Session, run: Run, caveats: Sequence[str]) -> list[Section]:
     accuracy = _accuracy_section(_answers(session, run))
-    return [accuracy, _methods_section(session, run), curves_section(session, run)]
+    return [accuracy, _methods_section(session, run, caveats), curves_section(session, run)]
 
 
 def figures(session: Session, run: Run) -> dict[str, object]:
@@ -130,10 +130,9 @@ def _mean(metric: str, values: Sequence[float | None]) -> Figure:
     )
 
 
-def _methods_section(session: Session, run: Run) -> Section:
+def _methods_section(session: Session, run: Run, caveats: Sequence[str]) -> Section:
     section, methods = Section(_("Explanations")), _methods(session, run)
-    if run.kind == "picture":
-        section.findings.append(_(ONLY_AS_BLIND))
+    section.findings += [_(caveat) for caveat in caveats]
     if run.model:
         notes = summaries_of(session, run, PageNotes).values()
         section.findings += dict.fromkeys(reason for page in notes for reason in page.refused)

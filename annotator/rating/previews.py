@@ -13,6 +13,7 @@ from annotator.rating.sampling import draft_of, preview_orders, previewed_part
 from annotator.rating.seats import stored_trials
 from annotator.rating.shown import Shown
 from annotator.rating.tables import Slot, Trial
+from annotator.stimuli.stimulus import STIMULI, Look
 from annotator.studies.tables import Study
 from assessment.design.trials import Turn
 
@@ -34,6 +35,15 @@ def preview_of(session: Session, study: Study, arm: int = 0) -> list[Previewed]:
         Previewed(turn, row["shown"], [(slot["explanation_id"], slot["look"]) for slot in slots])
         for turn, row, slots in trials
     ]
+
+
+def first_look(session: Session, study: Study, kind: str) -> Look:
+    """For what all looks of a study have in common, such as whether a region is outlined."""
+    if study.state == "draft":
+        _explanation_id, look = preview_of(session, study)[0].slots[0]
+    else:
+        look = session.scalars(select(Slot.look).filter_by(study_id=study.id).limit(1)).one()
+    return look.read(STIMULI.load(kind).look_model)
 
 
 @lru_cache(maxsize=4)

@@ -26,6 +26,7 @@ class ClassLook(MapLook, frozen=True):
 
 class ClassMap(Classified):
     name = "class-map"
+    look_model = ClassLook
     parts = ("page", "positive", "negative", "outline")
 
     def freeze(self, slots: Sequence[Wanted]) -> list[Freezing]:

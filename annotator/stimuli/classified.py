@@ -9,6 +9,7 @@ from annotator.stimuli.stimulus import Freezing, Stimulus, Wanted
 
 
 class Classified(Stimulus):
+    preset = "plausibility"
     answers_are_classes = True
 
     def freeze(self, slots: Sequence[Wanted]) -> list[Freezing]:

@@ -6,8 +6,9 @@ from functools import lru_cache
 from PIL import Image, ImageOps
 from sqlalchemy.orm import Session
 
+from annotator.classification.classifier_kind import ONLY_AS_BLIND
 from annotator.classification.loading import load_picture
-from annotator.classification.records import ONLY_AS_BLIND, Brought, Stored
+from annotator.classification.records import Brought, Stored
 from annotator.core.errors import UserError
 from annotator.core.home import Home, home_of
 from annotator.core.json_columns import Variant
@@ -33,6 +34,7 @@ class PictureLook(Look, frozen=True):
 
 class FinishedPicture(Classified):
     name = "picture"
+    look_model = PictureLook
     parts = ("page", "finished")
     caveats = (ONLY_AS_BLIND,)
 

@@ -75,6 +75,8 @@ class Stimulus(ABC):
 
     #: Of its files, templates/stimuli/NAME.html and static/js/stimuli/NAME.js.
     name: ClassVar[str]
+    #: Its template is given one of the study's looks, to tell which controls do anything.
+    look_model: ClassVar[type[Look]] = Look
     #: The protocol that rates it, unless the organiser chooses another.
     preset: ClassVar[str] = "heatmap"
     #: Whether the model answers with one of a set of classes.

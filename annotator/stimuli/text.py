@@ -21,7 +21,8 @@ from xai_core.maps.render import PALETTES
 _SHADES = 10
 # The script's type, in the slot's pixels.
 _FONT, _LINE, _MARGIN = 24, 42, 32
-_LEAST_SIZE = 640, 360
+_LEAST_SIZE = 480, 200
+_CHECK_SIZE = 960, 400
 
 
 class MarkedText(Classified):
@@ -53,7 +54,7 @@ class MarkedText(Classified):
     @classmethod
     def picture(cls, session: Session, explanation_id: int, look: Variant, part: str) -> bytes:
         """Every slot has this layer, which is clear unless it holds an attention check."""
-        layer = Image.new("LA", _LEAST_SIZE)
+        layer = Image.new("LA", _CHECK_SIZE)
         paint_check(layer, look.read(Look).numeral)
         return encoded(layer, "PNG", compress_level=1)
 

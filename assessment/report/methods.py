@@ -50,8 +50,8 @@ def rating_notices(study: RatingStudy) -> list[str]:
     if study.blind:
         notices.append(
             _(
-                "The study is open and blind: methods, layers, models and metrics are withheld "
-                "until it is closed or unblinded."
+                "The study is blind: methods, layers, models and metrics are withheld until it "
+                "is closed or unblinded."
             )
         )
     elif study.unblinded_at:

@@ -17,7 +17,7 @@ class RatingTask(Task):
 
     @classmethod
     def presets(cls) -> dict[str, Task]:
-        return {"heatmap": HEATMAP, "rubric": RUBRIC}
+        return {"heatmap": HEATMAP, "rubric": RUBRIC, "plausibility": PLAUSIBILITY}
 
 
 def _five_points(*anchors: str) -> tuple[Choice, ...]:
@@ -46,6 +46,29 @@ HEATMAP = RatingTask(
                     anchor=N_("It covers only part of the class, or spills onto one other"),
                 ),
                 Choice(value="✓✓", score=1, anchor=N_("It lies on the class")),
+            ),
+        ),
+    ),
+)
+
+PLAUSIBILITY = RatingTask(
+    title=N_("Rate explanations"),
+    instructions=N_(
+        "You will see an image or a text, the class that a model predicted for it, and an "
+        "explanation that marks what the model relied on. Judge whether the marked parts are good "
+        "reasons for that class. The prediction may be wrong: rate the explanation, not the "
+        "prediction."
+    ),
+    questions=(
+        ChoiceQuestion(
+            name="score",
+            prompt=N_("Are the marked parts good reasons for the predicted class?"),
+            choices=_five_points(
+                N_("None of them is"),
+                N_("A few are, but most are not"),
+                N_("About half are"),
+                N_("Most are"),
+                N_("All are, and nothing important is missing"),
             ),
         ),
     ),

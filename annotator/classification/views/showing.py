@@ -6,9 +6,11 @@ from flask import Blueprint, Response, abort, render_template, request
 from sqlalchemy import select
 
 from annotator.accounts.access import organiser_only
+from annotator.classification.classifier_kind import ClassifierKind
 from annotator.classification.records import Brought, PageNotes, Stored
 from annotator.pages.tables import Page
 from annotator.runs.access import render_run, visible_run
+from annotator.runs.kinds import kind_of
 from annotator.runs.operations import page_names
 from annotator.runs.tables import Explanation, Run, RunPage
 from annotator.web.context import db, get_or_404
@@ -19,9 +21,14 @@ _SMALL_SIDE, _LARGE_SIDE = 480, 1600
 _SHADES = 5
 
 
-def _run(run_id: int, *kinds: str) -> Run:
-    run = visible_run(run_id)
-    return run if run.kind in (kinds or ("classification", "text", "picture")) else abort(404)
+def _kind(run: Run) -> ClassifierKind:
+    kind = kind_of(run)
+    return kind if isinstance(kind, ClassifierKind) else abort(404)
+
+
+def _look() -> dict[str, str]:
+    usual = {"view": "blended", "palette": "blue_red"}
+    return {name: request.args.get(name, value) for name, value in usual.items()}
 
 
 def _grid(run: Run, page_id: int) -> dict[str, Any]:
@@ -33,8 +40,7 @@ def _grid(run: Run, page_id: int) -> dict[str, Any]:
         "has_inputs": run.settings.read(Brought).has_inputs,
         "explanations": db().scalars(query).all(),
         "shades": _shades,
-        "view": request.args.get("view", "blended"),
-        "palette": request.args.get("palette", "blue_red"),
+        **_look(),
     }
 
 
@@ -49,33 +55,30 @@ def _shades(explanation: Explanation, candidate: int) -> list[int]:
 @blueprint.get("/runs/<int:run_id>")
 @organiser_only
 def show_run(run_id: int) -> str:
-    pages = page_names(db(), run := _run(run_id))
+    kind = _kind(run := visible_run(run_id))
+    pages = page_names(db(), run)
     grid = _grid(run, request.args.get("page", min(pages), type=int)) if pages else {}
-    return render_run("classification/run.html", run, pages=pages, **grid)
+    return render_run("classification/run.html", run, kind=kind, pages=pages, **grid)
 
 
 @blueprint.get("/runs/<int:run_id>/grid")
 @organiser_only
 def grid(run_id: int) -> dict[str, str]:
-    chosen = _grid(run := _run(run_id), request.args.get("page", 0, type=int))
-    return {"html": render_template("classification/grid.html", run=run, **chosen)}
+    kind = _kind(run := visible_run(run_id))
+    chosen = _grid(run, request.args.get("page", 0, type=int))
+    return {"html": render_template("classification/grid.html", kind=kind, **chosen)}
 
 
 @blueprint.get("/explanations/<int:explanation_id>/<int:candidate>")
 @organiser_only
 def picture(explanation_id: int, candidate: int) -> Response:
-    from annotator.classification.loading import draw_map, load_picture
     from annotator.segmentation.pictures import as_jpeg
 
     explanation = get_or_404(Explanation, explanation_id)
-    run = _run(explanation.run_id, "classification", "picture")
+    kind = _kind(visible_run(explanation.run_id))
     if candidate not in explanation.data.read(Stored).parts:
         abort(404)
     side = _LARGE_SIDE if "large" in request.args else _SMALL_SIDE
-    if run.kind == "picture":
-        image = load_picture(db(), explanation, candidate)
-    else:
-        view, palette = request.args.get("view", "blended"), request.args.get("palette", "blue_red")
-        image = draw_map(db(), explanation, candidate, side, view=view, palette=palette)
+    image = kind.draw(db(), explanation, candidate, side, **_look()) or abort(404)
     headers = {"Cache-Control": "private, max-age=600"}
     return Response(as_jpeg(image, side), mimetype="image/jpeg", headers=headers)

@@ -52,11 +52,11 @@ def preview(study: Study, arm: int) -> str:
     design, sample = design_of(study), sample_of(db(), study)
     back = url_for(".overview", study_id=study.id)
     if "consented" not in request.args:
-        return consent_page(design, sample, preview=back)
+        return consent_page(study, design, sample, preview=back)
     address, turns = _address(study, arm), _previewed(study, arm)
     around = Around.of(design.questionnaires, max(each.turn.arm for each in turns))
     return rater_page(
-        design, sample, turns=len(turns), around=around, address=address, preview=back
+        study, design, sample, turns=len(turns), around=around, address=address, preview=back
     )
 
 

@@ -10,12 +10,13 @@ from annotator.core.json_columns import Variant
 from annotator.core.validation import validate
 from annotator.rating.designs import RatingDesign, design_of
 from annotator.rating.judgments import BEHIND, Batch, slots_of, submit
+from annotator.rating.previews import first_look
 from annotator.rating.seats import take_seat
 from annotator.rating.tables import Assignment, FrozenSample, Rater
 from annotator.rating.views.routes import PICTURE, blueprint
 from annotator.stimuli.stimulus import STIMULI
 from annotator.studies.access import PARTICIPANT, participant_only
-from annotator.studies.tables import Participant
+from annotator.studies.tables import Participant, Study
 from annotator.studies.views.own import erase, own_page
 from annotator.web.context import db, showing_errors
 from assessment.design.ordering import minutes_for
@@ -36,9 +37,9 @@ def work(participant: Participant) -> ResponseReturnValue:
     first = select(Assignment.token).filter_by(rater_id=participant.id, position=0)
     design = design_of(study)
     return rater_page(
+        study,
         design,
         db().get_one(FrozenSample, study.id),
-        study=study,
         turns=rater.turns,
         around=Around.of(design.questionnaires, rater.arm),
         address=url_for(".work", **participant.route),
@@ -70,9 +71,8 @@ def decline(participant: Participant) -> ResponseReturnValue:
 
 def _consent_page(participant: Participant) -> str:
     study = participant.study
-    return consent_page(
-        design_of(study), db().get_one(FrozenSample, study.id), participant=participant
-    )
+    sample = db().get_one(FrozenSample, study.id)
+    return consent_page(study, design_of(study), sample, participant=participant)
 
 
 @blueprint.post(f"{_BASE}/answers")
@@ -103,17 +103,26 @@ def send_picture(kind: str, explanation_id: int, look: Variant, part: str) -> Re
     )
 
 
-def consent_page(design: RatingDesign, sample: FrozenSample, **context: object) -> str:
-    minutes = minutes_for(design, sample.turns)
+def consent_page(
+    study: Study, design: RatingDesign, sample: FrozenSample, **context: object
+) -> str:
+    minutes, look = minutes_for(design, sample.turns), first_look(db(), study, sample.kind)
     return render_template(
-        "rating/consent.html", design=design, sample=sample, minutes=minutes, **context
+        "rating/consent.html", design=design, sample=sample, look=look, minutes=minutes, **context
     )
 
 
-def rater_page(design: RatingDesign, sample: FrozenSample, **context: object) -> str:
+def rater_page(study: Study, design: RatingDesign, sample: FrozenSample, **context: object) -> str:
     from xai_core.maps.render import PALETTES
 
-    colors = PALETTES[design.palette]
+    colors, look = PALETTES[design.palette], first_look(db(), study, sample.kind)
     return render_template(
-        "rating/work.html", design=design, sample=sample, colors=colors, behind=BEHIND, **context
+        "rating/work.html",
+        study=study,
+        design=design,
+        sample=sample,
+        look=look,
+        colors=colors,
+        behind=BEHIND,
+        **context,
     )

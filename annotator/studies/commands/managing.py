@@ -59,6 +59,8 @@ def create(
     collection = "scans"             runs = [1]
     fields = ["date", "total"]       protocol = "heatmap"  # for fields, "rubric"
     participants = ["one", "two"]    participants = 3
+
+    For a classifier's explanations, the protocol is "plausibility".
     """
     from annotator.studies.owners import owners_named
     from annotator.studies.study_files import create_from_file

@@ -35,7 +35,7 @@ export function bindViewing(root) {
   element("#view-tools").onclick = () => {
     element("#view-tools").ariaPressed = `${root.toggleAttribute("data-view-tools")}`;
   };
-  bindPeek(root);
+  if (!element("#peek").hidden) bindPeek(root);
   onKeys({ BracketLeft: () => fade(-1), BracketRight: () => fade(1) }, { repeat: true });
   return frames;
 }

@@ -12,10 +12,13 @@ from annotator.classification.bringing import bring_run
 from annotator.core.errors import UserError
 from annotator.core.json_columns import Variant
 from annotator.pages.tables import Page
+from annotator.rating.starting import starting_design
 from annotator.runs.tables import Explanation
 from annotator.stimuli.stimulus import STIMULI, Look, Wanted
 from assessment.design.trials import Offer, Showing
+from assessment.tasks.rating import RatingTask
 from tests.factories.classification import classifier_run, images, maps
+from tests.factories.rating import NO_CONTROLS, opened_study
 
 EACH = pytest.mark.parametrize("argument", ["maps", "scores", "pictures"])
 
@@ -121,3 +124,44 @@ def test_boxes_are_outlined_for_a_rating_but_not_where_the_class_is_asked(sessio
         for reveals in ("explanation", "input")
     ]
     assert [outline.getbbox() for outline in outlines] == [(7, 7, 21, 21), None]
+
+
+@EACH
+def test_a_rating_begins_with_a_question_that_fits_a_classifier(session, argument):
+    run = classifier_run(session, pages=2, argument=argument)
+    [question] = starting_design(session, RatingTask, [run.name]).protocol.questions
+    assert question.prompt == "Are the marked parts good reasons for the predicted class?"
+
+
+CONTROLS = {
+    "peek": ('<button id="peek">', "Hold to see the page alone"),
+    "outline": ('data-key="KeyO" aria-pressed="true">', "Show or hide the outline"),
+    "opacity": ('<label class="opacity">', "Change the opacity"),
+}
+
+
+@pytest.mark.parametrize(
+    ("inputs", "argument", "boxes", "offered"),
+    [
+        ("images", "maps", [[8, 8, 20, 20]], {"peek", "outline", "opacity"}),
+        ("images", "maps", None, {"peek", "opacity"}),
+        ("text", "scores", None, {"peek", "opacity"}),
+        ("images", "pictures", None, {"peek"}),
+        ("none", "pictures", None, set()),
+    ],
+)
+def test_a_rater_is_offered_only_controls_that_do_something(
+    session, client, inputs, argument, boxes, offered
+):
+    given = {
+        "images": from_memory.image_inputs(images(1), None),
+        "text": from_memory.text_inputs([["a", "b"]], None),
+        "none": from_memory.no_inputs(["memo"], None),
+    }
+    batch = {"maps": maps(1), "scores": [[1.0, -1.0]], "pictures": images(1)}[argument]
+    run = brought(session, given[inputs], argument, {"cam": batch}, boxes=boxes)
+    study, _tokens = opened_study(session, run, people=1, **NO_CONTROLS)
+    page = client.get(f"/studies/{study.id}/rating/preview?consented").text
+    for name, (control, key) in CONTROLS.items():
+        assert (control in page, key in page) == (name in offered, name in offered)
+    assert ("The outline marks" in page) == ("outline" in offered)
