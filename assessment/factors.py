@@ -53,7 +53,7 @@ _KNOWN = {
     "candidates": Factor(N_("Candidates"), is_tested=False),
     **{
         name: Factor(name, is_tested=False, is_modelled=False)
-        for name in ("left", "right", "sides", "swapped", "advice", "truth", "when")
+        for name in ("left", "right", "sides", "options", "advice", "truth", "when")
     },
 }
 #: What sets one explanation apart from another on the same page.

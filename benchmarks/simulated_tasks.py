@@ -67,7 +67,7 @@ class Pairs(NamedTuple):
         half = (lead + self.bias) / 2
         chances = softmax([half, np.full(len(half), np.log(self.nu + 1e-300)), -half], axis=0)
         outcome = (rng.random(len(half)) > chances.cumsum(axis=0)[:2]).sum(axis=0)
-        metrics = {"left:acs": quality[page, first], "right:acs": quality[page, second]}
+        metrics = {"left:acs": quality[page, left], "right:acs": quality[page, right]}
         judgments = Judgments(rng.uniform(1, 4, len(half)), np.zeros(len(half), bool), {}, metrics)
         judgments = judgments.with_columns(
             role="main",
@@ -78,7 +78,6 @@ class Pairs(NamedTuple):
             value=_chosen(PREFERENCES, outcome),
             left=_chosen(names, left),
             right=_chosen(names, right),
-            swapped=_chosen(["", "yes"], is_swapped),
         )
         return _study([PREFERENCE], judgments)
 

@@ -28,7 +28,7 @@ from annotator.studies.tables import Participant
 from assessment.design.trials import Turn, arranged
 from assessment.language import gettext as _
 from assessment.questions.question import check_answers
-from assessment.questions.questionnaire import Around
+from assessment.questions.questionnaire import QUESTIONNAIRE, STAGES, Around
 
 AHEAD = 10  # items that a rater can answer while the network is down
 BEHIND = 5  # items to go back to; more would let them look up a repeat's original
@@ -44,9 +44,10 @@ DONE = (
     .scalar_subquery()
 )
 _OWN = Assignment.rater_id == bindparam("rater")
+_BETWEEN = Assignment.position.between(bindparam("first"), bindparam("last"))
 _PROGRESS = select(DONE, Rater.turns).where(Rater.participant_id == bindparam("rater"))
 _BY_TOKEN = (
-    select(Assignment.position, Trial.shown, Judgment.key)
+    select(Assignment.position, Trial.stage, Trial.shown, Judgment.key)
     .join(Trial)
     .outerjoin(Judgment, OF_ASSIGNMENT)
     .where(_OWN, Assignment.token == bindparam("token"))
@@ -57,13 +58,12 @@ _WINDOW = (
     .add_columns(Assignment.sealed, Trial.role, Trial.shown, Judgment.revision, Judgment.answers)
     .join(Trial)
     .outerjoin(Judgment, OF_ASSIGNMENT)
-    .where(_OWN, Assignment.position.between(bindparam("first"), bindparam("last")))
+    .where(_OWN, _BETWEEN)
     .order_by(Assignment.position, Judgment.revision)
 )
-_IS_SEALED = select(
-    exists().where(
-        _OWN, Assignment.sealed, Assignment.position.between(bindparam("first"), bindparam("last"))
-    )
+_IS_SEALED = select(exists().where(_OWN, _BETWEEN, Assignment.sealed))
+_HAS_ITEM = select(
+    exists().where(_OWN, _BETWEEN, Trial.id == Assignment.item_id, Trial.role != QUESTIONNAIRE)
 )
 _SLOTS = (
     select(FrozenSample.kind, Assignment.arrangement, Slot.explanation_id, Slot.look)
@@ -117,6 +117,10 @@ def submit(session: Session, participant: Participant, batch: Batch) -> dict[str
             items[position].update(revision=submission.revision, answers=submission.answers)
     sealed = (position for position, item in items.items() if item["sealed"] and position > done)
     end = min((done + AHEAD, *sealed))
+    # A seal also holds among the items that the browser says it has.
+    passed = {"rater": rater, "first": done + 1, "last": first - 1}
+    if design.protocol.steps > 1 and first > done + 1 and connection.scalar(_IS_SEALED, passed):
+        end = first
     return {
         "done": done,
         "items": [item for position, item in items.items() if position < end],
@@ -153,6 +157,10 @@ def _store(
         return None
     between = {"rater": rater, "first": position + 1, "last": done}
     if keys and connection.scalar(_IS_SEALED, between):
+        return None
+    # What was said before the items is not changed in the light of one.
+    is_before = rows[0].stage == STAGES["before"]
+    if keys and is_before and connection.scalar(_HAS_ITEM, between | {"last": done - 1}):
         return None
     shown: Shown = rows[0].shown
     if submission.answers or not (design.protocol.may_skip and shown.slots):

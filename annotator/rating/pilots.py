@@ -28,6 +28,13 @@ def with_pilot(
     """The design with the pilot's figures in it, so that it does not depend on the pilot."""
     if primary is None:
         raise UserError(_("plan.pilot: the design has nothing to compare."))
+    if primary.question == design.protocol.primary and design.protocol.compared:
+        raise UserError(
+            _(
+                "plan.pilot: preferences give no standard deviations. Enter your own under "
+                "plan.sd, or keep the defaults."
+            )
+        )
     refusal = _("There is no closed or unblinded rating study “%(name)s” of yours.", name=name)
     pilot = session.get_one(
         Study, number_of(name, {s.id: s.title for s in pilots(session)}, refusal)

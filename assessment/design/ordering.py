@@ -3,6 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import pairwise
 
 from assessment.design.allocation import allocate, arms_among
 from assessment.design.plans import Design
@@ -57,8 +58,26 @@ def _between(questionnaires: Sequence[Turn], order: list[Turn]) -> list[Turn]:
 
 def _stage(design: Design, trials: Sequence[Turn], rng: random.Random) -> list[Turn]:
     counted = spread([trial for trial in trials if trial.role != "practice"], rng)
+    if design.protocol.keeps_checks_apart:
+        _part_checks(counted, rng)
     practice = spread([trial for trial in trials if trial.role == "practice"], rng)
     return practice + _with_breaks(design, _with_repeats(counted, design.repeats, rng))
+
+
+def _part_checks(order: list[Turn], rng: random.Random) -> None:
+    """One lapse would fail two checks in a row, and the first would give the second away."""
+
+    def clashes(place: int) -> bool:
+        pairs = pairwise(order[max(place - 1, 0) : place + 2])
+        return any(a.page == b.page or a.role == b.role == "check" for a, b in pairs)
+
+    for place in range(1, len(order)):
+        if order[place - 1].role == order[place].role == "check":
+            for other in rng.sample(range(len(order)), min(len(order), 10 * _TRIES)):
+                order[place], order[other] = order[other], order[place]
+                if not (clashes(place) or clashes(other)):
+                    break
+                order[place], order[other] = order[other], order[place]
 
 
 def _with_breaks(design: Design, order: list[Turn]) -> list[Turn]:

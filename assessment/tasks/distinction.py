@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import Field
 
+from assessment.design.sampling import draw_sample
 from assessment.design.trials import Drawn, Offer, Sample, Showing, Turn
 from assessment.errors import AssessmentError
 from assessment.language import N_
@@ -108,7 +109,11 @@ class DistinctionTask(KeyedTask):
 
     def draw(self, pool: Sequence[Offer], design: "Design", *, seed: int) -> Sample:
         usable = [offer for offer in pool if len(_explained(offer)) >= self.candidates]
-        return noting_unusable(super().draw(usable, design, seed=seed), pool, usable)
+        sample, items = draw_sample(usable, design, seed=seed), []
+        for drawn in sample.items:
+            # By the group, so that a letter means the same in every arm's version of a control.
+            items += self.compose(drawn, random.Random(f"places {seed} {drawn.group}"))
+        return noting_unusable(sample._replace(items=items), pool, usable)
 
     def compose(self, drawn: Drawn, rng: random.Random) -> list[Drawn]:
         offer, truth = drawn.offer, truth_of(drawn.offer)

@@ -90,9 +90,14 @@ class PairwiseTask(Task):
         offers = [self._as_one(*pair)._replace(id=index) for index, pair in enumerate(pairs)]
         balance = tuple(dict.fromkeys((self.compare, *design.balance)))
         sample = draw_sample(offers, design.model_copy(update={"balance": balance}), seed=seed)
-        items = []
-        for drawn in sample.items:
+        by_pair = sorted(sample.main, key=lambda drawn: getattr(drawn.offer, self.compare))
+        main = [drawn._replace(group=group) for group, drawn in enumerate(by_pair)]
+        items, rng = [], random.Random(f"sides {seed}")
+        for drawn in [*main, *sample.items[len(main) :]]:
             first, second = pairs[drawn.offer.id]
+            # Everyone sees a control in its stored order, which must not be that of the names.
+            if drawn.role != "main" and rng.getrandbits(1):
+                first, second = second, first
             sides = {"left": getattr(first, self.compare), "right": getattr(second, self.compare)}
             items.append(drawn._replace(slots=(Showing(first), Showing(second)), factors=sides))
         paired = {offer.id for pair in pairs for offer in pair}
@@ -126,7 +131,8 @@ class PairwiseTask(Task):
         return [t._replace(arrangement=_SWAPPED) if t.group in swapped else t for t in order]
 
     def facts(self, slots: Sequence[Cells], arrangement: Sequence[int] | None) -> Cells:
-        left, right = (slot.get(self.compare, "") for slot in arranged(slots, arrangement))
+        slots = arranged(slots, arrangement)
+        left, right = (slot.get(self.compare, "") for slot in slots)
         metrics = {
             f"{side}:{name}": score
             for side, slot in zip(("left", "right"), slots, strict=True)
@@ -134,8 +140,7 @@ class PairwiseTask(Task):
         }
         shared = {key: slots[0].get(key, "") for key in ("method", "layer")}
         shared = {key: own for key, own in shared.items() if slots[1].get(key) == own}
-        sides = {"left": left, "right": right, "sides": self.compare}
-        return shared | sides | {"swapped": "yes" if arrangement else "no", "metrics": metrics}
+        return shared | {"left": left, "right": right, "sides": self.compare, "metrics": metrics}
 
     def width(self, primary: "Primary") -> float:
         """An effect is a difference of log strengths, which is seldom anywhere near this."""

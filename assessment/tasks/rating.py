@@ -3,6 +3,8 @@
 The heatmap scale is SegClarity's (§3.5.7) and the rubric is KoDocXAI's (§3.3.4).
 """
 
+from typing import ClassVar
+
 from pydantic import Field
 
 from assessment.language import N_
@@ -14,6 +16,9 @@ from assessment.tasks.task import Task
 class RatingTask(Task):
     task: str = "rating"
     questions: tuple[AnyQuestion, ...] = Field(min_length=1, max_length=20)
+
+    #: A seed must go on giving the orders that it gave in published studies.
+    keeps_checks_apart: ClassVar[bool] = False
 
     @classmethod
     def presets(cls) -> dict[str, Task]:

@@ -55,6 +55,8 @@ class Task(Frozen):
     primary: ClassVar[str] = ""
     #: Whether it reads the candidates of its offers.
     needs_candidates: ClassVar[bool] = False
+    #: Whether orders are changed so that no attention check follows another.
+    keeps_checks_apart: ClassVar[bool] = True
     #: The heading and the text of each message that it can put before a turn.
     pauses: ClassVar[dict[str, tuple[str, str]]] = {}
 
@@ -74,7 +76,7 @@ class Task(Frozen):
 
     @property
     def steps(self) -> int:
-        """How many screens share the questions."""
+        """How many screens share the questions. Only a task with several can seal a turn."""
         return 1
 
     @property

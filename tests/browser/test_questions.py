@@ -1,5 +1,6 @@
 """Each kind of question and the questionnaires, as a rater and an organiser meet them."""
 
+import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
@@ -126,6 +127,26 @@ def test_questionnaires_come_around_the_items_also_offline(session, begin, asser
     page.context.set_offline(False)
     assert saved(page, session) == [(0, "1", "3"), (1, "✓"), (2, "3", "1"), (3, "")]
     assert page.evaluate("Object.keys(sessionStorage).filter(key => /unfinished/.test(key))") == []
+
+
+@pytest.mark.parametrize("where", ["this tab", "another device"])
+def test_a_withdrawal_leaves_no_text_in_the_browser(session, begin, join_page, where):
+    page = begin(small_map_run(session), items=1, questionnaires=[CLOSING], **NO_CONTROLS)
+    kept = "JSON.stringify([{...localStorage}, {...sessionStorage}])"
+    page.evaluate("localStorage['blindmark:rating:another:1'] = 'theirs'")
+    press(page, "1")
+    page.locator(".current textarea").fill("my address")
+    assert "my address" in page.evaluate(kept)
+    leaving = page if where == "this tab" else join_page(page.token)
+    leaving.get_by_role("link", name="Withdraw").click()
+    look(leaving)
+    leaving.get_by_role("button", name="Erase my data").click()
+    expect(leaving.get_by_role("heading", name="You have withdrawn")).to_be_visible()
+    if leaving is not page:
+        page.evaluate("dispatchEvent(new Event('online'))")
+        expect(page.get_by_text("You cannot go on")).to_be_visible()
+    assert "my address" not in page.evaluate(kept)
+    assert "theirs" in page.evaluate(kept)
 
 
 def test_the_form_shows_one_kinds_fields_and_keeps_added_rows_when_refused(

@@ -68,3 +68,12 @@ def test_advice_waits_for_the_network_and_the_first_answer_cannot_be_taken_back(
     expect(page.get_by_text("What is your final answer?")).to_be_visible()
     press(page, "1")
     assert saved(page, session) == [(0, "2"), (1, "1")]
+
+
+def test_the_practice_discussion_names_each_candidate(session, begin, organiser_page):
+    rater = begin(rival_run(session, pages=4), protocol="distinction", **PLAIN | {"practice": 1})
+    names = rater.locator("figcaption > strong").all_inner_texts()
+    organiser_page.goto(f"/studies/{rater.study.id}/rating/practice")
+    expect(organiser_page.locator(".specimen > strong")).to_have_text(names)
+    assert len(names) == 4
+    assert organiser_page.locator("h3").inner_text() in ("1. title", "1. total")

@@ -25,6 +25,12 @@ from assessment.questions.questionnaire import Around
 _BASE = f"/rate/{PARTICIPANT}"
 
 
+@blueprint.app_template_global()
+def outbox_of(participant: Participant) -> str | None:
+    """The name under which a browser keeps a rater's answers. Nobody else has one."""
+    return db().scalar(select(Assignment.token).filter_by(rater_id=participant.id, position=0))
+
+
 @blueprint.get(_BASE)
 @participant_only("rating", must_be_open=False)
 def work(participant: Participant) -> ResponseReturnValue:
@@ -34,7 +40,6 @@ def work(participant: Participant) -> ResponseReturnValue:
     rater = db().get(Rater, participant.id)
     if rater is None:
         return _consent_page(participant)
-    first = select(Assignment.token).filter_by(rater_id=participant.id, position=0)
     design = design_of(study)
     return rater_page(
         study,
@@ -43,7 +48,7 @@ def work(participant: Participant) -> ResponseReturnValue:
         turns=rater.turns,
         around=Around.of(design.questionnaires, rater.arm),
         address=url_for(".work", **participant.route),
-        outbox=db().scalar(first),
+        outbox=outbox_of(participant),
         participant=participant,
     )
 

@@ -50,10 +50,10 @@ def metrics_section(given: Preferences) -> Section:
 
 def _gaps(answers: Answers) -> dict[str, Floats]:
     """Each metric of the left minus that of the right, as each rater saw them."""
-    metrics, sign = answers.source.metrics, np.where(answers["swapped"].equals("yes"), -1, 1)
+    metrics = answers.source.metrics
     names = [name.removeprefix("left:") for name in metrics if name.startswith("left:")]
     gaps = {
-        name: sign * (metrics[f"left:{name}"] - metrics[f"right:{name}"])[answers.row]
+        name: (metrics[f"left:{name}"] - metrics[f"right:{name}"])[answers.row]
         for name in names
         if f"right:{name}" in metrics
     }

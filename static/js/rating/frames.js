@@ -7,6 +7,16 @@ import { Viewport } from "../viewport.js";
 
 const LETTERS = "ABCDEFGH";
 
+/** @param {import("./types.js").Slot[]} slots */
+const areRivals = (slots) => slots.some((slot) => slot.answer !== slots[0].answer);
+
+/** @type {(slots: import("./types.js").Slot[], place: number) => HTMLElement} */
+export function slotName(slots, place) {
+  const name = document.createElement("strong");
+  name.textContent = `${LETTERS[place]} ${areRivals(slots) ? slots[place].answer : ""}`;
+  return name;
+}
+
 export class Frames {
   /** @type {Viewport[]} */
   views = [];
@@ -29,20 +39,17 @@ export class Frames {
     while (this.views.length < slots.length) {
       this.#watch(this.#grid.appendChild(/** @type {Element} */ (this.#blank.cloneNode(true))));
     }
-    const areRivals = slots.some((slot) => slot.answer !== slots[0].answer);
     for (const [place, figure] of elements("figure", this.#grid).entries()) {
       figure.hidden = place >= slots.length;
       if (figure.hidden) continue;
       const { layers, notes = "" } = drawings[place];
       element(".viewport-content", figure).replaceChildren(...layers);
-      const name = document.createElement("strong");
-      name.textContent = `${LETTERS[place]} ${areRivals ? slots[place].answer : ""}`;
       element("figcaption", figure).hidden = slots.length === 1;
       if (slots.length === 1) element("#notes").replaceChildren(notes);
-      else element("figcaption", figure).replaceChildren(name, notes);
+      else element("figcaption", figure).replaceChildren(slotName(slots, place), notes);
     }
     element("#target").textContent = slots[0]?.subject ?? "";
-    element("#value").textContent = areRivals ? "" : (slots[0]?.answer ?? "");
+    element("#value").textContent = areRivals(slots) ? "" : (slots[0]?.answer ?? "");
     this.#slots = slots;
     this.#arrange();
     for (const [place, slot] of slots.entries()) this.views[place].show(slot.width, slot.height);

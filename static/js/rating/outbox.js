@@ -1,6 +1,7 @@
 /** Sends answers to the server, and keeps them across reloads and crashes until it has them. */
 
 import { RequestError, request } from "../http.js";
+import { forgetRater, prefixOf } from "./kept.js";
 
 /** @typedef {import("./types.js").Submission} Submission */
 /** @typedef {import("./types.js").Reply} Reply */
@@ -28,7 +29,8 @@ export class Outbox {
   constructor({ address, outbox }, page) {
     this.address = `${address}/answers`;
     this.page = page;
-    this.#prefix = outbox && `blindmark:rating:${outbox}:`;
+    this.name = outbox;
+    this.#prefix = outbox && prefixOf(outbox);
     addEventListener("online", () => this.send());
     // An entry each, so that two tabs never write over one another.
     for (const [name, entry] of Object.entries(localStorage)) {
@@ -60,7 +62,10 @@ export class Outbox {
       reply = await request(this.address, { submissions, have: this.page.have() });
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
-      if (error.isGone) this.#forget(this.waiting);
+      if (error.isGone) {
+        forgetRater(this.name);
+        this.waiting = [];
+      }
       if (!error.isPassing) return this.page.onRefusal(error.message);
       this.#retry = setTimeout(() => this.send(), RETRY_MS);
       return this.page.onChange(error.message);

@@ -1,11 +1,11 @@
 /** Puts an item's questions one at a time, leaving out those that do not apply. */
 
 import { onAnyKey } from "../keys.js";
+import { prefixOf } from "./kept.js";
 
 /** @typedef {import("./types.js").Item} Item */
 /** @typedef {import("./types.js").Answers} Answers */
 
-const UNFINISHED = "blindmark:unfinished:";
 const SIGNS = { Minus: "-", NumpadSubtract: "-", Period: ".", Comma: ".", NumpadDecimal: "." };
 
 export class Questions {
@@ -23,11 +23,14 @@ export class Questions {
   #item;
   /** @type {Map<HTMLFieldSetElement | undefined, import("./types.js").Asking>} */
   #widgets = new Map();
+  /** @type {Record<string, any>} Keeps what is said of an item until it is submitted. */
   #unfinished;
+  #prefix;
 
-  /** @param {Record<string, any>} unfinished Keeps what is said of an item until it is submitted. */
-  constructor(unfinished) {
-    this.#unfinished = unfinished;
+  /** @param {string} [outbox] A preview has none, and keeps nothing past its page. */
+  constructor(outbox) {
+    this.#unfinished = outbox ? sessionStorage : {};
+    this.#prefix = `${prefixOf(outbox)}unfinished:`;
   }
 
   /**
@@ -59,7 +62,7 @@ export class Questions {
 
   /** @param {Item} item */
   begin(item) {
-    const kept = JSON.parse(this.#unfinished[UNFINISHED + item.token] ?? "{}");
+    const kept = JSON.parse(this.#unfinished[this.#prefix + item.token] ?? "{}");
     // An item is judged afresh, whereas a questionnaire goes on where it was left.
     this.#answers = new Map(item.slots.length ? [] : kept.answers);
     this.#earlier = new Map(kept.earlier ?? Object.entries(item.answers));
@@ -101,7 +104,7 @@ export class Questions {
     this.#earlier.set(this.#name, value);
     this.#drafts.delete(this.#name);
     if (this.#showNext()) return void this.#store();
-    delete this.#unfinished[UNFINISHED + this.#item?.token];
+    delete this.#unfinished[this.#prefix + this.#item?.token];
     return Object.fromEntries(this.#answers);
   }
 
@@ -116,7 +119,7 @@ export class Questions {
     const [answers, earlier, drafts] = [this.#answers, this.#earlier, this.#drafts].map((map) => [
       ...map,
     ]);
-    this.#unfinished[UNFINISHED + this.#item?.token] = JSON.stringify({ answers, earlier, drafts });
+    this.#unfinished[this.#prefix + this.#item?.token] = JSON.stringify({ answers, earlier, drafts });
   }
 
   /** @param {HTMLFieldSetElement} fieldset */

@@ -23,7 +23,7 @@ const behind = Number(root.dataset.behind);
 const [before, after] = [Number(root.dataset.before), Number(root.dataset.after)];
 const frames = bindViewing(root);
 const pictures = new Pictures(root.dataset, askWhy);
-const questions = new Questions(root.dataset.outbox ? sessionStorage : {});
+const questions = new Questions(root.dataset.outbox);
 const stopwatch = new Stopwatch();
 /** @type {Item[]} By position, with holes for those not held. */
 let items = [];

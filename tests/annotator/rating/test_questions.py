@@ -61,6 +61,19 @@ def test_a_bad_answer_is_refused_with_its_limits(session, join):
             assert (refused.status_code, rule in refused.json["error"]) == (400, True), value
 
 
+def test_what_was_said_before_the_items_stands_once_one_is_answered(session, join):
+    design = NO_CONTROLS | {"items": 2, "questionnaires": [TRUST]}
+    _study, tokens = opened_study(session, small_map_run(session), **design)
+    rater = ClientRater(join(tokens[0]))
+    for revision in (1, 2):
+        said = rater.submission({"rely": "1", "wary": "1"}, 0, revision=revision)
+        assert rater.send(said)["stale"] == []
+    rater.send(rater.submission({"score": "✓"}))
+    late = rater.submission({"rely": "3", "wary": "3"}, 0, revision=3)
+    assert rater.send(late)["stale"] == [late["token"]]
+    assert rater.send(said)["stale"] == []
+
+
 def test_free_text_stays_text_and_is_withheld_while_blind(
     session, join, client, blindmark, tmp_path
 ):

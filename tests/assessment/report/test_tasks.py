@@ -158,7 +158,7 @@ def test_a_repeat_with_its_sides_swapped_is_the_same_if_the_same_method_wins():
 
 def test_preferences_are_held_against_the_metrics_on_the_sides_that_were_shown(reports):
     frame = frame_of("preference")
-    lead = (frame["left:acs"] - frame["right:acs"]) * np.where(frame.swapped == "yes", -1, 1)
+    lead = frame["left:acs"] - frame["right:acs"]
     side = frame.value.map({"left": 1, "tie": 0, "right": -1})
     row = table_of(reports["preference"], "metrics-preferences")["acs"]
     assert row["Higher value preferred"].value == pytest.approx((lead * side > 0)[side != 0].mean())
