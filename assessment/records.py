@@ -176,6 +176,8 @@ class ArmCount(NamedTuple):
     joined: int
     finished: int
     excluded: int
+    #: Those of the joined who withdrew or were erased, and so count in neither of the other two.
+    erased: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

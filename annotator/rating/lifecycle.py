@@ -110,7 +110,13 @@ def count_work(session: Session, participant: Participant) -> int:
 def release_some(session: Session, participant: Participant) -> int:
     """Nothing rests on a rating. The seat goes with the rater's row, to the next who comes."""
     theirs = delete_some(Assignment, Assignment.rater_id == participant.id)
-    return session.connection().execute(theirs).rowcount
+    if count := session.connection().execute(theirs).rowcount:
+        return count
+    # The row goes in this transaction, so they are counted once.
+    if arm := session.scalar(select(Rater.arm).filter_by(participant_id=participant.id)):
+        sample = session.get_one(FrozenSample, participant.study_id)
+        sample.erased = sample.erased | {arm: sample.erased.get(arm, 0) + 1}
+    return 0
 
 
 def is_quick(session: Session, study: Study, extension: str) -> bool:

@@ -69,6 +69,7 @@ def study_records(session: Session, study: Study) -> RatingStudy:
         versions={} if study.is_blind else _versions(runs),
         simulated=frozenset(simulated),
     )
+    arms, erased = arms_among(arms_of_versions(session, study)), sample.erased if sample else {}
     return RatingStudy(
         facts=facts,
         questions=[*scales_of(design), *(s for q in design.questionnaires for s in q.scales())],
@@ -79,18 +80,23 @@ def study_records(session: Session, study: Study) -> RatingStudy:
         unblinded_at=study.unblinded_at,
         plan=plan,
         kept_out=kept_out,
-        arms=_arm_counts(arms_among(arms_of_versions(session, study)), raters, finished, excluded),
+        arms=_arm_counts(arms, raters, finished, excluded, erased),
     )
 
 
 def _arm_counts(
-    arms: Sequence[str], raters: Mapping[str, Rater], finished: set[str], excluded: Collection[str]
+    arms: Sequence[str],
+    raters: Mapping[str, Rater],
+    finished: set[str],
+    excluded: Collection[str],
+    erased: Mapping[str, int],
 ) -> list[ArmCount]:
     members = {arm: {n for n, rater in raters.items() if rater.arm == arm} for arm in arms if arm}
-    return [
-        ArmCount(arm, len(own), len(own & finished), len(own.intersection(excluded)))
-        for arm, own in members.items()
-    ]
+    counts = []
+    for arm, own in members.items():
+        gone, left_out = erased.get(arm, 0), own.intersection(excluded)
+        counts.append(ArmCount(arm, len(own) + gone, len(own & finished), len(left_out), gone))
+    return counts
 
 
 def _excluded(

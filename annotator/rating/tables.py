@@ -36,6 +36,8 @@ class FrozenSample(Base):
     balance: Mapped[Balance] = json_column(Balance)
     # Where the sample departs from the design: for each note, its sentence by language.
     notes: Mapped[list[dict[str, str]]] = json_column(list[dict[str, str]])
+    # How many people withdrew or were erased from each arm. Nothing else is left of them.
+    erased: Mapped[dict[str, int]] = json_column(dict[str, int], server_default="{}")
 
     @property
     def remarks(self) -> list[str]:

@@ -14,16 +14,22 @@ def _named(study: RatingStudy) -> list[ArmCount]:
 def arms_section(study: RatingStudy) -> Section:
     section = Section(_("Arms"))
     rows: list[list[Cell]] = [list(count) for count in _named(study)]
-    columns = [_("Arm"), _("Joined the arm"), _("Finished"), _("Excluded")]
+    columns = [_("Arm"), _("Joined the arm"), _("Finished"), _("Excluded"), _("Withdrew or erased")]
     section.add(Grid("arms", _("Participants in each arm"), columns, rows))
     return section
 
 
 def arms_sentences(study: RatingStudy) -> list[str]:
-    return [
-        _(
-            "%(arm)s: %(joined)d joined, %(finished)d finished, %(excluded)d excluded.",
-            **count._asdict(),
+    sentences = []
+    for count in _named(study):
+        sentences.append(
+            _(
+                "%(arm)s: %(joined)d joined, %(finished)d finished, %(excluded)d excluded.",
+                **count._asdict(),
+            )
         )
-        for count in _named(study)
-    ]
+        if count.erased:
+            sentences.append(
+                _("Of those who joined it, withdrew or were erased: %(count)d.", count=count.erased)
+            )
+    return sentences

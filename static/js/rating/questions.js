@@ -119,7 +119,11 @@ export class Questions {
     const [answers, earlier, drafts] = [this.#answers, this.#earlier, this.#drafts].map((map) => [
       ...map,
     ]);
-    this.#unfinished[this.#prefix + this.#item?.token] = JSON.stringify({ answers, earlier, drafts });
+    this.#unfinished[this.#prefix + this.#item?.token] = JSON.stringify({
+      answers,
+      earlier,
+      drafts,
+    });
   }
 
   /** @param {HTMLFieldSetElement} fieldset */

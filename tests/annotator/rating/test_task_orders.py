@@ -8,8 +8,9 @@ from sqlalchemy import select, update
 
 from annotator.core.errors import USER_ERRORS
 from annotator.rating.designs import design_of
+from annotator.rating.records import study_records
 from annotator.rating.seats import stored_trials
-from annotator.rating.tables import Trial
+from annotator.rating.tables import Rater, Trial
 from annotator.runs.tables import Explanation
 from annotator.studies.operations import close_study
 from assessment.design.ordering import order_for
@@ -88,3 +89,21 @@ def test_nothing_past_a_seal_is_sent_whatever_the_browser_says_it_has(session, j
 def test_a_pairwise_design_is_told_why_it_takes_no_pilot(session):
     with pytest.raises(USER_ERRORS, match="preferences give no standard deviations"):
         opened_study(session, classifier_run(session), protocol="pairwise", plan={"pilot": "any"})
+
+
+def test_someone_who_withdraws_still_counts_as_having_joined_their_arm(session, join, blindmark):
+    design = {"protocol": "decision", "arms": "condition", "items": 2, **PLAIN}
+    study, tokens = opened_study(session, classifier_run(session, pages=4), people=3, **design)
+    ClientRater(leaving := join(tokens[0]))
+    arm = session.scalars(select(Rater.arm)).one()
+    session.commit()
+    assert leaving.post(f"/you/{study.id}/P1/withdraw").status_code == 302
+    for token in tokens[1:]:
+        ClientRater(join(token)).finish(first_option)
+    assert "joined" not in blindmark("report", study.id).stdout
+    close_study(session, study)
+    session.commit()
+    counts = {count.arm: count[1:] for count in study_records(session, study).arms}
+    assert (counts.pop(arm), *counts.values()) == ((2, 1, 0, 1), (1, 1, 0, 0))
+    said = " ".join(blindmark("report", study.id).stdout.split())
+    assert "2 joined, 1 finished, 0 excluded. Of those who joined it, withdrew or" in said

@@ -76,6 +76,7 @@ def test_a_report_opens_with_the_planted_and_planned_effect(reports, purpose):
             "Joined the arm": 7,
             "Finished": 6,
             "Excluded": 0,
+            "Withdrew or erased": 0,
         }
         assert "LRP: 7 joined, 6 finished, 0 excluded." in report.opening.people
 
