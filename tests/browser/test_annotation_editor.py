@@ -45,7 +45,8 @@ def test_selecting_by_mouse_and_keyboard(sit, session, assert_accessible):
     held(editor, "Alt", lambda: editor.drag(1, 2))
     editor.click(3)
     expect(title).to_have_text("Title")
-    editor.drag(3, 5)
+    upper_edge = editor.sheet["words"][3]["box"][1] + 1
+    editor.drag_between((editor.middle(3)[0], upper_edge), (editor.middle(5)[0], upper_edge))
     expect(title).to_have_text("Title · Total : 9.50")
     editor.press("Control+KeyZ")
     expect(title).to_have_text("Title")

@@ -58,13 +58,20 @@ export const wordAt = (page, point, reach) =>
 
 /**
  * The words that a drag touches beyond their rim, so that grazing the next line leaves it out.
+ * A drag that only grazes means the words that it grazes, whose middle can be two pixels high.
  * @param {Page} page
  * @param {Box} dragged
  */
-export function wordsIn({ words, start }, [left, top, right, bottom]) {
+export function wordsIn(page, dragged) {
+  const found = touched(page, dragged, 1 / 4);
+  return found.length > 0 ? found : touched(page, dragged, 0);
+}
+
+/** @type {(page: Page, dragged: Box, rimShare: number) => number[]} */
+function touched({ words, start }, [left, top, right, bottom], rimShare) {
   const found = [];
   for (const [index, { box }] of words.entries()) {
-    const rim = Math.min(box[2] - box[0], box[3] - box[1]) / 4;
+    const rim = Math.min(box[2] - box[0], box[3] - box[1]) * rimShare;
     const across = left <= box[2] - rim && right >= box[0] + rim;
     if (across && top <= box[3] - rim && bottom >= box[1] + rim) found.push(start + index);
   }
