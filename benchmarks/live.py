@@ -106,7 +106,7 @@ class Visitor:
         if response.status >= 300:
             return self.send("GET", response.headers["Location"])
         self.path = path  # where the redirects ended
-        if found := re.search(rb'name="csrf-token" content="([^"]+)"', content[:400]):
+        if found := re.search(rb'name="csrf-token" content="([^"]+)"', content[:1000]):
             self.csrf = found[1].decode()
         return content
 
@@ -141,6 +141,26 @@ def chromium() -> Iterator[Browser]:
     ]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=installed_chromium(), args=flags)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+def installed_firefox() -> str | None:
+    names = (os.environ.get("FIREFOX", "firefox-esr"), "firefox")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def firefox() -> Iterator[Browser]:
+    """The system's Firefox, through WebDriver BiDi. It can look up no name."""
+    with sync_playwright() as playwright:
+        browser = playwright.firefox.launch(
+            channel="moz-firefox",
+            executable_path=installed_firefox(),
+            firefox_user_prefs={"network.dns.disabled": True, "network.proxy.type": 0},
+        )
         try:
             yield browser
         finally:

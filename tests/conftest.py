@@ -64,6 +64,7 @@ def home(request, tmp_path, monkeypatch):
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="run the tests that use a home on it")
+    parser.addoption("--firefox", action="store_true", help="run the browser tests in Firefox")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,7 +1,7 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from benchmarks.live import chromium
+from benchmarks.live import chromium, firefox
 from tests.conftest import PASSWORD
 from tests.factories.pace import READY
 from tests.factories.rating import opened_study
@@ -10,8 +10,9 @@ WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
+def browser(request):
+    launch = firefox if request.config.getoption("firefox") else chromium
+    with launch() as launched:
         yield launched
 
 
