@@ -7,14 +7,23 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from annotator.annotation.answers import Correction, DrawnBox, FieldAnswer, FieldDraft, Span
+from annotator.annotation.answers import (
+    Correction,
+    DrawnBox,
+    FieldAnswer,
+    FieldDraft,
+    Link,
+    LinkEnd,
+    Span,
+)
 from annotator.annotation.content import Content
 from annotator.annotation.design import AnnotationDesign, FieldSpec, LinkSpec, require_fields
 from annotator.annotation.spans import span_parts, span_text
-from annotator.annotation.structure import linked_spans, relinked
+from annotator.annotation.structure import end_of, find_span, linked_spans, relinked
 from annotator.core.errors import UserError
 from annotator.formats.words import trim
 from assessment.language import gettext as _
+from assessment.statistics.values import is_punctuation
 
 Entry = TypeVar("Entry", bound=FieldAnswer)
 
@@ -41,7 +50,8 @@ def checked(
         entries |= _with_rows_numbered({name: entries[name] for name in columns if name in entries})
     for kind in design.links:
         if kind.name in answer:
-            entries[kind.name] = _checked_links(answer[kind.name], kind, entries)
+            moved = _after_trimming(answer, kind.name, entries, design, content)
+            entries[kind.name] = _checked_links(moved, kind, entries)
     return entries
 
 
@@ -114,6 +124,28 @@ def _with_rows_numbered(columns: Mapping[str, Entry]) -> dict[str, Entry]:
     return {name: numbered(entry) for name, entry in columns.items()}
 
 
+def _after_trimming(
+    answer: Mapping[str, Entry],
+    name: str,
+    trimmed: Mapping[str, Entry],
+    design: AnnotationDesign,
+    content: Content,
+) -> Entry:
+    """The links of this name. An end may name its span by punctuation that the span then loses."""
+    fields = {field.name: field for field in design.fields}
+    words = {(field, word) for field, entry in trimmed.items() for word in entry.words}
+
+    def kept(end: LinkEnd) -> LinkEnd:
+        is_lost = end.field in fields and (end.field, end.word) not in words
+        if not (place := is_lost and find_span(answer, end)):
+            return end
+        span = answer[end.field].spans[place[1]]
+        return end_of(end.field, _trimmed(span, fields[end.field], content))
+
+    links = (Link(source=kept(one.source), target=kept(one.target)) for one in answer[name].links)
+    return answer[name].model_copy(update={"links": tuple(links)})
+
+
 def _checked_links(entry: Entry, kind: LinkSpec, fields: Mapping[str, Entry]) -> Entry:
     answer = {**fields, kind.name: entry}
     pairs = linked_spans(answer, kind.name)
@@ -145,8 +177,11 @@ def tidied(spans: Sequence[Span], field: FieldSpec, content: Content) -> tuple[S
 
 
 def _trimmed(span: Span, field: FieldSpec, content: Content) -> Span:
-    boxes = sorted((_drawn(b, field, content) for b in span.boxes), key=lambda b: (b.page, b.box))
     words = _indices(span.words, field, content)
+    is_plain = words == span.words and not (span.boxes or span.corrections)
+    if is_plain and not _may_lose_an_end(words, content):
+        return span
+    boxes = sorted((_drawn(b, field, content) for b in span.boxes), key=lambda b: (b.page, b.box))
     if any(fix.word not in words for fix in span.corrections):
         raise UserError(_("%(name)s corrects a word that is not in its span.", name=field.name))
     whole = _with(span, words=words, boxes=tuple(boxes))
@@ -161,6 +196,11 @@ def _trimmed(span: Span, field: FieldSpec, content: Content) -> Span:
         return whole
     indices = (parts[place][0] for place in kept)
     return _with(whole, words=tuple(index for index in indices if index is not None))
+
+
+def _may_lose_an_end(words: Sequence[int], content: Content) -> bool:
+    ends = (words[0], words[-1]) if len(words) > 1 else ()
+    return any(is_punctuation(content.words[word].text) for word in ends)
 
 
 def _with(span: Span, **parts: object) -> Span:

@@ -28,9 +28,24 @@ def label_drafts(design: AnnotationDesign, content: Content, author: str) -> Dra
     return from_labels(labels_by(author, content), design, content)
 
 
+def label_answer(design: AnnotationDesign, content: Content, author: str) -> Draft:
+    """A field of several values is undecided if it is on any page, which may hold more of them."""
+    labels = dict(labels_by(author, content))
+    for field in design.fields:
+        if field.multiple or field.group:
+            name = spelled(field.name, labels)
+            parts = (page.get(name) for page in _labels_of_pages(author, content))
+            if any(part is None or part.status == "undecided" for part in parts):
+                labels.pop(name, None)
+    return from_labels(labels, design, content)
+
+
 def labels_by(author: str, content: Content) -> Mapping[str, Label]:
-    pages = [page.labels.get(spelled(author, page.labels), {}) for page in content.pages]
-    return joined(pages, content)
+    return joined(_labels_of_pages(author, content), content)
+
+
+def _labels_of_pages(author: str, content: Content) -> list[Mapping[str, Label]]:
+    return [page.labels.get(spelled(author, page.labels), {}) for page in content.pages]
 
 
 def joined(pages: Sequence[Mapping[str, Label]], content: Content) -> Mapping[str, Label]:

@@ -10,7 +10,7 @@ from annotator.annotation.answers import Draft
 from annotator.annotation.content import Content, contents_of
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.exchange.line_answers import answer_of, unread_keys
-from annotator.annotation.labels import check_labels, label_drafts
+from annotator.annotation.labels import check_labels, label_answer
 from annotator.core.errors import UserError
 from annotator.core.names import clean_name
 from annotator.core.validation import validate
@@ -78,7 +78,7 @@ def label_entries(
         warn(warning)
     return [
         ImportedAnswer(
-            content.pages[0].id, label_drafts(design, content, author), Provenance(annotator=author)
+            content.pages[0].id, label_answer(design, content, author), Provenance(annotator=author)
         )
         for content in contents_of(session, design, study.id)
         if any(author in page.labels for page in content.pages)

@@ -83,8 +83,12 @@ def _parse(answered: AnsweredPage, design: AnnotationDesign) -> Row:
 
     entries: list[tuple[str, object]] = []
     for unit in design.units[: len(design.units) - len(design.links)]:
-        readable = [name for name in unit if answer[name].status == "ok"]
-        group = next(field.group for field in design.fields if field.name == unit[0])
+        # "Unreadable" does not say which of several values is meant, and the others must stay.
+        field = next(field for field in design.fields if field.name == unit[0])
+        group, has_several = field.group, field.group or field.multiple
+        readable = [
+            n for n in unit if answer[n].spans and (has_several or answer[n].status == "ok")
+        ]
         if readable and group:
             entries.append((group, [row(group, cells) for cells in rows_of(answer, readable)]))
         elif readable:
