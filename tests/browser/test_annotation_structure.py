@@ -78,13 +78,16 @@ def test_one_marked_row_gives_the_rest_on_every_page(sit, session, assert_access
     for number, text in enumerate(PENS, 1):
         editor.press(f"Digit{number}")
         mark(editor, text)
-    # The total looks like a row, so the person accepts only those above it.
-    proposed = [" │ ".join(row) for row in (PAPER, STAPLER, ("Total", "143.75"))]
+    # The total is set like a row, but it is the sum of those above it.
+    proposed = [" │ ".join(row) for row in (PAPER, STAPLER)]
     expect(page.locator("#offers .value")).to_have_text(proposed)
     assert_accessible(page)
     editor.press("KeyP", "Control+KeyZ")
     expect(page.locator("#rows button")).to_have_count(1)
-    page.locator("#offers button").nth(1).click()
+    editor.press("Shift+KeyQ", "KeyP")
+    expect(page.locator("#rows button")).to_have_count(2)
+    page.locator("#offers button").click()
+    expect(page.locator("#accept")).to_be_disabled()
     turn_page(editor, "Period", 1)
     editor.press("KeyP")
     page.reload()
@@ -156,6 +159,7 @@ def test_an_adjudicator_takes_single_rows_and_links(session, organiser, organise
     organiser_page.goto(f"/annotation/{study.id}/adjudicate")
     editor, offers = Editor(organiser_page), organiser_page.locator("#offers button")
     expect(offers).to_have_count(4)
+    expect(organiser_page.locator("#candidates button").first).to_be_in_viewport(ratio=1)
     mark(editor, "12")
     expect(organiser_page.locator("#rows .value")).to_have_text([" │ ".join(PENS), "12"])
     editor.press("Control+KeyZ", "Control+KeyZ")
@@ -171,6 +175,25 @@ def test_an_adjudicator_takes_single_rows_and_links(session, organiser, organise
     assert read(session, study, gold) == (
         [PENS, STAPLER, FOLDERS],
         [("Invoice", "Kim"), ("Date", "2O24-05-01")],
+    )
+
+
+def test_an_adjudicator_reaches_single_rows_and_links_by_keys(session, organiser, organiser_page):
+    study = invoice_study(session, organiser)
+    (first, _), (second, _) = annotators(session, study)
+    answer_next(session, first, WHOLE)
+    other = table(PENS, FOLDERS) | {"pairs": links(("Invoice", "4711"))}
+    answer_next(session, second, WHOLE | other)
+    organiser_page.goto(f"/annotation/{study.id}/adjudicate")
+    editor = Editor(organiser_page)
+    editor.press("KeyP")
+    turn_page(editor, "Shift+KeyQ", 1)
+    editor.press("KeyP", "Shift+KeyQ", "KeyP", "KeyP", "Digit6", "Shift+KeyW", "KeyP")
+    editor.save()
+    [gold] = current_gold(session, study).values()
+    assert read(session, study, gold) == (
+        [PENS, STAPLER, FOLDERS],
+        [("Invoice", "4711"), ("Signed", "Kim")],
     )
 
 

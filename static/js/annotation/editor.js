@@ -7,7 +7,7 @@ import { appear, isSeen } from "../sight.js";
 import { Viewport } from "../viewport.js";
 import { ARROWS, bindZoom } from "../zoom.js";
 import { Desk } from "./desk.js";
-import { offersFor, takeRival } from "./offers.js";
+import { aimAtNextOffer, offerInHand, takeRival } from "./offers.js";
 import { Overlay } from "./overlay.js";
 import { Pager } from "./pager.js";
 import { INKS, renderPanel } from "./panel.js";
@@ -199,6 +199,12 @@ function take(work, place) {
   else if (isWhole && work.sheet.state === "disputed") desk.save();
 }
 
+/** @param {Work} work A rival's row or link is brought into view, since it may be on another page. */
+function takeOffer(work) {
+  offerInHand(work)?.toggle();
+  if (work.offer !== null) reveal(work);
+}
+
 /** @param {Work} work */
 function aimAtUndecided(work) {
   work.aim(work.undecided[0].name);
@@ -250,7 +256,7 @@ const actions = {
   }),
   cite: withWork(toggleCiting),
   correct: withWork((work) => startCorrecting(work, overlay.gesture.cursor)),
-  accept: withWork((work) => offersFor(work).at(-1)?.toggle()),
+  accept: withWork(takeOffer),
   "new-row": withWork((work) => work.beginRow()),
   "delete-row": withWork((work) => work.deleteRow()),
   "page-before": () => pager.turn(pager.wanted - 1),
@@ -291,7 +297,10 @@ root.addEventListener("click", ({ target, detail }) => {
   if (work && row) work.aimAtRow(Number(row));
   if (work && link) work.aim(work.target.field, "spans", Number(link));
   if (work && (kind || row || link)) reveal(work);
-  if (work && offer) offersFor(work)[Number(offer)].toggle();
+  if (work && offer) {
+    work.offer = Number(offer);
+    takeOffer(work);
+  }
   own(actions, button.id)?.();
   if (detail > 0 && !document.querySelector("dialog[open], input:focus")) frame.focus();
 });
@@ -324,6 +333,8 @@ onKeys({
   Space: withWork((work) => selection.choose(work)),
   KeyQ: withWork((work) => work.aimAtNext(-1)),
   KeyW: withWork((work) => work.aimAtNext(1)),
+  "Shift+KeyQ": aiming((work) => aimAtNextOffer(work, -1)),
+  "Shift+KeyW": aiming((work) => aimAtNextOffer(work, 1)),
   KeyC: aiming((work) => work.aimAtNextSpan()),
   "Alt+ArrowUp": aiming((work) => work.aimAtNextRow(-1)),
   "Alt+ArrowDown": aiming((work) => work.aimAtNextRow(1)),

@@ -13,6 +13,8 @@ export class Hand {
   citing = false;
   /** @type {End | null} The span that the next link starts from. */
   linkFrom = null;
+  /** @type {number | null} The place of the offer that was last stepped to or clicked. */
+  offer = null;
   /** @type {{answer?: Answer, group?: string | null, rows: Row[]}} */
   #known = { rows: [] };
   #allFields;
@@ -133,13 +135,14 @@ export class Hand {
       const own = this.entry?.[kind][index]?.row;
       this.target = { ...this.target, kind, index, row: own ?? this.target.row };
     }
-    this.linkFrom = null;
+    [this.linkFrom, this.offer] = [null, null];
     this.onChange(false);
   }
 
   /** @param {number} number */
   aimAtRow(number) {
     this.target = this.#targetIn(this.field, number);
+    this.offer = null;
     this.onChange(false);
   }
 

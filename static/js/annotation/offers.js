@@ -34,6 +34,20 @@ export function offersFor(work) {
   return last.offers;
 }
 
+/** @type {(work: Work) => Offer | undefined} At first all that is proposed, or the first difference. */
+export function offerInHand(work) {
+  const offers = offersFor(work);
+  return offers[work.offer ?? -1] ?? offers.at(offers[0]?.rival === null ? -1 : 0);
+}
+
+/** @type {(work: Work, step: number) => void} */
+export function aimAtNextOffer(work, step) {
+  const [offers, held] = [offersFor(work), offerInHand(work)];
+  if (!held) return;
+  work.offer = (offers.indexOf(held) + step + offers.length) % offers.length;
+  work.onChange(false);
+}
+
 /** @param {Work} work Each rival that has a say on what is in hand, with what everyone agrees on. */
 export function rivalsOf(work) {
   const { candidates, answer } = work.sheet;
@@ -87,8 +101,10 @@ function proposedRows(work) {
     answer,
     row,
     isTaken: false,
-    toggle: () =>
-      work.replace(withRows(answer, unit, joinRows(rows, proposed.slice(0, place + 1)))),
+    toggle() {
+      work.offer = null;
+      work.replace(withRows(answer, unit, joinRows(rows, proposed.slice(0, place + 1))));
+    },
   }));
 }
 

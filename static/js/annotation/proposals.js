@@ -5,6 +5,7 @@
 
 import { hull, onSameLine, pageOf } from "./geometry.js";
 import { boxesOfRow } from "./rows.js";
+import { aboveTotal } from "./totals.js";
 
 /** @import { Box, Cell, Page, Row, Sheet } from "./types.js" */
 /** @typedef {{words: number[], box: Box}} Line */
@@ -187,8 +188,12 @@ export function propose(rows, sheet, page, holdsSeveral) {
     at += (row?.taken ?? 1) - 1;
     table.last = at;
   }
-  if (here.length > 0) return tables.flatMap((table) => (table.isMarked ? table.rows : []));
-  return tables.sort((a, b) => b.rows.length - a.rows.length)[0]?.rows ?? [];
+  const [longest] = tables.toSorted((a, b) => b.rows.length - a.rows.length);
+  const chosen = tables.filter((table) => (here.length > 0 ? table.isMarked : table === longest));
+  const proposed = chosen.flatMap((table) => table.rows);
+  const numbers = pattern.flat().filter(({ column, isNumber }) => column && isNumber);
+  const amounts = numbers.sort((a, b) => b.right - a.right)[0]?.column;
+  return amounts ? aboveTotal(proposed, rows, amounts, sheet, page) : proposed;
 }
 
 /** @type {(cells: Cell[], holdsSeveral: (column: string) => boolean) => Cell[]} */

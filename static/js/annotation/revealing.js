@@ -2,26 +2,31 @@
 
 import { boxesOf, hull, pageOfSpan } from "./geometry.js";
 import { spanAt } from "./links.js";
-import { offersFor } from "./offers.js";
+import { offerInHand } from "./offers.js";
 import { own } from "./work.js";
 
 /** @import { Pager } from "./pager.js" */
-/** @import { Box } from "./types.js" */
+/** @import { Answer, Box, Link, Row, Span } from "./types.js" */
 /** @import { Work } from "./work.js" */
+
+/** @type {(answer: Answer, row?: Row, link?: Link) => Span[]} */
+const spansOf = (answer, row, link) => [
+  ...(row?.cells.map(({ span }) => span) ?? []),
+  ...(link ? [link.source, link.target] : []).flatMap((end) => spanAt(answer, end) ?? []),
+];
 
 /** @param {Work} work What is in hand and the rival answers to it. */
 function spansInHand(work) {
-  const link = work.entry?.links[work.target.index];
-  const ends = link
-    ? [link.source, link.target].flatMap((end) => spanAt(work.answer, end) ?? [])
-    : [];
-  const offered = offersFor(work).find(({ rival }) => rival !== null)?.row;
-  const cells = (work.row ?? offered)?.cells.map(({ span }) => span) ?? [];
+  const held = spansOf(work.answer, work.row, work.entry?.links[work.target.index]);
+  const offer = offerInHand(work);
+  if (offer && (work.offer !== null || (offer.rival !== null && held.length === 0))) {
+    return spansOf(offer.answer, offer.row, offer.link);
+  }
   const { candidates } = work.sheet;
   const rivals = work.field.group
     ? []
     : candidates.flatMap((rival) => own(rival, work.field.name)?.spans ?? []);
-  return [work.span, ...ends, ...cells, ...rivals].filter(
+  return [work.span, ...held, ...rivals].filter(
     (span) => span.words.length + span.boxes.length > 0,
   );
 }
@@ -34,7 +39,7 @@ export async function findInHand(work, pager) {
   const [first] = spansInHand(work);
   if (first && marked(work).length === 0) await pager.turn(pageOfSpan(work.sheet, first));
   // A whole row may be wider than the frame, so its cell comes first.
-  const cell = work.field.group ? boxesOf(work.span, work.page) : [];
+  const cell = work.field.group && work.offer === null ? boxesOf(work.span, work.page) : [];
   const boxes = cell.length > 0 ? cell : marked(work);
   return boxes.length > 0 ? hull(boxes) : null;
 }

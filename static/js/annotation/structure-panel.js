@@ -2,7 +2,7 @@
 
 import { copyOf, element, fill, sentence, write } from "../elements.js";
 import { spanAt } from "./links.js";
-import { offersFor } from "./offers.js";
+import { offerInHand, offersFor } from "./offers.js";
 import { boxesOfRow } from "./rows.js";
 import { textOf } from "./text.js";
 import { pseudonym } from "./work.js";
@@ -24,24 +24,28 @@ function endText(work, answer, end) {
 const linkText = (work, answer, { source, target }) =>
   `${endText(work, answer, source)} → ${endText(work, answer, target)}`;
 
-/** @typedef {{label: string, text: string, pressed: boolean, data: Record<string, unknown>, ink?: string}} Choice */
+/** @typedef {{label: string, text: string, pressed: boolean, current: boolean, data: Record<string, unknown>, ink?: string}} Choice */
 
 /** @type {(list: HTMLElement, choices: Choice[]) => void} Buttons that stay cost no layout. */
 function show(list, choices) {
   while (list.children.length > choices.length) list.lastElementChild?.remove();
   while (list.children.length < choices.length) list.append(copyOf("#choice-button"));
-  for (const [place, { label, text, pressed, data, ink = "" }] of choices.entries()) {
+  for (const [place, { label, text, pressed, current, data, ink = "" }] of choices.entries()) {
     const button = /** @type {HTMLElement} */ (list.children[place]);
     write(element(".label", button), label);
     write(element(".value", button), text);
-    const wasPressed = button.ariaPressed === "true";
-    Object.assign(button, { ariaPressed: String(pressed), className: ink });
+    const wasCurrent = button.ariaCurrent === "true";
+    const state = { ariaPressed: String(pressed), ariaCurrent: String(current), className: ink };
+    Object.assign(button, state);
     Object.assign(button.dataset, data);
-    if (pressed && !wasPressed && !("offer" in data)) {
+    if (current && !wasCurrent) {
       requestAnimationFrame(() => button.scrollIntoView({ block: "nearest" }));
     }
   }
 }
+
+/** @type {(label: string, text: string, pressed: boolean, data: Choice["data"]) => Choice} */
+const choice = (label, text, pressed, data) => ({ label, text, pressed, current: pressed, data });
 
 /** @type {(work: Work) => Choice[]} Those on the page in view. */
 function rowChoices(work) {
@@ -49,30 +53,32 @@ function rowChoices(work) {
   const choices = rows.flatMap((row, place) => {
     if (boxesOfRow(row, page).length === 0) return [];
     const pressed = row.number === target.row;
-    return { label: `${place + 1}`, text: rowText(work, row), pressed, data: { row: row.number } };
+    return choice(`${place + 1}`, rowText(work, row), pressed, { row: row.number });
   });
-  if (rows.some(({ number }) => number === target.row)) return choices;
-  const begun = { label: "+", text: sentence("select"), pressed: true, data: { row: target.row } };
-  return [...choices, begun];
+  // Until a disputed table has rows, the room belongs to the rivals' answers.
+  if (work.row || (rows.length === 0 && offersFor(work).length > 0)) return choices;
+  return [...choices, choice("+", sentence("select"), true, { row: target.row })];
 }
 
 /** @type {(work: Work) => Choice[]} */
 const linkChoices = (work) =>
-  (work.entry?.links ?? []).map((link, place) => ({
-    label: `${place + 1}`,
-    text: linkText(work, work.answer, link),
-    pressed: place === work.target.index,
-    data: { link: place },
-  }));
+  (work.entry?.links ?? []).map((link, place) =>
+    choice(`${place + 1}`, linkText(work, work.answer, link), place === work.target.index, {
+      link: place,
+    }),
+  );
 
 /** @type {(work: Work, inkOf: (place: number) => string) => void} */
 export function renderStructure(work, inkOf) {
   const { group, isLink } = work.field;
   const [hasRows, offers] = [Boolean(group) && !work.citing, offersFor(work)];
-  const proposed = offers.filter(({ rival }) => rival === null).length;
-  element("#row-tools").hidden = !hasRows;
-  element("#accept").toggleAttribute("disabled", proposed === 0);
-  write(element("#accept span"), fill(sentence("accept"), { count: proposed }));
+  const held = offerInHand(work);
+  const [place, isRival] = [held ? offers.indexOf(held) : -1, Boolean(held && held.rival !== null)];
+  element("#row-tools").hidden = !(hasRows || held);
+  for (const id of ["#new-row", "#delete-row"]) element(id).hidden = !hasRows;
+  element("#accept").toggleAttribute("disabled", !held);
+  const taking = sentence(isRival ? (held?.isTaken ? "drop" : "take") : "accept");
+  write(element("#accept span"), fill(taking, { count: place + 1 }));
   element("#delete-row").toggleAttribute("disabled", !hasRows || !work.row);
   show(element("#rows"), hasRows ? rowChoices(work) : []);
   show(element("#links"), isLink ? linkChoices(work) : []);
@@ -80,13 +86,14 @@ export function renderStructure(work, inkOf) {
   const from = work.linkFrom && endText(work, work.answer, work.linkFrom);
   write(element("#linking"), from ? fill(sentence("link-to"), { from }) : sentence("link-from"));
   element("#offered").hidden = offers.length === 0;
-  write(element("#offered small"), sentence(proposed > 0 ? "proposed" : "differing"));
+  write(element("#offered small"), sentence(isRival ? "differing" : "proposed"));
   show(
     element("#offers"),
     offers.map(({ rival, answer, row, link, isTaken }, offer) => ({
       label: rival === null ? "?" : pseudonym(rival),
       text: (row && rowText(work, row)) || (link && linkText(work, answer, link)) || "",
       pressed: isTaken,
+      current: offer === place && (isRival || work.offer !== null),
       data: { offer },
       ink: rival === null ? "" : inkOf(rival),
     })),

@@ -15,8 +15,8 @@ import { asRead, withWords } from "./text.js";
 /** @type {<T>(byField: Record<string, T>, name: string) => T | undefined} Even "constructor". */
 export const own = (byField, name) => (Object.hasOwn(byField, name) ? byField[name] : undefined);
 
-/** @param {number} place A rival answer's name, which is also the key that takes it. */
-export const pseudonym = (place) => "JKLMOPRTVY"[place] ?? `#${place + 1}`;
+/** @param {number} place A rival answer's name and key: one that no tool of an adjudicator has. */
+export const pseudonym = (place) => "JKLMOVYHIE"[place] ?? `#${place + 1}`;
 
 /** @type {(span: Span) => boolean} */
 const isFilled = (span) => span.words.length + span.boxes.length > 0;
