@@ -112,6 +112,8 @@ class AnnotationStudy:
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     link_kinds: Sequence[str] = ()
     has_corrections: bool = False
+    #: What the records call a page is a whole document.
+    of_documents: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -59,8 +59,9 @@ def status(session: Session, reference: str, as_json: bool) -> None:
         people = [dict(zip(keys, row, strict=True)) for row in rows]
         print_json({"pages": found.pages, "gold": found.origins, "annotators": people})
         return
-    print_table([key.title() for key in found.pages], [list(found.pages.values())], "Pages")
-    print_table(["Origin", "Pages"], found.origins.items(), "\nGold")
+    items = "Documents" if design_of(study).whole_documents else "Pages"
+    print_table([key.title() for key in found.pages], [list(found.pages.values())], items)
+    print_table(["Origin", items], found.origins.items(), "\nGold")
     print_table([key.title() for key in keys], rows, "\nAnnotators")
 
 
@@ -120,7 +121,7 @@ def drafts(session: Session, reference: str, limit: int, as_json: bool) -> None:
 def add(session: Session, reference: str, count: int | None) -> None:
     """Give an open study the pages of its collection that it does not have.
 
-    Example: blindmark import april/ --into receipts && blindmark annotation add Receipts
+    Example: blindmark import april/ --collection receipts && blindmark annotation add Receipts
     """
     job = start_addition(session, find_study(session, reference, "annotation"), count)
     added = job.params.read(Addition).count

@@ -39,9 +39,12 @@ class Content:
         """The place, among the pages, of the one that holds this word."""
         return bisect_right(self.starts, word) - 1
 
+    def word_count(self, place: int) -> int:
+        return self.starts[place + 1] - self.starts[place]
+
     def words_on(self, place: int) -> list[Word]:
         """A page that had no words at the opening may have been given some since."""
-        return self.pages[place].words if self.starts[place] < self.starts[place + 1] else []
+        return self.pages[place].words if self.word_count(place) else []
 
     def load(self, places: Iterable[int]) -> None:
         """Fetch the words of these pages with one query, in place of one for each."""

@@ -1,6 +1,6 @@
 """A model's predictions as drafts: a new study's own, or an open study's newer ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any
 
 from sqlalchemy import bindparam, delete, exists, insert
@@ -17,6 +17,7 @@ from annotator.audit.log import record
 from annotator.core.database import lock
 from annotator.core.errors import ConflictError, UserError
 from annotator.core.json_columns import Variant
+from annotator.jobs.turns import ROWS, committing_in_turns
 from annotator.studies.changes import require_settled
 from annotator.studies.tables import Study
 from assessment.language import N_
@@ -51,7 +52,11 @@ def store_predictions(
     if study.state == "open":
         lock(session, study)
         require_settled(session, study)
-        return offer_predictions(session, study, rows, source=source)
+        offers = offers_among(session, study, rows)
+        announce_offers(session, study, offers, source=source)
+        for start in committing_in_turns(session, range(0, len(offers), ROWS)):
+            store_offers(session, study, offers[start : start + ROWS])
+        return len(offers)
     adopt_predictions(session, study, source=source)
     require_settled(session, study)
     session.execute(delete(ImportedDraft).filter_by(study_id=study.id))
@@ -69,22 +74,27 @@ def adopt_predictions(session: Session, study: Study, *, source: str) -> None:
     record(session, N_("predictions imported"), study, source)
 
 
-def offer_predictions(
-    session: Session, study: Study, rows: Sequence[Mapping[str, Any]], *, source: str
-) -> int:
-    """An open study takes `prediction_rows` for the pages that nobody has been shown.
+def offers_among(
+    session: Session, study: Study, rows: Sequence[Mapping[str, Any]]
+) -> list[dict[str, Any]]:
+    """Those `prediction_rows` that an open study takes: of unshown pages, in the study's order.
 
     A page that has had gold takes none, since the model may have learned from that.
     """
     unseen = unseen_items(study).where(~exists().where(Gold.item_id == Item.id))
-    items = dict(session.execute(unseen.with_only_columns(Item.page_id, Item.id)).all())
-    offers = [
-        {"item_id": items[row["page_id"]], "draft": row["draft"]}
-        for row in rows
-        if row["page_id"] in items
-    ]
+    items = session.execute(unseen.with_only_columns(Item.page_id, Item.id))
+    drafts = {row["page_id"]: row["draft"] for row in rows}
+    return [{"item_id": item, "draft": drafts[page]} for page, item in items if page in drafts]
+
+
+def announce_offers(session: Session, study: Study, offers: Sized, *, source: str) -> None:
+    """Before any is stored, so that no draft changes without the report saying so."""
     if not offers:
         raise UserError(_("None of those pages is still to be shown in this study."))
+    note_drafts(session, study, len(offers), source)
+
+
+def store_offers(session: Session, study: Study, offers: Sequence[dict[str, Any]]) -> None:
     earlier = delete(WaitingDraft).where(
         WaitingDraft.item_id == bindparam("item_id"), ~WaitingDraft.learned
     )
@@ -92,8 +102,6 @@ def offer_predictions(
     session.connection().execute(
         insert(WaitingDraft).values(study_id=study.id, learned=False), offers
     )
-    note_drafts(session, study, len(offers), source)
-    return len(offers)
 
 
 def _require_unclosed(study: Study) -> None:

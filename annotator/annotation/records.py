@@ -79,6 +79,7 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
         groups=design.groups,
         link_kinds=design.link_names,
         has_corrections=design.corrections,
+        of_documents=design.whole_documents,
     )
 
 
@@ -138,15 +139,20 @@ def design_sentences(session: Session, study: Study, design: AnnotationDesign) -
     amendments = amendments_of(session, study)
     if study.state != "draft":
         items = session.scalar(select(func.count()).where(Item.study_id == study.id)) or 0
-        sample = _(
-            "The study takes every page that “%(name)s” held when it opened, %(count)d in all.",
-            name=design.collection,
-            count=items - sum(added.pages for added in amendments if added.source is None),
+        template = _(
+            "The study takes every page that “%(name)s” held when it opened, %(count)d in all."
         )
+        if design.whole_documents:
+            template = _(
+                "The study takes every document that “%(name)s” held when it opened, "
+                "%(count)d in all."
+            )
+        first = items - sum(added.pages for added in amendments if added.source is None)
+        sample = template % {"name": design.collection, "count": first}
     if design.sample:
         sample = _(
             "The study takes a random sample of %(pages)s of “%(name)s”.",
-            pages=counts.pages(design.sample),
+            pages=(counts.documents if design.whole_documents else counts.pages)(design.sample),
             name=design.collection,
         )
     strata = _("It is stratified by %(keys)s, in proportion.", keys=", ".join(design.strata))
@@ -181,7 +187,7 @@ def design_sentences(session: Session, study: Study, design: AnnotationDesign) -
         (sample, True),
         (strata, design.sample and design.strata),
         (
-            _("Each item is a whole document, so what is counted as a page is a document."),
+            _("Each item is a whole document, and what is said here of a page holds for it."),
             design.whole_documents,
         ),
         (order, True),

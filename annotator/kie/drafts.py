@@ -7,12 +7,13 @@ from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
 from annotator.annotation.answers import FieldDraft, Span
+from annotator.annotation.content import contents_of
 from annotator.annotation.design import design_of
+from annotator.annotation.document_drafts import by_document
 from annotator.annotation.predictions import store_predictions
 from annotator.core.errors import ConflictError, UserError
 from annotator.core.names import spelled
 from annotator.kie.examples import multiple_fields
-from annotator.kie.gold import require_pages
 from annotator.kie.operations import check_fields
 from annotator.kie.stored import FieldsSummary, PredictedField, TaggerSource, WordEvidence
 from annotator.runs.operations import summaries_of
@@ -52,7 +53,6 @@ def use_as_drafts(session: Session, run: Run, study: Study, *, method: str | Non
     """Give the study the run's predictions, with `method`'s evidence. Returns how many pages."""
     if run.kind != "kie" or run.state != "done":
         raise ConflictError(_("Drafts come from a KIE run that has finished."))
-    require_pages(study)
     evidence = _evidence(session, run, method)
     fields = _fields(session, run)
     check_fields(fields, study)
@@ -70,6 +70,8 @@ def use_as_drafts(session: Session, run: Run, study: Study, *, method: str | Non
         }
         for page_id, summary in summaries_of(session, run, FieldsSummary).items()
     }
+    if design.whole_documents:
+        drafts = by_document(contents_of(session, design, study.id), drafts, multiple)
     return store_predictions(session, study, drafts, source=run.name)
 
 

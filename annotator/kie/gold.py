@@ -26,7 +26,7 @@ class StandingGold(NamedTuple):
     rows: dict[int, int]
 
 
-def require_pages(study: Study) -> None:
+def _require_pages(study: Study) -> None:
     if design_of(study).whole_documents:
         message = _(
             "“%(name)s” is a study of whole documents, and a layout model reads single pages. "
@@ -37,7 +37,7 @@ def require_pages(study: Study) -> None:
 
 
 def standing_gold(session: Session, study: Study) -> StandingGold:
-    require_pages(study)
+    _require_pages(study)
     names = design_of(study).names
     query = gold_rows(study).with_only_columns(Item.page_id, Gold.id, Gold.answer)
     with reading(session, study):

@@ -9,7 +9,7 @@ from assessment.files.annotation_export import raw_csv
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import Annotation, AnnotationStudy
-from assessment.report import counts, shared_drafts
+from assessment.report import documents, shared_drafts
 from assessment.report.charts import Dots
 from assessment.report.disputes import disputes_section
 from assessment.report.methods import (
@@ -58,12 +58,14 @@ def annotation_report(study: AnnotationStudy) -> Report:
     sections = [
         agreement,
         structure_section(study, current),
-        _shared_drafts_section(shared, current),
+        _shared_drafts_section(study, shared, current),
         _stages_section(study, shared),
         drafts_section(study, current),
         time_section(study, current),
         disputes_section(study, shared),
     ]
+    for section in sections if study.of_documents else ():
+        section.blocks = list(map(documents.in_documents, section.blocks))
     findings = [finding for section in sections for finding in section.findings]
     opening = opening_of(
         agreement.findings[0] if agreement.findings else _("No field has spans to compare yet."),
@@ -125,7 +127,9 @@ def _agreement_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> 
     if not pages:
         section.findings.append(_("No page has two annotators yet, so agreement is undefined."))
     if jaccard:
-        section.findings.append(_weakest_field(figures, list(jaccard), counts.pages(pages)))
+        section.findings.append(
+            _weakest_field(figures, list(jaccard), documents.counted(study, pages))
+        )
     return section
 
 
@@ -201,14 +205,17 @@ def _mean_count(counts: Sequence[int], pages: Sequence[str], unit: str) -> Figur
     return replace(clipped(mean(counts, pages, unit), (0, math.inf)), decimals=1)
 
 
-def _shared_drafts_section(shared: Mapping[str, ByPage], current: Sequence[Annotation]) -> Section:
+def _shared_drafts_section(
+    study: AnnotationStudy, shared: Mapping[str, ByPage], current: Sequence[Annotation]
+) -> Section:
     section = Section(_("Agreement with and without drafts"))
     if split := shared_drafts.split_by_draft(shared, current):
         note = _(
             "Two annotators who accept the same draft agree. Without: it was withheld, there was "
             "none yet, or the work was imported."
         )
-        rows, headings = shared_drafts.agreement_rows(split), [_("Field"), _("Pages")]
+        rows = shared_drafts.agreement_rows(split)
+        headings = [_("Field"), _("Documents") if study.of_documents else _("Pages")]
         title = _("Agreement with and without a shared draft")
         section.add(_measures_grid("shared-drafts", title, headings, rows, note))
         section.findings.append(shared_drafts.finding(split))

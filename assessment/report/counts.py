@@ -7,6 +7,10 @@ def annotators(count: int) -> str:
     return ngettext("%(num)d annotator", "%(num)d annotators", count)
 
 
+def documents(count: int) -> str:
+    return ngettext("%(num)d document", "%(num)d documents", count)
+
+
 def fields(count: int) -> str:
     return ngettext("%(num)d field", "%(num)d fields", count)
 

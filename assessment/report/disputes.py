@@ -6,6 +6,7 @@ from itertools import combinations
 from assessment.language import gettext as _
 from assessment.language import ngettext
 from assessment.records import AnnotationStudy, FieldRecord
+from assessment.report.documents import heading
 from assessment.report.methods import participant
 from assessment.report.model import Cell, Grid, Link, Section
 from assessment.statistics.field_agreement import ByPage
@@ -15,7 +16,7 @@ _Named = tuple[str, FieldRecord]
 
 
 def disputes_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> Section:
-    section = Section(_("Pages to look at"))
+    section = Section(_("Documents to look at") if study.of_documents else _("Pages to look at"))
 
     def link(page: str) -> Cell:
         return Link(page, study.links[page]) if page in study.links else page
@@ -38,7 +39,7 @@ def disputes_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> Se
         "High agreement does not prove the rules right: annotators who share a guideline can "
         "share a mistake. These are the pages that gave them pause."
     )
-    columns = [_("Page"), _("Annotator"), _("Mark"), _("Note")]
+    columns = [heading(study), _("Annotator"), _("Mark"), _("Note")]
     section.add(Grid("flags", _("Flagged and skipped pages"), columns, rows, note))
     disputes = sorted(_disputes(shared), key=lambda dispute: dispute[0])
     rows = [
@@ -50,7 +51,7 @@ def disputes_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> Se
         ]
         for page, field, a, b in disputes
     ]
-    columns = [_("Page"), _("Field"), _("Difference"), _("One answer"), _("Other answer")]
+    columns = [heading(study), _("Field"), _("Difference"), _("One answer"), _("Other answer")]
     section.add(Grid("disagreements", _("Disagreements"), columns, rows, labels=2))
     if any(shared.values()):
         differing = len({(page, field) for page, field, _a, _b in disputes})

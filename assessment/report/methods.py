@@ -17,6 +17,7 @@ from assessment.records import (
     Scale,
 )
 from assessment.report import counts
+from assessment.report.documents import counted
 from assessment.report.model import MAX_LABELS
 from assessment.report.opening import at_most
 from assessment.report.terms import titled, worded
@@ -171,8 +172,8 @@ def annotation_people(study: AnnotationStudy, current: Sequence[Annotation]) -> 
         "%(annotators)s marked %(fields)s on %(pages)s; two or more annotated %(shared)s.",
         annotators=counts.annotators(len({annotation.annotator for annotation in current})),
         fields=counts.fields(len(study.fields)),
-        pages=counts.pages(len(coverage)),
-        shared=counts.pages(sum(count > 1 for count in coverage.values())),
+        pages=counted(study, len(coverage)),
+        shared=counted(study, sum(count > 1 for count in coverage.values())),
     )
 
 
@@ -180,12 +181,20 @@ def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) ->
     annotators = {annotation.annotator for annotation in current}
     guidelines = len({annotation.guideline for annotation in study.annotations})
     versions = _("They worked under %(n)d versions of the guideline.", n=guidelines)
+    adjudicated = sum(gold.adjudicated for gold in study.gold)
     gold = ngettext(
         "%(num)d page has gold, %(adjudicated)d by adjudication.",
         "%(num)d pages have gold, %(adjudicated)d of them by adjudication.",
         len(study.gold),
-        adjudicated=sum(gold.adjudicated for gold in study.gold),
+        adjudicated=adjudicated,
     )
+    if study.of_documents:
+        gold = ngettext(
+            "%(num)d document has gold, %(adjudicated)d by adjudication.",
+            "%(num)d documents have gold, %(adjudicated)d of them by adjudication.",
+            len(study.gold),
+            adjudicated=adjudicated,
+        )
     sentences = [
         annotation_people(study, current),
         *study.facts.design,

@@ -7,6 +7,7 @@ from itertools import combinations
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import Annotation, AnnotationStudy
+from assessment.report.documents import heading
 from assessment.report.methods import participant
 from assessment.report.model import Cell, Grid, Link, Section
 from assessment.statistics.structure import (
@@ -38,7 +39,7 @@ def structure_section(study: AnnotationStudy, current: Sequence[Annotation]) -> 
     _add_links(section, study, stages)
     if study.has_corrections:
         _add_text(section, study, current, stages["Between annotators"])
-    columns = [_("Page"), _("Line items or links"), _("Annotator"), _("Other annotator")]
+    columns = [heading(study), _("Line items or links"), _("Annotator"), _("Other annotator")]
     columns += [_("The same"), _("Only one's")]
     note = _("Counted in cells for line items, and in links for links.")
     title, rows = _("Disagreements on line items and links"), list(_disputes(study, current))
@@ -62,7 +63,7 @@ def _add_rows(section: Section, study: AnnotationStudy, stages: dict[str, PagePa
             groups.append([group, _(stage), *figures.values()])
         by_column += [[group, name, *(of[name] for _all, of in results)] for name in columns]
         if (figure := results[0][0]["cell_f1"]).value is not None:
-            said = _("On the line items %(name)s, cell F1 is %(f1)s.", name=group, f1=figure)
+            said = _("On the line items “%(name)s”, cell F1 is %(f1)s.", name=group, f1=figure)
             section.findings.append(said)
     note = _(
         "Rows are paired by optimal assignment, so that as many cells as possible agree. A cell "
@@ -81,7 +82,9 @@ def _add_links(section: Section, study: AnnotationStudy, stages: dict[str, PageP
         results = {stage: link_agreement(pages, name) for stage, pages in stages.items()}
         rows += [[name, _(stage), *figures.values()] for stage, figures in results.items()]
         if (figure := results["Between annotators"]["link_f1"]).value is not None:
-            section.findings.append(_("On the links %(name)s, F1 is %(f1)s.", name=name, f1=figure))
+            section.findings.append(
+                _("On the links “%(name)s”, F1 is %(f1)s.", name=name, f1=figure)
+            )
     note = _(
         "Two links agree if they run the same way between the same spans. The second figure leaves "
         "out the links with an end that the other person did not mark."

@@ -122,5 +122,6 @@ def time_section(study: AnnotationStudy, current: Sequence[Annotation]) -> Secti
         quartiles = (quantile(seconds, pages, JUDGMENTS, at=at) for at in (0.25, 0.5, 0.75))
         rows.append([name, *(replace(figure, decimals=1) for figure in quartiles)])
     columns = [_("Annotator"), _("Lower quartile"), _("Median"), _("Upper quartile")]
-    section.add(Grid("time", _("Seconds a page"), columns, rows, _("Revisions are included.")))
+    title = _("Seconds a document") if study.of_documents else _("Seconds a page")
+    section.add(Grid("time", title, columns, rows, _("Revisions are included.")))
     return section

@@ -8,7 +8,9 @@ from assessment.language import gettext as _
 
 ITEMS, PAGES, JUDGMENTS = N_("items"), N_("pages"), N_("judgments")
 CELLS, PAIRS, RATERS = N_("cells"), N_("pairs"), N_("raters")
+DOCUMENTS = N_("documents")
 _SINGULAR = {
+    DOCUMENTS: N_("document"),
     ITEMS: N_("item"),
     PAGES: N_("page"),
     JUDGMENTS: N_("judgment"),

@@ -38,18 +38,13 @@ def export(
 ) -> int:
     """Write "gold", "all" or one annotator's work, and return the number of answers."""
     chosen, design = FORMATS[form], design_of(study)
-    if whose == "all" and not chosen.names_annotators:
-        raise UserError(_("This format holds one answer for a page. Choose gold or one annotator."))
-    person = None if whose in {"gold", "all"} else find_participant(session, study, whose)
+    person = _person(session, study, form, whose)
     needed, count, undecided = set(chosen.needs(design)), 0, 0
 
     def items() -> Iterator[AnsweredItem]:
         nonlocal count, undecided
         splits = splits_of(session, study) if chosen.is_folder else {}
-        parts = [] if whose == "gold" else [_work(session, study, design, person)]
-        for item in chain(*parts, [] if person else _gold(session, study, design)):
-            if item.provenance.skipped and not chosen.names_annotators:
-                continue
+        for item in _answered(session, study, form, whose):
             if item.answer.keys() >= needed:
                 count += 1
                 yield item._replace(split=splits.get(item.content.pages[0].document_id, ""))
@@ -58,17 +53,43 @@ def export(
 
     with reading(session, study):
         chosen.write(items(), design, out)
-    left_out = _(
-        "This format cannot tell undecided from absent. Left out, since a field is undecided: "
-        "%(count)d.",
-        count=undecided,
-    )
     if not count:
-        raise UserError(left_out if undecided else _("There is nothing to export yet."))
+        raise UserError(_left_out(undecided) if undecided else _("There is nothing to export yet."))
     if undecided:
-        warn(left_out)
+        warn(_left_out(undecided))
     record(session, N_("exported"), study, f"{person.pseudonym if person else whose}, {form}")
     return count
+
+
+def omission(session: Session, study: Study, *, form: str, whose: str) -> str:
+    """What `export` would warn of, where it leaves out some answers and writes others."""
+    if not (needed := set(FORMATS[form].needs(design_of(study)))):
+        return ""
+    with reading(session, study):
+        kept = [item.answer.keys() >= needed for item in _answered(session, study, form, whose)]
+    return _left_out(kept.count(False)) if any(kept) and not all(kept) else ""
+
+
+def _left_out(count: int) -> str:
+    return _(
+        "This format cannot tell undecided from absent. Left out, since a field is undecided: "
+        "%(count)d.",
+        count=count,
+    )
+
+
+def _person(session: Session, study: Study, form: str, whose: str) -> Participant | None:
+    if whose == "all" and not FORMATS[form].names_annotators:
+        raise UserError(_("This format holds one answer for a page. Choose gold or one annotator."))
+    return None if whose in {"gold", "all"} else find_participant(session, study, whose)
+
+
+def _answered(session: Session, study: Study, form: str, whose: str) -> Iterator[AnsweredItem]:
+    design, person = design_of(study), _person(session, study, form, whose)
+    parts = [] if whose == "gold" else [_work(session, study, design, person)]
+    for item in chain(*parts, [] if person else _gold(session, study, design)):
+        if FORMATS[form].names_annotators or not item.provenance.skipped:
+            yield item
 
 
 def _with_pages(session: Session, query: Select[*tuple[Any, ...]]) -> Iterator[Any]:

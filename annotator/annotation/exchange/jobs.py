@@ -13,7 +13,13 @@ from annotator.annotation.exchange import importing
 from annotator.annotation.exchange.entries import ImportedAnswer, label_entries, read_entries
 from annotator.annotation.exchange.importing import JudgmentImportSummary
 from annotator.annotation.guidelines import require_sample
-from annotator.annotation.predictions import adopt_predictions, offer_predictions, prediction_rows
+from annotator.annotation.predictions import (
+    adopt_predictions,
+    announce_offers,
+    offers_among,
+    prediction_rows,
+    store_offers,
+)
 from annotator.annotation.tables import ImportedDraft
 from annotator.audit.log import record
 from annotator.core import limits
@@ -26,7 +32,7 @@ from annotator.jobs.operations import results_of, start_job
 from annotator.jobs.params import JobParams
 from annotator.jobs.steps import Work
 from annotator.jobs.tables import Job, Step
-from annotator.jobs.turns import delete_in_turns, in_turns, insert_in_turns
+from annotator.jobs.turns import ROWS, delete_in_turns, in_turns, insert_in_turns
 from annotator.studies.changes import bind, require_settled
 from annotator.studies.tables import Study
 from assessment.files.text import check_bytes
@@ -153,13 +159,24 @@ def _store_drafts(
 def _offer_drafts(
     work: Work, study: Study, rows: Sequence[dict[str, Any]], source: str
 ) -> JudgmentImportSummary:
-    if work.step.result:
-        return work.step.result.read(JudgmentImportSummary)
+    """After a kill they are stored again, but not announced again."""
     with work.transaction() as session:
-        bind(session, session.get_one(Job, work.job.id))
-        count = offer_predictions(session, study, rows, source=source)
-        summary = JudgmentImportSummary(stored=count, unchanged=len(rows) - count)
-        work.note(session, summary)
+        offers = offers_among(session, study, rows)
+        if work.step.result:
+            summary = work.step.result.read(JudgmentImportSummary)
+        else:
+            bind(session, session.get_one(Job, work.job.id))
+            announce_offers(session, study, offers, source=source)
+            summary = JudgmentImportSummary(stored=len(offers), unchanged=len(rows) - len(offers))
+            work.note(session, summary)
+
+    def advance(session: Session) -> bool:
+        store_offers(session, study, offers[:ROWS])
+        del offers[:ROWS]
+        return bool(offers)
+
+    if offers:
+        in_turns(work, advance)
     return summary
 
 

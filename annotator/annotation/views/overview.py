@@ -12,7 +12,7 @@ from werkzeug.utils import secure_filename
 from annotator.annotation import guidelines, progress, stranded
 from annotator.annotation.additions import count_outside
 from annotator.annotation.design import design_of
-from annotator.annotation.exchange.exporting import export
+from annotator.annotation.exchange.exporting import export, omission
 from annotator.annotation.exchange.jobs import start_import, summary_of
 from annotator.annotation.exchange.writers import FORMATS
 from annotator.annotation.lifecycle import pool_size
@@ -155,9 +155,12 @@ def download(study: Study) -> ResponseReturnValue:
     form, whose = request.form["format"], request.form["whose"]
     suffix = FORMATS[form].suffix if form in FORMATS else abort(404)
     with showing_errors(), ExitStack() as unsent:
+        if "rest" not in request.form and (note := omission(db(), study, form=form, whose=whose)):
+            facts = {"study": study, "form": form, "whose": whose, "note": note}
+            return render_template("annotation/left_out.html", **facts)
         # On disk, since an export with its images can be larger than memory.
         out = unsent.enter_context(tempfile.TemporaryFile(dir=current_home().root))
-        export(db(), study, out, form=form, whose=whose, warn=lambda note: flash(note, "warning"))
+        export(db(), study, out, form=form, whose=whose)
         db().commit()
         out.seek(0)
         name = secure_filename(f"study-{study.id}-{whose}{suffix}")

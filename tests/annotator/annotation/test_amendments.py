@@ -77,7 +77,8 @@ def test_an_addition_that_failed_half_way_adds_only_the_rest(session, blindmark,
     assert logged(session, "pages added") == ["5"]
 
 
-def test_newer_drafts_reach_only_the_pages_not_yet_shown(session):
+def test_newer_drafts_reach_only_the_pages_not_yet_shown(session, monkeypatch):
+    monkeypatch.setattr("annotator.annotation.predictions.ROWS", 1)
     study = annotation_study(session, pages=4, fields=RULED_FIELDS, double_share=0)
     [(person, _link)] = annotators(session, study, 1)
     answer_next(session, person)
@@ -112,9 +113,12 @@ def test_an_open_study_takes_a_file_of_predictions(session, blindmark, tmp_path)
     assert "still to be shown" in again.output
 
 
-def test_a_runs_page_gives_an_open_study_its_drafts(session, organiser, client):
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_runs_page_gives_an_open_study_its_drafts(session, organiser, client, whole):
     run = kie.imported_run(session, kie.small_study(session, owners=[organiser]))
-    study = annotation_study(session, organiser, title="Open", fields=kie.FIELDS)
+    study = annotation_study(
+        session, organiser, title="Open", fields=kie.FIELDS, whole_documents=whole
+    )
     assert f'value="study-{study.id}"' in client.get(f"/kie/runs/{run.id}").text
     form = {"pages": f"study-{study.id}"}
     overview = client.post(f"/kie/runs/{run.id}/drafts", data=form, follow_redirects=True).text

@@ -8,11 +8,13 @@ from PIL import Image
 from sqlalchemy import select
 
 from annotator.annotation.adjudication import adjudicate, disputes, find_item
-from annotator.annotation.answers import PageSubmission
+from annotator.annotation.answers import FieldDraft, PageSubmission
 from annotator.annotation.checks import checked
 from annotator.annotation.claims import claim, find_assignment
 from annotator.annotation.content import contents_of
 from annotator.annotation.design import AnnotationDesign, design_of
+from annotator.annotation.document_drafts import by_document
+from annotator.annotation.exchange.entries import label_entries
 from annotator.annotation.guidelines import reopen
 from annotator.annotation.records import study_records
 from annotator.annotation.sheets import adjudicator_sheet, annotator_sheet
@@ -20,6 +22,7 @@ from annotator.annotation.spans import ocr_text, span_text
 from annotator.annotation.structure import linked_spans, rows_of
 from annotator.core.errors import UserError
 from annotator.core.validation import validate
+from annotator.formats.labels import Label
 from annotator.kie.gold import gold_of
 from annotator.pages.tables import Page
 from assessment import analyse_spans
@@ -97,6 +100,19 @@ def test_rows_links_and_text_are_stored_in_one_form(session):
     assert linked_spans(answer, "pairs") == [(("key", n), ("value", n)) for n in range(3)]
     unchanged = changed(WHOLE, "item", 0, text=" Blue pens ")
     assert check(session, study, unchanged)[0] == check(session, study, WHOLE)[0]
+
+
+def test_a_link_keeps_a_span_that_loses_its_punctuation(session):
+    invoices(session, ["# Total : 9.50"])
+    study = annotation_study(session, collection="invoices", fields=LABELS, links=LINKS)
+    link = {"source": {"field": "key", "word": 0}, "target": {"field": "value", "word": 2}}
+    given = {
+        "key": {"status": "ok", "spans": [{"words": [0, 1]}]},
+        "value": {"status": "ok", "spans": [{"words": [2, 3]}]},
+        "pairs": {"status": "ok", "links": [link]},
+    }
+    [stored] = check(session, study, given)[0]["pairs"].links
+    assert (stored.source.word, stored.target.word) == (1, 3)
 
 
 def test_answers_that_break_a_rule_are_refused(session):
@@ -280,6 +296,55 @@ def test_the_report_its_raw_export_and_the_annotators_files_agree(answered, sess
     assert [cell.value for cell in cells] == expected
     assert table_of(report, "text")["value"]["Of the OCR"].value == 1 / len("47112024-05-01Kim")
     assert len(table_of(report, "structure-disagreements")) == 2
+
+
+def test_the_report_and_the_overview_count_documents(answered, session, client):
+    report = annotation_report(study_records(session, answered))
+    assert table_of(report, "fields")["key"]["Span Jaccard"].n_text == "n = 1 document"
+    assert "on 1 document; two or more annotated 1 document." in report.methods
+    assert "1 document has gold" in report.methods
+    assert "<h2>Documents</h2>" in client.get(f"/annotation/{answered.id}").text
+
+
+def test_an_unlabelled_page_leaves_a_documents_several_values_undecided(session):
+    study = invoice_study(session, fields=[*LABELS, {"name": "number"}], links=[])
+    [content] = contents_of(session, design := design_of(study))
+    first, second = content.pages
+    first.labels = {"Kim": {name: Label("ok", [[0]]) for name in design.names}}
+    second.labels = {"Kim": {"key": Label("absent")}}
+    [entry] = label_entries(session, study, "Kim", print)
+    assert entry.draft.keys() == {"key", "number"}
+
+
+def test_a_models_pages_become_the_draft_of_their_document(session):
+    [content] = contents_of(session, design_of(invoice_study(session)))
+
+    def found(word, confidence):
+        return FieldDraft(status="ok", spans=[{"words": [word]}], confidence=confidence, cues=[0])
+
+    absent, (first, second) = FieldDraft(status="absent"), (page.id for page in content.pages)
+    drafts = {
+        first: {"one": found(1, 0.4), "many": found(2, 0.5), "none": absent, "unsure": absent},
+        second: {"one": found(3, 0.9), "many": found(4, 0.7), "none": absent},
+    }
+    whole, start = by_document([content], drafts, ["many"])[first], content.starts[1]
+    assert {name: (entry.words, entry.confidence) for name, entry in whole.items()} == {
+        "one": ((start + 3,), 0.9),
+        "many": ((2, start + 4), 0.5),
+        "none": ((), None),
+    }
+    assert whole["one"].cues == (start,)
+
+
+def test_one_unreadable_cell_does_not_take_its_column_from_a_parse(session, blindmark, tmp_path):
+    study = invoice_study(session, double_share=0)
+    smudged = WHOLE | {"amount": WHOLE["amount"] | {"status": "string_na"}}
+    answer_next(session, annotators(session, study, 1)[0][0], smudged)
+    session.commit()
+    blindmark("annotation", "export", "Fields", tmp_path / "out", "--format", "donut")
+    row = json.loads((tmp_path / "out/train/metadata.jsonl").read_text().splitlines()[0])
+    items = json.loads(row["ground_truth"])["gt_parse"]["items"]
+    assert [tuple(item.values()) for item in items] == [PENS, STAPLER]
 
 
 def test_formats_of_one_page_get_each_page_of_a_document(answered, blindmark):

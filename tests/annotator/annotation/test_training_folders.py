@@ -140,6 +140,23 @@ def test_cord_keeps_its_splits_and_gives_its_own_parse(blindmark, load, tmp_path
     }
 
 
+def test_the_browser_says_what_a_download_leaves_out(
+    client, session, organiser, blindmark, tmp_path
+):
+    study = annotation_study(session, organiser)
+    lines = [
+        {"doc_id": "page-1", "fields": RIGHT},
+        {"doc_id": "page-2", "fields": {"title": RIGHT["title"]}},
+    ]
+    file = write(tmp_path / "gold.jsonl", "\n".join(map(json.dumps, lines)))
+    blindmark("annotation", "import", study.id, file, "--as", "gold")
+    url, chosen = f"/annotation/{study.id}/export", {"format": "donut", "whose": "gold"}
+    assert "a field is undecided: 1." in client.post(url, data=chosen).text
+    with client.post(url, data=chosen | {"rest": ""}) as sent:
+        assert len(zipfile.ZipFile(io.BytesIO(sent.data)).namelist()) == 3
+    assert "is undecided" not in client.get(f"/annotation/{study.id}").text
+
+
 def test_the_browser_downloads_the_folder_as_a_zip(client, session, organiser):
     study = annotation_study(session, organiser, double_share=0)
     answer_next(session, annotators(session, study, 1)[0][0])
