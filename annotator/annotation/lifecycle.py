@@ -32,13 +32,12 @@ from annotator.pages.operations import find_collection
 from annotator.pages.tables import Collection, Page
 from annotator.studies.kinds import Checked, DrawnSample
 from annotator.studies.tables import Participant, Source, Study
-from assessment.language import N_
 from assessment.language import gettext as _
 
 __all__ = ["hand_back", "has_work"]
 
 Design = AnnotationDesign
-TITLE, BLIND_TITLE, HAS_GOLD = N_("Annotation"), None, True
+BLIND_TITLE, HAS_GOLD = None, True
 QUICK_JUDGMENTS = 1_000
 DRAFT_COMMANDS = ("annotation drafts",)
 

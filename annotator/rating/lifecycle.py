@@ -25,7 +25,7 @@ from assessment.language import gettext as _
 from assessment.tasks.task import presets
 
 Design = RatingDesign
-TITLE, BLIND_TITLE, HAS_GOLD = N_("Rating"), N_("Rating study"), False
+BLIND_TITLE, HAS_GOLD = N_("Rating study"), False
 QUICK_JUDGMENTS, _QUICK_RATERS = 10_000, 30
 DRAFT_COMMANDS = ("rating status", "study plan")
 warnings = warnings_of
@@ -120,10 +120,11 @@ def release_some(session: Session, participant: Participant) -> int:
 
 
 def is_quick(session: Session, study: Study, extension: str) -> bool:
-    """A raw export needs no statistics. Pairs of raters grow with the square of their number."""
+    """A raw export needs no statistics. Pairs of raters, on a rating's questions, grow fast."""
     done = session.scalars(select(DONE).select_from(Rater).filter_by(study_id=study.id)).all()
     sample = session.get(FrozenSample, study.id)
     size = max(sum(done), sample.roles["main"] if sample else 0)
     if extension == "raw.csv":
         return size <= 3 * QUICK_JUDGMENTS
-    return size <= QUICK_JUDGMENTS and len(done) <= _QUICK_RATERS
+    has_pairs = bool(design_of(study).protocol.questions)
+    return size <= QUICK_JUDGMENTS and (len(done) <= _QUICK_RATERS or not has_pairs)

@@ -34,7 +34,6 @@ class DrawnSample(NamedTuple):
 
 class Lifecycle(Protocol):
     Design: type["BaseModel"]
-    TITLE: str
     #: What participants see of a blind kind, whose title may name the methods.
     BLIND_TITLE: str | None
     #: Whether disputes are adjudicated into gold.

@@ -42,6 +42,11 @@ def task_template(name: str) -> Template:
     return current_app.jinja_env.select_template([f"tasks/{name}.html", "tasks/any.html"])
 
 
+@blueprint.app_template_global()
+def task_of(study: Study) -> str:
+    return design_of(study).protocol.task
+
+
 @blueprint.route("/studies/new/rating", methods=["GET", "POST"])
 @organiser_only
 def new() -> ResponseReturnValue:

@@ -206,3 +206,8 @@ def test_methods_that_each_have_one_layer_of_their_own_are_paired(session, proto
     session.execute(update(Explanation).filter_by(method="gradcam").values(layer="layer4"))
     opened_study(session, run, protocol=protocol)
     assert set(session.scalars(select(Explanation.method).join(Slot))) == set(METHODS[:2])
+
+
+def test_the_list_of_studies_names_the_task(session, client):
+    opened_study(session, small_map_run(session), protocol="pairwise")
+    assert "<td>Pairwise</td>" in client.get("/").text
