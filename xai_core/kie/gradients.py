@@ -27,7 +27,7 @@ class Gradients:
     def integrated(self, steps: int) -> Tensor:
         """A right Riemann sum from the [MASK] embedding, whose last step is the input itself."""
         total = self._at_input.clone()
-        for batch in self._probe.batches(range(1, steps)):
+        for batch in self._probe.batches(range(1, steps), gradients=True):
             total += self._summed([step / steps for step in batch])
         return (total / steps * (self._input - self._baseline)).sum(-1).cpu()
 

@@ -9,15 +9,15 @@ from torch import Tensor
 
 from xai_core.kie.pages import Span
 from xai_core.kie.perturbations import Perturbation, Perturbed, Perturber
-from xai_core.kie.shortcuts import only_tokens
+from xai_core.kie.shortcuts import onednn_attention, only_tokens
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.tags import labels_of
 from xai_core.kie.windows import Window
 
 T = TypeVar("T")
 
-# Larger batches are no faster on a CPU, and a base-size model's gradients take 1.5 GB at this size.
-_BATCH_TOKENS = 768
+# Larger batches are no faster on a CPU. A base-size model's gradients take 1.5 GB at the second.
+_BATCH_TOKENS, _GRADIENT_BATCH_TOKENS = 2048, 768
 _UNPERTURBED = Perturbation()
 
 
@@ -104,9 +104,11 @@ class Probe:
         new = [each for each in dict.fromkeys(perturbations) if each not in self._known]
         # Deletions differ in length, and padding them to a batch would cost more than it saves.
         alone = [[each] for each in new if each.strategy == "delete"]
-        for batch in (*alone, *self.batches([each for each in new if each.strategy != "delete"])):
-            targets = self.targets([self.perturb(each) for each in batch])
-            self._known.update(zip(batch, targets.tolist(), strict=True))
+        others = self.batches([each for each in new if each.strategy != "delete"], gradients=False)
+        for batch in (*alone, *others):
+            inputs = [self.perturb(each) for each in batch]
+            with onednn_attention(self.tagger.model):
+                self._known.update(zip(batch, self.targets(inputs).tolist(), strict=True))
 
     def targets(self, inputs: Sequence[Perturbed]) -> Tensor:
         """Every span's target, as inputs by spans. The inputs keep the same tokens."""
@@ -123,7 +125,8 @@ class Probe:
             ).logits
         return readout.means(logits.cpu().double().log_softmax(-1))
 
-    def batches(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
+    def batches(self, items: Sequence[T], *, gradients: bool) -> Iterator[Sequence[T]]:
         patches = 0 if self.window.image is None else 200
-        size = max(1, _BATCH_TOKENS // (len(self.window.ids) + patches))
+        tokens = _GRADIENT_BATCH_TOKENS if gradients else _BATCH_TOKENS
+        size = max(1, tokens // (len(self.window.ids) + patches))
         return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,1 @@
+"""The KIE protocol against one pass at a time, and against what the machine can multiply."""
