@@ -1,7 +1,7 @@
 """`python -m benchmarks.classification [--quick] [--json]`: ResNet-50 against Captum, on the CPU.
 
-Both sides run in this process, so they have the same threads and the same allocator. The weights
-are downloaded once.
+Both sides run in this process, so they have the same threads and the same allocator, which keeps
+its pages. The weights are downloaded once.
 """
 
 import os
@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from benchmarks import harness
+from benchmarks.allocator import keep_pages
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -96,7 +97,6 @@ def resnet(quick: bool) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    # Before torch loads, as the `blindmark` command does it.
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    keep_pages()
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
     harness.main({"resnet-50": resnet})

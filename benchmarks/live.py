@@ -33,6 +33,8 @@ def free_port() -> int:
 class Server:
     """`blindmark serve` with `options`, in a process group of its own."""
 
+    first_page = "/healthz"
+
     def __init__(
         self,
         home: Path,
@@ -59,7 +61,7 @@ class Server:
             )
         while self.process.poll() is None and time.perf_counter() < started + patience:
             with suppress(OSError, http.client.HTTPException), Visitor(self.url) as visitor:
-                visitor.send("GET", "/healthz")
+                visitor.send("GET", self.first_page)
                 self.start_seconds = time.perf_counter() - started
                 return self
             time.sleep(0.02)
@@ -90,9 +92,11 @@ class Visitor:
     def __init__(self, url: str) -> None:
         self.connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=60)
         self.cookie = self.csrf = self.path = ""
+        self.headers: dict[str, str] = {}
 
     def send(self, method: str, path: str, body: bytes | None = None, kind: str = "") -> bytes:
         headers = {"Cookie": self.cookie, "X-CSRFToken": self.csrf, "Content-Type": kind}
+        headers |= self.headers
         try:
             self.connection.request(method, path, body, {k: v for k, v in headers.items() if v})
             response = self.connection.getresponse()

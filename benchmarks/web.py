@@ -50,8 +50,8 @@ _PAINT_PROBE = """() => {
     requestAnimationFrame(frame);
   })();
 }"""
-_SCRIPT_BYTES = """performance.getEntriesByType("resource")
-  .filter((entry) => entry.name.endsWith(".js"))
+SCRIPT_BYTES = """performance.getEntriesByType("resource")
+  .filter((entry) => new URL(entry.name).pathname.endsWith(".js"))
   .reduce((sum, entry) => sum + entry.decodedBodySize, 0)"""
 
 
@@ -154,7 +154,7 @@ def _paints(session: Session, token: str, count: int) -> tuple[list[float], int]
         for _ in range(count):
             page.keyboard.press("3")
             page.wait_for_timeout(600)
-        return page.evaluate("paints"), page.evaluate(_SCRIPT_BYTES)
+        return page.evaluate("paints"), page.evaluate(SCRIPT_BYTES)
 
 
 def million(quick: bool) -> Figures:
