@@ -12,10 +12,16 @@ import click
 Part = Callable[[bool], Mapping[str, Any]]
 
 
-def main(parts: Mapping[str, Part], *, quick: Sequence[str] | None = None) -> None:
+def main(
+    parts: Mapping[str, Part],
+    *,
+    quick: Sequence[str] | None = None,
+    usual: Sequence[str] | None = None,
+) -> None:
     """Run the parts, each a function from "is this a quick run?" to figures, and print them all.
 
-    `quick` names the parts that `--quick` runs; by default, every one.
+    `quick` names the parts that `--quick` runs; by default, the `usual` ones. Those are all,
+    unless some take so long that they run only by name.
     """
 
     @click.command()
@@ -26,7 +32,7 @@ def main(parts: Mapping[str, Part], *, quick: Sequence[str] | None = None) -> No
     @click.option("--part", "chosen", multiple=True, type=click.Choice(list(parts)))
     def run(is_quick: bool, as_json: bool, chosen: Sequence[str]) -> None:
         figures: dict[str, Any] = {}
-        for name in chosen or (is_quick and quick) or parts:
+        for name in chosen or (is_quick and quick) or usual or parts:
             figures |= parts[name](is_quick)
         click.echo(json.dumps(figures, indent=2) if as_json else "\n".join(_lines(figures)))
 

@@ -58,7 +58,7 @@ def estimate(quick: bool) -> dict[str, Any]:
 
 
 def whole(quick: bool) -> dict[str, Any]:
-    """Both sides from end to end, which on a base-size model takes up to half an hour."""
+    """Both sides from end to end, which on a base-size model takes up to an hour."""
     keep_pages()
     size = SMALL if quick else BASE
     sides = Sides(tagger_of(size))
@@ -83,4 +83,4 @@ def memory(quick: bool) -> dict[str, Any]:
 
 if __name__ == "__main__":
     parts = {"memory": memory, "estimate": estimate, "whole": whole}
-    harness.main(parts, quick=["memory", "estimate"])
+    harness.main(parts, usual=["memory", "estimate"])
