@@ -14,11 +14,16 @@ from assessment.statistics.spans import same_answer
 Split = dict[str, tuple[ByPage, ByPage]]
 
 
-def split_by_draft(shared: Mapping[str, ByPage], current: Sequence[Annotation]) -> Split:
-    """A draft is shared if two of the page's annotators saw it. Other fields are left out."""
-    seen = Counter(
+def times_seen(current: Sequence[Annotation]) -> Counter[tuple[str, str]]:
+    """By page and field, how many annotators were shown its draft."""
+    return Counter(
         (a.page, field) for a in current if not a.drafts_withheld for field in a.drafts or ()
     )
+
+
+def split_by_draft(shared: Mapping[str, ByPage], current: Sequence[Annotation]) -> Split:
+    """A draft is shared if two of the page's annotators saw it. Other fields are left out."""
+    seen = times_seen(current)
     split: Split = {}
     for field, pages in shared.items():
         drafted = {page: answers for page, answers in pages.items() if seen[page, field] > 1}

@@ -10,6 +10,7 @@ from assessment.records import Annotation, AnnotationStudy
 from assessment.report.documents import heading
 from assessment.report.methods import participant
 from assessment.report.model import Cell, Grid, Link, Section
+from assessment.report.shared_drafts import times_seen
 from assessment.statistics.structure import (
     Fields,
     PagePairs,
@@ -35,8 +36,8 @@ def structure_section(study: AnnotationStudy, current: Sequence[Annotation]) -> 
             for gold in study.gold
             if len(answers[gold.page]) > 1
         ]
-    _add_rows(section, study, stages)
-    _add_links(section, study, stages)
+    _add_rows(section, study, current, stages)
+    _add_links(section, study, current, stages)
     if study.has_corrections:
         _add_text(section, study, current, stages["Between annotators"])
     columns = [heading(study), _("Line items or links"), _("Annotator"), _("Other annotator")]
@@ -54,13 +55,32 @@ def _by_page(current: Sequence[Annotation]) -> dict[str, list[Annotation]]:
     return pages
 
 
-def _add_rows(section: Section, study: AnnotationStudy, stages: dict[str, PagePairs]) -> None:
+def _by_draft(current: Sequence[Annotation], names: Sequence[str]) -> dict[str, PagePairs]:
+    """The pairs with and without a shared draft of these names, if any page had one."""
+    seen = times_seen(current)
+    drafted = {a.page for a in current if any(seen[a.page, name] > 1 for name in names)}
+    if not drafted:
+        return {}
+    return {
+        N_("With a draft"): annotator_pairs(a for a in current if a.page in drafted),
+        N_("Without a draft"): annotator_pairs(a for a in current if a.page not in drafted),
+    }
+
+
+def _add_rows(
+    section: Section,
+    study: AnnotationStudy,
+    current: Sequence[Annotation],
+    stages: dict[str, PagePairs],
+) -> None:
     groups: list[list[Cell]] = []
     by_column: list[list[Cell]] = []
     for group, columns in study.groups.items():
         results = [row_agreement(pages, columns) for pages in stages.values()]
         for stage, (figures, _columns) in zip(stages, results, strict=True):
             groups.append([group, _(stage), *figures.values()])
+        for stage, pages in _by_draft(current, columns).items():
+            groups.append([group, _(stage), *row_agreement(pages, columns)[0].values()])
         by_column += [[group, name, *(of[name] for _all, of in results)] for name in columns]
         if (figure := results[0][0]["cell_f1"]).value is not None:
             said = _("On the line items “%(name)s”, cell F1 is %(f1)s.", name=group, f1=figure)
@@ -76,10 +96,16 @@ def _add_rows(section: Section, study: AnnotationStudy, stages: dict[str, PagePa
     section.add(Grid("columns", _("Cell F1 of each column"), headings, by_column, labels=2))
 
 
-def _add_links(section: Section, study: AnnotationStudy, stages: dict[str, PagePairs]) -> None:
+def _add_links(
+    section: Section,
+    study: AnnotationStudy,
+    current: Sequence[Annotation],
+    stages: dict[str, PagePairs],
+) -> None:
     rows: list[list[Cell]] = []
     for name in study.link_kinds:
-        results = {stage: link_agreement(pages, name) for stage, pages in stages.items()}
+        own = stages | _by_draft(current, [name])
+        results = {stage: link_agreement(pages, name) for stage, pages in own.items()}
         rows += [[name, _(stage), *figures.values()] for stage, figures in results.items()]
         if (figure := results["Between annotators"]["link_f1"]).value is not None:
             section.findings.append(

@@ -2,6 +2,7 @@
 
 import copy
 import json
+from dataclasses import replace
 
 import pytest
 from PIL import Image
@@ -296,6 +297,17 @@ def test_the_report_its_raw_export_and_the_annotators_files_agree(answered, sess
     assert [cell.value for cell in cells] == expected
     assert table_of(report, "text")["value"]["Of the OCR"].value == 1 / len("47112024-05-01Kim")
     assert len(table_of(report, "structure-disagreements")) == 2
+
+
+def test_rows_and_links_are_reported_with_and_without_a_shared_draft(answered, session):
+    study = study_records(session, answered)
+    first = study.annotations[0]
+    drafted = [replace(first, page="b", annotator=who, drafts=first.fields) for who in ("P1", "P2")]
+    report = annotation_report(replace(study, annotations=[*study.annotations, *drafted]))
+    stages = ("With a draft", "Without a draft")
+    cells = [table_of(report, "rows")["items", stage]["Cell F1"].value for stage in stages]
+    pairs = [table_of(report, "links")["pairs", stage]["Link F1"].value for stage in stages]
+    assert cells + pairs == pytest.approx([1, 16 / 17, 1, 2 / 5])
 
 
 def test_the_report_and_the_overview_count_documents(answered, session, client):
