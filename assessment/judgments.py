@@ -1,6 +1,7 @@
 """Judgments as columns. A row is one rater's standing answer to one question on one item."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 
 from assessment.factors import FACTORS, WITHOUT_EXPLANATION
 from assessment.files.tables import natural_order
-from assessment.statistics.inference.groupings import last_rows, numbered
+from assessment.statistics.inference.groupings import Numbers, first_rows, last_rows, numbered
 from assessment.statistics.intervals import Floats, Ints, Mask
 
 #: The columns of text that are not factors. A hidden repeat carries the `item` that it repeats.
@@ -22,7 +23,7 @@ FIXED = ("item", "rater", "question", "value", "role", "page", "document", "expe
 class Column:
     """Text for each row: sorted `names`, not all of which need occur, and each row's place."""
 
-    def __init__(self, names: Sequence[str], codes: Ints) -> None:
+    def __init__(self, names: Sequence[str], codes: Numbers) -> None:
         self.names, self._codes = names, codes.astype(np.min_scalar_type(len(names)), copy=False)
 
     @classmethod
@@ -37,9 +38,15 @@ class Column:
     @classmethod
     def derived(cls, make: Callable[..., str], *columns: "Column") -> "Column":
         """`make` of each row's cells. It is called once for each combination that occurs."""
-        kind = numbered(*(column.codes for column in columns))
+        if len(columns[0]._codes) and all(len(column.names) == 1 for column in columns):
+            return cls.same(make(*(column.names[0] for column in columns)), len(columns[0]._codes))
+        kind = cls.kinds(*columns)
         examples = last_rows(kind)
         return cls.of(list(map(make, *(column[examples] for column in columns))))[kind]
+
+    @staticmethod
+    def kinds(*columns: "Column") -> Ints:
+        return numbered(*(column._codes for column in columns))
 
     @property
     def codes(self) -> Ints:
@@ -60,12 +67,26 @@ class Column:
 
     def each(self, read: Callable[[str], object]) -> Any:
         """An array of what `read` makes of each row's text."""
-        return np.array(list(map(read, self.present)))[numbered(self.codes)]
+        place = (self._occurs.cumsum() - self._occurs).astype(self._codes.dtype)
+        return np.array(list(map(read, self.present)))[place[self._codes]]
+
+    def counted(self) -> Counter[str]:
+        """How often each text occurs, in the order in which they first do."""
+        codes = self.codes
+        order = codes[np.sort(first_rows(codes)[np.flatnonzero(self._occurs)])]
+        counts = np.bincount(codes)[order].tolist()
+        return Counter(dict(zip(Column(self.names, order), counts, strict=True)))
+
+    @cached_property
+    def _occurs(self) -> Mask:
+        occurs = np.zeros(len(self.names), dtype=bool)
+        occurs[self._codes if len(self.names) > 1 else self._codes[:1]] = True
+        return occurs
 
     @cached_property
     def present(self) -> list[str]:
         """The names that occur."""
-        return [self.names[code] for code in np.flatnonzero(np.bincount(self._codes)).tolist()]
+        return list(map(self.names.__getitem__, np.flatnonzero(self._occurs).data))
 
     def levels(self) -> tuple[list[str], Ints]:
         """The names that occur, with R2 before R10 and a baseline last, and each row's place."""
@@ -135,6 +156,8 @@ class Judgments:
 
     def where(self, rows: Ints | Mask) -> "Judgments":
         """The rows that a mask marks, or those with these numbers, which may recur."""
+        if rows.dtype == bool and rows.all():
+            return self
         text = {name: column[rows] for name, column in self.text.items()}
         metrics = {name: values[rows] for name, values in self.metrics.items()}
         return Judgments(self.seconds[rows], self.skipped[rows], text, metrics)
@@ -150,7 +173,7 @@ class Judgments:
 
     def kinds(self, *names: str) -> Ints:
         """A number for each row, from 0, shared by the rows that are alike in these columns."""
-        return numbered(*(self[name].codes for name in names))
+        return Column.kinds(*(self[name] for name in names))
 
     def count(self, *names: str) -> int:
         return int(self.kinds(*names).max(initial=-1)) + 1
@@ -169,7 +192,7 @@ class Judgments:
     def clusters(self) -> Ints:
         """What counts as independent: a row's document, or else its page, or else its item."""
         cluster = self["item"].codes
-        for column in self["page"], self["document"]:
+        for column in (self[name] for name in ("page", "document") if any(self[name].present)):
             own = cluster.max(initial=0) + 1 + column.codes
             cluster = np.where(column.equals(""), cluster, own)
         return numbered(cluster)

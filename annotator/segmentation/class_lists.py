@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from annotator.core.unread_columns import other_columns, unread_columns
+from assessment.files.cells import Cells
 from assessment.files.grids import Row, read_grid
 from assessment.files.tables import Table, fold, is_missing, read_table, to_number, to_truth
 from assessment.files.text import read_bytes
@@ -137,12 +138,12 @@ def _coded(rows: list[Row], name: str) -> Table | None:
         if is_spaced and len({match["name"] for match in found}) < len(found):
             continue
         kind = "id" if cells[0][1].isdecimal() else "color"
-        return Table(name, ["name", kind], cells, [row.line for row in rows])
+        return Table(name, ["name", kind], Cells.of(cells, [row.line for row in rows]))
     return None
 
 
 def _names(rows: list[Row], name: str) -> Table:
-    table = Table(name, ["name"], [row.cells for row in rows], [row.line for row in rows])
+    table = Table(name, ["name"], Cells.of([row.cells for row in rows], [row.line for row in rows]))
     for position, row in enumerate(rows):
         if len(row.cells) > 1:
             raise table.error(_one_a_line(), row=position)

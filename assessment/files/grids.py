@@ -7,17 +7,19 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import cache
-from itertools import groupby, islice
-from typing import Any, NamedTuple
+from itertools import accumulate, groupby, islice
+from typing import TYPE_CHECKING, Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
 from assessment.errors import AssessmentError
 from assessment.files.csv_export import restore
 from assessment.files.text import decode_named
 from assessment.language import gettext as _
+
+if TYPE_CHECKING:
+    from assessment.files.cells import Batch, Grid
 
 MAX_BYTES = 100_000_000
 MAX_CELLS = 30_000_000
@@ -26,6 +28,10 @@ _MAX_UNPACKED = 5 * MAX_BYTES
 _DELIMITERS = "\t;,|"
 _SHEET_SAMPLE = 100
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
+# Any character but printable ASCII, and the apostrophe that defuses a formula.
+_MAY_BE_UNTIDY = re.compile(r"[^!-&(-~]")
+# So few rows at a time never wake the garbage collector.
+_BATCH = 512
 
 
 class Row(NamedTuple):
@@ -34,7 +40,7 @@ class Row(NamedTuple):
 
 
 class FileRows(NamedTuple):
-    rows: list[Row]
+    rows: "Grid"
     encoding: str | None
     #: A sentence that names the encoding, or the sheet.
     description: str
@@ -42,14 +48,16 @@ class FileRows(NamedTuple):
 
 def read_grid(data: bytes, *, name: str, encoding: str | None = None) -> list[Row]:
     """Every row that holds anything, titles and header included. Rows may differ in length."""
-    return read_file(data, name=name, encoding=encoding, sheet=None).rows
+    grid = read_file(data, name=name, encoding=encoding, sheet=None).rows
+    return list(map(Row, grid.lines.tolist(), grid))
 
 
 def read_file(data: bytes, *, name: str, encoding: str | None, sheet: str | None) -> FileRows:
+    from assessment.files.cells import Grid  # The web process starts without NumPy.
+
     check_size(len(data), MAX_BYTES, name)
-    rows: Iterable[Row]
     if data.startswith(b"PK\x03\x04"):
-        rows, sheet = _workbook(data, name, sheet)
+        grid, sheet = _workbook(data, name, sheet)
         encoding, description = None, _("The workbook's sheet is “%(sheet)s”.", sheet=sheet)
     elif data.startswith(b"\xd0\xcf\x11\xe0"):
         raise AssessmentError(
@@ -59,11 +67,10 @@ def read_file(data: bytes, *, name: str, encoding: str | None, sheet: str | None
         text, encoding = decode_named(data, name=name, encoding=encoding)
         description = _("The encoding is %(encoding)s.", encoding=encoding)
         is_json = re.match(r'\s*\[?\s*\{\s*"', text)
-        rows = _objects(text, name) if is_json else _delimited(text, name)
-    tidy = cache(_tidy)
-    tidied = (Row(line, list(map(tidy, cells))) for line, cells in rows)
-    grid = [row for row in tidied if any(row.cells)]
-    if not grid:
+        batches = _batched(_objects(text, name)) if is_json else _delimited(text, name)
+        del text  # It is as large as the file, and not needed for as long as its rows are.
+        grid = Grid.of(batches, _tidied)
+    if not (grid := grid.where(grid.filled() > 0)):
         raise AssessmentError(_("%(name)s is empty.", name=name))
     return FileRows(grid, encoding, description)
 
@@ -101,6 +108,15 @@ def check_size(size: int, limit: int, name: str) -> None:
         )
 
 
+def _batched(rows: Iterator[Row]) -> Iterator["Batch"]:
+    while batch := list(islice(rows, _BATCH)):
+        yield [row.line for row in batch], [row.cells for row in batch]
+
+
+def _tidied(cells: list[str]) -> list[str]:
+    return [_tidy(cell) if _MAY_BE_UNTIDY.search(cell) else cell for cell in cells]
+
+
 def _tidy(cell: str) -> str:
     text = unicodedata.normalize("NFC", restore(cell).translate(_INVISIBLE))
     return " ".join(text.encode(errors="replace").decode().split())
@@ -117,41 +133,62 @@ def _text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _delimited(text: str, name: str) -> Iterator[Row]:
+def _delimiter(sample: str) -> str:
     def longest_run(delimiter: str) -> int:
         """The true delimiter splits the header and every row after it."""
-        sample = csv.reader(io.StringIO(text[:65536], newline=None), delimiter=delimiter)
-        splits = (len(cells) > 1 for cells in islice(sample, 200) if "".join(cells).strip())
+        rows = csv.reader(io.StringIO(sample, newline=None), delimiter=delimiter)
+        splits = (len(cells) > 1 for cells in islice(rows, 200) if "".join(cells).strip())
         return max((sum(run) for _split, run in groupby(splits)), default=0)
 
-    delimiter = max(_DELIMITERS, key=longest_run)
+    return max(_DELIMITERS, key=longest_run)
+
+
+def _delimited(text: str, name: str) -> Iterator["Batch"]:
+    delimiter, has_odd_quote = _delimiter(text[:65536]), text.count('"') % 2
     check_size(text.count(delimiter) + text.count("\n"), MAX_CELLS, name)
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
+    # A StringIO would take four bytes for each character.
+    data, text = io.BytesIO(text.encode(errors="surrogatepass")), ""
+    file = io.TextIOWrapper(data, "utf-8", errors="surrogatepass")
+    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
+    while True:
+        first, rows, unclosed = reader.line_num + 1, list[list[str]](), []
+        try:
+            rows.extend(islice(reader, _BATCH))
+        except csv.Error:
+            unclosed.append(len(rows))
+        lines: Sequence[int] = range(first, reader.line_num + 2)
+        if len(lines) > len(rows) + 1:
+            heights = (1 + "".join(cells).count("\n") for cells in rows)
+            lines = list(accumulate(heights, initial=first))
+        if has_odd_quote:
             # An unclosed quotation mark would silently swallow the rest of the file.
-            if reader.line_num > line and cells[-1].endswith("\n") and text.count('"') % 2:
-                raise csv.Error
-            yield Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error:
-        raise AssessmentError(
-            _("%(name)s, line %(line)d: a quotation mark is never closed.", name=name, line=line)
-        ) from None
+            ending = (i for i, cells in enumerate(rows) if cells and cells[-1].endswith("\n"))
+            unclosed += (i for i in ending if lines[i] < reader.line_num)
+        if unclosed:
+            cause = _("%(name)s, line %(line)d: a quotation mark is never closed.", name=name, line=lines[min(unclosed)])
+            raise AssessmentError(cause)
+        if not rows:
+            return
+        yield lines, rows
 
 
 def _objects(text: str, name: str) -> Iterator[Row]:
-    records = list(json_records(text, name=name))
-    header = list(dict.fromkeys(key for _line, record in records for key in record))
-    check_size(len(header) * len(records), MAX_CELLS, name)
-    yield Row(0, header)
-    for line, record in records:
+    """Read twice, since the objects would take many times the memory of their text."""
+    header: dict[str, object] = {}
+    size = 0
+    for _line, record in json_records(text, name=name):
+        header |= record
+        size += 1
+    check_size(len(header) * size, MAX_CELLS, name)
+    yield Row(0, list(header))
+    for line, record in json_records(text, name=name):
         yield Row(line, [_text(record.get(key)) for key in header])
 
 
-def _workbook(data: bytes, name: str, sheet: str | None) -> tuple[list[Row], str]:
+def _workbook(data: bytes, name: str, sheet: str | None) -> tuple["Grid", str]:
     from openpyxl import load_workbook
+
+    from assessment.files.cells import Grid
 
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -160,7 +197,7 @@ def _workbook(data: bytes, name: str, sheet: str | None) -> tuple[list[Row], str
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             page = _choose_sheet(book, name, sheet)
-            return list(_sheet_rows(page, name)), page.title
+            return Grid.of(_batched(_sheet_rows(page, name)), _tidied), page.title
     except AssessmentError:
         raise
     except (zipfile.BadZipFile, KeyError, OSError, ValueError, ParseError, SyntaxError):

@@ -5,14 +5,18 @@ import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import dropwhile, pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from statistics import median_high
+from typing import TYPE_CHECKING
 
 from assessment.errors import Advice, AssessmentError
-from assessment.files.grids import MAX_CELLS, Row, check_size, read_file
+from assessment.files.grids import MAX_CELLS, check_size, read_file
 from assessment.files.text import read_bytes
 from assessment.language import gettext as _
+
+if TYPE_CHECKING:
+    from assessment.files.cells import Cells, Grid, Numbers
 
 _MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "#n/a", "#nv", "<na>", "nan", "null", "-", "--", "–", "—", ".", "?"}
@@ -111,18 +115,21 @@ def in_thousands(cells: Collection[str]) -> str | None:
 
 @dataclass(frozen=True)
 class Table:
-    """Text cells under a header. `lines` holds each row's line in the file, for messages."""
+    """Text cells under a header."""
 
     name: str
     header: list[str]
-    rows: list[list[str]]
-    lines: list[int]
+    rows: "Cells"
     #: That of a text file; a workbook has none.
     encoding: str | None = None
     #: Sentences on how the file became these rows, and on what is not among them.
     notes: tuple[str, ...] = ()
     #: What a column asks, where the file says so apart from its title.
     captions: Mapping[int, str] = field(default_factory=dict)
+
+    @property
+    def lines(self) -> "Numbers":
+        return self.rows.lines
 
     @cached_property
     def _columns(self) -> dict[str, list[int]]:
@@ -163,19 +170,18 @@ class Table:
         return list(dict.fromkeys(found))
 
     def column(self, index: int) -> list[str]:
-        return [row[index] for row in self.rows]
+        return self.rows.spelled(self.rows.codes[:, index])
 
     def titles(self, columns: Iterable[int], most: int = _LISTED) -> str:
         return quoted([self.header[i] for i in columns], most)
 
     def without(self, rows: Collection[int], note: str = "") -> "Table":
         """The table less some rows. `note` says why, and has a place for their `count`."""
-        kept = [row for row in range(len(self.rows)) if row not in rows]
+        kept = self.rows.without(list(rows))
         if not kept:
             raise self.error(_("the table holds no answers."))
-        notes = (*self.notes, note % {"count": len(rows)}) if note and rows else self.notes
-        lines = [self.lines[row] for row in kept]
-        return replace(self, rows=[self.rows[row] for row in kept], lines=lines, notes=notes)
+        notes = (*self.notes, note % {"count": len(rows)}) if note and len(rows) else self.notes
+        return replace(self, rows=kept, notes=notes)
 
     def error(
         self, cause: str, *settings: str, row: int | None = None, advice: Sequence[Advice] = ()
@@ -202,34 +208,31 @@ def read_table(
     name = name or (str(source) if isinstance(source, Path) else _("The table"))
     data = read_bytes(source) if isinstance(source, Path) else source
     file = read_file(data, name=name, encoding=encoding, sheet=sheet)
-    grid = list(dropwhile(lambda row: _is_comment(row.cells), file.rows))
-    start = _header_position(grid, set(map(fold, expect))) if grid else 0
-    # Files that were joined end to end repeat their header.
-    body = [r for r in grid[start + 1 :] if r.cells != grid[start].cells and not _is_note(r.cells)]
-    if not body:
+    grid = file.rows.where(slice(len(list(takewhile(_is_comment, file.rows))), None))
+    top = list(grid.where(slice(10 * _TITLE_ROWS)))
+    start = _header_position(top, set(map(fold, expect))) if top else 0
+    if grid := grid.where(slice(start, None)):
+        is_note = grid.starting_with("# ") & (grid.filled() == 1)
+        # Files that were joined end to end repeat their header.
+        grid = grid.where(~grid.equalling(0) & ~is_note)
+    if not grid:
         raise AssessmentError(_("%(name)s has no rows below its header.", name=name))
     notes = [file.description]
-    if others := len(file.rows) - len(body) - 1:
+    if others := len(file.rows) - len(grid) - 1:
         notes.append(_("Left out: titles, comments and repeated headers (lines: %(n)d).", n=others))
-    rows, lines = [row.cells for row in body], [row.line for row in body]
-    return _rectangular(Table(name, grid[start].cells, rows, lines, file.encoding, tuple(notes)))
+    return replace(_rectangular(name, top[start], grid), encoding=file.encoding, notes=tuple(notes))
 
 
 def _is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("# ") or cells[0].casefold().startswith("sep=")
 
 
-def _is_note(cells: list[str]) -> bool:
-    return cells[0].startswith("# ") and not any(cells[1:])
-
-
 def _extent(cells: list[str]) -> int:
     return max(i for i, cell in enumerate(cells, 1) if cell)
 
 
-def _header_position(grid: list[Row], expected: set[str]) -> int:
-    top = [row.cells for row in grid[:_TITLE_ROWS]]
-    filled = [sum(map(bool, row.cells)) for row in grid[: 10 * _TITLE_ROWS]]
+def _header_position(rows: list[list[str]], expected: set[str]) -> int:
+    top, filled = rows[:_TITLE_ROWS], [sum(map(bool, cells)) for cells in rows]
     usual = median_high(filled)
     wide = [i for i in range(len(top)) if filled[i] >= max(usual - 1, min(usual, 2))] or [0]
     matches = [len(expected.intersection(map(fold, cells))) for cells in top]
@@ -245,19 +248,17 @@ def _header_position(grid: list[Row], expected: set[str]) -> int:
     return wide[-1]
 
 
-def _rectangular(table: Table) -> Table:
+def _rectangular(name: str, header: list[str], body: "Grid") -> Table:
     """Pad short rows, refuse long ones, and drop columns with neither a name nor a cell."""
-    width = len(table.header)
-    check_size(width * len(table.rows), MAX_CELLS, table.name)
-    for position, row in enumerate(table.rows):
-        if any(row[width:]):
-            cause = _(
-                "the row has more cells than the header's %(width)d. "
-                "Name every column, and put quotation marks around a cell that holds a comma.",
-                width=width,
-            )
-            raise table.error(cause, row=position)
-        row[width:] = [""] * (width - len(row))
-    kept = [i for i, title in enumerate(table.header) if title or any(table.column(i))]
-    rows = table.rows if len(kept) == width else [[row[i] for i in kept] for row in table.rows]
-    return replace(table, header=[table.header[i] for i in kept], rows=rows)
+    width = len(header)
+    check_size(width * len(body), MAX_CELLS, name)
+    table = Table(name, header, body.padded(width))
+    if (is_long := body.filled(after=width) > 0).any():
+        cause = _(
+            "the row has more cells than the header's %(width)d. "
+            "Name every column, and put quotation marks around a cell that holds a comma.",
+            width=width,
+        )
+        raise table.error(cause, row=int(is_long.argmax()))
+    kept = [i for i, is_filled in enumerate(table.rows.are_filled) if is_filled or header[i]]
+    return Table(name, [header[i] for i in kept], table.rows.under(kept))

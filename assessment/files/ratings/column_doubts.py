@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import chain, takewhile
 from statistics import fmean, median
@@ -140,16 +141,18 @@ def check_last_rows(table: Table, layout: TableLayout, options: TableOptions) ->
     rows = table.rows
     doubted: list[str] = []
     for row in range(len(rows) - 1, 0, -1):
-        numbers = {c for i in layout.values if to_number(c := rows[row][i]) is not None}
-        title = row_title(rows[row], layout)
+        cells = rows[row]
+        numbers = {cells[i] for i in layout.values if to_number(cells[i]) is not None}
+        title = row_title(cells, layout)
         if not numbers and len(rows) - row < _SAMPLE:
             continue
         if not _is_short(title) or not _STATISTIC.search(plain(title)) or re.search(r"\d", title):
             break
-        if fold(title) in map(fold, options.keep) or is_judgment(rows[row], layout):
+        if fold(title) in map(fold, options.keep) or is_judgment(cells, layout):
             break
         # A receipt's field "total" is an item, whose answers are like the others'.
-        if fold(title) != "total" or numbers - {r[i] for r in rows[:row] for i in layout.values}:
+        above = rows.where(slice(row))
+        if fold(title) != "total" or numbers.difference(above.distinct(layout.values)):
             doubted.insert(0, title)
             first = row
     if doubted:
@@ -168,11 +171,11 @@ def check_last_rows(table: Table, layout: TableLayout, options: TableOptions) ->
 
 def _ends_in_totals(table: Table, columns: list[int]) -> bool:
     """Whatever the last row is called. It must hold a number that no rater gave."""
-    *above, last = table.rows
-    if len(above) < 3 or {last[i] for i in columns} <= {row[i] for row in above for i in columns}:
+    above, last = replace(table, rows=table.rows.where(slice(-1))), table.rows[-1]
+    if len(above.rows) < 3 or {last[i] for i in columns}.issubset(above.rows.distinct(columns)):
         return False
     for column in columns:
-        numbers = [n for row in above if (n := to_number(row[column])) is not None]
+        numbers = [n for n in map(cache(to_number), above.column(column)) if n is not None]
         own = to_number(last[column])
         if own is None or not numbers:
             return False

@@ -11,10 +11,10 @@ from assessment.files.rating_export import further_columns
 from assessment.files.ratings.column_roles import ABOUT_ROWS, TableLayout
 from assessment.files.ratings.item_doubts import which_question
 from assessment.files.ratings.opening import Opened, settled
-from assessment.files.ratings.rating_tables import item_names, one_spelling, read_study
+from assessment.files.ratings.rating_tables import read_study
 from assessment.files.ratings.reading import Reading
+from assessment.files.ratings.table_columns import cells_under, item_names, one_spelling
 from assessment.files.tables import Table, is_missing, natural_order, to_number, to_truth
-from assessment.judgments import Column
 from assessment.language import gettext as _
 from assessment.records import RatingStudy, Scale
 from assessment.statistics.answers import Answers
@@ -89,32 +89,30 @@ def _as_in_the_report(opened: Opened, factor: str) -> Compared:
     return Compared(judgments, outcome.answers.question, outcome.is_accuracy, names, reading, [])
 
 
-def _read_rows(opened: Opened, by: int, allowed_for: list[int]) -> tuple[Reading, list[int], Ints]:
+def _read_rows(opened: Opened, by: int, allowed_for: list[int]) -> tuple[Reading, Ints, Ints]:
     """The study, and each main answer's row and item. A rater may answer an item often."""
     layout = _named_only(opened, [by, *allowed_for])
     # The reader wants items, which a comparison can do without.
     checked = replace(opened.options, item=opened.options.item or [opened.table.header[by]])
     table = settled(Opened(opened.table, checked, layout)).table
     if (asked := layout.descriptions.get("question")) is not None:
-        keys = natural_order(one_spelling(table.column(asked)))
+        keys = natural_order(one_spelling(cells_under(table, asked)).present)
         if len(keys) > 1:
             raise which_question(table, keys)
-    unplaced = {row for row, cell in enumerate(table.column(by)) if is_missing(cell)}
+    unplaced = np.flatnonzero(cells_under(table, by).each(is_missing))
     table = table.without(unplaced, _("Left out: rows with nothing to compare by (%(count)d)."))
     reading = read_study(Opened(table, opened.options, replace(layout, item=[])))
     main = reading.study.main
     rows = main["item"][~main["value"].equals("")].each(int).astype(np.intp) - 1
-    items = Column.of(item_names(table, layout))
-    if nameless := [
-        row for row, name in zip(rows, items[rows], strict=True) if not name.strip(" /")
-    ]:
+    items = item_names(table, layout)
+    if (nameless := rows[items[rows].each(lambda name: not name.strip(" /")).astype(bool)]).size:
         cause = _("the answer has no item or no rater. Fill in every row.")
         raise table.error(cause, row=nameless[0])
     options = replace(opened.options, by=[table.header[i] for i in (by, *allowed_for)])
     named = reading.study.judgments.with_columns(item=items[reading.rows])
     study = replace(reading.study, judgments=named)
     reading = replace(reading, opened=Opened(table, options, layout), study=study)
-    return reading, rows.tolist(), numbered(items[rows].codes)
+    return reading, rows, numbered(items[rows].codes)
 
 
 def _named_only(opened: Opened, named: list[int]) -> TableLayout:
@@ -156,30 +154,30 @@ def _too_few_or_many(table: Table, column: str) -> Exception:
 
 
 def _categories(
-    table: Table, column: int, rows: list[int], least: int = 1
+    table: Table, column: int, rows: Ints, least: int = 1
 ) -> tuple[list[str], Ints]:
-    names, codes = Column.of(one_spelling([table.rows[row][column] for row in rows])).levels()
+    names, codes = one_spelling(cells_under(table, column)[rows]).levels()
     if not least <= len(names) <= MAX_LEVELS:
         raise _too_few_or_many(table, table.header[column])
     return names, codes
 
 
-def _pages(table: Table, column: int, rows: list[int]) -> Ints:
-    cells = one_spelling([table.rows[row][column] for row in rows])
-    if "" in cells:
+def _pages(table: Table, column: int, rows: Ints) -> Ints:
+    cells = one_spelling(cells_under(table, column)[rows])
+    if (empty := rows[cells.equals("")]).size:
         cause = _("“%(column)s” is empty here. Fill in every row.", column=table.header[column])
-        raise table.error(cause, row=rows[cells.index("")])
-    return Column.of(cells).codes
+        raise table.error(cause, row=empty[0])
+    return numbered(cells.codes)
 
 
-def _numbers(table: Table, column: int, rows: list[int]) -> Floats:
-    numbers = [to_number(table.rows[row][column]) for row in rows]
-    if None in numbers:
-        row = rows[numbers.index(None)]
+def _numbers(table: Table, column: int, rows: Ints) -> Floats:
+    numbers = np.asarray(cells_under(table, column)[rows].each(to_number), dtype=float)
+    if (wrong := rows[np.isnan(numbers)]).size:
+        row = int(wrong[0])
         cell, name = table.rows[row][column], table.header[column]
         cause = _("“%(cell)s” under “%(name)s” is not a number.", cell=cell, name=name)
         raise table.error(cause, row=row)
-    return np.array(numbers, dtype=float)
+    return numbers
 
 
 def _notices(judgments: Observations, item: Ints) -> list[str]:

@@ -5,7 +5,7 @@ import numpy as np
 from assessment.errors import Advice, AssessmentError
 from assessment.factors import OF_EXPLANATIONS
 from assessment.files.ratings.column_roles import TableLayout
-from assessment.files.ratings.layout_doubts import recurs
+from assessment.files.ratings.table_columns import count_rows, recurs
 from assessment.files.ratings.table_options import joined
 from assessment.files.tables import Table
 from assessment.judgments import Judgments
@@ -49,11 +49,8 @@ def _first_varying(judgments: Judgments, values: Ints | Floats) -> str:
 def check_rows_are_items(table: Table, layout: TableLayout, metrics: list[int]) -> None:
     """Rows that repeat an item with all its metrics are probably by several raters."""
     named = [*layout.item, *layout.descriptions.values()]
-    items, measured = (
-        {tuple(row[i] for i in columns) for row in table.rows}
-        for columns in (named, [*named, *metrics])
-    )
-    if layout.item and len(items) == len(measured) < len(table.rows):
+    items, measured = count_rows(table, named), count_rows(table, [*named, *metrics])
+    if layout.item and items == measured < len(table.rows):
         cause = _(
             "items recur with the same metrics. Name the column of raters or, if each row is an "
             "item, leave out %(columns)s.",
@@ -88,9 +85,7 @@ def answered_twice(
     advice = []
     for i, column in enumerate(table.header):
         # A column of times also tells any two rows apart, but has a value of its own for each.
-        is_spare = i not in {*names, *layout.values} and 2 * len(set(table.column(i))) <= len(
-            table.rows
-        )
+        is_spare = i not in {*names, *layout.values} and 2 * count_rows(table, [i]) <= len(table.rows)
         if layout.item and is_spare and not recurs(table, [*names, i]):
             item = joined([*(table.header[i] for i in layout.item), column])
             tells = _("If “%(column)s” tells items apart:", column=column)

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 
 from assessment.errors import Advice
 from assessment.files.tables import Table, is_missing, natural_order, plain
@@ -21,7 +20,7 @@ _NESTED = re.compile(r"""\[\s*[\[{]|\{\s*["'][^:]*:""")
 
 def with_sets(table: Table, columns: Sequence[int], *, are_sets: bool) -> Table:
     """The table with one spelling for each set. A list of one label is that label."""
-    cells = dict.fromkeys(chain.from_iterable(map(table.column, columns)))
+    cells = table.rows.distinct(columns)
     listing = cells if are_sets else filter(_MAY_LIST.search, cells)
     lists = {cell: _members(cell) for cell in listing if not is_missing(cell)}
     spelling: dict[str, str] = {}
@@ -35,9 +34,9 @@ def with_sets(table: Table, columns: Sequence[int], *, are_sets: bool) -> Table:
     is_nested = any(map(_NESTED.match, lists))
     doubted = no_set if are_sets or is_nested else _several(lists)
     if doubted:
-        row, column = next(
-            (r, i) for r, row in enumerate(table.rows) for i in columns if row[i] == doubted
-        )
+        row = int(table.rows.holding(doubted, columns).argmax())
+        held = table.rows[row]
+        column = next(i for i in columns if held[i] == doubted)
         cause = _(
             "the cells under “%(column)s” hold lists or objects, such as %(cell)s. "
             "Give each answer a cell of its own.",
@@ -52,10 +51,7 @@ def with_sets(table: Table, columns: Sequence[int], *, are_sets: bool) -> Table:
         raise table.error(f"{cause} {remedy}", "sets", row=row, advice=advice)
     if not labels:
         return table
-    answers = set(columns)
-    rows = [
-        [labels.get(c, c) if i in answers else c for i, c in enumerate(row)] for row in table.rows
-    ]
+    rows = table.rows.renamed(labels, columns)
     note = _("Each answer is a set of labels, and agrees only with the same set.")
     return replace(table, rows=rows, notes=(*table.notes, note) if are_sets else table.notes)
 

@@ -28,6 +28,7 @@ from assessment.files.ratings.column_roles import (
     find_layout,
     stated_kind,
 )
+from assessment.files.ratings.table_columns import count_rows, recurs
 from assessment.files.ratings.table_options import ANSWERS, Kind, TableOptions
 from assessment.files.tables import Table, fold, is_missing, plain, to_number
 from assessment.language import gettext as _
@@ -73,7 +74,7 @@ def _check_shape(table: Table, layout: TableLayout, options: TableOptions) -> No
     columns = alike_columns(table, layout.values)[0] or layout.values
     titles = [table.header[i] for i in columns]
     has_names = layout.item and not first_may_be_answers(table, layout, options)
-    names = table.column(layout.item[0])[:_SAMPLE] if has_names else []
+    names = [row[layout.item[0]] for row in table.rows[:_SAMPLE]] if has_names else []
     is_stated = stated_kind(table, options) is not None
     down = _RATERS if fold(table.header[0]) in RATER else _sound(names)
     if is_stated and _sound(titles) == _RATERS > down:
@@ -130,11 +131,6 @@ def stating(table: Table, options: TableOptions, kind: Kind) -> Advice:
     if is_first_alike and alike_columns(table, columns) == [columns]:
         return Advice(conditions[kind], {ANSWERS[kind]: naming(table, columns)})
     return Advice(conditions[kind], {"layout": kind})
-
-
-def recurs(table: Table, columns: Sequence[int]) -> bool:
-    """Whether two rows have the same cells in these columns."""
-    return len({tuple(row[i] for i in columns) for row in table.rows}) < len(table.rows)
 
 
 def _check_long(table: Table, layout: TableLayout, options: TableOptions) -> None:
@@ -246,7 +242,7 @@ def _may_be_long(table: Table, layout: TableLayout) -> bool:
         return recurs(table, layout.item)
     described = [*layout.item, *layout.descriptions.values()]
     half = len(table.rows) / 2
-    few = [i for i in (*layout.item, *layout.values) if len(set(table.column(i))) <= half]
+    few = [i for i in (*layout.item, *layout.values) if count_rows(table, [i]) <= half]
     if not layout.item or layout.item[0] not in few or not recurs(table, described):
         return False
     return any(not recurs(table, [*described, i]) for i in few)

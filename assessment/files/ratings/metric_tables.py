@@ -6,8 +6,9 @@ import numpy as np
 
 from assessment.files.ratings.item_doubts import check_rows_are_items, which_question
 from assessment.files.ratings.opening import Opened, settled
-from assessment.files.ratings.rating_tables import item_names, one_spelling, read_study
+from assessment.files.ratings.rating_tables import read_study
 from assessment.files.ratings.reading import Reading
+from assessment.files.ratings.table_columns import cells_under, item_names, one_spelling
 from assessment.files.tables import Table
 from assessment.language import gettext as _
 from assessment.records import RatingStudy, Scale
@@ -38,7 +39,7 @@ def read_groups(opened: Opened) -> tuple[Reading, list[MetricGroup]]:
     answers = Answers.of(_scored_question(table, study), study.main)
     if not len(answers.item):
         raise table.error(_("the table holds no answers."))
-    columns = [one_spelling(table.column(table.index(name))) for name in by]
+    columns = [list(one_spelling(cells_under(table, table.index(name)))) for name in by]
     values_of: dict[str, tuple[str, ...]] = {}
     for row, item in enumerate(item_names(table, layout)):
         values = tuple(column[row] for column in columns)

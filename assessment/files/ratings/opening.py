@@ -15,6 +15,7 @@ from assessment.files.ratings.column_roles import (
 )
 from assessment.files.ratings.label_sets import with_sets
 from assessment.files.ratings.layout_doubts import check_layout
+from assessment.files.ratings.table_columns import cells_under
 from assessment.files.ratings.table_options import TableOptions
 from assessment.files.ratings.tool_exports import FIXED_TITLES, read_export
 from assessment.files.tables import Table, fold, natural_order, quoted, read_table
@@ -57,14 +58,14 @@ def settled(opened: Opened) -> Opened:
 def one_question(table: Table, options: TableOptions) -> Table:
     if not options.question:
         return table
-    keys = table.column(table.index(options.questions or "question"))
-    others = {key for key in set(keys) if fold(key) != fold(options.question)}
-    if others == set(keys):
-        known = ", ".join(list(dict.fromkeys(keys))[:30])
+    keys = cells_under(table, table.index(options.questions or "question"))
+    others = {key for key in keys.present if fold(key) != fold(options.question)}
+    if len(others) == len(keys.present):
+        known = ", ".join(list(keys.counted())[:30])
         raise table.error(
             _("there is no question “%(key)s”, only %(keys)s.", key=options.question, keys=known)
         )
-    rows = {row for row, key in enumerate(keys) if key in others}
+    rows = keys.among(others).nonzero()[0]
     return table.without(rows, _("Left out: other questions (rows: %(count)d)."))
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from assessment.errors import Advice
+from assessment.files.cells import Cells
 from assessment.files.rating_export import further_columns
 from assessment.files.ratings.column_roles import (
     ABOUT_ROWS,
@@ -14,14 +15,16 @@ from assessment.files.ratings.column_roles import (
 )
 from assessment.files.ratings.item_doubts import which_question
 from assessment.files.ratings.opening import Opened, one_question, settled
-from assessment.files.ratings.rating_tables import one_spelling, read_study
+from assessment.files.ratings.rating_tables import read_study
 from assessment.files.ratings.reading import Reading
+from assessment.files.ratings.table_columns import cells_under, one_spelling
 from assessment.files.ratings.table_options import TableOptions, joined
 from assessment.files.tables import Table, fold, is_missing, plain, quoted, unpadded
 from assessment.judgments import Column
 from assessment.language import gettext as _
 from assessment.records import PREFERENCES, RatingStudy, Scale
 from assessment.statistics.inference.contrasts import MAX_LEVELS
+from assessment.statistics.intervals import Ints
 
 _COUNTS = ("count", "counts", "n", "weight", "freq", "frequency")
 
@@ -66,10 +69,10 @@ def read_pairs(opened: Opened, columns: PairColumns) -> PairTable:
         raise which_question(table, [question.key for question in reading.study.questions])
     rows, judgments = reading.rows, reading.study.judgments
     sides = {
-        "left": Column.of(table.column(left))[rows],
-        "right": Column.of(table.column(right))[rows],
+        "left": cells_under(table, left)[rows],
+        "right": cells_under(table, right)[rows],
     }
-    judgments = judgments.with_columns(**sides, page=_items(table, item, rows.tolist()))
+    judgments = judgments.with_columns(**sides, page=_items(table, item, rows))
     if rater is None:
         judgments = judgments.with_columns(rater=judgments["item"])
     study = replace(reading.study, judgments=judgments)
@@ -113,8 +116,8 @@ def _check_not_counted(table: Table, options: TableOptions, free: set[int]) -> N
 
 def _by_sides(table: Table, left: int, right: int, choice: int) -> Table:
     """With one spelling for each method, and a choice that names the winner as its side."""
-    names = one_spelling([*table.column(left), *table.column(right)], _bare)
-    rows, alike = [list(row) for row in table.rows], set()
+    names = list(one_spelling(Column.of([*table.column(left), *table.column(right)]), _bare))
+    rows, alike = list(table.rows), set()
     for number, row in enumerate(rows):
         row[left], row[right] = names[number], names[len(rows) + number]
         if is_missing(row[choice]):
@@ -127,15 +130,15 @@ def _by_sides(table: Table, left: int, right: int, choice: int) -> Table:
             sides = {_bare(row[left]): "left", _bare(row[right]): "right"}
             row[choice] = sides.get(_bare(row[choice]), row[choice])
     note = _("Left out: pairs of a method with itself (%(count)d).")
-    return replace(table, rows=rows).without(alike, note)
+    return replace(table, rows=Cells.of(rows, table.lines)).without(alike, note)
 
 
 def _bare(name: str) -> str:
     return unpadded(plain(name))
 
 
-def _items(table: Table, columns: list[int], rows: list[int]) -> Column:
-    names = [" / ".join(_bare(table.rows[row][i]) for i in columns) for row in rows]
+def _items(table: Table, columns: list[int], rows: Ints) -> Column:
+    names = [" / ".join(map(_bare, cells)) for cells in table.rows.under(columns).where(rows)]
     if columns and (
         empty := [row for row, name in zip(rows, names, strict=True) if not name.strip(" /")]
     ):

@@ -1,7 +1,7 @@
 """Anyone's table of ratings, in any layout, read into the records of a study."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import PurePath
 from typing import get_args
@@ -23,15 +23,14 @@ from assessment.files.ratings.item_doubts import (
 from assessment.files.ratings.opening import Opened
 from assessment.files.ratings.reading import Reading
 from assessment.files.ratings.scales import OffScaleError, meaning, settle, sounds_missing
+from assessment.files.ratings.table_columns import cells_under, item_names, one_spelling
 from assessment.files.ratings.table_options import joined
 from assessment.files.tables import (
     Table,
     in_thousands,
     is_missing,
-    plain,
     to_number,
     to_truth,
-    unpadded,
 )
 from assessment.judgments import FIXED, Column, Judgments
 from assessment.language import N_
@@ -52,7 +51,7 @@ def read_study(opened: Opened) -> Reading:
     reader = _TableReader(as_votes(opened) if is_counts else opened)
     # The columns of a table of counts are its scale, whether or not each was used.
     categories = [table.header[i] for i in layout.values] if is_counts else []
-    asked = dict.fromkeys(reader.cells["question"])
+    asked = reader.cells["question"].counted()
     scales, labels = zip(*(reader.question(key, categories) for key in asked), strict=True)
     judgments, rows = reader.judgments(dict(zip(asked, labels, strict=True)))
     if not any(judgments["value"].present):
@@ -67,26 +66,6 @@ def read_study(opened: Opened) -> Reading:
         facts=facts, questions=scales, judgments=judgments, excluded=reader.excluded
     )
     return Reading(opened, study, rows, reader.missing, reader.replaced)
-
-
-def item_names(table: Table, layout: TableLayout) -> list[str]:
-    """Each row's item. Without a column for it, each row is one."""
-    if not layout.item:
-        return [str(number) for number in range(1, len(table.rows) + 1)]
-    names = one_spelling([" / ".join(row[i] for i in layout.item) for row in table.rows])
-    if layout.rater is None:
-        return names
-    # One rater's 020 is another's 20, unless somebody answered both.
-    merged, raters = one_spelling(names, unpadded), table.column(layout.rater)
-    before, after = (len(set(zip(items, raters, strict=True))) for items in (names, merged))
-    return merged if after == before else names
-
-
-def one_spelling(cells: Sequence[str], bare: Callable[[str], str] = plain) -> list[str]:
-    """Give names that are alike when `bare` the spelling that comes first."""
-    first: dict[str, str] = {}
-    spelling = {cell: first.setdefault(bare(cell), cell) for cell in dict.fromkeys(cells)}
-    return [spelling[cell] for cell in cells]
 
 
 def _condition(cell: str) -> str:
@@ -109,12 +88,13 @@ class _TableReader:
         ]
         named = {name: table.index(name) for name in self.options.metrics}
         named = named or {table.header[i]: i for i in metrics}
+        cells = {key: cells_under(table, i) for key, i in described.items()}
         # In an export, labels that differ only in their letter case are different labels.
-        spelled = list if self.exported else one_spelling
-        cells = {key: Column.of(spelled(table.column(i))) for key, i in described.items()}
-        cells["item"] = Column.of(item_names(table, layout))
+        if not self.exported:
+            cells = {key: one_spelling(column) for key, column in cells.items()}
+        cells["item"] = item_names(table, layout)
         if layout.rater is not None:
-            cells["rater"] = Column.of(one_spelling(table.column(layout.rater)))
+            cells["rater"] = one_spelling(cells_under(table, layout.rater))
         elif layout.kind == "raters-in-rows":
             cells["rater"] = cells["item"]
         blank = Judgments.blank(len(table.rows))
@@ -125,7 +105,7 @@ class _TableReader:
         #: What each of the table's rows says, apart from its answers.
         self.cells = self._tidied(rows.with_columns(**cells))
         self.excluded = self._exclude()
-        self.answers = Column.of([row[i] for row in table.rows for i in layout.values])
+        self.answers = cells_under(table, *layout.values)
         self.missing: Counter[str] = Counter()
         self.replaced = 0
 
@@ -158,7 +138,7 @@ class _TableReader:
         if said["kind"]:
             question, labels = Scale(key=key, title=key), {cell: cell for cell in answers.present}
         else:
-            question, labels = self._settled(key, Counter(answers), categories, said, rows)
+            question, labels = self._settled(key, answers.counted(), categories, said, rows)
         if not any(said[name] for name in DECLARED):
             return question, labels
         try:
@@ -185,7 +165,7 @@ class _TableReader:
             level = options.level or ("nominal" if has_sets else own)
             question, labels = settle(key, answers, scale=scale, level=level)
         except OffScaleError as error:
-            raise self._off_scale(error, rows.tolist()) from None
+            raise self._off_scale(error, rows) from None
         except AssessmentError as error:
             raise table.error(str(error), *error.settings) from None
         self.missing.update({cell: n for cell, n in cells.items() if cell not in labels})
@@ -195,9 +175,9 @@ class _TableReader:
             question = replace(question, scores=None, level="nominal")
         return replace(question, declared=question.declared or bool(categories)), labels
 
-    def _off_scale(self, error: OffScaleError, rows: list[int]) -> AssessmentError:
+    def _off_scale(self, error: OffScaleError, rows: Ints) -> AssessmentError:
         table, answer, advice = self.table, error.answer, []
-        found = (row for row in rows for i in self.layout.values if table.rows[row][i] == answer)
+        found = iter(rows[table.rows.holding(answer, self.layout.values)[rows]])
         if sounds_missing(answer):
             condition = _("If “%(answer)s” means no answer:", answer=answer)
             advice.append(Advice(condition, {"missing": joined([*self.options.missing, answer])}))
@@ -206,17 +186,17 @@ class _TableReader:
     def judgments(self, labels: dict[str, dict[str, str]]) -> tuple[Judgments, Ints]:
         """Each with its row of the table. `labels` gives each question's, by their spellings."""
         cells, columns = self.cells, self.layout.values
-        row, place = np.divmod(np.arange(len(cells) * len(columns)), len(columns))
-        asked = cells["question"]
+        asked, row = cells["question"], np.repeat(np.arange(len(cells)), len(columns))
         value = Column.derived(lambda q, c: labels[q].get(c, ""), asked[row], self.answers)
         expected = Column.derived(lambda q, c: labels[q].get(c) or c, asked, cells["expected"])
         is_stated = cells.skipped | cells["applicable"].each(lambda cell: to_truth(cell) is False)
-        given = np.flatnonzero(~value.equals("") | is_stated[row])
+        given = ~value.equals("") | is_stated[row]
         text = {name: cells[name] for name in self.kept if name in cells.text}
-        every = replace(cells, text=text).with_columns(expected=expected).where(row[given])
-        every, row = every.with_columns(value=value[given]), row[given]
+        every, row = replace(cells, text=text).with_columns(expected=expected), row[given]
+        every = every.where(row).with_columns(value=value[given])
         if self.layout.kind != "long":
-            titles = Column.of([self.table.header[i] for i in columns])[place[given]]
+            titles = Column.of([self.table.header[i] for i in columns])
+            titles = titles[np.tile(np.arange(len(columns)), len(cells))][given]
             every = every.with_columns(**{_IN_HEADER[self.layout.kind]: titles})
         is_nameless = every["item"].each(lambda item: not item.strip(" /")).astype(bool)
         if (nameless := row[is_nameless | every["rater"].equals("")]).size:
@@ -225,8 +205,10 @@ class _TableReader:
         return self._once_each(every, row)
 
     def _once_each(self, every: Judgments, row: Ints) -> tuple[Judgments, Ints]:
-        number = np.arange(len(every))
         kind = every.kinds("question", "item", "rater")
+        if kind.max(initial=-1) + 1 == len(every):
+            return every, row
+        number = np.arange(len(every))
         kind = np.where(every["role"].equals("main"), kind, len(every) + number)
         first = first_rows(kind)[kind]
         if not (again := np.flatnonzero(first != number)).size:
@@ -254,14 +236,14 @@ class _TableReader:
         return dict(zip(raters[out], cells["excluded"][out], strict=True))
 
     def _numbers(self, column: int) -> Floats:
-        cells, name = self.table.column(column), self.table.header[column]
-        numbers = {cell: to_number(cell) for cell in dict.fromkeys(cells)}
+        cells, name = cells_under(self.table, column), self.table.header[column]
+        numbers = {cell: to_number(cell) for cell in cells.counted()}
         self._check_ungrouped(numbers)
         for cell, number in numbers.items():
             if number is None and not is_missing(cell):
                 cause = _("“%(cell)s” under “%(name)s” is not a number.", cell=cell, name=name)
-                raise self.table.error(cause, row=cells.index(cell))
-        return np.array([numbers[cell] for cell in cells], dtype=float)
+                raise self.table.error(cause, row=int(cells.equals(cell).argmax()))
+        return np.asarray(cells.each(numbers.get), dtype=float)
 
     def _check_ungrouped(self, cells: Collection[str]) -> None:
         if cell := in_thousands(cells):
@@ -270,5 +252,4 @@ class _TableReader:
                 "Save the numbers without a thousands separator.",
                 cell=cell,
             )
-            row = next(row for row, held in enumerate(self.table.rows) if cell in held)
-            raise self.table.error(cause, row=row)
+            raise self.table.error(cause, row=int(self.table.rows.holding(cell).argmax()))

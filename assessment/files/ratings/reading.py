@@ -38,8 +38,8 @@ class Reading:
         used.update(*further_columns(table.header) or ())
         if layout.kind == "long":
             used.update(layout.descriptions.values())
-        unused = (i for i in range(len(table.header)) if i not in used)
-        return [table.header[i] for i in unused if any(row[i] for row in table.rows)]
+        filled = (i for i, is_filled in enumerate(table.rows.are_filled) if is_filled)
+        return [table.header[i] for i in filled if i not in used]
 
     @property
     def keyed(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
+from assessment.files.cells import Cells
 from assessment.files.ratings.column_roles import stated_kind
 from assessment.files.ratings.layout_doubts import TIMESTAMP, no_value, stating
 from assessment.files.ratings.table_options import TableOptions
@@ -100,7 +101,8 @@ def _qualtrics(table: Table, _options: TableOptions) -> Read | None:
     unreal = {row for row, cell in enumerate(statuses) if _QUALTRICS_UNREAL.fullmatch(fold(cell))}
     table = table.without(unreal, _("Left out: previews, tests and spam (responses: %(count)d)."))
     # Qualtrics writes decimals with a point, so a comma stands between the choices of one answer.
-    rows = [[f"[{c}]" if re.fullmatch(r"\d+(,\d+)+", c) else c for c in row] for row in table.rows]
+    lists = {cell: f"[{cell}]" for cell in table.rows.names if re.fullmatch(r"\d+(,\d+)+", cell)}
+    rows = table.rows.renamed(lists, range(len(table.header)))
     # A loop's texts begin with its merged fields, so only its titles show what repeats.
     texts = enumerate(top[0] if has_texts else ())
     captions = {i: text for i, text in texts if not _QUALTRICS_LOOP.fullmatch(table.header[i])}
@@ -131,7 +133,7 @@ def _mturk(table: Table, _options: TableOptions) -> Read | None:
         )
         cells = (_cell(labels) if len(labels) > 1 else "".join(labels) for labels in chosen)
         rows = [[*row, cell] for row, cell in zip(table.rows, cells, strict=True)]
-        table = replace(table, header=[*table.header, question], rows=rows)
+        table = replace(table, header=[*table.header, question], rows=Cells.of(rows, table.lines))
     return table, {"layout": "long", "item": item, "rater": "WorkerId", "ignore": ignore}
 
 
@@ -160,7 +162,7 @@ def _label_studio_rows(table: Table, options: TableOptions) -> Read | None:
     agreed = [i for i in own if i not in results and len({row[i] for row in annotated}) < tasks]
     if agreed and not options.value and not any(all(r[i] for r in annotated) for i in results):
         raise no_value(table, [*results, *agreed])
-    rows, are_sets = [list(row) for row in table.rows], False
+    rows, are_sets = list(table.rows), False
     for row, column in product(rows, own):
         if row[column].startswith(('{"', '[{"')):
             with suppress(ValueError, TypeError, RecursionError):
@@ -168,7 +170,7 @@ def _label_studio_rows(table: Table, options: TableOptions) -> Read | None:
             are_sets |= row[column].startswith('["')
     ignore = [title for i, title in enumerate(table.header) if i not in results]
     implied = {"layout": "long", "item": ["id"], "rater": "annotator", "sets": are_sets}
-    return replace(table, rows=rows), implied | {"ignore": ignore}
+    return replace(table, rows=Cells.of(rows, table.lines)), implied | {"ignore": ignore}
 
 
 def _label_studio_tasks(table: Table, _options: TableOptions) -> Read | None:
@@ -201,7 +203,7 @@ def _label_studio_tasks(table: Table, _options: TableOptions) -> Read | None:
     if others:
         names = ", ".join(sorted(others))
         notes.append(_("Left out: regions and free text (%(names)s).", names=names))
-    long = replace(table, header=_LONG, rows=rows, lines=lines, notes=tuple(notes))
+    long = replace(table, header=_LONG, rows=Cells.of(rows, lines), notes=tuple(notes))
     return long, {"layout": "long", "questions": "question", "sets": _has_lists(long)}
 
 
@@ -240,7 +242,7 @@ def _argilla(table: Table, _options: TableOptions) -> Read | None:
                         unsent.add(len(rows))
                     rows.append([str(number + 1), _cell(user), question, _cell(answer)])
                     lines.append(table.lines[number])
-    long = replace(table, header=_LONG, rows=rows, lines=lines)
+    long = replace(table, header=_LONG, rows=Cells.of(rows, lines))
     long = long.without(unsent, _("Left out: skipped or discarded work (answers: %(count)d)."))
     return long, {"layout": "long", "questions": "question"}
 
@@ -252,7 +254,7 @@ def _cell(answer: object) -> str:
 
 
 def _has_lists(long: Table) -> bool:
-    return any(row[-1].startswith('["') for row in long.rows)
+    return any(cell.startswith('["') for cell in long.rows.distinct([-1]))
 
 
 @contextmanager

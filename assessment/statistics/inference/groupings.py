@@ -1,26 +1,57 @@
 """Columns of whole numbers that put judgments into groups: raters, pages, levels."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
-from assessment.statistics.intervals import Ints
+from assessment.statistics.intervals import Ints, Mask
+
+#: Of any width.
+Numbers = NDArray[np.integer[Any]]
+# With more possible combinations than this for each row, sorting beats a table of them all.
+_SPARSEST = 6
 
 
-def numbered(*columns: Ints) -> Ints:
+def numbered(*columns: Numbers) -> Ints:
     """Each combination of the columns' numbers as one number, from 0, in order and without gaps."""
-    key = np.zeros(len(columns[0]), dtype=np.intp)
+    key, size = _keys(columns)
+    occurs = _occurring(key, size)
+    if occurs.all():
+        return key
+    # With millions of judgments, each array that is spared counts.
+    return np.subtract(occurs.cumsum(dtype=np.int32)[key], 1, out=key)
+
+
+def _keys(columns: Sequence[Numbers]) -> tuple[Ints, int]:
+    """Numbers in the order of the combinations, with few gaps, and how many there can be."""
+    key, size = np.zeros(len(columns[0]), dtype=np.intp), 1
     for column in columns:
-        key = key * (column.max(initial=0) + 1) + column
-        if key.max(initial=0) > 8 * len(key):
-            key = np.unique(key, return_inverse=True)[1]
-    return np.asarray((np.bincount(key) > 0).cumsum()[key] - 1)
+        if (width := int(column.max(initial=0)) + 1) == 1:
+            continue
+        if size > 1:
+            key *= width
+        key += column
+        size *= width
+        if size > _SPARSEST * len(key):
+            distinct, key = np.unique(key, return_inverse=True)
+            size = len(distinct)
+    return key, size
 
 
-def count_of(*columns: Ints) -> int:
+def _occurring(key: Ints, size: int) -> Mask:
+    occurs = np.zeros(size, dtype=bool)
+    occurs[key] = True
+    return occurs
+
+
+def count_of(*columns: Numbers) -> int:
     """How many combinations occur."""
-    return int(numbered(*columns).max(initial=-1)) + 1
+    return int(np.count_nonzero(_occurring(*_keys(columns))))
 
 
-def parents(inner: Ints, outer: Ints) -> Ints:
+def parents(inner: Ints, outer: Numbers) -> Ints:
     """For each group of `inner`, a group of `outer` in which it occurs."""
     found = np.zeros(inner.max(initial=-1) + 1, dtype=np.intp)
     found[inner] = outer

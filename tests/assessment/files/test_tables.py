@@ -45,13 +45,13 @@ def workbook(**sheets):
 )
 def test_files_as_people_save_them_read_alike(data):
     table = read_table(data if isinstance(data, bytes) else data.encode())
-    assert (table.header, table.rows) == (HEADER, ROWS)
+    assert (table.header, list(table.rows)) == (HEADER, ROWS)
 
 
 def test_decimal_commas_do_not_make_the_delimiter():
     table = read_table(b"One, two\nThree, four\nitem;a;b\n1;0,5;2\n2;1,5;3\n")
     assert [to_number(cell) for cell in table.column(table.index("A"))] == [0.5, 1.5]
-    assert table.lines == [4, 5]
+    assert list(table.lines) == [4, 5]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_refusals_name_the_file_and_the_cause(data, cause):
 
 def test_a_sheet_can_be_named():
     data = workbook(One=[HEADER, ["p", 1, 1]], Two=[HEADER, *ROWS])
-    assert read_table(data, sheet="Two").rows == ROWS
+    assert list(read_table(data, sheet="Two").rows) == ROWS
 
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS"])
