@@ -11,7 +11,7 @@ import numpy as np
 
 from assessment.factors import FACTORS, WITHOUT_EXPLANATION
 from assessment.files.tables import natural_order
-from assessment.statistics.inference.groupings import Numbers, first_rows, last_rows, numbered
+from assessment.statistics.inference.groupings import Numbers, distinct, first_rows, last_rows, members, numbered
 from assessment.statistics.intervals import Floats, Ints, Mask
 
 #: The columns of text that are not factors. A hidden repeat carries the `item` that it repeats.
@@ -67,26 +67,25 @@ class Column:
 
     def each(self, read: Callable[[str], object]) -> Any:
         """An array of what `read` makes of each row's text."""
-        place = (self._occurs.cumsum() - self._occurs).astype(self._codes.dtype)
+        place = np.empty(len(self.names), dtype=self._codes.dtype)
+        place[self._occurring] = np.arange(len(self._occurring))
         return np.array(list(map(read, self.present)))[place[self._codes]]
 
     def counted(self) -> Counter[str]:
         """How often each text occurs, in the order in which they first do."""
         codes = self.codes
-        order = codes[np.sort(first_rows(codes)[np.flatnonzero(self._occurs)])]
+        order = codes[np.sort(first_rows(codes)[self._occurring])]
         counts = np.bincount(codes)[order].tolist()
         return Counter(dict(zip(Column(self.names, order), counts, strict=True)))
 
     @cached_property
-    def _occurs(self) -> Mask:
-        occurs = np.zeros(len(self.names), dtype=bool)
-        occurs[self._codes if len(self.names) > 1 else self._codes[:1]] = True
-        return occurs
+    def _occurring(self) -> Ints:
+        return distinct(self._codes)
 
     @cached_property
     def present(self) -> list[str]:
         """The names that occur."""
-        return list(map(self.names.__getitem__, np.flatnonzero(self._occurs).data))
+        return list(map(self.names.__getitem__, self._occurring.data))
 
     def levels(self) -> tuple[list[str], Ints]:
         """The names that occur, with R2 before R10 and a baseline last, and each row's place."""
@@ -168,8 +167,7 @@ class Judgments:
     def by(self, name: str) -> Iterator[tuple[str, "Judgments"]]:
         """Each level's own rows."""
         levels, level = self[name].levels()
-        rows = np.split(np.argsort(level, kind="stable"), np.bincount(level).cumsum())
-        return zip(levels, map(self.where, rows), strict=False)
+        return zip(levels, map(self.where, members(level)), strict=True)
 
     def kinds(self, *names: str) -> Ints:
         """A number for each row, from 0, shared by the rows that are alike in these columns."""

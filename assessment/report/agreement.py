@@ -1,12 +1,14 @@
 """The section on how well raters agree on one question."""
 
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import get_args
 
 import numpy as np
 
 from assessment.language import N_, ngettext
 from assessment.language import gettext as _
-from assessment.records import Facts, Level
+from assessment.records import Facts, Level, Scale
 from assessment.report.charts import Dots
 from assessment.report.methods import participant
 from assessment.report.model import Cell, Grid, Section, has_categories
@@ -17,9 +19,10 @@ from assessment.statistics.figures import ITEMS, JUDGMENTS, Figure
 from assessment.statistics.inference.icc import icc
 from assessment.statistics.inference.outcomes import Outcome
 from assessment.statistics.intervals import quantile, share
-from assessment.statistics.kappa import Pair, fleiss_kappa, gwet_ac1, pairs, raw_agreement
+from assessment.statistics.kappa import Pair, Weights, fleiss_kappa, gwet_ac1, pairs, raw_agreement
 
 _MAX_MATRICES = 10
+_WEIGHTS: tuple[Weights, ...] = ("linear", "quadratic")
 _ICCS = (N_("ICC(2, 1), one rater"), N_("ICC(2, k), the raters' mean"))
 _LEVELS = (N_("nominal"), N_("ordinal"), N_("interval"), N_("ratio"))
 
@@ -79,12 +82,28 @@ def _alpha_name(level: str) -> str:
 
 
 def add_pairs(section: Section, answers: Answers, facts: Facts, *, matrices: bool) -> None:
-    every_pair = list(pairs(answers))
-    every_pair = [pair for pair in every_pair if len(pair.first)] or every_pair[:1]
-    section.add(_pairs_grid(every_pair, answers, facts))
-    if matrices and has_categories(answers.question):
-        for grid in _confusion_grids(every_pair, facts):
-            section.add(grid)
+    """A crowd's pairs would not fit in memory together, so each is done with before the next."""
+    question, rows = answers.question, list[list[Cell]]()
+    confusions: list[tuple[tuple[str, ...], list[list[int]]]] = []
+    for pair in _with_items(pairs(answers)):
+        names = tuple(participant(rater, facts) for rater in pair.raters)
+        weighted = [pair.kappa(weights) if question.scores else None for weights in _WEIGHTS]
+        rows.append([*names, pair.agreement(), pair.kappa(), *weighted])
+        if matrices and has_categories(question) and len(pair.first) and len(question.labels) > 1:
+            confusions.append((names, pair.confusion()))
+    section.add(_pairs_grid(rows, answers))
+    for grid in _confusion_grids(confusions, question):
+        section.add(grid)
+
+
+def _with_items(every: Iterator[Pair]) -> Iterator[Pair]:
+    """Those that share an item or else the first, which says why there are no figures."""
+    first = list(islice(every, 1))
+    for pair in chain(first.copy(), every):
+        if len(pair.first):
+            first.clear()
+            yield pair
+    yield from first
 
 
 def answers_grid(answers: Answers, inapplicable: Figure | None, *, are_named: bool) -> Grid:
@@ -101,8 +120,9 @@ def answers_grid(answers: Answers, inapplicable: Figure | None, *, are_named: bo
         ]
     if has_categories(question) and len(pages):
         _items, codes, tied = consensus(answers.item, answers.code, question)
+        of_judgments = answers.page[answers.item]
         for code, label in enumerate(worded(question.labels)):
-            given = share(answers.code == code, answers.page[answers.item], JUDGMENTS)
+            given = share(answers.code == code, of_judgments, JUDGMENTS)
             rows.append((_("Answered %(label)s", label=label), given))
         for code, label in enumerate(worded(question.labels)):
             # Answers without an order have no median, so their ties stay unsettled.
@@ -150,18 +170,7 @@ def _advice(figure: Figure) -> str:
     return _("α reaches 0.8, so the ratings are reliable.")
 
 
-def _pairs_grid(every_pair: list[Pair], answers: Answers, facts: Facts) -> Grid:
-    ordered = bool(answers.question.scores)
-    rows: list[list[Cell]] = [
-        [
-            *(participant(rater, facts) for rater in pair.raters),
-            pair.agreement(),
-            pair.kappa(),
-            pair.kappa("linear") if ordered else None,
-            pair.kappa("quadratic") if ordered else None,
-        ]
-        for pair in every_pair
-    ]
+def _pairs_grid(rows: list[list[Cell]], answers: Answers) -> Grid:
     columns = [
         _("Rater"),
         _("Other rater"),
@@ -178,19 +187,16 @@ def _pairs_grid(every_pair: list[Pair], answers: Answers, facts: Facts) -> Grid:
     )
 
 
-def _confusion_grids(every_pair: list[Pair], facts: Facts) -> list[Grid]:
-    if not every_pair or not len(every_pair[0].first) or len(every_pair[0].question.labels) < 2:
-        return []
-    question = every_pair[0].question
-    if len(every_pair) > _MAX_MATRICES:
-        first = np.concatenate([part for pair in every_pair for part in (pair.first, pair.second)])
-        second = np.concatenate([part for pair in every_pair for part in (pair.second, pair.first)])
+def _confusion_grids(
+    confusions: list[tuple[tuple[str, ...], list[list[int]]]], question: Scale
+) -> list[Grid]:
+    if len(confusions) > _MAX_MATRICES:
+        pooled = np.sum([counts for _names, counts in confusions], axis=0)
         names = _("One rater"), _("another, over all pairs in both orders")
-        every_pair = [Pair(names, question, first, second, first)]
+        confusions = [(names, (pooled + pooled.T).tolist())]
     labels, grids = worded(question.labels), []
-    for number, pair in enumerate(every_pair, 1):
-        a, b = (participant(rater, facts) for rater in pair.raters)
-        rows = zip(labels, pair.confusion(), strict=True)
+    for number, ((a, b), confusion) in enumerate(confusions, 1):
+        rows = zip(labels, confusion, strict=True)
         grids.append(
             Grid(
                 f"confusion-{number}-{question.key}",

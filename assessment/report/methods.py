@@ -23,7 +23,7 @@ from assessment.report.opening import at_most
 from assessment.report.terms import titled, worded
 from assessment.statistics.intervals import BOOTSTRAP_PAGES, BOOTSTRAP_PATTERNS, RESAMPLES
 
-_LIBRARIES = ("blindmark", "krippendorff", "numpy", "scipy", "scikit-learn")
+_LIBRARIES = ("blindmark", "krippendorff", "numpy", "scipy")
 _MAX_SCALES = 5
 
 

@@ -13,12 +13,13 @@ from assessment.records import RatingStudy, Scale
 from assessment.report.methods import exclusion_count, participant
 from assessment.report.model import Cell, Grid, Section
 from assessment.report.terms import titled, worded
-from assessment.statistics.alpha import alpha
+from assessment.statistics.alpha import alpha, alpha_of
 from assessment.statistics.answers import Answers
 from assessment.statistics.conduct import conduct_of
 from assessment.statistics.figures import ITEMS, JUDGMENTS, Figure
+from assessment.statistics.inference.groupings import members
 from assessment.statistics.inference.outcomes import ends_of
-from assessment.statistics.intervals import clipped, mean, quantile, share
+from assessment.statistics.intervals import Floats, Ints, clipped, mean, quantile, share
 
 _ROLES = (N_("main"), N_("practice"), N_("repeat"), N_("check"), N_("decoy"))
 
@@ -65,14 +66,15 @@ def _conduct(rater: str, own: Judgments, study: RatingStudy) -> list[Cell]:
 def _influence(answers: Answers, controls: Judgments, study: RatingStudy) -> Grid:
     question, pairable = answers.question, answers.pairable
     decoys = Answers.of(question, controls.having(role="decoy"))
-    numbers = {rater: number for number, rater in enumerate(answers.raters)}
+    of_raters = dict(zip(answers.raters, members(pairable.rater, len(answers.raters)), strict=True))
+    sums = np.bincount(pairable.item, pairable.scores) if question.scores else None
     rows: list[list[Cell]] = []
     for rater in natural_order([*answers.raters, *decoys.raters]):
-        number, bias, without = numbers.get(rater), None, None
-        if number is not None and question.scores:
-            bias = _bias(pairable, number)
-        if number is not None and len(numbers) > 2:
-            without = alpha(pairable.where(pairable.rater != number), bootstrap=False)
+        own, bias, without = of_raters.get(rater), None, None
+        if own is not None and sums is not None:
+            bias = _bias(pairable, own, sums)
+        if own is not None and len(of_raters) > 2:
+            without = alpha_of(question, pairable.votes_without(own), bootstrap=False)
         of_decoys = _mean_score(decoys.where(decoys["rater"].equals(rater)))
         rows.append([participant(rater, study.facts), bias, of_decoys, without])
     note = _("Bias is the rater's score minus the others' mean on the same item.")
@@ -85,11 +87,11 @@ def _influence(answers: Answers, controls: Judgments, study: RatingStudy) -> Gri
     )
 
 
-def _bias(answers: Answers, rater: int) -> Figure:
-    scores, own = answers.scores, answers.rater == rater
-    items = answers.item[own]
-    others = (np.bincount(answers.item, scores)[items] - scores[own]) / (answers.sizes[items] - 1)
-    bias, ends = mean(scores[own] - others, answers.page[items], ITEMS), ends_of(answers.question)
+def _bias(answers: Answers, own: Ints, sums: Floats) -> Figure:
+    """`own` are the rater's judgments, and `sums` those of each item's scores."""
+    items, scores = answers.item[own], np.take(answers.question.scores or (), answers.code[own])
+    others = (sums[items] - scores) / (answers.sizes[items] - 1)
+    bias, ends = mean(scores - others, answers.page[items], ITEMS), ends_of(answers.question)
     return clipped(bias, (ends[0] - ends[1], ends[1] - ends[0])) if ends else bias
 
 

@@ -68,7 +68,7 @@ def rating_report(
     are_named: bool = True,
     task: Callable[[RatingStudy], TaskResults | None] | None = None,
 ) -> Report:
-    """`brief` gives agreement alone. Confusion matrices take a second, to import scikit-learn.
+    """`brief` gives agreement alone. `matrices` are those of confusion.
 
     Raters who are not named, as in a table of counts, get no figures by rater or pair.
     """

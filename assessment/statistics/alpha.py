@@ -8,10 +8,11 @@ import krippendorff
 import numpy as np
 
 from assessment.language import gettext as _
-from assessment.records import Level
+from assessment.records import Level, Scale
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import ITEMS, Figure
-from assessment.statistics.intervals import COEFFICIENT, Floats, Ints, estimate, tally
+from assessment.statistics.intervals import Floats, Ints
+from assessment.statistics.tallies import Votes
 
 #: Below this, Krippendorff advises drawing no conclusions; from RELIABLE up, firm ones.
 THRESHOLD = 0.667
@@ -19,35 +20,38 @@ RELIABLE = 0.8
 # Up to here the coincidence matrix is tallied; it grows with the square of the distinct values.
 _FEW_VALUES = 12
 _MAX_RATIO_VALUES = 20_000
+# The reference library holds a coincidence matrix for every item. It gets this many cells at most.
+_LIBRARY_CELLS = 2**18
 
 
 def alpha(answers: Answers, level: Level | None = None, *, bootstrap: bool = True) -> Figure:
     """α over the items with two or more judgments, by default at the question's own level."""
-    if level is None and answers.question.kind == "set":
-        return _on_sets(answers, bootstrap)
-    level = level or answers.question.level
-    answers = answers.pairable
-    scores = answers.question.scores
-    numbers = answers.code.astype(float) if level == "nominal" or not scores else answers.scores
-    values, code = np.unique(numbers, return_inverse=True)
-    blank = Figure(None, len(answers.rated), ITEMS, reason=_obstacle(answers, level, values))
-    if blank.reason:
-        return blank
-    used = replace(answers.question, labels=("",) * len(values))
-    compute = _from_coincidences if len(values) <= _FEW_VALUES else _from_distances
-    figure = compute(replace(answers, question=used, code=code), values, level, blank, bootstrap)
-    return flag_perfect(figure)
+    return alpha_of(answers.question, answers.votes, level, bootstrap=bootstrap)
 
 
-def _on_sets(answers: Answers, bootstrap: bool) -> Figure:
-    """With Passonneau's MASI distance, by which sets that overlap agree in part."""
-    answers = answers.pairable
-    used, code = np.unique(answers.code, return_inverse=True)
-    reason = _obstacle(answers, "nominal", used.astype(float))
-    blank = Figure(None, len(answers.rated), ITEMS, reason=reason)
+def alpha_of(
+    question: Scale, votes: Votes, level: Level | None = None, *, bootstrap: bool = True
+) -> Figure:
+    """As `alpha`, from how often the items got each of the question's labels."""
+    of_sets, votes = level is None and question.kind == "set", votes.pairable
+    level, used = "nominal" if of_sets else level or question.level, np.flatnonzero(votes.margins)
+    numbers = used if level == "nominal" or not question.scores else np.take(question.scores, used)
+    code = np.zeros(len(question.labels), dtype=np.intp)
+    values, code[used] = np.unique(numbers.astype(float), return_inverse=True)
+    reason = _obstacle(question, level, values)
+    blank = Figure(None, int(votes.items.times.sum()), ITEMS, reason=reason)
     if reason:
         return blank
-    sets = [json.loads(answers.question.labels[number]) for number in used]
+    votes = votes.merged(code, len(values))
+    if of_sets:
+        sets = [json.loads(question.labels[number]) for number in used]
+        return flag_perfect(_on_sets(votes, sets, blank, bootstrap))
+    compute = _from_coincidences if len(values) <= _FEW_VALUES else _from_distances
+    return flag_perfect(compute(votes, values, level, blank, bootstrap))
+
+
+def _on_sets(votes: Votes, sets: list[list[str]], blank: Figure, bootstrap: bool) -> Figure:
+    """With Passonneau's MASI distance, by which sets that overlap agree in part."""
     labels = sorted(set[str]().union(*sets))
     holds = np.array([[label in members for label in labels] for members in sets])
 
@@ -57,11 +61,9 @@ def _on_sets(answers: Answers, bootstrap: bool) -> Figure:
         overlap = both / np.maximum(either, 1) * np.where(is_within, 2 / 3, 1 / 3)
         return np.where(both == either, 0, 1 - overlap)
 
-    every, counts = np.arange(len(used)), np.bincount(code)
-    to_all = np.array([distance(number, every) @ counts for number in range(len(used))])
-    return flag_perfect(
-        _by_distance(replace(answers, code=code), distance, to_all, blank, bootstrap)
-    )
+    every = np.arange(len(sets))
+    to_all = np.array([distance(number, every) @ votes.margins for number in range(len(sets))])
+    return _by_distance(votes, distance, to_all, blank, bootstrap)
 
 
 def flag_perfect(figure: Figure) -> Figure:
@@ -72,10 +74,10 @@ def flag_perfect(figure: Figure) -> Figure:
     return replace(figure, value=1.0, interval=None, reason=reason)
 
 
-def _obstacle(answers: Answers, level: Level, values: Floats) -> str:
+def _obstacle(question: Scale, level: Level, values: Floats) -> str:
     if not len(values):
         return _("no item was answered by two raters")
-    if level != "nominal" and answers.question.scores is None:
+    if level != "nominal" and question.scores is None:
         return _("the answers have no known order")
     if len(values) == 1:
         return _("only one answer was ever given: see raw agreement")
@@ -100,11 +102,14 @@ def _distance(a: Floats, b: Floats, level: Level) -> Floats:
 
 
 def _from_coincidences(
-    answers: Answers, values: Floats, level: Level, blank: Figure, bootstrap: bool
+    votes: Votes, values: Floats, level: Level, blank: Figure, bootstrap: bool
 ) -> Figure:
-    counts = answers.counts()
     a, b = np.triu_indices(len(values), 1)
-    coincidences = counts[:, a] * counts[:, b] / (counts.sum(axis=1, keepdims=True) - 1)
+    tallies = np.zeros((len(votes.sizes), len(values) + len(a)), order="F")
+    counts, coincidences = np.hsplit(tallies, [len(values)])
+    counts[:] = votes.counts.toarray()
+    for column, (first, second) in enumerate(zip(a, b, strict=True)):
+        coincidences[:, column] = counts[:, first] * counts[:, second] / (votes.sizes - 1)
 
     def statistic(totals: Floats) -> Floats:
         margins, observed = totals[:, : len(values)], totals[:, len(values) :]
@@ -114,52 +119,54 @@ def _from_coincidences(
         ratio = (observed * distance).sum(axis=1) / expected
         return np.asarray(1 - (margins.sum(axis=1) - 1) * ratio)
 
-    pages, columns = answers.page[answers.rated], (counts, coincidences)
-    figure = estimate(pages, columns, statistic, blank, bounds=COEFFICIENT, bootstrap=bootstrap)
-    # The figure that people publish is the reference library's; the above is for its interval.
+    figure = votes.items.estimate(tallies, statistic, blank, bootstrap=bootstrap)
+    if blank.n * len(values) ** 2 > _LIBRARY_CELLS:
+        return figure
+    # The figure that people publish is the reference library's, wherever that can be had.
+    counts = np.repeat(counts, votes.items.times, axis=0)
     value = krippendorff.alpha(value_counts=counts, value_domain=values, level_of_measurement=level)
     return replace(figure, value=float(value))
 
 
 def _from_distances(
-    answers: Answers, values: Floats, level: Level, blank: Figure, bootstrap: bool
+    votes: Votes, values: Floats, level: Level, blank: Figure, bootstrap: bool
 ) -> Figure:
-    counts = np.bincount(answers.code).astype(float)
+    counts = votes.margins
     points = _midranks(counts) if level == "ordinal" else values
 
     def distance(a: Ints, b: Ints) -> Floats:
         return _distance(points[a], points[b], level)
 
     return _by_distance(
-        answers, distance, _distance_to_all(points, counts, level), blank, bootstrap
+        votes, distance, _distance_to_all(points, counts, level), blank, bootstrap
     )
 
 
 def _by_distance(
-    answers: Answers,
+    votes: Votes,
     distance: Callable[[Ints, Ints], Floats],
     to_all: Floats,
     blank: Figure,
     bootstrap: bool,
 ) -> Figure:
     """Exact for the value; replicates move the expected disagreement to first order only."""
-    given, sizes, to_all = answers.code, answers.sizes[answers.item], to_all[answers.code]
+    given, often, lengths = votes.counts.indices, votes.counts.data, np.diff(votes.counts.indptr)
+    kind, left = np.repeat(np.arange(len(lengths)), lengths), np.arange(len(given))
     observed = np.zeros(len(given))
-    left = np.arange(len(given))
-    for step in range(1, sizes.max()):
+    for step in range(1, lengths.max()):
         left = left[left + step < len(given)]
-        left = left[answers.item[left] == answers.item[left + step]]
-        observed[left] += 2 * distance(given[left], given[left + step])
-    everything = to_all.sum()
+        left = left[kind[left] == kind[left + step]]
+        observed[left] += distance(given[left], given[left + step]) * often[left + step]
+    judgments, everything = votes.margins.sum(), votes.margins @ to_all
 
     def statistic(totals: Floats) -> Floats:
-        size = totals[:, 0] / len(given)
+        size = totals[:, 0] / judgments
         expected = 2 * totals[:, 2] * size - everything * size**2
         return np.asarray(1 - (totals[:, 0] - 1) * totals[:, 1] / expected)
 
-    items = tally(answers.item, np.ones(len(given)), observed / (sizes - 1), to_all)
-    pages = answers.page[answers.rated]
-    return estimate(pages, [items], statistic, blank, bounds=COEFFICIENT, bootstrap=bootstrap)
+    within = np.bincount(kind, 2 * observed * often) / (votes.sizes - 1)
+    tallies = np.column_stack([votes.sizes, within, votes.counts @ to_all])
+    return votes.items.estimate(tallies, statistic, blank, bootstrap=bootstrap)
 
 
 def _distance_to_all(points: Floats, counts: Floats, level: Level) -> Floats:

@@ -12,8 +12,9 @@ from assessment.errors import AssessmentError
 from assessment.judgments import Column, Judgments
 from assessment.language import gettext as _
 from assessment.records import Scale
-from assessment.statistics.inference.groupings import parents
+from assessment.statistics.inference.groupings import numbered, parents
 from assessment.statistics.intervals import Floats, Ints, Mask
+from assessment.statistics.tallies import Votes
 
 
 def consensus(group: Ints, code: Ints, question: Scale) -> tuple[Ints, Ints, Mask]:
@@ -21,15 +22,16 @@ def consensus(group: Ints, code: Ints, question: Scale) -> tuple[Ints, Ints, Mas
 
     Numbers on a range are equal only by luck, so theirs is always the lower median.
     """
-    order = np.lexsort((code, group))
-    group, code = group[order], code[order]
-    groups, starts, sizes = np.unique(group, return_index=True, return_counts=True)
+    width = code.max(initial=0) + 1
+    group, code = np.divmod(np.sort(group * width + code), width)
+    starts = np.flatnonzero(np.diff(group, prepend=-1))
+    groups, sizes = group[starts], np.diff(starts, append=len(group))
     median = code[starts + (sizes - 1) // 2]
     if not len(groups) or question.kind == "number":
         return groups, median, np.zeros(len(groups), dtype=bool)
     runs = np.flatnonzero((np.diff(group, prepend=-1) != 0) | (np.diff(code, prepend=-1) != 0))
     votes = np.diff(runs, append=len(code))
-    first_runs, owner = np.searchsorted(runs, starts), np.searchsorted(groups, group[runs])
+    first_runs, owner = np.searchsorted(runs, starts), numbered(group[runs])
     leading = votes == np.maximum.reduceat(votes, first_runs)[owner]
     tied = np.bincount(owner[leading]) > 1
     mode = np.maximum.reduceat(np.where(leading, code[runs], -1), first_runs)
@@ -95,11 +97,14 @@ class Answers:
         codes = {label: code for code, label in enumerate(question.labels)}
         code = given["value"].each(lambda value: codes[labels[value]]).astype(np.intp)
         item, (raters, rater) = given.kinds("item"), given["rater"].levels()
-        page, row = parents(item, given.clusters), np.lexsort((rater, item))
+        page = parents(item, given.clusters)
+        row = np.argsort(item * len(raters) + rater, kind="stable")
         return cls(question, given, raters, page, row, item[row], rater[row], code[row])
 
     def where(self, keep: Mask) -> "Answers":
         """Some of the judgments. Items and raters keep their numbers."""
+        if keep.all():
+            return self
         kept = self.row[keep], self.item[keep], self.rater[keep], self.code[keep]
         return Answers(self.question, self.source, self.raters, self.page, *kept)
 
@@ -131,9 +136,9 @@ class Answers:
     @cached_property
     def pairable(self) -> "Answers":
         """The judgments of items that at least two raters answered."""
-        return self.where(self.sizes[self.item] > 1)
+        return self.where((self.sizes > 1)[self.item])
 
-    @property
+    @cached_property
     def rated(self) -> Ints:
         """The items that have a judgment."""
         return np.flatnonzero(self.sizes)
@@ -148,8 +153,23 @@ class Answers:
         sums = np.bincount(self.item, self.scores, len(self.page))
         return np.asarray(sums[self.rated] / self.sizes[self.rated], dtype=float)
 
-    def counts(self) -> Floats:
-        """How often each rated item got each label."""
-        labels = len(self.question.labels)
-        cells = np.bincount(self.item * labels + self.code, minlength=len(self.page) * labels)
-        return cells.reshape(len(self.page), labels)[self.rated].astype(float)
+    @property
+    def votes(self) -> Votes:
+        """How often the rated items got each label."""
+        return self._tallied[0]
+
+    @property
+    def kind(self) -> Ints:
+        """Each item's row of `votes`, if it is rated."""
+        return self._tallied[1]
+
+    def votes_without(self, rows: Ints) -> Votes:
+        """Less these judgments, no two of which may be of one item."""
+        items = self.item[rows]
+        return self.votes.without(self.kind[items], self.code[rows], self.page[items])
+
+    @cached_property
+    def _tallied(self) -> tuple[Votes, Ints]:
+        kind, labels = np.zeros(len(self.page), dtype=np.intp), len(self.question.labels)
+        votes, kind[self.rated] = Votes.of(self.item, self.code, self.page[self.rated], labels)
+        return votes, kind

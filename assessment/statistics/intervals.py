@@ -5,8 +5,9 @@ page out, or resampling pages, is then one array operation for all replicates at
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,10 +15,13 @@ from scipy.special import betaincinv, ndtri, stdtrit
 
 from assessment.language import gettext as _
 from assessment.statistics.figures import Figure
+from assessment.statistics.inference.groupings import count_of, numbered
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+#: A dense or a sparse array.
+Matrix = Any
 Bounds = tuple[float, float]
 #: From totals (replicates × tallies) to one value a replicate, NaN where it is undefined.
 Statistic = Callable[[Floats], Floats]
@@ -32,14 +36,38 @@ _MANY_PAGES = 100
 _TAIL = 0.025
 _NO_VARIANCE = 1e-22
 _FEW_EVENTS = 5
+# How many tallies are worked on at a time.
+_BLOCK = 2**16
 
 
-def tally(pages: ArrayLike, *columns: ArrayLike) -> Floats:
-    """Sum the columns within each page. Gives one row for each page that occurs."""
-    order = np.argsort(pages, kind="stable")
-    ordered = np.asarray(pages)[order]
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])
-    return np.add.reduceat(np.column_stack(columns)[order], starts, dtype=float)
+class Tallies(NamedTuple):
+    """Rows of tallies, and how many pages or items have each."""
+
+    rows: Matrix
+    times: Ints
+
+    @classmethod
+    def each(cls, rows: Matrix) -> "Tallies":
+        return cls(rows, np.ones(rows.shape[0], dtype=np.intp))
+
+    def blocks(self) -> Iterator[tuple[Floats, Ints]]:
+        """Dense, and few enough that many labels do not fill the memory."""
+        step = _BLOCK // self.rows.shape[1] + 1
+        for start in range(0, len(self.times), step):
+            rows = self.rows[start : start + step]
+            dense = rows if isinstance(rows, np.ndarray) else rows.toarray()
+            yield dense, self.times[start : start + step]
+
+
+def _page_numbers(pages: ArrayLike) -> Ints:
+    """From 0 and without gaps. Pages may be given by their names."""
+    given = np.asarray(pages)
+    is_numbered = given.dtype.kind == "i" and given.min(initial=0) == 0
+    return numbered(given) if is_numbered else np.unique(given, return_inverse=True)[1]
+
+
+def _by_page(page: Ints, items: Floats) -> Floats:
+    return np.column_stack([np.bincount(page, column) for column in items.T])
 
 
 def estimate(
@@ -52,21 +80,37 @@ def estimate(
     bootstrap: bool = False,
 ) -> Figure:
     """Fill in `blank` from each item's page and tallies. It comes back as it is without a value."""
-    rows = tally(pages, *columns)
-    total = rows.sum(axis=0, keepdims=True)
+    items = np.column_stack(columns).astype(float, copy=False)
+    by_page = Tallies.each(_by_page(_page_numbers(pages), items))
+    return estimate_from(by_page, Tallies.each(items), statistic, blank, bounds, bootstrap)
+
+
+def estimate_from(
+    pages: Tallies,
+    items: Tallies,
+    statistic: Statistic,
+    blank: Figure,
+    bounds: Bounds | None,
+    bootstrap: bool,
+) -> Figure:
+    """As `estimate`, from the pages' tallies and those of their items."""
+    total = (pages.times @ pages.rows)[None]
+
+    def jackknifed(units: Tallies) -> Figure:
+        left_out = np.concatenate([statistic(total - rows) for rows, _times in units.blocks()])
+        return with_jackknife(figure, left_out, bounds, units.times)
+
     with np.errstate(all="ignore"):
         value = float(statistic(total)[0])
         if not np.isfinite(value):
             return blank
         figure = replace(blank, value=value, reason="")
-        if bootstrap and (interval := _percentile_interval(rows, statistic)):
+        if bootstrap and (interval := _percentile_interval(pages, statistic)):
             return replace(figure, interval=interval)
-        by_page = with_jackknife(figure, statistic(total - rows), bounds)
-        if len(rows) >= min(_MANY_PAGES, np.size(pages)):
-            return by_page
+        if pages.times.sum() >= min(_MANY_PAGES, items.times.sum()):
+            return jackknifed(pages)
         # A few pages can be alike by luck, and they never say more than independent items would.
-        by_item = with_jackknife(figure, statistic(total - np.column_stack(columns)), bounds)
-        return widened(by_page, by_item.interval)
+        return widened(jackknifed(pages), jackknifed(items).interval)
 
 
 def widened(figure: Figure, least: Bounds | None) -> Figure:
@@ -77,11 +121,15 @@ def widened(figure: Figure, least: Bounds | None) -> Figure:
     return replace(figure, interval=(min(ends), max(ends)))
 
 
-def with_jackknife(figure: Figure, left_out: Floats, bounds: Bounds | None) -> Figure:
-    """Add the interval that follows from the figure's values with each page left out."""
-    if figure.value is None or len(left_out) < 2 or not np.isfinite(left_out).all():
+def with_jackknife(figure: Figure, left_out: Floats, bounds: Bounds | None, times: Ints | None = None) -> Figure:
+    """Add the interval that follows from the figure's values with each page left out.
+
+    `times` says how many pages give each of those values, if that is not one.
+    """
+    pages = len(left_out) if times is None else int(times.sum())
+    if figure.value is None or pages < 2 or not np.isfinite(left_out).all():
         return replace(figure, reason=_("no interval: the figure rests on one page or item"))
-    variance, pages = _jackknife_variance(left_out), len(left_out)
+    variance = _jackknife_variance(left_out, pages, times)
     if variance < _NO_VARIANCE:
         return replace(figure, reason=_("no interval: every page or item gives the same figure"))
     t = float(stdtrit(pages - 1, 1 - _TAIL))
@@ -129,7 +177,7 @@ def mean(
         return figure
     # No spread between pages is not certainty: count each page as one binomial trial.
     fraction = (figure.value - bounds[0]) / (bounds[1] - bounds[0])
-    interval = binomial_interval(fraction, len(np.unique(pages)), bounds)
+    interval = binomial_interval(fraction, count_of(_page_numbers(pages)), bounds)
     return replace(figure, interval=interval, reason="")
 
 
@@ -156,7 +204,7 @@ def mean_fraction(values: ArrayLike, unit: str) -> Figure:
 def share(hits: ArrayLike, pages: ArrayLike, unit: str) -> Figure:
     """A proportion: Clopper-Pearson, widened for shared pages as Korn and Graubard do."""
     data = np.asarray(hits, dtype=float)
-    if not len(data) or not np.isin(data, (0, 1)).all():
+    if not len(data) or not ((data == 0) | (data == 1)).all():
         return replace(mean(data, pages, unit, bounds=FRACTION), percent=True)
     value = float(data.mean())
     interval = binomial_interval(value, _effective_trials(data, pages), FRACTION)
@@ -169,7 +217,7 @@ def quantile(values: ArrayLike, pages: ArrayLike, unit: str, *, at: float = 0.5)
     if not len(data):
         return Figure(None, 0, unit, reason=_("there is nothing to measure"))
     figure = Figure(float(np.quantile(data, at)), len(data), unit)
-    if len(np.unique(pages)) < 6:
+    if count_of(_page_numbers(pages)) < 6:
         return replace(
             figure, reason=_("no interval: a quantile needs six independent pages or items")
         )
@@ -204,19 +252,20 @@ def _ratio(totals: Floats) -> Floats:
     return totals[:, 0] / totals[:, 1]
 
 
-def _jackknife_variance(left_out: Floats) -> float:
-    return float((len(left_out) - 1) * left_out.var())
+def _jackknife_variance(left_out: Floats, pages: int, times: Ints | None = None) -> float:
+    squares = (left_out - np.average(left_out, weights=times)) ** 2
+    return float((pages - 1) * np.average(squares, weights=times))
 
 
 def _effective_trials(hits: Floats, pages: ArrayLike) -> float:
     """How many independent trials the 0/1 values are worth."""
-    rows = tally(pages, hits, np.ones(len(hits)))
-    if len(rows) in (1, len(hits)):
-        return len(rows)
-    variance = _jackknife_variance(_ratio(rows.sum(axis=0) - rows))
-    if variance < _NO_VARIANCE:
-        return len(rows)
-    t_items, t_pages = stdtrit([len(hits) - 1, len(rows) - 1], 1 - _TAIL)
+    page = _page_numbers(pages)
+    if (count := int(page.max()) + 1) in (1, len(hits)):
+        return count
+    left_out = (hits.sum() - np.bincount(page, hits)) / (len(hits) - np.bincount(page))
+    if (variance := _jackknife_variance(left_out, count)) < _NO_VARIANCE:
+        return count
+    t_items, t_pages = stdtrit([len(hits) - 1, count - 1], 1 - _TAIL)
     return float(min(hits.var() / variance * (t_items / t_pages) ** 2, len(hits)))
 
 
@@ -229,17 +278,20 @@ def binomial_interval(fraction: float, trials: float, bounds: Bounds) -> Bounds:
     return float(bounds[0] + width * low), float(bounds[0] + width * high)
 
 
-def _percentile_interval(rows: Floats, statistic: Statistic) -> Bounds | None:
+def _percentile_interval(pages: Tallies, statistic: Statistic) -> Bounds | None:
     """Resample how often each distinct row occurs, which is far less work than the rows."""
-    if len(rows) < BOOTSTRAP_PAGES:
+    if pages.times.sum() < BOOTSTRAP_PAGES:
         return None
-    # Sorting by content makes the interval independent of the order of items and raters.
-    rounded = np.ascontiguousarray(rows.round(9))
-    keys = rounded.view(np.dtype((np.void, rounded.itemsize * rounded.shape[1]))).ravel()
-    _keys, first, counts = np.unique(keys, return_index=True, return_counts=True)
-    if len(first) > BOOTSTRAP_PATTERNS:
-        return None
-    values = statistic(_resampled(counts).astype(float) @ rows[first])
+    rows, counts = np.zeros((0, pages.rows.shape[1])), np.zeros(0, dtype=np.intp)
+    for block, times in pages.blocks():
+        # Sorting by content makes the interval independent of the order of items and raters.
+        rounded = np.ascontiguousarray((rows := np.vstack([rows, block])).round(9))
+        keys = rounded.view(np.dtype((np.void, rounded.itemsize * rounded.shape[1]))).ravel()
+        _keys, first, kind = np.unique(keys, return_index=True, return_inverse=True)
+        if len(first) > BOOTSTRAP_PATTERNS:
+            return None
+        rows, counts = rows[first], np.bincount(kind, np.append(counts, times)).astype(np.intp)
+    values = statistic(_resampled(counts).astype(float) @ rows)
     low, high = np.quantile(values, [_TAIL, 1 - _TAIL])
     # With a handful of disagreements some resamples have none, and the percentiles mislead.
     return (float(low), float(high)) if low < high and values.max() < 1 else None

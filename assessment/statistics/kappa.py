@@ -6,17 +6,22 @@ a command need not spend a second importing scikit-learn, to whose values the te
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from assessment.language import gettext as _
 from assessment.records import Scale
 from assessment.statistics.alpha import flag_perfect
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import ITEMS, Figure
-from assessment.statistics.intervals import COEFFICIENT, Floats, Ints, estimate, share
+from assessment.statistics.inference.groupings import numbered, parents
+from assessment.statistics.intervals import Floats, Ints, share
+from assessment.statistics.tallies import Alike, Votes
 
 MAX_CATEGORIES = 200
 MAX_PAIRS = 2000
@@ -33,6 +38,12 @@ class Pair:
     second: Ints
     page: Ints
 
+    @cached_property
+    def _cells(self) -> tuple[Ints, Ints, Alike]:
+        """The first's and the second's answer in each combination that occurs, and its items."""
+        cell = numbered(self.first, self.second)
+        return parents(cell, self.first), parents(cell, self.second), Alike.of(cell, self.page)
+
     def agreement(self) -> Figure:
         return share(self.first == self.second, self.page, ITEMS)
 
@@ -43,7 +54,8 @@ class Pair:
             return Figure(None, 0, ITEMS, reason=_("the two have no item in common"))
         if weights and self.question.scores is None:
             return Figure(None, n, ITEMS, reason=_("the answers have no known order"))
-        used, codes = np.unique([self.first, self.second], return_inverse=True)
+        answers, items = self._cells[:2], self._cells[2]
+        used, codes = np.unique(answers, return_inverse=True)
         if reason := _too_many(len(used)):
             return Figure(None, n, ITEMS, reason=reason)
         steps = (
@@ -53,7 +65,7 @@ class Pair:
         )
         gaps = np.abs(np.subtract.outer(steps, steps)).astype(float)
         penalty = np.sign(gaps) if weights is None else gaps ** (1 if weights == "linear" else 2)
-        a, b = codes.reshape(2, n)
+        a, b = codes.reshape(2, -1)
 
         def statistic(totals: Floats) -> Floats:
             first, second = np.hsplit(totals[:, 1:], 2)
@@ -61,17 +73,16 @@ class Pair:
             return np.asarray(1 - totals[:, 0] / expected)
 
         one_hot = np.eye(len(used))
-        columns = penalty[a, b], one_hot[a], one_hot[b]
+        tallies = np.column_stack([penalty[a, b], one_hot[a], one_hot[b]])
         blank = Figure(None, n, ITEMS, reason=_one_answer())
-        return flag_perfect(estimate(self.page, columns, statistic, blank, bounds=COEFFICIENT))
+        return flag_perfect(items.estimate(tallies, statistic, blank))
 
     def confusion(self) -> list[list[int]]:
         """Counts by the first rater's label (rows) and the second's."""
-        from sklearn.metrics import confusion_matrix
-
-        labels = np.arange(len(self.question.labels))
-        counts: list[list[int]] = confusion_matrix(self.first, self.second, labels=labels).tolist()
-        return counts
+        first, second, items = self._cells
+        counts = np.zeros((len(self.question.labels),) * 2, dtype=np.intp)
+        counts[first, second] = items.times
+        return list(counts.tolist())
 
 
 def pairs(answers: Answers) -> Iterator[Pair]:
@@ -80,7 +91,8 @@ def pairs(answers: Answers) -> Iterator[Pair]:
     if size < 2:
         return
     # One more than the code, since a sparse array does not tell 0 from nothing.
-    table = csr_array((answers.code + 1, (answers.rater, answers.item)), (size, len(answers.page)))
+    code, places = (answers.code + 1).astype(np.int32), (answers.rater, answers.item)
+    table = csr_array((code, [own.astype(np.int32) for own in places]), (size, len(answers.page)))
     if size * (size - 1) // 2 <= MAX_PAIRS:
         chosen = np.column_stack(np.triu_indices(size, 1))
     else:
@@ -88,17 +100,23 @@ def pairs(answers: Answers) -> Iterator[Pair]:
         upper = np.flatnonzero(shared.row < shared.col)
         busiest = upper[np.argsort(-shared.data[upper], kind="stable")[:MAX_PAIRS]]
         chosen = np.unique(np.column_stack([shared.row[busiest], shared.col[busiest]]), axis=0)
-    items, codes = (np.split(part, table.indptr[1:-1]) for part in (table.indices, table.data - 1))
-    for a, b in chosen:
-        both, in_a, in_b = np.intersect1d(items[a], items[b], True, return_indices=True)
-        names = answers.raters[a], answers.raters[b]
-        yield Pair(names, answers.question, codes[a][in_a], codes[b][in_b], answers.page[both])
+    items, codes = (np.split(part, table.indptr[1:-1]) for part in (table.indices, table.data))
+    of_first = np.zeros(len(answers.page), dtype=np.int32)
+    for a, own in groupby(chosen.tolist(), itemgetter(0)):
+        of_first[items[a]] = codes[a]
+        for _a, b in own:
+            first, second, both = of_first.take(items[b]), codes[b], items[b]
+            if not (is_shared := first > 0).all():
+                first, second, both = first[is_shared], second[is_shared], both[is_shared]
+            names = answers.raters[a], answers.raters[b]
+            yield Pair(names, answers.question, first - 1, second - 1, answers.page.take(both))
+        of_first[items[a]] = 0
 
 
 def raw_agreement(answers: Answers) -> Figure:
     """The share of an item's pairs of judgments that agree, averaged over the items."""
-    answers = answers.pairable
-    return share(_agreeing(answers), answers.page[answers.rated], ITEMS)
+    items = np.flatnonzero(answers.sizes > 1)
+    return share(_agreeing(answers.votes)[answers.kind[items]], answers.page[items], ITEMS)
 
 
 def fleiss_kappa(answers: Answers) -> Figure:
@@ -109,22 +127,18 @@ def fleiss_kappa(answers: Answers) -> Figure:
 def gwet_ac1(answers: Answers) -> Figure:
     """Chance agreement falls as the answers grow skewed, where that of κ approaches 1."""
     question = answers.question
-    others = len(question.labels if question.declared else np.unique(answers.code)) - 1
+    others = len(question.labels if question.declared else answers.votes.margins.nonzero()[0]) - 1
     return _corrected(answers, lambda shares: (shares * (1 - shares)).sum(axis=1) / others)
 
 
-def _agreeing(answers: Answers) -> Floats:
-    """For each rated item, the share of its pairs that agree; 0 where there is no pair."""
-    labels = len(answers.question.labels)
-    cells, votes = np.unique(answers.item * labels + answers.code, return_counts=True)
-    agreeing = np.bincount(cells // labels, votes * (votes - 1), len(answers.page))
-    possible = np.maximum(answers.sizes * (answers.sizes - 1), 1)
-    return np.asarray(agreeing / possible, dtype=float)[answers.rated]
+def _agreeing(votes: Votes) -> Floats:
+    """For each kind of item, the share of its pairs that agree; 0 where there is no pair."""
+    agreeing = votes.counts.astype(float).power(2).sum(axis=1) - votes.sizes
+    return np.asarray(agreeing / np.maximum(votes.sizes * (votes.sizes - 1), 1))
 
 
 def _corrected(answers: Answers, chance: Callable[[Floats], Floats]) -> Figure:
-    sizes = answers.sizes[answers.rated]
-    n = int((sizes > 1).sum())
+    votes, n = answers.votes, int((answers.sizes > 1).sum())
     if not n:
         return Figure(None, 0, ITEMS, reason=_("no item was answered by two raters"))
     if reason := _too_many(len(answers.question.labels)):
@@ -134,10 +148,11 @@ def _corrected(answers: Answers, chance: Callable[[Floats], Floats]) -> Figure:
         expected = chance(totals[:, 2:] / totals[:, 2:].sum(axis=1, keepdims=True))
         return np.asarray((totals[:, 0] / totals[:, 1] - expected) / (1 - expected))
 
-    shares = answers.counts() / sizes[:, None]
-    pages, columns = answers.page[answers.rated], (_agreeing(answers), sizes > 1, shares)
+    shares = votes.counts.astype(float)
+    shares.data /= np.repeat(votes.sizes, np.diff(shares.indptr))
+    own = csr_array(np.column_stack([_agreeing(votes), votes.sizes > 1]))
     blank = Figure(None, n, ITEMS, reason=_one_answer())
-    return flag_perfect(estimate(pages, columns, statistic, blank, bounds=COEFFICIENT))
+    return flag_perfect(votes.items.estimate(hstack([own, shares], "csr"), statistic, blank))
 
 
 def _one_answer() -> str:

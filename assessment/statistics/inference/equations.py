@@ -6,7 +6,7 @@ are eliminated first, and only the Schur complement of the other terms and X is 
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,10 +15,7 @@ from scipy.linalg import lapack
 from assessment.errors import FitError
 from assessment.language import gettext as _
 from assessment.statistics.inference.groupings import is_nested, parents
-from assessment.statistics.intervals import Floats, Ints
-
-#: A dense or a sparse array.
-Matrix = Any
+from assessment.statistics.intervals import Floats, Ints, Matrix
 
 # The side of the largest dense matrix, and the cells of the largest that joins it to the blocks.
 _MAX_DENSE = 5000

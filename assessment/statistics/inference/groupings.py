@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from assessment.statistics.intervals import Ints, Mask
-
+Ints = NDArray[np.intp]
 #: Of any width.
 Numbers = NDArray[np.integer[Any]]
 # With more possible combinations than this for each row, sorting beats a table of them all.
@@ -40,7 +39,7 @@ def _keys(columns: Sequence[Numbers]) -> tuple[Ints, int]:
     return key, size
 
 
-def _occurring(key: Ints, size: int) -> Mask:
+def _occurring(key: Numbers, size: int) -> NDArray[np.bool_]:
     occurs = np.zeros(size, dtype=bool)
     occurs[key] = True
     return occurs
@@ -49,6 +48,20 @@ def _occurring(key: Ints, size: int) -> Mask:
 def count_of(*columns: Numbers) -> int:
     """How many combinations occur."""
     return int(np.count_nonzero(_occurring(*_keys(columns))))
+
+
+def distinct(column: Numbers) -> Ints:
+    """The numbers that occur, in order."""
+    if (size := int(column.max(initial=0)) + 1) > _SPARSEST * len(column):
+        return np.unique(column).astype(np.intp)
+    return np.flatnonzero(_occurring(column if size > 1 else column[:1], size))
+
+
+def members(group: Ints, groups: int = 0) -> list[Ints]:
+    """The rows of each group. `groups` says how many there are, if the last may have none."""
+    # NumPy sorts short numbers in linear time.
+    order = np.argsort(group.astype(np.min_scalar_type(group.max(initial=0))), kind="stable")
+    return np.split(order, np.bincount(group, minlength=groups).cumsum())[:-1]
 
 
 def parents(inner: Ints, outer: Numbers) -> Ints:

@@ -1,0 +1,136 @@
+"""Items in kinds. Most items' tallies are the same as many others', and are worked on once."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from assessment.statistics.figures import Figure
+from assessment.statistics.inference.groupings import count_of, last_rows, numbered
+from assessment.statistics.intervals import (
+    COEFFICIENT,
+    Floats,
+    Ints,
+    Mask,
+    Matrix,
+    Statistic,
+    Tallies,
+    estimate_from,
+)
+
+# The pages' tallies are kept sparse from this many cells.
+_MANY_CELLS = 2**22
+
+
+@dataclass(frozen=True)
+class Alike:
+    """How many items there are of each kind, and how many of those each page has."""
+
+    times: Ints
+    #: Sparse, pages by kinds. `None` where no two items share a page.
+    holds: Matrix | None
+
+    @classmethod
+    def of(cls, kind: Ints, page: Ints) -> "Alike":
+        """From each item's kind, numbered without gaps, and its page."""
+        times = np.bincount(kind)
+        if count_of(page) == len(page):
+            return cls(times, None)
+        return cls(times, _counted(page, kind, (page.max() + 1, len(times))))
+
+    def where(self, kinds: Mask) -> "Alike":
+        return Alike(self.times[kinds], None if self.holds is None else self.holds[:, kinds])
+
+    def moved(self, old: Ints, new: Ints, page: Ints) -> "Alike":
+        """With some items taken from their kinds into further ones, which `new` numbers from 0."""
+        added = np.bincount(new)
+        times = np.append(self.times - np.bincount(old, minlength=len(self.times)), added)
+        if self.holds is None:
+            return Alike(times, None)
+        left = self.holds - _counted(page, old, self.holds.shape)
+        come = _counted(page, new, (left.shape[0], len(added)))
+        return Alike(times, sparse.hstack([left, come], format="csr"))
+
+    def estimate(
+        self, tallies: Matrix, statistic: Statistic, blank: Figure, *, bootstrap: bool = False
+    ) -> Figure:
+        """A coefficient, as `intervals.estimate` gives it, from one row of tallies a kind."""
+        pages = items = Tallies(tallies, self.times)
+        if (holds := self._of_pages) is not None:
+            is_large = holds.shape[0] * tallies.shape[1] > _MANY_CELLS
+            pages = Tallies.each(holds @ (sparse.csr_array(tallies) if is_large else tallies))
+        return estimate_from(pages, items, statistic, blank, COEFFICIENT, bootstrap)
+
+    @cached_property
+    def _of_pages(self) -> Matrix | None:
+        """Without the pages that have no item."""
+        if self.holds is None or (has_items := np.diff(self.holds.indptr) > 0).all():
+            return self.holds
+        return self.holds[has_items]
+
+
+@dataclass(frozen=True)
+class Votes:
+    """How often an item got each label. Items with the same counts are of one kind."""
+
+    #: Sparse, kinds by labels.
+    counts: Matrix
+    items: Alike
+
+    @classmethod
+    def of(cls, item: Ints, code: Ints, page: Ints, labels: int) -> tuple["Votes", Ints]:
+        """With the kind of each item that occurs. `page` is that of each of those."""
+        counts = _counted(numbered(item), code, (len(page), labels))
+        kind = _equal_rows(counts)
+        return cls(counts[last_rows(kind)], Alike.of(kind, page)), kind
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """How many judgments an item of each kind has."""
+        return np.asarray(self.counts.sum(axis=1), dtype=float)
+
+    @cached_property
+    def margins(self) -> Floats:
+        """How often each label was given in all."""
+        return np.asarray(self.items.times @ self.counts, dtype=float)
+
+    @cached_property
+    def pairable(self) -> "Votes":
+        """The items that at least two raters answered."""
+        kept = (self.sizes > 1) & (self.items.times > 0)
+        return self if kept.all() else Votes(self.counts[kept], self.items.where(kept))
+
+    def merged(self, label: Ints, labels: int) -> "Votes":
+        """With each label counted as another of `labels`."""
+        entries = self.counts.data.copy(), label[self.counts.indices], self.counts.indptr.copy()
+        counts = sparse.csr_array(entries, shape=(len(self.sizes), labels))
+        counts.sum_duplicates()
+        return replace(self, counts=counts)
+
+    def without(self, kind: Ints, code: Ints, page: Ints) -> "Votes":
+        """Less one judgment on each of some items, which are given by their kinds and pages."""
+        new = numbered(kind, code)
+        examples = last_rows(new)
+        shape = len(examples), self.counts.shape[1]
+        less = self.counts[kind[examples]] - _counted(new[examples], code[examples], shape)
+        counts = sparse.vstack([self.counts, less], format="csr")
+        return Votes(counts, self.items.moved(kind, new, page))
+
+
+def _counted(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
+    """How often each row occurs with each column."""
+    places = rows.astype(np.int32), columns.astype(np.int32)
+    return sparse.csr_array((np.ones(len(rows), dtype=np.int32), places), shape=shape)
+
+
+def _equal_rows(counts: Matrix) -> Ints:
+    """A number for each row that equal rows share. Rows are told apart an entry at a time."""
+    lengths = np.diff(counts.indptr)
+    rows, (final, so_far) = np.arange(len(lengths)), np.zeros((2, len(lengths)), dtype=np.intp)
+    for step in range(lengths.max(initial=0)):
+        is_going = lengths[rows] > step
+        rows = rows[is_going]
+        entry = counts.indptr[rows] + step
+        final[rows] = so_far = numbered(so_far[is_going], counts.indices[entry], counts.data[entry])
+    return numbered(lengths, final)
