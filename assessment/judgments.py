@@ -11,7 +11,14 @@ import numpy as np
 
 from assessment.factors import FACTORS, WITHOUT_EXPLANATION
 from assessment.files.tables import natural_order
-from assessment.statistics.inference.groupings import Numbers, distinct, first_rows, last_rows, members, numbered
+from assessment.statistics.inference.groupings import (
+    Numbers,
+    distinct,
+    first_rows,
+    last_rows,
+    members,
+    numbered,
+)
 from assessment.statistics.intervals import Floats, Ints, Mask
 
 #: The columns of text that are not factors. A hidden repeat carries the `item` that it repeats.

@@ -87,12 +87,13 @@ class Cells(Sequence[list[str]]):
     @property
     def are_filled(self) -> list[bool]:
         """For each column, whether it holds anything."""
-        return list(self.codes.any(axis=0).tolist())
+        return list(map(bool, self.codes.max(axis=0, initial=0)))
 
     def distinct(self, columns: Sequence[int]) -> list[str]:
         """The texts of these columns, as they first occur going down one after another."""
-        codes = self.codes[:, columns].T.ravel()
-        return self.spelled(codes[np.sort(np.unique(codes, return_index=True)[1])])
+        codes, first = self.codes[:, columns].T.ravel(), np.full(len(self.names), -1)
+        first[codes[::-1]] = np.arange(len(codes), dtype=np.int32)[::-1]
+        return self.spelled(codes[np.sort(first[first >= 0])])
 
     def holding(self, text: str, columns: Sequence[int] | slice = slice(None)) -> Mask:
         """For each row, whether one of these columns has the text."""
@@ -119,9 +120,7 @@ class Grid:
     lines: Numbers
 
     @classmethod
-    def of(
-        cls, batches: Iterable[Batch], tidy: Callable[[list[str]], list[str]] = list
-    ) -> "Grid":
+    def of(cls, batches: Iterable[Batch], tidy: Callable[[list[str]], list[str]] = list) -> "Grid":
         """`tidy` is given the distinct texts, and returns what each is to become."""
         place: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
         codes, widths, lines = ([np.zeros(0, dtype=np.int32)] for _part in range(3))
@@ -148,10 +147,12 @@ class Grid:
 
     def filled(self, after: int = 0) -> Numbers:
         """How many of each row's cells hold anything, not counting the first `after`."""
-        before = np.zeros(len(self.codes) + 1, dtype=np.int32)
-        np.cumsum(self.codes > 0, dtype=np.int32, out=before[1:])
-        first = self.starts + np.minimum(self.widths, after)
-        return np.asarray(before[self.starts + self.widths] - before[first])
+        empty, skipped = np.flatnonzero(self.codes == 0), np.minimum(self.widths, after)
+        filled = self.widths - skipped
+        if len(empty):
+            filled -= empty.searchsorted(self.starts + self.widths)
+            filled += empty.searchsorted(self.starts + skipped)
+        return np.asarray(filled)
 
     def starting_with(self, text: str) -> Mask:
         """For each row, none of which may be empty, whether its first cell does."""

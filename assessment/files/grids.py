@@ -165,7 +165,11 @@ def _delimited(text: str, name: str) -> Iterator["Batch"]:
             ending = (i for i, cells in enumerate(rows) if cells and cells[-1].endswith("\n"))
             unclosed += (i for i in ending if lines[i] < reader.line_num)
         if unclosed:
-            cause = _("%(name)s, line %(line)d: a quotation mark is never closed.", name=name, line=lines[min(unclosed)])
+            cause = _(
+                "%(name)s, line %(line)d: a quotation mark is never closed.",
+                name=name,
+                line=lines[min(unclosed)],
+            )
             raise AssessmentError(cause)
         if not rows:
             return

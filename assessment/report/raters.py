@@ -67,7 +67,7 @@ def _influence(answers: Answers, controls: Judgments, study: RatingStudy) -> Gri
     question, pairable = answers.question, answers.pairable
     decoys = Answers.of(question, controls.having(role="decoy"))
     of_raters = dict(zip(answers.raters, members(pairable.rater, len(answers.raters)), strict=True))
-    sums = np.bincount(pairable.item, pairable.scores) if question.scores else None
+    sums = np.bincount(pairable.item, pairable.scores).astype(float) if question.scores else None
     rows: list[list[Cell]] = []
     for rater in natural_order([*answers.raters, *decoys.raters]):
         own, bias, without = of_raters.get(rater), None, None

@@ -137,9 +137,7 @@ def _from_distances(
     def distance(a: Ints, b: Ints) -> Floats:
         return _distance(points[a], points[b], level)
 
-    return _by_distance(
-        votes, distance, _distance_to_all(points, counts, level), blank, bootstrap
-    )
+    return _by_distance(votes, distance, _distance_to_all(points, counts, level), blank, bootstrap)
 
 
 def _by_distance(

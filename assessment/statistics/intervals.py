@@ -121,7 +121,9 @@ def widened(figure: Figure, least: Bounds | None) -> Figure:
     return replace(figure, interval=(min(ends), max(ends)))
 
 
-def with_jackknife(figure: Figure, left_out: Floats, bounds: Bounds | None, times: Ints | None = None) -> Figure:
+def with_jackknife(
+    figure: Figure, left_out: Floats, bounds: Bounds | None, times: Ints | None = None
+) -> Figure:
     """Add the interval that follows from the figure's values with each page left out.
 
     `times` says how many pages give each of those values, if that is not one.

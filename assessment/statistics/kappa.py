@@ -72,8 +72,9 @@ class Pair:
             expected = ((first @ penalty) * second).sum(axis=1) / first.sum(axis=1)
             return np.asarray(1 - totals[:, 0] / expected)
 
-        one_hot = np.eye(len(used))
-        tallies = np.column_stack([penalty[a, b], one_hot[a], one_hot[b]])
+        tallies, cell = np.zeros((len(a), 1 + 2 * len(used))), np.arange(len(a))
+        tallies[:, 0] = penalty[a, b]
+        tallies[cell, 1 + a] = tallies[cell, 1 + len(used) + b] = 1
         blank = Figure(None, n, ITEMS, reason=_one_answer())
         return flag_perfect(items.estimate(tallies, statistic, blank))
 

@@ -153,9 +153,7 @@ def _too_few_or_many(table: Table, column: str) -> Exception:
     )
 
 
-def _categories(
-    table: Table, column: int, rows: Ints, least: int = 1
-) -> tuple[list[str], Ints]:
+def _categories(table: Table, column: int, rows: Ints, least: int = 1) -> tuple[list[str], Ints]:
     names, codes = one_spelling(cells_under(table, column)[rows]).levels()
     if not least <= len(names) <= MAX_LEVELS:
         raise _too_few_or_many(table, table.header[column])

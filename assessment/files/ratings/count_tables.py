@@ -9,8 +9,8 @@ from assessment.files.ratings.column_roles import TableLayout
 from assessment.files.ratings.opening import Opened
 from assessment.files.ratings.table_columns import cells_under, recurs, row_names
 from assessment.files.tables import Table, to_number
-from assessment.language import gettext as _
 from assessment.judgments import Column
+from assessment.language import gettext as _
 from assessment.statistics.intervals import Ints
 
 MAX_COUNTED = 3_000_000

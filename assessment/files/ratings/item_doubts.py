@@ -85,7 +85,9 @@ def answered_twice(
     advice = []
     for i, column in enumerate(table.header):
         # A column of times also tells any two rows apart, but has a value of its own for each.
-        is_spare = i not in {*names, *layout.values} and 2 * count_rows(table, [i]) <= len(table.rows)
+        is_spare = i not in {*names, *layout.values} and 2 * count_rows(table, [i]) <= len(
+            table.rows
+        )
         if layout.item and is_spare and not recurs(table, [*names, i]):
             item = joined([*(table.header[i] for i in layout.item), column])
             tells = _("If “%(column)s” tells items apart:", column=column)

@@ -11,7 +11,6 @@ import numpy as np
 from assessment.errors import Advice, AssessmentError
 from assessment.factors import FACTORS, WITH_EXPLANATION, WITHOUT_EXPLANATION, YES_NO
 from assessment.files.rating_export import SKIPPED, further_columns
-from assessment.files.ratings.column_roles import TableLayout
 from assessment.files.ratings.count_tables import as_votes
 from assessment.files.ratings.declarations import DECLARED, as_declared
 from assessment.files.ratings.item_doubts import (
@@ -26,7 +25,6 @@ from assessment.files.ratings.scales import OffScaleError, meaning, settle, soun
 from assessment.files.ratings.table_columns import cells_under, item_names, one_spelling
 from assessment.files.ratings.table_options import joined
 from assessment.files.tables import (
-    Table,
     in_thousands,
     is_missing,
     to_number,

@@ -12,6 +12,7 @@ from assessment.errors import FitError
 from assessment.language import gettext as _
 from assessment.statistics.figures import JUDGMENTS, Figure
 from assessment.statistics.inference.formula import Formula, Observations, formula_of, most_df
+from assessment.statistics.inference.groupings import count_of
 from assessment.statistics.intervals import Bounds, Floats
 
 if TYPE_CHECKING:
@@ -110,12 +111,12 @@ def compare(judgments: Observations, model: Model = "linear") -> Comparison:
         model=model,
         means={},
         contrasts=[Contrast(levels[a], levels[b], counts[a] + counts[b]) for a, b in pairs],
-        raters=len(np.unique(judgments.rater)),
+        raters=count_of(judgments.rater),
         terms=list(formula.terms),
         adjusted=formula.adjusted,
         confounded=formula.confounded,
     )
-    own = np.eye(len(counts), formula.fixed.shape[1])
+    own = np.eye(len(counts), formula.fixed.rows.shape[1])
     weights = [own[a] - own[b] for a, b in pairs]
     try:
         most = most_df(judgments)
@@ -194,7 +195,9 @@ def _ordinal(
     categories, codes = np.unique(judgments.scores, return_inverse=True)
     if len(categories) > MAX_CATEGORIES:
         raise FitError(_("the ordinal model takes up to %(n)d categories", n=MAX_CATEGORIES))
-    fit = fit_ordinal(codes, formula.fixed[:, 1:], list(formula.terms.values()))
+    fit = fit_ordinal(
+        codes, formula.fixed.rows[formula.fixed.cell, 1:], list(formula.terms.values())
+    )
     rows = [row[1:] for row in weights]
     dfs = [_without_reml(df, len(judgments.levels) - 1) for df in dfs]
     return replace(
@@ -225,7 +228,7 @@ def _without_fit(
         return replace(
             blank, contrasts=[replace(c, reason=reason) for c in blank.contrasts], reason=reason
         )
-    plain = np.linalg.lstsq(formula.fixed, judgments.scores)[0].round(12)
+    plain = formula.fixed.least_squares(judgments.scores).round(12)
     plain = plain.clip(*judgments.bounds) if judgments.bounds else plain
     why = _("no interval: %(reason)s", reason=reason)
     counts = np.bincount(judgments.level).tolist()

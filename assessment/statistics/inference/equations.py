@@ -6,6 +6,7 @@ are eliminated first, and only the Schur complement of the other terms and X is 
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from scipy.linalg import lapack
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
+from assessment.statistics.inference.formula import Fixed
 from assessment.statistics.inference.groupings import is_nested, parents
 from assessment.statistics.intervals import Floats, Ints, Matrix
 
@@ -22,18 +24,19 @@ _MAX_DENSE = 5000
 _MAX_CELLS = 60_000_000
 # Sparse products pay only where a block meets few of the dense columns.
 _SPARSE_BELOW, _SPARSE_FROM = 0.03, 300
+# How many cells of a sparse array are made dense at a time.
+_AT_ONCE = 2**20
 
 
-def _cheapest_blocks(terms: Sequence[Ints], fixed: int) -> tuple[list[int], Ints]:
-    """The terms to eliminate first, and the block of each of their levels."""
-    options = []
+def cheapest_blocks(terms: Sequence[Ints], fixed: int) -> tuple[list[int], Ints]:
+    """The terms to eliminate first, and each judgment's block."""
+    options, levels = [], sum(term.max() + 1 for term in terms)
     for outer in terms:
-        inside = [k for k, term in enumerate(terms) if is_nested(term, outer)]
+        inside = [k for k, term in enumerate(terms) if term is outer or is_nested(term, outer)]
         block = np.concatenate([parents(terms[k], outer) for k in inside])
-        sizes = np.bincount(block).astype(float)
-        dense = float(sum(term.max() + 1 for term in terms) - len(block) + fixed)
+        sizes, dense = np.bincount(block).astype(float), float(levels - len(block) + fixed)
         if max(dense, sizes.max()) <= _MAX_DENSE and dense * len(block) <= _MAX_CELLS:
-            options.append(((sizes**3).sum() + len(block) * dense**2 + dense**3, inside, block))
+            options.append(((sizes**3).sum() + len(block) * dense**2 + dense**3, inside, outer))
     if not terms:
         return [], np.zeros(0, dtype=np.intp)
     if not options:
@@ -52,24 +55,29 @@ class Products(NamedTuple):
 class Equations:
     """Where each unknown stands. A term gives each judgment's level, from 0 and without gaps."""
 
-    def __init__(self, terms: Sequence[Ints], fixed: Floats) -> None:
-        self.fixed = fixed
+    def __init__(
+        self, terms: Sequence[Ints], count: int, fixed: int, blocks: tuple[list[int], Ints]
+    ) -> None:
+        """For `count` judgments and `fixed` columns of X. `cheapest_blocks` gives `blocks`."""
         self.sizes = np.array([term.max() + 1 for term in terms], dtype=np.intp)
-        inside, block = _cheapest_blocks(terms, fixed.shape[1])
+        inside, of_judgments = blocks
+        block = np.concatenate(
+            [of_judgments[:0], *(parents(terms[k], of_judgments) for k in inside)]
+        )
         outside = [k for k in range(len(terms)) if k not in inside]
         self.split, self.random = len(block), int(self.sizes.sum())
-        self.size = self.random + fixed.shape[1]
+        self.size = self.random + fixed
 
         # Blocks of one size lie together, so that each size is inverted in one call.
         width = np.bincount(block)[block]
         order = np.concatenate([np.lexsort((block, width)), np.arange(self.split, self.random)])
         self._width = np.sort(width)
         place, start = np.argsort(order), 0
-        self._columns = np.zeros((len(terms), len(fixed)), dtype=np.intp)
+        self._columns = np.zeros((len(terms), count), dtype=np.intp)
         #: The term of each random effect.
         self.term = np.zeros(self.random, dtype=np.intp)
         for row, k in enumerate(inside + outside):
-            self._columns[row] = place[start + terms[k]]
+            self._columns[row] = place[start:][terms[k]]
             self.term[place[start : start + self.sizes[k]]] = k
             start += self.sizes[k]
         self._inner, self._outer = np.split(self._columns, [len(inside)])
@@ -86,29 +94,69 @@ class Equations:
         """The sum of `values`, one for each unknown, over each term's effects."""
         return np.bincount(self.term, values[: self.random], len(self.sizes)).astype(float)
 
-    def products(self, weights: Floats) -> Products:
-        inner, outer, split = self._inner, self._outer, self.split
-        side, others = self.size - split, self.random - split
+    def summed(self, values: Floats) -> Floats:
+        """Zᵀ times a value for each judgment."""
+        each = (np.bincount(column, values, self.random).astype(float) for column in self._columns)
+        return sum(each, np.zeros(self.random))
 
-        def summed(rows: Ints, columns: Ints, size: int) -> Floats:
-            places = rows[:, None] + columns[None]
-            every = np.broadcast_to(weights, places.shape).ravel()
-            return np.bincount(places.ravel(), every, size).astype(float, copy=False)
+    def totals(self, fixed: Fixed) -> Floats:
+        """ZᵀX."""
+        each = (fixed.totals(column, self.random) for column in self._columns)
+        return sum(each, np.zeros((self.random, fixed.rows.shape[1])))
 
-        weighted = weights[:, None] * self.fixed
-        mixed = self.indicators.T @ weighted
-        cross = summed(inner * side, outer, split * side).reshape(split, side)
-        cross[:, others:] = mixed[:split]
-        if side >= _SPARSE_FROM and np.count_nonzero(cross) < _SPARSE_BELOW * cross.size:
-            cross = sparse.csr_array(cross)
-        corner = summed(outer * side, outer, side * side).reshape(side, side)
-        corner[:others, others:], corner[others:, :others] = mixed[split:], mixed[split:].T
-        corner[others:, others:] = self.fixed.T @ weighted
+    def rows_of(self, term: Ints, fixed: Fixed) -> Matrix:
+        """The sum of T's rows within each level of a further term, as a sparse array."""
+        shape, ones = (term.max() + 1, self.random), np.ones(len(term))
+        rows = sparse.csr_array(shape)
+        for column in self._columns:
+            rows += sparse.csr_array(
+                (ones, (term.astype(np.int32), column.astype(np.int32))), shape
+            )
+        return sparse.hstack([rows, sparse.csr_array(fixed.totals(term, shape[0]))], format="csr")
 
+    def sums(self, weights: Floats | None = None) -> Floats:
+        """ZᵀWZ within TᵀWT, whose blocks, cross and corner lie end to end."""
+        inner, outer, side = self._inner, self._outer, self.size - self.split
         starts, within = self._places
-        flat = summed(starts[inner], within[inner], int(self._width.sum()))
+        sums = np.zeros(self._width.sum() + self.size * side)
+        places = (starts[inner], within[inner]), (inner * side, outer), (outer * side, outer)
+        for part, (rows, columns) in zip(self._parts(sums), places, strict=True):
+            for row, column in product(rows, columns):
+                np.add.at(part.ravel(), row + column, 1.0 if weights is None else weights)
+        return sums
+
+    def set_fixed(self, sums: Floats, mixed: Floats) -> None:
+        """Put TᵀX in its places."""
+        _blocks, cross, corner = self._parts(sums)
+        others, of_corner = self.random - self.split, mixed[self.split :]
+        cross[:, others:] = mixed[: self.split]
+        corner[:, others:], corner[others:] = of_corner, of_corner.T
+
+    def add_squares(self, sums: Floats, rows: Matrix) -> None:
+        """Add uuᵀ for each sparse row u, none of which may reach into two blocks."""
+        (blocks, cross, corner), (starts, within) = self._parts(sums), self._places
+        step = _AT_ONCE // len(corner) + 1
+        for start in range(0, rows.shape[0], step):
+            some = rows[start : start + step]
+            inner, outer = some[:, : self.split], some[:, self.split :]
+            if outer.nnz > _SPARSE_BELOW * outer.shape[0] * len(corner):
+                outer = outer.toarray()
+            corner += _dense(outer.T @ outer)
+            cross += _dense(inner.T @ outer)
+            own = (inner.T @ inner).tocoo()
+            blocks[starts[own.row] + within[own.col]] += own.data
+
+    def _parts(self, sums: Floats) -> tuple[Floats, Floats, Floats]:
+        cells = self._width.sum()
+        dense = sums[cells:].reshape(self.size, self.size - self.split)
+        return sums[:cells], dense[: self.split], dense[self.split :]
+
+    def arranged(self, sums: Floats) -> Products:
+        flat, cross, corner = self._parts(sums)
+        if len(corner) >= _SPARSE_FROM and np.count_nonzero(cross) < _SPARSE_BELOW * cross.size:
+            cross = sparse.csr_array(cross)
         widths, firsts = np.unique(self._width, return_index=True)
-        parts = np.split(flat, starts[firsts])[1:]
+        parts = np.split(flat, self._places[0][firsts])[1:]
         stacks = [part.reshape(-1, n, n) for part, n in zip(parts, widths, strict=True)]
         return Products(stacks, cross, corner)
 
@@ -194,6 +242,20 @@ class Solver:
         diagonal: Floats = np.concatenate([*own, self.corner.diagonal()])
         diagonal[: self.gain.shape[0]] += _row_products(self.gain, self.spread)
         return diagonal
+
+    def dual(self) -> Floats:
+        """The vector whose product with any matrix S, laid out as `Equations.sums`, is tr(C⁻¹S)."""
+        parts, start, gain = [], 0, _dense(self.gain)
+        for inverse in self.inverses:
+            shape, end = (*inverse.shape[:2], -1), start + len(inverse) * len(inverse[0])
+            left, right = (part[start:end].reshape(shape) for part in (gain, self.spread))
+            parts.append((inverse + left @ right.mT).ravel())
+            start = end
+        return np.concatenate([*parts, -2 * self.spread.ravel(), self.corner.ravel()])
+
+
+def _dense(matrix: Matrix) -> Floats:
+    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
 
 
 def _row_products(left: Matrix, right: Floats) -> Floats:

@@ -5,12 +5,14 @@ score ~ factor + others + (1|rater) + (1|page) + (1|rater:factor) + (1|page:fact
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
-from assessment.statistics.inference.groupings import count_of, is_nested, numbered
+from assessment.statistics.inference.groupings import count_of, is_nested, last_rows, numbered
 from assessment.statistics.intervals import Bounds, Floats, Ints
 
 _ALIASED = 1e-9
@@ -37,9 +39,43 @@ class Observations:
 
 
 @dataclass(frozen=True)
+class Fixed:
+    """The fixed effects' matrix X, as its distinct rows and each judgment's place among them."""
+
+    rows: Floats
+    cell: Ints
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.cell, minlength=len(self.rows))
+
+    @property
+    def squares(self) -> Floats:
+        """XᵀX."""
+        return np.asarray(self.rows.T * self.counts @ self.rows)
+
+    def summed(self, values: Floats) -> Floats:
+        """Xᵀ times a value for each judgment."""
+        return np.asarray(np.bincount(self.cell, values, len(self.rows)) @ self.rows)
+
+    def totals(self, group: Ints, groups: int) -> Floats:
+        """The sum of X's rows within each group."""
+        if (cells := groups * len(self.rows)) > 4 * len(group):
+            entries = np.ones(len(group)), (group, self.cell)
+            return np.asarray(sparse.csr_array(entries, (groups, len(self.rows))) @ self.rows)
+        counts = np.bincount(group * len(self.rows) + self.cell, minlength=cells)
+        return np.asarray(counts.reshape(groups, -1) @ self.rows)
+
+    def least_squares(self, scores: Floats) -> Floats:
+        roots = np.sqrt(self.counts)
+        sums = np.bincount(self.cell, scores)
+        return np.asarray(np.linalg.lstsq(self.rows * roots[:, None], sums / roots)[0])
+
+
+@dataclass(frozen=True)
 class Formula:
     #: A column for each level, then the centred columns of what is allowed for.
-    fixed: Floats
+    fixed: Fixed
     terms: dict[str, Ints]
     adjusted: list[str]
     #: What changes only together with some of the levels, so that their differences include it.
@@ -105,38 +141,43 @@ def _sorted_out(judgments: Observations) -> tuple[dict[str, Ints], dict[str, str
     return terms, homes
 
 
-def _fixed(judgments: Observations) -> tuple[Floats, list[str], list[str]]:
-    own = np.eye(len(judgments.levels))[judgments.level]
+def _fixed(judgments: Observations) -> tuple[Fixed, list[str], list[str]]:
+    cell = numbered(judgments.level, *judgments.others.values())
+    if judgments.covariates:
+        cell = np.arange(len(cell))
+    examples, shares = last_rows(cell), np.bincount(cell) / len(cell)
+    own = np.eye(len(judgments.levels))[judgments.level[examples]]
     columns = {name: values[:, None] for name, values in judgments.covariates.items()}
     for name, codes in judgments.others.items():
-        codes = numbered(codes)
+        codes = numbered(codes[examples])
         columns[name] = np.eye(codes.max() + 1)[codes, 1:]
-    centred = {
-        name: (block - block.mean(axis=0)) / block.std(axis=0)
-        for name, block in columns.items()
-        if block.size and np.ptp(block)
-    }
+    centred = {}
+    for name, block in columns.items():
+        if block.size and np.ptp(block):
+            apart = block - shares @ block
+            centred[name] = apart / np.sqrt(shares @ apart**2)
     if not centred:
-        return own, [], []
+        return Fixed(own, cell), [], []
     adjusted, confounded = [], []
     for name, block in centred.items():
-        kept = _apart_from(own, block).shape[1]
+        kept = _apart_from(own, block, shares).shape[1]
         if kept:
             adjusted.append(name)
         if kept < block.shape[1]:
             confounded.append(name)
     every = np.hstack(list(centred.values()))
-    return np.hstack([own, every @ _apart_from(own, every)]), adjusted, confounded
+    rows = np.hstack([own, every @ _apart_from(own, every, shares)])
+    return Fixed(rows, cell), adjusted, confounded
 
 
-def _apart_from(own: Floats, block: Floats) -> Floats:
+def _apart_from(own: Floats, block: Floats, shares: Floats) -> Floats:
     """The combinations of `block`'s columns that the levels cannot mimic.
 
     They are orthogonal to those that the levels can, which thus count wholly as the levels' own,
-    whichever category of another factor comes first.
+    whichever category of another factor comes first. `shares` are the rows' of the judgments.
     """
-    values, vectors = np.linalg.eigh(block.T @ block / len(block))
+    values, vectors = np.linalg.eigh(block.T * shares @ block)
     basis = vectors[:, values > _ALIASED] / np.sqrt(values[values > _ALIASED])
-    shared = own.T @ block @ basis / np.sqrt(own.sum(axis=0) * len(block))[:, None]
+    shared = own.T * shares @ block @ basis / np.sqrt(shares @ own)[:, None]
     values, vectors = np.linalg.eigh(shared.T @ shared)
     return np.asarray(basis @ vectors[:, values < 1 - _ALIASED])

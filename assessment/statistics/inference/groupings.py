@@ -1,7 +1,7 @@
 """Columns of whole numbers that put judgments into groups: raters, pages, levels."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,16 +11,21 @@ Ints = NDArray[np.intp]
 Numbers = NDArray[np.integer[Any]]
 # With more possible combinations than this for each row, sorting beats a table of them all.
 _SPARSEST = 6
+_GLANCE = 20_000
 
 
 def numbered(*columns: Numbers) -> Ints:
     """Each combination of the columns' numbers as one number, from 0, in order and without gaps."""
+    [first, *more] = columns
+    if not more and first.dtype == np.intp and len(distinct(first)) == first.max(initial=-1) + 1:
+        return cast(Ints, first)  # No copy is made, so callers must not change the result.
     key, size = _keys(columns)
     occurs = _occurring(key, size)
     if occurs.all():
         return key
     # With millions of judgments, each array that is spared counts.
-    return np.subtract(occurs.cumsum(dtype=np.int32)[key], 1, out=key)
+    np.subtract(occurs.cumsum(dtype=np.int32)[key], 1, out=key)
+    return key
 
 
 def _keys(columns: Sequence[Numbers]) -> tuple[Ints, int]:
@@ -82,4 +87,7 @@ def first_rows(group: Ints) -> Ints:
 
 def is_nested(inner: Ints, outer: Ints) -> bool:
     """Whether each group of `inner` occurs in a single group of `outer`."""
+    # Where it does not, the first rows usually show it.
+    if len(inner) > _GLANCE and not is_nested(inner[:_GLANCE], outer[:_GLANCE]):
+        return False
     return bool((parents(inner, outer)[inner] == outer).all())

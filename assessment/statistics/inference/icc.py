@@ -77,7 +77,8 @@ def _squares(values: Floats) -> float:
 
 
 def _within(values: Floats, group: Ints) -> Floats:
-    return np.asarray(values - (np.bincount(group, values) / np.bincount(group))[group])
+    means = (np.bincount(group, values) / np.bincount(group))[group]
+    return np.asarray(np.subtract(values, means, out=means))
 
 
 def _unexplained(scores: Floats, item: Ints, rater: Ints) -> Floats:
@@ -90,7 +91,9 @@ def _unexplained(scores: Floats, item: Ints, rater: Ints) -> Floats:
             break
         direction, previous = means + gain / previous * direction, gain
         change = _within(direction[rater], item)
-        rest = rest - gain / _squares(change) * change
+        change *= gain / _squares(change)
+        rest -= change
+        del change  # Its memory serves the next step.
     return rest
 
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
-from assessment.statistics.inference.equations import Equations, Solver
+from assessment.statistics.inference.absorption import Absorbed, AbsorbedSolver
+from assessment.statistics.inference.formula import Fixed
 from assessment.statistics.intervals import Floats, Ints
 
 # What stands for no variance, as a share of the scores'. The residual's keeps the equations
@@ -43,12 +44,10 @@ class LinearFit:
 class LinearModel:
     """The sums of squares and products, after which no step looks at single judgments."""
 
-    def __init__(self, scores: Floats, fixed: Floats, terms: Sequence[Ints]) -> None:
-        self.equations = Equations(terms, fixed)
-        self.products = self.equations.products(np.ones(len(scores)))
-        self.right = np.concatenate([self.equations.indicators.T @ scores, fixed.T @ scores])
+    def __init__(self, scores: Floats, fixed: Fixed, terms: Sequence[Ints]) -> None:
+        self.equations = Absorbed(scores, fixed, terms)
         self.squares = float(scores @ scores)
-        self.spare = len(scores) - fixed.shape[1]
+        self.spare = len(scores) - self.equations.width
 
 
 class Evaluated:
@@ -58,9 +57,9 @@ class Evaluated:
         self.model, self.variances, self.equations = model, variances, model.equations
         self.random, self.residual = variances[:-1], float(variances[-1])
         self.penalty = self.residual / self.random
-        self.solver = Solver(model.products, self.penalty[self.equations.term])
-        self.effects = self.solver.solve(model.right)
-        self.misfit = float(model.squares - self.effects @ model.right) / self.residual
+        self.solver = AbsorbedSolver(self.equations, self.penalty)
+        self.effects = self.solver.solve(self.equations.right)
+        self.misfit = float(model.squares - self.effects @ self.equations.right) / self.residual
         self.criterion = float(
             (model.spare - self.equations.random) * np.log(self.residual)
             + self.equations.sizes @ np.log(self.random)
@@ -81,7 +80,7 @@ class Evaluated:
     @cached_property
     def traces(self) -> Floats:
         """tr(PVₖ). The criterion's gradient is this minus `quadratics`."""
-        shrunk = self.penalty * self.equations.by_term(self.solver.diagonal())
+        shrunk = self.penalty * self.solver.traces()
         return self._with_residual((self.equations.sizes - shrunk) / self.random, self.model.spare)
 
     @cached_property
@@ -113,7 +112,7 @@ class Evaluated:
 
     def covariance(self) -> tuple[Floats, Floats]:
         """That of the fixed effects, and its derivative by each variance."""
-        equations, count = self.equations, self.equations.fixed.shape[1]
+        equations, count = self.equations, self.equations.width
         columns = self.solver.solve(np.eye(equations.size, count, -equations.random))
         covariance = self.residual * columns[equations.random :]
         slopes = np.zeros((len(self.random), count, count))
@@ -123,12 +122,12 @@ class Evaluated:
         return covariance, self._with_residual(slopes, covariance)
 
 
-def fit_linear(scores: Floats, fixed: Floats, terms: Sequence[Ints]) -> LinearFit:
+def fit_linear(scores: Floats, fixed: Fixed, terms: Sequence[Ints]) -> LinearFit:
     """Fit scores = fixed @ β + a random intercept for each level of each term + noise."""
-    plain = np.linalg.solve(fixed.T @ fixed, fixed.T @ scores)
-    rest = scores - fixed @ plain
+    plain = np.linalg.solve(fixed.squares, fixed.summed(scores))
+    rest = scores - (fixed.rows @ plain)[fixed.cell]
     spread = float(np.mean(rest**2))
-    if len(scores) <= fixed.shape[1] or spread <= 1e-20 * np.mean(scores**2):
+    if len(scores) <= len(plain) or spread <= 1e-20 * np.mean(scores**2):
         raise FitError(_("the scores do not vary, apart from what is compared"))
     model = LinearModel(rest, fixed, terms)
     floor = spread * np.array([*[ZERO] * len(terms), _ZERO_RESIDUAL])

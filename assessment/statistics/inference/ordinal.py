@@ -12,7 +12,7 @@ from scipy.special import expit, log_expit, logit
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
-from assessment.statistics.inference.equations import Equations, Solver
+from assessment.statistics.inference.equations import Equations, Solver, cheapest_blocks
 from assessment.statistics.inference.linear import ZERO
 from assessment.statistics.intervals import Floats, Ints
 
@@ -36,7 +36,7 @@ class _Laplace:
 
     def __init__(self, codes: Ints, fixed: Floats, terms: Sequence[Ints]) -> None:
         self.codes, self.fixed, self.cuts = codes, fixed, int(codes.max())
-        self.equations = Equations(terms, fixed[:, :0])
+        self.equations = Equations(terms, len(codes), 0, cheapest_blocks(terms, 0))
         #: The conditional modes of the last call, from which the next one starts.
         self.effects = np.zeros(self.equations.random)
 
@@ -79,7 +79,8 @@ class _Laplace:
         cost = cost_at(self.effects)
         for _step in range(_MAX_NEWTON_STEPS):
             below = expit(limits - indicators @ self.effects)
-            solver = Solver(self.equations.products((below * (1 - below)).sum(axis=0)), penalty)
+            sums = self.equations.sums((below * (1 - below)).sum(axis=0))
+            solver = Solver(self.equations.arranged(sums), penalty)
             step = solver.solve(indicators.T @ (below.sum(axis=0) - 1) - penalty * self.effects)
             if np.abs(step).max() < 1e-8:
                 break

@@ -63,7 +63,7 @@ class Allocation:
         self.confounded, self._terms = formula.confounded, [*formula.terms, "residual"]
         self._homes = homes_of(judgments)
         self._model = LinearModel(judgments.scores, formula.fixed, list(formula.terms.values()))
-        self._weights = np.zeros(formula.fixed.shape[1])
+        self._weights = np.zeros(formula.fixed.rows.shape[1])
         self._weights[[judgments.levels.index(first), judgments.levels.index(second)]] = 1, -1
         self._levels = len(judgments.levels)
         self._raters = spare_units(judgments.rater, judgments.level)

@@ -9,9 +9,9 @@ from scipy.stats import ttest_ind, ttest_rel
 
 from assessment import compare_ratings
 from assessment.errors import FitError
-from assessment.statistics.inference import equations
+from assessment.statistics.inference import absorption, equations
 from assessment.statistics.inference.contrasts import compare
-from assessment.statistics.inference.formula import Observations
+from assessment.statistics.inference.formula import Fixed, Observations
 from assessment.statistics.inference.linear import fit_linear
 from assessment.statistics.inference.ordinal import fit_ordinal
 from benchmarks.simulated_comparisons import Scenario, simulated_judgments
@@ -28,8 +28,10 @@ def codes(values):
     return pd.factorize(values, sort=True)[0]
 
 
+@pytest.mark.parametrize("absorbed_from", [0, 1000])
 @pytest.mark.parametrize("sparse_from", [0, 300])
-def test_an_uneven_design_with_five_terms_equals_lmertest(monkeypatch, sparse_from):
+def test_an_uneven_design_with_five_terms_equals_lmertest(monkeypatch, sparse_from, absorbed_from):
+    monkeypatch.setattr(absorption, "_LEAST_LEVELS", absorbed_from)
     monkeypatch.setattr(equations, "_SPARSE_FROM", sparse_from)
     monkeypatch.setattr(equations, "_SPARSE_BELOW", 1)
     figures = compare_ratings(uneven_table(), **NESTED).figures
@@ -148,7 +150,7 @@ def test_four_raters_who_are_alike_by_luck_still_count_as_four():
 
 def test_the_unit_of_the_scores_changes_nothing():
     study = simulated_judgments(Scenario("within", 6, effect=0.4), seed=0)
-    terms, fixed = [study.rater, study.page], np.eye(2)[study.level]
+    terms, fixed = [study.rater, study.page], Fixed(np.eye(2), study.level)
     plain, far = (fit_linear(s, fixed, terms) for s in (study.scores, 1e-4 * study.scores + 50))
     assert far.variances == pytest.approx(1e-8 * plain.variances, rel=1e-4, abs=0)
 
@@ -187,4 +189,4 @@ def test_a_model_that_is_too_large_is_refused_at_once():
     rng = np.random.default_rng(0)
     terms = [rng.permutation(np.arange(30_000) % 6000) for _term in range(2)]
     with pytest.raises(FitError, match="too many raters and pages"):
-        fit_linear(rng.normal(size=30_000), np.ones((30_000, 1)), terms)
+        fit_linear(rng.normal(size=30_000), Fixed(np.ones((1, 1)), np.zeros(30_000, int)), terms)
