@@ -1,18 +1,19 @@
 """A rating study's standing judgments, as the columns that the statistics take."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, select
+from pydantic_core import from_json, to_json
+from sqlalchemy import JSON, Row, select, type_coerce
 from sqlalchemy.orm import Session
 
 from annotator.pages.tables import Document, Page
 from annotator.rating.designs import RatingDesign
-from annotator.rating.judgments import OF_ASSIGNMENT
 from annotator.rating.pool import RANDOM, model_name
-from annotator.rating.tables import Answers, Assignment, Judgment, Rater, Slot, Trial
+from annotator.rating.standing import Standing
+from annotator.rating.tables import Rater, Slot, Trial
 from annotator.runs.kinds import kind_of
 from annotator.runs.tables import Explanation, Run
 from annotator.studies.tables import Study
@@ -25,17 +26,7 @@ from assessment.tasks.task import Cells
 if TYPE_CHECKING:
     from assessment.judgments import Judgments
 
-_OWN_COLUMNS = "rater", "group", "question", "value", "role", "expected", "seconds", "skipped"
-
-
-class StandingJudgment(NamedTuple):
-    """The last revision of an assignment, with the time spent on all of them."""
-
-    item_id: int
-    repeat: bool
-    arrangement: tuple[int, ...] | None
-    answers: Answers
-    seconds: float
+Arrangement = tuple[int, ...] | None
 
 
 class _TrialCells(NamedTuple):
@@ -46,61 +37,83 @@ class _TrialCells(NamedTuple):
     labels: tuple[str, ...]
 
 
-def standing_judgments(
-    session: Session, which: ColumnElement[bool]
-) -> dict[int, list[StandingJudgment]]:
-    """By rater, for the assignments that meet `which`."""
-    query = (
-        select(Assignment.rater_id, Assignment.item_id, Assignment.repeat, Assignment.arrangement)
-        .add_columns(Judgment.answers, Judgment.seconds, Judgment.revision)
-        .join(Judgment, OF_ASSIGNMENT)
-        .where(which)
-        .order_by(Assignment.rater_id, Assignment.position, Judgment.revision)
-    )
-    judged: dict[int, list[StandingJudgment]] = defaultdict(list)
-    for rater, *given, seconds, revision in session.connection().execute(query):
-        earlier = judged[rater].pop().seconds if revision > 1 else 0
-        judged[rater].append(StandingJudgment._make((*given, seconds + earlier)))
-    return judged
-
-
 def judgment_columns(
     session: Session,
     study: Study,
     design: RatingDesign,
     raters: Mapping[str, Rater],
-    judged: Mapping[int, Sequence[StandingJudgment]],
+    standing: Standing,
 ) -> "Judgments":
-    """`raters` go by their pseudonyms."""
-    from assessment.judgments import Judgments
+    """A row for each question of each judgment. `raters` go by their pseudonyms."""
+    import numpy as np
+
+    from assessment.judgments import Column
+    from assessment.statistics.inference.groupings import distinct, first_rows, numbered
 
     trials = _trials(session, study, design) | _questionnaires(session, study, design)
-    seen, rows = {}, []
-    grouping = next(
-        (question.name for question in design.background if question.use == "group"), ""
+    place = {rater.participant_id: number for number, rater in enumerate(raters.values())}
+    seats = [place.get(number, -1) for number in distinct(standing.rater_id).tolist()]
+    rater = np.array(seats, dtype=np.intp)[numbered(standing.rater_id)]
+    # Someone who has just withdrawn is no rater any more.
+    order = np.argsort(rater, kind="stable")[np.count_nonzero(rater < 0) :]
+    # A view is a trial in one arrangement. They are numbered as they first occur.
+    view = numbered(standing.item_id, standing.arrangement.codes)[order]
+    first, view = distinct(first_rows(view)), numbered(first_rows(view)[view])
+    shown = [trials[number] for number in standing.item_id[order[first]].tolist()]
+    arrangements = list(map(cache(_arrangement), standing.arrangement[order[first]]))
+    asked = _asked(design, shown, arrangements)
+
+    sizes = np.array([len(trial.asked) for trial in shown], dtype=np.intp)
+    counts = sizes[view]
+    row = np.repeat(order, counts)
+    starts = (sizes.cumsum() - sizes)[view] - (counts.cumsum() - counts)
+    every = asked.where(np.repeat(starts, counts) + np.arange(len(row)))
+
+    questions = {question.name: question for trial in shown for question, _right in trial.asked}
+    read = lru_cache(from_json)
+
+    def value(answers: str, name: str, labels: str) -> str:
+        answer = read(answers).get(name)
+        return "" if answer is None else questions[name].decode(answer, tuple(read(labels)))
+
+    grouping = next((each.name for each in design.background if each.use == "group"), "")
+    groups = [each.background.get(grouping, "") for each in raters.values()]
+    roles = Column.of([*every["role"].names, "repeat"])
+    return every.with_columns(
+        rater=Column.of(list(raters))[rater[row]],
+        group=Column.of(groups)[rater[row]],
+        value=Column.derived(value, standing.answers[row], every["question"], every["value"]),
+        role=roles[np.where(standing.repeat[row], -1, every["role"].codes)],
+        seconds=standing.seconds[row],
+        skipped=standing.skipped[row],
     )
-    for name, rater in raters.items():
-        group = rater.background.get(grouping, "")
-        for item_id, repeat, arrangement, answers, seconds in judged[rater.participant_id]:
-            trial, key = trials[item_id], (item_id, arrangement)
-            if key not in seen:
-                facts = design.protocol.facts(trial.slots, arrangement) if trial.slots else {}
-                seen[key] = trial.own | facts
-            role = "repeat" if repeat else trial.own["role"]
-            labels = trial.labels and arranged(trial.labels, arrangement)
-            for question, expected in trial.asked:
-                answer = answers.get(question.name)
-                value = None if answer is None else question.decode(answer, labels)
-                rows.append(
-                    (key, name, group, question.name, value, role, expected, seconds, not answers)
-                )
-    return Judgments.joined(seen, _OWN_COLUMNS, rows)
+
+
+def _arrangement(stored: str) -> Arrangement:
+    places = from_json(stored)
+    return None if places is None else tuple(places)
+
+
+def _asked(
+    design: RatingDesign, shown: Sequence[_TrialCells], arrangements: Sequence[Arrangement]
+) -> "Judgments":
+    """A row for each question of each view. Its `value` is the options' labels, as JSON."""
+    from assessment.judgments import Judgments
+
+    views, rows = {}, []
+    for view, (trial, arrangement) in enumerate(zip(shown, arrangements, strict=True)):
+        facts = design.protocol.facts(trial.slots, arrangement) if trial.slots else {}
+        views[view] = trial.own | facts
+        labels = to_json(trial.labels and arranged(trial.labels, arrangement)).decode()
+        rows += [(view, question.name, right, labels) for question, right in trial.asked]
+    return Judgments.joined(views, ("question", "expected", "value"), rows)
 
 
 def _trials(session: Session, study: Study, design: RatingDesign) -> dict[int, _TrialCells]:
     query = (
         select(Trial.id, Trial.role, Trial.page, Trial.explained, Trial.follows, Trial.expected)
-        .add_columns(Trial.arm, Trial.labels, Trial.factors, Trial.shown)
+        .add_columns(Trial.arm, Trial.labels, Trial.factors)
+        .add_columns(type_coerce(Trial.shown, JSON)["asked"].label("asked"))
         .add_columns(Explanation.run_id, Explanation.method, Explanation.layer, Explanation.target)
         .add_columns(Explanation.correct, Explanation.scores, Explanation.page_id)
         .add_columns(Page.name, Document.name.label("document"))
@@ -119,18 +132,21 @@ def _trials(session: Session, study: Study, design: RatingDesign) -> dict[int, _
     }
     keys = {scale.key for scale in design.protocol.scales()}
     reported = [question for question in design.protocol.every_question if question.name in keys]
+    models = {number: model_name(run) for number, run in runs.items()}
+    prefixes = {
+        number: f"{run.collection.name}/" if several else "" for number, run in runs.items()
+    }
     pages: dict[int, Cells] = {}
     trials, number = {}, 0
     for trial_id, of_trial in groupby(session.connection().execute(query), lambda row: row.id):
         row, *_others = slots = list(of_trial)
-        run, number = runs[row.run_id], number + (not row.follows)
-        prefix = f"{run.collection.name}/" if several else ""
+        prefix, number = prefixes[row.run_id], number + (not row.follows)
         page = {"page": prefix + row.name, "document": prefix + row.document}
         own = {
             "item": f"item {number}",
             "role": row.role,
             **pages.setdefault(row.page, page),
-            "model": model_name(run),
+            "model": models[row.run_id],
             "target": row.target,
             "correct": YES_NO[row.correct],
             "condition": WITH_EXPLANATION if row.explained else WITHOUT_EXPLANATION,
@@ -138,7 +154,7 @@ def _trials(session: Session, study: Study, design: RatingDesign) -> dict[int, _
             **row.factors,
         }
         of_slots = [_slot(slot, mismeasured[slot.run_id]) for slot in slots]
-        asked = _expecting([each for each in reported if each.name in row.shown.asked], row)
+        asked = _expecting([each for each in reported if each.name in row.asked], row)
         trials[trial_id] = _TrialCells(own, of_slots, asked, row.labels)
     # Where all pages are of one document, they are what the study samples.
     if len({own["document"] for own in pages.values()}) in (1, len(pages)):

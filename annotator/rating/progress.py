@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import Text, cast, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
-from annotator.rating.columns import standing_judgments
 from annotator.rating.designs import design_of, scales_of
 from annotator.rating.judgments import DONE
+from annotator.rating.standing import standing_judgments
 from annotator.rating.tables import Assignment, Judgment, Rater, Trial
 from annotator.studies.tables import Participant, Study
 from assessment.questions.questionnaire import Around

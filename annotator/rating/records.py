@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.rating.columns import judgment_columns, runs_in, standing_judgments
+from annotator.rating.columns import judgment_columns, runs_in
 from annotator.rating.description import describe, describe_blank
 from annotator.rating.designs import RatingDesign, design_of, frozen_registration, scales_of
 from annotator.rating.omissions import kept_out_of
 from annotator.rating.seats import arms_of_versions
+from annotator.rating.standing import standing_columns
 from annotator.rating.tables import Assignment, FrozenSample, Rater
 from annotator.runs.kinds import kind_of
 from annotator.runs.tables import Run
@@ -30,27 +31,28 @@ if TYPE_CHECKING:
 def study_records(session: Session, study: Study) -> RatingStudy:
     design = design_of(study)
     seated = select(Rater.participant_id).where(Rater.study_id == study.id)
-    judged = standing_judgments(session, Assignment.rater_id.in_(seated))
+    standing = standing_columns(session, Assignment.rater_id.in_(seated))
+    judged = standing.answered()
     people = select(Participant, Rater).join(Rater).where(Rater.study_id == study.id)
     backgrounds, simulated, finished, answered, raters = {}, set(), set(), {}, {}
     for participant, rater in session.execute(people.order_by(Participant.number)):
-        name, own = participant.pseudonym, judged[participant.id]
+        name = participant.pseudonym
         raters[name] = rater
         backgrounds[name] = "; ".join(f"{key}: {said}" for key, said in rater.background.items())
         around = Around.of(design.questionnaires, rater.arm)
         items = around.items(rater.turns)
-        done = sum(bool(standing.answers) for standing in own[around.before :][:items])
+        done = sum(judged.get(participant.id, [])[around.before :][:items])
         answered[name] = done / items if items else None
         if participant.finished_at:
             finished.add(name)
         if participant.simulated:
             simulated.add(name)
-    judgments = judgment_columns(session, study, design, raters, judged)
+    judgments = judgment_columns(session, study, design, raters, standing)
     runs = runs_in(session, study)
     excluded = _excluded(design, judgments, answered)
     sample = session.get(FrozenSample, study.id)
     sentences = describe(design, sample) if sample else []
-    sentences += organisers_among(p for p in participants_of(session, study) if judged.get(p.id))
+    sentences += organisers_among(p for p in participants_of(session, study) if p.id in judged)
     sentences += erasures(session, study)
     if any(kind_of(run).measures_gold(run) for run in runs) and not study.is_blind:
         sentences.append(_("Metrics are held against ratings only where the span was the gold's."))

@@ -7,12 +7,12 @@ from flask import Response, abort, render_template, request, url_for
 from sqlalchemy import select
 
 from annotator.core.validation import validate
-from annotator.rating.columns import standing_judgments
 from annotator.rating.designs import design_of
 from annotator.rating.judgments import Batch, as_sent
 from annotator.rating.previews import Previewed, preview_of
 from annotator.rating.progress import progress_of
 from annotator.rating.sampling import sample_of
+from annotator.rating.standing import standing_judgments
 from annotator.rating.tables import Assignment, FrozenSample, Trial
 from annotator.rating.views.routes import PICTURE, blueprint
 from annotator.rating.views.working import consent_page, rater_page, send_picture
