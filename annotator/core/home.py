@@ -28,6 +28,7 @@ class Home:
         # Holds only what can be made or sent again, so backups leave it out.
         self.cache = self.root / "cache"
         self.uploads = self.cache / "uploads"
+        self.kept_reports = self.cache / "reports"
         self.scratch = Scratch(self.root / "scratch")
         if not database_url:
             _require_local_disk(self.root)

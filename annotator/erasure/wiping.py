@@ -1,5 +1,6 @@
 """Removes the bytes that deleted rows leave in the home."""
 
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -36,6 +37,9 @@ def wipe(home: Home, report: Callable[[float], None] = lambda _fraction: None) -
     home.holds.release()
     home.holds.release_abandoned()
     forget_old(home)
+    with home.lock():
+        if home.kept_reports.exists():
+            shutil.rmtree(home.kept_reports)
     for copy in home.root.glob("blindmark.db.schema-*"):
         copy.unlink(missing_ok=True)
     if home.engine.dialect.name == "sqlite":

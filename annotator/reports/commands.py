@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from annotator.core.printing import print_report, report_options
 from annotator.core.terminal import pass_session
-from annotator.reports.operations import export_report, study_report
+from annotator.reports.operations import current_report, export_report
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
 from assessment.report.formats import format_of
@@ -30,7 +30,7 @@ def report(
     study = find_study(session, reference)
     extensions = [*map(format_of, paths), *["json"] * as_json]
     if not extensions:
-        print_report(study_report(session, study, matrices=bool(only)), only)
+        print_report(current_report(session, study), only)
         return
     contents = export_report(session, study, extensions, only)
     # An export is logged before any of it is handed over.

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from sqlalchemy.orm import Session
 
 from annotator.audit.log import record
 from annotator.core.home import home_of
 from annotator.rating.designs import design_of
+from annotator.reports.keeping import is_kept, kept
 from annotator.studies.changes import reading
 from annotator.studies.tables import Study
 from annotator.translations import speaking
@@ -24,17 +26,29 @@ _RECORDS = Kinds[Callable[[Session, Study], AnnotationStudy | RatingStudy]](
 )
 
 
-def study_report(
-    session: Session, study: Study, *, site: str = "", matrices: bool = True
-) -> Report:
+def study_report(session: Session, study: Study, *, site: str = "") -> Report:
     """`site` is what the links to pages start with."""
     from assessment.report.annotations import annotation_report
 
     records = _records(session, study)
     if isinstance(records, RatingStudy):
-        return design_of(study).protocol.report(records, matrices=matrices)
+        return design_of(study).protocol.report(records)
     links = {page: site.rstrip("/") + path for page, path in records.links.items()}
     return annotation_report(replace(records, links=links))
+
+
+def current_report(session: Session, study: Study, *, site: str = "") -> Report:
+    """As `study_report`, but a large one is kept. Its raw export needs the session."""
+    raw = partial(_raw, session, study)
+    if not is_kept(session, study):
+        report = study_report(session, study, site=site)
+        return report if current_language() == "en" else replace(report, raw=raw)
+
+    def without_judgments() -> Report:
+        report = study_report(session, study)
+        return replace(report, raw=bytes, script=report.script and partial(bytes, report.script()))
+
+    return replace(kept(session, study, "report", without_judgments), raw=raw)
 
 
 def export_report(
@@ -44,9 +58,7 @@ def export_report(
     if extensions == ["raw.csv"]:
         contents = [_raw(session, study)]
     else:
-        report = study_report(session, study, site=home_of(session).address)
-        if current_language() != "en":
-            report = replace(report, raw=lambda: _raw(session, study))
+        report = current_report(session, study, site=home_of(session).address)
         contents = [render(report.only(only), extension) for extension in extensions]
     record(session, N_("exported"), study, ", ".join(f"report.{end}" for end in extensions))
     return contents

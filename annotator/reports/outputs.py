@@ -8,7 +8,8 @@ from sqlalchemy.orm import Session
 
 from annotator.core.home import Home
 from annotator.core.side_process import Result
-from annotator.reports.operations import export_report, study_report
+from annotator.reports.keeping import find, is_kept, kept
+from annotator.reports.operations import current_report, export_report
 from annotator.studies.tables import Study
 from annotator.web.report_pages import ExportChoice, ShownReport
 from assessment.report.formats import render
@@ -18,7 +19,15 @@ if TYPE_CHECKING:
 
 
 def study_page(session: Session, study: Study, *, site: str) -> ShownReport:
-    return ShownReport.of(study_report(session, study, site=site))
+    def page() -> ShownReport:
+        return ShownReport.of(current_report(session, study, site=site))
+
+    return kept(session, study, "page", page) if is_kept(session, study) else page()
+
+
+def kept_page(session: Session, study: Study) -> ShownReport | None:
+    page: ShownReport | None = find(session, study, "page")
+    return page
 
 
 def study_file(session: Session, study: Study, *, chosen: ExportChoice) -> bytes:

@@ -47,8 +47,9 @@ def styles() -> Response:
 @blueprint.get("/studies/<int:study_id>/report")
 @owner_only()
 def show(study: Study) -> str:
-    quick, report = lifecycle(study.kind).is_quick(db(), study, "html"), None
-    if quick or "full" in request.args:
+    quick = lifecycle(study.kind).is_quick(db(), study, "html")
+    report = None if quick else outputs.kept_page(db(), study)
+    if not report and (quick or "full" in request.args):
         report = _compute(partial(outputs.study_page, site=request.script_root), study, quick)
     return render_template("reports/study.html", study=study, report=report)
 
