@@ -112,3 +112,9 @@ def test_a_report_that_an_erasure_overtakes_is_not_kept(blindmark, home, session
     session.refresh(study)
     raters = json.loads(export(session, study))["tables"]["raters"]["rows"]
     assert [row[0] for row in raters] == ["P1 (simulated)", "P3 (simulated)"]
+
+
+def test_a_study_without_judgments_has_a_report_and_an_export(session, organiser):
+    study, _tokens = opened_study(session, small_map_run(session), people=1, raters=3, **FEW)
+    assert json.loads(export(session, study))["findings"] == ["No main item has been rated yet."]
+    assert export(session, study, "raw.csv").count(b"\n") == 1
