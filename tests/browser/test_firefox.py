@@ -30,8 +30,7 @@ def test_a_task_is_shown_and_saved(session, begin, task, slots, keys):
 
 
 def test_a_simulation_teaches_and_then_asks(session, join_page):
-    task = {"task": "simulation", "title": "Predict", "instructions": "Learn, then predict."}
-    task |= {"sessions": 1, "examples": 1}
+    task = {"preset": "simulation", "sessions": 1, "examples": 1}
     run = classifier_run(session, pages=16)
     design = {"protocol": task, "items": 2, "background": [], **NO_CONTROLS}
     _study, [token] = opened_study(session, run, people=1, **design)
