@@ -12,7 +12,7 @@ from assessment.records import RatingStudy, Scale
 from assessment.statistics.inference.groupings import last_rows, numbered
 
 _WITHHELD = Scale(key="withheld", title="withheld", kind="label", purpose="withheld")
-_SHOWN = ("role", "rater", "question", "value", "expected")
+_SHOWN = ("role", "rater", "question", "value", "expected", "blank")
 
 
 def disclosed(study: RatingStudy) -> RatingStudy:

@@ -24,7 +24,8 @@ from assessment.statistics.intervals import Floats, Ints, Mask
 #: The columns of text that are not factors. A hidden repeat carries the `item` that it repeats.
 #: `value` is empty if skipped or not applicable, and a question that was not asked has no row.
 #: `role` is main, questionnaire, practice, repeat, check or decoy. `expected` is the right answer.
-FIXED = ("item", "rater", "question", "value", "role", "page", "document", "expected")
+#: `blank` is "yes" where `value` is empty because an optional question was left so.
+FIXED = ("item", "rater", "question", "value", "role", "page", "document", "expected", "blank")
 
 
 class Column:

@@ -76,13 +76,20 @@ def judgment_columns(
         answer = read(answers).get(name)
         return "" if answer is None else questions[name].decode(answer, tuple(read(labels)))
 
+    def blank(answers: str, name: str, said: str) -> str:
+        return "yes" if read(answers).get(name) == "" and not said else ""
+
+    answers, names = standing.answers[row], every["question"]
+    values = Column.derived(value, answers, names, every["value"])
+    if any(question.optional for question in questions.values()):
+        every = every.with_columns(blank=Column.derived(blank, answers, names, values))
     grouping = next((each.name for each in design.background if each.use == "group"), "")
     groups = [each.background.get(grouping, "") for each in raters.values()]
     roles = Column.of([*every["role"].names, "repeat"])
     return every.with_columns(
         rater=Column.of(list(raters))[rater[row]],
         group=Column.of(groups)[rater[row]],
-        value=Column.derived(value, standing.answers[row], every["question"], every["value"]),
+        value=values,
         role=roles[np.where(standing.repeat[row], -1, every["role"].codes)],
         seconds=standing.seconds[row],
         skipped=standing.skipped[row],
@@ -103,8 +110,8 @@ def _asked(
     views, rows = {}, []
     for view, (trial, arrangement) in enumerate(zip(shown, arrangements, strict=True)):
         facts = design.protocol.facts(trial.slots, arrangement) if trial.slots else {}
-        views[view] = trial.own | facts
         labels = to_json(trial.labels and arranged(trial.labels, arrangement)).decode()
+        views[view] = trial.own | facts | ({"options": labels} if trial.labels else {})
         rows += [(view, question.name, right, labels) for question, right in trial.asked]
     return Judgments.joined(views, ("question", "expected", "value"), rows)
 

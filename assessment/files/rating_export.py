@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import starmap
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _COLUMNS = (
     *("score", "applicable", "level", "scale", "expected", "seconds", "condition", "correct"),
     *("target", "model", "method", "layer"),
 )
-SKIPPED = "skipped"
+SKIPPED, BLANK = "skipped", "blank"
 
 
 def further_columns(header: Sequence[str]) -> tuple[range, range] | None:
@@ -44,12 +45,12 @@ def raw_csv(study: RatingStudy) -> bytes:
     }
     for key in (key for key, scale in questions.items() if scale.kind == "number"):
         scores |= {(key, text): float(text) for text in value[question.equals(key)].present if text}
-    applicable = zip(every.skipped.data, value, strict=True)
+    applicable = zip(every.skipped.data, every["blank"], value, strict=True)
     made: dict[str, Iterable[Hashable]] = {
         "simulated": (YES_NO[name in study.facts.simulated] for name in rater),
         "excluded": map(study.excluded.get, rater),
         "score": map(scores.get, zip(question, value, strict=True)),
-        "applicable": (SKIPPED if skip else YES_NO[bool(given)] for skip, given in applicable),
+        "applicable": starmap(_applicable, applicable),
         "seconds": _numbers(every.seconds),
         "background": map(study.backgrounds.get, rater),
     }
@@ -60,6 +61,12 @@ def raw_csv(study: RatingStudy) -> bytes:
     columns = [made.get(name) or every[name] for name in header]
     columns += map(_numbers, every.metrics.values())
     return write_csv([*header, *every.metrics], zip(*columns, strict=True))
+
+
+def _applicable(is_skipped: int, blank: str, value: str) -> str:
+    if is_skipped:
+        return SKIPPED
+    return BLANK if blank else YES_NO[bool(value)]
 
 
 def _numbers(values: Floats) -> Iterable[float | None]:

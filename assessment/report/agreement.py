@@ -106,7 +106,7 @@ def _with_items(every: Iterator[Pair]) -> Iterator[Pair]:
     yield from first
 
 
-def answers_grid(answers: Answers, inapplicable: Figure | None, *, are_named: bool) -> Grid:
+def answers_grid(answers: Answers, unanswered: dict[str, Figure], *, are_named: bool) -> Grid:
     """What was answered: item means, the consensus and its ties."""
     question, pages = answers.question, answers.page[answers.rated]
     rows: list[tuple[str, Figure]] = []
@@ -129,8 +129,7 @@ def answers_grid(answers: Answers, inapplicable: Figure | None, *, are_named: bo
             settled = (codes == code) & (~tied | bool(question.scores))
             rows.append((_("Consensus is %(label)s", label=label), share(settled, pages, ITEMS)))
         rows.append((_("Ties (%(count)d)", count=tied.sum()), share(tied, pages, ITEMS)))
-    if inapplicable:
-        rows.append((_("Not applicable"), inapplicable))
+    rows += unanswered.items()
     return Grid(
         f"answers-{question.key}", _("Answers and consensus"), [_("Statistic"), _("Value")], rows
     )

@@ -54,7 +54,10 @@ def _prose(section: Section, grid: Grid) -> Iterator[str]:
     yield from _paragraph(section.caption(grid), grid.note)
     for *about, text in grid.rows:
         named = ", ".join(str(cell) for cell in about if cell is not None)
-        yield rf"\noindent\textbf{{{escape(named)}:}} {escape(str(text))}"
+        # A long address, or text in a script without spaces, would run off the page.
+        pieces = re.split(r"(\S{30})(?=\S)", str(text))
+        breakable = r"\hfil\allowbreak\hfilneg{}".join(map(escape, filter(None, pieces)))
+        yield rf"\noindent\textbf{{{escape(named)}:}} {breakable}"
 
 
 def _label(key: str, taken: set[str]) -> str:

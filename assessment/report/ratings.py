@@ -137,7 +137,7 @@ def _questions(shown: RatingStudy, *, brief: bool, matrices: bool, are_named: bo
         asked.sections.append(agreement)
         if brief:
             continue
-        agreement.add(answers_grid(answers, _inapplicable(question, main), are_named=are_named))
+        agreement.add(answers_grid(answers, _unanswered(question, main), are_named=are_named))
         own = Outcome.every(answers)
         asked.outcomes |= {(question.key, each.is_accuracy): each for each in own}
         asked.sections += _results(own, shown.plan)
@@ -208,7 +208,12 @@ def _metrics(answers: Answers) -> list[Section]:
     return [metrics_section(measured, alpha(answers, bootstrap=False))]
 
 
-def _inapplicable(question: Scale, main: Judgments) -> Figure | None:
+def _unanswered(question: Scale, main: Judgments) -> dict[str, Figure]:
     asked = main["question"].equals(question.key)
-    hits = main["value"].equals("")[asked]
-    return share(hits, main.clusters[asked], JUDGMENTS) if hits.any() else None
+    is_empty, is_blank = main["value"].equals("")[asked], main["blank"].equals("yes")[asked]
+    kinds = {_("Not applicable"): is_empty & ~is_blank, _("Left blank"): is_blank}
+    return {
+        name: share(hits, main.clusters[asked], JUDGMENTS)
+        for name, hits in kinds.items()
+        if hits.any()
+    }

@@ -10,7 +10,7 @@ import numpy as np
 
 from assessment.errors import Advice, AssessmentError
 from assessment.factors import FACTORS, WITH_EXPLANATION, WITHOUT_EXPLANATION, YES_NO
-from assessment.files.rating_export import SKIPPED, further_columns
+from assessment.files.rating_export import BLANK, SKIPPED, further_columns
 from assessment.files.ratings.count_tables import as_votes
 from assessment.files.ratings.declarations import DECLARED, as_declared
 from assessment.files.ratings.item_doubts import (
@@ -123,6 +123,7 @@ class _TableReader:
             correct=Column.derived(lambda cell: YES_NO[to_truth(cell)], rows["correct"]),
             condition=Column.derived(_condition, rows["condition"]),
             skipped=rows["applicable"].equals(SKIPPED),
+            blank=Column.derived(lambda cell: "yes" if cell == BLANK else "", rows["applicable"]),
         )
 
     def question(self, key: str, categories: list[str]) -> tuple[Scale, dict[str, str]]:
@@ -188,6 +189,7 @@ class _TableReader:
         value = Column.derived(lambda q, c: labels[q].get(c, ""), asked[row], self.answers)
         expected = Column.derived(lambda q, c: labels[q].get(c) or c, asked, cells["expected"])
         is_stated = cells.skipped | cells["applicable"].each(lambda cell: to_truth(cell) is False)
+        is_stated |= cells["blank"].equals("yes")
         given = ~value.equals("") | is_stated[row]
         text = {name: cells[name] for name in self.kept if name in cells.text}
         every, row = replace(cells, text=text).with_columns(expected=expected), row[given]
