@@ -26,6 +26,12 @@ from assessment.statistics.intervals import Floats, Ints, Mask
 #: `role` is main, questionnaire, practice, repeat, check or decoy. `expected` is the right answer.
 #: `blank` is "yes" where `value` is empty because an optional question was left so.
 FIXED = ("item", "rater", "question", "value", "role", "page", "document", "expected", "blank")
+_NAN = np.array([np.nan])
+
+
+def _unknown(size: int) -> Floats:
+    """NaN for every row, in no memory."""
+    return np.broadcast_to(_NAN, size)
 
 
 class Column:
@@ -114,7 +120,7 @@ class Judgments:
 
     @classmethod
     def blank(cls, size: int) -> "Judgments":
-        return cls(np.full(size, np.nan), np.zeros(size, dtype=bool)).with_columns(role="main")
+        return cls(_unknown(size), np.zeros(size, dtype=bool)).with_columns(role="main")
 
     @classmethod
     def of(cls, rows: Sequence[Mapping[str, Any]]) -> "Judgments":
@@ -167,7 +173,9 @@ class Judgments:
             return self
         text = {name: column[rows] for name, column in self.text.items()}
         metrics = {name: values[rows] for name, values in self.metrics.items()}
-        return Judgments(self.seconds[rows], self.skipped[rows], text, metrics)
+        skipped = self.skipped[rows]
+        seconds = _unknown(len(skipped)) if self.seconds.base is _NAN else self.seconds[rows]
+        return Judgments(seconds, skipped, text, metrics)
 
     def having(self, **cells: str) -> "Judgments":
         return self.where(np.all([self[key].equals(cell) for key, cell in cells.items()], axis=0))

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Numbers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
-#: Some rows, after the line in the file of each.
+#: The lines in the file of some rows, and those rows.
 Batch = tuple[Iterable[int], Sequence[Sequence[str]]]
 
 # How many cells are spelled out, or moved, at a time.
@@ -123,16 +123,17 @@ class Grid:
     def of(cls, batches: Iterable[Batch], tidy: Callable[[list[str]], list[str]] = list) -> "Grid":
         """`tidy` is given the distinct texts, and returns what each is to become."""
         place: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
-        codes, widths, lines = ([np.zeros(0, dtype=np.int32)] for _part in range(3))
+        # Thousands of small arrays would leave the memory in pieces.
+        parts = bytearray(), bytearray(), bytearray()
         for numbers, rows in batches:
-            codes.append(np.fromiter(map(place.__getitem__, chain.from_iterable(rows)), np.int32))
-            widths.append(np.fromiter(map(len, rows), np.int32, len(rows)))
-            lines.append(np.fromiter(numbers, np.int32, len(rows)))
-        texts, width = list(place), np.concatenate(widths)
+            own = map(place.__getitem__, chain.from_iterable(rows)), map(len, rows), numbers
+            for part, values in zip(parts, own, strict=True):
+                part.extend(np.fromiter(values, np.int32).data)
+        codes, widths, lines = (np.frombuffer(part, np.int32) for part in parts)
+        texts = list(place)
         place.clear()
         names, rank = ranked(tidy(texts))
-        flat = np.concatenate([rank[part] for part in codes])
-        return cls(names, flat, width.cumsum(dtype=np.int32) - width, width, np.concatenate(lines))
+        return cls(names, rank[codes], widths.cumsum(dtype=np.int32) - widths, widths, lines)
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -173,7 +173,7 @@ def _delimited(text: str, name: str) -> Iterator["Batch"]:
             raise AssessmentError(cause)
         if not rows:
             return
-        yield lines, rows
+        yield lines[: len(rows)], rows
 
 
 def _objects(text: str, name: str) -> Iterator[Row]:

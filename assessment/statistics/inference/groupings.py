@@ -17,15 +17,21 @@ _GLANCE = 20_000
 def numbered(*columns: Numbers) -> Ints:
     """Each combination of the columns' numbers as one number, from 0, in order and without gaps."""
     [first, *more] = columns
-    if not more and first.dtype == np.intp and len(distinct(first)) == first.max(initial=-1) + 1:
+    if not more and first.dtype == np.intp and _has_no_gaps(first):
         return cast(Ints, first)  # No copy is made, so callers must not change the result.
     key, size = _keys(columns)
     occurs = _occurring(key, size)
     if occurs.all():
         return key
     # With millions of judgments, each array that is spared counts.
-    np.subtract(occurs.cumsum(dtype=np.int32)[key], 1, out=key)
+    place = occurs.astype(np.int32)
+    np.subtract(place.cumsum(out=place)[key], 1, out=key)
     return key
+
+
+def _has_no_gaps(column: Numbers) -> bool:
+    size = int(column.max(initial=0)) + 1
+    return size <= len(column) and bool(_occurring(column, size).all())
 
 
 def _keys(columns: Sequence[Numbers]) -> tuple[Ints, int]:
