@@ -13,6 +13,7 @@ from annotator.core.database import require_kept
 from annotator.core.errors import ConflictError, UserError
 from annotator.core.json_columns import Variant
 from annotator.core.names import clean_name, number_of, numbered, spelled
+from annotator.core.torch_support import has_torch
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
 from annotator.pages.tables import Collection, Page
@@ -122,7 +123,7 @@ def create_run(
 ) -> Run:
     """Record a run with no pages yet: `start_run` or `store_page` fills it."""
     default = f"{model.name if model else _('Imported')} · {collection.name}"
-    libraries = _LIBRARIES + _MODEL_LIBRARIES if model else _LIBRARIES
+    libraries = _LIBRARIES + _MODEL_LIBRARIES if has_torch() else _LIBRARIES
     run = Run(
         name=free_name(session, Run, name, default),
         kind=kind,
