@@ -64,18 +64,17 @@ def rating_report(
     study: RatingStudy,
     *,
     brief: bool = False,
-    matrices: bool = True,
     are_named: bool = True,
     task: Callable[[RatingStudy], TaskResults | None] | None = None,
 ) -> Report:
-    """`brief` gives agreement alone. `matrices` are those of confusion.
+    """`brief` gives agreement alone.
 
     Raters who are not named, as in a table of counts, get no figures by rater or pair.
     """
     shown = disclosed(study)
     plan = None if brief else shown.plan
     results = task(shown) if task else None
-    asked = _questions(shown, brief=brief, matrices=matrices, are_named=are_named)
+    asked = _questions(shown, brief=brief, are_named=are_named)
     sections = [*(results.sections if results else ()), *asked.sections]
     questionnaires = questionnaire_section(shown)
     if are_named and not brief:
@@ -115,7 +114,7 @@ def rating_report(
     )
 
 
-def _questions(shown: RatingStudy, *, brief: bool, matrices: bool, are_named: bool) -> _Questions:
+def _questions(shown: RatingStudy, *, brief: bool, are_named: bool) -> _Questions:
     asked, main = _Questions(), shown.main
     if shown.asked_for("preference"):
         main = replace(main, metrics={})  # They are those of the two sides.
@@ -131,7 +130,7 @@ def _questions(shown: RatingStudy, *, brief: bool, matrices: bool, are_named: bo
             continue
         agreement = agreement_section(answers, are_named=are_named)
         if are_named and question.kind == "choice":
-            add_pairs(agreement, answers, shown.facts, matrices=matrices and not brief)
+            add_pairs(agreement, answers, shown.facts, matrices=not brief)
         asked.answers.append(answers)
         asked.agreements[question.key] = agreement
         asked.sections.append(agreement)

@@ -141,7 +141,7 @@ class DecisionTask(KeyedTask):
         checks = roles.get("check", 0)
         return super().longest_stretch((turns - checks) // self.steps + checks, roles)
 
-    def report(self, study: RatingStudy, *, matrices: bool = True) -> "Report":
+    def report(self, study: RatingStudy) -> "Report":
         from assessment.report.tasks.decision import decision_report
 
-        return decision_report(study, matrices=matrices)
+        return decision_report(study)

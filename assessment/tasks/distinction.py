@@ -134,10 +134,10 @@ class DistinctionTask(KeyedTask):
         own = {t.id: tuple(rng.sample(places, len(places))) for t in order if t.role == "main"}
         return [turn._replace(arrangement=own.get(turn.id)) for turn in order]
 
-    def report(self, study: RatingStudy, *, matrices: bool = True) -> "Report":
+    def report(self, study: RatingStudy) -> "Report":
         from assessment.report.tasks.distinction import distinction_report
 
-        return distinction_report(study, matrices=matrices)
+        return distinction_report(study)
 
 
 def _explained(offer: Offer) -> list[int]:

@@ -157,7 +157,7 @@ class PairwiseTask(Task):
             "ties. Intervals allow for raters and pages."
         )
 
-    def report(self, study: RatingStudy, *, matrices: bool = True) -> "Report":
+    def report(self, study: RatingStudy) -> "Report":
         from assessment.report.tasks.pairwise import pairwise_report
 
-        return pairwise_report(study, matrices=matrices)
+        return pairwise_report(study)

@@ -180,10 +180,10 @@ class SimulationTask(KeyedTask):
         """A test is under its arm's method, but shows no map that a metric could be about."""
         return {"method": slots[0]["method"]}
 
-    def report(self, study: RatingStudy, *, matrices: bool = True) -> "Report":
+    def report(self, study: RatingStudy) -> "Report":
         from assessment.report.tasks.simulation import simulation_report
 
-        return simulation_report(study, matrices=matrices)
+        return simulation_report(study)
 
 
 def _split(

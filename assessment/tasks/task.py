@@ -150,10 +150,10 @@ class Task(Frozen):
 
         return model_sentence()
 
-    def report(self, study: RatingStudy, *, matrices: bool = True) -> "Report":
+    def report(self, study: RatingStudy) -> "Report":
         from assessment.report.ratings import rating_report
 
-        return rating_report(study, matrices=matrices)
+        return rating_report(study)
 
     @model_validator(mode="after")
     def _check_conditions(self) -> Self:

@@ -121,7 +121,7 @@ def test_the_compiled_catalogue_is_current(catalogue):
 )
 def test_pages_follow_the_browser(client, header, language):
     page = client.get("/", headers={"Accept-Language": header}, follow_redirects=True).text
-    assert f'<html lang="{language}">' in page
+    assert f'<html lang="{language}"' in page
     assert ("로그아웃" in page, NOTICE in page) == (language == "ko",) * 2
 
 

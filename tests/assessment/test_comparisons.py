@@ -83,7 +83,7 @@ def test_a_table_without_items_says_what_that_risks(table):
 def test_the_raw_export_gives_its_reports_differences(factor):
     study = simulated_study(6, 20, 6)
     found = contrasts(Upload("raw.csv", raw_csv(study)), by=factor)
-    shown = table_of(rating_report(study, matrices=False), f"differences-{factor}-score")
+    shown = table_of(rating_report(study), f"differences-{factor}-score")
     assert len(found) == len(shown)
     for contrast in found:
         row = shown[contrast["a"], contrast["b"]]

@@ -32,7 +32,7 @@ def test_a_further_factor_is_compared_exported_read_back_and_withheld():
     base = simulated_study(8, 4, 4)
     sides = np.random.default_rng(0).choice(["zqleft", "zqright"], len(base.judgments)).tolist()
     study = with_columns(base, side=sides)
-    report = rating_report(study, matrices=False)
+    report = rating_report(study)
     frame = pd.DataFrame({"side": sides, "score": list(base.judgments["value"])})
     means = frame.score.map({"×": 0, "✓": 0.6, "✓✓": 1}).groupby(frame.side).mean()
     table = table_of(report, "scores-side-score")
@@ -52,10 +52,10 @@ def test_a_further_factor_is_compared_exported_read_back_and_withheld():
 def test_pages_of_one_document_count_as_one(blind):
     base = replace(simulated_study(24, 4, 3), blind=blind)
     documents = Column.derived(lambda page: f"zq{int(page[5:]) // 3}", base.judgments["page"])
-    report = rating_report(with_columns(base, document=documents), matrices=False)
+    report = rating_report(with_columns(base, document=documents))
     again = analyse_ratings(Upload("raw.csv", report.raw())).report()
     merged, apart = (
-        table_of(rating_report(study, matrices=False), "answers-score")["Mean"]["Value"].interval
+        table_of(rating_report(study), "answers-score")["Mean"]["Value"].interval
         for study in (with_columns(base, page=documents), base)
     )
     for each in report, again:

@@ -36,7 +36,7 @@ def test_the_opening_of_a_sprawling_study_prints_on_two_pages(new_page):
         kept_out=[KeptOut(f"method {n}", "flagged", 3) for n in range(14)],
     )
     page = new_page()
-    page.set_content(render(rating_report(study, matrices=False), "html").decode())
+    page.set_content(render(rating_report(study), "html").decode())
     assert len(printed(page)) == 2
     page.get_by_role("heading", name="Appendix").click()
     sheets = printed(page)

@@ -44,8 +44,8 @@ class _Rate(NamedTuple):
         return crossed_share(self.hits[own & self.counted], units.where(own & self.counted))
 
 
-def decision_report(study: RatingStudy, *, matrices: bool = True) -> Report:
-    return rating_report(study, matrices=matrices, task=_results)
+def decision_report(study: RatingStudy) -> Report:
+    return rating_report(study, task=_results)
 
 
 def _results(study: RatingStudy) -> TaskResults | None:

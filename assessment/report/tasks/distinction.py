@@ -27,8 +27,8 @@ from assessment.statistics.inference.outcomes import Outcome
 from assessment.statistics.intervals import Mask
 
 
-def distinction_report(study: RatingStudy, *, matrices: bool = True) -> Report:
-    return rating_report(study, matrices=matrices, task=_results)
+def distinction_report(study: RatingStudy) -> Report:
+    return rating_report(study, task=_results)
 
 
 def _results(study: RatingStudy) -> TaskResults | None:

@@ -27,8 +27,8 @@ from assessment.statistics.inference.preferences import Preferences, Ranking, ra
 _MAX_BARS = 28
 
 
-def pairwise_report(study: RatingStudy, *, matrices: bool = True) -> Report:
-    return rating_report(study, matrices=matrices, task=_results)
+def pairwise_report(study: RatingStudy) -> Report:
+    return rating_report(study, task=_results)
 
 
 def _results(study: RatingStudy) -> TaskResults | None:

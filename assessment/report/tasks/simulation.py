@@ -23,8 +23,8 @@ from assessment.statistics.inference.utility import utility
 from assessment.statistics.intervals import Mask
 
 
-def simulation_report(study: RatingStudy, *, matrices: bool = True) -> Report:
-    return rating_report(study, matrices=matrices, task=_results)
+def simulation_report(study: RatingStudy) -> Report:
+    return rating_report(study, task=_results)
 
 
 def _results(study: RatingStudy) -> TaskResults | None:

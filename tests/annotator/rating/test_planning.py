@@ -170,7 +170,7 @@ def test_the_report_marks_the_plan_once_the_study_is_no_longer_blind(session, ru
         "gradcam",
         digest,
     )
-    report = rating_report(records, matrices=False)
+    report = rating_report(records)
     assert table_of(report, "differences-method-score")["gradcam", "lrp"]["Analysis"] == "planned"
     assert digest in report.methods
 
@@ -184,7 +184,7 @@ def test_a_study_that_opened_without_a_plan_reports_whole(session, run, join, cl
     session.execute(update(Explanation).where(blank).values(ratable=False))
     session.commit()
     assert "favoured its method Grad-CAM: 6" in words(client.get(f"/studies/{study.id}/rating"))
-    report = rating_report(study_records(session, study), matrices=False)
+    report = rating_report(study_records(session, study))
     assert [row["Explanations"] for row in table_of(report, "kept-out").values()] == [6]
     assert "Analysis" not in table_of(report, "differences-method-score")["gradcam", "lrp"]
     assert "pre-registration" not in client.get(f"/studies/{study.id}/rating").text

@@ -76,7 +76,7 @@ STUDY = RatingStudy(facts=Facts(title="T"), questions=QUESTIONS, judgments=Judgm
 
 @pytest.fixture(scope="module")
 def report():
-    return rating_report(STUDY, matrices=False)
+    return rating_report(STUDY)
 
 
 def test_a_number_gets_interval_alpha_and_the_mixed_model_and_no_categories(report):
@@ -176,7 +176,7 @@ def test_a_blind_study_withholds_text_and_questionnaires():
 @pytest.mark.parametrize("count", [1, 2, 4, 12, 40])
 def test_a_few_answers_of_each_kind_have_a_report(count):
     rows = np.random.default_rng(count).permutation(len(ROWS))[:count]
-    report = rating_report(replace(STUDY, judgments=STUDY.judgments.where(rows)), matrices=False)
+    report = rating_report(replace(STUDY, judgments=STUDY.judgments.where(rows)))
     assert all(render(report, extension) for extension in ("html", "json", "tex", "raw.csv"))
 
 

@@ -110,7 +110,7 @@ def test_every_figure_has_n_unit_and_an_interval_or_a_reason(report):
 
 def test_no_error_has_a_negative_bound():
     for seed in range(8):
-        report = rating_report(simulated_study(6, 4, 2, seed=seed), matrices=False)
+        report = rating_report(simulated_study(6, 4, 2, seed=seed))
         grids = [grid for grid in report.grids if grid.key.startswith("mse-")]
         figures = figures_of(SimpleNamespace(grids=grids))
         assert min(figure.interval[0] for figure in figures if figure.interval) >= 0
@@ -163,7 +163,7 @@ def test_a_plan_marks_its_contrast_and_all_else_is_exploratory(study):
         frozen_at=datetime(2027, 1, 2, tzinfo=UTC),
     )
     planned = replace(study, plan=plan, kept_out=[KeptOut("lrp", "flagged", 3)])
-    report = rating_report(planned, matrices=False)
+    report = rating_report(planned)
     assert report.findings[0].startswith("Planned, on “Heatmap”: LRP and Grad-CAM do not differ")
     assert any(f.startswith("Exploratory, on “Heatmap”, by method") for f in report.findings)
     marks = {k: row["Analysis"] for k, row in table_of(report, "differences-method-score").items()}
@@ -310,7 +310,7 @@ def test_low_agreement_warns_against_items_and_hides_no_clear_difference():
         r._replace(value="×") if r.method == "lrp" and n % 3 else r
         for n, r in enumerate(rows_of(base.judgments))
     ]
-    report = rating_report(replace(base, judgments=columns_of(worse)), matrices=False)
+    report = rating_report(replace(base, judgments=columns_of(worse)))
     assert "do not trust the score of a single item" in report.findings[0]
     assert "Clear differences: 3 of 6" in report.findings[1]
     assert "is above LRP" in report.findings[1]
@@ -318,7 +318,7 @@ def test_low_agreement_warns_against_items_and_hides_no_clear_difference():
 
 
 def test_one_rater_supports_no_claim_about_others():
-    report = rating_report(simulated_study(12, 4, 1), matrices=False)
+    report = rating_report(simulated_study(12, 4, 1))
     assert "No difference can be tested: there are too few raters" in report.findings[1]
     row = table_of(report, "differences-method-score")["deeplift", "lrp"]
     assert (row["Difference"].interval, bool(row["These raters alone"].interval)) == (None, True)
