@@ -3,14 +3,20 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 # pip compiles a wheel's modules, but not those of an editable install.
 COMPILE := $(BIN)/python -m compileall -q annotator assessment xai_core
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+SLOW := tests/test_tutorials.py \
+	$(patsubst %,tests/browser/test_%.py,installed_demo whole_path planted_effects gestures phones)
 
-.PHONY: demo test test-postgres lint lint-js bench translations chromium
+.PHONY: demo test test-slow test-postgres lint lint-js bench translations chromium
 
 demo: .venv/installed
 	$(BIN)/blindmark demo $(ARGS)
 
 test: lint chromium
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(PYTEST) $(addprefix --ignore=,$(SLOW)) $(ARGS)
+
+test-slow: .venv/installed-dev chromium
+	$(PYTEST) $(SLOW) $(ARGS)
 
 # The application's tests that use a database, again on a throwaway PostgreSQL server.
 test-postgres: .venv/installed-dev chromium

@@ -3,6 +3,7 @@
 from sqlalchemy import Connection, select
 
 from annotator.core.database import Base
+from annotator.core.errors import UserError
 from annotator.core.holds import files_in_use
 from annotator.core.home import Home
 from annotator.erasure.wiping import wipe
@@ -48,6 +49,11 @@ def _damage(connection: Connection) -> list[str]:
 def prune_files(home: Home) -> int:
     """Delete every stored file and finished preview that nothing uses. Counts the stored files."""
     with home.session() as session:
+        if not files_in_use(session.connection()) and any(home.files.names()):
+            raise UserError(
+                "The database names none of this home's files, so it may be the wrong one. Nothing "
+                "was deleted. If the home uses PostgreSQL, set BLINDMARK_DATABASE_URL."
+            )
         previewed = session.scalars(select(Job).filter_by(kind="page_import")).all()
     for job in previewed:
         if (token := job.common.upload) and (home.uploads / token).exists():

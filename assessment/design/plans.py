@@ -14,7 +14,7 @@ from assessment.questions.choice import ChoiceQuestion
 from assessment.questions.question import Question
 from assessment.questions.questionnaire import Questionnaire, check_questionnaires
 from assessment.settings import Frozen, Text, require_distinct
-from assessment.tasks.task import AnyTask, Task, presets
+from assessment.tasks.task import TASKS, AnyTask, Task, presets
 
 MAX_ITEMS = 200_000
 MAX_RATERS = 10_000
@@ -82,8 +82,11 @@ class Design(Frozen, Completion):
         protocol = given.get("protocol")
         if isinstance(protocol, str):
             protocol = {"preset": protocol}
-        if not isinstance(protocol, dict) or "preset" not in protocol:
+        if not isinstance(protocol, dict):
             return given
+        if "preset" not in protocol:
+            task = str(protocol.get("task"))
+            return {**TASKS.load(task).defaults, **given} if task in TASKS else given
         changes = dict(protocol)
         name = str(changes.pop("preset"))
         if (preset := presets().get(name.strip().lower())) is None:

@@ -41,7 +41,7 @@ def test_health_needs_a_write(app, home, monkeypatch):
 
 def test_health_fails_for_a_while_after_a_save_has(tmp_path, monkeypatch):
     from annotator.app import create_app
-    from annotator.web import views
+    from annotator.maintenance import views
 
     with Home(tmp_path / "home") as home, home.engine.connect() as connection:
         visitor = create_app(home).test_client()

@@ -60,6 +60,7 @@ def test_the_report_finds_the_planted_effect(session, organiser_page, task):
     page.get_by_role("button", name="Continue").click()
     fill_in(page, task)
     for button in ("Create study", "Open study", "Take part"):
+        look(page)
         page.get_by_role("button", name=button).click()
     page.locator(".consent").wait_for()
     work_by_keys(page)

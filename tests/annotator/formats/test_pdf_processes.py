@@ -12,7 +12,8 @@ SIZE = (800, 400)
 
 
 def readers():
-    return [child for child in psutil.Process().children() if "pdf_page" in str(child.cmdline())]
+    living = (c for c in psutil.Process().children() if c.status() != psutil.STATUS_ZOMBIE)
+    return [child for child in living if "pdf_page" in str(child.cmdline())]
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import pytest
 from PIL import Image
 from sqlalchemy import select
 
+from annotator.annotation.content import Content
 from annotator.annotation.design import design_of
 from annotator.annotation.drafts import rule_drafts
 from annotator.annotation.spans import span_text
@@ -143,4 +144,5 @@ def test_label_rules_follow_the_text(blindmark, session, tmp_path, turn):
     blindmark("import", write(tmp_path / "in/a.json", azure(turn)).parent)
     design = design_of(annotation_study(session, collection="in", fields=RULED_FIELDS))
     [page] = stored_pages(session)
-    assert span_text(rule_drafts(design, page)["title"].spans[0], page.words) == "Acme Trading"
+    drafts = rule_drafts(design, Content.of_page(page))
+    assert span_text(drafts["title"].spans[0], Content.of_page(page)) == "Acme Trading"

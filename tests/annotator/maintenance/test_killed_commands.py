@@ -84,7 +84,9 @@ def test_a_restore(home, blindmark, killed, tmp_path, monkeypatch):
     blindmark("check")
 
 
-def test_a_living_process_keeps_its_files(home, blindmark):
+def test_a_living_process_keeps_its_files(home, session, blindmark):
+    small_collection(session, count=1)
+    session.commit()
     name = home.files.put(b"no row names this yet", ".txt")
     (home.scratch.folder() / "unpacked.png").touch()
     subprocess.run([*BLINDMARK, "check", "--prune"], check=True, capture_output=True)
@@ -104,3 +106,9 @@ def test_a_deletion(home, session, blindmark, killed):
     session.commit()
     assert json.loads(blindmark("collection", "list", "--json").stdout) == []
     assert (files_under(home.root), session.scalar(select(Page.id))) == (set(), None)
+
+
+def test_an_empty_database_prunes_nothing(home, blindmark):
+    name = home.files.put(b"a page that another database names", ".png")
+    assert "may be the wrong one" in blindmark("check", "--prune", fails=True).stderr
+    assert name in files_under(home.root)

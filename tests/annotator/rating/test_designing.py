@@ -107,7 +107,7 @@ def test_the_form_writes_a_protocol_of_ones_own_and_keeps_a_refused_one(session,
     ("design", "message"),
     [
         ({"runs": ["lost"]}, "no run “lost”"),
-        ({"runs": ["maps", "fields"]}, "either maps or field explanations"),
+        ({"runs": ["maps", "fields"]}, "runs of one kind"),
         ({"methods": ["rise"]}, "methods: the runs have no “rise”. They have: gradcam, lrp"),
         ({"paired": True, "raters_per_item": 2}, "at least 4 raters"),
         ({"itemz": 3}, "itemz: there is no such setting"),

@@ -86,7 +86,7 @@ def test_the_overview_shows_the_commands_figures_and_tries_other_effects(
     page = client.get(f"{address}?effect=0,25")
     assert f"Power{int(100 * plan['power'])}%" in words(page)
     assert f"Raters needed{plan['raters_for_80']}" in words(page)
-    assert page.text.count("<circle") == len(plan["curve"]) > 5
+    assert page.text.count("</title></circle>") == len(plan["curve"]) > 5
     refused = words(client.get(f"{address}?effect=lots"))
     assert "above 0 and at most 1" in refused
     assert "For a difference of 0.1;" in refused

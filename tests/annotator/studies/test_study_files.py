@@ -175,7 +175,10 @@ def test_a_rating_study_plans_for_the_people_that_it_lists(blindmark, session, t
     imported_run(session, small_study(session))
     text = 'kind = "Rating"\ntitle = "R"\nruns = "imported"\nparticipants = 5\nbalance = "Method"\n'
     file = write(tmp_path / "s.toml", text)
-    assert 'protocol: give "heatmap"' in blindmark("study", "create", file, fails=True).stderr
+    assert (
+        "protocol: give one of heatmap, rubric"
+        in blindmark("study", "create", file, fails=True).stderr
+    )
     write(file, text + 'protocol = "rubric"\n[exclusions]\nmin_completed = 80%')
     assert "the runs can give 4" in blindmark("study", "create", file).stderr
     design = session.scalars(select(Study).filter_by(title="R")).one().design.root

@@ -106,7 +106,7 @@ def test_paired_versions_share_a_group_and_a_layer():
 
 
 def test_methods_with_no_layer_in_common_cannot_be_paired():
-    pool = [c._replace(layer=c.method) for c in pool_of(5)]
+    pool = [c._replace(layer=f"{c.method} {c.id % 7}") for c in pool_of(5)]
     with pytest.raises(AssessmentError, match="cannot be paired"):
         draw(pool, Design(protocol="heatmap", paired=True))
 
