@@ -21,7 +21,9 @@ _UNLINKED = (
     "/studies/new/rating?run=maps",
     "/studies/new/rating?run=fields",
     "/annotation/new?collection=scans&preset=dispatch",
-    *(f"/studies/{study}/report/download?format={end}" for study in (1, 5) for end in FORMATS),
+    # An annotation study has no R script.
+    *(f"/studies/1/report/download?format={end}" for end in FORMATS if end != "R"),
+    *(f"/studies/5/report/download?format={end}" for end in FORMATS),
 )
 
 
