@@ -5,7 +5,8 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 COMPILE := $(BIN)/python -m compileall -q annotator assessment xai_core
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 SLOW := tests/test_tutorials.py \
-	$(patsubst %,tests/browser/test_%.py,installed_demo whole_path planted_effects gestures phones)
+	$(patsubst %,tests/browser/test_%.py,installed_demo whole_path planted_effects gestures phones \
+		questions annotation_structure segmentation platforms)
 
 .PHONY: demo test test-slow test-postgres lint lint-js bench translations chromium
 
