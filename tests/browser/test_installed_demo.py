@@ -15,10 +15,11 @@ from playwright.sync_api import expect
 
 from benchmarks.live import Server
 from tests.factories.editor import Editor
+from tests.factories.pace import look
 
 CHECKOUT = Path(__file__).parents[2]
 # Files, and those tabs of the tasks' studies that are like any other study's.
-UNVISITED = r"\.\w+$|/maps/\d|/image$|^/studies/[4-7]/(people|log|settings)"
+UNVISITED = r"\.\w+$|/(maps|explanations)/\d|/image$|^/studies/[4-7]/(people|log|settings)"
 LINKS = "links => links.map(link => link.href)"
 
 
@@ -98,6 +99,7 @@ def test_the_reports_say_who_is_simulated_and_work_is_left(server, new_page):
     page.get_by_role("button", name="Take part").click()
     assert not Editor(page).finished
     page.goto("/studies/2")
+    look(page)
     page.get_by_role("button", name="Take part").click()
     expect(page.get_by_role("button", name="I agree")).to_be_visible()
 
