@@ -59,6 +59,8 @@ class Files:
     #: Those of a collection, for a table that names them in place of image files.
     pages: Sequence[Page] | None = None
     stretch: bool = False
+    #: That of the list of classes.
+    encoding: str | None = None
 
 
 def cases_in(files: Files) -> Cases:
@@ -85,7 +87,7 @@ class _Reader:
             message = _("give a column “map”, “picture” or “scores”, or else batches of maps.")
             raise table.error(message)
         self.column = column or "batches"
-        self._classes = _class_names(files.classes) if files.classes else []
+        self._classes = _class_names(files.classes, files.encoding) if files.classes else []
         self._pages = None if files.pages is None else PageNames(files.pages)
         self._locate = lru_cache(maxsize=None)(files.source.locate)
         # Rows take turns among a few files, one for each method.
@@ -218,6 +220,6 @@ def _text(cells: dict[str, str]) -> Text:
     return read_text(listed(cells, "tokens"), "tokens")
 
 
-def _class_names(file: InputFile) -> list[str]:
-    lines = text_files.decode(text_files.read_bytes(file.path), name=file.name).strip().splitlines()
-    return read_classes(lines, file.name)
+def _class_names(file: InputFile, encoding: str | None) -> list[str]:
+    text = text_files.decode(text_files.read_bytes(file.path), name=file.name, encoding=encoding)
+    return read_classes(text.strip().splitlines(), file.name)

@@ -57,3 +57,4 @@ class ExplanationImport(JobParams):
     #: Whose pages the table names, if it names no image files.
     collection_id: int | None = None
     stretch: bool = False
+    encoding: str | None = None

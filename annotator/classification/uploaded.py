@@ -22,7 +22,7 @@ def perform(work: Work) -> None:
     params = work.job.params.read(ExplanationImport)
     paths = uploads.staged(work.home, params.upload)
     with work.home.session(params.actor) as session, unpacked(paths) as sources:
-        table = uploaded_table(sources, TITLES)
+        table = uploaded_table(sources, TITLES, encoding=params.encoding)
         collection = session.get(Collection, params.collection_id or 0)
         arrays = [source for source in sources if source.name.lower().endswith(_ARRAYS)]
         files = Files(
@@ -31,6 +31,7 @@ def perform(work: Work) -> None:
             classes=next(filter(_is_class_list, sources), None),
             pages=pages_of(session, collection) if collection else None,
             stretch=params.stretch,
+            encoding=params.encoding,
         )
         into = collection.name if collection else None
         cases = cases_in(files)

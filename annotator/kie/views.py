@@ -121,7 +121,9 @@ def import_run() -> str | Response:
     def start(name: str | None) -> Run:
         if not (file := request.files.get("file")):
             raise UserError(_("Choose a file of word scores."))
-        table = read_score_table(file.read(MAX_BYTES + 1), name=str(file.filename))
+        table = read_score_table(
+            file.read(MAX_BYTES + 1), name=str(file.filename), **filled("encoding")
+        )
         return import_scores(db(), table, _chosen_pages(), name=name, **filled("dilation"))
 
     return _form("import", start)

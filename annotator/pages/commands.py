@@ -7,6 +7,7 @@ import click
 
 from annotator.core.terminal import (
     collection_name,
+    encoding_option,
     existing_file,
     json_option,
     options,
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 
 _reading_options = options(
-    click.option("--encoding", help="Of the word files, if it is not recognised (shift_jis)."),
+    encoding_option,
     click.option("--languages", help="For Tesseract, as in deu+eng. Default: kor+eng."),
     click.option("--ocr/--no-ocr", "use_ocr", default=True, help="Read scans with no words."),
 )

@@ -52,6 +52,8 @@ class OwnModel(NamedTuple):
     weights: Path | None
     classes: Path | None
     preprocessing: "Preprocessing | None"
+    #: That of the list of classes.
+    encoding: str | None = None
 
 
 class RunKind:

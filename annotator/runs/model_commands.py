@@ -11,6 +11,7 @@ from annotator.core.errors import UserError
 from annotator.core.home import home_of
 from annotator.core.terminal import (
     LazyGroup,
+    encoding_option,
     existing_file,
     json_option,
     pass_session,
@@ -90,6 +91,7 @@ def _channel_values(
 @click.argument("source")
 @click.option("--weights", type=existing_file, help="A state dict, from torch.save or safetensors.")
 @classes_option
+@encoding_option
 @click.option("--mean", callback=_channel_values, help="Subtracted from values in [0, 1]: R,G,B.")
 @click.option("--std", callback=_channel_values, help="Then divided by: R,G,B.")
 @click.option("--size", type=int, nargs=2, metavar="WIDTH HEIGHT", help="Resize images to this.")
@@ -107,6 +109,7 @@ def add(
     source: str,
     weights: Path | None,
     classes: Path | None,
+    encoding: str | None,
     kind: str | None,
     **given: Any,
 ) -> None:
@@ -132,7 +135,8 @@ def add(
         )
     chosen = {key: value for key, value in given.items() if value}
     preprocessing = validate(Preprocessing, chosen) if chosen else None
-    own = OwnModel(free_name(session, Model, name, source), source, weights, classes, preprocessing)
+    name = free_name(session, Model, name, source)
+    own = OwnModel(name, source, weights, classes, preprocessing, encoding)
     kind = kind or next(
         each for each in reversed(RUN_KINDS) if RUN_KINDS.load(each).takes_model(own)
     )

@@ -84,7 +84,7 @@ def read_class_file(
     return listed
 
 
-def read_class_names(path: Path) -> list[str]:
+def read_class_names(path: Path, *, encoding: str | None = None) -> list[str]:
     """A classifier's classes. They may be many, repeat, and hold commas, as ImageNet's do.
 
     A title needs no suspicion here, since it makes one class more than the model has.
@@ -93,7 +93,7 @@ def read_class_names(path: Path) -> list[str]:
     def whole_lines(rows: list[Row], name: str) -> Table:
         return _names([Row(row.line, [", ".join(row.cells)]) for row in rows], name)
 
-    table, _bare_rows = _table(path, str(path), None, whole_lines)
+    table, _bare_rows = _table(path, str(path), encoding, whole_lines)
     return [name for name, _codes in _entries(table)]
 
 

@@ -91,7 +91,8 @@ def perform(work: Work) -> None:
     paths = uploads.staged(work.home, params.upload)
     with work.home.session() as session, unpacked(paths) as sources:
         collection = session.get_one(Collection, params.collection_id)
-        table, scoring, stretch = uploaded_table(sources), params.scoring, params.stretch
+        table = uploaded_table(sources, encoding=params.encoding)
+        scoring, stretch = params.scoring, params.stretch
         maps = read_maps(session, collection, table, scoring, stretch=stretch, report=work.report)
     with work.finish() as session:
         store_maps(session, session.get_one(Collection, collection.id), maps, params.name)

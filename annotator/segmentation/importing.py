@@ -237,12 +237,13 @@ def perform(work: Work) -> None:
     params = work.job.params.read(MaskImport)
     paths = uploads.staged(work.home, params.upload)
     with tempfile.TemporaryDirectory(prefix="blindmark-") as scratch:
-        typed = None
+        typed, options = None, params.options
         if params.classes:
             typed = Path(scratch, "classes.csv")
             typed.write_text(params.classes, encoding="utf-8", newline="")
+            options = options.model_copy(update={"encoding": None})
         dataset = read_dataset(
-            work.home.files, paths, params.options, class_file=typed, report=work.report
+            work.home.files, paths, options, class_file=typed, report=work.report
         )
     with work.finish() as session:
         store_dataset(session, params.name, dataset)

@@ -21,6 +21,7 @@ class MapImport(JobParams):
     collection_id: int
     scoring: Scoring
     stretch: bool = False
+    encoding: str | None = None
 
 
 class UnetTrainingJob(JobParams):

@@ -121,7 +121,9 @@ def _same_file(one: str, other: str) -> bool:
     return f"/{one}".endswith(f"/{other}") or other.endswith(f"/{one}")
 
 
-def uploaded_table(sources: list[InputFile], titles: Sequence[str] = _TITLES) -> MapTable:
+def uploaded_table(
+    sources: list[InputFile], titles: Sequence[str] = _TITLES, *, encoding: str | None = None
+) -> MapTable:
     """The one table among uploaded files. It can name only those, never a path on the server."""
     tables = [s for s in sources if s.name.lower().endswith((".csv", ".tsv", ".xlsx", ".jsonl"))]
     if len(tables) != 1:
@@ -148,4 +150,5 @@ def uploaded_table(sources: list[InputFile], titles: Sequence[str] = _TITLES) ->
             raise UserError(message)
         return found[0]
 
-    return MapTable(read_table(tables[0].path, name=tables[0].name, expect=titles), locate)
+    path, name = tables[0]
+    return MapTable(read_table(path, name=name, expect=titles, encoding=encoding), locate)

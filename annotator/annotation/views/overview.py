@@ -27,7 +27,7 @@ from annotator.jobs.tables import Job
 from annotator.pages.operations import find_collection, label_sets
 from annotator.studies.access import owner_only
 from annotator.studies.tables import Study
-from annotator.web.context import current_home, db, showing_errors
+from annotator.web.context import current_home, db, filled, showing_errors
 from assessment.language import gettext as _
 
 owned = owner_only("annotation")
@@ -131,8 +131,8 @@ def _import(study: Study) -> ResponseReturnValue:
         file = request.files["file"]
         source, content = file.filename or "", file.read(limits.WORD_FILE_BYTES + 1)
         is_quick = len(content) <= _QUICK_BYTES
-    into, annotator = request.form["into"], request.form.get("annotator", "").strip() or None
-    job = start_import(db(), study, source=source, content=content, into=into, annotator=annotator)
+    into, given = request.form["into"], filled("annotator", "encoding")
+    job = start_import(db(), study, source=source, content=content, into=into, **given)
     db().commit()
     if is_quick and attempt(db(), job):
         return _after_import(study, job)

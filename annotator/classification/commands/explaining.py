@@ -30,7 +30,8 @@ def add(session: Session, own: OwnModel) -> Model:
     from annotator.classification.models import add_classifier
     from annotator.segmentation.class_lists import read_class_names
 
-    model = add_classifier(session, own, read_class_names(own.classes) if own.classes else None)
+    names = read_class_names(own.classes, encoding=own.encoding) if own.classes else None
+    model = add_classifier(session, own, names)
     print_added(model, own)
     added = source_of(model)
     if added.usual_layer:

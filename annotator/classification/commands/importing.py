@@ -65,6 +65,7 @@ def bring(
         classes=InputFile(classes, str(classes)) if classes else None,
         pages=pages_of(session, known) if known else None,
         stretch=stretch,
+        encoding=encoding,
     )
     name, cases = name or table.stem, cases_in(files)
     with progress_bar(f"Importing {name}") as report:

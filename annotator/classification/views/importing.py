@@ -13,7 +13,7 @@ from annotator.pages.operations import collection_names, find_collection
 from annotator.runs.forms import starting_form
 from annotator.runs.operations import free_name
 from annotator.runs.tables import Run
-from annotator.web.context import current_home, db
+from annotator.web.context import current_home, db, filled
 from assessment.language import gettext as _
 
 
@@ -28,6 +28,7 @@ def import_run() -> ResponseReturnValue:
             name=free_name(db(), Run, name, _("Imported explanations")),
             collection_id=find_collection(db(), named).id if named else None,
             stretch="stretch" in request.form,
+            **filled("encoding"),
         )
         title, used = _("Importing %(name)s", name=params.name), params.collection_id
         return start_job(db(), "explanation_import", title=title, params=params, collection_id=used)

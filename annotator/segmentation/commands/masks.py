@@ -45,12 +45,13 @@ def _import(
     return store_dataset(session, name, dataset)
 
 
-def collection_from(session: Session, source: str) -> Collection:
+def collection_from(session: Session, source: str, encoding: str | None = None) -> Collection:
     """The collection of that name or else, imported under its own name, that folder."""
     if not Path(source).exists():
         return find_collection(session, source)
     known = collection_named(session, source) if Path(source).name == source else None
-    return known or _import(session, [Path(source)], None, None, Importing(), needs_masks=False)
+    options = Importing(encoding=encoding)
+    return known or _import(session, [Path(source)], None, None, options, needs_masks=False)
 
 
 @click.command()

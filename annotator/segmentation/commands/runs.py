@@ -117,7 +117,7 @@ def maps(
     scoring = validate(Scoring, settings)
     name = free_name(session, Run, name, table.stem)
     described = table_on_disk(table, encoding=encoding)
-    collection = collection_from(session, source)
+    collection = collection_from(session, source, encoding)
     with progress_bar(f"Importing {name}") as report:
         imported = read_maps(
             session, collection, described, scoring, stretch=stretch, report=report

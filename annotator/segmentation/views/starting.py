@@ -64,6 +64,7 @@ def import_maps() -> ResponseReturnValue:
             upload=_upload(),
             scoring=validate(Scoring, read_form(Scoring, blank_is_default=True)),
             stretch="stretch" in request.form,
+            **filled("encoding"),
         )
         title, used = _("Importing %(name)s", name=params.name), params.collection_id
         return start_job(db(), "map_import", title=title, params=params, collection_id=used)

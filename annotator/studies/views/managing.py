@@ -18,7 +18,7 @@ from annotator.studies.kinds import lifecycle
 from annotator.studies.opening import start_opening
 from annotator.studies.tables import Participant, Study
 from annotator.studies.views.people import to_people
-from annotator.web.context import db, send_download, showing_errors
+from annotator.web.context import db, filled, send_download, showing_errors
 from assessment.language import gettext as _
 
 blueprint = Blueprint("studies", __name__)
@@ -47,7 +47,9 @@ def new() -> ResponseReturnValue:
             file = request.files["file"]
             content = file.read(limits.STUDY_FILE_BYTES + 1)
             me = [current_organiser()]
-            study, invited = create_from_file(db(), content, file.filename or "", owners=me)
+            study, invited = create_from_file(
+                db(), content, file.filename or "", owners=me, **filled("encoding")
+            )
             db().commit()
             return to_people(study, "links") if invited else _to_overview(study)
     return render_template("studies/new.html")

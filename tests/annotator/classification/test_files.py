@@ -150,13 +150,16 @@ def test_a_fault_names_its_line_and_stores_nothing(blindmark, session, home, fol
 def test_the_browser_imports_a_dropped_folder(
     client, session, home, folder, finish_jobs, blindmark
 ):
+    (folder / "answers.csv").write_text(TABLE.replace("memo", "Größe"), "cp1252")
     for path in folder.rglob("*.*"):
         name = path.relative_to(folder.parent).as_posix()
         uploads.receive(home, "a" * 32, name, io.BytesIO(path.read_bytes()))
-    assert client.post("/classification/import", data={"upload": "a" * 32}).status_code == 302
+    form = {"upload": "a" * 32, "encoding": "cp1252"}
+    assert client.post("/classification/import", data=form).status_code == 302
     finish_jobs()
     assert session.execute(select(Job.state, Job.error)).all() == [("done", None)]
     assert stored(session) == expected("gradcam")
+    assert "Größe" in session.scalars(select(Explanation.target)).all()
     assert "Imported explanations" in client.get("/runs").text
     assert not any(home.uploads.iterdir())
 
