@@ -25,7 +25,7 @@ ControlCount = Annotated[int, Field(ge=0, le=1000)]
 
 
 class Design(Frozen, Completion):
-    """docs/rating.md explains each key. A target is a class or a field."""
+    """docs/study-files.md explains each key. A target is a class or a field."""
 
     protocol: AnyTask
 
