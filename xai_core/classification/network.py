@@ -20,8 +20,8 @@ from xai_core.engine.inference import (
 from xai_core.errors import XaiError
 from xai_core.language import gettext as _
 
-CPU_PIXELS = 2**18
-"""Five images of 224 × 224. Fewer are slower, and more are no faster."""
+CPU_PIXELS = 2**19
+"""Ten images of 224 × 224. With fewer, laying out the weights for each pass starts to count."""
 
 
 def _probabilities(logits: Tensor) -> Tensor:
@@ -63,7 +63,8 @@ class Network:
 
     def gradients(self, images: Iterable[Tensor], classes: Sequence[int]) -> Iterator[Tensor]:
         """For each image, the `(classes, C, H, W)` gradients of those logits."""
-        for chunk in self._chunks(images):
+        # Half as many at a time, since every activation is kept.
+        for chunk in chunks(images, self._batch, CPU_PIXELS // 2):
             with borrowed(self._model):
                 leaf = chunk.clone().requires_grad_()
                 totals = self._logits(leaf).sum(0)

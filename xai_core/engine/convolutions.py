@@ -18,7 +18,7 @@ from xai_core.engine.steps import Pull, notes
 Size = int | Sequence[int]
 
 
-def _pair(value: Size) -> tuple[int, int]:
+def pair(value: Size) -> tuple[int, int]:
     return (value, value) if isinstance(value, int) else (value[0], value[-1])
 
 
@@ -42,7 +42,7 @@ def tiling(
     dilation: Size = 1,
 ) -> Tiling | None:
     """From the arguments of `conv_transpose2d`."""
-    found = (*map(_pair, (stride, padding, output_padding, dilation)), groups)
+    found = (*map(pair, (stride, padding, output_padding, dilation)), groups)
     tiles = found == (tuple(weight.shape[2:]), (0, 0), (0, 0), (1, 1), 1)
     return Tiling(x, x._version, weight) if tiles else None
 
@@ -64,9 +64,9 @@ def shortcut(
     groups: int = 1,
 ) -> Shortcut | None:
     """The backward step and sources of `conv2d` on `parts` joined by channel, if it is plain."""
-    if isinstance(padding, str) or _pair(stride) != (1, 1) or groups != 1:
+    if isinstance(padding, str) or pair(stride) != (1, 1) or groups != 1:
         return None
-    sides = zip(weight.shape[2:], _pair(dilation), _pair(padding), strict=True)
+    sides = zip(weight.shape[2:], pair(dilation), pair(padding), strict=True)
     margins = [(size - 1) * spacing - pad for size, spacing, pad in sides]
     if min(margins) < 0:
         return None
@@ -74,7 +74,7 @@ def shortcut(
     for part, block in zip(parts, weight.split([p.shape[1] for p in parts], 1), strict=True):
         if not part.requires_grad:
             continue
-        kernel, leap, spacing = block.transpose(0, 1).flip(2, 3), (1, 1), _pair(dilation)
+        kernel, leap, spacing = block.transpose(0, 1).flip(2, 3), (1, 1), pair(dilation)
         tiled = notes(part).get("tiling")
         if tiled and tiled.source._version == tiled.version:
             kernel = functional.conv_transpose2d(tiled.weight, kernel, dilation=spacing)

@@ -1,6 +1,7 @@
-"""Batch normalisation folded into the convolution before it, for the many passes of one image.
+"""A cheaper model for the many passes of one image.
 
-It works on torch functions, so the model is neither copied nor changed.
+Batch normalisation is folded into the convolution before it, and the ReLU after it needs no new
+memory. It works on torch functions, so the model is neither copied nor changed.
 """
 
 from collections import Counter
@@ -10,7 +11,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.weak import WeakIdKeyDictionary
 
+from xai_core.engine import stems
 from xai_core.engine.auditing import Audit
 from xai_core.engine.inference import in_fastest_layout, own_logits
 from xai_core.engine.steps import Function, Interceptor, notes
@@ -27,12 +30,14 @@ def _weights(func: Function, args: Sequence[Any]) -> _Weights | None:
 
 
 class _Survey(Interceptor):
-    """Finds each normalisation that is given a convolution's output."""
+    """Finds each normalisation that is given a convolution's output, and the ReLU after it."""
 
     def __init__(self) -> None:
         super().__init__()
         self.uses: Counter[int] = Counter()
         self.found: list[tuple[Any, _Weights, Sequence[Tensor], Mapping[str, Any]]] = []
+        self.rectified: dict[int, tuple[Any, Any]] = {}
+        self._norms: Any = WeakIdKeyDictionary()
 
     def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         result = func(*args, **kwargs)
@@ -43,6 +48,9 @@ class _Survey(Interceptor):
             self.uses[id(args[1])] += 1
             if weights := notes(args[0]).get("weights"):
                 self.found.append((args[0].grad_fn, weights, args[1:3], kwargs))
+                self._norms[result] = id(args[1])
+        elif func is functional.relu and args[0] in self._norms and result is not args[0]:
+            self.rectified[self._norms[args[0]]] = args[0].grad_fn, result.grad_fn
         return result
 
 
@@ -56,6 +64,7 @@ class Folding(Interceptor):
         super().__init__()
         self._folded: dict[int, _Weights] = {}
         self._skipped: set[int] = set()
+        self._spare: Any = WeakIdKeyDictionary()
         survey, audit = in_fastest_layout(lambda copy: _surveyed(model, copy), batch)
         for node, (weight, bias), (mean, variance), norm in survey.found:
             if survey.uses[id(weight)] == survey.uses[id(mean)] == audit.readers(node) == 1:
@@ -64,13 +73,27 @@ class Folding(Interceptor):
                 )
                 self._folded[id(weight)] = fused.to(memory_format=torch.channels_last), shift
                 self._skipped.add(id(mean))
+        self._before_relu = {
+            norm for norm, nodes in survey.rectified.items() if _is_last_use(audit, *nodes)
+        }
 
     def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        if _weights(func, args) and id(args[1]) in self._folded:
-            return func(args[0], *self._folded[id(args[1])], *args[3:], **kwargs)
+        if weights := _weights(func, args):
+            weights = self._folded.get(id(args[1]), weights)
+            return stems.conv2d(args[0], *weights, *args[3:], **kwargs)
         if func is functional.batch_norm and id(args[1]) in self._skipped:
+            self._spare[args[0]] = id(args[1]) in self._before_relu
             return args[0]
+        if func is functional.relu and self._spare.get(args[0]):
+            return args[0].relu_()
         return func(*args, **kwargs)
+
+
+def _is_last_use(audit: Audit, source: Any, relu: Any) -> bool:
+    """Whether this ReLU alone reads a normalised tensor, to which a residual may have been added."""
+    if audit.readers(source) != 1 or not audit.readers(relu):
+        return False
+    return source.name().endswith(("BatchNormBackward0", "AddBackward0"))
 
 
 def _surveyed(model: nn.Module, batch: Tensor) -> tuple[_Survey, Audit]:
