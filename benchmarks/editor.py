@@ -84,7 +84,8 @@ def _scan(dpi: int, rows: int = ROWS, columns: int = COLUMNS) -> NewPage:
 
 def _invitation(dpi: int, root: Path, count: int) -> str:
     scan = _scan(dpi)
-    design = {"collection": "dense", "fields": [{"name": "total", "rule": {"labels": ["Total"]}}]}
+    fields = [{"name": "total", "rule": {"labels": ["Total"]}}]
+    design = {"collection": "dense", "fields": fields, "double_withheld_share": 0}
     with Home(root) as home, home.session() as session:
         writer = PageWriter(session, "dense")
         for number in range(count):
