@@ -18,6 +18,7 @@ _STRAY_SHARE = 0.05
 # For each EXIF orientation: whether x and y run backwards, after 5 to 8 have swapped them.
 _BACKWARDS = {
     3: (True, True),
+    4: (False, True),
     5: (False, False),
     6: (True, False),
     7: (True, True),
@@ -126,7 +127,7 @@ def _fit(page: FilePage, frame: Frame, *, name: str, image: str) -> _Mapping:
         for orientation in orientations
     ]
     if page.size is None:
-        scale = _assumed_scale(page, frame)
+        scale = _scale(page, frame, name=name, image=image)
         _left, _top, right, bottom = hull([(0, 0, 0, 0), *(word.box for word in page.words)])
         fitting = (
             mapping
@@ -165,13 +166,19 @@ def _lies_sideways(page: FilePage, frame: Frame) -> bool:
     return is_vertical([Word(word.text, stretch(word.box)) for word in page.words])
 
 
-def _assumed_scale(page: FilePage, frame: Frame) -> float:
+def _scale(page: FilePage, frame: Frame, *, name: str, image: str) -> float:
     """For a file that gives no page size."""
     if frame.dpi and page.pdf_dpi:
         return frame.dpi / page.pdf_dpi
     # Physical units are exact on a PDF, and pixels on an image. The other two ways are not.
     if page.words and (page.scale == 1) == bool(frame.dpi):
-        page.notes.append(_("The file gives no page size, so %(dpi)d dpi is assumed.", dpi=DPI))
+        message = _(
+            "%(name)s gives no page size, so the scale of its boxes on %(image)s is unknown. "
+            "Import boxes in pixels with the image that was read, and others with the PDF.",
+            name=name,
+            image=image,
+        )
+        raise UserError(message)
     return (page.scale or 1) * (frame.dpi or DPI) / DPI
 
 

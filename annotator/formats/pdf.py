@@ -43,12 +43,8 @@ def measure(source: InputFile, *, limit: int) -> list[tuple[tuple[int, int], flo
 
 
 def draw_page(source: InputFile, index: int, size: tuple[int, int]) -> Image.Image:
-    said, pixels = _ask("image", source, index, size[0])
-    # The library rounds sizes up, so it may have drawn one pixel more, which is left unread.
-    width, height = said["size"]
-    kept = min(width, size[0]), min(height, size[1])
-    image = Image.frombytes("RGB", kept, pixels, "raw", "RGB", 3 * width)
-    return image if kept == size else image.crop((0, 0, *size))
+    _said, pixels = _ask("image", source, index, *size)
+    return Image.frombytes("RGB", size, pixels)
 
 
 class TextLayer(NamedTuple):

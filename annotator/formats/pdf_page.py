@@ -37,9 +37,15 @@ _Answer = tuple[dict[str, Any], Any]
 """What is said in JSON, and the bytes that follow."""
 
 
-def draw(page: pdfium.PdfPage, width: int) -> _Answer:
-    bitmap = page.render(scale=width / page.get_width(), rev_byteorder=True)
-    return {"size": (bitmap.width, bitmap.height)}, bitmap.buffer
+def draw(page: pdfium.PdfPage, width: int, height: int) -> _Answer:
+    """As rows of RGB. `page.render` takes one scale, which a rounded size does not have."""
+    bitmap = pdfium.PdfBitmap.new_native(width, height, pdfium.raw.FPDFBitmap_BGR)
+    bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
+    flags = pdfium.raw.FPDF_ANNOT | pdfium.raw.FPDF_REVERSE_BYTE_ORDER
+    pdfium.raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, flags)
+    if page.formenv:
+        pdfium.raw.FPDF_FFLDraw(page.formenv, bitmap, page, 0, 0, width, height, 0, flags)
+    return {}, bitmap.buffer
 
 
 def read_words(page: pdfium.PdfPage, width: int, height: int, most: int) -> _Answer:

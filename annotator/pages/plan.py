@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from annotator.core.errors import USER_ERRORS, UserError
 from annotator.formats.folders import InputFile, Skip
 from annotator.formats.matching import Match, ScanIndex
+from annotator.formats.readers import docile
 from annotator.formats.readers.recognition import UnknownFormatError, WordFile
 from annotator.formats.scans import Scan, open_scan
 from assessment.language import gettext as _
@@ -32,6 +34,8 @@ class PlannedScan:
 
     scan: Scan
     claims: dict[int, list[WordSource]] = field(default_factory=lambda: defaultdict(list))
+    #: That of the data set's own list of ids, if one names it.
+    split: str = ""
 
     @property
     def word_files(self) -> list[str]:
@@ -74,6 +78,16 @@ def pair(
     for match, numbers in _matches(file, index, given):
         count = len(match.scan.frames)
         pages = _pages([file.pages[number].frame for number in numbers], count)
+        if pages is None:
+            message = _(
+                "%(name)s has words for %(some)d of the %(count)d pages of %(image)s, and does not "
+                "say which. Give words for every page, or import those pages as images.",
+                name=file.source.name,
+                some=len(numbers),
+                count=count,
+                image=match.scan.source.name,
+            )
+            raise UserError(message)
         for number, page in zip(numbers, pages, strict=True):
             if 0 <= page < count:
                 pairs[number] = match, page
@@ -97,11 +111,11 @@ def _matches(file: WordFile, index: ScanIndex, given: Scan | None) -> list[tuple
     return []
 
 
-def _pages(stated: list[int | None], count: int) -> list[int]:
+def _pages(stated: list[int | None], count: int) -> list[int] | None:
     """Programs count from 0, from 1 or not at all, so a full set is placed by its order."""
     known = [page for page in stated if page is not None]
     if len(set(known)) < len(stated):
-        return list(range(len(stated)))
+        return list(range(len(stated))) if len(stated) >= count else None
     if len(known) == count:
         ranks = {page: rank for rank, page in enumerate(sorted(known))}
         return [ranks[page] for page in known]
@@ -127,6 +141,9 @@ class _Planner:
         return scan is not None
 
     def add_word_file(self, source: InputFile, index: ScanIndex) -> None:
+        if ids := docile.split_ids(source):
+            self._put_in_split(source, ids)
+            return
         try:
             file = self.read(source)
             pairs = pair(file, index)
@@ -141,6 +158,15 @@ class _Planner:
                 self.spoiled[scan.source] = source.name
         else:
             self._claim(file, pairs)
+
+    def _put_in_split(self, listing: InputFile, ids: set[str]) -> None:
+        split = PurePosixPath(listing.name)
+        for source, planned in self.scans.items():
+            path = PurePosixPath(source.name)
+            if path.is_relative_to(split.parent) and not ids.isdisjoint(
+                [path.stem, path.parent.name]
+            ):
+                planned.split = split.stem
 
     def _claim(self, file: WordFile, pairs: list[tuple[Match, int] | None]) -> None:
         if file.records:

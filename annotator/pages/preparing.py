@@ -158,6 +158,8 @@ def _describe(planned: PlannedScan, page: int, content: PageContent, origin: str
         meta["folder"] = str(path.parent)
     if len(frames) > 1:
         name, meta["page"] = f"{name} p{page + 1:0{len(str(len(frames)))}}", str(page + 1)
+    if planned.split:
+        meta["split"] = planned.split
     if content.format:
         meta["format"] = content.format
     if content.file_page.turn:

@@ -133,8 +133,4 @@ def on_frame(file: WordFile, number: int, scan: Scan, frame: Frame) -> FilePage:
     check_on_page(file_page, name=file.source.name, image=scan.source.name)
     if not (file_page.has_text or file_page.has_overlay):
         file_page.notes.append(_("A page has no words in this file."))
-    if file_page.frame is None and len(file.pages) < len(scan.frames):
-        file_page.notes.append(
-            _("The file numbers no pages, so it is taken to start at the first.")
-        )
     return file_page

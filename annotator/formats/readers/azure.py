@@ -7,6 +7,7 @@ from annotator.formats.readers.file_page import (
     DPI,
     FilePage,
     ServiceError,
+    ShapeError,
     page_size,
     pairs,
     quarter_turn,
@@ -20,7 +21,7 @@ def read(data: Any) -> list[FilePage]:
     if str(data.get("status", "succeeded")).lower() != "succeeded":
         raise ServiceError(first(data, "error", default={}).get("message") or data["status"])
     if "regions" in data:
-        return [_straightened(data)]
+        return [_oldest(data)]
     result = first(data, "analyzeResult", "readResult", "recognitionResult", default=data)
     if "blocks" in result:
         return [_page({**data["metadata"], "lines": _lines(result["blocks"])})]
@@ -33,14 +34,12 @@ def read_blocks(blocks: Any) -> list[FilePage]:
     return [_page({"lines": _lines(blocks)})]
 
 
-def _straightened(data: Any) -> FilePage:
-    """The oldest API gives its boxes on a copy of the image that it has turned."""
-    file_page = _page({"lines": _lines(data["regions"])})
+def _oldest(data: Any) -> FilePage:
     if first(data, "textAngle") or data.get("orientation") in ("Left", "Right", "Down"):
-        file_page.notes.append(
-            _("Azure's OCR API turned the image first, so boxes may be off. Its Read API does not.")
+        raise ShapeError(
+            _("its boxes lie on a turned copy of the image; use the Read API, not the OCR API")
         )
-    return file_page
+    return _page({"lines": _lines(data["regions"])})
 
 
 def _lines(blocks: Any) -> list[Any]:

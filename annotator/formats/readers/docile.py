@@ -4,11 +4,16 @@ The words are in a file of their own, which is docTR's.
 """
 
 import json
+from contextlib import suppress
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from annotator.core import limits
+from annotator.formats.folders import InputFile
 from annotator.formats.labels import REST, Entity, Label
 from annotator.formats.readers.file_page import FilePage, ShapeError, clean, polygon
+from assessment.files.text import decode, read_bytes
 from assessment.language import gettext as _
 
 AUTHOR = "DocILE"
@@ -16,6 +21,8 @@ FIELDS, CELLS = "field_extractions", "line_item_extractions"
 
 _GROUP = "line_items"
 _FACTS = ("document_type", "language", "currency", "source", "cluster_id")
+_SPLITS = ("train.json", "val.json", "test.json")
+_IDS = TypeAdapter(list[str])
 _LONGEST_TEXT = 1000
 _MOST_TYPES = 200
 # The data set is labelled in full, so a type that a document lacks is absent from it.
@@ -61,6 +68,15 @@ def read(data: Any) -> list[FilePage]:
     record = json.dumps(rest, allow_nan=False)
     pages[0].boxed[AUTHOR][REST] = Label("absent", entities=[Entity(-1, record=record)])
     return pages
+
+
+def split_ids(source: InputFile) -> set[str]:
+    """The documents that the file lists, if it is the list of a split."""
+    if source.name.rpartition("/")[2] in _SPLITS:
+        with suppress(ValueError):
+            content = read_bytes(source.path, limit=limits.WORD_FILE_BYTES)
+            return set(_IDS.validate_json(decode(content, name=source.name)))
+    return set()
 
 
 def _entity(number: int, entry: Any, *, is_cell: bool) -> Entity:

@@ -13,6 +13,7 @@ _BBOX = re.compile(r"(?:^|[;,])\s*(?:bbox|poly)((?:\s+-?[\d.]+)+)")
 _IMAGE = re.compile(r"""(?:^|[;,])\s*(?:image|file)\s+(?:"([^"]*)"|'([^']*)'|([^;]*))""")
 _ANGLE = re.compile(r"\btextangle\s+(-?[\d.]+)")
 _PAGE_NUMBER = re.compile(r"\bppageno\s+(\d{1,9})")
+_FLIPPED = 4
 _CHOSEN_TEXT = (
     ".//text()[not(ancestor::del or "
     "ancestor::*[starts-with(@id, 'lstm_choices') or starts-with(@id, 'timestep')])]"
@@ -21,7 +22,12 @@ _CHOSEN_TEXT = (
 
 def read(root: Any) -> list[FilePage]:
     pages = [element for element in root.iter("*") if "ocr_page" in _classes(element)]
-    return [_page(page) for page in pages or [root]]
+    file_pages = [_page(page) for page in pages or [root]]
+    # ocropy's y axis ran upwards until the version that began to give the page's box.
+    if root.xpath("head/meta[@name='ocr-system'][starts-with(@content, 'ocropus')]"):
+        for file_page in file_pages:
+            file_page.orientation = 1 if file_page.size else _FLIPPED
+    return file_pages
 
 
 def _page(page: Any) -> FilePage:

@@ -4,7 +4,14 @@ import json
 import re
 from typing import Any
 
-from annotator.formats.readers.file_page import FilePage, LineError, clean, points, polygon
+from annotator.formats.readers.file_page import (
+    FilePage,
+    LineError,
+    ShapeError,
+    clean,
+    points,
+    polygon,
+)
 from assessment.language import gettext as _
 
 LINE = re.compile(r"[^\t\[{][^\t]*\t\s*(\[\s*[{\]]|\{)")
@@ -59,8 +66,11 @@ def read_result(saved: Any) -> list[FilePage]:
     preparation = result.get("doc_preprocessor_res") or {}
     file_page.orientation = _ORIENTATIONS.get(preparation.get("angle", 0), 1)
     if preparation.get("model_settings", {}).get("use_doc_unwarping"):
-        file_page.notes.append(
-            _("PaddleOCR unwarped the image first, so boxes may be off. Set use_doc_unwarping off.")
+        raise ShapeError(
+            _(
+                "its boxes lie on an unwarped copy of the image; run PaddleOCR again with "
+                "use_doc_unwarping=False"
+            )
         )
     for text, outline in zip(result["rec_texts"], result["rec_polys"], strict=True):
         file_page.add_line(text, points(outline))

@@ -133,6 +133,20 @@ def test_a_changed_cell_gets_its_own_box_and_the_rest_keep_theirs(blindmark, tmp
     assert added["bbox"] == pytest.approx([60 / 400, 10 / 200, 70 / 400, 30 / 200], abs=0.002)
 
 
+def test_dociles_lists_of_ids_are_its_splits(blindmark, tmp_path):
+    """Dealt afresh, the first document would go to train and the second to test."""
+    for stem in "a1", "b2":
+        write_invoice(tmp_path / "in", names=(f"pdfs/{stem}", f"ocr/{stem}", f"annotations/{stem}"))
+    with (tmp_path / "in/pdfs/b2.pdf").open("ab") as other:
+        other.write(b"\n")
+    lists = {"train.json": ["b2"], "val.json": ["a1"]}
+    for name, ids in lists.items():
+        write(tmp_path / "in" / name, json.dumps(ids))
+    gold_from_labels(blindmark, tmp_path / "in", "DocILE")
+    blindmark("annotation", "export", "Gold", out := tmp_path / "out", "--format", "docile")
+    assert {path.name: read(path) for path in out.glob("*.json")} == lists
+
+
 def test_any_study_is_written_as_docile_that_imports_again(blindmark, session, tmp_path):
     study = annotation_study(session, pages=1, double_share=0)
     answer_next(session, annotators(session, study, 1)[0][0])

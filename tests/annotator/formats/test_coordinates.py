@@ -69,13 +69,51 @@ def test_paddle_s_boxes_are_turned_back(tmp_path, angle):
     image.paste(255, WORDS[1][1])
     image.save(tmp_path / "page.png")
     result = {
-        "doc_preprocessor_res": {"angle": angle, "model_settings": {"use_doc_unwarping": True}},
+        "doc_preprocessor_res": {"angle": angle, "model_settings": {"use_doc_unwarping": False}},
         "rec_texts": ["a"],
         "rec_polys": [corners(image.rotate(max(angle, 0), expand=True).getbbox())],
     }
     [page] = inspect(write(tmp_path / "page.json", result))
     assert page.words[0].box == WORDS[1][1]
-    assert "unwarped" in page.note
+
+
+@pytest.mark.parametrize(
+    ("content", "remedy"),
+    [
+        (SAMPLES["Azure: OCR"] | {"textAngle": 0.05}, "use the Read API"),
+        (SAMPLES["Azure: OCR"] | {"orientation": "Down"}, "use the Read API"),
+        (
+            {"rec_texts": [], "doc_preprocessor_res": {"model_settings": {"use_doc_unwarping": 1}}},
+            "use_doc_unwarping=False",
+        ),
+    ],
+)
+def test_boxes_on_a_straightened_copy_are_refused(tmp_path, content, remedy):
+    with pytest.raises(UserError, match=remedy):
+        inspect(write(tmp_path / "page.json", content))
+
+
+@pytest.mark.parametrize(
+    ("title", "box"),
+    [("file a.png", (10, 160, 90, 180)), ("bbox 0 0 400 200", (10, 20, 90, 40))],
+)
+def test_ocropys_y_axis_runs_upwards_unless_it_gives_the_pages_box(tmp_path, title, box):
+    Image.new("L", (400, 200)).save(tmp_path / "a.png")
+    content = (
+        "<html><head><meta name='ocr-system' content='ocropus-0.4'/></head><body>"
+        f"<div class='ocr_page' title='{title}'>"
+        "<span class='ocr_line' title='bbox 10 20 90 40'>Total</span></div></body></html>"
+    )
+    [page] = inspect(write(tmp_path / "a.html", content))
+    assert page.words[0].box == box
+
+
+@pytest.mark.parametrize("width", [20.0, 20.1, 20.2])
+def test_a_very_tall_page_is_drawn_to_its_last_row(tmp_path, width):
+    content = pdf_bytes("0 0 20 1 re f", page=f"/MediaBox[0 0 {width} 5000]")
+    [page] = inspect(write(tmp_path / "a.pdf", content), use_ocr=False)
+    _left, top, _right, bottom = ink(page)
+    assert (bottom, bottom - top) == (page.frame.size[1], pytest.approx(300 / 72, abs=1))
 
 
 def test_pixels_with_no_page_size_on_a_pdf(tmp_path):
@@ -83,8 +121,8 @@ def test_pixels_with_no_page_size_on_a_pdf(tmp_path):
     result = {"page_index": 0, "rec_texts": ["a"], "rec_polys": [corners((0, 0, 192, 96))]}
     [page] = inspect(write(tmp_path / "a.json", result))
     assert (page.words[0].box, page.note) == ((0, 0, 400, 200), None)
-    [page] = inspect(write(tmp_path / "a.json", SAMPLES["FUNSD"]))
-    assert "300 dpi is assumed" in page.note
+    with pytest.raises(UserError, match="gives no page size"):
+        inspect(write(tmp_path / "a.json", SAMPLES["FUNSD"]))
 
 
 def hocr_pages(*titles):
@@ -127,6 +165,14 @@ def test_each_sheet_finds_its_page(tmp_path, content, places):
     pages = inspect(write(tmp_path / "x", content), image=write(tmp_path / "a", file.getvalue()))
     assert [page.frame.place for page in pages] == places
     assert {len(page.words) for page in pages} in ({1}, {2})
+
+
+@pytest.mark.parametrize("titles", [[""], ["", ""], ["ppageno 0", "ppageno 0"]])
+def test_some_sheets_with_no_numbers_are_not_laid_on_the_first_pages(tmp_path, titles):
+    blank = Image.new("L", (400, 200))
+    blank.save(tmp_path / "a.tif", save_all=True, append_images=[blank, blank])
+    with pytest.raises(UserError, match=r"of the 3 pages of a\.tif, and does not say which"):
+        inspect(write(tmp_path / "a.hocr", hocr_pages(*titles)))
 
 
 def test_untranscribed_regions_are_shown_by_label_with_a_note(tmp_path):

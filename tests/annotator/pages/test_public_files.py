@@ -15,9 +15,6 @@ from annotator.pages.inspection import inspect
 from annotator.pages.operations import find_collection, label_sets, pages_of
 from assessment.statistics.values import value_norm
 
-# Its y axis runs upwards, which it does not declare.
-UPSIDE_DOWN = "hocr/433934212_0017.html"
-
 
 def test_every_sample_gives_its_expected_words(shared, blindmark, monkeypatch, subtests):
     folder, lines = shared / "ocr", []
@@ -40,19 +37,18 @@ def test_every_sample_gives_its_expected_words(shared, blindmark, monkeypatch, s
             count = len(lines) if is_lines else sum(len(page["words"]) for page in pages)
             assert count == expected["word_count"]
             for page, wanted in zip(pages, expected["pages"], strict=True):
-                check_page(page, wanted, is_lines=is_lines, has_box=name != UPSIDE_DOWN)
+                check_page(page, wanted, is_lines=is_lines)
 
 
-def check_page(page, wanted, *, is_lines, has_box):
+def check_page(page, wanted, *, is_lines):
     if "image_size" in wanted:
         assert [page["width"], page["height"]] == wanted["image_size"]
     if wanted["word_count"]:
         texts = wanted["first_word"].split() if is_lines else [wanted["first_word"]]
         first = page["words"][: len(texts)]
         assert [word["text"] for word in first] == texts
-        if has_box:
-            box = hull(word["box"] for word in first)
-            assert box == pytest.approx(wanted["first_box_px"], abs=0.02)
+        box = hull(word["box"] for word in first)
+        assert box == pytest.approx(wanted["first_box_px"], abs=0.02)
 
 
 def test_funsd_keeps_every_word_and_entity(shared, session):
