@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
+from annotator.classification.batches import MethodBatch
 from annotator.classification.labels import read_confidence, read_label, require_comparable
 from annotator.core.errors import UserError
 from annotator.segmentation.map_tables import MapTable
@@ -133,11 +134,13 @@ def _number(cells: dict[str, str], column: str) -> float | None:
     return to_number(cell)
 
 
-def position_in_batch(row: CaseRow, count: int) -> int:
-    """Its index, or else its own place."""
-    number = _number(row.cells, "index") if row.cells["index"] else row.place
-    if number is None or number % 1 or not 0 <= number < count:
-        raise UserError(_("the index must be a whole number from 0 to %(last)d.", last=count - 1))
+def position_in_batch(row: CaseRow, batch: MethodBatch) -> int:
+    number, last = _number(row.cells, "index"), len(batch.items) - 1
+    if number is None or number % 1 or not 0 <= number <= last:
+        message = _(
+            "the index must be a place in %(name)s, from 0 to %(last)d.", name=batch.name, last=last
+        )
+        raise UserError(message)
     return int(number)
 
 

@@ -1,7 +1,7 @@
 """Cases from a table and the files that go with it.
 
 A row names its map or picture, or holds its text's scores. Or else the maps come in batches, and
-each row stands for one item of every batch.
+each row's index names one item of every batch.
 """
 
 from collections import Counter
@@ -34,8 +34,8 @@ from annotator.formats.folders import IMAGE_SUFFIXES, InputFile
 from annotator.pages.names import PageNames
 from annotator.pages.tables import Page
 from annotator.segmentation.array_files import Shape, array_keys, read_array, read_map
+from annotator.segmentation.class_lists import read_class_names
 from annotator.segmentation.map_tables import MapTable, page_named
-from assessment.files import text as text_files
 from assessment.language import gettext as _
 
 _KINDS: dict[str, Kind] = {"map": "classification", "picture": "picture", "scores": "text"}
@@ -54,7 +54,7 @@ class Files:
     source: MapTable
     #: Files of one batch each, which gives its method its name, or of several under their keys.
     batches: Sequence[InputFile] = ()
-    #: The model's classes, one a line.
+    #: The list of the model's classes.
     classes: InputFile | None = None
     #: Those of a collection, for a table that names them in place of image files.
     pages: Sequence[Page] | None = None
@@ -93,16 +93,19 @@ class _Reader:
         # Rows take turns among a few files, one for each method.
         self._array = lru_cache(maxsize=16)(read_array)
         self._has_index = table.find("index") is not None
+        if files.batches and not self._has_index:
+            message = _(
+                "add a column “index” with each row's place in the batches, from 0, since a table "
+                'may have been sorted. pandas writes it with index_label="index".'
+            )
+            raise table.error(message)
         needed = [*_NEEDED[self.column], *["index"] * self._has_index]
         self.inputs = gather_rows(files.source, needed, self._classes, self._identify)
         rows = (row.cells for each in self.inputs.values() for row in each.rows)
         self._uses = Counter((cells["map"], cells["key"]) for cells in rows)
-        self._batches = self._read_batches(None if self._has_index else len(table.rows))
+        self._batches = self._read_batches()
+        self._takers: dict[tuple[str, int, str], int] = {}
         self.notes = unread_columns(table, COLUMNS.values())
-        if self._batches and not self._has_index:
-            self.notes.append(
-                _("The batches' maps were matched to the table's rows by their order.")
-            )
 
     def _identify(self, cells: dict[str, str]) -> Hashable:
         if self.column == "scores":
@@ -111,7 +114,7 @@ class _Reader:
             return page_named(cells["image"], self._pages)
         return self._locate(cells["image"]).path.resolve()
 
-    def _read_batches(self, count: int | None) -> dict[str, MethodBatch]:
+    def _read_batches(self) -> dict[str, MethodBatch]:
         batches: dict[str, MethodBatch] = {}
         for file in self._files.batches:
             keys = array_keys(file.path, file.name)
@@ -123,7 +126,14 @@ class _Reader:
                 if method in batches:
                     raise UserError(_("%(name)s has the name of another method.", name=name))
                 values = read_array(file.path, file.name, key)
-                batches[method] = read_batch(values, name, count, self._classes)
+                batches[method] = read_batch(values, name, None, self._classes)
+                if (count := len(batches[method].items)) > len(self._source.table.rows):
+                    message = _(
+                        "%(name)s has %(count)d maps, and the table needs a row for each.",
+                        name=name,
+                        count=count,
+                    )
+                    raise UserError(message)
         return batches
 
     def _names(self) -> list[str]:
@@ -188,7 +198,10 @@ class _Reader:
         return {clean_name(row.cells["method"]): self._own(row, text)}
 
     def _item(self, batch: MethodBatch, row: CaseRow) -> Read:
-        position = position_in_batch(row, len(batch.items))
+        position = position_in_batch(row, batch)
+        taken = batch.name, position, row.label if batch.classes else ""
+        if self._takers.setdefault(taken, row.place) != row.place:
+            raise UserError(_("an earlier row has the same index, and so would get the same map."))
         values, name = batch.item(position, row.label), f"{batch.name}[{position}]"
         return partial(map_of, values, name=name, stretch=self._files.stretch)
 
@@ -205,7 +218,8 @@ class _Reader:
         if (self._has_index or is_shared) and file.path.suffix.lower() not in IMAGE_SUFFIXES:
             values = self._array(file.path, file.name, cells["key"])
             if self._has_index:
-                return self._item(read_batch(values, file.name, None, self._classes), row)
+                name = f"{file.name}[{cells['key']!r}]" if cells["key"] else file.name
+                return self._item(read_batch(values, name, None, self._classes), row)
             if values.squeeze().ndim > 2:
                 message = _(
                     "several rows name %(name)s, which may be a batch. Give each row's place in "
@@ -221,5 +235,4 @@ def _text(cells: dict[str, str]) -> Text:
 
 
 def _class_names(file: InputFile, encoding: str | None) -> list[str]:
-    text = text_files.decode(text_files.read_bytes(file.path), name=file.name, encoding=encoding)
-    return read_classes(text.strip().splitlines(), file.name)
+    return read_classes(read_class_names(file.path, name=file.name, encoding=encoding), file.name)

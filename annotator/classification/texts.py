@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,11 @@ from xai_core.maps.postprocess import Map
 MOST_TOKENS = 5000
 _MOST_CHARACTERS = 100_000
 _FRAMING = {"[CLS]", "[SEP]", "[PAD]", "<s>", "</s>", "<pad>", "<|endoftext|>"}
+# A byte-level tokeniser writes printable bytes as Latin-1 does, and the others from U+0100 on.
+_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+_BYTES = {chr(byte): byte for byte in _PRINTABLE} | {
+    chr(0x100 + place): byte for place, byte in enumerate(sorted({*range(256)} - {*_PRINTABLE}))
+}
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -23,6 +29,8 @@ class Text(NamedTuple):
     #: Which of the given tokens they are, and how many were given.
     kept: slice
     given: int
+    #: Each piece's first among the kept tokens. Tokens that share a character are one piece.
+    starts: list[int]
 
     @property
     def joined(self) -> str:
@@ -46,19 +54,32 @@ def read_text(given: Any, name: str) -> Text:
     if not solid:
         raise UserError(_("%(name)s is empty.", name=name))
     kept = slice(solid[0], solid[-1] + 1)
-    return Text(_spaced(list(map(str, tokens[kept]))), kept, len(tokens))
+    parts = _spelled(list(map(str, tokens[kept])))
+    starts = [i for i, part in enumerate(parts) if not (i and b"\x80" <= part < b"\xc0")]
+    joined = (b"".join(parts[start:end]) for start, end in pairwise([*starts, len(parts)]))
+    pieces = [piece.replace(b"\0", b" ").decode(errors="replace") for piece in joined]
+    return Text(pieces, kept, len(tokens), starts)
 
 
-def _spaced(tokens: Sequence[str]) -> list[str]:
-    """Tokens that say where the spaces are keep to that. Otherwise a space parts them."""
+def _spelled(tokens: Sequence[str]) -> list[bytes]:
+    """In UTF-8. Tokens that say where the spaces are keep to that. Otherwise a space parts them."""
     if any(token != token.strip() and token.strip() for token in tokens) or " " in tokens:
-        return list(tokens)
-    if any(token.startswith(("▁", "Ġ")) for token in tokens):
-        return [re.sub("[▁Ġ]", " ", token).replace("Ċ", "\n") for token in tokens]
+        return [token.encode() for token in tokens]
+    is_marked = any(token.startswith(("▁", "Ġ")) for token in tokens)
+    if is_marked and _BYTES.keys() >= set("".join(tokens)):
+        return [bytes(_BYTES[letter] for letter in token) for token in tokens]
+    if is_marked:
+        return list(map(_sentence_piece, tokens))
     return [
-        token[2:] if re.match(r"##[^#]", token) else f" {token}" if place else token
+        (token[2:] if re.match(r"##[^#]", token) else f" {token}" if place else token).encode()
         for place, token in enumerate(tokens)
     ]
+
+
+def _sentence_piece(token: str) -> bytes:
+    if byte := re.fullmatch("<0x([0-9A-F]{2})>", token):
+        return bytes.fromhex(byte[1])
+    return re.sub("[▁Ġ]", " ", token).replace("Ċ", "\n").encode()
 
 
 def token_scores(given: Any, text: Text, name: str) -> Map:
@@ -74,4 +95,4 @@ def token_scores(given: Any, text: Text, name: str) -> Map:
         raise UserError(message)
     if not np.isfinite(scores).all():
         raise UserError(_("%(name)s holds NaN or infinite values.", name=name))
-    return scores[text.kept].astype(float)
+    return np.add.reduceat(scores[text.kept].astype(float), text.starts)

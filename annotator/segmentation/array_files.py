@@ -40,6 +40,12 @@ def read_map(path: Path, page: Shape, *, name: str, key: str = "", stretch: bool
     return as_map(values, page, name=name, stretch=stretch)
 
 
+def is_stack(path: Path, name: str, key: str = "") -> bool:
+    """Whether the file has more than the two axes of one map."""
+    is_image = path.suffix.lower() in IMAGE_SUFFIXES
+    return not is_image and read_array(path, name, key).squeeze().ndim > 2
+
+
 def read_array(path: Path, name: str, key: str = "") -> np.ndarray:
     return _tensor(path, name, key) if _is_torch(path) else _array(path, name, key)
 
@@ -93,8 +99,26 @@ def _summed(values: np.ndarray, page: Shape, name: str) -> Map:
         axes = [axis for axis in sides if _fits(sides[axis], page)]
     if len(axes) != 1:
         raise _not_a_map(values, name)
-    summed: Map = np.array(plain, kind).sum(axes[0])
+    channels = np.moveaxis(np.array(plain, kind), axes[0], 0)
+    if _may_be_picture(channels, is_captums_shape=is_one_image and axes == [0]):
+        message = _(
+            "%(name)s has channels with no negative value, as a coloured picture has. Give the "
+            "map itself. If these are attributions, sum them over the channels first.",
+            name=name,
+        )
+        raise UserError(message)
+    summed: Map = channels.sum(0)
     return summed
+
+
+def _may_be_picture(channels: np.ndarray, *, is_captums_shape: bool) -> bool:
+    """Captum's Saliency has no negative value either, but it is not in a picture's 8 bits."""
+    if channels.min() < 0 or (channels == channels[0]).all():
+        return False
+    if not is_captums_shape:
+        return True
+    levels = 255 * channels
+    return bool(levels.max() >= 1 and np.abs(levels - levels.round()).max() < 0.01)
 
 
 def _fits(shape: Shape, page: Shape) -> bool:

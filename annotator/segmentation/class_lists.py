@@ -1,8 +1,7 @@
 """Read a class list: a table with a column `name`, or else one class a line."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,32 +31,12 @@ _CODE = r"(?P<code>\d+[ ,]+\d+[ ,]+\d+|#[0-9a-fA-F]{6}|\d+)"
 _CODE_FIRST = re.compile(rf"{_CODE}[.:)]? (?:[-=:] )?(?P<name>[^\d#][^#]*)")
 # CVAT ends each line with two empty fields.
 _CODE_LAST = re.compile(rf"(?P<name>[^\d#][^#]*?)(?: ?[:=] ?| ){_CODE}(?:::)?")
-_TITLE = re.compile(r"#.*|.*[:\[{]|.*\b(classes|labels|categories|names|klassen|클래스|라벨)\b.*")
 _NO_CLASS = {*BACKGROUND_NAMES, "void", "unlabeled", "unlabelled", "other", "unknown", "ignore"}
 
 
 class ClassFile(NamedTuple):
     classes: ClassList
     notes: Sequence[str] = ()
-    bare: Table | None = None
-    """The names, if nothing but their order gives their ids."""
-
-    def check_ids(self, used: Collection[Code], *, spare: int = 0) -> None:
-        """A title above bare names gives the last class an id that the masks have no use for.
-
-        `spare` is how many names at the end need not be in use.
-        """
-        if self.bare is None or fold(self.bare.rows[0][0]) in _NO_CLASS:
-            return
-        last = len(self.bare.rows) - 1 - spare
-        if last not in used:
-            cause = _(
-                "this may be a title or class 0, since “%(name)s” would have the id %(id)d, "
-                "which is ignored or in no mask.",
-                name=self.bare.rows[last][0],
-                id=last,
-            )
-            raise _doubt(self.bare, cause)
 
 
 def read_class_file(
@@ -67,51 +46,57 @@ def read_class_file(
     ignore: Sequence[str] = (),
     background: str | None = None,
     encoding: str | None = None,
+    is_counted: bool = False,
 ) -> ClassFile:
-    """Classes come in the order of their ids. Without an id column, the rows count from 0."""
-    table, bare_rows = _table(path, name or str(path), encoding, _names)
-    bare = table if bare_rows else None
-    if bare_rows:
-        _check_bare(table, bare_rows)
+    """Classes come in the order of their ids. Without an id column, the rows count from 0.
+
+    `is_counted` says that the caller compares their number with a model's, which shows a title.
+    """
+    table, is_bare = _table(path, name or str(path), encoding, joins_cells=False)
+    if table.header == ["name"]:
+        _check_no_ids_in_names(table)
+    # To ignore the id after the last is to say where the list ends.
+    if is_bare and not (is_counted or str(len(table.rows)) in ignore):
+        _check_no_title(table)
     try:
         entries, ignored = _entries(table), [*ignore, *_ignored(table)]
         classes = ClassList.build(entries, ignore=ignored, background=background)
     except XaiError as error:
         raise table.error(str(error)) from error
-    listed = ClassFile(classes, unread_columns(table, _COLUMNS), bare)
-    kept = [row for row in range(len(table.rows)) if str(row) not in ignore]
-    listed.check_ids(kept, spare=int(fold(table.rows[-1][0]) in _NO_CLASS))
-    return listed
+    return ClassFile(classes, unread_columns(table, _COLUMNS))
 
 
-def read_class_names(path: Path, *, encoding: str | None = None) -> list[str]:
-    """A classifier's classes. They may be many, repeat, and hold commas, as ImageNet's do.
+def read_class_names(
+    path: Path, *, name: str | None = None, encoding: str | None = None, is_counted: bool = False
+) -> list[str]:
+    """A classifier's classes. They may be many, repeat, and hold commas, as ImageNet's do."""
+    table, is_bare = _table(path, name or str(path), encoding, joins_cells=True)
+    if is_bare and not is_counted:
+        _check_no_title(table)
+    entries = _entries(table)
+    if table.find(*_ID) is not None and any(i not in each[1] for i, each in enumerate(entries)):
+        cause = _(
+            "a classifier's ids must count from 0, with no gap. If the numbers belong to the "
+            "names, put the line “name” above them."
+        )
+        raise table.error(cause)
+    return [name for name, _codes in entries]
 
-    A title needs no suspicion here, since it makes one class more than the model has.
-    """
 
-    def whole_lines(rows: list[Row], name: str) -> Table:
-        return _names([Row(row.line, [", ".join(row.cells)]) for row in rows], name)
-
-    table, _bare_rows = _table(path, str(path), encoding, whole_lines)
-    return [name for name, _codes in _entries(table)]
-
-
-def _table(
-    path: Path, name: str, encoding: str | None, names: Callable[[list[Row], str], Table]
-) -> tuple[Table, list[Row]]:
-    """The list and, if it has neither a header nor ids, its rows."""
+def _table(path: Path, name: str, encoding: str | None, *, joins_cells: bool) -> tuple[Table, bool]:
+    """The list, and whether it has neither a header nor ids."""
     content = read_bytes(path, name=name)
     rows = _lines(read_grid(content, name=name, encoding=encoding))
     if not rows or any(_is_header(row.cells) for row in rows):
-        return read_table(content, name=name, expect=_TITLES, encoding=encoding), []
-    if len(rows[0].cells) == 1 and fold(rows[0].cells[0]) in ("name", "classname"):
+        return read_table(content, name=name, expect=_TITLES, encoding=encoding), False
+    first, *rest = rows
+    if rest and len(first.cells) == 1 and fold(first.cells[0]) in ("name", "classname"):
         # pandas gives its column of row numbers no title.
-        indexed = _coded(rows[1:], name) if len(rows[-1].cells) > 1 else None
-        return indexed or names(rows[1:], name), []
+        indexed = _coded(rest, name) if len(rest[-1].cells) > 1 else None
+        return indexed or _names(rest, name, joins_cells=joins_cells), False
     if coded := _coded(rows, name):
-        return coded, []
-    return names(rows, name), rows
+        return coded, False
+    return _names(rows, name, joins_cells=joins_cells), True
 
 
 def _lines(grid: list[Row]) -> list[Row]:
@@ -142,7 +127,9 @@ def _coded(rows: list[Row], name: str) -> Table | None:
     return None
 
 
-def _names(rows: list[Row], name: str) -> Table:
+def _names(rows: list[Row], name: str, *, joins_cells: bool) -> Table:
+    if joins_cells:
+        rows = [Row(row.line, [", ".join(row.cells)]) for row in rows]
     table = Table(name, ["name"], Cells.of([row.cells for row in rows], [row.line for row in rows]))
     for position, row in enumerate(rows):
         if len(row.cells) > 1:
@@ -154,25 +141,21 @@ def _one_a_line() -> str:
     return _("give one class a line, or a header with the columns name, and color or id.")
 
 
-def _check_bare(table: Table, rows: list[Row]) -> None:
-    """A title would pass for class 0 and shift every class, and an id for part of a name."""
-    first, *rest = table.column(0)
-    if not rest:
-        return
-    gaps = [below - above for above, below in pairwise(table.lines[:3])]
-    is_apart = gaps[0] > gaps[-1] or (first != first.lower() and all(map(str.islower, rest)))
-    is_unlike = fold(rest[0]) in BACKGROUND_NAMES or (is_apart and len(rest) > 1)
-    is_title = is_unlike or _TITLE.fullmatch(first.lower()) or fold(first) in map(fold, _TITLES)
-    is_above_ids = len(rest) > 1 and _coded(rows[1:], table.name)
-    if is_above_ids or (is_title and fold(first) not in _NO_CLASS):
-        raise _doubt(table, _("this may be a title or class 0."))
-    if 2 * sum(bool(re.search(r"^\d+\W|[:=] ?\d+$", name)) for name in rest) > len(rest):
+def _check_no_title(table: Table) -> None:
+    """Nothing tells a title from class 0, and it would shift every class by one."""
+    if fold(table.rows[0][0]) not in _NO_CLASS:
+        cause = _(
+            "“%(name)s” may be a title or class 0. Put the line “name” above the first class, in "
+            "place of any title.",
+            name=table.rows[0][0],
+        )
+        raise table.error(cause, row=0)
+
+
+def _check_no_ids_in_names(table: Table) -> None:
+    names = table.column(0)
+    if 2 * sum(bool(re.search(r"^\d+\W|[:=] ?\d+$", name)) for name in names) > len(names):
         raise table.error(_one_a_line())
-
-
-def _doubt(table: Table, cause: str) -> Exception:
-    remedy = _("Remove it if it is a title. If it is a class, add the line “name” above it.")
-    return table.error(f"{cause} {remedy}", row=0)
 
 
 def _entries(table: Table) -> list[tuple[str, list[Code]]]:

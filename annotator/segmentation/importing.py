@@ -112,7 +112,6 @@ def _check_values(listed: ClassFile, used: set[Code], mask: InputFile) -> None:
             name=mask.name,
         )
         raise UserError(message)
-    listed.check_ids(used)
 
 
 def _pair(

@@ -30,7 +30,9 @@ def add(session: Session, own: OwnModel) -> Model:
     from annotator.classification.models import add_classifier
     from annotator.segmentation.class_lists import read_class_names
 
-    names = read_class_names(own.classes, encoding=own.encoding) if own.classes else None
+    names = None
+    if own.classes:
+        names = read_class_names(own.classes, encoding=own.encoding, is_counted=True)
     model = add_classifier(session, own, names)
     print_added(model, own)
     added = source_of(model)
@@ -42,7 +44,7 @@ def add(session: Session, own: OwnModel) -> Model:
     return model
 
 
-def _collection_from(session: Session, source: str) -> Collection:
+def _class_folders(session: Session, source: str) -> Collection:
     """That folder or zip file, imported under its own name, or else the collection of that name."""
     from annotator.pages.importing import import_paths
 
@@ -105,6 +107,6 @@ def classification(
     # Before the import, so that a slip leaves no collection behind.
     asked = settle_methods(model, validate(Explaining, settings))
     name = name and free_name(session, Run, name, name)
-    collection = _collection_from(session, source)
+    collection = _class_folders(session, source)
     run = start_explaining(session, model, collection, asked, name=name, page_names=pages)
     carry_out(session, run, background=background, as_json=as_json)

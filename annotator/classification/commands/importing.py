@@ -28,7 +28,7 @@ from annotator.segmentation.map_tables import table_on_disk
 @click.argument("batches", metavar="[BATCH]...", nargs=-1, type=existing_file)
 @click.option("--name", help="The run's name. Default: the table's.")
 @click.option("--collection", help="The table names pages of this collection, not image files.")
-@click.option("--classes", type=existing_file, help="The model's classes in order, one a line.")
+@click.option("--classes", type=existing_file, help="The model's classes, such as “0 cat” a line.")
 @click.option("--replace", is_flag=True, help="Take the place of a different run of this name.")
 @stretch_option
 @encoding_option
@@ -51,8 +51,9 @@ def bring(
     TABLE has the columns image and prediction, and optionally truth, confidence, class (a rival
     that the row explains) and left, top, right and bottom. Files are named from its folder.
 
-    Each BATCH is one method's .npy, .npz or .pt, with a map for each row. Without them, each row
-    has a method and its map or picture, or its tokens and scores.
+    Each BATCH is one method's .npy, .npz or .pt, and the column index gives each row's place in
+    it, from 0. Without them, each row has a method and its map or picture, or its tokens and
+    scores.
 
     \b
     blindmark run bring answers.csv gradcam.npy ig.pt

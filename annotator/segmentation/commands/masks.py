@@ -76,7 +76,7 @@ def masks(
 
     A mask has its image's name, and lies in a folder such as masks/ or ends in _mask. The class
     list is a classes.csv among the files, unless --classes names another: a table of name, and
-    color or id, or just the names, one a line, from id 0.
+    color or id, or just the column name, whose rows count from id 0.
 
     Example: blindmark masks camvid --classes camvid.csv --ignore 11
     """

@@ -95,7 +95,9 @@ def train(
 def add(session: Session, own: OwnModel) -> Model:
     from annotator.segmentation.models import add_model
 
-    listed = read_class_file(own.classes, encoding=own.encoding) if own.classes else None
+    listed = None
+    if own.classes:
+        listed = read_class_file(own.classes, encoding=own.encoding, is_counted=True)
     print_notes(listed.notes if listed else ())
     model = add_model(session, own, list(listed.classes.names) if listed else None)
     print_added(model, own)

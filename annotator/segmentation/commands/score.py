@@ -64,9 +64,6 @@ def score(
         label = listed.classes.index(name)
     except XaiError as error:
         raise UserError(f"{classes}: {error}") from error
-    if listed.bare:  # One mask cannot show whether the first line is a title.
-        first = listed.bare.rows[0][0]
-        print_notes([f"The names in {classes} count from “{first}” as id 0."])
     labels = read_mask(mask, MaskDecoder(listed.classes), name=str(mask))
     values = read_map(map_file, labels.shape, name=str(map_file), key=key, stretch=stretch)
     scores = Scorer(labels, otsu_rule=otsu_rule).score(

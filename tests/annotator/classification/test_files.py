@@ -18,10 +18,10 @@ from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, Run
 from tests.factories.classification import classifier_run, images
 
-TABLE = """image,prediction,truth,confidence,left,top,right,bottom
-in/a.png,invoice,invoice,0.9,0,0,24,16
-in/b.png,memo,letter,0.6,0,0,24,16
-in/c.png,letter,,0.5,,,,
+TABLE = """index,image,prediction,truth,confidence,left,top,right,bottom
+0,in/a.png,invoice,invoice,0.9,0,0,24,16
+1,in/b.png,memo,letter,0.6,0,0,24,16
+2,in/c.png,letter,,0.5,,,,
 """
 # Each page's map is 1 in one quarter of its own: top left, top right, bottom left.
 MAPS = np.eye(3, 4).reshape(3, 2, 2).repeat(16, 1).repeat(24, 2)
@@ -53,7 +53,7 @@ def expected(*methods):
     return {(name, m): MAPS[i].tolist() for i, name in enumerate("abc") for m in methods}
 
 
-def test_batches_follow_the_tables_rows(blindmark, session, folder):
+def test_each_batch_is_a_method(blindmark, session, folder):
     torch.save(torch.tensor(MAPS)[:, None].repeat(1, 3, 1, 1).requires_grad_(), folder / "ig.pt")
     np.savez(folder / "more.npz", lrp=MAPS[:, None], rise=MAPS)
     batches = [folder / name for name in ("gradcam.npy", "ig.pt", "more.npz")]
@@ -70,7 +70,7 @@ def test_an_index_lets_rows_come_in_any_order_and_classes_have_numbers(blindmark
     rows = {"image": ["in/c.png", "in/a.png", "in/b.png"], "prediction": [1, 0, 1]}
     rows |= {"truth": [None, 0, 0], "index": [2, 0, 1]}
     pd.DataFrame(rows).to_csv(table := folder / "sorted.csv")
-    (folder / "classes.txt").write_text("invoice\nmemo\n")
+    (folder / "classes.txt").write_text("name\ninvoice\nmemo\n")
     own = np.array([0, 1, 1])[:, None, None, None, None] == np.arange(2)
     np.save(folder / "shap.npy", np.where(own, MAPS[:, None, ..., None], -1))
     said = blindmark(
@@ -128,7 +128,10 @@ def test_finished_pictures(blindmark, session, folder):
 
 def test_a_fault_names_its_line_and_stores_nothing(blindmark, session, home, folder):
     faults = {
-        ("in/c.png,letter,,0.5,,,,\n", ""): "gradcam.npy has the length 3, and there are 2",
+        ("2,in/c.png,letter,,0.5,,,,\n", ""): "gradcam.npy has 3 maps, and the table needs a row",
+        ("index", "number"): "add a column “index”",
+        ("2,in/c", "0,in/c"): "line 4: an earlier row has the same index",
+        ("2,in/c", "3,in/c"): "gradcam.npy, from 0 to 2",
         ("b.png,memo", "b.png,"): "line 3: the prediction is empty",
         ("b.png", "z.png"): "line 3: ",
         ("0.6", "60"): "line 3: confidence is 60",
@@ -181,10 +184,15 @@ def test_a_runs_page_shows_each_candidate_under_each_method(client, session, arg
 
 def test_positions_are_not_mixed_with_classes_that_numbers_name(blindmark, folder):
     """Position 0 and the name “1” would be one class, so a wrong prediction would be right."""
-    (table := folder / "one.csv").write_text("image,prediction,truth\nin/a.png,0,1\n")
+    (table := folder / "one.csv").write_text("index,image,prediction,truth\n0,in/a.png,0,1\n")
     np.save(batch := folder / "cam.npy", MAPS[:1])
     command = ["run", "bring", table, batch, "--classes", classes := folder / "classes.txt"]
-    classes.write_text("1\n2\n3\n")
-    assert "could be a name or a position" in blindmark(*command, fails=True).stderr
-    classes.write_text("0\n1\nother\n")
+    for text, cause in {
+        "name\n1\n2\n3\n": "could be a name or a position",
+        "Documents\ninvoice\nmemo\n": "may be a title",
+        "1 invoice\n2 memo\n": "must count from 0",
+    }.items():
+        classes.write_text(text)
+        assert cause in blindmark(*command, fails=True).stderr
+    classes.write_text("name\n0\n1\nother\n")
     assert json.loads(blindmark(*command, "--json").stdout)["accuracy"] == 0

@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pytest
 import torch
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.image import imsave
 from PIL import Image
@@ -57,6 +58,25 @@ def test_channels_are_summed(tmp_path, values):
 def test_batches_and_colour_pictures_are_not_summed(tmp_path, values):
     with pytest.raises(USER_ERRORS, match="one 2-D array"):
         load(tmp_path / "m.npy", values)
+
+
+JET = colormaps["jet"](np.linspace(0, 1, 60 * 80).reshape(PAGE))
+JET_8_BITS = (255 * JET[..., :3]).round().transpose(2, 0, 1)
+
+
+@pytest.mark.parametrize(
+    "values", [JET[..., :3], JET[None], JET_8_BITS, JET_8_BITS[None], JET_8_BITS[None] / 255]
+)
+def test_a_coloured_picture_in_floats_is_refused(tmp_path, values):
+    with pytest.raises(USER_ERRORS, match="as a coloured picture has"):
+        load(tmp_path / "m.npy", values.astype(np.float32))
+
+
+@pytest.mark.parametrize("scale", [1, 1e-6])
+def test_captums_saliency_and_a_grey_picture_are_summed(tmp_path, scale):
+    saliency = scale * abs(CHANNELS)
+    assert load(tmp_path / "m.npy", saliency[None]) == pytest.approx(saliency.sum(0))
+    assert load(tmp_path / "m.npy", np.dstack([saliency[0]] * 3)) == pytest.approx(3 * saliency[0])
 
 
 @pytest.mark.parametrize(

@@ -14,11 +14,10 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "sky\nlabel\nvalue",
         "Name\nsky\nlabel\nvalue",
-        "sky,,\n,,\nlabel,,\n,,\nvalue,,",
-        "# Made by hand\nsky\nlabel\n# One more\nvalue",
-        "__ignore__\nsky\nlabel\nvalue",
+        "name,,\nsky,,\n,,\nlabel,,\n,,\nvalue,,",
+        "# Made by hand\nname\nsky\nlabel\n# One more\nvalue",
+        "name\n__ignore__\nsky\nlabel\nvalue",
         "0: sky\n2: value\n1: label",
         "0,sky\n1,label\n2,value",
         ",name\n0,sky\n1,label\n2,value",
@@ -42,41 +41,19 @@ def test_a_list_that_counts_from_one_keeps_its_ids(read):
     assert read("1. sky\n2. road").classes.codes == {1: 0, 2: 1}
 
 
-@pytest.mark.parametrize(
-    "first",
-    [
-        "shipping labels",
-        "Classes:",
-        "label",
-        "class",
-        "#tags",
-        "id",
-        "NAMES = [",
-        "클래스 목록",
-        "CamVid",
-    ],
-)
-def test_a_doubtful_first_line_is_refused_and_never_dropped(read, first):
-    with pytest.raises(AssessmentError, match="line 1: this may be a title or class 0"):
+@pytest.mark.parametrize("first", ["shipping labels", "label", "#tags", "클래스 목록", "camvid"])
+def test_a_first_line_that_could_be_a_title_is_refused_and_never_dropped(read, first):
+    with pytest.raises(AssessmentError, match=f"line 1: “{first}” may be a title or class 0"):
         read(f"{first}\nsky\nroad")
     assert read(f"name\n{first}\nsky\nroad").classes.names == (first, "sky", "road")
 
 
 @pytest.mark.parametrize(
-    "text",
-    ["voc\nbackground\nbus", "camvid\n\nsky\nroad", "camvid\n0 sky\n1 road", "bg\na: 1\nb: 2"],
-)
-def test_so_is_one_that_is_unlike_the_rest(read, text):
-    with pytest.raises(AssessmentError, match="line 1: this may be a title or class 0"):
-        read(text)
-
-
-@pytest.mark.parametrize(
     ("text", "names"),
     [
-        ("class 1\nclass 2\nclass 3", ("class 1", "class 2", "class 3")),
+        ("name\nclass 1\nclass 2\nclass 3", ("class 1", "class 2", "class 3")),
         ("bg\nlane 1\nlane 2", ("bg", "lane 1", "lane 2")),
-        ("level 0\nlevel 1", ("level 0", "level 1")),
+        ("name\nlevel 0\nlevel 1", ("level 0", "level 1")),
         ("Background\ntext\nseal", ("Background", "text", "seal")),
         ("0 void\n1 void\n2 road", ("void", "road")),
         ("name,trainId\ncar,13\nroad,0", ("road", "car")),
@@ -89,7 +66,15 @@ def test_names_come_in_the_order_of_their_ids(read, text, names):
 
 
 @pytest.mark.parametrize(
-    "text", ["sky, road, car", "1 sky\n2 3d print\n3 car", "sky: 2\nroad\ncar: 1\nbus: 0"]
+    "text",
+    [
+        "name\n1 sky\n2 road",
+        "camvid\n0 sky\n1 road",
+        "bg\na: 1\nb: 2",
+        "sky, road, car",
+        "1 sky\n2 3d print\n3 car",
+        "sky: 2\nroad\ncar: 1\nbus: 0",
+    ],
 )
 def test_lines_that_are_neither_names_nor_all_have_ids_are_refused(read, text):
     with pytest.raises(AssessmentError, match="give one class a line"):
@@ -119,13 +104,7 @@ def test_columns_that_are_not_read_are_named(read):
     assert read("name,r,g,b,id,ignore\nsky,1,2,3,0,").notes == []
 
 
-@pytest.mark.parametrize("text", ["CamVid\nSky\nRoad", "CamVid\nSky\nRoad\nUnlabelled"])
-def test_ignoring_the_last_id_betrays_a_title(read, text):
-    with pytest.raises(AssessmentError, match=r"line 1: this may be a title.*“Road”.*id 2"):
-        read(text, ignore=["2"])
-    assert read("Sky\nRoad\nVoid", ignore=["2"]).classes.codes[2] == IGNORE
-
-
-def test_so_does_a_last_name_that_no_mask_uses(read):
-    with pytest.raises(AssessmentError, match=r"may be a title.*“Void”.*id 3"):
-        read("CamVid\nSky\nRoad\nVoid").check_ids({0, 1, 2})
+def test_ignoring_the_next_id_says_where_bare_names_end(read):
+    assert read("Sky\nRoad", ignore=["2"]).classes.codes == {0: 0, 1: 1, 2: IGNORE}
+    with pytest.raises(AssessmentError, match="may be a title"):
+        read("CamVid\nSky\nRoad", ignore=["2"])

@@ -100,6 +100,13 @@ def test_one_bad_row_stores_nothing(blindmark, home, session, table, row, cause)
     assert (all_runs(session), home.files.names()) == ([], stored)
 
 
+def test_three_classes_maps_in_one_array_are_not_summed(blindmark, table):
+    np.save(table.parent / "all.npy", np.stack([TEXT - 0.5, 0.5 - TEXT, TEXT * 1.0]))
+    table.write_text("file,page,class,method\nall.npy,p0,text,m\nall.npy,p0,background,m")
+    said = blindmark("run", "maps", table, "blocks", fails=True).stderr
+    assert "line 3: several rows name all.npy" in said
+
+
 def test_an_uploaded_table_names_only_uploaded_files(table):
     outside = table.parents[1] / "outside.npy"
     np.save(outside, TEXT)

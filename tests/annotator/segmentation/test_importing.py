@@ -60,11 +60,11 @@ def test_one_bad_file_stores_nothing(blindmark, home, session, folder, name, con
     assert (holdings(session), home.files.names()) == ([], [])
 
 
-def test_masks_without_the_last_id_betray_a_title(blindmark, home, session, folder):
+def test_a_title_is_refused_though_the_masks_use_every_id(blindmark, home, session, folder):
     for number in range(3):
         Image.fromarray(page_labels(number)).save(folder / f"masks/p{number}.png")
-    (folder / "classes.csv").write_text("Blocks\nPaper\nText\nSeal")
-    assert "line 1: this may be a title" in blindmark("masks", folder, fails=True).output
+    (folder / "classes.csv").write_text("Blocks\nPaper\nText")
+    assert "“Blocks” may be a title" in blindmark("masks", folder, fails=True).output
     assert (holdings(session), home.files.names()) == ([], [])
     (folder / "classes.csv").write_text("name\nPaper\nText\nSeal\nPhoto")
     blindmark("masks", folder)
@@ -91,7 +91,7 @@ def in_black_and_white(folder, whites):
     for number, white in enumerate(whites):
         mask = (page_labels(number) == 1) * np.uint8(white)
         Image.fromarray(mask).save(folder / f"masks/p{number}.png")
-    (folder / "classes.csv").write_text("paper\ntext")
+    (folder / "classes.csv").write_text("name\npaper\ntext")
 
 
 def test_white_is_the_second_of_two_classes(blindmark, home, session, folder):

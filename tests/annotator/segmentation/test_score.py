@@ -61,7 +61,7 @@ def test_a_class_list_in_a_workbook(score, tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "rest\ntext\nseal",
+        "name\nrest\ntext\nseal",
         "__ignore__\n_background_\ntext\nseal",
         "name,id\ntext,1\nseal,2\nrest,0",
         CLASSES,
@@ -138,8 +138,8 @@ def test_unusable_class_lists_are_named(score, tmp_path, text, cause):
     assert cause in score(classes=tmp_path / "list.csv", fails=True)
 
 
-def test_a_list_of_bare_names_is_said_to_count_from_its_first_line(blindmark, tmp_path):
+def test_a_title_does_not_become_class_0(blindmark, tmp_path):
     (tmp_path / "c.txt").write_text("Folios\nPage\nText")
     Image.new("L", (8, 8), 1).save(tmp_path / "m.png")
     files = tmp_path / "m.png", tmp_path / "m.png", "--classes", tmp_path / "c.txt"
-    assert "“Folios” as id 0" in blindmark("score", *files, "--class", "text").stderr
+    assert "may be a title" in blindmark("score", *files, "--class", "text", fails=True).stderr
