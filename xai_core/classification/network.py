@@ -17,6 +17,7 @@ from xai_core.engine.inference import (
     in_fastest_layout,
     own_logits,
 )
+from xai_core.engine.outputs import Squashings
 from xai_core.errors import XaiError
 from xai_core.language import gettext as _
 
@@ -24,22 +25,25 @@ CPU_PIXELS = 2**19
 """Ten images of 224 × 224. With fewer, laying out the weights for each pass starts to count."""
 
 
-def _probabilities(logits: Tensor) -> Tensor:
-    """One logit is the log-odds of class 1."""
+def _probabilities(model: nn.Module, logits: Tensor, squashings: Squashings) -> Tensor:
+    """One logit is the log-odds of class 1. A multi-label model's classes do not compete."""
+    problem = getattr(getattr(model, "config", None), "problem_type", None)
     if logits.shape[1] == 1:
         logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
+    elif squashings.found_sigmoid or problem == "multi_label_classification":
+        return logits.double().sigmoid()
     return logits.double().softmax(1)
 
 
 def predict(model: nn.Module, image: Tensor) -> Tensor:
     """Each class's probability for a `(C, H, W)` image, on the CPU."""
-    batch = as_batch(model, image)
+    batch, squashings = as_batch(model, image), Squashings()
     with borrowed(model):
-        logits = in_fastest_layout(partial(own_logits, model, dims=2), batch)
+        logits = in_fastest_layout(partial(own_logits, model, dims=2, squashings=squashings), batch)
     if not logits.isfinite().all():
         raise XaiError(_("The model's logits hold NaN or infinite values."))
     check_logits(model, batch, logits)
-    return _probabilities(logits)[0].cpu()
+    return _probabilities(model, logits, squashings)[0].cpu()
 
 
 class Network:
@@ -56,10 +60,11 @@ class Network:
             return torch.cat([self._logits(chunk) for chunk in self._chunks(images)])
 
     def probabilities(self, images: Iterable[Tensor]) -> Tensor:
-        run = partial(own_logits, self._model, dims=2)
+        squashings = Squashings()
+        run = partial(own_logits, self._model, dims=2, squashings=squashings)
         with borrowed(self._model), self._folding:
             parts = [in_fastest_layout(run, chunk) for chunk in self._chunks(images)]
-        return _probabilities(torch.cat(parts))
+        return _probabilities(self._model, torch.cat(parts), squashings)
 
     def gradients(self, images: Iterable[Tensor], classes: Sequence[int]) -> Iterator[Tensor]:
         """For each image, the `(classes, C, H, W)` gradients of those logits."""

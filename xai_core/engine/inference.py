@@ -99,9 +99,11 @@ def call(model: nn.Module, batch: Tensor, *, dims: int = 4) -> Tensor:
     return torch.cat([-logits, logits], dim=1) if logits.shape[1] == 1 else logits
 
 
-def own_logits(model: nn.Module, batch: Tensor, *, dims: int | None) -> Tensor:
+def own_logits(
+    model: nn.Module, batch: Tensor, *, dims: int | None, squashings: Squashings | None = None
+) -> Tensor:
     """The logits as the model makes them. Without `dims`, they may be of either kind."""
-    squashings = Squashings()
+    squashings = squashings or Squashings()
     try:
         # Watching costs a little for each operation, so a class may vouch for its own output.
         with nullcontext() if "ends_in_logits" in vars(type(model)) else squashings:

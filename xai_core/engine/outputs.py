@@ -35,6 +35,7 @@ def unwrap(output: object) -> Tensor:
 class _Squashing(NamedTuple):
     logits: Tensor
     state: tuple[object, ...]
+    is_sigmoid: bool
 
 
 class Squashings(Interceptor):
@@ -44,6 +45,8 @@ class Squashings(Interceptor):
         super().__init__()
         # By storage, since a tapped layer passes on an alias of its output.
         self._made = WeakIdKeyDictionary()
+        #: Whether the logits that `behind` last found went into a sigmoid.
+        self.found_sigmoid = False
 
     def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         result = func(*args, **kwargs)
@@ -52,7 +55,8 @@ class Squashings(Interceptor):
             axis = args[1] if len(args) > 1 else kwargs.get("dim")
             # With no axis given, torch takes the classes' axis of a 2-D or 4-D tensor.
             if args and axis in (1, 1 - result.dim(), None) and not result.is_inference():
-                self._made[result.untyped_storage()] = _Squashing(args[0], _state(args[0], result))
+                made = _Squashing(args[0], _state(args[0], result), name in _SIGMOIDS)
+                self._made[result.untyped_storage()] = made
         return result
 
     def behind(self, output: Tensor) -> Tensor:
@@ -60,7 +64,7 @@ class Squashings(Interceptor):
         while made := self._made.pop(output.untyped_storage(), None):
             if made.state != _state(made.logits, output):
                 break
-            output = made.logits
+            output, self.found_sigmoid = made.logits, made.is_sigmoid
         return output
 
 

@@ -144,8 +144,25 @@ def test_the_classes_are_the_top_ones_and_then_the_true_one():
 @pytest.mark.parametrize("ending", [nn.Softmax(-1), nn.LogSoftmax(1), nn.Sigmoid()])
 def test_a_final_squashing_is_looked_behind(ending):
     model = nn.Sequential(plain(), ending)
-    for method in ("gradcam", "integrated_gradients", "rise"):
+    for method in ("gradcam", "integrated_gradients"):
         assert_same(maps(model, method), maps(plain(), method), 1e-12)
+
+
+@pytest.mark.parametrize(
+    ("ending", "own"),
+    [(nn.Softmax(-1), nn.Identity()), (nn.LogSoftmax(1), torch.exp), (nn.Sigmoid(), nn.Identity())],
+)
+def test_the_probabilities_are_the_models_own(ending, own):
+    model, batch = nn.Sequential(plain(), ending), page()[None]
+    expected = own(model(batch)).detach()
+    torch.testing.assert_close(predict(model, page()), expected[0])
+    torch.testing.assert_close(Network(model, batch).probabilities([page()]), expected)
+
+
+def test_a_multi_label_checkpoint_has_a_sigmoid_for_each_class():
+    model = vit()
+    model.config.problem_type = "multi_label_classification"
+    torch.testing.assert_close(predict(model, page()), model(page()[None]).logits[0].sigmoid())
 
 
 def test_one_logit_is_the_log_odds_of_class_one():
