@@ -13,7 +13,7 @@ from pathlib import Path
 
 import click
 from PIL import Image, ImageDraw
-from playwright.sync_api import Page
+from playwright.sync_api import Page, ViewportSize
 
 from annotator.api import Blindmark
 from annotator.demo import names
@@ -24,6 +24,8 @@ from benchmarks.live import BLINDMARK, OWN_HOME, Server, chromium
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
 #: Pages ignore an answer to what has only just appeared.
 LOOK_MS = 600
+LAPTOP: ViewportSize = {"width": 1280, "height": 720}
+TALL: ViewportSize = {"width": 1280, "height": 860}
 READY = "#work[data-state=ready]"
 
 INVOICE_TITLE = "Invoices"
@@ -122,10 +124,32 @@ def _trial(title: str, *, after: int = 0) -> Callable[[Page], None]:
 
 
 def _report(page: Page) -> None:
-    page.set_viewport_size({"width": 1280, "height": 860})
+    page.set_viewport_size(TALL)
     _visit(page, names.PAIRWISE_TITLE)
     page.get_by_role("link", name="Report", exact=True).click()
     page.get_by_text("Planned, on").first.wait_for()
+
+
+def _grid(page: Page) -> None:
+    page.set_viewport_size(TALL)
+    page.goto("/runs")
+    page.get_by_role("link", name="Manuscript maps", exact=True).click()
+    page.wait_for_load_state("networkidle")
+
+
+def _choice_of_task(page: Page) -> None:
+    page.goto("/studies/new")
+    page.get_by_role("link", name="New rating study").click()
+    page.get_by_text("What do you want to learn?").first.wait_for()
+
+
+def _power(page: Page) -> None:
+    """The forecast for a draft, which is a copy of the pairwise study."""
+    _visit(page, names.PAIRWISE_TITLE)
+    page.get_by_role("link", name="Settings", exact=True).click()
+    page.get_by_role("button", name="Copy this study").click()
+    heading = page.get_by_role("heading", name="Plan", exact=True)
+    heading.evaluate("heading => scrollBy(0, heading.getBoundingClientRect().top - 24)")
 
 
 PICTURES: dict[str, Callable[[Page], None]] = {
@@ -138,6 +162,9 @@ PICTURES: dict[str, Callable[[Page], None]] = {
     "simulation": _trial(names.SIMULATION_TITLE, after=1),
     "decision": _trial(names.DECISION_TITLE, after=1),
     "report": _report,
+    "grid": _grid,
+    "choice-of-task": _choice_of_task,
+    "power": _power,
 }
 
 
@@ -160,14 +187,13 @@ def main(demo: str | None, wanted: tuple[str, ...]) -> None:
         _add_invoice_study(home / "demo")
         server = Server(home, "--no-browser", command=(*BLINDMARK, "demo"), env=OWN_HOME)
         with server, chromium() as browser:
-            page = browser.new_page(
-                base_url=server.url, viewport={"width": 1280, "height": 720}, locale="en-GB"
-            )
+            page = browser.new_page(base_url=server.url, locale="en-GB")
             page.set_default_timeout(45_000)
             page.goto(_sign_in_link(server))
             for name, reach in PICTURES.items():
                 if wanted and name not in wanted:
                     continue
+                page.set_viewport_size(LAPTOP)
                 reach(page)
                 page.wait_for_timeout(LOOK_MS)
                 shot = Image.open(io.BytesIO(page.screenshot()))
