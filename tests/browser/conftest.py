@@ -1,12 +1,18 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import Locator, expect
 
 from benchmarks.live import chromium, firefox
 from tests.conftest import PASSWORD
-from tests.factories.pace import READY
+from tests.factories.pace import READY, deliberately
 from tests.factories.rating import opened_study
 
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+ACTIONS = ["check", "click", "dblclick", "fill", "press", "select_option", "set_input_files", "tap"]
+
+expect.set_options(timeout=20_000)
+for name in ACTIONS:
+    setattr(Locator, name, deliberately(getattr(Locator, name)))
 
 
 @pytest.fixture(scope="module")
