@@ -90,10 +90,10 @@ class Folding(Interceptor):
 
 
 def _is_last_use(audit: Audit, source: Any, relu: Any) -> bool:
-    """Whether this ReLU alone reads a normalised tensor, to which a residual may have been added."""
+    """Whether this ReLU alone reads a normalised tensor, or its sum with a residual."""
     if audit.readers(source) != 1 or not audit.readers(relu):
         return False
-    return source.name().endswith(("BatchNormBackward0", "AddBackward0"))
+    return str(source.name()).endswith(("BatchNormBackward0", "AddBackward0"))
 
 
 def _surveyed(model: nn.Module, batch: Tensor) -> tuple[_Survey, Audit]:
