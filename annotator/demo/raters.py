@@ -75,7 +75,7 @@ def simulate(session: Session, participant: Participant, effects: Effects | None
         for question in questions:
             if not question.applies(answers):
                 continue
-            if seen.trial.role == "check" and question is questions[0]:
+            if seen.trial.role == "check" and seen.trial.expected and question is questions[0]:
                 answers[question.name] = _as_told(question, seen)
             elif question.scale().purpose:
                 answers[question.name] = planted.answer(question, seen)

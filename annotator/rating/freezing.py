@@ -18,6 +18,8 @@ from assessment.errors import AssessmentError
 from assessment.language import gettext as _
 
 _COPIED = ("role", "group", "explained", "arm", "stage", "follows", "labels")
+#: What a control changes of the trial's look, and the answer that the trial then expects.
+_Control = tuple[dict[str, int], str | None]
 
 
 class FrozenTrial(NamedTuple):
@@ -32,7 +34,13 @@ def freeze(
 ) -> list[FrozenTrial]:
     task, rng = design.protocol, random.Random(f"controls {seed}")
     pages = _pages(session, runs, {drawn.offer.page for drawn in sample.items})
-    controls = [_control(design, drawn, rng) for drawn in sample.items]
+    controls: list[_Control] = []
+    for drawn in sample.items:
+        if drawn.role == "check" and drawn.follows:
+            # Its picture stays the same, as any trial's does. Only the first question is scored.
+            controls.append((controls[-1][0], None))
+        else:
+            controls.append(_control(design, drawn, rng))
     stimulus = STIMULI.load(runs[0].kind)(
         session, runs, task.region, task.top_words, design.palette, sample.notes
     )
@@ -72,10 +80,7 @@ def _pages(session: Session, runs: Sequence[Run], images: set[str]) -> dict[str,
     return {p.image: p for p in session.scalars(query.order_by(Page.id)) if p.image in images}
 
 
-def _control(
-    design: RatingDesign, drawn: Drawn, rng: random.Random
-) -> tuple[dict[str, int], str | None]:
-    """What a control changes of the trial's look, and the answer that the trial then expects."""
+def _control(design: RatingDesign, drawn: Drawn, rng: random.Random) -> _Control:
     if drawn.role == "decoy":
         return {"noise": rng.getrandbits(32)}, None
     if drawn.role != "check":

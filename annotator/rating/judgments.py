@@ -119,7 +119,7 @@ def submit(session: Session, participant: Participant, batch: Batch) -> dict[str
     end = min((done + AHEAD, *sealed))
     # A seal also holds among the items that the browser says it has.
     passed = {"rater": rater, "first": done + 1, "last": first - 1}
-    if design.protocol.steps > 1 and first > done + 1 and connection.scalar(_IS_SEALED, passed):
+    if design.protocol.seals and first > done + 1 and connection.scalar(_IS_SEALED, passed):
         end = first
     return {
         "done": done,

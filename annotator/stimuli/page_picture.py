@@ -45,9 +45,10 @@ def _page(home: Home, name: str, instruction: str | None) -> bytes:
         image = stored.convert("RGB")
     image.info.clear()
     image.thumbnail((_PAGE_SIDE, _PAGE_SIDE))
+    # An instruction needs room, and a check must not be told by its size.
+    if max(image.size) < _LEGIBLE_SIDE:
+        image = ImageOps.contain(image, (_LEGIBLE_SIDE, _LEGIBLE_SIDE))
     if instruction is not None:
-        if max(image.size) < _LEGIBLE_SIDE:
-            image = ImageOps.contain(image, (_LEGIBLE_SIDE, _LEGIBLE_SIDE))
         _write(image, instruction)
     return encoded(image, "JPEG", quality=90)
 

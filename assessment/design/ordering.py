@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from assessment.design.allocation import allocate, arms_among
 from assessment.design.plans import Design
-from assessment.design.trials import Turn
+from assessment.design.trials import PRACTISED, Turn
 from assessment.questions.questionnaire import QUESTIONNAIRE, STAGES
 
 _WIDEST_GAP = 5
@@ -42,7 +42,7 @@ def order_for(design: Design, trials: Iterable[Turn], seat: int, *, seed: int) -
         order += _stage(design, [trial for trial in own if trial.stage == stage], rng)
     for place in range(1, len(order)):
         if order[place - 1].role == "practice" and order[place].role != "practice":
-            order[place] = order[place]._replace(pause="practised")
+            order[place] = order[place]._replace(pause=PRACTISED)
     order = design.protocol.arrange(order, seat, rng)
     order = _between(questionnaires, order)
     return [step for turn in order for step in (turn, *steps[turn.id])]

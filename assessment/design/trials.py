@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple, Protocol, TypeVar
 #: A stimulus shows the input, the model's answer to it as well, or the explanation on top of both.
 Reveals = Literal["input", "answer", "explanation"]
 Placed = TypeVar("Placed")
+#: The pause before the first turn that counts.
+PRACTISED = "practised"
 
 
 class WeighedAnswer(Protocol):

@@ -4,7 +4,7 @@ The first answer follows Schemmer et al., "Appropriate Reliance on AI Advice".
 """
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -17,6 +17,7 @@ from assessment.questions.option import OptionQuestion
 from assessment.questions.question import Question
 from assessment.records import RatingStudy, Scale
 from assessment.tasks.candidates import (
+    WHAT_MARKS_SHOW,
     KeyedTask,
     Options,
     label_of,
@@ -62,19 +63,24 @@ class DecisionTask(KeyedTask):
     defaults: ClassVar[dict[str, Any]] = {"items": 30, "practice": 2, "repeats": 0, "decoys": 0}
     defaults |= {"arms": "method", "without_explanation": True, "raters": 24}
     primary: ClassVar[str] = "final"
+    caption: ClassVar[str] = WHAT_MARKS_SHOW
 
     @classmethod
     def presets(cls) -> dict[str, Task]:
         instructions = N_(
-            "You will decide cases with the help of a model. It shows you its answer, and may show "
-            "what it relied on. It is sometimes wrong, and the decision is yours. If you are asked "
-            "for your own answer first, you cannot change that one afterwards."
+            "You will decide cases with the help of a model. It is sometimes wrong, and the "
+            "decision is yours. If you are asked for your own answer first, you cannot change that "
+            "one afterwards."
         )
         return {"decision": cls(title=N_("Decide with a model"), instructions=instructions)}
 
     @property
     def steps(self) -> int:
         return 2 if self.first_answer and self.answers == "choose" else 1
+
+    @property
+    def seals(self) -> bool:
+        return self.steps == 2
 
     @property
     def every_question(self) -> Sequence[Question]:
@@ -131,15 +137,10 @@ class DecisionTask(KeyedTask):
             return [final._replace(expected=expected, factors={"advice": _ACCEPT})]
         expected = label_of(offer, truth_of(offer) or 0)
         final = final._replace(expected=expected, factors={"advice": label_of(offer, 0)})
-        if not self.first_answer or drawn.role == "check":
+        if not self.first_answer:
             return [final]
         first = final._replace(step=_FIRST.name, slots=(Showing(offer, "input"),))
         return [first, final._replace(follows=True)]
-
-    def longest_stretch(self, turns: int, roles: Mapping[str, int]) -> int:
-        """A check has one step."""
-        checks = roles.get("check", 0)
-        return super().longest_stretch((turns - checks) // self.steps + checks, roles)
 
     def report(self, study: RatingStudy) -> "Report":
         from assessment.report.tasks.decision import decision_report

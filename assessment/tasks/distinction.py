@@ -82,6 +82,10 @@ class DistinctionTask(KeyedTask):
         choice = OptionQuestion(name=self.primary, prompt=self.prompt, purpose="choice")
         return choice, *([_CONFIDENCE] if self.ask_confidence else []), *self.questions
 
+    @property
+    def seals(self) -> bool:
+        return False
+
     def fitted(self, pool: Sequence[Offer]) -> Self:
         """All trials have equally many candidates: the most that half of the predictions have."""
         require_candidates(pool)

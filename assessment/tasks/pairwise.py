@@ -65,6 +65,10 @@ class PairwiseTask(Task):
         return own, *self.questions
 
     @property
+    def seals(self) -> bool:
+        return False
+
+    @property
     def compared(self) -> str:
         return self.compare
 

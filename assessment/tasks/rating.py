@@ -3,14 +3,21 @@
 The heatmap scale is SegClarity's (§3.5.7) and the rubric is KoDocXAI's (§3.3.4).
 """
 
-from typing import ClassVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
+from assessment.design.trials import Offer, Sample
+from assessment.errors import AssessmentError
 from assessment.language import N_
+from assessment.language import gettext as _
 from assessment.questions.choice import Choice, ChoiceQuestion
 from assessment.questions.question import AnyQuestion, Condition
 from assessment.tasks.task import Task
+
+if TYPE_CHECKING:
+    from assessment.design.plans import Design
 
 
 class RatingTask(Task):
@@ -23,6 +30,20 @@ class RatingTask(Task):
     @classmethod
     def presets(cls) -> dict[str, Task]:
         return {"heatmap": HEATMAP, "rubric": RUBRIC, "plausibility": PLAUSIBILITY}
+
+    @property
+    def seals(self) -> bool:
+        return False
+
+    def draw(self, pool: Sequence[Offer], design: "Design", *, seed: int) -> Sample:
+        if pool[0].has_classes and _SEVERAL in self.questions:
+            raise AssessmentError(
+                _(
+                    "The protocol rubric asks about a field's value, and a classifier has none. "
+                    "Use plausibility, or questions of your own."
+                )
+            )
+        return super().draw(pool, design, seed=seed)
 
 
 def _five_points(*anchors: str) -> tuple[Choice, ...]:
@@ -91,6 +112,12 @@ _VERDICT = ChoiceQuestion(
         Choice(value="unclear", label=N_("Unclear")),
     ),
 )
+_SEVERAL = ChoiceQuestion(
+    name="several",
+    prompt=N_("Does the page hold several values of this kind, such as several dates?"),
+    level="nominal",
+    choices=(Choice(value="yes", label=N_("Yes")), Choice(value="no", label=N_("No"))),
+)
 
 RUBRIC = RatingTask(
     title=N_("Rate explanations"),
@@ -103,12 +130,7 @@ RUBRIC = RatingTask(
     region="prediction",
     questions=(
         _VERDICT,
-        ChoiceQuestion(
-            name="several",
-            prompt=N_("Does the page hold several values of this kind, such as several dates?"),
-            level="nominal",
-            choices=(Choice(value="yes", label=N_("Yes")), Choice(value="no", label=N_("No"))),
-        ),
+        _SEVERAL,
         ChoiceQuestion(
             name="consistency",
             prompt=N_("Do the highlights tell this value from its look-alikes?"),

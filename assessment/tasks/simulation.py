@@ -6,13 +6,14 @@ After Colin et al., "What I Cannot Predict, I Do Not Understand".
 import math
 import random
 from collections.abc import Mapping, Sequence, Sized
+from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import Field
 
 from assessment.design.sampling import draw_sample
-from assessment.design.trials import Drawn, Offer, Sample, Showing, Turn
+from assessment.design.trials import PRACTISED, Drawn, Offer, Sample, Showing, Turn
 from assessment.errors import AssessmentError
 from assessment.language import N_
 from assessment.language import gettext as _
@@ -21,6 +22,7 @@ from assessment.questions.question import Question
 from assessment.records import RatingStudy, Scale
 from assessment.settings import Prompt
 from assessment.tasks.candidates import (
+    WHAT_MARKS_SHOW,
     KeyedTask,
     Options,
     label_of,
@@ -56,7 +58,15 @@ class SimulationTask(KeyedTask):
     #: Each participant learns from one method.
     possible_arms: ClassVar[tuple[str, ...]] = ("method",)
     primary: ClassVar[str] = "prediction"
+    caption: ClassVar[str] = WHAT_MARKS_SHOW
     pauses: ClassVar[dict[str, tuple[str, str]]] = {
+        PRACTISED: (
+            N_("The practice is over"),
+            N_(
+                "From here on your answers count. First come examples: each shows an input and "
+                "what the model answered. Try to find its rule."
+            ),
+        ),
         _EXAMPLE: (
             N_("Learn from examples"),
             N_("Each shows an input and what the model answered. Try to find its rule."),
@@ -72,7 +82,7 @@ class SimulationTask(KeyedTask):
         instructions = N_(
             "You will study examples of what a model answered, and then say what it will answer "
             "for new inputs. This alternates a few times. The model is often wrong: your aim is "
-            "its answer, not the true one. Examples may come with marks on what it relied on."
+            "its answer, not the true one."
         )
         return {"simulation": cls(title=N_("Predict the model"), instructions=instructions)}
 
@@ -116,7 +126,7 @@ class SimulationTask(KeyedTask):
         options = Options(pool)
         usable = [offer for offer in pool if options.has_choice(offer)]
         count = self.sessions * self.examples
-        share = count / (count + design.items + design.practice + design.checks)
+        share = Fraction(count, count + design.items + design.practice + design.checks)
         for_examples, for_tests = _split(usable, share, random.Random(f"phases {seed}"))
         _require_enough(for_examples, for_tests, least=1)
         taught = design.model_copy(update={"items": count, "practice": 0, "checks": 0})
@@ -165,15 +175,15 @@ class SimulationTask(KeyedTask):
         arranged, stage = [], 0
         for turn in order:
             if turn.stage != stage:
-                is_taught = turn.role == _EXAMPLE
-                turn = turn._replace(pause=_EXAMPLE if is_taught else _TEST, sealed=True)
+                phase = _EXAMPLE if turn.role == _EXAMPLE else _TEST
+                turn = turn._replace(pause=turn.pause or phase, sealed=True)
             arranged.append(turn)
             stage = turn.stage
         return arranged
 
     def longest_stretch(self, turns: int, roles: Mapping[str, int]) -> int:
         examples = roles[_EXAMPLE]
-        tests = super().longest_stretch(turns, roles) - examples
+        tests = turns - roles.get("practice", 0) - examples
         return math.ceil(max(examples, tests) / self.sessions)
 
     def facts(self, slots: Sequence[Cells], arrangement: Sequence[int] | None) -> Cells:
@@ -187,7 +197,7 @@ class SimulationTask(KeyedTask):
 
 
 def _split(
-    pool: Sequence[Offer], share: float, rng: random.Random
+    pool: Sequence[Offer], share: Fraction, rng: random.Random
 ) -> tuple[list[Offer], list[Offer]]:
     """No page is in both parts, and each part gets its share of the pages with an error."""
     erring = {offer.page for offer in pool if offer.correct is False}

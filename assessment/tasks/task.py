@@ -59,6 +59,8 @@ class Task(Frozen):
     keeps_checks_apart: ClassVar[bool] = True
     #: The heading and the text of each message that it can put before a turn.
     pauses: ClassVar[dict[str, tuple[str, str]]] = {}
+    #: What stands beside an explanation, where the instructions must also suit those who get none.
+    caption: ClassVar[str] = ""
 
     @classmethod
     @abstractmethod
@@ -76,8 +78,13 @@ class Task(Frozen):
 
     @property
     def steps(self) -> int:
-        """How many screens share the questions. Only a task with several can seal a turn."""
+        """How many screens share the questions."""
         return 1
+
+    @property
+    def seals(self) -> bool:
+        """Whether a turn may be sealed. A task that says no spares each save a look-up."""
+        return True
 
     @property
     def compared(self) -> str | None:
@@ -123,7 +130,7 @@ class Task(Frozen):
 
     def longest_stretch(self, turns: int, roles: Mapping[str, int]) -> int:
         """The most trials in a row that breaks are counted in, given a rater's screens."""
-        return turns - roles.get("practice", 0)
+        return turns // self.steps - roles.get("practice", 0)
 
     def scales(self) -> list[Scale]:
         """Those of the questions that are reported."""

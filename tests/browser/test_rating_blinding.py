@@ -129,7 +129,4 @@ def test_no_task_tells_a_key_an_arm_a_side_or_a_later_step(session, new_page, mo
         assert len({json.dumps(slot) for slot in item["slots"]}) == 1
         is_told = task == "pairwise" or item["step"] == "example" or "final" in item["asked"]
         assert item["slots"][0]["answer"] == (predicted[item["token"]] if is_told else "")
-        if "final" in item["asked"] and not item["sealed"]:
-            # Only an attention check has advice with no first answer before it.
-            role = select(Trial.role).join(Assignment).where(Assignment.token == item["token"])
-            assert session.scalar(role) == "check"
+        assert item["sealed"] or "final" not in item["asked"]

@@ -53,14 +53,17 @@ def test_a_phone_shows_every_slot_and_answer(session, begin, task):
 
 
 def test_advice_waits_for_the_network_and_the_first_answer_cannot_be_taken_back(session, begin):
-    page = begin(classifier_run(session, pages=8), protocol="decision", **PLAIN)
-    expect(page.locator("#skip")).to_be_hidden()
+    design = {"protocol": "decision", "without_explanation": False, **PLAIN}
+    page = begin(classifier_run(session, pages=8), **design)
+    for idle in ("#skip", ".legend", "[data-show=positive]", "#opacity"):
+        expect(page.locator(idle)).to_be_hidden()
     page.context.set_offline(True)
     press(page, "2")
     expect(page.locator("#trouble")).to_be_visible()
     expect(page.locator("#back")).to_be_disabled()
     page.context.set_offline(False)
     expect(page.locator("#value")).not_to_be_empty()
+    expect(page.get_by_text("The marks show what the model relied on")).to_be_visible()
     page.reload()
     page.wait_for_selector(READY)
     look(page)

@@ -20,7 +20,6 @@ from annotator.studies.access import owner_only
 from annotator.studies.tables import Study
 from annotator.web.context import db
 from assessment.design.trials import arranged
-from assessment.questions.questionnaire import Around
 
 _BASE = "/studies/<int:study_id>/rating"
 _PREVIEW = f"{_BASE}/preview/<int:arm>"
@@ -54,9 +53,9 @@ def preview(study: Study, arm: int) -> str:
     if "consented" not in request.args:
         return consent_page(study, design, sample, preview=back)
     address, turns = _address(study, arm), _previewed(study, arm)
-    around = Around.of(design.questionnaires, max(each.turn.arm for each in turns))
+    name = max(each.turn.arm for each in turns)
     return rater_page(
-        study, design, sample, turns=len(turns), around=around, address=address, preview=back
+        study, design, sample, turns=len(turns), arm=name, address=address, preview=back
     )
 
 

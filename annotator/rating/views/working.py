@@ -20,6 +20,7 @@ from annotator.studies.tables import Participant, Study
 from annotator.studies.views.own import erase, own_page
 from annotator.web.context import db, showing_errors
 from assessment.design.ordering import minutes_for
+from assessment.factors import WITHOUT_EXPLANATION
 from assessment.questions.questionnaire import Around
 
 _BASE = f"/rate/{PARTICIPANT}"
@@ -46,7 +47,7 @@ def work(participant: Participant) -> ResponseReturnValue:
         design,
         db().get_one(FrozenSample, study.id),
         turns=rater.turns,
-        around=Around.of(design.questionnaires, rater.arm),
+        arm=rater.arm,
         address=url_for(".work", **participant.route),
         outbox=outbox_of(participant),
         participant=participant,
@@ -117,7 +118,9 @@ def consent_page(
     )
 
 
-def rater_page(study: Study, design: RatingDesign, sample: FrozenSample, **context: object) -> str:
+def rater_page(
+    study: Study, design: RatingDesign, sample: FrozenSample, *, arm: str, **context: object
+) -> str:
     from xai_core.maps.render import PALETTES
 
     colors, look = PALETTES[design.palette], first_look(db(), study, sample.kind)
@@ -129,5 +132,7 @@ def rater_page(study: Study, design: RatingDesign, sample: FrozenSample, **conte
         look=look,
         colors=colors,
         behind=BEHIND,
+        around=Around.of(design.questionnaires, arm),
+        is_explained=arm != WITHOUT_EXPLANATION,
         **context,
     )

@@ -131,6 +131,7 @@ async function show(next, pausing = false) {
   const drawings = await pictures.drawings(item);
   if (own !== scene) return;
   root.toggleAttribute("data-questionnaire", item.slots.length === 0);
+  root.toggleAttribute("data-explained", item.slots[0]?.explained ?? false);
   questions.begin(item);
   frames.show(item, drawings);
   // What is judged is never cut short. It keeps the room that it took, so the answers seldom move.

@@ -72,7 +72,7 @@ def test_no_attention_check_follows_another(session, protocol):
     run = classifier_run(session, pages=40)
     study, _tokens = opened_study(session, run, protocol=protocol, items=12, checks=5)
     for order in orders(session, study, 40):
-        roles = [turn.role for turn in order]
+        roles = [turn.role for turn in order if not turn.follows]
         assert roles.count("check") == 5
         assert ("check", "check") not in pairwise(roles)
 
@@ -107,3 +107,12 @@ def test_someone_who_withdraws_still_counts_as_having_joined_their_arm(session, 
     assert (counts.pop(arm), *counts.values()) == ((2, 1, 0, 1), (1, 1, 0, 0))
     said = " ".join(blindmark("report", study.id).stdout.split())
     assert "2 joined, 1 finished, 0 excluded. Of those who joined it, withdrew or" in said
+
+
+@pytest.mark.parametrize(("practice", "first"), [(1, "practised"), (0, "example")])
+def test_a_simulation_says_when_its_practice_is_over(session, practice, first):
+    design = {"protocol": {"preset": "simulation", "sessions": 2}, "items": 4, "practice": practice}
+    study, _tokens = opened_study(session, classifier_run(session), **design)
+    [order] = orders(session, study, 1)
+    assert [turn.pause for turn in order if turn.pause] == [first, "test", "example", "test"]
+    assert (order[practice].pause, order[practice].sealed) == (first, True)

@@ -64,6 +64,7 @@ def test_a_name_and_a_run_are_enough(session, join, blindmark, protocol, kind):
         ("decision", lambda s: classifier_run(s, truth=False), "no truth"),
         ("pairwise", lambda s: field_run(s, methods=("occlusion",)), "no such pair"),
         ("simulation", lambda s: classifier_run(s, pages=5), "Explain more pages"),
+        ("rubric", lambda s: classifier_run(s, pages=2), "a classifier has none. Use plausib"),
     ],
 )
 def test_a_run_that_cannot_serve_a_task_is_told_what_it_lacks(session, protocol, make, lack):

@@ -136,7 +136,7 @@ def test_a_rating_begins_with_a_question_that_fits_a_classifier(session, argumen
 CONTROLS = {
     "peek": ('<button id="peek">', "Hold to see the page alone"),
     "outline": ('data-key="KeyO" aria-pressed="true">', "Show or hide the outline"),
-    "opacity": ('<label class="opacity">', "Change the opacity"),
+    "opacity": ('<label class="opacity of-explanation">', "Change the opacity"),
 }
 
 
