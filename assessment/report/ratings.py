@@ -48,6 +48,8 @@ class TaskResults:
     #: The answer to the plan, where the task has tested it itself.
     planned: str = ""
     agreement: Sequence[str] = ()
+    #: Writes the R script of the task's own model, if it has one.
+    script: Callable[[], bytes] | None = None
 
 
 @dataclass
@@ -100,7 +102,9 @@ def rating_report(
             )
         )
     has_agreement = bool(asked.agreements) or not (task or shown.asked_for("withheld"))
-    has_fit = primary is not None and not primary.comparison.reason
+    script = results.script if results else None
+    if primary and not primary.comparison.reason:
+        script = partial(r_script, primary)
     return Report(
         title=shown.facts.title,
         headcount=_("Raters: %(count)d.", count=shown.main.count("rater")) if are_named else "",
@@ -110,7 +114,7 @@ def rating_report(
         sections=[section for section in sections if section.blocks or section.omissions],
         methods=rating_methods(shown, people, analyses, has_agreement=has_agreement),
         raw=lambda: raw_csv(study),
-        script=partial(r_script, primary) if primary and has_fit else None,
+        script=script,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -15,6 +16,7 @@ from assessment.report.claims import claim, summary
 from assessment.report.comparison import level_names
 from assessment.report.differences import differences_grid
 from assessment.report.model import Cell, Grid, Report, Section
+from assessment.report.r_script import pairwise_script
 from assessment.report.ratings import TaskResults, rating_report
 from assessment.report.tasks.accuracy import shares_note, shares_sentence
 from assessment.report.tasks.preferred_metrics import metrics_section
@@ -47,6 +49,8 @@ def _results(study: RatingStudy) -> TaskResults | None:
         findings[0] = _("Exploratory: %(finding)s", finding=findings[0])
     agreement = agreement_section(given.oriented(), are_named=True)
     agreement.caution = _("Sides are undone first: each pair is read in one order for everyone.")
+    contrast = [plan.first, plan.second] if plan else []
+    script = partial(pairwise_script, question.key, _comparison(given, ranking), contrast)
     return TaskResults(
         sections=[*sections, metrics_section(given), agreement],
         evidence=evidence_of(sections[0]),
@@ -54,6 +58,7 @@ def _results(study: RatingStudy) -> TaskResults | None:
         methods=preference_methods(ranking),
         planned=planned,
         agreement=agreement.findings,
+        script=script if all(each.se for each in ranking.contrasts) else None,
     )
 
 

@@ -4,15 +4,8 @@
 suppressPackageStartupMessages(library(lmerTest))
 {% endif %}
 
-options(width = 120)
-path <- c(commandArgs(trailingOnly = TRUE), "report.raw.csv")[1]
-raw <- read.csv(path, colClasses = "character", na.strings = character(), encoding = "UTF-8")
-names(raw)[1] <- "item"  # It follows a byte-order mark.
-
-# Main items, from raters who were not excluded.
-compared <- {{ levels }}
-d <- raw[raw$role == "main" & raw$excluded == "" & raw$applicable == "yes", ]
-d <- d[d$question == {{ question }} & d${{ factor }} %in% compared, ]
+{% include "reading.R" %}
+d <- d[d${{ factor }} %in% compared, ]
 {% if is_accuracy %}
 d <- d[d$expected != "", ]
 d$score <- as.numeric(d$value == d$expected)
@@ -20,8 +13,6 @@ d$score <- as.numeric(d$value == d$expected)
 d$score <- as.numeric(d$score)
 {% endif %}
 d$level <- factor(match(d${{ factor }}, compared))
-d$page <- ifelse(d$page == "", paste("item", d$item), paste("page", d$page))
-if ("document" %in% names(d)) d$page <- ifelse(d$document == "", d$page, paste("document", d$document))
 ends <- {{ ends }}
 
 {% if is_confounded and has_fixed %}
@@ -79,20 +70,4 @@ print(cbind(level = compared, means[c("estimate", "low", "high")]), digits = 4, 
 pairs <- combn(length(compared), 2)
 width <- c(-1, 1) * diff(ends)
 found <- do.call(rbind, apply(pairs, 2, function(pair) test(at(pair[1]) - at(pair[2]), width)))
-found <- cbind(first = compared[pairs[1, ]], second = compared[pairs[2, ]], found)
-found$p_holm <- p.adjust(found$p, "holm")
-{% if planned %}
-# The planned contrast is judged by p, and all others by Holm's p.
-planned <- {{ planned }}
-found$planned <- found$first %in% planned & found$second %in% planned
-{% endif %}
-cat("\nDifferences, the first minus the second\n")
-print(found, digits = 4, row.names = FALSE)
-
-# What the report had when this script was written.
-estimates <- {{ estimates }}
-errors <- {{ errors }}
-cat(sprintf(
-  "\nLargest gap to the report: %.6f in an estimate, %.3f%% in a standard error\n",
-  max(abs(found$estimate - estimates)), 100 * max(abs(found$se / errors - 1))
-))
+{% include "differences.R" %}
