@@ -64,7 +64,7 @@ def warnings(session: Session, study: Study) -> list[str]:
 _PAGES = 15  # released at a time
 
 
-def check(session: Session, design: AnnotationDesign, earlier: Study | None = None) -> Checked:
+def check(session: Session, design: AnnotationDesign, earlier: Study | None, seed: int) -> Checked:
     collection = find_collection(session, design.collection)
     count = _count_items(session, design, collection.id)
     if design.whole_documents and count < (design.sample or 1):
@@ -127,7 +127,7 @@ def _count_items(session: Session, design: AnnotationDesign, collection_id: int)
 
 def draw(session: Session, study: Study) -> DrawnSample:
     design = design_of(study)
-    check(session, design)
+    check(session, design, study, study.seed)
     items = draw_items(session, study, design.sample, start=0)
     guideline = Guideline(study_id=study.id, version=1, text=design.guideline)
     order = [item["page_id"] for item in items]

@@ -33,7 +33,7 @@ _DESIGNS: dict[str, dict[str, Any]] = {
         "items": 20,
         "raters": 24,
     },
-    names.SIMULATION_TITLE: {"protocol": "simulation", "raters": 28},
+    names.SIMULATION_TITLE: {"protocol": "simulation", "items": 24, "raters": 28},
     names.DECISION_TITLE: {"protocol": "decision", "items": 20, "raters": 27},
 }
 

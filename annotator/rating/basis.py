@@ -29,6 +29,8 @@ class Basis(NamedTuple):
     blank: dict[str, int]
     #: The SHA-256 of what the items are, which does not depend on the home.
     digest: str
+    #: The most main items that the runs can give.
+    room: int
 
 
 def basis_of(design: RatingDesign, runs: Sequence[Run], pool: Pool, sample: Sample) -> Basis:
@@ -57,4 +59,5 @@ def basis_of(design: RatingDesign, runs: Sequence[Run], pool: Pool, sample: Samp
         [KeptOut(*key, count) for key, count in sorted(kept_out.items())],
         dict(sorted(blank.items())),
         hashlib.sha256("".join(lines).encode()).hexdigest(),
+        sample.room,
     )

@@ -9,9 +9,9 @@ from annotator.core.errors import UserError
 from annotator.core.names import spelled
 from annotator.jobs.turns import Rows, delete_some
 from annotator.rating import sampling
+from annotator.rating.aims import check_effect
 from annotator.rating.designs import REGISTRATION, RatingDesign, design_of, settings_of
 from annotator.rating.judgments import DONE
-from annotator.rating.outlook import check_effect
 from annotator.rating.pilots import true_to_pilot, with_pilot
 from annotator.rating.planning_output import warnings_of
 from annotator.rating.pool import require_runs, runs_of
@@ -41,20 +41,22 @@ def from_file(session: Session, design: dict[str, Any], people: int) -> None:
         design.setdefault("raters", people)
 
 
-def check(session: Session, design: RatingDesign, earlier: Study | None = None) -> Checked:
+def check(session: Session, design: RatingDesign, earlier: Study | None, seed: int) -> Checked:
     """A trial draw meets every refusal that opening could."""
     runs = runs_of(session, design.runs)
     named = design.model_copy(update={"runs": tuple(run.name for run in runs)})
-    draft = sampling.try_drawing(session, named, seed=0)
+    draft = sampling.try_drawing(session, named, seed)
+    if pilot := named.plan.pilot:
+        # The pilot's figures decide how many items and raters are enough.
+        plan = with_pilot(session, draft.design, draft.basis.primary, pilot).plan
+        draft = sampling.try_drawing(session, named.model_copy(update={"plan": plan}), seed)
     named, primary = draft.design, draft.basis.primary
     if primary and named.plan.effect:
         check_effect(named, primary, named.plan.effect)
     if primary and named.plan.contrast:
         spelled = named.plan.model_copy(update={"contrast": (primary.first, primary.second)})
         named = named.model_copy(update={"plan": spelled})
-    if named.plan.pilot:
-        named = with_pilot(session, named, primary, named.plan.pilot)
-    elif earlier:
+    if earlier and not pilot:
         named = true_to_pilot(named, design_of(earlier).plan)
     return Checked(named, [Source(run_id=run.id) for run in runs])
 

@@ -1,18 +1,21 @@
 """What a rating study can find, and which of its figures it cannot give, before anyone works."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from annotator.core.errors import UserError
+from annotator.rating.aims import Aim, aim_of, crowd_for
 from annotator.rating.basis import Basis
 from annotator.rating.designs import RatingDesign
-from assessment.design.planning import DEFAULT_EFFECT
 from assessment.design.primary import Primary
 from assessment.design.sampling import FACTOR_NAMES
 from assessment.errors import FitError
 from assessment.language import gettext as _
 
 _FIGURES = ("power", "raters_for_80", "detectable_effect")
+# Larger samples that are tried in a shortfall, and the most items in one.
+_MULTIPLES, _LARGEST = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48), 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,32 +48,14 @@ class Outlook:
         }
 
 
-def check_effect(design: RatingDesign, primary: Primary, effect: float) -> None:
-    width = design.protocol.width(primary)
-    if not 0 < effect <= width:
-        raise UserError(
-            _(
-                "The effect is a difference on the scale of “%(question)s”, above 0 and at most "
-                "%(width)g.",
-                question=primary.question,
-                width=width,
-            )
-        )
-
-
 def outlook_of(
     design: RatingDesign, basis: Basis, seed: int, effect: float | None = None
 ) -> Outlook:
     outlook = Outlook(raters=design.raters, obstacles=obstacles_of(design, basis, seed))
-    if (primary := basis.primary) is None or not (width := design.protocol.width(primary)):
+    if (aim := aim_of(design, basis.primary, seed, effect)) is None:
         why = _("the design has no two methods, layers, models or conditions to compare by a score")
         return replace(outlook, reasons=dict.fromkeys(_FIGURES, why))
-    if effect is None:
-        effect = design.plan.effect or round(DEFAULT_EFFECT * width, 9)
-    check_effect(design, primary, effect)
-    forecaster, given = design.protocol.forecaster(primary), design.plan.sd.by_term()
-    sds = {term: given.get(term, sd) for term, sd in forecaster.default_sds(width, primary).items()}
-    forecast = forecaster(design, basis.layout, primary, sds, seed)
+    forecast, effect = aim.forecast(basis.layout), aim.effect
     needed, reasons = forecast.raters_needed(effect), {}
     power = detectable = None
     if needed is None:
@@ -78,16 +63,16 @@ def outlook_of(
     try:
         precision = forecast.precision(design.raters, effect)
         power, detectable = precision.power(effect), precision.detectable()
-        if detectable and detectable > width:
+        if detectable and detectable > design.protocol.width(aim.primary):
             detectable = None
             reasons["detectable_effect"] = _("no difference on this scale is large enough")
     except FitError as error:
         reasons["power"] = reasons["detectable_effect"] = str(error)
     return replace(
         outlook,
-        primary=primary,
+        primary=aim.primary,
         effect=effect,
-        sds=sds,
+        sds=aim.sds,
         power=power,
         raters_for_80=needed,
         detectable_effect=detectable,
@@ -98,16 +83,16 @@ def outlook_of(
 
 def obstacles_of(design: RatingDesign, basis: Basis, seed: int) -> list[str]:
     """A sentence for each of its own figures that the design cannot give."""
-    # A task with a question of its own is not after agreement.
+    # A task with a question of its own is after a difference, not agreement.
     obstacles = [] if design.protocol.primary else _to_agreement(design, basis)
-    if basis.primary is None:
+    if (aim := aim_of(design, basis.primary, seed)) is None:
         return obstacles
-    forecaster = design.protocol.forecaster(basis.primary)
+    forecast = aim.forecast(basis.layout)
     try:
-        confounded = forecaster(design, basis.layout, basis.primary, {}, seed).confounded()
+        power = forecast.precision(design.raters, aim.effect).power(aim.effect)
     except FitError as error:
         return [*obstacles, _("The primary contrast will have no interval: %(why)s.", why=error)]
-    if confounded:
+    if confounded := forecast.confounded():
         obstacles.append(
             _(
                 "What is compared also differs in: %(factors)s. The report cannot say which makes "
@@ -115,7 +100,50 @@ def obstacles_of(design: RatingDesign, basis: Basis, seed: int) -> list[str]:
                 factors=", ".join(_(FACTOR_NAMES.get(f, f)) for f in confounded),
             )
         )
+    if design.protocol.primary and not forecast.is_enough(design.raters, aim.effect):
+        obstacles.append(" ".join(_to_power(aim, basis, power)))
     return obstacles
+
+
+def _to_power(aim: Aim, basis: Basis, power: float) -> Iterator[str]:
+    """How far the power falls short, and what would make up for it."""
+    yield _(
+        "The power to find a difference of %(effect)g is %(power)s, where 80%% is usual.",
+        effect=aim.effect,
+        power=percentage(power),
+    )
+    layout, crowd = basis.layout, crowd_for(aim.design, basis.layout)
+    needed = aim.forecast(layout).raters_needed(aim.effect)
+    if needed:
+        yield _("With this sample, that takes %(needed)d raters.", needed=needed)
+    if needed and needed <= crowd:
+        return
+    items, pages = layout.size
+    yield _(
+        "The sample has %(items)d items from %(pages)d pages or documents.",
+        items=items,
+        pages=pages,
+    )
+    counts = [count for count in _MULTIPLES if count * items <= _LARGEST]
+    place = bisect_left(counts, True, key=lambda n: aim.is_reached(layout.times(n), crowd))
+    if place < len(counts):
+        yield _(
+            "About %(items)d items from %(pages)d would be enough, with %(raters)d raters.",
+            items=counts[place] * items,
+            pages=counts[place] * pages,
+            raters=crowd,
+        )
+    elif not needed:
+        yield _("No number of raters is enough without many more pages.")
+    if basis.room <= items:
+        yield _("The runs give no more, so explain more pages.")
+    else:
+        yield _("The runs can give %(room)d items.", room=basis.room)
+
+
+def percentage(power: float) -> str:
+    """Rounded down, so that 79.6% does not pass for enough."""
+    return f"{min(int(100 * power), 99)}%"
 
 
 def _to_agreement(design: RatingDesign, basis: Basis) -> list[str]:

@@ -9,8 +9,9 @@ from annotator.core.names import number_of
 from annotator.rating.designs import RatingDesign, design_of
 from annotator.rating.records import study_records
 from annotator.studies.tables import Study
-from assessment.design.planning import Planning, Spreads, default_sds
+from assessment.design.planning import Planning, Spreads
 from assessment.design.primary import Primary
+from assessment.errors import FitError
 from assessment.language import gettext as _
 from assessment.records import RatingStudy
 
@@ -28,13 +29,6 @@ def with_pilot(
     """The design with the pilot's figures in it, so that it does not depend on the pilot."""
     if primary is None:
         raise UserError(_("plan.pilot: the design has nothing to compare."))
-    if primary.question == design.protocol.primary and design.protocol.compared:
-        raise UserError(
-            _(
-                "plan.pilot: preferences give no standard deviations. Enter your own under "
-                "plan.sd, or keep the defaults."
-            )
-        )
     refusal = _("There is no closed or unblinded rating study “%(name)s” of yours.", name=name)
     pilot = session.get_one(
         Study, number_of(name, {s.id: s.title for s in pilots(session)}, refusal)
@@ -51,9 +45,10 @@ def with_pilot(
         cause = _("it did not ask “%(question)s” on the same scale", question=primary.question)
         raise _unusable(pilot.title, cause)
     records = study_records(session, pilot)
-    sds = {
-        term.replace(":", "_"): float(f"{sd:.3g}") for term, sd in _sds(records, primary).items()
-    }
+    try:
+        sds = {t.replace(":", "_"): float(f"{sd:.3g}") for t, sd in _sds(records, primary).items()}
+    except FitError as error:
+        raise _unusable(pilot.title, str(error)) from None
     raters = set(records.main["rater"].present)
     # By number, since a title must go when its study is deleted.
     source = _("pilot study %(number)d (raters: %(count)d)", number=pilot.id, count=len(raters))
@@ -80,29 +75,22 @@ def true_to_pilot(design: RatingDesign, earlier: Planning) -> RatingDesign:
 
 
 def _sds(records: RatingStudy, primary: Primary) -> dict[str, float]:
-    """Terms that the pilot could not tell apart share their variance as the defaults do."""
+    from assessment.design.piloting import mixed_sds, paired_sds
     from assessment.statistics.answers import Answers
-    from assessment.statistics.inference.contrasts import compare
-    from assessment.statistics.inference.formula import homes_of
     from assessment.statistics.inference.outcomes import Outcome
+    from assessment.statistics.inference.preferences import Preferences
 
     [question] = [each for each in records.questions if each.key == primary.question]
-    outcomes = Outcome.every(Answers.of(question, records.main))
-    found = [
-        o.observations(primary.factor) for o in outcomes if o.is_accuracy == primary.is_accuracy
-    ]
-    if not found or (judgments := found[0]) is None:
-        cause = _("it has no answers to compare by %(factor)s", factor=primary.factor)
-        raise _unusable(records.facts.title, cause)
-    comparison, homes = compare(judgments), homes_of(judgments)
-    if comparison.reason or not comparison.variances["residual"]:
-        raise _unusable(records.facts.title, comparison.reason or _("its raters never disagree"))
-    usual = {t: sd**2 for t, sd in default_sds(1, is_accuracy=primary.is_accuracy).items()}
-    together = {home: sum(usual[t] for t in homes if homes[t] == home) for home in homes.values()}
-    return {
-        term: (comparison.variances[home] * usual[term] / together[home]) ** 0.5
-        for term, home in homes.items()
-    }
+    if question.purpose == "preference":
+        given = Preferences.of(question, records.main)
+        if primary.factor in given.answers["sides"].present:
+            return paired_sds(given)
+    else:
+        for outcome in Outcome.every(Answers.of(question, records.main)):
+            judgments = outcome.observations(primary.factor)
+            if judgments and outcome.is_accuracy == primary.is_accuracy:
+                return mixed_sds(judgments, is_accuracy=primary.is_accuracy)
+    raise FitError(_("it has no answers to compare by %(factor)s", factor=primary.factor))
 
 
 def _unusable(title: str, cause: str) -> UserError:

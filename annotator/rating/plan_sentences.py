@@ -1,7 +1,7 @@
 """A study's plan in words, for its overview, the terminal and its pre-registration."""
 
 from annotator.rating.designs import RatingDesign, translate_preset
-from annotator.rating.outlook import Outlook
+from annotator.rating.outlook import Outlook, percentage
 from assessment.design.primary import Primary
 from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION
 from assessment.language import N_
@@ -98,8 +98,3 @@ def describe_assumptions(design: RatingDesign, outlook: Outlook) -> list[str]:
     ):
         said.append(_("The question is not asked of every item, so the true power is lower."))
     return said
-
-
-def percentage(power: float) -> str:
-    """Rounded down, so that 79.6% does not pass for enough."""
-    return f"{min(int(100 * power), 99)}%"

@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 from annotator.core.terminal import print_json, print_table
 from annotator.rating.description import describe_blank
 from annotator.rating.designs import design_of
-from annotator.rating.outlook import obstacles_of, outlook_of
+from annotator.rating.outlook import obstacles_of, outlook_of, percentage
 from annotator.rating.pilots import with_pilot
-from annotator.rating.plan_sentences import describe_outlook, describe_primary, percentage
+from annotator.rating.plan_sentences import describe_outlook, describe_primary
 from annotator.rating.sampling import draft_of
 from annotator.studies.tables import Study
 from assessment.titles import title

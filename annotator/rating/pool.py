@@ -1,6 +1,7 @@
 """The explanations that a design can draw on."""
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, null, select
@@ -17,10 +18,12 @@ from annotator.stimuli.stimulus import STIMULI
 from annotator.studies.tables import Study
 from assessment.design.trials import Offer
 from assessment.files.tables import natural_order
+from assessment.language import N_
 from assessment.language import gettext as _
 
 # A run's own control. As a main item it would be an easy one and flatter agreement.
 RANDOM = "random"
+_TWIN = N_("another page has the very same image, and stands for both")
 
 _FILTERS = {
     "methods": Explanation.method,
@@ -84,6 +87,7 @@ def pool_of(session: Session, runs: Sequence[Run], design: RatingDesign) -> Pool
     query = (
         select(Explanation.id, Page.image, Explanation.target, Explanation.method)
         .add_columns(Explanation.layer, Explanation.correct, Explanation.run_id)
+        .add_columns(Page.document_id)
         .join(Page, Page.id == Explanation.page_id)
         .where(_of_runs(runs))
     )
@@ -95,14 +99,25 @@ def pool_of(session: Session, runs: Sequence[Run], design: RatingDesign) -> Pool
         Explanation.candidates if design.protocol.needs_candidates else null()
     )
     fitting = [
-        Offer._make((*row, *origins[run_id], candidates or (), has_classes))
-        for *row, run_id, candidates in session.execute(query)
+        Offer._make((*row, *origins[run_id], candidates or (), has_classes, str(document)))
+        for *row, run_id, document, candidates in session.execute(query)
     ]
     barred, blank = unratable_in(session, runs)
+    barred = _twins(fitting) | barred
     pool = [offer for offer in fitting if offer.id not in barred]
     if not pool:
         raise UserError(_("The runs hold no explanation that fits the design and can be rated."))
     return Pool(pool, [(c.method, barred[c.id]) for c in fitting if c.id in barred], blank)
+
+
+def _twins(offers: Sequence[Offer]) -> dict[int, str]:
+    """Those that repeat an earlier one of their run, on another page with the same image."""
+    firsts: dict[tuple[str, ...], int] = {}
+    for offer in sorted(offers, key=attrgetter("id")):
+        firsts.setdefault(
+            (offer.run, offer.page, offer.target, offer.method, offer.layer), offer.id
+        )
+    return dict.fromkeys({offer.id for offer in offers}.difference(firsts.values()), _TWIN)
 
 
 def _match(setting: str, wanted: str, offered: list[str]) -> str:

@@ -15,6 +15,7 @@ from annotator.rating.designs import RatingDesign, design_of
 from annotator.rating.freezing import FrozenTrial, freeze
 from annotator.rating.pool import pool_of, require_runs, runs_of
 from annotator.rating.questionnaires import questionnaire_rows
+from annotator.rating.sizing import sized
 from annotator.rating.tables import Balance, FrozenSample
 from annotator.runs.operations import count_explanations, finished_pages
 from annotator.studies.tables import Study
@@ -33,7 +34,7 @@ _QUICK_POOL = 20_000  # explanations, which take about a second
 class DraftSample(NamedTuple):
     """A sample that is not stored yet: its trials by number, and each arm's previewed order."""
 
-    #: With its protocol fitted to the runs.
+    #: With its protocol fitted to the runs, and its numbers of items and raters.
     design: RatingDesign
     sample: FrozenSample
     trials: dict[int, FrozenTrial]
@@ -94,6 +95,11 @@ def draw(session: Session, design: RatingDesign, seed: int) -> DraftSample:
     runs = runs_of(session, design.runs)
     pool = pool_of(session, runs, design)
     design = design.model_copy(update={"protocol": design.protocol.fitted(pool.offers)})
+
+    def tried(each: RatingDesign) -> Basis:
+        return basis_of(each, runs, pool, each.protocol.draw(pool.offers, each, seed=seed))
+
+    design = sized(design, tried, seed)
     drawn = design.protocol.draw(pool.offers, design, seed=seed)
     trials = dict(enumerate(freeze(session, runs, design, drawn, seed)))
     arms = arms_among(item.arm for item in drawn.main)

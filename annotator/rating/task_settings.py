@@ -6,6 +6,7 @@ from typing import Any
 
 from annotator.core.validation import Schema, resolved
 from annotator.rating.designs import RatingDesign
+from annotator.rating.sizing import SIZES
 from assessment.tasks.task import Task
 
 _TYPABLE = ("boolean", "integer", "number", "string")
@@ -24,7 +25,10 @@ def changed_by(posted: dict[str, Any], design: RatingDesign) -> dict[str, Any]:
     """What the form has no input for stays as it was."""
     shown = {*Task.model_fields, *own_settings(type(design.protocol))}
     protocol = {name: value for name, value in posted.get("protocol", {}).items() if name in shown}
-    return _laid_over(design.model_dump(mode="json"), posted | {"protocol": protocol})
+    changed = _laid_over(design.model_dump(mode="json"), posted | {"protocol": protocol})
+    # What is emptied is left to the plan.
+    emptied = {name for name in SIZES if design.protocol.primary and changed[name] == ""}
+    return {name: value for name, value in changed.items() if name not in emptied}
 
 
 def _laid_over(earlier: Mapping[str, Any], posted: Mapping[str, Any]) -> dict[str, Any]:

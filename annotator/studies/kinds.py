@@ -50,7 +50,7 @@ class Lifecycle(Protocol):
     def warnings(self, session: Session, study: Study) -> list[str]:
         """Where a draft falls short, for whoever is about to open it."""
 
-    def check(self, session: Session, design: Any, earlier: Study | None) -> Checked:
+    def check(self, session: Session, design: Any, earlier: Study | None, seed: int) -> Checked:
         """Refuse a design that names something missing or asks for the impossible.
 
         `earlier` is the draft that it revises.

@@ -70,17 +70,15 @@ def _set_design(
     if seed is not None and not 0 <= seed < SEEDS:
         raise UserError(_("The seed must be between 0 and %(most)d.", most=SEEDS - 1))
     kind = lifecycle(study.kind)
-    checked, sources = kind.check(
-        session, validate(kind.Design, design), study if study.id else None
-    )
+    earlier, seed = study if study.id else None, study.seed if seed is None else seed
+    checked, sources = kind.check(session, validate(kind.Design, design), earlier, seed)
     # Checking can take seconds, so the lock comes only now.
     if study.id:
         lock(session, study)
         require_settled(session, study)
         require_draft(study)
     study.title, study.design, study.sources = title, Variant.of(checked), sources
-    if seed is not None:
-        study.seed = seed
+    study.seed = seed
     session.add(study)
     for source in sources:
         require_kept(session, "collection", source.collection_id)

@@ -105,7 +105,8 @@ def _differences(session: Session, study: Study, file: StudyFile) -> list[str]:
     if file.kind != study.kind:
         return ["kind"]
     kind = lifecycle(study.kind)
-    checked, _sources = kind.check(session, validate(kind.Design, _design(session, file)), study)
+    given = validate(kind.Design, _design(session, file))
+    checked, _sources = kind.check(session, given, study, study.seed)
     design = checked.model_dump(mode="json")
     keys = [key for key, value in design.items() if study.design.root.get(key) != value]
     listed = [*file.participants, *file.adjudicators]

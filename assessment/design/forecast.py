@@ -69,12 +69,15 @@ class Forecast:
         except FitError:
             return 0.0
 
+    def is_enough(self, raters: int, effect: float) -> bool:
+        return self.power(raters, effect) >= ENOUGH
+
     def raters_needed(self, effect: float) -> int | None:
         """The fewest for `ENOUGH` power, or `None` if no number of them makes up for the pages."""
-        if self.power(self.most, effect) < ENOUGH:
+        if not self.is_enough(self.most, effect):
             return None
         counts = range(self.fewest, self.most + 1)
-        return counts[bisect_left(counts, ENOUGH, key=lambda raters: self.power(raters, effect))]
+        return counts[bisect_left(counts, True, key=lambda raters: self.is_enough(raters, effect))]
 
     def curve(self, effect: float, needed: int | None) -> list[tuple[int, float]]:
         """The power for some numbers of raters, with the planned and the needed among them."""
@@ -128,12 +131,12 @@ class PairedForecast(Forecast):
     ) -> None:
         super().__init__(design, layout, primary, sds, seed)
         self.most = max(design.raters, min(self.most, _MOST_PAIRED_RATERS))
-        self._contrast = primary.first, primary.second
 
     def precision(self, raters: int, effect: float = 0) -> Precision:
         return paired_precision(
-            self._seated(raters),
-            *self._contrast,
+            _taking_turns(self._planned(min(raters, _MOST_PAIRED_RATERS))),
+            self._primary.first,
+            self._primary.second,
             effect,
             rater_sd=self._sds["rater:factor"],
             page_sd=self._sds["page:factor"],
@@ -141,12 +144,18 @@ class PairedForecast(Forecast):
 
     def confounded(self) -> Sequence[str]:
         """The two of a pair differ in nothing else."""
-        paired_precision(self._seated(self._design.raters), *self._contrast, 0)
         return ()
 
     @staticmethod
     def default_sds(width: float, primary: Primary) -> dict[str, float]:
         return {"rater:factor": 0.4, "page:factor": 0.6}
 
-    def _seated(self, raters: int) -> Judgments:
-        return self._planned(min(raters, _MOST_PAIRED_RATERS))
+
+def _taking_turns(planned: Judgments) -> Judgments:
+    """Sides alternate by item and by rater, as in the study. Fixed ones would cost precision."""
+    is_swapped = (planned["item"].each(int) + planned["rater"].each(int)) % 2 == 1
+    left, right = (np.array(list(planned[side])) for side in ("left", "right"))
+    return planned.with_columns(
+        left=np.where(is_swapped, right, left).tolist(),
+        right=np.where(is_swapped, left, right).tolist(),
+    )

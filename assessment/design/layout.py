@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
-from assessment.design.trials import Drawn
+from assessment.design.trials import Drawn, Offer
 from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION, YES_NO
 
 _GROUPS, _LEAST_PAGES = 400, 30
@@ -25,7 +25,7 @@ class SampleLayout(NamedTuple):
         groups: dict[int, list[Drawn]] = defaultdict(list)
         for item in main:
             groups[item.group].append(item)
-        page_of = {number: group[0].offer.page for number, group in groups.items()}
+        page_of = _independent({number: group[0].offer for number, group in groups.items()})
         pages, kept = sorted(set(page_of.values())), list(groups)
         if len(groups) > _GROUPS:
             rng, wanted = random.Random(0), max(_LEAST_PAGES, _GROUPS * len(pages) // len(groups))
@@ -33,7 +33,7 @@ class SampleLayout(NamedTuple):
             kept = [number for number in kept if page_of[number] in chosen]
             kept = sorted(rng.sample(kept, min(_GROUPS, len(kept))))
         return cls(
-            [[_facts(item, models) for item in groups[number]] for number in kept],
+            [[_facts(item, page_of[n], models) for item in groups[n]] for n in kept],
             len({page_of[number] for number in kept}) / len(pages),
             len(kept) / len(groups),
         )
@@ -42,11 +42,32 @@ class SampleLayout(NamedTuple):
     def versions(self) -> int:
         return len(self.groups[0])
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """The whole sample's predictions, and its pages."""
+        pages = {group[0]["page"] for group in self.groups}
+        return round(len(self.groups) / self.items), round(len(pages) / self.pages)
 
-def _facts(item: Drawn, models: Mapping[str, str]) -> dict[str, str]:
+    def times(self, count: int) -> Self:
+        """A sample like this one, on so many times the pages."""
+        groups = [
+            [facts | {"page": f"{copy} {facts['page']}"} for facts in group]
+            for group in self.groups
+            for copy in range(count)
+        ]
+        return self._replace(groups=groups)
+
+
+def _independent(offers: Mapping[int, Offer]) -> dict[int, str]:
+    """As in a report, a document stands for its pages, unless all are of one."""
+    has_documents = len({offer.document for offer in offers.values()}) > 1
+    return {n: offer.document if has_documents else offer.page for n, offer in offers.items()}
+
+
+def _facts(item: Drawn, page: str, models: Mapping[str, str]) -> dict[str, str]:
     """The item's page and factors, as a report will know them."""
     offer = item.offer
-    facts = {"page": offer.page, "target": offer.target, "correct": YES_NO[offer.correct]}
+    facts = {"page": page, "target": offer.target, "correct": YES_NO[offer.correct]}
     facts |= {"model": models[offer.run], "condition": WITHOUT_EXPLANATION}
     if item.explained:
         facts |= {"method": offer.method, "layer": offer.layer, "condition": WITH_EXPLANATION}

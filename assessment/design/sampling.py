@@ -35,7 +35,8 @@ def draw_sample(pool: Sequence[Offer], design: "Design", *, seed: int) -> Sample
     rng.shuffle(pool)
     bundles = _paired(pool) if design.paired else {c.id: [c] for c in pool}
     leads = [bundle[0] for bundle in bundles.values()]
-    sizes, notes = _sizes(design, len({_unit(lead, design) for lead in leads}))
+    available = len({_unit(lead, design) for lead in leads})
+    sizes, notes = _sizes(design, available)
 
     factors = [f for f in design.balance if not (design.paired and f in ("method", "run"))]
     main = _draw(leads, design, factors, sizes.pop("main"))
@@ -56,7 +57,8 @@ def draw_sample(pool: Sequence[Offer], design: "Design", *, seed: int) -> Sample
             control = Drawn(offer, role, items[-1].group + 1)
             items += [control] if source is pool else _in_arms(control, bundles[offer.id], design)
     paired = {offer.id for bundle in bundles.values() for offer in bundle}
-    return Sample(items, notes, [offer for offer in pool if offer.id not in paired])
+    room = available - design.practice - design.decoys - design.checks
+    return Sample(items, notes, [offer for offer in pool if offer.id not in paired], room)
 
 
 def _unit(offer: Offer, design: "Design") -> Hashable:

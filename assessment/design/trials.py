@@ -36,6 +36,7 @@ class Offer(NamedTuple):
     candidates: Sequence[WeighedAnswer] = ()
     #: Whether those are classes, which any other input could have too.
     has_classes: bool = False
+    document: str = ""
 
 
 class Showing(NamedTuple):
@@ -81,6 +82,8 @@ class Sample(NamedTuple):
     notes: list[Callable[[], str]]
     #: What a paired design could not draw, because another method lacks the same prediction.
     unpaired: list[Offer]
+    #: The most main items that could be asked for without cutting anything.
+    room: int = 0
 
     @property
     def main(self) -> list[Drawn]:

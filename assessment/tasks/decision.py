@@ -60,8 +60,8 @@ class DecisionTask(KeyedTask):
     answers: Literal["choose", "accept"] = "choose"
     first_answer: bool = True
 
-    defaults: ClassVar[dict[str, Any]] = {"items": 30, "practice": 2, "repeats": 0, "decoys": 0}
-    defaults |= {"arms": "method", "without_explanation": True, "raters": 24}
+    defaults: ClassVar[dict[str, Any]] = {"practice": 2, "repeats": 0, "decoys": 0}
+    defaults |= {"arms": "method", "without_explanation": True}
     primary: ClassVar[str] = "final"
     caption: ClassVar[str] = WHAT_MARKS_SHOW
 

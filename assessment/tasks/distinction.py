@@ -62,8 +62,8 @@ class DistinctionTask(KeyedTask):
     show_names: bool = False
     ask_confidence: bool = True
 
-    defaults: ClassVar[dict[str, Any]] = {"items": 30, "correct_share": 0.5, "practice": 2}
-    defaults |= {"repeats": 0, "decoys": 0, "raters": 8}
+    defaults: ClassVar[dict[str, Any]] = {"paired": True, "correct_share": 0.5, "practice": 2}
+    defaults |= {"repeats": 0, "decoys": 0}
     unused: ClassVar[tuple[str, ...]] = ("decoys", "without_explanation")
     possible_arms: ClassVar[tuple[str, ...]] = ("none", "method")
     primary: ClassVar[str] = "choice"

@@ -43,8 +43,7 @@ class PairwiseTask(Task):
     prompt: Prompt = N_("Which explains the prediction better?")
     compare: Literal["method", "layer"] = "method"
 
-    defaults: ClassVar[dict[str, Any]] = {"items": 40, "practice": 3, "repeats": 4, "decoys": 0}
-    defaults |= {"raters": 8}
+    defaults: ClassVar[dict[str, Any]] = {"practice": 3, "repeats": 4, "decoys": 0}
     unused: ClassVar[tuple[str, ...]] = ("decoys", "without_explanation", "paired")
     #: A pair holds two methods already.
     possible_arms: ClassVar[tuple[str, ...]] = ("none",)
@@ -105,7 +104,7 @@ class PairwiseTask(Task):
             sides = {"left": getattr(first, self.compare), "right": getattr(second, self.compare)}
             items.append(drawn._replace(slots=(Showing(first), Showing(second)), factors=sides))
         paired = {offer.id for pair in pairs for offer in pair}
-        return Sample(items, sample.notes, [offer for offer in pool if offer.id not in paired])
+        return sample._replace(items=items, unpaired=[o for o in pool if o.id not in paired])
 
     def _pairs(self, pool: Sequence[Offer]) -> list[tuple[Offer, Offer]]:
         shared = "layer" if self.compare == "method" else "method"

@@ -51,9 +51,8 @@ class SimulationTask(KeyedTask):
     #: In each session.
     examples: int = Field(default=6, ge=1, le=100)
 
-    defaults: ClassVar[dict[str, Any]] = {"items": 24, "correct_share": 0.5, "practice": 1}
+    defaults: ClassVar[dict[str, Any]] = {"correct_share": 0.5, "practice": 1}
     defaults |= {"repeats": 0, "decoys": 0, "arms": "method", "without_explanation": True}
-    defaults |= {"raters": 24}
     unused: ClassVar[tuple[str, ...]] = ("decoys", "repeats", "raters_per_item")
     #: Each participant learns from one method.
     possible_arms: ClassVar[tuple[str, ...]] = ("method",)
@@ -141,7 +140,8 @@ class SimulationTask(KeyedTask):
             said = N_("The runs give only %(drawn)d of the %(count)d examples.")
             notes.append(partial(_, said, drawn=found, count=count))
         unpaired = [*tests.unpaired, *examples.unpaired]
-        return noting_unusable(Sample(items, notes, unpaired), pool, usable)
+        room = tests.room + examples.room - count
+        return noting_unusable(Sample(items, notes, unpaired, room), pool, usable)
 
     def _session(self, drawn: Drawn) -> int:
         """Groups are sorted by correctness, so dealing them out balances each session."""

@@ -51,7 +51,8 @@ class Task(Frozen):
     #: The keys of a design that it refuses, and the values of `arms` that it takes.
     unused: ClassVar[tuple[str, ...]] = ()
     possible_arms: ClassVar[tuple[str, ...]] = ("none", "method", "condition")
-    #: The name of the question that it is for, if it has one of its own.
+    #: The name of the question that it is for, if it has one of its own. Then a design that
+    #: leaves out `items` or `raters` gets as many as its plan needs.
     primary: ClassVar[str] = ""
     #: Whether it reads the candidates of its offers.
     needs_candidates: ClassVar[bool] = False

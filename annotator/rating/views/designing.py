@@ -20,6 +20,7 @@ from annotator.rating.plan_sentences import (
     level_title,
 )
 from annotator.rating.pool import chosen_levels, has_runs, levels_of, model_name, runs_of
+from annotator.rating.sizing import open_sizes
 from annotator.rating.starting import lacks_of, starting_design
 from annotator.rating.task_settings import changed_by, own_settings
 from annotator.rating.views.routes import blueprint
@@ -101,6 +102,7 @@ def _design_form(design: RatingDesign, study: Study | None) -> ResponseReturnVal
         title=study.title if study else free_title(db(), runs[0].name),
         design=design,
         task=task,
+        open_sizes=open_sizes(design),
         own_settings=own_settings(type(task)),
         regions=get_args(type(task).model_fields["region"].annotation),
         runs=runs,

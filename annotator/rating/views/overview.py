@@ -16,14 +16,13 @@ from annotator.rating.description import (
 )
 from annotator.rating.designs import RatingDesign, design_of, frozen_registration
 from annotator.rating.omissions import kept_out_of
-from annotator.rating.outlook import outlook_of
+from annotator.rating.outlook import outlook_of, percentage
 from annotator.rating.plan_sentences import (
     CONDITIONS,
     describe_assumptions,
     describe_primary,
     describe_unit,
     level_title,
-    percentage,
 )
 from annotator.rating.progress import glance_at, progress_of
 from annotator.rating.registration import current_registration

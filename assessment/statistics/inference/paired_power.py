@@ -7,7 +7,7 @@ import numpy as np
 from assessment.errors import FitError
 from assessment.judgments import Judgments
 from assessment.language import gettext as _
-from assessment.statistics.inference.bradley_terry import LEANING, PairedModel
+from assessment.statistics.inference.bradley_terry import LEANING, PairedFit, PairedModel
 from assessment.statistics.inference.crossed import CrossedUnits
 from assessment.statistics.inference.groupings import numbered
 from assessment.statistics.inference.power import Precision, Stratum, margins_of
@@ -44,11 +44,10 @@ def paired_precision(
     fit = model.at(parameters)
     variances = fit.variances(weights)
     noise = float(variances.sum())
-    # How the estimate moves with the log odds of each trial.
-    slopes = ((fit.chances * (fit.influence @ weights)) @ LEANING)[fit.cell]
+    slopes = slopes_of(fit, weights)
     units = CrossedUnits(planned.kinds("rater"), planned.clusters)
     raters, pages = (
-        Stratum(noise + sd**2 * _shared(unit, left, right, slopes), df)
+        Stratum(noise + sd**2 * shared_within(unit, left, right, slopes), df)
         for unit, sd, (_variance, df) in zip(
             units, (rater_sd, page_sd), units.parts(0 * slopes, variances), strict=True
         )
@@ -57,7 +56,12 @@ def paired_precision(
     return Precision(se, margins_of(raters, pages, noise))
 
 
-def _shared(unit: Ints, left: Ints, right: Ints, slopes: Floats) -> float:
+def slopes_of(fit: PairedFit, weights: Floats) -> Floats:
+    """How the estimate of `weights @ parameters` moves with the log odds of each trial."""
+    return np.asarray(((fit.chances * (fit.influence @ weights)) @ LEANING)[fit.cell])
+
+
+def shared_within(unit: Ints, left: Ints, right: Ints, slopes: Floats) -> float:
     """What a variance of 1 in each unit's own strengths adds, by making its trials alike."""
     own = numbered(np.tile(unit, 2), np.concatenate([left, right]))
     sums = np.bincount(own, np.concatenate([slopes, -slopes]))

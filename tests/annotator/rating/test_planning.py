@@ -196,9 +196,9 @@ def test_a_pilot_gives_the_variances_and_can_then_be_deleted(
 ):
     pilot, study = rated(session, run, join), draft(session, organiser)
     tried = plan_of(blindmark, study, "--pilot", "pilot")
-    # Answers at random have the standard deviation of 0, 0.6 and 1.
-    assert sum(sd**2 for sd in tried["sd"].values()) ** 0.5 == pytest.approx(0.41, abs=0.05)
-    assert tried["sd"]["residual"] > 0.33
+    # Answers at random have the standard deviation of 0, 0.6 and 1. Four raters rule out little.
+    assert tried["sd"]["residual"] == pytest.approx(0.41, abs=0.06)
+    assert min(tried["sd"].values()) > 0.05
     address = f"/studies/{study.id}/rating/design"
     page = press(client, address, "Save the design", **{"plan.pilot": "Pilot"})
     assert "from pilot study 1 (raters: 4)" in words(page)

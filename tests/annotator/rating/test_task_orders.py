@@ -6,7 +6,6 @@ from itertools import pairwise
 import pytest
 from sqlalchemy import select, update
 
-from annotator.core.errors import USER_ERRORS
 from annotator.rating.designs import design_of
 from annotator.rating.records import study_records
 from annotator.rating.seats import stored_trials
@@ -84,11 +83,6 @@ def test_nothing_past_a_seal_is_sent_whatever_the_browser_says_it_has(session, j
     for have in range(12):
         reply = rater.client.post(f"{rater.address}/answers", json={"have": have}).json
         assert {item["position"] for item in reply["items"]} <= set(rater.items)
-
-
-def test_a_pairwise_design_is_told_why_it_takes_no_pilot(session):
-    with pytest.raises(USER_ERRORS, match="preferences give no standard deviations"):
-        opened_study(session, classifier_run(session), protocol="pairwise", plan={"pilot": "any"})
 
 
 def test_someone_who_withdraws_still_counts_as_having_joined_their_arm(session, join, blindmark):
