@@ -67,6 +67,8 @@ class DropZone {
         this.#add({ name: file.webkitRelativePath || file.name, file });
       picker.value = "";
     });
+    // It may have been given files before this script arrived.
+    if (picker.files?.length) picker.dispatchEvent(new Event("change"));
   }
 
   /** @param {DragEvent} event */

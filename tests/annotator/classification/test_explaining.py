@@ -171,7 +171,7 @@ def test_imagenets_list_names_folders_by_id_or_by_any_synonym(tmp_path):
     lines = ["n01440764 tench, Tinca tinca", "n02012849 crane", "n03126707 crane"]
     lines += [f"n{number:08} kind {number}, sort {number}" for number in range(997)]
     (tmp_path / "synsets.txt").write_text("\n".join(lines))
-    assert read_class_names(tmp_path / "synsets.txt") == lines
+    assert read_class_names(tmp_path / "synsets.txt", is_counted=True) == lines
     find = class_finder(lines)
     assert list(map(find, ["n03126707", "Tench", "tinca_tinca", "crane"])) == [2, 0, 0, None]
 

@@ -65,7 +65,8 @@ def test_train_and_explain_as_jobs(session, client, organiser, finish_offline, t
 
 def test_import_look_and_hand_over_as_drafts(session, client, organiser):
     small_study(session, owners=[organiser])
-    upload = {"pages": "study-1", "file": (io.BytesIO(score_table().encode()), "scores.csv")}
+    content = f"Größe\n\n{score_table()}".encode("cp1252")
+    upload = {"pages": "study-1", "file": (io.BytesIO(content), "scores.csv"), "encoding": "cp1252"}
     assert "Wrong" in client.post("/kie/import", data=upload, follow_redirects=True).text
     page = client.get("/kie/runs/1/pages/2?field=total&method=good").text
     assert '<rect class="predicted" x="10" y="40" width="50" height="20"/>' in page
