@@ -75,7 +75,7 @@ def simulate(session: Session, participant: Participant, effects: Effects | None
         for question in questions:
             if not question.applies(answers):
                 continue
-            if seen.trial.role == "check" and seen.trial.expected and question is questions[0]:
+            if seen.trial.role == "check" and question is questions[0]:
                 answers[question.name] = _as_told(question, seen)
             elif question.scale().purpose:
                 answers[question.name] = planted.answer(question, seen)
@@ -104,6 +104,8 @@ def _turns(session: Session, participant: Participant) -> Iterator[tuple[str, Se
 
 def _as_told(question: Question, seen: Seen) -> str:
     offered = question.numbered(seen.trial.shown.options)
+    if seen.trial.follows:
+        return offered[0]  # Only a check's first step is scored.
     return next(a for a in offered if question.decode(a, seen.labels) == seen.trial.expected)
 
 
