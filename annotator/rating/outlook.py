@@ -134,7 +134,7 @@ def _to_power(aim: Aim, basis: Basis, power: float) -> Iterator[str]:
             raters=crowd,
         )
     elif not needed:
-        yield _("No number of raters is enough without many more pages.")
+        yield _("No number of raters is enough without many more pages or documents.")
     if basis.room <= items:
         yield _("The runs give no more, so explain more pages.")
     else:
