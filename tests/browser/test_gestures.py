@@ -169,7 +169,7 @@ def test_an_annotator_who_has_finished_gets_back_to_a_skipped_page(
     page.reload()
     expect(page.locator("#finished").get_by_role("link", name="Withdraw")).to_be_visible()
     assert_accessible(page)
-    page.get_by_role("link", name="Your pages").click()
+    page.get_by_role("link", name="Your answers").click()
     assert_accessible(page)
     page.get_by_role("link", name="1", exact=True).click()
     expect(editor.value(1)).to_have_text("Page")
