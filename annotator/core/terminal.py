@@ -110,9 +110,7 @@ home_option = click.option(
     help="Folder of the database and files. Default: BLINDMARK_HOME, or your data folder.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
-encoding_option = click.option(
-    "--encoding", help="Of text that is not Unicode: cp949 (Korean Windows), cp1252 (Western), ..."
-)
+encoding_option = click.option("--encoding", help="The file's, such as cp949, if it is refused.")
 existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 

@@ -1,7 +1,6 @@
 """Turn the files, folders and zip archives that a person brings into one list of files."""
 
 import os
-import re
 import shutil
 import tempfile
 import unicodedata
@@ -13,6 +12,7 @@ from typing import NamedTuple
 
 from annotator.core import limits
 from annotator.core.errors import UserError
+from assessment.files.text import detect
 from assessment.language import gettext as _
 
 IMAGE_SUFFIXES = frozenset(
@@ -20,9 +20,6 @@ IMAGE_SUFFIXES = frozenset(
 )
 
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "cache.cach", "filestate.txt"}
-# Python's stand-ins for the bytes of a file's name that are not UTF-8.
-_UNDECODED = re.compile("[\ud800-\udfff]")
-_UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 _UTF8_NAMES, _ENCRYPTED = 0x800, 0x1
 # `zipfile` inflates these a piece at a time; the others can fill the memory in one step.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -60,7 +57,10 @@ def gather(paths: Iterable[Path], scratch: Path) -> tuple[list[InputFile], list[
 
 def tidy_name(name: str) -> str:
     """A relative path in NFC with forward slashes, whichever system wrote it."""
-    name = _UNDECODED.sub(_UNREADABLE, name)
+    try:
+        name.encode()
+    except UnicodeEncodeError:
+        name = _decode_name(os.fsencode(name))
     parts = unicodedata.normalize("NFC", name).replace("\\", "/").split("/")
     return "/".join(part for part in parts if part not in ("", ".", ".."))
 
@@ -69,11 +69,9 @@ def is_litter(name: str) -> bool:
     return any(part.startswith((".", "~$")) or part.lower() in _LITTER for part in name.split("/"))
 
 
-def _member_name(member: zipfile.ZipInfo) -> str:
-    """macOS and Linux write UTF-8 without saying so, and `zipfile` takes that for CP437."""
-    if member.flag_bits & _UTF8_NAMES or member.filename != member.orig_filename:
-        return member.filename
-    return member.filename.encode("cp437").decode(errors="replace")
+def _decode_name(raw: bytes) -> str:
+    """Names with no stated encoding are UTF-8 from macOS and Linux, CP949 from Korean Windows."""
+    return detect(raw, ["utf_8", "euc_kr", "cp949", "cp437"]) or ""
 
 
 class _Gatherer:
@@ -98,10 +96,6 @@ class _Gatherer:
                     self._skip(inner, _("it is a broken link or not a plain file"))
 
     def take(self, source: InputFile, *, depth: int) -> None:
-        if _UNREADABLE in source.name:
-            cause = _("its name is not UTF-8; rename it, or unpack it again with unzip -O cp949")
-            self._skip(source.name, cause)
-            return
         if not source.name.lower().endswith(".zip"):
             self.sources[source.path.absolute()] = source
             return
@@ -116,9 +110,11 @@ class _Gatherer:
         self._admit(members, source, depth)
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         for number, member in enumerate(members):
-            inner = tidy_name(_member_name(member))
-            name = f"{source.name[: -len('.zip')]}/{inner}"
-            if is_litter(inner):
+            inner = member.filename
+            if not member.flag_bits & _UTF8_NAMES and inner == member.orig_filename:
+                inner = _decode_name(inner.encode("cp437"))
+            name = f"{source.name[: -len('.zip')]}/{tidy_name(inner)}"
+            if is_litter(tidy_name(inner)):
                 continue
             # Members are written under numbers, so no name in an archive ever reaches the disk.
             suffix = PurePosixPath(name).suffix.lower()
@@ -140,11 +136,6 @@ class _Gatherer:
             cause = _("it has a password; unpack it first")
         elif any(member.compress_type not in _METHODS for member in members):
             cause = _("it is not compressed with Deflate; unpack it first")
-        elif any(_UNREADABLE in _member_name(member) for member in members):
-            cause = _(
-                "the names in it are not UTF-8; unpack it first (on Linux, a zip from Korean "
-                "Windows needs unzip -O cp949, and a Western one -O cp850)"
-            )
         elif self.unpacked_files + len(members) > limits.ARCHIVE_FILES:
             cause = _("it holds more than %(limit)d files", limit=limits.ARCHIVE_FILES)
         elif self.unpacked_bytes + size > limits.ARCHIVE_BYTES:

@@ -18,9 +18,8 @@ def alpha_of(codes, level="ordinal"):
 ALPHA, NOMINAL_ALPHA = alpha_of(CODES), alpha_of(CODES, "nominal")
 
 
-def figures(text, **options):
-    content = text.encode(options.get("encoding", "utf-8"))
-    return analyse_ratings(Upload("t.csv", content), **options).figures
+def figures(text, encoding="utf-8", **options):
+    return analyse_ratings(Upload("t.csv", text.encode(encoding)), **options).figures
 
 
 def wide(labels, header="item,kim,lee,박", row="{i},{cells}", delimiter=",", missing=""):

@@ -31,24 +31,17 @@ def unpack(tmp_path):
     return run
 
 
-def zipped_without_the_utf8_flag(name):
-    return zipped({"x" * len(name): "1"}).replace(b"x" * len(name), name)
-
-
-def test_names_as_macos_zips_them(unpack):
-    content = zipped_without_the_utf8_flag(unicodedata.normalize("NFD", "공문.png").encode())
+@pytest.mark.parametrize(
+    "name", ["공문.png".encode("cp949"), unicodedata.normalize("NFD", "공문.png").encode()]
+)
+def test_korean_names_without_the_utf8_flag(unpack, name):
+    content = zipped({"x" * len(name): "1"}).replace(b"x" * len(name), name)
     assert unpack(content) == ({"a/공문.png": b"1"}, [])
 
 
-@pytest.mark.parametrize("name", ["공문.png".encode("cp949"), "Größe.png".encode("cp850")])
-def test_names_in_a_code_page_are_not_guessed(unpack, tmp_path, name):
-    files, [reason] = unpack(zipped_without_the_utf8_flag(name))
-    assert not files
-    assert "a.zip cannot be read: the names in it are not UTF-8; unpack it first" in reason
-    write(tmp_path / "in" / os.fsdecode(name), "1")
-    sources, [skip] = gather([tmp_path / "in"], tmp_path)
-    assert not sources
-    assert "its name is not UTF-8" in skip.reason
+def test_a_folder_unpacked_with_cp949_names(tmp_path):
+    write(tmp_path / "in" / os.fsdecode("공문.png".encode("cp949")), "1")
+    assert [source.name for source in gather([tmp_path / "in"], tmp_path)[0]] == ["in/공문.png"]
 
 
 def test_litter_is_dropped_and_nothing_is_written_outside(unpack, tmp_path):

@@ -62,10 +62,10 @@ def test_a_label_studio_task_with_no_work_is_an_empty_page(tmp_path):
     assert [len(page.words) for page in inspect(write(tmp_path / "x", tasks))] == [2, 0]
 
 
-def test_a_korean_windows_file(read):
+@pytest.mark.parametrize("options", [{}, {"encoding": "cp949"}])
+def test_a_korean_windows_file(read, options):
     [page] = read(
-        json.dumps(funsd("제목 건축 허가 통보"), ensure_ascii=False).encode("cp949"),
-        encoding="cp949",
+        json.dumps(funsd("제목 건축 허가 통보"), ensure_ascii=False).encode("cp949"), **options
     )
     assert [word.text for word in page.words] == ["제목", "건축", "허가", "통보"]
 

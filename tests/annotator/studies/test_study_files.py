@@ -34,9 +34,10 @@ def _pages(session):
         STUDY.encode(),
         STUDY.replace("\n", "\r\n").encode("utf-8-sig"),
         STUDY.encode("utf-16"),
+        STUDY.encode("cp949"),
         unicodedata.normalize("NFD", STUDY).encode(),
     ],
-    ids=["plain", "notepad", "powershell", "decomposed"],
+    ids=["plain", "notepad", "powershell", "cp949", "decomposed"],
 )
 def test_however_it_is_saved(blindmark, session, tmp_path, saved):
     made = blindmark("study", "create", write(tmp_path / "s.toml", saved), "--open", "--json")
@@ -68,8 +69,9 @@ def test_a_faulty_file_is_named_and_stores_nothing(blindmark, session, tmp_path,
 
 
 def test_an_uploaded_study_is_frozen_by_opening_and_deleted_on_record(client, session):
-    form = {"file": (BytesIO(STUDY.encode("cp949")), "s.toml"), "encoding": "cp949"}
-    page = client.post("/studies/new", data=form, follow_redirects=True)
+    page = client.post(
+        "/studies/new", data={"file": (BytesIO(STUDY.encode()), "s.toml")}, follow_redirects=True
+    )
     assert page.text.count('value="http://localhost/join/') == 3
     study = session.scalars(select(Study)).one()
     client.post(f"/studies/{study.id}/open")

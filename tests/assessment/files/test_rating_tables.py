@@ -149,7 +149,7 @@ def test_an_ambiguous_table_names_the_cause_and_the_option(text, options, messag
 
 def test_the_figures_open_by_saying_what_was_left_out_or_taken_as_missing():
     text = "Pilot\n" + wide("01?", "item,kim,lee,박,gold", "{i},{cells},1") + "Mean,1,1,1\n"
-    found = figures(text, encoding="CP949")
+    found = figures(text, "cp949")
     assert next(iter(found)) == "read_as"
     assert (found["encoding"], found["layout"]) == ("CP949", "raters-in-columns")
     assert (found["left_out"], found["missing"]) == (["gold"], {"?": 4, "": 1})

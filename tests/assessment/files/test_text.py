@@ -4,25 +4,35 @@ from assessment.errors import AssessmentError
 from assessment.files.text import decode, read_text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 @pytest.mark.parametrize(
-    "text", ["é", "a,b\n1,✓", "id,항목\n1,예", "# It had encoding=cp1252\ncafé"]
+    ("encoding", "text"),
+    [
+        *(("utf-8", text) for text in ["é", "a,b\n1,✓", "x;×\n1;×", "항목,가\n1,예", "×\n×"]),
+        ("cp949", "item,a,b\n1,×,○\n"),
+        ("cp949", "item,rater,value\n" + "the page,the first rater,good\n" * 500 + "1,제목,good"),
+        ("cp1252", "Größe,Übung\n1,it’s"),
+        ("utf-8", "# It had encoding=cp1252\ncafé"),
+        *(("cp1252", text) for text in ['title = "Kim’s study"', "item,O’Brien,Ärger\n1,2,3"]),
+        ("utf-8-sig", "제목"),
+        ("utf-16", "a,b\n1,✓✓"),
+        *(("cp949", text) for text in ["제목", "item,김,이\n1,2,3\n", "id,name\n1,똠방각하\n"]),
+        *(("cp1252", text) for text in ["name\ncafé\n", "item,a,b\n1,×,×\n2,x,×\n", "José;Zoë"]),
+    ],
 )
-def test_unicode_needs_no_option(encoding, text):
+def test_short_texts_come_out_right(encoding, text):
     assert decode(text.encode(encoding), name="f") == text
 
 
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        *(("cp1252", text) for text in ["Größe", "name\ncafé\n", "1,×,×", 'title = "Kim’s"']),
-        *(("cp949", text) for text in ["제목", "item,a,b\n1,×,○\n", "id,name\n1,똠방\n"]),
-        ("cp1251", "привет"),
-        ("shift_jis", "項目"),
+        *(("cp1252", text) for text in ["Größe", "id,AÇÃO\n1,MAÇÃ", "item,a\n1,××"]),
+        ("cp1251", "item,value\n1,привет"),
+        ("cp949", "item,value\n1,A형"),
     ],
 )
-def test_a_code_page_is_read_only_by_its_name(encoding, text):
-    with pytest.raises(AssessmentError, match=r"f is not text in UTF-8.*cp949.*cp1252") as refused:
+def test_a_doubtful_code_page_is_read_only_by_its_name(encoding, text):
+    with pytest.raises(AssessmentError, match="several encodings") as refused:
         decode(text.encode(encoding), name="f")
     assert refused.value.settings == ("encoding",)
     assert decode(text.encode(encoding), name="f", encoding=encoding) == text
@@ -35,7 +45,7 @@ def test_a_code_page_is_read_only_by_its_name(encoding, text):
         (b"\xef\xbb\xbf \n", None, "is empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", None, "is not text"),
         (b"abc", "klingon", "not a known encoding"),
-        (b"\xff\xff", "utf-8", "not text in utf-8"),
+        (b"\xff\xff", "utf-8", "not encoded in utf-8"),
     ],
 )
 def test_refusals_name_the_file_and_the_cause(data, encoding, cause):
