@@ -13,6 +13,7 @@ import torch
 from benchmarks import harness
 from benchmarks.allocator import keep_pages
 from benchmarks.kie import rates
+from benchmarks.kie.outside import outside_the_model
 from benchmarks.kie.sides import Sides, Timing, agreement
 from benchmarks.kie.subject import BASE, SMALL, TINY, Size, full_page, page_of, tagger_of, truth_of
 from xai_core.kie.evaluation import evaluate
@@ -48,22 +49,42 @@ def estimate(quick: bool) -> dict[str, Any]:
     Blindmark's whole time on the tiny model is added, for its work outside the model.
     """
     keep_pages()
-    size, sides = SMALL if quick else BASE, Sides(tagger_of(TINY))
+    size, sides = SMALL if quick else BASE, Sides(tagger_of(TINY), Protocol())
     ours, theirs, tagger = sides.blindmark(), sides.baseline(), tagger_of(size)
-    our_prices, their_prices = rates.blindmark_prices(tagger), rates.baseline_prices(tagger)
-    ours = ours._replace(seconds=ours.seconds + rates.priced(ours.passes, our_prices))
-    theirs = theirs._replace(seconds=rates.priced(theirs.passes, their_prices))
-    prices = {"seconds_a_pass": {"blindmark": our_prices, "baseline": their_prices}}
-    return {"estimate": _compared(ours, theirs) | _against_the_machine(sides, size, ours) | prices}
+    prices = rates.prices(tagger, rounds=5)
+    ours = ours._replace(seconds=ours.seconds + rates.priced(ours.passes, prices["blindmark"]))
+    theirs = theirs._replace(seconds=rates.priced(theirs.passes, prices["baseline"]))
+    figures = _compared(ours, theirs) | _against_the_machine(sides, size, ours)
+    return {"estimate": figures | {"seconds_a_pass": prices}}
+
+
+def _end_to_end(size: Size, protocol: Protocol) -> dict[str, Any]:
+    """Both sides by the clock, beside what the estimate's prices make of the same passes."""
+    keep_pages()
+    sides = Sides(tagger_of(size), protocol)
+    ours, theirs = sides.blindmark(), sides.baseline()
+    prices = rates.prices(sides.tagger, rounds=3)
+    priced = {
+        "blindmark": rates.priced(ours.passes, prices["blindmark"]),
+        "baseline": rates.priced(theirs.passes, prices["baseline"]),
+    }
+    measured = _compared(ours, theirs) | _against_the_machine(sides, size, ours)
+    return measured | {"priced_seconds": priced}
 
 
 def whole(quick: bool) -> dict[str, Any]:
-    """Both sides from end to end, which on a base-size model takes up to an hour."""
-    keep_pages()
-    size = SMALL if quick else BASE
-    sides = Sides(tagger_of(size))
-    ours, theirs = sides.blindmark(), sides.baseline()
-    return {"whole": _compared(ours, theirs) | _against_the_machine(sides, size, ours)}
+    """The whole protocol, which on a base-size model takes up to an hour."""
+    return {"whole": _end_to_end(SMALL if quick else BASE, Protocol())}
+
+
+def check(quick: bool) -> dict[str, Any]:
+    """A few minutes' test of the prices. So short a protocol shares few passes, and gains less."""
+    protocol = Protocol(methods=["integrated_gradients"], levels=["word"], steps=6)
+    return {"check": _end_to_end(SMALL if quick else BASE, protocol)}
+
+
+def overhead(quick: bool) -> dict[str, Any]:
+    return {"overhead": outside_the_model(1 if quick else 5)}
 
 
 def _peak_megabytes(quick: bool) -> float:
@@ -82,5 +103,5 @@ def memory(quick: bool) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    parts = {"memory": memory, "estimate": estimate, "whole": whole}
-    harness.main(parts, usual=["memory", "estimate"])
+    parts = {each.__name__: each for each in (memory, overhead, estimate, check, whole)}
+    harness.main(parts, usual=["memory", "overhead", "estimate"])

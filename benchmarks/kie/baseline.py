@@ -4,6 +4,8 @@ Which words to mask or move is decided by the library's own functions; every pas
 model is made here.
 """
 
+from collections.abc import Callable
+from functools import cache, partial
 from random import Random
 
 import numpy as np
@@ -64,26 +66,23 @@ def integrated_gradients(target: Target, steps: int) -> Tensor:
     return attributions
 
 
-def _by_token(target: Target, steps: int) -> dict[str, Tensor]:
+def _rollout(target: Target) -> Tensor:
     model = target.tagger.model
-    layer = model.get_input_embeddings()
-    ids, boxes = target.inputs(Perturbation())
-    times_input = LayerGradientXActivation(target, layer).attribute(
-        ids, additional_forward_args=(boxes,)
-    )
     model.set_attn_implementation("eager")
     with torch.no_grad():
-        layers = target.tagger(ids, boxes, output_attentions=True).attentions
+        layers = target.tagger(*target.inputs(Perturbation()), output_attentions=True).attentions
     model.set_attn_implementation("sdpa")
-    flow = identity = torch.eye(ids.shape[1], dtype=torch.float64)
+    flow = identity = torch.eye(len(target.window.ids), dtype=torch.float64)
     for heads in layers:
         flow = (heads[0].mean(0) + identity) / 2 @ flow
-    return {
-        "integrated_gradients": integrated_gradients(target, steps)[0].sum(-1).abs(),
-        "gradient_x_input": times_input[0].sum(-1).abs(),
-        "rollout_first": flow[target.tokens[0]],
-        "rollout_span": flow[target.tokens].mean(0),
-    }
+    return flow[target.tokens]
+
+
+def _times_input(target: Target) -> Tensor:
+    ids, boxes = target.inputs(Perturbation())
+    method = LayerGradientXActivation(target, target.tagger.model.get_input_embeddings())
+    attributions: Tensor = method.attribute(ids, additional_forward_args=(boxes,))
+    return attributions
 
 
 def _attributions(
@@ -91,15 +90,25 @@ def _attributions(
 ) -> dict[str, Attribution]:
     window = target.window
     draws = Random(f"{protocol.seed}/{window.page.name}/{field}/random")
-    drops = [target.drop(Perturbation(frozenset([word]))) for word in window.words]
-    return {
-        method: Attribution(scores[1 : len(window.ids) - 1].detach().double().numpy(), "subword")
-        for method, scores in _by_token(target, protocol.steps).items()
-    } | {
-        "occlusion": Attribution(np.array(drops), "word"),
-        "random": Attribution(np.array([draws.random() for _ in window.ids[1:-1]]), "subword"),
-        "position_prior": Attribution(nearness(window.page, window.words, places[field]), "word"),
+    rollout = cache(partial(_rollout, target))
+    by_token: dict[str, Callable[[], Tensor]] = {
+        "integrated_gradients": lambda: integrated_gradients(target, protocol.steps)[0].sum(-1),
+        "gradient_x_input": lambda: _times_input(target)[0].sum(-1),
+        "rollout_first": lambda: rollout()[0],
+        "rollout_span": lambda: rollout().mean(0),
     }
+
+    def attribute(method: str) -> Attribution:
+        if method == "occlusion":
+            drops = [target.drop(Perturbation(frozenset([word]))) for word in window.words]
+            return Attribution(np.array(drops), "word")
+        if method == "position_prior":
+            return Attribution(nearness(window.page, window.words, places[field]), "word")
+        if method == "random":
+            return Attribution(np.array([draws.random() for _ in window.ids[1:-1]]), "subword")
+        return Attribution(by_token[method]()[1:-1].detach().abs().double().numpy(), "subword")
+
+    return {method: attribute(method) for method in protocol.methods}
 
 
 def explain_field(

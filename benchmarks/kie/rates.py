@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from statistics import median
 
 import torch
 from torch.nn.functional import linear
@@ -13,7 +14,6 @@ from xai_core.kie.gradients import Gradients
 from xai_core.kie.perturbations import Perturbation
 from xai_core.kie.predictions import read
 from xai_core.kie.probes import Probe
-from xai_core.kie.shortcuts import onednn_linears
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.windows import windows_of
 
@@ -21,11 +21,11 @@ Prices = dict[str, float]
 """Seconds for one input to go "forward", and "backward"."""
 
 _SPANS = [(word, word + 1, word + 2) for word in range(0, 10 * (len(FIELDS) + 1), 10)]
-_MASKINGS = [Perturbation(frozenset([word])) for word in range(8)]
+_MASKINGS = [Perturbation(frozenset([word])) for word in range(5)]  # One batch.
 _STEPS = 2
 
 
-def _best(work: Callable[[], object], times: int = 2) -> float:
+def _best(work: Callable[[], object], times: int) -> float:
     return min(seconds(work) for _ in range(times))
 
 
@@ -42,27 +42,32 @@ def product_rate() -> float:
 def operations(size: Size, tokens: int, passes: Mapping[str, int]) -> float:
     """Those of Blindmark's matrix products. What it leaves out of the last layer is not counted."""
     linears = 2 * tokens * size.width**2 * (12 * (size.layers - 1) + 3)
-    attention = 4 * tokens**2 * size.width * size.layers
+    attention = 4 * tokens**2 * size.width * (size.layers - 1)
     forward, backward = linears + attention, linears + 2 * attention
     return forward * passes["forward"] + backward * passes["backward"]
 
 
-def blindmark_prices(tagger: Tagger) -> Prices:
-    with onednn_linears(tagger.model):
-        [(window, reading)] = read(tagger, windows_of(tagger, full_page(tagger))).items()
-        probe = partial(Probe, tagger, window, reading, _SPANS, seed=0)
-        forward = _best(lambda: probe().measure(_MASKINGS)) / len(_MASKINGS)
-        step = _best(lambda: Gradients(probe()))
-    return {"forward": forward, "backward": (step - forward) / len(_SPANS)}
-
-
-def baseline_prices(tagger: Tagger) -> Prices:
-    [window] = windows_of(tagger, full_page(tagger))
+def prices(tagger: Tagger, rounds: int) -> dict[str, Prices]:
+    """Each side's medians. The sides take turns, so that a slow spell of the machine hits both."""
+    [(window, reading)] = read(tagger, windows_of(tagger, full_page(tagger))).items()
+    probe = partial(Probe, tagger, window, reading, _SPANS, seed=0)
     target = Target(tagger, window, _SPANS[0])
-    forward = min(seconds(partial(target.drop, masking)) for masking in _MASKINGS[:4])
-    steps = _best(partial(integrated_gradients, target, _STEPS))
+    works: list[Callable[[], object]] = [
+        lambda: probe().measure(_MASKINGS),
+        lambda: target.drop(_MASKINGS[0]),
+        lambda: Gradients(probe()),
+        lambda: integrated_gradients(target, _STEPS),
+    ]
+    # The first round is left out: it compiles kernels and takes memory, which a run does once.
+    times = [list(map(seconds, works)) for _ in range(1 + rounds)][1:]
+    batch, theirs, our_step, their_steps = map(median, zip(*times, strict=True))
+    ours = batch / len(_MASKINGS)
     # Captum also runs the input and its baseline forward.
-    return {"forward": forward, "backward": (steps - (_STEPS + 2) * forward) / _STEPS}
+    their_backward = (their_steps - (_STEPS + 2) * theirs) / _STEPS
+    return {
+        "blindmark": {"forward": ours, "backward": (our_step - ours) / len(_SPANS)},
+        "baseline": {"forward": theirs, "backward": their_backward},
+    }
 
 
 def priced(passes: Mapping[str, int], prices: Prices) -> float:

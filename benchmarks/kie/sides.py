@@ -30,14 +30,16 @@ class Timing(NamedTuple):
 
 
 class Sides:
-    def __init__(self, tagger: Tagger) -> None:
-        self.tagger, self.page = tagger, full_page(tagger)
+    def __init__(self, tagger: Tagger, protocol: Protocol) -> None:
+        self.tagger, self.page, self._protocol = tagger, full_page(tagger), protocol
         self._truth = truth_of(tagger, self.page)
         self._places = mean_places([(self.page, self._truth)])
 
     def blindmark(self) -> Timing:
         def work() -> _Fields:
-            results = evaluate(self.tagger, self.page, self._truth, places=self._places)
+            results = evaluate(
+                self.tagger, self.page, self._truth, protocol=self._protocol, places=self._places
+            )
             return {
                 name: (dict(each.evidence), each.measurements) for name, each in results.items()
             }
@@ -48,7 +50,7 @@ class Sides:
         def work() -> _Fields:
             tagger, page, truth, places = self.tagger, self.page, self._truth, self._places
             return {
-                name: explain_field(tagger, page, truth, name, each.span, Protocol(), places)
+                name: explain_field(tagger, page, truth, name, each.span, self._protocol, places)
                 for name, each in predict(tagger, page).items()
             }
 

@@ -19,7 +19,6 @@ from xai_core.kie.probes import Probe, Rival, Target, span_of
 from xai_core.kie.ranking import WordScores
 from xai_core.kie.regions import measure_plausibility
 from xai_core.kie.rivals import choose_rivals
-from xai_core.kie.shortcuts import onednn_linears
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.windows import Window, window_for, windows_of
 from xai_core.models import frozen
@@ -48,7 +47,7 @@ def evaluate(
     truth, stopwatch = truth or {}, stopwatch or Stopwatch()
     protocol, forms = protocol or Protocol(), forms or {}
     check_truth(page, truth)
-    with frozen(tagger.model), onednn_linears(tagger.model):
+    with frozen(tagger.model):
         with stopwatch.timing("forward"):
             readings = read(tagger, windows_of(tagger, page))
         predictions = decode(tagger, readings, multiple=multiple)

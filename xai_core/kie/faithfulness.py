@@ -22,9 +22,9 @@ def perturbations(
         return {}
     tops = {str(k): frozenset(ranked[:k]) for k in KS}
     texts = window.page.words
-    characters = sum(len(texts[word]) for word in removable)
-    spent = [0, *accumulate(len(texts[word]) for word in ranked[:-1])]
     for budget in protocol.budgets:
+        characters = sum(len(texts[word]) for word in removable)
+        spent = accumulate((len(texts[word]) for word in ranked[:-1]), initial=0)
         # Words are taken until the budget is reached, so the last one may overrun it.
         count = max(1, sum(before < budget * characters for before in spent))
         tops[f"{100 * budget:g}%"] = frozenset(ranked[:count])

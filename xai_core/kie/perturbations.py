@@ -18,8 +18,7 @@ Moves = tuple[tuple[int, tuple[int, ...]], ...]
 """Tokens, each with its new box."""
 
 
-@dataclass(frozen=True)
-class Perturbation:
+class Perturbation(NamedTuple):
     """Words to remove by `strategy`, tokens to move, and words to black out of the image."""
 
     removed: frozenset[int] = frozenset()
@@ -44,24 +43,25 @@ class Perturber:
     seed: int
 
     def __call__(self, perturbation: Perturbation) -> Perturbed:
-        ids, boxes = (each.copy() for each in self._unperturbed)
-        kept = np.ones(len(ids), bool)
-        removed = self.window.tokens(perturbation.removed)
+        ids, boxes, kept = self._unperturbed
+        if perturbation.moves:
+            boxes = boxes.copy()
+            for token, box in perturbation.moves:
+                boxes[token] = box
+        removed = self.window.holds(perturbation.removed)
         if perturbation.strategy == "delete":
-            kept[removed] = False
-        elif perturbation.strategy == "substitute":
-            ids[removed] = self._substitutes[removed]
-        else:
-            ids[removed] = self._mask
-        for token, box in perturbation.moves:
-            boxes[token] = box
-        if perturbation.strategy == "delete":
+            kept = ~removed
             ids, boxes = ids[kept], boxes[kept]
+        elif perturbation.strategy == "substitute":
+            ids = np.where(removed, self._substitutes, ids)
+        else:
+            ids = np.where(removed, self._mask, ids)
         return Perturbed(ids, boxes, self._image(perturbation.occluded), kept)
 
     @cached_property
-    def _unperturbed(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        return self.window.ids.numpy(), self.window.boxes.numpy()
+    def _unperturbed(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:
+        ids = self.window.ids.numpy()
+        return ids, self.window.boxes.numpy(), np.ones(len(ids), bool)
 
     @cached_property
     def _mask(self) -> int:

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from xai_core.kie.kernels import fast_kernels
 from xai_core.kie.pages import Page, Span, joined
 from xai_core.kie.rivals import FieldOdds
-from xai_core.kie.shortcuts import onednn_linears
 from xai_core.kie.spans import Prediction
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.tags import Tag, labels_of
@@ -19,17 +19,18 @@ from xai_core.models import frozen
 
 def predict(tagger: Tagger, page: Page, *, multiple: Collection[str] = ()) -> dict[str, Prediction]:
     """Each field's prediction. `multiple` names the fields that may hold several values."""
-    with frozen(tagger.model), onednn_linears(tagger.model):
+    with frozen(tagger.model):
         return decode(tagger, read(tagger, windows_of(tagger, page)), multiple=multiple)
 
 
 @torch.no_grad()
 def read(tagger: Tagger, windows: Sequence[Window]) -> dict[Window, Tensor]:
     """Each window's log-probabilities, as tokens by labels."""
-    return {
-        window: tagger(*window.batch()).logits[0].double().log_softmax(-1).cpu()
-        for window in windows
-    }
+    with fast_kernels(tagger.model):
+        return {
+            window: tagger(*window.batch()).logits[0].double().log_softmax(-1).cpu()
+            for window in windows
+        }
 
 
 def decode(

@@ -7,17 +7,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from xai_core.kie.kernels import fast_kernels
 from xai_core.kie.pages import Span
 from xai_core.kie.perturbations import Perturbation, Perturbed, Perturber
-from xai_core.kie.shortcuts import onednn_attention, only_tokens
+from xai_core.kie.shortcuts import only_tokens
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.tags import labels_of
 from xai_core.kie.windows import Window
 
 T = TypeVar("T")
 
-# Larger batches are no faster on a CPU. A base-size model's gradients take 1.5 GB at the second.
-_BATCH_TOKENS, _GRADIENT_BATCH_TOKENS = 2048, 768
+# Above the first, a base-size model's largest tensor passes 32 MB, and glibc maps it afresh each
+# time. Its gradients take 1.5 GB at the second.
+_BATCH_TOKENS, _GRADIENT_BATCH_TOKENS = 2560, 768
 _UNPERTURBED = Perturbation()
 
 
@@ -70,7 +72,8 @@ class Probe:
         self._members = np.repeat(np.eye(len(tokens)), list(map(len, tokens)), axis=1)
         self._whole = self._readout(np.ones(len(window.ids), bool))
         unperturbed = self._whole.means(reading[None, self._rows])
-        self._known = {_UNPERTURBED: unperturbed[0].tolist()}
+        self._known: dict[Perturbation, list[float]] = {_UNPERTURBED: unperturbed[0].tolist()}
+        self._unperturbed = self._known[_UNPERTURBED]
 
     def _readout(self, kept: np.ndarray) -> _Readout:
         present = kept[self._rows]
@@ -94,7 +97,8 @@ class Probe:
 
     def probability(self, span: Target, perturbation: Perturbation | None = None) -> float:
         """The span's target, unperturbed or under a perturbation that has been measured."""
-        return float(self._known[perturbation or _UNPERTURBED][self.spans.index(span)])
+        known = self._known[perturbation] if perturbation else self._unperturbed
+        return known[self.spans.index(span)]
 
     def drop(self, span: Target, perturbation: Perturbation) -> float:
         return self.probability(span) - self.probability(span, perturbation)
@@ -107,8 +111,7 @@ class Probe:
         others = self.batches([each for each in new if each.strategy != "delete"], gradients=False)
         for batch in (*alone, *others):
             inputs = [self.perturb(each) for each in batch]
-            with onednn_attention(self.tagger.model):
-                self._known.update(zip(batch, self.targets(inputs).tolist(), strict=True))
+            self._known.update(zip(batch, self.targets(inputs).tolist(), strict=True))
 
     def targets(self, inputs: Sequence[Perturbed]) -> Tensor:
         """Every span's target, as inputs by spans. The inputs keep the same tokens."""
@@ -117,7 +120,7 @@ class Probe:
         if not len(readout.tokens):
             return torch.zeros(len(inputs), len(self.spans))
         images = [each.image for each in inputs if each.image is not None]
-        with only_tokens(self.tagger.model, readout.tokens):
+        with fast_kernels(self.tagger.model), only_tokens(self.tagger.model, readout.tokens):
             logits = self.tagger(
                 torch.from_numpy(np.array([each.ids for each in inputs])),
                 torch.from_numpy(np.array([each.boxes for each in inputs])),

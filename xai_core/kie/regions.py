@@ -1,6 +1,7 @@
 """Plausibility: whether the best words lie on the value, or on a person's rationale (§3.3.1)."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 import shapely
@@ -62,7 +63,13 @@ def measure_plausibility(
                 yield Measurement("plausibility", method, condition, metric, value)
 
 
-def _union(boxes: Sequence[Box], dilation: float = 0) -> shapely.Geometry:
+def _union(boxes: Iterable[Box], dilation: float = 0) -> shapely.Geometry:
+    return _sorted_union(tuple(sorted(map(tuple, boxes))), dilation)
+
+
+# Every method has the same reference, and many have the same best words.
+@lru_cache(maxsize=256)
+def _sorted_union(boxes: tuple[Box, ...], dilation: float) -> shapely.Geometry:
     edges = np.array(boxes, float).reshape(-1, 4)
     sizes = edges[:, 2:] - edges[:, :2]
     grown = (edges + dilation * np.hstack([-sizes, sizes]))[sizes.all(1)]

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from xai_core.kie.kernels import fast_kernels
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.windows import Window
 
@@ -14,7 +15,8 @@ def rollout(tagger: Tagger, window: Window) -> Tensor:
     # Fused attention never forms its weights, so transformers would return none.
     tagger.model.set_attn_implementation("eager")
     try:
-        layers = tagger(*window.batch(), output_attentions=True).attentions
+        with fast_kernels(tagger.model):
+            layers = tagger(*window.batch(), output_attentions=True).attentions
     finally:
         tagger.model.set_attn_implementation(implementation)
     flow = identity = torch.eye(layers[0].shape[-1], dtype=torch.float64)

@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from xai_core.errors import XaiError
+from xai_core.kie.kernels import onednn_linears
 from xai_core.kie.options import Recipe
 from xai_core.kie.pages import Page, Truth, check_truth, joined
-from xai_core.kie.shortcuts import onednn_linears
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.tags import Tag
 from xai_core.kie.windows import Window, windows_of

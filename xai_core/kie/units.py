@@ -33,7 +33,7 @@ class Units:
         """A method that scores whole words is measured at that level only."""
         if attribution.level == "word":
             return ["word"]
-        morphemes = "morpheme" in levels and is_korean(self.window.page)
+        morphemes = "morpheme" in levels and self._is_korean
         return [
             *(["subword"] if "subword" in levels else []),
             *(_MORPHEME_CONDITIONS if morphemes else []),
@@ -65,6 +65,10 @@ class Units:
         words = self.window.words
         scores[words.start : words.stop] = self.aggregate(attribution, "word")[0].tolist()
         return scores
+
+    @cached_property
+    def _is_korean(self) -> bool:
+        return is_korean(self.window.page)
 
     @cached_property
     def _morphemes(self) -> list[tuple[Morpheme, ...]]:

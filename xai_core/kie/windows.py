@@ -40,10 +40,14 @@ class Window:
     owners: NDArray[np.int64]
 
     def tokens(self, words: Iterable[int]) -> NDArray[np.int64]:
+        return self.holds(words).nonzero()[0]
+
+    def holds(self, words: Iterable[int]) -> NDArray[np.bool_]:
+        """For each token, whether it is of one of the words."""
         # The last place is that of the owner -1.
         wanted = np.zeros(len(self.page.words) + 1, bool)
         wanted[list(words)] = True
-        return wanted[self.owners].nonzero()[0]
+        return wanted[self.owners]
 
     def off_centre(self, span: Span) -> float:
         """How far the span's middle is from the window's, in tokens."""

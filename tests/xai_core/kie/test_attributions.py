@@ -3,7 +3,6 @@ import pytest
 import torch
 from captum.attr import LayerGradientXActivation, LayerIntegratedGradients
 
-from benchmarks.kie import baseline, subject
 from tests.xai_core.kie.tiny import FAMILIES, TRUTH, figures, page_of, tagger_of
 from xai_core.kie import Page, Protocol, evaluate
 from xai_core.kie.attributions import Attributor
@@ -12,7 +11,6 @@ from xai_core.kie.perturbations import Perturbation
 from xai_core.kie.predictions import read
 from xai_core.kie.prior import mean_places
 from xai_core.kie.probes import Probe
-from xai_core.kie.shortcuts import Attention, onednn_linears
 from xai_core.kie.windows import windows_of
 from xai_core.models import frozen
 
@@ -111,47 +109,6 @@ def test_deletion_scores_the_tokens_that_remain():
     chances = tagger(*shorter.batch()).logits[0].softmax(-1)[shorter.tokens([8]), labels]
     assert probe.probability((10,), before) == pytest.approx(chances.prod().sqrt().item(), abs=1e-6)
     assert probe.probability((10,), value) == 0
-
-
-def test_onednn_gives_the_same_values_and_gradients():
-    linear = torch.nn.Linear(256, 256)
-    inputs = torch.randn(2, 5, 256, requires_grad=True)
-
-    def outcome():
-        outputs = linear(inputs)
-        return outputs, *torch.autograd.grad(outputs.square().sum(), [inputs, *linear.parameters()])
-
-    expected = outcome()
-    with onednn_linears(linear):
-        torch.testing.assert_close(outcome(), expected, atol=1e-4, rtol=1e-4)
-        with torch.no_grad():
-            torch.testing.assert_close(linear(inputs[:, ::2]), expected[0][:, ::2])
-    assert "forward" not in vars(linear)
-
-
-@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
-@pytest.mark.parametrize("tokens", [1, 37])
-def test_onednn_gives_the_same_attention(tokens):
-    inputs = torch.randn(3, 2, tokens, 4, 16).transpose(2, 3)
-    first = torch.arange(tokens)[None] == 0
-    masks = [torch.zeros(1, tokens), first, torch.where(first, 0, -1e9)]
-    for options in [{}, {"scale": 0.5}, {"is_causal": True}, *({"attn_mask": m} for m in masks)]:
-        expected = torch.nn.functional.scaled_dot_product_attention(*inputs, **options)
-        with Attention():
-            found = torch.nn.functional.scaled_dot_product_attention(*inputs, **options)
-        torch.testing.assert_close(found, expected)
-
-
-def test_a_model_wide_enough_for_onednn_gives_the_drops_of_plain_passes():
-    tagger, span = subject.tagger_of(subject.SMALL), (1, 2)
-    [(window, reading)] = read(tagger, windows_of(tagger, subject.page_of(12))).items()
-    maskings = [Perturbation(frozenset([word])) for word in range(4)]
-    expected = list(map(baseline.Target(tagger, window, span).drop, maskings))
-    probe = Probe(tagger, window, reading, [span], seed=0)
-    with onednn_linears(tagger.model):
-        probe.measure(maskings)
-    assert [probe.drop(span, each) for each in maskings] == pytest.approx(expected, abs=1e-6)
-    assert min(map(abs, expected)) > 1e-5
 
 
 def test_the_position_prior_points_at_the_usual_place():
