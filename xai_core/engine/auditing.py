@@ -114,16 +114,15 @@ class Audit:
                 return False
         return not users
 
-    def pointwise_taps(self) -> list[str]:
-        """The tapped layers from which each pixel reaches its own logits alone, last first."""
-        layers, node = [], self._nodes[0] if self._nodes else None
+    def tail(self) -> list[Node]:
+        """The steps through which each pixel reaches its own logits alone, last first."""
+        steps, node = [], self._nodes[0] if self._nodes else None
         while node is not None and node.name() == _STEP:
-            if "tap" in node.metadata:
-                layers.append(node.metadata["tap"])
-            elif not node.metadata.get("pointwise"):
+            if "tap" not in node.metadata and not node.metadata.get("pointwise"):
                 break
+            steps.append(node)
             node = _sources(node)[0]
-        return layers
+        return steps
 
     def head(self) -> str | None:
         """The convolution nearest to the logits."""

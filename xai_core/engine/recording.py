@@ -11,10 +11,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 from torch.utils.weak import WeakIdKeyDictionary
 
 from xai_core.engine import convolutions, steps
 from xai_core.engine.pooling import MaxPool
+from xai_core.engine.repeats import convolve_once
 from xai_core.engine.steps import Function, Interceptor, Operation, Rule, Switch, notes, step
 
 # For these, the secant from zero is the slope.
@@ -78,8 +80,8 @@ class Recorder(Interceptor):
             return func(*args, **kwargs)
         earlier = [x.grad_fn for x in varying]
         result = None
-        if len(varying) == 1 and args and varying[0] is args[0] and varying[0].requires_grad:
-            result = self._replace(name, func, args, kwargs) if torch.is_grad_enabled() else None
+        if len(varying) == 1 and args and varying[0] is args[0]:
+            result = self._replace(name, func, args, kwargs)
         if result is None:
             result = func(*args, **kwargs)
         along = args[1] if len(args) > 1 else kwargs.get("dim")
@@ -116,31 +118,31 @@ class Recorder(Interceptor):
         def operation(value: Tensor) -> Any:
             return func(value.clone() if in_place else value, *args[1:], **kwargs)
 
+        is_convolution = func is torch.conv2d and x.dim() == 4
+        kernel = convolutions.plain(*args[1:], **kwargs) if is_convolution else None
+        if kernel and self._baseline.recording:
+            return convolve_once(operation, kernel, x)
+        if not (x.requires_grad and torch.is_grad_enabled()):
+            return None
         if name in _ACTIVATIONS:
             return self._activate(name, operation, x, in_place=in_place)
         if name == "max_pool2d":
             return self._pool(operation, x)
         if self._baseline.recording or x.dim() != 4:
             return None
-        if func is torch.conv2d:
+        if kernel:
             parts = self._joined[1] if self._joined and self._joined[0] is x else [x]
-            way = convolutions.shortcut([p for p in parts if p.numel()], *args[1:], **kwargs)
-            if way is None:
-                return None
-            result = step(lambda: operation(x), way.pull, *way.sources)
-            notes(result)["pointwise"] = way.is_pointwise
+            way, sources = convolutions.shortcut([p for p in parts if p.numel()], kernel)
+            result = step(lambda: operation(x), way.pull, *sources)
+            notes(result).update(pointwise=way.is_pointwise, kernels=way.kernels)
             return result
-        if func is torch.conv_transpose2d:
-            tiled: Tensor = operation(x)
-            notes(tiled)["tiling"] = convolutions.tiling(*args, **kwargs)
-            return tiled
-        if func is torch.nn.functional.batch_norm and not kwargs["training"]:
+        if func is functional.batch_norm and not kwargs["training"]:
             scale = (args[2] + kwargs["eps"]).rsqrt()
             scale = (scale if kwargs["weight"] is None else scale * kwargs["weight"])[:, None, None]
             result = step(lambda: operation(x), steps.scaling(lambda: scale), x)
             notes(result)["pointwise"] = True
             return result
-        return None
+        return convolutions.upsampled(func, args, kwargs)
 
     def _activate(self, name: str, operation: Operation, x: Tensor, *, in_place: bool) -> Tensor:
         reference = self._baseline.pair(name, x)

@@ -12,10 +12,13 @@ from typing import Any, Literal, get_args
 
 import torch
 from torch import Tensor
+from torch.autograd.graph import GradientEdge
 from torch.overrides import TorchFunctionMode
 
 Rule = Literal["gradient", "deeplift", "lrp"]
 Function = Callable[..., Any]
+Place = Tensor | GradientEdge
+"""Where in a graph a gradient starts or is collected."""
 Operation = Callable[[Tensor], Tensor]
 Pull = Callable[[Tensor, bool], Sequence[Tensor | None]]
 """From the output's gradient, and whether it may be overwritten, to the sources' gradients."""
@@ -65,12 +68,15 @@ def step(value: Callable[[], Tensor], pull: Pull, *sources: Tensor) -> Tensor:
     return result
 
 
-@torch.enable_grad()
-def run_back(output: Tensor, gradient: Tensor, leaves: Sequence[Tensor]) -> Sequence[Tensor]:
-    """Send a gradient from `output` back to `leaves`, keeping the graph for the next one."""
-    # Handing autograd the gradient itself would import SymPy, which outlasts a small sweep.
-    scalar = step(lambda: output.new_zeros(()), lambda *_: [gradient], output)
-    return torch.autograd.grad(scalar, leaves, retain_graph=True, allow_unused=True)
+def run_back(
+    starts: Sequence[Place], gradients: Sequence[Tensor], ends: Sequence[Place]
+) -> Sequence[Tensor]:
+    """Send gradients from `starts` back to `ends`, keeping the graph for the next ones."""
+    # This is `autograd.grad` without its checks, which import SymPy and outlast a small sweep.
+    found: Sequence[Tensor] = torch.autograd.graph._engine_run_backward(
+        tuple(starts), tuple(gradients), True, False, tuple(ends), True, accumulate_grad=False
+    )
+    return found
 
 
 def notes(x: Tensor) -> dict[str, Any]:
@@ -87,7 +93,7 @@ def linearised(operation: Operation, x: Tensor) -> tuple[Tensor, Operation]:
     """The operation's value at x, and its ordinary backward step there."""
     leaf = x.detach().requires_grad_()
     y = operation(leaf)
-    return y.detach(), lambda gradient: run_back(y, gradient, [leaf])[0]
+    return y.detach(), lambda gradient: run_back([y], [gradient], [leaf])[0]
 
 
 def secant(rise: Tensor, run: Tensor, slope: Callable[[], Tensor]) -> Tensor:

@@ -42,8 +42,6 @@ class Tap:
         self.is_output = False
         self.anchor = image.new_zeros((), requires_grad=True)
         """Asking autograd for this leaf's gradient makes it go back as far as this layer."""
-        self.entrance = image.new_empty(0)
-        """Stands for the layer's output, without its memory, where a backward pass starts here."""
         self.wanted: Collection[str] = ()
         self.maps: dict[str, Tensor] = {}
         self.corrections: list[Tensor] = []
@@ -70,8 +68,6 @@ class Tap:
             self._activation = output.detach().clone()
         if reference is not None:
             self._fall = reference.sub_(self._activation)
-        hollow = output.new_zeros(()).expand(output.shape)
-        self.entrance = step(lambda: hollow, lambda gradient, _: [gradient], output)
         before = notes(output)
         result = step(output.detach, self._pull, output, self.anchor)
         taps = [*before.get("taps", []), self]
@@ -119,8 +115,8 @@ class Tap:
         return [gradient, None]
 
     def weighted(self, weights: Tensor) -> Tensor:
-        """Grad-CAM's sum of the channels."""
-        return (self._rows(self._activation) @ weights).view(self.shape[1:])
+        """Grad-CAM's sum of the channels, for each row of weights."""
+        return torch.unflatten(weights @ self._rows(self._activation).T, -1, self.shape[1:])
 
     def _map(self, method: str, gradient: Tensor) -> Tensor:
         if method == GRADIENT:

@@ -1,13 +1,14 @@
 """One recorded forward pass, from which any rule is run back for any class."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain
 
 import torch
 from torch import Tensor, nn
+from torch.autograd.graph import GradientEdge, get_gradient_edge
 from torch.jit import ScriptModule
 
 from xai_core.engine.auditing import Audit
@@ -164,25 +165,29 @@ class Trace:
             for rule, methods in plan_of(wanted).items():
                 seed[0, index] = region / stabilised(logits) if rule == "lrp" else region
                 with self.stopwatch.timing(*dict.fromkeys(chain(*methods.values()))):
-                    found = self.run_back(rule, lambda: seed, methods)
+                    found, _ends = self.run_back(rule, methods, [self.root], lambda: [seed])
                 for pair, values in found.items():
                     maps[pair] = values.mul_(target) if rule == "lrp" else values
         return maps
 
+    @property
+    def root(self) -> GradientEdge:
+        """The logits' place in the graph."""
+        return get_gradient_edge(self._logits)
+
     def run_back(
         self,
         rule: Rule,
-        gradient: Callable[[], Tensor],
         methods: Mapping[str, Collection[str]],
-        *,
-        start: str | None = None,
-    ) -> dict[Pair, Tensor]:
-        """The maps of each layer's `methods`, from a gradient at the logits or at a tapped layer.
+        starts: Sequence[GradientEdge],
+        gradients: Callable[[], Sequence[Tensor]],
+        ends: Sequence[GradientEdge] = (),
+    ) -> tuple[dict[Pair, Tensor], Sequence[Tensor]]:
+        """The maps of each layer's `methods` from gradients at `starts`, and those at `ends`.
 
-        A pass from a layer may overwrite its gradient, so each pass asks for one.
+        A pass that starts before the logits may overwrite its gradients, so each asks for its own.
         """
         self._switch.rule = rule
-        output = self._logits if start is None else self.taps[start].entrance
         anchors = [self.taps[layer].anchor for layer in methods]
         for mirror in (
             [True, False] if rule == "deeplift" and self._switch.needs_mirror else [False]
@@ -190,5 +195,6 @@ class Trace:
             self._switch.mirror = mirror
             for layer, tap in self.taps.items():
                 tap.wanted = () if mirror else methods.get(layer, ())
-            run_back(output, gradient(), anchors)
-        return {(name, at): self.taps[at].maps.pop(name) for at in methods for name in methods[at]}
+            found = run_back(starts, gradients(), [*ends, *anchors])
+        maps = {(name, at): self.taps[at].maps.pop(name) for at in methods for name in methods[at]}
+        return maps, found[: len(ends)]

@@ -98,7 +98,7 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
         self._pairs = [pair for pair in pairs if pair not in self.refused]
         self._find_targets(classes)
         wanted = {(m, self._read[m, at]) for m, at in self._pairs if m in LAYER_METHODS}
-        self._partition = Partition(self._trace, self._labels, wanted, classes=len(self.targets))
+        self._partition = Partition(self._trace, self._labels, wanted, classes=self.targets)
         self.total = len(self._pairs) * len(self.targets)
         self._classes = iter(self.targets)
         self._ready: Iterator[tuple[Key, Tensor]] = iter(())

@@ -1,6 +1,7 @@
 """`explain` against Captum, in float64."""
 
 import copy
+from itertools import islice
 
 import pytest
 import torch
@@ -42,6 +43,16 @@ def test_the_papers_sweep(build, size):
     assert_equals_captum(ready(build(), page(*size)), list(PAPER_LAYERS), image=page(*size))
 
 
+def test_a_wide_unet_in_float32():
+    image, layers = page(64, 48), ["enc.0.0", "dec.0.0", "head"]
+    model = ready(UNet(5, widths=(64, 64), convolutions=2), image).float()
+    ours = dict(explain(model, image.float(), methods=[*UNRULED, "deeplift"], layers=layers))
+    theirs = CaptumSweep(model, image.float(), methods=[*UNRULED, "deeplift"], layers=layers)
+    for key, values in islice(theirs, 18):
+        assert difference(ours[key], values) < 1e-4, key
+        assert torch.equal(ours[key] == 0, values == 0), key
+
+
 def test_a_unets_encoder_and_input():
     layers = ["input", "enc.0.0", "enc.2.1", "pool.1", "bottleneck", "up.1", "dec.2.2"]
     assert_equals_captum(ready(build_unet("l-unet", 3)), layers, methods=[*UNRULED, "deeplift"])
@@ -57,6 +68,8 @@ CHAINS = {
     "unpadded": lambda: [nn.ReLU(), nn.Conv2d(4, 4, (2, 5)), nn.ReLU(), conv(4, 4, padding=3)],
     "padding by name": lambda: [nn.ReLU(), conv(4, 4, padding="same", padding_mode="reflect")],
     "tiles": lambda: [nn.ConvTranspose2d(4, 5, (2, 3), (2, 3)), conv(5, 4, dilation=2), nn.ReLU()],
+    "doubled": lambda: [nn.ReLU(), nn.Upsample(scale_factor=2), conv(4, 4, dilation=2), nn.ReLU()],
+    "same": lambda: [nn.ReLU(), nn.Conv2d(4, 4, (3, 5), padding="same"), nn.ReLU()],
     "transposed": lambda: [nn.ReLU(), nn.ConvTranspose2d(4, 4, 3, 2, 1, 1), nn.ReLU()],
 }
 
@@ -75,6 +88,13 @@ def test_classes_share_the_passes_through_layers_that_work_on_each_pixel(layers)
 def test_classes_do_not_share_a_pass_through_a_tiling_before_the_head():
     model = ready(Chain(conv(3, 4), nn.ReLU(), nn.ConvTranspose2d(4, 4, 2, 2)))
     assert_equals_captum(model, ["body.0", "head"])
+
+
+def test_padding_by_nothing():
+    beside = Apply(lambda x: x.roll(1, 3) + functional.pad(x.relu(), [0] * 4))
+    upsampled = [nn.Upsample(scale_factor=2), nn.ZeroPad2d(0), conv(4, 4)]
+    model = ready(Chain(conv(3, 4), beside, *upsampled))
+    assert_equals_captum(model, ["body.0"], methods=UNRULED)
 
 
 def test_deeplift_on_either_side_of_every_pooling():
