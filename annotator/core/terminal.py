@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ _SPELLED = {
     **{
         "−": "-",
         "–": "-",
+        "─": "-",
         "≥": ">=",
         "≤": "<=",
         "→": "->",
@@ -31,6 +33,9 @@ _SPELLED = {
         "·": "|",
     },
 }
+# These would ring the terminal's bell or move its cursor.
+_UNPRINTED = dict.fromkeys(b"\a\b\v\f\r")
+_GAP = "   "
 
 
 def _spell_out(error: UnicodeError) -> tuple[str, int]:
@@ -189,23 +194,25 @@ def print_json(value: object) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
     """Print rows whole, however narrow the terminal. Floats get three decimals, None a dash."""
-    from rich import box
-    from rich.cells import cell_len
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    from rich.cells import cell_len, set_cell_size
 
     if title:
         click.secho(title, bold=True)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    texts = [[_printable(_cell(value)) for value in row] for row in rows]
-    for name, *cells in zip(map(_printable, header), *texts, strict=True):
-        # Left to measure the cells itself, Rich takes twice as long.
-        width = max(cell_len(line) for cell in (name, *cells) for line in cell.split("\n"))
-        table.add_column(Text(name), width=width, no_wrap=True)
-    for row in texts:
-        table.add_row(*map(Text, row))
-    Console(width=10_000).print(table)
+    # Rich's own tables take a second for each few thousand rows.
+    texts = [[_lines(value) for value in row] for row in chain([header], rows)]
+    widths = [max(map(cell_len, chain(*column))) for column in zip(*texts, strict=True)]
+
+    def drawn(row: list[list[str]]) -> str:
+        lines = zip_longest(*row, fillvalue="")
+        return "\n".join(_GAP.join(map(set_cell_size, line, widths)) for line in lines)
+
+    click.secho(drawn(texts[0]), bold=True)
+    rule = _printable("─") * (sum(widths) + len(_GAP) * (len(widths) - 1))
+    click.echo("\n".join([rule, *map(drawn, texts[1:])]))
+
+
+def _lines(value: object) -> list[str]:
+    return _printable(_cell(value).translate(_UNPRINTED)).expandtabs().split("\n")
 
 
 def print_records(keys: Sequence[str], rows: Iterable[Sequence[object]], *, as_json: bool) -> None:
