@@ -4,24 +4,27 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from assessment.files.csv_export import write_csv
 from assessment.files.rating_export import raw_csv
+from assessment.files.ratings.metric_tables import MetricGroup, read_groups
 from assessment.files.ratings.opening import Opened, open_table, settled
 from assessment.files.ratings.rating_tables import read_study
-from assessment.files.ratings.reading import Reading
 from assessment.files.ratings.table_options import TableOptions
 from assessment.files.span_files import read_annotations
 from assessment.files.text import read_bytes
 from assessment.judgments import Judgments
+from assessment.language import current_language
 from assessment.language import gettext as _
-from assessment.records import Annotation, AnnotationStudy, Facts, Scale
+from assessment.records import Annotation, AnnotationStudy, Facts, RatingStudy, Scale
+from assessment.report.agreement import Agreement
 from assessment.report.annotations import annotation_report
 from assessment.report.formats import save
 from assessment.report.methods import metric_methods, rating_notices
+from assessment.report.metrics import groups_section
 from assessment.report.model import Report
 from assessment.report.opening import at_most, opening_of
 from assessment.report.ratings import rating_report
@@ -76,16 +79,27 @@ def analyse_ratings(source: Source, **options: Any) -> Analysis:
     """
     reading = read_study(settled(open_source(source, TableOptions(**options))))
     table, _options, layout = reading.opened
-    are_named = layout.kind != "counts"
+    # The table takes more memory than its judgments, so nothing below holds on to it.
+    study, sentences, keyed = reading.study, reading.sentences, reading.keyed
+    no_answers, are_named = table.error(_("the table holds no answers.")), layout.kind != "counts"
+    # Counts hold no rater's judgments, so they are their own raw export.
+    raw = None if are_named else partial(write_csv, table.header, table.rows)
+    # A command saves the full report and prints the brief one. These are by language.
+    agreed = defaultdict[str, dict[str, Agreement]](dict)
+    of_task = cache(lambda _language: task_report(study))
+
+    def figures() -> dict[str, Any]:
+        if all(question.kind == "text" for question in study.questions):
+            raise no_answers
+        return keyed | _rating_figures(study, are_named)
 
     def report(brief: bool) -> Report:
-        report = task_report(reading.study)
-        report = report or rating_report(reading.study, brief=brief, are_named=are_named)
-        # Counts hold no rater's judgments, so they are their own raw export.
-        raw = report.raw if are_named else lambda: write_csv(table.header, table.rows)
-        return replace(report, reading=reading.sentences, raw=raw)
+        made = of_task(language := current_language()) or rating_report(
+            study, brief=brief, are_named=are_named, agreed=agreed[language]
+        )
+        return replace(made, reading=sentences, raw=raw or made.raw)
 
-    return Analysis(lambda: _rating_figures(reading, are_named), report)
+    return Analysis(figures, report)
 
 
 def analyse_spans(*sources: Source, encoding: str | None = None) -> Analysis:
@@ -105,10 +119,6 @@ def analyse_metrics(
     source: Source, *, human: str, metrics: Sequence[str], by: Sequence[str] = (), **options: Any
 ) -> Analysis:
     """How closely each column of `metrics` follows the column `human`, within groups `by`."""
-    # SciPy's rank statistics take most of a second to import.
-    from assessment.files.ratings.metric_tables import MetricGroup, read_groups
-    from assessment.report.metrics import groups_section
-
     chosen = TableOptions(value=human, metrics=metrics, by=by, **options)
     reading, groups = read_groups(open_source(source, chosen))
     study = reading.study
@@ -180,16 +190,13 @@ def _simulated(facts: Facts) -> dict[str, list[str]]:
     return {"simulated": sorted(facts.simulated)} if facts.simulated else {}
 
 
-def _rating_figures(reading: Reading, are_named: bool) -> dict[str, Any]:
+def _rating_figures(study: RatingStudy, are_named: bool) -> dict[str, Any]:
     """The first question with scores gives the top-level keys; `questions` has them all."""
-    study = reading.study
     asked = [_comparable(q, study.main) for q in study.questions if q.kind != "text"]
-    if not asked:
-        raise reading.opened.table.error(_("the table holds no answers."))
     results = {each.question.key: _question_figures(each, are_named) for each in asked}
     first = next((each for each in asked if each.question.scores and len(each.item)), asked[0])
     others = {"questions": results} if len(results) > 1 else {}
-    return {**reading.keyed, **results[first.question.key], **others, **_simulated(study.facts)}
+    return {**results[first.question.key], **others, **_simulated(study.facts)}
 
 
 def _comparable(question: Scale, main: Judgments) -> Answers:

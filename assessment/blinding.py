@@ -1,7 +1,7 @@
 """What is withheld from every report and export while a study is blind."""
 
-from collections import defaultdict
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,7 +9,14 @@ from assessment.factors import WITHOUT_EXPLANATION, factor_of
 from assessment.judgments import Column, Judgments
 from assessment.language import gettext as _
 from assessment.records import RatingStudy, Scale
-from assessment.statistics.inference.groupings import last_rows, numbered
+from assessment.statistics.inference.groupings import (
+    Ints,
+    last_rows,
+    numbered,
+    order_by,
+    parents,
+    ranks,
+)
 
 _WITHHELD = Scale(key="withheld", title="withheld", kind="label", purpose="withheld")
 _SHOWN = ("role", "rater", "question", "value", "expected", "blank")
@@ -53,13 +60,13 @@ def _progress(every: Judgments) -> Judgments:
     is_wrong = Column.derived(_fault, every["value"], expected).equals("failed")
     trials, is_failed = every.one_each("role", "rater", "item"), np.bincount(trial, is_wrong) > 0
     is_check = trials["role"].equals("check")
-    said = np.where(is_check, np.where(is_failed, "failed", "passed"), "withheld")
+    said = np.select([trials.skipped, is_check & is_failed, is_check], [0, 1, 2], 3)
     kept = [name for name in trials.factors if factor_of(name).is_of_raters]
     return Judgments.blank(len(trials)).with_columns(
         **{name: trials[name] for name in ("rater", "role", *kept)},
         item=map(str, range(len(trials))),
         question=_WITHHELD.key,
-        value=np.where(trials.skipped, "", said).tolist(),
+        value=Column(["", "failed", "passed", "withheld"], said),
         expected="passed",
         skipped=trials.skipped,
     )
@@ -76,31 +83,42 @@ def _renumbered(every: Judgments) -> Judgments:
     """
     text = {name: every[name] for name in _SHOWN}
     text["expected"] = Column.derived(_of_checks, every["role"], every["expected"])
-    seconds = np.unique(np.nan_to_num(every.seconds, nan=-1), return_inverse=True)[1]
+    seconds = ranks(np.nan_to_num(every.seconds, nan=-1))[0]
     kind = numbered(*(c.codes for c in text.values()), seconds, every.skipped.astype(np.intp))
     text |= {name: every[name] for name in every.factors if factor_of(name).is_of_raters}
     page = every.with_columns(document="").clusters
-    documents: defaultdict[int, defaultdict[int, defaultdict[int, list[int]]]]
-    documents = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    places = every.clusters, page, every["item"].codes, kind
-    for d, p, i, row in zip(*(place.data for place in places), strict=True):
-        documents[d][p][i].append(row)
-    contents = sorted(
-        sorted(sorted(map(sorted, items.values())) for items in pages.values())
-        for pages in documents.values()
+    # A document holds pages, a page items, and an item rows. Each is ranked by what it holds.
+    document = every.clusters
+    places = [numbered(document, page, every["item"].codes), numbered(document, page), document]
+    keys, content, inner = [kind], kind, np.arange(len(kind))
+    for place in places:
+        content = _by_content(parents(inner, place), content)
+        keys, inner = [content[place], place, *keys], place
+    order = order_by(*keys)
+    shown = Judgments(every.seconds, every.skipped, text).where(last_rows(kind)[kind[order]])
+    names = ["item", "page", "document"][: 3 if any(every["document"].present) else 2]
+    return shown.with_columns(
+        **{
+            name: _counted_off(name, place[order])
+            for name, place in zip(names, places, strict=False)
+        }
     )
-    pages = [(number, page) for number, own in enumerate(contents, 1) for page in own]
-    items = [(d, number, item) for number, (d, own) in enumerate(pages, 1) for item in own]
-    names = {
-        "item": [f"item-{number + 1}" for number in range(len(items))],
-        "page": [f"page-{number}" for _d, number, _rows in items],
-    }
-    if any(every["document"].present):
-        names["document"] = [f"document-{number}" for number, _p, _rows in items]
-    item = np.repeat(np.arange(len(items)), np.array([len(own[2]) for own in items], np.intp))
-    kinds = np.array([row for _d, _p, rows in items for row in rows], dtype=np.intp)
-    shown = Judgments(every.seconds, every.skipped, text).where(last_rows(kind)[kinds])
-    return shown.with_columns(**{key: Column.of(own)[item] for key, own in names.items()})
+
+
+def _by_content(group: Ints, member: Ints) -> Ints:
+    """Each group's rank, by its members in order. Groups with the same members share one."""
+    # Big-endian bytes compare as the numbers do.
+    ordered = member[order_by(group, member)].astype(">u4").tobytes()
+    ends = (4 * np.bincount(group).cumsum()).tolist()
+    contents = [ordered[start:end] for start, end in pairwise([0, *ends])]
+    rank = {content: number for number, content in enumerate(sorted(set(contents)))}
+    return np.array([rank[content] for content in contents], dtype=np.intp)
+
+
+def _counted_off(name: str, place: Ints) -> Column:
+    """`page-1`, `page-2` and so on, for each run of rows that share a place."""
+    run = (np.diff(place, prepend=-1) != 0).cumsum()
+    return Column.of([f"{name}-{number + 1}" for number in range(run.max(initial=0))])[run - 1]
 
 
 def _of_checks(role: str, expected: str) -> str:

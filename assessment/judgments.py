@@ -13,6 +13,7 @@ from assessment.factors import FACTORS, WITHOUT_EXPLANATION
 from assessment.files.tables import natural_order
 from assessment.statistics.inference.groupings import (
     Numbers,
+    count_of,
     distinct,
     first_rows,
     last_rows,
@@ -81,12 +82,16 @@ class Column:
 
     def each(self, read: Callable[[str], object]) -> Any:
         """An array of what `read` makes of each row's text."""
+        if len(self.present) == len(self.names):
+            return np.array(list(map(read, self.names)))[self._codes]
         place = np.empty(len(self.names), dtype=self._codes.dtype)
         place[self._occurring] = np.arange(len(self._occurring))
         return np.array(list(map(read, self.present)))[place[self._codes]]
 
     def counted(self) -> Counter[str]:
         """How often each text occurs, in the order in which they first do."""
+        if len(self.present) == 1:
+            return Counter({self.present[0]: len(self._codes)})
         codes = self.codes
         order = codes[np.sort(first_rows(codes)[self._occurring])]
         counts = np.bincount(codes)[order].tolist()
@@ -105,7 +110,7 @@ class Column:
         """The names that occur, with R2 before R10 and a baseline last, and each row's place."""
         names = sorted(natural_order(self.present), key=lambda name: name == WITHOUT_EXPLANATION)
         place = {name: code for code, name in enumerate(names)}
-        return list(place), self.each(place.__getitem__).astype(np.intp)
+        return list(place), self.each(place.__getitem__).astype(np.intp, copy=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,11 +195,15 @@ class Judgments:
         return Column.kinds(*(self[name] for name in names))
 
     def count(self, *names: str) -> int:
-        return int(self.kinds(*names).max(initial=-1)) + 1
+        return count_of(*(self[name]._codes for name in names))
 
     def one_each(self, *names: str) -> "Judgments":
         """The last row of each kind."""
         return self.where(last_rows(self.kinds(*names)))
+
+    def once_each(self, *names: str) -> "Judgments":
+        """As `one_each`, in any order. Nothing is copied if no kind recurs."""
+        return self if self.count(*names) == len(self) else self.one_each(*names)
 
     @property
     def factors(self) -> list[str]:

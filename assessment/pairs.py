@@ -25,7 +25,7 @@ def compare_pairs(
     side_bias: bool = True,
     **options: Any,
 ) -> Analysis:
-    """Bradley–Terry strengths from a table with a row for each comparison.
+    r"""Bradley–Terry strengths from a table with a row for each comparison.
 
     `choice` holds left, right or tie, or the winner's name. The other options are those of
     `TableOptions`, such as `rater` and `item`.

@@ -109,14 +109,12 @@ def _excluded(
 
     if not design.exclusions.describe():
         return {}
-    by_rater, nothing, excluded = dict(judgments.by("rater")), judgments.blank(0), {}
-    for name, completed in answered.items():
-        own = by_rater.get(name, nothing)
-        main, _repeats, same, checks = conduct_of(own, design.protocol.scales())
+    conducts, excluded = conduct_of(judgments, list(answered), design.protocol.scales()), {}
+    for (name, completed), own in zip(answered.items(), conducts, strict=True):
         if reasons := design.exclusions.reasons(
-            failed_checks=checks.count(False),
-            median_seconds=statistics.median(main.seconds.tolist()) if main else None,
-            repeat_agreement=statistics.fmean(same) if same else None,
+            failed_checks=own.checks.tolist().count(False),
+            median_seconds=statistics.median(own.seconds.tolist()) if len(own.seconds) else None,
+            repeat_agreement=float(own.same.mean()) if len(own.same) else None,
             completed=completed,
         ):
             excluded[name] = "; ".join(reasons)

@@ -1,11 +1,12 @@
 """The judgments that stand: each assignment's last revision, with the time spent on all of them."""
 
+from array import array
 from collections import defaultdict
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic_core import from_json
-from sqlalchemy import ColumnElement, Integer, Text, cast, func, select
+from sqlalchemy import BigInteger, ColumnElement, Integer, Text, cast, select
 from sqlalchemy.orm import Session
 
 from annotator.rating.judgments import OF_ASSIGNMENT
@@ -56,33 +57,39 @@ def standing_columns(session: Session, which: ColumnElement[bool]) -> Standing:
 
     from assessment.judgments import Column
 
+    # Each column costs a tenth of a second for a million rows, so four small numbers share one.
+    packed = cast(Assignment.rater_id, BigInteger) * 2**31 + Assignment.item_id
+    for flag in Assignment.repeat, Judgment.revision == 1:
+        packed = packed * 2 + cast(flag, Integer)
     query = (
-        select(Assignment.rater_id, Assignment.item_id, cast(Assignment.repeat, Integer))
-        .add_columns(Judgment.revision, Judgment.seconds)
-        .add_columns(func.coalesce(cast(Assignment.arrangement, Text), "null"))
-        .add_columns(cast(Judgment.answers, Text))
+        select(packed, Judgment.seconds)
+        .add_columns(cast(Assignment.arrangement, Text), cast(Judgment.answers, Text))
+        .select_from(Assignment)
         .join(Judgment, OF_ASSIGNMENT)
         .where(which)
         .order_by(Assignment.rater_id, Assignment.position, Judgment.revision)
     )
-    places = [defaultdict[str, int](count().__next__) for _column in range(2)]
-    parts = [np.zeros((7, 0))]
+    places = [defaultdict[str | None, int](count().__next__) for _column in range(2)]
+    keys, times, codes = array("q"), array("d"), (array("i"), array("i"))
     with session.connection().execute(query) as result:
         # SQLAlchemy's own rows would take as long again, and no column needs its conversions.
         while rows := result.cursor.fetchmany(_BATCH):
-            *numbers, arrangements, answers = zip(*rows, strict=True)
-            for place, texts in zip(places, (arrangements, answers), strict=True):
-                numbers.append(tuple(map(place.__getitem__, texts)))
-            parts.append(np.array(numbers, dtype=float))
-    every = np.hstack(parts)
-    parts.clear()
-    is_first = every[3] == 1
-    seconds = np.bincount(is_first.cumsum() - 1, every[4]).astype(float)
-    rater, item, repeat, *codes = (
-        every[column][np.roll(is_first, -1)].astype(np.intp) for column in (0, 1, 2, 5, 6)
+            numbers, spent, *texts = zip(*rows, strict=True)
+            keys.fromlist(list(numbers))
+            times.fromlist(list(spent))
+            for own, place, cells in zip(codes, places, texts, strict=True):
+                own.fromlist(list(map(place.__getitem__, cells)))
+    is_first = np.asarray(keys) & 1 > 0
+    seconds, is_last = (
+        np.bincount(is_first.cumsum() - 1, times).astype(float),
+        np.roll(is_first, -1),
     )
-    arrangement, given = (Column.of(list(p))[own] for p, own in zip(places, codes, strict=True))
-    return Standing(rater, item, repeat > 0, arrangement, given, seconds)
+    arrangement, given = (
+        Column.of([text or "null" for text in place])[np.asarray(own)[is_last]]
+        for place, own in zip(places, codes, strict=True)
+    )
+    key = np.asarray(keys)[is_last]
+    return Standing(key >> 33, (key >> 2) % 2**31, key & 2 > 0, arrangement, given, seconds)
 
 
 def standing_judgments(

@@ -1,6 +1,5 @@
 """`blindmark report`."""
 
-import gc
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -28,8 +27,6 @@ def report(
     blindmark report "Heatmaps" -o report.html -o tables.tex -o raw.csv -o analysis.R
     blindmark report "Heatmaps" --only primary -o table.tex -o plot.pdf
     """
-    gc.disable()  # A large study's rows have no cycles, and looking for some takes a second.
-    click.get_current_context().call_on_close(gc.enable)
     study = find_study(session, reference)
     extensions = [*map(format_of, paths), *["json"] * as_json]
     if not extensions:

@@ -17,6 +17,8 @@ Mask = NDArray[np.bool_]
 #: The lines in the file of some rows, and those rows.
 Batch = tuple[Iterable[int], Sequence[Sequence[str]]]
 
+#: So few rows at a time never wake the garbage collector.
+BATCH = 512
 # How many cells are spelled out, or moved, at a time.
 _BLOCK = 2**16
 
@@ -122,7 +124,7 @@ class Grid:
     @classmethod
     def of(cls, batches: Iterable[Batch], tidy: Callable[[list[str]], list[str]] = list) -> "Grid":
         """`tidy` is given the distinct texts, and returns what each is to become."""
-        place: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
+        place: defaultdict[str, int] = defaultdict(count().__next__)
         # Thousands of small arrays would leave the memory in pieces.
         parts = bytearray(), bytearray(), bytearray()
         for numbers, rows in batches:
@@ -132,8 +134,12 @@ class Grid:
         codes, widths, lines = (np.frombuffer(part, np.int32) for part in parts)
         texts = list(place)
         place.clear()
-        names, rank = ranked(tidy(texts))
-        return cls(names, rank[codes], widths.cumsum(dtype=np.int32) - widths, widths, lines)
+        names, rank = ranked([*tidy(texts), ""])
+        return cls.in_rows(names, rank[codes], widths, lines)
+
+    @classmethod
+    def in_rows(cls, names: list[str], codes: Numbers, widths: Numbers, lines: Numbers) -> "Grid":
+        return cls(names, codes, widths.cumsum(dtype=np.int32) - widths, widths, lines)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -150,9 +156,10 @@ class Grid:
         """How many of each row's cells hold anything, not counting the first `after`."""
         empty, skipped = np.flatnonzero(self.codes == 0), np.minimum(self.widths, after)
         filled = self.widths - skipped
-        if len(empty):
-            filled -= empty.searchsorted(self.starts + self.widths)
-            filled += empty.searchsorted(self.starts + skipped)
+        for rows in _blocks(len(self), 0) if len(empty) else ():
+            starts = self.starts[rows]
+            filled[rows] -= empty.searchsorted(starts + self.widths[rows])
+            filled[rows] += empty.searchsorted(starts + skipped[rows])
         return np.asarray(filled)
 
     def starting_with(self, text: str) -> Mask:
@@ -170,6 +177,9 @@ class Grid:
 
     def padded(self, width: int) -> Cells:
         """Short rows get empty cells, and long ones are cut."""
+        if len(self) and (self.widths == width).all() and (np.diff(self.starts) == width).all():
+            codes = self.codes[self.starts[0] :][: len(self) * width]
+            return Cells(self.names, codes.reshape(len(self), width), self.lines)
         codes, places = np.zeros((len(self), width), dtype=self.codes.dtype), np.arange(width)
         for rows in _blocks(len(self), width):
             found = self.codes.take(self.starts[rows, None] + places, mode="clip")

@@ -7,9 +7,9 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
-from itertools import accumulate, groupby, islice
+from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
@@ -30,8 +30,6 @@ _SHEET_SAMPLE = 100
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 # Any character but printable ASCII, and the apostrophe that defuses a formula.
 _MAY_BE_UNTIDY = re.compile(r"[^!-&(-~]")
-# So few rows at a time never wake the garbage collector.
-_BATCH = 512
 
 
 class Row(NamedTuple):
@@ -53,7 +51,9 @@ def read_grid(data: bytes, *, name: str, encoding: str | None = None) -> list[Ro
 
 
 def read_file(data: bytes, *, name: str, encoding: str | None, sheet: str | None) -> FileRows:
-    from assessment.files.cells import Grid  # The web process starts without NumPy.
+    # The web process starts without NumPy.
+    from assessment.files.cells import Grid
+    from assessment.files.delimited import prepared, read_delimited
 
     check_size(len(data), MAX_BYTES, name)
     if data.startswith(b"PK\x03\x04"):
@@ -66,10 +66,14 @@ def read_file(data: bytes, *, name: str, encoding: str | None, sheet: str | None
     else:
         text, encoding = decode_named(data, name=name, encoding=encoding)
         description = _("The encoding is %(encoding)s.", encoding=encoding)
-        is_json = re.match(r'\s*\[?\s*\{\s*"', text)
-        batches = _batched(_objects(text, name)) if is_json else _delimited(text, name)
-        del text  # It is as large as the file, and not needed for as long as its rows are.
-        grid = Grid.of(batches, _tidied)
+        if re.match(r'\s*\[?\s*\{\s*"', text):
+            grid = Grid.of(_batched(_objects(text, name)), _tidied)
+        else:
+            delimiter = _delimiter(text[:65536])
+            check_size(text.count(delimiter) + text.count("\n"), MAX_CELLS, name)
+            data = prepared(text)
+            del text  # It is as large as the file.
+            grid = read_delimited(data, delimiter, name=name, tidy=_tidied)
     if not (grid := grid.where(grid.filled() > 0)):
         raise AssessmentError(_("%(name)s is empty.", name=name))
     return FileRows(grid, encoding, description)
@@ -109,7 +113,9 @@ def check_size(size: int, limit: int, name: str) -> None:
 
 
 def _batched(rows: Iterator[Row]) -> Iterator["Batch"]:
-    while batch := list(islice(rows, _BATCH)):
+    from assessment.files.cells import BATCH
+
+    while batch := list(islice(rows, BATCH)):
         yield [row.line for row in batch], [row.cells for row in batch]
 
 
@@ -141,39 +147,6 @@ def _delimiter(sample: str) -> str:
         return max((sum(run) for _split, run in groupby(splits)), default=0)
 
     return max(_DELIMITERS, key=longest_run)
-
-
-def _delimited(text: str, name: str) -> Iterator["Batch"]:
-    delimiter, has_odd_quote = _delimiter(text[:65536]), text.count('"') % 2
-    check_size(text.count(delimiter) + text.count("\n"), MAX_CELLS, name)
-    # A StringIO would take four bytes for each character.
-    data, text = io.BytesIO(text.encode(errors="surrogatepass")), ""
-    file = io.TextIOWrapper(data, "utf-8", errors="surrogatepass")
-    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
-    while True:
-        first, rows, unclosed = reader.line_num + 1, list[list[str]](), []
-        try:
-            rows.extend(islice(reader, _BATCH))
-        except csv.Error:
-            unclosed.append(len(rows))
-        lines: Sequence[int] = range(first, reader.line_num + 2)
-        if len(lines) > len(rows) + 1:
-            heights = (1 + "".join(cells).count("\n") for cells in rows)
-            lines = list(accumulate(heights, initial=first))
-        if has_odd_quote:
-            # An unclosed quotation mark would silently swallow the rest of the file.
-            ending = (i for i, cells in enumerate(rows) if cells and cells[-1].endswith("\n"))
-            unclosed += (i for i in ending if lines[i] < reader.line_num)
-        if unclosed:
-            cause = _(
-                "%(name)s, line %(line)d: a quotation mark is never closed.",
-                name=name,
-                line=lines[min(unclosed)],
-            )
-            raise AssessmentError(cause)
-        if not rows:
-            return
-        yield lines[: len(rows)], rows
 
 
 def _objects(text: str, name: str) -> Iterator[Row]:

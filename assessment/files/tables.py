@@ -30,6 +30,7 @@ _TRUTHS = {
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 # A number whose point or comma may separate thousands.
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_JOINTS = re.compile(r"[\s_-]+")
 _LISTED = 12
 _TITLE_ROWS = 30
 
@@ -47,7 +48,7 @@ def unpadded(name: str) -> str:
 
 def fold(name: str) -> str:
     """A name without its case, spaces, hyphens and underscores: `Item ID` is `item_id`."""
-    return re.sub(r"[\s_-]+", "", plain(name))
+    return _JOINTS.sub("", plain(name))
 
 
 def natural_order(names: Iterable[str]) -> list[str]:
@@ -235,7 +236,7 @@ def _header_position(rows: list[list[str]], expected: set[str]) -> int:
     top, filled = rows[:_TITLE_ROWS], [sum(map(bool, cells)) for cells in rows]
     usual = median_high(filled)
     wide = [i for i in range(len(top)) if filled[i] >= max(usual - 1, min(usual, 2))] or [0]
-    matches = [len(expected.intersection(map(fold, cells))) for cells in top]
+    matches = [len(expected.intersection(map(fold, set(cells)))) for cells in top]
     named = max(wide, key=matches.__getitem__)
     # One expected word may be an answer, such as "label", below a header of unexpected ones.
     if matches[named] > 1 or fold(top[named][0]) in expected:

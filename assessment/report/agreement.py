@@ -1,6 +1,7 @@
 """The section on how well raters agree on one question."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import get_args
 
@@ -14,17 +15,36 @@ from assessment.report.methods import participant
 from assessment.report.model import Cell, Grid, Section, has_categories
 from assessment.report.terms import worded
 from assessment.statistics.alpha import RELIABLE, THRESHOLD, alpha
-from assessment.statistics.answers import Answers, consensus
+from assessment.statistics.answers import Answers
 from assessment.statistics.figures import ITEMS, JUDGMENTS, Figure
 from assessment.statistics.inference.icc import icc
 from assessment.statistics.inference.outcomes import Outcome
-from assessment.statistics.intervals import quantile, share
+from assessment.statistics.intervals import quantile, share, share_from
 from assessment.statistics.kappa import Pair, Weights, fleiss_kappa, gwet_ac1, pairs, raw_agreement
 
 _MAX_MATRICES = 10
 _WEIGHTS: tuple[Weights, ...] = ("linear", "quadratic")
 _ICCS = (N_("ICC(2, 1), one rater"), N_("ICC(2, k), the raters' mean"))
 _LEVELS = (N_("nominal"), N_("ordinal"), N_("interval"), N_("ratio"))
+
+
+class Agreement:
+    """What the brief report and the full one share."""
+
+    def __init__(self, answers: Answers, facts: Facts, *, are_named: bool) -> None:
+        self.answers, self._brief = answers, agreement_section(answers, are_named=are_named)
+        self._confusions: list[Grid] = []
+        if are_named and answers.question.kind == "choice":
+            kappas, self._confusions = _pairs(answers, facts)
+            self._brief.add(kappas)
+
+    def section(self, *, brief: bool) -> Section:
+        """A copy, to which more may be added."""
+        section = replace(self._brief, blocks=[*self._brief.blocks])
+        section.omissions = [*section.omissions]
+        for grid in () if brief else self._confusions:
+            section.add(grid)
+        return section
 
 
 def agreement_section(answers: Answers, *, are_named: bool) -> Section:
@@ -81,7 +101,7 @@ def _alpha_name(level: str) -> str:
     return _("Krippendorff's α, %(level)s", level=level)
 
 
-def add_pairs(section: Section, answers: Answers, facts: Facts, *, matrices: bool) -> None:
+def _pairs(answers: Answers, facts: Facts) -> tuple[Grid, list[Grid]]:
     """A crowd's pairs would not fit in memory together, so each is done with before the next."""
     question, rows = answers.question, list[list[Cell]]()
     confusions: list[tuple[tuple[str, ...], list[list[int]]]] = []
@@ -89,11 +109,9 @@ def add_pairs(section: Section, answers: Answers, facts: Facts, *, matrices: boo
         names = tuple(participant(rater, facts) for rater in pair.raters)
         weighted = [pair.kappa(weights) if question.scores else None for weights in _WEIGHTS]
         rows.append([*names, pair.agreement(), pair.kappa(), *weighted])
-        if matrices and has_categories(question) and len(pair.first) and len(question.labels) > 1:
+        if has_categories(question) and len(pair.first) and len(question.labels) > 1:
             confusions.append((names, pair.confusion()))
-    section.add(_pairs_grid(rows, answers))
-    for grid in _confusion_grids(confusions, question):
-        section.add(grid)
+    return _pairs_grid(rows, answers), _confusion_grids(confusions, question)
 
 
 def _with_items(every: Iterator[Pair]) -> Iterator[Pair]:
@@ -119,10 +137,11 @@ def answers_grid(answers: Answers, unanswered: dict[str, Figure], *, are_named: 
             (_("Upper quartile of item means"), quantile(means, pages, ITEMS, at=0.75)),
         ]
     if has_categories(question) and len(pages):
-        _items, codes, tied = consensus(answers.item, answers.code, question)
-        of_judgments = answers.page[answers.item]
+        codes, tied = answers.item_consensus()
+        votes = answers.votes
         for code, label in enumerate(worded(question.labels)):
-            given = share(answers.code == code, of_judgments, JUDGMENTS)
+            hits = np.column_stack([votes.counts[:, [code]].toarray(), votes.sizes])
+            given = share_from(votes.items.by_page(hits), JUDGMENTS)
             rows.append((_("Answered %(label)s", label=label), given))
         for code, label in enumerate(worded(question.labels)):
             # Answers without an order have no median, so their ties stay unsettled.

@@ -1,6 +1,6 @@
 """The section on each rater and on the controls, which enter no main figure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,12 +13,13 @@ from assessment.records import RatingStudy, Scale
 from assessment.report.methods import exclusion_count, participant
 from assessment.report.model import Cell, Grid, Section
 from assessment.report.terms import titled, worded
-from assessment.statistics.alpha import alpha, alpha_of
+from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import Answers
 from assessment.statistics.conduct import conduct_of
 from assessment.statistics.figures import ITEMS, JUDGMENTS, Figure
 from assessment.statistics.inference.groupings import members
 from assessment.statistics.inference.outcomes import ends_of
+from assessment.statistics.influence import Influence
 from assessment.statistics.intervals import Floats, Ints, clipped, mean, quantile, share
 
 _ROLES = (N_("main"), N_("practice"), N_("repeat"), N_("check"), N_("decoy"))
@@ -28,8 +29,7 @@ def raters_section(study: RatingStudy, by_question: Sequence[Answers]) -> Sectio
     section = Section(_("Raters and controls"))
     columns = [_("Rater"), _("Group"), _("Main items"), _("Same answer on repeats")]
     columns += [_("Checks passed"), _("Median seconds"), _("Excluded")]
-    rows = [_conduct(rater, own, study) for rater, own in study.judgments.by("rater")]
-    section.add(Grid("raters", _("Each rater"), columns, rows))
+    section.add(Grid("raters", _("Each rater"), columns, list(_conducts(study))))
     controls = study.judgments.where(~study.judgments["role"].among({"main", "questionnaire"}))
     for answers in by_question:
         section.add(_influence(answers, controls, study))
@@ -48,19 +48,24 @@ def _kept_out(study: RatingStudy) -> Grid:
     return Grid("kept-out", _("Kept out of the draw"), columns, rows, labels=2)
 
 
-def _conduct(rater: str, own: Judgments, study: RatingStudy) -> list[Cell]:
-    main, repeats, same, checks = conduct_of(own, study.questions)
-    timed = ~np.isnan(main.seconds)
-    seconds = quantile(main.seconds[timed], main.clusters[timed], ITEMS)
-    return [
-        participant(rater, study.facts),
-        worded(own["group"].present)[-1] or None,
-        len(main),
-        share(same, repeats.clusters, JUDGMENTS) if same else None,
-        share(checks, range(len(checks)), ITEMS) if checks else None,
-        replace(seconds, decimals=1) if timed.any() else None,
-        study.excluded.get(rater),
-    ]
+def _conducts(study: RatingStudy) -> Iterator[list[Cell]]:
+    every = study.judgments
+    raters, pairs = every["rater"].levels()[0], every.one_each("rater", "group")
+    # A rater has one group. Where a table gives several, the last in order stands.
+    groups = dict(zip(pairs["rater"], worded(list(pairs["group"])), strict=True))
+    for rater, own in zip(raters, conduct_of(every, raters, study.questions), strict=True):
+        timed, seconds = ~np.isnan(own.seconds), None
+        if timed.any():
+            seconds = replace(quantile(own.seconds[timed], own.clusters[timed], ITEMS), decimals=1)
+        yield [
+            participant(rater, study.facts),
+            groups[rater] or None,
+            len(own.seconds),
+            share(own.same, own.repeat_clusters, JUDGMENTS) if len(own.same) else None,
+            share(own.checks, range(len(own.checks)), ITEMS) if len(own.checks) else None,
+            seconds,
+            study.excluded.get(rater),
+        ]
 
 
 def _influence(answers: Answers, controls: Judgments, study: RatingStudy) -> Grid:
@@ -68,14 +73,16 @@ def _influence(answers: Answers, controls: Judgments, study: RatingStudy) -> Gri
     decoys = Answers.of(question, controls.having(role="decoy"))
     of_raters = dict(zip(answers.raters, members(pairable.rater, len(answers.raters)), strict=True))
     sums = np.bincount(pairable.item, pairable.scores).astype(float) if question.scores else None
-    rows: list[list[Cell]] = []
+    influence, rows = Influence(pairable), list[list[Cell]]()
     for rater in natural_order([*answers.raters, *decoys.raters]):
         own, bias, without = of_raters.get(rater), None, None
         if own is not None and sums is not None:
             bias = _bias(pairable, own, sums)
         if own is not None and len(of_raters) > 2:
-            without = alpha_of(question, pairable.votes_without(own), bootstrap=False)
-        of_decoys = _mean_score(decoys.where(decoys["rater"].equals(rater)))
+            without = influence.alpha_without(own)
+        of_decoys = None
+        if rater in decoys.raters:
+            of_decoys = _mean_score(decoys.where(decoys.rater == decoys.raters.index(rater)))
         rows.append([participant(rater, study.facts), bias, of_decoys, without])
     note = _("Bias is the rater's score minus the others' mean on the same item.")
     return Grid(

@@ -12,12 +12,13 @@ from assessment.judgments import Judgments
 from assessment.language import gettext as _
 from assessment.records import RatingStudy, RegisteredPlan, Scale
 from assessment.report import counts
-from assessment.report.agreement import add_pairs, agreement_section, answers_grid
+from assessment.report.agreement import Agreement, answers_grid
 from assessment.report.arms import arms_section, arms_sentences
 from assessment.report.comparison import comparison_section, finding, planned_finding
 from assessment.report.differences import model_sentence
 from assessment.report.free_text import text_section
 from assessment.report.methods import rating_methods, rating_notices, rating_people
+from assessment.report.metrics import metrics_section
 from assessment.report.model import Opening, Report, Section
 from assessment.report.nominal import nominal_sections
 from assessment.report.opening import opening_of
@@ -68,15 +69,16 @@ def rating_report(
     brief: bool = False,
     are_named: bool = True,
     task: Callable[[RatingStudy], TaskResults | None] | None = None,
+    agreed: dict[str, Agreement] | None = None,
 ) -> Report:
-    """`brief` gives agreement alone.
+    """`brief` gives agreement alone. `agreed` keeps that for this study's next report.
 
     Raters who are not named, as in a table of counts, get no figures by rater or pair.
     """
     shown = disclosed(study)
     plan = None if brief else shown.plan
     results = task(shown) if task else None
-    asked = _questions(shown, brief=brief, are_named=are_named)
+    asked = _questions(shown, {} if agreed is None else agreed, brief=brief, are_named=are_named)
     sections = [*(results.sections if results else ()), *asked.sections]
     questionnaires = questionnaire_section(shown)
     if are_named and not brief:
@@ -118,23 +120,26 @@ def rating_report(
     )
 
 
-def _questions(shown: RatingStudy, *, brief: bool, are_named: bool) -> _Questions:
+def _questions(
+    shown: RatingStudy, agreed: dict[str, Agreement], *, brief: bool, are_named: bool
+) -> _Questions:
     asked, main = _Questions(), shown.main
     if shown.asked_for("preference"):
         main = replace(main, metrics={})  # They are those of the two sides.
     for question in shown.questions:
         if question.kind == "text" or question.purpose not in ("", "confidence"):
             continue
-        if not len((answers := Answers.of(question, main)).item):
+        answers = agreed[question.key].answers if question.key in agreed else None
+        if not len((answers := answers or Answers.of(question, main)).item):
             continue
         if question.purpose == "confidence":
             # It is about one's own choice: people need not agree on it, and no metric measures it.
             asked.outcomes[question.key, False] = outcome = Outcome(answers)
             asked.sections.append(comparison_section(outcome, shown.plan))
             continue
-        agreement = agreement_section(answers, are_named=are_named)
-        if are_named and question.kind == "choice":
-            add_pairs(agreement, answers, shown.facts, matrices=not brief)
+        if question.key not in agreed:
+            agreed[question.key] = Agreement(answers, shown.facts, are_named=are_named)
+        agreement = agreed[question.key].section(brief=brief)
         asked.answers.append(answers)
         asked.agreements[question.key] = agreement
         asked.sections.append(agreement)
@@ -205,9 +210,6 @@ def _metrics(answers: Answers) -> list[Section]:
     if not is_measured.any():
         return []
     measured = Answers.of(answers.question, answers.source.where(is_measured))
-    # SciPy's rank statistics take most of a second to import.
-    from assessment.report.metrics import metrics_section
-
     return [metrics_section(measured, alpha(answers, bootstrap=False))]
 
 

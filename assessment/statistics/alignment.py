@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import kendalltau, rankdata
 
 from assessment.files.tables import fold
 from assessment.language import gettext as _
-from assessment.statistics.answers import Answers, consensus
+from assessment.statistics.answers import Answers, consensus, counted_consensus
+from assessment.statistics.correlation import Correlation, Paired
 from assessment.statistics.figures import CELLS, ITEMS, JUDGMENTS, Figure
+from assessment.statistics.inference.groupings import members, numbered
 from assessment.statistics.intervals import (
     COEFFICIENT,
     FRACTION,
@@ -32,8 +32,6 @@ _UNBOUNDED = (
 )
 # Ranks and cells have no tallies, so their jackknife leaves out this many groups of pages in turn.
 _GROUPS = 20
-
-Correlation = Literal["spearman", "kendall"]
 
 
 def on_unit_range(name: str, values: Floats) -> bool:
@@ -72,7 +70,7 @@ class Alignment:
         if not on_unit_range("", scores):
             reason = _("the human scores are not on [0, 1]: declare their scale")
             no_mse = dict.fromkeys(metrics, reason)
-        human = scores[consensus(answers.item, answers.code, answers.question)[1]]
+        human = scores[answers.item_consensus()[0]]
         return cls(human, metrics, answers.page, ITEMS, no_mse)
 
     def by_cell(self, answers: Answers, cell: Ints) -> "Alignment":
@@ -140,11 +138,10 @@ class Alignment:
     def correlation(self, metric: str, kind: Correlation) -> Figure:
         """Spearman's ρ, or Kendall's τ-b."""
         part = self.measured(metric)
-        order = np.argsort(part.metrics[metric])  # Each replicate then has less to sort.
-        x, y = part.metrics[metric][order], part.human[order]
+        x, y = part.metrics[metric], part.human
         if len(x) < 3:
             return Figure(None, len(x), self.unit, reason=_("a correlation needs three values"))
-        if np.isnan(value := _coefficient(x, y, kind)):
+        if np.isnan(value := (paired := Paired(x, y)).coefficient(kind)):
             reason = _("the metric or the human score never varies")
             return Figure(None, len(x), self.unit, reason=reason)
         figure = Figure(value, len(x), self.unit)
@@ -153,11 +150,11 @@ class Alignment:
         if self.replicates:
             return part._over_pages(
                 replace(figure, interval=independent),
-                lambda cells: _coefficient(cells.metrics[metric], cells.human, kind),
+                lambda cells: _paired(cells, metric).coefficient(kind),
                 COEFFICIENT,
             )
-        group = _deal(part.page[order], x + np.pi * y)
-        left_out = [_coefficient(x[group != g], y[group != g], kind) for g in np.unique(group)]
+        groups = members(_deal(part.page, x + np.pi * y))
+        left_out = [paired.coefficient(kind, without=rows) for rows in groups]
         return widened(with_jackknife(figure, np.array(left_out), COEFFICIENT), independent)
 
     def _over_pages(
@@ -176,13 +173,9 @@ def _known_mean(values: Floats) -> float:
     return float(known.mean()) if len(known) else np.nan
 
 
-def _coefficient(x: Floats, y: Floats, kind: Correlation) -> float:
-    x, y = x[~np.isnan(x)], y[~np.isnan(x)]
-    if len(x) < 3 or not np.ptp(x) or not np.ptp(y):
-        return np.nan
-    if kind == "kendall":
-        return float(kendalltau(x, y, method="asymptotic").statistic)
-    return float(np.corrcoef(rankdata(x), rankdata(y))[0, 1])
+def _paired(cells: Alignment, metric: str) -> Paired:
+    is_known = ~np.isnan(cells.metrics[metric])
+    return Paired(cells.metrics[metric][is_known], cells.human[is_known])
 
 
 def _fisher_interval(value: float, n: int, kind: Correlation) -> Bounds | None:
@@ -202,16 +195,18 @@ def rater_mse(answers: Answers) -> Figure:
     if not len(answers.item):
         return Figure(None, 0, JUDGMENTS, reason=_("no item was answered by two raters"))
     # Raters who gave an item the same answer face the same others, so one stands for them all.
-    labels = len(answers.question.labels)
-    _keys, own, kind = np.unique(
-        answers.item * labels + answers.code, return_index=True, return_inverse=True
+    counts = answers.votes.counts
+    starts, lengths = counts.indptr[:-1], np.diff(counts.indptr)
+    sizes = np.repeat(lengths, lengths)
+    own = np.repeat(np.arange(counts.nnz), sizes)
+    other = np.arange(len(own)) + np.repeat(
+        np.repeat(starts, lengths) - sizes.cumsum() + sizes, sizes
     )
-    sizes = answers.sizes[answers.item[own]]
-    owner = np.repeat(np.arange(len(own)), sizes)
-    starts = np.searchsorted(answers.item, answers.item[own])
-    other = np.arange(len(owner)) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)
-    keep = other != own[owner]
-    rest = consensus(owner[keep], answers.code[other[keep]], answers.question)[1][kind]
+    keep = (votes := counts.data[other] - (other == own)) > 0
+    rest = counted_consensus(own[keep], counts.indices[other[keep]], votes[keep], answers.question)[
+        1
+    ]
+    rest = rest[numbered(answers.kind[answers.item], answers.code)]
     scores = unit_scores(answers)
     return _mean_square(scores[answers.code] - scores[rest], answers.page[answers.item], JUDGMENTS)
 
@@ -224,6 +219,6 @@ def _mean_square(errors: Floats, pages: Ints, unit: str) -> Figure:
 
 def _deal(page: Ints, content: Floats) -> Ints:
     """Deal pages into groups at random, in a way that ignores their names and order."""
-    index = np.unique(page, return_inverse=True)[1]
+    index = numbered(page)
     rank = np.argsort(np.argsort(np.bincount(index, content).round(9), kind="stable"))
-    return np.random.default_rng(0).permutation(len(rank))[rank][index] % _GROUPS
+    return (np.random.default_rng(0).permutation(len(rank))[rank] % _GROUPS)[index]

@@ -10,15 +10,16 @@ import numpy as np
 from assessment.language import gettext as _
 from assessment.records import Level, Scale
 from assessment.statistics.answers import Answers
+from assessment.statistics.correlation import midranks
 from assessment.statistics.figures import ITEMS, Figure
-from assessment.statistics.intervals import Floats, Ints
+from assessment.statistics.intervals import Floats, Ints, Matrix
 from assessment.statistics.tallies import Votes
 
 #: Below this, Krippendorff advises drawing no conclusions; from RELIABLE up, firm ones.
 THRESHOLD = 0.667
 RELIABLE = 0.8
-# Up to here the coincidence matrix is tallied; it grows with the square of the distinct values.
-_FEW_VALUES = 12
+#: Up to here the coincidence matrix is tallied; it grows with the square of the distinct values.
+FEW_VALUES = 12
 _MAX_RATIO_VALUES = 20_000
 # The reference library holds a coincidence matrix for every item. It gets this many cells at most.
 _LIBRARY_CELLS = 2**18
@@ -35,9 +36,7 @@ def alpha_of(
     """As `alpha`, from how often the items got each of the question's labels."""
     of_sets, votes = level is None and question.kind == "set", votes.pairable
     level, used = "nominal" if of_sets else level or question.level, np.flatnonzero(votes.margins)
-    numbers = used if level == "nominal" or not question.scores else np.take(question.scores, used)
-    code = np.zeros(len(question.labels), dtype=np.intp)
-    values, code[used] = np.unique(numbers.astype(float), return_inverse=True)
+    values, code = values_of(question, used, level)
     reason = _obstacle(question, level, values)
     blank = Figure(None, int(votes.items.times.sum()), ITEMS, reason=reason)
     if reason:
@@ -46,8 +45,16 @@ def alpha_of(
     if of_sets:
         sets = [json.loads(question.labels[number]) for number in used]
         return flag_perfect(_on_sets(votes, sets, blank, bootstrap))
-    compute = _from_coincidences if len(values) <= _FEW_VALUES else _from_distances
+    compute = _from_coincidences if len(values) <= FEW_VALUES else _from_distances
     return flag_perfect(compute(votes, values, level, blank, bootstrap))
+
+
+def values_of(question: Scale, used: Ints, level: Level) -> tuple[Floats, Ints]:
+    """The distinct numbers that the labels in use stand for, and each label's place among them."""
+    numbers = used if level == "nominal" or not question.scores else np.take(question.scores, used)
+    code = np.zeros(len(question.labels), dtype=np.intp)
+    values, code[used] = np.unique(numbers.astype(float), return_inverse=True)
+    return values, code
 
 
 def _on_sets(votes: Votes, sets: list[list[str]], blank: Figure, bootstrap: bool) -> Figure:
@@ -88,11 +95,6 @@ def _obstacle(question: Scale, level: Level, values: Floats) -> str:
     return ""
 
 
-def _midranks(counts: Floats) -> Floats:
-    """Krippendorff's ordinal distance is the interval distance between these."""
-    return np.asarray(counts.cumsum(axis=-1) - counts / 2)
-
-
 def _distance(a: Floats, b: Floats, level: Level) -> Floats:
     if level == "nominal":
         return np.asarray(a != b, dtype=float)
@@ -101,29 +103,50 @@ def _distance(a: Floats, b: Floats, level: Level) -> Floats:
     return (a - b) ** 2
 
 
+class Coincidences:
+    """α among few values, from each value's count and then each pair's coincidences."""
+
+    def __init__(self, values: Floats, level: Level) -> None:
+        self._values, self._level = values, level
+        self._pairs = np.triu_indices(len(values), 1)
+        self._to_midranks = np.tri(len(values)) - np.eye(len(values)) / 2
+
+    def tallies(self, counts: Matrix) -> Floats:
+        """From how often items got each value. One with a single judgment counts for nothing."""
+        width, sizes = len(self._values), counts.sum(axis=1)
+        tallies = np.zeros((len(sizes), width + len(self._pairs[0])), order="F")
+        tallies[:, :width] = counts * (sizes > 1)[:, None]
+        column = width
+        for value in range(width - 1):
+            own = tallies[:, column : column + width - value - 1]
+            np.multiply(tallies[:, value, None], tallies[:, value + 1 : width], out=own)
+            column += own.shape[1]
+        tallies[:, width:] /= np.maximum(sizes - 1, 1)[:, None]
+        return tallies
+
+    def statistic(self, totals: Floats) -> Floats:
+        (a, b), width = self._pairs, len(self._values)
+        # With a row for each tally, every step below runs along whole rows.
+        rows = np.ascontiguousarray(totals.T)
+        margins, observed = rows[:width], rows[width:]
+        points = self._values[:, None]
+        if self._level == "ordinal":
+            points = self._to_midranks @ margins
+        distance = _distance(points[a], points[b], self._level)
+        expected = (margins[a] * margins[b] * distance).sum(axis=0)
+        ratio = (observed * distance).sum(axis=0) / expected
+        return np.asarray(1 - (margins.sum(axis=0) - 1) * ratio)
+
+
 def _from_coincidences(
     votes: Votes, values: Floats, level: Level, blank: Figure, bootstrap: bool
 ) -> Figure:
-    a, b = np.triu_indices(len(values), 1)
-    tallies = np.zeros((len(votes.sizes), len(values) + len(a)), order="F")
-    counts, coincidences = np.hsplit(tallies, [len(values)])
-    counts[:] = votes.counts.toarray()
-    for column, (first, second) in enumerate(zip(a, b, strict=True)):
-        coincidences[:, column] = counts[:, first] * counts[:, second] / (votes.sizes - 1)
-
-    def statistic(totals: Floats) -> Floats:
-        margins, observed = totals[:, : len(values)], totals[:, len(values) :]
-        points = _midranks(margins) if level == "ordinal" else values[None]
-        distance = _distance(points[:, a], points[:, b], level)
-        expected = (margins[:, a] * margins[:, b] * distance).sum(axis=1)
-        ratio = (observed * distance).sum(axis=1) / expected
-        return np.asarray(1 - (margins.sum(axis=1) - 1) * ratio)
-
-    figure = votes.items.estimate(tallies, statistic, blank, bootstrap=bootstrap)
+    own, counts = Coincidences(values, level), votes.counts.toarray()
+    figure = votes.items.estimate(own.tallies(counts), own.statistic, blank, bootstrap=bootstrap)
     if blank.n * len(values) ** 2 > _LIBRARY_CELLS:
         return figure
     # The figure that people publish is the reference library's, wherever that can be had.
-    counts = np.repeat(counts, votes.items.times, axis=0)
+    counts = np.repeat(counts.astype(float), votes.items.times, axis=0)
     value = krippendorff.alpha(value_counts=counts, value_domain=values, level_of_measurement=level)
     return replace(figure, value=float(value))
 
@@ -132,7 +155,8 @@ def _from_distances(
     votes: Votes, values: Floats, level: Level, blank: Figure, bootstrap: bool
 ) -> Figure:
     counts = votes.margins
-    points = _midranks(counts) if level == "ordinal" else values
+    # Krippendorff's ordinal distance is the interval distance between midranks.
+    points = midranks(counts) if level == "ordinal" else values
 
     def distance(a: Ints, b: Ints) -> Floats:
         return _distance(points[a], points[b], level)

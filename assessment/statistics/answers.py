@@ -12,7 +12,7 @@ from assessment.errors import AssessmentError
 from assessment.judgments import Column, Judgments
 from assessment.language import gettext as _
 from assessment.records import Scale
-from assessment.statistics.inference.groupings import numbered, parents
+from assessment.statistics.inference.groupings import numbered, order_by
 from assessment.statistics.intervals import Floats, Ints, Mask
 from assessment.statistics.tallies import Votes
 
@@ -22,19 +22,25 @@ def consensus(group: Ints, code: Ints, question: Scale) -> tuple[Ints, Ints, Mas
 
     Numbers on a range are equal only by luck, so theirs is always the lower median.
     """
-    width = code.max(initial=0) + 1
-    group, code = np.divmod(np.sort(group * width + code), width)
+    width = np.intp(code.max(initial=0)) + 1
+    given, votes = np.unique(group * width + code, return_counts=True)
+    return counted_consensus(*np.divmod(given, width), votes, question)
+
+
+def counted_consensus(
+    group: Ints, code: Ints, votes: Ints, question: Scale
+) -> tuple[Ints, Ints, Mask]:
+    """As `consensus`, from how often each group got each code, sorted by the two."""
     starts = np.flatnonzero(np.diff(group, prepend=-1))
-    groups, sizes = group[starts], np.diff(starts, append=len(group))
-    median = code[starts + (sizes - 1) // 2]
+    groups, so_far = group[starts], votes.cumsum()
+    middle = so_far[starts] - votes[starts] + (np.add.reduceat(votes, starts) + 1) // 2
+    median = code[so_far.searchsorted(middle)]
     if not len(groups) or question.kind == "number":
         return groups, median, np.zeros(len(groups), dtype=bool)
-    runs = np.flatnonzero((np.diff(group, prepend=-1) != 0) | (np.diff(code, prepend=-1) != 0))
-    votes = np.diff(runs, append=len(code))
-    first_runs, owner = np.searchsorted(runs, starts), numbered(group[runs])
-    leading = votes == np.maximum.reduceat(votes, first_runs)[owner]
+    owner = numbered(group)
+    leading = votes == np.maximum.reduceat(votes, starts)[owner]
     tied = np.bincount(owner[leading]) > 1
-    mode = np.maximum.reduceat(np.where(leading, code[runs], -1), first_runs)
+    mode = np.maximum.reduceat(np.where(leading, code, -1), starts)
     return groups, np.where(tied, median, mode), tied
 
 
@@ -95,11 +101,12 @@ class Answers:
         given = judgments if is_given.all() else judgments.where(is_given)
         question, labels = _as_answered(question, given["value"].present)
         codes = {label: code for code, label in enumerate(question.labels)}
-        code = given["value"].each(lambda value: codes[labels[value]]).astype(np.intp)
-        item, (raters, rater) = given.kinds("item"), given["rater"].levels()
-        page = parents(item, given.clusters)
-        row = np.argsort(item * len(raters) + rater, kind="stable")
-        return cls(question, given, raters, page, row, item[row], rater[row], code[row])
+        row = order_by(given["item"].codes, given["rater"].levels()[1])
+        item, (raters, rater) = Column.kinds(given["item"][row]), given["rater"][row].levels()
+        page = given.one_each("item").clusters
+        code = given["value"][row].each(lambda value: codes[labels[value]])
+        row, code = row.astype(np.int32), code.astype(np.int32)
+        return cls(question, given, raters, page, row, item, rater, code)
 
     def where(self, keep: Mask) -> "Answers":
         """Some of the judgments. Items and raters keep their numbers."""
@@ -162,6 +169,12 @@ class Answers:
     def kind(self) -> Ints:
         """Each item's row of `votes`, if it is rated."""
         return self._tallied[1]
+
+    def item_consensus(self) -> tuple[Ints, Mask]:
+        """Each rated item's code, and whether it was tied."""
+        counts, kind = self.votes.counts.tocoo(), self.kind[self.rated]
+        _kinds, code, tied = counted_consensus(counts.row, counts.col, counts.data, self.question)
+        return code[kind], tied[kind]
 
     def votes_without(self, rows: Ints) -> Votes:
         """Less these judgments, no two of which may be of one item."""

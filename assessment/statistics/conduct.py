@@ -1,39 +1,66 @@
-"""How one rater behaved. The exclusion rules and the report both go by this."""
+"""How each rater behaved. The exclusion rules and the report both go by this."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from operator import ne
 from typing import NamedTuple
 
 import numpy as np
 
 from assessment.judgments import Column, Judgments
 from assessment.records import Scale
+from assessment.statistics.inference.groupings import members
+from assessment.statistics.intervals import Floats, Ints, Mask
 
 
 class Conduct(NamedTuple):
-    #: One judgment of each main item that was answered.
-    main: Judgments
-    #: The answers to hidden repeats, and whether each is the same as the first time.
-    repeats: Judgments
-    same: list[bool]
+    """Clusters are those of `Judgments.clusters`."""
+
+    #: For each main item that was answered.
+    seconds: Floats
+    clusters: Ints
+    #: For each answer to a hidden repeat, whether it is the same as the first time.
+    same: Mask
+    repeat_clusters: Ints
     #: Whether each attention check was passed. A skipped one was not.
-    checks: list[bool]
+    checks: Mask
 
 
-def conduct_of(own: Judgments, questions: Iterable[Scale] = ()) -> Conduct:
+def conduct_of(
+    every: Judgments, raters: Sequence[str], questions: Iterable[Scale] = ()
+) -> Iterator[Conduct]:
+    """For each of `raters`, who must include all that have a judgment."""
+    place = {name: number for number, name in enumerate(raters)}
+
+    def split(some: Judgments) -> list[Ints]:
+        return members(some["rater"].each(place.__getitem__).astype(np.int32), len(raters))
+
+    main = every.where(every["role"].equals("main") & ~every.skipped).once_each("rater", "item")
+    (repeats, same), (checks, passed) = _repeats(every, questions), _checks(every)
+    of_main, of_repeats = main.clusters, repeats.clusters
+    for a, b, c in zip(split(main), split(repeats), split(checks), strict=True):
+        yield Conduct(main.seconds[a], of_main[a], same[b], of_repeats[b], passed[c])
+
+
+def _repeats(every: Judgments, questions: Iterable[Scale]) -> tuple[Judgments, Mask]:
     """Nobody repeats a number or a text exactly, so such `questions` are not compared."""
     loose = {question.key for question in questions if question.kind in ("number", "text")}
-    role, cell = own["role"], own.kinds("item", "question")
-    value = Column.derived(_meant, own["value"], own["left"], own["right"]).codes
-    is_main = role.equals("main") & ~own.skipped
+    repeated = set(every["item"][every["role"].equals("repeat")].present)
     # "Not applicable" follows from another answer, which is compared already.
-    is_given = ~own["value"].equals("") & ~own["question"].among(loose)
-    first = np.full(len(own), -1)
-    first[cell[is_main & is_given]] = value[is_main & is_given]
-    is_again = role.equals("repeat") & is_given & (first[cell] >= 0)
-    same = (value == first[cell])[is_again].tolist()
-    checks = own.where(role.equals("check") & ~own["expected"].equals("")).by("item")
-    passed = [list(check["value"]) == list(check["expected"]) for _item, check in checks]
-    return Conduct(own.where(is_main).one_each("item"), own.where(is_again), same, passed)
+    is_given = ~every["value"].equals("") & ~every["question"].among(loose)
+    own = every.where(is_given & (every["item"].among(repeated) if repeated else False))
+    role, cell = own["role"], own.kinds("rater", "item", "question")
+    value = Column.derived(_meant, own["value"], own["left"], own["right"]).codes
+    is_main, first = role.equals("main") & ~own.skipped, np.full(len(own), -1)
+    first[cell[is_main]] = value[is_main]
+    is_again = role.equals("repeat") & (first[cell] >= 0)
+    return own.where(is_again), (value == first[cell])[is_again]
+
+
+def _checks(every: Judgments) -> tuple[Judgments, Mask]:
+    """One judgment of each check, and whether all its answers were right."""
+    own = every.where(every["role"].equals("check") & ~every["expected"].equals(""))
+    is_wrong = np.fromiter(map(ne, own["value"], own["expected"]), bool)
+    return own.one_each("rater", "item"), np.bincount(own.kinds("rater", "item"), is_wrong) == 0
 
 
 def _meant(value: str, left: str, right: str) -> str:

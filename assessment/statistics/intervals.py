@@ -205,12 +205,17 @@ def mean_fraction(values: ArrayLike, unit: str) -> Figure:
 
 def share(hits: ArrayLike, pages: ArrayLike, unit: str) -> Figure:
     """A proportion: Clopper-Pearson, widened for shared pages as Korn and Graubard do."""
-    data = np.asarray(hits, dtype=float)
+    data = np.asarray(hits)
     if not len(data) or not ((data == 0) | (data == 1)).all():
         return replace(mean(data, pages, unit, bounds=FRACTION), percent=True)
-    value = float(data.mean())
-    interval = binomial_interval(value, _effective_trials(data, pages), FRACTION)
-    return Figure(value, len(data), unit, interval, percent=True)
+    return share_from(_hits_by_page(data == 1, pages), unit)
+
+
+def share_from(pages: Tallies, unit: str) -> Figure:
+    """As `share`, from each page's number of hits and of trials."""
+    hits, trials = (pages.times @ pages.rows).tolist()
+    interval = binomial_interval(hits / trials, _effective_trials(pages), FRACTION)
+    return Figure(hits / trials, round(trials), unit, interval, percent=True)
 
 
 def quantile(values: ArrayLike, pages: ArrayLike, unit: str, *, at: float = 0.5) -> Figure:
@@ -223,7 +228,7 @@ def quantile(values: ArrayLike, pages: ArrayLike, unit: str, *, at: float = 0.5)
         return replace(
             figure, reason=_("no interval: a quantile needs six independent pages or items")
         )
-    trials = _effective_trials((data <= figure.value).astype(float), pages)
+    trials = _effective_trials(_hits_by_page(data <= figure.value, pages))
     ends = np.quantile(data, binomial_interval(at, trials, FRACTION), method="inverted_cdf")
     return replace(figure, interval=(float(ends[0]), float(ends[1])))
 
@@ -255,20 +260,26 @@ def _ratio(totals: Floats) -> Floats:
 
 
 def _jackknife_variance(left_out: Floats, pages: int, times: Ints | None = None) -> float:
-    squares = (left_out - np.average(left_out, weights=times)) ** 2
-    return float((pages - 1) * np.average(squares, weights=times))
+    shares = np.full(pages, 1 / pages) if times is None else times / pages
+    return float((pages - 1) * (shares @ (left_out - shares @ left_out) ** 2))
 
 
-def _effective_trials(hits: Floats, pages: ArrayLike) -> float:
-    """How many independent trials the 0/1 values are worth."""
-    page = _page_numbers(pages)
-    if (count := int(page.max()) + 1) in (1, len(hits)):
+def _hits_by_page(hits: Mask, pages: ArrayLike) -> Tallies:
+    sizes = np.bincount(page := _page_numbers(pages))
+    return Tallies.each(np.column_stack([np.bincount(page[hits], minlength=len(sizes)), sizes]))
+
+
+def _effective_trials(pages: Tallies) -> float:
+    """How many independent trials the pages' hits and trials are worth."""
+    hits, trials = (pages.times @ pages.rows).tolist()
+    if (count := int(pages.times.sum())) in (1, trials):
         return count
-    left_out = (hits.sum() - np.bincount(page, hits)) / (len(hits) - np.bincount(page))
-    if (variance := _jackknife_variance(left_out, count)) < _NO_VARIANCE:
+    left_out = (hits - pages.rows[:, 0]) / (trials - pages.rows[:, 1])
+    if (variance := _jackknife_variance(left_out, count, pages.times)) < _NO_VARIANCE:
         return count
-    t_items, t_pages = stdtrit([len(hits) - 1, count - 1], 1 - _TAIL)
-    return float(min(hits.var() / variance * (t_items / t_pages) ** 2, len(hits)))
+    t_items, t_pages = stdtrit([trials - 1, count - 1], 1 - _TAIL)
+    spread = hits / trials * (1 - hits / trials)
+    return float(min(spread / variance * (t_items / t_pages) ** 2, trials))
 
 
 def binomial_interval(fraction: float, trials: float, bounds: Bounds) -> Bounds:

@@ -12,19 +12,23 @@ from operator import itemgetter
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import coo_array, csr_array, hstack
 
 from assessment.language import gettext as _
 from assessment.records import Scale
 from assessment.statistics.alpha import flag_perfect
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import ITEMS, Figure
-from assessment.statistics.inference.groupings import numbered, parents
-from assessment.statistics.intervals import Floats, Ints, share
+from assessment.statistics.inference.groupings import Numbers, count_of, distinct, numbered
+from assessment.statistics.intervals import Floats, Ints, Matrix, share, share_from
 from assessment.statistics.tallies import Alike, Votes
 
 MAX_CATEGORIES = 200
 MAX_PAIRS = 2000
+# With so many raters, who fill this share of the table, a dense product counts their pairs faster.
+_MANY_RATERS, _DENSE_FROM = 2000, 0.1
+# How many raters' pairs are counted at a time.
+_AT_ONCE = 32
 Weights = Literal["linear", "quadratic"] | None
 
 
@@ -34,18 +38,30 @@ class Pair:
 
     raters: tuple[str, str]
     question: Scale
-    first: Ints
-    second: Ints
-    page: Ints
+    first: Numbers
+    second: Numbers
+    #: `None` where no two items share one.
+    page: Ints | None
 
     @cached_property
     def _cells(self) -> tuple[Ints, Ints, Alike]:
         """The first's and the second's answer in each combination that occurs, and its items."""
-        cell = numbered(self.first, self.second)
-        return parents(cell, self.first), parents(cell, self.second), Alike.of(cell, self.page)
+        labels = len(self.question.labels)
+        both = np.multiply(self.first, labels, dtype=np.intp) + self.second
+        cell, page = numbered(both), None if self.page is None else numbered(self.page)
+        first, second = np.divmod(distinct(both), labels)
+        return first, second, Alike.of(cell, page)
+
+    @cached_property
+    def _used(self) -> Ints:
+        return distinct(np.concatenate(self._cells[:2]))
 
     def agreement(self) -> Figure:
-        return share(self.first == self.second, self.page, ITEMS)
+        if not len(self.first):
+            return share([], [], ITEMS)
+        first, second, items = self._cells
+        hits = np.column_stack([first == second, np.ones(len(first))])
+        return share_from(items.by_page(hits), ITEMS)
 
     def kappa(self, weights: Weights = None) -> Figure:
         """Cohen's κ. Weights count steps on the declared scale, used or not."""
@@ -54,8 +70,7 @@ class Pair:
             return Figure(None, 0, ITEMS, reason=_("the two have no item in common"))
         if weights and self.question.scores is None:
             return Figure(None, n, ITEMS, reason=_("the answers have no known order"))
-        answers, items = self._cells[:2], self._cells[2]
-        used, codes = np.unique(answers, return_inverse=True)
+        used, items = self._used, self._cells[2]
         if reason := _too_many(len(used)):
             return Figure(None, n, ITEMS, reason=reason)
         steps = (
@@ -65,16 +80,16 @@ class Pair:
         )
         gaps = np.abs(np.subtract.outer(steps, steps)).astype(float)
         penalty = np.sign(gaps) if weights is None else gaps ** (1 if weights == "linear" else 2)
-        a, b = codes.reshape(2, -1)
+        a, b = map(used.searchsorted, self._cells[:2])
 
         def statistic(totals: Floats) -> Floats:
-            first, second = np.hsplit(totals[:, 1:], 2)
-            expected = ((first @ penalty) * second).sum(axis=1) / first.sum(axis=1)
+            first, second = totals[:, 2 : 2 + len(used)], totals[:, 2 + len(used) :]
+            expected = np.einsum("ij,ij->i", first @ penalty, second) / totals[:, 1]
             return np.asarray(1 - totals[:, 0] / expected)
 
-        tallies, cell = np.zeros((len(a), 1 + 2 * len(used))), np.arange(len(a))
+        tallies, cell = np.zeros((len(a), 2 + 2 * len(used))), np.arange(len(a))
         tallies[:, 0] = penalty[a, b]
-        tallies[cell, 1 + a] = tallies[cell, 1 + len(used) + b] = 1
+        tallies[:, 1] = tallies[cell, 2 + a] = tallies[cell, 2 + len(used) + b] = 1
         blank = Figure(None, n, ITEMS, reason=_one_answer())
         return flag_perfect(items.estimate(tallies, statistic, blank))
 
@@ -92,26 +107,46 @@ def pairs(answers: Answers) -> Iterator[Pair]:
     if size < 2:
         return
     # One more than the code, since a sparse array does not tell 0 from nothing.
-    code, places = (answers.code + 1).astype(np.int32), (answers.rater, answers.item)
-    table = csr_array((code, [own.astype(np.int32) for own in places]), (size, len(answers.page)))
+    code = answers.code.astype(np.min_scalar_type(len(answers.question.labels))) + 1
+    places = answers.rater.astype(np.int32), answers.item.astype(np.int32)
+    table = csr_array((code, places), (size, len(answers.page)))
     if size * (size - 1) // 2 <= MAX_PAIRS:
         chosen = np.column_stack(np.triu_indices(size, 1))
     else:
-        shared = (table.sign() @ table.sign().T).tocoo()
-        upper = np.flatnonzero(shared.row < shared.col)
-        busiest = upper[np.argsort(-shared.data[upper], kind="stable")[:MAX_PAIRS]]
-        chosen = np.unique(np.column_stack([shared.row[busiest], shared.col[busiest]]), axis=0)
+        chosen = _busiest(table.sign().astype(np.float32))
     items, codes = (np.split(part, table.indptr[1:-1]) for part in (table.indices, table.data))
-    of_first = np.zeros(len(answers.page), dtype=np.int32)
+    of_first = np.zeros(len(answers.page), dtype=code.dtype)
+    share_pages = count_of(answers.page) < len(answers.page)
     for a, own in groupby(chosen.tolist(), itemgetter(0)):
         of_first[items[a]] = codes[a]
         for _a, b in own:
             first, second, both = of_first.take(items[b]), codes[b], items[b]
-            if not (is_shared := first > 0).all():
-                first, second, both = first[is_shared], second[is_shared], both[is_shared]
+            if not first.all():
+                shared = np.flatnonzero(first > 0)
+                first, second, both = first.take(shared), second.take(shared), both.take(shared)
             names = answers.raters[a], answers.raters[b]
-            yield Pair(names, answers.question, first - 1, second - 1, answers.page.take(both))
+            page = answers.page.take(both) if share_pages else None
+            yield Pair(names, answers.question, first - 1, second - 1, page)
         of_first[items[a]] = 0
+
+
+def _busiest(rated: Matrix) -> Ints:
+    """From raters by items. Thousands of raters have too many pairs to count all at once."""
+    (raters, items), sizes = rated.shape, np.diff(rated.indptr)
+    is_dense = raters > _MANY_RATERS and rated.nnz > _DENSE_FROM * raters * items
+    rated = rated.toarray() if is_dense else rated
+    others = rated.T if is_dense else rated.T.tocsr()
+    best, least = np.zeros((3, 0), dtype=np.intp), 0
+    for start in range(0, raters, _AT_ONCE):
+        if sizes[start : start + _AT_ONCE].max() <= least:
+            continue
+        shared = rated[start : start + _AT_ONCE] @ others
+        shared = coo_array(shared * (shared > least) if is_dense else shared)
+        found = np.array([shared.row + start, shared.col, shared.data], dtype=np.intp)
+        best = np.hstack([best, found[:, (found[0] < found[1]) & (found[2] > least)]])
+        best = best[:, np.argsort(-best[2], kind="stable")[:MAX_PAIRS]]
+        least = best[2, -1] if best.shape[1] == MAX_PAIRS else 0
+    return np.unique(best[:2].T, axis=0)
 
 
 def raw_agreement(answers: Answers) -> Figure:

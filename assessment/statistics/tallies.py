@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from assessment.statistics.figures import Figure
-from assessment.statistics.inference.groupings import count_of, last_rows, numbered
+from assessment.statistics.inference.groupings import Numbers, count_of, last_rows, numbered
 from assessment.statistics.intervals import (
     COEFFICIENT,
     Floats,
@@ -21,6 +21,8 @@ from assessment.statistics.intervals import (
 
 # The pages' tallies are kept sparse from this many cells.
 _MANY_CELLS = 2**22
+# Up to here, a dense array is quicker to make than a sparse one.
+_FEW_CELLS = 2**17
 
 
 @dataclass(frozen=True)
@@ -28,16 +30,20 @@ class Alike:
     """How many items there are of each kind, and how many of those each page has."""
 
     times: Ints
-    #: Sparse, pages by kinds. `None` where no two items share a page.
+    #: Pages by kinds, and sparse unless small. `None` where no two items share a page.
     holds: Matrix | None
 
     @classmethod
-    def of(cls, kind: Ints, page: Ints) -> "Alike":
+    def of(cls, kind: Ints, page: Ints | None) -> "Alike":
         """From each item's kind, numbered without gaps, and its page."""
         times = np.bincount(kind)
-        if count_of(page) == len(page):
+        if page is None or count_of(page) == len(page):
             return cls(times, None)
-        return cls(times, _counted(page, kind, (page.max() + 1, len(times))))
+        shape = page.max() + 1, len(times)
+        if shape[0] * shape[1] > _FEW_CELLS:
+            return cls(times, counted(page, kind, shape))
+        holds = np.bincount(page * len(times) + kind, minlength=shape[0] * shape[1])
+        return cls(times, holds.reshape(shape).astype(float))
 
     def where(self, kinds: Mask) -> "Alike":
         return Alike(self.times[kinds], None if self.holds is None else self.holds[:, kinds])
@@ -48,24 +54,28 @@ class Alike:
         times = np.append(self.times - np.bincount(old, minlength=len(self.times)), added)
         if self.holds is None:
             return Alike(times, None)
-        left = self.holds - _counted(page, old, self.holds.shape)
-        come = _counted(page, new, (left.shape[0], len(added)))
+        left = sparse.csr_array(self.holds) - counted(page, old, self.holds.shape)
+        come = counted(page, new, (left.shape[0], len(added)))
         return Alike(times, sparse.hstack([left, come], format="csr"))
 
     def estimate(
         self, tallies: Matrix, statistic: Statistic, blank: Figure, *, bootstrap: bool = False
     ) -> Figure:
         """A coefficient, as `intervals.estimate` gives it, from one row of tallies a kind."""
-        pages = items = Tallies(tallies, self.times)
-        if (holds := self._of_pages) is not None:
-            is_large = holds.shape[0] * tallies.shape[1] > _MANY_CELLS
-            pages = Tallies.each(holds @ (sparse.csr_array(tallies) if is_large else tallies))
+        pages, items = self.by_page(tallies), Tallies(tallies, self.times)
         return estimate_from(pages, items, statistic, blank, COEFFICIENT, bootstrap)
+
+    def by_page(self, tallies: Matrix) -> Tallies:
+        """From one row of tallies a kind."""
+        if (holds := self._of_pages) is None:
+            return Tallies(tallies, self.times)
+        is_large = holds.shape[0] * tallies.shape[1] > _MANY_CELLS
+        return Tallies.each(holds @ (sparse.csr_array(tallies) if is_large else tallies))
 
     @cached_property
     def _of_pages(self) -> Matrix | None:
         """Without the pages that have no item."""
-        if self.holds is None or (has_items := np.diff(self.holds.indptr) > 0).all():
+        if self.holds is None or (has_items := self.holds.sum(axis=1) > 0).all():
             return self.holds
         return self.holds[has_items]
 
@@ -81,7 +91,7 @@ class Votes:
     @classmethod
     def of(cls, item: Ints, code: Ints, page: Ints, labels: int) -> tuple["Votes", Ints]:
         """With the kind of each item that occurs. `page` is that of each of those."""
-        counts = _counted(numbered(item), code, (len(page), labels))
+        counts = counted(numbered(item), code, (len(page), labels))
         kind = _equal_rows(counts)
         return cls(counts[last_rows(kind)], Alike.of(kind, page)), kind
 
@@ -113,14 +123,14 @@ class Votes:
         new = numbered(kind, code)
         examples = last_rows(new)
         shape = len(examples), self.counts.shape[1]
-        less = self.counts[kind[examples]] - _counted(new[examples], code[examples], shape)
+        less = self.counts[kind[examples]] - counted(new[examples], code[examples], shape)
         counts = sparse.vstack([self.counts, less], format="csr")
         return Votes(counts, self.items.moved(kind, new, page))
 
 
-def _counted(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
+def counted(rows: Numbers, columns: Numbers, shape: tuple[int, int]) -> Matrix:
     """How often each row occurs with each column."""
-    places = rows.astype(np.int32), columns.astype(np.int32)
+    places = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
     return sparse.csr_array((np.ones(len(rows), dtype=np.int32), places), shape=shape)
 
 

@@ -2,14 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import chain, takewhile
-from statistics import fmean, median
+from itertools import chain, filterfalse, takewhile
+from statistics import fmean
 from string import ascii_lowercase
+from typing import Any
+
+import numpy as np
 
 from assessment.errors import Advice
+from assessment.files.cells import Cells
 from assessment.files.ratings.column_roles import KNOWN, TableLayout, is_numbered_rater
 from assessment.files.ratings.scales import MARKS, meaning
 from assessment.files.ratings.table_options import ANSWERS, TableOptions, joined
@@ -37,7 +41,7 @@ def check_columns(table: Table, layout: TableLayout, options: TableOptions) -> N
     """For a table whose columns of answers nobody has named."""
     option, first = ANSWERS[layout.kind], table.header[0]
     columns, groups = _grouped(table, layout, options)
-    odd = [i for i in columns if i not in groups[0]]
+    odd = _without(columns, groups[0])
     if len(columns) < 2 or (not odd and columns == layout.values):
         return
     request = {
@@ -67,7 +71,11 @@ def check_columns(table: Table, layout: TableLayout, options: TableOptions) -> N
 
 def doubted_columns(table: Table, layout: TableLayout, options: TableOptions) -> list[int]:
     columns, groups = _grouped(table, layout, options)
-    return [i for i in columns if i not in groups[0] or i not in layout.values]
+    return _without(columns, set(groups[0]).intersection(layout.values))
+
+
+def _without(columns: list[int], others: Iterable[int]) -> list[int]:
+    return list(filterfalse(set(others).__contains__, columns))
 
 
 def _grouped(
@@ -224,19 +232,38 @@ def _is_other(title: str) -> bool:
 
 def _odd_in_content(table: Table, columns: Sequence[int], single: set[int]) -> set[int]:
     """Words that no other column has, and numbers of another size or grain."""
-    rows, read = table.rows[:_SAMPLE], cache(meaning)
-    cells = {i: [read(row[i]) for row in rows if not is_missing(row[i])] for i in columns}
-    cells = {i: own for i, own in cells.items() if own}
-    numbers = {i: [cell for cell in own if isinstance(cell, float)] for i, own in cells.items()}
-    numbers = {i: own for i, own in numbers.items() if 2 * len(own) > len(cells[i])}
-    seen = Counter(cell for own in cells.values() for cell in set(own))
-    foreign = {i for i, own in cells.items() if 2 * sum(seen[c] > 1 for c in own) < len(own)}
+    rows = table.rows.where(slice(_SAMPLE)).under(columns)
+    cells = {i: own for i, own in zip(columns, _meanings(rows), strict=True) if own}
+    numbers = {
+        i: Counter({cell: n for cell, n in own.items() if isinstance(cell, float)})
+        for i, own in cells.items()
+    }
+    numbers = {i: own for i, own in numbers.items() if 2 * own.total() > cells[i].total()}
+    seen = Counter(chain.from_iterable(cells.values()))
+    foreign = {i for i, own in cells.items() if _share(own, lambda cell: seen[cell] > 1) < 0.5}
     if 2 * len(numbers) < len(cells) or len(numbers) < 2:
-        return {i for i in foreign if i in single or 2 * len(set(cells[i])) > len(cells[i]) > 4}
-    centre = median(pool := list(chain.from_iterable(numbers.values())))
-    reach = max(10, 6 * median(abs(number - centre) for number in pool))
-    near = {i: sum(abs(n - centre) <= reach for n in own) / len(own) for i, own in numbers.items()}
-    odd = foreign.difference(numbers) | {i for i in numbers if near[i] < 0.5}
+        return {i for i in foreign if i in single or 2 * len(cells[i]) > cells[i].total() > 4}
+    values = [number for own in numbers.values() for number in own]
+    pool = np.repeat(values, [times for own in numbers.values() for times in own.values()])
+    centre = float(np.median(pool))
+    reach = max(10, 6 * float(np.median(np.abs(pool - centre))))
+    far = {i for i, own in numbers.items() if _share(own, lambda n: abs(n - centre) <= reach) < 0.5}
+    odd = foreign.difference(numbers) | far
     # Raters may give half points, or the heatmap scale's 0.6.
     fine = {i for i, own in numbers.items() if any(n % 0.5 and n != MARKS["✓"] for n in own)}
     return odd | (fine & single) if 2 * len(fine) < len(numbers) else odd
+
+
+def _meanings(rows: Cells) -> Iterator[Counter[float | str]]:
+    """For each column, how often it holds each answer."""
+    read = cache(lambda code: None if is_missing(cell := rows.names[code]) else meaning(cell))
+    for column in rows.codes.T:
+        own: Counter[float | str] = Counter()
+        for code, times in Counter(column.tolist()).items():
+            if (meant := read(code)) is not None:
+                own[meant] += times
+        yield own
+
+
+def _share(cells: Counter[Any], is_so: Callable[[Any], bool]) -> float:
+    return sum(times for cell, times in cells.items() if is_so(cell)) / cells.total()

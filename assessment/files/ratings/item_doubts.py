@@ -16,8 +16,8 @@ from assessment.statistics.intervals import Floats, Ints
 
 def check_items(table: Table, judgments: Judgments) -> None:
     """Two explanations of one page must not pass for one item."""
-    main = judgments.having(role="main")
-    if item := _first_varying(main, main.kinds("page", *OF_EXPLANATIONS)):
+    main, about = judgments.having(role="main"), ("page", *OF_EXPLANATIONS)
+    if main.count(*about) > 1 and (item := _first_varying(main, main.kinds(*about))):
         cause = _(
             "item %(item)s occurs with several pages, methods, layers, models or classes. "
             "Give all the columns that name an item.",

@@ -205,10 +205,9 @@ class _TableReader:
         return self._once_each(every, row)
 
     def _once_each(self, every: Judgments, row: Ints) -> tuple[Judgments, Ints]:
-        kind = every.kinds("question", "item", "rater")
-        if kind.max(initial=-1) + 1 == len(every):
+        if every.count("question", "item", "rater") == len(every):
             return every, row
-        number = np.arange(len(every))
+        kind, number = every.kinds("question", "item", "rater"), np.arange(len(every))
         kind = np.where(every["role"].equals("main"), kind, len(every) + number)
         first = first_rows(kind)[kind]
         if not (again := np.flatnonzero(first != number)).size:

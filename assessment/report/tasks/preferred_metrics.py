@@ -6,6 +6,7 @@ from assessment.language import gettext as _
 from assessment.report.charts import Dots
 from assessment.report.model import Cell, Grid, Section
 from assessment.report.terms import Term, key_of, titled
+from assessment.statistics.alignment import Alignment
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import JUDGMENTS, Figure
 from assessment.statistics.inference.crossed import CrossedUnits, crossed_share
@@ -18,9 +19,6 @@ def metrics_section(given: Preferences) -> Section:
     section, gaps = Section(title), _gaps(answers)
     if not gaps:
         return section
-    # SciPy's rank statistics take most of a second to import.
-    from assessment.statistics.alignment import Alignment
-
     aligned = Alignment(answers.scores, gaps, given.units.page, JUDGMENTS, {})
     shares = {name: _agreeing(answers, gaps[key_of(name)]) for name in titled(gaps)}
     rows: list[list[Cell]] = [

@@ -16,8 +16,9 @@ from scipy.linalg import lapack
 from assessment.errors import FitError
 from assessment.language import gettext as _
 from assessment.statistics.inference.formula import Fixed
-from assessment.statistics.inference.groupings import is_nested, parents
+from assessment.statistics.inference.groupings import Numbers, is_nested, parents
 from assessment.statistics.intervals import Floats, Ints, Matrix
+from assessment.statistics.tallies import counted
 
 # The side of the largest dense matrix, and the cells of the largest that joins it to the blocks.
 _MAX_DENSE = 5000
@@ -72,8 +73,8 @@ class Equations:
         width = np.bincount(block)[block]
         order = np.concatenate([np.lexsort((block, width)), np.arange(self.split, self.random)])
         self._width = np.sort(width)
-        place, start = np.argsort(order), 0
-        self._columns = np.zeros((len(terms), count), dtype=np.intp)
+        place, start = np.argsort(order).astype(np.int32), 0
+        self._columns = np.zeros((len(terms), count), dtype=np.int32)
         #: The term of each random effect.
         self.term = np.zeros(self.random, dtype=np.intp)
         for row, k in enumerate(inside + outside):
@@ -81,7 +82,7 @@ class Equations:
             self.term[place[start : start + self.sizes[k]]] = k
             start += self.sizes[k]
         self._inner, self._outer = np.split(self._columns, [len(inside)])
-        self._outer = self._outer - self.split
+        self._outer = self._outer - self.split if self.split else self._outer
 
     @cached_property
     def indicators(self) -> Matrix:
@@ -106,20 +107,24 @@ class Equations:
 
     def rows_of(self, term: Ints, fixed: Fixed) -> Matrix:
         """The sum of T's rows within each level of a further term, as a sparse array."""
-        shape, ones = (term.max() + 1, self.random), np.ones(len(term))
-        rows = sparse.csr_array(shape)
+        shape = term.max() + 1, self.size
+        rows = sparse.csr_array(fixed.totals(term, shape[0]))
+        rows = sparse.csr_array((rows.data, rows.indices + self.random, rows.indptr), shape)
+        sizes, levels = np.bincount(term), np.arange(shape[0])
         for column in self._columns:
-            rows += sparse.csr_array(
-                (ones, (term.astype(np.int32), column.astype(np.int32))), shape
-            )
-        return sparse.hstack([rows, sparse.csr_array(fixed.totals(term, shape[0]))], format="csr")
+            if is_nested(term, column):
+                rows += sparse.csr_array((sizes, (levels, parents(term, column))), shape)
+            else:
+                rows += counted(term, column, shape)
+        return rows
 
     def sums(self, weights: Floats | None = None) -> Floats:
         """ZᵀWZ within TᵀWT, whose blocks, cross and corner lie end to end."""
         inner, outer, side = self._inner, self._outer, self.size - self.split
         starts, within = self._places
         sums = np.zeros(self._width.sum() + self.size * side)
-        places = (starts[inner], within[inner]), (inner * side, outer), (outer * side, outer)
+        places: list[tuple[Numbers, Numbers]]
+        places = [(starts[inner], within[inner]), (inner * side, outer), (outer * side, outer)]
         for part, (rows, columns) in zip(self._parts(sums), places, strict=True):
             for row, column in product(rows, columns):
                 np.add.at(part.ravel(), row + column, 1.0 if weights is None else weights)

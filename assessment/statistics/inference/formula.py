@@ -12,7 +12,13 @@ from scipy import sparse
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
-from assessment.statistics.inference.groupings import count_of, is_nested, last_rows, numbered
+from assessment.statistics.inference.groupings import (
+    Numbers,
+    count_of,
+    is_nested,
+    last_rows,
+    numbered,
+)
 from assessment.statistics.intervals import Bounds, Floats, Ints
 
 _ALIASED = 1e-9
@@ -58,7 +64,7 @@ class Fixed:
         """Xᵀ times a value for each judgment."""
         return np.asarray(np.bincount(self.cell, values, len(self.rows)) @ self.rows)
 
-    def totals(self, group: Ints, groups: int) -> Floats:
+    def totals(self, group: Numbers, groups: int) -> Floats:
         """The sum of X's rows within each group."""
         if (cells := groups * len(self.rows)) > 4 * len(group):
             entries = np.ones(len(group)), (group, self.cell)

@@ -96,7 +96,7 @@ class Outcome:
         return Observations(
             scores=self.scores,
             levels=[""],
-            level=np.zeros(len(answers.item), dtype=np.intp),
+            level=np.broadcast_to(np.intp(0), len(answers.item)),
             rater=answers.rater,
             page=answers.page[answers.item],
             item=answers.item,

@@ -154,7 +154,9 @@ def test_a_repeat_with_its_sides_swapped_is_the_same_if_the_same_method_wins():
     rows += [
         pair | {"role": "repeat", "left": "b", "right": "a", "value": v} for v in ("right", "left")
     ]
-    assert conduct_of(Judgments.of(rows)).same == [True, False]
+    judgments = Judgments.of(rows)
+    [conduct] = conduct_of(judgments, judgments["rater"].present)
+    assert conduct.same.tolist() == [True, False]
 
 
 def test_preferences_are_held_against_the_metrics_on_the_sides_that_were_shown(reports):

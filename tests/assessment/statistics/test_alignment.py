@@ -10,6 +10,7 @@ from assessment import analyse_metrics
 from assessment.analysis import Upload
 from assessment.errors import AssessmentError
 from assessment.statistics.alignment import rater_mse
+from assessment.statistics.correlation import Paired
 from tests.factories.analysis import answers_of, table_of
 
 
@@ -109,3 +110,15 @@ def test_a_metric_beats_a_constant_or_a_rival_only_by_a_paired_interval():
     [finding] = analyse_metrics(frame, human="human", metrics="flat,twin").report().findings
     assert "not clearly ahead" in finding
     assert "does not differ clearly from a constant" in finding
+
+
+@pytest.mark.parametrize("values", [2, 5, 300])
+def test_correlations_with_ties_and_without_some_rows_equal_scipy(values):
+    rng = np.random.default_rng(values)
+    x = rng.integers(values, size=200).astype(float)
+    y, gone = (x + rng.integers(values, size=200)) / 4, np.flatnonzero(rng.random(200) < 0.3)
+    paired, rest = Paired(x, y), np.delete([x, y], gone, axis=1)
+    for kind, reference in ("spearman", spearmanr), ("kendall", kendalltau):
+        assert paired.coefficient(kind) == pytest.approx(reference(x, y).statistic)
+        assert paired.coefficient(kind, gone) == pytest.approx(reference(*rest).statistic)
+    assert np.isnan(paired.coefficient("kendall", np.flatnonzero(x != x[0])))
