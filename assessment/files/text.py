@@ -20,7 +20,7 @@ _ENCODINGS = {
 }
 # Other text is hardly ever valid in these by accident, so one Korean word in a file settles it.
 _TELLING = ("utf_8", "euc_kr")
-# In CP949: a common syllable or a symbol that is no part of a Latin word, as the pair in “Größe” is.
+# In CP949: a common syllable or a symbol, unless it is inside a Latin word, as in “Größe”.
 _KOREAN = re.compile(rb"(?<![A-Za-z])[\xa1-\xc8][\xa1-\xfe](?![A-Za-z])")
 # In CP1252: more accents in a row than a Western word has, as in Russian or Japanese.
 _FOREIGN = re.compile(rb"[\x81-\x90\xc0-\xd6\xd8-\xff][\x80-\xff]{3}")
