@@ -84,8 +84,7 @@ def _scan(dpi: int, rows: int = ROWS, columns: int = COLUMNS) -> NewPage:
 
 def _invitation(dpi: int, root: Path, count: int) -> str:
     scan = _scan(dpi)
-    fields = [{"name": "total", "rule": {"labels": ["Total"]}}]
-    design = {"collection": "dense", "fields": fields, "double_withheld_share": 0}
+    design = {"collection": "dense", "fields": [{"name": "total", "rule": {"labels": ["Total"]}}]}
     with Home(root) as home, home.session() as session:
         writer = PageWriter(session, "dense")
         for number in range(count):

@@ -172,8 +172,7 @@ class AnnotationDesign(Frozen, Completion):
     def undrafted_doubles(self) -> float:
         """The share of the pages with several annotators that get no draft."""
         if self.double_withheld_share is None:
-            # Labels and predictions are there to be reviewed, so every page shows them.
-            return 0.5 if self.drafts in ("learned", "rules") and self.has_drafts else 0
+            return 0.5 if self.drafts == "learned" and self.has_drafts else 0
         return self.double_withheld_share
 
     @property

@@ -39,7 +39,6 @@ def build_annotation_study(
         "preset": "dispatch",
         "double_share": 0.6,
         "withheld_share": 0.2,
-        "double_withheld_share": 0,
     }
     study = create_study(
         session, kind="annotation", title=FIELDS_TITLE, design=design, seed=SEED, owners=owners

@@ -33,9 +33,8 @@ RULED_FIELDS = [
 
 
 def annotation_study(session, *owners, pages=3, opened=True, title="Fields", seed=1, **design):
-    """A committed study. By default every page goes to two annotators, with its drafts."""
-    doubles = {"double_share": 1, "double_withheld_share": 0}
-    design = {"collection": "pages", "fields": ["title", "total"]} | doubles | design
+    """A committed study. Every page goes to two annotators, unless the design says otherwise."""
+    design = {"collection": "pages", "fields": ["title", "total"], "double_share": 1} | design
     if not collection_named(session, design["collection"]):
         small_collection(session, design["collection"], count=pages)
     study = create_study(

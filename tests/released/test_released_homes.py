@@ -6,9 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from annotator.annotation.design import design_of
 from annotator.core.home import Home
-from annotator.studies.tables import Study
 from assessment.files.tables import read_table
 from tests.conftest import PASSWORD
 
@@ -47,8 +45,3 @@ def test_passwords_links_runs_and_models_still_work(home, app, join, blindmark):
     rater = join((home.root / "expected" / "link").read_text())
     assert (rater.work[:8], rater.get(rater.work).status_code) == ("/rate/3/", 200)
     blindmark("run", "segmentation", "light", "blocks", "--name", "again", "--page", "p0")
-
-
-def test_an_opened_study_is_not_said_to_withhold_drafts_that_it_showed(home):
-    with home.session() as session:
-        assert design_of(session.get(Study, 1)).double_withheld_share == 0

@@ -30,7 +30,7 @@ def logged(session, action):
 
 
 def test_pages_imported_later_follow_the_others_with_the_same_design(session, blindmark):
-    study = learning_study(session, pages=4, double_share=0.5, double_withheld_share=None)
+    study = learning_study(session, pages=4, double_share=0.5)
     before = [item.page.name for item in items(session, study)]
     assert "every page" in blindmark("annotation", "add", study.id, fails=True).output
     invoices(session, range(4, 12))

@@ -88,7 +88,7 @@ def test_a_draft_is_fixed_when_its_page_is_first_sent(session, learn):
 def test_all_annotators_of_a_page_get_one_draft_whatever_is_learned_between(
     session, learn, blindmark, tmp_path
 ):
-    study = learning_study(session, double_share=1)
+    study = learning_study(session, double_share=1, double_withheld_share=0)
     (first, _link), (second, _other) = annotators(session, study)
     import_gold(blindmark, tmp_path, study, items(session, study)[:3])
     learn()
@@ -164,15 +164,13 @@ def test_rules_draft_until_something_is_learned(session):
     [
         ({"drafts": "learned"}, [6, 18]),
         ({"drafts": "learned", "double_withheld_share": 0}, []),
-        ({"fields": [{"name": "total", "rule": {"labels": ["Total"]}}]}, [6, 18]),
         ({}, []),
     ],
 )
-def test_half_of_the_double_pages_get_no_draft(session, design, withheld):
-    design = {"double_withheld_share": None} | design
+def test_half_of_the_double_pages_get_no_learned_draft(session, design, withheld):
     study = annotation_study(session, pages=24, double_share=1 / 6, **design)
     assert [item.position for item in items(session, study) if item.withheld] == withheld
-    assert (activity(session) is not None) == (design.get("drafts") == "learned")
+    assert (activity(session) is not None) == bool(design)
 
 
 def test_the_command_learns_from_imported_gold_and_stores_nothing(session, blindmark, tmp_path):
