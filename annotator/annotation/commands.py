@@ -1,8 +1,5 @@
 """`blindmark annotation`: progress, the guideline, import and export."""
 
-import shutil
-import tempfile
-import zipfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -14,8 +11,8 @@ from sqlalchemy.orm import Session
 from annotator.annotation import guidelines, progress, stranded
 from annotator.annotation.additions import Addition, start_addition
 from annotator.annotation.design import design_of
-from annotator.annotation.exchange.exporting import export as write_export
 from annotator.annotation.exchange.jobs import start_import, summary_of
+from annotator.annotation.exchange.saving import save_export
 from annotator.annotation.exchange.writers import FORMATS
 from annotator.annotation.preview import PREVIEWED, preview
 from annotator.core import limits
@@ -129,15 +126,6 @@ def add(session: Session, reference: str, count: int | None) -> None:
     click.echo(f"Pages added: {added}.")
 
 
-def _format_of(name: str) -> str:
-    endings = {found.suffix: key for key, found in FORMATS.items()}
-    endings |= {".zip": "funsd", ".json": "blindmark", "": "blindmark"}
-    suffixes = Path(name.lower()).suffixes
-    if form := endings.get("".join(suffixes[-2:])) or endings.get("".join(suffixes[-1:])):
-        return form
-    raise UserError(f"{name}: end the name in .jsonl, .csv or .zip, or give --format.")
-
-
 @annotation.command()
 @study_argument
 @click.argument("file", type=click.Path(allow_dash=True, path_type=Path))
@@ -153,26 +141,9 @@ def export(session: Session, reference: str, file: Path, form: str | None, whose
 
     Example: blindmark annotation export Receipts receipts --format huggingface
     """
-    form, study = form or _format_of(file.name), find_study(session, reference, "annotation")
-    is_folder = FORMATS[form].is_folder and file.suffix.lower() != ".zip" and str(file) != "-"
-    if is_folder and file.exists() and any(file.iterdir()):
-        raise UserError(f"{file} is not empty, and two exports would mix. Name a new folder.")
-    # FILE is opened only once there is a whole export to put in it.
-    with tempfile.TemporaryFile() as out:
-        warn = partial(click.echo, err=True)
-        count = write_export(session, study, out, form=form, whose=whose, warn=warn)
-        session.commit()
-        out.seek(0)
-        if is_folder:
-            with zipfile.ZipFile(out) as archive:
-                archive.extractall(file)
-        else:
-            with click.open_file(file, "wb") as target:
-                shutil.copyfileobj(out, target)
+    study, warn = find_study(session, reference, "annotation"), partial(click.echo, err=True)
+    count = save_export(session, study, file, form=form, whose=whose, warn=warn)
     click.echo(f"Wrote {count} annotated pages to {file}.", err=True)
-    counts = progress.progress_of(session, study).pages
-    if whose == "gold" and (missing := counts["all"] - counts["gold"]):
-        click.echo(f"Left out, since they have no gold yet: {missing}.", err=True)
 
 
 @annotation.command("import")
