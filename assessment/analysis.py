@@ -8,6 +8,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from assessment.errors import AssessmentError
 from assessment.files.csv_export import write_csv
 from assessment.files.rating_export import raw_csv
 from assessment.files.ratings.metric_tables import MetricGroup, read_groups
@@ -26,6 +27,7 @@ from assessment.report.formats import save
 from assessment.report.methods import metric_methods, rating_notices
 from assessment.report.metrics import groups_section
 from assessment.report.model import Report
+from assessment.report.notebook import framed, in_brief
 from assessment.report.opening import at_most, opening_of
 from assessment.report.ratings import rating_report
 from assessment.report.tasks import task_report
@@ -68,6 +70,12 @@ class Analysis:
     def save(self, *paths: str | os.PathLike[str], only: Sequence[str] = ()) -> None:
         """Write the report, or `only` some tables and plots, in each path's format."""
         save(self.report().only(only), [Path(path) for path in paths])
+
+    def _repr_html_(self) -> str:
+        return framed(self.report())
+
+    def __repr__(self) -> str:
+        return in_brief(self.report(brief=True))
 
 
 def analyse_ratings(source: Source, **options: Any) -> Analysis:
@@ -164,6 +172,10 @@ def _load(source: Source) -> Upload:
         return source
     if isinstance(source, str | os.PathLike):
         return Upload(os.fspath(source), read_bytes(Path(source)))
+    if not hasattr(source, "to_csv"):
+        raise AssessmentError(
+            f"A table is a file's path or a pandas DataFrame, not a {type(source).__name__}."
+        )
     names_items = any(source.index.names) or source.index.dtype.kind not in "iu"
     return Upload(_("The table"), source.to_csv(index=names_items).encode())
 

@@ -1,6 +1,5 @@
 """A home, from Python."""
 
-import logging
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,18 +9,21 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.api import serving
-from annotator.api.calls import Connection
-from annotator.api.pages import page_cases
-from annotator.api.plain import settings_from
+from annotator.api.calls import Connection, warn
+from annotator.api.columns import EDGES, by_titles
+from annotator.api.pages import existing_paths, page_cases
+from annotator.api.plain import Design, settings_from
 from annotator.api.runs import Run
 from annotator.api.studies import Invited, Study
 from annotator.classification import from_memory
-from annotator.classification.batches import naming
+from annotator.classification.batches import items_of, naming
 from annotator.classification.bringing import bring_pages, bring_run
 from annotator.classification.from_memory import Arguments, Inputs
+from annotator.classification.labels import read_classes
 from annotator.core.errors import UserError
 from annotator.core.names import clean_name
 from annotator.core.terminal import usual_home
+from annotator.pages.importing import import_paths
 from annotator.pages.operations import find_collection, pages_of
 from annotator.runs.operations import all_runs, find_run
 from annotator.studies import tables
@@ -30,6 +32,7 @@ from annotator.studies.opening import open_study
 from annotator.studies.operations import find_study, settle
 from annotator.studies.owners import owners_named
 from annotator.studies.study_files import create_from_settings, made_from_settings
+from xai_core.classification.catalogue import USUAL_METHODS
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -54,12 +57,38 @@ class Blindmark:
         self._server: serving.Server | None = None
         self.home: Path = self._connection.home.root
 
+    def import_files(
+        self,
+        collection: str,
+        *paths: str | os.PathLike[str],
+        encoding: str | None = None,
+        languages: str | None = None,
+        ocr: bool = True,
+    ) -> list[str]:
+        """As `blindmark import`: scans and PDFs with their word files, in folders or zips too.
+
+        Returns the names of all the collection's pages. A file that is not taken gets a warning.
+        """
+        found = existing_paths(paths)
+        with self._connection.call() as session:
+            name = _name(collection, "collection")
+            summary = import_paths(
+                session, found, name, encoding=encoding, languages=languages, use_ocr=ocr
+            )
+            skips = [f"Not taken: {skip.reason}" for skip in summary.skips]
+            if not (summary.added or summary.present or summary.updated):
+                raise UserError(" ".join(["There is no page to import.", *skips[:3]]))
+            for note in [*skips, *summary.notes, *(skip.reason for skip in summary.unused)]:
+                warn(note)
+            return [page.name for page in pages_of(session, find_collection(session, name))]
+
     def add_pages(
         self, collection: str, images: Each, *, names: Each = None, words: Each = None
     ) -> list[str]:
         """Add images to a collection, and return the pages' names. A repeat changes nothing.
 
-        `words` holds for each page a list of (text, [left, top, right, bottom]), in pixels.
+        `words` holds for each page a list of (text, [left, top, right, bottom]), in pixels, or
+        a DataFrame with those five columns.
         """
         with self._connection.call() as session:
             cases = page_cases(images, names, words)
@@ -108,6 +137,9 @@ class Blindmark:
             raise UserError("tokens go with scores, and images with maps or pictures.")
         if boxes is not None and argument != "maps":
             raise UserError("boxes go with maps.")
+        if hasattr(confidences, "columns"):
+            titles = [] if classes is None else read_classes(classes, "classes")
+            confidences = by_titles(confidences, titles, "confidences")
         given = Arguments(
             argument,
             explanations,
@@ -116,7 +148,7 @@ class Blindmark:
             confidences,
             classes,
             rivals,
-            boxes,
+            by_titles(boxes, EDGES, "boxes"),
             stretch,
         )
         name = _name(name, "name")
@@ -124,6 +156,50 @@ class Blindmark:
         with self._connection.call() as session:
             inputs = _inputs(session, given, images, tokens, names, collection)
             cases = from_memory.cases_from(inputs, given)
+            run = bring_run(session, cases, name=name, collection=collection, replace=replace)
+            return Run(self._connection, run)
+
+    def explain(
+        self,
+        name: str,
+        model: Any,
+        inputs: Each,
+        *,
+        images: Each = None,
+        methods: Sequence[str] = USUAL_METHODS,
+        truths: Each = None,
+        classes: Sequence[str] | Mapping[int, str] | None = None,
+        boxes: Each = None,
+        names: Each = None,
+        collection: str | None = None,
+        stretch: bool = False,
+        replace: bool = False,
+        **settings: Any,
+    ) -> Run:
+        """Explain a PyTorch classifier's top classes and the true one, and store that as a run.
+
+        inputs: an (N, C, H, W) tensor, as the model takes it.
+        images: what people see, if that is not `inputs`, as when those are normalised.
+        settings: `top`, `layer`, `seed`, and the methods' own, such as `integration_steps`.
+
+        The other arguments are as in `add_explanations`.
+        """
+        from annotator.api.explaining import explained_cases, read_settings
+
+        name = _name(name, "name")
+        collection = None if collection is None else _name(collection, "collection")
+        with self._connection.call() as session:
+            inputs = items_of(inputs, "inputs")
+            cases = explained_cases(
+                model,
+                inputs,
+                from_memory.image_inputs(inputs if images is None else images, names),
+                read_settings(methods, settings),
+                classes=classes,
+                truths=truths,
+                boxes=by_titles(boxes, EDGES, "boxes"),
+                stretch=stretch,
+            )
             run = bring_run(session, cases, name=name, collection=collection, replace=replace)
             return Run(self._connection, run)
 
@@ -154,9 +230,9 @@ class Blindmark:
             return Run(self._connection, import_scores(session, table, pages, name=name))
 
     def create_study(
-        self, design: Mapping[str, Any], *, open: bool = False, owners: Sequence[str] = ()
+        self, design: Design, *, open: bool = False, owners: Sequence[str] = ()
     ) -> Study:
-        """Make a study from the settings of a study file. `open` also opens a draft.
+        """Make a study from a study file's settings, or its path. `open` also opens a draft.
 
         The same settings again return the same study, with its links and judgments. `owners` are
         needed if there are several organisers.
@@ -170,7 +246,7 @@ class Blindmark:
                 study, invited = create_from_settings(session, settings, owners=chosen)
                 session.commit()
                 for warning in lifecycle(study.kind).warnings(session, study):
-                    logging.getLogger("blindmark").warning(warning)
+                    warn(warning)
             settle(session, study)
             if open and study.state == "draft":
                 open_study(session, study)

@@ -1,5 +1,6 @@
 """What every call shares: a session of its own, and one kind of error."""
 
+import logging
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +12,21 @@ from annotator.core.errors import USER_ERRORS, UserError
 from annotator.core.home import Home
 from annotator.core.side_process import in_this_process
 from annotator.jobs.foreground import finish_erasures
+from assessment.errors import AssessmentError
 
 ACTOR = "Python"
+
+warn = logging.getLogger("blindmark").warning
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    try:
+        yield
+    except AssessmentError as error:
+        raise UserError(str(error)) from None
+    except OSError as error:
+        raise UserError(f"{error.filename} cannot be written: {error.strerror}.") from None
 
 
 class Connection:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from annotator.api.plain import as_json
 from annotator.classification.labels import is_unknown
 from annotator.core.errors import UserError
@@ -11,12 +13,12 @@ from annotator.core.errors import UserError
 def gold_lines(gold: Any) -> bytes:
     """From {page: {field: value}}, a DataFrame of pages by fields, or Blindmark JSONL's records."""
     if hasattr(gold, "columns"):
-        frame = gold.set_index("page") if "page" in gold.columns else gold
-        if any(frame[name].dtype.kind == "f" and frame[name].notna().any() for name in frame):
+        if {"field", "value"} <= set(gold.columns):
             raise UserError(
-                "gold: a column holds floats, which lose how a page writes them, as in 9.50. "
-                "Give text: read the table with dtype=str."
+                "gold has a row for each field. Give a row for each page and a column for each "
+                'field, as from pivot(index="page", columns="field", values="value").'
             )
+        frame = gold.set_index("page") if "page" in gold.columns else gold
         gold = [_record(page, fields.to_dict()) for page, fields in frame.iterrows()]
     elif isinstance(gold, Mapping):
         gold = [_record(page, fields) for page, fields in gold.items()]
@@ -30,4 +32,9 @@ def _record(page: object, fields: Any) -> dict[str, Any]:
     if not isinstance(fields, Mapping):
         raise UserError(f'gold[{page!r}] should hold its fields, as in {{"total": "9.50"}}.')
     known = {name: value for name, value in fields.items() if not is_unknown(value)}
+    if floats := [name for name, value in known.items() if isinstance(value, float | np.floating)]:
+        raise UserError(
+            f"gold[{page!r}][{floats[0]!r}] is a number, and floats lose how a page writes them, "
+            "as in 9.50. Give text: read a table with dtype=str."
+        )
     return {"page": str(page), "fields": known}

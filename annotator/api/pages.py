@@ -1,20 +1,35 @@
 """Pages from memory, with their words."""
 
 import math
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from annotator.api.columns import EDGES, by_titles
 from annotator.classification.batches import items_of
 from annotator.classification.cases import Case, Cases, Size
 from annotator.classification.from_memory import image_inputs
+from annotator.classification.labels import is_unknown
 from annotator.core import limits
 from annotator.core.errors import UserError
 from annotator.formats.readers.file_page import clean
 from annotator.formats.words import Word, reading_order
 
 
+def existing_paths(given: Sequence[Any]) -> list[Path]:
+    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
+        raise UserError('Give the collection and then each path, as in ("forms", "a", "b.pdf").')
+    paths = [Path(path).expanduser() for path in given]
+    if missing := [path for path in paths if not path.exists()]:
+        raise UserError(f"There is no file or folder {missing[0]}.")
+    return paths
+
+
 def page_cases(images: Any, names: Any, words: Any) -> Cases:
+    if isinstance(images, str | os.PathLike):
+        raise UserError("images should be a list. To add a folder or a file, use import_files.")
     inputs = image_inputs(images, names)
     count = len(inputs.names)
     given = [()] * count if words is None else items_of(words, "words", count)
@@ -29,6 +44,9 @@ def page_cases(images: Any, names: Any, words: Any) -> Cases:
 
 def _words(given: Any, name: str, size: Size) -> list[Word]:
     """In reading order. Each keeps its position in `given` as its id."""
+    if hasattr(given, "columns"):
+        rows = by_titles(given, ["text", *EDGES], name).itertuples(index=False)
+        given = [(text, box) for text, *box in rows if not is_unknown(text)]
     if not isinstance(given, list | tuple) or len(given) > limits.PAGE_WORDS:
         raise UserError(
             f"{name} should be a list of at most {limits.PAGE_WORDS} (text, box) pairs."

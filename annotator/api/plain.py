@@ -1,11 +1,18 @@
 """A caller's settings and records as plain JSON values."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
+import os
+from collections.abc import KeysView, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
 
 from annotator.api.runs import Run
 from annotator.core.errors import UserError
+from annotator.studies.settings_text import read_toml
+from assessment.files.text import read_text
+
+#: The settings of a study file, or its path.
+Design: TypeAlias = Mapping[str, Any] | str | os.PathLike[str]
 
 
 def as_json(value: object, name: str) -> str:
@@ -14,6 +21,10 @@ def as_json(value: object, name: str) -> str:
             return part.name
         if isinstance(part, Mapping):
             return dict(part)
+        if isinstance(part, KeysView | range):
+            return list(part)
+        if isinstance(part, os.PathLike):
+            return os.fspath(part)
         if hasattr(part, "tolist"):
             return part.tolist()
         raise TypeError(f"a {type(part).__name__} is not text, a number, a list or a dict")
@@ -24,8 +35,10 @@ def as_json(value: object, name: str) -> str:
         raise UserError(f"{name}: {error}.") from None
 
 
-def settings_from(design: Mapping[str, Any]) -> dict[str, Any]:
+def settings_from(design: Design) -> dict[str, Any]:
     """A setting of None is left at its default."""
+    if isinstance(design, str | os.PathLike):
+        return read_toml(read_text(Path(design).expanduser()), name=os.fspath(design))
     if not isinstance(design, Mapping):
         raise UserError('design should be a dict, such as {"kind": "rating", "title": "Pilot", …}.')
     text = as_json(design, "design")

@@ -1,23 +1,29 @@
 """A report that shows in a notebook, and saves in every format."""
 
-import html
 import json
 import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from annotator import translations
+from annotator.api.calls import writing
 from annotator.core.errors import UserError
-from annotator.translations import LANGUAGES, speaking
-from assessment.errors import AssessmentError
 from assessment.report import model
 from assessment.report.formats import render, save
+from assessment.report.notebook import framed, in_brief
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
-def require_language(language: str) -> str:
-    if language not in LANGUAGES:
-        raise UserError(f"language: “{language}” is not one of {', '.join(LANGUAGES)}.")
-    return language
+def speaking(language: str) -> AbstractContextManager[None]:
+    """Inside the block, `assessment` writes its reports in this language: "en" or "ko"."""
+    if language not in translations.LANGUAGES:
+        known = ", ".join(translations.LANGUAGES)
+        raise UserError(f"language: “{language}” is not one of {known}.")
+    return translations.speaking(language)
 
 
 class Report:
@@ -32,31 +38,38 @@ class Report:
         `only` names some of its tables and plots.
         """
         keys = [only] if isinstance(only, str) else only
-        try:
-            with speaking(self._language):
-                save(self._report.only(keys), [Path(path).expanduser() for path in paths])
-        except AssessmentError as error:
-            raise UserError(str(error)) from None
-        except OSError as error:
-            raise UserError(f"{error.filename} cannot be written: {error.strerror}.") from None
+        with writing(), speaking(self._language):
+            save(self._report.only(keys), [Path(path).expanduser() for path in paths])
 
     @property
     def figures(self) -> dict[str, Any]:
         """What its .json file holds."""
-        figures: dict[str, Any] = json.loads(self._render("json"))
+        with speaking(self._language):
+            figures: dict[str, Any] = json.loads(render(self._report, "json"))
         return figures
 
-    def _render(self, extension: str) -> str:
-        with speaking(self._language):
-            return render(self._report, extension).decode()
+    @property
+    def tables(self) -> "dict[str, DataFrame]":
+        """By key. A figure's interval is in two more columns, such as `X low` and `X high`."""
+        return {key: _frame(table) for key, table in self.figures["tables"].items()}
 
     def _repr_html_(self) -> str:
-        """In a frame, so that its styles and the notebook's leave each other alone."""
-        title, page = html.escape(self._report.title), html.escape(self._render("html"))
-        size = "width: 100%; height: 40rem; border: 0; resize: vertical"
-        return f'<iframe title="{title}" sandbox style="{size}" srcdoc="{page}"></iframe>'
+        with speaking(self._language):
+            return framed(self._report)
 
     def __repr__(self) -> str:
-        report = self._report
-        said = [report.opening.answer] if report.opening else report.findings
-        return "\n".join([report.title, *report.preface, *said])
+        return in_brief(self._report)
+
+
+def _frame(table: dict[str, Any]) -> "DataFrame":
+    import pandas as pd
+
+    columns = []
+    for place, title in enumerate(table["columns"]):
+        cells = [row[place] for row in table["rows"]]
+        parts = [cell if isinstance(cell, dict) else {"value": cell} for cell in cells]
+        columns.append(pd.Series([p.get("value", p.get("text")) for p in parts], name=title))
+        if any(part.get("low") is not None for part in parts):
+            for end in "low", "high":
+                columns.append(pd.Series([p.get(end) for p in parts], name=f"{title} {end}"))
+    return pd.concat(columns, axis=1)

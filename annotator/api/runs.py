@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from annotator.api.calls import Connection
 from annotator.api.frames import frame_of
-from annotator.api.reports import Report, require_language
+from annotator.api.reports import Report, speaking
 from annotator.core.errors import NotFoundError
 from annotator.core.home import home_of
 from annotator.erasure.deleting import start_deletion
@@ -18,7 +18,6 @@ from annotator.runs import tables
 from annotator.runs.export import scores_csv
 from annotator.runs.operations import count_explanations, finished_pages
 from annotator.runs.reports import log_export, run_report
-from annotator.translations import speaking
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -50,7 +49,7 @@ class Run:
 
     def report(self, language: str = "en") -> Report:
         """The tables of `blindmark run show`."""
-        with self._stored() as (session, run), speaking(require_language(language)):
+        with self._stored() as (session, run), speaking(language):
             report = run_report(session, run, site=home_of(session).address, whole=True)
             raw = report.raw()
             log_export(session, run)

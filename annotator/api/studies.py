@@ -1,9 +1,11 @@
 """A study, from Python."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,11 +13,12 @@ from sqlalchemy.orm import Session
 
 from annotator.annotation.exchange.exporting import export
 from annotator.annotation.exchange.jobs import start_import, summary_of
-from annotator.api.calls import Connection
+from annotator.annotation.exchange.saving import save_export, warn_of_missing_gold
+from annotator.api.calls import Connection, warn, writing
 from annotator.api.frames import frame_of
 from annotator.api.gold import gold_lines
-from annotator.api.plain import settings_from
-from annotator.api.reports import Report, require_language
+from annotator.api.plain import Design, settings_from
+from annotator.api.reports import Report, speaking
 from annotator.audit.log import record
 from annotator.core import limits
 from annotator.core.errors import NotFoundError, UserError
@@ -29,7 +32,6 @@ from annotator.studies.kinds import lifecycle
 from annotator.studies.opening import open_study
 from annotator.studies.operations import close_study, settle
 from annotator.studies.study_files import revise_from_settings
-from annotator.translations import speaking
 from assessment.language import N_
 
 if TYPE_CHECKING:
@@ -96,6 +98,18 @@ class Study:
             known = ((person, self._tokens.get(person.id, "")) for person in people)
             return self._links(session, [(p, t) for p, t in known if hash_token(t) == p.link_hash])
 
+    def people(self) -> "DataFrame":
+        """Whose link is whose: each one's pseudonym, name and role, and whether they finished."""
+        import pandas as pd
+
+        links = self.links
+        with self._stored() as (session, study):
+            rows = [
+                (p.pseudonym, p.known_as, p.role, bool(p.finished_at), links.get(p.pseudonym))
+                for p in participants.participants_of(session, study)
+            ]
+        return pd.DataFrame(rows, columns=["pseudonym", "name", "role", "finished", "link"])
+
     def _links(self, session: Session, invited: Invited) -> dict[str, str]:
         self._tokens |= {person.id: token for person, token in invited}
         address = home_of(session).address
@@ -119,10 +133,15 @@ class Study:
             role = "adjudicator" if adjudicators else "participant"
             return self._links(session, participants.invite(session, study, names, role=role))
 
-    def revise(self, design: Mapping[str, Any]) -> None:
-        """Give a draft another design. Its people and their links stay."""
+    def revise(self, design: Design) -> None:
+        """Give a draft a whole new design, such as `study.design | {"items": 60}`.
+
+        Its people and their links stay.
+        """
         with self._stored() as (session, study):
-            revise_from_settings(session, study, settings_from(design))
+            if "kind" not in map(str.lower, settings := settings_from(design)):
+                raise UserError("Give the whole design, as in revise(study.design | changes).")
+            revise_from_settings(session, study, settings)
 
     def open(self) -> None:
         """Freeze the design, draw the sample and let people in. An open study stays as it is."""
@@ -160,7 +179,7 @@ class Study:
 
     def report(self, language: str = "en") -> Report:
         """It is as blind as the study is."""
-        with self._stored() as (session, study), speaking(require_language(language)):
+        with self._stored() as (session, study), speaking(language):
             report = study_report(session, study, site=home_of(session).address)
             if language != "en":
                 # The raw export is in English whoever asks.
@@ -169,24 +188,46 @@ class Study:
             record(session, N_("exported"), study, "report")
         return Report(report, language)
 
-    def add_gold(self, gold: Any) -> dict[str, Any]:
+    def add_gold(self, gold: Any = None, *, labels: str | None = None) -> dict[str, Any]:
         """Give an open annotation study gold. Returns the counts that the command prints.
 
         `gold` is {page: {field: text}}, a DataFrame of pages by fields, or a list of the records of
-        Blindmark JSONL.
+        Blindmark JSONL. Or `labels` says whose labels, of those that came with the pages, are gold.
         """
-        content = gold_lines(gold)
+        if (gold is None) == (labels is None):
+            raise UserError("Give either gold or labels.")
+        content = None if gold is None else gold_lines(gold)
         with self._stored("annotation") as (session, study):
-            job = start_import(session, study, source="gold", content=content, into="gold")
+            job = start_import(
+                session, study, source=labels or "gold", content=content, into="gold"
+            )
             complete(session, job, quietly=True)
-            return asdict(summary_of(session, job))
+            summary = summary_of(session, job)
+        if summary.undecided:
+            warn(
+                f"Fields left undecided, as they have no value or it matches no words on the page: "
+                f"{summary.undecided}. In gold(), they have the status “undecided”."
+            )
+        return asdict(summary)
 
     def gold(self) -> "DataFrame":
         """An annotation study's gold, a row for each value of each field."""
         out = io.BytesIO()
         with self._stored("annotation") as (session, study):
             export(session, study, out, form="csv", whose="gold")
+            warn_of_missing_gold(session, study, warn)
         return frame_of(out.getvalue(), "value", "value_norm")
+
+    def export(
+        self, path: str | os.PathLike[str], *, format: str | None = None, of: str = "gold"
+    ) -> int:
+        """Write an annotation study's "gold", "all" work or one annotator's, and count the pages.
+
+        The formats are those of `blindmark annotation export`. By default the name's end decides.
+        """
+        with self._stored("annotation") as (session, study), writing():
+            file = Path(path).expanduser()
+            return save_export(session, study, file, form=format, whose=of, warn=warn)
 
     def __repr__(self) -> str:
         try:

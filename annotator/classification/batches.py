@@ -38,6 +38,8 @@ def items_of(given: Any, name: str, count: int | None = None) -> Sequence[Any]:
     """Something with one item for each input, by position. `count` is the number of inputs."""
     if hasattr(given, "iloc"):
         given = given.to_numpy()  # pandas would look items up by their labels.
+    if isinstance(given, Iterator):
+        given = list(given)
     is_single = isinstance(given, str | bytes | Mapping) or getattr(given, "ndim", 1) == 0
     if is_single or not (hasattr(given, "__len__") and hasattr(given, "__getitem__")):
         message = _(

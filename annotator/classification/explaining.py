@@ -21,6 +21,11 @@ from xai_core.classification.loading import load_classifier
 from xai_core.classification.sweep import ClassSweep, explain
 
 
+def as_shown(method: str, values: Tensor) -> Tensor:
+    """RISE gives each pixel a mean probability, so only the differences tell anything."""
+    return values - values.min() if method.startswith("rise") else values
+
+
 class ClassExplainer:
     def __init__(self, home: Home, run: Run) -> None:
         assert run.model is not None
@@ -53,11 +58,9 @@ class ClassExplainer:
         maps = ClassMaps(candidates_of(ranked, None if truth is None else self.names[truth]))
         measured = self._measured(sweep, image, raw) if asked.curves else {}
         for (method, index), values in raw.items():
-            # RISE gives each pixel a mean probability, so only the differences tell anything.
-            shown = values - values.min() if method.startswith("rise") else values
             scores, points = measured.get((method, index), ({}, {}))
             maps.add(
-                self.loaded.preprocessing.place(shown, picture.size),
+                self.loaded.preprocessing.place(as_shown(method, values), picture.size),
                 method=method,
                 candidate=sweep.classes.index(index),
                 scores=scores,

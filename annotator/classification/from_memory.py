@@ -235,7 +235,8 @@ class _Reader:
         if len(row) != len(self._classes):
             raise UserError(
                 f"confidences[{position}] has {len(row)} values. Give one for each input, or one "
-                f"for each of the classes, of which `classes` names {len(self._classes)}."
+                f"for each of the classes, of which `classes` names {len(self._classes)}. "
+                f"If the labels count from 0, classes=range({len(row)}) names them."
             )
         column = self._classes.index(label)
         return read_confidence(row[column], f"confidences[{position}][{column}]")

@@ -48,7 +48,9 @@ def is_unknown(value: Any) -> bool:
 
 def read_label(given: Any, name: str, classes: Sequence[str]) -> str | None:
     """A name, or a number: with `classes`, a position among them."""
-    if is_unknown(value := _plain(given)):
+    # A loop over the inputs gives a batch of one each time.
+    value = given.item() if getattr(given, "shape", None) == (1,) else _plain(given)
+    if is_unknown(value):
         return None
     with naming(name):
         if isinstance(value, str):

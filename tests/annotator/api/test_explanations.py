@@ -376,3 +376,31 @@ def test_a_negative_class_that_the_model_predicts_is_a_class(bm):
 def test_a_report_names_the_path_that_it_cannot_write(bm, tmp_path):
     with pytest.raises(UserError, match=r"report\.csv cannot be written: No such file"):
         add(bm).report().save(tmp_path / "missing" / "report.csv")
+
+
+def test_a_frame_is_read_by_its_titles(bm, session):
+    boxes = pd.DataFrame({"top": [2] * N, "left": 4, "bottom": 20, "right": 30, "area": 468})
+    shares = dict(zip(CLASSES, [0.4, 0.3, 0.15, 0.1, 0.05], strict=True))
+    confidences = pd.DataFrame([shares] * N)[sorted(CLASSES)]
+    add(bm, boxes=boxes, confidences=confidences, classes=CLASSES)
+    assert [row.candidates[0].confidence for row in rows(session)] == [
+        shares[label] for label in PREDICTIONS
+    ]
+    assert add(bm, boxes=[[4, 2, 30, 20]] * N, confidences=map(shares.get, PREDICTIONS)).id == 1
+
+    coco = pd.DataFrame([[4, 2, 26, 18]] * N, columns=["x", "y", "width", "height"])
+    with pytest.raises(UserError, match="boxes has the columns x, y, width, height, and needs"):
+        add(bm, "other", boxes=coco)
+
+
+def test_a_loop_over_the_inputs_gives_the_same_run(bm):
+    run = add(bm, predictions=NUMBERS, classes=CLASSES)
+    looped = [torch.tensor([number]) for number in NUMBERS]
+    assert add(bm, images=iter(IMAGES), predictions=looped, classes=CLASSES).id == run.id
+
+
+def test_a_reports_tables_are_frames(bm):
+    run = add(bm, boxes=[[4, 2, 30, 20]] * N)
+    [row] = run.report().tables["scores"].to_dict("records")
+    assert (row["method"], row["ch"]) == ("cam", pytest.approx(run.scores().ch.mean()))
+    assert row["ch low"] < row["ch"] < row["ch high"]

@@ -71,6 +71,13 @@ def test_from_a_classifier_to_a_pairwise_study_and_its_report(tmp_path, monkeypa
                     assert b"<form" in visitor.send("GET", links[0].removeprefix(home.address))
                 for link in links[:3]:
                     rate(home, link)
+        kernel.allow_errors = True
+        notebook.cells.append(mistake := nbformat.v4.new_code_cell("pass\nbm.run('other')"))
+        kernel.execute_cell(mistake, len(notebook.cells) - 1)
+
+    [line, message] = mistake.outputs[0].traceback
+    assert line == "Line 2: bm.run('other')"
+    assert message.startswith("NotFoundError: There is no run “other”")
 
     assert shown(blind).count(",P3,") > 30
     assert PREFERRED not in shown(blind)

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from sqlalchemy import select
 
-from annotator.api import Blindmark, UserError
+import assessment
+from annotator.api import Blindmark, UserError, speaking
 from annotator.api.frames import frame_of
 from annotator.audit.tables import Event
 from annotator.studies import opening
@@ -187,3 +188,70 @@ def test_a_frame_changes_no_text_that_people_typed():
     assert tuple(frame.iloc[0]) == rows[0]
     assert frame.iloc[1].isna().tolist() == [False, True, False, False, True, False]
     assert [frame[name].dtype.kind for name in "de"] == ["i", "f"]
+
+
+def test_people_says_whose_link_is_whose(bm, receipts):
+    links = receipts.invite(["김", "Lee"]) | receipts.invite("Judge", adjudicators=True)
+    assert receipts.people().to_numpy().tolist() == [
+        ["P1", "김", "participant", False, links["P1"]],
+        ["P2", "Lee", "participant", False, links["P2"]],
+        ["P3", "Judge", "adjudicator", False, links["P3"]],
+    ]
+
+
+def test_gold_is_exported_as_the_command_does_and_its_gaps_are_told(
+    receipts, blindmark, tmp_path, caplog
+):
+    receipts.add_gold({"0": {"total": "9.50", "code": "not on the page"}})
+    assert "matches no words on the page: 1." in caplog.text
+    receipts.gold()
+    assert "no gold yet" in caplog.text
+    assert receipts.export(tmp_path / "ours.bio.jsonl") == 1
+    blindmark("annotation", "export", "Gold", tmp_path / "theirs.jsonl", "--format", "bio")
+    assert (tmp_path / "ours.bio.jsonl").read_text() == (tmp_path / "theirs.jsonl").read_text()
+
+    with pytest.raises(UserError, match="no format “coco”"):
+        receipts.export(tmp_path / "gold", format="coco")
+    with pytest.raises(UserError, match="cannot be written"):
+        receipts.export(tmp_path / "missing" / "gold.jsonl")
+    with pytest.raises(UserError, match="a row for each field"):
+        receipts.add_gold(receipts.gold())
+    with pytest.raises(UserError, match=r"gold\['0'\]\['total'\] is a number"):
+        receipts.add_gold({"0": {"total": 9.5}})
+
+
+def test_files_come_in_with_their_words_and_labels(bm, receipts, tmp_path, caplog):
+    receipts.add_gold({page: {"total": "9.50", "code": "=007"} for page in "01"})
+    receipts.export(tmp_path / "forms.zip")
+    (broken := tmp_path / "broken.png").write_bytes(b"no picture")
+    for _again in range(2):
+        assert bm.import_files("양식", tmp_path / "forms.zip", broken, ocr=False) == ["0", "1"]
+    assert "Not taken: broken.png" in caplog.text
+
+    file = tmp_path / "study.toml"
+    settings = 'kind = "annotation"\ntitle = "정답"\ncollection = "양식"\nfields = ["total"]'
+    file.write_text(settings, "utf-8")
+    study = bm.create_study(file, open=True)
+    study.add_gold(labels="FUNSD")
+    assert study.gold().value.tolist() == ["9.50", "9.50"]
+    for paths, message in [([broken], "no page to import"), (["nowhere"], "no file or folder")]:
+        with pytest.raises(UserError, match=message):
+            bm.import_files("other", *paths, ocr=False)
+
+
+def test_words_may_be_a_frame(bm, receipts):
+    rows = [*((text, *box) for text, box in WORDS), (None, 0, 0, 48, 32)]
+    frame = pd.DataFrame(rows, columns=["text", "left", "top", "right", "bottom"])
+    assert bm.add_pages("scans", images(2), words=[frame[sorted(frame)]] * 2) == ["0", "1"]
+
+
+def test_agreement_on_a_frame_shows_in_a_notebook_in_either_language():
+    frame = pd.DataFrame({"김": [1, 2, 3], "이": [1, 3, 3]})
+    analysis = assessment.analyse_ratings(frame, raters="*", level="nominal")
+    assert "0.545" in repr(analysis)
+    assert "0.545" in analysis._repr_html_()
+    with speaking("ko"):
+        shown = assessment.analyse_ratings(frame, raters="*")._repr_html_()
+    assert '<html lang="ko">' in html.unescape(shown)
+    with pytest.raises(ValueError, match="not a ndarray"):
+        assessment.analyse_ratings(frame.to_numpy())

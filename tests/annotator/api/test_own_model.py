@@ -1,0 +1,63 @@
+"""A classifier in memory, explained by Blindmark's own methods."""
+
+import numpy as np
+import pytest
+import torch
+from captum.attr import InputXGradient
+from sqlalchemy import select
+
+from annotator.api import UserError
+from annotator.classification.loading import load_levels
+from annotator.runs.tables import Explanation
+from tests.factories.classification import CLASSES, images
+
+IMAGES = images(3)
+INPUTS = torch.tensor(IMAGES).permute(0, 3, 1, 2).div(127.5).sub(1).requires_grad_()
+
+
+@pytest.fixture
+def model():
+    torch.manual_seed(0)
+    layers = [torch.nn.Conv2d(3, 4, 4, 4), torch.nn.Tanh(), torch.nn.Dropout(), torch.nn.Flatten()]
+    return torch.nn.Sequential(*layers, torch.nn.Linear(4 * 8 * 12, 5))
+
+
+def test_the_top_classes_and_the_truth_get_captums_maps(bm, session, model):
+    ranking = model.eval()(INPUTS).softmax(1).sort(descending=True)
+    truths = ranking.indices[:, -1]
+    captums = InputXGradient(model).attribute(INPUTS, target=truths).sum(1).detach().numpy()
+    given = {"images": IMAGES, "truths": truths, "classes": CLASSES, "top": 2}
+    given |= {"methods": ["gradient_x_input", "gradcam"], "boxes": [[0, 0, 24, 32]] * 3}
+    run = bm.explain("own", model.train(), INPUTS, **given)
+    assert model.training
+    assert bm.explain("own", model, INPUTS, **given).id == run.id
+    assert run.scores().pg.notna().tolist() == [True] * 6
+
+    rows = session.scalars(select(Explanation).filter_by(method="gradient_x_input")).all()
+    for row, probabilities, indices, expected in zip(rows, *ranking, captums, strict=True):
+        assert [c.label for c in row.candidates] == [CLASSES[i] for i in indices[[0, 1, -1]]]
+        assert [c.is_true for c in row.candidates] == [False, False, True]
+        assert row.candidates[0].confidence == pytest.approx(probabilities[0].item(), rel=1e-5)
+        levels = load_levels(session, row, 2)
+        assert np.corrcoef(expected.ravel(), levels.ravel())[0, 1] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"images": None}, r"images\[0\] has values from -"),
+        ({"images": IMAGES[:2]}, "inputs has the length 3"),
+        ({"images": IMAGES[:, :, :32]}, r"inputs\[0\].*stretch"),
+        ({"classes": CLASSES[:4]}, "gives 5 classes, and `classes` names 4"),
+        ({"truths": [0, 1, 5]}, r"truths\[2\]: there is no class 5"),
+        ({"methods": "shap"}, "methods: "),
+        ({"steps": 3}, "no setting “steps”"),
+        ({"top": 0}, "top: "),
+        ({"model": print}, "should be a torch.nn.Module"),
+    ],
+)
+def test_a_bad_argument_is_named_and_stores_nothing(bm, model, changes, message):
+    given = {"model": model, "inputs": INPUTS, "images": IMAGES, "methods": "gradcam"}
+    with pytest.raises(UserError, match=message):
+        bm.explain("own", **given | changes)
+    assert bm.runs() == []
