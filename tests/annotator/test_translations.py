@@ -146,6 +146,12 @@ def test_an_organisers_pages_hold_no_english(client, session, organiser, rated):
         assert english_in(page.text) == [], path
 
 
+def test_a_task_is_named_in_each_readers_language(client, rated):
+    for headers, name in [({}, "Rating"), (KOREAN, "평가"), ({}, "Rating")]:
+        tree = lxml.html.fromstring(client.get("/", headers=headers).text)
+        assert tree.xpath("//tbody/tr/td")[0].text.strip() == name
+
+
 def test_without_tesseract_the_import_page_shows_its_commands_as_code(client, monkeypatch):
     monkeypatch.setenv("PATH", "")
     page = client.get("/pages/import", headers=KOREAN).text
