@@ -70,7 +70,7 @@ def test_the_seal_of_a_task_with_one_step_holds_whatever_the_browser_claims(
 def test_nothing_on_the_page_tells_the_baseline_arm_of_explanations(session, join, task, kind):
     run = classifier_run(session, methods=METHODS[:1], argument=kind)
     _study, tokens = opened_study(session, run, people=2, protocol=task, items=3)
-    signs = ("relied", "Negative", "Blended", "Change the opacity", "see the page alone", "shade")
+    signs = ("relied", "Opposes", "Blended", "Change the opacity", "see the page alone", "shade")
     pages = []
     for client in map(join, tokens):
         assert not [sign for sign in signs if sign in client.get(client.work).text]
@@ -80,3 +80,4 @@ def test_nothing_on_the_page_tells_the_baseline_arm_of_explanations(session, joi
     seen = {arm: {s for s in signs if s in page} for arm, page in zip(arms, pages, strict=True)}
     assert seen["no explanation"] == set()
     assert seen["gradcam"] >= set(signs[:5])
+    assert not [page for page in pages if "Negative" in page], "It could be a class's name."
