@@ -55,14 +55,15 @@ def annotation_report(study: AnnotationStudy) -> Report:
     shared = {field: shared_pages(current, field) for field in study.fields}
     agreement = _agreement_section(study, shared)
     agreement.add(_contents(study, current))
+    structure, disputes = structure_section(study, current), disputes_section(study, shared)
     sections = [
         agreement,
-        structure_section(study, current),
+        structure,
         _shared_drafts_section(study, shared, current),
         _stages_section(study, shared),
         drafts_section(study, current),
         time_section(study, current),
-        disputes_section(study, shared),
+        disputes,
     ]
     for section in sections if study.of_documents else ():
         section.blocks = list(map(documents.in_documents, section.blocks))
@@ -70,7 +71,7 @@ def annotation_report(study: AnnotationStudy) -> Report:
     opening = opening_of(
         agreement.findings[0] if agreement.findings else _("No field has spans to compare yet."),
         agreement if study.annotations else None,
-        agreement=sections[-1].findings,
+        agreement=[*disputes.findings, *structure.findings],
         people=annotation_people(study, current),
     )
     return Report(

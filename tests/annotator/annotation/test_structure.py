@@ -310,6 +310,12 @@ def test_rows_and_links_are_reported_with_and_without_a_shared_draft(answered, s
     assert cells + pairs == pytest.approx([1, 16 / 17, 1, 2 / 5])
 
 
+def test_the_report_opens_with_the_agreement_on_rows_and_links(answered, session):
+    opening = " ".join(annotation_report(study_records(session, answered)).opening.agreement)
+    assert f"“items”, cell F1 is {16 / 17:.3f}" in opening
+    assert "“pairs”, F1 is 0.400" in opening
+
+
 def test_the_report_and_the_overview_count_documents(answered, session, client):
     report = annotation_report(study_records(session, answered))
     assert table_of(report, "fields")["key"]["Span Jaccard"].n_text == "n = 1 document"
