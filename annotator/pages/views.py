@@ -15,7 +15,7 @@ from annotator.formats import ocr
 from annotator.jobs import uploads
 from annotator.jobs.foreground import attempt
 from annotator.jobs.forms import kept_form, submitted
-from annotator.jobs.operations import results_of, start_job
+from annotator.jobs.operations import reads_upload, results_of, start_job
 from annotator.jobs.tables import Job
 from annotator.pages.operations import (
     collection_named,
@@ -180,6 +180,8 @@ def new_import() -> ResponseReturnValue:
 def show_import(job_id: int) -> ResponseReturnValue:
     job = get_or_404(Job, job_id, kind=_JOB_KIND)
     params = job.params.read(PageImport)
+    if params.stage == "preview" and (started := _import_after(job, params)):
+        return redirect(url_for(".show_import", job_id=started.id))
     if request.method == "POST":
         with showing_errors():
             uploads.staged(current_home(), params.upload)
@@ -201,6 +203,16 @@ def preview_picture(job_id: int, number: int) -> Response:
     token = get_or_404(Job, job_id, kind=_JOB_KIND).params.read(PageImport).upload
     path = uploads.preview_picture(current_home(), token, number)
     return Response(path.read_bytes(), mimetype="image/jpeg") if path.exists() else abort(404)
+
+
+def _import_after(preview: Job, params: PageImport) -> Job | None:
+    """Once it has begun, the preview's “nothing is stored” is no longer true."""
+    later = select(Job).where(Job.kind == _JOB_KIND, Job.id > preview.id)
+    for job in db().scalars(later.where(reads_upload(params.upload))):
+        asked = job.params.read(PageImport)
+        if (asked.stage, asked.collection) == ("import", params.collection):
+            return job
+    return None
 
 
 def _start(params: PageImport) -> ResponseReturnValue:

@@ -34,7 +34,7 @@ def test_nothing_is_stored_until_the_preview_is_confirmed(client, session, home,
     finish_jobs()
     assert "Open the collection" in client.get(summary).text
     assert [(held.collection.name, held.pages) for held in holdings(session)] == [("공문", 1)]
-    assert "Drop them again" in client.post(preview).text
+    assert client.get(preview).location == client.post(preview).location == summary
     assert summary in client.get("/pages").text
 
 
