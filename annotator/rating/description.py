@@ -8,9 +8,16 @@ from annotator.rating.tables import FrozenSample
 from annotator.stimuli.stimulus import STIMULI
 from assessment.design.ordering import minutes_for
 from assessment.design.sampling import FACTOR_NAMES
+from assessment.language import N_, ngettext
 from assessment.language import gettext as _
-from assessment.language import ngettext
 from assessment.titles import title
+
+_CONTROLS = {
+    "practice": N_("practice items (%(count)d)"),
+    "check": N_("attention checks (%(count)d)"),
+    "decoy": N_("random decoys (%(count)d)"),
+    "repeat": N_("hidden repeats (up to %(count)d)"),
+}
 
 
 def describe(design: RatingDesign, sample: FrozenSample) -> list[str]:
@@ -102,14 +109,10 @@ def _arms(design: RatingDesign) -> list[str]:
 
 
 def _controls(design: RatingDesign, sample: FrozenSample) -> list[str]:
-    sentences = [
-        _(
-            "The controls for each rater were practice items (%(practice)d), attention checks "
-            "(%(check)d), random decoys (%(decoy)d) and hidden repeats (up to %(repeats)d).",
-            repeats=design.repeats,
-            **{role: sample.roles.get(role, 0) for role in ("practice", "check", "decoy")},
-        )
-    ]
+    counts = {**sample.roles, "repeat": design.repeats}
+    met = [_(words, count=counts[role]) for role, words in _CONTROLS.items() if counts.get(role)]
+    controls = ", ".join(met) or _("none")
+    sentences = [_("The controls for each rater were: %(controls)s.", controls=controls)]
     if 0 < design.break_every < design.protocol.longest_stretch(sample.turns, sample.roles):
         sentences.append(
             ngettext(

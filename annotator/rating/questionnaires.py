@@ -41,7 +41,7 @@ def describe_questionnaires(design: RatingDesign) -> Iterator[str]:
         yield _(
             "%(when)s came the questionnaire “%(name)s” (questions: %(count)d).",
             when=_(TIMES[each.when]),
-            name=each.name,
+            name=each.title or each.name,
             count=len(each.questions),
         )
     asked = [question for each in design.questionnaires for question in each.questions]

@@ -202,3 +202,12 @@ def test_the_preview_has_questionnaires_and_own_words_are_no_presets(session, cl
     assert [len(item["slots"]) for item in items] == [0, 1, 1, 0]
     page = client.get(f"{address[:-2]}?consented", headers={"Accept-Language": "ko"}).text
     assert [word in page for word in ("Not at all", "Neither", "최대 200자")] == [True] * 3
+
+
+def test_the_methods_name_a_questionnaire_by_its_heading_and_no_absent_control(session, client):
+    questionnaire = TRUST | {"title": "You and the model"}
+    design = NO_CONTROLS | {"items": 2, "practice": 1, "questionnaires": [questionnaire]}
+    study, _tokens = opened_study(session, small_map_run(session), **design)
+    page = client.get(f"/studies/{study.id}/rating").text
+    assert "The controls for each rater were: practice items (1)." in page
+    assert "the questionnaire “You and the model”" in page
