@@ -1,5 +1,6 @@
 """Who takes part in a study, and the links that let them in."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from sqlalchemy import select
@@ -39,13 +40,13 @@ def invite(
         raise UserError(_("Only an annotation study has adjudicators."))
     lock(session, study)
     taken = set(session.scalars(select(Participant.name).where(Participant.study_id == study.id)))
-    invited = []
-    for typed in names:
-        name = None if typed is None else clean_name(typed)
-        if name is not None and name in taken:
+    cleaned = [None if typed is None else clean_name(typed) for typed in names]
+    for name, times in Counter(filter(None, cleaned)).items():
+        if name in taken:
             raise UserError(_("“%(name)s” is in this study already.", name=name))
-        taken.add(name)
-        invited.append(admit(session, study, name=name, role=role, simulated=simulated))
+        if times > 1:
+            raise UserError(_("“%(name)s” is listed more than once.", name=name))
+    invited = [admit(session, study, name=name, role=role, simulated=simulated) for name in cleaned]
     if invited:
         record(session, N_("invited"), study, ", ".join(person.pseudonym for person, _t in invited))
     session.flush()

@@ -47,9 +47,17 @@ def test_links_are_shown_until_used_stored_hashed_and_work_on_two_devices(
 def test_a_repeated_name_invites_nobody_and_keeps_the_list(client, session, study):
     page = client.post(f"/studies/{study.id}/people", data={"names": "one\ntwo\none"})
     assert page.status_code == 400
-    assert "“one” is in this study already." in html.unescape(page.text)
+    assert "“one” is listed more than once." in html.unescape(page.text)
     assert "one\ntwo\none</textarea>" in page.text
     assert people(session, study) == []
+
+
+def test_a_name_is_invited_once_and_shown_before_its_owner_is_erased(client, study):
+    address = f"/studies/{study.id}/people"
+    client.post(address, data={"names": "one"})
+    page = client.post(address, data={"names": "two\none"})
+    assert "“one” is in this study already." in page.text
+    assert 'data-confirm="Erase P1 (one) and' in page.text
 
 
 def test_a_scanner_that_opens_a_link_gets_nothing_and_spoils_nothing(app, session, study, join):

@@ -56,7 +56,7 @@ def test_however_it_is_saved(blindmark, session, tmp_path, saved):
         ("seed = 7", "sead = 7", "sead: there is no such setting"),
         ('kind = "annotation"', "", "kind: this is required"),
         ('collection = "공문"', 'collection = "other"', "other"),
-        ('"second"', '"첫째"', "is in this study already"),
+        ('"second"', '"첫째"', "is listed more than once"),
         ("adjudicators = 1", "adjudicators = 1_000_000_000", "at most 1000"),
     ],
 )
