@@ -18,6 +18,16 @@ export function unfold(control) {
   }
 }
 
+/** @param {string} refusal That of a question begins with what was typed for it, in quotes. */
+function quotedIn(refusal) {
+  const headings = document.querySelectorAll(
+    '.question input:is([name$=".prompt"], [name$=".title"])',
+  );
+  return Array.from(headings).filter(
+    (input) => input instanceof HTMLInputElement && refusal.includes(`“${input.value.trim()}”: `),
+  );
+}
+
 /**
  * Reword it, and mark and unfold the fields that it names. If it names none, any may be the cause.
  * @param {Element} refusal
@@ -33,6 +43,10 @@ export function nameFields(refusal) {
     unfold(control);
     return caption.textContent ?? whole;
   });
+  for (const quoted of quotedIn(refusal.textContent)) {
+    quoted.setAttribute("aria-invalid", "true");
+    unfold(quoted);
+  }
   if (document.querySelector("[aria-invalid]")) return;
   for (const fold of document.querySelectorAll("[data-fold]")) fold.setAttribute("open", "");
 }
