@@ -1,96 +1,29 @@
 """A decoder's convolutions, run backwards with less work than autograd would do.
 
-Three things save most of a U-Net's backward pass. Channels that come from the encoder are left out
-unless a layer there is asked for. Upsampling is folded into the convolution after it, so that
-the gradient between them, the largest tensor of all, is never made. And wide layers use
-Winograd's algorithm. The forward pass does not, as its rounding would flip ReLUs.
+Channels that come from the encoder are left out unless a layer there is asked for. Upsampling is
+folded into the convolution after it. And wide layers use Winograd's algorithm, which the forward
+pass does not, as its rounding would flip ReLUs.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from xai_core.engine import winograd
-from xai_core.engine.kernels import Kernel
-from xai_core.engine.steps import Function, Operation, notes, step
-
-Size = int | Sequence[int]
-
-
-def pair(value: Size) -> tuple[int, int]:
-    return (value, value) if isinstance(value, int) else (value[0], value[-1])
-
-
-@dataclass(frozen=True)
-class Tiling:
-    """A transposed convolution whose windows neither overlap nor leave gaps."""
-
-    source: Tensor
-    version: int
-    weight: Tensor
-    """With one channel, it serves each channel by itself."""
-
-    def before(self, turned: Tensor, dilation: tuple[int, int]) -> Tensor:
-        """One backward kernel for this and for the convolution after it, whose own is `turned`."""
-        taps = turned.reshape(self.weight.shape[1], -1, *turned.shape[2:])
-        both = functional.conv_transpose2d(self.weight, taps, dilation=dilation)
-        return both.reshape(-1, turned.shape[1], *both.shape[2:])
-
-
-def _transposed(
-    x: Tensor,
-    weight: Tensor,
-    bias: Tensor | None = None,
-    stride: Size = 1,
-    padding: Size = 0,
-    output_padding: Size = 0,
-    groups: int = 1,
-    dilation: Size = 1,
-) -> Tiling | None:
-    """From the arguments of `conv_transpose2d`."""
-    found = (*map(pair, (stride, padding, output_padding, dilation)), groups)
-    tiles = found == (tuple(weight.shape[2:]), (0, 0), (0, 0), (1, 1), 1)
-    return Tiling(x, x._version, weight) if tiles else None
-
-
-def _doubling(x: Tensor, enlarged: Tensor, options: Mapping[str, Any]) -> Tiling | None:
-    """From a call of `interpolate`, if it makes four copies of each pixel."""
-    doubles = enlarged.shape[2:] == (2 * x.shape[2], 2 * x.shape[3])
-    if doubles and options["mode"] == "nearest" and options["scale_factor"] in (None, 2, (2, 2)):
-        return Tiling(x, x._version, x.new_ones(1, 1, 2, 2))
-    return None
-
-
-def upsampled(func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Tensor | None:
-    """Make this call if it may give a tiling, and note which."""
-    x, result = args[0], None
-    if func is torch.conv_transpose2d:
-        result = func(*args, **kwargs)
-        notes(result)["tiling"] = _transposed(*args, **kwargs)
-    elif func is functional.interpolate:
-        result = func(*args, **kwargs)
-        notes(result)["tiling"] = _doubling(x, result, kwargs)
-    elif func is functional.pad and not any(args[1]):
-        # Many U-Nets pad what they have upsampled, which mostly fits already.
-        result = step(lambda: func(*args, **kwargs), _unchanged, x)
-        notes(result)["tiling"] = notes(x).get("tiling")
-    return result
-
-
-def _unchanged(gradient: Tensor, owns: bool) -> list[Tensor]:
-    return [gradient if owns else gradient.clone()]
+from xai_core.engine.kernels import Kernel, Size, pair
+from xai_core.engine.steps import Operation
+from xai_core.engine.upsampling import upsampling_of
 
 
 class Shortcut:
-    """A convolution's backward step: a kernel from its output's gradient to each source's."""
+    """A convolution's backward step: a route from its output's gradient to each source's."""
 
-    def __init__(self, kernels: Sequence[Kernel]) -> None:
-        self.kernels = kernels
+    def __init__(self, routes: Sequence[Operation]) -> None:
+        self._routes = routes
         self._fastest: list[Operation] = []
+        kernels = [route for route in routes if isinstance(route, Kernel)]
+        self.kernels = kernels if len(kernels) == len(routes) else []
 
     @property
     def is_pointwise(self) -> bool:
@@ -98,9 +31,11 @@ class Shortcut:
         return [kernel.weight.shape[2:] for kernel in self.kernels] == [(1, 1)]
 
     def pull(self, gradient: Tensor, _: bool) -> list[Tensor]:
-        if not self._fastest:
-            self._fastest = [winograd.fastest(kernel, gradient.shape) for kernel in self.kernels]
-        return [convolve(gradient) for convolve in self._fastest]
+        self._fastest = self._fastest or [
+            winograd.fastest(route, gradient.shape) if isinstance(route, Kernel) else route
+            for route in self._routes
+        ]
+        return [route(gradient) for route in self._fastest]
 
 
 def plain(
@@ -126,16 +61,14 @@ def shortcut(parts: Sequence[Tensor], kernel: Kernel) -> tuple[Shortcut, list[Te
     """The backward step and sources of a `plain` kernel on `parts` joined by channel."""
     margins = pair([span - pad for span, pad in zip(kernel.spans, kernel.padding, strict=True)])
     blocks = kernel.weight.split([part.shape[1] for part in parts], 1)
-    sources, kernels = [], []
+    sources: list[Tensor] = []
+    routes: list[Operation] = []
     for part, block in zip(parts, blocks, strict=True):
         if not part.requires_grad:
             continue
-        turned, leap, spacing = block.transpose(0, 1).flip(2, 3), (1, 1), kernel.dilation
-        tiled = notes(part).get("tiling")
-        if tiled and tiled.source._version == tiled.version:
-            turned = tiled.before(turned, spacing)
-            part, leap, spacing = tiled.source, pair(tiled.weight.shape[2:]), (1, 1)
-        turned = turned.contiguous(memory_format=torch.channels_last)
-        sources.append(part)
-        kernels.append(Kernel(turned, leap, margins, spacing))
-    return Shortcut(kernels), sources
+        turned = block.transpose(0, 1).flip(2, 3).contiguous(memory_format=torch.channels_last)
+        back = Kernel(turned, (1, 1), margins, kernel.dilation)
+        upsampling = upsampling_of(part)
+        sources.append(upsampling.source if upsampling else part)
+        routes.append(upsampling.fold(back) if upsampling else back)
+    return Shortcut(routes), sources

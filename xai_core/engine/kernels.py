@@ -1,12 +1,18 @@
 """A convolution without bias, and the views of images that its faster forms share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-Size = tuple[int, int]
+Sides = tuple[int, int]
+Size = int | Sequence[int]
+
+
+def pair(value: Size) -> Sides:
+    return (value, value) if isinstance(value, int) else (value[0], value[-1])
 
 
 def as_rows(images: Tensor) -> Tensor:
@@ -23,9 +29,9 @@ class Kernel:
     """The arguments of `conv2d`."""
 
     weight: Tensor
-    stride: Size = (1, 1)
-    padding: Size = (0, 0)
-    dilation: Size = (1, 1)
+    stride: Sides = (1, 1)
+    padding: Sides = (0, 0)
+    dilation: Sides = (1, 1)
 
     def __call__(self, images: Tensor) -> Tensor:
         return functional.conv2d(
@@ -33,12 +39,12 @@ class Kernel:
         )
 
     @property
-    def spans(self) -> Size:
+    def spans(self) -> Sides:
         """From the first tap to the last."""
         down, across = self.weight.shape[2:]
         return (down - 1) * self.dilation[0], (across - 1) * self.dilation[1]
 
-    def output_size(self, size: torch.Size) -> Size:
+    def output_size(self, size: torch.Size) -> Sides:
         axes = zip(size, self.padding, self.spans, self.stride, strict=True)
         height, width = ((side + 2 * pad - span - 1) // leap + 1 for side, pad, span, leap in axes)
         return height, width

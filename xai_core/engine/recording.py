@@ -18,6 +18,7 @@ from xai_core.engine import convolutions, steps
 from xai_core.engine.pooling import MaxPool
 from xai_core.engine.repeats import convolve_once
 from xai_core.engine.steps import Function, Interceptor, Operation, Rule, Switch, notes, step
+from xai_core.engine.upsampling import upsampled
 
 # For these, the secant from zero is the slope.
 _RECTIFIERS = {"relu", "leaky_relu", "prelu"}
@@ -142,7 +143,7 @@ class Recorder(Interceptor):
             result = step(lambda: operation(x), steps.scaling(lambda: scale), x)
             notes(result)["pointwise"] = True
             return result
-        return convolutions.upsampled(func, args, kwargs)
+        return upsampled(func, args, kwargs)
 
     def _activate(self, name: str, operation: Operation, x: Tensor, *, in_place: bool) -> Tensor:
         reference = self._baseline.pair(name, x)

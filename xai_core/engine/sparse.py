@@ -13,7 +13,9 @@ from torch.nn import functional
 
 from xai_core.engine.kernels import Kernel, as_images, as_rows
 
-_MOST_PRODUCTS = 3  # For a pixel of the output. With more, convolving the zeros is as quick.
+# Beyond so many products for a pixel of the output, convolving the zeros too is as quick. The
+# fewer channels a cell has, the sooner that is.
+_MOST_PRODUCTS = {64: 3, 32: 2}
 _BLOCK = 1024  # oneDNN makes code for each new size, so cells come in whole blocks.
 
 
@@ -26,7 +28,8 @@ def region_convolution(kernel: Kernel, region: Tensor) -> Callable[[Tensor], Ten
     occupied = inside.amax(0)
     cells = occupied.flatten().nonzero()[:, 0]
     taps = list(product(range(weight.shape[0]), range(weight.shape[1])))
-    if len(cells) * len(taps) > _MOST_PRODUCTS * occupied.numel():
+    most = next((n for least, n in _MOST_PRODUCTS.items() if weight.shape[3] >= least), 0)
+    if len(cells) * len(taps) > most * occupied.numel():
         return None
 
     # The last block ends in cells of zeros, which stand for all that are left out.

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from xai_core.engine.convolutions import Size, pair
+from xai_core.engine.kernels import Size, pair
 from xai_core.engine.steps import step
 
 _FEW_CHANNELS = 4

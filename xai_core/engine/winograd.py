@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from xai_core.engine.kernels import Kernel, Size, as_images, as_rows
+from xai_core.engine.kernels import Kernel, Sides, as_images, as_rows
 
 _TILE = 4
 # In pairs of opposite sign, which make many weights zero, and near 1, which keeps rounding small.
@@ -123,7 +123,7 @@ class _Band(NamedTuple):
 
 @lru_cache(32)
 def _bands(
-    images: int, before: Size, after: Size, side: int, stride: int, padding: Size
+    images: int, before: Sides, after: Sides, side: int, stride: int, padding: Sides
 ) -> tuple[int, list[_Band]]:
     """How many tiles each band has room for, and the bands of the images stacked on each other."""
     taps, span = side // stride, (_TILE - 1) * stride + side

@@ -47,19 +47,22 @@ def test_other_kernels_are_left_as_they_are(kernel):
 @pytest.mark.parametrize(
     "kernel",
     [
-        Kernel(noise(4, 3, 3, 3), padding=(1, 1)),
-        Kernel(noise(4, 3, 2, 5), padding=(2, 0), dilation=(2, 1)),
-        Kernel(noise(4, 3, 4, 4), stride=(2, 2), padding=(1, 1)),
-        Kernel(noise(4, 3, 4, 3), stride=(2, 3), padding=(2, 0)),
+        Kernel(noise(4, 64, 3, 3).double(), padding=(1, 1)),
+        Kernel(noise(4, 64, 2, 5).double(), padding=(2, 0), dilation=(2, 1)),
+        Kernel(noise(4, 64, 4, 4).double(), stride=(2, 2), padding=(1, 1)),
+        Kernel(noise(4, 64, 4, 3).double(), stride=(2, 3), padding=(2, 0)),
     ],
 )
 def test_a_region_is_convolved_as_if_the_rest_were_zero(kernel):
-    image, region = noise(1, 3, 181, 90), noise(1, 1, 181, 90)[0, 0] > 1.3
+    image, region = noise(1, 64, 181, 90).double(), noise(1, 1, 181, 90)[0, 0] > 1.3
     torch.testing.assert_close(region_convolution(kernel, region)(image), kernel(image * region))
 
 
 def test_a_large_region_is_left_to_the_plain_convolution():
-    assert region_convolution(Kernel(noise(4, 3, 3, 3)), noise(1, 1, 20, 20)[0, 0] > 0) is None
+    assert (
+        region_convolution(Kernel(noise(4, 64, 3, 3).double()), noise(1, 1, 20, 20)[0, 0] > 0)
+        is None
+    )
 
 
 @pytest.mark.parametrize(("period", "rows_read"), [(1, 13), (2, 15), (8, 23), (3, 93), (90, 93)])

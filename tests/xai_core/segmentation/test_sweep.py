@@ -90,6 +90,15 @@ def test_classes_do_not_share_a_pass_through_a_tiling_before_the_head():
     assert_equals_captum(model, ["body.0", "head"])
 
 
+@pytest.mark.parametrize("corners", [False, True])
+@pytest.mark.parametrize("size", [{"scale_factor": 2}, {"size": (51, 70)}, {"scale_factor": 2.3}])
+@pytest.mark.parametrize("after", [{}, {"padding": (0, 3), "dilation": (1, 2)}, None])
+def test_bilinear_upsampling(after, size, corners):
+    body = [nn.ReLU(), nn.Upsample(mode="bilinear", align_corners=corners, **size)]
+    body += [] if after is None else [conv(4, 4, **after), nn.ReLU()]
+    assert_equals_captum(ready(Chain(conv(3, 4), *body)), ["body.0", "head"], methods=UNRULED)
+
+
 def test_padding_by_nothing():
     beside = Apply(lambda x: x.roll(1, 3) + functional.pad(x.relu(), [0] * 4))
     upsampled = [nn.Upsample(scale_factor=2), nn.ZeroPad2d(0), conv(4, 4)]
