@@ -11,7 +11,7 @@ from assessment.language import gettext as _
 from assessment.records import Annotation, AnnotationStudy
 from assessment.report import documents, shared_drafts
 from assessment.report.charts import Dots
-from assessment.report.disputes import disputes_section
+from assessment.report.disputes import differences, disputes_section
 from assessment.report.methods import (
     annotation_methods,
     annotation_people,
@@ -69,7 +69,7 @@ def annotation_report(study: AnnotationStudy) -> Report:
         section.blocks = list(map(documents.in_documents, section.blocks))
     findings = [finding for section in sections for finding in section.findings]
     opening = opening_of(
-        agreement.findings[0] if agreement.findings else _("No field has spans to compare yet."),
+        " ".join(agreement.findings),
         agreement if study.annotations else None,
         agreement=[*disputes.findings, *structure.findings],
         people=annotation_people(study, current),
@@ -125,7 +125,10 @@ def _agreement_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> 
     )
     section.add(_pairs(study, shared))
     pages = len({page for by_page in shared.values() for page in by_page})
-    if not pages:
+    if pages:
+        # First, since span Jaccard is blind to a field that only one of them found.
+        section.findings.append(differences(shared))
+    else:
         section.findings.append(_("No page has two annotators yet, so agreement is undefined."))
     if jaccard:
         section.findings.append(
@@ -143,7 +146,7 @@ def _weakest_field(
     if values[worst] == max(values.values()):
         return _(
             "On the %(pages)s with two or more annotators, span Jaccard is %(jaccard).3f for every "
-            "field that has one.",
+            "field, counting only where both found it.",
             pages=pages,
             jaccard=values[worst],
         )

@@ -53,16 +53,6 @@ def disputes_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> Se
     ]
     columns = [heading(study), _("Field"), _("Difference"), _("One answer"), _("Other answer")]
     section.add(Grid("disagreements", _("Disagreements"), columns, rows, labels=2))
-    if any(shared.values()):
-        differing = len({(page, field) for page, field, _a, _b in disputes})
-        total = sum(map(len, shared.values()))
-        section.findings.append(
-            _(
-                "The annotators differ on %(n)d of the %(total)d fields that they share.",
-                n=differing,
-                total=total,
-            )
-        )
     if flagged := len({a.page for a in marked.values() if a.flagged}):
         section.findings.append(
             _(
@@ -71,6 +61,15 @@ def disputes_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> Se
             )
         )
     return section
+
+
+def differences(shared: Mapping[str, ByPage]) -> str:
+    """Of every kind: in status, span or text."""
+    return _(
+        "The annotators differ on %(n)d of the %(total)d fields that they share.",
+        n=len({(page, field) for page, field, _a, _b in _disputes(shared)}),
+        total=sum(map(len, shared.values())),
+    )
 
 
 def _disputes(shared: Mapping[str, ByPage]) -> Iterator[tuple[str, str, _Named, _Named]]:

@@ -148,3 +148,18 @@ def test_a_field_that_nothing_drafts_is_no_failure_of_the_drafts():
     )
     table = table_of(annotation_report(study), "draft-accuracy")
     assert {name: row["Accuracy"].value for name, row in table.items()} == {"a": 1, "All fields": 1}
+
+
+@pytest.mark.parametrize("first", [RIGHT, ABSENT])
+def test_a_field_that_only_one_found_is_the_first_finding(first):
+    answers = {"p1": (first, first), "p2": (RIGHT, ABSENT)}
+    report = report_of(
+        [
+            judgment(page, name, answer)
+            for page, pair in answers.items()
+            for name, answer in zip("AB", pair, strict=True)
+        ]
+    )
+    assert report.findings[0] == "The annotators differ on 1 of the 2 fields that they share."
+    assert report.opening.answer.startswith(report.findings[0])
+    assert report.opening.answer.endswith("only where both found it.") == (first is RIGHT)
