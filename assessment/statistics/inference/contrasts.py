@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from scipy.special import stdtr, stdtridf, stdtrit
 
-from assessment.errors import FitError
+from assessment.errors import FitError, UnsolvedError
 from assessment.language import gettext as _
 from assessment.statistics.figures import JUDGMENTS, Figure
 from assessment.statistics.inference.formula import Formula, Observations, formula_of, most_df
@@ -125,7 +125,15 @@ def compare(judgments: Observations, model: Model = "linear") -> Comparison:
         if model == "ordinal":
             return _ordinal(blank, judgments, formula, weights, dfs)
     except FitError as error:
-        return _without_fit(blank, judgments, formula, weights, str(error))
+        reason = str(error)
+        if isinstance(error, UnsolvedError) and formula.tells_pages_apart():
+            if formula.is_balanced(len(levels)):
+                # The other factors then favour no level, and count as the pages' own variance.
+                return compare(replace(judgments, others={}, covariates={}), model)
+            reason = _(
+                "no two pages are alike in class and the other factors, so more pages are needed"
+            )
+        return _without_fit(blank, judgments, formula, weights, reason)
     means = [_mean(fit, row, n, most, judgments.bounds) for row, n in zip(own, counts, strict=True)]
     width = judgments.bounds and judgments.bounds[1] - judgments.bounds[0]
     tested = _tested(blank, weights, dfs, fit.coefficients, fit.covariance, width)

@@ -87,6 +87,18 @@ class Formula:
     #: What changes only together with some of the levels, so that their differences include it.
     confounded: list[str]
 
+    def tells_pages_apart(self) -> bool:
+        """Whether X alone does, as when each has its own class. Their variance is then unknown."""
+        page, fixed = self.terms.get("page"), self.fixed
+        if page is None or page.max() >= fixed.rows.shape[1]:
+            return False
+        totals = fixed.totals(page, page.max() + 1)
+        return bool(np.isclose((totals @ np.linalg.pinv(fixed.squares) * totals).sum(), len(page)))
+
+    def is_balanced(self, levels: int) -> bool:
+        """Whether all levels meet the same mix of what is allowed for."""
+        return not self.confounded and np.allclose(self.fixed.squares[:levels, levels:], 0)
+
 
 def formula_of(judgments: Observations) -> Formula:
     fixed, adjusted, confounded = _fixed(judgments)

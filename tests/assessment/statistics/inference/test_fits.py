@@ -185,6 +185,36 @@ def test_any_small_table_gives_figures_within_the_scale_or_a_reason(model):
     assert fitted > 10
 
 
+def pilots(level_of):
+    """Six raters and six pages, each of a class of its own. No level is better."""
+    rng = np.random.default_rng(0)
+    rater, page = np.divmod(np.arange(36), 6)
+    for _pilot in range(60):
+        skill = rng.normal(0, 0.4, 6)[rater] + rng.normal(0, 1.2, 6)[page]
+        yield compare(
+            Observations(
+                scores=(skill + rng.logistic(size=36) > 0).astype(float),
+                levels="ab",
+                level=level_of(rater, page),
+                rater=rater,
+                page=page,
+                others={"target": page},
+                bounds=(0, 1),
+            )
+        )
+
+
+def test_a_pilot_whose_arms_share_pages_of_distinct_classes_has_an_interval():
+    intervals = [pilot.contrasts[0].interval for pilot in pilots(lambda rater, _page: rater % 2)]
+    assert all(intervals)
+    assert np.mean([low <= 0 <= high for low, high in intervals]) >= 0.9
+
+
+def test_a_pilot_whose_levels_have_pages_of_their_own_classes_asks_for_more_pages():
+    [reason] = {pilot.reason for pilot in pilots(lambda _rater, page: page % 2)} - {""}
+    assert "more pages are needed" in reason
+
+
 def test_a_model_that_is_too_large_is_refused_at_once():
     rng = np.random.default_rng(0)
     terms = [rng.permutation(np.arange(30_000) % 6000) for _term in range(2)]
