@@ -19,6 +19,7 @@ from annotator.segmentation.page_maps import PREDICTION, MadeMap, PageMaps
 from annotator.segmentation.settings import settings_of
 from annotator.segmentation.stored import MapsSummary, source_of
 from annotator.segmentation.truth import load_labels
+from xai_core.engine.baselines import LastBaseline
 from xai_core.engine.settings import RiseSettings
 from xai_core.maps.postprocess import Map, enlarge
 from xai_core.segmentation.catalogue import Key, MisureSettings
@@ -43,6 +44,7 @@ class MapExplainer:
             "guided_layer": self.asked.guided_layer,
             "rise": RiseSettings(masks=self.asked.rise_masks, cell=self.asked.rise_cell),
             "misure": MisureSettings(steps=self.asked.misure_steps),
+            "last_baseline": LastBaseline(),
         }
 
     def __call__(self, page: Page, report: Callable[[float], None]) -> PageResult:

@@ -40,6 +40,7 @@ def _compare(architecture: str, size: tuple[int, int], *, quick: bool) -> dict[s
     return {
         "page": "{}x{}".format(*size),
         "speedup": theirs["sweep_s"] / ours["sweep_s"],
+        "later_page_speedup": theirs["sweep_s"] / ours["later_page_s"],
         "blindmark": ours,
         "captum": theirs,
         "difference": differences,

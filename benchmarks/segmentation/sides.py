@@ -17,6 +17,7 @@ from benchmarks.allocator import keep_pages
 from benchmarks.harness import seconds
 from benchmarks.segmentation.reference import Target, Targets, batch_maps, labels_of
 from benchmarks.segmentation.subject import at_best, page, unet
+from xai_core.engine.baselines import LastBaseline
 from xai_core.segmentation.catalogue import LAYER_METHODS, Key
 from xai_core.segmentation.models.architectures import PAPER_LAYERS
 from xai_core.segmentation.sweep import explain
@@ -30,8 +31,9 @@ _LAYERS = list(PAPER_LAYERS)
 _CALLS = ((0, 1), (0, 1), (0,), (1,))
 
 
-def sweep(model: nn.Module, image: Tensor) -> Maps:
-    return {key: values.numpy() for key, values in explain(model, image, layers=_LAYERS)}
+def sweep(model: nn.Module, image: Tensor, last: LastBaseline | None = None) -> Maps:
+    maps = explain(model, image, layers=_LAYERS, last_baseline=last)
+    return {key: values.numpy() for key, values in maps}
 
 
 class _Captum:
@@ -57,8 +59,11 @@ def blindmark_at_best(architecture: str, size: Size, classes: int) -> tuple[Figu
     maps = sweep(model, image)
     assert len(maps) == len(LAYER_METHODS) * len(_LAYERS) * classes, "A class is not predicted."
     best = min(seconds(partial(sweep, model, image)) for _ in _CALLS[1:])
-    figures = {"maps": len(maps), "sweep_s": best, "threads": torch.get_num_threads()}
-    return figures | {"allocator_keeps_pages": kept}, maps
+    following = partial(sweep, model, image, LastBaseline())
+    following()
+    later = min(seconds(following) for _ in _CALLS[1:])
+    figures = {"maps": len(maps), "sweep_s": best, "later_page_s": later}
+    return figures | {"threads": torch.get_num_threads(), "allocator_keeps_pages": kept}, maps
 
 
 def captum_at_best(architecture: str, size: Size, classes: int) -> tuple[Figures, Maps]:

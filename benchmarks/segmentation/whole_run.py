@@ -1,6 +1,7 @@
 """A page of a real run, against its sweep alone. The rest is reading, scoring and storage."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from benchmarks.allocator import keep_pages
 from benchmarks.harness import seconds
 from benchmarks.segmentation.sides import sweep
 from benchmarks.segmentation.subject import page, unet
+from xai_core.engine.baselines import LastBaseline
 from xai_core.segmentation.classes import ClassList
 from xai_core.segmentation.models.checkpoints import Checkpoint
 
@@ -44,7 +46,7 @@ def _prepare(folder: Path, architecture: str, size: tuple[int, int], classes: in
 
 
 def measure(architecture: str, size: tuple[int, int], classes: int) -> dict[str, float]:
-    """The best of three of each, in turn. A run loads its model once, so that is left out."""
+    """The best of three of each, in turn. Both load the model and make the baseline only once."""
     keep_pages()
     image = page(*size)
     with tempfile.TemporaryDirectory() as scratch:
@@ -61,7 +63,7 @@ def measure(architecture: str, size: tuple[int, int], classes: int) -> dict[str,
                 # Or the next round would find its file stored already.
                 home.files.path(result.file or "").unlink()
 
-            model = explainer.loaded.module
-            rounds = [(seconds(whole), seconds(lambda: sweep(model, image))) for _ in range(3)]
+            alone = partial(sweep, explainer.loaded.module, image, LastBaseline())
+            rounds = [(seconds(whole), seconds(alone)) for _ in range(4)][1:]
     run_s, sweep_s = map(min, zip(*rounds, strict=True))
     return {"run_s": run_s, "sweep_s": sweep_s, "times_its_sweep": run_s / sweep_s}

@@ -4,9 +4,7 @@ It works on torch functions, not modules, so a functional, reused or in-place Re
 case.
 """
 
-from collections import deque
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -15,6 +13,7 @@ from torch.nn import functional
 from torch.utils.weak import WeakIdKeyDictionary
 
 from xai_core.engine import convolutions, steps
+from xai_core.engine.baselines import Baseline
 from xai_core.engine.pooling import MaxPool
 from xai_core.engine.repeats import convolve_once
 from xai_core.engine.steps import Function, Interceptor, Operation, Rule, Switch, notes, step
@@ -34,25 +33,6 @@ _SUMS = {
 }
 # These take only a shape or a type from their other argument.
 _CASTS = {"expand_as", "reshape_as", "to", "type_as", "view_as"}
-
-
-@dataclass
-class Baseline:
-    """What the all-zero image gave at each place where DeepLIFT needs it, in running order."""
-
-    recording: bool = False
-    failed: bool = False
-    values: deque[tuple[str, Tensor]] = field(default_factory=deque)
-
-    def pair(self, place: str, x: Tensor) -> Tensor | None:
-        """Keep x while recording; afterwards, hand over its counterpart."""
-        if self.recording:
-            self.values.append((place, x.detach().clone()))
-        elif self.values and self.values[0][0] == place and self.values[0][1].shape == x.shape:
-            return self.values.popleft()[1]
-        else:
-            self.failed = True
-        return None
 
 
 def _tensors(values: Iterable[object]) -> list[Tensor]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import torch
 from torch import Tensor
 
-from xai_core.engine.recording import Baseline
+from xai_core.engine.baselines import Baseline
 from xai_core.engine.steps import notes, step
 from xai_core.language import gettext as _
 

@@ -12,8 +12,9 @@ from torch.autograd.graph import GradientEdge, get_gradient_edge
 from torch.jit import ScriptModule
 
 from xai_core.engine.auditing import Audit
+from xai_core.engine.baselines import Baseline, LastBaseline
 from xai_core.engine.inference import borrowed, call, in_fastest_layout
-from xai_core.engine.recording import Baseline, Recorder
+from xai_core.engine.recording import Recorder
 from xai_core.engine.settings import INPUT
 from xai_core.engine.steps import Rule, run_back
 from xai_core.engine.taps import Tap
@@ -66,9 +67,10 @@ class Trace:
         layers: Collection[str],
         methods: Iterable[str],
         dims: int = 4,
+        last: LastBaseline | None = None,
     ) -> None:
         self.model, self.stopwatch = model, Stopwatch()
-        self._layers, self._dims = layers, dims
+        self._layers, self._dims, self._last = layers, dims, last
         self._scripted = [n for n, m in model.named_modules() if isinstance(m, ScriptModule)]
         self._rules = {RULES[method] for method in methods if method in RULES}
         with borrowed(model), self.stopwatch.timing("forward"):
@@ -85,14 +87,24 @@ class Trace:
             tap.is_output = self.audit.reaches(layer) and self.audit.is_output(layer)
 
     def _record(self, batch: Tensor) -> Tensor:
-        self._baseline = Baseline(recording="deeplift" in self._rules)
-        if self._baseline.recording:
-            # Nothing is run back through this pass, so autograd need keep nothing.
-            unsaved = torch.autograd.graph.saved_tensors_hooks(lambda _: None, lambda _: batch)
-            with unsaved, self.stopwatch.timing("deeplift"):
-                self._baseline.failed = not _is_finite(self._forward(torch.zeros_like(batch)))
-            self._baseline.recording = False
+        self._baseline = Baseline()
+        if "deeplift" in self._rules:
+            with self.stopwatch.timing("deeplift"):
+                self._find_baseline(batch)
         return self._forward(batch)
+
+    def _find_baseline(self, batch: Tensor) -> None:
+        key = (self.model, batch.shape, batch.stride(), frozenset(self._layers))
+        if self._last and (kept := self._last.find(key)):
+            self._baseline = kept
+            return
+        self._baseline.recording = True
+        # Nothing is run back through this pass, so autograd need keep nothing.
+        with torch.autograd.graph.saved_tensors_hooks(lambda _: None, lambda _: batch):
+            self._baseline.failed = not _is_finite(self._forward(torch.zeros_like(batch)))
+        self._baseline.recording = False
+        if self._last:
+            self._last.keep(key, self._baseline)
 
     def _forward(self, batch: Tensor) -> Tensor:
         recorder = Recorder(batch, self._baseline, self._rules)

@@ -16,6 +16,7 @@ _NAMES = {
     "models": ("model_hash",),
     "segmentation.masks": ("MaskDecoder",),
     "segmentation.occlusion": ("PatchEffect", "patch_analysis"),
+    "engine.baselines": ("LastBaseline",),
     "maps.postprocess": ("ClippedMap", "clip", "enlarge", "normalise", "otsu"),
     "loading.preprocessing": ("Preprocessing",),
     "segmentation.metrics.scoring": ("Scorer", "Scores"),

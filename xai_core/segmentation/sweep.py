@@ -7,6 +7,7 @@ from itertools import product
 import torch
 from torch import Tensor, nn
 
+from xai_core.engine.baselines import LastBaseline
 from xai_core.engine.choices import class_index, known
 from xai_core.engine.controls import NoiseControl
 from xai_core.engine.inference import as_batch, check_logits
@@ -40,7 +41,8 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
     The work is done on the model's device, and the model is unchanged whenever the caller has it.
 
     A map that would not be right raises `XaiError`, or with `skip_refused` is only listed in the
-    result's `refused`.
+    result's `refused`. Sweeps of an unchanging model that are given the same `last_baseline` share
+    DeepLIFT's pass of the all-zero image, for as long as their images have one size.
     """
 
     class_count: int
@@ -72,6 +74,7 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
         skip_refused: bool = False,
         rise: RiseSettings | None = None,
         misure: MisureSettings | None = None,
+        last_baseline: LastBaseline | None = None,
     ) -> None:
         names = [INPUT, *dict(model.named_modules())]
         methods, layers = known("method", methods, METHODS), known("layer", layers, names)
@@ -88,7 +91,8 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
         if _GUIDED in pairs:
             chosen = _head(model, self._batch) if guided_layer is None else guided_layer
             [self._read[_GUIDED]] = known("layer", [chosen], names)
-        self._trace = Trace(model, self._batch, layers=set(self._read.values()), methods=methods)
+        tapped = set(self._read.values())
+        self._trace = Trace(model, self._batch, layers=tapped, methods=methods, last=last_baseline)
         self.stopwatch = self._trace.stopwatch
         refusals = {pair: self._trace.refusal(pair[0], at) for pair, at in self._read.items()}
         self.refused = {pair: reason for pair, reason in refusals.items() if reason}

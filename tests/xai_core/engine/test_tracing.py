@@ -12,7 +12,7 @@ from torch import nn
 
 from tests.xai_core.segmentation.networks import Apply, Chain, Habitual, conv, page, ready
 from xai_core.errors import XaiError
-from xai_core.segmentation import build_unet, explain, list_layers, predict
+from xai_core.segmentation import LastBaseline, build_unet, explain, list_layers, predict
 
 
 def snapshot(model):
@@ -68,6 +68,17 @@ def test_a_dropped_sweep_frees_its_activations_at_once():
         assert [tap() for tap in taps] == [None, None]
     finally:
         gc.enable()
+
+
+def test_images_of_one_size_share_the_baselines_pass():
+    model, last, passes = ready(build_unet("l-unet", 3)), LastBaseline(), []
+    model.register_forward_pre_hook(lambda _, inputs: passes.append(bool(inputs[0].any())))
+    cases = [(page(), "enc.0.0"), (1 - page(), "enc.0.0"), (page() / 2, "enc.0.0")]
+    cases += [(page(), "dec.0.0"), (page(32, 32), "dec.0.0")]
+    found = [dict(explain(model, x, layers=[at], last_baseline=last)) for x, at in cases]
+    assert passes.count(False) == 3
+    expected = [dict(explain(model, x, layers=[at])) for x, at in cases]
+    torch.testing.assert_close(found, expected, rtol=0, atol=0)
 
 
 def test_unpredicted_classes_are_skipped_and_negative_targets_flagged():
