@@ -93,6 +93,8 @@ def main() -> None:
     click.get_current_context().meta["before_session"] = _finish_erasures
     # torch's threads otherwise spin while they wait, and crawl as soon as the server takes a core.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # NumPy's and SciPy's do the same, between the many small products of a report.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     if Path("/sys/kernel/mm/transparent_hugepage").is_dir():
         # Half of a large page's sweep otherwise goes on faulting in fresh memory, 4 KB at a time.
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")

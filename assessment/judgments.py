@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,11 @@ class Column:
         return self._codes.astype(np.intp)
 
     def __getitem__(self, rows: Ints | Mask) -> "Column":
-        return Column(self.names, self._codes[rows])
+        if rows.dtype == bool:
+            return Column(self.names, self._codes[rows])
+        if len(self.names) == 1:
+            return Column.same(self.names[0], len(rows))
+        return Column(self.names, self._codes.take(rows))
 
     def __iter__(self) -> Iterator[str]:
         return map(self.names.__getitem__, self._codes.data)
@@ -83,7 +88,7 @@ class Column:
     def each(self, read: Callable[[str], object]) -> Any:
         """An array of what `read` makes of each row's text."""
         if len(self.present) == len(self.names):
-            return np.array(list(map(read, self.names)))[self._codes]
+            return np.array(list(map(read, self.names))).take(self._codes, axis=0)
         place = np.empty(len(self.names), dtype=self._codes.dtype)
         place[self._occurring] = np.arange(len(self._occurring))
         return np.array(list(map(read, self.present)))[place[self._codes]]
@@ -130,9 +135,9 @@ class Judgments:
     @classmethod
     def of(cls, rows: Sequence[Mapping[str, Any]]) -> "Judgments":
         """From text or `None` under any keys, and perhaps `seconds`, `skipped` and `metrics`."""
-        keys = dict.fromkeys(key for row in rows for key in row if key != "metrics")
+        keys = [key for key in dict.fromkeys(chain.from_iterable(rows)) if key != "metrics"]
         measured = [row.get("metrics", {}) for row in rows]
-        names = dict.fromkeys(name for scores in measured for name in scores)
+        names = dict.fromkeys(chain.from_iterable(measured))
         metrics = {name: np.array([m.get(name) for m in measured], dtype=float) for name in names}
         columns = {key: [row.get(key) for row in rows] for key in keys}
         return replace(cls.blank(len(rows)), metrics=metrics).with_columns(**columns)
@@ -176,6 +181,7 @@ class Judgments:
         """The rows that a mask marks, or those with these numbers, which may recur."""
         if rows.dtype == bool and rows.all():
             return self
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         text = {name: column[rows] for name, column in self.text.items()}
         metrics = {name: values[rows] for name, values in self.metrics.items()}
         skipped = self.skipped[rows]

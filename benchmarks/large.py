@@ -51,7 +51,9 @@ def tables(quick: bool) -> dict[str, Any]:
         lines = (f"s{i},W{r},{p}\n" for i, r, p in rows)
         paths["long"].write_text("item,rater,value\n" + "".join(lines))
         _write_wide(paths["raters-in-columns"], points)
-        _write_wide(paths["raters-in-rows"], _points(rng, points.size // 200, 200).T, "rater", "item")
+        _write_wide(
+            paths["raters-in-rows"], _points(rng, points.size // 200, 200).T, "rater", "item"
+        )
         _write_wide(paths["counts"], (points[..., None] == range(1, 8)).sum(axis=1), across="")
         for layout, path in paths.items():
             command = "agreement", "ratings", path, "--layout", layout
@@ -94,12 +96,14 @@ def tasks(quick: bool) -> dict[str, Any]:
 
 def _points(rng: np.random.Generator, items: int, raters: int) -> np.ndarray:
     seen = rng.normal(3, 1.3, (items, 1)) + rng.normal(0, 0.9, (items, raters))
-    return np.clip(seen.round(), 0, 6).astype(int) + 1
+    return np.asarray(np.clip(seen.round(), 0, 6) + 1, dtype=int)
 
 
 def _write_wide(path: Path, cells: np.ndarray, down: str = "item", across: str = "rater") -> None:
     with path.open("w") as file:
-        print(down, *(f"{across} {n + 1}".strip() for n in range(cells.shape[1])), sep=",", file=file)
+        print(
+            down, *(f"{across} {n + 1}".strip() for n in range(cells.shape[1])), sep=",", file=file
+        )
         file.writelines(f"{i},{','.join(map(str, own.data))}\n" for i, own in enumerate(cells))
 
 

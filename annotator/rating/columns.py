@@ -1,12 +1,12 @@
 """A rating study's standing judgments, as the columns that the statistics take."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
-from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cache, lru_cache, partial
+from sys import intern
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import JSON, Row, select, type_coerce
+from sqlalchemy import JSON, Text, cast, select, type_coerce
 from sqlalchemy.orm import Session
 
 from annotator.pages.tables import Document, Page
@@ -27,6 +27,30 @@ if TYPE_CHECKING:
     from assessment.judgments import Judgments
 
 Arrangement = tuple[int, ...] | None
+_BATCH = 256
+
+
+class _SlotRow(NamedTuple):
+    trial: int
+    role: str
+    page: int
+    explained: bool
+    follows: bool
+    expected: str | None
+    arm: str
+    #: These three are JSON.
+    labels: str
+    factors: str
+    asked: str
+    run_id: int
+    method: str
+    layer: str
+    target: str
+    correct: bool | None
+    scores: dict[str, float | None]
+    page_id: int
+    name: str
+    document: str
 
 
 class _TrialCells(NamedTuple):
@@ -43,6 +67,7 @@ def judgment_columns(
     design: RatingDesign,
     raters: Mapping[str, Rater],
     standing: Standing,
+    runs: Sequence[Run],
 ) -> "Judgments":
     """A row for each question of each judgment. `raters` go by their pseudonyms."""
     import numpy as np
@@ -50,7 +75,7 @@ def judgment_columns(
     from assessment.judgments import Column
     from assessment.statistics.inference.groupings import distinct, first_rows, numbered
 
-    trials = _trials(session, study, design) | _questionnaires(session, study, design)
+    trials = _trials(session, study, design, runs) | _questionnaires(session, study, design)
     place = {rater.participant_id: number for number, rater in enumerate(raters.values())}
     seats = [place.get(number, -1) for number in distinct(standing.rater_id).tolist()]
     rater = np.array(seats, dtype=np.intp)[numbered(standing.rater_id)]
@@ -116,14 +141,17 @@ def _asked(
     return Judgments.joined(views, ("question", "expected", "value"), rows)
 
 
-def _trials(session: Session, study: Study, design: RatingDesign) -> dict[int, _TrialCells]:
+def _trials(
+    session: Session, study: Study, design: RatingDesign, runs: Sequence[Run]
+) -> dict[int, _TrialCells]:
+    # JSON comes as text, since most of it recurs and needs reading only once.
+    asks = type_coerce(Trial.shown, JSON)["asked"].as_string()
     query = (
         select(Trial.id, Trial.role, Trial.page, Trial.explained, Trial.follows, Trial.expected)
-        .add_columns(Trial.arm, Trial.labels, Trial.factors)
-        .add_columns(type_coerce(Trial.shown, JSON)["asked"].label("asked"))
+        .add_columns(Trial.arm, cast(Trial.labels, Text), cast(Trial.factors, Text), asks)
         .add_columns(Explanation.run_id, Explanation.method, Explanation.layer, Explanation.target)
         .add_columns(Explanation.correct, Explanation.scores, Explanation.page_id)
-        .add_columns(Page.name, Document.name.label("document"))
+        .add_columns(Page.name, Document.name)
         .select_from(Trial)
         .join(Slot)
         .join(Explanation)
@@ -132,37 +160,34 @@ def _trials(session: Session, study: Study, design: RatingDesign) -> dict[int, _
         .where(Trial.study_id == study.id)
         .order_by(Trial.id, Slot.place)
     )
-    runs = {run.id: run for run in runs_in(session, study)}
-    several = len({run.collection_id for run in runs.values()}) > 1
-    mismeasured = {
-        number: kind_of(run).measured_otherwise(session, run) for number, run in runs.items()
-    }
+    several = len({run.collection_id for run in runs}) > 1
+    mismeasured = {run.id: kind_of(run).measured_otherwise(session, run) for run in runs}
     keys = {scale.key for scale in design.protocol.scales()}
     reported = [question for question in design.protocol.every_question if question.name in keys]
-    models = {number: model_name(run) for number, run in runs.items()}
-    prefixes = {
-        number: f"{run.collection.name}/" if several else "" for number, run in runs.items()
-    }
+    models = {run.id: model_name(run) for run in runs}
+    prefixes = {run.id: f"{run.collection.name}/" if several else "" for run in runs}
+    read, expecting = cache(from_json), cache(partial(_expecting, reported))
     pages: dict[int, Cells] = {}
-    trials, number = {}, 0
-    for trial_id, of_trial in groupby(session.connection().execute(query), lambda row: row.id):
-        row, *_others = slots = list(of_trial)
-        prefix, number = prefixes[row.run_id], number + (not row.follows)
-        page = {"page": prefix + row.name, "document": prefix + row.document}
-        own = {
-            "item": f"item {number}",
-            "role": row.role,
-            **pages.setdefault(row.page, page),
-            "model": models[row.run_id],
-            "target": row.target,
-            "correct": YES_NO[row.correct],
-            "condition": WITH_EXPLANATION if row.explained else WITHOUT_EXPLANATION,
-            **({"arm": row.arm} if row.arm else {}),
-            **row.factors,
-        }
-        of_slots = [_slot(slot, mismeasured[slot.run_id]) for slot in slots]
-        asked = _expecting([each for each in reported if each.name in row.asked], row)
-        trials[trial_id] = _TrialCells(own, of_slots, asked, row.labels)
+    trials: dict[int, _TrialCells] = {}
+    number = 0
+    for row in map(_SlotRow._make, session.connection().execute(query).yield_per(_BATCH)):
+        if row.trial not in trials:
+            prefix, number = prefixes[row.run_id], number + (not row.follows)
+            page = {"page": prefix + row.name, "document": prefix + row.document}
+            own = {
+                "item": f"item {number}",
+                "role": intern(row.role),
+                **pages.setdefault(row.page, page),
+                "model": models[row.run_id],
+                "target": intern(row.target),
+                "correct": YES_NO[row.correct],
+                "condition": WITH_EXPLANATION if row.explained else WITHOUT_EXPLANATION,
+                **({"arm": row.arm} if row.arm else {}),
+                **read(row.factors),
+            }
+            asked = expecting(row.asked, row.role, row.correct, row.expected)
+            trials[row.trial] = _TrialCells(own, [], asked, tuple(read(row.labels)))
+        trials[row.trial].slots.append(_slot(row, mismeasured[row.run_id]))
     # Where all pages are of one document, they are what the study samples.
     if len({own["document"] for own in pages.values()}) in (1, len(pages)):
         for trial in trials.values():
@@ -187,14 +212,17 @@ def runs_in(session: Session, study: Study) -> list[Run]:
     return list(session.scalars(select(Run).where(Run.id.in_(drawn)).order_by(Run.id)))
 
 
-def _slot(row: Row[Any], mismeasured: set[tuple[int, str]]) -> Cells:
+def _slot(row: _SlotRow, mismeasured: set[tuple[int, str]]) -> Cells:
     if not row.explained or row.role not in ("main", "practice"):
         return {"method": RANDOM if row.role == "decoy" else ""}
     metrics = {} if (row.page_id, row.target) in mismeasured else row.scores
-    return {"method": row.method, "layer": row.layer, "metrics": metrics}
+    return {"method": intern(row.method), "layer": intern(row.layer), "metrics": metrics}
 
 
-def _expecting(asked: list[Question], row: Row[Any]) -> list[tuple[Question, str | None]]:
-    if row.role == "check":
-        return [(asked[0], row.expected)]
-    return [(each, each.right_answer(correct=row.correct, expected=row.expected)) for each in asked]
+def _expecting(
+    reported: list[Question], names: str, role: str, correct: bool | None, expected: str | None
+) -> list[tuple[Question, str | None]]:
+    asked = [each for each in reported if each.name in from_json(names)]
+    if role == "check":
+        return [(asked[0], expected)]
+    return [(each, each.right_answer(correct=correct, expected=expected)) for each in asked]

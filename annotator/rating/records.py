@@ -47,8 +47,8 @@ def study_records(session: Session, study: Study) -> RatingStudy:
             finished.add(name)
         if participant.simulated:
             simulated.add(name)
-    judgments = judgment_columns(session, study, design, raters, standing)
     runs = runs_in(session, study)
+    judgments = judgment_columns(session, study, design, raters, standing, runs)
     excluded = _excluded(design, judgments, answered)
     sample = session.get(FrozenSample, study.id)
     sentences = describe(design, sample) if sample else []

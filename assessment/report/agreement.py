@@ -1,6 +1,8 @@
 """The section on how well raters agree on one question."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
 from itertools import chain, islice
 from typing import get_args
@@ -32,17 +34,22 @@ class Agreement:
     """What the brief report and the full one share."""
 
     def __init__(self, answers: Answers, facts: Facts, *, are_named: bool) -> None:
-        self.answers, self._brief = answers, agreement_section(answers, are_named=are_named)
-        self._confusions: list[Grid] = []
+        self.answers, self._section = answers, agreement_section(answers, are_named=are_named)
+        self._pairs: Future[list[Grid]] | None = None
         if are_named and answers.question.kind == "choice":
-            kappas, self._confusions = _pairs(answers, facts)
-            self._brief.add(kappas)
+            # Thousands of pairs take a second but little memory, so they run beside the models.
+            pool = ThreadPoolExecutor(1)
+            self._pairs = pool.submit(
+                copy_context().run, _pair_grids, pairs(answers), answers, facts
+            )
+            pool.shutdown(wait=False)
 
     def section(self, *, brief: bool) -> Section:
-        """A copy, to which more may be added."""
-        section = replace(self._brief, blocks=[*self._brief.blocks])
+        """A copy, to which more may be added. Only a full one has confusion matrices."""
+        section = replace(self._section, blocks=[*self._section.blocks])
         section.omissions = [*section.omissions]
-        for grid in () if brief else self._confusions:
+        grids = self._pairs.result() if self._pairs else []
+        for grid in grids[:1] if brief else grids:
             section.add(grid)
         return section
 
@@ -101,17 +108,17 @@ def _alpha_name(level: str) -> str:
     return _("Krippendorff's α, %(level)s", level=level)
 
 
-def _pairs(answers: Answers, facts: Facts) -> tuple[Grid, list[Grid]]:
+def _pair_grids(every: Iterator[Pair], answers: Answers, facts: Facts) -> list[Grid]:
     """A crowd's pairs would not fit in memory together, so each is done with before the next."""
     question, rows = answers.question, list[list[Cell]]()
     confusions: list[tuple[tuple[str, ...], list[list[int]]]] = []
-    for pair in _with_items(pairs(answers)):
+    for pair in _with_items(every):
         names = tuple(participant(rater, facts) for rater in pair.raters)
         weighted = [pair.kappa(weights) if question.scores else None for weights in _WEIGHTS]
         rows.append([*names, pair.agreement(), pair.kappa(), *weighted])
         if has_categories(question) and len(pair.first) and len(question.labels) > 1:
             confusions.append((names, pair.confusion()))
-    return _pairs_grid(rows, answers), _confusion_grids(confusions, question)
+    return [_pairs_grid(rows, answers), *_confusion_grids(confusions, question)]
 
 
 def _with_items(every: Iterator[Pair]) -> Iterator[Pair]:

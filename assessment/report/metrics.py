@@ -16,6 +16,7 @@ from assessment.statistics.alignment import Alignment, rater_mse
 from assessment.statistics.alpha import THRESHOLD
 from assessment.statistics.answers import Answers, consensus
 from assessment.statistics.figures import Figure
+from assessment.statistics.inference.groupings import last_rows, numbered
 from assessment.statistics.intervals import Ints, mean
 
 # The tables and figures of the SegClarity paper are by these.
@@ -51,13 +52,14 @@ def metrics_section(answers: Answers, agreement: Figure) -> Section:
 
     factors = {factor: answers.about[factor].levels() for factor in OF_EXPLANATIONS}
     of_items = np.column_stack([codes for _names, codes in factors.values()])
-    of_cells, cell = np.unique(of_items, axis=0, return_inverse=True)
+    cell = numbered(*of_items.T)
+    of_cells = of_items[last_rows(cell)]
     names = {factor: names for factor, (names, _codes) in factors.items()}
     names["method"] = titled(names["method"])
     section.add(_by_method(f"metrics-methods-{question.key}", items, answers.about))
     levels = [("items", _("by item"), items, of_items)]
     if len(of_cells) > 1:
-        cells = items.by_cell(answers, cell.ravel())
+        cells = items.by_cell(answers, cell)
         title = _("Metrics against people, by cell of method, layer and class")
         baselines = [(_("Constant"), cells.constant_mse())]
         section.add(_overview(cells, f"metrics-cells-{question.key}", title, baselines))
@@ -67,7 +69,7 @@ def metrics_section(answers: Answers, agreement: Figure) -> Section:
             key = f"mse-{'-'.join(breakdown)}-{key}-{question.key}"
             section.add(_breakdown(key, level, alignment, codes, names, breakdown))
     if 1 < len(of_cells) <= _MAX_CELLS:
-        section.add(_cells(answers, items, cell.ravel(), of_cells, names))
+        section.add(_cells(answers, items, cell, of_cells, names))
     return section
 
 
@@ -129,7 +131,7 @@ def _of_groups(groups: Sequence[MetricGroup]) -> list[Block]:
 def _by_method(key: str, items: Alignment, about: Judgments) -> Panels:
     """A model belongs to one data set, so each has a panel."""
     (models, model), (methods, method) = about["model"].levels(), about["method"].levels()
-    pairs = np.unique(np.column_stack([model, method]), axis=0)
+    pairs = np.column_stack([model, method])[last_rows(numbered(model, method))]
     parts: dict[str, dict[str, Alignment]] = defaultdict(dict)
     if not 1 < len(pairs) <= _MAX_BARS:
         pairs = pairs[:0]
@@ -236,12 +238,13 @@ def _breakdown(
 ) -> Grid:
     """MSE within each combination of `factors`; `codes` has a column for each of `names`."""
     chosen = codes[:, [list(names).index(factor) for factor in factors]]
-    groups, group = np.unique(chosen, axis=0, return_inverse=True)
+    group = numbered(*chosen.T)
+    groups = chosen[last_rows(group)]
     metrics = _with_mse(alignment)
     rows: list[list[Cell]] = []
     if metrics and all(len(names[f]) > 1 for f in factors) and len(groups) <= _MAX_ROWS:
         for number, levels in enumerate(groups):
-            part = alignment.where(group.ravel() == number)
+            part = alignment.where(group == number)
             labels = [names[factor][code] for factor, code in zip(factors, levels, strict=True)]
             rows.append([*labels, *map(part.mse, metrics), part.constant_mse()])
     headings = list(map(heading_of, factors))

@@ -139,18 +139,19 @@ def _questions(
             continue
         if question.key not in agreed:
             agreed[question.key] = Agreement(answers, shown.facts, are_named=are_named)
-        agreement = agreed[question.key].section(brief=brief)
         asked.answers.append(answers)
-        asked.agreements[question.key] = agreement
-        asked.sections.append(agreement)
-        if brief:
-            continue
-        agreement.add(answers_grid(answers, _unanswered(question, main), are_named=are_named))
-        own = Outcome.every(answers)
-        asked.outcomes |= {(question.key, each.is_accuracy): each for each in own}
-        asked.sections += _results(own, shown.plan)
-        if not answers.question.scores:
-            asked.sections += nominal_sections(question, answers)
+        grids, results = [], []
+        if not brief:
+            grids.append(answers_grid(answers, _unanswered(question, main), are_named=are_named))
+            own = Outcome.every(answers)
+            asked.outcomes |= {(question.key, each.is_accuracy): each for each in own}
+            results = _results(own, shown.plan)
+            if not answers.question.scores:
+                results += nominal_sections(question, answers)
+        asked.agreements[question.key] = agreement = agreed[question.key].section(brief=brief)
+        for grid in grids:
+            agreement.add(grid)
+        asked.sections += [agreement, *results]
     return asked
 
 

@@ -112,7 +112,8 @@ class Answers:
         """Some of the judgments. Items and raters keep their numbers."""
         if keep.all():
             return self
-        kept = self.row[keep], self.item[keep], self.rater[keep], self.code[keep]
+        rows = np.flatnonzero(keep)
+        kept = self.row[rows], self.item[rows], self.rater[rows], self.code[rows]
         return Answers(self.question, self.source, self.raters, self.page, *kept)
 
     def __getitem__(self, name: str) -> Column:
@@ -151,9 +152,15 @@ class Answers:
         return np.flatnonzero(self.sizes)
 
     @property
+    def page_of_each(self) -> Ints:
+        """Each judgment's cluster. Where the items are their own, no copy is made."""
+        is_item = (self.page == np.arange(len(self.page))).all()
+        return self.item if is_item else self.page[self.item]
+
+    @property
     def scores(self) -> Floats:
         """The number that each judgment stands for."""
-        return np.asarray(self.question.scores, dtype=float)[self.code]
+        return np.asarray(self.question.scores, dtype=float).take(self.code)
 
     def item_means(self) -> Floats:
         """The mean score of each rated item."""

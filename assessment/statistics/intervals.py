@@ -7,6 +7,7 @@ page out, or resampling pages, is then one array operation for all replicates at
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ BOOTSTRAP_PAGES = 100
 BOOTSTRAP_PATTERNS = 500
 _MANY_PAGES = 100
 _TAIL = 0.025
+_NORMAL = float(ndtri(1 - _TAIL))
 _NO_VARIANCE = 1e-22
 _FEW_EVENTS = 5
 # How many tallies are worked on at a time.
@@ -134,7 +136,7 @@ def with_jackknife(
     variance = _jackknife_variance(left_out, pages, times)
     if variance < _NO_VARIANCE:
         return replace(figure, reason=_("no interval: every page or item gives the same figure"))
-    t = float(stdtrit(pages - 1, 1 - _TAIL))
+    t = _student(pages - 1)
     if bounds is None or not bounds[0] < figure.value < bounds[1]:
         margin = t * variance**0.5
         plain = replace(figure, interval=(figure.value - margin, figure.value + margin))
@@ -142,11 +144,16 @@ def with_jackknife(
         return clipped(plain, (min(bounds[0], figure.value), bounds[1])) if bounds else plain
     width = bounds[1] - bounds[0]
     share = (figure.value - bounds[0]) / width
-    trials = share * (1 - share) * width**2 / variance * (ndtri(1 - _TAIL) / t) ** 2
+    trials = share * (1 - share) * width**2 / variance * (_NORMAL / t) ** 2
     # Jeffreys' interval for a share with that variance: skewed near an end, and never beyond it.
     ends = betaincinv(share * trials + 0.5, (1 - share) * trials + 0.5, [_TAIL, 1 - _TAIL])
     low, high = bounds[0] + width * ends
     return replace(figure, interval=(min(float(low), figure.value), max(float(high), figure.value)))
+
+
+@lru_cache(maxsize=1024)
+def _student(df: float) -> float:
+    return float(stdtrit(df, 1 - _TAIL))
 
 
 def clipped(figure: Figure, bounds: Bounds) -> Figure:
@@ -277,7 +284,7 @@ def _effective_trials(pages: Tallies) -> float:
     left_out = (hits - pages.rows[:, 0]) / (trials - pages.rows[:, 1])
     if (variance := _jackknife_variance(left_out, count, pages.times)) < _NO_VARIANCE:
         return count
-    t_items, t_pages = stdtrit([trials - 1, count - 1], 1 - _TAIL)
+    t_items, t_pages = _student(trials - 1), _student(count - 1)
     spread = hits / trials * (1 - hits / trials)
     return float(min(spread / variance * (t_items / t_pages) ** 2, trials))
 

@@ -19,7 +19,7 @@ from assessment.records import Scale
 from assessment.statistics.alpha import flag_perfect
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import ITEMS, Figure
-from assessment.statistics.inference.groupings import Numbers, count_of, distinct, numbered
+from assessment.statistics.inference.groupings import Numbers, count_of, distinct
 from assessment.statistics.intervals import Floats, Ints, Matrix, share, share_from
 from assessment.statistics.tallies import Alike, Votes
 
@@ -47,10 +47,11 @@ class Pair:
     def _cells(self) -> tuple[Ints, Ints, Alike]:
         """The first's and the second's answer in each combination that occurs, and its items."""
         labels = len(self.question.labels)
-        both = np.multiply(self.first, labels, dtype=np.intp) + self.second
-        cell, page = numbered(both), None if self.page is None else numbered(self.page)
-        first, second = np.divmod(distinct(both), labels)
-        return first, second, Alike.of(cell, page)
+        both = self.first.astype(np.intp) * labels
+        both += self.second
+        cells, items = Alike.of_keys(both, self.page)
+        first, second = np.divmod(cells, labels)
+        return first, second, items
 
     @cached_property
     def _used(self) -> Ints:
@@ -105,7 +106,7 @@ def pairs(answers: Answers) -> Iterator[Pair]:
     """Every pair of raters or, in a crowd, the `MAX_PAIRS` that share the most items."""
     size = len(answers.raters)
     if size < 2:
-        return
+        return iter(())
     # One more than the code, since a sparse array does not tell 0 from nothing.
     code = answers.code.astype(np.min_scalar_type(len(answers.question.labels))) + 1
     places = answers.rater.astype(np.int32), answers.item.astype(np.int32)
@@ -114,8 +115,12 @@ def pairs(answers: Answers) -> Iterator[Pair]:
         chosen = np.column_stack(np.triu_indices(size, 1))
     else:
         chosen = _busiest(table.sign().astype(np.float32))
+    return _chosen_pairs(answers, table, chosen)
+
+
+def _chosen_pairs(answers: Answers, table: Matrix, chosen: Ints) -> Iterator[Pair]:
     items, codes = (np.split(part, table.indptr[1:-1]) for part in (table.indices, table.data))
-    of_first = np.zeros(len(answers.page), dtype=code.dtype)
+    of_first = np.zeros(len(answers.page), dtype=table.dtype)
     share_pages = count_of(answers.page) < len(answers.page)
     for a, own in groupby(chosen.tolist(), itemgetter(0)):
         of_first[items[a]] = codes[a]

@@ -7,7 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from assessment.statistics.figures import Figure
-from assessment.statistics.inference.groupings import Numbers, count_of, last_rows, numbered
+from assessment.statistics.inference.groupings import (
+    Numbers,
+    count_of,
+    distinct,
+    last_rows,
+    numbered,
+)
 from assessment.statistics.intervals import (
     COEFFICIENT,
     Floats,
@@ -30,20 +36,34 @@ class Alike:
     """How many items there are of each kind, and how many of those each page has."""
 
     times: Ints
-    #: Pages by kinds, and sparse unless small. `None` where no two items share a page.
+    #: Pages by kinds, and often sparse. `None` where no two items share a page.
     holds: Matrix | None
 
     @classmethod
-    def of(cls, kind: Ints, page: Ints | None) -> "Alike":
+    def of(cls, kind: Ints, page: Ints) -> "Alike":
         """From each item's kind, numbered without gaps, and its page."""
         times = np.bincount(kind)
-        if page is None or count_of(page) == len(page):
+        if count_of(page) == len(page):
             return cls(times, None)
-        shape = page.max() + 1, len(times)
-        if shape[0] * shape[1] > _FEW_CELLS:
-            return cls(times, counted(page, kind, shape))
-        holds = np.bincount(page * len(times) + kind, minlength=shape[0] * shape[1])
-        return cls(times, holds.reshape(shape).astype(float))
+        return cls(times, counted(page, kind, (page.max() + 1, len(times))))
+
+    @classmethod
+    def of_keys(cls, key: Ints, page: Ints | None) -> tuple[Ints, "Alike"]:
+        """With each kind's key. Quicker than `of` for few items, and pages lose their numbers."""
+        width = int(key.max()) + 1
+        if page is not None and page.max() >= len(page):
+            page = numbered(page)
+        pages = 1 if page is None else int(page.max()) + 1
+        if pages * width > _FEW_CELLS:
+            return distinct(key), cls.of(
+                numbered(key), np.arange(len(key)) if page is None else page
+            )
+        cells = key if page is None else page * width + key
+        holds = np.bincount(cells, minlength=pages * width).reshape(pages, width)
+        keys = np.flatnonzero(times := holds.sum(axis=0))
+        if page is None or holds.sum(axis=1).max() == 1:
+            return keys, cls(times[keys], None)
+        return keys, cls(times[keys], holds[:, keys].astype(float))
 
     def where(self, kinds: Mask) -> "Alike":
         return Alike(self.times[kinds], None if self.holds is None else self.holds[:, kinds])
@@ -54,7 +74,7 @@ class Alike:
         times = np.append(self.times - np.bincount(old, minlength=len(self.times)), added)
         if self.holds is None:
             return Alike(times, None)
-        left = sparse.csr_array(self.holds) - counted(page, old, self.holds.shape)
+        left = self.holds - counted(page, old, self.holds.shape)
         come = counted(page, new, (left.shape[0], len(added)))
         return Alike(times, sparse.hstack([left, come], format="csr"))
 

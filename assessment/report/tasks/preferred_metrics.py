@@ -22,7 +22,7 @@ def metrics_section(given: Preferences) -> Section:
     aligned = Alignment(answers.scores, gaps, given.units.page, JUDGMENTS, {})
     shares = {name: _agreeing(answers, gaps[key_of(name)]) for name in titled(gaps)}
     rows: list[list[Cell]] = [
-        [name, share, *(aligned.correlation(key_of(name), k) for k in ("spearman", "kendall"))]
+        [name, share, *aligned.correlations(key_of(name), ("spearman", "kendall"))]
         for name, share in shares.items()
     ]
     # The baseline must rest on the same items as the metrics that it is to judge.

@@ -8,11 +8,13 @@ sum of uuᵀ is made once for each, and no step of the fit multiplies out single
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
 from assessment.statistics.inference.equations import Equations, Solver, cheapest_blocks
 from assessment.statistics.inference.formula import Fixed
-from assessment.statistics.inference.groupings import members, numbered, parents
+from assessment.statistics.inference.groupings import last_rows, members, numbered, parents
 from assessment.statistics.intervals import Floats, Ints, Matrix
+from assessment.statistics.tallies import counted
 
 # Absorbing pays from this many levels, unless the sums for all n have more than so many cells.
 _LEAST_LEVELS = 1000
@@ -30,8 +32,16 @@ class Absorbed:
         #: The one term that is absorbed, or none.
         self.finest = self._worth_absorbing(terms, inside, block)
         others = [k for k in range(len(terms)) if k not in self.finest]
-        blocks = [others.index(k) for k in inside if k in others], block
-        self.rest = Equations([terms[k] for k in others], len(scores), self.width, blocks)
+        # Judgments that are alike in all the other terms make one row of Z, with a weight.
+        row = numbered(np.zeros(len(scores), dtype=np.uint8), *(terms[k] for k in others))
+        examples = last_rows(row)
+        blocks = (
+            [others.index(k) for k in inside if k in others],
+            block[examples] if inside else block,
+        )
+        self.rest = Equations(
+            [terms[k][examples] for k in others], len(examples), self.width, blocks
+        )
         self.counts = np.bincount(terms[self.finest[0]]) if self.finest else np.zeros(0, np.intp)
         #: The term of each random effect.
         self.term = np.append(
@@ -39,20 +49,25 @@ class Absorbed:
         )
         self.term = self.term.astype(np.intp)
 
-        self.sums = self.rest.sums()
-        mixed = np.vstack([self.rest.totals(fixed), fixed.squares])
-        self.rest.set_fixed(self.sums, mixed)
+        self.sums, indicators = self.rest.sums(np.bincount(row).astype(float)), self.rest.indicators
+        totals = indicators.T @ fixed.totals(row, len(examples))
+        self.rest.set_fixed(self.sums, np.vstack([totals, fixed.squares]))
         own = [np.bincount(terms[k], scores).astype(float) for k in self.finest]
-        self.right: Floats = np.concatenate([*own, self.rest.summed(scores), fixed.summed(scores)])
+        summed = indicators.T @ np.bincount(row, scores), fixed.summed(scores)
+        self.right: Floats = np.concatenate([*own, *summed])
         group = numbered(self.counts)
         #: Each different n, and the sum of uuᵀ over the levels that have it.
         self.ns = parents(group, self.counts)
         self.squares = np.zeros((len(self.ns), len(self.sums)))
-        self.rows: Matrix = np.zeros((0, self.rest.size))
+        #: Each level's u: its sums of Z's rows, and of X's.
+        self.rows: Matrix = sparse.csr_array((0, self.rest.random))
+        self.totals = np.zeros((0, self.width))
         for k in self.finest:
-            self.rows = self.rest.rows_of(terms[k], fixed)
+            self.rows = counted(terms[k], row, (len(self.counts), len(examples))) @ indicators
+            self.totals = fixed.totals(terms[k], len(self.counts))
         for square, levels in zip(self.squares, members(group), strict=True):
-            self.rest.add_squares(square, self.rows[levels] if len(self.ns) > 1 else self.rows)
+            rows = self.rows[levels] if len(self.ns) > 1 else self.rows
+            self.rest.add_squares(square, rows, self.totals[levels])
 
     def _worth_absorbing(self, terms: Sequence[Ints], inside: list[int], block: Ints) -> list[int]:
         finest = max(inside, key=self.sizes.__getitem__, default=None)
@@ -80,10 +95,13 @@ class AbsorbedSolver:
 
     def solve(self, right: Floats) -> Floats:
         """C⁻¹ times a vector, or times each column of a matrix."""
-        columns, rows, pivots = right.reshape(len(right), -1), self._equations.rows, self._pivots
-        first, second = columns[: len(pivots)] / pivots[:, None], columns[len(pivots) :]
-        rest = self._rest.solve(second - rows.T @ first if first.any() else second)
-        return np.vstack([first - rows @ rest / pivots[:, None], rest]).reshape(right.shape)
+        rows, totals, pivots = self._equations.rows, self._equations.totals, self._pivots[:, None]
+        first, second = np.split(right.reshape(len(right), -1), [len(pivots)])
+        if first.any():
+            second = second - np.vstack([rows.T @ (first / pivots), totals.T @ (first / pivots)])
+        rest = self._rest.solve(second)
+        explained = rows @ rest[: rows.shape[1]] + totals @ rest[rows.shape[1] :]
+        return np.vstack([(first - explained) / pivots, rest]).reshape(right.shape)
 
     def traces(self) -> Floats:
         """The sum of C⁻¹'s diagonal over each term's effects."""

@@ -47,7 +47,7 @@ class CrossedUnits(NamedTuple):
 
     @classmethod
     def of(cls, answers: Answers) -> Self:
-        return cls(answers.rater, answers.page[answers.item])
+        return cls(answers.rater, answers.page_of_each)
 
     def where(self, keep: Mask) -> "CrossedUnits":
         return CrossedUnits(self.rater[keep], self.page[keep])

@@ -15,10 +15,8 @@ from scipy.linalg import lapack
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
-from assessment.statistics.inference.formula import Fixed
 from assessment.statistics.inference.groupings import Numbers, is_nested, parents
 from assessment.statistics.intervals import Floats, Ints, Matrix
-from assessment.statistics.tallies import counted
 
 # The side of the largest dense matrix, and the cells of the largest that joins it to the blocks.
 _MAX_DENSE = 5000
@@ -88,37 +86,15 @@ class Equations:
     def indicators(self) -> Matrix:
         """Z, with a row for each judgment."""
         terms, count = self._columns.shape
-        entries = np.ones(terms * count), self._columns.T.ravel(), terms * np.arange(count + 1)
+        starts = terms * np.arange(count + 1, dtype=np.int32)
+        entries = np.ones(terms * count), self._columns.T.ravel(), starts
         return sparse.csr_array(entries, shape=(count, self.random))
 
     def by_term(self, values: Floats) -> Floats:
         """The sum of `values`, one for each unknown, over each term's effects."""
         return np.bincount(self.term, values[: self.random], len(self.sizes)).astype(float)
 
-    def summed(self, values: Floats) -> Floats:
-        """Zᵀ times a value for each judgment."""
-        each = (np.bincount(column, values, self.random).astype(float) for column in self._columns)
-        return sum(each, np.zeros(self.random))
-
-    def totals(self, fixed: Fixed) -> Floats:
-        """ZᵀX."""
-        each = (fixed.totals(column, self.random) for column in self._columns)
-        return sum(each, np.zeros((self.random, fixed.rows.shape[1])))
-
-    def rows_of(self, term: Ints, fixed: Fixed) -> Matrix:
-        """The sum of T's rows within each level of a further term, as a sparse array."""
-        shape = term.max() + 1, self.size
-        rows = sparse.csr_array(fixed.totals(term, shape[0]))
-        rows = sparse.csr_array((rows.data, rows.indices + self.random, rows.indptr), shape)
-        sizes, levels = np.bincount(term), np.arange(shape[0])
-        for column in self._columns:
-            if is_nested(term, column):
-                rows += sparse.csr_array((sizes, (levels, parents(term, column))), shape)
-            else:
-                rows += counted(term, column, shape)
-        return rows
-
-    def sums(self, weights: Floats | None = None) -> Floats:
+    def sums(self, weights: Floats) -> Floats:
         """ZᵀWZ within TᵀWT, whose blocks, cross and corner lie end to end."""
         inner, outer, side = self._inner, self._outer, self.size - self.split
         starts, within = self._places
@@ -127,7 +103,7 @@ class Equations:
         places = [(starts[inner], within[inner]), (inner * side, outer), (outer * side, outer)]
         for part, (rows, columns) in zip(self._parts(sums), places, strict=True):
             for row, column in product(rows, columns):
-                np.add.at(part.ravel(), row + column, 1.0 if weights is None else weights)
+                np.add.at(part.ravel(), row + column, weights)
         return sums
 
     def set_fixed(self, sums: Floats, mixed: Floats) -> None:
@@ -137,15 +113,19 @@ class Equations:
         cross[:, others:] = mixed[: self.split]
         corner[:, others:], corner[others:] = of_corner, of_corner.T
 
-    def add_squares(self, sums: Floats, rows: Matrix) -> None:
-        """Add uuᵀ for each sparse row u, none of which may reach into two blocks."""
+    def add_squares(self, sums: Floats, rows: Matrix, totals: Floats) -> None:
+        """Add uuᵀ for each u of `rows` (sparse, and within one block) followed by `totals`."""
         (blocks, cross, corner), (starts, within) = self._parts(sums), self._places
         step = _AT_ONCE // len(corner) + 1
         for start in range(0, rows.shape[0], step):
-            some = rows[start : start + step]
+            some, fixed = rows[start : start + step], totals[start : start + step]
             inner, outer = some[:, : self.split], some[:, self.split :]
-            if outer.nnz > _SPARSE_BELOW * outer.shape[0] * len(corner):
+            if outer.nnz + fixed.size > _SPARSE_BELOW * len(fixed) * len(corner):
+                outer.resize(len(fixed), len(corner))
                 outer = outer.toarray()
+                outer[:, -fixed.shape[1] :] = fixed
+            else:
+                outer = sparse.hstack([outer, sparse.csr_array(fixed)], "csr")
             corner += _dense(outer.T @ outer)
             cross += _dense(inner.T @ outer)
             own = (inner.T @ inner).tocoo()

@@ -98,7 +98,7 @@ class Outcome:
             levels=[""],
             level=np.broadcast_to(np.intp(0), len(answers.item)),
             rater=answers.rater,
-            page=answers.page[answers.item],
+            page=answers.page_of_each,
             item=answers.item,
             bounds=FRACTION if self.is_accuracy else ends_of(answers.question),
         )
