@@ -49,7 +49,7 @@ def test_a_phone_shows_every_slot_and_answer(session, begin, task):
     page = begin(rival_run(session, pages=4), browser=PHONE, protocol=task, **PLAIN)
     for part in page.locator(".layer-page, fieldset.current button").all():
         expect(part).to_be_in_viewport(ratio=0.99)
-    assert page.locator("fieldset.current legend").inner_text().endswith("까?")
+    assert page.locator("fieldset.current legend").inner_text().endswith("요?")
 
 
 def test_advice_waits_for_the_network_and_the_first_answer_cannot_be_taken_back(session, begin):
