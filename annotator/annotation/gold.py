@@ -1,9 +1,9 @@
 """When a page's answers become gold, and when they need an adjudicator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Select, bindparam, exists, func, select
+from sqlalchemy import ColumnElement, Select, bindparam, delete, exists, func, select
 from sqlalchemy.orm import Session, aliased, contains_eager
 
 from annotator.annotation.answers import Answer
@@ -11,8 +11,13 @@ from annotator.annotation.consensus import consensus
 from annotator.annotation.design import AnnotationDesign
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
 from annotator.studies.tables import Study
+from assessment.kinds import Kinds
 
 HOLDING = ("reserved", "claimed", "answered", "reopened")
+#: For each feature that makes something of gold, what deletes that, given the gold's ids.
+_FORGETTERS = Kinds[Callable[[Session, Select[int]], None]](
+    kie="annotator.kie.forgetting:forget_gold"
+)
 
 _same = aliased(Judgment)
 #: Holds for each assignment's newest judgment.
@@ -108,6 +113,13 @@ def _derive_gold(
             simulated=simulated or bool(now.ruling and now.ruling.simulated),
         )
     )
+
+
+def withdraw(session: Session, chosen: ColumnElement[bool]) -> None:
+    """Delete this gold, and all that was made of it."""
+    for feature in _FORGETTERS:
+        _FORGETTERS.load(feature)(session, select(Gold.id).where(chosen))
+    session.execute(delete(Gold).where(chosen))
 
 
 def newest_gold(session: Session, item: Item) -> Gold | None:

@@ -4,7 +4,7 @@ import re
 from pathlib import PureWindowsPath
 from typing import Any
 
-from sqlalchemy import Select, delete, exists, func, select, update
+from sqlalchemy import Select, and_, delete, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from annotator.annotation import sampling
@@ -13,7 +13,7 @@ from annotator.annotation.content import first_pages, item_pages, require_short_
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.drafts import forget_learned
 from annotator.annotation.exchange.importing import forget_sources
-from annotator.annotation.gold import settle
+from annotator.annotation.gold import settle, withdraw
 from annotator.annotation.guidelines import guidelines_of
 from annotator.annotation.labels import check_labels, label_settings
 from annotator.annotation.tables import (
@@ -215,8 +215,7 @@ def release_some(session: Session, participant: Participant) -> int:
     overruled = session.scalars(select(Gold.item_id).where(*their_rulings)).all()
     answers = assigned.join(Judgment).where(Assignment.item_id.in_(touched), ~Judgment.skipped)
     shaped = {*overruled, *session.scalars(answers)}
-    session.execute(delete(Gold).where(*their_rulings))
-    session.execute(delete(Gold).where(Gold.item_id.in_(shaped), Gold.ruled.is_(None)))
+    withdraw(session, and_(*their_rulings) | (Gold.item_id.in_(shaped) & Gold.ruled.is_(None)))
     session.execute(
         delete(Assignment)
         .filter_by(participant_id=participant.id)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from annotator.annotation.design import design_of
 from annotator.core.home import Home
 from annotator.core.names import spelled
 from annotator.kie.checkpoints import checkpoint_folders
 from annotator.kie.examples import library_page, loaded_pages, multiple_fields
-from annotator.kie.gold import frozen_pages, frozen_truth
+from annotator.kie.gold import frozen_pages, frozen_truth, is_still_frozen
 from annotator.kie.outcomes import page_result
 from annotator.kie.settings import FieldExplaining
 from annotator.kie.stored import TaggerSource
@@ -64,7 +65,9 @@ class _Explainer:
                 )
         seconds = {step: spent / len(seeds) for step, spent in stopwatch.seconds.items()}
         units = count_units(taggers[0], [page]) if "morpheme" in self.protocol.levels else None
-        return page_result(self.home, page, truth, seeds, seconds=seconds, units=units)
+        result = page_result(self.home, page, truth, seeds, seconds=seconds, units=units)
+        has_gold = partial(is_still_frozen, run_id=self.run_id, page_id=stored.id)
+        return replace(result, is_current=has_gold) if truth else result
 
 
 def page_explainer(home: Home, run: Run) -> PageExplainer:

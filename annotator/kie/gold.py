@@ -66,6 +66,12 @@ def frozen_pages(session: Session, run_id: int, *, most: int) -> list[int]:
     return list(session.scalars(query.limit(most)))
 
 
+def is_still_frozen(session: Session, run_id: int, page_id: int) -> bool:
+    """If so, no erasure takes it before this transaction ends."""
+    query = select(FrozenGold.gold_id).filter_by(run_id=run_id, page_id=page_id)
+    return session.scalar(query.with_for_update()) is not None
+
+
 def frozen_truth(session: Session, run_id: int, page_id: int) -> Truth:
     query = select(Gold.answer).join(FrozenGold).filter_by(run_id=run_id, page_id=page_id)
     return truth_of(session.scalar(query) or {})

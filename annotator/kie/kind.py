@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from annotator.core.home import Home
 from annotator.kie.checkpoints import save_checkpoints
 from annotator.kie.stored import FieldsSummary, TaggerSource
+from annotator.kie.tables import FrozenGold
 from annotator.runs.kinds import PageExplainer, PictureChoice, RunKind
 from annotator.runs.operations import summaries_of
 from annotator.runs.tables import Explanation, Model, Run, RunPage
@@ -46,6 +47,9 @@ class FieldExtraction(RunKind):
         from annotator.kie.report import sections
 
         return sections(session, run, site=site, whole=whole)
+
+    def stamp(self, session: Session, run: Run) -> int:
+        return session.scalar(select(func.count()).where(FrozenGold.run_id == run.id)) or 0
 
     def figures(self, session: Session, run: Run) -> Mapping[str, object]:
         from annotator.kie.results import records_of

@@ -19,7 +19,7 @@ from annotator.kie.outcomes import FAITHFULNESS, PLAUSIBILITY
 from annotator.kie.settings import FieldExplaining
 from annotator.kie.stored import Extraction, FieldsSummary
 from annotator.pages.tables import Page
-from annotator.runs.operations import finished_pages, summaries_of
+from annotator.runs.operations import stamp_of, summaries_of
 from annotator.runs.tables import Run, RunPage
 from assessment.files.csv_export import write_csv
 from assessment.language import current_language
@@ -68,12 +68,11 @@ def records_of(session: Session, run: Run) -> dict[str, list[dict[str, object]]]
 
 def grids_of(session: Session, run: Run, site: str = "") -> list[Grid]:
     """Those that have rows, from the pages finished so far."""
-    finished = finished_pages(session, run)
-    return _kept_grids(home_of(session), run.id, site, finished, current_language())
+    return _kept_grids(home_of(session), run.id, site, stamp_of(session, run), current_language())
 
 
 @lru_cache(maxsize=16)
-def _kept_grids(home: Home, run_id: int, site: str, _finished: int, _language: str) -> list[Grid]:
+def _kept_grids(home: Home, run_id: int, site: str, _stamp: object, _language: str) -> list[Grid]:
     with home.session() as session:
         return _grids(session, session.get_one(Run, run_id), site)
 

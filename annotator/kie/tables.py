@@ -7,8 +7,7 @@ from annotator.core.database import Base
 class FrozenGold(Base):
     """The gold that a run measures a page against. A row of gold never changes.
 
-    The run loses the gold that rested on someone who is erased. Its verdicts stay, of which one is
-    which candidate was true.
+    The run loses the gold that rested on someone who is erased, and all that it made of that gold.
     """
 
     __tablename__ = "run_gold"

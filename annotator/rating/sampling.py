@@ -17,7 +17,7 @@ from annotator.rating.pool import pool_of, require_runs, runs_of
 from annotator.rating.questionnaires import questionnaire_rows
 from annotator.rating.sizing import sized
 from annotator.rating.tables import Balance, FrozenSample
-from annotator.runs.operations import count_explanations, finished_pages
+from annotator.runs.operations import count_explanations, stamp_of
 from annotator.studies.tables import Study
 from annotator.translations import in_every_language
 from assessment.design.allocation import arms_among
@@ -51,7 +51,7 @@ def draft_of(session: Session, study: Study) -> DraftSample:
     """With the previewed trials only. The overview and the preview ask for it many times."""
     require_runs(study)
     design = design_of(study)
-    runs = tuple((run.id, finished_pages(session, run)) for run in runs_of(session, design.runs))
+    runs = tuple((run.id, stamp_of(session, run)) for run in runs_of(session, design.runs))
     return _kept_draft(home_of(session), design, study.seed, runs)
 
 

@@ -28,6 +28,8 @@ class PageResult:
     explanations: list[Explanation]
     summary: "PageSummary | None" = None
     file: str | None = None
+    #: Asked as it is stored: whether what it was made from is still there.
+    is_current: Callable[[Session], bool] = lambda _session: True
 
 
 # The second argument takes the share of the page that is done, and raises if the run is cancelled.
@@ -77,6 +79,10 @@ class RunKind:
     def sections(self, session: Session, run: Run, *, site: str, whole: bool) -> "list[Section]":
         """`site` starts each link. `whole` adds what the run's page shows a part at a time."""
         return []
+
+    def stamp(self, session: Session, run: Run) -> int:
+        """A number that changes whenever finished pages lose something, as they do in an erasure."""
+        return 0
 
     def figures(self, session: Session, run: Run) -> Mapping[str, object]:
         """What `run show --json` adds."""

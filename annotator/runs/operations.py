@@ -17,7 +17,7 @@ from annotator.core.torch_support import has_torch
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
 from annotator.pages.tables import Collection, Page
-from annotator.runs.kinds import PageResult
+from annotator.runs.kinds import PageResult, kind_of
 from annotator.runs.tables import Explanation, Model, Run, RunPage
 from annotator.studies.tables import Source
 from assessment.language import gettext as _
@@ -188,8 +188,12 @@ def page_names(session: Session, run: Run) -> dict[int, str]:
 
 
 def finished_pages(session: Session, run: Run) -> int:
-    """A run only ever gains pages, so this says whether what was made of it still holds."""
     return session.scalar(select(func.count()).where(RunPage.run_id == run.id)) or 0
+
+
+def stamp_of(session: Session, run: Run) -> tuple[int, int]:
+    """What was made of a run holds for as long as this stays the same."""
+    return finished_pages(session, run), kind_of(run).stamp(session, run)
 
 
 def count_explanations(session: Session, run: Run) -> int:

@@ -26,7 +26,21 @@ def perform(work: Work) -> None:
     page_id = work.step.payload.read(PageStep).page_id
     with work.home.session() as session:
         page = session.get_one(Page, page_id, options=[undefer("*"), joinedload(Page.collection)])
+    try:
+        _explain(work, run_id, page)
+    except _OutdatedError:
+        work.home.holds.release()
+        _explain(work, run_id, page)
+    work.home.holds.forget()
+
+
+class _OutdatedError(Exception):
+    """The page's gold was erased while it was explained, which can happen only once."""
+
+
+def _explain(work: Work, run_id: int, page: Page) -> None:
     result = _explainer(work.home, run_id)(page, work.report)
     with work.finish() as session:
+        if not result.is_current(session):
+            raise _OutdatedError
         store_page(session, run_id, page.id, result)
-    work.home.holds.forget()

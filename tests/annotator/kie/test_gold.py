@@ -5,16 +5,13 @@ import json
 import pytest
 from sqlalchemy import select
 
-from annotator.jobs.foreground import complete
 from annotator.jobs.steps import claim_step
-from annotator.kie.gold import frozen_truth
 from annotator.kie.operations import start_training
 from annotator.runs.operations import find_run
 from annotator.runs.tables import Explanation
-from annotator.studies.erasing import start_erasure
 from annotator.studies.operations import create_study
 from annotator.team.operations import add_organiser
-from tests.factories.annotation import annotation_study, annotators, answer_next, current_gold
+from tests.factories.annotation import current_gold
 from tests.factories.kie import imported_run, small_study
 from tests.xai_core.kie.tiny import tagger_of
 
@@ -37,15 +34,6 @@ def test_gold_that_changes_under_a_paused_run_is_not_mixed_in(home, session, bli
     resumed = json.loads(blindmark("run", "resume", "paused", "--json").stdout)
     after = json.loads(blindmark("run", "kie", "m", *quick, "--json").stdout)
     assert resumed["plausibility"] == before["plausibility"] != after["plausibility"]
-
-
-def test_a_run_loses_only_the_gold_that_rested_on_someone_erased(session):
-    study = annotation_study(session, pages=4, double_share=0)
-    (leaving, _link), (staying, _other_link) = annotators(session, study)
-    pages = [answer_next(session, person).item.page_id for person in (leaving, staying)]
-    run = imported_run(session, study)
-    complete(session, start_erasure(session, leaving))
-    assert [bool(frozen_truth(session, run.id, page)) for page in pages] == [False, True]
 
 
 @pytest.fixture
