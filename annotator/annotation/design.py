@@ -16,6 +16,7 @@ from annotator.translations import PresetTranslator
 from assessment.design.completion import Completion
 from assessment.language import gettext as _
 
+UNDRAFTED_DOUBLES = 0.5
 GUIDELINE_LENGTH = 100_000
 
 Name = Annotated[str, AfterValidator(clean_name)]
@@ -172,7 +173,7 @@ class AnnotationDesign(Frozen, Completion):
     def undrafted_doubles(self) -> float:
         """The share of the pages with several annotators that get no draft."""
         if self.double_withheld_share is None:
-            return 0.5 if self.drafts == "learned" and self.has_drafts else 0
+            return UNDRAFTED_DOUBLES if self.drafts == "learned" and self.has_drafts else 0
         return self.double_withheld_share
 
     @property

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from annotator.annotation.design import AnnotationDesign
+from annotator.annotation.design import UNDRAFTED_DOUBLES, AnnotationDesign
+from annotator.core.validation import validate
 from annotator.studies.forms import Heading
 from annotator.web.forms import form_values, read_form
 
@@ -40,4 +41,12 @@ def restarted(values: Values, *, old: Values, new: Values) -> Values:
 def read_design() -> Values:
     design = read_form(AnnotationDesign)
     # The form always names an author of labels.
-    return design if design.get("drafts") == "labels" else design | {"labels": None}
+    if design.get("drafts") != "labels":
+        design["labels"] = None
+    # Unlike a study file, the form withholds every kind of draft unless it is told not to.
+    left_empty = design.get("double_withheld_share") is None
+    if design.get("drafts") == "none":
+        design["double_withheld_share"] = None
+    elif left_empty and validate(AnnotationDesign, design).has_drafts:
+        design["double_withheld_share"] = UNDRAFTED_DOUBLES
+    return design

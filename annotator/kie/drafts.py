@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from annotator.accounts.tables import Organiser
 from annotator.annotation.answers import FieldDraft, Span
 from annotator.annotation.content import contents_of
-from annotator.annotation.design import design_of
+from annotator.annotation.design import UNDRAFTED_DOUBLES, design_of
 from annotator.annotation.document_drafts import by_document
 from annotator.annotation.predictions import store_predictions
 from annotator.core.errors import ConflictError, UserError
@@ -39,6 +39,8 @@ def review_study(session: Session, run: Run, owner: Organiser) -> Study:
     design = {
         "collection": run.collection.name,
         "fields": [{"name": name, "multiple": name in several} for name in _fields(session, run)],
+        "drafts": "predictions",
+        "double_withheld_share": UNDRAFTED_DOUBLES,
     }
     title = free_title(session, _("Review of %(name)s", name=run.name))
     return create_study(session, kind="annotation", title=title, design=design, owners=[owner])

@@ -55,11 +55,12 @@ def annotation_report(study: AnnotationStudy) -> Report:
     shared = {field: shared_pages(current, field) for field in study.fields}
     agreement = _agreement_section(study, shared)
     agreement.add(_contents(study, current))
+    drafted = _shared_drafts_section(study, shared, current)
     structure, disputes = structure_section(study, current), disputes_section(study, shared)
     sections = [
         agreement,
         structure,
-        _shared_drafts_section(study, shared, current),
+        drafted,
         _stages_section(study, shared),
         drafts_section(study, current),
         time_section(study, current),
@@ -69,7 +70,7 @@ def annotation_report(study: AnnotationStudy) -> Report:
         section.blocks = list(map(documents.in_documents, section.blocks))
     findings = [finding for section in sections for finding in section.findings]
     opening = opening_of(
-        " ".join(agreement.findings),
+        " ".join(agreement.findings + drafted.findings),
         agreement if study.annotations else None,
         agreement=[*disputes.findings, *structure.findings],
         people=annotation_people(study, current),

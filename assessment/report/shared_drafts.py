@@ -48,12 +48,14 @@ def finding(split: Split) -> str:
             "Every page with several annotators showed them the same draft, so their agreement "
             "is higher than it might be without."
         )
-    return _(
+    included = _("The agreement includes pages whose annotators saw the same draft.")
+    compared = _(
         "Two annotators gave a field the same answer in %(drafted)s of cases with a shared draft, "
         "and in %(plain)s without.",
         drafted=drafted,
         plain=plain,
     )
+    return f"{included} {compared}"
 
 
 def _same_answers(fields: Sequence[ByPage]) -> Figure:

@@ -16,10 +16,14 @@ def page(name, word, **second):
     ]
 
 
-def section_of(*pages):
+def report_of(*pages):
     annotations = [annotation for both in pages for annotation in both]
     study = AnnotationStudy(facts=Facts(title="T"), fields=["total"], annotations=annotations)
-    sections = annotation_report(study).sections
+    return annotation_report(study)
+
+
+def section_of(*pages):
+    sections = report_of(*pages).sections
     return next((one for one in sections if one.title == "Agreement with and without drafts"), None)
 
 
@@ -42,3 +46,10 @@ def test_a_draft_that_was_withheld_or_that_only_one_saw_is_not_shared():
 def test_it_says_when_there_is_nothing_to_compare_with():
     assert "Every page" in section_of(page("a", 1)).findings[0]
     assert section_of(page("a", 1, withheld=True)) is None
+
+
+def test_the_opening_answer_says_whether_annotators_shared_a_draft():
+    drafted, plain = page("a", 1), page("b", 2, withheld=True)
+    assert "showed them the same draft" in report_of(drafted).opening.answer
+    assert "includes pages whose annotators saw" in report_of(drafted, plain).opening.answer
+    assert "draft" not in report_of(plain).opening.answer

@@ -48,7 +48,11 @@ def _start(collection: Collection, chosen: Mapping[str, str]) -> dict[str, Any]:
 def edit(study: Study) -> ResponseReturnValue:
     require_draft(study)
     start = study.design.root | {"title": study.title, "seed": study.seed}
-    return _form(study, find_collection(db(), design_of(study).collection), start)
+    design = design_of(study)
+    if design.has_drafts:
+        # Left empty, it would mean half, which a study file's silence may not.
+        start["double_withheld_share"] = design.undrafted_doubles
+    return _form(study, find_collection(db(), design.collection), start)
 
 
 def _form(

@@ -223,6 +223,28 @@ def test_the_form_offers_learned_drafts_first(session, client):
     assert design_of(session.get(Study, 2)).undrafted_doubles == 0.25
 
 
+def send_form(client, address, **changes):
+    [choice] = lxml.html.fromstring(client.get(address).text).xpath("//select[@name='drafts']")
+    typed = dict(next(choice.iterancestors("form")).form_values()) | changes
+    assert client.post(address, data=typed).status_code == 302
+
+
+@pytest.mark.parametrize(("drafts", "share"), [("predictions", 0.5), ("rules", 0), ("none", 0)])
+def test_the_form_withholds_any_drafts_on_half_of_the_double_pages(session, client, drafts, share):
+    annotation_study(session)
+    typed = {"fields.0.name": "total", "drafts": drafts}
+    send_form(client, "/annotation/new?collection=pages", **typed)
+    assert design_of(session.get(Study, 2)).undrafted_doubles == share
+
+
+def test_editing_keeps_what_a_study_file_meant(session, client, organiser):
+    design = {"drafts": "predictions", "double_withheld_share": None}
+    study = annotation_study(session, organiser, opened=False, **design)
+    send_form(client, f"/annotation/{study.id}/edit", title="Renamed")
+    session.refresh(study)
+    assert (study.title, design_of(study).undrafted_doubles) == ("Renamed", 0)
+
+
 def test_the_overview_plots_accuracy_and_seconds(session, learn, organiser, client):
     study = learning_study(session, organiser, pages=20)
     [(person, _link)] = annotators(session, study, 1)
