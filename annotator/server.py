@@ -140,7 +140,8 @@ def _load_app(root: Path, database_url: str | None) -> "Flask":
     app = create_app(_open_for_good(root, database_url))
     # What is loaded by now stays for good, so no collection need pause a save to look at it.
     gc.freeze()
-    gc.set_threshold(2000)  # Short pauses, where a command prefers few.
+    # Short pauses, where a command prefers few. Yet one, not dozens, in the save of a long table.
+    gc.set_threshold(20_000)
     return app
 
 

@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
@@ -26,20 +26,36 @@ from assessment.language import gettext as _
 from assessment.statistics.values import is_punctuation
 
 Entry = TypeVar("Entry", bound=FieldAnswer)
+Words = tuple[int, ...]
 
 
 def checked(
-    answer: Mapping[str, Entry], design: AnnotationDesign, content: Content
+    answer: Mapping[str, Entry],
+    design: AnnotationDesign,
+    content: Content,
+    *,
+    earlier: Mapping[str, FieldAnswer] | None = None,
 ) -> dict[str, Entry]:
-    """`answer` as it is stored: with its spans sorted and trimmed, and their words as given."""
+    """`answer` as it is stored: with its spans sorted and trimmed, and their words as given.
+
+    `earlier` has been checked, so the spans that come from it need no second look at their pages.
+    """
     require_fields(answer, design)
+    tidy = {name: _plain_words((earlier or {}).get(name)) for name in answer}
     if len(content.pages) > 1:
         read = (
-            span.words[0] for entry in answer.values() for span in entry.spans if span.words[1:]
+            span.words[0]
+            for name, entry in answer.items()
+            for span in entry.spans
+            if len(span.words) > 1 and span.words not in tidy[name]
         )
-        content.load({content.place_of(word) for word in read if 0 <= word < content.starts[-1]})
+        known = (word for word in read if 0 <= word < content.starts[-1])
+        content.load_texts(set(map(content.place_of, known)))
     fields = [field for field in design.fields if field.name in answer]
-    entries = {field.name: _checked_field(answer[field.name], field, content) for field in fields}
+    entries = {
+        field.name: _checked_field(answer[field.name], field, content, tidy[field.name])
+        for field in fields
+    }
     for name, entry in entries.items():
         spans = entry.spans + entry.secondary
         if not design.corrections and any(span.text or span.corrections for span in spans):
@@ -68,8 +84,18 @@ def fitting(
     return {name: kept[name] for name in design.all_names if name in kept}
 
 
-def _checked_field(entry: Entry, field: FieldSpec, content: Content) -> Entry:
-    spans, secondary = (tidied(kind, field, content) for kind in (entry.spans, entry.secondary))
+def _is_plain(span: Span) -> bool:
+    return not (span.boxes or span.corrections) and span.text is None
+
+
+def _plain_words(entry: FieldAnswer | None) -> set[Words]:
+    return {span.words for span in entry.spans if _is_plain(span)} if entry else set()
+
+
+def _checked_field(entry: Entry, field: FieldSpec, content: Content, tidy: set[Words]) -> Entry:
+    spans, secondary = (
+        tidied(kind, field, content, tidy=tidy) for kind in (entry.spans, entry.secondary)
+    )
     words = [word for span in spans + secondary for word in span.words]
     if entry.status == "ok" and not spans:
         raise UserError(_("%(name)s needs a span, or else another status.", name=field.name))
@@ -111,6 +137,8 @@ def _with_rows_numbered(columns: Mapping[str, Entry]) -> dict[str, Entry]:
     """From 1, in the order of their first words. Rows of drawn boxes alone come last."""
 
     def start(span: Span) -> tuple[float, list[tuple[float, ...]]]:
+        if not span.boxes:
+            return min(span.words), []
         corners = [(drawn.page, drawn.box[1], drawn.box[0]) for drawn in span.boxes]
         return min(span.words, default=math.inf), sorted(corners)
 
@@ -118,7 +146,10 @@ def _with_rows_numbered(columns: Mapping[str, Entry]) -> dict[str, Entry]:
     numbers = {row: n for n, row in enumerate(dict.fromkeys(span.row for span in cells), 1)}
 
     def numbered(entry: Entry) -> Entry:
-        spans = (_with(span, row=numbers[span.row]) for span in entry.spans)
+        spans = (
+            span if span.row == numbers[span.row] else _with(span, row=numbers[span.row])
+            for span in entry.spans
+        )
         return entry.model_copy(update={"spans": tuple(spans)})
 
     return {name: numbered(entry) for name, entry in columns.items()}
@@ -165,12 +196,18 @@ def _checked_links(entry: Entry, kind: LinkSpec, fields: Mapping[str, Entry]) ->
     return entry.model_copy(update={"links": relinked(answer, kind.name).links, "evidence": None})
 
 
-def tidied(spans: Sequence[Span], field: FieldSpec, content: Content) -> tuple[Span, ...]:
+def tidied(
+    spans: Sequence[Span], field: FieldSpec, content: Content, *, tidy: Container[Words] = ()
+) -> tuple[Span, ...]:
+    def in_form(span: Span) -> Span:
+        if span.words in tidy and _is_plain(span):
+            return span
+        return _corrected(_trimmed(span, field, content), content)
+
     filled = (span for span in spans if span.words or span.boxes)
-    spans_in_form = (_corrected(_trimmed(span, field, content), content) for span in filled)
     return tuple(
         sorted(
-            spans_in_form,
+            map(in_form, filled),
             key=lambda span: (sorted(span.words), [(b.page, b.box) for b in span.boxes]),
         )
     )
@@ -199,8 +236,9 @@ def _trimmed(span: Span, field: FieldSpec, content: Content) -> Span:
 
 
 def _may_lose_an_end(words: Sequence[int], content: Content) -> bool:
-    ends = (words[0], words[-1]) if len(words) > 1 else ()
-    return any(is_punctuation(content.words[word].text) for word in ends)
+    if len(words) < 2:
+        return False
+    return is_punctuation(content.text_of(words[0])) or is_punctuation(content.text_of(words[-1]))
 
 
 def _with(span: Span, **parts: object) -> Span:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate
 from typing import Any, Self, overload
 
-from sqlalchemy import Select, exists, func, inspect, select
+from sqlalchemy import JSON, Select, exists, func, inspect, select, type_coerce
 from sqlalchemy.orm import InstrumentedAttribute, Session, aliased, object_session, undefer
 
 from annotator.annotation.design import AnnotationDesign
@@ -25,6 +25,7 @@ class Content:
         self.name, self.pages = name, pages
         #: The index of each page's first word, and then the number of words.
         self.starts = [0, *accumulate(counts or [page.word_count for page in pages])]
+        self._texts: dict[int, list[str]] = {}
 
     @classmethod
     def of_page(cls, page: Page) -> Self:
@@ -46,17 +47,30 @@ class Content:
         """A page that had no words at the opening may have been given some since."""
         return self.pages[place].words if self.word_count(place) else []
 
-    def load(self, places: Iterable[int]) -> None:
-        """Fetch the words of these pages with one query, in place of one for each."""
-        pages = [self.pages[place] for place in places]
-        wanted = [page.id for page in pages if "words" in inspect(page).unloaded]
-        if len(wanted) > 1 and (session := object_session(pages[0])):
-            query = select(Page).where(Page.id.in_(wanted))
-            session.scalars(query.options(undefer(Page.words))).all()
+    def text_of(self, word: int) -> str:
+        place = self.place_of(word)
+        page, index = self.pages[place], word - self.starts[place]
+        texts = self._texts.get(page.id)
+        return texts[index] if texts else page.words[index].text
+
+    def load_texts(self, places: Iterable[int]) -> None:
+        """With one query. Keeping a long document's boxes too would take most of a save's time."""
+        wanted = [number for number in self._unloaded(places) if number not in self._texts]
+        if len(wanted) > 1 and (session := object_session(self.pages[0])):
+            query = select(Page.id, type_coerce(Page.words, JSON)).where(Page.id.in_(wanted))
+            for number, stored in session.connection().execute(query):
+                self._texts[number] = [word[0] for word in stored]
 
     def all_words(self) -> list[Word]:
-        self.load(places := range(len(self.pages)))
+        wanted = self._unloaded(places := range(len(self.pages)))
+        if len(wanted) > 1 and (session := object_session(self.pages[0])):
+            query = select(Page).where(Page.id.in_(wanted))
+            session.scalars(query.options(undefer(Page.words))).all()
         return [word for place in places for word in self.words_on(place)]
+
+    def _unloaded(self, places: Iterable[int]) -> list[int]:
+        pages = (self.pages[place] for place in places)
+        return [page.id for page in pages if "words" in inspect(page).unloaded]
 
 
 class _Words(Sequence[Word]):

@@ -30,7 +30,7 @@ _STATES = select(Assignment.state).filter_by(item_id=bindparam("item"))
 _HISTORY = (
     select(Judgment)
     .join(Judgment.assignment)
-    .where(Assignment.item_id == bindparam("item"))
+    .where(Assignment.item_id == bindparam("item"), Judgment.id != bindparam("known"))
     .options(contains_eager(Judgment.assignment))
     .order_by(Judgment.id)
 )
@@ -56,8 +56,12 @@ class ItemStanding(NamedTuple):
         return max((judgment.id for judgment in self.judgments), default=0)
 
 
-def standing(session: Session, design: AnnotationDesign, item: Item) -> ItemStanding:
-    history = session.scalars(_HISTORY, {"item": item.id}).all()
+def standing(
+    session: Session, design: AnnotationDesign, item: Item, new: Judgment | None = None
+) -> ItemStanding:
+    """A `new` judgment is not read back, which for a long table takes as long as its checks."""
+    history = [*session.scalars(_HISTORY, {"item": item.id, "known": new.id if new else 0})]
+    history += [new] if new else []
     judgments = list({judgment.assignment_id: judgment for judgment in history}.values())
     rivals = [judgment.answer for judgment in judgments if not judgment.skipped]
     ruling = session.scalar(_NEWEST_RULING, {"item": item.id})
@@ -74,12 +78,14 @@ def standing(session: Session, design: AnnotationDesign, item: Item) -> ItemStan
     return ItemStanding(judgments, ruling, list(settled), rivals, agreed, disputed)
 
 
-def settle(session: Session, design: AnnotationDesign, item: Item) -> None:
+def settle(
+    session: Session, design: AnnotationDesign, item: Item, new: Judgment | None = None
+) -> None:
     """Bring the item's places, state and gold up to date with its judgments."""
     states = session.scalars(_STATES, {"item": item.id}).all()
     item.taken = sum(state in HOLDING for state in states)
     item.revision += 1
-    now = standing(session, design, item)
+    now = standing(session, design, item, new)
     answered = [judgment for judgment in now.judgments if not judgment.skipped]
     has_enough = now.ruling or item.referred or len(answered) >= max(item.wanted, 1)
     if "reopened" in states or not has_enough:

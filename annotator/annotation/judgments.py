@@ -75,7 +75,7 @@ def decided(
     session: Session, design: AnnotationDesign, item: Item, answer: Answer, asked: Sequence[str]
 ) -> Answer:
     """The fields that were asked for, checked against the page. None of them may be missing."""
-    given = checked(answer, design, content_of(session, design, item))
+    given = checked(answer, design, content_of(session, design, item), earlier=item.draft)
     if missing := [name for name in asked if name not in given]:
         raise UserError(_("Select the words of %(name)s, or mark it absent.", name=missing[0]))
     return {name: given[name] for name in asked}
@@ -105,7 +105,8 @@ def append(
     session.add(judgment)
     assignment.state = "skipped" if judgment.skipped else "answered"
     assignment.expires_at = assignment.reopened = None
-    settle(session, design, assignment.item)
+    session.flush()
+    settle(session, design, assignment.item, judgment)
 
 
 def newest_judgment(session: Session, assignment: Assignment) -> Judgment | None:

@@ -40,7 +40,7 @@ def same_marks(a: FieldAnswer | None, b: FieldAnswer | None) -> bool:
     """Whether two checked answers say the same, whatever their evidence."""
     if a is None or b is None:
         return a is b
-    return _marks(a) == _marks(b)
+    return a is b or _marks(a) == _marks(b)
 
 
 def _marks(entry: FieldAnswer) -> tuple[object, ...]:

@@ -81,7 +81,7 @@ class RunKind:
         return []
 
     def stamp(self, session: Session, run: Run) -> int:
-        """A number that changes whenever finished pages lose something, as they do in an erasure."""
+        """A number that changes whenever finished pages lose something, as in an erasure."""
         return 0
 
     def figures(self, session: Session, run: Run) -> Mapping[str, object]:

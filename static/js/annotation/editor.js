@@ -126,7 +126,7 @@ function render() {
   const citesNext = setup.evidence && uncited(work).some((f) => !work.citing || f !== work.field);
   write(element("#save span"), sentence(citesNext ? "cite-next" : "save"));
   frame.classList.toggle("drawing", selection.drawing);
-  overlay.repaint();
+  if (!busy) overlay.repaint();
 }
 
 /** @param {Work} work Another field has come into hand. */

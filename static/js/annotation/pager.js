@@ -35,7 +35,7 @@ export class Pager {
     this.#scans = new Map(first ? [[0, Promise.resolve(first)]] : []);
     element("#pager").hidden = count < 2;
     if (count < 2) return;
-    menu.replaceChildren(...Array.from({ length: count }, () => new Option()));
+    menu.length = count;
     this.#loadAround(0);
   }
 

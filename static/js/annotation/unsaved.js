@@ -32,5 +32,10 @@ export function recall(token) {
 
 /** @param {string} token */
 export function forget(token) {
-  if (recall(token) && !inMemory.delete(token)) localStorage.removeItem(PREFIX + token);
+  inMemory.delete(token);
+  try {
+    localStorage.removeItem(PREFIX + token);
+  } catch {
+    // A browser that refuses storage has nothing in it.
+  }
 }
