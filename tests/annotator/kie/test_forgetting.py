@@ -37,7 +37,7 @@ def work(session, study):
 
 
 @pytest.fixture
-def _model(blindmark, tmp_path):
+def _model(home, blindmark, tmp_path):
     tagger_of().save(tmp_path / "base")
     blindmark("model", "kie", tmp_path / "base", "--name", "m")
 
