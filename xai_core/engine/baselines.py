@@ -17,6 +17,8 @@ class Baseline:
     failed: bool = False
     values: deque[tuple[str, Tensor]] = field(default_factory=deque)
     is_lent: bool = False
+    is_exact: bool = True
+    """Whether it must round as the image's pass does, to equal it where the image is black."""
 
     def pair(self, place: str, x: Tensor) -> Tensor | None:
         """Keep x while recording; afterwards, hand over its counterpart to be used up."""

@@ -101,7 +101,7 @@ class Recorder(Interceptor):
 
         is_convolution = func is torch.conv2d and x.dim() == 4
         kernel = convolutions.plain(*args[1:], **kwargs) if is_convolution else None
-        if kernel and self._baseline.recording:
+        if kernel and self._baseline.recording and not self._baseline.is_exact:
             return convolve_once(operation, kernel, x)
         if not (x.requires_grad and torch.is_grad_enabled()):
             return None

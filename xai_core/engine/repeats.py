@@ -12,7 +12,10 @@ _LEAST_PRODUCTS = 256  # For a value of the input. With fewer, comparing rows ta
 
 
 def convolve_once(operation: Operation, kernel: Kernel, x: Tensor) -> Tensor:
-    """`operation(x)`, a convolution like `kernel`, with the rows that repeat computed once."""
+    """`operation(x)`, a convolution like `kernel`, with the rows that repeat computed once.
+
+    It may round differently, as the way of convolving depends on the input's size.
+    """
     rows = x[0].permute(1, 2, 0)
     is_costly = kernel.weight[:, 0].numel() >= _LEAST_PRODUCTS
     if not (is_costly and len(x) == 1 and x.is_cpu and rows.is_contiguous()):

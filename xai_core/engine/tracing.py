@@ -94,11 +94,12 @@ class Trace:
         return self._forward(batch)
 
     def _find_baseline(self, batch: Tensor) -> None:
-        key = (self.model, batch.shape, batch.stride(), frozenset(self._layers))
+        has_black = bool(batch[0].abs().sum(0).min() == 0)
+        key = (self.model, batch.shape, batch.stride(), frozenset(self._layers), has_black)
         if self._last and (kept := self._last.find(key)):
             self._baseline = kept
             return
-        self._baseline.recording = True
+        self._baseline = Baseline(recording=True, is_exact=has_black)
         # Nothing is run back through this pass, so autograd need keep nothing.
         with torch.autograd.graph.saved_tensors_hooks(lambda _: None, lambda _: batch):
             self._baseline.failed = not _is_finite(self._forward(torch.zeros_like(batch)))

@@ -53,6 +53,15 @@ def test_a_wide_unet_in_float32():
         assert torch.equal(ours[key] == 0, values == 0), key
 
 
+def test_deeplift_is_exactly_zero_where_the_image_is_its_baseline():
+    image = page(96, 64)
+    image[:, 60:] = 0
+    model = ready(Chain(conv(3, 32), nn.ReLU(), conv(32, 32), nn.ReLU(), conv(32, 4))).float()
+    for _, values in explain(model, image.float(), methods=["deeplift"], layers=["body.2"]):
+        assert values[:60].any()
+        assert not values[62:].any()
+
+
 def test_a_unets_encoder_and_input():
     layers = ["input", "enc.0.0", "enc.2.1", "pool.1", "bottleneck", "up.1", "dec.2.2"]
     assert_equals_captum(ready(build_unet("l-unet", 3)), layers, methods=[*UNRULED, "deeplift"])
