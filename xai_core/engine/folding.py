@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils._pytree import tree_leaves
 from torch.utils.weak import WeakIdKeyDictionary
 
 from xai_core.engine import stems
@@ -29,6 +30,10 @@ def _weights(func: Function, args: Sequence[Any]) -> _Weights | None:
     return (args[1], args[2]) if is_fixed else None
 
 
+def _tensors(values: object) -> list[Tensor]:
+    return [x for x in tree_leaves(values) if isinstance(x, Tensor)]
+
+
 class _Survey(Interceptor):
     """Finds each normalisation that is given a convolution's output, and the ReLU after it."""
 
@@ -37,20 +42,27 @@ class _Survey(Interceptor):
         self.uses: Counter[int] = Counter()
         self.found: list[tuple[Any, _Weights, Sequence[Tensor], Mapping[str, Any]]] = []
         self.rectified: dict[int, tuple[Any, Any]] = {}
-        self._norms: Any = WeakIdKeyDictionary()
+        #: How many calls read the output of each weight's or mean's layer. Unlike the graph, this
+        #: knows of a comparison or a `detach`.
+        self.reads: Counter[int] = Counter()
+        self._layers: Any = WeakIdKeyDictionary()
 
     def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         result = func(*args, **kwargs)
+        if _tensors(result):
+            read = [x for x in _tensors((args, kwargs)) if x is not result]
+            self.reads.update(self._layers[x] for x in read if x in self._layers)
         if weights := _weights(func, args):
             self.uses[id(weights[0])] += 1
+            self._layers[result] = id(weights[0])
             notes(result)["weights"] = weights
         elif func is functional.batch_norm and not kwargs["training"]:
             self.uses[id(args[1])] += 1
             if weights := notes(args[0]).get("weights"):
                 self.found.append((args[0].grad_fn, weights, args[1:3], kwargs))
-                self._norms[result] = id(args[1])
-        elif func is functional.relu and args[0] in self._norms and result is not args[0]:
-            self.rectified[self._norms[args[0]]] = args[0].grad_fn, result.grad_fn
+                self._layers[result] = id(args[1])
+        elif func is functional.relu and args[0] in self._layers and result is not args[0]:
+            self.rectified[self._layers[args[0]]] = args[0].grad_fn, result.grad_fn
         return result
 
 
@@ -67,14 +79,17 @@ class Folding(Interceptor):
         self._spare: Any = WeakIdKeyDictionary()
         survey, audit = in_fastest_layout(lambda copy: _surveyed(model, copy), batch)
         for node, (weight, bias), (mean, variance), norm in survey.found:
-            if survey.uses[id(weight)] == survey.uses[id(mean)] == audit.readers(node) == 1:
+            runs_once = survey.uses[id(weight)] == survey.uses[id(mean)] == 1
+            if runs_once and survey.reads[id(weight)] == audit.readers(node) == 1:
                 fused, shift = nn.utils.fuse_conv_bn_weights(
                     weight, bias, mean, variance, norm["eps"], norm["weight"], norm["bias"]
                 )
                 self._folded[id(weight)] = fused.to(memory_format=torch.channels_last), shift
                 self._skipped.add(id(mean))
         self._before_relu = {
-            norm for norm, nodes in survey.rectified.items() if _is_last_use(audit, *nodes)
+            norm
+            for norm, nodes in survey.rectified.items()
+            if survey.reads[norm] == 1 and _is_last_use(audit, *nodes)
         }
 
     def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:

@@ -49,6 +49,16 @@ def kept_for_the_gradient(x, _):
     return functional.relu(x.tanh_())
 
 
+def compared_afterwards(x, _):
+    return functional.relu(x) + (x < 0)
+
+
+def detached_before(x, image):
+    kept = x.detach()
+    x += image
+    return functional.relu(x) + kept
+
+
 class Block(nn.Module):
     def __init__(self, rest):
         super().__init__()
@@ -60,12 +70,20 @@ class Block(nn.Module):
         return self.rest(self.norm(self.convolution(image)), image).mean((2, 3))
 
 
-@pytest.mark.parametrize(
-    "rest", [added_first, read_again, rectified_for_nothing, kept_for_the_gradient]
-)
-def test_folding_changes_neither_logits_nor_gradients(rest):
+class Gated(Block):
+    def forward(self, image):
+        x = self.convolution(image)
+        return (self.norm(x) * (x > 0)).mean((2, 3))
+
+
+RESTS = [added_first, read_again, rectified_for_nothing, kept_for_the_gradient]
+RESTS += [compared_afterwards, detached_before]
+
+
+@pytest.mark.parametrize(("kind", "rest"), [*((Block, rest) for rest in RESTS), (Gated, None)])
+def test_folding_changes_neither_logits_nor_gradients(kind, rest):
     torch.manual_seed(0)
-    model, image = Block(rest).double(), torch.randn(1, 3, 8, 8, dtype=torch.float64)
+    model, image = kind(rest).double(), torch.randn(1, 3, 8, 8, dtype=torch.float64)
 
     def run():
         leaf = image.clone().requires_grad_()
