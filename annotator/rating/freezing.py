@@ -46,7 +46,10 @@ def freeze(
     )
     wanted = [
         Wanted(
-            showing, pages[showing.offer.page], Look(reveals=showing.reveals, **look), drawn.slots
+            showing,
+            pages[showing.offer.page],
+            Look(reveals=showing.reveals, enlarged=True, **look),
+            drawn.slots,
         )
         for drawn, (look, _expected) in zip(sample.items, controls, strict=True)
         for showing in drawn.slots

@@ -18,10 +18,13 @@ _PAGE_SIDE = 2400
 _LEGIBLE_SIDE = 900
 
 
-def page_picture(session: Session, explanation_id: int, numeral: int | None) -> bytes:
+def page_picture(
+    session: Session, explanation_id: int, numeral: int | None, *, enlarged: bool
+) -> bytes:
     """A JPEG without metadata. With a `numeral`, it carries an attention check's instruction."""
     page = session.get_one(Page, session.get_one(Explanation, explanation_id).page_id)
-    return _page(home_of(session), page.image, _instruction(numeral) if numeral else None)
+    instruction = _instruction(numeral) if numeral else None
+    return _page(home_of(session), page.image, instruction, enlarged=enlarged)
 
 
 def paint_check(image: Image.Image, numeral: int | None) -> None:
@@ -39,14 +42,13 @@ def _instruction(numeral: int) -> str:
 
 
 @lru_cache(maxsize=KEPT)
-def _page(home: Home, name: str, instruction: str | None) -> bytes:
+def _page(home: Home, name: str, instruction: str | None, *, enlarged: bool) -> bytes:
     with Image.open(home.files.path(name)) as stored:
         stored.draft("RGB", (_PAGE_SIDE, _PAGE_SIDE))
         image = stored.convert("RGB")
     image.info.clear()
     image.thumbnail((_PAGE_SIDE, _PAGE_SIDE))
-    # An instruction needs room, and a check must not be told by its size.
-    if max(image.size) < _LEGIBLE_SIDE:
+    if (enlarged or instruction) and max(image.size) < _LEGIBLE_SIDE:
         image = ImageOps.contain(image, (_LEGIBLE_SIDE, _LEGIBLE_SIDE))
     if instruction is not None:
         _write(image, instruction)

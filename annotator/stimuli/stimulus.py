@@ -36,6 +36,8 @@ class Look(BaseModel, frozen=True):
     noise: int | None = None
     #: The answer that an attention check asks for. It is painted, so that no script can read it.
     numeral: int | None = None
+    #: Whether a small page gets the size that a check's words need, so that sizes tell nothing.
+    enlarged: bool = False
 
 
 class ShownSlot(BaseModel):
@@ -93,7 +95,8 @@ class Stimulus(ABC):
     @classmethod
     def picture(cls, session: Session, explanation_id: int, look: Variant, part: str) -> bytes:
         """A JPEG or a PNG."""
-        return page_picture(session, explanation_id, look.read(Look).numeral)
+        own = look.read(Look)
+        return page_picture(session, explanation_id, own.numeral, enlarged=own.enlarged)
 
     def explanations(self, slots: Sequence[Wanted]) -> Iterator[tuple[int, Explanation]]:
         """Each slot's index with its explanation, page by page, and only a few at a time."""

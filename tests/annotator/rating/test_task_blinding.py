@@ -51,7 +51,9 @@ def test_a_decisions_check_has_the_steps_and_sizes_of_any_trial_and_counts_once(
     pictures = [rater.image(position, "page").data for position in range(10)]
     assert pictures[::2] == pictures[1::2]
     assert len({Image.open(io.BytesIO(picture)).size for picture in pictures}) == 1
-    assert sorted(conduct_of(study_records(session, study).judgments).checks) == [False, True]
+    judgments = study_records(session, study).judgments
+    [conduct] = conduct_of(judgments, judgments["rater"].present)
+    assert sorted(conduct.checks) == [False, True]
 
 
 def test_the_seal_of_a_task_with_one_step_holds_whatever_the_browser_claims(
