@@ -3,7 +3,6 @@
 The work is the whole protocol, with evidence, for five fields of a page that fills its window.
 """
 
-import resource
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import Any
@@ -14,9 +13,9 @@ from benchmarks import harness
 from benchmarks.allocator import keep_pages
 from benchmarks.kie import rates
 from benchmarks.kie.outside import outside_the_model
+from benchmarks.kie.peak import peak_megabytes
 from benchmarks.kie.sides import Sides, Timing, agreement
-from benchmarks.kie.subject import BASE, SMALL, TINY, Size, full_page, page_of, tagger_of, truth_of
-from xai_core.kie.evaluation import evaluate
+from benchmarks.kie.subject import BASE, SMALL, TINY, Size, tagger_of, varied
 from xai_core.kie.options import Protocol
 from xai_core.kie.windows import windows_of
 
@@ -61,9 +60,9 @@ def estimate(quick: bool) -> dict[str, Any]:
 def _end_to_end(size: Size, protocol: Protocol) -> dict[str, Any]:
     """Both sides by the clock, beside what the estimate's prices make of the same passes."""
     keep_pages()
-    sides = Sides(tagger_of(size), protocol)
+    sides = Sides(varied(tagger_of(size)), protocol)
     ours, theirs = sides.blindmark(), sides.baseline()
-    prices = rates.prices(sides.tagger, rounds=3)
+    prices = rates.prices(sides.tagger, rounds=2)
     priced = {
         "blindmark": rates.priced(ours.passes, prices["blindmark"]),
         "baseline": rates.priced(theirs.passes, prices["baseline"]),
@@ -79,7 +78,7 @@ def whole(quick: bool) -> dict[str, Any]:
 
 def check(quick: bool) -> dict[str, Any]:
     """A few minutes' test of the prices. So short a protocol shares few passes, and gains less."""
-    protocol = Protocol(methods=["integrated_gradients"], levels=["word"], steps=6)
+    protocol = Protocol(methods=["integrated_gradients"], levels=["word"], steps=2)
     return {"check": _end_to_end(SMALL if quick else BASE, protocol)}
 
 
@@ -87,19 +86,9 @@ def overhead(quick: bool) -> dict[str, Any]:
     return {"overhead": outside_the_model(1 if quick else 5)}
 
 
-def _peak_megabytes(quick: bool) -> float:
-    """On pages that fill a batch, and a window. More steps or words add batches, not memory."""
-    protocol = Protocol(methods=["integrated_gradients", "rollout_span"], levels=["word"], steps=3)
-    tagger = tagger_of(SMALL if quick else BASE)
-    for page in (page_of(120), full_page(tagger)):
-        truth = {"date": truth_of(tagger, page)["date"]}
-        evaluate(tagger, page, truth, protocol=protocol)
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-
 def memory(quick: bool) -> dict[str, Any]:
     with ProcessPoolExecutor(1, get_context("spawn")) as alone:
-        return {"peak_memory_mb": alone.submit(_peak_megabytes, quick).result()}
+        return {"peak_memory_mb": alone.submit(peak_megabytes, quick).result()}
 
 
 if __name__ == "__main__":

@@ -55,6 +55,13 @@ def full_page(tagger: Tagger) -> Page:
     return page_of(len(windows_of(tagger, page_of(200))[0].words))
 
 
+def varied(tagger: Tagger) -> Tagger:
+    """A deep random model gives every word one label. With its logits centred, it finds spans."""
+    [window] = windows_of(tagger, full_page(tagger))
+    tagger.model.classifier.bias -= tagger(*window.batch()).logits[0].mean(0)
+    return tagger
+
+
 def truth_of(tagger: Tagger, page: Page) -> dict[str, Gold]:
     """Gold by which the model has one field wrong, as a tuned one might.
 
