@@ -1,4 +1,4 @@
-"""A caller's settings and records as plain JSON values."""
+"""A caller's names, settings and records as plain values."""
 
 import json
 import os
@@ -7,12 +7,21 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from annotator.api.runs import Run
+from annotator.classification.batches import naming
 from annotator.core.errors import UserError
+from annotator.core.names import clean_name
 from annotator.studies.settings_text import read_toml
 from assessment.files.text import read_text
 
 #: The settings of a study file, or its path.
 Design: TypeAlias = Mapping[str, Any] | str | os.PathLike[str]
+#: Something with an item for each input: a list, an array, a tensor or a pandas Series.
+Each: TypeAlias = Any
+
+
+def name_from(given: object, argument: str) -> str:
+    with naming(argument):
+        return clean_name(given if isinstance(given, str) else "")
 
 
 def as_json(value: object, name: str) -> str:
