@@ -1,7 +1,7 @@
 """What a rating study can find, and which of its figures it cannot give, before anyone works."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -93,16 +93,28 @@ def obstacles_of(design: RatingDesign, basis: Basis, seed: int) -> list[str]:
     except FitError as error:
         return [*obstacles, _("The primary contrast will have no interval: %(why)s.", why=error)]
     if confounded := forecast.confounded():
-        obstacles.append(
-            _(
-                "What is compared also differs in: %(factors)s. The report cannot say which makes "
-                "the difference.",
-                factors=", ".join(_(FACTOR_NAMES.get(f, f)) for f in confounded),
-            )
-        )
+        obstacles.append(" ".join(_to_separate(design, aim, confounded)))
     if design.protocol.primary and not forecast.is_enough(design.raters, aim.effect):
         obstacles.append(" ".join(_to_power(aim, basis, power)))
     return obstacles
+
+
+def _to_separate(design: RatingDesign, aim: Aim, confounded: Sequence[str]) -> Iterator[str]:
+    """What else differs between the two levels, and what would part it from them."""
+    yield _(
+        "What is compared also differs in: %(factors)s. The report cannot say which makes the "
+        "difference.",
+        factors=", ".join(_(FACTOR_NAMES.get(f, f)) for f in confounded),
+    )
+    if {"method", "layer", "model"}.intersection(confounded):
+        yield _("To separate them, use runs that explain both sides alike in that respect.")
+    elif aim.primary.factor == "method" and not design.paired:
+        yield _(
+            "To separate them, show each prediction under every method (paired), or draw more "
+            "items."
+        )
+    else:
+        yield _("To separate them, draw more items.")
 
 
 def _to_power(aim: Aim, basis: Basis, power: float) -> Iterator[str]:

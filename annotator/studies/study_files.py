@@ -136,7 +136,11 @@ def _schema(settings: dict[str, Any]) -> dict[str, Any]:
     """The keys that every study has, with those of the file's kind."""
     given = (str(value) for key, value in settings.items() if spelled(key, ["kind"]) == "kind")
     if (kind := spelled(next(given, ""), KINDS)) not in KINDS:
-        raise UserError(_('kind: this is required, and is "annotation" or "rating".'))
+        message = _(
+            'kind: this is required, and is "annotation" or "rating". Every task that judges '
+            'explanations has the kind "rating", and its name, such as "pairwise", as the protocol.'
+        )
+        raise UserError(message)
     schema = lifecycle(kind).Design.model_json_schema()
     schema["properties"] |= StudyFile.model_json_schema()["properties"]
     return schema

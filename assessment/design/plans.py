@@ -89,6 +89,13 @@ class Design(Frozen, Completion):
             return {**TASKS.load(task).defaults, **given} if task in TASKS else given
         changes = dict(protocol)
         name = str(changes.pop("preset"))
+        if name.strip().lower() == "rating":
+            raise ValueError(
+                _(
+                    "A rating has a protocol for each kind of run: plausibility for classifiers, "
+                    "heatmap for segmentation and rubric for field extraction."
+                )
+            )
         if (preset := presets().get(name.strip().lower())) is None:
             raise ValueError(
                 _(

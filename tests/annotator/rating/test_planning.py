@@ -135,6 +135,7 @@ def test_methods_with_layers_of_their_own_and_verdicts_without_truth_are_told(
     study = draft(session, organiser, paired=False, protocol="rubric")
     first, second = plan_of(blindmark, study)["obstacles"]
     assert ("no ground truth" in first, "also differs in: layer" in second) == (True, True)
+    assert "use runs that explain both sides alike" in second
 
 
 def test_opening_freezes_the_drafts_very_preregistration(
