@@ -24,9 +24,23 @@ from xai_core.classification.sweep import explain
 _SETTINGS = ("top", "layer", "seed", *MethodSettings.model_fields)
 
 
+def read_inputs(inputs: Any) -> Sequence[Any]:
+    if getattr(inputs, "ndim", 4) != 4:
+        raise UserError(
+            f"inputs should have the shape (N, C, H, W), and has {tuple(inputs.shape)}. "
+            "Give one image as inputs[None], and grey images as inputs[:, None]."
+        )
+    return items_of(inputs, "inputs")
+
+
 def read_settings(methods: Iterable[str], settings: Mapping[str, Any]) -> Explaining:
     if unknown := [key for key in settings if key not in _SETTINGS]:
-        raise UserError(f"There is no setting “{unknown[0]}”. There are: {', '.join(_SETTINGS)}.")
+        raise UserError(
+            f"There is no setting “{unknown[0]}”. There are: {', '.join(_SETTINGS)}. "
+            "The true classes are `truths`, and the names of all classes `classes`."
+        )
+    if isinstance(settings.get("layer"), torch.nn.Module):
+        raise UserError("layer should be the module's name, as in model.named_modules().")
     with naming("methods"):
         named = [methods] if isinstance(methods, str) else methods
         chosen = [choose(str(method), METHODS) for method in named]
@@ -35,7 +49,7 @@ def read_settings(methods: Iterable[str], settings: Mapping[str, Any]) -> Explai
 
 def explained_cases(
     model: Any,
-    inputs: Any,
+    inputs: Sequence[Any],
     pages: Inputs,
     asked: Explaining,
     *,
@@ -47,9 +61,10 @@ def explained_cases(
     if not isinstance(model, torch.nn.Module):
         raise UserError(f"model should be a torch.nn.Module, and is a {type(model).__name__}.")
     count = len(pages.names)
-    tensors = items_of(inputs, "inputs", count)
+    if len(inputs) != count:
+        raise UserError(f"There are {len(inputs)} inputs and {count} images. Give one for each.")
     with naming("inputs[0]"):
-        class_count = len(predict(model, tensors[0]))
+        class_count = len(predict(model, inputs[0]))
     names = _class_names(classes, class_count)
     truths = [None] * count if truths is None else items_of(truths, "truths", count)
     truths = [read_label(truths[i], f"truths[{i}]", names) for i in range(count)]
@@ -60,7 +75,7 @@ def explained_cases(
             with naming(f"inputs[{position}]"):
                 sweep = explain(
                     model,
-                    tensors[position],
+                    inputs[position],
                     methods=asked.methods,
                     top=asked.top,
                     truth=None if truth is None else names.index(truth),

@@ -10,7 +10,6 @@ from annotator.api.columns import EDGES, by_titles
 from annotator.api.plain import Each, name_from
 from annotator.api.runs import Run
 from annotator.classification import from_memory
-from annotator.classification.batches import items_of
 from annotator.classification.bringing import bring_run
 from annotator.classification.from_memory import Arguments, Inputs
 from annotator.classification.labels import read_classes
@@ -122,16 +121,17 @@ class RunMaker:
 
         The other arguments are as in `add_explanations`.
         """
-        from annotator.api.explaining import explained_cases, read_settings
+        from annotator.api.explaining import explained_cases, read_inputs, read_settings
 
         name = name_from(name, "name")
         collection = None if collection is None else name_from(collection, "collection")
         with self._connection.call() as session:
-            inputs = items_of(inputs, "inputs")
+            inputs = read_inputs(inputs)
+            shown = inputs if images is None else images
             cases = explained_cases(
                 model,
                 inputs,
-                from_memory.image_inputs(inputs if images is None else images, names),
+                from_memory.image_inputs(shown, names),
                 read_settings(methods, settings),
                 classes=classes,
                 truths=truths,

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def speaking(language: str) -> AbstractContextManager[None]:
-    """Inside the block, `assessment` writes its reports in this language: "en" or "ko"."""
+    """Inside the block, reports are written in this language: "en" or "ko"."""
     if language not in translations.LANGUAGES:
         known = ", ".join(translations.LANGUAGES)
         raise UserError(f"language: “{language}” is not one of {known}.")

@@ -18,6 +18,7 @@ from annotator.runs import tables
 from annotator.runs.export import scores_csv
 from annotator.runs.operations import count_explanations, finished_pages
 from annotator.runs.reports import log_export, run_report
+from assessment.language import current_language
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -47,8 +48,9 @@ class Run:
             log_export(session, run)
             return frame_of(scores_csv(session, run))
 
-    def report(self, language: str = "en") -> Report:
-        """The tables of `blindmark run show`."""
+    def report(self, language: str | None = None) -> Report:
+        """The tables of `blindmark run show`, by default in English or as `speaking` says."""
+        language = language or current_language()
         with self._stored() as (session, run), speaking(language):
             report = run_report(session, run, site=home_of(session).address, whole=True)
             raw = report.raw()

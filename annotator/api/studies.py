@@ -32,7 +32,7 @@ from annotator.studies.kinds import lifecycle
 from annotator.studies.opening import open_study
 from annotator.studies.operations import close_study, settle
 from annotator.studies.study_files import revise_from_settings
-from assessment.language import N_
+from assessment.language import N_, current_language
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -100,7 +100,7 @@ class Study:
 
     def people(self) -> "DataFrame":
         """Whose link is whose: each one's pseudonym, name and role, and whether they finished."""
-        import pandas as pd
+        from annotator.api.people import People
 
         links = self.links
         with self._stored() as (session, study):
@@ -108,7 +108,7 @@ class Study:
                 (p.pseudonym, p.known_as, p.role, bool(p.finished_at), links.get(p.pseudonym))
                 for p in participants.participants_of(session, study)
             ]
-        return pd.DataFrame(rows, columns=["pseudonym", "name", "role", "finished", "link"])
+        return People(rows, columns=["pseudonym", "name", "role", "finished", "link"])
 
     def _links(self, session: Session, invited: Invited) -> dict[str, str]:
         self._tokens |= {person.id: token for person, token in invited}
@@ -177,8 +177,9 @@ class Study:
             [content] = export_report(session, study, ["raw.csv"])
         return frame_of(content)
 
-    def report(self, language: str = "en") -> Report:
-        """It is as blind as the study is."""
+    def report(self, language: str | None = None) -> Report:
+        """It is as blind as the study is. By default it is in English, or as `speaking` says."""
+        language = language or current_language()
         with self._stored() as (session, study), speaking(language):
             report = study_report(session, study, site=home_of(session).address)
             if language != "en":
@@ -206,7 +207,7 @@ class Study:
         if summary.undecided:
             warn(
                 f"Fields left undecided, as they have no value or it matches no words on the page: "
-                f"{summary.undecided}. In gold(), they have the status “undecided”."
+                f"{summary.undecided}. A page on which no field is decided gets no gold."
             )
         return asdict(summary)
 

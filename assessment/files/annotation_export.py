@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from assessment.files.csv_export import write_csv
-from assessment.files.tables import Table, natural_order, to_number
+from assessment.files.tables import Table, natural_order, to_number, to_truth
 from assessment.language import gettext as _
 from assessment.records import Annotation, AnnotationStudy, Facts, FieldRecord, SpanRecord
 from assessment.statistics.spans import STATUSES, same_answer
@@ -52,7 +52,7 @@ def read_raw(table: Table) -> AnnotationStudy:
                 answers[key][row["field"]] = _read_answer(row)
         except (ValueError, TypeError):
             raise table.error(_("the row is not as Blindmark exports it."), row=number) from None
-        if row["simulated"] == "yes":
+        if to_truth(row["simulated"]):
             simulated.add(row["annotator"])
         if row.get("group"):
             groups[row["field"]] = row["group"]
@@ -139,8 +139,8 @@ def _read_revision(row: dict[str, str], fields: dict[str, FieldRecord]) -> Annot
         revision=int(row["revision"]),
         guideline=int(row["guideline"]),
         seconds=to_number(row["seconds"]),
-        skipped=row["skipped"] == "yes",
-        flagged=row["flagged"] == "yes",
+        skipped=bool(to_truth(row["skipped"])),
+        flagged=bool(to_truth(row["flagged"])),
         note=row["note"],
     )
 

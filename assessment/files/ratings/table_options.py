@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -61,6 +61,7 @@ class TableOptions:
     def __post_init__(self) -> None:
         for name in _LISTS.split():
             object.__setattr__(self, name, listed(getattr(self, name)))
+        object.__setattr__(self, "scale", _scale_text(self.scale))
         for name, known in _CHOICES.items():
             if (chosen := getattr(self, name)) is not None:
                 check_choice(name, chosen, known)
@@ -70,6 +71,15 @@ class TableOptions:
                 raise AssessmentError(cause, "layout")
             if getattr(self, name):
                 object.__setattr__(self, "layout", kind)
+
+
+def _scale_text(scale: object) -> str | None:
+    """Python's callers may give the answers as a list, or their scores as a dict."""
+    if isinstance(scale, Mapping):
+        return joined(f"{label}={score}" for label, score in scale.items())
+    if isinstance(scale, Iterable) and not isinstance(scale, str):
+        return joined(map(str, scale))
+    return None if scale is None else str(scale)
 
 
 def check_choice(name: str, chosen: str, known: Sequence[str]) -> None:

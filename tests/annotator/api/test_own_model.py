@@ -46,7 +46,10 @@ def test_the_top_classes_and_the_truth_get_captums_maps(bm, session, model):
     ("changes", "message"),
     [
         ({"images": None}, r"images\[0\] has values from -"),
-        ({"images": IMAGES[:2]}, "inputs has the length 3"),
+        ({"images": IMAGES[:2]}, "3 inputs and 2 images"),
+        ({"inputs": INPUTS[0]}, r"\(N, C, H, W\), and has \(3, 32, 48\)"),
+        ({"layer": torch.nn.Tanh()}, "the module's name"),
+        ({"labels": [0, 1, 2]}, "true classes are `truths`"),
         ({"images": IMAGES[:, :, :32]}, r"inputs\[0\].*stretch"),
         ({"classes": CLASSES[:4]}, "gives 5 classes, and `classes` names 4"),
         ({"truths": [0, 1, 5]}, r"truths\[2\]: there is no class 5"),

@@ -12,7 +12,9 @@ from annotator.api.frames import frame_of
 from annotator.audit.tables import Event
 from annotator.studies import opening
 from annotator.team.operations import add_organiser
+from assessment.files.annotation_export import COLUMNS, read_raw
 from assessment.files.csv_export import write_csv
+from assessment.files.tables import read_table
 from tests.factories.classification import classifier_run, images
 from tests.factories.rating import ClientRater
 
@@ -255,3 +257,62 @@ def test_agreement_on_a_frame_shows_in_a_notebook_in_either_language():
     assert '<html lang="ko">' in html.unescape(shown)
     with pytest.raises(ValueError, match="not a ndarray"):
         assessment.analyse_ratings(frame.to_numpy())
+
+
+def test_flags_are_boolean_and_the_frame_is_analysed_as_its_file_is(study, join, tmp_path):
+    assert study.judgments().correct.dtype == "boolean"
+    for link in study.links.values():
+        rate(join, link)
+    study.close()
+    study.report().save(file := tmp_path / "raw.csv")
+    judgments, exported = study.judgments(), pd.read_csv(file)
+    assert judgments.correct.dropna().tolist() == (exported.correct.dropna() == "yes").tolist()
+    assert judgments.simulated.tolist() == [False] * len(exported)
+    by_frame, by_file = (assessment.compare_ratings(t, by="correct") for t in (judgments, file))
+    assert by_frame.figures["means"] == by_file.figures["means"]
+
+
+def test_links_are_shown_whole(study):
+    links = [*study.links.values(), *study.invite(70).values()]
+    for people in study.people(), study.people()[["name", "link"]]:
+        assert all(link in repr(people) and link in people._repr_html_() for link in links)
+
+
+def test_a_report_follows_the_language_spoken(bm, study):
+    with speaking("ko"):
+        reports = [study.report(), bm.run("classes").report(), study.report("en")]
+    in_korean = ['lang="ko"' in html.unescape(report._repr_html_()) for report in reports]
+    assert in_korean == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("guess", "remedy"),
+    [({"kind": "pairwise"}, "as the protocol"), ({"protocol": "Rating"}, "heatmap for segment")],
+)
+def test_a_task_named_in_the_wrong_place_is_shown_the_right_one(bm, session, guess, remedy):
+    classifier_run(session, pages=8, rivals=0)
+    with pytest.raises(UserError, match=remedy):
+        bm.create_study(DESIGN | guess)
+
+
+@pytest.mark.parametrize(
+    ("scale", "text", "answers"),
+    [
+        (range(1, 6), "1..5", [1, 2, 5]),
+        (["low", "so, so", "high"], 'low,"so, so",high', ["low", "so, so", "high"]),
+        ({"a": 0, "b": 0.6, "c": 1}, "a=0,b=0.6,c=1", ["a", "b", "c"]),
+    ],
+)
+def test_a_scale_may_be_a_list_or_a_dict(scale, text, answers):
+    frame = pd.DataFrame({"kim": answers * 2, "lee": answers + answers[::-1]})
+    given, spelled = (assessment.analyse_ratings(frame, raters="*", scale=s) for s in (scale, text))
+    assert given.figures == spelled.figures
+
+
+def test_an_annotation_export_keeps_its_flags_through_a_frame():
+    row = {"page": "a", "annotator": "P1", "revision": 1, "guideline": 1, "seconds": 2}
+    row |= {"simulated": "yes", "skipped": "yes", "flagged": "no"}
+    frame = frame_of(write_csv(COLUMNS, [[row.get(column) for column in COLUMNS]]))
+    read = read_raw(read_table(frame.to_csv(index=False).encode(), name="raw.csv"))
+    [annotation] = read.annotations
+    assert (read.facts.simulated, annotation.skipped, annotation.flagged) == ({"P1"}, True, False)
