@@ -69,9 +69,9 @@ def truth_of(tagger: Tagger, page: Page) -> dict[str, Gold]:
     """
     spans = {field: each.span for field, each in predict(tagger, page).items()}
     taken = {word for span in spans.values() for word in span}
-    free = (word for word in range(len(page.words)) if word not in taken)
+    untaken_first = iter(sorted(range(len(page.words)), key=taken.__contains__))
     wrong = next(field for field in FIELDS if spans[field])
     return {
-        field: Gold([span if span and field != wrong else (next(free),)])
+        field: Gold([span if span and field != wrong else (next(untaken_first),)])
         for field, span in spans.items()
     }
