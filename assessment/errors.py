@@ -27,7 +27,3 @@ class AssessmentError(ValueError):
 
 class FitError(ArithmeticError):
     """A model cannot be fitted. The message is the reason, as a clause."""
-
-
-class UnsolvedError(FitError):
-    """The search for a model's variances broke down."""

@@ -28,9 +28,7 @@ def claim(
     in_log_odds: bool = False,
 ) -> str:
     """`names` gives what the reader calls each level."""
-    is_clear = contrast.is_clear(planned=planned)
-    if is_clear and (contrast.estimate or 0) < 0:
-        contrast = contrast.reversed()
+    contrast = contrast.upright()
     values = {
         "a": names[contrast.a],
         "b": names[contrast.b],
@@ -47,7 +45,7 @@ def claim(
             **values,
         )
     values["p"] = _p_text(contrast, planned=planned)
-    if is_clear:
+    if contrast.is_clear(planned=planned):
         return _("%(a)s is above %(b)s, by %(by)s (%(p)s).", **values)
     return _("%(a)s and %(b)s do not differ clearly: the difference is %(by)s (%(p)s).", **values)
 
@@ -75,7 +73,7 @@ def summary(comparison: Comparison, names: Mapping[str, str], *, percent: bool =
     if comparison.reason:
         return _("No difference can be tested: %(reason)s.", reason=comparison.reason)
     if not clear:
-        largest = largest.reversed() if (largest.estimate or 0) < 0 else largest
+        largest = largest.upright()
         return _(
             "None of the %(all)d differences is clear; the largest, %(a)s minus %(b)s, is %(by)s "
             "(%(p)s).",

@@ -65,7 +65,7 @@ def evidence(primary: Headline) -> Section:
     section.add(Dots("primary", title, _("Mean"), rows, include=ends))
 
     contrasts = sorted(
-        (c.reversed() if (c.estimate or 0) < 0 else c for c in comparison.contrasts),
+        (c.upright() for c in comparison.contrasts),
         key=lambda c: ({c.a, c.b} != set(planned), not c.is_clear(), -(c.estimate or 0)),
     )
     title = _("Differences by %(factor)s", factor=heading)

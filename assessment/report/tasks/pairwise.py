@@ -117,7 +117,7 @@ def preference_sections(
 
     planned = [plan.first, plan.second] if plan else []
     contrasts = sorted(
-        (c.reversed() if (c.estimate or 0) < 0 else c for c in ranking.contrasts),
+        (c.upright() for c in ranking.contrasts),
         key=lambda c: ({c.a, c.b} != set(planned), not c.is_clear(), -(c.estimate or 0)),
     )
     ranked = replace(_comparison(given, ranking), contrasts=contrasts)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from scipy.special import stdtr, stdtridf, stdtrit
 
-from assessment.errors import FitError, UnsolvedError
+from assessment.errors import FitError
 from assessment.language import gettext as _
 from assessment.statistics.figures import JUDGMENTS, Figure
 from assessment.statistics.inference.formula import Formula, Observations, formula_of, most_df
@@ -51,6 +51,10 @@ class Contrast:
         estimate = None if self.estimate is None else -self.estimate
         interval = self.interval and (-self.interval[1], -self.interval[0])
         return replace(self, a=self.b, b=self.a, estimate=estimate, interval=interval)
+
+    def upright(self) -> "Contrast":
+        """With the higher level first."""
+        return self.reversed() if (self.estimate or 0) < 0 else self
 
     def figure(self, *, percent: bool = False) -> Figure:
         return Figure(
@@ -120,20 +124,22 @@ def compare(judgments: Observations, model: Model = "linear") -> Comparison:
     weights = [own[a] - own[b] for a, b in pairs]
     try:
         most = most_df(judgments)
+        if formula.adjusted and formula.tells_pages_apart():
+            if not formula.is_balanced(len(levels)):
+                raise FitError(
+                    _(
+                        "no two pages are alike in class and the other factors, "
+                        "so more pages are needed"
+                    )
+                )
+            # The other factors then favour no level, and count as the pages' own variance.
+            return compare(replace(judgments, others={}, covariates={}), model)
         fit = fit_linear(judgments.scores, formula.fixed, list(formula.terms.values()))
         dfs = [min(fit.degrees_of_freedom(row), most) for row in weights]
         if model == "ordinal":
             return _ordinal(blank, judgments, formula, weights, dfs)
     except FitError as error:
-        reason = str(error)
-        if isinstance(error, UnsolvedError) and formula.tells_pages_apart():
-            if formula.is_balanced(len(levels)):
-                # The other factors then favour no level, and count as the pages' own variance.
-                return compare(replace(judgments, others={}, covariates={}), model)
-            reason = _(
-                "no two pages are alike in class and the other factors, so more pages are needed"
-            )
-        return _without_fit(blank, judgments, formula, weights, reason)
+        return _without_fit(blank, judgments, formula, weights, str(error))
     means = [_mean(fit, row, n, most, judgments.bounds) for row, n in zip(own, counts, strict=True)]
     width = judgments.bounds and judgments.bounds[1] - judgments.bounds[0]
     tested = _tested(blank, weights, dfs, fit.coefficients, fit.covariance, width)

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from assessment.errors import FitError, UnsolvedError
+from assessment.errors import FitError
 from assessment.language import gettext as _
 from assessment.statistics.inference.absorption import Absorbed, AbsorbedSolver
 from assessment.statistics.inference.formula import Fixed
@@ -136,7 +136,7 @@ def fit_linear(scores: Floats, fixed: Fixed, terms: Sequence[Ints]) -> LinearFit
         free = point.variances > 2 * floor
         expected = point.expected_information(np.flatnonzero(free[:-1]))
     except np.linalg.LinAlgError:
-        raise UnsolvedError(_("the model's equations cannot be solved for these scores")) from None
+        raise FitError(_("the model's equations cannot be solved for these scores")) from None
     curvature = (2 * point.average_information() - expected)[np.ix_(free, free)]
     covariance, slopes = point.covariance()
     return LinearFit(
@@ -183,7 +183,7 @@ def _descend(point: Evaluated, floor: Floats) -> Evaluated:
                 return point
             break
         point = trial
-    raise UnsolvedError(_("the model's variances do not settle"))
+    raise FitError(_("the model's variances do not settle"))
 
 
 def _bounded_step(curvature: Floats, gradient: Floats, lowest: Floats) -> Floats:

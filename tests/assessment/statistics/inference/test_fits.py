@@ -211,7 +211,7 @@ def test_a_pilot_whose_arms_share_pages_of_distinct_classes_has_an_interval():
 
 
 def test_a_pilot_whose_levels_have_pages_of_their_own_classes_asks_for_more_pages():
-    [reason] = {pilot.reason for pilot in pilots(lambda _rater, page: page % 2)} - {""}
+    [reason] = {pilot.reason for pilot in pilots(lambda _rater, page: page % 2)}
     assert "more pages are needed" in reason
 
 
