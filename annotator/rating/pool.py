@@ -103,7 +103,8 @@ def pool_of(session: Session, runs: Sequence[Run], design: RatingDesign) -> Pool
         for *row, run_id, document, candidates in session.execute(query)
     ]
     barred, blank = unratable_in(session, runs)
-    barred = _twins(fitting) | barred
+    if design.once_per_prediction:
+        barred = _twins(fitting) | barred
     pool = [offer for offer in fitting if offer.id not in barred]
     if not pool:
         raise UserError(_("The runs hold no explanation that fits the design and can be rated."))
