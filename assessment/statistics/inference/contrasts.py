@@ -53,8 +53,8 @@ class Contrast:
         return replace(self, a=self.b, b=self.a, estimate=estimate, interval=interval)
 
     def upright(self) -> "Contrast":
-        """With the higher level first."""
-        return self.reversed() if (self.estimate or 0) < 0 else self
+        """With the higher level first, unless only rounding tells them apart."""
+        return self.reversed() if round(self.estimate or 0, 12) < 0 else self
 
     def figure(self, *, percent: bool = False) -> Figure:
         return Figure(
