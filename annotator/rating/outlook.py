@@ -95,7 +95,8 @@ def obstacles_of(design: RatingDesign, basis: Basis, seed: int) -> list[str]:
     if confounded := forecast.confounded():
         obstacles.append(" ".join(_to_separate(design, aim, confounded)))
     if design.protocol.primary and not forecast.is_enough(design.raters, aim.effect):
-        obstacles.append(" ".join(_to_power(aim, basis, power)))
+        needed = forecast.raters_needed(aim.effect)
+        obstacles.append(" ".join(_to_power(aim, basis, power, needed)))
     return obstacles
 
 
@@ -117,7 +118,7 @@ def _to_separate(design: RatingDesign, aim: Aim, confounded: Sequence[str]) -> I
         yield _("To separate them, draw more items.")
 
 
-def _to_power(aim: Aim, basis: Basis, power: float) -> Iterator[str]:
+def _to_power(aim: Aim, basis: Basis, power: float, needed: int | None) -> Iterator[str]:
     """How far the power falls short, and what would make up for it."""
     yield _(
         "The power to find a difference of %(effect)g is %(power)s, where 80%% is usual.",
@@ -125,7 +126,6 @@ def _to_power(aim: Aim, basis: Basis, power: float) -> Iterator[str]:
         power=percentage(power),
     )
     layout, crowd = basis.layout, crowd_for(aim.design, basis.layout)
-    needed = aim.forecast(layout).raters_needed(aim.effect)
     if needed:
         yield _("With this sample, that takes %(needed)d raters.", needed=needed)
     if needed and needed <= crowd:

@@ -64,12 +64,8 @@ def evidence(primary: Headline) -> Section:
     rows = [(names[key], means[key]) for key in levels]
     section.add(Dots("primary", title, _("Mean"), rows, include=ends))
 
-    contrasts = sorted(
-        (c.upright() for c in comparison.contrasts),
-        key=lambda c: ({c.a, c.b} != set(planned), not c.is_clear(), -(c.estimate or 0)),
-    )
     title = _("Differences by %(factor)s", factor=heading)
-    ranked = replace(comparison, contrasts=contrasts)
+    ranked = comparison.ranked(planned)
     section.add(
         differences_grid("primary", title, ranked, names, percent=percent, planned=planned or None)
     )

@@ -19,9 +19,8 @@ def deliberately(action):
     def act(locator, *args, **options):
         locator.wait_for(state="attached")
         locator.page.wait_for_load_state()
-        locator.page.wait_for_function(
-            FORGET_LAST_PRESS
-        )  # Unlike `evaluate`, it outlives a reload.
+        # Unlike `evaluate`, this outlives a reload.
+        locator.page.wait_for_function(FORGET_LAST_PRESS)
         result = action(locator, *args, **options)
         locator.page.wait_for_load_state()
         return result

@@ -116,11 +116,7 @@ def preference_sections(
     section.add(Dots("win-shares", _("Win shares"), _("Win share"), shares, 0.5, (0, 1)))
 
     planned = [plan.first, plan.second] if plan else []
-    contrasts = sorted(
-        (c.upright() for c in ranking.contrasts),
-        key=lambda c: ({c.a, c.b} != set(planned), not c.is_clear(), -(c.estimate or 0)),
-    )
-    ranked = replace(_comparison(given, ranking), contrasts=contrasts)
+    ranked = _comparison(given, ranking).ranked(planned)
     named = _("Differences of strength, in log odds")
     section.add(differences_grid("differences", named, ranked, names, planned=planned or None))
     rows: list[list[Cell]] = [

@@ -93,6 +93,14 @@ class Comparison:
                 return contrast if contrast.a == a else contrast.reversed()
         return None
 
+    def ranked(self, planned: Sequence[str]) -> "Comparison":
+        """With its contrasts upright: the planned one first, then the clear, then the largest."""
+        contrasts = sorted(
+            (contrast.upright() for contrast in self.contrasts),
+            key=lambda c: ({c.a, c.b} != set(planned), not c.is_clear(), -(c.estimate or 0)),
+        )
+        return replace(self, contrasts=contrasts)
+
     def formula(self, names: Mapping[str, str]) -> str:
         """As R writes it. `names` replaces any of score, factor, rater, page and item."""
         random = (f"(1 | {term_name(term, names)})" for term in self.terms)
