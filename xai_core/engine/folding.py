@@ -11,13 +11,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.utils._pytree import tree_leaves
 from torch.utils.weak import WeakIdKeyDictionary
 
 from xai_core.engine import stems
 from xai_core.engine.auditing import Audit
 from xai_core.engine.inference import in_fastest_layout, own_logits
-from xai_core.engine.steps import Function, Interceptor, notes
+from xai_core.engine.steps import Function, Interceptor, notes, tensors_in
 
 _Weights = tuple[Tensor, Tensor | None]
 
@@ -28,10 +27,6 @@ def _weights(func: Function, args: Sequence[Any]) -> _Weights | None:
         return None
     is_fixed = all(part is None or isinstance(part, nn.Parameter) for part in args[1:3])
     return (args[1], args[2]) if is_fixed else None
-
-
-def _tensors(values: object) -> list[Tensor]:
-    return [x for x in tree_leaves(values) if isinstance(x, Tensor)]
 
 
 class _Survey(Interceptor):
@@ -49,8 +44,8 @@ class _Survey(Interceptor):
 
     def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         result = func(*args, **kwargs)
-        if _tensors(result):
-            read = [x for x in _tensors((args, kwargs)) if x is not result]
+        if tensors_in(result):
+            read = [x for x in tensors_in((args, kwargs)) if x is not result]
             self.reads.update(self._layers[x] for x in read if x in self._layers)
         if weights := _weights(func, args):
             self.uses[id(weights[0])] += 1

@@ -16,7 +16,16 @@ from xai_core.engine import convolutions, steps
 from xai_core.engine.baselines import Baseline
 from xai_core.engine.pooling import MaxPool
 from xai_core.engine.repeats import convolve_once
-from xai_core.engine.steps import Function, Interceptor, Operation, Rule, Switch, notes, step
+from xai_core.engine.steps import (
+    Function,
+    Interceptor,
+    Operation,
+    Rule,
+    Switch,
+    notes,
+    step,
+    tensors_in,
+)
 from xai_core.engine.upsampling import upsampled
 
 # For these, the secant from zero is the slope.
@@ -35,11 +44,6 @@ _SUMS = {
 _CASTS = {"expand_as", "reshape_as", "to", "type_as", "view_as"}
 
 
-def _tensors(values: Iterable[object]) -> list[Tensor]:
-    flat = (x for value in values for x in (value if isinstance(value, list | tuple) else [value]))
-    return [x for x in flat if isinstance(x, Tensor)]
-
-
 class Recorder(Interceptor):
     """Replaces backward steps downstream of the tapped layers, and notes where each was made."""
 
@@ -55,7 +59,7 @@ class Recorder(Interceptor):
 
     def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         name = func.__name__.strip("_")
-        sources = _tensors(args[:1] if name in _CASTS else [*args, *kwargs.values()])
+        sources = tensors_in(args[:1] if name in _CASTS else [*args, *kwargs.values()])
         varying = [x for x in sources if x in self._from_image or x.requires_grad]
         if not varying or name.endswith("_like") or name.startswith("new_"):
             return func(*args, **kwargs)
@@ -67,7 +71,7 @@ class Recorder(Interceptor):
             result = func(*args, **kwargs)
         along = args[1] if len(args) > 1 else kwargs.get("dim")
         joins_channels = name == "cat" and isinstance(along, int) and along == 1
-        for output in _tensors([args[0] if name == "setitem" else result]):
+        for output in tensors_in([args[0] if name == "setitem" else result]):
             # Only until the next operation, so that neither the whole nor a part has changed.
             self._joined = (output, sources) if joins_channels else None
             self._from_image[output] = True
@@ -77,7 +81,7 @@ class Recorder(Interceptor):
 
     def claim(self, values: Iterable[object]) -> None:
         """Put down to the running layer what it made unseen, by an autograd function of its own."""
-        for x in _tensors(values):
+        for x in tensors_in(values):
             notes(x).setdefault("layer", self.running[-1])
 
     def _note(self, output: Tensor, name: str, *, mixes: bool, written: bool) -> None:

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 from torch.autograd.graph import GradientEdge
 from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves
 
 Rule = Literal["gradient", "deeplift", "lrp"]
 Function = Callable[..., Any]
@@ -77,6 +78,11 @@ def run_back(
         tuple(starts), tuple(gradients), True, False, tuple(ends), True, accumulate_grad=False
     )
     return found
+
+
+def tensors_in(values: object) -> list[Tensor]:
+    """However deep they lie in lists, tuples and dictionaries."""
+    return [x for x in tree_leaves(values) if isinstance(x, Tensor)]
 
 
 def notes(x: Tensor) -> dict[str, Any]:
