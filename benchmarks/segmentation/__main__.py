@@ -25,18 +25,17 @@ def _differences(ours: Maps, theirs: Maps) -> dict[str, float]:
     return {"median": float(np.median(shares)), "largest": float(np.max(shares))}
 
 
-def _compare(architecture: str, size: tuple[int, int], *, quick: bool) -> dict[str, Any]:
-    def side(name: str) -> Any:
-        return apart(f"sides:{name}", architecture, size, CLASSES, quick=quick)
-
-    (ours, our_maps), (theirs, their_maps) = side("blindmark_at_best"), side("captum_at_best")
+def _at_their_best(architecture: str, size: tuple[int, int], *, quick: bool) -> dict[str, Any]:
+    (ours, our_maps), (theirs, their_maps) = (
+        apart(f"sides:{side}_at_best", architecture, size, CLASSES, quick=quick)
+        for side in ("blindmark", "captum")
+    )
     differences = _differences(our_maps, their_maps)
     if not quick:
         exact = apart("exactness:largest_difference", architecture, CLASSES, quick=quick)
         differences["float64"] = exact
     for name, found in differences.items():
         assert found < TOLERANCES[name], f"{architecture}'s maps are not Captum's: {differences}"
-    cold, their_cold = side("blindmark_as_it_comes"), side("captum_as_it_comes")
     return {
         "page": "{}x{}".format(*size),
         "speedup": theirs["sweep_s"] / ours["sweep_s"],
@@ -44,10 +43,20 @@ def _compare(architecture: str, size: tuple[int, int], *, quick: bool) -> dict[s
         "blindmark": ours,
         "captum": theirs,
         "difference": differences,
+    }
+
+
+def _compare(architecture: str, size: tuple[int, int], *, quick: bool) -> dict[str, Any]:
+    figures = _at_their_best(architecture, size, quick=quick)
+    ours, theirs = (
+        apart(f"sides:{side}_as_it_comes", architecture, size, CLASSES, quick=quick)
+        for side in ("blindmark", "captum")
+    )
+    return figures | {
         "as_they_come": {
-            "speedup": their_cold["sweep_s"] / cold["sweep_s"],
-            "blindmark": cold,
-            "captum": their_cold,
+            "speedup": theirs["sweep_s"] / ours["sweep_s"],
+            "blindmark": ours,
+            "captum": theirs,
         },
         "whole_run": apart("whole_run:measure", architecture, size, CLASSES, quick=quick),
     }
@@ -64,6 +73,10 @@ def standard(quick: bool) -> dict[str, Any]:
         "s_unet": _compare("s-unet", (80, 112) if quick else (192, 288), quick=quick)
         | {"note": note}
     }
+
+
+def narrow(quick: bool) -> dict[str, Any]:
+    return {"narrow": _at_their_best("narrow", (128, 192) if quick else (384, 512), quick=quick)}
 
 
 def metrics(quick: bool) -> dict[str, Any]:
@@ -84,5 +97,11 @@ def large(quick: bool) -> dict[str, Any]:
 
 if __name__ == "__main__":
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
-    parts = {"l-unet": light, "s-unet": standard, "metrics": metrics, "large-page": large}
+    parts = {
+        "l-unet": light,
+        "s-unet": standard,
+        "narrow": narrow,
+        "metrics": metrics,
+        "large-page": large,
+    }
     harness.main(parts, quick=["l-unet", "s-unet", "metrics"])

@@ -29,6 +29,8 @@ Size = tuple[int, int]
 _LAYERS = list(PAPER_LAYERS)
 # The classes of each of Captum's calls. The first call warms it, and the fastest counts.
 _CALLS = ((0, 1), (0, 1), (0,), (1,))
+# More than Captum's heap grows to.
+_HEAP_BYTES_A_PIXEL, _LARGEST_HEAP = 100_000, 8 * 10**9
 
 
 def sweep(model: nn.Module, image: Tensor, last: LastBaseline | None = None) -> Maps:
@@ -53,8 +55,12 @@ class _Captum:
                 self.maps[method, layer, index] = values.numpy()
 
 
+def _prepare_heap(size: Size) -> bool:
+    return keep_pages(ready=min(_HEAP_BYTES_A_PIXEL * size[0] * size[1], _LARGEST_HEAP))
+
+
 def blindmark_at_best(architecture: str, size: Size, classes: int) -> tuple[Figures, Maps]:
-    kept = keep_pages()
+    kept = _prepare_heap(size)
     model, image = at_best(unet(architecture, classes), page(*size))
     maps = sweep(model, image)
     assert len(maps) == len(LAYER_METHODS) * len(_LAYERS) * classes, "A class is not predicted."
@@ -68,7 +74,7 @@ def blindmark_at_best(architecture: str, size: Size, classes: int) -> tuple[Figu
 
 def captum_at_best(architecture: str, size: Size, classes: int) -> tuple[Figures, Maps]:
     """Each method counts at its fastest for a class, whether that is in a batch or alone."""
-    keep_pages()
+    _prepare_heap(size)
     captum = _Captum(*at_best(unet(architecture, classes), page(*size)))
     best, batches = {}, {}
     for method in LAYER_METHODS:
