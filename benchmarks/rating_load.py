@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks.harness import spread
 from benchmarks.live import RefusedError, Visitor
 
-_PARTS = ("page", "negative", "positive", "outline")
+_PARTS = ("page", "negative", "positive", "outline", "top")
 
 
 class HttpRater(Visitor):

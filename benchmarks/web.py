@@ -35,6 +35,12 @@ Figures = dict[str, Any]
 
 _PASSWORD = "for this benchmark only"
 _ORGANISER_PAGES = ("rating", "rating/practice", "people", "log", "settings", "report")
+_DISTINCTION: dict[str, Any] = {
+    "protocol": {"preset": "distinction", "ask_confidence": False},
+    "practice": 0,
+    "break_every": 0,
+    "background": [],
+}
 
 # From the key's own time stamp to the frame after the one that holds the next page image.
 _PAINT_PROBE = """() => {
@@ -126,19 +132,35 @@ def paint(quick: bool) -> Figures:
 
 def four_maps(quick: bool) -> Figures:
     """A distinction's trials: the next one's painting, and the saves of 20 raters."""
-    protocol = {"preset": "distinction", "ask_confidence": False}
-    design: dict[str, Any] = {"protocol": protocol, "practice": 0, "break_every": 0}
-    design |= {"background": []}
     with _scratch() as session:
         run = class_run(session, pages=80, size=(640, 960))
-        _opened, [token] = opened_study(session, run, people=1, items=70, **design)
+        _opened, [token] = opened_study(session, run, people=1, items=70, **_DISTINCTION)
         times, _script = _paints(session, token, 15 if quick else 60)
     with _scratch() as session:
         run = class_run(session, pages=1000, size=(32, 32))
-        _opened, tokens = opened_study(session, run, people=20, items=990, **design)
+        _opened, tokens = opened_study(session, run, people=20, items=990, **_DISTINCTION)
         with _seated(session, tokens) as raters:
             crowd = load(raters, 5 if quick else 10)
     return {"four_maps": {"key_to_paint": spread(times), "saves": crowd}}
+
+
+def small_pages(quick: bool) -> Figures:
+    """The same on pages that are enlarged, and a slot's five pictures when first asked for."""
+    figures, count = {}, 10 if quick else 40
+    for width, height in (224, 224), (96, 128):
+        with _scratch() as session:
+            run = class_run(session, pages=count + 10, size=(width, height))
+            _opened, tokens = opened_study(session, run, people=2, items=count + 5, **_DISTINCTION)
+            with _seated(session, tokens[:1]) as [rater]:
+                served = []
+                for position in range(count):
+                    started = time.perf_counter()
+                    rater.fetch_images(rater.items[position])
+                    served.append(1000 * (time.perf_counter() - started))
+                    rater.exchange([rater.next_answer()])
+            times, _script = _paints(session, tokens[1], count)
+        figures[f"{width}x{height}"] = {"pictures": spread(served), "key_to_paint": spread(times)}
+    return {"small_pages": figures}
 
 
 def _paints(session: Session, token: str, count: int) -> tuple[list[float], int]:
@@ -250,5 +272,5 @@ def _memory(server: Server) -> Iterator[tuple[float, float]]:
 
 
 if __name__ == "__main__":
-    parts = (saves, paint, four_maps, large_study, human_pace, million, stall, start)
+    parts = (saves, paint, four_maps, small_pages, large_study, human_pace, million, stall, start)
     main({part.__name__: part for part in parts}, quick=["saves", "paint", "start"])

@@ -17,7 +17,7 @@ from annotator.core.json_columns import Variant
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, Run
 from annotator.segmentation.pictures import load_map, load_prediction, load_region
-from annotator.stimuli.page_picture import KEPT, check_box, encoded
+from annotator.stimuli.page_picture import KEPT, encoded
 from annotator.stimuli.stimulus import Freezing, Look, ShownSlot, Stimulus, Wanted
 from assessment.language import gettext as _
 from xai_core.maps.control import smooth_noise
@@ -25,7 +25,6 @@ from xai_core.maps.postprocess import clip, normalise
 from xai_core.maps.render import Levels, Region, map_layer, outline_layer, quantise, smoothly
 
 _MAP_SIDE = 1280
-_ZERO = 127  # the byte that stands for a map's level 0
 
 
 class MapLook(Look, frozen=True):
@@ -116,9 +115,6 @@ def draw_overlays(stored: Levels, region: Region | None, look: MapLook) -> dict[
     halves = {"positive": levels.clip(min=0), "negative": levels.clip(max=0)}
     layers = {v: map_layer(half, size, view=v, palette=look.palette) for v, half in halves.items()}
     layers["outline"] = outline_layer(np.zeros((1, 1), bool) if region is None else region, size)
-    if look.numeral is not None:
-        for part, layer in layers.items():
-            layer.paste(0 if part == "outline" else _ZERO, check_box(size))
     return {part: encoded(layer, "PNG", compress_level=1) for part, layer in layers.items()}
 
 

@@ -16,7 +16,7 @@ from annotator.formats.images import read_image
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation
 from annotator.stimuli.classified import Classified, is_drawn
-from annotator.stimuli.page_picture import KEPT, encoded, paint_check
+from annotator.stimuli.page_picture import KEPT, encoded
 from annotator.stimuli.stimulus import Freezing, Look, ShownSlot, Wanted
 from assessment.language import gettext as _
 from xai_core.maps.control import smooth_noise
@@ -80,9 +80,6 @@ class FinishedPicture(Classified):
             return super().picture(session, explanation_id, look, part)
         if part == "page" or own.reveals != "explanation":
             return encoded(Image.new("RGB", (8, 8), "white"), "JPEG")
-        if own.numeral:
-            # Its instruction is in the reader's language, so it is not kept.
-            return _finished.__wrapped__(home_of(session), explanation_id, own)
         return _finished(home_of(session), explanation_id, own)
 
 
@@ -97,7 +94,6 @@ def _finished(home: Home, explanation_id: int, look: PictureLook) -> bytes:
             ground = read_image(page) if look.has_input else Image.new("L", look.size, 255)
             image = _decoy(ImageOps.contain(ground, look.size), look.noise)
     image = ImageOps.pad(image.convert("RGB"), look.size, color="white")
-    paint_check(image, look.numeral)
     return encoded(image, "JPEG", quality=90)
 
 

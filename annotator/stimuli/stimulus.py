@@ -34,9 +34,9 @@ class Look(BaseModel, frozen=True):
     reveals: Reveals = "explanation"
     #: A decoy's explanation is noise from this seed.
     noise: int | None = None
-    #: The answer that an attention check asks for. It is painted, so that no script can read it.
+    #: The answer that an attention check asks for. Only the top layer shows it.
     numeral: int | None = None
-    #: Whether a small page gets the size that a check's words need, so that sizes tell nothing.
+    #: Whether a small page is enlarged before it is compressed, so that no JPEG blocks show.
     enlarged: bool = False
 
 
@@ -95,8 +95,7 @@ class Stimulus(ABC):
     @classmethod
     def picture(cls, session: Session, explanation_id: int, look: Variant, part: str) -> bytes:
         """A JPEG or a PNG."""
-        own = look.read(Look)
-        return page_picture(session, explanation_id, own.numeral, enlarged=own.enlarged)
+        return page_picture(session, explanation_id, enlarged=look.read(Look).enlarged)
 
     def explanations(self, slots: Sequence[Wanted]) -> Iterator[tuple[int, Explanation]]:
         """Each slot's index with its explanation, page by page, and only a few at a time."""

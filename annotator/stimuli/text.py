@@ -5,29 +5,24 @@ import random
 import re
 from collections.abc import Sequence
 
-from PIL import Image
 from pydantic import JsonValue
-from sqlalchemy.orm import Session
 
 from annotator.classification.loading import load_levels
 from annotator.classification.records import PageNotes
-from annotator.core.json_columns import Variant
 from annotator.runs.tables import Explanation
 from annotator.stimuli.classified import Classified, peak_of
-from annotator.stimuli.page_picture import encoded, paint_check
-from annotator.stimuli.stimulus import Freezing, Look, ShownSlot, Wanted
+from annotator.stimuli.stimulus import Freezing, ShownSlot, Wanted
 from xai_core.maps.render import PALETTES
 
 _SHADES = 10
 # The script's type, in the slot's pixels.
 _FONT, _LINE, _MARGIN = 24, 42, 32
 _LEAST_SIZE = 480, 200
-_CHECK_SIZE = 960, 400
 
 
 class MarkedText(Classified):
     name = "text"
-    parts = ("check",)
+    parts = ()
 
     def freeze_one(self, slot: Wanted, explanation: Explanation) -> Freezing:
         pieces = explanation.run_page.summary.read(PageNotes).pieces
@@ -50,13 +45,6 @@ class MarkedText(Classified):
         noise = [rng.gauss() for _token in range(count)]
         peak = max(map(abs, noise))
         return [value / peak for value in noise]
-
-    @classmethod
-    def picture(cls, session: Session, explanation_id: int, look: Variant, part: str) -> bytes:
-        """Every slot has this layer, which is clear unless it holds an attention check."""
-        layer = Image.new("LA", _CHECK_SIZE)
-        paint_check(layer, look.read(Look).numeral)
-        return encoded(layer, "PNG", compress_level=1)
 
 
 def _size(text: str) -> tuple[int, int]:

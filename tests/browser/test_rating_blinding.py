@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 import pytest
 from sqlalchemy import select, update
@@ -90,8 +91,11 @@ def test_a_raters_browser_learns_nothing_but_tokens_and_pixels(session, new_page
     images = [(url, headers) for url, headers, _body in traffic if re.search(r"/P1/.*/", url)]
     parts = ("page", "positive", "negative", "outline") if kind == "maps" else ("page",)
     assert {url.split("/", 6)[-1] for url, _headers in images} == {
-        f"{item['token']}/0/{part}" for item in items for part in parts
+        f"{item['token']}/0/{part}" for item in items for part in (*parts, "top")
     }
+    tops = [(headers, body) for url, headers, body in traffic if url.endswith("/top")]
+    assert len({headers["content-length"] for headers, _body in tops}) == 1
+    assert sorted(Counter(body for _headers, body in tops).values()) == [1, 10]
     varying = {"content-length", "content-type", "date"}
     [fixed] = {frozenset((k, v) for k, v in h.items() if k not in varying) for _url, h in images}
     assert not {"etag", "last-modified", "content-disposition"} & dict(fixed).keys()

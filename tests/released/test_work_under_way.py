@@ -73,7 +73,7 @@ def test_a_rater_gets_the_same_items_and_pictures(home, join, expected, protocol
             if old["role"] != "check":
                 assert np.array_equal(now, before), picture.name
             elif picture.suffix == ".png":
-                # Across its middle, a check now has a sentence where the release had a numeral.
+                # The release cut a hole for a numeral in the middle, where a layer now covers it.
                 quarter = len(before) // 4
                 assert np.array_equal(now[:quarter], before[:quarter]), picture.name
         if position >= then["done"]:

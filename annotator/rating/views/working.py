@@ -14,7 +14,8 @@ from annotator.rating.previews import first_look
 from annotator.rating.seats import take_seat
 from annotator.rating.tables import Assignment, FrozenSample, Rater
 from annotator.rating.views.routes import PICTURE, blueprint
-from annotator.stimuli.stimulus import STIMULI
+from annotator.stimuli.stimulus import STIMULI, Look
+from annotator.stimuli.top_layer import TOP, top_layer
 from annotator.studies.access import PARTICIPANT, participant_only
 from annotator.studies.tables import Participant, Study
 from annotator.studies.views.own import erase, own_page
@@ -101,9 +102,12 @@ def image(participant: Participant, token: str, place: int, part: str) -> Respon
 
 def send_picture(kind: str, explanation_id: int, look: Variant, part: str) -> Response:
     stimulus = STIMULI.load(kind)
-    if part not in stimulus.parts:
+    if part == TOP:
+        content = top_layer(look.read(Look).numeral)
+    elif part in stimulus.parts:
+        content = stimulus.picture(db(), explanation_id, look, part)
+    else:
         abort(404)
-    content = stimulus.picture(db(), explanation_id, look, part)
     return Response(
         content, mimetype="image/png" if content.startswith(b"\x89PNG") else "image/jpeg"
     )

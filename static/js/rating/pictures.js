@@ -3,6 +3,8 @@
 /** @typedef {import("./types.js").Item} Item */
 
 const RETRY_MS = 1500;
+/** All slots of a trial have these in common, so one address spares fetching them twice. */
+const SHARED = ["page", "top"];
 
 export class Pictures {
   /** @type {Map<string, Promise<import("./types.js").Drawing[]>>} */
@@ -48,9 +50,18 @@ export class Pictures {
     const draw = (await this.script).default;
     /** @type {(place: number) => (part: string) => Promise<HTMLImageElement>} */
     const pictureOf = (place) => (part) =>
-      // All slots of a trial lie on one page, which one address spares fetching twice.
-      decoded(`${this.base}/${token}/${part === "page" ? 0 : place}/${part}`, part, this.onFailure);
-    return Promise.all(slots.map((slot, place) => draw(slot, pictureOf(place))));
+      decoded(
+        `${this.base}/${token}/${SHARED.includes(part) ? 0 : place}/${part}`,
+        part,
+        this.onFailure,
+      );
+    return Promise.all(
+      slots.map(async (slot, place) => {
+        const picture = pictureOf(place);
+        const [drawing, top] = await Promise.all([draw(slot, picture), picture("top")]);
+        return { ...drawing, layers: [...drawing.layers, top] };
+      }),
+    );
   }
 }
 

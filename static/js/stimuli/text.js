@@ -3,7 +3,7 @@
 const SVG = "http://www.w3.org/2000/svg";
 
 /** @type {import("../rating/types.js").StimulusWidget} */
-export default async function text({ width, height, marks: { pieces, shades, colors } }, picture) {
+export default async function text({ width, height, marks: { pieces, shades, colors } }) {
   /** @type {(name: string, content: (Element | string)[]) => SVGElement} */
   function layer(name, content) {
     const drawing = document.createElementNS(SVG, "svg");
@@ -32,12 +32,10 @@ export default async function text({ width, height, marks: { pieces, shades, col
   }
 
   const signs = shades ? [written("negative", -1), written("positive", 1)] : [];
-  const check = await picture("check");
-  check.classList.add("contained");
   // The viewport is one image to a screen reader, which is told the text beside it.
   const notes = Object.assign(document.createElement("p"), {
     className: "visually-hidden",
     textContent: pieces.join(""),
   });
-  return { layers: [layer("paper", []), ...signs, written("text", 0), check], notes };
+  return { layers: [layer("paper", []), ...signs, written("text", 0)], notes };
 }

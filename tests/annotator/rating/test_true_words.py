@@ -82,9 +82,9 @@ def test_a_check_carries_its_whole_instruction_legibly_on_a_phone(session, run, 
     rater = ClientRater(join(tokens[0]))
     query = select(Assignment.position, Trial.expected).join(Trial).where(Trial.role == "check")
     position, expected = session.execute(query).one()
-    image = Image.open(io.BytesIO(rater.image(position, "page").data))
+    image = Image.open(io.BytesIO(rater.image(position, "top").data)).convert("RGB")
     image.thumbnail((390, 390))
-    middle = image.crop((10, image.height // 3, image.width - 10, 2 * image.height // 3))
+    middle = image.crop((10, 10, image.width - 10, image.height - 10))
     read = " ".join(pytesseract.image_to_string(middle, config="--psm 6").split())
     assert "This is an attention check" in read
     assert f"choose answer number {['×', '✓', '✓✓'].index(expected) + 1}" in read

@@ -92,8 +92,7 @@ def test_controls_have_the_form_of_any_trial_and_none_of_its_explanation(session
     assert decoy[0].marks == other[0].marks
     assert argument == "pictures" or decoy == other
     assert (decoy[0].marks.keys(), decoy[0].width) == (real[0].marks.keys(), real[0].width)
-    assert check[0] == real[0]
-    assert check[1] != real[1]
+    assert check == real
 
 
 def brought(session, inputs, argument, batches, **more):

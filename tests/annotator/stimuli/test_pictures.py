@@ -1,3 +1,4 @@
+import gzip
 import io
 
 import numpy as np
@@ -11,6 +12,8 @@ from annotator.rating.tables import Slot, Trial
 from annotator.runs.tables import Explanation
 from annotator.segmentation.pictures import load_map
 from annotator.stimuli.heatmap import Heatmap
+from annotator.stimuli.top_layer import top_layer
+from annotator.translations import LANGUAGES, speaking
 from benchmarks.rating_data import map_run
 from tests.factories.rating import FEW, field_run, opened_study, small_map_run
 
@@ -72,15 +75,29 @@ def test_a_decoy_owes_nothing_to_the_model(session, looks):
     assert opacity(session, decoy, "positive").any()
 
 
-def test_a_checks_numeral_is_painted_and_never_covered(session, looks):
-    check = looks["check"]
-    assert len({picture(session, changed(check, numeral=n), "page") for n in (None, 1, 2, 3)}) == 4
-    assert (
-        session.scalar(select(Trial.expected).filter_by(role="check"))
-        == (["×", "✓", "✓✓"][check.look.root["numeral"] - 1])
-    )
-    for part in ("positive", "negative", "outline"):
-        assert not opacity(session, check, part)[34:62, 23:40].any()
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_top_layer_has_one_length_and_form_whatever_it_says(language):
+    with speaking(language):
+        files = [top_layer(numeral) for numeral in (None, *range(1, 10))]
+    assert len(set(files)) == 10
+    assert len({(len(file), file.partition(b"fiLl")[0][:-4]) for file in files}) == 1
+    packed = [len(gzip.compress(file)) for file in files]
+    assert min(packed) > 0.98 * max(packed)
+    clear, *checks = (np.asarray(Image.open(io.BytesIO(f)).convert("LA")) for f in files)
+    assert not clear[..., 1].any()
+    for check in checks:
+        assert check[..., 1].all()
+        written = np.argwhere(check[5:-5, 5:-5, 0] < 255)
+        assert (written.min(axis=0) > 0).all(), "No word touches the frame."
+        assert (written.max(axis=0) < np.array(check.shape[:2]) - 11).all()
+
+
+def test_a_check_expects_the_answer_that_it_names(session, looks):
+    expected = session.scalar(select(Trial.expected).filter_by(role="check"))
+    assert expected == ["×", "✓", "✓✓"][looks["check"].look.root["numeral"] - 1]
+    for part in Heatmap.parts:
+        as_real = changed(looks["check"], numeral=None)
+        assert picture(session, looks["check"], part) == picture(session, as_real, part)
 
 
 def test_the_prediction_alone_has_its_outline_and_no_map(session, looks):
