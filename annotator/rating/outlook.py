@@ -94,7 +94,7 @@ def obstacles_of(design: RatingDesign, basis: Basis, seed: int) -> list[str]:
         return [*obstacles, _("The primary contrast will have no interval: %(why)s.", why=error)]
     if confounded := forecast.confounded():
         obstacles.append(" ".join(_to_separate(design, aim, confounded)))
-    if design.protocol.primary and not forecast.is_enough(design.raters, aim.effect):
+    if not forecast.is_enough(design.raters, aim.effect):
         needed = forecast.raters_needed(aim.effect)
         obstacles.append(" ".join(_to_power(aim, basis, power, needed)))
     return obstacles

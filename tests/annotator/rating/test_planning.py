@@ -117,7 +117,7 @@ def test_a_design_that_cannot_give_its_figures_is_told_before_it_opens(
 def test_a_sound_design_gets_no_warning_and_one_method_no_plan(
     session, organiser, run, client, blindmark
 ):
-    assert plan_of(blindmark, draft(session, organiser))["obstacles"] == []
+    assert plan_of(blindmark, draft(session, organiser, plan={"effect": 0.5}))["obstacles"] == []
     single = draft(session, organiser, "Single", methods=["lrp"])
     plan = plan_of(blindmark, single)
     assert [plan[key] for key in ("power", "raters_for_80", "detectable_effect")] == [None] * 3
@@ -133,7 +133,7 @@ def test_methods_with_layers_of_their_own_and_verdicts_without_truth_are_told(
     session.execute(update(Explanation).filter_by(method="lrp").values(layer="input"))
     session.execute(update(Explanation).values(correct=None))
     study = draft(session, organiser, paired=False, protocol="rubric")
-    first, second = plan_of(blindmark, study)["obstacles"]
+    first, second, _power = plan_of(blindmark, study)["obstacles"]
     assert ("no ground truth" in first, "also differs in: layer" in second) == (True, True)
     assert "use runs that explain both sides alike" in second
 

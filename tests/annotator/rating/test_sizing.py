@@ -1,10 +1,13 @@
 """A task that names no numbers gets those that its plan needs, or is told what its run lacks."""
 
+import json
 import random
 import re
 
+import tomlkit
 from sqlalchemy import select, update
 
+from annotator.api import Blindmark
 from annotator.pages.tables import Page
 from annotator.rating.designs import design_of
 from annotator.rating.lifecycle import warnings
@@ -12,7 +15,7 @@ from annotator.rating.outlook import outlook_of
 from annotator.rating.sampling import draft_of
 from annotator.studies.operations import close_study, create_study
 from tests.factories.classification import METHODS, classifier_run
-from tests.factories.forms import press
+from tests.factories.forms import press, words
 from tests.factories.rating import ClientRater, opened_study
 
 
@@ -43,6 +46,22 @@ def test_a_name_and_a_large_run_give_just_enough_power(session):
     assert design_of(study := draft(session, "decision", raters=4)).items == 60
     assert re.search(r"where 80% is usual.* takes 4\d raters.$", warnings(session, study)[-1])
     assert design_of(draft(session, "decision", plan={"effect": 0.2})).items == 30
+
+
+def test_a_rating_at_its_defaults_is_told_of_its_power_wherever_it_is_made(
+    home, session, client, blindmark, tmp_path, caplog
+):
+    classifier_run(session, pages=66, methods=METHODS[:2], rivals=0)
+    design = {"kind": "rating", "runs": ["classes"], "protocol": "plausibility", "seed": 1}
+    (file := tmp_path / "study.toml").write_text(tomlkit.dumps(design | {"title": "File"}))
+    printed = " ".join(blindmark("study", "create", file).stderr.split())
+    with Blindmark(home.root) as bm:
+        study = bm.create_study(design | {"title": "Python"})
+    [said] = (message for message in caplog.messages if "power" in message)
+    power = json.loads(blindmark("study", "plan", "File", "--json").stdout)["power"]
+    assert said.startswith(f"The power to find a difference of 0.4 is {int(100 * power)}%, where")
+    assert said in printed
+    assert said in words(client.get(f"/studies/{study.id}/rating"))
 
 
 def test_a_small_run_is_told_how_large_a_sample_would_do_and_that_one_does(session):
