@@ -179,7 +179,10 @@ def _shortfalls(
     design: "Design",
     factors: Sequence[Factor],
 ) -> list[Callable[[], str]]:
-    """A sentence for each factor that has a level a whole item or more from its quota."""
+    """A sentence for each factor that has a level two items or more from its quota.
+
+    A miss of one can seldom be helped, since the factors are balanced together.
+    """
     notes: list[Callable[[], str]] = []
     for factor in factors:
         counts = Counter(getattr(offer, factor) for offer in sample)
@@ -192,12 +195,9 @@ def _shortfalls(
                 )
             )
         quotas = _quotas(shares, len(sample))
-        misses = [
-            (level, counts[level], quotas[level])
-            for level, share in shares.items()
-            if abs(counts[level] - share * len(sample)) > 0.999
-        ]
-        if misses:
+        gaps = {level: abs(counts[level] - share * len(sample)) for level, share in shares.items()}
+        if max(gaps.values()) > 1.999:
+            misses = [(each, counts[each], quotas[each]) for each in gaps if gaps[each] > 0.999]
             notes.append(partial(_shortfall, factor, misses))
     return notes
 

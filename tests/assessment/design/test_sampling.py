@@ -79,6 +79,14 @@ def test_a_pool_with_few_errors_says_so():
     ]
 
 
+@pytest.mark.parametrize(("errors", "notes"), [(14, 0), (13, 1)])
+def test_a_miss_of_one_is_not_worth_a_note(errors, notes):
+    wrong = [(page, FIELDS[page % len(FIELDS)]) for page in range(errors)]
+    sample = draw(pool_of(40, wrong=lambda *place: place in wrong), Design(protocol="rubric"))
+    assert Counter(c.correct for c in main_of(sample))[False] == errors
+    assert len(sample.notes) == notes
+
+
 def test_a_pool_without_ground_truth_says_so():
     pool = [candidate._replace(correct=None) for candidate in pool_of(40)]
     [note] = (write() for write in draw(pool, Design(protocol="rubric")).notes)
@@ -119,6 +127,6 @@ def test_a_prediction_can_be_allowed_to_recur():
 
 
 def test_the_quotas_of_a_shortfall_add_up_to_the_sample():
-    design = Design(protocol="rubric", items=5, balance=["correct"], **NO_CONTROLS)
+    design = Design(protocol="rubric", items=15, balance=["correct"], **NO_CONTROLS)
     [note] = draw(pool_of(5, wrong=lambda page, field: False), design).notes
-    assert sum(map(int, re.findall(r"in place of (\d+)", note()))) == 5
+    assert sum(map(int, re.findall(r"in place of (\d+)", note()))) == 15
