@@ -16,6 +16,7 @@ from annotator.pages.operations import find_collection
 from annotator.pages.tables import Page
 from annotator.studies.erasing import start_erasure
 from annotator.studies.operations import close_study
+from annotator.studies.participants import revoke_link
 from tests.factories.annotation import (
     RIGHT,
     annotation_study,
@@ -91,6 +92,15 @@ def test_a_page_that_nobody_else_can_take_is_shown_and_can_be_decided(
     rule(session, study, organiser)
     assert len(current_gold(session, study)) == 1
     assert "Pages adjudicated by an organiser: 1." in study_records(session, study).facts.design
+
+
+def test_no_page_is_stranded_before_anyone_is_invited(session, study):
+    assert progress_of(session, study).pages["stranded"] == refer(session, study, None) == 0
+    [(person, _token)] = annotators(session, study, 1)
+    answer_next(session, person)
+    revoke_link(session, person)
+    session.commit()
+    assert progress_of(session, study).pages["stranded"] == 1
 
 
 def test_an_export_of_gold_says_how_many_pages_it_lacks(session, blindmark):
