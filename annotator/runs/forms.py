@@ -5,15 +5,24 @@ from collections.abc import Callable
 from pathlib import Path
 
 from flask import redirect, render_template, url_for
+from sqlalchemy import func, select
 from werkzeug import Response
 
 from annotator.core.errors import UserError
 from annotator.jobs.forms import keep_form, submitted
 from annotator.jobs.tables import Job
+from annotator.pages.operations import Holding, holdings
 from annotator.runs.kinds import kind_of
-from annotator.runs.tables import Run
+from annotator.runs.tables import Run, RunPage
 from annotator.web.context import db, filled, showing_errors
 from assessment.language import gettext as _
+
+
+def image_holdings() -> list[Holding]:
+    """The collections that hold more than texts, whose pages are only cards to list them by."""
+    texts = select(Run.collection_id, func.count(RunPage.page_id.distinct())).join(RunPage)
+    counts = dict(db().execute(texts.where(Run.kind == "text").group_by(Run.collection_id)).all())
+    return [held for held in holdings(db()) if held.pages > counts.get(held.collection.id, 0)]
 
 
 def starting_form(

@@ -9,8 +9,8 @@ from annotator.classification.views.showing import blueprint
 from annotator.core.torch_support import needs_torch
 from annotator.core.validation import validate
 from annotator.jobs.tables import Job
-from annotator.pages.operations import find_collection, holdings
-from annotator.runs.forms import hub_name, starting_form
+from annotator.pages.operations import find_collection
+from annotator.runs.forms import hub_name, image_holdings, starting_form
 from annotator.runs.tables import Model, Run
 from annotator.web.context import db, get_or_404
 from annotator.web.forms import read_form
@@ -47,7 +47,7 @@ def new_run(model_id: int) -> ResponseReturnValue:
         start,
         model=model,
         source=source_of(model),
-        holdings=holdings(db()),
+        holdings=image_holdings(),
         methods=MODEL_METHODS,
         controls=[method for method in METHODS if method not in MODEL_METHODS],
         usual=Explaining(),

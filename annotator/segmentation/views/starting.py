@@ -14,7 +14,7 @@ from annotator.jobs.tables import Job
 from annotator.pages.operations import find_collection, holdings
 from annotator.pages.tables import Collection, Page
 from annotator.runs.access import visible_run
-from annotator.runs.forms import starting_form
+from annotator.runs.forms import image_holdings, starting_form
 from annotator.runs.operations import all_models, find_model, free_name
 from annotator.runs.tables import Model, Run
 from annotator.segmentation.stored import source_of
@@ -70,7 +70,7 @@ def import_maps() -> ResponseReturnValue:
         return start_job(db(), "map_import", title=title, params=params, collection_id=used)
 
     return starting_form(
-        "segmentation/import_maps.html", start, holdings=holdings(db()), usual=Scoring()
+        "segmentation/import_maps.html", start, holdings=image_holdings(), usual=Scoring()
     )
 
 
@@ -116,7 +116,7 @@ def new_run(model_id: int) -> ResponseReturnValue:
         "segmentation/new_run.html",
         start,
         model=model,
-        holdings=sorted(holdings(db()), key=lambda holding: not holding.masks),
+        holdings=sorted(image_holdings(), key=lambda holding: not holding.masks),
         methods=METHODS,
         source=source_of(model),
         usual=Sweeping(),

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from annotator.core.errors import ConflictError
 from annotator.runs import operations
 from annotator.runs.tables import Explanation, Run
+from tests.factories.classification import classifier_run
 from tests.factories.runs import imported_run, page_labels, unet
 
 
@@ -64,3 +65,10 @@ def test_a_refused_form_keeps_what_was_typed(client, run):
     assert response.status_code == 400
     assert "crop: this should be greater than or equal to 32" in response.text
     assert 'value="&lt;my net&gt;"' in response.text
+
+
+def test_forms_for_images_offer_no_collection_of_texts(session, client):
+    images = classifier_run(session, "photos", pages=2).collection.name
+    texts = classifier_run(session, "reviews", pages=2, argument="scores").collection.name
+    form = client.get("/segmentation/maps").text
+    assert (images in form, texts in form) == (True, False)
