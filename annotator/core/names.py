@@ -1,5 +1,6 @@
 """The names that people give to things, and finding the one that they mean."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from itertools import count, islice
@@ -19,8 +20,14 @@ def clean_name(text: str) -> str:
 
 
 def numbered(name: str, taken: Collection[str]) -> str:
-    """`name`, with the first number after it that makes it free if it is taken."""
+    """`name`, with the first number after it that makes it free if it is taken.
+
+    A name that was itself numbered so goes on counting: after "a" and "a (2)" comes "a (3)".
+    """
     name = clean_name(name[:190])
+    stem = re.sub(r" \(\d{1,3}\)$", "", name)
+    if name in taken and stem in taken:
+        name = stem
     names = (f"{name} ({number})" if number > 1 else name for number in count(1))
     return next(candidate for candidate in names if candidate not in taken)
 

@@ -9,11 +9,12 @@ from pydantic import BaseModel, Field
 from pydantic_core import from_json, to_json
 
 from annotator.studies.tables import Study
-from annotator.translations import PresetTranslator
+from annotator.translations import PresetTranslator, speaking
 from assessment.design import plans
 from assessment.design.plans import Names, preset_texts
 from assessment.design.primary import Primary
 from assessment.records import KeptOut, Scale
+from assessment.tasks.rating import WORDINGS, Wording
 
 REGISTRATION = "registration"
 
@@ -52,6 +53,19 @@ def design_of(study: Study) -> RatingDesign:
 def _validated(settings: bytes) -> RatingDesign:
     """Every save asks for its study's design."""
     return RatingDesign.model_validate(from_json(settings))
+
+
+def worded_for_its_arms(design: RatingDesign) -> RatingDesign:
+    """A preset speaks of explanations only if every arm gets some. An organiser's words stay."""
+    task = design.protocol
+    with speaking("en"):
+        given = Wording(translate_preset(task.title), translate_preset(task.instructions))
+    for usual, silent in WORDINGS:
+        unfit, fit = (usual, silent) if design.has_unexplained_arm else (silent, usual)
+        if given.instructions == unfit.instructions:
+            title = fit.title if given.title == unfit.title else task.title
+            task = task.model_copy(update={"title": title, "instructions": fit.instructions})
+    return design.model_copy(update={"protocol": task})
 
 
 def frozen_registration(study: Study) -> Registration | None:

@@ -10,7 +10,13 @@ from annotator.core.names import spelled
 from annotator.jobs.turns import Rows, delete_some
 from annotator.rating import sampling
 from annotator.rating.aims import check_effect
-from annotator.rating.designs import REGISTRATION, RatingDesign, design_of, settings_of
+from annotator.rating.designs import (
+    REGISTRATION,
+    RatingDesign,
+    design_of,
+    settings_of,
+    worded_for_its_arms,
+)
 from annotator.rating.judgments import DONE
 from annotator.rating.pilots import true_to_pilot, with_pilot
 from annotator.rating.planning_output import warnings_of
@@ -44,7 +50,7 @@ def from_file(session: Session, design: dict[str, Any], people: int) -> None:
 def check(session: Session, design: RatingDesign, earlier: Study | None, seed: int) -> Checked:
     """A trial draw meets every refusal that opening could."""
     runs = runs_of(session, design.runs)
-    named = design.model_copy(update={"runs": tuple(run.name for run in runs)})
+    named = worded_for_its_arms(design).model_copy(update={"runs": tuple(run.name for run in runs)})
     draft = sampling.try_drawing(session, named, seed)
     if pilot := named.plan.pilot:
         # The pilot's figures decide how many items and raters are enough.

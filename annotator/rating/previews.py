@@ -9,12 +9,14 @@ from sqlalchemy.orm import Session
 from annotator.core.home import Home, home_of
 from annotator.core.json_columns import Variant
 from annotator.rating.designs import design_of
+from annotator.rating.plan_sentences import CONDITIONS, level_title
 from annotator.rating.sampling import draft_of, preview_orders, previewed_part
-from annotator.rating.seats import stored_trials
+from annotator.rating.seats import arms_of_versions, stored_trials
 from annotator.rating.shown import Shown
 from annotator.rating.tables import Slot, Trial
 from annotator.stimuli.stimulus import STIMULI, Look
 from annotator.studies.tables import Study
+from assessment.design.allocation import arms_among
 from assessment.design.trials import Turn
 
 
@@ -35,6 +37,19 @@ def preview_of(session: Session, study: Study, arm: int = 0) -> list[Previewed]:
         Previewed(turn, row["shown"], [(slot["explanation_id"], slot["look"]) for slot in slots])
         for turn, row, slots in trials
     ]
+
+
+def arms_of(session: Session, study: Study) -> dict[str, str]:
+    """Their names as people read them, in the order of their previews."""
+    if study.state == "draft":
+        versions = [turn.arm for order in draft_of(session, study).orders for turn in order]
+    else:
+        versions = arms_of_versions(session, study)
+    return {
+        arm: level_title("condition" if arm in CONDITIONS else "method", arm)
+        for arm in arms_among(versions)
+        if arm
+    }
 
 
 def first_look(session: Session, study: Study, kind: str) -> Look:

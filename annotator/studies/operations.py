@@ -39,8 +39,10 @@ def create_study(
     return study
 
 
-def free_title(session: Session, title: str) -> str:
-    return numbered(title, set(session.scalars(select(Study.title))))
+def free_title(session: Session, *wanted: str) -> str:
+    """The first that is free, or else the last with a number."""
+    taken = set(session.scalars(select(Study.title)))
+    return numbered(next((title for title in wanted if title not in taken), wanted[-1]), taken)
 
 
 def require_draft(study: Study) -> None:

@@ -9,6 +9,12 @@ CONSENT = N_(
     "your answers."
 )
 
+#: Stored studies ask these, and their raters get them in their own language too.
+EARLIER_BACKGROUND = (
+    N_("I work with such documents"),
+    N_("For how long have you worked with such documents?"),
+)
+
 BACKGROUND = (
     ChoiceQuestion(
         name="group",
@@ -17,7 +23,7 @@ BACKGROUND = (
         prompt=N_("Which describes you best?"),
         level="nominal",
         choices=(
-            Choice(value="practitioner", label=N_("I work with such documents")),
+            Choice(value="practitioner", label=N_("I work with this kind of material")),
             Choice(value="researcher", label=N_("I do research in AI")),
             Choice(value="other", label=N_("Neither")),
         ),
@@ -25,7 +31,7 @@ BACKGROUND = (
     ChoiceQuestion(
         name="experience",
         about_explanation=False,
-        prompt=N_("For how long have you worked with such documents?"),
+        prompt=N_("For how long have you worked with this kind of material?"),
         choices=(
             Choice(value="none", label=N_("Not at all")),
             Choice(value="under 3 years", label=N_("Under 3 years")),

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, model_validator
 
 from assessment.design.completion import Completion
-from assessment.design.consent import BACKGROUND, CONSENT
+from assessment.design.consent import BACKGROUND, CONSENT, EARLIER_BACKGROUND
 from assessment.design.exclusions import Exclusions
 from assessment.design.planning import Planning
 from assessment.design.sampling import Factor
@@ -14,6 +14,7 @@ from assessment.questions.choice import ChoiceQuestion
 from assessment.questions.question import Question
 from assessment.questions.questionnaire import Questionnaire, check_questionnaires
 from assessment.settings import Frozen, Text, require_distinct
+from assessment.tasks.rating import WORDINGS
 from assessment.tasks.task import TASKS, AnyTask, Task, presets
 
 MAX_ITEMS = 200_000
@@ -64,6 +65,11 @@ class Design(Frozen, Completion):
         """Those of the trials, and then those of the questionnaires."""
         others = (question for each in self.questionnaires for question in each.questions)
         return [*self.protocol.every_question, *others]
+
+    @property
+    def has_unexplained_arm(self) -> bool:
+        """Whether some raters get no explanation at all, and must not learn that others do."""
+        return self.arms != "none" and self.without_explanation
 
     # Validators that come before the fields run from the last to the first.
     @model_validator(mode="before")
@@ -137,4 +143,6 @@ class Design(Frozen, Completion):
 def preset_texts() -> list[str]:
     """Everything that a rater reads, and that no organiser wrote."""
     sources: list[Question | Task] = [*BACKGROUND, *presets().values()]
-    return [CONSENT, *(text for source in sources for text in source.texts())]
+    texts = [text for source in sources for text in source.texts()]
+    texts += [text for wordings in WORDINGS for wording in wordings for text in wording]
+    return [CONSENT, *EARLIER_BACKGROUND, *texts]

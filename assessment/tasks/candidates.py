@@ -16,7 +16,6 @@ _MOST_CLASSES = 9  # one digit key each
 _OPTIONS = 4
 #: What reports call a field's candidate that has no value.
 _NO_VALUE = "(no value)"
-WHAT_MARKS_SHOW = N_("The marks show what the model relied on.")
 
 
 class KeyedTask(Task):

@@ -17,7 +17,6 @@ from assessment.questions.option import OptionQuestion
 from assessment.questions.question import Question
 from assessment.records import RatingStudy, Scale
 from assessment.tasks.candidates import (
-    WHAT_MARKS_SHOW,
     KeyedTask,
     Options,
     label_of,
@@ -63,7 +62,7 @@ class DecisionTask(KeyedTask):
     defaults: ClassVar[dict[str, Any]] = {"practice": 2, "repeats": 0, "decoys": 0}
     defaults |= {"arms": "method", "without_explanation": True}
     primary: ClassVar[str] = "final"
-    caption: ClassVar[str] = WHAT_MARKS_SHOW
+    needs_caption: ClassVar[bool] = True
 
     @classmethod
     def presets(cls) -> dict[str, Task]:

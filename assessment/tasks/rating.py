@@ -4,7 +4,7 @@ The heatmap scale is SegClarity's (§3.5.7) and the rubric is KoDocXAI's (§3.3.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from pydantic import Field
 
@@ -153,6 +153,42 @@ RUBRIC = RatingTask(
                 N_("They narrow the check to one place"),
                 N_("They alone settle whether the value is right"),
             ),
+        ),
+    ),
+)
+
+
+class Wording(NamedTuple):
+    title: str
+    instructions: str
+
+
+def _both_wordings(preset: Task, silent: str) -> tuple[Wording, Wording]:
+    return Wording(preset.title, preset.instructions), Wording(N_("Judge a model"), silent)
+
+
+#: Each preset's own wording, and one that is silent about explanations, for an arm without them.
+WORDINGS = (
+    _both_wordings(
+        HEATMAP,
+        N_(
+            "You will see an image, the name of a class and where a model finds that class. The "
+            "model may be wrong. Answer the questions beside the image."
+        ),
+    ),
+    _both_wordings(
+        PLAUSIBILITY,
+        N_(
+            "You will see an image or a text, and the class that a model predicted for it. The "
+            "prediction may be wrong. Answer the questions beside it."
+        ),
+    ),
+    _both_wordings(
+        RUBRIC,
+        N_(
+            "You will see a page, the name of a field and the value that a model read for it, in "
+            "a dashed box. The value may be wrong. Decide whether it is right, and answer any "
+            "further questions."
         ),
     ),
 )

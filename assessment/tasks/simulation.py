@@ -22,7 +22,6 @@ from assessment.questions.question import Question
 from assessment.records import RatingStudy, Scale
 from assessment.settings import Prompt
 from assessment.tasks.candidates import (
-    WHAT_MARKS_SHOW,
     KeyedTask,
     Options,
     label_of,
@@ -57,7 +56,7 @@ class SimulationTask(KeyedTask):
     #: Each participant learns from one method.
     possible_arms: ClassVar[tuple[str, ...]] = ("method",)
     primary: ClassVar[str] = "prediction"
-    caption: ClassVar[str] = WHAT_MARKS_SHOW
+    needs_caption: ClassVar[bool] = True
     pauses: ClassVar[dict[str, tuple[str, str]]] = {
         PRACTISED: (
             N_("The practice is over"),

@@ -60,8 +60,8 @@ class Task(Frozen):
     keeps_checks_apart: ClassVar[bool] = True
     #: The heading and the text of each message that it can put before a turn.
     pauses: ClassVar[dict[str, tuple[str, str]]] = {}
-    #: What stands beside an explanation, where the instructions must also suit those who get none.
-    caption: ClassVar[str] = ""
+    #: Whether its instructions say nothing of explanations, so that each needs a caption.
+    needs_caption: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod

@@ -80,3 +80,16 @@ def test_the_practice_discussion_names_each_candidate(session, begin, organiser_
     expect(organiser_page.locator(".specimen > strong")).to_have_text(names)
     assert len(names) == 4
     assert organiser_page.locator("h3").inner_text() in ("1. title", "1. total")
+
+
+def test_enter_confirms_an_example_and_chooses_nothing_in_a_test(session, begin):
+    protocol = {"preset": "simulation", "sessions": 1, "examples": 1}
+    page = begin(classifier_run(session, pages=8), protocol=protocol, **PLAIN | {"practice": 1})
+    press(page, "Enter", "2")
+    for state in ("practised", "ready", "test"):
+        page.wait_for_selector(f"#work[data-state={state}]")
+        expect(page.locator("#frames")).to_be_visible(visible=state == "ready")
+        look(page)
+        page.keyboard.press("Enter")
+    page.wait_for_selector(READY)
+    assert saved(page, session) == [(0, "2"), (1, "1")]

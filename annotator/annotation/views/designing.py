@@ -21,6 +21,7 @@ from annotator.studies.forms import save_design
 from annotator.studies.operations import free_title, require_draft
 from annotator.studies.tables import Study
 from annotator.web.context import db, showing_errors
+from assessment.language import gettext as _
 
 
 @blueprint.route("/new", methods=["GET", "POST"])
@@ -35,7 +36,8 @@ def new() -> ResponseReturnValue:
 
 
 def _start(collection: Collection, chosen: Mapping[str, str]) -> dict[str, Any]:
-    start: dict[str, Any] = {"title": free_title(db(), collection.name), "drafts": "learned"}
+    title = free_title(db(), collection.name, collection.name + ": " + _("Annotate"))
+    start: dict[str, Any] = {"title": title, "drafts": "learned"}
     if preset := chosen.get("preset"):
         start |= preset_settings(preset)
     elif author := chosen.get("labels"):

@@ -9,7 +9,7 @@ from jinja2 import Template
 from annotator.accounts.access import organiser_only
 from annotator.core.errors import UserError
 from annotator.core.validation import validate
-from annotator.rating.designs import RatingDesign, design_of
+from annotator.rating.designs import RatingDesign, design_of, translate_preset
 from annotator.rating.forms import read_design
 from annotator.rating.pilots import pilots
 from annotator.rating.plan_sentences import (
@@ -99,7 +99,7 @@ def _design_form(design: RatingDesign, study: Study | None) -> ResponseReturnVal
     return render_template(
         "rating/design.html",
         study=study,
-        title=study.title if study else free_title(db(), runs[0].name),
+        title=study.title if study else _first_title(runs[0], task),
         design=design,
         task=task,
         open_sizes=open_sizes(design),
@@ -115,6 +115,11 @@ def _design_form(design: RatingDesign, study: Study | None) -> ResponseReturnVal
         spreads=_spreads(task, question),
         pilots=pilots(db()),
     )
+
+
+def _first_title(run: Run, task: Task) -> str:
+    """A number after a run's name would read as another run's."""
+    return free_title(db(), run.name, f"{run.name}: {translate_preset(task.title)}")
 
 
 def _comparable(task: Task) -> list[str]:

@@ -18,22 +18,19 @@ from annotator.rating.designs import RatingDesign, design_of, frozen_registratio
 from annotator.rating.omissions import kept_out_of
 from annotator.rating.outlook import outlook_of, percentage
 from annotator.rating.plan_sentences import (
-    CONDITIONS,
     describe_assumptions,
     describe_primary,
     describe_unit,
-    level_title,
 )
+from annotator.rating.previews import arms_of
 from annotator.rating.progress import glance_at, progress_of
 from annotator.rating.registration import current_registration
 from annotator.rating.sampling import draft_of, sample_of
-from annotator.rating.seats import arms_of_versions
 from annotator.rating.tables import Rater
 from annotator.rating.views.routes import blueprint
 from annotator.studies.access import owner_only
 from annotator.studies.tables import Study
 from annotator.web.context import db, send_download, showing_errors
-from assessment.design.allocation import arms_among
 from assessment.design.ordering import minutes_for
 from assessment.design.sampling import FACTOR_NAMES, level_name
 from assessment.files.tables import to_number
@@ -65,25 +62,12 @@ def overview(study: Study) -> str:
         too_strict=study.open_link_hash and falls_short_for_prolific(design, sample),
         minutes=minutes_for(design, sample.turns),
         progress=progress,
-        arms=_arms(study),
+        arms=arms_of(db(), study),
         # While the study is blind, even a count by arm would tell where a newcomer went.
         arm_of={} if study.is_blind else _arms_by_participant(study),
         glance=glance_at(db(), study, progress) if progress else None,
         **(_draft_plan(study, design) if study.state == "draft" else _frozen_plan(study, design)),
     )
-
-
-def _arms(study: Study) -> dict[str, str]:
-    """Their names as people read them, in the order of their previews."""
-    if study.state == "draft":
-        versions = [turn.arm for order in draft_of(db(), study).orders for turn in order]
-    else:
-        versions = arms_of_versions(db(), study)
-    return {
-        arm: level_title("condition" if arm in CONDITIONS else "method", arm)
-        for arm in arms_among(versions)
-        if arm
-    }
 
 
 def _arms_by_participant(study: Study) -> dict[int, str]:

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from annotator.core.validation import validate
 from annotator.rating.designs import design_of
 from annotator.rating.judgments import Batch, as_sent
-from annotator.rating.previews import Previewed, preview_of
+from annotator.rating.previews import Previewed, arms_of, preview_of
 from annotator.rating.progress import progress_of
 from annotator.rating.sampling import sample_of
 from annotator.rating.standing import standing_judgments
@@ -51,7 +51,8 @@ def preview(study: Study, arm: int) -> str:
     design, sample = design_of(study), sample_of(db(), study)
     back = url_for(".overview", study_id=study.id)
     if "consented" not in request.args:
-        return consent_page(study, design, sample, preview=back)
+        arms = arms_of(db(), study).values()
+        return consent_page(study, design, sample, preview=back, study_id=study.id, arms=arms)
     address, turns = _address(study, arm), _previewed(study, arm)
     name = max(each.turn.arm for each in turns)
     return rater_page(

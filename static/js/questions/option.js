@@ -9,11 +9,14 @@ export default function option(fieldset, give, hold) {
   const buttons = choice(fieldset, give, hold);
   /** @type {(tag: string, textContent: string) => HTMLElement} */
   const part = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
-  /** @type {(text: string, index: number) => HTMLElement} */
-  const button = (text, index) => {
+  /** @type {(text: string, index: number, all: string[]) => HTMLElement} */
+  const button = (text, index, all) => {
     const made = document.createElement("button");
     made.value = made.ariaKeyShortcuts = `${index + 1}`;
-    made.append(part("kbd", made.value), part("strong", text || (answers.dataset.noValue ?? "")));
+    // A lone option is only to be confirmed.
+    if (all.length === 1) made.dataset.key = "Enter";
+    const label = text || (answers.dataset.noValue ?? "");
+    made.append(part("kbd", made.dataset.key ?? made.value), part("strong", label));
     return made;
   };
   return {

@@ -1,19 +1,25 @@
 """What a browser gets tells neither a check from a trial, nor that there are other arms."""
 
-import io
+import json
+import re
 from typing import ClassVar
 
 import pytest
-from PIL import Image
 from sqlalchemy import select
 
+from annotator.core.json_columns import Variant
+from annotator.rating.designs import design_of, settings_of, translate_preset
 from annotator.rating.records import study_records
 from annotator.rating.tables import Assignment, Rater, Trial
+from annotator.stimuli.top_layer import top_layer
+from annotator.studies.operations import create_study, revise_study
+from annotator.translations import speaking
 from assessment.statistics.conduct import conduct_of
+from assessment.tasks.rating import RUBRIC
 from assessment.tasks.task import TASKS, Task
 from tests.annotator.rating.test_tasks import first_option
 from tests.factories.classification import METHODS, classifier_run
-from tests.factories.rating import NO_CONTROLS, ClientRater, opened_study
+from tests.factories.rating import NO_CONTROLS, ClientRater, field_run, opened_study
 
 
 class OneByOne(Task):
@@ -48,9 +54,9 @@ def test_a_decisions_check_has_the_steps_and_sizes_of_any_trial_and_counts_once(
     rater.finish(answer)
     steps = [(item["step"], item["asked"], item["sealed"]) for item in rater.items.values()]
     assert steps == [("first", ["first"], False), ("", ["final"], True)] * 5
-    pictures = [rater.image(position, "page").data for position in range(10)]
-    assert pictures[::2] == pictures[1::2]
-    assert len({Image.open(io.BytesIO(picture)).size for picture in pictures}) == 1
+    layers = [rater.image(position, "top").data for position in range(10)]
+    assert layers[::2] == layers[1::2]
+    assert {place for place in range(0, 10, 2) if layers[place] != top_layer(None)} == set(told)
     judgments = study_records(session, study).judgments
     [conduct] = conduct_of(judgments, judgments["rater"].present)
     assert sorted(conduct.checks) == [False, True]
@@ -83,3 +89,59 @@ def test_nothing_on_the_page_tells_the_baseline_arm_of_explanations(session, joi
     assert seen["no explanation"] == set()
     assert seen["gradcam"] >= set(signs[:5])
     assert not [page for page in pages if "Negative" in page], "It could be a class's name."
+
+
+@pytest.mark.parametrize("preset", ["rubric", "plausibility"])
+def test_a_rating_tells_only_the_explained_arm_of_explanations(session, join, preset):
+    run, protocol = field_run(session), {"preset": preset}
+    if preset == "plausibility":
+        run = classifier_run(session, pages=6)
+        own = {"name": "agree", "prompt": "Agreed?", "choices": ["no", "yes"]}
+        protocol["questions"] = [own | {"about_explanation": False}]
+    asked = {"name": "liked", "prompt": "Liked the highlights?", "about_explanation": True}
+    after = {"name": "end", "title": "The highlights", "choices": ["no", "yes"]}
+    design = {"arms": "condition", "questionnaires": [after | {"questions": [asked]}]}
+    _study, tokens = opened_study(session, run, people=2, protocol=protocol, items=3, **design)
+    signs = re.compile("highlight|explanations|marked|relied", re.IGNORECASE)
+    pages = []
+    for client in map(join, tokens):
+        assert not signs.findall(client.get(client.work).text)
+        ClientRater(client)
+        pages.append(client.get(client.work).text)
+    arms = session.scalars(select(Rater.arm).order_by(Rater.participant_id))
+    seen = {arm: signs.findall(page) for arm, page in zip(arms, pages, strict=True)}
+    assert seen["no explanation"] == []
+    assert "relied" in seen["explanation"]
+
+
+def test_a_presets_wording_follows_its_arms_and_an_organisers_stays(session):
+    design = {"runs": [field_run(session).name], "protocol": "rubric"}
+    study = create_study(session, kind="rating", title="Arms", design=design)
+
+    def revised(arms, **protocol):
+        settings = settings_of(study) | {"arms": arms}
+        settings["protocol"] = settings["protocol"] | protocol
+        revise_study(session, study, title="Arms", design=settings)
+        return design_of(study).protocol
+
+    assert design_of(study).protocol == RUBRIC
+    with speaking("ko"):
+        in_korean = translate_preset(RUBRIC.instructions)
+    silent = revised("condition", instructions=in_korean)
+    assert silent.instructions in translate_preset
+    assert silent.instructions.endswith("answer any further questions.")
+    assert revised("none") == RUBRIC
+    assert revised("condition", instructions="See highlights.").instructions == "See highlights."
+
+
+def test_a_stored_study_keeps_its_words_in_every_language(session, join):
+    study, [token] = opened_study(session, field_run(session), people=1, arms="condition")
+    stored = json.loads(
+        json.dumps(study.design.root).replace("this kind of material", "such documents")
+    )
+    stored["protocol"]["instructions"] = RUBRIC.instructions
+    study.design = Variant(stored)
+    session.commit()
+    client = join(token)
+    assert "then judge the highlights" in client.get(client.work).text
+    assert "이런 문서를" in client.get(client.work, headers={"Accept-Language": "ko"}).text

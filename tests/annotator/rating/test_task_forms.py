@@ -1,5 +1,6 @@
 """Choosing a task and its runs, its design form, and its overview."""
 
+import re
 from typing import Literal
 
 import pytest
@@ -8,7 +9,8 @@ from sqlalchemy import select
 
 from annotator.rating.designs import design_of
 from annotator.rating.tables import Assignment, Rater
-from annotator.studies.operations import close_study, create_study
+from annotator.studies.copies import copy_study
+from annotator.studies.operations import close_study, create_study, find_study
 from annotator.studies.tables import Study
 from assessment.tasks.task import TASKS, Task
 from tests.factories.classification import classifier_run
@@ -172,3 +174,24 @@ def test_a_break_is_stated_only_if_one_comes(session, client, join, protocol, ev
     ClientRater(join(tokens[0]))
     assert ("break" in session.scalars(select(Assignment.pause)).all()) == has_break
     assert ("A break came" in words(client.get(f"/studies/{study.id}/rating"))) == has_break
+
+
+def test_the_preview_of_a_study_with_arms_begins_at_once_and_offers_each(session, client):
+    run = classifier_run(session, pages=8, methods=["gradcam"])
+    study, _tokens = opened_study(session, run, protocol="decision", items=3)
+    overview = client.get(f"/studies/{study.id}/rating").text
+    [address] = re.findall(r'href="([^"]*)">Preview as a rater', overview)
+    arms = re.findall(r'href="([^"]*)" aria-current="(\w+)">(.*?)<', client.get(address).text)
+    assert arms == [(address, "true", "Grad-CAM"), (f"{address}/1", "false", "Without explanation")]
+
+
+def test_a_default_title_names_the_task_rather_than_pile_up_numbers(session, client):
+    run = classifier_run(session, "arr (5)", pages=8)
+    address = f"/studies/new/rating?task=pairwise&run={run.id}"
+    for _ in range(3):
+        press(client, address, "Create study")
+    copy_study(session, find_study(session, "arr (5): Compare explanations (2)"))
+    assert session.scalars(select(Study.title).order_by(Study.id)).all() == [
+        "arr (5)",
+        *(f"arr (5): Compare explanations{number}" for number in ("", " (2)", " (3)")),
+    ]
