@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from assessment.errors import AssessmentError
 from assessment.files.csv_export import write_csv
+from assessment.files.grids import Content
+from assessment.files.limits import read_within_limit
 from assessment.files.rating_export import raw_csv
 from assessment.files.ratings.metric_tables import MetricGroup, read_groups
 from assessment.files.ratings.opening import Opened, open_table, settled
 from assessment.files.ratings.rating_tables import read_study
 from assessment.files.ratings.table_options import TableOptions
 from assessment.files.span_files import read_annotations
-from assessment.files.text import read_bytes
 from assessment.judgments import Judgments
 from assessment.language import current_language
 from assessment.language import gettext as _
@@ -112,7 +113,7 @@ def analyse_ratings(source: Source, **options: Any) -> Analysis:
 
 def analyse_spans(*sources: Source, encoding: str | None = None) -> Analysis:
     """Agreement on each field between annotators' JSON Lines files."""
-    study, reading = read_annotations([_load(source) for source in sources], encoding=encoding)
+    study, reading = read_annotations(list(map(_as_file, sources)), encoding=encoding)
 
     def figures() -> dict[str, Any]:
         current = standing(study.annotations)
@@ -163,21 +164,27 @@ def analyse_metrics(
 
 
 def open_source(source: Source, options: TableOptions, titles: Sequence[str] = ()) -> Opened:
-    upload = _load(source)
-    return open_table(upload.content, options, upload.name, titles)
+    name, content = _load(source)
+    return open_table(content, options, name, titles)
 
 
-def _load(source: Source) -> Upload:
+def _as_file(source: Source) -> Upload:
+    name, content = _load(source)
+    if not isinstance(content, bytes):
+        content = content.to_csv(index=any(content.index.names)).encode()
+    return Upload(name, content)
+
+
+def _load(source: Source) -> tuple[str, Content]:
     if isinstance(source, Upload):
         return source
     if isinstance(source, str | os.PathLike):
-        return Upload(os.fspath(source), read_bytes(Path(source)))
+        return Upload(os.fspath(source), read_within_limit(Path(source)))
     if not hasattr(source, "to_csv"):
         raise AssessmentError(
             f"A table is a file's path or a pandas DataFrame, not a {type(source).__name__}."
         )
-    names_items = any(source.index.names) or source.index.dtype.kind not in "iu"
-    return Upload(_("The table"), source.to_csv(index=names_items).encode())
+    return _("The table"), source
 
 
 def _keyed(figures: dict[str, Figure]) -> dict[str, object]:

@@ -28,7 +28,7 @@ from annotator.studies.tables import Study
 from annotator.web.context import db, filled, get_or_404, send_download, showing_errors
 from annotator.web.forms import read_form
 from annotator.web.report_pages import ExportChoice, ShownReport
-from assessment.files.grids import MAX_BYTES
+from assessment.files.limits import MAX_BYTES
 from assessment.language import gettext as _
 from assessment.report.formats import render
 from xai_core.kie import options

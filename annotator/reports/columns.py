@@ -1,5 +1,6 @@
 """The first rows of an uploaded table and each column's role, to confirm before any figure."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,12 +11,15 @@ from assessment.files.ratings.column_doubts import doubted_columns
 from assessment.files.ratings.column_roles import DESCRIPTIONS
 from assessment.files.ratings.opening import Opened, open_table, settled
 from assessment.files.ratings.rating_tables import read_study
-from assessment.files.ratings.table_options import ANSWERS, Kind, TableOptions
-from assessment.files.tables import fold, quoted
+from assessment.files.ratings.table_options import ANSWERS, Kind, TableOptions, listed
+from assessment.files.tables import fits, fold, quoted
 from assessment.language import gettext as _
 
 _ROWS = 5
 _CELL = 60
+# A browser takes minutes over thousands of menus. Between this many columns at either end,
+# more than this many with one role share a menu.
+_APART = 100
 
 
 class TablePreview(NamedTuple):
@@ -29,7 +33,15 @@ class TablePreview(NamedTuple):
     roles: list[str]
     #: The columns that mean something by their title, such as `method`.
     described: list[bool]
+    #: For each column, the one whose menu gives its role. Only those are shown.
+    shown_as: list[int]
+    apart: str
     doubt: str
+
+    @property
+    def shown(self) -> dict[int, int]:
+        """For each column that is shown, how many it stands for."""
+        return Counter(self.shown_as)
 
 
 def preview(
@@ -39,8 +51,12 @@ def preview(
     roles: list[str],
     *,
     is_metrics: bool,
+    apart: str = "",
 ) -> TablePreview:
-    """`header` and `roles` are on the page now. They hold while the columns are the same."""
+    """`header` and `roles` are on the page now. They hold while the columns are the same.
+
+    `apart` lists the columns of a very wide table that are to have a menu of their own.
+    """
     name, content = upload
     options = TableOptions(**settings)
     opened = open_table(content, options, name)
@@ -56,16 +72,31 @@ def preview(
         except AssessmentError as error:
             doubt, unsettled = str(error), error.settings
     titles = {title for titles in DESCRIPTIONS.values() for title in titles}
+    roles = roles or _roles(opened, unsettled)
     return TablePreview(
         table.header,
         [[cell[:_CELL] + "…" * (len(cell) > _CELL) for cell in row] for row in table.rows[:_ROWS]],
         len(table.rows),
         table.notes,
         None if "layout" in unsettled and not opened.options.layout else opened.layout.kind,
-        roles or _roles(opened, unsettled),
+        roles,
         [fold(title) in titles for title in table.header],
+        _folded(roles, table.header, listed(apart)),
+        apart,
         doubt,
     )
+
+
+def _folded(roles: list[str], header: list[str], apart: list[str]) -> list[int]:
+    shown_as, between = list(range(len(roles))), defaultdict(list)
+    for column in shown_as[_APART:-_APART]:
+        title = header[column]
+        if not any(fold(name) == fold(title) or fits(name, title) for name in apart):
+            between[roles[column]].append(column)
+    for columns in between.values():
+        for column in columns if len(columns) > _APART else ():
+            shown_as[column] = columns[0]
+    return shown_as
 
 
 def _roles(opened: Opened, unsettled: Sequence[str]) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlalchemy.orm import Session
 
@@ -12,10 +11,6 @@ from annotator.reports.keeping import find, is_kept, kept
 from annotator.reports.operations import current_report, export_report
 from annotator.studies.tables import Study
 from annotator.web.report_pages import ExportChoice, ShownReport
-from assessment.report.formats import render
-
-if TYPE_CHECKING:
-    from assessment import Analysis
 
 
 def study_page(session: Session, study: Study, *, site: str) -> ShownReport:
@@ -41,14 +36,3 @@ def in_own_session(
 ) -> Result:
     with Home(root, url) as home, home.session(actor) as session:
         return task(session, session.get_one(Study, study_id))
-
-
-def upload_output(
-    analyse: Callable[[], "Analysis"], chosen: ExportChoice | None
-) -> ShownReport | bytes:
-    report = analyse().report()
-    return (
-        render(report.only(chosen.only), chosen.extension)
-        if chosen
-        else ShownReport.of(report, "upload")
-    )

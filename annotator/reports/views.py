@@ -12,13 +12,14 @@ from annotator.accounts.access import organiser_only
 from annotator.core.errors import UserError
 from annotator.core.side_process import Result, compute_apart
 from annotator.reports import outputs
+from annotator.reports.uploads import upload_output
 from annotator.studies.access import owner_only
 from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Study
 from annotator.web.access import public
 from annotator.web.context import current_home, db, send_download
 from annotator.web.report_pages import ExportChoice
-from assessment.files.grids import MAX_BYTES
+from assessment.files.limits import MAX_BYTES
 from assessment.files.ratings.table_options import TableOptions
 from assessment.language import gettext as _
 from assessment.report.html import stylesheet
@@ -86,7 +87,8 @@ def show_columns() -> dict[str, str | None]:
     if kind == "metrics":
         options["layout"] = "long"
     shown = _shown(request.form)
-    table = _by_size(partial(preview, uploads[0], options, *shown, is_metrics=kind == "metrics"))
+    task = partial(preview, uploads[0], options, *shown, is_metrics=kind == "metrics")
+    table = _by_size(partial(task, apart=request.form.get("apart", "")))
     return {"html": render_template("reports/columns.html", table=table), "layout": table.layout}
 
 
@@ -95,7 +97,7 @@ def show_columns() -> dict[str, str | None]:
 def analyse() -> Response | dict[str, str]:
     """Nothing is stored: the form sends its files again for each download."""
     chosen = ExportChoice.of(request.form) if {"format", "part"} & request.form.keys() else None
-    output = _by_size(partial(outputs.upload_output, _analysis(request.form), chosen))
+    output = _by_size(partial(upload_output, *_analysis(request.form), chosen))
     if chosen and isinstance(output, bytes):
         return send_download(output, chosen.name("agreement"))
     return {"html": render_template("reports/result.html", report=output)}
@@ -131,17 +133,18 @@ def _upload(form: MultiDict[str, str]) -> tuple[str, list["Upload"], dict[str, A
     return kind, uploads, typed
 
 
-def _analysis(form: MultiDict[str, str]) -> Callable[[], "Analysis"]:
+def _analysis(form: MultiDict[str, str]) -> tuple[Callable[..., "Analysis"], list["Upload"]]:
+    """A function with its options, and the files to give it."""
     from annotator.reports.columns import chosen
     from assessment import analysis
 
     kind, uploads, options = _upload(form)
     if kind == "spans":
-        return partial(analysis.analyse_spans, *uploads, **options)
+        return partial(analysis.analyse_spans, **options), uploads
     header, roles = _shown(form)
     if kind == "metrics":
         options |= chosen("long", header, roles)
-        return partial(analysis.analyse_metrics, uploads[0], human=options.pop("value"), **options)
+        return partial(analysis.analyse_metrics, human=options.pop("value"), **options), uploads
     if roles and (layout := TableOptions(**options).layout):
         options |= chosen(layout, header, roles)
-    return partial(analysis.analyse_ratings, uploads[0], **options)
+    return partial(analysis.analyse_ratings, **options), uploads

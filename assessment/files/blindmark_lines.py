@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from assessment.errors import AssessmentError
-from assessment.files.grids import json_records
+from assessment.files.json_lines import json_records
 from assessment.files.tables import fold, is_missing
 from assessment.language import gettext as _
 from assessment.records import Box, Status

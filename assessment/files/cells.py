@@ -1,9 +1,13 @@
 """Rows of text held as numbers, so that each distinct text is stored, and looked at, only once."""
 
+import json
+import re
+import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from itertools import chain, count
 from operator import ne
@@ -11,6 +15,8 @@ from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from assessment.files.csv_export import restore
 
 Numbers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
@@ -21,6 +27,33 @@ Batch = tuple[Iterable[int], Sequence[Sequence[str]]]
 BATCH = 512
 # How many cells are spelled out, or moved, at a time.
 _BLOCK = 2**16
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
+# Any character but printable ASCII, and the apostrophe that defuses a formula.
+_MAY_BE_UNTIDY = re.compile(r"[^!-&(-~]")
+
+
+def as_text(value: object) -> str:
+    """The cell for a value of JSON or of a workbook."""
+    if isinstance(value, float):
+        # Fifteen digits, as Excel shows them: 0.6, not 0.6000000000000001. An id keeps them all.
+        return f"{value:.0f}" if 1e15 <= abs(value) < 1e21 else f"{value:.15g}"
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return "" if value is None else str(value)
+
+
+def tidied(cells: list[str]) -> list[str]:
+    """Without invisible characters and stray spaces, and with one spelling for each letter."""
+    if not _MAY_BE_UNTIDY.search("".join(cells)):
+        return cells
+    return [_tidy(cell) if _MAY_BE_UNTIDY.search(cell) else cell for cell in cells]
+
+
+def _tidy(cell: str) -> str:
+    text = unicodedata.normalize("NFC", restore(cell).translate(_INVISIBLE))
+    return " ".join(text.encode(errors="replace").decode().split())
 
 
 def ranked(texts: list[str]) -> tuple[list[str], Numbers]:
@@ -136,6 +169,13 @@ class Grid:
         place.clear()
         names, rank = ranked([*tidy(texts), ""])
         return cls.in_rows(names, rank[codes], widths, lines)
+
+    @classmethod
+    def of_codes(cls, texts: list[str], codes: Numbers, lines: Numbers) -> "Grid":
+        """`codes` is rows by columns, and gives each cell's place among the untidy `texts`."""
+        names, rank = ranked([*tidied(texts), ""])
+        widths = np.full(len(codes), codes.shape[1], dtype=np.int32)
+        return cls.in_rows(names, rank[codes.ravel()], widths, lines)
 
     @classmethod
     def in_rows(cls, names: list[str], codes: Numbers, widths: Numbers, lines: Numbers) -> "Grid":

@@ -21,7 +21,7 @@ from assessment.files.blindmark_lines import (
     LineSpan,
     read_lines,
 )
-from assessment.files.grids import MAX_BYTES, check_size
+from assessment.files.limits import MAX_BYTES, check_size
 from assessment.files.tables import natural_order, quoted, read_table
 from assessment.files.text import decode_named
 from assessment.language import gettext as _

@@ -11,8 +11,8 @@ from statistics import median_high
 from typing import TYPE_CHECKING
 
 from assessment.errors import Advice, AssessmentError
-from assessment.files.grids import MAX_CELLS, check_size, read_file
-from assessment.files.text import read_bytes
+from assessment.files.grids import Content, read_file
+from assessment.files.limits import check_cells, read_within_limit
 from assessment.language import gettext as _
 
 if TYPE_CHECKING:
@@ -198,16 +198,16 @@ class Table:
 
 
 def read_table(
-    source: Path | bytes,
+    source: "Path | Content",
     *,
     name: str | None = None,
     expect: Iterable[str] = (),
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Table:
-    """Read CSV, TSV, XLSX or JSON Lines. `expect` lists column names that betray the header."""
+    """Read a file or a DataFrame. `expect` lists column names that betray the header."""
     name = name or (str(source) if isinstance(source, Path) else _("The table"))
-    data = read_bytes(source) if isinstance(source, Path) else source
+    data = read_within_limit(source) if isinstance(source, Path) else source
     file = read_file(data, name=name, encoding=encoding, sheet=sheet)
     grid = file.rows.where(slice(len(list(takewhile(_is_comment, file.rows))), None))
     top = list(grid.where(slice(10 * _TITLE_ROWS)))
@@ -218,7 +218,7 @@ def read_table(
         grid = grid.where(~grid.equalling(0) & ~is_note)
     if not grid:
         raise AssessmentError(_("%(name)s has no rows below its header.", name=name))
-    notes = [file.description]
+    notes = list(file.notes)
     if others := len(file.rows) - len(grid) - 1:
         notes.append(_("Left out: titles, comments and repeated headers (lines: %(n)d).", n=others))
     return replace(_rectangular(name, top[start], grid), encoding=file.encoding, notes=tuple(notes))
@@ -252,7 +252,7 @@ def _header_position(rows: list[list[str]], expected: set[str]) -> int:
 def _rectangular(name: str, header: list[str], body: "Grid") -> Table:
     """Pad short rows, refuse long ones, and drop columns with neither a name nor a cell."""
     width = len(header)
-    check_size(width * len(body), MAX_CELLS, name)
+    check_cells(width * len(body), name)
     table = Table(name, header, body.padded(width))
     if (is_long := body.filled(after=width) > 0).any():
         cause = _(

@@ -21,11 +21,19 @@ function showOptionsOfKind() {
   }
 }
 
+/** Each column's. In a very wide table, one menu stands for many columns. */
+function roles() {
+  const menus = /** @type {HTMLSelectElement[]} */ (elements("[name=role]"));
+  if (!menus.length) return [];
+  const role = new Map(menus.map((menu) => [menu.dataset.column, menu.value]));
+  return (element(".preview").dataset.shownAs ?? "").split(" ").map((column) => role.get(column));
+}
+
 /** The form, with the copies in place of the files on disk. */
 async function fields() {
   const body = new FormData(form);
   // A crowd has more columns than a form may have fields.
-  body.set("roles", body.getAll("role").join("\t"));
+  body.set("roles", roles().join("\t"));
   body.delete("role");
   body.delete("files");
   for (const file of await chosen.copies) body.append("files", file);
@@ -108,7 +116,7 @@ form.addEventListener("input", () => {
 });
 form.addEventListener("change", ({ target }) => {
   const { name } = /** @type {HTMLInputElement} */ (target);
-  if (!["files", "sheet", "encoding", "kind", "layout"].includes(name)) return;
+  if (!["files", "sheet", "encoding", "kind", "layout", "apart"].includes(name)) return;
   if (name === "kind" || (name === "files" && !columns.hasChildNodes())) layout.value = "";
   const keepsRoles = name !== "kind" && name !== "layout";
   last = last.then(() => attempt(() => showColumns(keepsRoles)));

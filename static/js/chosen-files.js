@@ -6,6 +6,16 @@
 /** @type {(file: Blob) => Promise<Uint8Array>} */
 const bytesOf = async (file) => new Uint8Array(await file.arrayBuffer());
 
+/**
+ * A plain loop, since `every` takes a second over a large file.
+ * @param {Uint8Array} one
+ * @param {Uint8Array} other
+ */
+function areEqual(one, other) {
+  for (let at = 0; at < one.length; at += 1) if (one[at] !== other[at]) return false;
+  return one.length === other.length;
+}
+
 export class ChosenFiles {
   /** @type {Promise<File[]>} */
   copies = Promise.resolve([]);
@@ -35,7 +45,7 @@ export class ChosenFiles {
       const [now, then] = await Promise.all(
         [file.slice(0, copies[i].size), copies[i]].map(bytesOf),
       );
-      return now.length === then.length && now.every((byte, at) => byte === then[at]);
+      return areEqual(now, then);
     });
     const areSame = (await Promise.all(checks).catch(() => [false])).every(Boolean);
     // An input that still named the file would not notice that it is chosen again.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from assessment.files.grids import Content
 from assessment.files.rating_export import further_columns
 from assessment.files.ratings.column_doubts import is_judgment, row_title
 from assessment.files.ratings.column_roles import (
@@ -30,7 +31,7 @@ class Opened(NamedTuple):
 
 
 def open_table(
-    content: bytes, options: TableOptions, name: str, titles: Sequence[str] = ()
+    content: Content, options: TableOptions, name: str, titles: Sequence[str] = ()
 ) -> Opened:
     """The layout is provisional until `settled` has passed it. `titles` help to find the header."""
     named = [options.rater, options.value, *options.item, *options.raters, *options.metrics]

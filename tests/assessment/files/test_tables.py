@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from assessment.errors import AssessmentError
-from assessment.files import grids
+from assessment.files import limits
 from assessment.files.csv_export import defuse, restore, write_csv
 from assessment.files.tables import read_table, to_number
 
@@ -80,7 +80,7 @@ def test_a_sheet_can_be_named():
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS"])
 @pytest.mark.parametrize("data", [b"item,a,b\n1,2,3\n", workbook(One=[HEADER, *ROWS])], ids="cx")
 def test_a_table_past_the_limit_is_refused(monkeypatch, limit, data):
-    monkeypatch.setattr(grids, limit, 5)
+    monkeypatch.setattr(limits, limit, 5)
     with pytest.raises(AssessmentError, match="too large"):
         read_table(data)
 
