@@ -4,6 +4,7 @@ python -m benchmarks.screenshots [--demo FOLDER] [NAME ...]
 """
 
 import io
+import json
 import re
 import shutil
 import tempfile
@@ -137,6 +138,31 @@ def _grid(page: Page) -> None:
     page.wait_for_load_state("networkidle")
 
 
+def _evidence(page: Page) -> None:
+    page.goto("/runs")
+    page.get_by_role("link", name="Dispatch fields", exact=True).click()
+    page.locator("#predictions td a").first.click()
+    page.wait_for_load_state("networkidle")
+
+
+def _import_preview(page: Page) -> None:
+    """A scan with its words, in FUNSD's format."""
+    image, words = _invoice()
+    form = [{"label": "other", "words": [{"text": text, "box": box} for text, box in words]}]
+    page.goto("/")
+    page.get_by_role("link", name="Pages", exact=True).click()
+    page.get_by_role("link", name="Import pages").click()
+    with tempfile.TemporaryDirectory() as scratch:
+        scans = Path(scratch, "scans")
+        scans.mkdir()
+        image.save(scans / "invoice.png")
+        (scans / "invoice.json").write_text(json.dumps({"form": form}))
+        page.wait_for_load_state("networkidle")
+        page.locator("[data-picker=folder]").set_input_files(scans)
+        page.get_by_role("button", name="Preview").click()
+        page.get_by_text("was found").wait_for()
+
+
 def _choice_of_task(page: Page) -> None:
     page.goto("/studies/new")
     page.get_by_role("link", name="New rating study").click()
@@ -163,6 +189,8 @@ PICTURES: dict[str, Callable[[Page], None]] = {
     "decision": _trial(names.DECISION_TITLE, after=1),
     "report": _report,
     "grid": _grid,
+    "evidence": _evidence,
+    "import-preview": _import_preview,
     "choice-of-task": _choice_of_task,
     "power": _power,
 }
