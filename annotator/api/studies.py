@@ -142,6 +142,9 @@ class Study:
             if "kind" not in map(str.lower, settings := settings_from(design)):
                 raise UserError("Give the whole design, as in revise(study.design | changes).")
             revise_from_settings(session, study, settings)
+            session.commit()
+            for warning in lifecycle(study.kind).warnings(session, study):
+                warn(warning)
 
     def open(self) -> None:
         """Freeze the design, draw the sample and let people in. An open study stays as it is."""

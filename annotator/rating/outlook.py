@@ -140,7 +140,8 @@ def _to_power(aim: Aim, basis: Basis, power: float, needed: int | None) -> Itera
     place = bisect_left(counts, True, key=lambda n: aim.is_reached(layout.times(n), crowd))
     if place < len(counts):
         yield _(
-            "About %(items)d items from %(pages)d would be enough, with %(raters)d raters.",
+            "About %(items)d items from %(pages)d pages or documents would be enough, with "
+            "%(raters)d raters.",
             items=counts[place] * items,
             pages=counts[place] * pages,
             raters=crowd,

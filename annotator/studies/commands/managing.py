@@ -139,7 +139,9 @@ def copy(session: Session, reference: str, title: str | None, as_json: bool) -> 
     """Make a draft with the same design, seed and owners, and nobody in it."""
     from annotator.studies.copies import copy_study
 
-    print_links(session, copy_study(session, find_study(session, reference), title), [], as_json)
+    made = copy_study(session, find_study(session, reference), title)
+    _print_warnings(session, made)
+    print_links(session, made, [], as_json)
 
 
 @study.command()

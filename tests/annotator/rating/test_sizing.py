@@ -57,7 +57,10 @@ def test_a_rating_at_its_defaults_is_told_of_its_power_wherever_it_is_made(
     printed = " ".join(blindmark("study", "create", file).stderr.split())
     with Blindmark(home.root) as bm:
         study = bm.create_study(design | {"title": "Python"})
-    [said] = (message for message in caplog.messages if "power" in message)
+        study.revise(study.design | {"break_every": 10})
+    said, revised = (message for message in caplog.messages if "power" in message)
+    assert revised == said
+    assert said in " ".join(blindmark("study", "copy", "File").stderr.split())
     power = json.loads(blindmark("study", "plan", "File", "--json").stdout)["power"]
     assert said.startswith(f"The power to find a difference of 0.4 is {int(100 * power)}%, where")
     assert said in printed

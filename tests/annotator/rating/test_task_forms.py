@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+import lxml.html
 import pytest
 from pydantic import Field
 from sqlalchemy import select
@@ -181,8 +182,11 @@ def test_the_preview_of_a_study_with_arms_begins_at_once_and_offers_each(session
     study, _tokens = opened_study(session, run, protocol="decision", items=3)
     overview = client.get(f"/studies/{study.id}/rating").text
     [address] = re.findall(r'href="([^"]*)">Preview as a rater', overview)
-    arms = re.findall(r'href="([^"]*)" aria-current="(\w+)">(.*?)<', client.get(address).text)
-    assert arms == [(address, "true", "Grad-CAM"), (f"{address}/1", "false", "Without explanation")]
+    links = lxml.html.fromstring(client.get(address).text).findall(".//nav/a")
+    assert [(link.get("href"), link.get("aria-current"), link.text) for link in links] == [
+        (address, "page", "Grad-CAM"),
+        (f"{address}/1", None, "Without explanation"),
+    ]
 
 
 def test_a_default_title_names_the_task_rather_than_pile_up_numbers(session, client):
