@@ -7,12 +7,13 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from annotator.core import limits
 from annotator.core.errors import UserError
-from assessment.files.text import detect
+from assessment.files.code_pages import is_usual
 from assessment.language import gettext as _
 
 IMAGE_SUFFIXES = frozenset(
@@ -70,8 +71,13 @@ def is_litter(name: str) -> bool:
 
 
 def _decode_name(raw: bytes) -> str:
-    """Names with no stated encoding are UTF-8 from macOS and Linux, CP949 from Korean Windows."""
-    return detect(raw, ["utf_8", "euc_kr", "cp949", "cp437"]) or ""
+    """Names with no stated encoding are UTF-8 from macOS and Linux, or else from Windows."""
+    with suppress(UnicodeError):
+        return raw.decode()
+    western = raw.decode("cp437")
+    with suppress(UnicodeError):
+        return western if is_usual(western, "CP1252") else raw.decode("cp949")
+    return western
 
 
 class _Gatherer:

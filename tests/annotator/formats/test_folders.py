@@ -39,6 +39,13 @@ def test_korean_names_without_the_utf8_flag(unpack, name):
     assert unpack(content) == ({"a/공문.png": b"1"}, [])
 
 
+@pytest.mark.parametrize(("name", "encoding"), [("Müller.png", "cp437"), ("똠얌.png", "cp949")])
+def test_names_from_windows(unpack, name, encoding):
+    raw = name.encode(encoding)
+    content = zipped({"x" * len(raw): "1"}).replace(b"x" * len(raw), raw)
+    assert unpack(content) == ({f"a/{name}": b"1"}, [])
+
+
 def test_a_folder_unpacked_with_cp949_names(tmp_path):
     write(tmp_path / "in" / os.fsdecode("공문.png".encode("cp949")), "1")
     assert [source.name for source in gather([tmp_path / "in"], tmp_path)[0]] == ["in/공문.png"]
