@@ -17,6 +17,7 @@ _SAME_SHAPE = 0.03
 _STRAY_SHARE = 0.05
 # For each EXIF orientation: whether x and y run backwards, after 5 to 8 have swapped them.
 _BACKWARDS = {
+    2: (True, False),
     3: (True, True),
     4: (False, True),
     5: (False, False),
@@ -118,8 +119,6 @@ def _fit(page: FilePage, frame: Frame, *, name: str, image: str) -> _Mapping:
         orientations.insert(0 if _lies_sideways(page, frame) else 1, frame.orientation)
     elif frame.orientation == 3 and page.turn == 180:
         orientations = [3]
-    elif frame.orientation in (2, 3, 4):
-        page.notes.append(_("EXIF flips the image. Boxes are taken to be on it as it is shown."))
     # Engines read a fax in its own oblong pixels, unless it was first made square for them.
     views = [
         _view(frame, size, orientation)

@@ -12,6 +12,7 @@ from annotator.formats.labels import Labels
 from annotator.formats.readers.file_page import FilePage
 from annotator.formats.readers.recognition import WordFile, read_word_file
 from annotator.formats.scans import Frame, Picture, Scan
+from annotator.formats.turned_photos import check_on_print
 from annotator.formats.words import Box, Word, reading_order
 from annotator.pages.plan import PlannedScan
 from assessment.language import gettext as _
@@ -131,6 +132,7 @@ def _unread(read: FilePage, layer: FilePage, pictures: Sequence[Box]) -> list[Wo
 def on_frame(file: WordFile, number: int, scan: Scan, frame: Frame) -> FilePage:
     file_page = place(file.pages[number], frame, name=file.source.name, image=scan.source.name)
     check_on_page(file_page, name=file.source.name, image=scan.source.name)
+    check_on_print(file.pages[number], file_page, scan, frame, file.source.name)
     if not (file_page.has_text or file_page.has_overlay):
         file_page.notes.append(_("A page has no words in this file."))
     return file_page

@@ -5,7 +5,7 @@ import json
 import zlib
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageOps
 
 from annotator.core import limits
 from annotator.core.errors import UserError
@@ -61,6 +61,24 @@ def test_boxes_that_fit_either_way_are_turned_only_if_they_lie_sideways(tmp_path
     words = {"form": [{"words": [{"text": "total", "box": box}]}]}
     [page] = inspect(write(tmp_path / "page.json", words))
     assert page.words[0].box == ((50, 20, 190, 40) if box[0] == 20 else box)
+
+
+@pytest.mark.parametrize("orientation", [2, 3, 4, 6, 8])
+@pytest.mark.parametrize("is_on_shown", [True, False])
+def test_boxes_that_miss_a_turned_photo_s_print_are_refused(tmp_path, orientation, is_on_shown):
+    stored, exif = Image.new("L", (300, 300), 255), Image.Exif()
+    ImageDraw.Draw(stored).text((20, 30), "No\n12", font_size=20)
+    exif[0x0112] = orientation
+    stored.save(tmp_path / "page.png", exif=exif)
+    seen = read_image(tmp_path / "page.png") if is_on_shown else stored
+    box = ImageOps.invert(seen).getbbox()
+    file = write(tmp_path / "page.json", {"form": [{"words": [{"text": "No", "box": box}]}]})
+    if is_on_shown:
+        [page] = inspect(file)
+        assert (page.words[0].box, page.note) == (box, None)
+    else:
+        with pytest.raises(UserError, match=r"page\.png is turned by its EXIF tag"):
+            inspect(file)
 
 
 @pytest.mark.parametrize("angle", [-1, 0, 90, 180, 270])
