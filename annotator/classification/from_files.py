@@ -30,10 +30,10 @@ from annotator.classification.texts import Text, read_text, token_scores
 from annotator.core.errors import UserError
 from annotator.core.names import clean_name
 from annotator.core.unread_columns import unread_columns
-from annotator.formats.folders import IMAGE_SUFFIXES, InputFile
+from annotator.formats.folders import InputFile
 from annotator.pages.names import PageNames
 from annotator.pages.tables import Page
-from annotator.segmentation.array_files import Shape, array_keys, read_array, read_map
+from annotator.segmentation.array_files import ArrayFile, Shape
 from annotator.segmentation.class_lists import read_class_names
 from annotator.segmentation.map_tables import MapTable, page_named
 from assessment.language import gettext as _
@@ -91,7 +91,8 @@ class _Reader:
         self._pages = None if files.pages is None else PageNames(files.pages)
         self._locate = lru_cache(maxsize=None)(files.source.locate)
         # Rows take turns among a few files, one for each method.
-        self._array = lru_cache(maxsize=16)(read_array)
+        self._opened = lru_cache(maxsize=16)(ArrayFile)
+        self._array = lru_cache(maxsize=16)(ArrayFile.array)
         self._has_index = table.find("index") is not None
         if files.batches and not self._has_index:
             message = _(
@@ -117,7 +118,7 @@ class _Reader:
     def _read_batches(self) -> dict[str, MethodBatch]:
         batches: dict[str, MethodBatch] = {}
         for file in self._files.batches:
-            keys = array_keys(file.path, file.name)
+            keys = (opened := ArrayFile(*file)).keys
             for key in keys:
                 # NumPy and torch number the arrays that are saved without a name.
                 is_named = len(keys) > 1 or key not in ("", "arr_0", "0")
@@ -125,8 +126,7 @@ class _Reader:
                 name = f"{file.name}[{key!r}]" if is_named else file.name
                 if method in batches:
                     raise UserError(_("%(name)s has the name of another method.", name=name))
-                values = read_array(file.path, file.name, key)
-                batches[method] = read_batch(values, name, None, self._classes)
+                batches[method] = read_batch(opened.array(key), name, None, self._classes)
                 if (count := len(batches[method].items)) > len(self._source.table.rows):
                     message = _(
                         "%(name)s has %(count)d maps, and the table needs a row for each.",
@@ -215,8 +215,9 @@ class _Reader:
         if self.column == "picture":
             return lambda _shape: read_picture(file, file.name)
         is_shared = self._uses[cells["map"], cells["key"]] > 1
-        if (self._has_index or is_shared) and file.path.suffix.lower() not in IMAGE_SUFFIXES:
-            values = self._array(file.path, file.name, cells["key"])
+        opened = self._opened(*file)
+        if (self._has_index or is_shared) and not opened.is_image:
+            values = self._array(opened, cells["key"])
             if self._has_index:
                 name = f"{file.name}[{cells['key']!r}]" if cells["key"] else file.name
                 return self._item(read_batch(values, name, None, self._classes), row)
@@ -227,7 +228,7 @@ class _Reader:
                     name=file.name,
                 )
                 raise UserError(message)
-        return partial(read_map, file.path, name=file.name, key=cells["key"], stretch=stretch)
+        return partial(opened.map, key=cells["key"], stretch=stretch, classes=len(self._classes))
 
 
 def _text(cells: dict[str, str]) -> Text:

@@ -2,8 +2,9 @@
 
 import zipfile
 import zlib
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
 from pathlib import Path
 from tokenize import TokenError
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annotator.core import limits
-from annotator.core.errors import USER_ERRORS, UserError
+from annotator.core.errors import UserError
 from annotator.core.torch_support import has_torch
 from annotator.formats.folders import IMAGE_SUFFIXES
 from annotator.segmentation.value_images import read_grey_map
@@ -28,44 +29,63 @@ _SAME_SHAPE = 0.03
 Shape = tuple[int, ...]
 
 
-def read_map(path: Path, page: Shape, *, name: str, key: str = "", stretch: bool = False) -> Map:
-    """From `.npy`, `.npz`, `.pt` or a grey image. `page` is the page's height and width.
+class ArrayFile:
+    """A `.npy`, `.npz`, `.pt` or grey image. It is opened once, however many arrays are read."""
 
-    `key` names one of several arrays. With `stretch`, the map need not have the page's shape.
-    """
-    if path.suffix.lower() in IMAGE_SUFFIXES:
-        values = read_grey_map(path, page, name=name)
-    else:
-        values = read_array(path, name, key)
-    return as_map(values, page, name=name, stretch=stretch)
+    def __init__(self, path: Path, name: str) -> None:
+        self._path, self._name = path, name
+        self.is_image = path.suffix.lower() in IMAGE_SUFFIXES
 
+    @property
+    def keys(self) -> list[str]:
+        """A lone array may have the key ""."""
+        return list(self._arrays)
 
-def is_stack(path: Path, name: str, key: str = "") -> bool:
-    """Whether the file has more than the two axes of one map."""
-    is_image = path.suffix.lower() in IMAGE_SUFFIXES
-    return not is_image and read_array(path, name, key).squeeze().ndim > 2
+    def array(self, key: str = "") -> np.ndarray:
+        return self._arrays[_chosen(self._arrays, self._name, key)]()
 
+    def map(
+        self,
+        page: Shape,
+        *,
+        key: str = "",
+        stretch: bool = False,
+        classes: int = 0,
+        is_shared: bool = False,
+    ) -> Map:
+        """`page` is the page's height and width. With `stretch`, the map may have another shape.
 
-def read_array(path: Path, name: str, key: str = "") -> np.ndarray:
-    return _tensor(path, name, key) if _is_torch(path) else _array(path, name, key)
+        Channels are not summed if they may be the maps of so many `classes`, or of the several
+        rows of a table by which the array `is_shared`.
+        """
+        name = self._name
+        if self.is_image:
+            values = read_grey_map(self._path, page, name=name)
+        else:
+            values = self.array(key)
+        summed = as_map(values, page, name=name, stretch=stretch)
+        channels = values.size // summed.size
+        if channels > 1 and (channels == classes or is_shared):
+            message = _(
+                "%(name)s has %(count)d channels, which may be several classes' or pages' maps. "
+                "Save each map as a 2-D array of its own, summed over any colour channels.",
+                name=name,
+                count=channels,
+            )
+            raise UserError(message)
+        return summed
 
-
-def array_keys(path: Path, name: str) -> list[str]:
-    """Those of the arrays in a file. A lone one may have the key ""."""
-    if _is_torch(path):
-        return list(_tensors(path, name))
-    return [member.removesuffix(".npy") for member in _members(path)] or [""]
-
-
-def _members(path: Path) -> list[str]:
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return archive.namelist()
-    return []
-
-
-def _is_torch(path: Path) -> bool:
-    is_pickled = any(member.endswith("/data.pkl") for member in _members(path))
-    return is_pickled or path.suffix.lower() in (".pt", ".pth")
+    @cached_property
+    def _arrays(self) -> dict[str, Callable[[], np.ndarray]]:
+        path, name, members = self._path, self._name, []
+        with _refusing_damage(name), suppress(zipfile.BadZipFile):
+            members = (archive := zipfile.ZipFile(path)).namelist()
+        is_pickled = any(member.endswith("/data.pkl") for member in members)
+        if is_pickled or path.suffix.lower() in (".pt", ".pth"):
+            return {key: partial(_tensor, each, name) for key, each in _tensors(path, name).items()}
+        if not members:
+            return {"": partial(_mapped, path, name)}
+        return {each.removesuffix(".npy"): partial(_member, archive, each, name) for each in members}
 
 
 def as_map(values: np.ndarray, page: Shape, *, name: str, stretch: bool = False) -> Map:
@@ -81,26 +101,24 @@ def as_map(values: np.ndarray, page: Shape, *, name: str, stretch: bool = False)
 
 
 def _summed(values: np.ndarray, page: Shape, name: str) -> Map:
-    """The sum over channels, which come first or last.
+    """The sum over channels, which come first or last in a batch of one image.
 
-    Without a leading axis of 1, only an image's 1 or 3 count as channels: any other number is as
-    likely to be of pages or of classes.
+    Without that leading axis of 1, a third axis is as likely to be of pages or of classes.
     """
     kind = np.float64 if values.itemsize > 4 else np.float32
     plain = values if values.ndim == 2 else values.squeeze()
     if plain.ndim == 2:
         return np.array(plain, kind)
-    is_one_image = values.ndim == 4 and len(values) == 1
-    if plain.ndim != 3 or plain.dtype.kind != "f" or not (is_one_image or values.ndim == 3):
+    if plain.ndim != 3 or plain.dtype.kind != "f" or values.ndim != 4 or len(values) != 1:
         raise _not_a_map(values, name)
     sides = {0: plain.shape[1:], 2: plain.shape[:2]}
     axes = [axis for axis in sides if plain.shape[axis] == 3]
-    if is_one_image and not axes:
+    if not axes:
         axes = [axis for axis in sides if _fits(sides[axis], page)]
     if len(axes) != 1:
         raise _not_a_map(values, name)
     channels = np.moveaxis(np.array(plain, kind), axes[0], 0)
-    if _may_be_picture(channels, is_captums_shape=is_one_image and axes == [0]):
+    if _may_be_picture(channels, is_captums_shape=axes == [0]):
         message = _(
             "%(name)s has channels with no negative value, as a coloured picture has. Give the "
             "map itself. If these are attributions, sum them over the channels first.",
@@ -161,19 +179,22 @@ def _not_a_map(values: np.ndarray, name: str) -> UserError:
     return UserError(message)
 
 
-def _array(path: Path, name: str, key: str) -> np.ndarray:
+def _mapped(path: Path, name: str) -> np.ndarray:
+    # A mapped file is checked against its header before anything is read.
+    with _refusing_damage(name):
+        return np.lib.format.open_memmap(path, "r")
+
+
+def _member(archive: zipfile.ZipFile, member: str, name: str) -> np.ndarray:
+    _check_unpacked(archive.getinfo(member).file_size, name)
+    with _refusing_damage(name), archive.open(member) as file:
+        return np.lib.format.read_array(file, allow_pickle=False)
+
+
+@contextmanager
+def _refusing_damage(name: str) -> Iterator[None]:
     try:
-        if not zipfile.is_zipfile(path):
-            # A mapped file is checked against its header before anything is read.
-            return np.lib.format.open_memmap(path, "r")
-        with zipfile.ZipFile(path) as archive:
-            members = {part.filename.removesuffix(".npy"): part for part in archive.infolist()}
-            member = members[_chosen(members, name, key)]
-            _check_unpacked(member.file_size, name)
-            with archive.open(member) as file:
-                return np.lib.format.read_array(file, allow_pickle=False)
-    except USER_ERRORS:
-        raise
+        yield
     except (*_DAMAGE, zipfile.BadZipFile, zlib.error) as error:
         message = _("%(name)s is not a NumPy array of numbers (%(cause)s).", name=name, cause=error)
         raise UserError(message) from None
@@ -188,9 +209,7 @@ def _tensors(path: Path, name: str) -> "dict[str, Tensor]":
     return read_tensors(path, name=name, most_bytes=8 * limits.PIXELS)
 
 
-def _tensor(path: Path, name: str, key: str) -> np.ndarray:
-    tensors = _tensors(path, name)
-    tensor = tensors[_chosen(tensors, name, key)]
+def _tensor(tensor: "Tensor", name: str) -> np.ndarray:
     # A small file can hold an endless tensor, as a view that repeats one value.
     _check_unpacked(8 * tensor.numel(), name)
     return tensor_values(tensor)

@@ -1,9 +1,9 @@
 """Import maps that were made elsewhere as a run: all of them, or none."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from sqlalchemy.orm import Session
 
 from annotator.core.home import home_of
@@ -14,14 +14,15 @@ from annotator.pages.tables import Collection
 from annotator.runs.kinds import PageResult
 from annotator.runs.operations import create_run, store_page
 from annotator.runs.tables import Run
-from annotator.segmentation.array_files import read_map
+from annotator.segmentation.array_files import ArrayFile, Shape
 from annotator.segmentation.importing import staging, unpacked
 from annotator.segmentation.jobs import MapImport
-from annotator.segmentation.map_tables import MapTable, uploaded_table
+from annotator.segmentation.map_tables import MapFile, MapTable, uploaded_table
 from annotator.segmentation.page_maps import PageMaps
 from annotator.segmentation.settings import MapSettings, Scoring
 from annotator.segmentation.stored import MapsSummary
 from annotator.segmentation.truth import background_name, class_names, load_labels
+from xai_core.maps.postprocess import Map
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,25 @@ class ImportedMaps:
     names: list[str]
     scoring: Scoring
     notes: list[str]
+
+
+class _MapReader:
+    """Keeps each file open from the first row that names it to the last."""
+
+    def __init__(self, entries: Sequence[MapFile], *, classes: int, stretch: bool) -> None:
+        self._classes, self._stretch = classes, stretch
+        self._files = {entry.file.path: ArrayFile(*entry.file) for entry in entries}
+        self._last_rows = {entry.file.path: entry.row for entry in entries}
+        self._uses = Counter((entry.file.path, entry.key) for entry in entries)
+
+    def read(self, entry: MapFile, page: Shape) -> Map:
+        path = entry.file.path
+        file = self._files.pop(path) if self._last_rows[path] == entry.row else self._files[path]
+        is_shared = self._uses[path, entry.key] > 1
+        values = file.map(
+            page, key=entry.key, stretch=self._stretch, classes=self._classes, is_shared=is_shared
+        )
+        return values - entry.zero
 
 
 def read_maps(
@@ -45,17 +65,16 @@ def read_maps(
 ) -> ImportedMaps:
     files = home_of(session).files
     entries = table.entries(pages_of(session, collection), class_names(collection))
-    targets = (entry.target for some in entries.values() for entry in some)
-    names = class_names(collection) or list(dict.fromkeys(targets))
-    results = {}
+    every = [entry for some in entries.values() for entry in some]
+    names = class_names(collection) or list(dict.fromkeys(entry.target for entry in every))
+    reader, results = _MapReader(every, classes=len(names), stretch=stretch), {}
     with staging(files) as staged:
         for page, some in entries.items():
             maps = PageMaps(load_labels(files, page, names), names, scoring)
             for entry in some:
                 with table.at_row(entry.row):
-                    (path, name), shape = entry.file, (page.height, page.width)
-                    values = read_map(path, shape, name=name, key=entry.key, stretch=stretch)
-                    values, label = np.subtract(values, entry.zero), names.index(entry.target)
+                    values = reader.read(entry, (page.height, page.width))
+                    label = names.index(entry.target)
                     row, _unit = maps.add(
                         values, method=entry.method, layer=entry.layer, label=label
                     )

@@ -15,7 +15,6 @@ from annotator.formats.folders import InputFile, tidy_name
 from annotator.pages.names import PageNames
 from annotator.pages.tables import Page
 from annotator.runs.operations import choose
-from annotator.segmentation.array_files import is_stack
 from assessment.files.tables import Table, fold, is_missing, read_table, to_number, to_truth
 from assessment.language import gettext as _
 from xai_core.segmentation.catalogue import METHODS
@@ -72,7 +71,6 @@ class MapTable:
         }
         by_name, spellings = PageNames(pages), {fold(method): method for method in METHODS}
         layers: dict[str, str] = {}
-        first_rows: dict[tuple[Path, str], int] = {}
         entries: dict[Page, dict[tuple[str, ...], MapFile]] = defaultdict(dict)
         for position, row in enumerate(self.table.rows):
             cells = {title: "" if i is None else row[i] for title, i in columns.items()}
@@ -83,14 +81,6 @@ class MapTable:
                 known = entries[page_named(cells["page"], by_name)]
                 if known.setdefault((entry.target, entry.method, entry.layer), entry) is not entry:
                     raise UserError(_("an earlier row has the same page, class, method and layer."))
-                is_shared = first_rows.setdefault((entry.file.path, entry.key), position) < position
-                if is_shared and is_stack(*entry.file, entry.key):
-                    message = _(
-                        "several rows name %(name)s, which may hold several classes' or pages' "
-                        "maps. Save each map as an array of its own.",
-                        name=entry.file.name,
-                    )
-                    raise UserError(message)
         return {page: list(known.values()) for page, known in entries.items()}
 
     def _entry(self, row: int, cells: dict[str, str], classes: list[str]) -> MapFile:

@@ -13,7 +13,7 @@ from annotator.core.terminal import (
     print_notes,
     print_table,
 )
-from annotator.segmentation.array_files import read_map
+from annotator.segmentation.array_files import ArrayFile
 from annotator.segmentation.class_lists import read_class_file
 from annotator.segmentation.commands.options import ignore_option, scoring_options, stretch_option
 from annotator.segmentation.value_images import read_mask
@@ -65,7 +65,8 @@ def score(
     except XaiError as error:
         raise UserError(f"{classes}: {error}") from error
     labels = read_mask(mask, MaskDecoder(listed.classes), name=str(mask))
-    values = read_map(map_file, labels.shape, name=str(map_file), key=key, stretch=stretch)
+    file, count = ArrayFile(map_file, str(map_file)), len(listed.classes.names)
+    values = file.map(labels.shape, key=key, stretch=stretch, classes=count)
     scores = Scorer(labels, otsu_rule=otsu_rule).score(
         ClippedMap(values, clip, rule=clip_rule), label
     )

@@ -11,7 +11,7 @@ from matplotlib.image import imsave
 from PIL import Image
 
 from annotator.core.errors import USER_ERRORS
-from annotator.segmentation.array_files import read_map
+from annotator.segmentation.array_files import ArrayFile
 from annotator.segmentation.value_images import read_mask
 from xai_core.segmentation.classes import ClassList
 from xai_core.segmentation.masks import MaskDecoder
@@ -26,15 +26,13 @@ BINARY = ClassList.build([("paper", [0]), ("ink", [1])])
 def load(path, values=None, page=PAGE, **options):
     if values is not None:
         np.save(path, values)
-    return read_map(path, page, name=path.name, **options)
+    return ArrayFile(path, path.name).map(page, **options)
 
 
 @pytest.mark.parametrize(
     "values",
     [
-        CHANNELS,
         CHANNELS[None],
-        CHANNELS.transpose(1, 2, 0),
         CHANNELS.transpose(1, 2, 0)[None],
         np.concatenate([CHANNELS, CHANNELS])[None] / 2,
         np.concatenate([CHANNELS, CHANNELS]).transpose(1, 2, 0)[None] / 2,
@@ -48,6 +46,8 @@ def test_channels_are_summed(tmp_path, values):
 @pytest.mark.parametrize(
     "values",
     [
+        CHANNELS,
+        CHANNELS.transpose(1, 2, 0),
         np.ones((5, *PAGE)),
         np.ones((3, 1, *PAGE)),
         np.ones((2, 3, *PAGE)),
@@ -65,7 +65,7 @@ JET_8_BITS = (255 * JET[..., :3]).round().transpose(2, 0, 1)
 
 
 @pytest.mark.parametrize(
-    "values", [JET[..., :3], JET[None], JET_8_BITS, JET_8_BITS[None], JET_8_BITS[None] / 255]
+    "values", [JET[None, ..., :3], JET[None], JET_8_BITS[None], JET_8_BITS[None] / 255]
 )
 def test_a_coloured_picture_in_floats_is_refused(tmp_path, values):
     with pytest.raises(USER_ERRORS, match="as a coloured picture has"):
@@ -76,15 +76,16 @@ def test_a_coloured_picture_in_floats_is_refused(tmp_path, values):
 def test_captums_saliency_and_a_grey_picture_are_summed(tmp_path, scale):
     saliency = scale * abs(CHANNELS)
     assert load(tmp_path / "m.npy", saliency[None]) == pytest.approx(saliency.sum(0))
-    assert load(tmp_path / "m.npy", np.dstack([saliency[0]] * 3)) == pytest.approx(3 * saliency[0])
+    grey = np.dstack([saliency[0]] * 3)[None]
+    assert load(tmp_path / "m.npy", grey) == pytest.approx(3 * saliency[0])
 
 
 @pytest.mark.parametrize(
     ("name", "content", "options"),
     [
         ("m.pt", lambda t: t[None].requires_grad_(), {}),
-        ("m.pth", lambda t: (t,), {"_use_new_zipfile_serialization": False}),
-        ("m.bin", lambda t: {"ig": t.double(), "target": 3}, {}),
+        ("m.pth", lambda t: (t[None],), {"_use_new_zipfile_serialization": False}),
+        ("m.bin", lambda t: {"ig": t[None].double(), "target": 3}, {}),
     ],
 )
 def test_torch_files(tmp_path, name, content, options):

@@ -1,9 +1,11 @@
 import json
 import shutil
 import unicodedata
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from sqlalchemy import select
 
@@ -100,11 +102,31 @@ def test_one_bad_row_stores_nothing(blindmark, home, session, table, row, cause)
     assert (all_runs(session), home.files.names()) == ([], stored)
 
 
-def test_three_classes_maps_in_one_array_are_not_summed(blindmark, table):
-    np.save(table.parent / "all.npy", np.stack([TEXT - 0.5, 0.5 - TEXT, TEXT * 1.0]))
-    table.write_text("file,page,class,method\nall.npy,p0,text,m\nall.npy,p0,background,m")
+@pytest.mark.parametrize(
+    ("shape", "classes", "cause"),
+    [
+        ((3,), ["text"], "A map is one 2-D array"),
+        ((1, 3), ["text"], "has 3 channels"),
+        ((1, 2), ["text", "background"], "has 2 channels"),
+    ],
+)
+def test_several_classes_maps_in_one_array_are_not_summed(blindmark, table, shape, classes, cause):
+    np.save(table.parent / "all.npy", np.resize([TEXT - 0.5, 0.5 - TEXT], (*shape, *TEXT.shape)))
+    rows = "".join(f"\nall.npy,p0,{name},m" for name in classes)
+    table.write_text(f"file,page,class,method{rows}")
     said = blindmark("run", "maps", table, "blocks", fails=True).stderr
-    assert "line 3: several rows name all.npy" in said
+    assert "line 2: all.npy" in said
+    assert cause in said
+
+
+def test_a_file_of_many_maps_is_loaded_once(blindmark, session, table, monkeypatch):
+    torch.save({f"m{i}": torch.tensor(TEXT - i / 9) for i in range(9)}, table.parent / "all.pt")
+    rows = "".join(f"\nall.pt,m{i},p{i % 2},text,m{i}" for i in range(9))
+    table.write_text(f"file,key,page,class,method{rows}")
+    monkeypatch.setattr(torch, "load", load := Mock(wraps=torch.load))
+    blindmark("run", "maps", table, "blocks")
+    assert load.call_count == 1
+    assert len(session.scalars(select(Explanation)).all()) == 9
 
 
 def test_an_uploaded_table_names_only_uploaded_files(table):
