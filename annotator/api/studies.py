@@ -215,10 +215,10 @@ class Study:
         return asdict(summary)
 
     def gold(self) -> "DataFrame":
-        """An annotation study's gold, a row for each value of each field."""
+        """An annotation study's gold, a row for each value of each field. It may have none."""
         out = io.BytesIO()
         with self._stored("annotation") as (session, study):
-            export(session, study, out, form="csv", whose="gold")
+            export(session, study, out, form="csv", whose="gold", may_be_empty=True)
             warn_of_missing_gold(session, study, warn)
         return frame_of(out.getvalue(), "value", "value_norm")
 

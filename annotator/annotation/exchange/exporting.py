@@ -35,6 +35,7 @@ def export(
     form: str,
     whose: str,
     warn: Callable[[str], None] = lambda _note: None,
+    may_be_empty: bool = False,
 ) -> int:
     """Write "gold", "all" or one annotator's work, and return the number of answers."""
     chosen, design = FORMATS[form], design_of(study)
@@ -53,7 +54,7 @@ def export(
 
     with reading(session, study):
         chosen.write(items(), design, out)
-    if not count:
+    if not (count or may_be_empty):
         raise UserError(_left_out(undecided) if undecided else _("There is nothing to export yet."))
     if undecided:
         warn(_left_out(undecided))

@@ -35,17 +35,19 @@ class JudgmentImportSummary:
     stored: int = 0
     unchanged: int = 0
     outside: int = 0
+    #: Pages on which no field is decided, or whose annotator has withdrawn.
+    empty: int = 0
     undecided: int = 0
     warnings: Sequence[str] = ()
 
     @property
     def seen(self) -> int:
-        return self.stored + self.unchanged + self.outside
+        return self.stored + self.unchanged + self.outside + self.empty
 
     def __str__(self) -> str:
         return _(
             "Pages stored: %(stored)d. Already there: %(unchanged)d. Outside the study's sample: "
-            "%(outside)d. Fields left undecided: %(undecided)d.",
+            "%(outside)d. With nothing to store: %(empty)d. Fields left undecided: %(undecided)d.",
             **vars(self),
         )
 
@@ -121,12 +123,20 @@ def store(
     items = {item.page_id: item for item in session.scalars(select(Item).where(*pages))}
     for page_id, draft, said in entries:
         said.created_at, said.guideline = said.created_at or now(), said.guideline or guideline
+        answer = without_hints(draft)
         if page_id not in items:
             summary.outside += 1
-        elif _store_entry(session, design, items[page_id], without_hints(draft), said, people):
+        elif not (answer or said.skipped) or _has_withdrawn(session, said, people):
+            summary.empty += 1
+        elif _store_entry(session, design, items[page_id], answer, said, people):
             summary.stored += 1
         else:
             summary.unchanged += 1
+
+
+def _has_withdrawn(session: Session, said: Provenance, people: Mapping[str, int]) -> bool:
+    """Someone can, while their work is being imported."""
+    return not said.origin and session.get(Participant, people[str(said.annotator)]) is None
 
 
 def _store_entry(
@@ -137,13 +147,9 @@ def _store_entry(
     said: Provenance,
     people: Mapping[str, int],
 ) -> bool:
-    if not (answer or said.skipped):
-        return False
     if said.origin:
         return _store_gold(session, design, item, answer, said)
-    # Someone can withdraw while their work is being imported.
-    if (person := session.get(Participant, people[str(said.annotator)])) is None:
-        return False
+    person = session.get_one(Participant, people[str(said.annotator)])
     return _store_work(session, design, assignment_of(session, item, person), answer, said)
 
 

@@ -201,6 +201,16 @@ def test_people_says_whose_link_is_whose(bm, receipts):
     ]
 
 
+def test_a_page_with_no_field_decided_is_counted_so_and_gives_no_gold(receipts, caplog):
+    counts = receipts.add_gold({"0": {"total": "not on the page"}})
+    assert (counts["stored"], counts["unchanged"], counts["empty"]) == (0, 0, 1)
+    none = receipts.gold()
+    assert none.empty
+    assert "no gold yet: 2." in caplog.text
+    receipts.add_gold({"0": {"total": "9.50"}})
+    assert list(none.columns) == list(receipts.gold().columns)
+
+
 def test_gold_is_exported_as_the_command_does_and_its_gaps_are_told(
     receipts, blindmark, tmp_path, caplog
 ):
