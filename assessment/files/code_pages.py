@@ -24,8 +24,8 @@ _SYLLABLES = (
     "팬퍼페편평포폭폰폴표풀품풍프플피픽필핑하학한할함합항해했행향허험헤혁현협형혜호혹혼홈홍화확"
     "환활황회획효후훈훌휴흐흑흡희흰히힘"
 )
-# Not ý, þ, ð, š and ž, nor ì and ù inside a word: those more often stand for Czech or Turkish.
-_ACCENT = r"(?:[À-ËÍ-ÏÑ-ØÚ-Üß-ëí-ïñ-øú-üÿŒœ]|[ÌÙìù]\b)"
+# Not ý, þ, ð, š, ž, øí and èí, nor ì and ù inside a word: those are more often Czech or Turkish.
+_ACCENT = r"(?:(?![øè][áí])[À-ËÍ-ÏÑ-ØÚ-Üß-ëí-ïñ-øú-üÿŒœ]|[ÌÙìù]\b)"
 _WESTERN = (
     f"(?<=[A-Za-z]){_ACCENT}|(?<=[A-Za-z][À-ÿ]){_ACCENT}",
     f"{_ACCENT}(?={_ACCENT}?[A-Za-z])",
