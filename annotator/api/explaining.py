@@ -7,21 +7,18 @@ from typing import Any
 import torch
 
 from annotator.classification.batches import items_of, naming
-from annotator.classification.candidates import candidates_of
 from annotator.classification.cases import Case, Cases, Given, map_of
-from annotator.classification.explaining import as_shown
-from annotator.classification.from_memory import Inputs
-from annotator.classification.labels import read_boxes, read_classes, read_label
+from annotator.classification.explaining import Classifier, require_known_output
+from annotator.classification.from_memory import Inputs, Known
 from annotator.classification.settings import Explaining
 from annotator.core.errors import UserError
 from annotator.core.validation import validate
 from annotator.runs.operations import choose
-from xai_core.classification.catalogue import METHODS, MethodSettings
+from xai_core.classification.catalogue import METHODS
 from xai_core.classification.network import predict
-from xai_core.classification.sweep import explain
 
-# The command's other settings are of folders and curves, which a run from memory lacks.
-_SETTINGS = ("top", "layer", "seed", *MethodSettings.model_fields)
+# The command's `truth` is about folders, which a run from memory lacks.
+_SETTINGS = [key for key in Explaining.model_fields if key not in ("methods", "truth")]
 
 
 def read_inputs(inputs: Any) -> Sequence[Any]:
@@ -57,6 +54,7 @@ def explained_cases(
     truths: Any,
     boxes: Any,
     stretch: bool,
+    multi_label: bool | None,
 ) -> Cases:
     if not isinstance(model, torch.nn.Module):
         raise UserError(f"model should be a torch.nn.Module, and is a {type(model).__name__}.")
@@ -65,39 +63,24 @@ def explained_cases(
         raise UserError(f"There are {len(inputs)} inputs and {count} images. Give one for each.")
     with naming("inputs[0]"):
         class_count = len(predict(model, inputs[0]))
-    names = _class_names(classes, class_count)
-    truths = [None] * count if truths is None else items_of(truths, "truths", count)
-    truths = [read_label(truths[i], f"truths[{i}]", names) for i in range(count)]
-    boxes = [None] * count if boxes is None else items_of(boxes, "boxes", count)
+    classes = range(class_count) if classes is None else classes
+    known = Known(pages, classes=classes, truths=truths, boxes=boxes)
+    if len(names := known.classes) != class_count:
+        raise UserError(f"The model gives {class_count} classes, and `classes` names {len(names)}.")
+    if multi_label is None:
+        require_known_output(model, inputs[0], "multi_label=False", "multi_label=True")
+    classifier = Classifier(model, names, asked, multi_label)
 
     def each() -> Iterator[Case]:
-        for position, (name, truth) in enumerate(zip(pages.names, truths, strict=True)):
-            with naming(f"inputs[{position}]"):
-                sweep = explain(
-                    model,
-                    inputs[position],
-                    methods=asked.methods,
-                    top=asked.top,
-                    truth=None if truth is None else names.index(truth),
-                    layer=asked.layer,
-                    seed=asked.seed,
-                    settings=asked,
-                )
-                maps = {key: as_shown(key[0], values).float().numpy() for key, values in sweep}
-            read = partial(map_of, name=f"inputs[{position}]", stretch=stretch)
+        for position, truth in enumerate(known.truths):
+            with naming(name := f"inputs[{position}]"):
+                index = None if truth is None else names.index(truth)
+                explained = classifier.explain(inputs[position], index)
+            read = partial(map_of, name=name, stretch=stretch)
             given = [
-                Given(method, "", sweep.classes.index(index), partial(read, values))
-                for (method, index), values in maps.items()
+                Given(method, "", candidate, partial(read, values.float().numpy()), measured)
+                for method, candidate, values, measured in explained.maps
             ]
-            ranked = [(names[index], float(sweep.probabilities[index])) for index in sweep.classes]
-            region = partial(read_boxes, boxes[position], f"boxes[{position}]")
-            yield Case(name, pages.page(position), candidates_of(ranked, truth), given, region)
+            yield known.case(position, explained.candidates, given, None)
 
     return Cases("classification", count, each())
-
-
-def _class_names(classes: Any, count: int) -> Sequence[str]:
-    names = read_classes(range(count) if classes is None else classes, "classes")
-    if len(names) != count:
-        raise UserError(f"The model gives {count} classes, and `classes` names {len(names)}.")
-    return names

@@ -103,6 +103,7 @@ class RunMaker:
         inputs: Each,
         *,
         images: Each = None,
+        multi_label: bool | None = None,
         methods: Sequence[str] = USUAL_METHODS,
         truths: Each = None,
         classes: Sequence[str] | Mapping[int, str] | None = None,
@@ -117,7 +118,8 @@ class RunMaker:
 
         inputs: an (N, C, H, W) tensor, as the model takes it.
         images: what people see, if that is not `inputs`, as when those are normalised.
-        settings: `top`, `layer`, `seed`, and the methods' own, such as `integration_steps`.
+        multi_label: whether bare logits take a sigmoid each, or else a softmax.
+        settings: the command's, such as `top`, `layer`, `seed`, `curves` and `integration_steps`.
 
         The other arguments are as in `add_explanations`.
         """
@@ -137,6 +139,7 @@ class RunMaker:
                 truths=truths,
                 boxes=by_titles(boxes, EDGES, "boxes"),
                 stretch=stretch,
+                multi_label=multi_label,
             )
             run = bring_run(session, cases, name=name, collection=collection, replace=replace)
             return Run(self._connection, run)

@@ -14,7 +14,7 @@ import numpy as np
 
 from annotator.classification.inputs import PageImage
 from annotator.classification.new_pages import PageRow
-from annotator.classification.packing import Arrays, ClassMaps, Pictures, TokenScores
+from annotator.classification.packing import Arrays, ClassMaps, Measured, Pictures, TokenScores
 from annotator.classification.records import Kind, PageNotes
 from annotator.classification.regions import region_of
 from annotator.core.errors import UserError
@@ -42,6 +42,7 @@ class Given(NamedTuple):
     layer: str
     candidate: int
     read: Callable[[Shape], Any]
+    measured: Measured | None = None
 
 
 @dataclass(frozen=True)
@@ -138,8 +139,9 @@ def _encode(kind: Kind, chunk: Sequence[Case]) -> _Encoded:
             parts = ClassMaps(case.candidates, region=region_of(boxes, shape), arrays=arrays)
         else:
             parts = (TokenScores if kind == "text" else Pictures)(case.candidates, arrays=arrays)
-        for method, layer, candidate, read in case.given:
+        for method, layer, candidate, read, measured in case.given:
             parts.add(read(shape), method=method, layer=layer, candidate=candidate)
+            parts.measure(measured, method=method, layer=layer)
         made = parts.explanations() if case.given else []
         rows = [{column: getattr(row, column) for column in _COLUMNS} for row in made]
         summary = Variant.of(PageNotes(boxes=boxes, pieces=case.pieces))

@@ -18,7 +18,7 @@ CURVES = ("deletion", "insertion")
 
 def curves_section(session: Session, run: Run) -> Section:
     section = Section(_("Deletion and insertion"))
-    if not run.model or not (means := _mean_curves(session, run)):
+    if not (means := _mean_curves(session, run)):
         return section
     section.findings.append(
         _(

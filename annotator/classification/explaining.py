@@ -1,46 +1,69 @@
-"""Classify one page of a run, and make, score and store its candidates' maps."""
+"""Classify one image, and make and score its candidates' maps; for a run's page, store them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from torch import Tensor
+from torch import Tensor, nn
 
 from annotator.classification.candidates import candidates_of
 from annotator.classification.class_folders import class_finder, folder_of
 from annotator.classification.curves import CURVES
-from annotator.classification.packing import ClassMaps
-from annotator.classification.settings import RunSettings, source_of
+from annotator.classification.packing import ClassMaps, Measured
+from annotator.classification.settings import Explaining, RunSettings, source_of
+from annotator.core.errors import UserError
 from annotator.core.home import Home
 from annotator.formats.images import read_image
 from annotator.pages.tables import Page
 from annotator.runs.kinds import PageResult
 from annotator.runs.own_models import reopen
+from annotator.runs.stored import Candidate
 from annotator.runs.tables import Run
 from xai_core.classification.catalogue import Key
 from xai_core.classification.faithfulness import curves
 from xai_core.classification.loading import load_classifier
+from xai_core.classification.network import is_multi_label
 from xai_core.classification.sweep import ClassSweep, explain
 
 
-def as_shown(method: str, values: Tensor) -> Tensor:
-    """RISE gives each pixel a mean probability, so only the differences tell anything."""
-    return values - values.min() if method.startswith("rise") else values
+def require_known_output(model: nn.Module, image: Tensor, single: str, multi: str) -> None:
+    """`single` and `multi` are the options by which people say what the model does not."""
+    if is_multi_label(model, image) is None:
+        raise UserError(
+            "The model returns bare logits, which do not say how they become probabilities. "
+            f"Add {single} if an image has one class (softmax, as with CrossEntropyLoss), or "
+            f"{multi} if it may have several (sigmoid, as with BCEWithLogitsLoss)."
+        )
 
 
-class ClassExplainer:
-    def __init__(self, home: Home, run: Run) -> None:
-        assert run.model is not None
-        self.files, self.asked = home.files, run.settings.read(RunSettings)
-        self.loaded = reopen(home.files, run.model, load_classifier)
-        numbers = [str(index) for index in range(self.loaded.class_count)]
-        self.names = source_of(run.model).classes or self.asked.names or numbers
-        self.find_class = class_finder(self.names)
+class ClassMap(NamedTuple):
+    """`values` cover the model's input."""
 
-    def __call__(self, page: Page, report: Callable[[float], None]) -> PageResult:
-        picture, asked = read_image(self.files.path(page.image)), self.asked
-        image = self.loaded.preprocessing.apply(picture)
-        truth = self.find_class(folder_of(page)) if asked.truth else None
+    method: str
+    candidate: int
+    values: Tensor
+    measured: Measured | None
+
+
+class Explained(NamedTuple):
+    candidates: list[Candidate]
+    maps: list[ClassMap]
+    seconds: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Classifier:
+    model: nn.Module
+    names: Sequence[str]
+    asked: Explaining
+    multi_label: bool | None
+
+    def explain(
+        self, image: Tensor, truth: int | None, report: Callable[[float], None] = lambda _: None
+    ) -> Explained:
+        asked = self.asked
         sweep = explain(
-            self.loaded.module,
+            self.model,
             image,
             methods=asked.methods,
             top=asked.top,
@@ -48,34 +71,55 @@ class ClassExplainer:
             layer=asked.layer,
             seed=asked.seed,
             settings=asked,
+            multi_label=self.multi_label,
         )
         raw: dict[Key, Tensor] = {}
         for key, values in sweep:
             raw[key] = values
             if key[1] == sweep.classes[-1]:
                 report(len(raw) / len(sweep.classes) / (len(asked.methods) + asked.curves))
-        ranked = [(self.names[index], float(sweep.probabilities[index])) for index in sweep.classes]
-        maps = ClassMaps(candidates_of(ranked, None if truth is None else self.names[truth]))
         measured = self._measured(sweep, image, raw) if asked.curves else {}
+        maps = []
         for (method, index), values in raw.items():
-            scores, points = measured.get((method, index), ({}, {}))
-            maps.add(
-                self.loaded.preprocessing.place(as_shown(method, values), picture.size),
-                method=method,
-                candidate=sweep.classes.index(index),
-                scores=scores,
-                curves=points,
-            )
-        return maps.store(self.files, seconds=sweep.stopwatch.seconds)
+            # RISE gives each pixel a mean probability, so only the differences tell anything.
+            shown = values - values.min() if method.startswith("rise") else values
+            candidate = sweep.classes.index(index)
+            maps.append(ClassMap(method, candidate, shown, measured.get((method, index))))
+        ranked = [(self.names[index], float(sweep.probabilities[index])) for index in sweep.classes]
+        candidates = candidates_of(ranked, None if truth is None else self.names[truth])
+        return Explained(candidates, maps, sweep.stopwatch.seconds)
 
     def _measured(
         self, sweep: ClassSweep, image: Tensor, raw: dict[Key, Tensor]
-    ) -> dict[Key, tuple[dict[str, float | None], dict[str, list[float]]]]:
+    ) -> dict[Key, Measured]:
         """The areas and the curves of the prediction's maps."""
         answer = {key: values for key, values in raw.items() if key[1] == sweep.classes[0]}
+        steps = self.asked.curve_steps
         with sweep.stopwatch.timing("curves"):
-            found = curves(self.loaded.module, image, answer, steps=self.asked.curve_steps)
+            found = curves(self.model, image, answer, steps=steps, multi_label=self.multi_label)
         return {
-            key: ({**pair.areas()}, vars(pair)) if pair else (dict.fromkeys(CURVES), {})
+            key: Measured(pair.areas(), vars(pair)) if pair else Measured(dict.fromkeys(CURVES), {})
             for key, pair in found.items()
         }
+
+
+class ClassExplainer:
+    def __init__(self, home: Home, run: Run) -> None:
+        assert run.model is not None
+        self.files, self.asked = home.files, run.settings.read(RunSettings)
+        loaded, source = reopen(home.files, run.model, load_classifier), source_of(run.model)
+        numbers = [str(index) for index in range(loaded.class_count)]
+        names = source.classes or self.asked.names or numbers
+        self.classifier = Classifier(loaded.module, names, self.asked, source.multi_label)
+        self.preprocessing, self.find_class = loaded.preprocessing, class_finder(names)
+
+    def __call__(self, page: Page, report: Callable[[float], None]) -> PageResult:
+        picture = read_image(self.files.path(page.image))
+        truth = self.find_class(folder_of(page)) if self.asked.truth else None
+        explained = self.classifier.explain(self.preprocessing.apply(picture), truth, report)
+        maps = ClassMaps(explained.candidates)
+        for method, candidate, values, measured in explained.maps:
+            placed = self.preprocessing.place(values, picture.size)
+            maps.add(placed, method=method, candidate=candidate)
+            maps.measure(measured, method=method)
+        return maps.store(self.files, seconds=explained.seconds)

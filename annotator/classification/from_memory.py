@@ -1,5 +1,6 @@
 """Cases from lists, arrays and tensors. Each refusal names the argument and the position."""
 
+import io
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -91,7 +92,10 @@ def no_inputs(predictions: Any, names: Any) -> Inputs:
 
 
 def _loaded(source: Any) -> Any:
-    """Pillow decodes a file on first use, which two threads must not both be."""
+    """Pillow decodes a file on first use, and matplotlib draws, in only one thread at a time."""
+    if hasattr(source, "savefig"):
+        source.savefig(drawn := io.BytesIO(), format="png")
+        return Image.open(drawn)
     return source.copy() if isinstance(source, Image.Image) else source
 
 
@@ -105,6 +109,29 @@ def _names(given: Any, count: int) -> list[str]:
     if uses > 1:
         raise UserError(f"names: “{name}” is there {uses} times. Each page needs its own name.")
     return names
+
+
+class Known:
+    """What is known of the inputs besides a model's answers: the classes, truths and boxes."""
+
+    def __init__(self, inputs: Inputs, *, classes: Any, truths: Any, boxes: Any) -> None:
+        self._inputs, self.count = inputs, len(inputs.names)
+        self.classes = [] if classes is None else read_classes(classes, "classes")
+        self.truths, self._boxes = self.labels(truths, "truths"), self.each(boxes, "boxes")
+
+    def each(self, given: Any, name: str) -> Sequence[Any]:
+        return [None] * self.count if given is None else items_of(given, name, self.count)
+
+    def labels(self, given: Any, name: str) -> list[str | None]:
+        items = self.each(given, name)
+        return [read_label(items[i], f"{name}[{i}]", self.classes) for i in range(self.count)]
+
+    def case(
+        self, position: int, candidates: list[Candidate], given: list[Given], text: Text | None
+    ) -> Case:
+        name, page = self._inputs.names[position], self._inputs.page(position)
+        boxes = partial(read_boxes, self._boxes[position], f"boxes[{position}]")
+        return Case(name, page, candidates, given, boxes, pieces=text.pieces if text else [])
 
 
 class _Answers(NamedTuple):
@@ -134,33 +161,26 @@ class Arguments:
 class _Reader:
     def __init__(self, inputs: Inputs, given: Arguments) -> None:
         self._inputs, self._given, self._count = inputs, given, len(inputs.names)
-        self._classes = [] if given.classes is None else read_classes(given.classes, "classes")
+        self._known = Known(inputs, classes=given.classes, truths=given.truths, boxes=given.boxes)
+        self._classes = self._known.classes
         self._whites: dict[str, int] = {}
         self._answer = _Answers(
-            self._labels(given.predictions, "predictions"),
-            self._each(given.confidences, "confidences"),
+            self._known.labels(given.predictions, "predictions"),
+            self._known.each(given.confidences, "confidences"),
             "confidences",
             self._batches(given.explanations, given.argument),
         )
         if None in self._answer.labels:
             raise UserError(f"predictions[{self._answer.labels.index(None)}] is missing.")
         self._compare([], "predictions")
-        self._truths = self._compare(self._labels(given.truths, "truths"), "truths")
+        self._compare(self._known.truths, "truths")
         if not isinstance(given.rivals, list | tuple):
             raise UserError(f"rivals should be a list, such as [{self._example}].")
         self._rivals = [self._rival(rival, f"rivals[{i}]") for i, rival in enumerate(given.rivals)]
-        self._boxes = self._each(given.boxes, "boxes")
 
     @property
     def _example(self) -> str:
         return f'{{"labels": …, "{self._given.argument}": …, "confidences": …}}'
-
-    def _each(self, given: Any, name: str) -> Sequence[Any]:
-        return [None] * self._count if given is None else items_of(given, name, self._count)
-
-    def _labels(self, given: Any, name: str) -> list[str | None]:
-        items = self._each(given, name)
-        return [read_label(items[i], f"{name}[{i}]", self._classes) for i in range(self._count)]
 
     def _compare(self, labels: list[str | None], name: str) -> list[str | None]:
         if not self._classes:
@@ -197,27 +217,21 @@ class _Reader:
                 raise UserError(f"{batch.name} is not one of the methods in {argument}.")
         labels, confidences = f"{name}['labels']", f"{name}['confidences']"
         return _Answers(
-            self._compare(self._labels(given["labels"], labels), labels),
-            self._each(given.get("confidences"), confidences),
+            self._compare(self._known.labels(given["labels"], labels), labels),
+            self._known.each(given.get("confidences"), confidences),
             confidences,
             batches,
         )
 
     def __iter__(self) -> Iterator[Case]:
-        for position, name in enumerate(self._inputs.names):
+        for position in range(self._count):
             text = self._inputs.texts(position) if self._inputs.texts else None
             candidates = self._candidates(position)
-            yield Case(
-                name,
-                self._inputs.page(position),
-                candidates,
-                list(self._explanations(position, candidates, text)),
-                partial(read_boxes, self._boxes[position], f"boxes[{position}]"),
-                pieces=text.pieces if text else [],
-            )
+            given = list(self._explanations(position, candidates, text))
+            yield self._known.case(position, candidates, given, text)
 
     def _candidates(self, position: int) -> list[Candidate]:
-        truth = self._truths[position]
+        truth = self._known.truths[position]
         answer, *rivals = (
             (label, self._confidence(answers, position, label))
             for answers in (self._answer, *self._rivals)

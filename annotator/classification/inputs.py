@@ -34,7 +34,8 @@ class PageImage(NamedTuple):
 
 
 def is_array(source: Any) -> bool:
-    return not isinstance(source, str | os.PathLike | InputFile | Image.Image)
+    is_figure = hasattr(source, "savefig")
+    return not (is_figure or isinstance(source, str | os.PathLike | InputFile | Image.Image))
 
 
 def white_of(sources: Iterable[Any], name: str) -> int:

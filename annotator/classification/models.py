@@ -1,9 +1,11 @@
 """Register classifiers. Only commands and workers import this."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from sqlalchemy.orm import Session
 
+from annotator.classification.explaining import require_known_output
 from annotator.classification.labels import read_classes
 from annotator.classification.settings import ClassifierAdding, ClassifierSource
 from annotator.core.errors import UserError
@@ -29,7 +31,13 @@ def add_classifier(session: Session, own: OwnModel, classes: list[str] | None = 
     if classes and len(classes) != loaded.class_count:
         counts = f"{loaded.class_count} classes, and the list {len(classes)}"
         raise UserError(f"{own.source} has {counts}.")
+    # A published model's library gives it a softmax unless it says otherwise.
+    is_published = not (own.weights or ":" in own.source or Path(own.source).exists())
+    if own.multi_label is None and not is_published:
+        image = loaded.preprocessing.apply(PROBE)
+        require_known_output(loaded.module, image, "--single-label", "--multi-label")
     source, digest, file = _keep(home_of(session).files, loaded, own.source, classes)
+    source.multi_label = own.multi_label
     return _register(session, own.name, source, digest, file)
 
 

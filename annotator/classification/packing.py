@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,13 @@ PICTURE_SIDE = 1280
 Arrays = dict[str, NDArray[Any]]
 
 
+class Measured(NamedTuple):
+    """What the model's own passes say of the prediction's map."""
+
+    scores: Mapping[str, float | None]
+    curves: dict[str, list[float]]
+
+
 class PageParts:
     """Several pages may share their `arrays`, and so their file."""
 
@@ -41,6 +48,12 @@ class PageParts:
     def _keep_scaled(self, values: Map, row: tuple[str, str], index: int) -> None:
         peak = float(np.abs(values).max())
         self._keep(quantise(values / (peak or 1)), row, index, peak=peak)
+
+    def measure(self, measured: Measured | None, *, method: str, layer: str = "") -> None:
+        """Add to what is known of an explanation that is already there."""
+        if measured:
+            self._scores[method, layer].update(measured.scores)
+            self._data[method, layer].curves = measured.curves
 
     def explanations(self) -> list[Explanation]:
         answer = self._candidates[0]
@@ -89,15 +102,12 @@ class ClassMaps(PageParts):
         method: str,
         layer: str = "",
         candidate: int = 0,
-        scores: Mapping[str, float | None] = {},
-        curves: Mapping[str, Sequence[float]] = {},
     ) -> None:
         """`raw` covers the whole page, at any resolution."""
         row, clipped = (method, layer), ClippedMap(raw)
         self._keep_scaled(clipped.raw.clip(clipped.low, clipped.high), row, candidate)
         if candidate == 0:
-            self._scores[row] = {**self._against_region(clipped), **scores}
-            self._data[row].curves = {name: list(curve) for name, curve in curves.items()}
+            self._scores[row] = self._against_region(clipped)
 
     def _against_region(self, clipped: ClippedMap) -> dict[str, float | None]:
         if self._scorer is None or self._region is None:

@@ -11,6 +11,8 @@ from xai_core.classification.catalogue import USUAL_METHODS, MethodSettings
 class ClassifierSource(OwnSource):
     #: Where Grad-CAM is taken, unless the model has no grid of cells.
     usual_layer: str | None = None
+    #: Whether each logit takes a sigmoid, in place of a softmax. By default, as the model says.
+    multi_label: bool | None = None
 
 
 class ClassifierAdding(JobParams):

@@ -41,7 +41,7 @@ def build_shortcut_run(home: Home, *, pages: int = 64) -> int:
         weights = Path(folder, "weights.safetensors")
         save_file(_trained().state_dict(), weights)
         code = f"{__name__}:{build_classifier.__name__}"
-        own = OwnModel("Document sorter", code, weights, None, _INPUT)
+        own = OwnModel("Document sorter", code, weights, None, _INPUT, multi_label=False)
         model = add_classifier(session, own, list(CLASSES))
         asked = Explaining(
             methods=METHODS, integration_steps=12, occlusion_window=8, curve_steps=10

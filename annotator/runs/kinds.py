@@ -56,6 +56,8 @@ class OwnModel(NamedTuple):
     preprocessing: "Preprocessing | None"
     #: That of the list of classes.
     encoding: str | None = None
+    #: Whether a classifier's classes can hold together, if that was said.
+    multi_label: bool | None = None
 
 
 class RunKind:

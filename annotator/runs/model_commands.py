@@ -100,6 +100,11 @@ def _channel_values(
     "--crop", type=int, nargs=2, metavar="WIDTH HEIGHT", help="Then keep this middle part."
 )
 @click.option("--channels", type=int, help="1 for a model that takes grey images.")
+@click.option(
+    "--multi-label/--single-label",
+    default=None,
+    help="Whether a classifier's logits take a sigmoid each, or a softmax.",
+)
 @click.option("--kind", type=click.Choice(list(RUN_KINDS)), help="Default: what SOURCE shows.")
 @needs_torch
 @pass_session
@@ -110,6 +115,7 @@ def add(
     weights: Path | None,
     classes: Path | None,
     encoding: str | None,
+    multi_label: bool | None,
     kind: str | None,
     **given: Any,
 ) -> None:
@@ -136,10 +142,12 @@ def add(
     chosen = {key: value for key, value in given.items() if value}
     preprocessing = validate(Preprocessing, chosen) if chosen else None
     name = free_name(session, Model, name, source)
-    own = OwnModel(name, source, weights, classes, preprocessing, encoding)
+    own = OwnModel(name, source, weights, classes, preprocessing, encoding, multi_label)
     kind = kind or next(
         each for each in reversed(RUN_KINDS) if RUN_KINDS.load(each).takes_model(own)
     )
+    if multi_label is not None and kind != "classification":
+        raise UserError(f"{source} is no classifier. Leave out --single-label and --multi-label.")
     RUN_KINDS.load(kind).add_model(session, own)
 
 

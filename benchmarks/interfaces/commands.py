@@ -38,7 +38,7 @@ run segmentation light blobs --name maps
 run maps maps/maps.csv blobs --name given
 run bring maps/answers.csv --collection blobs --name brought
 score maps/0-body.npy blobs/masks/0.png --classes blobs/classes.txt --class body
-model add sorter annotator.demo.shortcut:build_classifier --size 48 64
+model add sorter annotator.demo.shortcut:build_classifier --size 48 64 --single-label
 run classification sorter shades --name sorted
 train kie Gold --name reader --base base --epochs 2 --learning-rate 0.01
 model kie base --name untrained

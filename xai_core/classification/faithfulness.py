@@ -35,12 +35,17 @@ class Curves:
 
 
 def curves(
-    model: nn.Module, image: Tensor, maps: Mapping[Key, ArrayLike], *, steps: int = 20
+    model: nn.Module,
+    image: Tensor,
+    maps: Mapping[Key, ArrayLike],
+    *,
+    steps: int = 20,
+    multi_label: bool | None = None,
 ) -> dict[Key, Curves | None]:
     """The curves of raw maps, keyed as `explain` keys them. A flat map has no order: `None`."""
     if steps < 1:
         raise XaiError("The curves need at least one step.")
-    network = Network(model, as_batch(model, image))
+    network = Network(model, as_batch(model, image), multi_label)
     image = network.image
     blurred = _blurred(image)
     sharp, blank, vague = network.probabilities([image, torch.zeros_like(image), blurred]).tolist()

@@ -23,34 +23,57 @@ from xai_core.language import gettext as _
 
 CPU_PIXELS = 2**19
 """Ten images of 224 × 224. With fewer, laying out the weights for each pass starts to count."""
+_PROBLEMS = {"single_label_classification": False, "multi_label_classification": True}
 
 
-def _probabilities(model: nn.Module, logits: Tensor, squashings: Squashings) -> Tensor:
-    """One logit is the log-odds of class 1. A multi-label model's classes do not compete."""
-    problem = getattr(getattr(model, "config", None), "problem_type", None)
+def is_multi_label(model: nn.Module, image: Tensor) -> bool | None:
+    """Whether its classes do not compete. Several bare logits do not tell: then it is `None`."""
+    return _stated(model, *_checked_logits(model, image))
+
+
+def predict(model: nn.Module, image: Tensor, *, multi_label: bool | None = None) -> Tensor:
+    """Each class's probability for a `(C, H, W)` image, on the CPU.
+
+    They are a softmax, or with `multi_label` a sigmoid each. The default is what the model says.
+    """
+    return _probabilities(model, *_checked_logits(model, image), multi_label)[0].cpu()
+
+
+def _stated(model: nn.Module, logits: Tensor, squashings: Squashings) -> bool | None:
     if logits.shape[1] == 1:
-        logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
-    elif squashings.found_sigmoid or problem == "multi_label_classification":
-        return logits.double().sigmoid()
-    return logits.double().softmax(1)
+        return False
+    if squashings.found_sigmoid is not None:
+        return squashings.found_sigmoid
+    return _PROBLEMS.get(getattr(getattr(model, "config", None), "problem_type", ""))
 
 
-def predict(model: nn.Module, image: Tensor) -> Tensor:
-    """Each class's probability for a `(C, H, W)` image, on the CPU."""
+def _probabilities(
+    model: nn.Module, logits: Tensor, squashings: Squashings, multi_label: bool | None
+) -> Tensor:
+    """One logit is the log-odds of class 1."""
+    if logits.shape[1] == 1:
+        return torch.cat([torch.zeros_like(logits), logits], dim=1).double().softmax(1)
+    if multi_label is None:
+        multi_label = _stated(model, logits, squashings)
+    return logits.double().sigmoid() if multi_label else logits.double().softmax(1)
+
+
+def _checked_logits(model: nn.Module, image: Tensor) -> tuple[Tensor, Squashings]:
     batch, squashings = as_batch(model, image), Squashings()
     with borrowed(model):
         logits = in_fastest_layout(partial(own_logits, model, dims=2, squashings=squashings), batch)
     if not logits.isfinite().all():
         raise XaiError(_("The model's logits hold NaN or infinite values."))
     check_logits(model, batch, logits)
-    return _probabilities(model, logits, squashings)[0].cpu()
+    return logits, squashings
 
 
 class Network:
     """Each pass serves every class. Images are `(C, H, W)`, and sized like the batch of one."""
 
-    def __init__(self, model: nn.Module, batch: Tensor) -> None:
+    def __init__(self, model: nn.Module, batch: Tensor, multi_label: bool | None = None) -> None:
         self._model, self._batch, self.image = model, batch, batch[0]
+        self._multi_label = multi_label
         with borrowed(model):
             self._folding = Folding(model, batch)
 
@@ -64,7 +87,7 @@ class Network:
         run = partial(own_logits, self._model, dims=2, squashings=squashings)
         with borrowed(self._model), self._folding:
             parts = [in_fastest_layout(run, chunk) for chunk in self._chunks(images)]
-        return _probabilities(self._model, torch.cat(parts), squashings)
+        return _probabilities(self._model, torch.cat(parts), squashings, self._multi_label)
 
     def gradients(self, images: Iterable[Tensor], classes: Sequence[int]) -> Iterator[Tensor]:
         """For each image, the `(classes, C, H, W)` gradients of those logits."""

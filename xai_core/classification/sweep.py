@@ -36,7 +36,7 @@ class ClassSweep:
     """
 
     probabilities: Tensor
-    """Of every class."""
+    """Of every class, as `predict` gives them with `multi_label`."""
     classes: list[int]
     """Those that are explained."""
     stopwatch: Stopwatch
@@ -54,15 +54,17 @@ class ClassSweep:
         layer: str | None = None,
         seed: int = 0,
         settings: MethodSettings | None = None,
+        multi_label: bool | None = None,
     ) -> None:
         self._model, self._batch, self._seed = model, as_batch(model, image), seed % 2**63
         self._methods = known("method", methods, METHODS)
         self._settings, self._layer = settings or MethodSettings(), layer
+        self._multi_label = multi_label
         if layer is not None:
             known("layer", [layer], filter(None, dict(model.named_modules())))
         self.stopwatch = Stopwatch()
         with self.stopwatch.timing("forward"):
-            self.probabilities = predict(model, image)
+            self.probabilities = predict(model, image, multi_label=multi_label)
         if classes is None:
             ranking = self.probabilities.argsort(descending=True, stable=True)
             classes = ranking[: max(top, 0)].tolist()
@@ -84,7 +86,7 @@ class ClassSweep:
 
     @cached_property
     def _network(self) -> Network:
-        return Network(self._model, self._batch)
+        return Network(self._model, self._batch, self._multi_label)
 
     def _maps(self, method: str) -> Iterable[Tensor]:
         classes, settings, seed = self.classes, self._settings, self._seed
@@ -134,6 +136,7 @@ class ClassSweep:
             layer=self.layer if "gradcam" + RANDOMISED in self._methods else None,
             seed=self._seed,
             settings=self._settings,
+            multi_label=self._multi_label,
         )
 
 

@@ -45,8 +45,8 @@ class Squashings(Interceptor):
         super().__init__()
         # By storage, since a tapped layer passes on an alias of its output.
         self._made = WeakIdKeyDictionary()
-        #: Whether the logits that `behind` last found went into a sigmoid.
-        self.found_sigmoid = False
+        #: Whether the logits that `behind` last found went into a sigmoid, or else a softmax.
+        self.found_sigmoid: bool | None = None
 
     def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         result = func(*args, **kwargs)

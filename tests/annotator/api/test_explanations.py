@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import torch
 from captum.attr import InputXGradient, IntegratedGradients, LayerGradCam
+from matplotlib.figure import Figure
 from PIL import Image
 from sqlalchemy import func, select
 
@@ -357,6 +358,13 @@ def test_shaps_scores_of_texts_of_different_lengths(bm, session):
     assert [load_levels(session, row).tolist() for row in rows(session)] == [[0, 127], [127, 0, 64]]
     with pytest.raises(UserError, match=r"scores\['ig'\]\[1\] has the shape \(2,\), and its text"):
         bm.add_explanations("other", scores={"ig": np.ones((2, 2))}, **given)
+
+
+def test_a_matplotlib_figure_is_a_finished_picture(bm, session):
+    add(bm, maps=None, pictures={"lime": [Figure((2, 1), dpi=50, facecolor="red")] * N})
+    picture = load_picture(session, session.scalars(select(Explanation)).first())
+    assert picture.size == (100, 50)
+    assert picture.getpixel((50, 25)) == pytest.approx((255, 0, 0), abs=2)
 
 
 def test_finished_pictures_lose_their_metadata_and_are_said_to_be_less_blind(bm, session):

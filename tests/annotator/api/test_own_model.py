@@ -27,6 +27,7 @@ def test_the_top_classes_and_the_truth_get_captums_maps(bm, session, model):
     truths = ranking.indices[:, -1]
     captums = InputXGradient(model).attribute(INPUTS, target=truths).sum(1).detach().numpy()
     given = {"images": IMAGES, "truths": truths, "classes": CLASSES, "top": 2}
+    given |= {"multi_label": False, "curve_steps": 2}
     given |= {"methods": ["gradient_x_input", "gradcam"], "boxes": [[0, 0, 24, 32]] * 3}
     run = bm.explain("own", model.train(), INPUTS, **given)
     assert model.training
@@ -40,6 +41,15 @@ def test_the_top_classes_and_the_truth_get_captums_maps(bm, session, model):
         assert row.candidates[0].confidence == pytest.approx(probabilities[0].item(), rel=1e-5)
         levels = load_levels(session, row, 2)
         assert np.corrcoef(expected.ravel(), levels.ravel())[0, 1] > 0.9
+
+
+@pytest.mark.parametrize("last", [torch.nn.Sigmoid(), torch.nn.Softmax(1)])
+def test_a_model_s_own_last_step_gives_the_confidence(bm, session, model, last):
+    model = model.append(last).eval()
+    bm.explain("own", model, INPUTS[:1], images=IMAGES[:1], methods="random", curves=False)
+    row = session.scalars(select(Explanation)).one()
+    assert row.candidates[0].confidence == pytest.approx(model(INPUTS[:1]).max().item())
+    assert row.scores == {}
 
 
 @pytest.mark.parametrize(
@@ -56,11 +66,13 @@ def test_the_top_classes_and_the_truth_get_captums_maps(bm, session, model):
         ({"methods": "shap"}, "methods: "),
         ({"steps": 3}, "no setting “steps”"),
         ({"top": 0}, "top: "),
+        ({"multi_label": None}, "bare logits.*multi_label=False.*multi_label=True"),
         ({"model": print}, "should be a torch.nn.Module"),
     ],
 )
 def test_a_bad_argument_is_named_and_stores_nothing(bm, model, changes, message):
     given = {"model": model, "inputs": INPUTS, "images": IMAGES, "methods": "gradcam"}
+    given["multi_label"] = False
     with pytest.raises(UserError, match=message):
         bm.explain("own", **given | changes)
     assert bm.runs() == []

@@ -4,13 +4,17 @@ import json
 
 import numpy as np
 import pytest
+import torch
+from pandas.testing import assert_frame_equal
 from PIL import Image, ImageDraw
 from sqlalchemy import select
 
+from annotator.api import Blindmark
 from annotator.classification.class_folders import class_finder
 from annotator.classification.loading import load_levels
 from annotator.classification.records import Stored
 from annotator.classification.settings import source_of
+from annotator.formats.images import read_image
 from annotator.pages.operations import collection_names
 from annotator.pages.tables import Page
 from annotator.runs.operations import find_model, find_run
@@ -18,7 +22,7 @@ from annotator.runs.tables import Explanation
 from annotator.segmentation.class_lists import read_class_names
 from assessment.statistics.alignment import on_unit_range
 from tests.xai_core.classification.test_loading import checkpoint
-from xai_core.classification import METHODS
+from xai_core.classification import METHODS, load_classifier
 
 # Each class's logit is four times the brightest value of one channel: red, green and blue.
 FACTORY = """
@@ -55,11 +59,12 @@ def folder(home, tmp_path):
 
 @pytest.fixture
 def add(blindmark, home, tmp_path):
-    def add(classes="name\ncherry\ngreen lime\nplum, damson"):
+    def add(classes="name\ncherry\ngreen lime\nplum, damson", kind=("--single-label",), fails=False):
         (tmp_path / "net.py").write_text(FACTORY)
         (tmp_path / "classes.txt").write_text(classes or "")
         listed = ("--classes", tmp_path / "classes.txt") if classes else ()
-        return blindmark("model", "add", "mine", f"{tmp_path}/net.py:build", *SIZING, *listed)
+        source = f"{tmp_path}/net.py:build"
+        return blindmark("model", "add", "mine", source, *SIZING, *listed, *kind, fails=fails)
 
     return add
 
@@ -160,7 +165,7 @@ def test_a_slip_leaves_nothing_behind(blindmark, session, add, folder, slip):
 
 
 def test_a_checkpoint_is_known_for_a_classifier(blindmark, session, tmp_path):
-    blindmark("model", "add", "birds", checkpoint(tmp_path / "birds"))
+    blindmark("model", "add", "birds", checkpoint(tmp_path / "birds"), "--single-label")
     source = source_of(find_model(session, "birds", kind="classification"))
     assert source.classes == ["crane (0)", "owl", "crane (2)"]
     assert source.usual_layer == "resnet.encoder.stages.1"
@@ -203,3 +208,30 @@ def test_the_form_adds_a_published_model_and_nothing_else(
 def test_deletion_is_no_score_to_hold_against_a_rating():
     areas = np.array([0.1, 0.9])
     assert (on_unit_range("deletion", areas), on_unit_range("insertion", areas)) == (False, True)
+
+
+def test_bare_logits_get_a_sigmoid_each_or_a_softmax_only_when_told(
+    add, blindmark, session, folder
+):
+    assert "--single-label if" in add(kind=(), fails=True).stderr
+    add(kind=["--multi-label"])
+    run(blindmark, folder, "--methods", "gradient_x_input", "--top", 3)
+    row = session.scalars(select(Explanation).filter_by(target="plum, damson")).one()
+    # Of the logits 4, 0 and 0. A softmax would give 0.965, and 1/3 for the blank image.
+    assert [c.confidence for c in row.candidates] == pytest.approx([0.982, 0.5, 0.5], abs=0.002)
+    assert row.data.read(Stored).curves["deletion"][-1] == 0.5
+
+
+def test_python_makes_the_same_run_as_the_command(blindmark, home, folder, tmp_path):
+    (tmp_path / "net.py").write_text(FACTORY)
+    blindmark("model", "add", "mine", source := f"{tmp_path}/net.py:build", "--multi-label")
+    run(blindmark, folder, "--no-truth", "--name", "command")
+    paths, loaded = sorted(folder.rglob("*.png"), key=lambda p: p.name), load_classifier(source)
+    inputs = torch.stack([loaded.preprocessing.apply(read_image(path)) for path in paths])
+    with Blindmark(home.root) as bm:
+        quick = {"integration_steps": 2, "curve_steps": 4, "multi_label": True}
+        ours = bm.explain("python", loaded.module, inputs, images=paths, **quick).report()
+        theirs = bm.run("command").report()
+    for table in "scores", "deletion", "insertion":
+        assert len(ours.tables[table]) >= 3
+        assert_frame_equal(ours.tables[table], theirs.tables[table])
