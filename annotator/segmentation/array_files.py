@@ -59,10 +59,7 @@ class ArrayFile:
         rows of a table by which the array `is_shared`.
         """
         name = self._name
-        if self.is_image:
-            values = read_grey_map(self._path, page, name=name)
-        else:
-            values = self.array(key)
+        values = read_grey_map(self._path, page, name=name) if self.is_image else self.array(key)
         summed = as_map(values, page, name=name, stretch=stretch)
         channels = values.size // summed.size
         if channels > 1 and (channels == classes or is_shared):
@@ -85,7 +82,9 @@ class ArrayFile:
             return {key: partial(_tensor, each, name) for key, each in _tensors(path, name).items()}
         if not members:
             return {"": partial(_mapped, path, name)}
-        return {each.removesuffix(".npy"): partial(_member, archive, each, name) for each in members}
+        return {
+            each.removesuffix(".npy"): partial(_member, archive, each, name) for each in members
+        }
 
 
 def as_map(values: np.ndarray, page: Shape, *, name: str, stretch: bool = False) -> Map:

@@ -59,7 +59,9 @@ def folder(home, tmp_path):
 
 @pytest.fixture
 def add(blindmark, home, tmp_path):
-    def add(classes="name\ncherry\ngreen lime\nplum, damson", kind=("--single-label",), fails=False):
+    def add(
+        classes="name\ncherry\ngreen lime\nplum, damson", kind=("--single-label",), fails=False
+    ):
         (tmp_path / "net.py").write_text(FACTORY)
         (tmp_path / "classes.txt").write_text(classes or "")
         listed = ("--classes", tmp_path / "classes.txt") if classes else ()

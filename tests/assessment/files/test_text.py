@@ -14,7 +14,10 @@ from assessment.files.text import decode, read_text
         ("utf-8", "# It had encoding=cp1252\ncafé"),
         *(("cp1252", text) for text in ['title = "Kim’s study"', "item,O’Brien,Ärger\n1,2,3"]),
         *(("cp1252", text) for text in ["Größe", "È già più", "très à l’aise", "¿Sí? 5 m², £3"]),
-        *(("cp949", text) for text in ["1,PDF파일", "상,중,하", "좋음,보통,나쁨", "김민수,곽혜진,甲"]),
+        *(
+            ("cp949", text)
+            for text in ["1,PDF파일", "상,중,하", "좋음,보통,나쁨", "김민수,곽혜진,甲"]
+        ),
         ("utf-8-sig", "제목"),
         ("utf-16", "a,b\n1,✓✓"),
         *(("cp949", text) for text in ["제목", "item,김,이\n1,2,3\n", "id,name\n1,똠방각하\n"]),
