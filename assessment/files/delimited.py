@@ -1,4 +1,8 @@
-"""The cells of a CSV or TSV file. Millions of them are never Python objects, unless they differ."""
+"""The cells of a CSV or TSV file. Millions of them are never Python objects, unless they differ.
+
+The readers of pandas, Arrow and Polars take the width from the first row, which may be a title, give
+no line numbers, and are slower on thousands of columns. The csv module alone is half as fast.
+"""
 
 import csv
 import io
@@ -7,7 +11,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, islice
 
 import numpy as np
-from numpy.typing import NDArray
 
 from assessment.errors import AssessmentError
 from assessment.files.cells import BATCH, Batch, Grid, Numbers, ranked
@@ -21,6 +24,7 @@ _PIECE = 2**19
 # Longer cells take too many steps to tell apart.
 _LONGEST = 4096
 _WORD = 8
+_HEAPS = 10
 #: For each number of bytes, the bits of a word that they fill.
 _FILLED = np.array([2**64 - 256 ** (_WORD - size) for size in range(_WORD + 1)], dtype=np.uint64)
 
@@ -32,8 +36,9 @@ class _IrregularError(Exception):
 def prepared(text: str) -> bytes:
     """UTF-8 in which each line ends in a newline, and a whole word can be read from any byte."""
     end = "" if text.endswith(("\r", "\n")) else "\n"
-    text = text.replace("\r\n", "\n").replace("\r", "\n") + (end + "\0" * _WORD)
-    return text.encode(errors="surrogatepass")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return (text + (end + "\0" * _WORD)).encode(errors="surrogatepass")
 
 
 def read_delimited(
@@ -49,23 +54,24 @@ def read_delimited(
 
 def _split(data: bytes, delimiter: str, tidy: Callable[[list[str]], list[str]]) -> Grid:
     """For a file whose quotation marks all enclose whole cells, so that counting them is enough."""
-    words = np.ndarray(len(data) - _WORD + 1, ">u8", data, strides=(1,))
     # Thousands of small arrays would leave the memory in pieces.
     parts, seen = [bytearray() for _part in range(5)], 0
     for starts, lengths, widths, lines in _pieces(data, delimiter):
-        kind, examples = _alike(words, starts, lengths)
+        kind, examples = _alike(data, starts, lengths)
         own = kind + seen, starts[examples], lengths[examples], widths, lines
         for part, values in zip(parts, own, strict=True):
             part.extend(values.astype(np.int32).data)
         seen += len(examples)
     codes, starts, lengths, widths, lines = (np.frombuffer(part, np.int32) for part in parts)
-    kind, examples = _alike(words, starts, lengths)
+    kind, examples = _alike_in_heaps(data, starts, lengths)
     places = zip(starts[examples].data, lengths[examples].data, strict=True)
+    del parts, starts, lengths  # They are as large as the texts that take their place.
     texts = [data[at : at + size].decode(errors="surrogatepass") for at, size in places]
     if b'"' in data or b" " in data:
         texts = list(map(_unquoted, texts))
     names, rank = ranked([*tidy(texts), ""])
-    return Grid.in_rows(names, rank[kind][codes], widths, lines)
+    kind = rank[kind]
+    return Grid.in_rows(names, kind[codes], widths, lines)
 
 
 def _pieces(data: bytes, delimiter: str) -> Iterator[tuple[Numbers, Numbers, Numbers, Numbers]]:
@@ -94,11 +100,27 @@ def _pieces(data: bytes, delimiter: str) -> Iterator[tuple[Numbers, Numbers, Num
         start, line = start + ends[-1] + 1, line + passed[-1]
 
 
-def _alike(words: NDArray[np.uint64], starts: Numbers, lengths: Numbers) -> tuple[Numbers, Numbers]:
+def _alike_in_heaps(
+    data: bytes, starts: Numbers, lengths: Numbers
+) -> tuple[Numbers, Numbers]:
+    """As `_alike`, in less time and memory: cells are first parted by their last byte."""
+    heap = np.frombuffer(data, np.uint8)[starts + lengths - 1] * (lengths > 0) % _HEAPS
+    kind, found, seen = np.empty(len(starts), dtype=np.int32), [], 0
+    for number in range(_HEAPS):
+        cells = np.flatnonzero(heap == number)
+        own, examples = _alike(data, starts[cells], lengths[cells])
+        kind[cells] = own + seen
+        found.append(cells[examples])
+        seen += len(examples)
+    return kind, np.concatenate(found)
+
+
+def _alike(data: bytes, starts: Numbers, lengths: Numbers) -> tuple[Numbers, Numbers]:
     """A number for each cell that equal cells share, and a cell that has each number.
 
     Cells are told apart by their first eight bytes, and the longer ones by four more at a time.
     """
+    words = np.ndarray(len(data) - _WORD + 1, ">u8", data, strides=(1,))
     kind, count = ranks(words[starts] & _FILLED[np.minimum(lengths, _WORD)])
     longer, done = np.flatnonzero(lengths > _WORD), _WORD
     while len(longer):
