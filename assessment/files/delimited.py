@@ -100,9 +100,7 @@ def _pieces(data: bytes, delimiter: str) -> Iterator[tuple[Numbers, Numbers, Num
         start, line = start + ends[-1] + 1, line + passed[-1]
 
 
-def _alike_in_heaps(
-    data: bytes, starts: Numbers, lengths: Numbers
-) -> tuple[Numbers, Numbers]:
+def _alike_in_heaps(data: bytes, starts: Numbers, lengths: Numbers) -> tuple[Numbers, Numbers]:
     """As `_alike`, in less time and memory: cells are first parted by their last byte."""
     heap = np.frombuffer(data, np.uint8)[starts + lengths - 1] * (lengths > 0) % _HEAPS
     kind, found, seen = np.empty(len(starts), dtype=np.int32), [], 0

@@ -6,8 +6,9 @@ piece of advice hides no other doubt.
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-import numpy as np
+from scipy.special import chdtri
 
 from assessment.errors import Advice, AssessmentError
 from assessment.files.ratings.column_doubts import (
@@ -28,7 +29,7 @@ from assessment.files.ratings.column_roles import (
     find_layout,
     stated_kind,
 )
-from assessment.files.ratings.table_columns import count_rows, recurs
+from assessment.files.ratings.table_columns import cells_under, count_rows, recurs
 from assessment.files.ratings.table_options import ANSWERS, Kind, TableOptions
 from assessment.files.tables import Table, fold, is_missing, plain, to_number
 from assessment.language import gettext as _
@@ -197,19 +198,27 @@ def _sound(names: Sequence[str]) -> int:
 
 def _has_counts(table: Table, columns: Sequence[int]) -> bool:
     """Raters' answers rise and fall together; counts share out a total that hardly varies."""
-    cells = [[row[i] for i in columns] for row in table.rows[:_SAMPLE]]
-    numbers = {cell: to_number(cell) if cell else 0.0 for row in cells for cell in row}
+    rows = table.rows.where(slice(_SAMPLE)).under(columns)
+    cells = cells_under(replace(table, rows=rows), *range(len(columns)))
+    numbers = {cell: to_number(cell) if cell else 0.0 for cell in cells.names}
     if len(columns) < 2 or not all(n is not None and n >= 0 for n in numbers.values()):
         return False
     if sum(bool(_CATEGORY.fullmatch(plain(table.header[i]))) for i in columns) > 1:
         return True
-    counts = np.array([[numbers[cell] for cell in row] for row in cells], dtype=float)
-    totals, apart = counts.sum(axis=1), counts.var(axis=0).sum()
-    if len(columns) == 2 and set(totals) <= {1, 3} and not (counts % 1).any():
+    counts, is_filled = cells.each(numbers.get).reshape(len(rows), -1), rows.codes > 0
+    totals, are_whole = counts.sum(axis=1), not (counts % 1).any()
+    if len(columns) == 2 and set(totals) <= {1, 3} and are_whole:
         return False  # Two raters who never agree on two points.
-    # Raters who share out the items leave cells empty, so then only equal totals tell.
-    has_zeros = 0 in numbers.values() and "" not in numbers
-    return bool(totals.var() < (0.8 if has_zeros else 0.01) * apart)
+    # The variance of the totals, had raters filled the same cells by chance.
+    usual = is_filled * (counts.sum(axis=0) / is_filled.sum(axis=0).clip(1))
+    by_chance = usual.sum(axis=1).var() + (counts - usual).var(axis=0).sum()
+    share = 0.01
+    if 0 in numbers.values() and is_filled.all():
+        share = 0.8
+    elif are_whole and (freedom := len(rows) - 1):
+        # Such raters would stay below this in one table of a thousand.
+        share = max(share, chdtri(freedom, 0.999) / freedom)
+    return bool(totals.var() < share * by_chance)
 
 
 def _check_no_shares(table: Table, columns: Sequence[int]) -> None:
@@ -229,7 +238,9 @@ def _has_no_header(table: Table) -> bool:
     numbers = list(map(to_number, titles))
     if numbers in ([*range(len(titles))], [*range(1, len(titles) + 1)]):
         return not any(map(str.isalpha, table.header[0])) or not titles
-    answers = {plain(cell) for row in table.rows[:_SAMPLE] for cell in row[1:]}
+    answers = set(
+        map(plain, table.rows.where(slice(_SAMPLE)).distinct(range(1, len(table.header))))
+    )
     return None not in numbers or answers.issuperset(map(plain, titles))
 
 

@@ -1,3 +1,4 @@
+import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
@@ -230,3 +231,23 @@ def test_a_stray_column_beside_numbered_raters_gives_the_same_figures_or_a_refus
         assert_same_or_refused(text, frame)
         if "rater" in frame.columns[0]:
             assert_same_or_refused(text, frame, advised)
+
+
+@pytest.mark.parametrize("votes", [(3, 6), (2, 11), (20, 41)])
+def test_counts_with_uneven_totals_and_empty_cells_for_zero_are_refused(votes):
+    rng = np.random.default_rng(0)
+    counts = rng.multinomial(rng.integers(*votes, 100), rng.dirichlet([0.3] * 3, 100))
+    frame = pd.DataFrame(counts, columns=["cat", "dog", "cow"], dtype="Int64").rename_axis("item")
+    text = frame.mask(frame == 0).to_csv()
+    assert "counts of raters" in str(refusal(text))
+    expected = krippendorff.alpha(value_counts=counts, level_of_measurement="nominal")
+    assert advised(text)["alpha"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("each", [2, 3, 4])
+def test_raters_who_share_out_the_items_and_answer_by_chance_are_raters(each):
+    rng = np.random.default_rng(each)
+    is_asked = rng.random((100, 4)).argsort() < each
+    frame = pd.DataFrame(rng.integers(1, 6, (100, 4)), columns=NAMES[:4]).where(is_asked)
+    found = figures(frame.rename_axis("item").to_csv())
+    assert found["alpha"] == pytest.approx(alpha_of(frame))
