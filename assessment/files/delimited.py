@@ -1,7 +1,7 @@
 """The cells of a CSV or TSV file. Millions of them are never Python objects, unless they differ.
 
-The readers of pandas, Arrow and Polars take the width from the first row, which may be a title, give
-no line numbers, and are slower on thousands of columns. The csv module alone is half as fast.
+The readers of pandas, Arrow and Polars take the width from the first row, which may be a title,
+give no line numbers, and are slower on thousands of columns. The csv module is half as fast.
 """
 
 import csv

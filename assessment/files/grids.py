@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 Content: TypeAlias = "bytes | DataFrame"
 # In order of preference: commas also occur inside the cells of the others, as decimal marks.
 _DELIMITERS = "\t;,|"
+# Below a comment or a code fence, objects are still no CSV, and their reader names that line.
+_JSON = re.compile(r'\s*+(?:(?:#|//|```).*+\s++)*+\[?\s*\{\s*"')
 
 
 class Row(NamedTuple):
@@ -73,7 +75,7 @@ def _text_rows(data: bytes, name: str, encoding: str | None) -> FileRows:
     from assessment.files.json_tables import read_objects
 
     text, encoding = decode_named(data, name=name, encoding=encoding)
-    if re.match(r'\s*\[?\s*\{\s*"', text):
+    if _JSON.match(text):
         grid = read_objects(text, name=name)
     else:
         delimiter = _delimiter(text[:65536])

@@ -37,6 +37,8 @@ _NO_RATER = (
     "notes",
     "comment",
     "comments",
+    "remark",
+    "remarks",
     "gold",
     "비고",
 )

@@ -65,6 +65,7 @@ QUOTED = "“poor”, “so, so”, “good”"
         (wide("012", "rater1,Rater 2,rater_3", "{cells}"), {}),
         (wide("012", "essay,coder A,coder B,coder C", "e{i},{cells}"), {}),
         (wide("012", "No,item,text,kim,lee,박,Mean,notes,gold", "{i},{i},t,{cells},1.5,hm,2"), {}),
+        (wide("012", "item,kim,lee,박,Remarks", "{i},{cells},hm"), {}),
         (wide("012", ",item,kim,lee,박", "{i},p{i},{cells}"), {}),
         (long("item,rater,stars") + "Mean,,1.2\n", {}),
         (long().replace("\n5,", "\nmean,"), {}),

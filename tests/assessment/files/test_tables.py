@@ -61,11 +61,12 @@ def test_decimal_commas_do_not_make_the_delimiter():
         (b"item,a,b\n1,2,3\n2,0,5,3\n", "line 3: the row has more cells"),
         (b'item,a,b\n1,2,"3\n2,2,2\n', "line 2: a quotation mark is never closed"),
         (b'{"a": 1}\n{"a": \n', "line 2: this is not a valid JSON object"),
+        (b'```json\n{"a": 1, "b": 2}\n```', "line 1: this is not a valid JSON object"),
         (b"PK\x03\x04 cut short", "not a readable XLSX"),
         (b"\xd0\xcf\x11\xe0 old", "Save it as XLSX"),
         (workbook(One=[HEADER, *ROWS], Two=[HEADER, *ROWS]), "One, Two. Save the table alone"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_refusals_name_the_file_and_the_cause(data, cause):
     with pytest.raises(AssessmentError, match=f"t.csv.*{cause}"):
