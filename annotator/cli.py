@@ -14,6 +14,7 @@ from annotator.core.errors import USER_ERRORS
 from annotator.core.terminal import (
     LazyGroup,
     home_option,
+    language_option,
     refusal_text,
     spell_out_what_the_terminal_lacks,
 )
@@ -85,6 +86,10 @@ def _finish_erasures(home: Any) -> None:
 @click.group(cls=Application, lazy=lambda: COMMANDS, context_settings={"max_content_width": 100})
 @click.version_option(package_name="blindmark")
 @home_option
+@language_option(
+    envvar="BLINDMARK_LANGUAGE",
+    help="Of errors and reports. Default: BLINDMARK_LANGUAGE, or en.",
+)
 def main() -> None:
     """Annotate field spans, rate heatmaps blindly, and export agreement reports.
 

@@ -25,6 +25,7 @@ from annotator.core.terminal import pass_home
 from annotator.jobs.kinds import URGENT
 from annotator.jobs.steps import claim_step, jobs_with_free_steps
 from annotator.jobs.tables import Job
+from assessment.language import gettext as _
 
 if TYPE_CHECKING:
     from flask import Flask
@@ -75,7 +76,10 @@ def reserved_address(host: str, port: int) -> Iterator[str]:
             socket.create_server(address, family=family).close()
         except OSError as error:
             cause = (error.strerror or "").partition(" (")[0]
-            raise UserError(f"Cannot listen on {host}:{port}: {cause}. See --port.") from None
+            failure = _(
+                "Cannot listen on %(host)s:%(port)s: %(cause)s.", host=host, port=port, cause=cause
+            )
+            raise UserError(failure + " " + _("See --port.")) from None
         yield str(address[0])
 
 

@@ -182,7 +182,10 @@ def _load(source: Source) -> tuple[str, Content]:
         return Upload(os.fspath(source), read_within_limit(Path(source)))
     if not hasattr(source, "to_csv"):
         raise AssessmentError(
-            f"A table is a file's path or a pandas DataFrame, not a {type(source).__name__}."
+            _(
+                "A table is a file's path or a pandas DataFrame, not a %(kind)s.",
+                kind=type(source).__name__,
+            )
         )
     return _("The table"), source
 

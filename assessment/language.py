@@ -19,6 +19,11 @@ def translated(translations: NullTranslations) -> Iterator[None]:
         _current.reset(token)
 
 
+def translate_from_now(translations: NullTranslations) -> None:
+    """The same with no end, for a notebook, where no block spans two cells."""
+    _current.set(translations)
+
+
 def current_language() -> str:
     return _current.get().info().get("language", "en")
 

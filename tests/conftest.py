@@ -26,6 +26,7 @@ def _own_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("BLINDMARK_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("BLINDMARK_DATABASE_URL", raising=False)
     monkeypatch.delenv("BLINDMARK_URL", raising=False)
+    monkeypatch.delenv("BLINDMARK_LANGUAGE", raising=False)
 
 
 @pytest.fixture

@@ -30,6 +30,7 @@ from annotator.jobs.foreground import complete
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
 from assessment.files.text import read_text
+from assessment.language import gettext as _
 
 _COUNT = click.IntRange(1, 2**31 - 1)
 
@@ -173,9 +174,9 @@ def import_(
     """
     study = find_study(session, reference, "annotation")
     if into and annotator:
-        raise UserError("Give --as or --annotator, not both.")
+        raise UserError(_("Give --as or --annotator, not both."))
     if bool(file) == bool(labels):
-        raise UserError("Give either FILE or --labels.")
+        raise UserError(_("Give either FILE or --labels."))
     content = None
     if file:
         with file.open("rb") as source:
@@ -226,7 +227,7 @@ def reopen(session: Session, reference: str, field: str, names: Sequence[str], e
     Example: blindmark annotation reopen Receipts total 000 017
     """
     if bool(names) == every:
-        raise UserError("Name some pages, or give --all.")
+        raise UserError(_("Name some pages, or give --all."))
     count = guidelines.reopen(
         session, find_study(session, reference, "annotation"), field, None if every else names
     )

@@ -13,10 +13,11 @@ What the caller can mend is a `UserError`, which is a `ValueError`.
 """
 
 from annotator.api.blindmark import Blindmark
-from annotator.api.reports import Report, speaking
+from annotator.api.language import speak, speaking
+from annotator.api.reports import Report
 from annotator.api.runs import Run
 from annotator.api.serving import Server
 from annotator.api.studies import Study
 from annotator.core.errors import UserError
 
-__all__ = ["Blindmark", "Report", "Run", "Server", "Study", "UserError", "speaking"]
+__all__ = ["Blindmark", "Report", "Run", "Server", "Study", "UserError", "speak", "speaking"]

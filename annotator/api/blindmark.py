@@ -26,6 +26,7 @@ from annotator.studies.opening import open_study
 from annotator.studies.operations import find_study, settle
 from annotator.studies.owners import owners_named
 from annotator.studies.study_files import create_from_settings, made_from_settings
+from assessment.language import gettext as _
 
 
 class Blindmark(RunMaker):
@@ -60,9 +61,9 @@ class Blindmark(RunMaker):
             summary = import_paths(
                 session, found, name, encoding=encoding, languages=languages, use_ocr=ocr
             )
-            skips = [f"Not taken: {skip.reason}" for skip in summary.skips]
+            skips = [_("Not taken: %(reason)s", reason=skip.reason) for skip in summary.skips]
             if not (summary.added or summary.present or summary.updated):
-                raise UserError(" ".join(["There is no page to import.", *skips[:3]]))
+                raise UserError(" ".join([_("There is no page to import."), *skips[:3]]))
             for note in [*skips, *summary.notes, *(skip.reason for skip in summary.unused)]:
                 warn(note)
             return [page.name for page in pages_of(session, find_collection(session, name))]

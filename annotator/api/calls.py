@@ -13,6 +13,7 @@ from annotator.core.home import Home
 from annotator.core.side_process import in_this_process
 from annotator.jobs.foreground import finish_erasures
 from assessment.errors import AssessmentError
+from assessment.language import gettext as _
 
 ACTOR = "Python"
 
@@ -26,7 +27,13 @@ def writing() -> Iterator[None]:
     except AssessmentError as error:
         raise UserError(str(error)) from None
     except OSError as error:
-        raise UserError(f"{error.filename} cannot be written: {error.strerror}.") from None
+        raise UserError(
+            _(
+                "%(filename)s cannot be written: %(cause)s.",
+                filename=error.filename,
+                cause=error.strerror,
+            )
+        ) from None
 
 
 class Connection:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from annotator.core.errors import UserError
+from assessment.language import gettext as _
 
 EDGES = ("left", "top", "right", "bottom")
 
@@ -15,7 +16,11 @@ def by_titles(given: Any, titles: Sequence[str], name: str) -> Any:
     found = [str(title) for title in given.columns]
     if not titles or any(found.count(title) != 1 for title in titles):
         raise UserError(
-            f"{name} has the columns {', '.join(found[:10])}, and needs one for each of: "
-            f"{', '.join(titles[:10]) or 'the `classes`, which are not given'}."
+            _(
+                "%(name)s has the columns %(found)s, and needs one for each of: %(titles)s.",
+                name=name,
+                found=", ".join(found[:10]),
+                titles=", ".join(titles[:10]) or _("the `classes`, which are not given"),
+            )
         )
     return given.iloc[:, [found.index(title) for title in titles]]

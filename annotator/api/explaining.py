@@ -14,6 +14,7 @@ from annotator.classification.settings import Explaining
 from annotator.core.errors import UserError
 from annotator.core.validation import validate
 from annotator.runs.operations import choose
+from assessment.language import gettext as _
 from xai_core.classification.catalogue import METHODS
 from xai_core.classification.network import predict
 
@@ -24,8 +25,11 @@ _SETTINGS = [key for key in Explaining.model_fields if key not in ("methods", "t
 def read_inputs(inputs: Any) -> Sequence[Any]:
     if getattr(inputs, "ndim", 4) != 4:
         raise UserError(
-            f"inputs should have the shape (N, C, H, W), and has {tuple(inputs.shape)}. "
-            "Give one image as inputs[None], and grey images as inputs[:, None]."
+            _(
+                "inputs should have the shape (N, C, H, W), and has %(shape)s. Give one image as "
+                "inputs[None], and grey images as inputs[:, None].",
+                shape=tuple(inputs.shape),
+            )
         )
     return items_of(inputs, "inputs")
 
@@ -33,11 +37,15 @@ def read_inputs(inputs: Any) -> Sequence[Any]:
 def read_settings(methods: Iterable[str], settings: Mapping[str, Any]) -> Explaining:
     if unknown := [key for key in settings if key not in _SETTINGS]:
         raise UserError(
-            f"There is no setting “{unknown[0]}”. There are: {', '.join(_SETTINGS)}. "
-            "The true classes are `truths`, and the names of all classes `classes`."
+            _(
+                "There is no setting “%(name)s”. There are: %(settings)s. The true classes are "
+                "`truths`, and the names of all classes `classes`.",
+                name=unknown[0],
+                settings=", ".join(_SETTINGS),
+            )
         )
     if isinstance(settings.get("layer"), torch.nn.Module):
-        raise UserError("layer should be the module's name, as in model.named_modules().")
+        raise UserError(_("layer should be the module's name, as in model.named_modules()."))
     with naming("methods"):
         named = [methods] if isinstance(methods, str) else methods
         chosen = [choose(str(method), METHODS) for method in named]
@@ -57,16 +65,30 @@ def explained_cases(
     multi_label: bool | None,
 ) -> Cases:
     if not isinstance(model, torch.nn.Module):
-        raise UserError(f"model should be a torch.nn.Module, and is a {type(model).__name__}.")
+        raise UserError(
+            _("model should be a torch.nn.Module, and is a %(kind)s.", kind=type(model).__name__)
+        )
     count = len(pages.names)
     if len(inputs) != count:
-        raise UserError(f"There are {len(inputs)} inputs and {count} images. Give one for each.")
+        raise UserError(
+            _(
+                "There are %(inputs)s inputs and %(count)s images. Give one for each.",
+                inputs=len(inputs),
+                count=count,
+            )
+        )
     with naming("inputs[0]"):
         class_count = len(predict(model, inputs[0]))
     classes = range(class_count) if classes is None else classes
     known = Known(pages, classes=classes, truths=truths, boxes=boxes)
     if len(names := known.classes) != class_count:
-        raise UserError(f"The model gives {class_count} classes, and `classes` names {len(names)}.")
+        raise UserError(
+            _(
+                "The model gives %(count)s classes, and `classes` names %(named)s.",
+                count=class_count,
+                named=len(names),
+            )
+        )
     if multi_label is None:
         require_known_output(model, inputs[0], "multi_label=False", "multi_label=True")
     classifier = Classifier(model, names, asked, multi_label)

@@ -16,6 +16,7 @@ from annotator.classification.labels import read_classes
 from annotator.core.errors import UserError
 from annotator.pages.operations import find_collection, pages_of
 from annotator.studies.operations import find_study
+from assessment.language import gettext as _
 from xai_core.classification.catalogue import USUAL_METHODS
 
 if TYPE_CHECKING:
@@ -68,12 +69,12 @@ class RunMaker:
         offered = {"maps": maps, "pictures": pictures, "scores": scores}
         chosen = {key: value for key, value in offered.items() if value is not None}
         if len(chosen) != 1:
-            raise UserError("Give one of maps, pictures and scores.")
+            raise UserError(_("Give one of maps, pictures and scores."))
         [(argument, explanations)] = chosen.items()
         if (tokens is None) == (argument == "scores") or not (tokens is None or images is None):
-            raise UserError("tokens go with scores, and images with maps or pictures.")
+            raise UserError(_("tokens go with scores, and images with maps or pictures."))
         if boxes is not None and argument != "maps":
-            raise UserError("boxes go with maps.")
+            raise UserError(_("boxes go with maps."))
         if hasattr(confidences, "columns"):
             titles = [] if classes is None else read_classes(classes, "classes")
             confidences = by_titles(confidences, titles, "confidences")
@@ -160,7 +161,7 @@ class RunMaker:
         from annotator.kie.score_files import read_score_table
 
         if (collection is None) == (gold is None):
-            raise UserError("Give either collection or gold.")
+            raise UserError(_("Give either collection or gold."))
         with self._connection.call() as session:
             table = read_score_table(scores.to_csv(index=False).encode(), name="scores")
             pages = (
@@ -183,4 +184,4 @@ def _inputs(
         return from_memory.stored_inputs(pages, names)
     if given.argument == "pictures":
         return from_memory.no_inputs(given.predictions, names)
-    raise UserError("images: give them, or else a collection and the names of its pages.")
+    raise UserError(_("images: give them, or else a collection and the names of its pages."))

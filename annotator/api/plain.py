@@ -12,6 +12,7 @@ from annotator.core.errors import UserError
 from annotator.core.names import clean_name
 from annotator.studies.settings_text import read_toml
 from assessment.files.text import read_text
+from assessment.language import gettext as _
 
 #: The settings of a study file, or its path.
 Design: TypeAlias = Mapping[str, Any] | str | os.PathLike[str]
@@ -36,7 +37,9 @@ def as_json(value: object, name: str) -> str:
             return os.fspath(part)
         if hasattr(part, "tolist"):
             return part.tolist()
-        raise TypeError(f"a {type(part).__name__} is not text, a number, a list or a dict")
+        raise TypeError(
+            _("a %(kind)s is not text, a number, a list or a dict", kind=type(part).__name__)
+        )
 
     try:
         return json.dumps(value, default=simpler, allow_nan=False)
@@ -49,7 +52,9 @@ def settings_from(design: Design) -> dict[str, Any]:
     if isinstance(design, str | os.PathLike):
         return read_toml(read_text(Path(design).expanduser()), name=os.fspath(design))
     if not isinstance(design, Mapping):
-        raise UserError('design should be a dict, such as {"kind": "rating", "title": "Pilot", …}.')
+        raise UserError(
+            _('design should be a dict, such as {"kind": "rating", "title": "Pilot", …}.')
+        )
     text = as_json(design, "design")
     settings: dict[str, Any] = json.loads(text, object_hook=_without_none)
     return settings

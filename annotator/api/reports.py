@@ -3,27 +3,17 @@
 import json
 import os
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from annotator import translations
 from annotator.api.calls import writing
-from annotator.core.errors import UserError
+from annotator.api.language import speaking
 from assessment.report import model
 from assessment.report.formats import render, save
 from assessment.report.notebook import framed, in_brief
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-
-def speaking(language: str) -> AbstractContextManager[None]:
-    """Inside the block, reports are written in this language: "en" or "ko"."""
-    if language not in translations.LANGUAGES:
-        known = ", ".join(translations.LANGUAGES)
-        raise UserError(f"language: “{language}” is not one of {known}.")
-    return translations.speaking(language)
 
 
 class Report:

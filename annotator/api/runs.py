@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 
 from annotator.api.calls import Connection
 from annotator.api.frames import frame_of
-from annotator.api.reports import Report, speaking
+from annotator.api.language import speaking
+from annotator.api.reports import Report
 from annotator.core.errors import NotFoundError
 from annotator.core.home import home_of
 from annotator.erasure.deleting import start_deletion
@@ -19,6 +20,7 @@ from annotator.runs.export import scores_csv
 from annotator.runs.operations import count_explanations, finished_pages
 from annotator.runs.reports import log_export, run_report
 from assessment.language import current_language
+from assessment.language import gettext as _
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -39,7 +41,9 @@ class Run:
         with self._connection.call() as session:
             run = session.get(tables.Run, self.id)
             if run is None or run.deleted:
-                raise NotFoundError(f"The run “{self.name}” was deleted or replaced.")
+                raise NotFoundError(
+                    _("The run “%(name)s” was deleted or replaced.", name=self.name)
+                )
             yield session, run
 
     def scores(self) -> "DataFrame":

@@ -16,6 +16,8 @@ from annotator.accounts.operations import has_organiser, setup_token
 from annotator.api.calls import Connection
 from annotator.core.addresses import public_address
 from annotator.core.errors import UserError
+from assessment.language import N_, current_language
+from assessment.language import gettext as _
 
 # Its standard input ends when the caller does, even one that is killed, as a kernel is.
 _PROGRAM = """
@@ -47,7 +49,11 @@ class Server:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
-            env={**os.environ, "BLINDMARK_DATABASE_URL": home.database_url or ""},
+            env={
+                **os.environ,
+                "BLINDMARK_DATABASE_URL": home.database_url or "",
+                "BLINDMARK_LANGUAGE": current_language(),
+            },
             # Interrupting a cell signals the kernel's whole group.
             start_new_session=True,
         )
@@ -66,7 +72,7 @@ class Server:
             self._process.wait()
             self._errors.seek(0)
             cause = self._errors.read().decode(errors="replace").strip().removeprefix("Error: ")
-            raise UserError(cause.replace("See --port.", _IF_TAKEN))
+            raise UserError(cause.replace(_("See --port."), _(_IF_TAKEN)))
         threading.Thread(target=_drain, args=(os.dup(output.fileno()),), daemon=True).start()
 
     @property
@@ -107,7 +113,9 @@ class Server:
         return f"<Server at {self.url}{'' if self.is_running else ', stopped'}>"
 
 
-_IF_TAKEN = "If this home is being served there, its links work already. If not, give another port."
+_IF_TAKEN = N_(
+    "If this home is being served there, its links work already. If not, give another port."
+)
 
 
 def _drain(descriptor: int) -> None:

@@ -17,8 +17,9 @@ from annotator.annotation.exchange.saving import save_export, warn_of_missing_go
 from annotator.api.calls import Connection, warn, writing
 from annotator.api.frames import frame_of
 from annotator.api.gold import gold_lines
+from annotator.api.language import speaking
 from annotator.api.plain import Design, settings_from
-from annotator.api.reports import Report, speaking
+from annotator.api.reports import Report
 from annotator.audit.log import record
 from annotator.core import limits
 from annotator.core.errors import NotFoundError, UserError
@@ -33,6 +34,7 @@ from annotator.studies.opening import open_study
 from annotator.studies.operations import close_study, settle
 from annotator.studies.study_files import revise_from_settings
 from assessment.language import N_, current_language
+from assessment.language import gettext as _
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -53,12 +55,18 @@ class Study:
     @contextmanager
     def _stored(self, kind: str | None = None) -> Iterator[tuple[Session, tables.Study]]:
         if kind not in (None, self.kind):
-            raise UserError(f"This is for a study of the kind “{kind}”, not “{self.kind}”.")
+            raise UserError(
+                _(
+                    "This is for a study of the kind “%(kind)s”, not “%(found)s”.",
+                    kind=kind,
+                    found=self.kind,
+                )
+            )
         with self._connection.call() as session:
             if study := session.get(tables.Study, self.id):
                 settle(session, study)
             if study is None or study not in session:
-                raise NotFoundError(f"The study {self.id} was deleted.")
+                raise NotFoundError(_("The study %(id)s was deleted.", id=self.id))
             yield session, study
 
     @property
@@ -140,7 +148,7 @@ class Study:
         """
         with self._stored() as (session, study):
             if "kind" not in map(str.lower, settings := settings_from(design)):
-                raise UserError("Give the whole design, as in revise(study.design | changes).")
+                raise UserError(_("Give the whole design, as in revise(study.design | changes)."))
             revise_from_settings(session, study, settings)
             session.commit()
             for warning in lifecycle(study.kind).warnings(session, study):
@@ -151,8 +159,11 @@ class Study:
         with self._stored() as (session, study):
             if (study.state, study.kind) == ("closed", "rating") and not study.unblinded_at:
                 raise UserError(
-                    f"“{study.title}” is closed, and its results have been on view. reopen() lets "
-                    "people back in, and the report then says that it was unblinded."
+                    _(
+                        "“%(title)s” is closed, and its results have been on view. reopen() lets "
+                        "people back in, and the report then says that it was unblinded.",
+                        title=study.title,
+                    )
                 )
             open_study(session, study)
 
@@ -160,7 +171,9 @@ class Study:
         """Let people back into a closed study. A rating study is no longer blind after that."""
         with self._stored() as (session, study):
             if study.state == "draft":
-                raise UserError(f"“{study.title}” is a draft. Open it with open().")
+                raise UserError(
+                    _("“%(title)s” is a draft. Open it with open().", title=study.title)
+                )
             open_study(session, study)
 
     def close(self) -> None:
@@ -199,7 +212,7 @@ class Study:
         Blindmark JSONL. Or `labels` says whose labels, of those that came with the pages, are gold.
         """
         if (gold is None) == (labels is None):
-            raise UserError("Give either gold or labels.")
+            raise UserError(_("Give either gold or labels."))
         content = None if gold is None else gold_lines(gold)
         with self._stored("annotation") as (session, study):
             job = start_import(
@@ -209,8 +222,11 @@ class Study:
             summary = summary_of(session, job)
         if summary.undecided:
             warn(
-                f"Fields left undecided, as they have no value or it matches no words on the page: "
-                f"{summary.undecided}. A page on which no field is decided gets no gold."
+                _(
+                    "Fields left undecided, as they have no value or it matches no words on the "
+                    "page: %(count)s. A page on which no field is decided gets no gold.",
+                    count=summary.undecided,
+                )
             )
         return asdict(summary)
 

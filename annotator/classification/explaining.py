@@ -19,6 +19,7 @@ from annotator.runs.kinds import PageResult
 from annotator.runs.own_models import reopen
 from annotator.runs.stored import Candidate
 from annotator.runs.tables import Run
+from assessment.language import gettext as _
 from xai_core.classification.catalogue import Key
 from xai_core.classification.faithfulness import curves
 from xai_core.classification.loading import load_classifier
@@ -30,9 +31,13 @@ def require_known_output(model: nn.Module, image: Tensor, single: str, multi: st
     """`single` and `multi` are the options by which people say what the model does not."""
     if is_multi_label(model, image) is None:
         raise UserError(
-            "The model returns bare logits, which do not say how they become probabilities. "
-            f"Add {single} if an image has one class (softmax, as with CrossEntropyLoss), or "
-            f"{multi} if it may have several (sigmoid, as with BCEWithLogitsLoss)."
+            _(
+                "The model returns bare logits, which do not say how they become probabilities. "
+                "Add %(single)s if an image has one class (softmax, as with CrossEntropyLoss), or "
+                "%(multi)s if it may have several (sigmoid, as with BCEWithLogitsLoss).",
+                single=single,
+                multi=multi,
+            )
         )
 
 

@@ -38,6 +38,7 @@ from annotator.pages.tables import Page
 from annotator.runs.operations import choose
 from annotator.runs.stored import Candidate
 from annotator.segmentation.array_files import Shape
+from assessment.language import gettext as _
 
 #: The argument that holds the explanations of each kind.
 ARGUMENTS: dict[str, Kind] = {"maps": "classification", "scores": "text", "pictures": "picture"}
@@ -107,7 +108,13 @@ def _names(given: Any, count: int) -> list[str]:
         names = [clean_name(str(name.item() if hasattr(name, "item") else name)) for name in items]
     [(name, uses)] = Counter(names).most_common(1)
     if uses > 1:
-        raise UserError(f"names: “{name}” is there {uses} times. Each page needs its own name.")
+        raise UserError(
+            _(
+                "names: “%(name)s” is there %(uses)s times. Each page needs its own name.",
+                name=name,
+                uses=uses,
+            )
+        )
     return names
 
 
@@ -171,11 +178,15 @@ class _Reader:
             self._batches(given.explanations, given.argument),
         )
         if None in self._answer.labels:
-            raise UserError(f"predictions[{self._answer.labels.index(None)}] is missing.")
+            raise UserError(
+                _("predictions[%(position)s] is missing.", position=self._answer.labels.index(None))
+            )
         self._compare([], "predictions")
         self._compare(self._known.truths, "truths")
         if not isinstance(given.rivals, list | tuple):
-            raise UserError(f"rivals should be a list, such as [{self._example}].")
+            raise UserError(
+                _("rivals should be a list, such as [%(example)s].", example=self._example)
+            )
         self._rivals = [self._rival(rival, f"rivals[{i}]") for i, rival in enumerate(given.rivals)]
 
     @property
@@ -189,14 +200,16 @@ class _Reader:
 
     def _batches(self, given: Any, name: str) -> dict[Method, MethodBatch]:
         if not isinstance(given, Mapping) or not given:
-            raise UserError(f'{name} should hold a batch for each method, as {{"gradcam": batch}}.')
+            raise UserError(
+                _('%(name)s should hold a batch for each method, as {"gradcam": batch}.', name=name)
+            )
         batches: dict[Method, MethodBatch] = {}
         for key, batch in given.items():
             method, layer = key if isinstance(key, tuple) and len(key) == 2 else (key, "")
             with naming(place := f"{name}[{key!r}]"):
                 row = clean_name(str(method)), clean_name(str(layer)) if layer != "" else ""
             if row in batches:
-                raise UserError(f"{place} has the name of another method.")
+                raise UserError(_("%(place)s has the name of another method.", place=place))
             if self._given.argument == "pictures":
                 batches[row] = MethodBatch(place, items_of(batch, place, self._count))
                 self._whites[place] = white_of(batches[row].items, place)
@@ -208,13 +221,25 @@ class _Reader:
         argument = self._given.argument
         keys = set(given) if isinstance(given, Mapping) else set()
         if "labels" not in keys or keys - {"labels", "confidences", argument}:
-            raise UserError(f"{name} should be {self._example}, of which the labels are needed.")
+            raise UserError(
+                _(
+                    "%(name)s should be %(example)s, of which the labels are needed.",
+                    name=name,
+                    example=self._example,
+                )
+            )
         batches = (
             self._batches(given[argument], f"{name}[{argument!r}]") if argument in keys else {}
         )
         for method, batch in batches.items():
             if method not in self._answer.batches:
-                raise UserError(f"{batch.name} is not one of the methods in {argument}.")
+                raise UserError(
+                    _(
+                        "%(name)s is not one of the methods in %(argument)s.",
+                        name=batch.name,
+                        argument=argument,
+                    )
+                )
         labels, confidences = f"{name}['labels']", f"{name}['confidences']"
         return _Answers(
             self._compare(self._known.labels(given["labels"], labels), labels),
@@ -248,9 +273,14 @@ class _Reader:
             return read_confidence(answers.confidences[position], name)
         if len(row) != len(self._classes):
             raise UserError(
-                f"confidences[{position}] has {len(row)} values. Give one for each input, or one "
-                f"for each of the classes, of which `classes` names {len(self._classes)}. "
-                f"If the labels count from 0, classes=range({len(row)}) names them."
+                _(
+                    "confidences[%(position)s] has %(count)s values. Give one for each input, or "
+                    "one for each of the classes, of which `classes` names %(named)s. If the "
+                    "labels count from 0, classes=range(%(count)s) names them.",
+                    position=position,
+                    count=len(row),
+                    named=len(self._classes),
+                )
             )
         column = self._classes.index(label)
         return read_confidence(row[column], f"confidences[{position}][{column}]")

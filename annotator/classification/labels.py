@@ -28,8 +28,11 @@ def read_classes(given: Any, name: str) -> list[str]:
         names = [clean_name(str(_plain(each))) for each in items]
     if any(isinstance(each, Real) and each != i for i, each in enumerate(map(_plain, items))):
         raise UserError(
-            f"{name} holds numbers, so a label could be a class or its position. Give the classes "
-            "as text, and each label as that text or as a position."
+            _(
+                "%(name)s holds numbers, so a label could be a class or its position. Give the "
+                "classes as text, and each label as that text or as a position.",
+                name=name,
+            )
         )
     uses = Counter(names)
     return [each if uses[each] == 1 else f"{each} ({i})" for i, each in enumerate(names)]

@@ -18,6 +18,7 @@ from annotator.runs.operations import register_model
 from annotator.runs.own_models import absolute, given_names, keep_weights
 from annotator.runs.stored import ModelLayer, StoredWeights
 from annotator.runs.tables import Model
+from assessment.language import gettext as _
 from xai_core.classification.layers import gradcam_layer, list_layers
 from xai_core.classification.loading import PROBE, load_classifier
 from xai_core.errors import XaiError
@@ -29,8 +30,14 @@ def add_classifier(session: Session, own: OwnModel, classes: list[str] | None = 
     """This runs the model's code."""
     loaded = load_classifier(own.source, weights=own.weights, preprocessing=own.preprocessing)
     if classes and len(classes) != loaded.class_count:
-        counts = f"{loaded.class_count} classes, and the list {len(classes)}"
-        raise UserError(f"{own.source} has {counts}.")
+        raise UserError(
+            _(
+                "%(source)s has %(count)s classes, and the list %(listed)s.",
+                source=own.source,
+                count=loaded.class_count,
+                listed=len(classes),
+            )
+        )
     # A published model's library gives it a softmax unless it says otherwise.
     is_published = not (own.weights or ":" in own.source or Path(own.source).exists())
     if own.multi_label is None and not is_published:

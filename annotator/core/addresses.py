@@ -4,6 +4,7 @@ import os
 from urllib.parse import SplitResult, urlsplit
 
 from annotator.core.errors import UserError
+from assessment.language import gettext as _
 
 
 def public_address() -> SplitResult:
@@ -11,5 +12,7 @@ def public_address() -> SplitResult:
     url = os.environ.get("BLINDMARK_URL", "")
     parts = urlsplit(url.strip().rstrip("/"))
     if url and (parts.scheme not in {"http", "https"} or not parts.hostname):
-        raise UserError(f"BLINDMARK_URL must look like https://example.org/blindmark, not {url}.")
+        raise UserError(
+            _("BLINDMARK_URL must look like https://example.org/blindmark, not %(url)s.", url=url)
+        )
     return parts

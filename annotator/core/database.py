@@ -15,6 +15,7 @@ from sqlalchemy.exc import ArgumentError, InvalidRequestError
 from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
 
 from annotator.core.errors import UserError, overtaken
+from assessment.language import gettext as _
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
@@ -64,7 +65,7 @@ def connect(url: str) -> Engine:
         address = make_url(url)
     except ArgumentError:
         raise UserError(
-            "BLINDMARK_DATABASE_URL is not a URL like postgresql://host/name."
+            _("BLINDMARK_DATABASE_URL is not a URL like postgresql://host/name.")
         ) from None
     create = partial(
         create_engine,
@@ -80,7 +81,7 @@ def connect(url: str) -> Engine:
         event.listen(engine, "connect", _make_durable)
         return engine
     if address.get_backend_name() not in {"postgres", "postgresql"}:
-        raise UserError("BLINDMARK_DATABASE_URL must name a PostgreSQL database.")
+        raise UserError(_("BLINDMARK_DATABASE_URL must name a PostgreSQL database."))
     try:
         return create(
             address.set(drivername="postgresql+psycopg"),
@@ -88,7 +89,7 @@ def connect(url: str) -> Engine:
             connect_args={"connect_timeout": 5},
         )
     except ImportError:
-        raise UserError("PostgreSQL needs psycopg: pip install 'psycopg[binary]'.") from None
+        raise UserError(_("PostgreSQL needs psycopg: pip install 'psycopg[binary]'.")) from None
 
 
 class _Cursor(sqlite3.Cursor):
@@ -124,8 +125,11 @@ class _Connection(sqlite3.Connection):
 def _require_recent_sqlite() -> None:
     if sqlite3.sqlite_version_info < (3, 35):  # The first with RETURNING.
         raise UserError(
-            f"This Python has SQLite {sqlite3.sqlite_version}, and Blindmark needs 3.35 or later. "
-            "Install it in a Python from conda-forge or uv, which bring their own."
+            _(
+                "This Python has SQLite %(version)s, and Blindmark needs 3.35 or later. Install it "
+                "in a Python from conda-forge or uv, which bring their own.",
+                version=sqlite3.sqlite_version,
+            )
         )
 
 

@@ -16,6 +16,7 @@ from annotator.core.files import FileStore, replacing
 from annotator.core.holds import Holds
 from annotator.core.mounts import network_file_system
 from annotator.core.scratch import Scratch
+from assessment.language import gettext as _
 
 
 class Home:
@@ -89,8 +90,13 @@ class Home:
 def _require_local_disk(root: Path) -> None:
     if kind := network_file_system(root):
         raise UserError(
-            f"{root} is on a network file system ({kind}), where SQLite can lose answers. Keep the "
-            "home on a local disk (--home), or set BLINDMARK_DATABASE_URL to use PostgreSQL."
+            _(
+                "%(root)s is on a network file system (%(kind)s), where SQLite can lose answers. "
+                "Keep the home on a local disk (--home), or set BLINDMARK_DATABASE_URL to use "
+                "PostgreSQL.",
+                root=root,
+                kind=kind,
+            )
         )
 
 

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import click
 
-from annotator.core.terminal import json_option, options, print_table
-from annotator.translations import LANGUAGES, speaking
+from annotator.core.terminal import json_option, language_option, options, print_table
 from assessment.report.formats import FORMATS
 from assessment.report.model import Cell, Grid, Number, Report
 from assessment.report.opening import EXCERPT
@@ -27,15 +26,10 @@ _only_option = click.option(
     metavar="KEY",
     help="Only this table or plot, by the key in brackets after its title. May be repeated.",
 )
-language_option = click.option(
-    "--language",
-    type=click.Choice(LANGUAGES, case_sensitive=False),
-    default="en",
-    expose_value=False,
-    callback=lambda context, _option, language: context.with_resource(speaking(language)),
-    help="The report's language. Default: en. The Korean is model-translated.",
+report_language_option = language_option(
+    help="The report's language. Default: en. The Korean is model-translated."
 )
-report_options = options(_out_option, _only_option, language_option, json_option)
+report_options = options(_out_option, _only_option, report_language_option, json_option)
 
 
 def print_report(report: Report, only: Sequence[str] = ()) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine, inspect, text
 
 from annotator.core.errors import UserError
+from assessment.language import gettext as _
 
 MIGRATIONS = Path(str(files("annotator.migrations")))
 _ADVISORY_LOCK = 0xB11D
@@ -31,8 +32,11 @@ def upgrade(engine: Engine) -> None:
             return
         if revision not in {None, *revisions()}:
             raise UserError(
-                f"The database was written by a newer Blindmark (schema {revision}). "
-                "Upgrade Blindmark to open it."
+                _(
+                    "The database was written by a newer Blindmark (schema %(revision)s). Upgrade "
+                    "Blindmark to open it.",
+                    revision=revision,
+                )
             )
         if engine.dialect.name == "sqlite":
             _begin_sqlite(connection, revision)

@@ -7,14 +7,16 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import wraps
+from functools import partial, wraps
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
 import click
 
+from annotator.translations import LANGUAGES, speaking
 from assessment.kinds import Kinds
+from assessment.language import gettext as _
 
 Command = Callable[..., Any]
 
@@ -63,7 +65,7 @@ def _printable(text: str) -> str:
 def refusal_text(error: Exception) -> str:
     """An error's message, and the options that would settle it."""
     names = ", ".join(f"--{name}" for name in getattr(error, "settings", ()))
-    return f"{error} See {names}." if names else str(error)
+    return _("%(error)s See %(names)s.", error=error, names=names) if names else str(error)
 
 
 class LazyGroup(click.Group):
@@ -117,6 +119,20 @@ home_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 encoding_option = click.option("--encoding", help="The file's, such as cp949, if it is refused.")
 existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _speak(context: click.Context, _option: click.Parameter, language: str | None) -> None:
+    if language:
+        context.with_resource(speaking(language))
+
+
+language_option = partial(
+    click.option,
+    "--language",
+    type=click.Choice(LANGUAGES, case_sensitive=False),
+    expose_value=False,
+    callback=_speak,
+)
 
 
 def _require_csv(_context: click.Context, _argument: click.Parameter, file: Path) -> Path:

@@ -8,6 +8,7 @@ from annotator.core.terminal import json_option, pass_home, pass_session, print_
 from annotator.jobs.foreground import run_job
 from annotator.jobs.operations import dismiss_job, progress_of, resume_job, stop_job
 from annotator.jobs.tables import Job
+from assessment.language import gettext as _
 
 number_argument = click.argument("number", type=click.IntRange(1, 2**31 - 1))
 
@@ -29,7 +30,9 @@ def job() -> None:
 
 def _find(session: Session, number: int) -> Job:
     if (found := session.get(Job, number)) is None:
-        raise NotFoundError(f"There is no job {number}. See `blindmark job list`.")
+        raise NotFoundError(
+            _("There is no job %(number)s. See `blindmark job list`.", number=number)
+        )
     return found
 
 

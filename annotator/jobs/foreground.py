@@ -102,7 +102,7 @@ def _take_steps(home: Home, job: Job, deadline: float = math.inf) -> Job:
 
 def _require_done(job: Job) -> None:
     if job.state != "done":
-        raise UserError(job.error or f"Stopped. To go on: blindmark job resume {job.id}")
+        raise UserError(job.error or _("Stopped. To go on: blindmark job resume %(id)s", id=job.id))
 
 
 def _reload(home: Home, job: Job) -> Job:

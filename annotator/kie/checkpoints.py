@@ -10,6 +10,7 @@ from annotator.core.errors import UserError
 from annotator.core.home import Home
 from annotator.kie.stored import TaggerSource
 from annotator.runs.tables import Model
+from assessment.language import gettext as _
 from xai_core.kie.options import BOXES_KEY
 
 
@@ -43,7 +44,9 @@ def checkpoint_folders(home: Home, model: Model) -> dict[int, Path]:
 def save_checkpoints(home: Home, model: Model, target: Path) -> None:
     """Write one Hugging Face folder or, for several seeds, one for each inside `target`."""
     if target.exists():
-        raise UserError(f"{target} exists. A layout model is written to a new folder.")
+        raise UserError(
+            _("%(target)s exists. A layout model is written to a new folder.", target=target)
+        )
     folders, boxes = checkpoint_folders(home, model), model.source.read(TaggerSource).boxes
     for seed, folder in folders.items():
         copy = shutil.copytree(folder, target / f"seed-{seed}" if len(folders) > 1 else target)

@@ -20,6 +20,7 @@ from annotator.core.holds import files_in_use
 from annotator.core.home import Home, sqlite_url
 from annotator.core.json_columns import TypedJson
 from assessment.language import N_
+from assessment.language import gettext as _
 
 DATABASE = "blindmark.db"
 BATCH_ROWS = 500
@@ -28,7 +29,7 @@ BATCH_ROWS = 500
 def write_backup(home: Home, target: Path) -> None:
     """Save the home as it stood at one moment. People may go on working meanwhile."""
     if target.exists():
-        raise UserError(f"{target}: the file exists. Choose another name.")
+        raise UserError(_("%(target)s: the file exists. Choose another name.", target=target))
     with home.scratch.subfolder() as folder, replacing(target) as output:
         path = folder / DATABASE
         with _opened(path) as copy, copy.begin() as destination, _snapshot(home.engine) as source:
@@ -48,7 +49,9 @@ def restore_backup(home: Home, backup: Path) -> None:
     with home.engine.connect() as connection:
         tables = Base.metadata.sorted_tables
         if any(connection.scalar(select(table).exists().select()) for table in tables):
-            raise UserError(f"{home.root} is in use. Restore into an empty home and database.")
+            raise UserError(
+                _("%(root)s is in use. Restore into an empty home and database.", root=home.root)
+            )
     try:
         with zipfile.ZipFile(backup) as archive, home.scratch.subfolder() as folder:
             archive.extract(DATABASE, folder)
@@ -58,9 +61,13 @@ def restore_backup(home: Home, backup: Path) -> None:
                 with home.engine.begin() as destination:
                     _copy_rows(source, destination)
     except (zipfile.BadZipFile, zlib.error, KeyError, sqlite3.DatabaseError) as error:
-        raise UserError(f"{backup}: not a whole Blindmark backup ({error}).") from None
+        raise UserError(
+            _("%(backup)s: not a whole Blindmark backup (%(error)s).", backup=backup, error=error)
+        ) from None
     except DatabaseError as error:
-        raise UserError(f"{backup}: cannot be restored ({error.orig}).") from None
+        raise UserError(
+            _("%(backup)s: cannot be restored (%(cause)s).", backup=backup, cause=error.orig)
+        ) from None
     with home.session() as session:
         record(session, N_("backup restored"), detail=backup.name)
         session.commit()

@@ -9,6 +9,7 @@ from annotator.core.home import Home
 from annotator.erasure.wiping import wipe
 from annotator.jobs.tables import Job
 from annotator.jobs.uploads import forget_unless_read
+from assessment.language import gettext as _
 
 
 def schema_differences(connection: Connection) -> list[str]:
@@ -51,8 +52,10 @@ def prune_files(home: Home) -> int:
     with home.session() as session:
         if not files_in_use(session.connection()) and any(home.files.names()):
             raise UserError(
-                "The database names none of this home's files, so it may be the wrong one. Nothing "
-                "was deleted. If the home uses PostgreSQL, set BLINDMARK_DATABASE_URL."
+                _(
+                    "The database names none of this home's files, so it may be the wrong one. "
+                    "Nothing was deleted. If the home uses PostgreSQL, set BLINDMARK_DATABASE_URL."
+                )
             )
         previewed = session.scalars(select(Job).filter_by(kind="page_import")).all()
     for job in previewed:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from annotator.core.errors import UserError
 from annotator.core.files import replacing
 from annotator.core.home import home_of
-from annotator.core.printing import language_option, print_report, report_options
+from annotator.core.printing import print_report, report_language_option, report_options
 from annotator.core.terminal import (
     LazyGroup,
     csv_argument,
@@ -26,6 +26,7 @@ from annotator.runs import operations
 from annotator.runs.export import scores_csv
 from annotator.runs.kinds import PictureChoice, commands_in, kind_of
 from annotator.runs.tables import Run, RunPage
+from assessment.language import gettext as _
 from assessment.report.formats import format_of
 
 _ABOUT = ("id", "name", "kind", "collection", "model", "state")
@@ -115,7 +116,7 @@ def carry_out(session: Session, found: Run, *, background: bool, as_json: bool) 
 
 def _unfinished_job(found: Run) -> Job:
     if found.job is None or found.state == "done":
-        raise UserError(f"The run {found.name} is already done.")
+        raise UserError(_("The run %(name)s is already done.", name=found.name))
     return found.job
 
 
@@ -166,7 +167,7 @@ def write_logged(session: Session, found: Run, content: bytes, file: Path) -> No
 @click.option("--method", help="For a KIE run. Default: the first.")
 @click.option("--view", default="blended", help="Or signed, positive, negative or restricted.")
 @click.option("--palette", default="blue_red", help="Or red_yellow_green.")
-@language_option
+@report_language_option
 @pass_session
 def picture(
     session: Session, reference: str, file: Path, page_name: str | None, **choices: str
@@ -178,11 +179,11 @@ def picture(
     blindmark run picture fields total.svg --field total --method occlusion
     """
     if (extension := file.suffix.lower()[1:]) not in ("pdf", "svg"):
-        raise UserError(f"{file}: the name must end in .pdf or .svg.")
+        raise UserError(_("%(file)s: the name must end in .pdf or .svg.", file=file))
     found = operations.find_run(session, reference)
     ids = {name: page_id for page_id, name in operations.page_names(session, found).items()}
     if not ids:
-        raise UserError(f"{found.name} has not finished a page yet.")
+        raise UserError(_("%(name)s has not finished a page yet.", name=found.name))
     page_id = ids[operations.choose(page_name or next(iter(ids)), list(ids))]
     page, chosen = (
         session.get_one(RunPage, (found.id, page_id)),

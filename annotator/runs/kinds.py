@@ -14,6 +14,7 @@ from annotator.core.home import Home
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, Model, Run, RunPage
 from assessment.kinds import Kinds
+from assessment.language import gettext as _
 
 if TYPE_CHECKING:
     from annotator.runs.stored import ModelLayer, PageSummary
@@ -95,7 +96,7 @@ class RunKind:
         return None
 
     def picture(self, session: Session, page: RunPage, chosen: PictureChoice) -> bytes:
-        raise UserError("This kind of run has no figure.")
+        raise UserError(_("This kind of run has no figure."))
 
     def barred(self, session: Session, run: Run) -> dict[int, str]:
         """By id, why some explanations that are not `ratable` are never drawn, in English."""
@@ -115,11 +116,11 @@ class RunKind:
 
     def add_model(self, session: Session, own: OwnModel) -> Model:
         """Register the model, and print what the person should check and do next."""
-        raise UserError("`model add` takes no model of this kind. See `blindmark model --help`.")
+        raise UserError(_("`model add` takes no model of this kind. See `blindmark model --help`."))
 
     def layers(self, model: Model) -> "dict[str, ModelLayer]":
         """Those that can be explained, each by its label."""
-        raise UserError(f"{model.name} has no layers to choose from.")
+        raise UserError(_("%(name)s has no layers to choose from.", name=model.name))
 
     def save_model(self, home: Home, model: Model, target: Path) -> None:
         with home.files.path(model.file or "").open("rb") as weights, replacing(target) as file:

@@ -28,6 +28,7 @@ from annotator.runs.kinds import RUN_KINDS, OwnModel, commands_in, kind_of
 from annotator.runs.operations import all_models, find_model, free_name
 from annotator.runs.stored import OwnSource, StoredWeights
 from annotator.runs.tables import Model
+from assessment.language import gettext as _
 
 model_argument = click.argument("reference", metavar="MODEL")
 classes_option = click.option(
@@ -133,11 +134,18 @@ def add(
 
     if source.endswith(".py"):
         raise UserError(
-            f"{source}: name the function or class that builds the model: {source}:NAME."
+            _(
+                "%(source)s: name the function or class that builds the model: %(source)s:NAME.",
+                source=source,
+            )
         )
     if source.endswith((".pt", ".pth", ".ckpt", ".bin")):
         raise UserError(
-            f"{source} holds only weights. Name the code too: file.py:function --weights {source}."
+            _(
+                "%(source)s holds only weights. Name the code too: file.py:function --weights "
+                "%(source)s.",
+                source=source,
+            )
         )
     chosen = {key: value for key, value in given.items() if value}
     preprocessing = validate(Preprocessing, chosen) if chosen else None
@@ -147,7 +155,12 @@ def add(
         each for each in reversed(RUN_KINDS) if RUN_KINDS.load(each).takes_model(own)
     )
     if multi_label is not None and kind != "classification":
-        raise UserError(f"{source} is no classifier. Leave out --single-label and --multi-label.")
+        raise UserError(
+            _(
+                "%(source)s is no classifier. Leave out --single-label and --multi-label.",
+                source=source,
+            )
+        )
     RUN_KINDS.load(kind).add_model(session, own)
 
 

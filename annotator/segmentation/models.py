@@ -17,6 +17,7 @@ from annotator.runs.own_models import absolute, given_names, keep_weights, reope
 from annotator.runs.stored import ModelLayer
 from annotator.runs.tables import Model
 from annotator.segmentation.stored import SegmenterSource, source_of
+from assessment.language import gettext as _
 from xai_core.engine.settings import INPUT
 from xai_core.loading.preprocessing import Preprocessing
 from xai_core.loading.sources import LoadedModel
@@ -53,11 +54,20 @@ def add_model(session: Session, own: OwnModel, classes: list[str] | None) -> Mod
     files, source = home_of(session).files, own.source
     if source.endswith(".safetensors"):
         if own.weights or own.preprocessing or classes:
-            raise UserError(f"{source} names its own weights, preprocessing and classes.")
+            raise UserError(
+                _("%(source)s names its own weights, preprocessing and classes.", source=source)
+            )
         return describe_unet(files, load_checkpoint(Path(source))).register(session, own.name)
     loaded = load_model(source, weights=own.weights, preprocessing=own.preprocessing)
     if classes and len(classes) != loaded.class_count:
-        raise UserError(f"{source} has {loaded.class_count} classes, and the list {len(classes)}.")
+        raise UserError(
+            _(
+                "%(source)s has %(count)s classes, and the list %(listed)s.",
+                source=source,
+                count=loaded.class_count,
+                listed=len(classes),
+            )
+        )
     described = _describe(loaded, keep_weights(files, loaded))
     described.source.code, described.source.unused = absolute(source), list(loaded.unused[:20])
     if classes:

@@ -106,7 +106,9 @@ def find_study(
     refusal = _("There is no study “%(name)s”.", name=reference)
     study = session.get_one(Study, number_of(reference, dict(titles), refusal))
     if kind not in {None, study.kind}:
-        raise UserError(f"“{study.title}” is not a study of the kind “{kind}”.")
+        raise UserError(
+            _("“%(title)s” is not a study of the kind “%(kind)s”.", title=study.title, kind=kind)
+        )
     if settled and settle(session, study):
         return find_study(session, reference, kind)
     return study

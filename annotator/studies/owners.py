@@ -21,7 +21,13 @@ def owners_named(session: Session, names: Sequence[str], *, option: str) -> list
     chosen = [find_organiser(session, name) for name in names] or all_organisers(session)
     if len(chosen) > 1 and not names:
         everyone = ", ".join(organiser.name for organiser in chosen)
-        raise UserError(f"Say whose study this is with {option}: {everyone}.")
+        raise UserError(
+            _(
+                "Say whose study this is with %(option)s: %(everyone)s.",
+                option=option,
+                everyone=everyone,
+            )
+        )
     return list(dict.fromkeys(chosen))
 
 

@@ -95,8 +95,12 @@ def made_from_settings(session: Session, settings: dict[str, Any]) -> Study | No
     study = session.scalar(select(Study).filter_by(title=clean_name(file.title)))
     if study and (keys := _differences(session, study, file)):
         raise ConflictError(
-            f"There is already a study called “{study.title}”, which differs in: "
-            f"{', '.join(keys)}. Choose another title, or revise or delete that study."
+            _(
+                "There is already a study called “%(title)s”, which differs in: %(settings)s. "
+                "Choose another title, or revise or delete that study.",
+                title=study.title,
+                settings=", ".join(keys),
+            )
         )
     return study
 

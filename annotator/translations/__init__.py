@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import xai_core.language
-from assessment.language import current_language, translated
+from assessment.language import current_language, translate_from_now, translated
 from assessment.language import gettext as _
 
 LANGUAGES = ("en", "ko")
@@ -22,6 +22,12 @@ def speaking(language: str) -> Iterator[None]:
             yield
     finally:
         xai_core.language.translations.reset(token)
+
+
+def speak(language: str) -> None:
+    """Write them in `language` from now on, in this thread."""
+    xai_core.language.translations.set(_catalogue(language))
+    translate_from_now(_catalogue(language))
 
 
 @cache

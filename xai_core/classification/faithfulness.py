@@ -14,6 +14,7 @@ from xai_core.classification.network import Network
 from xai_core.engine.choices import class_index
 from xai_core.engine.inference import as_batch
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 
 _BLUR_RADIUS, _BLUR_SIGMA = 5, 5.0  # The authors' kernel of 11 pixels.
 
@@ -44,7 +45,7 @@ def curves(
 ) -> dict[Key, Curves | None]:
     """The curves of raw maps, keyed as `explain` keys them. A flat map has no order: `None`."""
     if steps < 1:
-        raise XaiError("The curves need at least one step.")
+        raise XaiError(_("The curves need at least one step."))
     network = Network(model, as_batch(model, image), multi_label)
     image = network.image
     blurred = _blurred(image)
@@ -73,7 +74,9 @@ def _ranks(key: Key, values: ArrayLike, image: Tensor) -> Tensor | None:
     """Each pixel's place, from the map's highest value down. Ties go in row order."""
     grid = torch.from_numpy(np.array(np.asarray(values), np.float64))
     if grid.dim() != 2 or not grid.numel() or not grid.isfinite().all():
-        raise XaiError(f"The map {key} must have two dimensions, and no NaN or infinite value.")
+        raise XaiError(
+            _("The map %(key)s must have two dimensions, and no NaN or infinite value.", key=key)
+        )
     if grid.min() == grid.max():
         return None
     enlarged = functional.interpolate(grid[None, None], image.shape[1:], mode="bilinear")

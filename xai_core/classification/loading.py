@@ -11,6 +11,7 @@ from xai_core.classification import zoos
 from xai_core.classification.network import predict
 from xai_core.engine.inference import ModelError, as_batch, borrowed, own_logits
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.loading.preprocessing import Preprocessing
 from xai_core.loading.sources import LoadedModel, from_factory
 from xai_core.loading.weights import load_weights
@@ -34,7 +35,13 @@ def load_classifier(
     try:
         count = len(predict(module, preprocessing.apply(PROBE)))
     except ModelError as error:
-        raise XaiError(f"{source}: {error} Check the preprocessing's channels and size.") from error
+        raise XaiError(
+            _(
+                "%(source)s: %(error)s Check the preprocessing's channels and size.",
+                source=source,
+                error=error,
+            )
+        ) from error
     named = names if names and len(names) == count else None
     return LoadedModel(module, preprocessing, count, named, unused)
 

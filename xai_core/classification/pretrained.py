@@ -10,6 +10,7 @@ from torch import nn
 from transformers import AutoModelForImageClassification, PreTrainedConfig
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.loading.preprocessing import Preprocessing
 from xai_core.loading.pretrained import colours, load_pretrained, processed
 
@@ -24,7 +25,13 @@ def is_checkpoint(source: str) -> bool:
         config, _unused = PreTrainedConfig.get_config_dict(source)
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
-        raise XaiError(f"{source} is no Hugging Face folder or name that loads: {cause}") from error
+        raise XaiError(
+            _(
+                "%(source)s is no Hugging Face folder or name that loads: %(cause)s",
+                source=source,
+                cause=cause,
+            )
+        ) from error
     architectures = config.get("architectures") or ()
     return "pretrained_cfg" in config or any("ImageClassification" in a for a in architectures)
 
@@ -52,7 +59,9 @@ def _sizes(processor: Any, source: str) -> dict[str, Any]:
         found = (ours.apply(picture).numpy() for picture in pictures)
         if all(map(_is_same, found, expected)):
             return {**sizing, "resample": resample}
-    raise XaiError(f"{source}: its image processor sizes pages in its own way. Give a size.")
+    raise XaiError(
+        _("%(source)s: its image processor sizes pages in its own way. Give a size.", source=source)
+    )
 
 
 def _sizings(width: int, height: int) -> Iterator[dict[str, Any]]:

@@ -23,6 +23,7 @@ from xai_core.engine.rise import rise_maps
 from xai_core.engine.settings import INPUT, RiseSettings
 from xai_core.engine.tracing import Trace
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.timing import Stopwatch
 
 
@@ -71,7 +72,7 @@ class ClassSweep:
         asked = [*classes, truth] if truth is not None else classes
         self.classes = list(dict.fromkeys(class_index(i, len(self.probabilities)) for i in asked))
         if not self.classes:
-            raise XaiError("Give at least one class to explain.")
+            raise XaiError(_("Give at least one class to explain."))
 
     def __iter__(self) -> Iterator[tuple[Key, Tensor]]:
         for method in self._methods:

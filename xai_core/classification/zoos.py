@@ -9,6 +9,7 @@ from typing import Any
 from torch import nn
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.loading.preprocessing import Preprocessing
 from xai_core.torch_files import read_tensors
 
@@ -23,13 +24,18 @@ def holds(source: str) -> bool:
 
 def build(source: str, weights: Path | None, given: Preprocessing) -> _Built:
     """With `weights` nothing is downloaded, and the head has as many classes as theirs."""
-    zoo, _, name = source.partition("/")
+    zoo, _slash, name = source.partition("/")
     try:
         library = import_module(zoo)
     except (ImportError, RuntimeError) as error:
         raise XaiError(
-            f"{source} needs {zoo}, which does not load: {error}. Install blindmark[vision], with "
-            "the torchvision that was built for your torch."
+            _(
+                "%(source)s needs %(zoo)s, which does not load: %(error)s. Install "
+                "blindmark[vision], with the torchvision that was built for your torch.",
+                source=source,
+                zoo=zoo,
+                error=error,
+            )
         ) from error
     try:
         return (_timm if zoo == "timm" else _torchvision)(library, name, weights, given)
@@ -37,16 +43,26 @@ def build(source: str, weights: Path | None, given: Preprocessing) -> _Built:
         raise
     except (OSError, RuntimeError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
-        raise XaiError(f"{source} cannot be loaded: {cause}") from error
+        raise XaiError(
+            _("%(source)s cannot be loaded: %(cause)s", source=source, cause=cause)
+        ) from error
 
 
 def _torchvision(torchvision: Any, name: str, weights: Path | None, given: Preprocessing) -> _Built:
-    architecture, _, version = name.partition(".")
+    architecture, _dot, version = name.partition(".")
     if architecture not in torchvision.models.list_models(torchvision.models):
-        raise XaiError(f"torchvision has no classifier called {architecture!r}.")
+        raise XaiError(
+            _("torchvision has no classifier called %(architecture)r.", architecture=architecture)
+        )
     versions = torchvision.models.get_model_weights(architecture).__members__
     if (published := versions.get(version.upper() or "DEFAULT")) is None:
-        raise XaiError(f"torchvision's {architecture} has the weights {', '.join(versions)}.")
+        raise XaiError(
+            _(
+                "torchvision's %(architecture)s has the weights %(versions)s.",
+                architecture=architecture,
+                versions=", ".join(versions),
+            )
+        )
     steps = published.transforms()
     [side] = steps.crop_size
     own = Preprocessing(
@@ -74,13 +90,15 @@ def _torchvision(torchvision: Any, name: str, weights: Path | None, given: Prepr
 
 def _timm(timm: Any, name: str, weights: Path | None, given: Preprocessing) -> _Built:
     if not timm.is_model(name):
-        raise XaiError(f"timm has no model called {name!r}.")
+        raise XaiError(_("timm has no model called %(name)r.", name=name))
     if weights:
         module = _with_head_of(weights, partial(timm.create_model, name))
         return module, timm_preprocessing(module, given), None
     module = timm.create_model(name, pretrained=True)
     if not module.num_classes:
-        raise XaiError(f"timm/{name} has no classifier's head. Give weights that have one.")
+        raise XaiError(
+            _("timm/%(name)s has no classifier's head. Give weights that have one.", name=name)
+        )
     names = module.pretrained_cfg.get("label_names")
     if not names and (subset := timm.data.infer_imagenet_subset(module)):
         names = timm.data.ImageNetInfo(subset).label_descriptions()
@@ -95,7 +113,7 @@ def timm_preprocessing(module: nn.Module, given: Preprocessing) -> Preprocessing
     squashes = config["crop_mode"] == "squash"
     is_usual = squashes or (config["crop_mode"] == "center" and height == width)
     if not is_usual and not given.size:
-        raise XaiError("timm sizes this model's pictures in its own way. Give a size.")
+        raise XaiError(_("timm sizes this model's pictures in its own way. Give a size."))
     own = Preprocessing(
         channels=channels,
         mean=config["mean"],

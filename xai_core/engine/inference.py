@@ -62,12 +62,20 @@ def as_batch(model: nn.Module, image: Tensor) -> Tensor:
     """Check a `(C, H, W)` image and copy it, as a batch of one, to the model's device."""
     if not isinstance(image, Tensor) or image.dim() != 3 or not image.numel():
         found = tuple(image.shape) if isinstance(image, Tensor) else type(image).__name__
-        raise XaiError(f"The image must be a (channels, height, width) tensor, not {found}.")
+        raise XaiError(
+            _("The image must be a (channels, height, width) tensor, not %(found)s.", found=found)
+        )
     weight = next((p for p in model.parameters() if p.is_floating_point()), image)
     if image.dtype != weight.dtype:
-        raise XaiError(f"The image is {image.dtype} and the model {weight.dtype}; convert one.")
+        raise XaiError(
+            _(
+                "The image is %(image)s and the model %(model)s; convert one.",
+                image=image.dtype,
+                model=weight.dtype,
+            )
+        )
     if not image.isfinite().all():
-        raise XaiError("The image holds NaN or infinite values.")
+        raise XaiError(_("The image holds NaN or infinite values."))
     with torch.inference_mode(False):
         return image.detach()[None].to(weight.device, copy=True)
 
@@ -120,8 +128,12 @@ def own_logits(
     shapes = {count: shape for count, shape in _SHAPES.items() if dims in (count, None)}
     if logits.dim() not in shapes or len(logits) != len(batch) or not logits.is_floating_point():
         raise XaiError(
-            f"The model returns {logits.dtype} of shape {tuple(logits.shape)}, "
-            f"not {' or '.join(shapes.values())} logits."
+            _(
+                "The model returns %(kind)s of shape %(shape)s, not %(expected)s logits.",
+                kind=logits.dtype,
+                shape=tuple(logits.shape),
+                expected=_(" or ").join(shapes.values()),
+            )
         )
     return logits
 

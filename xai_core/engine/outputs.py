@@ -8,6 +8,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 from xai_core.engine.steps import Function, Interceptor
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 
 _LOGIT_KEYS = ("logits", "out")
 _SIGMOIDS = {"sigmoid", "special_expit", "log_sigmoid"}
@@ -21,15 +22,20 @@ def unwrap(output: object) -> Tensor:
         keys = [key for key in _LOGIT_KEYS if key in output] or list(output)
         if len(keys) != 1:
             raise XaiError(
-                f"The model returns {', '.join(map(str, output))}. "
-                "Name the logits, and only those, 'logits' or 'out'."
+                _(
+                    "The model returns %(keys)s. Name the logits, and only those, 'logits' or "
+                    "'out'.",
+                    keys=", ".join(map(str, output)),
+                )
             )
         return unwrap(output[keys[0]])
     if hasattr(output, "logits"):
         return unwrap(output.logits)
     if isinstance(output, tuple | list) and output:
         return unwrap(output[0])
-    raise XaiError(f"The model returns {type(output).__name__}, which holds no logits.")
+    raise XaiError(
+        _("The model returns %(kind)s, which holds no logits.", kind=type(output).__name__)
+    )
 
 
 class _Squashing(NamedTuple):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 
 INPUT = "input"
 
@@ -17,4 +18,4 @@ class RiseSettings:
 
     def __post_init__(self) -> None:
         if self.masks < 1 or self.cell < 1 or not 0 < self.keep < 1:
-            raise XaiError("RISE needs masks and cell of at least 1, and keep between 0 and 1.")
+            raise XaiError(_("RISE needs masks and cell of at least 1, and keep between 0 and 1."))

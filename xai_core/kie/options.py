@@ -79,15 +79,22 @@ class Recipe:
 
     def __post_init__(self) -> None:
         if self.epochs < 1 or self.batch_size < 1:
-            raise XaiError("The number of epochs and the batch size must be at least 1.")
+            raise XaiError(_("The number of epochs and the batch size must be at least 1."))
         if not 0 < self.learning_rate < 1:
-            raise XaiError("The learning rate must lie between 0 and 1, such as 0.00005.")
+            raise XaiError(_("The learning rate must lie between 0 and 1, such as 0.00005."))
 
 
 def _check_names(kind: str, names: Collection[str], known: Sequence[str]) -> None:
     choices = ", ".join(known)
     if not names:
-        raise XaiError(f"Name at least one {kind} of: {choices}.")
+        raise XaiError(_("Name at least one %(kind)s of: %(choices)s.", kind=kind, choices=choices))
     for name in names:
         if name not in known:
-            raise XaiError(f"Unknown {kind} {name!r}. Choose from: {choices}.")
+            raise XaiError(
+                _(
+                    "Unknown %(kind)s %(name)r. Choose from: %(choices)s.",
+                    kind=kind,
+                    name=name,
+                    choices=choices,
+                )
+            )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -30,11 +31,20 @@ class Page:
 
     def __post_init__(self) -> None:
         if len(self.words) != len(self.boxes):
-            raise XaiError(f"{self.name}: {len(self.words)} words but {len(self.boxes)} boxes.")
+            raise XaiError(
+                _(
+                    "%(name)s: %(words)s words but %(boxes)s boxes.",
+                    name=self.name,
+                    words=len(self.words),
+                    boxes=len(self.boxes),
+                )
+            )
         if min(self.size) <= 0:
-            raise XaiError(f"{self.name}: the width and height must be positive.")
+            raise XaiError(_("%(name)s: the width and height must be positive.", name=self.name))
         if not all(left <= right and top <= bottom for left, top, right, bottom in self.boxes):
-            raise XaiError(f"{self.name}: every box must be (left, top, right, bottom).")
+            raise XaiError(
+                _("%(name)s: every box must be (left, top, right, bottom).", name=self.name)
+            )
 
     def grid_box(self, word: int) -> list[int]:
         sides = zip(self.boxes[word], self.size * 2, strict=True)
@@ -74,6 +84,12 @@ def check_truth(page: Page, truth: Truth) -> None:
         for word in joined([*gold.spans, *gold.secondary, gold.rationale]):
             if not 0 <= word < len(page.words):
                 raise XaiError(
-                    f"{page.name}: the gold for {field} names word {word}, "
-                    f"but the page has {len(page.words)} words."
+                    _(
+                        "%(name)s: the gold for %(field)s names word %(word)s, but the page has "
+                        "%(count)s words.",
+                        name=page.name,
+                        field=field,
+                        word=word,
+                        count=len(page.words),
+                    )
                 )

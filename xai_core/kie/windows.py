@@ -17,6 +17,7 @@ from xai_core.errors import XaiError
 from xai_core.kie.pages import GRID, Page, Span
 from xai_core.kie.segments import segment_boxes
 from xai_core.kie.taggers import Tagger
+from xai_core.language import gettext as _
 
 
 class Subword(NamedTuple):
@@ -130,6 +131,12 @@ def _image(tagger: Tagger, page: Page) -> Tensor | None:
     if side is None:
         return None
     if page.image is None:
-        raise XaiError(f"{page.name}: {tagger.name} reads the page's image, and there is none.")
+        raise XaiError(
+            _(
+                "%(name)s: %(model)s reads the page's image, and there is none.",
+                name=page.name,
+                model=tagger.name,
+            )
+        )
     resized = page.image.convert("RGB").resize((side, side), Image.Resampling.BILINEAR)
     return torch.from_numpy(np.array(resized)).permute(2, 0, 1)

@@ -8,6 +8,7 @@ from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -40,14 +41,16 @@ class Preprocessing(BaseModel):
     @model_validator(mode="after")
     def _one_value_a_channel(self) -> Self:
         if {len(self.mean), len(self.std)} - {1, self.channels}:
-            raise ValueError(f"mean and std each need 1 value, or {self.channels}")
+            raise ValueError(
+                _("mean and std each need 1 value, or %(channels)s", channels=self.channels)
+            )
         return self
 
     @model_validator(mode="after")
     def _crop_fits(self) -> Self:
         least = self.size or (self.shortest_edge or 0,) * 2
         if self.crop and (self.crop[0] > least[0] or self.crop[1] > least[1]):
-            raise ValueError("a crop needs a size, or a shorter side, that is at least as large")
+            raise ValueError(_("a crop needs a size, or a shorter side, that is at least as large"))
         return self
 
     def over(self, own: "Preprocessing") -> "Preprocessing":
@@ -58,7 +61,9 @@ class Preprocessing(BaseModel):
             return Preprocessing(**own.model_dump(exclude=unsized) | changes)
         except ValidationError as error:
             cause = error.errors()[0]["msg"].removeprefix("Value error, ")
-            raise XaiError(f"The model's own preprocessing is {own}, and {cause}.") from error
+            raise XaiError(
+                _("The model's own preprocessing is %(own)s, and %(cause)s.", own=own, cause=cause)
+            ) from error
 
     def resized(self, size: tuple[int, int]) -> tuple[int, int]:
         """The width and height of a picture of this size, before any crop."""

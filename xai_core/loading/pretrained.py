@@ -11,6 +11,7 @@ from torch import nn
 from transformers import AutoImageProcessor
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.loading.preprocessing import Preprocessing
 
 _PRIMARIES = ("black", "red", "lime", "blue")
@@ -30,11 +31,23 @@ def load_pretrained(
         )
     except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
-        raise XaiError(f"{source} is not a {task} checkpoint that loads: {cause}") from error
+        raise XaiError(
+            _(
+                "%(source)s is not a %(task)s checkpoint that loads: %(cause)s",
+                source=source,
+                task=task,
+                cause=cause,
+            )
+        ) from error
     if missing := sorted(report["missing_keys"]):
         raise XaiError(
-            f"{source} has no weights for {missing[0]}, which would be random. "
-            f"Use a checkpoint trained for {task}."
+            _(
+                "%(source)s has no weights for %(name)s, which would be random. Use a checkpoint "
+                "trained for %(task)s.",
+                source=source,
+                name=missing[0],
+                task=task,
+            )
         )
     labels = module.config.id2label
     preprocessing = _preprocessing(source, module.config, given, sizes)
@@ -56,8 +69,12 @@ def _preprocessing(source: str, config: Any, given: Preprocessing, sizes: Sizes)
         if {"mean", "std"} <= changes.keys():
             return given
         raise XaiError(
-            f"{source} has no image processor that runs here, so its input is not known. Give its "
-            f"mean, std and size. {str(error).strip().splitlines()[0]}"
+            _(
+                "%(source)s has no image processor that runs here, so its input is not known. Give "
+                "its mean, std and size. %(cause)s",
+                source=source,
+                cause=str(error).strip().splitlines()[0],
+            )
         ) from error
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from torch import nn
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.loading.preprocessing import Preprocessing
 
 _FACTORY = re.compile(r"(.+):([\w.]+)")
@@ -33,14 +34,19 @@ def from_factory(source: str) -> nn.Module | None:
     if factory := _FACTORY.fullmatch(source):
         return _run(*factory.groups())
     if source.endswith(".py") or Path(source).is_file():
-        raise XaiError(f"{source}: give file.py:function, or a Hugging Face checkpoint's folder.")
+        raise XaiError(
+            _(
+                "%(source)s: give file.py:function, or a Hugging Face checkpoint's folder.",
+                source=source,
+            )
+        )
     return None
 
 
 def _run(place: str, name: str) -> nn.Module:
     is_file = place.endswith(".py")
     if is_file and not Path(place).is_file():
-        raise XaiError(f"{place}: there is no such file.")
+        raise XaiError(_("%(place)s: there is no such file.", place=place))
     # As with `python file.py`, the code may import its neighbours.
     folder = str(Path(place).resolve().parent if is_file else Path.cwd())
     sys.path.insert(0, folder)
@@ -50,9 +56,23 @@ def _run(place: str, name: str) -> nn.Module:
         )
         module = factory() if callable(factory) else None
     except Exception as error:  # The user's code may raise anything.
-        raise XaiError(f"{place}:{name} failed with {type(error).__name__}: {error}") from error
+        raise XaiError(
+            _(
+                "%(place)s:%(name)s failed with %(kind)s: %(error)s",
+                place=place,
+                name=name,
+                kind=type(error).__name__,
+                error=error,
+            )
+        ) from error
     finally:
         sys.path.remove(folder)
     if not isinstance(module, nn.Module):
-        raise XaiError(f"{place} has no function {name} that returns a torch.nn.Module.")
+        raise XaiError(
+            _(
+                "%(place)s has no function %(name)s that returns a torch.nn.Module.",
+                place=place,
+                name=name,
+            )
+        )
     return module

@@ -7,6 +7,7 @@ from pathlib import Path
 from torch import nn
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.torch_files import read_tensors
 
 # A checkpoint that holds several copies, such as a moving average, means the one kept here.
@@ -33,7 +34,9 @@ def load_weights(module: nn.Module, path: Path) -> list[str]:
         module.load_state_dict({own.get(name, name): value for name, value in inside.items()})
     except RuntimeError as error:
         causes = [line.strip()[:200] for line in str(error).splitlines()[1:3]]
-        raise XaiError(f"{path} does not fit the model. {' '.join(causes)}") from error
+        raise XaiError(
+            _("%(path)s does not fit the model. %(causes)s", path=path, causes=" ".join(causes))
+        ) from error
     return [name for name in saved if not name.startswith((prefix, "optim", "callbacks."))]
 
 
@@ -53,7 +56,11 @@ def _prefix(saved: Collection[str], own: Collection[str], path: Path) -> str:
             break
     if len(best) > 1:
         raise XaiError(
-            f"{path} holds the model's weights more than once, under {' and '.join(best[:5])} "
-            "Save the one that you mean by itself."
+            _(
+                "%(path)s holds the model's weights more than once, under %(prefixes)s Save the "
+                "one that you mean by itself.",
+                path=path,
+                prefixes=" and ".join(best[:5]),
+            )
         )
     return best[0] if best else ""

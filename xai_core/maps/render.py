@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.maps.postprocess import Map, enlarge
 
 Levels = NDArray[np.int8]
@@ -33,7 +34,13 @@ def quantise(normalised: Map) -> Levels:
 def palette_colors(palette: str = "blue_red") -> NDArray[np.uint8]:
     """The colour of each level, as 255 rows of red, green and blue."""
     if palette not in PALETTES:
-        raise XaiError(f"{palette!r} is not one of the palettes {', '.join(PALETTES)}.")
+        raise XaiError(
+            _(
+                "%(palette)r is not one of the palettes %(palettes)s.",
+                palette=palette,
+                palettes=", ".join(PALETTES),
+            )
+        )
     stops = np.array([ImageColor.getrgb(color) for color in PALETTES[palette]])
     places = np.linspace(-127, 127, len(stops))
     channels = [np.interp(_LEVELS, places, channel) for channel in stops.T]
@@ -86,10 +93,12 @@ def render(
     inside `region` only.
     """
     if view not in VIEWS:
-        raise XaiError(f"{view!r} is not one of the views {', '.join(VIEWS)}.")
+        raise XaiError(
+            _("%(view)r is not one of the views %(views)s.", view=view, views=", ".join(VIEWS))
+        )
     if view == "restricted":
         if region is None:
-            raise XaiError("The restricted view needs the class's region, and there is no mask.")
+            raise XaiError(_("The restricted view needs the class's region, and there is no mask."))
         shape = image.size[::-1]
         levels = np.where(enlarge(region, shape), enlarge(levels, shape), np.int8(0))
     page = image.convert("L").point(lambda grey: 90 + grey * 165 // 255).convert("RGBA")

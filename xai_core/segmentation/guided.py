@@ -15,6 +15,7 @@ from torch.nn import functional
 from xai_core.engine.inference import borrowed, call, in_fastest_layout
 from xai_core.engine.steps import Function, Interceptor
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 
 
 class _ThroughModule(Interceptor):
@@ -44,7 +45,7 @@ class _Target(nn.Module):
         with _ThroughModule(self.relu):
             logits = in_fastest_layout(self._call, batch)
         if not logits.requires_grad:
-            raise XaiError("gradcam cannot be computed at 'input': no gradient flows to it.")
+            raise XaiError(_("gradcam cannot be computed at 'input': no gradient flows to it."))
         return (logits[:, self._index] * self._region).sum((1, 2))
 
 

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from xai_core.engine.inference import borrowed
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.segmentation.catalogue import MisureSettings
 from xai_core.segmentation.predictions import image_logits
 
@@ -52,10 +53,10 @@ def misure_map(
         mask = allowed.to(batch).requires_grad_()
         # A pixel's share of a mean is tiny on a large page; Adam's usual ε would swamp it.
         optimiser = torch.optim.Adam([mask], lr=settings.learning_rate, eps=1e-16)
-        for _ in range(settings.steps):
+        for _step in range(settings.steps):
             probability = image_logits(model, batch * mask)[0].softmax(0)[index]
             if not probability.requires_grad:
-                raise XaiError("misure cannot be computed: no gradient flows to the input.")
+                raise XaiError(_("misure cannot be computed: no gradient flows to the input."))
             optimiser.zero_grad()
             _loss(mask, probability, region, settings).backward(inputs=[mask])
             optimiser.step()

@@ -24,10 +24,14 @@ def check_truth(
 ) -> None:
     if truth.shape != batch.shape[2:]:
         raise XaiError(
-            f"The mask is {truth.shape} and the image {tuple(batch.shape[2:])}; give both one size."
+            _(
+                "The mask is %(mask)s and the image %(image)s; give both one size.",
+                mask=truth.shape,
+                image=tuple(batch.shape[2:]),
+            )
         )
     if min(draws, squares, *sides) < 1:
-        raise XaiError("The draws, the squares and their side must each be at least 1.")
+        raise XaiError(_("The draws, the squares and their side must each be at least 1."))
 
 
 def random_squares(
@@ -61,7 +65,13 @@ def _quality(model: nn.Module, batch: Tensor, truth: Labels) -> tuple[list[float
     """Confidence, mean IoU and mean Dice; and the prediction."""
     logits = image_logits(model, batch)[0]
     if (largest := int(truth[truth != IGNORE].max())) >= len(logits):
-        raise XaiError(f"The mask has class {largest}, and the model only {len(logits)} classes.")
+        raise XaiError(
+            _(
+                "The mask has class %(largest)s, and the model only %(count)s classes.",
+                largest=largest,
+                count=len(logits),
+            )
+        )
     confidence, winners = logits.softmax(0).max(0)
     prediction = winners.cpu().numpy()
     means = segmentation_scores(confusion(prediction, truth, len(logits))).means

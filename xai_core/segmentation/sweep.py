@@ -16,6 +16,7 @@ from xai_core.engine.rise import rise_maps
 from xai_core.engine.settings import INPUT, RiseSettings
 from xai_core.engine.tracing import Trace
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.segmentation.catalogue import INPUT_ONLY, LAYER_METHODS, METHODS, Key, MisureSettings
 from xai_core.segmentation.predictions import at_size, dice, image_logits
 from xai_core.timing import Stopwatch
@@ -28,7 +29,7 @@ def _head(model: nn.Module, batch: Tensor) -> str:
         return "head"
     head = Trace(model, batch, layers=[INPUT], methods=[]).audit.head()
     if head is None:
-        raise XaiError("gradcam at 'input' finds no head in this model. Name a guided_layer.")
+        raise XaiError(_("gradcam at 'input' finds no head in this model. Name a guided_layer."))
     return head
 
 
@@ -79,7 +80,9 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
         names = [INPUT, *dict(model.named_modules())]
         methods, layers = known("method", methods, METHODS), known("layer", layers, names)
         if INPUT not in layers and (alone := [name for name in methods if name in INPUT_ONLY]):
-            raise XaiError(f"{alone[0]} explains only the input. Add 'input' to the layers.")
+            raise XaiError(
+                _("%(method)s explains only the input. Add 'input' to the layers.", method=alone[0])
+            )
         self._model, self._batch, self._seed = model, as_batch(model, image), seed % 2**63
         self._control = NoiseControl(self._batch, self._seed)
         self._rise, self._misure = rise or RiseSettings(), misure or MisureSettings()

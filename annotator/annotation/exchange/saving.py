@@ -14,6 +14,7 @@ from annotator.annotation.exchange.writers import FORMATS
 from annotator.annotation.progress import progress_of
 from annotator.core.errors import UserError
 from annotator.studies.tables import Study
+from assessment.language import gettext as _
 
 
 def save_export(
@@ -28,10 +29,18 @@ def save_export(
     """Returns the number of pages. The name's ending gives `form`, and - is standard output."""
     form = form or _format_of(file.name)
     if form not in FORMATS:
-        raise UserError(f"There is no format “{form}”. Choose from: {', '.join(FORMATS)}.")
+        raise UserError(
+            _(
+                "There is no format “%(form)s”. Choose from: %(formats)s.",
+                form=form,
+                formats=", ".join(FORMATS),
+            )
+        )
     is_folder = FORMATS[form].is_folder and file.suffix.lower() != ".zip" and str(file) != "-"
     if is_folder and file.exists() and any(file.iterdir()):
-        raise UserError(f"{file} is not empty, and two exports would mix. Name a new folder.")
+        raise UserError(
+            _("%(file)s is not empty, and two exports would mix. Name a new folder.", file=file)
+        )
     # The file is opened only once there is a whole export to put in it.
     with tempfile.TemporaryFile() as out:
         count = export(session, study, out, form=form, whose=whose, warn=warn)
@@ -51,7 +60,7 @@ def save_export(
 def warn_of_missing_gold(session: Session, study: Study, warn: Callable[[str], None]) -> None:
     counts = progress_of(session, study).pages
     if missing := counts["all"] - counts["gold"]:
-        warn(f"Left out, since they have no gold yet: {missing}.")
+        warn(_("Left out, since they have no gold yet: %(missing)s.", missing=missing))
 
 
 def _format_of(name: str) -> str:
@@ -60,4 +69,6 @@ def _format_of(name: str) -> str:
     suffixes = Path(name.lower()).suffixes
     if form := endings.get("".join(suffixes[-2:])) or endings.get("".join(suffixes[-1:])):
         return form
-    raise UserError(f"{name}: end the name in .jsonl, .csv or .zip, or name the format.")
+    raise UserError(
+        _("%(name)s: end the name in .jsonl, .csv or .zip, or name the format.", name=name)
+    )

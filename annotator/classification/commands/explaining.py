@@ -21,6 +21,7 @@ from annotator.runs.model_commands import model_argument, print_added
 from annotator.runs.operations import find_model, free_name
 from annotator.runs.tables import Model, Run
 from annotator.segmentation.commands.options import split_commas
+from assessment.language import gettext as _
 from xai_core.classification.catalogue import MODEL_METHODS, RANDOMISED
 
 _USUAL = Explaining()
@@ -55,7 +56,7 @@ def _class_folders(session: Session, source: str) -> Collection:
         summary = import_paths(session, [path], name, use_ocr=False, report=report)
     print_notes([f"Not taken: {skip.reason}" for skip in summary.skips])
     if (collection := collection_named(session, name)) is None:
-        raise UserError(f"{source} holds no images.")
+        raise UserError(_("%(source)s holds no images.", source=source))
     return collection
 
 

@@ -34,6 +34,7 @@ from annotator.segmentation.jobs import ValidatedPages
 from annotator.segmentation.report import accuracy_grid, patches_grid
 from annotator.segmentation.settings import UnetTraining
 from annotator.segmentation.stored import source_of
+from assessment.language import gettext as _
 from xai_core.segmentation.metrics.accuracy import Accuracy
 from xai_core.segmentation.models.architectures import ARCHITECTURES
 from xai_core.segmentation.patch_effects import PatchEffect
@@ -120,7 +121,7 @@ def patches(
     model = find_model(session, reference, kind="segmentation")
     pages = {p.name: p for p in pages_of(session, collection_from(session, source)) if p.mask}
     if not pages:
-        raise UserError(f"{source} has no page with a mask.")
+        raise UserError(_("%(source)s has no page with a mask.", source=source))
     page = pages[choose(page_name or next(iter(pages)), list(pages))]
     job = operations.start_patch_analysis(session, model, page, draws=draws)
     session.commit()

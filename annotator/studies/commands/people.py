@@ -18,6 +18,7 @@ from annotator.studies import participants
 from annotator.studies.commands.group import print_links, study, study_argument
 from annotator.studies.operations import find_study
 from annotator.studies.tables import Participant
+from assessment.language import gettext as _
 
 person_argument = click.argument("person")
 
@@ -44,7 +45,7 @@ def invite(
     Example: blindmark study invite Receipts first second --count 10
     """
     if not names and not count:
-        raise UserError("Give some names, or --count.")
+        raise UserError(_("Give some names, or --count."))
     found, role = find_study(session, reference), "adjudicator" if adjudicator else "participant"
     invited = participants.invite(session, found, [*names, *[None] * count], role=role)
     print_links(session, found, invited, as_json)

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from xai_core.engine.inference import as_batch
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.maps.postprocess import Map, nearest
 from xai_core.segmentation.catalogue import Key
 from xai_core.segmentation.masks import Labels
@@ -43,7 +44,13 @@ def infidelity(
     measurable: dict[int, dict[Key, Map]] = defaultdict(dict)
     for key, values in maps.items():
         if not 0 <= key[2] < len(original):
-            raise XaiError(f"The model has no class {key[2]}, which the map {key} is for.")
+            raise XaiError(
+                _(
+                    "The model has no class %(index)s, which the map %(key)s is for.",
+                    index=key[2],
+                    key=key,
+                )
+            )
         if values.any():
             measurable[key[2]][key] = values
     figures: dict[Key, float | None] = dict.fromkeys(maps)
@@ -100,7 +107,7 @@ def max_sensitivity(
     1. A map that is all zero gives `None`.
     """
     if draws < 1 or radius < 0:
-        raise XaiError("Max-sensitivity needs at least one draw and a radius of at least 0.")
+        raise XaiError(_("Max-sensitivity needs at least one draw and a radius of at least 0."))
     originals = {key: torch.as_tensor(values) for key, values in maps.items() if values.any()}
     figures: dict[Key, float | None] = dict.fromkeys(maps)
     if not originals:

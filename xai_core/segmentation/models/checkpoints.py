@@ -8,6 +8,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.segmentation.models.unet import UNet, build_unet
 
 
@@ -33,11 +34,16 @@ def load_checkpoint(path: Path) -> Checkpoint:
         model = build_unet(about["architecture"], len(about["classes"]))
         model.load_state_dict(load_file(path))
     except (OSError, SafetensorError) as error:
-        raise XaiError(f"{path} cannot be read as a safetensors file: {error}") from error
+        raise XaiError(
+            _("%(path)s cannot be read as a safetensors file: %(error)s", path=path, error=error)
+        ) from error
     except (KeyError, TypeError, RuntimeError, json.JSONDecodeError) as error:
         raise XaiError(
-            f"{path} is not a U-Net that Blindmark trained. For other weights, name the factory "
-            "that builds their model."
+            _(
+                "%(path)s is not a U-Net that Blindmark trained. For other weights, name the "
+                "factory that builds their model.",
+                path=path,
+            )
         ) from error
     return Checkpoint(model.eval(), about["architecture"], tuple(about["classes"]))
 

@@ -8,6 +8,7 @@ from torch import nn
 
 from xai_core.engine.inference import ModelError, as_batch, check_logits
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.loading.preprocessing import Preprocessing
 from xai_core.loading.sources import LoadedModel, from_factory
 from xai_core.loading.weights import load_weights
@@ -29,7 +30,9 @@ def load_model(
     """
     names, preprocessing = None, preprocessing or Preprocessing()
     if preprocessing.crop:
-        raise XaiError("A segmentation must cover the whole page, so its input cannot be cropped.")
+        raise XaiError(
+            _("A segmentation must cover the whole page, so its input cannot be cropped.")
+        )
     module = from_factory(source)
     if module is None:
         from xai_core.segmentation.models import pretrained
@@ -58,4 +61,10 @@ def _probe(source: str, module: nn.Module, given: Preprocessing) -> tuple[Prepro
             failure = error
             if given.size:
                 break
-    raise XaiError(f"{source}: {failure} Check the preprocessing's channels and size.")
+    raise XaiError(
+        _(
+            "%(source)s: %(failure)s Check the preprocessing's channels and size.",
+            source=source,
+            failure=failure,
+        )
+    )

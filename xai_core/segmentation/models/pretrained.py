@@ -7,6 +7,7 @@ from torch import nn
 from transformers import AutoModelForSemanticSegmentation
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.loading.preprocessing import Preprocessing
 from xai_core.loading.pretrained import PROBE_SIZE, load_pretrained, processed
 
@@ -35,5 +36,10 @@ def _sizes(processor: Any, source: str) -> dict[str, Any]:
     ours = Preprocessing(**sizes).resized(PROBE_SIZE)
     theirs = processed(processor, Image.new("RGB", PROBE_SIZE))
     if ours[::-1] != theirs.shape[1:] or size.get("longest_edge"):
-        raise XaiError(f"{source}: its image processor sizes pages in its own way. Give a size.")
+        raise XaiError(
+            _(
+                "%(source)s: its image processor sizes pages in its own way. Give a size.",
+                source=source,
+            )
+        )
     return sizes

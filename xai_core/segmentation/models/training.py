@@ -65,7 +65,7 @@ def train(
     number and loss, and can stop the training by raising.
     """
     if not examples or not validation or steps < 1:
-        raise XaiError("Training needs a page to learn from, one to validate on, and a step.")
+        raise XaiError(_("Training needs a page to learn from, one to validate on, and a step."))
     model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.Adam(model.parameters(), learning_rate, eps=1e-5)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _rate(step / steps))

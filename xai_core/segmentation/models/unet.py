@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from xai_core.errors import XaiError
+from xai_core.language import gettext as _
 from xai_core.segmentation.models.architectures import ARCHITECTURES
 
 
@@ -58,6 +59,12 @@ class UNet(nn.Module):
 def build_unet(architecture: str, classes: int) -> UNet:
     """Make an untrained `l-unet` or `s-unet`."""
     if architecture not in ARCHITECTURES:
-        raise XaiError(f"{architecture!r} is not one of {', '.join(ARCHITECTURES)}.")
+        raise XaiError(
+            _(
+                "%(architecture)r is not one of %(choices)s.",
+                architecture=architecture,
+                choices=", ".join(ARCHITECTURES),
+            )
+        )
     widths, convolutions = ARCHITECTURES[architecture]
     return UNet(classes, widths=widths, convolutions=convolutions)
