@@ -69,7 +69,7 @@ def map_run(
             raw = rng.uniform(0, 6) * region + smooth_noise(
                 region.shape, rng.integers(2**31).item()
             )
-            explanation, _bipolar = maps.add(raw, method=method, layer=layer, label=label)
+            explanation = maps.add(raw, method=method, layer=layer, label=label)
             explanation.correct = (number + label) % 3 > 0
         store_page(session, run.id, page.id, maps.store(files, MapsSummary()))
     session.commit()

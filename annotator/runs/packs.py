@@ -5,6 +5,7 @@ Its members are compressed with Zstandard: deflating them would take half as lon
 
 import io
 import sys
+import weakref
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,13 +22,29 @@ else:
     from backports.zstd import zipfile
 
 
+class Pack:
+    """Compresses each array as it is added."""
+
+    def __init__(self) -> None:
+        self._content = io.BytesIO()
+        self._archive = zipfile.ZipFile(self._content, "w", zipfile.ZIP_ZSTANDARD, compresslevel=1)
+        # If the page fails, the collector might close the content first, and the archive complain.
+        self._close = weakref.finalize(self, self._archive.close)
+
+    def add(self, key: str, values: NDArray[Any]) -> None:
+        with self._archive.open(f"{key}.npy", "w") as member:
+            np.save(member, values)
+
+    def finish(self) -> bytes:
+        self._close()
+        return self._content.getvalue()
+
+
 def pack(arrays: Mapping[str, NDArray[Any]]) -> bytes:
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_ZSTANDARD, compresslevel=1) as archive:
-        for key, values in arrays.items():
-            with archive.open(f"{key}.npy", "w") as member:
-                np.save(member, values)
-    return content.getvalue()
+    packed = Pack()
+    for key, values in arrays.items():
+        packed.add(key, values)
+    return packed.finish()
 
 
 def unpack(session: Session, page: RunPage, key: str) -> NDArray[Any] | None:

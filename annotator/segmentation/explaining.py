@@ -1,6 +1,8 @@
 """Make, score and store the maps of one page of a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import groupby
 from typing import Any
 
@@ -21,7 +23,7 @@ from annotator.segmentation.stored import MapsSummary, source_of
 from annotator.segmentation.truth import load_labels
 from xai_core.engine.baselines import LastBaseline
 from xai_core.engine.settings import RiseSettings
-from xai_core.maps.postprocess import Map, enlarge
+from xai_core.maps.postprocess import ClippedMap, enlarge
 from xai_core.segmentation.catalogue import Key, MisureSettings
 from xai_core.segmentation.masks import Labels
 from xai_core.segmentation.metrics.accuracy import confusion, segmentation_scores
@@ -29,6 +31,7 @@ from xai_core.segmentation.metrics.faithfulness import infidelity, max_sensitivi
 from xai_core.segmentation.sweep import Sweep, explain
 
 _CORRECT_IOU = 0.5
+_BATCH_BYTES = 2**28
 
 
 class MapExplainer:
@@ -48,36 +51,28 @@ class MapExplainer:
         }
 
     def __call__(self, page: Page, report: Callable[[float], None]) -> PageResult:
+        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+            return self._explain(page, report, threads)
+
+    def _explain(
+        self, page: Page, report: Callable[[float], None], threads: Executor
+    ) -> PageResult:
+        truth = threads.submit(copy_context().run, load_labels, self.files, page, self.names)
         image = self.loaded.preprocessing.apply(read_image(self.files.path(page.image)))
-        labels = load_labels(self.files, page, self.names)
+        labels = truth.result()
+        maps = PageMaps(labels, self.names, self.asked)
         sweep = self._sweep(image)
         timing = sweep.stopwatch.timing
-        maps = PageMaps(labels, self.names, self.asked)
         rows: dict[Key, Explanation] = {}
         raw: dict[Key, Tensor] = {}
-        # Max-sensitivity repeats the sweep ten times.
-        share = 1 / 11 if self.asked.sensitivity else 1
-        for _label, class_maps in groupby(sweep, key=lambda made: made[0][2]):
-            of_class = dict(class_maps)
-            made = [
-                MadeMap(values.numpy(), method, self.source.label_of(layer), label)
-                for (method, layer, label), values in of_class.items()
-            ]
+        for batch in self._batches(sweep, report):
             with timing("scores"):
-                added = maps.add_all(made, threads=torch.get_num_threads())
-            bipolar: dict[Key, Map] = {}
-            for key, (row, unit) in zip(of_class, added, strict=True):
-                rows[key], bipolar[key] = row, unit
+                rows |= zip(batch, maps.add_all(self._labelled(batch), threads), strict=True)
             if self.asked.sensitivity:
-                raw |= of_class
+                raw |= batch
             if self.asked.infidelity and labels is not None:
-                truth = enlarge(labels, image.shape[1:])
                 with timing("infidelity"):
-                    figures = infidelity(
-                        self.loaded.module, image, bipolar, truth, seed=self.asked.seed
-                    )
-                _note(rows, "infidelity", figures)
-            report(share * len(rows) / sweep.total)
+                    _note(rows, "infidelity", self._infidelity(image, batch, labels))
         if raw:
             with timing("sensitivity"):
                 figures = max_sensitivity(self.loaded.module, image, raw, **self.options)
@@ -85,6 +80,42 @@ class MapExplainer:
         predicted = sweep.prediction.numpy().astype(np.uint8)
         maps.pack(PREDICTION, predicted)
         return maps.store(self.files, self._judge(sweep, rows, predicted, labels))
+
+    def _batches(
+        self, sweep: Sweep, report: Callable[[float], None]
+    ) -> Iterator[dict[Key, Tensor]]:
+        """The maps of whole classes, many at a time: a core idles whenever torch stops or starts.
+
+        Scoring beside the sweep would gain little, and would count in each method's time.
+        """
+        # Max-sensitivity repeats the sweep ten times.
+        share = 1 / 11 if self.asked.sensitivity else 1
+        batch: dict[Key, Tensor] = {}
+        classes = groupby(sweep, key=lambda made: made[0][2])
+        for done, (_label, class_maps) in enumerate(classes, 1):
+            batch.update(class_maps)
+            is_full = sum(values.nbytes for values in batch.values()) > _BATCH_BYTES
+            # Infidelity is slow, and progress and cancelling wait for it.
+            if is_full or self.asked.infidelity or done == len(sweep.targets):
+                yield batch
+                batch.clear()
+            report(share * done / len(sweep.targets))
+
+    def _labelled(self, raw: dict[Key, Tensor]) -> list[MadeMap]:
+        return [
+            MadeMap(values.numpy(), method, self.source.label_of(layer), label)
+            for (method, layer, label), values in raw.items()
+        ]
+
+    def _infidelity(
+        self, image: Tensor, raw: dict[Key, Tensor], labels: Labels
+    ) -> dict[Key, float | None]:
+        bipolar = {
+            key: ClippedMap(values.numpy(), self.asked.clip, rule=self.asked.clip_rule).bipolar
+            for key, values in raw.items()
+        }
+        truth = enlarge(labels, image.shape[1:])
+        return infidelity(self.loaded.module, image, bipolar, truth, seed=self.asked.seed)
 
     def _sweep(self, image: Tensor) -> Sweep:
         sweep = explain(

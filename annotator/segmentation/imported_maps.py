@@ -75,9 +75,7 @@ def read_maps(
                 with table.at_row(entry.row):
                     values = reader.read(entry, (page.height, page.width))
                     label = names.index(entry.target)
-                    row, _unit = maps.add(
-                        values, method=entry.method, layer=entry.layer, label=label
-                    )
+                    row = maps.add(values, method=entry.method, layer=entry.layer, label=label)
                     row.correct = entry.correct
             results[page.id] = maps.store(staged, MapsSummary())
             report(len(results) / len(entries))

@@ -5,7 +5,7 @@ show. Scores are computed before that rounding.
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextvars import copy_context
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from annotator.core.files import FileStore
 from annotator.core.json_columns import Variant
 from annotator.runs.kinds import PageResult
-from annotator.runs.packs import pack
+from annotator.runs.packs import Pack
 from annotator.runs.tables import Explanation
 from annotator.segmentation.settings import Scoring
 from annotator.segmentation.stored import MapsSummary, StoredMap
@@ -36,7 +36,6 @@ class MadeMap(NamedTuple):
 
 class _Scored(NamedTuple):
     levels: Levels
-    bipolar: Map
     scores: Scores | None
 
 
@@ -48,28 +47,26 @@ class PageMaps:
         )
         self._scorer = None if labels is None else Scorer(labels, otsu_rule=settings.otsu_rule)
         self._explanations: list[Explanation] = []
-        self._arrays: dict[str, NDArray[np.integer]] = {}
+        self._pack = Pack()
 
-    def add(self, raw: Map, *, method: str, layer: str, label: int) -> tuple[Explanation, Map]:
-        """Returns the map's row, and the clipped bipolar map."""
+    def add(self, raw: Map, *, method: str, layer: str, label: int) -> Explanation:
         made = MadeMap(raw, method, layer, label)
         return self._keep(made, self._score(made))
 
-    def add_all(self, maps: Sequence[MadeMap], *, threads: int) -> list[tuple[Explanation, Map]]:
-        """`add` for each, in order. NumPy lets several threads score at a time."""
-        with ThreadPoolExecutor(threads) as pool:
-            # The context holds the language of any refusal.
-            scoring = [pool.submit(copy_context().run, self._score, made) for made in maps]
+    def add_all(self, maps: Sequence[MadeMap], threads: Executor) -> list[Explanation]:
+        """`add` for each, in order. The `threads` score, while this one compresses."""
+        # The context holds the language of any refusal.
+        scoring = [threads.submit(copy_context().run, self._score, made) for made in maps]
         return [self._keep(made, done.result()) for made, done in zip(maps, scoring, strict=True)]
 
     def _score(self, made: MadeMap) -> _Scored:
         clipped = ClippedMap(made.raw, self._settings.clip, rule=self._settings.clip_rule)
         levels = quantise(clipped.normalised(self._settings.normalisation))
         scores = self._scorer.score(clipped, made.label) if self._scorer else None
-        return _Scored(levels, clipped.bipolar, scores)
+        return _Scored(levels, scores)
 
-    def _keep(self, made: MadeMap, scored: _Scored) -> tuple[Explanation, Map]:
-        (_raw, method, layer, label), (levels, bipolar, scores) = made, scored
+    def _keep(self, made: MadeMap, scored: _Scored) -> Explanation:
+        (_raw, method, layer, label), (levels, scores) = made, scored
         key = str(len(self._explanations))
         self.pack(key, levels)
         stored = StoredMap(
@@ -84,10 +81,10 @@ class PageMaps:
             data=Variant.of(stored),
         )
         self._explanations.append(explanation)
-        return explanation, bipolar
+        return explanation
 
     def pack(self, key: str, values: NDArray[np.integer]) -> None:
-        self._arrays[key] = values
+        self._pack.add(key, values)
 
     def store(self, files: FileStore, summary: MapsSummary) -> PageResult:
-        return PageResult(self._explanations, summary, files.put(pack(self._arrays), ".npz"))
+        return PageResult(self._explanations, summary, files.put(self._pack.finish(), ".npz"))

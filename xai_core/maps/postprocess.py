@@ -13,14 +13,13 @@ from numpy.typing import NDArray
 
 from xai_core.errors import XaiError
 from xai_core.language import gettext as _
+from xai_core.maps.thresholds import otsu_thresholds
 
 Element = TypeVar("Element", bound=np.generic)
 Map = NDArray[np.floating]
 ClipRule = Literal["each_sign", "paper"]
 Normalisation = Literal["bipolar", "max_abs", "symmetric", "signed_log"]
 OtsuRule = Literal["released", "paper"]
-
-_BINS = 256
 
 
 def nearest(cells: int, pixels: int) -> NDArray[np.intp]:
@@ -46,23 +45,23 @@ def clip(values: Map, share: float = 0.05, *, rule: ClipRule = "each_sign") -> M
 def clip_bounds(ordered: Map, share: float, *, rule: ClipRule) -> tuple[float, float]:
     if not 0 <= share < 0.5:
         raise XaiError(f"The share to clip is {share}; give one from 0 to under 0.5, such as 0.05.")
-    lower = upper = ordered
-    if rule == "each_sign":
-        lower = ordered[: _rank(ordered, 0, "left")]
-        upper = ordered[_rank(ordered, 0, "right") :]
+    lower, upper = _signs(ordered) if rule == "each_sign" else (ordered, ordered)
     return _quantile(lower, share), _quantile(upper, 1 - share)
 
 
-def _rank(ordered: Map, value: float, side: Literal["left", "right"]) -> int:
+def _signs(ordered: Map) -> tuple[Map, Map]:
+    """Views of the negative values and of the positive ones."""
     # A Python number would make NumPy copy the whole map to float64.
-    return int(ordered.searchsorted(ordered.dtype.type(value), side))
+    zero = ordered.dtype.type(0)
+    return ordered[: ordered.searchsorted(zero)], ordered[ordered.searchsorted(zero, "right") :]
 
 
 def _quantile(ordered: Map, share: float) -> float:
     if not ordered.size:
         return 0.0
     whole, part = divmod(share * (ordered.size - 1), 1)
-    return float(np.interp(part, [0, 1], ordered[[int(whole), int(whole) + (part > 0)]]))
+    below, above = float(ordered[int(whole)]), float(ordered[int(whole) + (part > 0)])
+    return below + (above - below) * part
 
 
 def normalise(values: Map, how: Normalisation = "bipolar") -> Map:
@@ -87,7 +86,7 @@ def bipolar(values: Map, low: float, high: float) -> Map:
     parts = []
     for edge, start, stop in ((high, max(low, 0), high), (-low, low, min(high, 0))):
         if edge > 0:
-            parts.append(np.clip(values, start, stop))
+            parts.append(values.clip(start, stop))
             parts[-1] /= edge
     return reduce(iadd, parts) if parts else np.zeros_like(values)
 
@@ -111,29 +110,17 @@ def keep_strong(values: Map, low: float, high: float, *, rule: OtsuRule) -> Map:
 def otsu_bounds(ordered: Map, *, rule: OtsuRule) -> tuple[float, float]:
     classes = 3 if rule == "released" else 2
     zero = ordered.dtype.type(0)
-    negative = _thresholds(ordered, ordered[0], min(ordered[-1], zero), classes)
-    positive = _thresholds(ordered, max(ordered[0], zero), ordered[-1], classes)
+    negative = otsu_thresholds(ordered, ordered[0], min(ordered[-1], zero), classes)
+    positive = otsu_thresholds(ordered, max(ordered[0], zero), ordered[-1], classes)
     return min(negative, default=0.0), max(positive, default=0.0)
 
 
-def _thresholds(ordered: Map, low: np.floating, high: np.floating, classes: int) -> list[float]:
-    """scikit-image's thresholds for the map limited to `[low, high]`; none for a flat one."""
-    # scikit-image takes half a second to load, and the pages that draw maps never need it.
-    from skimage.filters import threshold_multiotsu, threshold_otsu
-
-    edges = np.linspace(low, high, _BINS + 1, dtype=ordered.dtype)
-    if (np.diff(edges) <= 0).any():
-        return []
-    counts = np.diff(ordered.searchsorted(edges[1:-1]), prepend=0, append=ordered.size)
-    centres = (edges[:-1] + edges[1:]) / 2
-    if classes == 2 or np.count_nonzero(counts) == 2:
-        return [float(threshold_otsu(hist=(counts, centres)))]
-    shares = counts / ordered.size
-    return [float(value) for value in threshold_multiotsu(hist=(shares, centres))]
-
-
 class ClippedMap:
-    """A raw map with its clipping worked out once, for scoring and for display."""
+    """A raw map with its clipping worked out once, for scoring and for display.
+
+    `peak` is the largest raw value. `ordered` holds the values of `bipolar` in ascending order, and
+    `positive` those of them that are above zero.
+    """
 
     def __init__(self, raw: Map, share: float = 0.05, *, rule: ClipRule = "each_sign") -> None:
         if raw.ndim != 2 or not raw.size:
@@ -145,11 +132,15 @@ class ClippedMap:
             )
         self.raw = raw.astype(np.result_type(raw, np.float32), copy=False)
         self.ordered = np.sort(self.raw, axis=None)
-        if not np.isfinite(self.ordered[[0, -1]]).all():
+        ends = self.ordered[[0, -1]]
+        if not np.isfinite(ends).all():
             raise XaiError(_("The map holds NaN or infinite values."))
-        bounds = clip_bounds(self.ordered, share, rule=rule)
-        self.low, self.high = np.clip(self.ordered[[0, -1]], *bounds).tolist()
+        self.peak, self.is_blank = ends[1], not ends.any()
+        self.low, self.high = ends.clip(*clip_bounds(self.ordered, share, rule=rule)).tolist()
         self.bipolar = bipolar(self.raw, self.low, self.high)
+        negative, self.positive = _signs(self.ordered.clip(self.low, self.high, out=self.ordered))
+        negative /= -self.low
+        self.positive /= self.high
 
     def normalised(self, how: Normalisation) -> Map:
         if how == "bipolar":

@@ -1,11 +1,12 @@
 """A page's arrays come back as they were stored."""
 
+import gc
 import io
 
 import numpy as np
 import pytest
 
-from annotator.runs.packs import pack, unpack
+from annotator.runs.packs import Pack, pack, unpack
 from annotator.runs.tables import RunPage
 
 
@@ -21,3 +22,14 @@ def test_arrays_come_back_however_they_were_compressed(home, session, write):
     assert np.array_equal(unpack(session, page, "0"), levels)
     assert np.array_equal(unpack(session, page, "1"), levels.T)
     assert unpack(session, page, "prediction") is None
+
+
+def test_the_pack_of_a_failed_page_is_dropped_in_silence(monkeypatch):
+    complaints = []
+    monkeypatch.setattr("sys.unraisablehook", complaints.append)
+    traceback = [Pack()]
+    traceback[0].add("0", np.zeros(3))
+    traceback.append(traceback)
+    del traceback
+    gc.collect(1)
+    assert not complaints

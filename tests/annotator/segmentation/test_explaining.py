@@ -109,6 +109,18 @@ def test_a_models_classes_meet_the_masks_by_name(blindmark, session, folder, own
     assert np.array_equal(load_prediction(session, row), page_labels(0) == 2)
 
 
+def test_a_page_too_large_to_score_at_once_gives_the_same_run(
+    blindmark, session, folder, own_model, monkeypatch
+):
+    arguments = "run", "segmentation", own_model, folder, "--page", "p0", "--layers", "0,1"
+    together = run_json(blindmark, *arguments)
+    monkeypatch.setattr("annotator.segmentation.explaining._BATCH_BYTES", 0)
+    apart = run_json(blindmark, *arguments)
+    assert (apart["explanations"], apart["tables"]) == (3 * 4 * 2, together["tables"])
+    first, second = session.scalars(select(RunPage.file))
+    assert first == second
+
+
 def test_perturbation_methods_explain_the_input(blindmark, folder, own_model):
     options = "--methods", "rise,misure", "--rise-masks", 200, "--rise-cell", 8, "--misure-steps", 5
     run = run_json(blindmark, "run", "segmentation", own_model, folder, "--page", "p0", *options)

@@ -51,10 +51,11 @@ def by_definition(raw, labels, share):
     shape=st.sampled_from([(8, 6), (32, 24), (11, 7), (64, 48)]),
     share=st.sampled_from([0, 0.05, 0.3]),
     ties=st.booleans(),
+    kinds=st.sampled_from([[0, 1, 2], [0, 1, 2, IGNORE]]),
 )
-def test_scores_equal_the_definitions_on_the_enlarged_map(seed, shape, share, ties):
+def test_scores_equal_the_definitions_on_the_enlarged_map(seed, shape, share, ties, kinds):
     random = np.random.default_rng(seed)
-    labels = random.choice([0, 1, 2, IGNORE], (32, 24)).astype(np.uint8)
+    labels = random.choice(kinds, (32, 24)).astype(np.uint8)
     raw = random.normal(size=shape)
     if ties:
         raw = raw.clip(max=0.8)

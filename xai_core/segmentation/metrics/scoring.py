@@ -10,18 +10,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from xai_core.maps.postprocess import (
-    ClippedMap,
-    Map,
-    OtsuRule,
-    bipolar,
-    keep_strong,
-    nearest,
-    otsu_bounds,
-)
+from xai_core.maps.postprocess import ClippedMap, Map, OtsuRule, keep_strong, nearest, otsu_bounds
 from xai_core.segmentation.catalogue import SCORES
 from xai_core.segmentation.classes import IGNORE
 from xai_core.segmentation.masks import Labels
+
+_Weights = Map | float
+"""The pixels in each of some cells, or one number if all hold as many."""
 
 
 @dataclass(frozen=True)
@@ -46,31 +41,52 @@ class _Grid:
     """How the mask's pixels fall into the cells of the maps of one shape."""
 
     def __init__(self, labels: Labels, shape: tuple[int, ...]) -> None:
-        rows, columns = (nearest(*sizes) for sizes in zip(shape, labels.shape, strict=True))
-        self.labels = labels.ravel()
-        self.cell = (rows[:, None] * shape[1] + columns).ravel()
-        labelled = np.flatnonzero(self.labels != IGNORE)
-        cells = self.cell.take(labelled)
-        self.pixels = np.bincount(cells, minlength=shape[0] * shape[1]).astype("f4")
-        self.first_pixel = np.full(self.pixels.size, labels.size)
-        np.minimum.at(self.first_pixel, cells, labelled)
-        self.complete = bool(self.pixels.all())
-        self._regions: dict[int, tuple[NDArray[np.intp], Map]] = {}
+        self._labels, self._shape = labels, shape
+        self._rows, self._columns = map(nearest, shape, labels.shape)
+        self._cell = self._rows[:, None] * shape[1] + self._columns
+        heights = np.bincount(self._rows, minlength=shape[0])
+        widths = np.bincount(self._columns, minlength=shape[1])
+        pixels = np.outer(heights, widths).ravel()
+        np.subtract.at(pixels, self._cell[labels == IGNORE], 1)
+        self._pixels = _weights(pixels)
+        self._unlabelled = np.flatnonzero(pixels == 0)
+        self._regions: dict[int, tuple[NDArray[np.intp], _Weights]] = {}
 
-    def region(self, label: int) -> tuple[NDArray[np.intp], Map]:
+    def region(self, label: int) -> tuple[NDArray[np.intp], _Weights]:
         """The cells that hold pixels of a class, and how many each holds."""
         if label not in self._regions:
-            counts = np.bincount(self.cell[self.labels == label])
-            cells = np.flatnonzero(counts > 0)
-            self._regions[label] = cells, counts.take(cells).astype(np.float32)
+            self._regions[label] = self._cells_of(self._labels == label)
         return self._regions[label]
 
-    def peak(self, values: Map) -> tuple[int, bool]:
+    def _cells_of(self, region: NDArray[np.bool_]) -> tuple[NDArray[np.intp], _Weights]:
+        if region.shape == self._shape or not region.any():
+            return np.flatnonzero(region), 1.0
+        counts = np.bincount(self._cell[region])
+        cells = np.flatnonzero(counts > 0)
+        return cells, _weights(counts.take(cells))
+
+    def positive(self, attribution: ClippedMap) -> tuple[Map, _Weights]:
+        """Values that hold all the map's positive mass, and their weights."""
+        if isinstance(self._pixels, float):
+            return attribution.positive, self._pixels
+        return attribution.bipolar.ravel().clip(0, 1), self._pixels
+
+    def peak(self, attribution: ClippedMap) -> tuple[int, bool]:
         """The label under the first maximum in row order, and whether other cells share it."""
-        if not self.complete:
-            values = np.where(self.pixels > 0, values, -np.inf)
-        peaks = np.flatnonzero(values == values.max())
-        return int(self.labels[self.first_pixel[peaks].min()]), peaks.size > 1
+        values, peak = attribution.raw, attribution.peak
+        if self._unlabelled.size:
+            values = values.copy()
+            values.put(self._unlabelled, -np.inf)
+            peak = values.max()
+        peaks = values == peak
+        row = peaks.argmax() // peaks.shape[1]
+        band = self._labels[self._rows == row]
+        under = band[(band != IGNORE) & peaks[row].take(self._columns)]
+        return int(under[0]), bool(np.count_nonzero(peaks) > 1)
+
+
+def _weights(pixels: NDArray[np.intp]) -> _Weights:
+    return float(pixels[0]) if pixels.min() == pixels.max() else pixels.astype(np.float32)
 
 
 class Scorer:
@@ -90,19 +106,18 @@ class Scorer:
         cells, weights = grid.region(label)
         if not cells.size:
             return Scores(reasons=dict.fromkeys(SCORES, "the class is not in the mask"))
-        if not attribution.ordered[[0, -1]].any():
+        if attribution.is_blank:
             return Scores(reasons=dict.fromkeys(SCORES, "the map is all zero"))
 
-        peak, tied = grid.peak(raw)
-        unit = attribution.bipolar.ravel()
-        bounds = otsu_bounds(bipolar(attribution.ordered, low, high), rule=self._otsu_rule)
+        peak, tied = grid.peak(attribution)
+        bounds = otsu_bounds(attribution.ordered, rule=self._otsu_rule)
         strong = partial(keep_strong, low=bounds[0], high=bounds[1], rule=self._otsu_rule)
-        inside, positive = unit.take(cells), unit.clip(0, 1)
+        inside, (positive, pixels) = attribution.bipolar.take(cells), grid.positive(attribution)
         figures = {
             "pg": float(peak == label),
-            "ch": _content(np.clip(raw.take(cells), low, high), weights) if low or high else None,
-            "acs": _concordance(inside, weights, _mass(positive, grid.pixels)),
-            "acs_otsu": _concordance(strong(inside), weights, _mass(strong(positive), grid.pixels)),
+            "ch": _content(raw.take(cells).clip(low, high), weights) if low or high else None,
+            "acs": _concordance(inside, weights, _mass(positive, pixels)),
+            "acs_otsu": _concordance(strong(inside), weights, _mass(strong(positive), pixels)),
         }
         reason = "the map has nothing positive, and nothing negative in the class"
         if not (low or high):
@@ -111,20 +126,23 @@ class Scorer:
         return Scores(**figures, tied=tied, reasons=reasons)
 
 
-def _mass(values: Map, weights: Map) -> float:
+def _mass(values: Map, weights: _Weights) -> float:
+    if isinstance(weights, float):
+        return float(values.sum()) * weights
     # Pairwise summation stays accurate over millions of float32 values; a dot product does not.
     return float((values * weights).sum())
 
 
-def _content(inside: Map, weights: Map) -> float:
+def _content(inside: Map, weights: _Weights) -> float:
     """CH: the mean over the class's pixels, after min-max scaling those pixels."""
     low, high = inside.min(), inside.max()
     if low == high:
         return float(high > 0)
-    return _mass((inside - low) / (high - low), weights) / float(weights.sum())
+    scaled = (inside - low) / (high - low)
+    return float(np.average(scaled, weights=None if isinstance(weights, float) else weights))
 
 
-def _concordance(inside: Map, weights: Map, positive: float) -> float | None:
+def _concordance(inside: Map, weights: _Weights, positive: float) -> float | None:
     """ACS (Eq. 21) as 2TP / (2TP + FP + FN), where TP + FP is all the `positive` mass."""
     hits = _mass(inside.clip(0, 1), weights)
     misses = -_mass(inside.clip(-1, 0), weights)
