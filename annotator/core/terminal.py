@@ -187,7 +187,8 @@ def pass_session(command: Command) -> Command:
 
 def print_next(*steps: str) -> None:
     """Suggest commands, on standard error so that a saved table does not hold them."""
-    click.secho("Next: " + "\n      ".join(f"blindmark {s}" for s in steps), dim=True, err=True)
+    commands = "\n      ".join(f"blindmark {step}" for step in steps)
+    click.secho(_("Next: %(commands)s", commands=commands), dim=True, err=True)
 
 
 def print_notes(notes: Iterable[str]) -> None:

@@ -40,6 +40,7 @@ from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
 from annotator.studies.tables import Study
 from xai_core.kie.options import LEVELS, METHODS, STRATEGIES, Boxes, Recipe
+from assessment.language import gettext as _
 
 name_option = click.option("--name", help="What to call it.")
 study_option = click.option("--study", help="An annotation study whose gold to measure against.")
@@ -78,10 +79,11 @@ def _make_model(session: Session, job: Job, *, background: bool, as_json: bool) 
         reads = {"fields": source.fields, "boxes": source.boxes}
         print_json(about | pages | reads | {"extraction": records(grid)})
         return
-    click.echo(f"Model {model.id}, {model.name}: {', '.join(source.fields)}.")
-    click.echo(f"It reads {source.boxes} boxes; --boxes chooses.")
+    click.echo(_("Model %(id)s, %(name)s: %(fields)s.", id=model.id, name=model.name, fields=", ".join(source.fields)))
+    click.echo(_("It reads %(kind)s boxes; --boxes chooses.", kind=source.boxes))
     if grid.rows:
-        click.echo(f"Trained on {trained} pages, and scored on {held_out} others.\n")
+        click.echo(_("Trained on %(trained)s pages, and scored on %(others)s others.", trained=trained, others=held_out))
+        click.echo()
         print_grid(grid.trimmed(), grid.title)
     print_next(f"run kie {model.id} --study STUDY")
 

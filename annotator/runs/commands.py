@@ -78,7 +78,7 @@ def show(
         for path, content in zip(paths, contents, strict=True):
             with replacing(path) as output:
                 output.write(content)
-            click.echo(f"Wrote {path}", err=True)
+            click.echo(_("Wrote %(path)s", path=path), err=True)
     if as_json or not paths:
         print_run(session, found, as_json=as_json, only=only)
 
@@ -98,7 +98,8 @@ def print_run(session: Session, found: Run, *, as_json: bool, only: Sequence[str
         about = dict(zip(_ABOUT, _about(found), strict=True))
         print_json({**about, **provenance, **kind_of(found).figures(session, found)})
     else:
-        click.echo(f"Run {found.id}, {found.name}: {found.state}, {count} explanations.\n")
+        click.echo(_("Run %(id)s, %(name)s: %(state)s, %(count)s explanations.", id=found.id, name=found.name, state=found.state, count=count))
+        click.echo()
         print_report(run_report(session, found, whole=bool(only)), only)
 
 
@@ -110,7 +111,7 @@ def carry_out(session: Session, found: Run, *, background: bool, as_json: bool) 
         session.refresh(found.job)
     print_run(session, found, as_json=as_json)
     if not as_json:
-        rate = f"study create FILE    # to rate it, with runs = [{found.id}]; see its --help"
+        rate = "study create FILE    # " + _("to rate it, with runs = [%(id)s]; see its --help", id=found.id)
         print_next(f"run show {found.id}" if background else rate)
 
 
@@ -190,7 +191,7 @@ def picture(
         PictureChoice(extension, **choices),
     )
     write_logged(session, found, kind_of(found).picture(session, page, chosen), file)
-    click.echo(f"Wrote {file}", err=True)
+    click.echo(_("Wrote %(path)s", path=file), err=True)
 
 
 @run.command("delete")

@@ -56,7 +56,7 @@ def make_model(session: Session, job: Job, *, background: bool, as_json: bool) -
     if as_json:
         print_json({"job": job.id})
     else:
-        click.echo(f"Job {job.id}: {job.title}.")
+        click.echo(_("Job %(id)s: %(title)s.", id=job.id, title=job.title))
     return None
 
 
@@ -65,16 +65,15 @@ def print_added(model: Model, own: OwnModel) -> None:
     from xai_core.loading.preprocessing import Preprocessing
 
     added = model.source.read(OwnSource)
-    click.echo(f"Model {model.id}, {model.name}: {added.class_count} classes.")
-    click.echo(f"Its input is {added.preprocessing.read(Preprocessing)}.")
+    click.echo(_("Model %(id)s, %(name)s: %(count)s classes.", id=model.id, name=model.name, count=added.class_count))
+    click.echo(_("Its input is %(steps)s.", steps=added.preprocessing.read(Preprocessing)))
     if unused := added.unused:
         click.echo(
-            f"{own.weights} also holds {', '.join(unused)}, which the model has no place for. If "
-            "the training normalised its images with any of them, add it again with --mean and "
-            "--std."
+            _("%(file)s also holds %(names)s, which the model has no place for. If the training "
+            "normalised its images with any of them, add it again with --mean and --std.", file=own.weights, names=", ".join(unused))
         )
     if ":" in own.source and not own.weights:
-        click.echo("No --weights were given, so it has only those that its code sets.")
+        click.echo(_("No --weights were given, so it has only those that its code sets."))
 
 
 def _channel_values(

@@ -38,10 +38,10 @@ def add(session: Session, own: OwnModel) -> Model:
     print_added(model, own)
     added = source_of(model)
     if added.usual_layer:
-        click.echo(f"It is a classifier, and Grad-CAM is taken at {added.usual_layer}.")
+        click.echo(_("It is a classifier, and Grad-CAM is taken at %(layer)s.", layer=added.usual_layer))
     if not added.classes:
-        click.echo("Its classes have no names. A run takes them from the folders, if each has one.")
-    print_next(f"run classification {model.id} FOLDER    # with a folder for each class")
+        click.echo(_("Its classes have no names. A run takes them from the folders, if each has one."))
+    print_next(f"run classification {model.id} FOLDER    # " + _("with a folder for each class"))
     return model
 
 
@@ -52,9 +52,9 @@ def _class_folders(session: Session, source: str) -> Collection:
     if not (path := Path(source)).exists():
         return find_collection(session, source)
     name = collection_name_for(session, path)
-    with progress_bar(f"Importing {name}") as report:
+    with progress_bar(_("Importing %(name)s", name=name)) as report:
         summary = import_paths(session, [path], name, use_ocr=False, report=report)
-    print_notes([f"Not taken: {skip.reason}" for skip in summary.skips])
+    print_notes([_("Not taken: %(reason)s", reason=skip.reason) for skip in summary.skips])
     if (collection := collection_named(session, name)) is None:
         raise UserError(_("%(source)s holds no images.", source=source))
     return collection

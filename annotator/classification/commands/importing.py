@@ -21,6 +21,7 @@ from annotator.pages.operations import find_collection, pages_of
 from annotator.runs.commands import carry_out
 from annotator.segmentation.commands.options import stretch_option
 from annotator.segmentation.map_tables import table_on_disk
+from assessment.language import gettext as _
 
 
 @click.command()
@@ -69,7 +70,7 @@ def bring(
         encoding=encoding,
     )
     name, cases = name or table.stem, cases_in(files)
-    with progress_bar(f"Importing {name}") as report:
+    with progress_bar(_("Importing %(name)s", name=name)) as report:
         run = bring_run(
             session, cases, name=name, collection=collection, replace=replace, report=report
         )

@@ -24,6 +24,7 @@ from annotator.segmentation.commands.options import ignore_option
 from annotator.segmentation.importing import read_dataset, store_dataset
 from annotator.segmentation.settings import Importing
 from annotator.segmentation.truth import class_names
+from assessment.language import gettext as _
 
 
 def _import(
@@ -36,7 +37,7 @@ def _import(
     needs_masks: bool = True,
 ) -> Collection:
     name = name or collection_name(paths)
-    with progress_bar(f"Importing {name}") as report:
+    with progress_bar(_("Importing %(name)s", name=name)) as report:
         files = home_of(session).files
         dataset = read_dataset(
             files, paths, options, class_file=classes, needs_masks=needs_masks, report=report
@@ -83,10 +84,10 @@ def masks(
     collection = _import(session, paths, name, classes, Importing(**options))
     pages = pages_of(session, collection)
     masked = sum(page.mask is not None for page in pages)
-    click.echo(f"{collection.name}: {len(pages)} pages, {masked} with masks.")
+    click.echo(_("%(name)s: %(count)s pages, %(masked)s with masks.", name=collection.name, count=len(pages), masked=masked))
     numbered = (f"{number} {name}" for number, name in enumerate(class_names(collection)))
-    click.echo(f"Classes, in the order of a model's outputs: {', '.join(numbered)}.")
+    click.echo(_("Classes, in the order of a model's outputs: %(classes)s.", classes=", ".join(numbered)))
     quoted = shlex.quote(collection.name)
     print_next(
-        "model add NAME file.py:function --weights FILE    # or:", f"train segmentation {quoted}"
+        "model add NAME file.py:function --weights FILE    # " + _("or:"), f"train segmentation {quoted}"
     )

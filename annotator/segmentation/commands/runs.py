@@ -30,6 +30,7 @@ from annotator.segmentation.settings import Scoring, Sweeping
 from xai_core.engine.settings import RiseSettings
 from xai_core.maps.postprocess import Normalisation
 from xai_core.segmentation.catalogue import LAYER_METHODS, METHODS, MisureSettings
+from assessment.language import gettext as _
 
 _run_options = options(
     click.argument("source", metavar="COLLECTION_OR_FOLDER"),
@@ -118,7 +119,7 @@ def maps(
     name = free_name(session, Run, name, table.stem)
     described = table_on_disk(table, encoding=encoding)
     collection = collection_from(session, source, encoding)
-    with progress_bar(f"Importing {name}") as report:
+    with progress_bar(_("Importing %(name)s", name=name)) as report:
         imported = read_maps(
             session, collection, described, scoring, stretch=stretch, report=report
         )
