@@ -18,8 +18,8 @@ def gold_lines(gold: Any) -> bytes:
             raise UserError(
                 _(
                     "gold has a row for each field. Give a row for each page and a column for each "
-                    "field, as from query(\"role == 'value'\").pivot(index='page', columns='field', "
-                    "values='value')."
+                    "field, as from query(\"role == 'value'\").pivot(index='page', "
+                    "columns='field', values='value')."
                 )
             )
         frame = gold.set_index("page") if "page" in gold.columns else gold

@@ -43,6 +43,7 @@ def _note_training(home: Home, study_id: int, source: TaggerSource) -> None:
     with home.session() as session:
         study = session.get_one(Study, study_id)
         gold = gold_of(session, study)
+    source.study_id = study_id
     source.multiple = multiple_fields(design_of(study))
     source.places = mean_places((library_page(p), gold[p.id]) for p in loaded_pages(home, gold))
     source.trained_on = [identity(page) for page in loaded_pages(home, gold)]

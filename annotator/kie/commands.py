@@ -39,8 +39,8 @@ from annotator.runs.operations import find_model, find_run
 from annotator.studies.commands import study_argument
 from annotator.studies.operations import find_study
 from annotator.studies.tables import Study
-from xai_core.kie.options import LEVELS, METHODS, STRATEGIES, Boxes, Recipe
 from assessment.language import gettext as _
+from xai_core.kie.options import LEVELS, METHODS, STRATEGIES, Boxes, Recipe
 
 name_option = click.option("--name", help="What to call it.")
 study_option = click.option("--study", help="An annotation study whose gold to measure against.")
@@ -79,10 +79,23 @@ def _make_model(session: Session, job: Job, *, background: bool, as_json: bool) 
         reads = {"fields": source.fields, "boxes": source.boxes}
         print_json(about | pages | reads | {"extraction": records(grid)})
         return
-    click.echo(_("Model %(id)s, %(name)s: %(fields)s.", id=model.id, name=model.name, fields=", ".join(source.fields)))
+    click.echo(
+        _(
+            "Model %(id)s, %(name)s: %(fields)s.",
+            id=model.id,
+            name=model.name,
+            fields=", ".join(source.fields),
+        )
+    )
     click.echo(_("It reads %(kind)s boxes; --boxes chooses.", kind=source.boxes))
     if grid.rows:
-        click.echo(_("Trained on %(trained)s pages, and scored on %(others)s others.", trained=trained, others=held_out))
+        click.echo(
+            _(
+                "Trained on %(trained)s pages, and scored on %(others)s others.",
+                trained=trained,
+                others=held_out,
+            )
+        )
         click.echo()
         print_grid(grid.trimmed(), grid.title)
     print_next(f"run kie {model.id} --study STUDY")

@@ -69,6 +69,7 @@ def perform(work: Work) -> None:
         multiple=multiple_fields(labels.design),
         places=mean_places(labels.examples(trained, weak=training.labels == "rules")),
         trained_on=[identity(page) for page in loaded_pages(home, trained)],
+        study_id=work.job.study_id,
         held_out_pages=len(params.held_out),
         outcomes=outcomes,
     )

@@ -79,7 +79,7 @@ def _form(
 def train() -> str | Response:
     def start(name: str | None) -> Job:
         choices = read_form(TaggerTraining, blank_is_default=True)
-        hub_name(choices.get("base", DEFAULT_BASE))
+        choices["base"] = hub_name(choices.get("base", DEFAULT_BASE))
         return operations.start_training(db(), _chosen_study(), name=name, choices=choices)
 
     return _form("train", start, defaults=TaggerTraining())
@@ -109,7 +109,11 @@ def new_run() -> str | Response:
         model = get_or_404(Model, request.form.get("model_id", 0, int), kind="kie")
         return operations.start_explaining(db(), model, _chosen_pages(), name=name, choices=choices)
 
-    return _form("new", start, models=all_models(db(), kind="kie"))
+    models = all_models(db(), kind="kie")
+    asked = request.args.get("model_id", type=int)
+    shown = next((model for model in models if asked in (model.id, None)), None)
+    study_id = shown.source.read(TaggerSource).study_id if shown else None
+    return _form("new", start, models=models, usual_pages=f"study-{study_id}")
 
 
 @blueprint.route("/import", methods=["GET", "POST"])

@@ -98,7 +98,15 @@ def print_run(session: Session, found: Run, *, as_json: bool, only: Sequence[str
         about = dict(zip(_ABOUT, _about(found), strict=True))
         print_json({**about, **provenance, **kind_of(found).figures(session, found)})
     else:
-        click.echo(_("Run %(id)s, %(name)s: %(state)s, %(count)s explanations.", id=found.id, name=found.name, state=found.state, count=count))
+        click.echo(
+            _(
+                "Run %(id)s, %(name)s: %(state)s, %(count)s explanations.",
+                id=found.id,
+                name=found.name,
+                state=found.state,
+                count=count,
+            )
+        )
         click.echo()
         print_report(run_report(session, found, whole=bool(only)), only)
 
@@ -111,7 +119,9 @@ def carry_out(session: Session, found: Run, *, background: bool, as_json: bool) 
         session.refresh(found.job)
     print_run(session, found, as_json=as_json)
     if not as_json:
-        rate = "study create FILE    # " + _("to rate it, with runs = [%(id)s]; see its --help", id=found.id)
+        rate = "study create FILE    # " + _(
+            "to rate it, with runs = [%(id)s]; see its --help", id=found.id
+        )
         print_next(f"run show {found.id}" if background else rate)
 
 

@@ -44,8 +44,9 @@ def starting_form(
 
 def hub_name(source: str) -> str:
     """A folder on the server, which could be one that was uploaded, is for the command line."""
+    source = source.removeprefix("https://huggingface.co/").removesuffix("/")
     if not re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", source) or Path(source).exists():
         raise UserError(
-            _("Give a hub name, as owner/model. Only the command line can name a folder.")
+            _("Give a Hugging Face name, as owner/model. Only the command line can name a folder.")
         )
     return source

@@ -65,12 +65,23 @@ def print_added(model: Model, own: OwnModel) -> None:
     from xai_core.loading.preprocessing import Preprocessing
 
     added = model.source.read(OwnSource)
-    click.echo(_("Model %(id)s, %(name)s: %(count)s classes.", id=model.id, name=model.name, count=added.class_count))
+    click.echo(
+        _(
+            "Model %(id)s, %(name)s: %(count)s classes.",
+            id=model.id,
+            name=model.name,
+            count=added.class_count,
+        )
+    )
     click.echo(_("Its input is %(steps)s.", steps=added.preprocessing.read(Preprocessing)))
     if unused := added.unused:
         click.echo(
-            _("%(file)s also holds %(names)s, which the model has no place for. If the training "
-            "normalised its images with any of them, add it again with --mean and --std.", file=own.weights, names=", ".join(unused))
+            _(
+                "%(file)s also holds %(names)s, which the model has no place for. If the training "
+                "normalised its images with any of them, add it again with --mean and --std.",
+                file=own.weights,
+                names=", ".join(unused),
+            )
         )
     if ":" in own.source and not own.weights:
         click.echo(_("No --weights were given, so it has only those that its code sets."))

@@ -38,9 +38,13 @@ def add(session: Session, own: OwnModel) -> Model:
     print_added(model, own)
     added = source_of(model)
     if added.usual_layer:
-        click.echo(_("It is a classifier, and Grad-CAM is taken at %(layer)s.", layer=added.usual_layer))
+        click.echo(
+            _("It is a classifier, and Grad-CAM is taken at %(layer)s.", layer=added.usual_layer)
+        )
     if not added.classes:
-        click.echo(_("Its classes have no names. A run takes them from the folders, if each has one."))
+        click.echo(
+            _("Its classes have no names. A run takes them from the folders, if each has one.")
+        )
     print_next(f"run classification {model.id} FOLDER    # " + _("with a folder for each class"))
     return model
 

@@ -84,10 +84,20 @@ def masks(
     collection = _import(session, paths, name, classes, Importing(**options))
     pages = pages_of(session, collection)
     masked = sum(page.mask is not None for page in pages)
-    click.echo(_("%(name)s: %(count)s pages, %(masked)s with masks.", name=collection.name, count=len(pages), masked=masked))
+    click.echo(
+        _(
+            "%(name)s: %(count)s pages, %(masked)s with masks.",
+            name=collection.name,
+            count=len(pages),
+            masked=masked,
+        )
+    )
     numbered = (f"{number} {name}" for number, name in enumerate(class_names(collection)))
-    click.echo(_("Classes, in the order of a model's outputs: %(classes)s.", classes=", ".join(numbered)))
+    click.echo(
+        _("Classes, in the order of a model's outputs: %(classes)s.", classes=", ".join(numbered))
+    )
     quoted = shlex.quote(collection.name)
     print_next(
-        "model add NAME file.py:function --weights FILE    # " + _("or:"), f"train segmentation {quoted}"
+        "model add NAME file.py:function --weights FILE    # " + _("or:"),
+        f"train segmentation {quoted}",
     )

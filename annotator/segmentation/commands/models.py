@@ -85,7 +85,14 @@ def train(
         about = {"id": model.id, "name": model.name, "validation_pages": pages}
         print_json(about | best.model_dump())
     else:
-        click.echo(_("Model %(name)s: validation loss %(loss).4f at step %(step)s.", name=model.name, loss=best.loss, step=best.step))
+        click.echo(
+            _(
+                "Model %(name)s: validation loss %(loss).4f at step %(step)s.",
+                name=model.name,
+                loss=best.loss,
+                step=best.step,
+            )
+        )
         title = _("On %(count)s of the pages, held out", count=len(pages))
         print_grid(
             accuracy_grid(Accuracy(**best.scores.model_dump()), trained.classes or ()), title

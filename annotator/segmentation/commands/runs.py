@@ -27,10 +27,10 @@ from annotator.segmentation.imported_maps import read_maps, store_maps
 from annotator.segmentation.map_tables import table_on_disk
 from annotator.segmentation.operations import start_sweep
 from annotator.segmentation.settings import Scoring, Sweeping
+from assessment.language import gettext as _
 from xai_core.engine.settings import RiseSettings
 from xai_core.maps.postprocess import Normalisation
 from xai_core.segmentation.catalogue import LAYER_METHODS, METHODS, MisureSettings
-from assessment.language import gettext as _
 
 _run_options = options(
     click.argument("source", metavar="COLLECTION_OR_FOLDER"),

@@ -200,7 +200,7 @@ def test_the_form_adds_a_published_model_and_nothing_else(
     client, session, finish_jobs, tmp_path, monkeypatch
 ):
     for source in (checkpoint(tmp_path / "some/birds"), "net.py:build"):
-        assert "Give a hub name" in client.post("/classification/add", data={"source": source}).text
+        assert "as owner/model" in client.post("/classification/add", data={"source": source}).text
     assert client.post("/classification/add", data={"source": "some/birds"}).status_code == 302
     monkeypatch.chdir(tmp_path)  # The worker finds the name here, in place of the hub.
     finish_jobs()

@@ -1,5 +1,6 @@
 import io
 
+import lxml.html
 import pytest
 from sqlalchemy import select
 
@@ -11,6 +12,8 @@ from annotator.studies.operations import create_study
 from annotator.studies.tables import Study
 from tests.factories.kie import FIELDS, imported_run, score_table, small_study
 from tests.xai_core.kie.tiny import tagger_of
+
+ADDRESS = "https://huggingface.co/example/base"
 
 
 @pytest.fixture
@@ -41,7 +44,7 @@ def test_train_and_explain_as_jobs(session, client, organiser, finish_offline, t
     small_study(session, owners=[organiser])
     assert "no layout model" in client.get("/kie/new").text
     tagger_of().save(tmp_path / "example" / "base")
-    form = {"pages": "study-1", "base": "example/base", "name": "<m>", "seeds": "7"}
+    form = {"pages": "study-1", "base": ADDRESS, "name": "<m>", "seeds": "7"}
     refused = client.post("/kie/train", data=form | {"epochs": "0"})
     assert (refused.status_code, 'value="7"' in refused.text) == (400, True)
     assert client.post("/kie/train", data=form | {"learning_rate": "0.01"}).status_code == 302
@@ -51,6 +54,15 @@ def test_train_and_explain_as_jobs(session, client, organiser, finish_offline, t
     with client.get("/kie/models/1/report?part=csv:extraction") as table:
         assert "extraction,all,n," in table.text
     assert "date, total" in client.get("/kie/models/2").text
+
+    design = {"collection": "pages", "fields": FIELDS}
+    newer = create_study(
+        session, kind="annotation", title="Newer", design=design, owners=[organiser]
+    )
+    session.commit()
+    for model, pages in ((1, "study-1"), (2, f"study-{newer.id}")):
+        offered = lxml.html.fromstring(client.get(f"/kie/new?model_id={model}").text)
+        assert offered.forms[-1].fields["pages"] == pages
 
     form = {"pages": "study-1", "model_id": 1, "levels": "word", "protect": "on"}
     assert "at least one method" in client.post("/kie/new", data=form).text
