@@ -15,7 +15,7 @@ from scipy.linalg import lapack
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
-from assessment.statistics.inference.groupings import Numbers, is_nested, parents
+from assessment.statistics.inference.groupings import Numbers, distinct, is_nested, parents
 from assessment.statistics.intervals import Floats, Ints, Matrix
 
 # The side of the largest dense matrix, and the cells of the largest that joins it to the blocks.
@@ -41,6 +41,11 @@ def cheapest_blocks(terms: Sequence[Ints], fixed: int) -> tuple[list[int], Ints]
     if not options:
         raise FitError(_("there are too many raters and pages at once for the model"))
     return min(options, key=lambda option: option[0])[1:]
+
+
+def is_sparse(entries: int, rows: int, columns: int) -> bool:
+    """Whether what joins the blocks to the corner is best kept sparse."""
+    return columns >= _SPARSE_FROM and entries < _SPARSE_BELOW * rows * columns
 
 
 class Products(NamedTuple):
@@ -75,9 +80,12 @@ class Equations:
         self._columns = np.zeros((len(terms), count), dtype=np.int32)
         #: The term of each random effect.
         self.term = np.zeros(self.random, dtype=np.intp)
+        #: Where the levels of each term stand.
+        self.places: dict[int, Numbers] = {}
         for row, k in enumerate(inside + outside):
-            self._columns[row] = place[start:][terms[k]]
-            self.term[place[start : start + self.sizes[k]]] = k
+            self.places[k] = place[start : start + self.sizes[k]]
+            self._columns[row] = self.places[k][terms[k]]
+            self.term[self.places[k]] = k
             start += self.sizes[k]
         self._inner, self._outer = np.split(self._columns, [len(inside)])
         self._outer = self._outer - self.split if self.split else self._outer
@@ -118,16 +126,18 @@ class Equations:
         (blocks, cross, corner), (starts, within) = self._parts(sums), self._places
         step = _AT_ONCE // len(corner) + 1
         for start in range(0, rows.shape[0], step):
-            some, fixed = rows[start : start + step], totals[start : start + step]
-            inner, outer = some[:, : self.split], some[:, self.split :]
-            if outer.nnz + fixed.size > _SPARSE_BELOW * len(fixed) * len(corner):
-                outer.resize(len(fixed), len(corner))
+            some, fixed = rows[start : start + step], sparse.csr_array(totals[start : start + step])
+            inner, outer = (
+                some[:, : self.split],
+                sparse.hstack([some[:, self.split :], fixed], "csr"),
+            )
+            # Rows that lie together often share their few columns, such as those of one method.
+            down, across = distinct(inner.indices), distinct(outer.indices)
+            outer = outer[:, across]
+            if outer.nnz > _SPARSE_BELOW * outer.shape[0] * len(across):
                 outer = outer.toarray()
-                outer[:, -fixed.shape[1] :] = fixed
-            else:
-                outer = sparse.hstack([outer, sparse.csr_array(fixed)], "csr")
-            corner += _dense(outer.T @ outer)
-            cross += _dense(inner.T @ outer)
+            corner[np.ix_(across, across)] += _dense(outer.T @ outer)
+            cross[np.ix_(down, across)] += _dense(inner[:, down].T @ outer)
             own = (inner.T @ inner).tocoo()
             blocks[starts[own.row] + within[own.col]] += own.data
 
@@ -136,13 +146,19 @@ class Equations:
         dense = sums[cells:].reshape(self.size, self.size - self.split)
         return sums[:cells], dense[: self.split], dense[self.split :]
 
-    def arranged(self, sums: Floats) -> Products:
-        flat, cross, corner = self._parts(sums)
-        if len(corner) >= _SPARSE_FROM and np.count_nonzero(cross) < _SPARSE_BELOW * cross.size:
-            cross = sparse.csr_array(cross)
+    def views(self, sums: Floats) -> tuple[list[Floats], Floats]:
+        """A stack of blocks for each size, and the cross above the corner."""
+        flat, dense = np.split(sums, [self._width.sum()])
         widths, firsts = np.unique(self._width, return_index=True)
         parts = np.split(flat, self._places[0][firsts])[1:]
         stacks = [part.reshape(-1, n, n) for part, n in zip(parts, widths, strict=True)]
+        return stacks, dense.reshape(self.size, self.size - self.split)
+
+    def arranged(self, sums: Floats) -> Products:
+        stacks, dense = self.views(sums)
+        cross, corner = dense[: self.split], dense[self.split :]
+        if len(corner) >= _SPARSE_FROM and is_sparse(int(np.count_nonzero(cross)), *cross.shape):
+            cross = sparse.csr_array(cross)
         return Products(stacks, cross, corner)
 
     @cached_property
@@ -190,10 +206,14 @@ class Solver:
         #: The inverse of the Schur complement, which is the corner of C⁻¹.
         self.corner: Floats = complement
         if len(complement):
-            root = np.linalg.cholesky(complement)
+            # Transposed, it is in LAPACK's order and needs no copy.
+            root, failure = lapack.dpotrf(complement.T, lower=True, overwrite_a=True)
+            if failure:
+                raise np.linalg.LinAlgError
             self.log_determinant += 2 * np.log(root.diagonal()).sum()
-            lower = lapack.dpotri(root, lower=True)[0]
-            self.corner = lower + np.tril(lower, -1).T
+            lower = lapack.dpotri(root, lower=True, overwrite_c=True)[0]
+            self.corner = lower + lower.T
+            np.fill_diagonal(self.corner, lower.diagonal())
 
     def _from_blocks(self, right: Matrix) -> Matrix:
         """The inverse of the blocks, times `right`."""
@@ -208,6 +228,8 @@ class Solver:
                 stacked = rows.reshape(count, width, right.shape[1])
                 parts.append((inverse @ stacked).reshape(rows.shape))
             start += count * width
+        if len(parts) == 1:
+            return parts[0]
         return sparse.vstack(parts) if sparse.issparse(right) else np.vstack(parts or [right])
 
     def solve(self, right: Floats) -> Floats:
@@ -228,15 +250,19 @@ class Solver:
         diagonal[: self.gain.shape[0]] += _row_products(self.gain, self.spread)
         return diagonal
 
-    def dual(self) -> Floats:
-        """The vector whose product with any matrix S, laid out as `Equations.sums`, is tr(C⁻¹S)."""
-        parts, start, gain = [], 0, _dense(self.gain)
+    def traces_with(self, matrices: Floats) -> Floats:
+        """tr(C⁻¹S) for each row S of `matrices`, which are laid out as `Equations.sums`."""
+        blocks, start, gain = [np.zeros(0)], 0, _dense(self.gain)
         for inverse in self.inverses:
             shape, end = (*inverse.shape[:2], -1), start + len(inverse) * len(inverse[0])
             left, right = (part[start:end].reshape(shape) for part in (gain, self.spread))
-            parts.append((inverse + left @ right.mT).ravel())
+            blocks.append((inverse + left @ right.mT).ravel())
             start = end
-        return np.concatenate([*parts, -2 * self.spread.ravel(), self.corner.ravel()])
+        flat = np.concatenate(blocks)
+        own, cross, corner = np.hsplit(matrices, [len(flat), len(flat) + self.spread.size])
+        return np.asarray(
+            own @ flat - 2 * (cross @ self.spread.ravel()) + corner @ self.corner.ravel()
+        )
 
 
 def _dense(matrix: Matrix) -> Floats:

@@ -56,13 +56,16 @@ class Evaluated:
     def __init__(self, model: LinearModel, variances: Floats) -> None:
         self.model, self.variances, self.equations = model, variances, model.equations
         self.random, self.residual = variances[:-1], float(variances[-1])
-        self.penalty = self.residual / self.random
+        self._loadings = self.equations.merged.loadings
+        #: The variance and the penalty of each kind of effect.
+        self._of_kinds = self._loadings @ self.random
+        self.penalty = self.residual / self._of_kinds
         self.solver = AbsorbedSolver(self.equations, self.penalty)
         self.effects = self.solver.solve(self.equations.right)
         self.misfit = float(model.squares - self.effects @ self.equations.right) / self.residual
         self.criterion = float(
             (model.spare - self.equations.random) * np.log(self.residual)
-            + self.equations.sizes @ np.log(self.random)
+            + self.equations.effects @ np.log(self._of_kinds)
             + self.solver.log_determinant
             + self.misfit
             + model.spare * np.log(2 * np.pi)
@@ -80,22 +83,28 @@ class Evaluated:
     @cached_property
     def traces(self) -> Floats:
         """tr(PVₖ). The criterion's gradient is this minus `quadratics`."""
-        shrunk = self.penalty * self.solver.traces()
-        return self._with_residual((self.equations.sizes - shrunk) / self.random, self.model.spare)
+        of_kinds = (self.equations.effects - self.penalty * self.solver.traces()) / self._of_kinds
+        return self._with_residual(of_kinds @ self._loadings, self.model.spare)
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return self.equations.by_kind(self.effects**2) / self._of_kinds**2
 
     @cached_property
     def quadratics(self) -> Floats:
         """yᵀPVₖPy."""
-        squares = self.equations.by_term(self.effects**2)
-        return self._with_residual(squares / self.random**2, self.misfit)
+        return self._with_residual(self._squares @ self._loadings, self.misfit)
 
     def average_information(self) -> Floats:
         """yᵀPVⱼPVₖPy."""
-        equations = self.equations
+        equations, loadings = self.equations, self._loadings
         own = np.zeros((equations.size, len(self.random)))
-        own[np.arange(equations.random), equations.term] = self.effects[: equations.random]
-        own *= self.penalty / self.random
-        of_terms = np.diag(self.quadratics[:-1] * self.penalty) - own.T @ self.solver.solve(own)
+        own[: equations.random] = (loadings * (self.penalty / self._of_kinds)[:, None])[
+            equations.kind
+        ]
+        own *= self.effects[:, None]
+        of_terms = loadings.T * self._squares * self.penalty @ loadings
+        of_terms -= own.T @ self.solver.solve(own)
         return self._bordered(of_terms / self.residual, self.quadratics)
 
     def expected_information(self, varied: Ints) -> Floats:
@@ -115,11 +124,13 @@ class Evaluated:
         equations, count = self.equations, self.equations.width
         columns = self.solver.solve(np.eye(equations.size, count, -equations.random))
         covariance = self.residual * columns[equations.random :]
-        slopes = np.zeros((len(self.random), count, count))
+        slopes = np.zeros((len(self.penalty), count, count))
         for k, penalty in enumerate(self.penalty):
-            rows = penalty * columns[: equations.random][equations.term == k]
+            rows = penalty * columns[: equations.random][equations.kind == k]
             slopes[k] = rows.T @ rows
-        return covariance, self._with_residual(slopes, covariance)
+        return covariance, self._with_residual(
+            np.tensordot(self._loadings.T, slopes, 1), covariance
+        )
 
 
 def fit_linear(scores: Floats, fixed: Fixed, terms: Sequence[Ints]) -> LinearFit:

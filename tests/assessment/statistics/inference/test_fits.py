@@ -29,8 +29,11 @@ def codes(values):
 
 
 @pytest.mark.parametrize("absorbed_from", [0, 1000])
-@pytest.mark.parametrize("sparse_from", [0, 300])
-def test_an_uneven_design_with_five_terms_equals_lmertest(monkeypatch, sparse_from, absorbed_from):
+@pytest.mark.parametrize(("sparse_from", "merged_from"), [(0, 300), (300, 300), (300, 0)])
+def test_an_uneven_design_with_five_terms_equals_lmertest(
+    monkeypatch, sparse_from, merged_from, absorbed_from
+):
+    monkeypatch.setattr(absorption, "_LEAST_MERGED", merged_from)
     monkeypatch.setattr(absorption, "_LEAST_LEVELS", absorbed_from)
     monkeypatch.setattr(equations, "_SPARSE_FROM", sparse_from)
     monkeypatch.setattr(equations, "_SPARSE_BELOW", 1)
@@ -47,7 +50,9 @@ def test_an_uneven_design_with_five_terms_equals_lmertest(monkeypatch, sparse_fr
     assert figures["sd"] == pytest.approx(sds | {"item": 0.4482, "residual": 0.6982}, abs=1e-3)
 
 
-def test_groups_of_raters_and_a_variance_of_zero_equal_lmertest():
+@pytest.mark.parametrize("merged_from", [0, 300])
+def test_groups_of_raters_and_a_variance_of_zero_equal_lmertest(monkeypatch, merged_from):
+    monkeypatch.setattr(absorption, "_LEAST_MERGED", merged_from)
     table = uneven_table().assign(kind=lambda t: (codes(t.rater) + 1) % 2)
     figures = compare_ratings(table, **NESTED | {"by": "kind", "adjust": "method,layer"}).figures
     [contrast] = figures["contrasts"]
