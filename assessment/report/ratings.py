@@ -207,10 +207,12 @@ def _results(outcomes: Sequence[Outcome], plan: RegisteredPlan | None) -> list[S
 
 def _metrics(answers: Answers) -> list[Section]:
     # The baselines must rest on the same items as the metrics that they are to judge.
-    is_measured = np.asarray(np.isfinite([*answers.source.metrics.values()]).any(axis=0))
+    is_measured = np.asarray(np.any([*map(np.isfinite, answers.source.metrics.values())], axis=0))
     if not is_measured.any():
         return []
-    measured = Answers.of(answers.question, answers.source.where(is_measured))
+    measured = answers
+    if not is_measured.all():
+        measured = Answers.of(answers.question, answers.source.where(is_measured))
     return [metrics_section(measured, alpha(answers, bootstrap=False))]
 
 

@@ -64,7 +64,7 @@ class Alignment:
     @classmethod
     def of_items(cls, answers: Answers) -> "Alignment":
         scores = unit_scores(answers)
-        metrics = answers.about.metrics
+        metrics = dict(answers.about.metrics)
         reason = _("the metric is not on [0, 1], so it gets rank correlation only")
         no_mse = {name: reason for name in metrics if not on_unit_range(name, metrics[name])}
         if not on_unit_range("", scores):
@@ -205,6 +205,14 @@ def rater_mse(answers: Answers) -> Figure:
     if not len(answers.item):
         return Figure(None, 0, JUDGMENTS, reason=_("no item was answered by two raters"))
     # Raters who gave an item the same answer face the same others, so one stands for them all.
+    of_others = _median_of_others if answers.question.kind == "number" else _consensus_of_others
+    rest = of_others(answers)[numbered(answers.kind[answers.item], answers.code)]
+    scores = unit_scores(answers)
+    return _mean_square(scores[answers.code] - scores[rest], answers.page_of_each, JUDGMENTS)
+
+
+def _consensus_of_others(answers: Answers) -> Ints:
+    """For each entry of the votes, with one of its own less."""
     counts = answers.votes.counts
     starts, lengths = counts.indptr[:-1], np.diff(counts.indptr)
     sizes = np.repeat(lengths, lengths)
@@ -213,12 +221,19 @@ def rater_mse(answers: Answers) -> Figure:
         np.repeat(starts, lengths) - sizes.cumsum() + sizes, sizes
     )
     keep = (votes := counts.data[other] - (other == own)) > 0
-    rest = counted_consensus(own[keep], counts.indices[other[keep]], votes[keep], answers.question)[
-        1
-    ]
-    rest = rest[numbered(answers.kind[answers.item], answers.code)]
-    scores = unit_scores(answers)
-    return _mean_square(scores[answers.code] - scores[rest], answers.page_of_each, JUDGMENTS)
+    codes = counts.indices[other[keep]]
+    return counted_consensus(own[keep], codes, votes[keep], answers.question)[1]
+
+
+def _median_of_others(answers: Answers) -> Ints:
+    """The same for numbers, of which an item has too many to pair each with each."""
+    counts, sizes = answers.votes.counts, answers.votes.sizes
+    so_far, middle = counts.data.cumsum(), sizes.cumsum() - sizes + sizes // 2
+    lower, upper = (
+        np.repeat(counts.indices[so_far.searchsorted(place)], np.diff(counts.indptr))
+        for place in (middle, middle + 1)
+    )
+    return np.where(counts.indices > lower, lower, upper)
 
 
 def _mean_square(errors: Floats, pages: Ints, unit: str) -> Figure:

@@ -70,7 +70,7 @@ def _on_sets(votes: Votes, sets: list[list[str]], blank: Figure, bootstrap: bool
 
     every = np.arange(len(sets))
     to_all = np.array([distance(number, every) @ votes.margins for number in range(len(sets))])
-    return _by_distance(votes, distance, to_all, blank, bootstrap)
+    return _by_distance(votes, _within(votes, distance), to_all, blank, bootstrap)
 
 
 def flag_perfect(figure: Figure) -> Figure:
@@ -108,8 +108,10 @@ class Coincidences:
 
     def __init__(self, values: Floats, level: Level) -> None:
         self._values, self._level = values, level
-        self._pairs = np.triu_indices(len(values), 1)
-        self._to_midranks = np.tri(len(values)) - np.eye(len(values)) / 2
+        self._pairs = a, b = np.triu_indices(len(values), 1)
+        self._distances = _distance(values[:, None], values, level)
+        to_midranks = np.tri(len(values)) - np.eye(len(values)) / 2
+        self._to_gaps = to_midranks[a] - to_midranks[b]
 
     def tallies(self, counts: Matrix) -> Floats:
         """From how often items got each value. One with a single judgment counts for nothing."""
@@ -125,17 +127,18 @@ class Coincidences:
         return tallies
 
     def statistic(self, totals: Floats) -> Floats:
-        (a, b), width = self._pairs, len(self._values)
         # With a row for each tally, every step below runs along whole rows.
-        rows = np.ascontiguousarray(totals.T)
-        margins, observed = rows[:width], rows[width:]
-        points = self._values[:, None]
+        margins, pairs = np.split(np.ascontiguousarray(totals.T), [len(self._values)])
+        size = margins.sum(axis=0)
         if self._level == "ordinal":
-            points = self._to_midranks @ margins
-        distance = _distance(points[a], points[b], self._level)
-        expected = (margins[a] * margins[b] * distance).sum(axis=0)
-        ratio = (observed * distance).sum(axis=0) / expected
-        return np.asarray(1 - (margins.sum(axis=0) - 1) * ratio)
+            gaps = self._to_gaps @ margins
+            observed = np.einsum("ij,ij,ij->j", pairs, gaps, gaps)
+            # The midranks' sum of squares is that of ranks, corrected for ties.
+            expected = size * np.einsum("ij,ij->j", margins, size**2 - margins**2) / 12
+        else:
+            observed = self._distances[self._pairs] @ pairs
+            expected = np.einsum("ij,ij->j", margins, self._distances @ margins) / 2
+        return np.asarray(1 - (size - 1) * (observed / expected))
 
 
 def _from_coincidences(
@@ -158,20 +161,15 @@ def _from_distances(
     # Krippendorff's ordinal distance is the interval distance between midranks.
     points = midranks(counts) if level == "ordinal" else values
 
-    def distance(a: Ints, b: Ints) -> Floats:
-        return _distance(points[a], points[b], level)
+    if level in ("ordinal", "interval"):
+        within = _squares_within(votes, points)
+    else:
+        within = _within(votes, lambda a, b: _distance(points[a], points[b], level))
+    return _by_distance(votes, within, _distance_to_all(points, counts, level), blank, bootstrap)
 
-    return _by_distance(votes, distance, _distance_to_all(points, counts, level), blank, bootstrap)
 
-
-def _by_distance(
-    votes: Votes,
-    distance: Callable[[Ints, Ints], Floats],
-    to_all: Floats,
-    blank: Figure,
-    bootstrap: bool,
-) -> Figure:
-    """Exact for the value; replicates move the expected disagreement to first order only."""
+def _within(votes: Votes, distance: Callable[[Ints, Ints], Floats]) -> Floats:
+    """For each kind of item, the sum of the distances between two of its judgments."""
     given, often, lengths = votes.counts.indices, votes.counts.data, np.diff(votes.counts.indptr)
     kind, left = np.repeat(np.arange(len(lengths)), lengths), np.arange(len(given))
     observed = np.zeros(len(given))
@@ -179,6 +177,23 @@ def _by_distance(
         left = left[left + step < len(given)]
         left = left[kind[left] == kind[left + step]]
         observed[left] += distance(given[left], given[left + step]) * often[left + step]
+    return np.bincount(kind, observed * often).astype(float)
+
+
+def _squares_within(votes: Votes, points: Floats) -> Floats:
+    """The same for squared differences, which need no pairs."""
+    starts, given = votes.counts.indptr[:-1], points.take(votes.counts.indices)
+    # Measured from one of the item's own values, equal ones give exactly zero.
+    given -= np.repeat(given[starts], np.diff(votes.counts.indptr))
+    weighted = given * votes.counts.data
+    sums, squares = np.add.reduceat(weighted, starts), np.add.reduceat(weighted * given, starts)
+    return np.asarray(votes.sizes * squares - sums**2)
+
+
+def _by_distance(
+    votes: Votes, within: Floats, to_all: Floats, blank: Figure, bootstrap: bool
+) -> Figure:
+    """Exact for the value; replicates move the expected disagreement to first order only."""
     judgments, everything = votes.margins.sum(), votes.margins @ to_all
 
     def statistic(totals: Floats) -> Floats:
@@ -186,8 +201,7 @@ def _by_distance(
         expected = 2 * totals[:, 2] * size - everything * size**2
         return np.asarray(1 - (totals[:, 0] - 1) * totals[:, 1] / expected)
 
-    within = np.bincount(kind, 2 * observed * often) / (votes.sizes - 1)
-    tallies = np.column_stack([votes.sizes, within, votes.counts @ to_all])
+    tallies = np.column_stack([votes.sizes, 2 * within / (votes.sizes - 1), votes.counts @ to_all])
     return votes.items.estimate(tallies, statistic, blank, bootstrap=bootstrap)
 
 

@@ -126,10 +126,10 @@ class Answers:
             answers["item"].codes * len(answers["rater"].names) + answers["rater"].codes
             for answers in (self, other)
         )
-        found = np.full(len(own), -1)
-        _shared, here, there = np.intersect1d(own, theirs, return_indices=True)
-        found[here] = there
-        return found
+        kind = numbered(np.concatenate([own, theirs]))
+        found = np.full(len(kind), -1)
+        found[kind[len(own) :]] = np.arange(len(theirs))
+        return found[kind[: len(own)]]
 
     @cached_property
     def about(self) -> Judgments:

@@ -1,4 +1,4 @@
-from statistics import fmean
+from statistics import fmean, median_low
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,10 @@ from sklearn.metrics import mean_squared_error
 from assessment import analyse_metrics
 from assessment.analysis import Upload
 from assessment.errors import AssessmentError
+from assessment.judgments import Judgments
+from assessment.records import Scale
 from assessment.statistics.alignment import rater_mse
+from assessment.statistics.answers import Answers
 from assessment.statistics.correlation import Paired
 from tests.factories.analysis import answers_of, table_of
 
@@ -93,6 +96,23 @@ def test_one_rater_against_the_consensus_of_the_rest():
     answers = answers_of([(1, 1, 0), (0.6, 0, None), (1, None, None)])
     errors = [1, 1, 1, 0.36, 0.36]  # The rest of (1, 1, 0) tie twice, and the lower median is 0.
     assert (rater_mse(answers).value, rater_mse(answers).n) == (pytest.approx(fmean(errors)), 5)
+
+
+def test_on_a_slider_one_rater_faces_the_lower_median_of_the_rest():
+    rng = np.random.default_rng(0)
+    items = [rng.integers(6, size=size).tolist() for size in rng.integers(2, 8, 60)]
+    rows = [
+        {"item": str(item), "rater": str(rater), "question": "q", "value": str(value)}
+        for item, values in enumerate(items)
+        for rater, value in enumerate(values)
+    ]
+    slider = Scale(key="q", title="q", kind="number", level="interval", ends=(0, 10))
+    errors = [
+        (value - median_low(values[:rater] + values[rater + 1 :])) ** 2 / 100
+        for values in items
+        for rater, value in enumerate(values)
+    ]
+    assert rater_mse(Answers.of(slider, Judgments.of(rows))).value == pytest.approx(fmean(errors))
 
 
 def test_a_metric_beats_a_constant_or_a_rival_only_by_a_paired_interval():
