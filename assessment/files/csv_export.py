@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
 from types import SimpleNamespace
@@ -28,7 +28,14 @@ def restore(text: str) -> str:
 
 def write_csv(header: Sequence[str], rows: Iterable[Iterable[Hashable]]) -> bytes:
     """UTF-8 with a byte-order mark. `None` is an empty cell."""
-    # The writer hands back what it writes. Cells mostly repeat, so each is quoted only once.
+    quoted = quoter()
+    lines = [",".join(map(quoted, row)) + "\r\n" for row in chain([header], rows)]
+    return "".join(lines).encode("utf-8-sig", errors="replace")
+
+
+def quoter() -> Callable[[Hashable], str]:
+    """Gives a cell as it is written. Cells mostly repeat, so each is quoted only once."""
+    # The writer hands back what it writes.
     writer = csv.writer(SimpleNamespace(write=str))
 
     @lru_cache(maxsize=None, typed=True)
@@ -37,5 +44,4 @@ def write_csv(header: Sequence[str], rows: Iterable[Iterable[Hashable]]) -> byte
             return str(cell)
         return str(writer.writerow([defuse(str(cell))])).removesuffix("\r\n") if cell else ""
 
-    lines = [",".join(map(quoted, row)) + "\r\n" for row in chain([header], rows)]
-    return "".join(lines).encode("utf-8-sig", errors="replace")
+    return quoted

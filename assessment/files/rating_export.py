@@ -1,16 +1,18 @@
 """The raw export, one row a judgment."""
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
-from itertools import starmap
+from collections.abc import Callable, Hashable, Sequence
+from itertools import chain
 
 import numpy as np
 
 from assessment.blinding import disclosed
 from assessment.factors import YES_NO
-from assessment.files.csv_export import write_csv
+from assessment.files.csv_columns import Coded, write_columns
 from assessment.files.ratings.declarations import DECLARED, declaration
+from assessment.judgments import Column
 from assessment.records import RatingStudy
+from assessment.statistics.inference.groupings import last_rows
 from assessment.statistics.intervals import Floats
 
 #: Then come any document, further factors and declarations, `background`, and the metrics.
@@ -45,29 +47,33 @@ def raw_csv(study: RatingStudy) -> bytes:
     }
     for key in (key for key, scale in questions.items() if scale.kind == "number"):
         scores |= {(key, text): float(text) for text in value[question.equals(key)].present if text}
-    applicable = zip(every.skipped.data, every["blank"], value, strict=True)
-    made: dict[str, Iterable[Hashable]] = {
-        "simulated": (YES_NO[name in study.facts.simulated] for name in rater),
-        "excluded": map(study.excluded.get, rater),
-        "score": map(scores.get, zip(question, value, strict=True)),
-        "applicable": starmap(_applicable, applicable),
+    skipped = Column(["", SKIPPED], every.skipped.view(np.uint8))
+    made = {
+        "simulated": _derived(lambda name: YES_NO[name in study.facts.simulated], rater),
+        "excluded": _derived(study.excluded.get, rater),
+        "score": _derived(lambda *answer: scores.get(answer), question, value),
+        "applicable": _derived(_applicable, skipped, every["blank"], value),
         "seconds": _numbers(every.seconds),
-        "background": map(study.backgrounds.get, rater),
+        "background": _derived(study.backgrounds.get, rater),
     }
     for name in ("level", "scale", *declared):
-        made[name] = map({key: cells[name] for key, cells in said.items()}.get, question)
+        made[name] = _derived({key: cells[name] for key, cells in said.items()}.get, question)
     further = [name for name in ("document", *every.factors) if any(every[name].present)]
     header = list(dict.fromkeys([*_COLUMNS, *further, *declared, "background"]))
-    columns = [made.get(name) or every[name] for name in header]
-    columns += map(_numbers, every.metrics.values())
-    return write_csv([*header, *every.metrics], zip(*columns, strict=True))
+    columns = (made.get(name) or Coded(every[name].names, every[name].codes) for name in header)
+    metrics = map(_numbers, every.metrics.values())
+    return write_columns([*header, *every.metrics], chain(columns, metrics))
 
 
-def _applicable(is_skipped: int, blank: str, value: str) -> str:
-    if is_skipped:
-        return SKIPPED
-    return BLANK if blank else YES_NO[bool(value)]
+def _derived(make: Callable[..., Hashable], *columns: Column) -> Coded:
+    examples = last_rows(kind := Column.kinds(*columns))
+    return Coded(list(map(make, *(column[examples] for column in columns))), kind)
 
 
-def _numbers(values: Floats) -> Iterable[float | None]:
-    return (None if math.isnan(value) else value for value in values.data)
+def _applicable(skipped: str, blank: str, value: str) -> str:
+    return skipped or (BLANK if blank else YES_NO[bool(value)])
+
+
+def _numbers(values: Floats) -> Coded:
+    numbers, codes = np.unique(values, return_inverse=True)
+    return Coded([None if math.isnan(number) else number for number in numbers.tolist()], codes)
