@@ -118,6 +118,25 @@ class Column:
         return list(place), self.each(place.__getitem__).astype(np.intp, copy=False)
 
 
+class _Picked(Mapping[str, Floats]):
+    """Some rows of the metrics, copied only to be read, since an item's recur for each rater."""
+
+    def __init__(self, metrics: Mapping[str, Floats], rows: Numbers) -> None:
+        self.whole: Mapping[str, Floats] = metrics
+        self.rows: Numbers = rows.astype(np.int32, copy=False)
+        if isinstance(metrics, _Picked):
+            self.whole, self.rows = metrics.whole, metrics.rows[rows]
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.whole[name].take(self.rows)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.whole)
+
+    def __len__(self) -> int:
+        return len(self.whole)
+
+
 @dataclass(frozen=True, eq=False)
 class Judgments:
     """`judgments[name]` is one of `FIXED` or any factor. Where it is unknown, it is empty text."""
@@ -138,8 +157,11 @@ class Judgments:
         keys = [key for key in dict.fromkeys(chain.from_iterable(rows)) if key != "metrics"]
         measured = [row.get("metrics", {}) for row in rows]
         names = dict.fromkeys(chain.from_iterable(measured))
-        metrics = {name: np.array([m.get(name) for m in measured], dtype=float) for name in names}
-        columns = {key: [row.get(key) for row in rows] for key in keys}
+        # Each row is visited once, which for many rows is twice as fast as once for each key.
+        scores = np.array([[*map(each.get, names)] for each in measured], dtype=float)
+        cells = np.array([[*map(row.get, keys)] for row in rows], dtype=object)
+        metrics = dict(zip(names, scores.T.copy(), strict=True))
+        columns = dict(zip(keys, cells.T.tolist(), strict=True))
         return replace(cls.blank(len(rows)), metrics=metrics).with_columns(**columns)
 
     @classmethod
@@ -181,9 +203,9 @@ class Judgments:
         """The rows that a mask marks, or those with these numbers, which may recur."""
         if rows.dtype == bool and rows.all():
             return self
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
         text = {name: column[rows] for name, column in self.text.items()}
-        metrics = {name: values[rows] for name, values in self.metrics.items()}
+        metrics = _Picked(self.metrics, rows) if self.metrics else self.metrics
         skipped = self.skipped[rows]
         seconds = _unknown(len(skipped)) if self.seconds.base is _NAN else self.seconds[rows]
         return Judgments(seconds, skipped, text, metrics)

@@ -1,6 +1,6 @@
 """A rating study's standing judgments, as the columns that the statistics take."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from sys import intern
 from typing import TYPE_CHECKING, NamedTuple
@@ -58,7 +58,12 @@ class _TrialCells(NamedTuple):
     slots: list[Cells]
     #: The questions that are reported, each with its right answer if it has one.
     asked: list[tuple[Question, str | None]]
-    labels: tuple[str, ...]
+    #: Their labels as JSON, or empty.
+    options: str
+
+
+#: A trial, and the facts of its slots as they were arranged.
+_Subject = tuple[_TrialCells, Cells]
 
 
 def judgment_columns(
@@ -84,28 +89,31 @@ def judgment_columns(
     # A view is a trial in one arrangement. They are numbered as they first occur.
     view = numbered(standing.item_id, standing.arrangement.codes)[order]
     first, view = distinct(first_rows(view)), numbered(first_rows(view)[view])
-    shown = [trials[number] for number in standing.item_id[order[first]].tolist()]
-    arrangements = list(map(cache(_arrangement), standing.arrangement[order[first]]))
-    asked = _asked(design, shown, arrangements)
+    numbers, arrangements = standing.item_id[order[first]], standing.arrangement[order[first]]
+    subjects, of_views = _subjects(design, trials, numbers.tolist(), arrangements)
+    subject, shown = np.array(of_views, dtype=np.intp)[view], [trial for trial, _facts in subjects]
 
     sizes = np.array([len(trial.asked) for trial in shown], dtype=np.intp)
-    counts = sizes[view]
+    counts = sizes[subject]
     row = np.repeat(order, counts)
-    starts = (sizes.cumsum() - sizes)[view] - (counts.cumsum() - counts)
-    every = asked.where(np.repeat(starts, counts) + np.arange(len(row)))
+    starts = (sizes.cumsum() - sizes)[subject] - (counts.cumsum() - counts)
+    every = _asked(subjects).where(np.repeat(starts, counts) + np.arange(len(row)))
+    if "options" in every.text:
+        options = Column.derived(_as_arranged, every["options"], standing.arrangement[row])
+        every = every.with_columns(options=options)
 
     questions = {question.name: question for trial in shown for question, _right in trial.asked}
     read = lru_cache(from_json)
 
     def value(answers: str, name: str, labels: str) -> str:
         answer = read(answers).get(name)
-        return "" if answer is None else questions[name].decode(answer, tuple(read(labels)))
+        return "" if answer is None else questions[name].decode(answer, tuple(read(labels or "[]")))
 
     def blank(answers: str, name: str, said: str) -> str:
         return "yes" if read(answers).get(name) == "" and not said else ""
 
     answers, names = standing.answers[row], every["question"]
-    values = Column.derived(value, answers, names, every["value"])
+    values = Column.derived(value, answers, names, every["options"])
     if any(question.optional for question in questions.values()):
         every = every.with_columns(blank=Column.derived(blank, answers, names, values))
     grouping = next((each.name for each in design.background if each.use == "group"), "")
@@ -121,24 +129,46 @@ def judgment_columns(
     )
 
 
+@lru_cache
 def _arrangement(stored: str) -> Arrangement:
     places = from_json(stored)
     return None if places is None else tuple(places)
 
 
-def _asked(
-    design: RatingDesign, shown: Sequence[_TrialCells], arrangements: Sequence[Arrangement]
-) -> "Judgments":
-    """A row for each question of each view. Its `value` is the options' labels, as JSON."""
+def _as_arranged(options: str, arrangement: str) -> str:
+    return options and to_json(arranged(from_json(options), _arrangement(arrangement))).decode()
+
+
+def _subjects(
+    design: RatingDesign,
+    trials: Mapping[int, _TrialCells],
+    numbers: Iterable[int],
+    arrangements: Iterable[str],
+) -> tuple[list[_Subject], list[int]]:
+    """What the views are about, and each one's place in that. Most arrangements change nothing."""
+    subjects: list[_Subject] = []
+    places, latest = [], dict[int, int]()
+    for number, arrangement in zip(numbers, map(_arrangement, arrangements), strict=True):
+        trial = trials[number]
+        facts = design.protocol.facts(trial.slots, arrangement) if trial.slots else {}
+        if number not in latest or subjects[latest[number]][1] != facts:
+            latest[number] = len(subjects)
+            subjects.append((trial, facts))
+        places.append(latest[number])
+    return subjects, places
+
+
+def _asked(subjects: Sequence[_Subject]) -> "Judgments":
+    """A row for each question on each subject. Its options are not yet arranged."""
     from assessment.judgments import Judgments
 
-    views, rows = {}, []
-    for view, (trial, arrangement) in enumerate(zip(shown, arrangements, strict=True)):
-        facts = design.protocol.facts(trial.slots, arrangement) if trial.slots else {}
-        labels = to_json(trial.labels and arranged(trial.labels, arrangement)).decode()
-        views[view] = trial.own | facts | ({"options": labels} if trial.labels else {})
-        rows += [(view, question.name, right, labels) for question, right in trial.asked]
-    return Judgments.joined(views, ("question", "expected", "value"), rows)
+    cells, rows = {}, []
+    for place, (trial, facts) in enumerate(subjects):
+        cells[place] = trial.own | facts
+        if trial.options:
+            cells[place]["options"] = trial.options
+        rows += [(place, question.name, right) for question, right in trial.asked]
+    return Judgments.joined(cells, ("question", "expected"), rows)
 
 
 def _trials(
@@ -158,7 +188,7 @@ def _trials(
         .join(Page, Page.id == Explanation.page_id)
         .join(Document)
         .where(Trial.study_id == study.id)
-        .order_by(Trial.id, Slot.place)
+        .order_by(Trial.number, Slot.place)
     )
     several = len({run.collection_id for run in runs}) > 1
     mismeasured = {run.id: kind_of(run).measured_otherwise(session, run) for run in runs}
@@ -186,7 +216,7 @@ def _trials(
                 **read(row.factors),
             }
             asked = expecting(row.asked, row.role, row.correct, row.expected)
-            trials[row.trial] = _TrialCells(own, [], asked, tuple(read(row.labels)))
+            trials[row.trial] = _TrialCells(own, [], asked, row.labels if read(row.labels) else "")
         trials[row.trial].slots.append(_slot(row, mismeasured[row.run_id]))
     # Where all pages are of one document, they are what the study samples.
     if len({own["document"] for own in pages.values()}) in (1, len(pages)):
@@ -202,14 +232,21 @@ def _questionnaires(session: Session, study: Study, design: RatingDesign) -> dic
         own = {"item": each.name, "role": trial.role, **trial.factors}
         own |= {"arm": trial.arm} if trial.arm else {}
         asked = [question for question in each.questions if question.name in trial.shown.asked]
-        trials[trial.id] = _TrialCells(own, [], [(question, None) for question in asked], ())
+        trials[trial.id] = _TrialCells(own, [], [(question, None) for question in asked], "")
     return trials
 
 
 def runs_in(session: Session, study: Study) -> list[Run]:
     """The runs that the sample has drawn on."""
-    drawn = select(Explanation.run_id).join(Slot).where(Slot.study_id == study.id)
-    return list(session.scalars(select(Run).where(Run.id.in_(drawn)).order_by(Run.id)))
+    drawn = (
+        select(Slot)
+        .join(Explanation)
+        .where(Slot.study_id == study.id, Explanation.run_id == Run.id)
+    )
+    sources = [source.run_id for source in study.sources]
+    return list(
+        session.scalars(select(Run).where(Run.id.in_(sources), drawn.exists()).order_by(Run.id))
+    )
 
 
 def _slot(row: _SlotRow, mismeasured: set[tuple[int, str]]) -> Cells:

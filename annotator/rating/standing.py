@@ -6,7 +6,7 @@ from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic_core import from_json
-from sqlalchemy import BigInteger, ColumnElement, Integer, Text, cast, select
+from sqlalchemy import BigInteger, ColumnElement, Integer, Text, cast, literal, select
 from sqlalchemy.orm import Session
 
 from annotator.rating.judgments import OF_ASSIGNMENT
@@ -18,6 +18,14 @@ if TYPE_CHECKING:
 
 # So few rows at a time never wake the garbage collector.
 _BATCH = 256
+#: Fetching a column takes a tenth of a second for a million rows, so these small numbers come as
+#: the digits of one. Each is given with its base.
+_DIGITS = (
+    (Assignment.rater_id, 2**29),
+    (Assignment.item_id, 2**31),
+    (Assignment.repeat, 2),
+    (Judgment.revision == 1, 2),
+)
 
 
 class StandingJudgment(NamedTuple):
@@ -53,16 +61,11 @@ class Standing(NamedTuple):
 
 def standing_columns(session: Session, which: ColumnElement[bool]) -> Standing:
     """For the assignments that meet `which`."""
-    import numpy as np
-
-    from assessment.judgments import Column
-
-    # Each column costs a tenth of a second for a million rows, so four small numbers share one.
-    packed = cast(Assignment.rater_id, BigInteger) * 2**31 + Assignment.item_id
-    for flag in Assignment.repeat, Judgment.revision == 1:
-        packed = packed * 2 + cast(flag, Integer)
+    number: ColumnElement[int] = literal(0, BigInteger)
+    for digit, base in _DIGITS:
+        number = number * base + cast(digit, Integer)
     query = (
-        select(packed, Judgment.seconds)
+        select(number, Judgment.seconds)
         .add_columns(cast(Assignment.arrangement, Text), cast(Judgment.answers, Text))
         .select_from(Assignment)
         .join(Judgment, OF_ASSIGNMENT)
@@ -79,17 +82,21 @@ def standing_columns(session: Session, which: ColumnElement[bool]) -> Standing:
             times.fromlist(list(spent))
             for own, place, cells in zip(codes, places, texts, strict=True):
                 own.fromlist(list(map(place.__getitem__, cells)))
-    is_first = np.asarray(keys) & 1 > 0
-    seconds, is_last = (
-        np.bincount(is_first.cumsum() - 1, times).astype(float),
-        np.roll(is_first, -1),
-    )
+
+    import numpy as np
+
+    from assessment.judgments import Column
+
+    rater, item, repeat, is_first = np.unravel_index(keys, [base for _digit, base in _DIGITS])
+    seconds = np.bincount(is_first.cumsum() - 1, times).astype(float)
+    is_last = np.roll(is_first, -1) == 1
     arrangement, given = (
         Column.of([text or "null" for text in place])[np.asarray(own)[is_last]]
         for place, own in zip(places, codes, strict=True)
     )
-    key = np.asarray(keys)[is_last]
-    return Standing(key >> 33, (key >> 2) % 2**31, key & 2 > 0, arrangement, given, seconds)
+    return Standing(
+        rater[is_last], item[is_last], repeat[is_last] == 1, arrangement, given, seconds
+    )
 
 
 def standing_judgments(

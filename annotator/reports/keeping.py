@@ -44,12 +44,14 @@ def kept(session: Session, study: Study, name: str, make: Callable[[], Value]) -
     found: Value | None = find(session, study, name)
     if found is not None:
         return found
-    home, state = home_of(session), _state(session, study)
+    home, count = home_of(session), _judgments(session, study)
+    state = _state(session, study, count)
     value = make()
     # An erasure changes the state before its `wipe` takes this lock. So either nothing is written
     # here, or it is written before the wipe. A full disk must not cost the report itself.
+    # Judgments need no second count: if more have come, this state never comes back.
     with home.lock(), home.session() as fresh, suppress(OSError):
-        if (now := fresh.get(Study, study.id)) and _state(fresh, now) == state:
+        if (now := fresh.get(Study, study.id)) and _state(fresh, now, count) == state:
             with replacing(_path(session, study, name)) as file:
                 file.write(state + pickle.dumps(value))
     return value
@@ -62,7 +64,7 @@ def find(session: Session, study: Study, name: str) -> Any:
     except OSError:
         return None
     with reading(session, study):
-        state = _state(session, study)
+        state = _state(session, study, _judgments(session, study))
     return pickle.loads(content[len(state) :]) if content.startswith(state) else None
 
 
@@ -70,8 +72,13 @@ def _path(session: Session, study: Study, name: str) -> Path:
     return home_of(session).kept_reports / f"{study.id}-{name}-{current_language()}"
 
 
-def _state(session: Session, study: Study) -> bytes:
+def _judgments(session: Session, study: Study) -> int:
     """A judgment is never changed, and goes only with its rater. So their number is enough."""
+    seated = select(Rater.participant_id).where(Rater.study_id == study.id)
+    return session.scalars(select(func.count()).where(Judgment.rater_id.in_(seated))).one()
+
+
+def _state(session: Session, study: Study, judgments: int) -> bytes:
     people = (
         select(*Rater.__table__.c, Participant.entrance, Participant.simulated)
         .add_columns(Participant.finished_at)
@@ -79,7 +86,6 @@ def _state(session: Session, study: Study) -> bytes:
         .where(Rater.study_id == study.id)
         .order_by(Rater.participant_id)
     )
-    seated = select(Rater.participant_id).where(Rater.study_id == study.id)
     acts = select(func.count()).where(Event.study_id == study.id, Event.action != "exported")
     numbers = sorted(source.run_id for source in study.sources if source.run_id)
     runs = [session.get_one(Run, number) for number in numbers]
@@ -88,7 +94,7 @@ def _state(session: Session, study: Study) -> bytes:
         # The object's own values, since it is those that say whether the report is blind.
         [getattr(study, column.key) for column in Study.__table__.c],
         list(map(tuple, session.execute(people))),
-        session.scalar(select(func.count()).where(Judgment.rater_id.in_(seated))),
+        judgments,
         session.scalar(acts),
         [(r.name, r.collection.name, model_name(r), kind_of(r).measures_gold(r)) for r in runs],
     )

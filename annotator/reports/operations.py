@@ -28,11 +28,12 @@ _RECORDS = Kinds[Callable[[Session, Study], AnnotationStudy | RatingStudy]](
 
 def study_report(session: Session, study: Study, *, site: str = "") -> Report:
     """`site` is what the links to pages start with."""
-    from assessment.report.annotations import annotation_report
-
     records = _records(session, study)
     if isinstance(records, RatingStudy):
         return design_of(study).protocol.report(records)
+
+    from assessment.report.annotations import annotation_report
+
     links = {page: site.rstrip("/") + path for page, path in records.links.items()}
     return annotation_report(replace(records, links=links))
 
