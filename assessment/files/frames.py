@@ -2,6 +2,7 @@
 
 import csv
 import io
+import sys
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -27,6 +28,9 @@ def read_frame(source: pd.DataFrame, *, name: str) -> Grid:
         # A missing value has the code -1, and so gets the empty text.
         codes[len(top) :, place] = own + (len(texts) + 1)
         texts += ["", *distinct]
+    if arrow := sys.modules.get("pyarrow"):
+        # It holds pandas' text, and would keep what it needed to sort it out: 50 bytes a row.
+        arrow.default_memory_pool().release_unused()
     return Grid.of_codes(texts, codes, np.arange(1, len(codes) + 1, dtype=np.int32))
 
 
@@ -40,5 +44,7 @@ def _coded(column: Any) -> tuple[Numbers, list[str]]:
     if column.dtype == object:
         # Lists cannot be hashed, and True would pass for 1.
         column = column.map(str, na_action="ignore")
-    codes, distinct = column.array.factorize()
+    # pandas' wrapper around plain numbers would cost a second for each 10,000 columns.
+    is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf"
+    codes, distinct = pd.factorize(column.to_numpy() if is_plain else column.array)
     return codes, distinct.astype(str).tolist()

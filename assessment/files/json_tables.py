@@ -14,6 +14,8 @@ from assessment.files.limits import check_cells
 
 # So many characters are parsed at a time: the objects take many times the memory of their text.
 _PIECE = 2**14
+# The commonest values are spared a call.
+_PLAIN = frozenset({str, int})
 
 
 def read_objects(text: str, *, name: str) -> Grid:
@@ -23,7 +25,7 @@ def read_objects(text: str, *, name: str) -> Grid:
     codes, columns, widths, lines = array("i"), array("i"), array("i"), array("i", [0])
     for numbers, records in _batches(text, name):
         values = chain.from_iterable(map(dict.values, records))
-        texts = [str(value) if type(value) in {str, int} else as_text(value) for value in values]
+        texts = [str(value) if type(value) in _PLAIN else as_text(value) for value in values]
         codes.fromlist(list(map(place.__getitem__, texts)))
         columns.fromlist(list(map(column.__getitem__, chain.from_iterable(records))))
         widths.fromlist(list(map(len, records)))

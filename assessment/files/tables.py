@@ -210,8 +210,9 @@ def read_table(
     data = read_within_limit(source) if isinstance(source, Path) else source
     file = read_file(data, name=name, encoding=encoding, sheet=sheet)
     grid = file.rows.where(slice(len(list(takewhile(_is_comment, file.rows))), None))
-    top = list(grid.where(slice(10 * _TITLE_ROWS)))
-    start = _header_position(top, set(map(fold, expect))) if top else 0
+    top = list(grid.where(slice(_TITLE_ROWS)))
+    filled = grid.where(slice(10 * _TITLE_ROWS)).filled().tolist()
+    start = _header_position(top, filled, set(map(fold, expect))) if top else 0
     if grid := grid.where(slice(start, None)):
         is_note = grid.starting_with("# ") & (grid.filled() == 1)
         # Files that were joined end to end repeat their header.
@@ -232,8 +233,8 @@ def _extent(cells: list[str]) -> int:
     return max(i for i, cell in enumerate(cells, 1) if cell)
 
 
-def _header_position(rows: list[list[str]], expected: set[str]) -> int:
-    top, filled = rows[:_TITLE_ROWS], [sum(map(bool, cells)) for cells in rows]
+def _header_position(top: list[list[str]], filled: list[int], expected: set[str]) -> int:
+    """`filled` counts the cells that hold anything, in these rows and in more below them."""
     usual = median_high(filled)
     wide = [i for i in range(len(top)) if filled[i] >= max(usual - 1, min(usual, 2))] or [0]
     matches = [len(expected.intersection(map(fold, set(cells)))) for cells in top]
