@@ -95,7 +95,7 @@ def formats(quick: bool) -> dict[str, Any]:
 
 def limit(quick: bool) -> dict[str, Any]:
     """Tables near the limits: 100 MB and 30 million cells, or a workbook of 500 MB unpacked."""
-    sizes = {"csv": (2_200_000, 11), "jsonl": (550_000, 11), "xlsx": (1_040_000, 14)}
+    sizes = {"csv": (2_200_000, 11), "jsonl": (520_000, 11), "xlsx": (1_040_000, 14)}
     figures = {}
     with tempfile.TemporaryDirectory() as folder:
         for ending, (items, raters) in sizes.items():
