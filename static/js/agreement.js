@@ -48,7 +48,9 @@ async function showColumns(keepsRoles) {
     if (kind.value === "spans" || !body.has("files")) return columns.replaceChildren();
     const reply = await request(form.dataset.columns ?? "", body);
     if (layout.value !== body.get("layout")) return;
+    const wasTyping = document.activeElement?.matches("[name=apart]");
     columns.innerHTML = reply.html;
+    if (wasTyping) elements("[name=apart]")[0]?.focus();
     if (kind.value === "ratings") layout.value = reply.layout ?? "";
   } catch (error) {
     columns.replaceChildren();

@@ -110,9 +110,10 @@ def test_a_table_may_have_more_columns_than_a_form_has_fields(organiser_page):
 
     page.get_by_label("Role of q1099").select_option("ignore")
     page.get_by_label("Columns to show on their own").fill("Q500, q60*")
-    page.keyboard.press("Tab")
-    page.get_by_label("Role of q500").select_option("ignore")
+    page.keyboard.press("Enter")
     expect(page.locator("[name=role]")).to_have_count(212)
+    expect(page.get_by_label("Columns to show on their own")).to_be_focused()
+    page.get_by_label("Role of q500").select_option("ignore")
     page.locator("#analyse").click()
     expect(page.locator(".report-reading")).to_contain_text("Items: 1098.")
     expect(page.locator(".report-reading")).to_contain_text("the columns “q500”, “q1099”.")
