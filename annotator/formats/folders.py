@@ -7,13 +7,12 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from annotator.core import limits
 from annotator.core.errors import UserError
-from assessment.files.code_pages import is_usual
+from assessment.files.text import detect
 from assessment.language import gettext as _
 
 IMAGE_SUFFIXES = frozenset(
@@ -71,13 +70,8 @@ def is_litter(name: str) -> bool:
 
 
 def _decode_name(raw: bytes) -> str:
-    """Names with no stated encoding are UTF-8 from macOS and Linux, or else from Windows."""
-    with suppress(UnicodeError):
-        return raw.decode()
-    western = raw.decode("cp437")
-    with suppress(UnicodeError):
-        return western if is_usual(western, "CP1252") else raw.decode("cp949")
-    return western
+    """Names with no stated encoding are UTF-8 from macOS and Linux, CP949 from Korean Windows."""
+    return detect(raw, ["utf_8", "euc_kr", "cp949", "cp437"]) or ""
 
 
 class _Gatherer:

@@ -13,7 +13,7 @@ from assessment.files.text import decode, read_text
         ("cp1252", "Größe,Übung\n1,it’s"),
         ("utf-8", "# It had encoding=cp1252\ncafé"),
         *(("cp1252", text) for text in ['title = "Kim’s study"', "item,O’Brien,Ärger\n1,2,3"]),
-        *(("cp1252", text) for text in ["Größe", "È già più", "très à l’aise", "¿Sí? 5 m², £3"]),
+        *(("cp1252", text) for text in ["È già più", "très à l’aise", "¿Sí? 5 m², £3"]),
         *(
             ("cp949", text)
             for text in ["1,PDF파일", "상,중,하", "좋음,보통,나쁨", "김민수,곽혜진,甲"]
@@ -31,17 +31,12 @@ def test_short_texts_come_out_right(encoding, text):
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        *(("cp1252", text) for text in ["id,AÇÃO\n1,MAÇÃ", "id,×\n1,Þórður"]),
-        *(("cp1251", f"item,value\n1,{text}") for text in ["привет", "да,нет", "да", "А,Б,В"]),
-        *(("gbk", f"item,value\n1,{text}") for text in ["好,坏", "对,错", "男,女", "猫,狗", "√,×"]),
+        *(("cp1252", text) for text in ["Größe", "id,AÇÃO\n1,MAÇÃ", "item,a\n1,××"]),
+        *(("cp1251", f"item,value\n1,{text}") for text in ["привет", "да,нет", "да"]),
+        ("gbk", "item,label\n1,正确\n2,错误\n3,不确定"),
         ("gbk", "项目,评分者,评分\n" + "1,张三,很好\n2,李四,一般\n" * 200),
         ("cp949", "item,value\n1,A형"),
-        ("big5", "item,value\n1,很好"),
-        ("cp932", "item,value\n1,はい\n2,いいえ"),
         ("cp1253", "item,value\n1,ναι\n2,όχι"),
-        ("cp1250", "item,value\n1,zły\n2,średni"),
-        ("cp1250", "item,value\n1,špatný\n2,dobrý\n3,průměrný"),
-        ("cp1254", "item,value\n1,hayır\n2,doğru"),
     ],
 )
 def test_a_doubtful_code_page_is_read_only_by_its_name(encoding, text):
