@@ -1,7 +1,8 @@
 """Spell a PDF's Arabic and Hebrew words from where their letters stand.
 
 A PDF holds such text in the order of drawing. PDFium turns some of it round and cuts some words
-into pieces, so neither its order nor its breaks can be trusted.
+into pieces, so neither its order nor its breaks can be trusted. With vowel marks, nor can its
+boxes: it shares one mark's box among the mark and its letter.
 """
 
 import re
@@ -53,6 +54,11 @@ def spell_words(runs: Sequence[GlyphRun], spaces: Sequence[Box], turn: int) -> I
         yield Word(_spelled(word), turned(word.box, -turn % 360))
 
 
+def has_vowel_marks(words: Sequence[Word]) -> bool:
+    letters = RIGHT_TO_LEFT.findall("".join(word.text for word in words))
+    return any(map(unicodedata.combining, letters))
+
+
 def _centre(box: Box) -> tuple[float, float]:
     return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
 
@@ -95,7 +101,7 @@ def _touch(word: _Piece, piece: _Piece, blanks: list[tuple[float, float]]) -> bo
 def _spelled(word: _Piece) -> str:
     if not word.is_backward:
         return _unshaped("".join(g.letter for g in sorted(word.glyphs, key=lambda g: g.box[0])))
-    ordered = sorted(word.glyphs, key=_start, reverse=True)
+    ordered = sorted(word.glyphs, key=lambda g: g.box[2], reverse=True)
     clusters = ("".join(g.letter for g in same) for _box, same in groupby(ordered, lambda g: g.box))
     text = _FORWARD_RUN.sub(lambda run: run[0][::-1], "".join(map(_lam_first, clusters)))
     # Brackets are drawn mirrored, and a file may name either the bracket or its mirror image.
@@ -109,11 +115,6 @@ def _spelled(word: _Piece) -> str:
 def _lam_first(ligature: str) -> str:
     """Lam and alef share a glyph only in that order, whichever way PDFium gives them."""
     return ligature[::-1] if _ALEF_LAM.fullmatch(ligature) else ligature
-
-
-def _start(glyph: Glyph) -> float:
-    """A letter starts at its right edge, and a vowel mark comes after the letter that it is on."""
-    return _centre(glyph.box)[0] if unicodedata.combining(glyph.letter) else glyph.box[2]
 
 
 def _unshaped(text: str) -> str:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from annotator.formats import ocr, pdf
 from annotator.formats.coordinates import check_on_page, place
 from annotator.formats.folders import InputFile
+from annotator.formats.glyphs import has_vowel_marks
 from annotator.formats.labels import Labels
 from annotator.formats.readers.file_page import FilePage
 from annotator.formats.readers.recognition import WordFile, read_word_file
 from annotator.formats.scans import Frame, Picture, Scan
 from annotator.formats.turned_photos import check_on_print
-from annotator.formats.words import Box, Word, reading_order
+from annotator.formats.words import RIGHT_TO_LEFT, Box, Word, reading_order
 from annotator.pages.plan import PlannedScan
 from assessment.language import gettext as _
 
@@ -89,6 +90,8 @@ class PageReader:
         if not layer.has_text:
             read = self._recognise(scan, frame, picture)
             return PageContent("Tesseract", file_page=read) if read.has_text else PageContent()
+        if has_vowel_marks(layer.words):
+            return _in_place_of_marked_text(self._recognise(scan, frame, picture))
         if scanned and not self.languages:
             layer.notes.append(
                 _("A page may be a scan with only a stamp as its text. Tesseract would read it.")
@@ -107,6 +110,17 @@ class PageReader:
         file_page = ocr.recognise(image, languages=self.languages, name=name)
         # It read the picture, which is already upright and has square pixels.
         return place(file_page, Frame(frame.place, frame.size), name=name)
+
+
+def _in_place_of_marked_text(read: FilePage) -> PageContent:
+    """Tesseract's words, unless it ran without the page's script."""
+    if any(RIGHT_TO_LEFT.search(word.text) for word in read.words):
+        return PageContent("Tesseract", file_page=read)
+    note = _(
+        "A page has no words, since Arabic or Hebrew with vowel marks cannot be read from a PDF's "
+        "text. Import it again with a word file, or with Tesseract's language ara or heb."
+    )
+    return PageContent(file_page=FilePage(notes=[note]))
 
 
 def _unread(read: FilePage, layer: FilePage, pictures: Sequence[Box]) -> list[Word]:

@@ -8,10 +8,10 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 from sqlalchemy import select
 
-from annotator.formats import scans
+from annotator.formats import ocr, scans
 from annotator.formats.images import read_image
 from annotator.formats.readers.file_page import FilePage
-from annotator.formats.words import reading_order
+from annotator.formats.words import Word, reading_order
 from annotator.pages.inspection import inspect
 from annotator.pages.tables import Page
 from tests.annotator.formats.test_coordinates import FONT, ink, pdf_bytes
@@ -154,6 +154,22 @@ def drawn_from_the_left(glyphs, entries=""):
 def test_arabic_and_hebrew_read_forwards(blindmark, session, tmp_path, glyphs, read, entries):
     blindmark("import", write(tmp_path / "a.pdf", drawn_from_the_left(glyphs, entries)))
     assert [word.text for word in session.scalar(select(Page)).words] == read.split()
+
+
+@pytest.mark.parametrize("word", ["شكراً", "שָׁלוֹם"], ids=["Arabic", "Hebrew"])
+def test_text_with_vowel_marks_is_left_to_an_ocr_of_its_script(
+    blindmark, session, tmp_path, monkeypatch, word
+):
+    read = FilePage([Word("pl7w", BOX)])
+    monkeypatch.setattr(ocr, "choose_languages", lambda *_, **__: "eng")
+    monkeypatch.setattr(ocr, "recognise", lambda *_, **__: read)
+    file = write(tmp_path / "a.pdf", drawn_from_the_left([*word[::-1]]))
+    assert "with vowel marks cannot be read" in blindmark("import", file).stdout
+    assert session.scalar(select(Page)).words == []
+    read.words = [Word(word, BOX)]
+    blindmark("import", file)
+    session.rollback()
+    assert [each.text for each in session.scalars(select(Page)).one().words] == [word]
 
 
 @pytest.mark.parametrize("line", ["תשלום עבור Acme Trading Ltd היום", "Paid תודה רבה now"])
