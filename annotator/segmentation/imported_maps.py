@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from sqlalchemy.orm import Session
 
@@ -24,6 +25,9 @@ from annotator.segmentation.stored import MapsSummary
 from annotator.segmentation.truth import background_name, class_names, load_labels
 from xai_core.maps.postprocess import Map
 
+# A process on macOS may have 256 files open.
+_MOST_OPEN = 100
+
 
 @dataclass(frozen=True)
 class ImportedMaps:
@@ -36,17 +40,19 @@ class ImportedMaps:
 
 
 class _MapReader:
-    """Keeps each file open from the first row that names it to the last."""
+    """Keeps a file open from the first row that names it to the last, if there is room."""
 
     def __init__(self, entries: Sequence[MapFile], *, classes: int, stretch: bool) -> None:
         self._classes, self._stretch = classes, stretch
-        self._files = {entry.file.path: ArrayFile(*entry.file) for entry in entries}
+        self._open: dict[Path, ArrayFile] = {}
         self._last_rows = {entry.file.path: entry.row for entry in entries}
         self._uses = Counter((entry.file.path, entry.key) for entry in entries)
 
     def read(self, entry: MapFile, page: Shape) -> Map:
         path = entry.file.path
-        file = self._files.pop(path) if self._last_rows[path] == entry.row else self._files[path]
+        file = self._open.pop(path, None) or ArrayFile(*entry.file)
+        if self._last_rows[path] != entry.row and len(self._open) < _MOST_OPEN:
+            self._open[path] = file
         is_shared = self._uses[path, entry.key] > 1
         values = file.map(
             page, key=entry.key, stretch=self._stretch, classes=self._classes, is_shared=is_shared

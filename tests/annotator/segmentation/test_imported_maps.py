@@ -1,6 +1,7 @@
 import json
 import shutil
 import unicodedata
+from pathlib import Path
 from unittest.mock import Mock
 
 import numpy as np
@@ -127,6 +128,22 @@ def test_a_file_of_many_maps_is_loaded_once(blindmark, session, table, monkeypat
     blindmark("run", "maps", table, "blocks")
     assert load.call_count == 1
     assert len(session.scalars(select(Explanation)).all()) == 9
+
+
+def test_files_that_every_page_needs_are_not_all_open_at_once(blindmark, table):
+    resource = pytest.importorskip("resource")
+    for i in range(150):
+        np.savez(table.parent / f"m{i}.npz", p0=TEXT, p1=TEXT)
+    rows = "".join(f"\nm{i}.npz,{p},{p},text,m{i}" for i in range(150) for p in ("p0", "p1"))
+    table.write_text(f"file,key,page,class,method{rows}")
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    open_now = len(list(Path("/dev/fd").iterdir()))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (open_now + 130, limits[1]))
+    try:
+        run = json.loads(blindmark("run", "maps", table, "blocks", "--json").stdout)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert run["explanations"] == 300
 
 
 def test_an_uploaded_table_names_only_uploaded_files(table):
