@@ -8,7 +8,7 @@ import torch
 
 from annotator.classification.batches import items_of, naming
 from annotator.classification.cases import Case, Cases, Given, map_of
-from annotator.classification.explaining import Classifier, require_known_output
+from annotator.classification.explaining import Classifier
 from annotator.classification.from_memory import Inputs, Known
 from annotator.classification.settings import Explaining
 from annotator.core.errors import UserError
@@ -78,7 +78,7 @@ def explained_cases(
             )
         )
     with naming("inputs[0]"):
-        class_count = len(predict(model, inputs[0]))
+        class_count = len(predict(model, inputs[0], multi_label=multi_label))
     classes = range(class_count) if classes is None else classes
     known = Known(pages, classes=classes, truths=truths, boxes=boxes)
     if len(names := known.classes) != class_count:
@@ -89,8 +89,6 @@ def explained_cases(
                 named=len(names),
             )
         )
-    if multi_label is None:
-        require_known_output(model, inputs[0], "multi_label=False", "multi_label=True")
     classifier = Classifier(model, names, asked, multi_label)
 
     def each() -> Iterator[Case]:

@@ -11,7 +11,6 @@ from annotator.classification.class_folders import class_finder, folder_of
 from annotator.classification.curves import CURVES
 from annotator.classification.packing import ClassMaps, Measured
 from annotator.classification.settings import Explaining, RunSettings, source_of
-from annotator.core.errors import UserError
 from annotator.core.home import Home
 from annotator.formats.images import read_image
 from annotator.pages.tables import Page
@@ -19,26 +18,11 @@ from annotator.runs.kinds import PageResult
 from annotator.runs.own_models import reopen
 from annotator.runs.stored import Candidate
 from annotator.runs.tables import Run
-from assessment.language import gettext as _
 from xai_core.classification.catalogue import Key
 from xai_core.classification.faithfulness import curves
-from xai_core.classification.loading import load_classifier
-from xai_core.classification.network import is_multi_label
+from xai_core.classification.loading import PROBE, load_classifier
+from xai_core.classification.network import output_for
 from xai_core.classification.sweep import ClassSweep, explain
-
-
-def require_known_output(model: nn.Module, image: Tensor, single: str, multi: str) -> None:
-    """`single` and `multi` are the options by which people say what the model does not."""
-    if is_multi_label(model, image) is None:
-        raise UserError(
-            _(
-                "The model returns bare logits, which do not say how they become probabilities. "
-                "Add %(single)s if an image has one class (softmax, as with CrossEntropyLoss), or "
-                "%(multi)s if it may have several (sigmoid, as with BCEWithLogitsLoss).",
-                single=single,
-                multi=multi,
-            )
-        )
 
 
 class ClassMap(NamedTuple):
@@ -90,7 +74,8 @@ class Classifier:
             shown = values - values.min() if method.startswith("rise") else values
             candidate = sweep.classes.index(index)
             maps.append(ClassMap(method, candidate, shown, measured.get((method, index))))
-        ranked = [(self.names[index], float(sweep.probabilities[index])) for index in sweep.classes]
+        probabilities = sweep.probabilities.tolist()
+        ranked = [(self.names[index], probabilities[index]) for index in sweep.classes]
         candidates = candidates_of(ranked, None if truth is None else self.names[truth])
         return Explained(candidates, maps, sweep.stopwatch.seconds)
 
@@ -115,7 +100,9 @@ class ClassExplainer:
         loaded, source = reopen(home.files, run.model, load_classifier), source_of(run.model)
         numbers = [str(index) for index in range(loaded.class_count)]
         names = source.classes or self.asked.names or numbers
-        self.classifier = Classifier(loaded.module, names, self.asked, source.multi_label)
+        output = output_for(loaded.module, loaded.preprocessing.apply(PROBE), source.multi_label)
+        # Only a published model is added without saying, and its library gives it a softmax.
+        self.classifier = Classifier(loaded.module, names, self.asked, bool(output.multi_label))
         self.preprocessing, self.find_class = loaded.preprocessing, class_finder(names)
 
     def __call__(self, page: Page, report: Callable[[float], None]) -> PageResult:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from sqlalchemy.orm import Session
 
-from annotator.classification.explaining import require_known_output
 from annotator.classification.labels import read_classes
 from annotator.classification.settings import ClassifierAdding, ClassifierSource
 from annotator.core.errors import UserError
@@ -21,6 +20,7 @@ from annotator.runs.tables import Model
 from assessment.language import gettext as _
 from xai_core.classification.layers import gradcam_layer, list_layers
 from xai_core.classification.loading import PROBE, load_classifier
+from xai_core.classification.network import bare_logits_error, output_for
 from xai_core.errors import XaiError
 from xai_core.loading.sources import LoadedModel
 from xai_core.models import model_hash
@@ -40,9 +40,9 @@ def add_classifier(session: Session, own: OwnModel, classes: list[str] | None = 
         )
     # A published model's library gives it a softmax unless it says otherwise.
     is_published = not (own.weights or ":" in own.source or Path(own.source).exists())
-    if own.multi_label is None and not is_published:
-        image = loaded.preprocessing.apply(PROBE)
-        require_known_output(loaded.module, image, "--single-label", "--multi-label")
+    output = output_for(loaded.module, loaded.preprocessing.apply(PROBE), own.multi_label)
+    if output.multi_label is None and not is_published:
+        raise bare_logits_error("--single-label", "--multi-label")
     source, digest, file = _keep(home_of(session).files, loaded, own.source, classes)
     source.multi_label = own.multi_label
     return _register(session, own.name, source, digest, file)

@@ -72,6 +72,8 @@ def curves(
 
 def _ranks(key: Key, values: ArrayLike, image: Tensor) -> Tensor | None:
     """Each pixel's place, from the map's highest value down. Ties go in row order."""
+    if isinstance(values, Tensor):
+        values = values.numpy(force=True)
     grid = torch.from_numpy(np.array(np.asarray(values), np.float64))
     if grid.dim() != 2 or not grid.numel() or not grid.isfinite().all():
         raise XaiError(

@@ -8,7 +8,7 @@ from PIL import Image
 from torch import nn
 
 from xai_core.classification import zoos
-from xai_core.classification.network import predict
+from xai_core.classification.network import output_for
 from xai_core.engine.inference import ModelError, as_batch, borrowed, own_logits
 from xai_core.errors import XaiError
 from xai_core.language import gettext as _
@@ -33,7 +33,7 @@ def load_classifier(
     unused = load_weights(module, weights) if weights else []
     module.eval().to(best_device(), torch.float32)
     try:
-        count = len(predict(module, preprocessing.apply(PROBE)))
+        count = output_for(module, preprocessing.apply(PROBE)).logits.shape[1]
     except ModelError as error:
         raise XaiError(
             _(

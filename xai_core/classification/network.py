@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -26,46 +27,61 @@ CPU_PIXELS = 2**19
 _PROBLEMS = {"single_label_classification": False, "multi_label_classification": True}
 
 
-def is_multi_label(model: nn.Module, image: Tensor) -> bool | None:
-    """Whether its classes do not compete. Several bare logits do not tell: then it is `None`."""
-    return _stated(model, *_checked_logits(model, image))
+def bare_logits_error(single: str, multi: str) -> XaiError:
+    """`single` and `multi` are the options by which people say what the model does not."""
+    return XaiError(
+        _(
+            "The model returns bare logits, which do not say how they become probabilities. "
+            "Add %(single)s if an image has one class (softmax, as with CrossEntropyLoss), or "
+            "%(multi)s if it may have several (sigmoid, as with BCEWithLogitsLoss).",
+            single=single,
+            multi=multi,
+        )
+    )
 
 
-def predict(model: nn.Module, image: Tensor, *, multi_label: bool | None = None) -> Tensor:
-    """Each class's probability for a `(C, H, W)` image, on the CPU.
+class Output(NamedTuple):
+    logits: Tensor
+    """`(images, classes)`, in float64."""
+    multi_label: bool | None
+    """Whether the classes do not compete; `None` if neither the model nor the caller says."""
 
-    They are a softmax, or with `multi_label` a sigmoid each. The default is what the model says.
-    """
-    return _probabilities(model, *_checked_logits(model, image), multi_label)[0].cpu()
-
-
-def _stated(model: nn.Module, logits: Tensor, squashings: Squashings) -> bool | None:
-    if logits.shape[1] == 1:
-        return False
-    if squashings.found_sigmoid is not None:
-        return squashings.found_sigmoid
-    return _PROBLEMS.get(getattr(getattr(model, "config", None), "problem_type", ""))
+    def probabilities(self) -> Tensor:
+        if self.multi_label is None:
+            raise bare_logits_error("multi_label=False", "multi_label=True")
+        return self.logits.sigmoid() if self.multi_label else self.logits.softmax(1)
 
 
-def _probabilities(
-    model: nn.Module, logits: Tensor, squashings: Squashings, multi_label: bool | None
-) -> Tensor:
-    """One logit is the log-odds of class 1."""
-    if logits.shape[1] == 1:
-        return torch.cat([torch.zeros_like(logits), logits], dim=1).double().softmax(1)
-    if multi_label is None:
-        multi_label = _stated(model, logits, squashings)
-    return logits.double().sigmoid() if multi_label else logits.double().softmax(1)
-
-
-def _checked_logits(model: nn.Module, image: Tensor) -> tuple[Tensor, Squashings]:
+def output_for(model: nn.Module, image: Tensor, multi_label: bool | None = None) -> Output:
+    """What the model gives for a `(C, H, W)` image, on the CPU."""
     batch, squashings = as_batch(model, image), Squashings()
     with borrowed(model):
         logits = in_fastest_layout(partial(own_logits, model, dims=2, squashings=squashings), batch)
     if not logits.isfinite().all():
         raise XaiError(_("The model's logits hold NaN or infinite values."))
     check_logits(model, batch, logits)
-    return logits, squashings
+    return _output(model, logits.cpu(), squashings, multi_label)
+
+
+def predict(model: nn.Module, image: Tensor, *, multi_label: bool | None = None) -> Tensor:
+    """Each class's probability for a `(C, H, W)` image, on the CPU.
+
+    They are a softmax, or with `multi_label` a sigmoid each. It is needed unless the model says.
+    """
+    return output_for(model, image, multi_label).probabilities()[0]
+
+
+def _output(
+    model: nn.Module, logits: Tensor, squashings: Squashings, multi_label: bool | None
+) -> Output:
+    """One logit is the log-odds of class 1."""
+    if logits.shape[1] == 1:
+        return Output(torch.cat([torch.zeros_like(logits), logits], dim=1).double(), False)
+    if multi_label is None:
+        multi_label = squashings.found_sigmoid
+    if multi_label is None:
+        multi_label = _PROBLEMS.get(getattr(getattr(model, "config", None), "problem_type", ""))
+    return Output(logits.double(), multi_label)
 
 
 class Network:
@@ -87,7 +103,7 @@ class Network:
         run = partial(own_logits, self._model, dims=2, squashings=squashings)
         with borrowed(self._model), self._folding:
             parts = [in_fastest_layout(run, chunk) for chunk in self._chunks(images)]
-        return _probabilities(self._model, torch.cat(parts), squashings, self._multi_label)
+        return _output(self._model, torch.cat(parts), squashings, self._multi_label).probabilities()
 
     def gradients(self, images: Iterable[Tensor], classes: Sequence[int]) -> Iterator[Tensor]:
         """For each image, the `(classes, C, H, W)` gradients of those logits."""

@@ -14,7 +14,7 @@ from xai_core.classification.catalogue import (
 )
 from xai_core.classification.gradients import integrated_gradients, smoothgrad
 from xai_core.classification.layers import gradcam_layer
-from xai_core.classification.network import CPU_PIXELS, Network, predict
+from xai_core.classification.network import CPU_PIXELS, Network, output_for
 from xai_core.classification.occlusion import occlusion
 from xai_core.engine.choices import class_index, known
 from xai_core.engine.controls import NoiseControl, randomised
@@ -36,8 +36,6 @@ class ClassSweep:
     The work is done on the model's device, and the model is unchanged whenever the caller has it.
     """
 
-    probabilities: Tensor
-    """Of every class, as `predict` gives them with `multi_label`."""
     classes: list[int]
     """Those that are explained."""
     stopwatch: Stopwatch
@@ -65,12 +63,13 @@ class ClassSweep:
             known("layer", [layer], filter(None, dict(model.named_modules())))
         self.stopwatch = Stopwatch()
         with self.stopwatch.timing("forward"):
-            self.probabilities = predict(model, image, multi_label=multi_label)
+            self._output = output_for(model, image, multi_label)
+        [logits] = self._output.logits
         if classes is None:
-            ranking = self.probabilities.argsort(descending=True, stable=True)
+            ranking = logits.argsort(descending=True, stable=True)
             classes = ranking[: max(top, 0)].tolist()
         asked = [*classes, truth] if truth is not None else classes
-        self.classes = list(dict.fromkeys(class_index(i, len(self.probabilities)) for i in asked))
+        self.classes = list(dict.fromkeys(class_index(i, len(logits)) for i in asked))
         if not self.classes:
             raise XaiError(_("Give at least one class to explain."))
 
@@ -79,6 +78,11 @@ class ClassSweep:
             with self.stopwatch.timing(method):
                 maps = [values.cpu() for values in self._maps(method)]
             yield from zip([(method, index) for index in self.classes], maps, strict=True)
+
+    @property
+    def probabilities(self) -> Tensor:
+        """Of every class, as `predict` gives them with `multi_label`."""
+        return self._output.probabilities()[0]
 
     @cached_property
     def layer(self) -> str:

@@ -24,7 +24,7 @@ def test_the_curves_are_the_probability_after_each_share_of_the_pixels():
             pixels[:, order[:count]] = end.reshape(3, -1)[:, order[:count]]
             yield model(torch.tensor(pixels).view(1, 3, 24, 32)).softmax(1)[0, 2].item()
 
-    [found] = curves(model, page(), {("any", 2): values}, steps=4).values()
+    [found] = curves(model, page(), {("any", 2): values}, steps=4, multi_label=False).values()
     deletion, insertion = list(curve(sharp, 0 * sharp)), list(curve(blurred, sharp))
     assert found.deletion == pytest.approx(deletion, abs=1e-10)
     assert found.insertion == pytest.approx(insertion, abs=1e-10)
@@ -37,7 +37,8 @@ def test_a_map_on_the_cause_beats_its_opposite_and_a_flat_one_has_no_curve():
     image, coarse = torch.zeros(3, 24, 32), torch.zeros(3, 4)
     image[0, 10:14, 10:14], image[1], coarse[1, 1] = 30, 8, 1
     maps = {("cause", 1): coarse, ("opposite", 1): -coarse, ("flat", 1): torch.ones(3, 4)}
-    cause, opposite, flat = curves(spotter(), image, maps).values()
+    maps["cause", 1] = coarse.clone().requires_grad_()  # As Captum returns it.
+    cause, opposite, flat = curves(spotter(), image, maps, multi_label=False).values()
     assert cause.areas()["deletion"] < 0.35 < 0.9 < opposite.areas()["deletion"]
     assert cause.areas()["insertion"] > 0.9 > 0.4 > opposite.areas()["insertion"]
     assert flat is None
@@ -45,4 +46,4 @@ def test_a_map_on_the_cause_beats_its_opposite_and_a_flat_one_has_no_curve():
 
 def test_a_map_with_nan_is_refused():
     with pytest.raises(XaiError, match="NaN"):
-        curves(plain(), page(), {("any", 0): np.full((2, 2), np.nan)})
+        curves(plain(), page(), {("any", 0): np.full((2, 2), np.nan)}, multi_label=False)

@@ -14,12 +14,15 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a G
 @pytest.mark.parametrize("build", [resnet, vit])
 def test_maps_and_curves(build):
     on_cpu, on_gpu = (
-        dict(explain(model, page(), methods=METHODS, settings=QUICK))
+        dict(explain(model, page(), methods=METHODS, settings=QUICK, multi_label=False))
         for model in (build(), build().cuda())
     )
     torch.testing.assert_close(on_gpu, on_cpu, rtol=1e-5, atol=1e-9)
-    first = dict([next(iter(on_cpu.items()))])
-    [[expected], [found]] = (curves(m, page(), first).values() for m in (build(), build().cuda()))
+    key, values = next(iter(on_cpu.items()))
+    expected, found = (
+        curves(build().to(device), page(), {key: values.to(device)}, multi_label=False)[key]
+        for device in ("cpu", "cuda")
+    )
     assert found.areas() == pytest.approx(expected.areas())
 
 

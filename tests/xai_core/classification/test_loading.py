@@ -115,7 +115,9 @@ def test_fine_tuned_weights_set_the_number_of_classes(tmp_path, source):
     assert (loaded.class_count, loaded.class_names) == (3, None)
     image = loaded.preprocessing.apply(PICTURES[0])
     expected = model(image[None]).softmax(1)[0].tolist()
-    assert predict(loaded.module, image).tolist() == pytest.approx(expected, abs=1e-5)
+    assert predict(loaded.module, image, multi_label=False).tolist() == pytest.approx(
+        expected, abs=1e-5
+    )
     if source.startswith("timm"):
         config = timm.data.resolve_model_data_config(model)
         assert_same_input(loaded, timm.data.create_transform(**config))

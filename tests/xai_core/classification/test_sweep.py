@@ -10,7 +10,7 @@ from torch import nn
 from benchmarks.classification_baseline import Captum
 from tests.xai_core.classification.networks import QUICK, plain, pooled, ready, resnet, vit
 from tests.xai_core.segmentation.networks import Apply, conv, page
-from xai_core.classification import METHODS, explain, gradcam_layer, list_layers, predict
+from xai_core.classification import METHODS, curves, explain, gradcam_layer, list_layers, predict
 from xai_core.classification.network import Network
 from xai_core.engine.controls import randomised
 from xai_core.engine.rise import random_masks
@@ -22,6 +22,7 @@ CLASSES = [3, 0]
 
 
 def maps(model, method, **options):
+    options |= {"multi_label": False}
     sweep = explain(model, page(), methods=[method], classes=CLASSES, settings=QUICK, **options)
     return torch.stack([values for _key, values in sweep])
 
@@ -165,6 +166,22 @@ def test_a_multi_label_checkpoint_has_a_sigmoid_for_each_class():
     torch.testing.assert_close(predict(model, page()), model(page()[None]).logits[0].sigmoid())
 
 
+def test_bare_logits_become_probabilities_only_as_the_caller_says():
+    model, sweep = plain(), explain(plain(), page(), methods=["gradcam"], top=1)
+    made = dict(sweep)
+    for ask in (
+        lambda: sweep.probabilities,
+        lambda: predict(model, page()),
+        lambda: curves(model, page(), made),
+        lambda: dict(explain(model, page(), methods=["rise"], settings=QUICK)),
+    ):
+        with pytest.raises(XaiError, match=r"bare logits.*multi_label=True"):
+            ask()
+    [logits] = model(page()[None])
+    torch.testing.assert_close(predict(model, page(), multi_label=True), logits.sigmoid())
+    torch.testing.assert_close(predict(model, page(), multi_label=False), logits.softmax(0))
+
+
 def test_one_logit_is_the_log_odds_of_class_one():
     model = plain(classes=1)
     assert float(predict(model, page())[1]) == pytest.approx(model(page()[None]).sigmoid().item())
@@ -190,7 +207,9 @@ def test_the_model_and_the_callers_random_numbers_are_left_alone():
     model = plain().train()
     before, state = model_hash(model), torch.get_rng_state()
     with torch.inference_mode():
-        found = dict(explain(model, page(), methods=METHODS, top=2, settings=QUICK))
+        found = dict(
+            explain(model, page(), methods=METHODS, top=2, settings=QUICK, multi_label=False)
+        )
     assert len(found) == 2 * len(METHODS)
     assert all(values.dim() == 2 and values.isfinite().all() for values in found.values())
     assert (model_hash(model), model.training) == (before, True)
