@@ -11,6 +11,7 @@ from assessment.language import gettext as _
 from assessment.records import RatingStudy, Scale
 from assessment.statistics.inference.groupings import (
     Ints,
+    count_of,
     last_rows,
     numbered,
     order_by,
@@ -64,7 +65,7 @@ def _progress(every: Judgments) -> Judgments:
     kept = [name for name in trials.factors if factor_of(name).is_of_raters]
     return Judgments.blank(len(trials)).with_columns(
         **{name: trials[name] for name in ("rater", "role", *kept)},
-        item=map(str, range(len(trials))),
+        item=Column.serial("", np.arange(len(trials)) + 1),
         question=_WITHHELD.key,
         value=Column(["", "failed", "passed", "withheld"], said),
         expected="passed",
@@ -107,6 +108,8 @@ def _renumbered(every: Judgments) -> Judgments:
 
 def _by_content(group: Ints, member: Ints) -> Ints:
     """Each group's rank, by its members in order. Groups with the same members share one."""
+    if count_of(group) == len(group):
+        return numbered(parents(group, member))
     # Big-endian bytes compare as the numbers do.
     ordered = member[order_by(group, member)].astype(">u4").tobytes()
     ends = (4 * np.bincount(group).cumsum()).tolist()
@@ -117,8 +120,7 @@ def _by_content(group: Ints, member: Ints) -> Ints:
 
 def _counted_off(name: str, place: Ints) -> Column:
     """`page-1`, `page-2` and so on, for each run of rows that share a place."""
-    run = (np.diff(place, prepend=-1) != 0).cumsum()
-    return Column.of([f"{name}-{number + 1}" for number in range(run.max(initial=0))])[run - 1]
+    return Column.serial(f"{name}-", (np.diff(place, prepend=-1) != 0).cumsum())
 
 
 def _of_checks(role: str, expected: str) -> str:

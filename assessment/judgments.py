@@ -20,6 +20,7 @@ from assessment.statistics.inference.groupings import (
     last_rows,
     members,
     numbered,
+    order_by,
 )
 from assessment.statistics.intervals import Floats, Ints, Mask
 
@@ -36,6 +37,21 @@ def _unknown(size: int) -> Floats:
     return np.broadcast_to(_NAN, size)
 
 
+class _Serials(Sequence[str]):
+    """Names that end in a number. A million take seconds to write, and a report reads none."""
+
+    def __init__(self, prefix: str, numbers: Numbers) -> None:
+        self._prefix, self._numbers = prefix, numbers
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return _Serials(self._prefix, self._numbers[place])
+        return f"{self._prefix}{self._numbers[place]}"
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+
 class Column:
     """Text for each row: sorted `names`, not all of which need occur, and each row's place."""
 
@@ -50,6 +66,16 @@ class Column:
     @classmethod
     def same(cls, cell: str, size: int) -> "Column":
         return cls([cell], np.zeros(size, dtype=np.uint8))
+
+    @classmethod
+    def serial(cls, prefix: str, numbers: Ints) -> "Column":
+        """`prefix` and then each row's number, from 1."""
+        every = np.arange(1, numbers.max(initial=0) + 1)
+        digits = np.searchsorted(10 ** np.arange(10), every, side="right")
+        # Padded with zeros on the right, numbers sort as their texts do.
+        order = order_by(every * 10 ** (digits.max(initial=0) - digits))
+        names = _Serials(prefix, every[order].astype(np.int32))
+        return cls(names, last_rows(order)[numbers - 1])
 
     @classmethod
     def derived(cls, make: Callable[..., str], *columns: "Column") -> "Column":
@@ -110,6 +136,11 @@ class Column:
     def present(self) -> list[str]:
         """The names that occur."""
         return list(map(self.names.__getitem__, self._occurring.data))
+
+    def count_known(self) -> int:
+        """How many texts occur, apart from the empty one."""
+        is_empty = len(self._occurring) > 0 and not self.names[self._occurring[0]]
+        return len(self._occurring) - is_empty
 
     def levels(self) -> tuple[list[str], Ints]:
         """The names that occur, with R2 before R10 and a baseline last, and each row's place."""
@@ -237,13 +268,13 @@ class Judgments:
     def factors(self) -> list[str]:
         """Those that any row has, the usual ones first."""
         names = dict.fromkeys(name for name in [*FACTORS, *self.text] if name not in FIXED)
-        return [name for name in names if any(self[name].present)]
+        return [name for name in names if self[name].count_known()]
 
     @property
     def clusters(self) -> Ints:
         """What counts as independent: a row's document, or else its page, or else its item."""
         cluster = self["item"].codes
-        for column in (self[name] for name in ("page", "document") if any(self[name].present)):
+        for column in (self[name] for name in ("page", "document") if self[name].count_known()):
             own = cluster.max(initial=0) + 1 + column.codes
             cluster = np.where(column.equals(""), cluster, own)
         return numbered(cluster)

@@ -66,7 +66,7 @@ def rating_notices(study: RatingStudy) -> list[str]:
 def rating_people(study: RatingStudy) -> list[str]:
     """Who rated what, and who and what was left out."""
     main, skipped = study.main, study.judgments.where(study.judgments.skipped)
-    pages, documents = (len(set(main[key].present) - {""}) for key in ("page", "document"))
+    pages, documents = (main[key].count_known() for key in ("page", "document"))
     skips = skipped.having(role="main").count("item", "rater")
     if study.asked_for("withheld"):
         return _exclusions(study)

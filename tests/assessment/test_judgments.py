@@ -72,3 +72,12 @@ def test_an_adjusted_comparison_of_an_export_keeps_its_documents():
         for study in (with_columns(base, document=documents), with_columns(base, page=documents))
     )
     assert first["contrasts"][0]["ci"] == pytest.approx(second["contrasts"][0]["ci"])
+
+
+@pytest.mark.parametrize("size", [0, 1, 10, 1200])
+def test_serial_names_are_those_that_would_be_written_out(size):
+    numbers = np.random.default_rng(0).permutation(np.tile(np.arange(size) + 1, 2))
+    texts, column = [f"item-{number}" for number in numbers], Column.serial("item-", numbers)
+    assert (list(column), list(column.names)) == (texts, sorted(set(texts)))
+    assert column.equals("item-10").tolist() == [text == "item-10" for text in texts]
+    assert (column.count_known(), Column.of([*texts, ""]).count_known()) == (size, size)

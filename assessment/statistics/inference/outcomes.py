@@ -23,7 +23,7 @@ def ends_of(question: Scale) -> Bounds | None:
 
 
 def _is_varied(column: Column) -> bool:
-    return 1 < len(set(column.present) - {""}) <= MAX_LEVELS
+    return 1 < column.count_known() <= MAX_LEVELS
 
 
 @dataclass(frozen=True)
