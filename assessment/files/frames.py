@@ -1,7 +1,8 @@
-"""The cells of a pandas DataFrame: those of its CSV file, which is never written."""
+"""The cells of a pandas DataFrame, as its CSV file would have them, but with lists as JSON."""
 
 import csv
 import io
+import json
 import sys
 from collections.abc import Iterator
 from itertools import chain
@@ -12,6 +13,8 @@ import pandas as pd
 
 from assessment.files.cells import Grid, Numbers
 from assessment.files.limits import check_cells
+
+_LISTS = (list, set, frozenset, np.ndarray)
 
 
 def read_frame(source: pd.DataFrame, *, name: str) -> Grid:
@@ -41,10 +44,26 @@ def _columns(frame: pd.DataFrame, has_index: bool) -> Iterator[Any]:
 
 
 def _coded(column: Any) -> tuple[Numbers, list[str]]:
-    if column.dtype == object:
-        # Lists cannot be hashed, and True would pass for 1.
-        column = column.map(str, na_action="ignore")
+    dtype = column.dtype
     # pandas' wrapper around plain numbers would cost a second for each 10,000 columns.
-    is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf"
-    codes, distinct = pd.factorize(column.to_numpy() if is_plain else column.array)
-    return codes, distinct.astype(str).tolist()
+    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+        codes, numbers = pd.factorize(column.to_numpy())
+        return codes, numbers.astype(str).tolist()
+    if dtype.kind in "OS" and not isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
+        # Lists cannot be hashed, and True would pass for 1.
+        column = column.astype(object).map(_spelled, na_action="ignore")
+    codes, distinct = pd.factorize(column)
+    return codes, list(map(str, distinct.astype(str).tolist()))
+
+
+def _spelled(value: object) -> str:
+    """Lists, sets and arrays as JSON, whose members cannot run together as NumPy's do in print."""
+    if isinstance(value, _LISTS):
+        return json.dumps(value, ensure_ascii=False, skipkeys=True, default=_for_json)
+    return str(value)
+
+
+def _for_json(value: object) -> object:
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    return list(value) if isinstance(value, _LISTS) else str(value)

@@ -14,6 +14,7 @@ _MAY_LIST = re.compile(r"[\[{;|]|\D,|,\D|,.*,")
 _SEPARATOR = re.compile(r"[,;|]|(?<=['\d]) (?=['\d])")
 # Unlike a label such as [laughter].
 _WRITTEN_LIST = re.compile(r"""\[\s*(["'].*|[\d.\s]+)\]""")
+_WRITTEN_TUPLE = re.compile(r"""^\((["'].*|[\d,. -]*)\)$""")
 # As JSON or Python writes an object, or a list within a list.
 _NESTED = re.compile(r"""\[\s*[\[{]|\{\s*["'][^:]*:""")
 
@@ -22,7 +23,8 @@ def with_sets(table: Table, columns: Sequence[int], *, are_sets: bool) -> Table:
     """The table with one spelling for each set. A list of one label is that label."""
     cells = table.rows.distinct(columns)
     listing = cells if are_sets else filter(_MAY_LIST.search, cells)
-    lists = {cell: _members(cell) for cell in listing if not is_missing(cell)}
+    read = _members_of_set if are_sets else _members
+    lists = {cell: read(cell) for cell in listing if not is_missing(cell)}
     spelling: dict[str, str] = {}
     labels = {
         cell: " + ".join(natural_order(spelling.setdefault(plain(m), m) for m in members)) or "∅"
@@ -67,6 +69,11 @@ def _members(cell: str) -> list[str]:
         return [str(member) for member in json.loads(cell)]
     except (ValueError, RecursionError):
         return [member for part in _SEPARATOR.split(cell[1:-1]) if (member := part.strip(" '\""))]
+
+
+def _members_of_set(cell: str) -> list[str]:
+    """A tuple is a list too, once the cells are known to be sets."""
+    return _members(_WRITTEN_TUPLE.sub(r"[\1]", cell))
 
 
 def _several(lists: dict[str, list[str]]) -> str | None:
