@@ -22,6 +22,8 @@ Numbers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 #: The lines in the file of some rows, and those rows.
 Batch = tuple[Iterable[int], Sequence[Sequence[str]]]
+#: The first and last line of a cell that is merged over several, and its column.
+Merge = tuple[int, int, int]
 
 #: So few rows at a time never wake the garbage collector.
 BATCH = 512
@@ -35,8 +37,10 @@ _MAY_BE_UNTIDY = re.compile(r"[^!-&(-~]")
 def as_text(value: object) -> str:
     """The cell for a value of JSON or of a workbook."""
     if isinstance(value, float):
+        if abs(value) >= 2**53:
+            return f"{value:.16e}"  # Its last digits are lost, so it must not pass for an id.
         # Fifteen digits, as Excel shows them: 0.6, not 0.6000000000000001. An id keeps them all.
-        return f"{value:.0f}" if 1e15 <= abs(value) < 1e21 else f"{value:.15g}"
+        return f"{value:.0f}" if abs(value) >= 1e15 else f"{value:.15g}"
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, list | dict):
@@ -214,6 +218,15 @@ class Grid:
         same = np.asarray((self.widths == len(own)) & (self.codes[self.starts] == own[0]))
         same[same.copy()] = (self.where(same).padded(len(own)).codes == own).all(axis=1)
         return same
+
+    def filled_down(self, merges: Sequence[Merge]) -> "Grid":
+        """Each merged cell that starts in one of these rows, in all the rows that it covers."""
+        codes = self.codes.copy() if merges else self.codes
+        for first, last, column in merges:
+            start, end = self.lines.searchsorted([first, last + 1])
+            if start < end and self.lines[start] == first:
+                codes[self.starts[start:end] + column] = codes[self.starts[start] + column]
+        return replace(self, codes=codes)
 
     def padded(self, width: int) -> Cells:
         """Short rows get empty cells, and long ones are cut."""

@@ -6,6 +6,7 @@ Each reader is imported when it is needed: the web process starts without NumPy.
 import csv
 import io
 import re
+from collections.abc import Sequence
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -17,7 +18,7 @@ from assessment.language import gettext as _
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from assessment.files.cells import Grid
+    from assessment.files.cells import Grid, Merge
 
 Content: TypeAlias = "bytes | DataFrame"
 # In order of preference: commas also occur inside the cells of the others, as decimal marks.
@@ -36,6 +37,7 @@ class FileRows(NamedTuple):
     encoding: str | None = None
     #: A sentence that names the encoding, or the sheet.
     notes: tuple[str, ...] = ()
+    merges: Sequence["Merge"] = ()
 
 
 def read_grid(data: bytes, *, name: str, encoding: str | None = None) -> list[Row]:
@@ -60,8 +62,9 @@ def _every_row(data: Content, name: str, encoding: str | None, sheet: str | None
     if data.startswith(b"PK\x03\x04"):
         from assessment.files.workbooks import read_workbook
 
-        grid, sheet = read_workbook(data, name=name, sheet=sheet)
-        return FileRows(grid, notes=(_("The workbook's sheet is “%(sheet)s”.", sheet=sheet),))
+        grid, merges, sheet = read_workbook(data, name=name, sheet=sheet)
+        note = _("The workbook's sheet is “%(sheet)s”.", sheet=sheet)
+        return FileRows(grid, notes=(note,), merges=merges)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise AssessmentError(
             _("%(name)s is an old or password-protected workbook. Save it as XLSX.", name=name)

@@ -43,6 +43,16 @@ def _coded(sheet: CalamineSheet) -> tuple[list[Any], "array[int]", int]:
     return values, array("i", map(place, plain)), sheet.width
 
 
+def _merges(sheet: CalamineSheet) -> list[tuple[int, int, int]]:
+    """For each cell that is merged downwards: its first and last line, and its place in a row."""
+    margin = sheet.start[1] if sheet.start else 0
+    return [
+        (top + 1, bottom + 1, left - margin)
+        for (top, left), (bottom, _right) in sheet.merged_cell_ranges
+        if top < bottom and 0 <= left - margin < sheet.width
+    ]
+
+
 def _limit_memory() -> None:
     if sys.platform != "win32":
         import resource
@@ -56,16 +66,16 @@ def main() -> None:
     """Gives all the sheets' names, and the one that is asked for or else the visible ones."""
     _limit_memory()
     data, asked, most_cells = pickle.load(sys.stdin.buffer)
-    book, sheets = CalamineWorkbook.from_filelike(io.BytesIO(data)), {}
+    book, sheets, merges = CalamineWorkbook.from_filelike(io.BytesIO(data)), {}, {}
     for each in book.sheets_metadata:
         is_wanted = each.name == asked if asked else each.visible == SheetVisibleEnum.Visible
         if is_wanted and each.typ == SheetTypeEnum.WorkSheet:
-            sheet = book.get_sheet_by_name(each.name, load_merged_cells=False)
+            sheet = book.get_sheet_by_name(each.name, load_merged_cells=True)
             most_cells -= (sheet.total_height + 1) * sheet.width
             if most_cells < 0:
                 raise MemoryError
-            sheets[each.name] = _coded(sheet)
-    pickle.dump((book.sheet_names, sheets), sys.stdout.buffer)
+            sheets[each.name], merges[each.name] = _coded(sheet), _merges(sheet)
+    pickle.dump((book.sheet_names, sheets, merges), sys.stdout.buffer)
 
 
 if __name__ == "__main__":

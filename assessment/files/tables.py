@@ -80,8 +80,8 @@ def to_number(cell: str) -> float | None:
     if not _NUMBER.fullmatch(digits):
         return None
     number = float(digits.replace(",", ".")) / (100 if text.endswith("%") else 1)
-    # Beyond these magnitudes, squared errors overflow or vanish.
-    return round(number, 30) if abs(number) < 1e30 else None
+    # Beyond these magnitudes, squared errors overflow or vanish. Adding zero makes -0 into 0.
+    return round(number, 30) + 0.0 if abs(number) < 1e30 else None
 
 
 def quoted(names: Sequence[str], most: int = _LISTED) -> str:
@@ -216,7 +216,7 @@ def read_table(
     if grid := grid.where(slice(start, None)):
         is_note = grid.starting_with("# ") & (grid.filled() == 1)
         # Files that were joined end to end repeat their header.
-        grid = grid.where(~grid.equalling(0) & ~is_note)
+        grid = grid.where(~grid.equalling(0) & ~is_note).filled_down(file.merges)
     if not grid:
         raise AssessmentError(_("%(name)s has no rows below its header.", name=name))
     notes = list(file.notes)

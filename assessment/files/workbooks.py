@@ -12,13 +12,13 @@ import numpy as np
 
 from assessment.errors import AssessmentError
 from assessment.files import limits, sheet_process
-from assessment.files.cells import Grid, as_text
+from assessment.files.cells import Grid, Merge, as_text
 from assessment.language import gettext as _
 
 
-def read_workbook(data: bytes, *, name: str, sheet: str | None) -> tuple[Grid, str]:
-    """With the sheet's title."""
-    titles, coded = _read_apart(data, name, sheet)
+def read_workbook(data: bytes, *, name: str, sheet: str | None) -> tuple[Grid, list[Merge], str]:
+    """With the sheet's merged cells and its title."""
+    titles, coded, merges = _read_apart(data, name, sheet)
     grids = {title: _grid(*each) for title, each in coded.items()}
     # A cover sheet or a page of notes has no second column, so it is no rival for the table.
     tables = [title for title, grid in grids.items() if (grid.filled() > 1).sum() > 1]
@@ -32,7 +32,7 @@ def read_workbook(data: bytes, *, name: str, sheet: str | None) -> tuple[Grid, s
             "sheet",
         )
     title = tables[0] if tables else max(grids, key=lambda title: grids[title].filled().sum())
-    return grids[title], title
+    return grids[title], merges[title], title
 
 
 def _read_apart(data: bytes, name: str, sheet: str | None) -> Any:
@@ -42,11 +42,13 @@ def _read_apart(data: bytes, name: str, sheet: str | None) -> Any:
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
         raise _unreadable(name) from None
     limits.check_size(unpacked, limits.MAX_UNPACKED, name)
+    # Python itself passes over what is not text, such as a Path that a notebook has appended.
+    folders = [folder for folder in sys.path if folder and isinstance(folder, str)]
     done = subprocess.run(
         [sys.executable, "-P", sheet_process.__file__],
         input=pickle.dumps((data, sheet, limits.MAX_CELLS)),
         capture_output=True,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(folders)},
     )
     if done.returncode == sheet_process.UNREADABLE:
         raise _unreadable(name)

@@ -1,17 +1,38 @@
 """Refuses a table whose rows may be about other items or questions than its columns say."""
 
+import re
+from collections.abc import Sequence
+
 import numpy as np
 
 from assessment.errors import Advice, AssessmentError
 from assessment.factors import OF_EXPLANATIONS
 from assessment.files.ratings.column_roles import TableLayout
-from assessment.files.ratings.table_columns import count_rows, recurs
+from assessment.files.ratings.table_columns import cells_under, count_rows, recurs
 from assessment.files.ratings.table_options import joined
 from assessment.files.tables import Table
 from assessment.judgments import Judgments
 from assessment.language import gettext as _
 from assessment.statistics.inference.groupings import first_rows
 from assessment.statistics.intervals import Floats, Ints
+
+# A number of twelve digits or more, as Excel or a float leaves it: 1.23457E+18.
+_ROUNDED = re.compile(r"\d[.,]\d{4,}[eE]\+(1[1-9]|[2-9]\d)")
+
+
+def check_names(table: Table, item: Sequence[int], rater: int | None) -> None:
+    """Long ids that have lost their last digits would make one item, or one rater, of several."""
+    for column in item if rater is None else [*item, rater]:
+        cells = cells_under(table, column)
+        rounded = {name for name in cells.names if "+" in name and _ROUNDED.fullmatch(name)}
+        if rounded and len(rows := np.flatnonzero(cells.among(rounded))) > len(rounded):
+            cause = _(
+                "the ids under “%(column)s”, such as %(cell)s, are rounded numbers, so different "
+                "ones may have become the same. Take them from their source again, as text.",
+                column=table.header[column],
+                cell=table.rows[rows[0]][column],
+            )
+            raise table.error(cause, row=rows[0])
 
 
 def check_items(table: Table, judgments: Judgments) -> None:

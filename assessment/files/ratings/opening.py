@@ -14,6 +14,7 @@ from assessment.files.ratings.column_roles import (
     find_layout,
     stated_kind,
 )
+from assessment.files.ratings.item_doubts import check_names
 from assessment.files.ratings.label_sets import with_sets
 from assessment.files.ratings.layout_doubts import check_layout
 from assessment.files.ratings.table_columns import cells_under
@@ -53,6 +54,7 @@ def settled(opened: Opened) -> Opened:
     if not is_declared and (layout.kind != "long" or len(layout.values) == 1):
         table = with_sets(table, layout.values, are_sets=options.sets)
     check_layout(table, layout, options)
+    check_names(table, layout.item, layout.rater)
     return Opened(table, options, layout)
 
 

@@ -13,7 +13,7 @@ from assessment.files.ratings.column_roles import (
     RATER,
     TableLayout,
 )
-from assessment.files.ratings.item_doubts import which_question
+from assessment.files.ratings.item_doubts import check_names, which_question
 from assessment.files.ratings.opening import Opened, one_question, settled
 from assessment.files.ratings.rating_tables import read_study
 from assessment.files.ratings.reading import Reading
@@ -56,6 +56,7 @@ def read_pairs(opened: Opened, columns: PairColumns) -> PairTable:
     rater = table.index(options.rater) if options.rater else table.find(*RATER, among=free)
     found = table.find(*DESCRIPTIONS["page"], *ITEM, among=free - {rater})
     item = table.matching(options.item) or ([] if found is None else [found])
+    check_names(table, item, rater)
     free -= {rater, *item}
     about = {key: i for key in ABOUT_ROWS if (i := table.find(key, among=free)) is not None}
     if options.questions:

@@ -2,20 +2,23 @@
 
 import io
 import json
+import sys
 from datetime import datetime
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from assessment import analyse_ratings
+from assessment import analyse_ratings, compare_pairs
+from assessment.analysis import Upload
 from assessment.errors import AssessmentError
 from assessment.files import json_tables, limits
 from assessment.files.grids import read_file, read_grid
-from assessment.files.tables import read_table
+from assessment.files.tables import is_missing, read_table
 
 
 def saved(**cells):
@@ -38,6 +41,50 @@ def test_a_workbook_keeps_its_lines_errors_truths_dates_and_ids():
         (3, ["1", "True", "#REF!", "0.6"]),
         (5, ["2026-05-01", "2026-05-01 09:00:00", "1234567890123456", "a b"]),
     ]
+
+
+def test_a_merged_cell_counts_in_each_row_below_the_header():
+    cells = pd.MultiIndex.from_product([["p", "q"], ["a", "b"]], names=["page", "item"])
+    frame = pd.DataFrame({"Ann": [1, 2, 3, 4], "Bo": [1, None, None, 4]}, index=cells, dtype=object)
+    with pd.ExcelWriter(out := io.BytesIO(), engine="openpyxl") as writer:
+        frame.to_excel(writer, startrow=2, startcol=1)
+        for merged in "B1:E1", "E3:E4", "A4:A5", "H4:H5":
+            writer.book.active.merge_cells(merged)
+    assert list(read_table(out.getvalue()).rows) == [
+        ["p", "a", "1", ""],
+        ["p", "b", "2", ""],
+        ["q", "a", "3", ""],
+        ["q", "b", "4", "4"],
+    ]
+
+
+def test_a_workbook_is_read_with_a_path_object_among_the_import_folders(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])
+    assert read_grid(saved(A1="a"), name="t") == [(1, ["a"])]
+
+
+@pytest.mark.parametrize("column", ["item", "rater"])
+def test_ids_that_rounding_may_have_merged_are_refused(column):
+    exact = pd.DataFrame({"item": [0, 0, 1, 1, 2, 2], "rater": range(6), "value": [*"aabbcc"]})
+    exact[column] += 1234567890123456789
+    assert analyse_ratings(exact).figures["alpha"] == 1
+    rounded = exact.astype({column: float})
+    exact.to_excel(book := io.BytesIO(), index=False)
+    from_excel = rounded.to_csv(index=False, float_format="%.5E").encode()
+    for source in rounded, Upload("t", book.getvalue()), Upload("t", from_excel):
+        with pytest.raises(AssessmentError, match=f"line 2: the ids under “{column}”.* rounded"):
+            analyse_ratings(source)
+
+
+def test_rounded_ids_are_refused_in_a_table_of_pairs():
+    pairs = pd.DataFrame({"left": "a", "right": "b", "choice": ["a", "b"], "rater": 2.0**60})
+    with pytest.raises(AssessmentError, match="the ids under “rater”"):
+        compare_pairs(pairs)
+
+
+def test_rounded_ids_that_all_differ_name_their_items():
+    wide = b"item,rater 1,rater 2\n1.23457E+18,a,a\n1.23458E+18,b,b\n"
+    assert analyse_ratings(Upload("t", wide)).figures["alpha"] == 1
 
 
 @pytest.mark.parametrize(
@@ -94,7 +141,7 @@ MIXED = pd.DataFrame(
         "single": np.array([0.6, 1, np.nan, 0], dtype=np.float32),
         "masked": pd.array([1, None, 3, 1], dtype="Int64"),
         "truth": [True, False, True, True],
-        "objects": [1, True, ["a", "b"], None],
+        "objects": [1, True, [1, 2], None],
         "kind": pd.Categorical(["x", None, "y", "x"], categories=["z", "y", "x"]),
         "day": pd.to_datetime(["2026-05-01", None, "2026-05-02", "2026-05-01"]),
         7: pd.array(["p", "q", None, "p"], dtype="string"),
@@ -119,6 +166,29 @@ def test_a_frame_has_the_cells_of_its_csv_file(frame, index):
     expected = read_grid(frame.to_csv(index=index).encode(), name="t")
     found = read_file(frame, name="t", encoding=None, sheet=None).rows
     assert list(found) == [row.cells for row in expected]
+
+
+@pytest.mark.parametrize("kind", [list, tuple, set, frozenset, np.array])
+def test_a_frame_may_hold_its_sets_in_any_collection(kind):
+    own = [["a", "it's"], ["c"], [], ["a", "c"]]
+    cells = {"Ann": list(map(kind, own)), "Bo": [kind(labels[::-1]) for labels in own]}
+    figures = analyse_ratings(pd.DataFrame(cells), raters="*", sets=True).figures
+    assert figures["alpha"] == 1
+    assert "“a + c”, “a + it's”, “c”, “∅”" in figures["read_as"]
+
+
+def test_a_frame_of_arrow_columns_is_read():
+    columns = {"list": [["a", "b"], None], "image": [{"n": 1}, None], "bytes": [b"\xff", None]}
+    frame = pa.table(columns | {"score": [np.nan, 0.5]}).to_pandas(types_mapper=pd.ArrowDtype)
+    first, second = read_table(frame).rows
+    assert first[:3] == ['["a", "b"]', "{'n': 1}", r"b'\xff'"]
+    assert is_missing(first[3])
+    assert second == ["", "", "", "0.5"]
+
+
+def test_a_rounded_negative_zero_is_zero():
+    frame = pd.DataFrame({"Ann": [-0.2, 1, -1, 2], "Bo": [0.2, 1, -1, 2]}).round()
+    assert "“-1”, “0”, “1”, “2”" in analyse_ratings(frame, raters="*").figures["read_as"]
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame(), pd.DataFrame(index=[1, 2]), MIXED.iloc[:0]])
