@@ -52,6 +52,8 @@ def perform(work: Work) -> None:
     """The job that fetches a published classifier."""
     params = work.job.params.read(ClassifierAdding)
     source, digest, file = _keep(work.home.files, load_classifier(params.source), params.source)
+    if params.multi_label:  # Otherwise the model may say so itself.
+        source.multi_label = True
     with work.finish(StoredWeights(file=file)) as session:
         _register(session, params.name, source, digest, file)
 

@@ -18,6 +18,7 @@ class ClassifierSource(OwnSource):
 class ClassifierAdding(JobParams):
     name: str
     source: str
+    multi_label: bool = False
 
 
 class Explaining(Settings, MethodSettings):

@@ -17,9 +17,10 @@ from assessment.language import gettext as _
 from xai_core.classification.catalogue import METHODS
 
 
-def start_adding(session: Session, source: str, *, name: str | None) -> Job:
+def start_adding(session: Session, source: str, *, name: str | None, multi_label: bool) -> Job:
     name = free_name(session, Model, name, source.rpartition("/")[2])
-    title, params = _("Adding %(name)s", name=name), ClassifierAdding(name=name, source=source)
+    params = ClassifierAdding(name=name, source=source, multi_label=multi_label)
+    title = _("Adding %(name)s", name=name)
     return start_job(session, "classifier_adding", title=title, params=params)
 
 

@@ -138,7 +138,8 @@ def add(
 
     \b
     blindmark model add resnet microsoft/resnet-50
-    blindmark model add mine net.py:build --weights best.pt --classes classes.csv
+    blindmark model add mine net.py:build --weights best.pt --single-label
+    blindmark model add unet net.py:unet --weights best.pt --classes classes.csv
     """
     from xai_core.loading.preprocessing import Preprocessing
 

@@ -24,7 +24,8 @@ def add_model() -> ResponseReturnValue:
     from annotator.classification.starting import start_adding
 
     def start(name: str | None) -> Job:
-        return start_adding(db(), hub_name(request.form.get("source", "").strip()), name=name)
+        source = hub_name(request.form.get("source", "").strip())
+        return start_adding(db(), source, name=name, multi_label="multi_label" in request.form)
 
     return starting_form("classification/add.html", start)
 

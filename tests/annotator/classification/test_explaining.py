@@ -202,9 +202,13 @@ def test_the_form_adds_a_published_model_and_nothing_else(
     for source in (checkpoint(tmp_path / "some/birds"), "net.py:build"):
         assert "as owner/model" in client.post("/classification/add", data={"source": source}).text
     assert client.post("/classification/add", data={"source": "some/birds"}).status_code == 302
+    ticked = {"source": "some/birds", "name": "tags", "multi_label": "on"}
+    assert client.post("/classification/add", data=ticked).status_code == 302
     monkeypatch.chdir(tmp_path)  # The worker finds the name here, in place of the hub.
     finish_jobs()
     assert source_of(find_model(session, "birds")).class_count == 3
+    stated = [source_of(find_model(session, name)).multi_label for name in ("birds", "tags")]
+    assert stated == [None, True]
 
 
 def test_deletion_is_no_score_to_hold_against_a_rating():
