@@ -62,9 +62,12 @@ def worded_for_its_arms(design: RatingDesign) -> RatingDesign:
         given = Wording(translate_preset(task.title), translate_preset(task.instructions))
     for usual, silent in WORDINGS:
         unfit, fit = (usual, silent) if design.has_unexplained_arm else (silent, usual)
-        if given.instructions == unfit.instructions:
-            title = fit.title if given.title == unfit.title else task.title
-            task = task.model_copy(update={"title": title, "instructions": fit.instructions})
+        is_preset = given.instructions == unfit.instructions
+        if is_preset:
+            task = task.model_copy(update={"instructions": fit.instructions})
+        # The presets share their silent title, so only the instructions can say whose it was.
+        if given.title == unfit.title and (is_preset or design.has_unexplained_arm):
+            task = task.model_copy(update={"title": fit.title})
     return design.model_copy(update={"protocol": task})
 
 
