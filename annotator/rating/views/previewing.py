@@ -82,7 +82,10 @@ def preview_image(study: Study, arm: int, token: str, place: int, part: str) -> 
 @blueprint.get(f"{_BASE}/practice")
 @owner_only("rating")
 def practice(study: Study) -> str:
-    """Each practice item beside everyone's answers, to talk over before the real ones."""
+    """Each practice item beside everyone's answers, to talk over before the real ones.
+
+    All raters may see this page, so it holds only what all arms have in common.
+    """
     query = select(Trial.id, Trial.group, Trial.follows).filter_by(
         study_id=study.id, role="practice"
     )
@@ -93,13 +96,20 @@ def practice(study: Study) -> str:
     for rater in progress_of(db(), study):
         for each in judged[rater.participant.id]:
             given[steps[each.item_id]].append((rater.participant.shown_pseudonym, each.answers))
-    sample = db().get(FrozenSample, study.id)
+    design, sample = design_of(study), db().get(FrozenSample, study.id)
     previewed = zip(_sent(study), _previewed(study, 0), strict=True) if sample else ()
+    items = [(sent, given[steps[each.turn.id]]) for sent, each in previewed if sent["practice"]]
+    if design.arms != "none":
+        items = [(_unexplained(sent), answers) for sent, answers in items]
     return render_template(
         "rating/practice.html",
         study=study,
-        design=design_of(study),
+        design=design,
         sample=sample,
         address=_address(study, 0),
-        items=[(sent, given[steps[each.turn.id]]) for sent, each in previewed if sent["practice"]],
+        items=items,
     )
+
+
+def _unexplained(sent: dict[str, Any]) -> dict[str, Any]:
+    return sent | {"slots": [slot | {"explained": False} for slot in sent["slots"]]}

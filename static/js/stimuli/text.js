@@ -3,7 +3,9 @@
 const SVG = "http://www.w3.org/2000/svg";
 
 /** @type {import("../rating/types.js").StimulusWidget} */
-export default async function text({ width, height, marks: { pieces, shades, colors } }) {
+export default async function text({ width, height, explained, marks }) {
+  const { pieces, shades, colors } = marks;
+
   /** @type {(name: string, content: (Element | string)[]) => SVGElement} */
   function layer(name, content) {
     const drawing = document.createElementNS(SVG, "svg");
@@ -31,7 +33,7 @@ export default async function text({ width, height, marks: { pieces, shades, col
     return layer(name, content);
   }
 
-  const signs = shades ? [written("negative", -1), written("positive", 1)] : [];
+  const signs = explained ? [written("negative", -1), written("positive", 1)] : [];
   // The viewport is one image to a screen reader, which is told the text beside it.
   const notes = Object.assign(document.createElement("p"), {
     className: "visually-hidden",

@@ -5,7 +5,8 @@
 const SVG = "http://www.w3.org/2000/svg";
 
 /** @type {import("../rating/types.js").StimulusWidget} */
-export default async function words({ width, height, marks: { span = [], words = [] } }, picture) {
+export default async function words({ width, height, explained, marks: given }, picture) {
+  const [span = [], words = []] = [given.span, explained ? given.words : []];
   const notes = Object.assign(document.createElement("ol"), { className: "ranked" });
   for (const { text } of words) {
     notes.append(Object.assign(document.createElement("li"), { textContent: text }));

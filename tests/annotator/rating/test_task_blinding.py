@@ -114,6 +114,14 @@ def test_a_rating_tells_only_the_explained_arm_of_explanations(session, join, pr
     assert "relied" in seen["explanation"]
 
 
+def test_the_practice_discussion_asks_no_arm_of_explanations_even_unblinded(session, client):
+    design = {"arms": "condition", "protocol": "rubric", "items": 2, "practice": 1, "decoys": 0}
+    study, _tokens = opened_study(session, field_run(session), **design)
+    client.post(f"/studies/{study.id}/rating/unblind")
+    page = client.get(f"/studies/{study.id}/rating/practice").text
+    assert ("Is the prediction right?" in page, "highlights" in page) == (True, False)
+
+
 def test_a_presets_wording_follows_its_arms_and_an_organisers_stays(session):
     design = {"runs": [field_run(session).name], "protocol": "rubric"}
     study = create_study(session, kind="rating", title="Arms", design=design)
@@ -131,7 +139,9 @@ def test_a_presets_wording_follows_its_arms_and_an_organisers_stays(session):
     assert silent.instructions in translate_preset
     assert silent.instructions.endswith("answer any further questions.")
     assert revised("none") == RUBRIC
-    assert revised("condition", instructions="See highlights.").instructions == "See highlights."
+    reworded = revised("condition", instructions="See highlights.")
+    assert (reworded.title, reworded.instructions) == ("Judge a model", "See highlights.")
+    assert revised("condition", title="Mine").title == "Mine"
 
 
 def test_a_stored_study_keeps_its_words_in_every_language(session, join):
