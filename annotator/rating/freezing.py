@@ -12,14 +12,16 @@ from annotator.pages.tables import Page
 from annotator.rating.designs import RatingDesign
 from annotator.rating.shown import Shown
 from annotator.runs.tables import Run
-from annotator.stimuli.stimulus import STIMULI, Look, Wanted
-from assessment.design.trials import Drawn, Sample
+from annotator.stimuli.stimulus import STIMULI, Layout, Look, Wanted
+from assessment.design.trials import Drawn, Reveals, Sample
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
 
 _COPIED = ("role", "group", "explained", "arm", "stage", "follows", "labels")
 #: What a control changes of the trial's look, and the answer that the trial then expects.
 _Control = tuple[dict[str, int], str | None]
+#: Where some trials lack an explanation, one that has it shows all that they show, at their size.
+_UNCOVERED: dict[Reveals, Layout] = {"input": "whole", "answer": "half", "explanation": "half"}
 
 
 class FrozenTrial(NamedTuple):
@@ -55,12 +57,15 @@ def freeze(
         for showing in drawn.slots
     ]
     frozen = iter(stimulus.freeze(wanted))
+    uncovers = stimulus.covers_input and any(w.look.reveals != "explanation" for w in wanted)
     page_numbers = {image: number for number, image in enumerate(pages)}
     trials = []
     for number, (drawn, (_look, expected)) in enumerate(zip(sample.items, controls, strict=True)):
         slots = [(showing.offer.id, *next(frozen)) for showing in drawn.slots]
         for _id, slot, look in slots:
             slot.explained = look.reveals == "explanation"
+            if uncovers and len(slots) == 1:
+                slot.layout = _UNCOVERED[look.reveals]
         shown = Shown(
             step=drawn.step,
             asked=[question.name for question in task.asked(drawn)],

@@ -27,6 +27,7 @@ class ClassLook(MapLook, frozen=True):
 class ClassMap(Classified):
     name = "class-map"
     look_model = ClassLook
+    covers_input = True
     parts = ("page", "positive", "negative", "outline")
 
     def freeze(self, slots: Sequence[Wanted]) -> list[Freezing]:

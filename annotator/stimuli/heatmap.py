@@ -39,6 +39,7 @@ class MapLook(Look, frozen=True):
 class Heatmap(Stimulus):
     name = "heatmap"
     look_model = MapLook
+    covers_input = True
     parts = ("page", "positive", "negative", "outline")
 
     def freeze(self, slots: Sequence[Wanted]) -> list[Freezing]:

@@ -35,6 +35,7 @@ class PictureLook(Look, frozen=True):
 class FinishedPicture(Classified):
     name = "picture"
     look_model = PictureLook
+    covers_input = True
     parts = ("page", "finished")
     caveats = (ONLY_AS_BLIND,)
 
@@ -63,7 +64,7 @@ class FinishedPicture(Classified):
 
     def freeze_one(self, slot: Wanted, explanation: Explanation) -> Freezing:
         width, height = slot.page.width, slot.page.height
-        if slot.look.reveals == "explanation":
+        if slot.look.reveals != "input":
             width, height = self._size
         look = PictureLook(
             **vars(slot.look),

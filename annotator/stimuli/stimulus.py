@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from pydantic import BaseModel, JsonValue
 from sqlalchemy import select
@@ -27,6 +27,10 @@ STIMULI = Kinds[type["Stimulus"]](
 
 _BATCH = 500
 
+#: The input is seen only under the marks; or has half of the stage, with any explanation in the
+#: other half; or has all of it.
+Layout = Literal["overlay", "half", "whole"]
+
 
 class Look(BaseModel, frozen=True):
     """How to draw a slot's pictures. It is never sent. A kind adds what it needs."""
@@ -49,6 +53,7 @@ class ShownSlot(BaseModel):
     subject: str = ""
     answer: str = ""
     explained: bool = True
+    layout: Layout = "overlay"
     #: What the kind's script needs besides.
     marks: dict[str, JsonValue] = {}
 
@@ -83,6 +88,8 @@ class Stimulus(ABC):
     preset: ClassVar[str] = "heatmap"
     #: Whether the model answers with one of a set of classes.
     answers_are_classes: ClassVar[bool] = False
+    #: Whether its explanation hides something of the input, such as its colours.
+    covers_input: ClassVar[bool] = False
     #: The pictures that its script may ask for.
     parts: ClassVar[tuple[str, ...]] = ("page",)
     #: What the overview and the report must say of its blinding, in English.

@@ -1,4 +1,4 @@
-"""The layer over every slot, which is clear unless it holds an attention check's instruction.
+"""The layer over every trial, which is clear unless it holds an attention check's instruction.
 
 All else of a check is drawn as if it were none, and this layer always has one length. So only its
 pixels tell a check from a real trial.

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.factories.classification import classifier_run
 from tests.factories.kie import rival_run
-from tests.factories.pace import READY, look
+from tests.factories.pace import READY, look, look_at_item
 from tests.factories.rater import press, saved
 
 PLAIN = {"items": 4, "practice": 0, "repeats": 0, "checks": 0}
@@ -50,6 +50,8 @@ def test_a_phone_shows_every_slot_and_answer(session, begin, task):
     for part in page.locator(".layer-page, fieldset.current button").all():
         expect(part).to_be_in_viewport(ratio=0.99)
     assert page.locator("fieldset.current legend").inner_text().endswith("요?")
+    # A check's instruction has the whole stage, however small the pages are.
+    assert page.locator(".layer-top").bounding_box() == page.locator(".stage").bounding_box()
 
 
 def test_advice_waits_for_the_network_and_the_first_answer_cannot_be_taken_back(session, begin):
@@ -57,6 +59,7 @@ def test_advice_waits_for_the_network_and_the_first_answer_cannot_be_taken_back(
     page = begin(classifier_run(session, pages=8), **design)
     for idle in ("#skip", ".legend", "[data-show=positive]", "#opacity"):
         expect(page.locator(idle)).to_be_hidden()
+    whole = pages_in_frames(page)
     page.context.set_offline(True)
     press(page, "2")
     expect(page.locator("#trouble")).to_be_visible()
@@ -69,8 +72,11 @@ def test_advice_waits_for_the_network_and_the_first_answer_cannot_be_taken_back(
     look(page)
     page.keyboard.press("ArrowLeft")
     expect(page.get_by_text("What is your final answer?")).to_be_visible()
+    assert len(pages_in_frames(page)) == 2
     press(page, "1")
     assert saved(page, session) == [(0, "2"), (1, "1")]
+    look_at_item(page)
+    assert pages_in_frames(page) == whole
 
 
 def test_the_practice_discussion_names_each_candidate(session, begin, organiser_page):

@@ -3,11 +3,9 @@
 /** @typedef {import("./types.js").Item} Item */
 
 const RETRY_MS = 1500;
-/** All slots of a trial have these in common, so one address spares fetching them twice. */
-const SHARED = ["page", "top"];
 
 export class Pictures {
-  /** @type {Map<string, Promise<import("./types.js").Drawing[]>>} */
+  /** @type {Map<string, Promise<import("./types.js").Drawn>>} */
   #loads = new Map();
   /** @type {Promise<unknown>} */
   #last = Promise.resolve();
@@ -23,7 +21,7 @@ export class Pictures {
   }
 
   /**
-   * The drawing of each slot, once all of them can be painted.
+   * All that an item shows, once it can be painted.
    * @param {Item} item
    */
   drawings(item) {
@@ -50,20 +48,22 @@ export class Pictures {
     const draw = (await this.script).default;
     /** @type {(place: number) => (part: string) => Promise<HTMLImageElement>} */
     const pictureOf = (place) => (part) =>
-      decoded(
-        `${this.base}/${token}/${SHARED.includes(part) ? 0 : place}/${part}`,
-        part,
-        this.onFailure,
-      );
-    return Promise.all(
-      slots.map(async (slot, place) => {
-        const picture = pictureOf(place);
-        const [drawing, top] = await Promise.all([draw(slot, picture), picture("top")]);
-        return { ...drawing, layers: [...drawing.layers, top] };
-      }),
+      // All slots of a trial lie on one page, which one address spares fetching twice.
+      decoded(`${this.base}/${token}/${part === "page" ? 0 : place}/${part}`, part, this.onFailure);
+    const frames = slots.flatMap((slot, place) =>
+      framesOf(slot).map((shown) => draw(shown, pictureOf(place))),
     );
+    const [drawings, top] = await Promise.all([
+      Promise.all(frames),
+      slots.length ? pictureOf(0)("top") : undefined,
+    ]);
+    return { drawings, top };
   }
 }
+
+/** @param {import("./types.js").Slot} slot */
+const framesOf = (slot) =>
+  slot.explained && slot.layout === "half" ? [{ ...slot, explained: false }, slot] : [slot];
 
 /** @type {(address: string, part: string, onFailure: () => void) => Promise<HTMLImageElement>} */
 async function decoded(address, part, onFailure) {

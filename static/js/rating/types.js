@@ -21,10 +21,12 @@
  * @property {number} height
  * @property {string} subject The class or field.
  * @property {string} answer
- * @property {boolean} explained
+ * @property {boolean} explained If not, its widget draws no explanation, whatever the marks hold.
+ * @property {"overlay" | "half" | "whole"} layout See `Layout` in annotator/stimuli/stimulus.py.
  * @property {Record<string, any>} marks What its kind of stimulus adds.
  *
  * @typedef {{layers: Element[], notes?: Element}} Drawing `notes` stand beside the picture.
+ * @typedef {{drawings: Drawing[], top?: Element}} Drawn One drawing a frame, and the layer over all.
  * @typedef {(slot: Slot, picture: (part: string) => Promise<HTMLImageElement>) => Promise<Drawing>} StimulusWidget
  *
  * @typedef {object} Asking

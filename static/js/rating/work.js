@@ -128,12 +128,12 @@ async function show(next, pausing = false) {
   if (interlude || !item) return;
 
   const own = scene;
-  const drawings = await pictures.drawings(item);
+  const drawn = await pictures.drawings(item);
   if (own !== scene) return;
   root.toggleAttribute("data-questionnaire", item.slots.length === 0);
   root.toggleAttribute("data-explained", item.slots[0]?.explained ?? false);
   questions.begin(item);
-  frames.show(item, drawings);
+  frames.show(item, drawn);
   // What is judged is never cut short. It keeps the room that it took, so the answers seldom move.
   for (const part of elements("#target, #value, #notes")) {
     part.style.minHeight = `${part.getBoundingClientRect().height}px`;

@@ -62,7 +62,10 @@ def test_the_input_alone_owes_nothing_to_the_answer_or_the_method(session, argum
     assert "invoice" not in first[0].model_dump_json()
 
     [(shown, pictures)] = sent(session, run, (0, {"reveals": "answer"}))
-    assert (shown, pictures) == (first[0].model_copy(update={"answer": "invoice"}), first[1])
+    # With its answer, it stands in for a finished picture, and takes the study's one size.
+    size = {"width": 1280, "height": 1280} if argument == "pictures" else {}
+    assert shown == first[0].model_copy(update={"answer": "invoice", **size})
+    assert pictures == first[1]
 
 
 @EACH
