@@ -24,6 +24,7 @@ from annotator.core.terminal import (
     pass_session,
     print_json,
     print_next,
+    print_notes,
     print_table,
 )
 from annotator.jobs.foreground import complete
@@ -93,7 +94,8 @@ def drafts(session: Session, reference: str, limit: int, as_json: bool) -> None:
 
     Learned drafts come from all the gold there is, imported gold included. Nothing is stored.
     """
-    names = design_of(study := find_study(session, reference, "annotation")).names
+    design = design_of(study := find_study(session, reference, "annotation"))
+    names = design.names
     found: list[dict[str, Any]] = [
         {
             "page": page.name,
@@ -107,9 +109,11 @@ def drafts(session: Session, reference: str, limit: int, as_json: bool) -> None:
     if as_json:
         print_json({"pages": found})
         return
-    print_table(["Page", *names], [[row["page"], *row["fields"].values()] for row in found])
+    print_table([_("Page"), *names], [[row["page"], *row["fields"].values()] for row in found])
+    if design.drafts == "learned" and any(len(row["values"]) < len(names) for row in found):
+        print_notes([_("A field is learned once it has gold on three pages.")])
     if study.state == "draft":
-        print_next(f"study revise {study.id} FILE    # or:", f"study open {study.id}")
+        print_next(f"study revise {study.id} FILE    # " + _("or:"), f"study open {study.id}")
 
 
 @annotation.command()
@@ -124,7 +128,7 @@ def add(session: Session, reference: str, count: int | None) -> None:
     job = start_addition(session, find_study(session, reference, "annotation"), count)
     added = job.params.read(Addition).count
     complete(session, job)
-    click.echo(f"Pages added: {added}.")
+    click.echo(_("Pages added: %(count)s.", count=added))
 
 
 @annotation.command()
@@ -144,7 +148,7 @@ def export(session: Session, reference: str, file: Path, form: str | None, whose
     """
     study, warn = find_study(session, reference, "annotation"), partial(click.echo, err=True)
     count = save_export(session, study, file, form=form, whose=whose, warn=warn)
-    click.echo(f"Wrote {count} annotated pages to {file}.", err=True)
+    click.echo(_("Wrote %(count)s annotated pages to %(file)s.", count=count, file=file), err=True)
 
 
 @annotation.command("import")
@@ -212,7 +216,8 @@ def guideline(
         click.echo(guidelines.guidelines_of(session, study)[0].text)
         return
     text = read_text(file, encoding=encoding)
-    click.echo(f"Version {guidelines.revise_guideline(session, study, text, change=change)}.")
+    version = guidelines.revise_guideline(session, study, text, change=change)
+    click.echo(_("Version %(number)s.", number=version))
 
 
 @annotation.command()
@@ -231,7 +236,7 @@ def reopen(session: Session, reference: str, field: str, names: Sequence[str], e
     count = guidelines.reopen(
         session, find_study(session, reference, "annotation"), field, None if every else names
     )
-    click.echo(f"Reopened {count} pages.")
+    click.echo(_("Reopened %(count)s pages.", count=count))
 
 
 @annotation.command()
@@ -241,4 +246,4 @@ def reopen(session: Session, reference: str, field: str, names: Sequence[str], e
 def refer(session: Session, reference: str, names: Sequence[str]) -> None:
     """Send waiting pages to adjudication: those named, or else those that nobody can take."""
     count = stranded.refer(session, find_study(session, reference, "annotation"), names or None)
-    click.echo(f"Pages sent to adjudication: {count}.")
+    click.echo(_("Pages sent to adjudication: %(count)s.", count=count))

@@ -64,7 +64,7 @@ def _pages(session: Session, study: str | None, collection: str | None) -> Study
         return find_study(session, study, "annotation")
     if collection and not study:
         return find_collection(session, collection)
-    raise click.UsageError("Give either --study or --collection.")
+    raise click.UsageError(_("Give either --study or --collection."))
 
 
 def _make_model(session: Session, job: Job, *, background: bool, as_json: bool) -> None:
@@ -256,8 +256,17 @@ def drafts(session: Session, reference: str, study: str, method: str | None) -> 
     """
     run, found = find_run(session, reference), find_study(session, study, "annotation")
     count = use_as_drafts(session, run, found, method=method)
-    which = "to be served least confident first" if found.state == "draft" else "not yet shown"
-    click.echo(f"{found.title} has drafts for {count} pages, {which}.")
+    which = (
+        _("to be served least confident first") if found.state == "draft" else _("not yet shown")
+    )
+    click.echo(
+        _(
+            "%(title)s has drafts for %(count)s pages, %(which)s.",
+            title=found.title,
+            count=count,
+            which=which,
+        )
+    )
 
 
 @click.command()
@@ -270,5 +279,7 @@ def figures(session: Session, reference: str, file: Path) -> None:
 
     run = find_run(session, reference)
     if run.kind != "kie":
-        raise click.UsageError(f"{run.name} is not a KIE run. Use `blindmark run export`.")
+        raise click.UsageError(
+            _("%(name)s is not a KIE run. Use `blindmark run export`.", name=run.name)
+        )
     write_logged(session, run, figures_csv(session, run), file)

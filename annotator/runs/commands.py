@@ -98,12 +98,18 @@ def print_run(session: Session, found: Run, *, as_json: bool, only: Sequence[str
         about = dict(zip(_ABOUT, _about(found), strict=True))
         print_json({**about, **provenance, **kind_of(found).figures(session, found)})
     else:
+        states = {
+            "running": _("Running"),
+            "done": _("Done"),
+            "failed": _("Failed"),
+            "cancelled": _("Cancelled"),
+        }
         click.echo(
             _(
                 "Run %(id)s, %(name)s: %(state)s, %(count)s explanations.",
                 id=found.id,
                 name=found.name,
-                state=found.state,
+                state=states[found.state].lower(),
                 count=count,
             )
         )

@@ -188,6 +188,15 @@ def test_the_command_learns_from_imported_gold_and_stores_nothing(session, blind
     assert (offers(session), items(session, study)[14].draft) == (0, None)
 
 
+def test_the_command_says_why_nothing_is_drafted_yet(session, blindmark, tmp_path):
+    study = learning_study(session, pages=20)
+    early = blindmark("--language", "ko", "annotation", "drafts", study.id)
+    assert early.stdout.startswith("페이지")
+    assert "정답이 있는 페이지가 세 개" in early.stderr
+    import_gold(blindmark, tmp_path, study, items(session, study)[:14])
+    assert blindmark("annotation", "drafts", study.id).stderr == ""
+
+
 def test_the_flat_fields_of_whole_documents_are_learned_and_more_can_be_added(
     session, learn, blindmark
 ):
