@@ -22,6 +22,13 @@ from xai_core.classification.network import predict
 _SETTINGS = [key for key in Explaining.model_fields if key not in ("methods", "truth")]
 
 
+def require_module(model: Any) -> None:
+    if not isinstance(model, torch.nn.Module):
+        raise UserError(
+            _("model should be a torch.nn.Module, and is a %(kind)s.", kind=type(model).__name__)
+        )
+
+
 def read_inputs(inputs: Any) -> Sequence[Any]:
     if getattr(inputs, "ndim", 4) != 4:
         raise UserError(
@@ -53,7 +60,7 @@ def read_settings(methods: Iterable[str], settings: Mapping[str, Any]) -> Explai
 
 
 def explained_cases(
-    model: Any,
+    model: torch.nn.Module,
     inputs: Sequence[Any],
     pages: Inputs,
     asked: Explaining,
@@ -64,10 +71,6 @@ def explained_cases(
     stretch: bool,
     multi_label: bool | None,
 ) -> Cases:
-    if not isinstance(model, torch.nn.Module):
-        raise UserError(
-            _("model should be a torch.nn.Module, and is a %(kind)s.", kind=type(model).__name__)
-        )
     count = len(pages.names)
     if len(inputs) != count:
         raise UserError(

@@ -124,18 +124,19 @@ class RunMaker:
 
         The other arguments are as in `add_explanations`.
         """
-        from annotator.api.explaining import explained_cases, read_inputs, read_settings
+        from annotator.api import explaining
 
         name = name_from(name, "name")
         collection = None if collection is None else name_from(collection, "collection")
         with self._connection.call() as session:
-            inputs = read_inputs(inputs)
+            explaining.require_module(model)
+            inputs = explaining.read_inputs(inputs)
             shown = inputs if images is None else images
-            cases = explained_cases(
+            cases = explaining.explained_cases(
                 model,
                 inputs,
                 from_memory.image_inputs(shown, names),
-                read_settings(methods, settings),
+                explaining.read_settings(methods, settings),
                 classes=classes,
                 truths=truths,
                 boxes=by_titles(boxes, EDGES, "boxes"),

@@ -68,6 +68,7 @@ def test_a_model_s_own_last_step_gives_the_confidence(bm, session, model, last):
         ({"top": 0}, "top: "),
         ({"multi_label": None}, "bare logits.*multi_label=False.*multi_label=True"),
         ({"model": print}, "should be a torch.nn.Module"),
+        ({"model": INPUTS, "inputs": torch.nn.Tanh()}, "should be a torch.nn.Module"),
     ],
 )
 def test_a_bad_argument_is_named_and_stores_nothing(bm, model, changes, message):
