@@ -3,7 +3,8 @@
 from flask import Response, abort, render_template, request
 from sqlalchemy import select
 
-from annotator.runs.operations import is_visible
+from annotator.runs.kinds import kind_of
+from annotator.runs.operations import count_explanations, is_visible
 from annotator.runs.reports import log_export, run_report
 from annotator.runs.tables import Run
 from annotator.web.context import db, send_download
@@ -19,7 +20,8 @@ def visible_run(run_id: int, **columns: object) -> Run:
 def render_run(template: str, run: Run, **context: object) -> str:
     """A page that extends runs/run.html, with the run's report."""
     report = ShownReport.of(run_report(db(), run, site=request.script_root))
-    return render_template(template, run=run, report=report, **context)
+    can_rate = count_explanations(db(), run) > len(kind_of(run).barred(db(), run))
+    return render_template(template, run=run, report=report, can_rate=can_rate, **context)
 
 
 def send_logged(run: Run, content: bytes, name: str) -> Response:
