@@ -24,10 +24,11 @@ def extraction_grid(outcomes: Sequence[Extraction]) -> Grid:
     known = [row for row in outcomes if row.gold is not None]
     fields = dict.fromkeys(row.field for row in known)
     rows = [_row(field, [row for row in known if row.field == field]) for field in fields]
-    note = _(
-        "Words of the fields that are present; the last row pools them. "
-        "“Found though absent” is the share of absent fields for which a span is predicted."
-    )
+    note = _("Words of the fields that are present; the last row pools them.")
+    if any(not row.gold for row in known):
+        note += " " + _(
+            "“Found though absent” is the share of absent fields for which a span is predicted."
+        )
     if rows:
         rows.append(_row(Placeholder(_("All"), "all"), known))
     return grid_of("extraction", _("Extraction"), note, rows)

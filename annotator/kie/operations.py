@@ -87,9 +87,12 @@ def start_adding(
     """Copy fine-tuned checkpoints into the home as one model, each standing for a seed."""
     if not sources:
         raise UserError(_("Give a hub name or a folder."))
+    anchored = [_anchored(source) for source in sources]
+    if len(set(anchored)) < len(anchored):
+        raise UserError(_("Name each checkpoint once: each one counts as a seed."))
     params = AddingJob(
         name=free_name(session, Model, name, Path(sources[0]).name or sources[0]),
-        sources=[_anchored(source) for source in sources],
+        sources=anchored,
         boxes=validate(TaggerTraining, {"boxes": boxes}).boxes,
     )
     title = _("Adding %(name)s", name=params.name)
@@ -149,7 +152,9 @@ def _unseen(session: Session, model: Model, study: Study, gold: Container[int]) 
     unseen = [page.id for page in pages if page.id in gold and identity(page) not in seen]
     if not unseen:
         message = _(
-            "“%(title)s” has no gold on pages that the model was not trained on.", title=study.title
+            "“%(title)s” has no gold on pages that the model was not trained on. Choose a study "
+            "of other pages, or a collection to explain without measuring.",
+            title=study.title,
         )
         raise UserError(message)
     return unseen

@@ -33,7 +33,7 @@ class TaggerSource(BaseModel):
     multiple: list[str] = []
     places: dict[str, list[float]] = {}
     trained_on: list[str] = []
-    #: The study that it learned from, which the form of a new run offers first.
+    #: The study that it learned from.
     study_id: int | None = None
     labels: Literal["gold", "rules"] | None = None
     held_out: float | None = None

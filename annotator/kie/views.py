@@ -8,6 +8,7 @@ from werkzeug import Response
 
 from annotator.accounts.access import current_organiser, organiser_only
 from annotator.annotation.design import design_of
+from annotator.annotation.gold import gold_rows
 from annotator.core.errors import UserError
 from annotator.core.torch_support import needs_torch
 from annotator.jobs.tables import Job
@@ -53,6 +54,21 @@ def _sources() -> dict[str, Study | Collection]:
     }
 
 
+def _newest_with_gold(besides: int | None = None) -> str | None:
+    for study in _own_studies():
+        if study.id != besides and db().scalar(select(gold_rows(study).exists())):
+            return f"study-{study.id}"
+    return None
+
+
+def _pages_to_measure(model: Model) -> str | None:
+    """A training here holds some gold out. A model that was added has seen all of its study's."""
+    source = model.source.read(TaggerSource)
+    if source.labels and source.study_id:
+        return f"study-{source.study_id}"
+    return _newest_with_gold(besides=source.study_id)
+
+
 def _chosen_pages() -> Study | Collection:
     if chosen := _sources().get(request.form.get("pages", "")):
         return chosen
@@ -82,7 +98,7 @@ def train() -> str | Response:
         choices["base"] = hub_name(choices.get("base", DEFAULT_BASE))
         return operations.start_training(db(), _chosen_study(), name=name, choices=choices)
 
-    return _form("train", start, defaults=TaggerTraining())
+    return _form("train", start, defaults=TaggerTraining(), usual_pages=_newest_with_gold())
 
 
 @blueprint.route("/add", methods=["GET", "POST"])
@@ -112,8 +128,8 @@ def new_run() -> str | Response:
     models = all_models(db(), kind="kie")
     asked = request.args.get("model_id", type=int)
     shown = next((model for model in models if asked in (model.id, None)), None)
-    study_id = shown.source.read(TaggerSource).study_id if shown else None
-    return _form("new", start, models=models, usual_pages=f"study-{study_id}")
+    usual = _pages_to_measure(shown) if shown else None
+    return _form("new", start, models=models, usual_pages=usual)
 
 
 @blueprint.route("/import", methods=["GET", "POST"])

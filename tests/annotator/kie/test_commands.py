@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from sqlalchemy import select
@@ -129,7 +130,9 @@ def test_a_layout_model_is_saved_with_the_boxes_that_it_reads(session, blindmark
     tokenizer_of("lilt").save_pretrained(tmp_path / "own")
     add = "model", "kie", tmp_path / "own", "--json"
     assert as_json(blindmark(*add, "--name", "lines"))["boxes"] == "segment"
-    assert as_json(blindmark(*add, tmp_path / "own", "--name", "two", "--boxes", "word"))["seeds"]
+    assert "each checkpoint once" in blindmark(*add, tmp_path / "own/../own", fails=True).stderr
+    other = shutil.copytree(tmp_path / "own", tmp_path / "other")
+    assert as_json(blindmark(*add, other, "--name", "two", "--boxes", "word"))["seeds"]
     blindmark("model", "save", "lines", tmp_path / "lines")
     blindmark("model", "save", "two", tmp_path / "two")
     assert load_tagger(tmp_path / "lines").boxes == "segment"

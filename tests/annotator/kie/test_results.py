@@ -80,6 +80,8 @@ def test_extraction_equals_scikit_learn_on_the_fields_that_are_present():
     expected = precision_recall_fscore_support(gold, found, average="binary")[:3]
     assert [row[name]["mean"] for name in ("precision", "recall", "f1")] == pytest.approx(expected)
     assert (row["exact_match"]["mean"], row["spurious"]["mean"], row["n"]) == (1 / 3, 1 / 2, 3)
+    assert "Found though absent" in extraction_grid(outcomes).note
+    assert "Found though absent" not in extraction_grid(outcomes[:3]).note
 
 
 def test_the_papers_two_divergent_cases_are_found():

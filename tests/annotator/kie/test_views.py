@@ -6,11 +6,21 @@ from sqlalchemy import select
 
 from annotator.annotation.tables import ImportedDraft
 from annotator.jobs.tables import Job
+from annotator.kie.importing import import_scores
+from annotator.kie.score_files import read_score_table
 from annotator.kie.settings import FieldExplaining
+from annotator.pages.tables import Collection
 from annotator.runs.tables import Run
 from annotator.studies.operations import create_study
 from annotator.studies.tables import Study
-from tests.factories.kie import FIELDS, imported_run, score_table, small_study
+from tests.factories.kie import (
+    ANSWERS,
+    FIELDS,
+    imported_run,
+    score_table,
+    small_study,
+    study_with_gold,
+)
 from tests.xai_core.kie.tiny import tagger_of
 
 ADDRESS = "https://huggingface.co/example/base"
@@ -40,6 +50,10 @@ def test_a_form_cannot_name_a_folder(session, client, organiser, tmp_path, monke
     assert session.scalars(select(Job.kind)).all() == ["opening"]
 
 
+def offered_pages(client, path):
+    return lxml.html.fromstring(client.get(path).text).forms[-1].fields["pages"]
+
+
 def test_train_and_explain_as_jobs(session, client, organiser, finish_offline, tmp_path):
     small_study(session, owners=[organiser])
     assert "no layout model" in client.get("/kie/new").text
@@ -48,7 +62,8 @@ def test_train_and_explain_as_jobs(session, client, organiser, finish_offline, t
     refused = client.post("/kie/train", data=form | {"epochs": "0"})
     assert (refused.status_code, 'value="7"' in refused.text) == (400, True)
     assert client.post("/kie/train", data=form | {"learning_rate": "0.01"}).status_code == 302
-    assert client.post("/kie/add", data={"sources": "example/base\r\n"}).status_code == 302
+    added = {"sources": "example/base\r\n", "pages": "study-1"}
+    assert client.post("/kie/add", data=added).status_code == 302
     finish_offline()
     assert "3 trained on, 1 held out" in client.get("/kie/models/1").text
     with client.get("/kie/models/1/report?part=csv:extraction") as table:
@@ -56,13 +71,15 @@ def test_train_and_explain_as_jobs(session, client, organiser, finish_offline, t
     assert "date, total" in client.get("/kie/models/2").text
 
     design = {"collection": "pages", "fields": FIELDS}
-    newer = create_study(
-        session, kind="annotation", title="Newer", design=design, owners=[organiser]
-    )
+    create_study(session, kind="annotation", title="No gold", design=design, owners=[organiser])
     session.commit()
-    for model, pages in ((1, "study-1"), (2, f"study-{newer.id}")):
-        offered = lxml.html.fromstring(client.get(f"/kie/new?model_id={model}").text)
-        assert offered.forms[-1].fields["pages"] == pages
+    assert offered_pages(client, "/kie/train") == "study-1"
+    collection = session.get(Collection, 1)
+    newer = study_with_gold(
+        session, collection, {1: ANSWERS}, title="Newer", owners=[organiser], fields=FIELDS
+    )
+    assert offered_pages(client, "/kie/new?model_id=1") == "study-1"
+    assert offered_pages(client, "/kie/new?model_id=2") == f"study-{newer.id}"
 
     form = {"pages": "study-1", "model_id": 1, "levels": "word", "protect": "on"}
     assert "at least one method" in client.post("/kie/new", data=form).text
@@ -137,3 +154,14 @@ def test_a_failed_training_gives_its_form_back(session, client, organiser, finis
     assert 'name="seeds" value="7"' in page
     assert "cannot be loaded" in page
     assert session.get(Job, 3) is None
+
+
+def test_only_a_run_with_predictions_offers_to_be_rated(session, client, organiser):
+    study = small_study(session, owners=[organiser])
+    predicted = imported_run(session, study)
+    scores = b"page,field,word,text,score\npage-1,total,5,9.50,1\n"
+    bare = import_scores(session, read_score_table(scores, name="scores.csv"), study, name="Bare")
+    session.commit()
+    for run, can_rate in ((predicted, True), (bare, False)):
+        page = client.get(f"/kie/runs/{run.id}").text
+        assert ("Have it rated" in page, "cannot be rated" in page) == (can_rate, not can_rate)
