@@ -14,13 +14,14 @@ from sqlalchemy import JSON, ColumnElement, func, insert, literal, select, type_
 from sqlalchemy.orm import Session
 
 from annotator.core.home import Home
+from annotator.core.limits import INVITATIONS
 from annotator.core.side_process import in_this_process
 from annotator.rating.designs import design_of
 from annotator.rating.seats import take_seat
 from annotator.rating.tables import Assignment, Judgment, Trial
 from annotator.runs.tables import Run
 from annotator.studies.operations import close_study
-from annotator.studies.participants import participants_of
+from annotator.studies.participants import invite, participants_of
 from annotator.studies.tables import Study
 from assessment.questions.question import Question
 from benchmarks.harness import main
@@ -82,7 +83,9 @@ def judged_study(session: Session, shape: Shape) -> Study:
     """An open study whose raters have all finished."""
     design: dict[str, Any] = shape.design | {"items": shape.items, "raters": shape.raters}
     with in_this_process():
-        study, _tokens = opened_study(session, _run(session, shape), people=shape.raters, **design)
+        study, _tokens = opened_study(session, _run(session, shape), people=0, **design)
+    for invited in range(0, shape.raters, INVITATIONS):
+        invite(session, study, [None] * min(INVITATIONS, shape.raters - invited))
     background = design_of(study).background
     for number, participant in enumerate(participants_of(session, study)):
         take_seat(session, participant, {q.name: q.numbered()[number % 2] for q in background})
