@@ -6,6 +6,7 @@ from dataclasses import replace
 from assessment.factors import word_for
 from assessment.language import gettext as _
 from assessment.report.model import Number
+from assessment.statistics.figures import for_sorting
 from assessment.statistics.inference.contrasts import Comparison, Contrast
 
 
@@ -65,7 +66,7 @@ def summary(comparison: Comparison, names: Mapping[str, str], *, percent: bool =
     """How many differences are clear, and the largest of them or else of all."""
     contrasts = comparison.contrasts
     clear = [contrast for contrast in contrasts if contrast.is_clear()]
-    largest = max(clear or contrasts, key=lambda contrast: abs(contrast.estimate or 0))
+    largest = max(clear or contrasts, key=lambda contrast: abs(for_sorting(contrast.estimate)))
     in_log_odds = comparison.model != "linear"
     said = claim(largest, names, percent=percent, in_log_odds=in_log_odds)
     if len(contrasts) == 1:

@@ -10,6 +10,7 @@ from assessment.report.charts import Dots
 from assessment.report.comparison import level_names
 from assessment.report.differences import differences_grid
 from assessment.report.model import Section
+from assessment.statistics.figures import for_sorting
 from assessment.statistics.inference.contrasts import Comparison
 from assessment.statistics.inference.outcomes import Outcome, ends_of
 
@@ -55,7 +56,7 @@ def evidence(primary: Headline) -> Section:
     section = Section(_("Findings"), subject=question.title)
 
     means = {key: replace(mean, percent=percent) for key, mean in comparison.means.items()}
-    levels = sorted(means, key=lambda key: (key not in planned, -(means[key].value or 0)))
+    levels = sorted(means, key=lambda key: (key not in planned, -for_sorting(means[key].value)))
     if percent:
         title = _("Accuracy by %(factor)s", factor=heading)
     else:

@@ -76,3 +76,8 @@ class Figure:
         if self.reason:
             keys[f"{key}_reason" if self.value is None else f"{key}_ci_reason"] = self.reason
         return keys
+
+
+def for_sorting(value: float | None) -> float:
+    """Without the last digits, so that rounding errors do not put equal estimates in an order."""
+    return float(f"{round(value or 0, 12):.9g}")

@@ -21,6 +21,7 @@ from assessment.report.ratings import TaskResults, rating_report
 from assessment.report.tasks.accuracy import shares_note, shares_sentence
 from assessment.report.tasks.preferred_metrics import metrics_section
 from assessment.report.terms import Term
+from assessment.statistics.figures import for_sorting
 from assessment.statistics.inference.bradley_terry import LEFT, TIE
 from assessment.statistics.inference.contrasts import Comparison
 from assessment.statistics.inference.crossed import crossed_share
@@ -108,7 +109,7 @@ def preference_sections(
     records = {key: given.record(n, given.meeting(n)) for n, key in enumerate(given.rivals)}
     order = sorted(names, key=lambda key: -(records[key][0].value or 0))
     if not any(figure.value is None for figure in ranking.strengths.values()):
-        order.sort(key=lambda key: -(ranking.strengths[key].value or 0))
+        order.sort(key=lambda key: -for_sorting(ranking.strengths[key].value))
     title = _("Bradley–Terry strengths")
     dots = [(names[key], ranking.strengths[key]) for key in order]
     section.add(Dots("strengths", title, _("Log strength"), dots, line=0))
@@ -139,7 +140,7 @@ def _findings(given: Preferences, ranking: Ranking, names: Mapping[str, str]) ->
     if tested:
         findings = [summary(replace(comparison, contrasts=tested), names)]
     else:
-        largest = max(estimated or ranking.contrasts, key=lambda c: abs(c.estimate or 0))
+        largest = max(estimated or ranking.contrasts, key=lambda c: abs(for_sorting(c.estimate)))
         findings = [claim(largest, names, in_log_odds=True)]
         shares = {names[key]: given.record(n, given.meeting(n))[0] for n, key in enumerate(names)}
         best = max(shares, key=lambda name: shares[name].value or 0)

@@ -10,7 +10,7 @@ from scipy.special import stdtr, stdtridf, stdtrit
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
-from assessment.statistics.figures import JUDGMENTS, Figure
+from assessment.statistics.figures import JUDGMENTS, Figure, for_sorting
 from assessment.statistics.inference.formula import Formula, Observations, formula_of, most_df
 from assessment.statistics.inference.groupings import count_of
 from assessment.statistics.intervals import Bounds, Floats
@@ -54,7 +54,7 @@ class Contrast:
 
     def upright(self) -> "Contrast":
         """With the higher level first, unless only rounding tells them apart."""
-        return self.reversed() if round(self.estimate or 0, 12) < 0 else self
+        return self.reversed() if for_sorting(self.estimate) < 0 else self
 
     def figure(self, *, percent: bool = False) -> Figure:
         return Figure(
@@ -97,7 +97,7 @@ class Comparison:
         """With its contrasts upright: the planned one first, then the clear, then the largest."""
         contrasts = sorted(
             (contrast.upright() for contrast in self.contrasts),
-            key=lambda c: ({c.a, c.b} != set(planned), not c.is_clear(), -(c.estimate or 0)),
+            key=lambda c: ({c.a, c.b} != set(planned), not c.is_clear(), -for_sorting(c.estimate)),
         )
         return replace(self, contrasts=contrasts)
 
