@@ -33,6 +33,8 @@ class Absorbed:
         inside, block = cheapest_blocks(terms, self.width)
         #: The one term that is absorbed, or none.
         self.finest = self._worth_absorbing(terms, inside, block)
+        #: The terms that are neither absorbed nor in the blocks.
+        self.outside = [k for k in range(len(terms)) if k not in inside]
         pairs = self._worth_merging(terms, inside, len(scores))
         others = [k for k in range(len(terms)) if k not in (*self.finest, *pairs.values())]
         # Judgments that are alike in all the other terms make one row of Z, with a weight.
@@ -55,7 +57,9 @@ class Absorbed:
         self.random, self.size = len(self.kind), len(self.kind) + self.width
 
         self.sums, indicators = self.rest.sums(np.bincount(row).astype(float)), self.rest.indicators
-        totals = indicators.T @ fixed.totals(row, len(examples))
+        totals = np.zeros((self.rest.random, self.width))
+        for number, k in enumerate(others):
+            totals[self.rest.places[number]] = fixed.totals(terms[k], self.sizes[k])
         self.rest.set_fixed(self.sums, np.vstack([totals, fixed.squares]))
         self.merged.reflect(self.sums)
         own = [np.bincount(terms[k], scores).astype(float) for k in self.finest]
@@ -91,11 +95,10 @@ class Absorbed:
     ) -> dict[int, int]:
         """Not where `count` judgments leave the equations sparse, since it would fill them."""
         blocks = [k for k in inside if k not in self.finest]
-        corner = [k for k in range(len(terms)) if k not in inside]
-        rows, columns = self.sizes[blocks].sum(), self.sizes[corner].sum()
+        rows, columns = self.sizes[blocks].sum(), self.sizes[self.outside].sum()
         if rows + columns < _LEAST_MERGED or is_sparse(count, rows, columns):
             return {}
-        return nested_pairs(terms, blocks) | nested_pairs(terms, corner)
+        return nested_pairs(terms, blocks) | nested_pairs(terms, self.outside)
 
     def by_kind(self, values: Floats) -> Floats:
         """The sum of `values`, one for each unknown, over the effects of each kind."""
@@ -108,22 +111,39 @@ class AbsorbedSolver:
     def __init__(self, equations: Absorbed, penalty: Floats) -> None:
         self._equations, own = equations, float(penalty[equations.finest].sum())
         self._pivots, self._weights = equations.counts + own, 1 / (equations.ns + own)
-        products = equations.rest.arranged(equations.sums - self._weights @ equations.squares)
-        self._rest = Solver(products, penalty[equations.merged.kind])
+        sums = -self._weights @ equations.squares
+        sums += equations.sums
+        self._rest = Solver(equations.rest.arranged(sums), penalty[equations.merged.kind])
         self.log_determinant = self._rest.log_determinant + np.log(self._pivots).sum()
 
     def solve(self, right: Floats) -> Floats:
         """C⁻¹ times a vector, or times each column of a matrix."""
-        rows, totals, pivots = self._equations.rows, self._equations.totals, self._pivots[:, None]
-        first, second = np.split(right.reshape(len(right), -1), [len(pivots)])
-        reflected = self._equations.merged.reflected
-        if first.any():
-            taken = np.vstack([rows.T @ (first / pivots), totals.T @ (first / pivots)])
-            second = second - reflected(taken)
+        rows, totals = self._equations.rows, self._equations.totals
+        first, second = self._eliminated(right.reshape(len(right), -1))
         rest = self._rest.solve(second)
-        random, fixed = np.split(reflected(rest), [rows.shape[1]])
-        explained = rows @ random + totals @ fixed
-        return np.vstack([(first - explained) / pivots, rest]).reshape(right.shape)
+        random, fixed = np.split(self._equations.merged.reflected(rest), [rows.shape[1]])
+        own = (first - rows @ random - totals @ fixed) / self._pivots[:, None]
+        return np.vstack([own, rest]).reshape(right.shape)
+
+    def quadratic(self, right: Floats) -> Floats:
+        """RᵀC⁻¹R, which takes half the work of C⁻¹R."""
+        first, second = self._eliminated(right)
+        return np.asarray(first.T / self._pivots @ first + second.T @ self._rest.solve(second))
+
+    def _eliminated(self, right: Floats) -> tuple[Floats, Floats]:
+        """The absorbed term's rows of `right`, and the others less what those account for."""
+        equations, (first, second) = self._equations, np.split(right, [len(self._pivots)])
+        taken = np.zeros_like(second)
+        for column in np.flatnonzero(first.any(axis=0)):
+            own = first[:, column] / self._pivots
+            taken[:, column] = np.append(equations.rows.T @ own, own @ equations.totals)
+        return first, second - equations.merged.reflected(taken)
+
+    @property
+    def corner(self) -> Floats:
+        """That of C⁻¹ for the last random effects, which are in no block."""
+        size = len(self._rest.corner) - self._equations.width
+        return self._rest.corner[:size, :size]
 
     def traces(self) -> Floats:
         """The sum of C⁻¹'s diagonal over the effects of each kind."""

@@ -189,18 +189,23 @@ class Solver:
     """C = TᵀWT + diag(penalty), factorised. Only the random effects have a penalty."""
 
     def __init__(self, products: Products, penalty: Floats) -> None:
-        self.inverses, self.log_determinant, split = [], 0.0, 0
+        roots, self.log_determinant, split = [], 0.0, 0
         for stack in products.stacks:
             count, width, _width = stack.shape
             blocks, diagonal = stack.copy(), np.arange(width)
             blocks[:, diagonal, diagonal] += penalty[split : split + count * width].reshape(
                 -1, width
             )
-            self.log_determinant += 2 * np.log(np.linalg.cholesky(blocks).diagonal(0, 1, 2)).sum()
-            self.inverses.append(np.linalg.inv(blocks))
+            root = np.linalg.cholesky(blocks)
+            self.log_determinant += 2 * np.log(root.diagonal(0, 1, 2)).sum()
+            roots.append(np.linalg.inv(root))
             split += count * width
-        self.gain = self._from_blocks(products.cross)
-        complement = products.corner - products.cross.T @ self.gain
+        self.inverses = [root.mT @ root for root in roots]
+        # A product with its own transpose takes NumPy half as long as any other.
+        half = _blocks_times(roots, products.cross)
+        complement = products.corner - half.T @ half
+        del half
+        self.gain = _blocks_times(self.inverses, products.cross)
         diagonal = np.arange(len(penalty) - split)
         complement[diagonal, diagonal] += penalty[split:]
         #: The inverse of the Schur complement, which is the corner of C⁻¹.
@@ -215,28 +220,12 @@ class Solver:
             self.corner = lower + lower.T
             np.fill_diagonal(self.corner, lower.diagonal())
 
-    def _from_blocks(self, right: Matrix) -> Matrix:
-        """The inverse of the blocks, times `right`."""
-        parts, start = [], 0
-        for inverse in self.inverses:
-            count, width, _width = inverse.shape
-            rows = right[start : start + count * width]
-            if sparse.issparse(right):
-                blocks = sparse.bsr_array((inverse, np.arange(count), np.arange(count + 1)))
-                parts.append(blocks.tocsr() @ rows)
-            else:
-                stacked = rows.reshape(count, width, right.shape[1])
-                parts.append((inverse @ stacked).reshape(rows.shape))
-            start += count * width
-        if len(parts) == 1:
-            return parts[0]
-        return sparse.vstack(parts) if sparse.issparse(right) else np.vstack(parts or [right])
-
     def solve(self, right: Floats) -> Floats:
         """C⁻¹ times a vector, or times each column of a matrix."""
         first, second = np.split(right.reshape(len(right), -1), [self.gain.shape[0]])
         dense = self.corner @ (second - self.gain.T @ first)
-        return np.vstack([self._from_blocks(first) - self.gain @ dense, dense]).reshape(right.shape)
+        own = _blocks_times(self.inverses, first) - self.gain @ dense
+        return np.vstack([own, dense]).reshape(right.shape)
 
     @cached_property
     def spread(self) -> Floats:
@@ -263,6 +252,24 @@ class Solver:
         return np.asarray(
             own @ flat - 2 * (cross @ self.spread.ravel()) + corner @ self.corner.ravel()
         )
+
+
+def _blocks_times(stacks: Sequence[Floats], right: Matrix) -> Matrix:
+    """The matrix with these blocks along its diagonal, times `right`."""
+    parts, start = [], 0
+    for stack in stacks:
+        count, width, _width = stack.shape
+        rows = right[start : start + count * width]
+        if sparse.issparse(right):
+            blocks = sparse.bsr_array((stack, np.arange(count), np.arange(count + 1)))
+            parts.append(blocks.tocsr() @ rows)
+        else:
+            stacked = rows.reshape(count, width, right.shape[1])
+            parts.append((stack @ stacked).reshape(rows.shape))
+        start += count * width
+    if len(parts) == 1:
+        return parts[0]
+    return sparse.vstack(parts) if sparse.issparse(right) else np.vstack(parts or [right])
 
 
 def _dense(matrix: Matrix) -> Floats:

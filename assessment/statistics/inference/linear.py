@@ -61,14 +61,23 @@ class Evaluated:
         self._of_kinds = self._loadings @ self.random
         self.penalty = self.residual / self._of_kinds
         self.solver = AbsorbedSolver(self.equations, self.penalty)
-        self.effects = self.solver.solve(self.equations.right)
-        self.misfit = float(model.squares - self.effects @ self.equations.right) / self.residual
-        self.criterion = float(
-            (model.spare - self.equations.random) * np.log(self.residual)
+
+    @cached_property
+    def effects(self) -> Floats:
+        return self.solver.solve(self.equations.right)
+
+    @cached_property
+    def misfit(self) -> float:
+        return float(self.model.squares - self.effects @ self.equations.right) / self.residual
+
+    @cached_property
+    def criterion(self) -> float:
+        return float(
+            (self.model.spare - self.equations.random) * np.log(self.residual)
             + self.equations.effects @ np.log(self._of_kinds)
             + self.solver.log_determinant
             + self.misfit
-            + model.spare * np.log(2 * np.pi)
+            + self.model.spare * np.log(2 * np.pi)
         )
 
     def _with_residual(self, of_terms: Floats, total: Floats | float) -> Floats:
@@ -104,20 +113,31 @@ class Evaluated:
         ]
         own *= self.effects[:, None]
         of_terms = loadings.T * self._squares * self.penalty @ loadings
-        of_terms -= own.T @ self.solver.solve(own)
+        of_terms -= self.solver.quadratic(own)
         return self._bordered(of_terms / self.residual, self.quadratics)
 
     def expected_information(self, varied: Ints) -> Floats:
-        """tr(PVⱼPVₖ), from how the traces fall as each of the `varied` terms grows."""
-        of_terms = np.zeros((len(self.random), len(self.random)))
-        for k in varied:
+        """tr(PVⱼPVₖ) among the `varied` terms.
+
+        For those in the blocks, it is how the traces fall as each of them grows.
+        """
+        of_terms = self._information_in_corner()
+        for k in np.setdiff1d(varied, self.equations.outside):
+            # The step is a share of the variance of a level's mean, to which all terms add.
+            precision = max(self.traces[k] / self.equations.sizes[k], 1 / self.variances.sum())
             nudged = self.variances.copy()
-            nudged[k] += _NUDGE * (
-                nudged[k] + self.residual * self.equations.sizes[k] / self.model.spare
-            )
+            nudged[k] += _NUDGE / precision
             fall = self.traces - Evaluated(self.model, nudged).traces
-            of_terms[k] = fall[:-1] / (nudged[k] - self.variances[k])
-        return self._bordered((of_terms + of_terms.T) / 2, self.traces)
+            of_terms[k] = of_terms[:, k] = fall[:-1] / (nudged[k] - self.variances[k])
+        return self._bordered(of_terms, self.traces)
+
+    def _information_in_corner(self) -> Floats:
+        """tr(PVⱼPVₖ) is the sum of squares of ZⱼᵀPZₖ, and ZᵀPZ = (Λ − ΛC⁻¹Λ)/σ² for penalties Λ."""
+        corner = self.solver.corner
+        kind = self.equations.kind[self.equations.random - len(corner) :]
+        penalty, loadings = self.penalty[kind], self._loadings[kind]
+        products = (np.diag(penalty) - penalty[:, None] * corner * penalty) / self.residual
+        return np.asarray(loadings.T @ products**2 @ loadings)
 
     def covariance(self) -> tuple[Floats, Floats]:
         """That of the fixed effects, and its derivative by each variance."""

@@ -10,7 +10,7 @@ from scipy.stats import ttest_ind, ttest_rel
 from assessment import compare_ratings
 from assessment.errors import FitError
 from assessment.statistics.inference import absorption, equations
-from assessment.statistics.inference.contrasts import compare
+from assessment.statistics.inference.contrasts import Comparison, Contrast, compare
 from assessment.statistics.inference.formula import Fixed, Observations
 from assessment.statistics.inference.linear import fit_linear
 from assessment.statistics.inference.ordinal import fit_ordinal
@@ -88,6 +88,20 @@ def test_one_answer_for_each_rater_and_level_gives_students_tests():
         given = Observations(scores=scores.ravel(), levels="ab", level=level, rater=rater)
         [found], expected = compare(given).contrasts, test(*scores.T)
         assert found.interval == pytest.approx(expected.confidence_interval(), rel=1e-3)
+
+
+@pytest.mark.parametrize(("raters", "pages"), [(2, 10), (6, 4), (12, 5)])
+def test_with_no_residual_the_df_are_those_of_the_table_of_raters_by_levels(raters, pages):
+    rater, page, level = np.indices((raters, pages, 3)).reshape(3, -1)
+    scores = np.where((rater == 1) & (level == 0), 2.0, 4.0)
+    given = Observations(scores=scores, levels="abc", level=level, rater=rater, page=page)
+    assert compare(given).contrasts[0].df == pytest.approx(2 * (raters - 1), rel=1e-2)
+
+
+def test_equal_differences_keep_their_order():
+    contrasts = [Contrast("a", "b", 9, 0.3), Contrast("a", "c", 9, 0.1 + 0.2)]
+    comparison = Comparison(model="linear", means={}, contrasts=contrasts, raters=3)
+    assert comparison.ranked([]).contrasts == contrasts
 
 
 def test_saliency_ratings(shared):
