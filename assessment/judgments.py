@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -35,6 +35,12 @@ _NAN = np.array([np.nan])
 def _unknown(size: int) -> Floats:
     """NaN for every row, in no memory."""
     return np.broadcast_to(_NAN, size)
+
+
+def _by_key(rows: Sequence[Mapping[str, Any]], keys: Collection[str], kind: type) -> Any:
+    """Each row is visited once, which for many rows is twice as fast as once for each key."""
+    cells = chain.from_iterable(map(row.get, keys) for row in rows)
+    return np.fromiter(cells, kind, len(rows) * len(keys)).reshape(len(rows), len(keys)).T
 
 
 class _Serials(Sequence[str]):
@@ -188,11 +194,8 @@ class Judgments:
         keys = [key for key in dict.fromkeys(chain.from_iterable(rows)) if key != "metrics"]
         measured = [row.get("metrics", {}) for row in rows]
         names = dict.fromkeys(chain.from_iterable(measured))
-        # Each row is visited once, which for many rows is twice as fast as once for each key.
-        scores = np.array([[*map(each.get, names)] for each in measured], dtype=float)
-        cells = np.array([[*map(row.get, keys)] for row in rows], dtype=object)
-        metrics = dict(zip(names, scores.T.copy(), strict=True))
-        columns = dict(zip(keys, cells.T.tolist(), strict=True))
+        metrics = dict(zip(names, _by_key(measured, names, float).copy(), strict=True))
+        columns = dict(zip(keys, _by_key(rows, keys, object), strict=True))
         return replace(cls.blank(len(rows)), metrics=metrics).with_columns(**columns)
 
     @classmethod

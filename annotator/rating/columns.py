@@ -47,7 +47,8 @@ class _SlotRow(NamedTuple):
     layer: str
     target: str
     correct: bool | None
-    scores: dict[str, float | None]
+    #: JSON.
+    scores: str
     page_id: int
     name: str
     document: str
@@ -180,15 +181,15 @@ def _trials(
         select(Trial.id, Trial.role, Trial.page, Trial.explained, Trial.follows, Trial.expected)
         .add_columns(Trial.arm, cast(Trial.labels, Text), cast(Trial.factors, Text), asks)
         .add_columns(Explanation.run_id, Explanation.method, Explanation.layer, Explanation.target)
-        .add_columns(Explanation.correct, Explanation.scores, Explanation.page_id)
+        .add_columns(Explanation.correct, cast(Explanation.scores, Text), Explanation.page_id)
         .add_columns(Page.name, Document.name)
         .select_from(Trial)
         .join(Slot)
         .join(Explanation)
         .join(Page, Page.id == Explanation.page_id)
         .join(Document)
-        .where(Trial.study_id == study.id)
-        .order_by(Trial.number, Slot.place)
+        .where(Slot.study_id == study.id)
+        .order_by(Slot.trial, Slot.place)
     )
     several = len({run.collection_id for run in runs}) > 1
     mismeasured = {run.id: kind_of(run).measured_otherwise(session, run) for run in runs}
@@ -252,7 +253,7 @@ def runs_in(session: Session, study: Study) -> list[Run]:
 def _slot(row: _SlotRow, mismeasured: set[tuple[int, str]]) -> Cells:
     if not row.explained or row.role not in ("main", "practice"):
         return {"method": RANDOM if row.role == "decoy" else ""}
-    metrics = {} if (row.page_id, row.target) in mismeasured else row.scores
+    metrics = {} if (row.page_id, row.target) in mismeasured else from_json(row.scores)
     return {"method": intern(row.method), "layer": intern(row.layer), "metrics": metrics}
 
 

@@ -132,7 +132,7 @@ class Coincidences:
         size = margins.sum(axis=0)
         if self._level == "ordinal":
             gaps = self._to_gaps @ margins
-            observed = np.einsum("ij,ij,ij->j", pairs, gaps, gaps)
+            observed = np.einsum("ij,ij->j", pairs, np.square(gaps, out=gaps))
             # The midranks' sum of squares is that of ranks, corrected for ties.
             expected = size * np.einsum("ij,ij->j", margins, size**2 - margins**2) / 12
         else:

@@ -25,7 +25,8 @@ class Influence:
         is_plain = question.kind != "set" and len(values) <= FEW_VALUES
         if is_plain and alpha(answers, bootstrap=False).value is not None:
             self._own = Coincidences(values, question.level)
-            self._kinds = self._own.tallies(votes.merged(self._value, len(values)).counts.toarray())
+            self._counts = votes.merged(self._value, len(values)).counts.toarray()
+            self._kinds = self._own.tallies(self._counts)
             self._pages = None
             if votes.items.holds is not None:
                 self._pages = np.asfortranarray(votes.items.holds @ self._kinds)
@@ -44,17 +45,18 @@ class Influence:
         # A change is that of one kind of item which loses one value.
         key = answers.kind[item] * width + self._value[answers.code[rows]]
         change, (kind, value) = numbered(key), np.divmod(distinct(key), width)
-        before, changed = self._kinds[kind], np.bincount(change)
-        after = own.tallies(before[:, :width] - np.eye(width)[value])
+        before, changed = self._counts.take(kind, axis=0), np.bincount(change)
+        after = own.tallies(before - np.eye(width).take(value, axis=0))
         times = answers.votes.items.times
         times = times - np.bincount(kind, changed, len(times)).astype(np.intp)
-        items = _counting(np.vstack([self._kinds, after]), np.append(times, changed), width)
+        parts = _counting(self._kinds, times, width), _counting(after, changed, width)
+        items = Tallies(*map(np.concatenate, zip(*parts, strict=True)))
         if not (items.times @ items.rows[:, :width]).all():
             return None
         pages = items
         if self._pages is not None:
             by_page, page = self._pages.copy(order="F"), answers.page[item]
-            for column, gain in zip(by_page.T, (after - before).T, strict=True):
+            for column, gain in zip(by_page.T, (after - own.tallies(before)).T, strict=True):
                 np.add.at(column, page, gain[change])
             pages = _counting(by_page, np.ones(len(by_page), dtype=np.intp), width)
         blank = Figure(None, int(items.times.sum()), ITEMS)

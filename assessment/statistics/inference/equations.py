@@ -203,7 +203,8 @@ class Solver:
         self.inverses = [root.mT @ root for root in roots]
         # A product with its own transpose takes NumPy half as long as any other.
         half = _blocks_times(roots, products.cross)
-        complement = products.corner - half.T @ half
+        complement = _dense(half.T @ half)
+        np.subtract(products.corner, complement, out=complement)
         del half
         self.gain = _blocks_times(self.inverses, products.cross)
         diagonal = np.arange(len(penalty) - split)
