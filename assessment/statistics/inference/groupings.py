@@ -41,7 +41,7 @@ def count_of(*columns: Numbers) -> int:
 def ranks(keys: NDArray[Any]) -> tuple[Numbers, int]:
     """Each key's place among the distinct ones, and their count, in half `np.unique`'s memory."""
     order, rank = keys.argsort(), np.empty(len(keys), dtype=np.int32)
-    place = _are_new(np.sort(keys)).astype(np.int32)
+    place = _are_new(keys.take(order)).astype(np.int32)
     count = int(place.cumsum(out=place).max(initial=0))
     rank[order] = np.subtract(place, 1, out=place)
     return rank, count
