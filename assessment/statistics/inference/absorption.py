@@ -151,4 +151,5 @@ class AbsorbedSolver:
         traces = equations.by_kind(np.append(1 / self._pivots, self._rest.diagonal()))
         if equations.finest:
             traces[equations.finest] += self._weights**2 @ self._rest.traces_with(equations.squares)
+        del self._rest.spread  # It is as large as the equations, and nothing else needs it.
         return traces
