@@ -38,7 +38,7 @@ lint-js:
 	npx tsc --project .
 
 bench: .venv/installed-dev chromium
-	for name in agreement large importing drafts editor web interfaces segmentation classification arrays kie; do \
+	for name in agreement large large_studies importing drafts editor web interfaces segmentation classification arrays kie; do \
 		echo "== $$name"; $(BIN)/python -m benchmarks.$$name $(ARGS) || exit; \
 	done
 
