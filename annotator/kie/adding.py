@@ -15,18 +15,28 @@ from annotator.studies.tables import Study
 from assessment.language import gettext as _
 from xai_core.kie.loading import load_tagger
 from xai_core.kie.prior import mean_places
+from xai_core.models import model_hash
 
 
 def perform(work: Work) -> None:
     params = work.job.params.read(AddingJob)
     sources, boxes = params.sources, params.boxes
     fields: list[str] = []
+    hashes = set()
     with work.home.scratch.subfolder() as folder:
         for seed, source in enumerate(sources, 1):
             tagger = load_tagger(source, boxes=boxes)
             fields, boxes = fields or tagger.fields, tagger.boxes
             if set(fields) != set(tagger.fields):
                 raise UserError(_("%(name)s has other fields than the first model.", name=source))
+            hashes.add(model_hash(tagger.model))
+            if len(hashes) < seed:
+                message = _(
+                    "%(name)s has the weights of an earlier checkpoint. Each counts as a seed, so "
+                    "give it only once.",
+                    name=source,
+                )
+                raise UserError(message)
             tagger.save(folder / str(seed))
             work.report(seed / (len(sources) + 1))
         file = store_checkpoints(work.home, folder)

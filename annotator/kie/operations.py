@@ -87,12 +87,9 @@ def start_adding(
     """Copy fine-tuned checkpoints into the home as one model, each standing for a seed."""
     if not sources:
         raise UserError(_("Give a hub name or a folder."))
-    anchored = [_anchored(source) for source in sources]
-    if len(set(anchored)) < len(anchored):
-        raise UserError(_("Name each checkpoint once: each one counts as a seed."))
     params = AddingJob(
         name=free_name(session, Model, name, Path(sources[0]).name or sources[0]),
-        sources=anchored,
+        sources=[_anchored(source) for source in sources],
         boxes=validate(TaggerTraining, {"boxes": boxes}).boxes,
     )
     title = _("Adding %(name)s", name=params.name)

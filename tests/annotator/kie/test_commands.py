@@ -130,8 +130,9 @@ def test_a_layout_model_is_saved_with_the_boxes_that_it_reads(session, blindmark
     tokenizer_of("lilt").save_pretrained(tmp_path / "own")
     add = "model", "kie", tmp_path / "own", "--json"
     assert as_json(blindmark(*add, "--name", "lines"))["boxes"] == "segment"
-    assert "each checkpoint once" in blindmark(*add, tmp_path / "own/../own", fails=True).stderr
     other = shutil.copytree(tmp_path / "own", tmp_path / "other")
+    assert "weights of an earlier checkpoint" in blindmark(*add, other, fails=True).stderr
+    tagger_of("lilt", initializer_range=0.1).model.save_pretrained(other)
     assert as_json(blindmark(*add, other, "--name", "two", "--boxes", "word"))["seeds"]
     blindmark("model", "save", "lines", tmp_path / "lines")
     blindmark("model", "save", "two", tmp_path / "two")
