@@ -47,7 +47,7 @@ def _coded(column: Any) -> tuple[Numbers, list[str]]:
     dtype = column.dtype
     # pandas' wrapper around plain numbers would cost a second for each 10,000 columns.
     if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
-        codes, numbers = pd.factorize(column.to_numpy())
+        codes, numbers = pd.factorize(column.to_numpy(dtype.newbyteorder("=")))
         return codes, numbers.astype(str).tolist()
     if dtype.kind in "OS" and not isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
         # Lists cannot be hashed, and True would pass for 1.

@@ -160,6 +160,7 @@ MIXED = pd.DataFrame(
         (MIXED.set_axis(list("wxyz")), True),
         (MIXED.pivot_table(["whole", "gaps"], "kind", "truth", observed=True), True),
         (MIXED[["whole", "whole"]], False),
+        (pd.DataFrame(np.array([[1, 2.5], [3, 4]], dtype=">f8")), False),
     ],
 )
 def test_a_frame_has_the_cells_of_its_csv_file(frame, index):
