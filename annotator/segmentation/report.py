@@ -162,6 +162,11 @@ def accuracy_grid(accuracy: Accuracy, names: Sequence[str]) -> Grid:
         "Pixel accuracy: %(accuracy)s.",
         accuracy="–" if accuracy.accuracy is None else Number.of(accuracy.accuracy),
     )
+    if any(None in row.values() for row in accuracy.classes):
+        note += " " + _(
+            "A mean leaves out the classes that lack its figure. A class that is never predicted "
+            "has no precision, and one that is in no mask has no recall."
+        )
     headings = [Term(_("Class"), "class"), *(Term(text, key) for key, text in columns.items())]
     return Grid("accuracy", _("Accuracy of each class"), headings, rows, note)
 

@@ -35,7 +35,7 @@ def read_form(model: type["BaseModel"], *, blank_is_default: bool = False) -> di
     """
     for name in request.form.getlist("offered"):
         if name not in request.form:
-            raise UserError(f"{name}: {_('tick at least one.')}")
+            raise UserError(_("%(name)s: tick at least one.", name=name))
     schema = model.model_json_schema()
     return _FormReader(schema, blank_is_default).table(schema, "")
 

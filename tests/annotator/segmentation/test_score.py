@@ -5,7 +5,9 @@ import pytest
 from openpyxl import Workbook
 from PIL import Image
 
+from annotator.segmentation.report import accuracy_grid
 from tests.factories.runs import CLASSES, page_labels, write_dataset
+from xai_core.segmentation.metrics.accuracy import segmentation_scores
 
 METRICS = ("pg", "ch", "acs", "acs_otsu")
 EXACT = dict.fromkeys(METRICS, 1)
@@ -143,3 +145,10 @@ def test_a_title_does_not_become_class_0(blindmark, tmp_path):
     Image.new("L", (8, 8), 1).save(tmp_path / "m.png")
     files = tmp_path / "m.png", tmp_path / "m.png", "--classes", tmp_path / "c.txt"
     assert "may be a title" in blindmark("score", *files, "--class", "text", fails=True).stderr
+
+
+def test_the_table_of_accuracy_says_when_a_mean_leaves_out_a_class():
+    never_predicted = accuracy_grid(segmentation_scores([[3, 0], [1, 0]]), ["paper", "ink"])
+    assert "never predicted" in never_predicted.note
+    whole = accuracy_grid(segmentation_scores([[3, 0], [1, 1]]), ["paper", "ink"])
+    assert whole.note == "Pixel accuracy: 0.800."
