@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, and_, exists, func, or_, select, true
+from sqlalchemy import ColumnElement, and_, exists, false, func, or_, select
 from sqlalchemy.orm import Session, aliased
 
 from annotator.annotation.design import design_of
@@ -20,16 +20,15 @@ def is_stranded(session: Session, study: Study) -> ColumnElement[bool]:
     """Holds for such an item."""
     if study.state == "closed":
         return Item.state == "waiting"
+    if not study.participants_admitted:
+        return false()
     present, with_room = _annotators(session, study)
     own = aliased(Assignment)
     theirs = select(func.count()).where(own.item_id == Item.id).correlate(Item)
     have_had_it = theirs.where(own.participant_id.in_(with_room), own.state != "expired")
     asked_in_vain = theirs.where(own.state == "reopened", own.participant_id.not_in(present))
-    was_handed_out = theirs.where(own.state != "expired").scalar_subquery() > 0
     return and_(
         Item.state == "waiting",
-        # With nobody invited, an untouched page has only not begun.
-        true() if present else was_handed_out,
         or_(
             and_(Item.taken < Item.wanted, have_had_it.scalar_subquery() == len(with_room)),
             asked_in_vain.scalar_subquery() > 0,

@@ -94,13 +94,15 @@ def test_a_page_that_nobody_else_can_take_is_shown_and_can_be_decided(
     assert "Pages adjudicated by an organiser: 1." in study_records(session, study).facts.design
 
 
-def test_no_page_is_stranded_before_anyone_is_invited(session, study):
+def test_pages_are_stranded_once_all_have_left_but_not_before_anyone_is_invited(session, organiser):
+    study = annotation_study(session, organiser, pages=3)
     assert progress_of(session, study).pages["stranded"] == refer(session, study, None) == 0
     [(person, _token)] = annotators(session, study, 1)
     answer_next(session, person)
     revoke_link(session, person)
     session.commit()
-    assert progress_of(session, study).pages["stranded"] == 1
+    # The page that has one answer of two, and the two that nobody reached.
+    assert progress_of(session, study).pages["stranded"] == refer(session, study, None) == 3
 
 
 def test_an_export_of_gold_says_how_many_pages_it_lacks(session, blindmark):
