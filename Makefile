@@ -4,18 +4,16 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 # pip compiles a wheel's modules, but not those of an editable install.
 COMPILE := $(BIN)/python -m compileall -q annotator assessment xai_core
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
-SLOW := tests/test_tutorials.py \
-	$(addprefix tests/annotator/,test_durability.py api/test_notebook.py studies/test_any_order.py \
-		web/test_every_form_twice.py) \
-	$(patsubst %,tests/browser/test_%.py,installed_demo whole_path planted_effects gestures phones \
-		questions annotation_structure segmentation platforms keyboard rating_blinding)
+SLOW := tests/browser tests/test_tutorials.py \
+	$(addprefix tests/annotator/,test_durability.py api/test_notebook.py erasure/test_bytes.py \
+		jobs/test_workers.py studies/test_any_order.py web/test_every_form_twice.py)
 
 .PHONY: demo test test-slow test-postgres lint lint-js bench translations chromium
 
 demo: .venv/installed
 	$(BIN)/blindmark demo $(ARGS)
 
-test: lint chromium
+test: lint
 	$(PYTEST) $(addprefix --ignore=,$(SLOW)) $(ARGS)
 
 test-slow: .venv/installed-dev chromium
