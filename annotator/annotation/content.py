@@ -32,6 +32,10 @@ class Content:
         return cls(page.name, [page])
 
     @property
+    def meta(self) -> dict[str, str]:
+        return self.pages[0].meta
+
+    @property
     def words(self) -> Sequence[Word]:
         """A page's are loaded only when one of them is asked for."""
         return _Words(self)
