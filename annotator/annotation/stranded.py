@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, and_, exists, false, func, or_, select
+from sqlalchemy import ColumnElement, and_, exists, func, or_, select, true
 from sqlalchemy.orm import Session, aliased
 
 from annotator.annotation.design import design_of
@@ -15,13 +15,15 @@ from annotator.studies.places import is_in
 from annotator.studies.tables import Participant, Study
 from assessment.language import N_
 
+_HELD = and_(Assignment.participant_id == Participant.id, Assignment.state != "expired")
+_WAS_IMPORTED = and_(Participant.joined_at.is_(None), exists().where(_HELD))
+_IS_ANNOTATOR = and_(Participant.role == "participant", ~Participant.simulated, ~_WAS_IMPORTED)
+
 
 def is_stranded(session: Session, study: Study) -> ColumnElement[bool]:
     """Holds for such an item."""
     if study.state == "closed":
         return Item.state == "waiting"
-    if not study.participants_admitted:
-        return false()
     present, with_room = _annotators(session, study)
     own = aliased(Assignment)
     theirs = select(func.count()).where(own.item_id == Item.id).correlate(Item)
@@ -29,6 +31,7 @@ def is_stranded(session: Session, study: Study) -> ColumnElement[bool]:
     asked_in_vain = theirs.where(own.state == "reopened", own.participant_id.not_in(present))
     return and_(
         Item.state == "waiting",
+        true() if _has_had_annotators(session, study) else Item.taken > 0,
         or_(
             and_(Item.taken < Item.wanted, have_had_it.scalar_subquery() == len(with_room)),
             asked_in_vain.scalar_subquery() > 0,
@@ -36,13 +39,16 @@ def is_stranded(session: Session, study: Study) -> ColumnElement[bool]:
     )
 
 
+def _has_had_annotators(session: Session, study: Study) -> bool:
+    """Those who were erased count too."""
+    others = select(func.count()).where(Participant.study_id == study.id, ~_IS_ANNOTATOR)
+    return study.participants_admitted > session.scalars(others).one()
+
+
 def _annotators(session: Session, study: Study) -> tuple[list[int], list[int]]:
     """Those who can come to work, and those of them who may take another page."""
-    held = and_(Assignment.participant_id == Participant.id, Assignment.state != "expired")
-    was_imported = and_(Participant.joined_at.is_(None), exists().where(held))
-    query = select(Participant.id, select(func.count()).where(held).scalar_subquery()).where(
-        is_in(study), Participant.role == "participant", ~Participant.simulated, ~was_imported
-    )
+    held = select(func.count()).where(_HELD).scalar_subquery()
+    query = select(Participant.id, held).where(is_in(study), _IS_ANNOTATOR)
     pages, most = dict(session.execute(query).all()), design_of(study).pages_each
     return list(pages), [person for person, count in pages.items() if not most or count < most]
 

@@ -16,7 +16,7 @@ from annotator.pages.operations import find_collection
 from annotator.pages.tables import Page
 from annotator.studies.erasing import start_erasure
 from annotator.studies.operations import close_study
-from annotator.studies.participants import revoke_link
+from annotator.studies.participants import invite, revoke_link
 from tests.factories.annotation import (
     RIGHT,
     annotation_study,
@@ -94,10 +94,15 @@ def test_a_page_that_nobody_else_can_take_is_shown_and_can_be_decided(
     assert "Pages adjudicated by an organiser: 1." in study_records(session, study).facts.design
 
 
-def test_pages_are_stranded_once_all_have_left_but_not_before_anyone_is_invited(session, organiser):
+def test_pages_are_stranded_once_all_have_left_but_not_before_any_annotator(
+    session, organiser, join
+):
     study = annotation_study(session, organiser, pages=3)
     assert progress_of(session, study).pages["stranded"] == refer(session, study, None) == 0
-    [(person, _token)] = annotators(session, study, 1)
+    invite(session, study, ["Judge"], role="adjudicator")
+    assert progress_of(session, study).pages["stranded"] == 0
+    [(person, token)] = annotators(session, study, 1)
+    join(token)
     answer_next(session, person)
     revoke_link(session, person)
     session.commit()
