@@ -53,6 +53,8 @@ def _coded(column: Any) -> tuple[Numbers, list[str]]:
         # Lists cannot be hashed, and True would pass for 1.
         column = column.astype(object).map(_spelled, na_action="ignore")
     codes, distinct = pd.factorize(column)
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind == "O":
+        return codes, list(map(str, distinct))  # Older pandas cannot convert tuples.
     return codes, list(map(str, distinct.astype(str).tolist()))
 
 

@@ -143,6 +143,7 @@ MIXED = pd.DataFrame(
         "truth": [True, False, True, True],
         "objects": [1, True, [1, 2], None],
         "kind": pd.Categorical(["x", None, "y", "x"], categories=["z", "y", "x"]),
+        "pairs": pd.Series([(1, 2), None, (1, 3), (1, 2)], dtype="category"),
         "day": pd.to_datetime(["2026-05-01", None, "2026-05-02", "2026-05-01"]),
         7: pd.array(["p", "q", None, "p"], dtype="string"),
     }
