@@ -63,7 +63,10 @@ def validate(model: type[Model], data: object) -> Model:
 def _explain(error: "ErrorDetails") -> str:
     place = ".".join(str(part + 1) if isinstance(part, int) else part for part in error["loc"])
     if error["type"] in _CAUSES:
-        cause = _(_CAUSES[error["type"]], **error.get("ctx", {}))
+        values = dict(error.get("ctx", {}))
+        if "expected" in values:
+            values["expected"] = _(" or ").join(values["expected"].rsplit(" or ", 1))
+        cause = _(_CAUSES[error["type"]], **values)
     else:
         cause = error["msg"].removeprefix("Value error, ").rstrip(".")
     return f"{place}: {cause}." if place else f"{cause}."

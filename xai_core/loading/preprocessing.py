@@ -93,15 +93,20 @@ class Preprocessing(BaseModel):
         return np.array(whole)
 
     def __str__(self) -> str:
-        order = "grey" if self.channels == 1 else "BGR" if self.bgr else "RGB"
-        size = "at the page's own size"
+        size = _("at the page's own size")
         if self.size:
-            size = "at {} × {}".format(*self.size)
+            size = _("at %(size)s", size="{} × {}".format(*self.size))
         elif self.shortest_edge:
-            size = f"with a shorter side of {self.shortest_edge}"
+            size = _("with a shorter side of %(side)d", side=self.shortest_edge)
         if self.crop:
-            size += ", cut to the middle {} × {}".format(*self.crop)
-        return f"(pixel ÷ 255 − {list(self.mean)}) ÷ {list(self.std)}, as {order}, {size}"
+            size += ", " + _("cut to the middle %(size)s", size="{} × {}".format(*self.crop))
+        return _(
+            "(pixel ÷ 255 − %(mean)s) ÷ %(std)s, as %(order)s, %(size)s",
+            mean=list(self.mean),
+            std=list(self.std),
+            order=_("grey") if self.channels == 1 else "BGR" if self.bgr else "RGB",
+            size=size,
+        )
 
     def apply(self, picture: Image.Image) -> "Tensor":
         """The `(channels, height, width)` float32 image."""

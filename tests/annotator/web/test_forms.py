@@ -7,7 +7,9 @@ from werkzeug.datastructures import MultiDict
 
 from annotator.core.errors import UserError
 from annotator.core.validation import validate
+from annotator.translations import speaking
 from annotator.web.forms import form_values, read_form
+from xai_core.loading.preprocessing import Preprocessing
 
 
 class Strict(BaseModel):
@@ -58,6 +60,11 @@ def test_an_emptied_input_is_none_or_refused_unless_it_keeps_its_default():
     with pytest.raises(UserError, match="share: this should be a finite number"):
         read({"share": " "})
     assert read({"limit": "", "share": "", "tags": "a"}, blank_is_default=True) == Survey()
+
+
+def test_allowed_values_are_listed_in_the_readers_language():
+    with speaking("ko"), pytest.raises(UserError, match="1 또는 3"):
+        validate(Preprocessing, {"channels": 2})
 
 
 def test_a_list_is_its_ticks():
