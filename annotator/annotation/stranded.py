@@ -11,7 +11,7 @@ from annotator.annotation.guidelines import item_ids, require_sample
 from annotator.annotation.tables import Assignment, Item
 from annotator.audit.log import record
 from annotator.core.database import lock
-from annotator.studies.places import is_in
+from annotator.studies.places import is_full, is_in
 from annotator.studies.tables import Participant, Study
 from assessment.language import N_
 
@@ -31,7 +31,7 @@ def is_stranded(session: Session, study: Study) -> ColumnElement[bool]:
     asked_in_vain = theirs.where(own.state == "reopened", own.participant_id.not_in(present))
     return and_(
         Item.state == "waiting",
-        true() if _has_had_annotators(session, study) else Item.taken > 0,
+        Item.taken > 0 if _awaits_annotators(session, study) else true(),
         or_(
             and_(Item.taken < Item.wanted, have_had_it.scalar_subquery() == len(with_room)),
             asked_in_vain.scalar_subquery() > 0,
@@ -39,10 +39,10 @@ def is_stranded(session: Session, study: Study) -> ColumnElement[bool]:
     )
 
 
-def _has_had_annotators(session: Session, study: Study) -> bool:
-    """Those who were erased count too."""
-    others = select(func.count()).where(Participant.study_id == study.id, ~_IS_ANNOTATOR)
-    return study.participants_admitted > session.scalars(others).one()
+def _awaits_annotators(session: Session, study: Study) -> bool:
+    """While it has none, or its open link has a place, an untouched page has only not begun."""
+    anyone = select(Participant.id).where(Participant.study_id == study.id, _IS_ANNOTATOR)
+    return not (session.scalar(anyone.limit(1)) and is_full(session, study))
 
 
 def _annotators(session: Session, study: Study) -> tuple[list[int], list[int]]:

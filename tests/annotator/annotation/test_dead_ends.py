@@ -1,5 +1,7 @@
 """Every page can be reached and finished, and gold is made or withdrawn only on purpose."""
 
+from datetime import timedelta
+
 import pytest
 from sqlalchemy import select
 
@@ -17,6 +19,7 @@ from annotator.pages.tables import Page
 from annotator.studies.erasing import start_erasure
 from annotator.studies.operations import close_study
 from annotator.studies.participants import invite, revoke_link
+from annotator.studies.places import enrol, set_places
 from tests.factories.annotation import (
     RIGHT,
     annotation_study,
@@ -235,3 +238,19 @@ def test_a_small_report_counts_in_the_singular_and_calls_no_tie_lowest(
         False,
         True,
     )
+
+
+@pytest.mark.parametrize("role", ["participant", "adjudicator"])
+def test_an_erased_person_strands_no_untouched_page(session, study, role):
+    [(person, _token)] = annotators(session, study, 1, role=role)
+    complete(session, start_erasure(session, person))
+    assert refer(session, study, None) == 0
+
+
+def test_no_untouched_page_is_stranded_while_the_open_link_has_a_place(session, study):
+    set_places(session, study, 2)
+    person, _token = enrol(session, study, None)
+    person.active_at -= timedelta(minutes=study.idle_minutes + 1)
+    assert progress_of(session, study).pages["stranded"] == 0
+    set_places(session, study, 0)
+    assert progress_of(session, study).pages["stranded"] == 1
