@@ -16,6 +16,7 @@ from annotator.annotation.exchange.entries import ImportedAnswer
 from annotator.annotation.gold import IS_NEWEST, newest_gold, settle, standing
 from annotator.annotation.guidelines import version_seen
 from annotator.annotation.judgments import append, newest_judgment
+from annotator.annotation.spans import same_marks
 from annotator.annotation.tables import Assignment, Gold, Item, Judgment
 from annotator.audit.tables import Event
 from annotator.core.database import lock, now
@@ -214,6 +215,14 @@ def _check_same_person(
         )
 
 
+def _laid_over(earlier: Answer, answer: Answer, design: AnnotationDesign) -> Answer:
+    """What `answer` leaves undecided stays, but for columns and links that its changes upset."""
+    changed = [name for name in answer if not same_marks(answer[name], earlier.get(name))]
+    upset = design.with_dependents(changed)
+    whole = {name: entry for name, entry in earlier.items() if name not in upset} | answer
+    return {name: whole[name] for name in design.all_names if name in whole}
+
+
 def _store_work(
     session: Session,
     design: AnnotationDesign,
@@ -222,8 +231,12 @@ def _store_work(
     said: Provenance,
 ) -> bool:
     before = newest_judgment(session, assignment)
-    if before and (before.answer, before.skipped) == (answer, said.skipped):
-        return False
+    if before:
+        answer = answer if said.skipped else _laid_over(before.answer, answer, design)
+        # On a reopened page, to give the same answer anew is to confirm it.
+        confirms = assignment.state == "reopened" and said.created_at != before.created_at
+        if (before.answer, before.skipped) == (answer, said.skipped) and not confirms:
+            return False
     columns = said.model_dump(exclude={"annotator", "simulated", "origin"})
     append(session, design, assignment, answer, **columns)
     return True
@@ -237,6 +250,11 @@ def _store_gold(
     there = gold and all(gold.answer.get(name) == entry for name, entry in answer.items())
     if gold and there and (before.ruling or gold.created_at == said.created_at):
         return False
+    if ruling := before.ruling:
+        answer = _laid_over({name: ruling.answer[name] for name in before.settled}, answer, design)
+        # An import never decides for annotators who have since contradicted the ruling.
+        if set(before.disputed).difference(answer).intersection(ruling.ruled or ()):
+            item.referred = True
     session.add(
         Gold(
             item_id=item.id,
@@ -250,6 +268,6 @@ def _store_gold(
         )
     )
     if len(answer) == len(design.all_names):
-        item.wanted = 0
+        item.wanted, item.referred = 0, False
     settle(session, design, item)
     return True
