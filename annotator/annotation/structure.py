@@ -69,6 +69,15 @@ def by_page(answer: Answer, content: Content) -> list[tuple[Page, Answer]]:
     ]
 
 
+def page_end(end: LinkEnd, content: Content) -> tuple[int, LinkEnd]:
+    """The place of the page on which a stored link ends, and that end in the page's own terms."""
+    if end.drawn:
+        drawn = end.drawn.model_copy(update={"page": 0})
+        return end.drawn.page, LinkEnd(field=end.field, drawn=drawn)
+    place = content.place_of(word := end.word or 0)
+    return place, LinkEnd(field=end.field, word=word - content.starts[place])
+
+
 def _on_page(entry: FieldAnswer, content: Content, place: int) -> FieldAnswer:
     here = range(content.starts[place], content.starts[place + 1])
 
@@ -89,10 +98,8 @@ def _on_page(entry: FieldAnswer, content: Content, place: int) -> FieldAnswer:
 
     def end(given: LinkEnd) -> LinkEnd:
         """One that lies on another page names nothing."""
-        if given.drawn and given.drawn.page == place:
-            return LinkEnd(field=given.field, drawn=given.drawn.model_copy(update={"page": 0}))
-        word = given.word - here.start if given.word is not None and given.word in here else None
-        return LinkEnd(field=given.field, word=word)
+        where, own = page_end(given, content)
+        return own if where == place else LinkEnd(field=given.field)
 
     spans, secondary = (
         tuple(span for span in map(part, kind) if span.words or span.boxes)

@@ -1,6 +1,7 @@
 """Rows, links, corrected text and whole documents, from an answer to gold, files and reports."""
 
 import copy
+import csv
 import json
 from dataclasses import replace
 
@@ -416,3 +417,16 @@ def test_the_form_and_a_study_file_give_the_same_design(session, client, blindma
     assert blindmark("study", "design", "File").stdout == written.replace('"Form"', '"File"')
     for setting in ('group = "items"', 'sources = ["a", "b"]', "whole_documents = true"):
         assert setting in written
+
+
+def test_csv_has_the_links_between_pages(session, blindmark):
+    study = invoice_study(session, double_share=0)
+    answer = WHOLE | {"pairs": links(("Invoice", "4711"), ("Signed", "2O24-05-01"))}
+    answer_next(session, annotators(session, study, 1)[0][0], answer)
+    text = blindmark("annotation", "export", "Fields", "-", "--format", "csv").stdout
+    rows = csv.DictReader(text.lstrip("\ufeff").splitlines())
+    keys = ("page", "status", "value", "target_page", "target_value", "target_words")
+    assert [[row[key] for key in keys] for row in rows if row["field"] == "pairs"] == [
+        ["invoice-0 p1", "ok", "Invoice", "invoice-0 p1", "4711", "1"],
+        ["invoice-0 p2", "ok", "Signed", "invoice-0 p1", "2O24-05-01", "3"],
+    ]
