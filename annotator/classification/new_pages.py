@@ -1,6 +1,5 @@
 """Pages whose images are stored, on their way into a collection. A name means one image there."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from annotator.core.errors import ConflictError
+from annotator.formats.namesakes import distinct_ends
 from annotator.formats.words import Word
 from annotator.pages.tables import Collection, Document, Page
 from assessment.language import gettext as _
@@ -32,12 +32,11 @@ def numbers_as_names(count: int) -> list[str]:
 
 
 def names_of_files(paths: Sequence[PurePath]) -> list[str]:
-    """Their stems, with their folders if those repeat, and with their positions if those do."""
-    stems = [path.stem for path in paths]
-    for names in stems, [f"{path.parent.name}/{path.stem}" for path in paths]:
-        if max(Counter(names).values()) == 1:
+    """Their stems, with what it takes to tell them apart: folders, extensions or positions."""
+    for names in map(distinct_ends, ([path.parent / path.stem for path in paths], paths)):
+        if len(set(names)) == len(names):
             return names
-    return [f"{n} {stem}" for n, stem in zip(numbers_as_names(len(paths)), stems, strict=True)]
+    return [f"{n} {path.stem}" for n, path in zip(numbers_as_names(len(paths)), paths, strict=True)]
 
 
 def holds_all(session: Session, collection: Collection, pages: Iterable[PageRow]) -> bool:

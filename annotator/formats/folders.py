@@ -6,12 +6,13 @@ import tempfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from annotator.core import limits
 from annotator.core.errors import UserError
+from annotator.formats.namesakes import distinct_ends
 from assessment.files.text import detect
 from assessment.language import gettext as _
 
@@ -41,11 +42,11 @@ class Skip(NamedTuple):
     reason: str
 
 
-def gather(paths: Iterable[Path], scratch: Path) -> tuple[list[InputFile], list[Skip]]:
+def gather(paths: Sequence[Path], scratch: Path) -> tuple[list[InputFile], list[Skip]]:
     """List the files in `paths` by name, without system litter. Archives unpack into `scratch`."""
     gatherer = _Gatherer(scratch)
-    for path in paths:
-        name = tidy_name(path.resolve().name if path.is_dir() else path.name)
+    whole = [p.resolve() if p.is_dir() else p.parent.resolve() / p.name for p in paths]
+    for path, name in zip(paths, map(tidy_name, distinct_ends(whole)), strict=True):
         if path.is_dir():
             gatherer.walk(path, name)
         elif path.is_file():

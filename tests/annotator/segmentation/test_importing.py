@@ -151,3 +151,16 @@ def test_real_masks(
     collection = find_collection(session, "real")
     first = pages_of(session, collection)[0]
     assert set(np.unique(load_labels(home.files, first, class_names(collection)))) == labels
+
+
+def test_given_folders_of_one_name_are_all_imported(blindmark, home, session, tmp_path):
+    for number, split in enumerate(["train", "val"]):
+        for kind in "images", "masks":
+            (tmp_path / split / kind).mkdir(parents=True)
+            Image.new("L", (8, 8), number).save(tmp_path / split / kind / "1.png")
+    (classes := tmp_path / "classes.csv").write_text("name,id\na,0\nb,1\n")
+    given = ["train/images", "val/images", "val/masks", "train/masks"]
+    blindmark("masks", *(tmp_path / name for name in given), classes, "--collection", "both")
+    pages = pages_of(session, find_collection(session, "both"))
+    labels = {p.meta["folder"]: load_labels(home.files, p, ["a", "b"]).max() for p in pages}
+    assert labels == {"train/images": 0, "val/images": 1}
