@@ -104,6 +104,8 @@ class _Importer:
     def _amend(self, page: Page, new: NewPage) -> None:
         self.summary.present += 1
         if new.words and not page.word_count:
+            # Its truth, its split and its name in tables follow from where it first lay.
+            new.meta |= {key: page.meta[key] for key in ("file", "folder") if key in page.meta}
             self.writer.fill(page, new)
         elif (labels := page.labels | new.labels) != page.labels:
             page.labels = labels

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from posixpath import dirname
 from typing import NamedTuple
 
 from annotator.core.errors import USER_ERRORS, UserError
@@ -63,7 +64,7 @@ def survey(
 ) -> ImportPlan:
     planner = _Planner(read)
     others = [source for source in sources if not planner.add_scan(source)]
-    index = ScanIndex(planned.scan for planned in planner.scans.values())
+    index = ScanIndex([*(planned.scan for planned in planner.scans.values()), *planner.unsound])
     for done, source in enumerate(others, start=1):
         planner.add_word_file(source, index)
         report(done / len(others))
@@ -128,6 +129,10 @@ class _Planner:
         self.plan = ImportPlan()
         self.scans: dict[InputFile, PlannedScan] = {}
         self.spoiled: dict[InputFile, str] = {}
+        # These have no pages, and keep their word files from going to a namesake.
+        self.unsound: list[Scan] = []
+        # The files that describe a single scan, with its match.
+        self.matches: dict[InputFile, Match] = {}
 
     def add_scan(self, source: InputFile) -> bool:
         """Whether the file is an image or a PDF, sound or not."""
@@ -135,6 +140,7 @@ class _Planner:
             scan = open_scan(source)
         except UserError as error:
             self._skip(source, error)
+            self.unsound.append(Scan(source, is_pdf=False, frames=[]))
             return True
         if scan:
             self.scans[source] = PlannedScan(scan)
@@ -171,9 +177,12 @@ class _Planner:
     def _claim(self, file: WordFile, pairs: list[tuple[Match, int] | None]) -> None:
         if file.records:
             self.plan.layers.append(file.source)
+        is_single = len({file_page.image for file_page in file.pages}) == 1
         for number, (file_page, paired) in enumerate(zip(file.pages, pairs, strict=True)):
             if paired:
                 match, page = paired
+                if is_single:
+                    self.matches[file.source] = match
                 if file_page.name:
                     match.scan.keep_pixels(page, file_page.size)
                 count = sum(bool(word.text) for word in file_page.words)
@@ -182,6 +191,7 @@ class _Planner:
                     match.nearness,
                     bool(file_page.name),
                     bool(file_page.labels),
+                    match.likeness,
                     count,
                 )
                 adds = file_page.has_overlay
@@ -192,7 +202,32 @@ class _Planner:
         if lost := pairs.count(None):
             self._skip(file.source, _no_image(file, lost, pairs.index(None)))
 
+    def _drop_strays(self) -> None:
+        """A word file whose image is missing must not go to a namesake in another folder."""
+        nearest: dict[str, tuple[int, int]] = defaultdict(lambda: (0, 0))
+        for source, match in self.matches.items():
+            folder = dirname(source.name)
+            nearest[folder] = max(nearest[folder], (match.nearness, match.likeness))
+        for source, (scan, nearness, likeness) in self.matches.items():
+            folder = dirname(source.name)
+            is_below = PurePosixPath(scan.source.name).is_relative_to(folder)
+            if is_below or (nearness, likeness) == nearest[folder]:
+                continue
+            claims = self.scans[scan.source].claims
+            for page in list(claims):
+                claims[page] = [claim for claim in claims[page] if claim.source != source]
+                if not claims[page]:
+                    del claims[page]
+            reason = _(
+                "%(name)s is not used for %(image)s, since the files beside it have their images "
+                "in another folder. Put its image there.",
+                name=source.name,
+                image=scan.source.name,
+            )
+            self._skip(source, reason)
+
     def finish(self) -> ImportPlan:
+        self._drop_strays()
         for source, planned in self.scans.items():
             claims = [claim for claims in planned.claims.values() for claim in claims]
             if source in self.spoiled and not any(claim.has_text for claim in claims):

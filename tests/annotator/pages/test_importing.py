@@ -267,3 +267,46 @@ def test_pages_read_side_by_side_keep_their_order_and_a_bad_one_ends_its_file(br
     assert list(texts(pages).values()) == ["a", "c", "d"]
     assert (summary.added, summary.present, len(summary.skips)) == (3, 1, 1)
     assert len(read) < 30
+
+
+@pytest.mark.parametrize(
+    ("images", "word_files", "stray"),
+    [
+        (["img/cat/1", "img/dog/2"], ["ocr/cat/1"], "ocr/dog/1"),
+        (["img/cat/1", "img/dog/2"], ["ocr/dog/2"], "ocr/dog/1"),
+        (["a/img/1", "b/img/2"], ["b/ocr/2"], "b/ocr/1"),
+        (["img/val/1"], [], "ocr/train/1"),
+        (["scan"], ["scan"], "scan.2"),
+    ],
+)
+def test_words_whose_image_is_missing_go_to_no_namesake(bring, images, word_files, stray):
+    files = {f"{name}.png": image_bytes(shade=shade) for shade, name in enumerate(images)}
+    files |= {f"{name}.json": funsd("own") for name in word_files}
+    summary, pages = bring(files | {f"{stray}.json": funsd("of another page")})
+    assert [text for text in texts(pages).values() if text] == ["own"] * len(word_files)
+    assert [skip.name for skip in summary.skips + summary.unused] == [f"in/{stray}.json"]
+
+
+def test_the_words_of_a_damaged_image_go_to_no_namesake(bring):
+    files = {"a/1.png": image_bytes(), "b/1.png": image_bytes()[:20], "b/1.json": funsd("of b")}
+    assert texts(bring(files)[1]) == {"1": ""}
+
+
+def test_a_list_of_images_gives_a_missing_ones_words_to_no_namesake(bring):
+    def line(image, text):
+        box = [[10, 10], [90, 10], [90, 30], [10, 30]]
+        return f"{image}\t{json.dumps([{'transcription': text, 'points': box}])}\n"
+
+    listed = line("a/1.png", "own") + line("b/1.png", "of b") + line("c/1.png", "of c")
+    files = {"a/1.png": image_bytes(), "b/2.png": image_bytes(shade=0), "Label.txt": listed}
+    assert texts(bring(files)[1]) == {"1": "own", "2": ""}
+
+
+def test_a_page_that_gets_its_words_later_keeps_its_folder(bring):
+    bring({"cat/1.png": image_bytes()})
+    page = bring({"read/x.png": image_bytes(), "read/x.json": funsd("own")})[1]["1"]
+    assert (page.word_count, page.meta["file"], page.meta["folder"]) == (
+        1,
+        "in/cat/1.png",
+        "in/cat",
+    )
