@@ -35,7 +35,7 @@ from annotator.pages.names import PageNames
 from annotator.pages.tables import Page
 from annotator.segmentation.array_files import ArrayFile, Shape
 from annotator.segmentation.class_lists import read_class_names
-from annotator.segmentation.map_tables import MapTable, page_named
+from annotator.segmentation.map_tables import MapTable
 from assessment.language import gettext as _
 
 _KINDS: dict[str, Kind] = {"map": "classification", "picture": "picture", "scores": "text"}
@@ -102,7 +102,9 @@ class _Reader:
             raise table.error(message)
         needed = [*_NEEDED[self.column], *["index"] * self._has_index]
         self.inputs = gather_rows(files.source, needed, self._classes, self._identify)
-        rows = (row.cells for each in self.inputs.values() for row in each.rows)
+        rows = [row.cells for each in self.inputs.values() for row in each.rows]
+        if self._pages and self.column != "scores":
+            self._pages.refuse_bare_namesakes(cells["image"] for cells in rows)
         self._uses = Counter((cells["map"], cells["key"]) for cells in rows)
         self._batches = self._read_batches()
         self._takers: dict[tuple[str, int, str], int] = {}
@@ -112,7 +114,7 @@ class _Reader:
         if self.column == "scores":
             return clean_name(cells["image"]) if cells["image"] else _text(cells).joined
         if self._pages:
-            return page_named(cells["image"], self._pages)
+            return self._pages.require(cells["image"])
         return self._locate(cells["image"]).path.resolve()
 
     def _read_batches(self) -> dict[str, MethodBatch]:

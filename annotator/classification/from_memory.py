@@ -34,8 +34,8 @@ from annotator.classification.records import Kind
 from annotator.classification.texts import Text, read_text, token_scores
 from annotator.core.errors import UserError
 from annotator.core.names import clean_name
+from annotator.pages.names import PageNames
 from annotator.pages.tables import Page
-from annotator.runs.operations import choose
 from annotator.runs.stored import Candidate
 from annotator.segmentation.array_files import Shape
 from assessment.language import gettext as _
@@ -80,10 +80,11 @@ def text_inputs(tokens: Any, names: Any) -> Inputs:
 
 
 def stored_inputs(pages: Sequence[Page], names: Any) -> Inputs:
-    known = {page.name: PageRow.of(page) for page in pages}
+    known = PageNames(pages)
     wanted = _names(names, len(items_of(names, "names")))
     with naming("names"):
-        rows = [known.get(name) or known[choose(name, list(known))] for name in wanted]
+        known.refuse_bare_namesakes(wanted)
+        rows = [PageRow.of(known.require(name)) for name in wanted]
     return Inputs(_names([row.name for row in rows], len(rows)), rows.__getitem__)
 
 

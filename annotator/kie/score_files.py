@@ -114,6 +114,7 @@ class _Reader:
                 _("name each word by the columns left, top, right and bottom, or word and text.")
             )
         self.pages = PageNames(pages)
+        self.pages.refuse_bare_namesakes(table.column(self.page))
         self.words: dict[Page, list[Word]] = {}
         self.boxes: dict[Page, np.ndarray] = {}
         self.places: dict[tuple[object, ...], int] = {}

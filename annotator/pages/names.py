@@ -1,13 +1,21 @@
 """Finds the page that a table's cell means."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import takewhile
+from difflib import get_close_matches
 from pathlib import PurePosixPath
 from typing import Any, Generic, Protocol, TypeVar
 
-from annotator.formats.folders import tidy_name
+from annotator.core.errors import UserError
+from annotator.formats.folders import IMAGE_SUFFIXES, tidy_name
+from annotator.formats.namesakes import ImageFolders, shared_end
 from assessment.files.tables import fold, unpadded
+from assessment.language import gettext as _
+
+# Any other ending, as in `scan.2`, is part of the name.
+_SUFFIXES = IMAGE_SUFFIXES | {".pdf", ".json", ".txt", ".xml"}
+_BETWEEN_NUMBERS = re.compile(r"(?<=\d)[\s_-]+(?=\d)")
 
 
 class _Named(Protocol):
@@ -30,42 +38,63 @@ class PageNames(Generic[Named]):
     def __init__(self, pages: Iterable[Named]) -> None:
         self.exact = {page.name: page for page in pages}
         self._alike: dict[str, list[Named]] = defaultdict(list)
-        self._by_stem: dict[str, list[Named]] = defaultdict(list)
-        for name, page in self.exact.items():
-            self._alike[_loose(name)].append(page)
-            self._by_stem[_file_of(page).stem.casefold()].append(page)
-        self._folders = {_folder(_file_of(page)) for page in self.exact.values()} - {""}
+        for page in self.exact.values():
+            for name in {_loose(stem) for stem in _stems(page)}:
+                self._alike[name].append(page)
+        self._folders = ImageFolders(_file_of(page) for page in self.exact.values())
+        self._found: dict[str, Named | None] = dict(self.exact)
 
     def find(self, cell: str) -> Named | None:
-        if cell in self.exact:
-            return self.exact[cell]
-        path = PurePosixPath(tidy_name(cell))
-        namesakes = self._by_stem.get(path.stem.casefold(), [])
-        is_shared = len(namesakes) > 1 and str(path) != path.stem
-        page = _nearest(path, namesakes) if is_shared else self._by_name(path)
-        # A file in another of the collection's folders is another image.
-        if page and _folder(path) in self._folders:
-            return page if _folder(_file_of(page)) in ("", _folder(path)) else None
+        if cell not in self._found:
+            self._found[cell] = self._by_path(PurePosixPath(tidy_name(cell)))
+        return self._found[cell]
+
+    def require(self, cell: str) -> Named:
+        if (page := self.find(cell)) is None:
+            nearest = ", ".join(get_close_matches(cell, self.exact, n=8, cutoff=0))
+            raise UserError(_("There is no “%(name)s”. Try: %(names)s.", name=cell, names=nearest))
         return page
 
-    def _by_name(self, path: PurePosixPath) -> Named | None:
-        names = [str(path), str(path).removesuffix(path.suffix), path.name, path.stem]
-        exact = [self.exact[name] for name in names if name in self.exact]
-        alike = [self._alike.get(_loose(name), []) for name in names]
-        return next(iter(exact + [pages[0] for pages in alike if len(pages) == 1]), None)
+    def refuse_bare_namesakes(self, cells: Iterable[str]) -> None:
+        """The first `1.png` to be imported is the page `1`, and a table of stems may mean another.
 
+        A table that has the longer name of any such other page is known to hold pages' names.
+        """
+        named = [self.exact[cell] for cell in dict.fromkeys(cells) if cell in self.exact]
+        if any("/" in page.name for page in named):
+            return
+        for page in named:
+            file = _file_of(page)
+            path = str(file.with_name(page.name) if "page" in page.meta else file)
+            others = [
+                other
+                for other in self._alike[_loose(page.name)]
+                if other.name.endswith(f"/{page.name}")
+            ]
+            if others and path != page.name and self.find(path) is page:
+                message = _(
+                    "Several pages come from files called “%(name)s”. Name each with its folders, "
+                    "as in %(one)s or %(other)s.",
+                    name=page.name,
+                    one=path,
+                    other=others[0].name,
+                )
+                raise UserError(message)
 
-def _nearest(path: PurePosixPath, namesakes: list[Named]) -> Named | None:
-    """The only one that shares the most of the last folders, and then the extension."""
+    def _by_path(self, path: PurePosixPath) -> Named | None:
+        """The only one that shares the most of the last folders, then the spelling and the type."""
 
-    def likeness(page: Named) -> tuple[int, bool]:
-        file = _file_of(page)
-        ours, theirs = (map(str.casefold, each.parent.parts[::-1]) for each in (path, file))
-        shared = sum(takewhile(bool, map(str.__eq__, ours, theirs)))
-        return shared, path.suffix.casefold() == file.suffix.casefold()
+        def likeness(page: Named) -> tuple[int, bool, bool]:
+            file = _file_of(page)
+            is_same_type = path.suffix.casefold() == file.suffix.casefold()
+            return shared_end(path, file), _stem(path) in _stems(page), is_same_type
 
-    *_others, second, first = sorted(namesakes, key=likeness)
-    return first if likeness(first) > likeness(second) else None
+        ranked = sorted(self._alike.get(_loose(_stem(path)), []), key=likeness, reverse=True)
+        if not ranked or (len(ranked) > 1 and likeness(ranked[0]) == likeness(ranked[1])):
+            return None
+        page, file = ranked[0], _file_of(ranked[0])
+        is_named_apart = "/" in page.name and path.parent.name and not shared_end(path, file)
+        return None if is_named_apart or self._folders.tell_apart(path, file) else page
 
 
 def _file_of(page: _Named) -> PurePosixPath:
@@ -73,9 +102,15 @@ def _file_of(page: _Named) -> PurePosixPath:
     return PurePosixPath(page.meta.get("folder", file.parent), file.name)
 
 
-def _folder(path: PurePosixPath) -> str:
-    return path.parent.name.casefold()
+def _stems(page: _Named) -> set[str]:
+    name = PurePosixPath(page.name)
+    return {name.name, _stem(name), _stem(_file_of(page))}
+
+
+def _stem(path: PurePosixPath) -> str:
+    return path.stem if path.suffix.lower() in _SUFFIXES else path.name
 
 
 def _loose(name: str) -> str:
-    return fold(unpadded(name))
+    """`1_12` is not `11_2`."""
+    return "/".join(map(fold, _BETWEEN_NUMBERS.split(unpadded(name))))

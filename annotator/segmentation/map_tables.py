@@ -70,6 +70,7 @@ class MapTable:
             for title, names in _COLUMNS.items()
         }
         by_name, spellings = PageNames(pages), {fold(method): method for method in METHODS}
+        by_name.refuse_bare_namesakes(self.table.column(self.table.index(*_COLUMNS["page"])))
         layers: dict[str, str] = {}
         entries: dict[Page, dict[tuple[str, ...], MapFile]] = defaultdict(dict)
         for position, row in enumerate(self.table.rows):
@@ -78,7 +79,7 @@ class MapTable:
             cells["layer"] = layers.setdefault(cells["layer"].casefold(), cells["layer"])
             with self.at_row(position):
                 entry = self._entry(position, cells, classes)
-                known = entries[page_named(cells["page"], by_name)]
+                known = entries[by_name.require(cells["page"])]
                 if known.setdefault((entry.target, entry.method, entry.layer), entry) is not entry:
                     raise UserError(_("an earlier row has the same page, class, method and layer."))
         return {page: list(known.values()) for page, known in entries.items()}
@@ -94,10 +95,6 @@ class MapTable:
         target = choose(cells["class"], classes) if classes else cells["class"]
         file, method = self.locate(cells["file"]), cells["method"]
         return MapFile(row, file, target, method, layer, key, number, to_truth(correct))
-
-
-def page_named(name: str, pages: PageNames[Page]) -> Page:
-    return pages.find(name) or pages.exact[choose(name, list(pages.exact))]
 
 
 def table_on_disk(
@@ -135,6 +132,7 @@ def uploaded_table(
     namesakes: dict[str, list[InputFile]] = defaultdict(list)
     for source in sources:
         namesakes[posixpath.basename(source.name).casefold()].append(source)
+    meant: dict[InputFile, str] = {}
 
     def locate(cell: str) -> InputFile:
         name = tidy_name(cell)
@@ -146,6 +144,14 @@ def uploaded_table(
                 "%(count)d of the uploaded files are called %(name)s; there must be one.",
                 count=len(found),
                 name=cell,
+            )
+            raise UserError(message)
+        if (earlier := meant.setdefault(found[0], name)).casefold() != name.casefold():
+            message = _(
+                "%(one)s and %(other)s would be the same uploaded file. Choose the folder that "
+                "holds both: loose files of one name replace each other.",
+                one=earlier,
+                other=name,
             )
             raise UserError(message)
         return found[0]

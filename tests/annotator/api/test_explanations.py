@@ -412,3 +412,25 @@ def test_a_reports_tables_are_frames(bm):
     [row] = run.report().tables["scores"].to_dict("records")
     assert (row["method"], row["ch"]) == ("cam", pytest.approx(run.scores().ch.mean()))
     assert row["ch low"] < row["ch"] < row["ch high"]
+
+
+def test_images_of_one_name_get_their_own_maps(bm, session, tmp_path):
+    files = [
+        "train/cat/0.png",
+        "train/dog/0.png",
+        "val/cat/0.png",
+        "val/cat/1.png",
+        "val/dog/0.png",
+    ]
+    paths = [tmp_path / "photos" / name for name in files]
+    for path, image in zip(paths, IMAGES, strict=True):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(image).save(path)
+    assert bm.add_pages("given", paths) == [name.removesuffix(".png") for name in files]
+
+    bm.import_files("photos", tmp_path / "photos", ocr=False)
+    with pytest.raises(UserError, match="Several pages come from files called “0”"):
+        add(bm, images=None, collection="photos", names=["0"])
+    add(bm, images=None, collection="photos", names=paths[::-1])
+    explained = [session.get_one(Page, row.page_id).meta["file"] for row in rows(session)]
+    assert explained == [f"photos/{name}" for name in files[::-1]]

@@ -167,3 +167,11 @@ def test_classes_weigh_the_same_and_undefined_scores_are_left_out():
     tallies = [Tally("lrp", "FL", target, maps, {"acs": acs}) for target, maps, acs in sums]
     [row] = summarise(tallies, ["acs"], background="background")
     assert (row.maps, row.means["acs"]) == (5, ClassMean(pytest.approx(0.6), pytest.approx(0.4), 4))
+
+
+def test_one_loose_file_does_not_stand_for_two_folders(table):
+    with unpacked([table, table.parent / "0.npy"]) as sources:
+        locate = uploaded_table(sources).locate
+        assert locate("lrp/0.npy") == locate("lrp\\0.npy")
+        with pytest.raises(UserError, match="would be the same uploaded file"):
+            locate("rise/0.npy")
