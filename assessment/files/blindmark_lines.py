@@ -27,6 +27,7 @@ from assessment.records import Box, Status
 NOTE_LENGTH = 2000
 
 Parsed = TypeVar("Parsed")
+Origin = Literal["single", "agreement", "adjudication", "import"]
 
 
 def read_lines(text: str, parse: Callable[[dict[str, Any]], Parsed], *, name: str) -> list[Parsed]:
@@ -169,7 +170,7 @@ class _Authored(_Part):
 
 class Provenance(_Authored):
     #: Only gold has an origin.
-    origin: Literal["single", "agreement", "adjudication", "import"] | None = None
+    origin: Origin | None = None
     guideline: int | None = Field(default=None, ge=1, le=10**6)
     created_at: datetime | None = None
     seconds: float | None = Field(default=None, ge=0)

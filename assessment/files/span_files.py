@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple, get_args
 
 from pydantic import ValidationError
 
@@ -19,6 +19,7 @@ from assessment.files.blindmark_lines import (
     LineField,
     LineLink,
     LineSpan,
+    Origin,
     read_lines,
 )
 from assessment.files.limits import MAX_BYTES, check_size
@@ -30,21 +31,45 @@ from assessment.report.methods import participant
 from assessment.statistics.field_agreement import standing
 
 
+class _Part(NamedTuple):
+    """What one file holds."""
+
+    study: AnnotationStudy
+    is_gold: bool = False
+    #: Whether there was gold among the annotators' lines.
+    had_gold: bool = False
+
+
 def read_annotations(
     files: Sequence[tuple[str, bytes]], *, encoding: str | None = None
 ) -> tuple[AnnotationStudy, list[str]]:
     """Read files given as name and content, and say how. One may hold several annotators' work."""
-    annotations: list[Annotation] = []
-    simulated: set[str] = set()
-    encodings, groups, link_kinds = set(), dict[str, str](), list[str]()
-    for number, (name, data) in enumerate(files, 1):
+    parts: list[_Part] = []
+    encodings = set()
+    for name, data in files:
         check_size(len(data), MAX_BYTES, name)
         text, used = decode_named(data, name=name, encoding=encoding)
         encodings.add(used)
         if text.lstrip('"').startswith(COLUMNS[0]):
-            part = read_raw(read_table(data, name=name, encoding=encoding))
+            parts.append(_Part(read_raw(read_table(data, name=name, encoding=encoding))))
         else:
-            part = _read_lines(text, name)
+            parts.append(_read_lines(text, name))
+    # Gold is made from annotators' answers, so beside theirs it would inflate every figure.
+    work = [part for part in parts if not part.is_gold]
+    has_pair = sum(len({a.annotator for a in part.study.annotations}) for part in work) > 1
+    chosen = work if has_pair else parts
+    study = _joined([part.study for part in chosen], [name for name, _data in files])
+    reading = _reading(study, sorted(encodings))
+    if len(chosen) < len(parts) or any(part.had_gold for part in parts):
+        reading.append(_("Gold is left out, since it is no annotator's own work."))
+    return study, reading
+
+
+def _joined(parts: Sequence[AnnotationStudy], names: Sequence[str]) -> AnnotationStudy:
+    annotations: list[Annotation] = []
+    simulated: set[str] = set()
+    groups, link_kinds = dict[str, str](), list[str]()
+    for number, part in enumerate(parts, 1):
         own, marked = part.annotations, part.facts.simulated
         # Two files are two annotators, even if both call theirs the same.
         if {a.annotator for a in own} & {a.annotator for a in annotations}:
@@ -54,13 +79,12 @@ def read_annotations(
         simulated |= marked
         groups |= {column: group for group, columns in part.groups.items() for column in columns}
         link_kinds += part.link_kinds
-    title = ", ".join(PurePath(name).name for name, _data in files)
+    title = ", ".join(PurePath(name).name for name in names)
     if len({annotation.annotator for annotation in annotations}) < 2:
         raise AssessmentError(
             _("%(name)s holds one annotator's work. Give a second annotator's file.", name=title)
         )
-    study = study_of(annotations, simulated, groups, link_kinds, title)
-    return study, _reading(study, sorted(encodings))
+    return study_of(annotations, simulated, groups, link_kinds, title)
 
 
 def _reading(study: AnnotationStudy, encodings: list[str]) -> list[str]:
@@ -80,12 +104,17 @@ def _reading(study: AnnotationStudy, encodings: list[str]) -> list[str]:
     ]
 
 
-def _read_lines(text: str, name: str) -> AnnotationStudy:
+def _read_lines(text: str, name: str) -> _Part:
+    """A file of nothing but gold is one annotator's, whoever ruled on its pages."""
     seen, simulated, groups, link_kinds = set(), set(), {}, list[str]()
+    are_gold = read_lines(text, _is_gold, name=name)
+    is_gold, stem = all(are_gold), unicodedata.normalize("NFC", PurePath(name).stem.strip())
 
-    def parse(record: dict[str, Any]) -> Annotation:
+    def parse(record: dict[str, Any]) -> Annotation | None:
+        if _is_gold(record) and not is_gold:
+            return None
         line = _answer_line(record)
-        annotator = line.annotator or unicodedata.normalize("NFC", PurePath(name).stem.strip())
+        annotator = stem if is_gold else line.annotator or stem
         if (line.doc_id, annotator) in seen:
             raise AssessmentError(_("page %(page)s occurs twice. Keep one.", page=line.doc_id))
         seen.add((line.doc_id, annotator))
@@ -101,10 +130,15 @@ def _read_lines(text: str, name: str) -> AnnotationStudy:
             page=line.doc_id, annotator=annotator, fields=fields, skipped=line.skipped
         )
 
-    annotations = read_lines(text, parse, name=name)
+    annotations = list(filter(None, read_lines(text, parse, name=name)))
     if not any(annotation.fields for annotation in annotations):
         raise AssessmentError(_("%(name)s holds no annotated field.", name=name))
-    return study_of(annotations, simulated, groups, link_kinds)
+    study = study_of(annotations, simulated, groups, link_kinds)
+    return _Part(study, is_gold, had_gold=any(are_gold) and not is_gold)
+
+
+def _is_gold(record: dict[str, Any]) -> bool:
+    return record.get("origin") in get_args(Origin)
 
 
 def _answer_line(record: dict[str, Any]) -> AnswerLine:
