@@ -1,7 +1,7 @@
 """An annotation study as the plain records that its report is made from."""
 
 from collections.abc import Mapping
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 from sqlalchemy import Row, exists, func, select
@@ -65,6 +65,7 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
         seed=study.seed,
         design=[
             *design_sentences(session, study, design),
+            *_drafted_elsewhere(judgments),
             *_organisers(session, study),
             *erasures(session, study),
         ],
@@ -81,6 +82,17 @@ def study_records(session: Session, study: Study) -> records.AnnotationStudy:
         has_corrections=design.corrections,
         of_documents=design.whole_documents,
     )
+
+
+def _drafted_elsewhere(judgments: Mapping[int, list[Row[Any]]]) -> list[str]:
+    """An export says that a draft was shown, but not what it held."""
+    rows = chain.from_iterable(judgments.values())
+    count = len({row.assignment_id for row in rows if row.accepted and not row.key})
+    said = _(
+        "Imported answers that were made from a draft, which can raise agreement: %(count)d.",
+        count=count,
+    )
+    return [said] if count else []
 
 
 def _organisers(session: Session, study: Study) -> list[str]:

@@ -6,6 +6,7 @@ from sqlalchemy import select
 from annotator.annotation.adjudication import adjudicate
 from annotator.annotation.answers import PageSubmission
 from annotator.annotation.guidelines import reopen
+from annotator.annotation.records import study_records
 from annotator.annotation.stranded import refer
 from annotator.annotation.tables import Item
 from tests.factories.annotation import (
@@ -102,3 +103,12 @@ def test_the_same_answer_imported_anew_confirms_a_reopened_page(session, take, b
     assert "Already there: 1." in blindmark("annotation", "import", "Fields", old, *WORK).stdout
     take(RIGHT, *WORK)
     assert gold_words(session, study) == {"title": [[1, 2]], "total": [[5]]}
+
+
+def test_the_methods_say_that_imported_work_had_drafts(session, organiser, blindmark, tmp_path):
+    study = annotation_study(session, organiser)
+    for page, accepted in (("page-1", {"total": True}), ("page-2", {})):
+        line = {"doc_id": page, "fields": {"total": {"words": [5]}}, "accepted": accepted}
+        blindmark("annotation", "import", "Fields", write(tmp_path / "a.jsonl", line), *WORK)
+    said = "Imported answers that were made from a draft, which can raise agreement: 1."
+    assert said in study_records(session, study).facts.design
