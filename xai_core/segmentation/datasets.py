@@ -42,6 +42,7 @@ def pair_masks(names: Iterable[str]) -> tuple[dict[str, str | None], list[str]]:
 
     A mask has its image's name, and lies in a folder such as `masks` or ends in `_mask`. Where
     names repeat, as in `train/` and `val/`, the mask that shares most folders with the image wins.
+    One in a folder that only other images have is never taken.
     """
     pictures = [name for name in names if not _OTHER_PICTURES.search(name.lower())]
     stems = {_stem(name) for name in pictures}
@@ -54,7 +55,13 @@ def pair_masks(names: Iterable[str]) -> tuple[dict[str, str | None], list[str]]:
             masks[owner].append(name)
         else:
             images.append(name)
-    pairs = {image: _nearest(image, masks[_stem(image)]) for image in images}
+    of_images = {folder for image in images for folder in _folders(image)}
+
+    def candidates(image: str) -> list[str]:
+        own = _folders(image)
+        return [mask for mask in masks[_stem(image)] if _folders(mask) & of_images <= own]
+
+    pairs = {image: _nearest(image, candidates(image)) for image in images}
     owners: dict[str, str] = {}
     for image, mask in pairs.items():
         if mask and owners.setdefault(mask, image) != image:
@@ -83,9 +90,9 @@ def _in_mask_folder(name: str) -> bool:
 
 def _nearest(image: str, masks: list[str]) -> str | None:
     def shared(mask: str) -> int:
-        return sum(
-            any(theirs.startswith(ours) for theirs in _folders(mask)) for ours in _folders(image)
-        )
+        # `train` goes with `trainannot`, but `p1` not with `p10`.
+        starts = (re.compile(re.escape(ours) + r"(?!\d)") for ours in _folders(image))
+        return sum(any(map(start.match, _folders(mask))) for start in starts)
 
     ranked = sorted(masks, key=shared, reverse=True)
     if len(ranked) > 1 and shared(ranked[0]) == shared(ranked[1]):

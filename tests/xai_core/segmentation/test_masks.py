@@ -113,6 +113,17 @@ def test_images_find_their_masks(pairs, others):
     assert pair_masks([*pairs, *filter(None, pairs.values()), *others]) == (pairs, [])
 
 
+def test_a_numbered_folder_is_not_taken_for_a_longer_one():
+    pairs = {f"images/{case}/a.png": f"masks/{case}/a.png" for case in ("p1", "p10")}
+    assert pair_masks([*pairs, *pairs.values()]) == (pairs, [])
+
+
+def test_an_image_without_a_mask_does_not_take_that_of_another_folder():
+    pairs = {"train/images/1.png": None, "val/images/2.png": "val/masks/2.png"}
+    names = [*pairs, "val/masks/1.png", "val/masks/2.png"]
+    assert pair_masks(names) == (pairs, ["val/masks/1.png"])
+
+
 def test_two_masks_for_an_image_are_refused():
     with pytest.raises(XaiError, match="two masks"):
         pair_masks(["images/a.jpg", "masks/a.png", "masks/a.gif"])
