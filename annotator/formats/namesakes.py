@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from pathlib import PurePath
 
-_SPLITS = (
-    {"train", "training", "training_data"},
-    {"val", "valid", "validation", "dev"},
-    {"test", "testing", "testing_data"},
-)
+#: The split that a folder's name stands for.
+SPLIT_OF = {
+    **dict.fromkeys(("train", "training", "training_data"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing", "testing_data"), "test"),
+}
 
 
 def distinct_ends(paths: Sequence[PurePath]) -> list[str]:
@@ -27,10 +28,7 @@ def shared_end(one: PurePath, other: PurePath) -> int:
 
 def are_of_other_splits(one: PurePath, other: PurePath) -> bool:
     """As `train/cat/1.png` and `test/cat/1.png` are."""
-    ours, theirs = (
-        {number for number, names in enumerate(_SPLITS) if names.intersection(_upwards(file))}
-        for file in (one, other)
-    )
+    ours, theirs = (set(map(SPLIT_OF.get, _upwards(file))) - {None} for file in (one, other))
     return bool(ours - theirs and theirs - ours)
 
 

@@ -39,16 +39,20 @@ def read_entries(
     """Every line of a Blindmark JSONL file, checked against its page. One bad line refuses all."""
     design = design_of(study)
     pages = PageNames(contents_of(session, design, study.id))
-    unread: set[str] = set()
+    unread, typed = set[str](), list[str]()
 
     def parse(data: dict[str, Any]) -> ImportedAnswer:
-        entry = _entry(design, pages, validate(Line, data))
+        entry = _entry(design, pages, line := validate(Line, data))
+        # An export states its format, and has the pages' own names.
+        if "format" not in data:
+            typed.append(line.doc_id)
         unread.update(unread_keys(data))
         return entry
 
     entries = read_lines(decode(content, name=name, encoding=encoding), parse, name=name)
     if not entries:
         raise UserError(_("%(name)s is empty.", name=name))
+    pages.refuse_bare_namesakes(typed)
     if unread:
         keys = ", ".join(sorted(unread)[:30])
         warn(_("%(name)s: these keys were not read: %(keys)s.", name=name, keys=keys))

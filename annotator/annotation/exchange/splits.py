@@ -7,16 +7,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.annotation.tables import Item
+from annotator.formats.namesakes import SPLIT_OF
 from annotator.pages.tables import Page
 from annotator.studies.tables import Study
 
 SPLITS = ("train", "validation", "test")
 
-_SPELLINGS = {
-    **dict.fromkeys(("train", "training", "training_data"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
-    **dict.fromkeys(("test", "testing", "testing_data"), "test"),
-}
 # The first ten are dealt in this order, so that even three documents fill every split.
 _TEN = ("train", "test", "validation", *["train"] * 7)
 
@@ -41,4 +37,4 @@ def splits_of(session: Session, study: Study) -> dict[int, str]:
 def _stated(meta: Mapping[str, str]) -> str | None:
     """The split that the page's file gave, or else the nearest folder that is named for one."""
     names = [meta.get("split", ""), *reversed(meta.get("folder", "").split("/"))]
-    return next(filter(None, (_SPELLINGS.get(name.lower()) for name in names)), None)
+    return next(filter(None, (SPLIT_OF.get(name.lower()) for name in names)), None)

@@ -1,15 +1,21 @@
 """An import into pages that have answers changes what it names, and nothing else."""
 
+import json
+
 import pytest
 from sqlalchemy import select
 
 from annotator.annotation.adjudication import adjudicate
 from annotator.annotation.answers import PageSubmission
+from annotator.annotation.exchange.entries import read_entries
 from annotator.annotation.guidelines import reopen
 from annotator.annotation.records import study_records
 from annotator.annotation.stranded import refer
 from annotator.annotation.tables import Item
+from annotator.core.errors import UserError
+from annotator.pages.tables import Page
 from tests.factories.annotation import (
+    ABSENT,
     RIGHT,
     annotation_study,
     annotators,
@@ -19,7 +25,7 @@ from tests.factories.annotation import (
     plain,
     submission,
 )
-from tests.factories.pages import write
+from tests.factories.pages import image_bytes, write
 
 GOLD, WORK = ("--as", "gold"), ("--annotator", "Kim")
 
@@ -112,3 +118,20 @@ def test_the_methods_say_that_imported_work_had_drafts(session, organiser, blind
         blindmark("annotation", "import", "Fields", write(tmp_path / "a.jsonl", line), *WORK)
     said = "Imported answers that were made from a draft, which can raise agreement: 1."
     assert said in study_records(session, study).facts.design
+
+
+def test_a_bare_name_that_two_files_share_is_refused(session, organiser, blindmark, tmp_path):
+    for number, folder in enumerate("ab"):
+        write(tmp_path / "scans" / folder / "1.png", image_bytes(shade=number))
+    blindmark("import", tmp_path / "scans", "--no-ocr")
+    study = annotation_study(session, organiser, collection="scans")
+
+    def read(**line):
+        content = json.dumps(line | {"fields": {"total": ABSENT}}).encode()
+        [entry] = read_entries(session, study, content, name="a.jsonl")
+        return session.get(Page, entry.page_id).meta["file"]
+
+    with pytest.raises(UserError, match="Several pages come from files called “1”"):
+        read(doc_id="1")
+    assert read(doc_id="b/1.png") == "scans/b/1.png"
+    assert read(doc_id="1", format="blindmark/1") == "scans/a/1.png"
