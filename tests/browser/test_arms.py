@@ -12,7 +12,7 @@ from annotator.rating.tables import Trial
 from tests.factories.classification import METHODS, classifier_run
 from tests.factories.kie import rival_run
 from tests.factories.pace import READY
-from tests.factories.rating import opened_study
+from tests.factories.rating import NO_CONTROLS, opened_study
 
 ADVICE = {"preset": "decision", "first_answer": False}
 MARKS = ".layer-positive, .layer-negative, .layer-finished, .layer-words rect"
@@ -62,6 +62,19 @@ def test_the_arm_with_explanations_sees_the_input_as_the_baseline_does(session, 
     session.commit()
     for arm in (0, 1):
         expect(preview(study, arm).locator(".layer-page")).to_have_class("layer-page pale")
+
+
+def test_every_arm_has_the_same_room_for_the_input_when_upright(session, organiser_page, preview):
+    page = organiser_page
+    design = {"items": 1, "raters": 4, "arms": "condition", **NO_CONTROLS}
+    rubric, _tokens = opened_study(session, rival_run(session, pages=2), **design)
+    for study in (rubric, *(one_item(session, kind, name=kind) for kind in ("maps", "scores"))):
+        for width, height in ((390, 844), (390, 664), (768, 1024)):
+            page.set_viewport_size({"width": width, "height": height})
+            without = preview(study, 1).locator(".stage").bounding_box()
+            assert preview(study, 0).locator(".stage").bounding_box() == without
+            for needed in page.locator(".current button, .reading").all():
+                expect(needed).to_be_in_viewport(ratio=0.99)
 
 
 def test_the_practice_discussion_shows_no_arm_what_another_sees(
