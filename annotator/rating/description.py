@@ -105,7 +105,11 @@ def _arms(design: RatingDesign) -> list[str]:
         sentences.append(_("Each method had an arm."))
     if design.without_explanation:
         sentences.append(_("One arm saw no explanations."))
-    return [*sentences, _("A newcomer went to an arm with the fewest who had not dropped out.")]
+    joining = _(
+        "A newcomer went to an arm with the fewest people, not counting those who had withdrawn, "
+        "been revoked or timed out."
+    )
+    return [*sentences, joining]
 
 
 def _controls(design: RatingDesign, sample: FrozenSample) -> list[str]:

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from sqlalchemy import select
+from sqlalchemy import JSON, exists, select, type_coerce
 from sqlalchemy.orm import Session
 
 from annotator.rating.columns import judgment_columns, runs_in
@@ -13,7 +13,7 @@ from annotator.rating.designs import RatingDesign, design_of, frozen_registratio
 from annotator.rating.omissions import kept_out_of
 from annotator.rating.seats import arms_of_versions
 from annotator.rating.standing import standing_columns
-from annotator.rating.tables import Assignment, FrozenSample, Rater
+from annotator.rating.tables import Assignment, FrozenSample, Rater, Trial
 from annotator.runs.kinds import kind_of
 from annotator.runs.tables import Run
 from annotator.studies.disclosures import erasures, organisers_among
@@ -52,6 +52,7 @@ def study_records(session: Session, study: Study) -> RatingStudy:
     excluded = _excluded(design, judgments, answered)
     sample = session.get(FrozenSample, study.id)
     sentences = describe(design, sample) if sample else []
+    sentences += _layout(session, study)
     sentences += organisers_among(p for p in participants_of(session, study) if p.id in judged)
     sentences += erasures(session, study)
     if any(kind_of(run).measures_gold(run) for run in runs) and not study.is_blind:
@@ -84,6 +85,14 @@ def study_records(session: Session, study: Study) -> RatingStudy:
         kept_out=kept_out,
         arms=_arm_counts(arms, raters, finished, excluded, erased),
     )
+
+
+def _layout(session: Session, study: Study) -> list[str]:
+    """From what was frozen, since release 0.1.0 showed the same designs otherwise."""
+    layout = type_coerce(Trial.shown, JSON)["slots", 0, "layout"].as_string()
+    is_halved = exists().where(Trial.study_id == study.id, layout == "half")
+    said = _("Beside each explanation stood its image, without the marks and in its own colours.")
+    return [said] if session.scalar(select(is_halved)) else []
 
 
 def _arm_counts(

@@ -65,7 +65,7 @@ def rating_notices(study: RatingStudy) -> list[str]:
 
 def rating_people(study: RatingStudy) -> list[str]:
     """Who rated what, and who and what was left out."""
-    main, skipped = study.main, study.judgments.where(study.judgments.skipped)
+    main, skipped = study.main, study.counted(study.judgments.where(study.judgments.skipped))
     pages, documents = (main[key].count_known() for key in ("page", "document"))
     skips = skipped.having(role="main").count("item", "rater")
     if study.asked_for("withheld"):
@@ -279,7 +279,9 @@ def _scale_sentence(question: Scale) -> str:
 
 
 def _controls_sentence(study: RatingStudy) -> str:
-    controls = study.judgments.where(~study.judgments["role"].among({"main", "questionnaire"}))
+    every = study.judgments
+    is_control = ~every["role"].among({"main", "questionnaire"})
+    controls = study.counted(every.where(is_control & ~every.skipped))
     if not (roles := Counter(controls.one_each("role", "item", "rater")["role"])):
         return ""
     listed = ", ".join(f"{_(role)}: {count}" for role, count in sorted(roles.items()))

@@ -90,6 +90,21 @@ def questionnaire_section(study: RatingStudy) -> Section:
     return section
 
 
+def questionnaire_methods(section: Section) -> list[str]:
+    """Only of the analyses that the section holds."""
+    sentences = {
+        "questionnaire-arms": _(
+            "In questionnaires, arms are compared by a linear model with Holm's correction."
+        ),
+        "questionnaire-changes": _(
+            "Answers before and after the items are compared by the paired t test, uncorrected."
+        ),
+        "questionnaire-scales": _("Cronbach's α has Feldt's interval."),
+    }
+    keys = [grid.key for grid in section.grids]
+    return [said for start, said in sentences.items() if any(k.startswith(start) for k in keys)]
+
+
 def _when(key: str) -> str | None:
     return Term(_(_TIMES[key]), key) if key in _TIMES else key or None
 

@@ -23,7 +23,7 @@ from assessment.report.model import Opening, Report, Section
 from assessment.report.nominal import nominal_sections
 from assessment.report.opening import opening_of
 from assessment.report.primary import Headline, evidence, primary_of
-from assessment.report.questionnaires import questionnaire_section
+from assessment.report.questionnaires import questionnaire_methods, questionnaire_section
 from assessment.report.r_script import r_script
 from assessment.report.raters import raters_section
 from assessment.report.verdicts import verdict_section
@@ -96,13 +96,7 @@ def rating_report(
     opening = _opening(primary, results, asked.agreements, findings, is_planned=bool(plan))
     people = [*rating_people(shown), *arms_sentences(shown)]
     analyses = [*(results.methods if results else ()), model_sentence() if outcomes else ""]
-    if questionnaires.blocks:
-        analyses.append(
-            _(
-                "In questionnaires, arms are compared by a linear model with Holm's correction, "
-                "and Cronbach's α has Feldt's interval."
-            )
-        )
+    analyses += questionnaire_methods(questionnaires)
     has_agreement = bool(asked.agreements) or not (task or shown.asked_for("withheld"))
     script = results.script if results else None
     if primary and not primary.comparison.reason:

@@ -85,6 +85,7 @@ def _results(study: RatingStudy) -> TaskResults | None:
         title, note = _("Changes of mind"), f"{definitions[1]} {shares_note()}"
         reliance.add(_rates_grid("changes", title, answers, later, note))
         rates += later[1:]
+        definitions.append(_("A decision's time leaves out the first answer."))
     for rate in rates[1:] if factor else ():
         _add_differences(reliance, answers, rate, factor)
     sections = [reliance, accuracy_section(final, study.plan), _time_section(final, factor)]

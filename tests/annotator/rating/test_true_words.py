@@ -12,13 +12,17 @@ from sqlalchemy import select
 
 from annotator.audit.tables import Event
 from annotator.rating.tables import Assignment, Rater, Trial
+from annotator.reports.operations import study_report
 from annotator.studies.operations import close_study
 from annotator.studies.places import set_places
 from annotator.studies.tables import Study
+from tests.factories.classification import classifier_run
 from tests.factories.forms import Form, press, words
+from tests.factories.questions import TRUST
 from tests.factories.rating import NO_CONTROLS, ClientRater, field_run, opened_study, small_map_run
 
 HIT = {"score": "✓"}
+RELY = {"name": "rely", "prompt": "I would rely on it."}
 NEW = "/studies/new/rating?run=maps"
 
 
@@ -137,6 +141,57 @@ def test_a_report_counts_who_was_erased_and_when(client, session, run, join, bli
     report = words(client.get(f"/studies/{study.id}/report"))
     assert "in no figure: 2. Of those, erased after the study was closed or unblinded: 1." in report
     assert ("cannot be told apart" in report, "cannot be tested" in report) == (False, True)
+
+
+def closed_methods(session, study):
+    close_study(session, study)
+    session.commit()
+    return study_report(session, study).methods
+
+
+@pytest.mark.parametrize(
+    ("argument", "design", "is_beside"),
+    [
+        ("maps", {"protocol": "decision"}, True),
+        ("maps", {"protocol": "decision", "without_explanation": False}, True),
+        ("pictures", {"protocol": "simulation"}, True),
+        ("scores", {"protocol": "decision"}, False),
+        ("maps", {"protocol": "plausibility"}, False),
+    ],
+)
+def test_the_methods_say_where_the_image_stood_beside_its_explanation(
+    session, argument, design, is_beside
+):
+    run = classifier_run(session, argument=argument)
+    study, _tokens = opened_study(session, run, items=6, raters=4, **design)
+    assert ("Beside each explanation" in closed_methods(session, study)) == is_beside
+
+
+def test_the_methods_count_no_skip_as_a_judgment_and_nothing_of_the_excluded(session, run, join):
+    design = NO_CONTROLS | {"items": 4, "practice": 2, "exclusions": {"min_median_seconds": 1}}
+    study, tokens = opened_study(session, run, **design)
+    for token, seconds in zip(tokens, (2, 2, 0.5), strict=True):
+        rater = ClientRater(join(token))
+        rater.finish(lambda item: {} if item["position"] in (0, 2) else HIT, seconds=seconds)
+    methods = closed_methods(session, study)
+    assert "2 raters gave 6 judgments" in methods
+    assert "which count as missing: 2." in methods
+    assert "Judgments of controls (practice: 2)" in methods
+
+
+@pytest.mark.parametrize("is_full", [True, False])
+def test_the_methods_name_only_the_analyses_that_were_made(session, join, is_full):
+    asked = TRUST if is_full else TRUST | {"when": "after", "questions": [RELY]}
+    design = {"arms": "condition" if is_full else "none", "questionnaires": [asked]}
+    protocol = {"preset": "decision", "first_answer": is_full}
+    study, tokens = opened_study(
+        session, classifier_run(session), people=4, protocol=protocol, items=2, raters=6, **design
+    )
+    for token in tokens:
+        ClientRater(join(token)).finish(lambda item: dict.fromkeys(item["asked"], "1"))
+    methods = closed_methods(session, study)
+    for analysis in ("arms are compared", "paired t", "Cronbach", "leaves out the first answer"):
+        assert (analysis in methods) == is_full
 
 
 def test_a_blind_export_does_not_tell_the_conditions_apart(client, session, organiser, join):
