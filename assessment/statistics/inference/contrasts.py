@@ -143,6 +143,9 @@ def compare(judgments: Observations, model: Model = "linear") -> Comparison:
             # The other factors then favour no level, and count as the pages' own variance.
             return compare(replace(judgments, others={}, covariates={}), model)
         fit = fit_linear(judgments.scores, formula.fixed, list(formula.terms.values()))
+        # Coarse scores can fit exactly by luck, which is no certainty.
+        if any(map(fit.is_exact, [*own, *weights])):
+            raise FitError(_("raters, pages and what is compared leave no variance in the scores"))
         dfs = [min(fit.degrees_of_freedom(row), most) for row in weights]
         if model == "ordinal":
             return _ordinal(blank, judgments, formula, weights, dfs)

@@ -34,6 +34,12 @@ class LinearFit:
     #: How `covariance` changes with each variance that is not zero, and the covariance of those.
     slopes: Floats
     uncertainty: Floats
+    #: The part of `covariance` that only stands in for a residual of zero.
+    stand_in: Floats
+
+    def is_exact(self, weights: Floats) -> bool:
+        """Whether nothing in the scores shows how uncertain `weights @ coefficients` is."""
+        return bool(2 * weights @ self.stand_in @ weights > weights @ self.covariance @ weights)
 
     def degrees_of_freedom(self, weights: Floats) -> float:
         """Satterthwaite's, for the estimate `weights @ coefficients`."""
@@ -177,6 +183,7 @@ def fit_linear(scores: Floats, fixed: Fixed, terms: Sequence[Ints]) -> LinearFit
         criterion=point.criterion,
         slopes=slopes[free],
         uncertainty=2 * _inverse_where_curved(curvature),
+        stand_in=slopes[-1] * (0 if free[-1] else point.residual),
     )
 
 

@@ -167,6 +167,18 @@ def test_four_raters_who_are_alike_by_luck_still_count_as_four():
     assert (comparison.variances["rater"], comparison.contrasts[0].df) == (0, 4)
 
 
+def test_an_exact_fit_by_luck_is_no_finding():
+    rater, page = np.divmod(np.arange(9), 3)
+    level = (rater + page) % 3
+    for scores in np.random.default_rng(0).integers(2, size=(80, 9)).astype(float):
+        seen = Observations(scores=scores, levels="abc", level=level, rater=rater, page=page)
+        assert all(contrast.p is None or contrast.p > 0.001 for contrast in compare(seen).contrasts)
+    additive = Observations(
+        scores=rater + 2.0 * page + level, levels="abc", level=level, rater=rater, page=page
+    )
+    assert "leave no variance" in compare(additive).reason
+
+
 def test_the_unit_of_the_scores_changes_nothing():
     study = simulated_judgments(Scenario("within", 6, effect=0.4), seed=0)
     terms, fixed = [study.rater, study.page], Fixed(np.eye(2), study.level)
