@@ -26,7 +26,7 @@ class Conduct(NamedTuple):
 
 
 def conduct_of(
-    every: Judgments, raters: Sequence[str], questions: Iterable[Scale] = ()
+    every: Judgments, raters: Sequence[str], questions: Sequence[Scale] = ()
 ) -> Iterator[Conduct]:
     """For each of `raters`, who must include all that have a judgment."""
     place = {name: number for number, name in enumerate(raters)}
@@ -34,11 +34,22 @@ def conduct_of(
     def split(some: Judgments) -> list[Ints]:
         return members(some["rater"].each(place.__getitem__).astype(np.int32), len(raters))
 
-    main = every.where(every["role"].equals("main") & ~every.skipped).once_each("rater", "item")
+    main = _main(every, questions)
     (repeats, same), (checks, passed) = _repeats(every, questions), _checks(every)
     of_main, of_repeats = main.clusters, repeats.clusters
     for a, b, c in zip(split(main), split(repeats), split(checks), strict=True):
         yield Conduct(main.seconds[a], of_main[a], same[b], of_repeats[b], passed[c])
+
+
+def _main(every: Judgments, questions: Iterable[Scale]) -> Judgments:
+    """One judgment of each answered main item. A first answer's screen adds to its time."""
+    main = every.where(every["role"].equals("main") & ~every.skipped)
+    if not (first := {question.key for question in questions if question.purpose == "first"}):
+        return main.once_each("rater", "item")
+    screen = Column.derived(lambda key: key if key in first else "", main["question"])
+    screens = main.with_columns(screen=screen).once_each("rater", "item", "screen")
+    spent = np.bincount(screens.kinds("rater", "item"), screens.seconds)
+    return screens.one_each("rater", "item").with_columns(seconds=spent)
 
 
 def _repeats(every: Judgments, questions: Iterable[Scale]) -> tuple[Judgments, Mask]:

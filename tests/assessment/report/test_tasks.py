@@ -159,6 +159,18 @@ def test_a_repeat_with_its_sides_swapped_is_the_same_if_the_same_method_wins():
     assert conduct.same.tolist() == [True, False]
 
 
+def test_a_raters_time_on_a_decision_includes_the_first_answer():
+    first = Scale(key="first", title="", labels=("a", "b"), purpose="first")
+    spent = {"1": (20, 1), "2": (2, 5)}
+    rows = [
+        {"rater": "P1", "item": item, "question": question, "seconds": seconds}
+        for item, (before, after) in spent.items()
+        for question, seconds in (("first", before), ("final", after), ("confidence", after))
+    ]
+    [conduct] = conduct_of(Judgments.of(rows), ["P1"], [first])
+    assert conduct.seconds.tolist() == [21, 7]
+
+
 def test_preferences_are_held_against_the_metrics_on_the_sides_that_were_shown(reports):
     frame = frame_of("preference")
     lead = frame["left:acs"] - frame["right:acs"]
