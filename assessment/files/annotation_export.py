@@ -36,6 +36,9 @@ def raw_csv(study: AnnotationStudy) -> bytes:
 
 
 def read_raw(table: Table) -> AnnotationStudy:
+    if "revision" not in table.header:
+        cause = _("this is not an annotation study’s raw.csv. Give that, or Blindmark JSONL.")
+        raise table.error(cause)
     columns = {name: table.index(name) for name in COLUMNS}
     columns |= {name: table.index(name) for name in STRUCTURE if name in table.header}
     groups: dict[str, str] = {}
@@ -45,6 +48,14 @@ def read_raw(table: Table) -> AnnotationStudy:
     for number, cells in enumerate(table.rows):
         row = {name: cells[index] for name, index in columns.items()}
         key = row["page"], row["annotator"], row["revision"]
+        if row["field"] in answers.get(key, ()):
+            cause = _(
+                "the work of %(annotator)s on page %(page)s occurs twice. "
+                "Give one export of one study.",
+                annotator=row["annotator"],
+                page=row["page"],
+            )
+            raise table.error(cause, row=number)
         try:
             if key not in answers:
                 annotations.append(_read_revision(row, answers.setdefault(key, {})))
@@ -152,7 +163,9 @@ def _read_answer(row: dict[str, str]) -> FieldRecord:
     boxes = tuple(map(read_box, json.loads(row["boxes"] or "[]")))
     spans = tuple(map(_read_span, json.loads(row.get("spans") or "[]")))
     links = tuple((_read_span(a), _read_span(b)) for a, b in json.loads(row.get("links") or "[]"))
-    return FieldRecord(row["status"], frozenset(row["words"].split()), values, boxes, spans, links)
+    # pandas makes floats of a column of single words and gaps.
+    words = frozenset(row["words"].removesuffix(".0").split())
+    return FieldRecord(row["status"], words, values, boxes, spans, links)
 
 
 def _read_span(given: dict[str, Any]) -> SpanRecord:

@@ -1,10 +1,11 @@
 """Annotators' JSON Lines files, Blindmark's or KoDocXAI's, or a raw export, read as a study."""
 
+import hashlib
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
+from itertools import combinations
 from pathlib import PurePath
 from typing import Any, NamedTuple, get_args
 
@@ -34,7 +35,10 @@ from assessment.statistics.field_agreement import standing
 class _Part(NamedTuple):
     """What one file holds."""
 
+    name: str
     study: AnnotationStudy
+    #: What the numbers of each page's words refer to, where the file says so.
+    numbering: Mapping[str, str] = {}
     is_gold: bool = False
     #: Whether there was gold among the annotators' lines.
     had_gold: bool = False
@@ -45,45 +49,85 @@ def read_annotations(
 ) -> tuple[AnnotationStudy, list[str]]:
     """Read files given as name and content, and say how. One may hold several annotators' work."""
     parts: list[_Part] = []
-    encodings = set()
-    for name, data in files:
+    encodings, stems = set(), set()
+    for number, (name, data) in enumerate(files, 1):
         check_size(len(data), MAX_BYTES, name)
         text, used = decode_named(data, name=name, encoding=encoding)
         encodings.add(used)
-        if text.lstrip('"').startswith(COLUMNS[0]):
-            parts.append(_Part(read_raw(read_table(data, name=name, encoding=encoding))))
+        stem = unicodedata.normalize("NFC", PurePath(name).stem.strip())
+        if _is_table(text):
+            parts.append(_Part(name, read_raw(read_table(data, name=name, encoding=encoding))))
         else:
-            parts.append(_read_lines(text, name))
+            parts.append(_read_lines(text, name, f"{stem} ({number})" if stem in stems else stem))
+        stems.add(stem)
+    _check_no_copies(files)
     # Gold is made from annotators' answers, so beside theirs it would inflate every figure.
     work = [part for part in parts if not part.is_gold]
-    has_pair = sum(len({a.annotator for a in part.study.annotations}) for part in work) > 1
+    has_pair = len({a.annotator for part in work for a in part.study.annotations}) > 1
     chosen = work if has_pair else parts
-    study = _joined([part.study for part in chosen], [name for name, _data in files])
+    study = _joined(chosen, ", ".join(PurePath(part.name).name for part in parts))
     reading = _reading(study, sorted(encodings))
     if len(chosen) < len(parts) or any(part.had_gold for part in parts):
         reading.append(_("Gold is left out, since it is no annotator's own work."))
     return study, reading
 
 
-def _joined(parts: Sequence[AnnotationStudy], names: Sequence[str]) -> AnnotationStudy:
-    annotations: list[Annotation] = []
-    simulated: set[str] = set()
-    groups, link_kinds = dict[str, str](), list[str]()
-    for number, part in enumerate(parts, 1):
-        own, marked = part.annotations, part.facts.simulated
-        # Two files are two annotators, even if both call theirs the same.
-        if {a.annotator for a in own} & {a.annotator for a in annotations}:
-            own = [replace(a, annotator=f"{a.annotator} ({number})") for a in own]
-            marked = frozenset(f"{annotator} ({number})" for annotator in marked)
-        annotations += own
-        simulated |= marked
-        groups |= {column: group for group, columns in part.groups.items() for column in columns}
-        link_kinds += part.link_kinds
-    title = ", ".join(PurePath(name).name for name in names)
+def _is_table(text: str) -> bool:
+    header = text.partition("\n")[0]
+    return COLUMNS[0] in header and "{" not in header
+
+
+def _check_no_copies(files: Sequence[tuple[str, bytes]]) -> None:
+    for (first, data), (second, other) in combinations(files, 2):
+        if data == other:
+            raise AssessmentError(
+                _(
+                    "%(first)s and %(second)s are the same. Give each file once. If two people "
+                    "agree throughout, name them under “annotator”.",
+                    first=first,
+                    second=second,
+                )
+            )
+
+
+def _check_comparable(first: _Part, second: _Part) -> None:
+    files = {"first": first.name, "second": second.name}
+    own, other = ({(a.page, a.annotator) for a in p.study.annotations} for p in (first, second))
+    if twice := own & other:
+        page, annotator = min(twice)
+        raise AssessmentError(
+            _(
+                "%(first)s and %(second)s both hold the work of %(annotator)s on page %(page)s. "
+                "Give it once or, if these are two people, rename one under “annotator”.",
+                annotator=annotator,
+                page=page,
+                **files,
+            )
+        )
+    for page, numbering in first.numbering.items():
+        if second.numbering.get(page, numbering) != numbering:
+            raise AssessmentError(
+                _(
+                    "%(first)s and %(second)s number the words of page %(page)s differently. "
+                    "Export both from the same pages, in the same format.",
+                    page=page,
+                    **files,
+                )
+            )
+
+
+def _joined(parts: Sequence[_Part], title: str) -> AnnotationStudy:
+    for first, second in combinations(parts, 2):
+        _check_comparable(first, second)
+    studies = [part.study for part in parts]
+    annotations = [annotation for study in studies for annotation in study.annotations]
     if len({annotation.annotator for annotation in annotations}) < 2:
         raise AssessmentError(
             _("%(name)s holds one annotator's work. Give a second annotator's file.", name=title)
         )
+    simulated = (name for study in studies for name in study.facts.simulated)
+    groups = {c: group for study in studies for group, own in study.groups.items() for c in own}
+    link_kinds = (kind for study in studies for kind in study.link_kinds)
     return study_of(annotations, simulated, groups, link_kinds, title)
 
 
@@ -104,11 +148,11 @@ def _reading(study: AnnotationStudy, encodings: list[str]) -> list[str]:
     ]
 
 
-def _read_lines(text: str, name: str) -> _Part:
-    """A file of nothing but gold is one annotator's, whoever ruled on its pages."""
+def _read_lines(text: str, name: str, stem: str) -> _Part:
+    """`stem` stands for an unnamed annotator, and for a file of gold, whoever ruled on it."""
     seen, simulated, groups, link_kinds = set(), set(), {}, list[str]()
     are_gold = read_lines(text, _is_gold, name=name)
-    is_gold, stem = all(are_gold), unicodedata.normalize("NFC", PurePath(name).stem.strip())
+    is_gold, numbering = all(are_gold), {}
 
     def parse(record: dict[str, Any]) -> Annotation | None:
         if _is_gold(record) and not is_gold:
@@ -118,6 +162,8 @@ def _read_lines(text: str, name: str) -> _Part:
         if (line.doc_id, annotator) in seen:
             raise AssessmentError(_("page %(page)s occurs twice. Keep one.", page=line.doc_id))
         seen.add((line.doc_id, annotator))
+        if own := _numbering(record, line):
+            numbering[line.doc_id] = own
         if line.simulated:
             simulated.add(annotator)
         fields = {field: _answer(field, entry) for field, entry in line.fields.items() if entry}
@@ -134,11 +180,26 @@ def _read_lines(text: str, name: str) -> _Part:
     if not any(annotation.fields for annotation in annotations):
         raise AssessmentError(_("%(name)s holds no annotated field.", name=name))
     study = study_of(annotations, simulated, groups, link_kinds)
-    return _Part(study, is_gold, had_gold=any(are_gold) and not is_gold)
+    return _Part(name, study, numbering, is_gold, had_gold=any(are_gold) and not is_gold)
 
 
 def _is_gold(record: dict[str, Any]) -> bool:
-    return record.get("origin") in get_args(Origin)
+    """An export in KoDocXAI's form may have no origin, but no annotator has these names."""
+    is_called_so = "secondary_spans" in record and record.get("annotator") in ("gold", "organiser")
+    return is_called_so or record.get("origin") in get_args(Origin)
+
+
+def _numbering(record: dict[str, Any], line: AnswerLine) -> str | None:
+    """The digest of the words whose places the line gives, or else that it gives their ids."""
+    source, words = record.get("source"), record.get("words")
+    if isinstance(source, dict) and source.get("ids") == "order":
+        return source.get("words_sha256")
+    if any(entry and entry.annotation_ids for entry in line.fields.values()):
+        return "ids"
+    if words and isinstance(words, list) and all(isinstance(word, dict) for word in words):
+        text = "\n".join(str(word.get("text")) for word in words)
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return None
 
 
 def _answer_line(record: dict[str, Any]) -> AnswerLine:
@@ -192,13 +253,14 @@ def _answer(field: str, entry: LineField) -> FieldRecord:
 
 def _span(field: str, span: LineSpan, text: str, ocr: str) -> SpanRecord:
     words = span.identified() or [(word, 0) for word in span.words or ()]
-    keys = frozenset((_key(word), nth) for word, nth in words)
+    keys = frozenset(_key(word, nth) for word, nth in words)
     boxes = tuple(map(_box, span.boxes or ()))
     return SpanRecord(field, keys, boxes, text, "" if ocr == text else ocr, span.row)
 
 
-def _key(word: object) -> str:
-    return str(word).removesuffix(".0")
+def _key(word: object, nth: int = 0) -> str:
+    """As the raw export has it, so that the two can be compared."""
+    return str(word).removesuffix(".0") + (f"#{nth}" if nth else "")
 
 
 def _box(drawn: LineBox) -> Box:
@@ -209,7 +271,7 @@ def _links(name: str, links: Sequence[LineLink], fields: Mapping[str, FieldRecor
     def span_at(end: LineEnd) -> SpanRecord:
         drawn = end.drawn and on_page(end.drawn.box, end.drawn.page)
         for span in fields[end.field].spans if end.field in fields else ():
-            if (_key(end.word), 0) in span.words or drawn in span.boxes:
+            if _key(end.word) in span.words or drawn in span.boxes:
                 return span
         raise _unjoined(name)
 
