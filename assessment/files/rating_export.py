@@ -24,12 +24,22 @@ _COLUMNS = (
 SKIPPED, BLANK = "skipped", "blank"
 
 
-def further_columns(header: Sequence[str]) -> tuple[range, range] | None:
-    """Where a raw export has further factors, and where metrics. `None` for any other table."""
-    if tuple(header[: len(_COLUMNS)]) != _COLUMNS or "background" not in header:
+def further_columns(header: Sequence[str]) -> tuple[list[int], list[int]] | None:
+    """Where a raw export has further factors, and where metrics. `None` for any other table.
+
+    Columns that were put in front, as pandas puts its index, are neither.
+    """
+    if not {*_COLUMNS, "background"} <= set(header):
         return None
-    end = header.index("background")
-    return range(len(_COLUMNS), end), range(end + 1, len(header))
+    start, end = header.index(_COLUMNS[-1]), header.index("background")
+    own = [i for i in range(start, len(header)) if header[i] not in _COLUMNS]
+    return ([i for i in own if i < end], [i for i in own if i > end]) if start < end else None
+
+
+def is_altered_export(header: Sequence[str]) -> bool:
+    """Whether it has titles that only a raw export has together, but cannot be read as one."""
+    telling = {"item", "rater", "role", "question", "value", "applicable", "level"}
+    return telling <= set(header) and not further_columns(header)
 
 
 def raw_csv(study: RatingStudy) -> bytes:

@@ -14,6 +14,7 @@ from assessment.files.ratings.column_roles import (
     find_layout,
     stated_kind,
 )
+from assessment.files.ratings.handled_exports import check_export
 from assessment.files.ratings.item_doubts import check_names
 from assessment.files.ratings.label_sets import with_sets
 from assessment.files.ratings.layout_doubts import check_layout
@@ -42,6 +43,7 @@ def open_table(
     )
     header = [title or f"column {number}" for number, title in enumerate(table.header, 1)]
     table, options = read_export(replace(table, header=header), options)
+    check_export(table, options)
     kind = stated_kind(table, options) or "raters-in-columns"
     return Opened(table, options, find_layout(table, options, kind))
 

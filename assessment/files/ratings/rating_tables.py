@@ -13,6 +13,7 @@ from assessment.factors import FACTORS, WITH_EXPLANATION, WITHOUT_EXPLANATION, Y
 from assessment.files.rating_export import BLANK, SKIPPED, further_columns
 from assessment.files.ratings.count_tables import as_votes
 from assessment.files.ratings.declarations import DECLARED, as_declared
+from assessment.files.ratings.handled_exports import as_offered, respelled
 from assessment.files.ratings.item_doubts import (
     answered_twice,
     check_items,
@@ -90,6 +91,11 @@ class _TableReader:
         # In an export, labels that differ only in their letter case are different labels.
         if not self.exported:
             cells = {key: one_spelling(column) for key, column in cells.items()}
+        self.answers = cells_under(table, *layout.values)
+        if self.exported and "options" in cells and len(layout.values) == 1:
+            self.answers = as_offered(self.answers, cells["options"])
+            for key in cells.keys() & {"expected", "advice", "truth"}:
+                cells[key] = as_offered(cells[key], cells["options"])
         cells["item"] = item_names(table, layout)
         if layout.rater is not None:
             cells["rater"] = one_spelling(cells_under(table, layout.rater))
@@ -103,7 +109,6 @@ class _TableReader:
         #: What each of the table's rows says, apart from its answers.
         self.cells = self._tidied(rows.with_columns(**cells))
         self.excluded = self._exclude()
-        self.answers = cells_under(table, *layout.values)
         self.missing: Counter[str] = Counter()
         self.replaced = 0
 
@@ -187,7 +192,13 @@ class _TableReader:
         cells, columns = self.cells, self.layout.values
         asked, row = cells["question"], np.repeat(np.arange(len(cells)), len(columns))
         value = Column.derived(lambda q, c: labels[q].get(c, ""), asked[row], self.answers)
-        expected = Column.derived(lambda q, c: labels[q].get(c) or c, asked, cells["expected"])
+
+        def label_of(question: str, cell: str) -> str:
+            # Where a row lists its options, they have settled the spelling.
+            own = () if "options" in cells.text else labels[question].values()
+            return labels[question].get(cell) or respelled(cell, own)
+
+        expected = Column.derived(label_of, asked, cells["expected"])
         is_stated = cells.skipped | cells["applicable"].each(lambda cell: to_truth(cell) is False)
         is_stated |= cells["blank"].equals("yes")
         given = ~value.equals("") | is_stated[row]
