@@ -1,6 +1,5 @@
 """Finds the page that a table's cell means."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -15,7 +14,6 @@ from assessment.language import gettext as _
 
 # Any other ending, as in `scan.2`, is part of the name.
 _SUFFIXES = IMAGE_SUFFIXES | {".pdf", ".json", ".txt", ".xml"}
-_BETWEEN_NUMBERS = re.compile(r"(?<=\d)[\s_-]+(?=\d)")
 
 
 class _Named(Protocol):
@@ -112,5 +110,4 @@ def _stem(path: PurePosixPath) -> str:
 
 
 def _loose(name: str) -> str:
-    """`1_12` is not `11_2`."""
-    return "/".join(map(fold, _BETWEEN_NUMBERS.split(unpadded(name))))
+    return fold(unpadded(name))

@@ -31,6 +31,7 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 # A number whose point or comma may separate thousands.
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _JOINTS = re.compile(r"[\s_-]+")
+_BETWEEN_NUMBERS = re.compile(r"(?<=\d)[\s_-]+(?=\d)")
 _LISTED = 12
 _TITLE_ROWS = 30
 
@@ -47,8 +48,11 @@ def unpadded(name: str) -> str:
 
 
 def fold(name: str) -> str:
-    """A name without its case, spaces, hyphens and underscores: `Item ID` is `item_id`."""
-    return _JOINTS.sub("", plain(name))
+    """A name without its case, spaces, hyphens and underscores: `Item ID` is `item_id`.
+
+    Numbers stay apart, so `Q1_1` is not `Q11`.
+    """
+    return "_".join(_JOINTS.sub("", part) for part in _BETWEEN_NUMBERS.split(plain(name)))
 
 
 def natural_order(names: Iterable[str]) -> list[str]:
@@ -93,9 +97,15 @@ def quoted(names: Sequence[str], most: int = _LISTED) -> str:
 
 
 def fits(pattern: str, title: str) -> bool:
-    """Whether a title is like `rater *`, where the star stands for any text."""
-    start, star, end = fold(pattern).partition("*")
-    return bool(star) and fold(title).startswith(start) and fold(title)[len(start) :].endswith(end)
+    """Whether a title is like `rater *`, where the star stands for any text.
+
+    `Q1_*` leaves out `Q10_1`, and `*_1` leaves out `Q2_11`.
+    """
+    start, star, end = pattern.partition("*")
+    after = r"(?!\d)" if re.search(r"\d[\s_-]+$", start) else ""
+    before = r"(?<!\d)" if re.match(r"[\s_-]+\d", end) else ""
+    wanted = f"{re.escape(fold(start))}{after}.*{before}{re.escape(fold(end))}"
+    return bool(star and re.fullmatch(wanted, fold(title)))
 
 
 def in_thousands(cells: Collection[str]) -> str | None:

@@ -53,7 +53,7 @@ DESCRIPTIONS = {
 KNOWN = ("id", *ITEM, *RATER, *VALUE, *DESCRIPTIONS["page"])
 _OF_ITEMS = ("page", "model", "method", "layer", "target", "condition")
 _DESCRIBED = {"raters-in-rows": ("group", "simulated", "excluded"), "counts": ()}
-_NUMBERED_RATER = re.compile(rf"({'|'.join(RATER)})#?(\d+|[a-z])")
+_NUMBERED_RATER = re.compile(rf"({'|'.join(RATER)})#?([\d_]+|[a-z])")
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,15 @@ def test_refusals_name_the_file_and_the_cause(data, cause):
         read_table(data, name="t.csv")
 
 
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [("q1 1", [0]), ("Q11", [2]), ("Q1_*", [0, 1]), ("*_1", [0, 3]), ("Q1*", [0, 1, 2, 3])],
+)
+def test_numbers_in_titles_do_not_run_together(name, columns):
+    table = read_table(b"Q1_1,Q1_11,Q11,Q10_1\n1,2,3,4\n", name="a.csv")
+    assert table.matching([name]) == columns
+
+
 def test_a_sheet_can_be_named():
     data = workbook(One=[HEADER, ["p", 1, 1]], Two=[HEADER, *ROWS])
     assert list(read_table(data, sheet="Two").rows) == ROWS
