@@ -37,11 +37,13 @@ def import_paths(
     encoding: str | None = None,
     languages: str | None = None,
     use_ocr: bool = True,
+    keep_copies: bool = False,
     report: Callable[[float], None] = lambda _fraction: None,
 ) -> PageImportSummary:
     """Import files, folders and zip archives, making the collection if it is new.
 
     This commits as it goes, so an import that is cut short can be run again to finish it.
+    With `keep_copies`, each file of the same image becomes a page of its own.
     """
     summary = PageImportSummary(clean_name(collection))
     reader = PageReader(encoding=encoding, languages=ocr.choose_languages(languages, use=use_ocr))
@@ -56,14 +58,16 @@ def import_paths(
             report(_SURVEY_SHARE + (1 - _SURVEY_SHARE) * next(steps) / total)
 
         writer = PageWriter(session, summary.collection)
-        importer, preparer = _Importer(writer, summary), Preparer(writer, reader, advance)
+        importer = _Importer(writer, summary)
+        preparer = Preparer(writer, reader, advance, keep_copies=keep_copies)
         with closing(preparer.each(plan.scans)) as scans:
             for planned, pages in scans:
                 importer.take(planned, pages)
         writer.flush()
         summary.notes += preparer.notes()
-        for layer in plan.layers:
-            changed, skips = join_layer(session, summary.collection, reader.word_file(layer))
+        joined: set[tuple[int, str]] = set()
+        for layer in map(reader.word_file, plan.layers):
+            changed, skips = join_layer(session, summary.collection, layer, joined)
             summary.updated += changed
             summary.skips += skips
     if "" in summary.formats and use_ocr and not reader.languages:

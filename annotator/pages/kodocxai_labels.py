@@ -12,8 +12,13 @@ from annotator.pages.tables import Collection, Page
 from assessment.language import gettext as _
 
 
-def join_layer(session: Session, collection: str, file: WordFile) -> tuple[int, list[Skip]]:
-    """Store each record as its annotator's labels. Returns the pages changed, and the refusals."""
+def join_layer(
+    session: Session, collection: str, file: WordFile, joined: set[tuple[int, str]]
+) -> tuple[int, list[Skip]]:
+    """Store each record as its annotator's labels. Returns the pages changed, and the refusals.
+
+    `joined` gathers the pages and annotators of one import, whose records may not differ.
+    """
     source = file.source
     changed, absent, reasons = 0, [], []
     pages = select(Page).join(Collection).where(Collection.name == collection)
@@ -21,7 +26,7 @@ def join_layer(session: Session, collection: str, file: WordFile) -> tuple[int, 
         name = clean(record.doc_id)
         if page := session.scalar(pages.where(Page.name == name)):
             try:
-                changed += _join(page, record, source.name)
+                changed += _join(page, record, source.name, joined)
             except UserError as error:
                 reasons.append(str(error))
             session.commit()
@@ -39,7 +44,7 @@ def join_layer(session: Session, collection: str, file: WordFile) -> tuple[int, 
     return changed, [Skip(source.name, reason) for reason in reasons]
 
 
-def _join(page: Page, record: Record, name: str) -> bool:
+def _join(page: Page, record: Record, name: str, joined: set[tuple[int, str]]) -> bool:
     expected = record.source.label_sha256
     if expected and expected.lower() != page.meta.get("label_sha256"):
         message = _(
@@ -49,8 +54,9 @@ def _join(page: Page, record: Record, name: str) -> bool:
             page=page.name,
         )
         raise UserError(message)
+    annotator = clean(record.annotator)
     try:
-        labels = page.labels | {clean(record.annotator): record.labels(page.words)}
+        labels = page.labels | {annotator: record.labels(page.words)}
     except KeyError as error:
         message = _(
             "%(name)s refers to a word (id, occurrence) = %(word)s, which %(page)s does not have.",
@@ -60,5 +66,15 @@ def _join(page: Page, record: Record, name: str) -> bool:
         )
         raise UserError(message) from None
     is_new = labels != page.labels
+    if is_new and (page.id, annotator) in joined:
+        message = _(
+            "%(name)s has a second, different record of %(page)s by %(annotator)s. Remove one, or "
+            "give each its own annotator.",
+            name=name,
+            page=page.name,
+            annotator=annotator,
+        )
+        raise UserError(message)
+    joined.add((page.id, annotator))
     page.labels = labels
     return is_new

@@ -35,8 +35,16 @@ class _Started(NamedTuple):
 
 
 class Preparer:
-    def __init__(self, writer: PageWriter, reader: PageReader, advance: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        writer: PageWriter,
+        reader: PageReader,
+        advance: Callable[[], None],
+        *,
+        keep_copies: bool = False,
+    ) -> None:
         self._writer, self._reader, self._advance = writer, reader, advance
+        self._keep_copies = keep_copies
         self._pool = ThreadPoolExecutor(_THREADS)
         self._noted: dict[str, list[str]] = defaultdict(list)
         self._origins = set(writer.origins)
@@ -99,11 +107,31 @@ class Preparer:
     def _read_again(
         self, planned: PlannedScan, page: int, origin: str, placed: Sequence[PlacedPage]
     ) -> Prepared:
-        known = self._writer.pages_from(origin)
+        file, known = planned.scan.source.name, self._writer.pages_from(origin)
+        if self._keep_copies:
+            known = [one for one in known if one.meta.get("file") == file]
         if known and planned.scan.frames[page].stored:
             planned.scan.keep_pixels(page, (known[0].width, known[0].height))
             placed = self._reader.placed_pages(planned, page)
-        return self._read(planned, page, origin, placed, known, None)
+        new, known_id = self._read(planned, page, origin, placed, known, None)
+        for twin in known:
+            if twin.id == known_id and twin.meta.get("file") != file:
+                self._check_copy(file, new, twin)
+        return new, known_id
+
+    def _check_copy(self, file: str, new: NewPage, twin: Page) -> None:
+        """Only a page's own file corrects its labels, and only its own folder gives its class."""
+        if new.words == twin.words and new.labels | twin.labels != twin.labels | new.labels:
+            message = _(
+                "%(name)s has the image and words of %(other)s, with other labels. Correct the "
+                "labels under that name, or import into another collection.",
+                name=file,
+                other=twin.meta.get("file", twin.name),
+            )
+            raise UserError(message)
+        if PurePosixPath(file).parent.name != PurePosixPath(twin.meta.get("folder", "")).name:
+            note = _("The same image came from another folder first, and counts only there.")
+            self._noted[note].append(file)
 
     def _read(
         self,

@@ -57,7 +57,9 @@ def _class_folders(session: Session, source: str) -> Collection:
         return find_collection(session, source)
     name = collection_name_for(session, path)
     with progress_bar(_("Importing %(name)s", name=name)) as report:
-        summary = import_paths(session, [path], name, use_ocr=False, report=report)
+        summary = import_paths(
+            session, [path], name, use_ocr=False, keep_copies=True, report=report
+        )
     print_notes([_("Not taken: %(reason)s", reason=skip.reason) for skip in summary.skips])
     if (collection := collection_named(session, name)) is None:
         raise UserError(_("%(source)s holds no images.", source=source))

@@ -132,6 +132,15 @@ def test_a_cancelled_run_is_resumed(blindmark, add, folder):
     assert json.loads(blindmark("run", "resume", "later", "--json").stdout)["explanations"] == 9
 
 
+def test_every_file_counts_in_its_own_folder_even_if_it_is_a_copy(blindmark, add, folder):
+    add()
+    draw(folder / "plum/a.png", "red")
+    draw(folder / "plum/자두.png", "blue")
+    for _twice in "12":
+        found = run(blindmark, folder)
+        assert (found["collection"], found["pages"], found["accuracy"]) == ("val", 5, 3 / 5)
+
+
 def test_another_folder_of_the_same_name_is_another_collection(blindmark, add, folder):
     add()
     assert [run(blindmark, folder)["collection"] for _twice in "12"] == ["val", "val"]

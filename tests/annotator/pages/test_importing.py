@@ -138,6 +138,25 @@ def test_words_and_labels_may_come_later_but_words_never_change(bring):
     assert texts(pages) == {"a": "TOTAL 9.50"}
 
 
+@pytest.mark.parametrize("copy", ["b", "more/a"])
+def test_a_copy_never_replaces_a_pages_labels_but_its_own_file_does(bring, copy):
+    form, other = funsd("hello"), funsd("hello")
+    other["form"][0]["label"] = "question"
+    files = {"a.png": image_bytes(), "a.json": form}
+    for _twice in "12":
+        summary, pages = bring(files | {f"{copy}.png": image_bytes(), f"{copy}.json": other})
+        assert pages["a"].labels["FUNSD"]["answer"].spans == [[0]]
+        assert (summary.updated, [skip.name for skip in summary.skips]) == (0, [f"in/{copy}.png"])
+    summary, pages = bring(files | {"a.json": other})
+    assert (summary.updated, pages["a"].labels["FUNSD"]["question"].spans) == (1, [[0]])
+
+
+def test_a_copy_in_another_folder_is_named(bring):
+    summary, pages = bring({"cat/1.png": image_bytes(), "dog/2.png": image_bytes()})
+    assert list(pages) == ["1"]
+    assert summary.notes[0].startswith("in/dog/2.png: The same image came from another folder")
+
+
 BAD = {
     "cut.png": image_bytes()[:-40],
     "text.jpg": "not an image",
@@ -193,6 +212,15 @@ def test_kodocxai_is_joined_by_id_and_occurrence_after_checking_the_hash(bring):
         "A1": {"제목": Label("ok", [[0]], [[1]]), "수신": Label("absent")}
     }
     assert "1 pages that the collection does not have" in summary.skips[0].reason
+
+
+def test_a_second_record_of_one_annotator_does_not_replace_the_first(bring):
+    files = {"page.png": image_bytes(), "page.json": SAMPLES["AI-Hub: administrative"]}
+    first, second = layer(annotation_ids=[7]), layer(status="absent", annotation_ids=[])
+    summary, pages = bring(files | {"k1.jsonl": first, "k2.jsonl": second})
+    assert pages["page"].labels["A1"]["제목"].spans == [[0]]
+    assert "k2.jsonl has a second, different record of page by A1" in summary.skips[1].reason
+    assert bring({"k2.jsonl": second})[1]["page"].labels["A1"]["제목"].status == "absent"
 
 
 def test_each_label_studio_annotator_keeps_their_own_labels(bring):
