@@ -1,7 +1,7 @@
 """Check and queue trainings, runs and patch analyses. None of this loads a model."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -40,7 +40,8 @@ def start_training(
     if architecture is None:
         raise UserError(_("Only a U-Net that Blindmark trained can be fine-tuned here."))
     name = free_name(session, Model, name, f"{architecture} {collection.name}")
-    learning, validating = _split(session, collection, plan)
+    learned = set(source_of(base).learned if base else ())
+    learning, validating = _split(session, collection, plan, learned)
     params = UnetTrainingJob(
         name=name,
         base_id=base.id if base else None,
@@ -61,9 +62,12 @@ def start_training(
 
 
 def _split(
-    session: Session, collection: Collection, plan: UnetTraining
+    session: Session, collection: Collection, plan: UnetTraining, learned: Container[str]
 ) -> tuple[list[Page], list[Page]]:
-    """Folders called train and val are honoured, and test is then left alone."""
+    """Folders called train and val are honoured, and test is then left alone.
+
+    No image is on both sides, and none that the base model has `learned` is validated on.
+    """
     pages = [page for page in pages_of(session, collection) if page.mask]
     if _under(pages, _TRAIN):
         pages = _under(pages, _TRAIN | _VALIDATE)
@@ -77,9 +81,16 @@ def _split(
     validating = _under(pages, _VALIDATE)
     if not 0 < len(validating) < len(pages):
         count = min(max(round(plan.validation * len(pages)), 1), len(pages) - 1)
-        validating = random.Random(plan.seed).sample(pages, count)
-    held = {page.id for page in validating}
-    return [page for page in pages if page.id not in held], validating
+        unseen = [page for page in pages if page.image not in learned]
+        validating = random.Random(plan.seed).sample(unseen, min(count, len(unseen)))
+    held = {page.image for page in validating}
+    learning = [page for page in pages if page.image not in held]
+    validating = [page for page in validating if page.image not in learned]
+    if not learning:
+        raise UserError(_("Every page is held out for evaluation. Import more to train on."))
+    if not validating:
+        raise UserError(_("The base model was trained on every page that could be held out."))
+    return learning, validating
 
 
 def _under(pages: list[Page], folders: set[str]) -> list[Page]:
@@ -148,7 +159,13 @@ def start_sweep(
     pages = {page.name: page for page in pages_of(session, collection)}
     chosen = [pages[choose(page, list(pages))] for page in page_names] or list(pages.values())
     if asked.held_out:
-        learned = set(source_of(model).learned)
+        if not (learned := set(source_of(model).learned)):
+            message = _(
+                "%(name)s was not trained here, so its training pages are not known. Import the "
+                "held-out pages as a collection of their own.",
+                name=model.name,
+            )
+            raise UserError(message)
         chosen = [page for page in chosen if page.image not in learned]
     run = create_run(
         session,

@@ -1,6 +1,7 @@
 """Runs of a hand-weighted model whose predictions are known, and of a U-Net trained on the spot."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -12,10 +13,12 @@ from transformers import MobileViTImageProcessorPil, SegformerForSemanticSegment
 from annotator.core.json_columns import Variant
 from annotator.jobs.steps import claim_step
 from annotator.jobs.tables import Step
+from annotator.pages.tables import Page
 from annotator.runs.operations import find_model, find_run
 from annotator.runs.tables import Explanation, RunPage
 from annotator.segmentation.models import open_model
 from annotator.segmentation.pictures import load_map, load_prediction
+from annotator.segmentation.stored import source_of
 from tests.factories.runs import page_labels, write_dataset
 from tests.xai_core.segmentation.test_loading import CONFIG
 from xai_core.maps.postprocess import ClippedMap, clip, normalise
@@ -87,6 +90,39 @@ def test_a_trained_unets_run_stores_the_librarys_maps(blindmark, session, folder
     assert find_model(session, "copy").digest == run["model_hash"]
     tuned = run_json(blindmark, *training, "--base", "copy", "--steps", 1)
     assert tuned["scores"]["accuracy"] > 0.9
+
+
+def test_no_held_out_image_was_learned_as_a_copy_or_by_the_base(blindmark, session, tmp_path):
+    folder, copies = write_dataset(tmp_path / "blocks", 5), tmp_path / "copies"
+    for part in ("a", "b"):
+        shutil.copytree(folder, copies / part, ignore=shutil.ignore_patterns("*.csv"))
+    shutil.copy(folder / "classes.csv", copies)
+    quick = "--crop", 32, "--batch-size", 2, "--steps", 1
+
+    def held_out(source, *options):
+        model = run_json(blindmark, "train", "segmentation", source, *quick, *options)
+        named = Page.name.in_(model["validation_pages"])
+        images = set(session.scalars(select(Page.image).where(named)))
+        return images, set(source_of(find_model(session, model["id"])).learned)
+
+    images, learned = held_out(copies, "--name", "first")
+    assert (len(images), len(learned), images & learned) == (2, 3, set())
+    for seed in range(3):
+        images, learned = held_out(folder, "--base", "first", "--seed", seed)
+        assert (len(images), images & learned) == (1, set())
+
+    seen = write_dataset(tmp_path / "seen", 5)
+    for page in session.scalars(select(Page).where(Page.name.like("p_"))):
+        if page.image not in source_of(find_model(session, "first")).learned:
+            (seen / f"images/{page.name}.png").unlink()
+            (seen / f"masks/{page.name}.png").unlink()
+    refused = blindmark("train", "segmentation", seen, "--base", "first", *quick, fails=True)
+    assert "trained on every page" in refused.stderr
+
+
+def test_unknown_training_pages_cannot_be_left_out(blindmark, folder, own_model):
+    refused = blindmark("run", "segmentation", own_model, folder, "--held-out", fails=True)
+    assert "training pages are not known" in refused.stderr
 
 
 def test_a_models_classes_meet_the_masks_by_name(blindmark, session, folder, own_model):

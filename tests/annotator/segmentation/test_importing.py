@@ -120,7 +120,7 @@ def test_cityscapes_needs_no_class_list_and_keeps_its_split(blindmark, home, ses
         for top, ending in [("leftImg8bit", ""), ("gtFine", "_labelIds"), ("gtFine", "_color")]:
             path = tmp_path / "city" / top / split / "ulm" / f"ulm_{number}_{top}{ending}.png"
             path.parent.mkdir(parents=True, exist_ok=True)
-            Image.fromarray(np.array([[7, 26, 4]], np.uint8)).save(path)
+            Image.fromarray(np.array([[7, 26, 2 + number]], np.uint8)).save(path)
     blindmark("masks", tmp_path / "city")
     collection = find_collection(session, "city")
     _test, train, val = pages_of(session, collection)
