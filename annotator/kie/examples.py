@@ -1,5 +1,7 @@
 """Stored pages and answers, in the form that the library takes."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Iterator, Mapping
 
 from sqlalchemy.orm import undefer
@@ -55,3 +57,9 @@ def loaded_pages(home: Home, page_ids: Iterable[int]) -> Iterator[Page]:
 def identity(page: Page) -> str:
     """The same for one scan in any collection, so that a copy is known as a training page."""
     return page.origin or f"page {page.id}"
+
+
+def layout_hash(page: Page) -> str:
+    """The same for a scan that was saved anew, as long as it has the same words and boxes."""
+    words = [(word.text, *map(round, word.box)) for word in page.words]
+    return hashlib.sha256(json.dumps(words).encode()).hexdigest()[:32] if words else identity(page)

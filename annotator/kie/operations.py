@@ -1,7 +1,7 @@
 """Starting a training, the registration of a finished model, and a run. None of it needs torch."""
 
 import os
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -14,7 +14,7 @@ from annotator.core.names import spelled
 from annotator.core.validation import validate
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
-from annotator.kie.examples import identity
+from annotator.kie.examples import identity, layout_hash
 from annotator.kie.gold import freeze, gold_of, standing_gold
 from annotator.kie.settings import AddingJob, FieldExplaining, TaggerTraining, TaggerTrainingJob
 from annotator.kie.stored import TaggerSource
@@ -59,7 +59,8 @@ def split_pages(
     Weak labels come from the collection's pages that have no gold, and all gold is held out.
     """
     gold = gold_of(session, study)
-    pages = sorted(pages_of(session, collection_of(session, study)), key=lambda page: page.name)
+    pages = pages_of(session, collection_of(session, study), words=True)
+    pages.sort(key=lambda page: page.name)
     held_out = [page for page in pages if page.id in gold]
     if training.labels == "gold":
         if len(held_out) < 2:
@@ -69,11 +70,17 @@ def split_pages(
         held_out = Random(study.seed).sample(pages, count)
     elif not design_of(study).rules:
         raise UserError(_("Weak labels need label rules, and the study's fields have none."))
-    unseen = set(map(identity, held_out))
-    trained = [page for page in pages if identity(page) not in unseen]
+    unseen = {mark for page in held_out for mark in (identity(page), layout_hash(page))}
+    trained = _apart_from(unseen, pages)
     if not trained:
         raise UserError(_("Every page is held out for evaluation. Import more to train on."))
     return trained, held_out
+
+
+def _apart_from(marks: Container[str], pages: Iterable[Page]) -> list[Page]:
+    return [
+        page for page in pages if identity(page) not in marks and layout_hash(page) not in marks
+    ]
 
 
 def start_adding(
@@ -144,9 +151,9 @@ def start_explaining(
 def _unseen(session: Session, model: Model, study: Study, gold: Container[int]) -> list[int]:
     source = model.source.read(TaggerSource)
     check_fields(source.fields, study)
-    seen = set(source.trained_on)
-    pages = pages_of(session, collection_of(session, study))
-    unseen = [page.id for page in pages if page.id in gold and identity(page) not in seen]
+    seen = {*source.trained_on, *source.trained_layouts}
+    pages = pages_of(session, collection_of(session, study), words=True)
+    unseen = [page.id for page in _apart_from(seen, pages) if page.id in gold]
     if not unseen:
         message = _(
             "“%(title)s” has no gold on pages that the model was not trained on. Choose a study "

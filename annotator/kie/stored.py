@@ -33,6 +33,7 @@ class TaggerSource(BaseModel):
     multiple: list[str] = []
     places: dict[str, list[float]] = {}
     trained_on: list[str] = []
+    trained_layouts: list[str] = []
     #: The study that it learned from.
     study_id: int | None = None
     labels: Literal["gold", "rules"] | None = None

@@ -12,6 +12,7 @@ from annotator.jobs.steps import Work
 from annotator.kie.checkpoints import store_checkpoints
 from annotator.kie.examples import (
     identity,
+    layout_hash,
     library_page,
     loaded_pages,
     multiple_fields,
@@ -69,6 +70,7 @@ def perform(work: Work) -> None:
         multiple=multiple_fields(labels.design),
         places=mean_places(labels.examples(trained, weak=training.labels == "rules")),
         trained_on=[identity(page) for page in loaded_pages(home, trained)],
+        trained_layouts=[layout_hash(page) for page in loaded_pages(home, trained)],
         study_id=work.job.study_id,
         held_out_pages=len(params.held_out),
         outcomes=outcomes,

@@ -7,6 +7,8 @@ from sqlalchemy import select
 from annotator.annotation.tables import ImportedDraft, Item
 from annotator.core.json_columns import Variant
 from annotator.jobs.tables import Job
+from annotator.kie.operations import split_pages
+from annotator.kie.settings import TaggerTraining
 from annotator.kie.stored import TaggerSource, WordEvidence
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation, Model, RunPage
@@ -82,6 +84,24 @@ def test_weak_labels_come_only_from_pages_without_gold(session, blindmark, base)
     assert session.get(Model, 1).source.read(TaggerSource).trained_on == ["5", "6"]
     assert model["held_out_pages"] == 4
     assert model["extraction"][1]["exact_match"]["mean"] == 1
+
+
+def test_a_training_page_is_known_by_its_words_when_it_is_saved_anew(session, blindmark, base):
+    study = small_study(session, pages=4)
+    first, second, *_others = pages = session.scalars(select(Page).order_by(Page.id)).all()
+    blindmark("train", "kie", "Gold", "--base", base, "--epochs", 1, "--held-out", 0.5)
+    blindmark("model", "kie", base, "--trained-on", "Gold")
+    for page in pages:
+        page.origin = f"another file {page.id}"
+    session.commit()
+    blindmark("run", "kie", 1, "--study", "Gold", *QUICK, "--methods", "random")
+    assert len(session.scalars(select(RunPage)).all()) == 2
+    assert "not trained on" in blindmark("run", "kie", 2, "--study", "Gold", fails=True).stderr
+
+    second.words = first.words
+    for study.seed in range(5):
+        trained, held_out = split_pages(session, study, TaggerTraining(held_out=0.25))
+        assert held_out[0].words not in [page.words for page in trained]
 
 
 def test_ones_own_model_with_an_image_channel_and_other_spelling(session, blindmark, tmp_path):
