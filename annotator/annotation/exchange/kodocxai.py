@@ -26,6 +26,7 @@ def write(items: Iterable[AnsweredItem], design: AnnotationDesign, out: IO[bytes
             "guideline": f"v{provenance.guideline or 1}",
             "annotator": provenance.annotator or "gold",
             "simulated": provenance.simulated,
+            **({"origin": provenance.origin} if provenance.origin else {}),
             "fields": {
                 name: {"status": entry.status} | _ids(entry.spans, words)
                 for name, entry in answer.items()

@@ -1,3 +1,5 @@
+import json
+
 from annotator.annotation.tables import Gold
 from assessment import analyse_spans
 from tests.factories.annotation import ABSENT, RIGHT, annotation_study, annotators, answer_next
@@ -24,3 +26,8 @@ def test_exported_gold_is_no_further_annotator(session, organiser, blindmark, tm
 
     work.write_text("\n".join(line for line in lines if '"P1"' in line))
     assert "Annotators: 2 (“gold”, “P1”)" in analyse_spans(gold, work).figures["read_as"]
+
+    blindmark(
+        "annotation", "export", "Fields", ids := tmp_path / "ids.jsonl", "--format", "kodocxai"
+    )
+    assert {json.loads(line)["origin"] for line in ids.read_text().splitlines()} == {"agreement"}
