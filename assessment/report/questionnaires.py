@@ -146,7 +146,10 @@ def _means(measures: Sequence[_Measure], raters: _Raters) -> Grid:
 
 def _change(measure: _Measure) -> Floats | None:
     scores = measure.scores
-    return scores["after"] - scores["before"] if {"before", "after"} <= scores.keys() else None
+    if not {"before", "after"} <= scores.keys():
+        return None
+    # 0.3 − 0.2 and 0.8 − 0.7 differ in their last digits, which a t test would take for spread.
+    return (scores["after"] - scores["before"]).round(9)
 
 
 def _changes(measures: Sequence[_Measure]) -> Grid:

@@ -187,3 +187,18 @@ def test_an_answer_of_another_kind_is_refused(question, value):
     row = {"item": "1", "rater": "P1", "question": question, "value": value}
     with pytest.raises(AssessmentError, match="is not on the scale"):
         rating_report(replace(STUDY, judgments=Judgments.of([row])))
+
+
+def test_equal_changes_in_decimals_get_no_p_from_rounding_errors():
+    asked = {"question": "trust", "role": "questionnaire"}
+    rows = [
+        asked | {"item": when, "when": when, "rater": rater, "value": value}
+        for when, values in [("before", ["0.2", "0.3", "0.7"]), ("after", ["0.3", "0.4", "0.8"])]
+        for rater, value in zip("abc", values, strict=True)
+    ]
+    question = Scale(key="trust", title="Trust", kind="number", ends=(0, 1))
+    study = RatingStudy(
+        facts=Facts(title="Pilot"), questions=[question], judgments=Judgments.of(rows)
+    )
+    row = table_of(rating_report(study), "questionnaire-changes")["trust"]
+    assert (row["After minus before"].value, row.get("p")) == (pytest.approx(0.1), None)
