@@ -20,6 +20,8 @@ _MAX_STEPS, _MAX_NEWTON_STEPS = 300, 60
 _NUDGE = 1e-4
 # On the logit scale, a standard error this large means that the estimate runs off to infinity.
 _RUNAWAY = 30.0
+# So does a term's SD this large, though Laplace's error stops it at a false peak that looks sharp.
+_RUNAWAY_SD = 10.0
 
 
 @dataclass(frozen=True)
@@ -107,11 +109,11 @@ def fit_ordinal(codes: Ints, fixed: Floats, terms: Sequence[Ints]) -> OrdinalFit
     except np.linalg.LinAlgError:
         raise FitError(_("the model's equations cannot be solved for these scores")) from None
     spread = covariance[own, own].diagonal()
-    if ((spread <= 0) | (spread > _RUNAWAY**2)).any():
+    thresholds, coefficients, sds = model.unpack(found.x)
+    if ((spread <= 0) | (spread > _RUNAWAY**2)).any() or np.abs(sds).max() > _RUNAWAY_SD:
         raise FitError(_("the answers separate completely, so the odds have no finite estimate"))
     if abs(found.jac @ covariance @ found.jac) > 1e-3:
         raise FitError(_("the model's variances do not settle"))
-    thresholds, coefficients, sds = model.unpack(found.x)
     return OrdinalFit(
         thresholds=thresholds + centre @ (coefficients / size),
         coefficients=coefficients / size,
