@@ -11,7 +11,7 @@ from assessment.language import gettext as _
 from assessment.statistics.answers import Answers, consensus, counted_consensus
 from assessment.statistics.correlation import Correlation, Paired
 from assessment.statistics.figures import CELLS, ITEMS, JUDGMENTS, Figure
-from assessment.statistics.inference.groupings import members, numbered
+from assessment.statistics.inference.groupings import count_of, members, numbered
 from assessment.statistics.intervals import (
     COEFFICIENT,
     FRACTION,
@@ -19,6 +19,7 @@ from assessment.statistics.intervals import (
     Floats,
     Ints,
     Mask,
+    binomial_interval,
     clipped,
     mean,
     widened,
@@ -123,8 +124,12 @@ class Alignment:
             return self.mse(metric)
         shared = self.measured(metric).measured(rival or metric)
         guess = shared.metrics[rival] if rival else _known_mean(shared.human)
-        gaps = (shared.metrics[metric] - shared.human) ** 2 - (guess - shared.human) ** 2
-        return clipped(replace(mean(gaps, shared.page, self.unit), decimals=4), COEFFICIENT)
+        own, other = (shared.metrics[metric] - shared.human) ** 2, (guess - shared.human) ** 2
+        figure = replace(mean(own - other, shared.page, self.unit), decimals=4)
+        if figure.value is not None:
+            below, above = (_unseen_error(squares, shared.page) for squares in (other, own))
+            figure = widened(figure, (figure.value - below, figure.value + above))
+        return clipped(figure, COEFFICIENT)
 
     def _from_mean(self) -> Floats:
         known = ~np.isnan([*self.metrics.values()]).all(axis=0)
@@ -181,6 +186,11 @@ class Alignment:
 def _known_mean(values: Floats) -> float:
     known = values[~np.isnan(values)]
     return float(known.mean()) if len(known) else np.nan
+
+
+def _unseen_error(squares: Floats, pages: Ints) -> float:
+    """The exact bound on the MSE of a perfect fit, which coarse scores allow by luck, or else 0."""
+    return binomial_interval(0, count_of(pages), FRACTION)[1] if squares.max() < 1e-12 else 0
 
 
 def _paired(cells: Alignment, metric: str) -> Paired:

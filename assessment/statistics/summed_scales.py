@@ -35,5 +35,7 @@ def cronbach_alpha(scores: Floats) -> Figure:
     if (total := scores.sum(axis=1).var()) < 1e-12:
         return Figure(None, raters, RATERS, reason=_("everybody has the same sum"))
     value = float(questions / (questions - 1) * (1 - scores.var(axis=0).sum() / total))
+    if value > 1 - 1e-9:
+        return Figure(1.0, raters, RATERS, reason=_("no interval for a perfect correlation"))
     low, high = 1 - (1 - value) * fdtri(raters - 1, (raters - 1) * (questions - 1), [0.975, 0.025])
     return Figure(value, raters, RATERS, (float(low), float(high)))
