@@ -126,8 +126,16 @@ def rating_methods(
         *analyses,
         _plan_sentence(study.plan) if study.plan else "",
         _intervals_sentence() if has_agreement else "",
+        _unanimous_sentence() if has_agreement else "",
     ]
     return _paragraph(sentences, study.facts)
+
+
+def _unanimous_sentence() -> str:
+    return _(
+        "The intervals of α, κ and raw agreement reach at least the value that three more "
+        "unanimous items would give."
+    )
 
 
 def _intervals_sentence() -> str:
@@ -211,6 +219,7 @@ def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) ->
             "a beta approximation for overlaps, and otherwise from the jackknife with Student's t.",
             level="95%",
         ),
+        _unanimous_sentence(),
     ]
     return _paragraph(sentences, study.facts)
 

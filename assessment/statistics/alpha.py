@@ -126,6 +126,10 @@ class Coincidences:
         tallies[:, width:] /= np.maximum(sizes - 1, 1)[:, None]
         return tallies
 
+    def unanimous(self, size: float) -> Floats:
+        """For each value, the tallies of an item that gets it from all of `size` raters."""
+        return size * np.eye(len(self._values), len(self._values) + len(self._pairs[0]))
+
     def statistic(self, totals: Floats) -> Floats:
         # With a row for each tally, every step below runs along whole rows.
         margins, pairs = np.split(np.ascontiguousarray(totals.T), [len(self._values)])
@@ -145,7 +149,8 @@ def _from_coincidences(
     votes: Votes, values: Floats, level: Level, blank: Figure, bootstrap: bool
 ) -> Figure:
     own, counts = Coincidences(values, level), votes.counts.toarray()
-    figure = votes.items.estimate(own.tallies(counts), own.statistic, blank, bootstrap=bootstrap)
+    tallies, unanimous = own.tallies(counts), own.unanimous(votes.margins.sum() / blank.n)
+    figure = votes.items.estimate(tallies, unanimous, own.statistic, blank, bootstrap=bootstrap)
     if blank.n * len(values) ** 2 > _LIBRARY_CELLS:
         return figure
     # The figure that people publish is the reference library's, wherever that can be had.
@@ -202,7 +207,9 @@ def _by_distance(
         return np.asarray(1 - (totals[:, 0] - 1) * totals[:, 1] / expected)
 
     tallies = np.column_stack([votes.sizes, 2 * within / (votes.sizes - 1), votes.counts @ to_all])
-    return votes.items.estimate(tallies, statistic, blank, bootstrap=bootstrap)
+    # Agreement on the value farthest from the others would count the most.
+    unanimous = judgments / blank.n * np.array([[1, 0, to_all.max()]])
+    return votes.items.estimate(tallies, unanimous, statistic, blank, bootstrap=bootstrap)
 
 
 def _distance_to_all(points: Floats, counts: Floats, level: Level) -> Floats:

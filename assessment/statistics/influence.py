@@ -13,7 +13,7 @@ from assessment.statistics.alpha import (
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import ITEMS, Figure
 from assessment.statistics.inference.groupings import distinct, numbered
-from assessment.statistics.intervals import COEFFICIENT, Floats, Ints, Tallies, estimate_from
+from assessment.statistics.intervals import Floats, Ints, Tallies, coefficient_from
 
 
 class Influence:
@@ -51,7 +51,7 @@ class Influence:
         times = times - np.bincount(kind, changed, len(times)).astype(np.intp)
         parts = _counting(self._kinds, times, width), _counting(after, changed, width)
         items = Tallies(*map(np.concatenate, zip(*parts, strict=True)))
-        if not (items.times @ items.rows[:, :width]).all():
+        if not (margins := items.times @ items.rows[:, :width]).all():
             return None
         pages = items
         if self._pages is not None:
@@ -60,7 +60,8 @@ class Influence:
                 np.add.at(column, page, gain[change])
             pages = _counting(by_page, np.ones(len(by_page), dtype=np.intp), width)
         blank = Figure(None, int(items.times.sum()), ITEMS)
-        figure = estimate_from(pages, items, own.statistic, blank, COEFFICIENT, bootstrap=False)
+        unanimous = own.unanimous(margins.sum() / blank.n)
+        figure = coefficient_from(pages, items, unanimous, own.statistic, blank, bootstrap=False)
         return flag_perfect(figure)
 
 

@@ -30,6 +30,8 @@ Statistic = Callable[[Floats], Floats]
 COEFFICIENT: Bounds = (-1.0, 1.0)
 FRACTION: Bounds = (0.0, 1.0)
 RESAMPLES = 2000
+#: The rule of three: one sample in twenty lacks a kind of item of which it should have three.
+UNSEEN = 3
 # A percentile interval is too narrow with few pages, and slow for nothing with very many kinds.
 BOOTSTRAP_PAGES = 100
 BOOTSTRAP_PATTERNS = 500
@@ -113,6 +115,27 @@ def estimate_from(
             return jackknifed(pages)
         # A few pages can be alike by luck, and they never say more than independent items would.
         return widened(jackknifed(pages), jackknifed(items).interval)
+
+
+def coefficient_from(
+    pages: Tallies,
+    items: Tallies,
+    unanimous: Floats,
+    statistic: Statistic,
+    blank: Figure,
+    *,
+    bootstrap: bool,
+) -> Figure:
+    """A coefficient of agreement. `unanimous` tallies an item on which all agree, for each answer.
+
+    Agreement on a rare answer counts for much, and no resampling shows it if the sample has none.
+    So the interval reaches at least the value that a few more such items would give.
+    """
+    figure = estimate_from(pages, items, statistic, blank, COEFFICIENT, bootstrap)
+    if figure.interval is None:
+        return figure
+    highest = float(statistic(pages.times @ pages.rows + UNSEEN * unanimous).max())
+    return widened(figure, (figure.interval[0], highest))
 
 
 def widened(figure: Figure, least: Bounds | None) -> Figure:

@@ -20,7 +20,7 @@ from assessment.statistics.alpha import flag_perfect
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import ITEMS, Figure
 from assessment.statistics.inference.groupings import Numbers, count_of, distinct
-from assessment.statistics.intervals import Floats, Ints, Matrix, share, share_from
+from assessment.statistics.intervals import UNSEEN, Floats, Ints, Matrix, share, share_from, widened
 from assessment.statistics.tallies import Alike, Votes
 
 MAX_CATEGORIES = 200
@@ -92,7 +92,9 @@ class Pair:
         tallies[:, 0] = penalty[a, b]
         tallies[:, 1] = tallies[cell, 2 + a] = tallies[cell, 2 + len(used) + b] = 1
         blank = Figure(None, n, ITEMS, reason=_one_answer())
-        return flag_perfect(items.estimate(tallies, statistic, blank))
+        each = np.eye(len(used))
+        unanimous = np.column_stack([np.zeros(len(used)), np.ones(len(used)), each, each])
+        return flag_perfect(items.estimate(tallies, unanimous, statistic, blank))
 
     def confusion(self) -> list[list[int]]:
         """Counts by the first rater's label (rows) and the second's."""
@@ -157,7 +159,11 @@ def _busiest(rated: Matrix) -> Ints:
 def raw_agreement(answers: Answers) -> Figure:
     """The share of an item's pairs of judgments that agree, averaged over the items."""
     items = np.flatnonzero(answers.sizes > 1)
-    return share(_agreeing(answers.votes)[answers.kind[items]], answers.page[items], ITEMS)
+    agreeing = _agreeing(answers.votes)[answers.kind[items]]
+    figure = share(agreeing, answers.page[items], ITEMS)
+    # As for the coefficients, a few items may lack any on which all raters agree.
+    highest = float(agreeing.sum() + UNSEEN) / (len(items) + UNSEEN)
+    return widened(figure, (highest, highest))
 
 
 def fleiss_kappa(answers: Answers) -> Figure:
@@ -193,7 +199,9 @@ def _corrected(answers: Answers, chance: Callable[[Floats], Floats]) -> Figure:
     shares.data /= np.repeat(votes.sizes, np.diff(shares.indptr))
     own = csr_array(np.column_stack([_agreeing(votes), votes.sizes > 1]))
     blank = Figure(None, n, ITEMS, reason=_one_answer())
-    return flag_perfect(votes.items.estimate(hstack([own, shares], "csr"), statistic, blank))
+    each = np.eye(len(votes.margins))[votes.margins > 0]
+    tallies, unanimous = hstack([own, shares], "csr"), np.hstack([np.ones((len(each), 2)), each])
+    return flag_perfect(votes.items.estimate(tallies, unanimous, statistic, blank))
 
 
 def _one_answer() -> str:

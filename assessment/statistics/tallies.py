@@ -15,14 +15,13 @@ from assessment.statistics.inference.groupings import (
     numbered,
 )
 from assessment.statistics.intervals import (
-    COEFFICIENT,
     Floats,
     Ints,
     Mask,
     Matrix,
     Statistic,
     Tallies,
-    estimate_from,
+    coefficient_from,
 )
 
 # The pages' tallies are kept sparse from this many cells.
@@ -79,11 +78,17 @@ class Alike:
         return Alike(times, sparse.hstack([left, come], format="csr"))
 
     def estimate(
-        self, tallies: Matrix, statistic: Statistic, blank: Figure, *, bootstrap: bool = False
+        self,
+        tallies: Matrix,
+        unanimous: Floats,
+        statistic: Statistic,
+        blank: Figure,
+        *,
+        bootstrap: bool = False,
     ) -> Figure:
-        """A coefficient, as `intervals.estimate` gives it, from one row of tallies a kind."""
+        """A coefficient, as `coefficient_from` gives it, from one row of tallies a kind."""
         pages, items = self.by_page(tallies), Tallies(tallies, self.times)
-        return estimate_from(pages, items, statistic, blank, COEFFICIENT, bootstrap)
+        return coefficient_from(pages, items, unanimous, statistic, blank, bootstrap=bootstrap)
 
     def by_page(self, tallies: Matrix) -> Tallies:
         """From one row of tallies a kind."""

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import fdtri
 
 from assessment.language import gettext as _
+from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import ITEMS, Figure
 from assessment.statistics.inference.groupings import numbered
@@ -49,6 +50,10 @@ def icc(answers: Answers) -> tuple[Figure, Figure]:
         df = (a + b) ** 2 / (a**2 / (raters - 1) + b**2 / spare) if a + b > 0 else spare
         ratios = fdtri(_df_of_items(answers, item), df, [0.975, 0.025])
         ends, reason = [single(of_items / ratio) for ratio in ratios.tolist()], ""
+        if ends[1] - ends[0] < 1e-9:
+            ends, reason = [], _("no interval: every page or item gives the same figure")
+        else:
+            ends += _ends_if_coarse(answers, value)
 
     def of_mean_of(size: float) -> Figure:
         stepped = [_spearman_brown(one, size) for one in (value, *ends)]
@@ -56,6 +61,19 @@ def icc(answers: Answers) -> tuple[Figure, Figure]:
         return replace(blank, value=stepped[0], interval=interval, reason=reason)
 
     return of_mean_of(1), of_mean_of(count / items)
+
+
+def _ends_if_coarse(answers: Answers, value: float) -> list[float]:
+    """McGraw and Wong assume normal scores, which these are not if half of them are the same.
+
+    Interval α estimates nearly the same thing without that assumption, and lends its margins.
+    """
+    if 2 * np.bincount(answers.code).max() < len(answers.code):
+        return []
+    found = alpha(answers, "interval", bootstrap=False)
+    if found.value is None or found.interval is None:
+        return []
+    return [value + end - found.value for end in found.interval]
 
 
 def _obstacle(answers: Answers) -> str:
