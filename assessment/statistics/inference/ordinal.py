@@ -110,7 +110,7 @@ def fit_ordinal(codes: Ints, fixed: Floats, terms: Sequence[Ints]) -> OrdinalFit
         raise FitError(_("the model's equations cannot be solved for these scores")) from None
     spread = covariance[own, own].diagonal()
     thresholds, coefficients, sds = model.unpack(found.x)
-    if ((spread <= 0) | (spread > _RUNAWAY**2)).any() or np.abs(sds).max() > _RUNAWAY_SD:
+    if ((spread <= 0) | (spread > _RUNAWAY**2)).any() or (np.abs(sds) > _RUNAWAY_SD).any():
         raise FitError(_("the answers separate completely, so the odds have no finite estimate"))
     if abs(found.jac @ covariance @ found.jac) > 1e-3:
         raise FitError(_("the model's variances do not settle"))
