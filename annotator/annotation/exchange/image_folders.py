@@ -6,6 +6,7 @@ import re
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
@@ -30,6 +31,7 @@ from assessment.language import gettext as _
 IGNORED = -100
 
 _PATH = re.compile(r"\w+(\.\w+)+")
+_THREADS, _BATCH = 4, 16
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _CARD = """
 Exported from Blindmark. Load it with `datasets.load_dataset("PATH/TO/THIS/FOLDER")`.
@@ -118,13 +120,14 @@ def _write(
 ) -> None:
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive, ExitStack() as stack:
         tables = {split: stack.enter_context(tempfile.TemporaryFile()) for split in SPLITS}
+        images = []
         for number, answered in enumerate(answered_pages(items), 1):
             if row := row_of(answered):
                 page, name = answered.page, f"{number:06}{answered.image.suffix}"
-                image = _in_colour(answered.image)
-                archive.writestr(f"{answered.split}/{name}", image, zipfile.ZIP_STORED)
+                images.append((f"{answered.split}/{name}", answered.image))
                 about = {"id": _as_text(page.name), "document": _as_text(page.document.name)}
                 tables[answered.split].write(json_line({"file_name": name} | about | row))
+        _add_images(archive, images)
         filled = [split for split in SPLITS if tables[split].tell()]
         if not filled:
             raise UserError(_("No page with an answer has any words."))
@@ -138,6 +141,15 @@ def _write(
 def _as_text(name: str) -> str:
     """Arrow would read a name that is a date as a time."""
     return f"_{name}" if _DATE.match(name) else name
+
+
+def _add_images(archive: zipfile.ZipFile, images: Sequence[tuple[str, Path]]) -> None:
+    """Encoding is most of an export's time, so several cores share it, a few images at a time."""
+    with ThreadPoolExecutor(_THREADS) as threads:
+        for start in range(0, len(images), _BATCH):
+            names, paths = zip(*images[start : start + _BATCH], strict=True)
+            for name, image in zip(names, threads.map(_in_colour, paths), strict=True):
+                archive.writestr(name, image, zipfile.ZIP_STORED)
 
 
 def _in_colour(path: Path) -> bytes:
