@@ -1,54 +1,28 @@
 """Annotators' JSON Lines files, Blindmark's or KoDocXAI's, or a raw export, read as a study."""
 
-import hashlib
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Sequence
 from itertools import combinations
 from pathlib import PurePath
-from typing import Any, NamedTuple, get_args
-
-from pydantic import ValidationError
 
 from assessment.errors import AssessmentError
-from assessment.files.annotation_export import COLUMNS, read_box, read_raw, study_of
-from assessment.files.blindmark_lines import (
-    AnswerLine,
-    LineBox,
-    LineEnd,
-    LineField,
-    LineLink,
-    LineSpan,
-    Origin,
-    read_lines,
-)
+from assessment.files.annotation_export import COLUMNS, read_raw, study_of
 from assessment.files.limits import MAX_BYTES, check_size
+from assessment.files.span_lines import SpanFile, read_span_lines
 from assessment.files.tables import natural_order, quoted, read_table
 from assessment.files.text import decode_named
 from assessment.language import gettext as _
-from assessment.records import Annotation, AnnotationStudy, Box, FieldRecord, SpanRecord, on_page
+from assessment.records import AnnotationStudy
 from assessment.report.methods import participant
 from assessment.statistics.field_agreement import standing
-
-
-class _Part(NamedTuple):
-    """What one file holds."""
-
-    name: str
-    study: AnnotationStudy
-    #: What the numbers of each page's words refer to, where the file says so.
-    numbering: Mapping[str, str] = {}
-    is_gold: bool = False
-    #: Whether there was gold among the annotators' lines.
-    had_gold: bool = False
 
 
 def read_annotations(
     files: Sequence[tuple[str, bytes]], *, encoding: str | None = None
 ) -> tuple[AnnotationStudy, list[str]]:
     """Read files given as name and content, and say how. One may hold several annotators' work."""
-    parts: list[_Part] = []
+    parts: list[SpanFile] = []
     encodings, stems = set(), set()
     for number, (name, data) in enumerate(files, 1):
         check_size(len(data), MAX_BYTES, name)
@@ -56,9 +30,11 @@ def read_annotations(
         encodings.add(used)
         stem = unicodedata.normalize("NFC", PurePath(name).stem.strip())
         if _is_table(text):
-            parts.append(_Part(name, read_raw(read_table(data, name=name, encoding=encoding))))
+            parts.append(SpanFile(name, read_raw(read_table(data, name=name, encoding=encoding))))
         else:
-            parts.append(_read_lines(text, name, f"{stem} ({number})" if stem in stems else stem))
+            parts.append(
+                read_span_lines(text, name, f"{stem} ({number})" if stem in stems else stem)
+            )
         stems.add(stem)
     _check_no_copies(files)
     # Gold is made from annotators' answers, so beside theirs it would inflate every figure.
@@ -90,7 +66,7 @@ def _check_no_copies(files: Sequence[tuple[str, bytes]]) -> None:
             )
 
 
-def _check_comparable(first: _Part, second: _Part) -> None:
+def _check_comparable(first: SpanFile, second: SpanFile) -> None:
     files = {"first": first.name, "second": second.name}
     own, other = ({(a.page, a.annotator) for a in p.study.annotations} for p in (first, second))
     if twice := own & other:
@@ -116,7 +92,7 @@ def _check_comparable(first: _Part, second: _Part) -> None:
             )
 
 
-def _joined(parts: Sequence[_Part], title: str) -> AnnotationStudy:
+def _joined(parts: Sequence[SpanFile], title: str) -> AnnotationStudy:
     for first, second in combinations(parts, 2):
         _check_comparable(first, second)
     studies = [part.study for part in parts]
@@ -146,138 +122,3 @@ def _reading(study: AnnotationStudy, encodings: list[str]) -> list[str]:
         ),
         _("The encoding is %(encoding)s.", encoding=", ".join(encodings)),
     ]
-
-
-def _read_lines(text: str, name: str, stem: str) -> _Part:
-    """`stem` stands for an unnamed annotator, and for a file of gold, whoever ruled on it."""
-    seen, simulated, groups, link_kinds = set(), set(), {}, list[str]()
-    are_gold = read_lines(text, _is_gold, name=name)
-    is_gold, numbering = all(are_gold), {}
-
-    def parse(record: dict[str, Any]) -> Annotation | None:
-        if _is_gold(record) and not is_gold:
-            return None
-        line = _answer_line(record)
-        annotator = stem if is_gold else line.annotator or stem
-        if (line.doc_id, annotator) in seen:
-            raise AssessmentError(_("page %(page)s occurs twice. Keep one.", page=line.doc_id))
-        seen.add((line.doc_id, annotator))
-        if own := _numbering(record, line):
-            numbering[line.doc_id] = own
-        if line.simulated:
-            simulated.add(annotator)
-        fields = {field: _answer(field, entry) for field, entry in line.fields.items() if entry}
-        groups.update(
-            {key: entry.group for key, entry in line.fields.items() if entry and entry.group}
-        )
-        link_kinds.extend(line.links)
-        fields |= {kind: _links(kind, links, fields) for kind, links in line.links.items()}
-        return Annotation(
-            page=line.doc_id, annotator=annotator, fields=fields, skipped=line.skipped
-        )
-
-    annotations = list(filter(None, read_lines(text, parse, name=name)))
-    if not any(annotation.fields for annotation in annotations):
-        raise AssessmentError(_("%(name)s holds no annotated field.", name=name))
-    study = study_of(annotations, simulated, groups, link_kinds)
-    return _Part(name, study, numbering, is_gold, had_gold=any(are_gold) and not is_gold)
-
-
-def _is_gold(record: dict[str, Any]) -> bool:
-    """An export in KoDocXAI's form may have no origin, but no annotator has these names."""
-    is_called_so = "secondary_spans" in record and record.get("annotator") in ("gold", "organiser")
-    return is_called_so or record.get("origin") in get_args(Origin)
-
-
-def _numbering(record: dict[str, Any], line: AnswerLine) -> str | None:
-    """The digest of the words whose places the line gives, or else that it gives their ids."""
-    source, words = record.get("source"), record.get("words")
-    if isinstance(source, dict) and source.get("ids") == "order":
-        return source.get("words_sha256")
-    if any(entry and entry.annotation_ids for entry in line.fields.values()):
-        return "ids"
-    if words and isinstance(words, list) and all(isinstance(word, dict) for word in words):
-        text = "\n".join(str(word.get("text")) for word in words)
-        return hashlib.sha256(text.encode(errors="replace")).hexdigest()
-    return None
-
-
-def _answer_line(record: dict[str, Any]) -> AnswerLine:
-    try:
-        return AnswerLine.model_validate(
-            record | {"fields": {}, "links": {}} if record.get("skipped") else record
-        )
-    except ValidationError as error:
-        key, *inside = error.errors()[0]["loc"]
-    if key == "fields" and inside:
-        raise _malformed(inside[0])
-    if key == "links":
-        raise _unjoined(inside[0] if inside else key)
-    raise AssessmentError(_("a record needs “doc_id” (or “page”) and “fields”."))
-
-
-def _malformed(field: object) -> AssessmentError:
-    return AssessmentError(
-        _(
-            "the field %(field)s needs a list of word numbers in “words” or "
-            "“annotation_ids”, or else a “status” of absent or string_na.",
-            field=field,
-        )
-    )
-
-
-def _answer(field: str, entry: LineField) -> FieldRecord:
-    if entry.status == "absent":
-        return FieldRecord(entry.status)
-    spans = [entry] if entry.spans is None else entry.spans
-    given = {key for span in spans for key in span.model_fields_set}
-    if entry.status == "ok" and not given & {"words", "annotation_ids", "boxes"}:
-        raise _malformed(field)
-    if entry.group and any(span.row is None for span in spans):
-        raise AssessmentError(
-            _("%(name)s is a column, so each of its spans needs a row.", name=field)
-        )
-    values = entry.values or [span.text or span.value or "" for span in spans]
-    # The texts of the values belong to the spans only if there is one for each.
-    texts, read = (
-        own if len(own) == len(spans) else [""] * len(spans) for own in (values, entry.values_ocr)
-    )
-    try:
-        records = tuple(map(partial(_span, field), spans, texts, read))
-    except ValueError:
-        raise _malformed(field) from None
-    words = frozenset(word for span in records for word in span.words)
-    boxes = tuple(box for span in records for box in span.boxes)
-    return FieldRecord(entry.status, words, tuple(filter(None, values)), boxes, records)
-
-
-def _span(field: str, span: LineSpan, text: str, ocr: str) -> SpanRecord:
-    words = span.identified() or [(word, 0) for word in span.words or ()]
-    keys = frozenset(_key(word, nth) for word, nth in words)
-    boxes = tuple(map(_box, span.boxes or ()))
-    return SpanRecord(field, keys, boxes, text, "" if ocr == text else ocr, span.row)
-
-
-def _key(word: object, nth: int = 0) -> str:
-    """As the raw export has it, so that the two can be compared."""
-    return str(word).removesuffix(".0") + (f"#{nth}" if nth else "")
-
-
-def _box(drawn: LineBox) -> Box:
-    return on_page(read_box(drawn.box), drawn.page)
-
-
-def _links(name: str, links: Sequence[LineLink], fields: Mapping[str, FieldRecord]) -> FieldRecord:
-    def span_at(end: LineEnd) -> SpanRecord:
-        drawn = end.drawn and on_page(end.drawn.box, end.drawn.page)
-        for span in fields[end.field].spans if end.field in fields else ():
-            if _key(end.word) in span.words or drawn in span.boxes:
-                return span
-        raise _unjoined(name)
-
-    pairs = tuple(dict.fromkeys((span_at(link.source), span_at(link.target)) for link in links))
-    return FieldRecord("ok" if pairs else "absent", links=pairs)
-
-
-def _unjoined(name: object) -> AssessmentError:
-    return AssessmentError(_("A link of %(name)s does not join two of the spans.", name=name))
