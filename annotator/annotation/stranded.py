@@ -40,9 +40,13 @@ def is_stranded(session: Session, study: Study) -> ColumnElement[bool]:
 
 
 def _awaits_annotators(session: Session, study: Study) -> bool:
-    """While it has none, or its open link has a place, an untouched page has only not begun."""
-    anyone = select(Participant.id).where(Participant.study_id == study.id, _IS_ANNOTATOR)
-    return not (session.scalar(anyone.limit(1)) and is_full(session, study))
+    """Before the first, or while the open link has a place, an untouched page has only not begun.
+
+    Those who were erased count as having come, or their study could never be finished.
+    """
+    others = select(func.count()).where(Participant.study_id == study.id, ~_IS_ANNOTATOR)
+    has_had_any = study.participants_admitted > session.scalars(others).one()
+    return not (has_had_any and is_full(session, study))
 
 
 def _annotators(session: Session, study: Study) -> tuple[list[int], list[int]]:

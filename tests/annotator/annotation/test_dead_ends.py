@@ -240,11 +240,10 @@ def test_a_small_report_counts_in_the_singular_and_calls_no_tie_lowest(
     )
 
 
-@pytest.mark.parametrize("role", ["participant", "adjudicator"])
-def test_an_erased_person_strands_no_untouched_page(session, study, role):
-    [(person, _token)] = annotators(session, study, 1, role=role)
+def test_a_study_whose_annotators_were_all_erased_can_be_finished(session, study):
+    [(person, _token)] = annotators(session, study, 1)
     complete(session, start_erasure(session, person))
-    assert refer(session, study, None) == 0
+    assert refer(session, study, None) == 1
 
 
 def test_no_untouched_page_is_stranded_while_the_open_link_has_a_place(session, study):

@@ -259,6 +259,9 @@ class Annotation(People):
 
     def finish(self):
         """With nobody new: those who can come do their pages, and the owner decides the rest."""
+        self.session.expire_all()
+        set_places(self.session, self.study, 0)
+        self.session.commit()
         came = set()
         for tab in self.all_tabs * 2:
             self.load(tab)
