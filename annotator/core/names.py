@@ -42,6 +42,14 @@ def spelled(typed: str, names: Collection[str]) -> str:
     return alike[0] if len(alike) == 1 else typed
 
 
+def not_among(wanted: str, choices: Collection[str]) -> UserError:
+    """The refusal of a name, with the nearest ones that there are."""
+    from difflib import get_close_matches
+
+    nearest = ", ".join(get_close_matches(wanted, choices, n=8, cutoff=0))
+    return UserError(_("There is no “%(name)s”. Try: %(names)s.", name=wanted, names=nearest))
+
+
 def number_of(reference: str | int, names: Mapping[int, str], refusal: str) -> int:
     """Which of the numbered `names` is meant: by its name or, failing that, by its number."""
     known = {str(number): number for number in names} | {name: n for n, name in names.items()}

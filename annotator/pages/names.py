@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from difflib import get_close_matches
 from pathlib import PurePosixPath
 from typing import Any, Generic, Protocol, TypeVar
 
 from annotator.core.errors import UserError
+from annotator.core.names import not_among
 from annotator.formats.folders import IMAGE_SUFFIXES, tidy_name
 from annotator.formats.namesakes import ImageFolders, shared_end
 from assessment.files.tables import fold, unpadded
@@ -49,8 +49,7 @@ class PageNames(Generic[Named]):
 
     def require(self, cell: str) -> Named:
         if (page := self.find(cell)) is None:
-            nearest = ", ".join(get_close_matches(cell, self.exact, n=8, cutoff=0))
-            raise UserError(_("There is no “%(name)s”. Try: %(names)s.", name=cell, names=nearest))
+            raise not_among(cell, self.exact)
         return page
 
     def refuse_bare_namesakes(self, cells: Iterable[str]) -> None:

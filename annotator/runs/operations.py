@@ -1,7 +1,6 @@
 """Register models, and start, store and find runs."""
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 from importlib.metadata import version
 from typing import TYPE_CHECKING, TypeVar
 
@@ -12,7 +11,7 @@ from annotator.accounts.privacy import is_owned
 from annotator.core.database import require_kept
 from annotator.core.errors import ConflictError, UserError
 from annotator.core.json_columns import Variant
-from annotator.core.names import clean_name, number_of, numbered, spelled
+from annotator.core.names import clean_name, not_among, number_of, numbered, spelled
 from annotator.core.torch_support import has_torch
 from annotator.jobs.operations import start_job
 from annotator.jobs.tables import Job
@@ -45,8 +44,7 @@ def free_name(session: Session, table: type[Named], name: str | None, default: s
 def choose(wanted: str, choices: Sequence[str]) -> str:
     """The choice that someone means, whatever their case, spaces and underscores."""
     if (choice := spelled(wanted, choices)) not in choices:
-        nearest = ", ".join(get_close_matches(wanted, choices, n=8, cutoff=0))
-        raise UserError(_("There is no “%(name)s”. Try: %(names)s.", name=wanted, names=nearest))
+        raise not_among(wanted, choices)
     return choice
 
 
