@@ -5,13 +5,7 @@ from annotator.core.errors import UserError
 from annotator.core.home import Home
 from annotator.jobs.steps import Work
 from annotator.kie.checkpoints import store_checkpoints
-from annotator.kie.examples import (
-    identity,
-    layout_hash,
-    library_page,
-    loaded_pages,
-    multiple_fields,
-)
+from annotator.kie.examples import library_page, loaded_pages, multiple_fields, note_trained
 from annotator.kie.gold import gold_of
 from annotator.kie.operations import register
 from annotator.kie.settings import AddingJob
@@ -62,5 +56,4 @@ def _note_training(home: Home, study_id: int, source: TaggerSource) -> None:
     source.study_id = study_id
     source.multiple = multiple_fields(design_of(study))
     source.places = mean_places((library_page(p), gold[p.id]) for p in loaded_pages(home, gold))
-    source.trained_on = [identity(page) for page in loaded_pages(home, gold)]
-    source.trained_layouts = [layout_hash(page) for page in loaded_pages(home, gold)]
+    note_trained(home, gold, source)

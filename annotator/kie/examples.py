@@ -9,6 +9,7 @@ from sqlalchemy.orm import undefer
 from annotator.annotation.answers import FieldAnswer
 from annotator.annotation.design import AnnotationDesign
 from annotator.core.home import Home
+from annotator.kie.stored import TaggerSource
 from annotator.pages.tables import Page
 from xai_core.kie import pages as library
 from xai_core.kie.pages import Gold, Truth
@@ -63,3 +64,10 @@ def layout_hash(page: Page) -> str:
     """The same for a scan that was saved anew, as long as it has the same words and boxes."""
     words = [(word.text, *map(round, word.box)) for word in page.words]
     return hashlib.sha256(json.dumps(words).encode()).hexdigest()[:32] if words else identity(page)
+
+
+def note_trained(home: Home, page_ids: Iterable[int], source: TaggerSource) -> None:
+    """Record these as the model's training pages."""
+    marks = [(identity(page), layout_hash(page)) for page in loaded_pages(home, page_ids)]
+    source.trained_on = [scan for scan, _layout in marks]
+    source.trained_layouts = [layout for _scan, layout in marks]

@@ -153,7 +153,7 @@ def _unseen(session: Session, model: Model, study: Study, gold: Container[int]) 
     check_fields(source.fields, study)
     seen = {*source.trained_on, *source.trained_layouts}
     pages = pages_of(session, collection_of(session, study), words=True)
-    unseen = [page.id for page in _apart_from(seen, pages) if page.id in gold]
+    unseen = [page.id for page in _apart_from(seen, (page for page in pages if page.id in gold))]
     if not unseen:
         message = _(
             "“%(title)s” has no gold on pages that the model was not trained on. Choose a study "

@@ -11,11 +11,10 @@ from annotator.core.home import Home
 from annotator.jobs.steps import Work
 from annotator.kie.checkpoints import store_checkpoints
 from annotator.kie.examples import (
-    identity,
-    layout_hash,
     library_page,
     loaded_pages,
     multiple_fields,
+    note_trained,
     truth_of,
 )
 from annotator.kie.gold import gold_of
@@ -69,12 +68,11 @@ def perform(work: Work) -> None:
         fields=labels.design.names,
         multiple=multiple_fields(labels.design),
         places=mean_places(labels.examples(trained, weak=training.labels == "rules")),
-        trained_on=[identity(page) for page in loaded_pages(home, trained)],
-        trained_layouts=[layout_hash(page) for page in loaded_pages(home, trained)],
         study_id=work.job.study_id,
         held_out_pages=len(params.held_out),
         outcomes=outcomes,
     )
+    note_trained(home, trained, source)
     with work.finish(StoredWeights(file=file)) as session:
         register(session, params.name, file, source)
 
