@@ -19,6 +19,7 @@ from assessment.files.blindmark_lines import (
     Origin,
     read_lines,
 )
+from assessment.files.json_lines import json_records
 from assessment.language import gettext as _
 from assessment.records import Annotation, AnnotationStudy, Box, FieldRecord, SpanRecord, on_page
 
@@ -38,8 +39,8 @@ class SpanFile(NamedTuple):
 def read_span_lines(text: str, name: str, stem: str) -> SpanFile:
     """`stem` stands for an unnamed annotator, and for a file of gold, whoever ruled on it."""
     seen, simulated, groups, link_kinds = set(), set(), {}, list[str]()
-    are_gold = read_lines(text, _is_gold, name=name)
-    is_gold, numbering = all(are_gold), {}
+    numbering = {}
+    is_gold = all(_is_gold(record) for _number, record in json_records(text, name=name))
 
     def parse(record: dict[str, Any]) -> Annotation | None:
         if _is_gold(record) and not is_gold:
@@ -63,11 +64,12 @@ def read_span_lines(text: str, name: str, stem: str) -> SpanFile:
             page=line.doc_id, annotator=annotator, fields=fields, skipped=line.skipped
         )
 
-    annotations = list(filter(None, read_lines(text, parse, name=name)))
+    parsed = read_lines(text, parse, name=name)
+    annotations = list(filter(None, parsed))
     if not any(annotation.fields for annotation in annotations):
         raise AssessmentError(_("%(name)s holds no annotated field.", name=name))
     study = study_of(annotations, simulated, groups, link_kinds)
-    return SpanFile(name, study, numbering, is_gold, had_gold=any(are_gold) and not is_gold)
+    return SpanFile(name, study, numbering, is_gold, had_gold=len(annotations) < len(parsed))
 
 
 def _is_gold(record: dict[str, Any]) -> bool:

@@ -11,6 +11,7 @@ from assessment.files.ratings.table_options import TableOptions
 from assessment.files.tables import Table
 from assessment.judgments import Column
 from assessment.language import gettext as _
+from assessment.statistics.intervals import Mask
 
 
 def check_export(table: Table, options: TableOptions) -> None:
@@ -38,10 +39,11 @@ def check_export(table: Table, options: TableOptions) -> None:
         )
         raise table.error(cause, row=int(lost.argmax()))
     role = cells("role")
+    is_main = role.equals("main")
     # A blind export has no conditions, and numbers its items anew.
-    is_blind = cells("condition")[role.equals("main")].equals("")
+    is_blind = cells("condition")[is_main].equals("")
     is_joined = role.equals("role").any() or (is_blind.any() and not is_blind.all())
-    if is_joined or (not options.item and _has_namesakes(table)):
+    if is_joined or (not options.item and _has_namesakes(table, is_main)):
         raise table.error(
             _(
                 "several raw exports are joined here, and each numbers its items in its own way. "
@@ -50,11 +52,10 @@ def check_export(table: Table, options: TableOptions) -> None:
         )
 
 
-def _has_namesakes(table: Table) -> bool:
+def _has_namesakes(table: Table, is_main: Mask) -> bool:
     """Whether a study's “item 1” stands for several explanations."""
     item = table.index("item")
     is_numbered = cells_under(table, item).each(lambda name: name.startswith("item "))
-    is_main = cells_under(table, table.index("role")).equals("main")
     if not (counts := is_numbered & is_main).any():
         return False
     main, about = table.without((~counts).nonzero()[0]), ("page", *OF_EXPLANATIONS)
