@@ -121,7 +121,8 @@ class Preparer:
 
     def _check_copy(self, file: str, new: NewPage, twin: Page) -> None:
         """Only a page's own file corrects its labels, and only its own folder gives its class."""
-        if new.words == twin.words and new.labels | twin.labels != twin.labels | new.labels:
+        authors = new.labels.keys() & twin.labels.keys()
+        if new.words == twin.words and any(new.labels[by] != twin.labels[by] for by in authors):
             message = _(
                 "%(name)s has the image and words of %(other)s, with other labels. Correct the "
                 "labels under that name, or import into another collection.",
