@@ -18,7 +18,7 @@ from annotator.classification.packing import Arrays, ClassMaps, Measured, Pictur
 from annotator.classification.records import Kind, PageNotes
 from annotator.classification.regions import region_of
 from annotator.core.errors import UserError
-from annotator.core.files import FileStore
+from annotator.core.files import FileStore, name_of
 from annotator.core.json_columns import Variant
 from annotator.formats.words import Box, Word
 from annotator.runs.packs import pack
@@ -151,7 +151,10 @@ def _encode(kind: Kind, chunk: Sequence[Case]) -> _Encoded:
 
 def _with_files(files: FileStore, encoded: _Encoded) -> list[Prepared]:
     packs = [(encoded.pack, ".npz")] if encoded.pack else []
-    names = iter(files.put_all([*packs, *(image[1:] for image in encoded.images)]))
+    given = [*packs, *(image[1:] for image in encoded.images)]
+    named = [(name_of(content, suffix), content) for content, suffix in given]
+    files.put_all(dict(named))
+    names = (name for name, _content in named)
     file = next(names) if packs else None
     return [
         each._replace(file=file, page=each.page._replace(image=each.page.image or next(names)))

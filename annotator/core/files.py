@@ -1,13 +1,14 @@
 """The store of imported and computed files, each named by the hash of its content."""
 
 import hashlib
+import io
 import os
 import re
 import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -65,8 +66,12 @@ def digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _name_of(content: bytes, suffix: str) -> str:
+def name_of(content: bytes, suffix: str) -> str:
     return hashlib.sha256(content).hexdigest() + suffix
+
+
+def name_of_copy(source: Path) -> str:
+    return digest(source) + source.suffix.lower()
 
 
 @dataclass(frozen=True)
@@ -77,32 +82,27 @@ class FileStore:
 
     def put(self, content: bytes, suffix: str) -> str:
         """Store `content` once and return its name, which ends in `suffix` (".png")."""
-        self.hold([name := _name_of(content, suffix)])
+        self.hold([name := name_of(content, suffix)])
         self._write(name, content)
         return name
 
-    def put_all(self, files: Sequence[tuple[bytes, str]]) -> list[str]:
-        """`put` for many contents with their suffixes, which wait for the disk together."""
-        names = [_name_of(*file) for file in files]
-        self.hold(names)
-        contents = {name: content for name, (content, _suffix) in zip(names, files, strict=True)}
-        with ThreadPoolExecutor(_WRITERS) as threads:
-            list(threads.map(self._write, contents, contents.values()))
-        return names
-
-    def _write(self, name: str, content: bytes) -> None:
-        if not self.path(name).exists():
-            with replacing(self.path(name)) as file:
-                file.write(content)
-
     def copy(self, source: Path) -> str:
         """Store a file of any size and return its name."""
-        name = digest(source) + source.suffix.lower()
-        self.hold([name])
-        if not self.path(name).exists():
-            with source.open("rb") as original, replacing(self.path(name)) as file:
-                shutil.copyfileobj(original, file)
+        self.hold([name := name_of_copy(source)])
+        self._write(name, source)
         return name
+
+    def put_all(self, contents: Mapping[str, bytes | Path]) -> None:
+        """Store many under the names that the above would give. They wait for the disk together."""
+        self.hold(contents)
+        with ThreadPoolExecutor(_WRITERS) as threads:
+            list(threads.map(self._write, contents, contents.values()))
+
+    def _write(self, name: str, content: bytes | Path) -> None:
+        if not self.path(name).exists():
+            source = content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+            with source, replacing(self.path(name)) as file:
+                shutil.copyfileobj(source, file)
 
     @staticmethod
     def is_name(text: str) -> bool:

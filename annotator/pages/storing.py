@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 
 from annotator.core.database import insert_new
 from annotator.core.errors import ConflictError
+from annotator.core.files import name_of, name_of_copy
 from annotator.core.home import home_of
 from annotator.formats.labels import Labels
 from annotator.formats.words import Word
@@ -55,9 +56,9 @@ class PageWriter:
     """Each page's document and columns."""
 
     def __post_init__(self) -> None:
-        self._files = home_of(self.session).files
+        self._unstored: dict[str, bytes | Path] = {}
         # The pages of a PDF, or of one long word file, come one after another.
-        self._copy = lru_cache(maxsize=4)(self._files.copy)
+        self._name_of_copy = lru_cache(maxsize=4)(name_of_copy)
         self._flushed_at = time.monotonic()
         self._collection = collection_named(self.session, self.name)
         self._names: set[str] = set()
@@ -90,9 +91,10 @@ class PageWriter:
             origin=new.origin,
             width=new.size[0],
             height=new.size[1],
-            image=self._files.put(new.image, new.suffix),
+            image=name_of(new.image, new.suffix),
             scan_file=new.scan_file and self._copy(new.scan_file),
         )
+        self._unstored[page.image] = new.image
         self.fill(page, new)
         document = self._document_for(new, page.name)
         self._note(page.name, new.origin, new.number, document)
@@ -115,7 +117,13 @@ class PageWriter:
         page.words, page.labels, page.meta = new.words, new.labels, new.meta
         page.word_file = self._copy(new.word_file) if new.word_file else None
 
+    def _copy(self, source: Path) -> str:
+        self._unstored[name := self._name_of_copy(source)] = source
+        return name
+
     def flush(self) -> None:
+        home_of(self.session).files.put_all(self._unstored)
+        self._unstored.clear()
         if self._waiting:
             self._collection = self._collection or ensure_collection(self.session, self.name)
             shared = {"collection_id": self._collection.id}
