@@ -79,6 +79,18 @@ def joined(spans: Sequence[Sequence[int]]) -> Span:
     return tuple(sorted({word for span in spans for word in span}))
 
 
+def lying_under(drawn: Sequence[Box], boxes: Sequence[Box]) -> Span:
+    """The words whose centres lie in a drawn box, as when OCR was run after the annotation."""
+    return joined(
+        [
+            [word]
+            for left, top, right, bottom in drawn
+            for word, (x0, y0, x1, y1) in enumerate(boxes)
+            if left <= (x0 + x1) / 2 <= right and top <= (y0 + y1) / 2 <= bottom
+        ]
+    )
+
+
 def check_truth(page: Page, truth: Truth) -> None:
     for field, gold in truth.items():
         for word in joined([*gold.spans, *gold.secondary, gold.rationale]):

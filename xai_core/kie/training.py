@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from xai_core.errors import XaiError
 from xai_core.kie.kernels import onednn_linears
 from xai_core.kie.options import Recipe
-from xai_core.kie.pages import Page, Truth, check_truth, joined
+from xai_core.kie.pages import Page, Truth, check_truth, joined, lying_under
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.tags import Tag
 from xai_core.kie.windows import Window, windows_of
@@ -68,14 +68,15 @@ def allowed_labels(tagger: Tagger, window: Window, truth: Truth) -> Tensor:
     """The labels that are right for each token, as tokens by labels.
 
     Where the gold is silent several are: any word may belong to an undecided field, and a
-    secondary span may be tagged or not.
+    secondary span, or a word under a drawn box, may be tagged or not.
     """
     outside = [tag.field is None or tag.field not in truth for tag in tagger.tags]
     allowed = torch.tensor(outside).repeat(len(window.ids), 1)
     known = {field: gold for field, gold in truth.items() if field in tagger.fields}
     for field, gold in known.items():
         of_field = torch.tensor([tag.field == field for tag in tagger.tags])
-        allowed[window.tokens(joined(gold.secondary))] |= of_field
+        under = lying_under(gold.drawn, window.page.boxes)
+        allowed[window.tokens(joined([*gold.secondary, under]))] |= of_field
     for field, gold in known.items():
         for span in filter(None, gold.spans):
             tokens = window.tokens(span)

@@ -10,6 +10,7 @@ from annotator.annotation.exchange.answered import AnsweredItem, answered_pages,
 from annotator.annotation.spans import span_parts
 from annotator.formats.words import Word, reading_order
 from annotator.pages.tables import Page
+from xai_core.kie.pages import lying_under
 
 
 def write(items: Iterable[AnsweredItem], design: AnnotationDesign, out: IO[bytes]) -> None:
@@ -21,6 +22,8 @@ def tagged_page(page: Page, answer: Answer, design: AnnotationDesign) -> dict[st
     """While a field is undecided, any untagged word may be its value, and so has no tag at all."""
     tokens = _tagged(page, answer)
     again = {i for entry in answer.values() for span in entry.secondary for i in span.words}
+    drawn = [each.box for entry in answer.values() for span in entry.spans for each in span.boxes]
+    again.update(lying_under(drawn, [word.box for word in page.words]))
     is_complete, sides = answer.keys() >= set(design.names), (page.width, page.height) * 2
     return {
         "id": page.name,

@@ -111,6 +111,15 @@ def test_bio_tags_follow_the_words_and_the_drawn_boxes(study, export):
     assert row["bboxes"][-1] == [350, 200, 425, 300]
 
 
+def test_bio_ignores_a_word_under_a_drawn_box(session, study, export):
+    page = session.scalars(select(Page).filter_by(name=lines(export("bio"))[0]["id"])).one()
+    page.words = [*page.words, page.words[5]._replace(text="원", box=(142, 42, 171, 59))]
+    session.commit()
+    row = lines(export("bio"))[0]
+    assert row["tokens"][-2:] == ["=원", "원"]
+    assert row["secondary"][-2:] == [False, True]
+
+
 def test_funsd_holds_every_word_once_and_imports_again(study, export, blindmark, tmp_path):
     file = export("funsd").rename(tmp_path / "funsd.zip")
     with zipfile.ZipFile(file) as archive:

@@ -102,6 +102,13 @@ def test_training_leaves_open_what_the_gold_leaves_open():
     assert labels == [[0, 1, 2], [3], [4], [0, 1, 2, 3, 4]]
 
 
+def test_a_word_under_a_drawn_box_is_not_taught_as_outside():
+    tagger, page = tagger_of(), page_of("a b c")
+    (window,) = windows_of(tagger, page)
+    allowed = allowed_labels(tagger, window, {"date": Gold(), "total": Gold(drawn=[page.boxes[1]])})
+    assert [row.nonzero().flatten().tolist() for row in allowed[1:-1]] == [[0], [0, 3, 4], [0]]
+
+
 def test_a_field_that_no_page_labels_is_never_predicted():
     tagger = tagger_of(initializer_range=0.02)
     tagger.model.classifier.bias.data[1:3] = 0.5
