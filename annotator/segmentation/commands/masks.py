@@ -2,12 +2,14 @@
 
 import shlex
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import click
 from sqlalchemy.orm import Session
 
+from annotator.core.errors import UserError
 from annotator.core.home import home_of
 from annotator.core.terminal import (
     collection_name,
@@ -17,6 +19,7 @@ from annotator.core.terminal import (
     print_notes,
     progress_bar,
 )
+from annotator.formats.folders import IMAGE_SUFFIXES
 from annotator.pages.operations import collection_named, find_collection, pages_of
 from annotator.pages.tables import Collection
 from annotator.runs.model_commands import classes_option
@@ -47,12 +50,43 @@ def _import(
 
 
 def collection_from(session: Session, source: str, encoding: str | None = None) -> Collection:
-    """The collection of that name or else, imported under its own name, that folder."""
-    if not Path(source).exists():
+    """That folder, imported under its own name, or else the collection of that name.
+
+    A name that is both stands for the collection, which may have been imported with options. If
+    the folder has been edited since, it must still hold the same.
+    """
+    if not (path := Path(source)).exists():
         return find_collection(session, source)
-    known = collection_named(session, source) if Path(source).name == source else None
-    options = Importing(encoding=encoding)
-    return known or _import(session, [Path(source)], None, None, options, needs_masks=False)
+    known = collection_named(session, source) if path.name == source else None
+    if known and not (known.classes and _is_edited(path, since=known.created_at)):
+        return known
+    try:
+        return _import(session, [path], None, None, Importing(encoding=encoding), needs_masks=False)
+    except UserError as error:
+        if known is None:
+            raise
+        message = _(
+            "The folder %(name)s has changed since it was imported. Import it under another name "
+            "with `blindmark masks --collection`. To use the collection as it was, run this "
+            "command from another folder.",
+            name=source,
+        )
+        raise UserError(message) from error
+
+
+def _is_edited(folder: Path, *, since: datetime) -> bool:
+    """A file that is moved or copied in can keep its time of writing, but not its `st_ctime`."""
+    times = (path.lstat() for path in folder.rglob("*") if _is_read(path))
+    moment = since.replace(tzinfo=UTC).timestamp()
+    return any(max(each.st_mtime, each.st_ctime) > moment for each in times)
+
+
+def _is_read(path: Path) -> bool:
+    return (
+        path.is_dir()
+        or path.suffix.lower() in IMAGE_SUFFIXES
+        or path.name.lower().startswith("class")
+    )
 
 
 @click.command()

@@ -60,6 +60,28 @@ def test_one_bad_file_stores_nothing(blindmark, home, session, folder, name, con
     assert (holdings(session), home.files.names()) == ([], [])
 
 
+def test_a_folder_that_was_edited_does_not_pass_for_its_collection(
+    blindmark, home, folder, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    table = write_maps(tmp_path / "maps")
+    blindmark("masks", "blocks", "--ignore", "seal")
+    (folder / "tables.xlsx").touch()
+    blindmark("run", "maps", table, "blocks")
+    Image.new("RGB", (32, 48)).save(folder / "masks/p1.png")
+    assert "has changed since" in blindmark("run", "maps", table, "blocks", fails=True).stderr
+
+
+def test_a_folder_that_was_only_touched_is_still_its_collection(
+    blindmark, session, folder, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    blindmark("masks", "blocks")
+    (folder / "masks/p1.png").touch()
+    blindmark("run", "maps", write_maps(tmp_path / "maps"), "blocks")
+    assert len(holdings(session)) == 1
+
+
 def test_a_title_is_refused_though_the_masks_use_every_id(blindmark, home, session, folder):
     for number in range(3):
         Image.fromarray(page_labels(number)).save(folder / f"masks/p{number}.png")
@@ -120,7 +142,7 @@ def test_cityscapes_needs_no_class_list_and_keeps_its_split(blindmark, home, ses
         for top, ending in [("leftImg8bit", ""), ("gtFine", "_labelIds"), ("gtFine", "_color")]:
             path = tmp_path / "city" / top / split / "ulm" / f"ulm_{number}_{top}{ending}.png"
             path.parent.mkdir(parents=True, exist_ok=True)
-            Image.fromarray(np.array([[7, 26, 2 + number]], np.uint8)).save(path)
+            Image.fromarray(np.array([[9 - number, 26, 2]], np.uint8)).save(path)
     blindmark("masks", tmp_path / "city")
     collection = find_collection(session, "city")
     _test, train, val = pages_of(session, collection)
