@@ -84,11 +84,12 @@ def show(
 
 
 def print_run(session: Session, found: Run, *, as_json: bool, only: Sequence[str] = ()) -> None:
-    from annotator.runs.reports import run_report
+    from annotator.runs.reports import notices_of, run_report
 
     count = operations.count_explanations(session, found)
     if as_json:
         provenance = {
+            "notices": notices_of(session, found),
             "explanations": count,
             "model_hash": found.model and found.model.digest,
             "settings": found.settings.root,

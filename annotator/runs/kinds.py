@@ -83,6 +83,10 @@ class RunKind:
         """`site` starts each link. `whole` adds what the run's page shows a part at a time."""
         return []
 
+    def notices(self, session: Session, run: Run) -> list[str]:
+        """What must be known before any of the run's figures is read."""
+        return []
+
     def stamp(self, session: Session, run: Run) -> int:
         """A number that changes whenever finished pages lose something, as in an erasure."""
         return 0

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select, type_coerce
+from sqlalchemy import func, select, type_coerce
 from sqlalchemy.orm import Session
 
 from annotator.audit.log import record
 from annotator.core.home import home_of
 from annotator.core.json_columns import TypedJson
+from annotator.jobs.tables import Step
 from annotator.runs.export import scores_csv
 from annotator.runs.kinds import kind_of
 from annotator.runs.operations import finished_pages
@@ -26,18 +27,27 @@ def run_report(session: Session, run: Run, *, site: str = "", whole: bool = Fals
     times = type_coerce(RunPage.summary["seconds"], TypedJson(dict[str, float]))
     seconds = session.scalars(select(times).where(RunPage.run_id == run.id))
     sections = [*kind.sections(session, run, site=site, whole=whole), times_section(seconds)]
-    notices = run.settings.read(ImportNotes).notes
-    if run.state != "done":
-        pages = finished_pages(session, run)
-        notices.append(_("The run is not complete. Pages so far: %(count)d.", count=pages))
     return Report(
         title=run.name,
-        notices=notices,
+        notices=notices_of(session, run),
         findings=[finding for section in sections for finding in section.findings],
         sections=[section for section in sections if section.blocks or section.findings],
         methods=_provenance(run) if whole else "",
         raw=lambda: kind.raw_csv(session, run) or scores_csv(session, run),
     )
+
+
+def notices_of(session: Session, run: Run) -> list[str]:
+    notices = run.settings.read(ImportNotes).notes
+    if run.state != "done":
+        incomplete = _(
+            "The run is not complete. It covers %(count)d of its %(pages)d pages, taken in order "
+            "and not at random.",
+            count=finished_pages(session, run),
+            pages=session.scalar(select(func.count()).where(Step.job_id == run.job_id)),
+        )
+        notices.append(incomplete)
+    return notices + kind_of(run).notices(session, run)
 
 
 def export_report(

@@ -23,6 +23,7 @@ from annotator.pages.tables import Collection, MaskClass, Page
 from annotator.segmentation.class_lists import ClassFile, read_class_file
 from annotator.segmentation.jobs import MaskImport
 from annotator.segmentation.settings import Importing
+from annotator.segmentation.splits import folder_splits
 from annotator.segmentation.value_images import read_mask
 from assessment.language import gettext as _
 from xai_core.segmentation.classes import IGNORE, ClassList, Code
@@ -227,8 +228,9 @@ def store_dataset(session: Session, name: str, dataset: Dataset) -> Collection:
     return collection
 
 
-def _content(pages: list[Page]) -> set[tuple[str, str, str | None]]:
-    return {(page.name, page.image, page.mask) for page in pages}
+def _content(pages: list[Page]) -> set[tuple[str, str, str | None, str | None]]:
+    splits = zip(pages, folder_splits(pages), strict=True)
+    return {(page.name, page.image, page.mask, split) for page, split in splits}
 
 
 def perform(work: Work) -> None:

@@ -45,6 +45,11 @@ class Segmentation(RunKind):
 
         return sections(session, run)
 
+    def notices(self, session: Session, run: Run) -> list[str]:
+        from annotator.segmentation.report import notices
+
+        return notices(session, run)
+
     def figures(self, session: Session, run: Run) -> Mapping[str, object]:
         from annotator.segmentation.means import figures_of, tallies_of
 

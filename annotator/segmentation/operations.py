@@ -1,7 +1,6 @@
 """Check and queue trainings, runs and patch analyses. None of this loads a model."""
 
-import random
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -16,6 +15,7 @@ from annotator.runs.operations import choose, create_run, free_name, start_run
 from annotator.runs.tables import Model, Run
 from annotator.segmentation.jobs import PatchAnalysis, PatchSize, UnetTrainingJob
 from annotator.segmentation.settings import Sweeping, SweepSettings, UnetTraining
+from annotator.segmentation.splits import is_among, split_pages
 from annotator.segmentation.stored import SegmenterSource, source_of
 from annotator.segmentation.truth import background_name, class_names
 from assessment.language import gettext as _
@@ -25,7 +25,6 @@ from xai_core.segmentation.classes import IGNORE
 
 _PATCH_SIDES = (2, 4, 8, 16, 32, 64)
 _MOST_DRAWS = 10_000
-_TRAIN, _VALIDATE = {"train", "training"}, {"val", "valid", "validation"}
 
 
 def start_training(
@@ -40,8 +39,8 @@ def start_training(
     if architecture is None:
         raise UserError(_("Only a U-Net that Blindmark trained can be fine-tuned here."))
     name = free_name(session, Model, name, f"{architecture} {collection.name}")
-    learned = set(source_of(base).learned if base else ())
-    learning, validating = _split(session, collection, plan, learned)
+    learned = source_of(base).marks if base else set()
+    learning, validating = split_pages(session, collection, plan, learned)
     params = UnetTrainingJob(
         name=name,
         base_id=base.id if base else None,
@@ -59,42 +58,6 @@ def start_training(
         model_id=base.id if base else None,
         page_ids=[page.id for page in learning + validating],
     )
-
-
-def _split(
-    session: Session, collection: Collection, plan: UnetTraining, learned: Container[str]
-) -> tuple[list[Page], list[Page]]:
-    """Folders called train and val are honoured, and test is then left alone.
-
-    No image is on both sides, and none that the base model has `learned` is validated on.
-    """
-    pages = [page for page in pages_of(session, collection) if page.mask]
-    if _under(pages, _TRAIN):
-        pages = _under(pages, _TRAIN | _VALIDATE)
-    if len(pages) < 2:
-        message = _(
-            "Training needs at least two pages with masks, and %(name)s has %(count)d.",
-            name=collection.name,
-            count=len(pages),
-        )
-        raise UserError(message)
-    validating = _under(pages, _VALIDATE)
-    if not 0 < len(validating) < len(pages):
-        count = min(max(round(plan.validation * len(pages)), 1), len(pages) - 1)
-        unseen = [page for page in pages if page.image not in learned]
-        validating = random.Random(plan.seed).sample(unseen, min(count, len(unseen)))
-    held = {page.image for page in validating}
-    learning = [page for page in pages if page.image not in held]
-    validating = [page for page in validating if page.image not in learned]
-    if not learning:
-        raise UserError(_("Every page is held out for evaluation. Import more to train on."))
-    if not validating:
-        raise UserError(_("The base model was trained on every page that could be held out."))
-    return learning, validating
-
-
-def _under(pages: list[Page], folders: set[str]) -> list[Page]:
-    return [page for page in pages if folders & set(page.meta.get("folder", "").lower().split("/"))]
 
 
 def _layer(source: SegmenterSource, wanted: str) -> str:
@@ -159,14 +122,14 @@ def start_sweep(
     pages = {page.name: page for page in pages_of(session, collection)}
     chosen = [pages[choose(page, list(pages))] for page in page_names] or list(pages.values())
     if asked.held_out:
-        if not (learned := set(source_of(model).learned)):
+        if not (learned := source_of(model).marks):
             message = _(
                 "%(name)s was not trained here, so its training pages are not known. Import the "
                 "held-out pages as a collection of their own.",
                 name=model.name,
             )
             raise UserError(message)
-        chosen = [page for page in chosen if page.image not in learned]
+        chosen = [page for page in chosen if not is_among(page, learned)]
     run = create_run(
         session,
         name=name,

@@ -21,6 +21,7 @@ from annotator.segmentation.means import (
 )
 from annotator.segmentation.operations import latest_patches
 from annotator.segmentation.settings import settings_of
+from annotator.segmentation.splits import is_among
 from annotator.segmentation.stored import source_of
 from assessment.language import N_
 from assessment.language import gettext as _
@@ -47,6 +48,18 @@ def sections(session: Session, run: Run) -> list[Section]:
     tallies = tallies_of(session, run)
     results = figures_of(session, run, tallies)
     return [_scores(results, tallies), _model(session, run, results.accuracy)]
+
+
+def notices(session: Session, run: Run) -> list[str]:
+    learned = source_of(run.model).marks if run.model else set()
+    pages = session.scalars(select(Page).join(RunPage).filter_by(run_id=run.id)).all()
+    count = sum(is_among(page, learned) for page in pages)
+    said = _(
+        "The model was trained on the image or the mask of %(learned)d of these %(pages)d pages.",
+        learned=count,
+        pages=len(pages),
+    )
+    return [said] if count else []
 
 
 def _scores(results: MapFigures, tallies: Sequence[Tally]) -> Section:
@@ -137,14 +150,6 @@ def _number(value: float | None) -> Number | None:
 def _model(session: Session, run: Run, accuracy: Accuracy | None) -> Section:
     section = Section(_("The model on these pages"))
     if accuracy:
-        images = session.scalars(select(Page.image).join(RunPage).filter_by(run_id=run.id)).all()
-        learned = set(source_of(run.model).learned) if run.model else set()
-        if count := sum(image in learned for image in images):
-            section.caution = _(
-                "The model was trained on %(learned)d of these %(pages)d pages.",
-                learned=count,
-                pages=len(images),
-            )
         section.add(accuracy_grid(accuracy, settings_of(run).names))
     if patches := latest_patches(session, run):
         section.add(patches_grid(patches.title, jobs.results_of(session, patches, PatchEffect)))

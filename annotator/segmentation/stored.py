@@ -32,6 +32,13 @@ class SegmenterSource(OwnSource):
     best: BestStep | None = None
     #: The images that it, or its base, was trained on.
     learned: list[str] = Field(default=[])
+    #: Their masks, but for those of one class.
+    learned_masks: list[str] = Field(default=[])
+
+    @property
+    def marks(self) -> set[str]:
+        """The files by which a training page is known."""
+        return {*self.learned, *self.learned_masks}
 
     def label_of(self, layer: str) -> str:
         """The paper's name for a layer of our own U-Nets; otherwise the layer's own."""

@@ -13,6 +13,7 @@ from annotator.pages.tables import Page
 from annotator.runs.tables import Model
 from annotator.segmentation.jobs import UnetTrainingJob, ValidatedPages
 from annotator.segmentation.models import describe_unet
+from annotator.segmentation.splits import telling_masks
 from annotator.segmentation.stored import BestStep, source_of
 from annotator.segmentation.truth import class_names, load_labels
 from xai_core.models import best_device
@@ -75,9 +76,11 @@ def perform(work: Work) -> None:
     source.training = plan.model_dump(exclude={"architecture"}) | {"learning_rate": rate}
     source.best = BestStep(**asdict(best))
     source.learned = [page.image for page in learning]
+    source.learned_masks = sorted(telling_masks(files, learning))
     if base:
         source.base = base.digest
         source.learned += source_of(base).learned
+        source.learned_masks += source_of(base).learned_masks
     result = ValidatedPages(file=described.file, validated=[page.name for page in validating])
     with work.finish(result) as session:
         described.register(session, params.name)

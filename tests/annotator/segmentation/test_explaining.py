@@ -195,6 +195,7 @@ def test_a_cancelled_run_resumes_with_no_gap_or_repeat(blindmark, home, session,
     interrupted.perform()
     [listed] = run_json(blindmark, "run", "list")
     assert (listed["state"], listed["pages"]) == ("cancelled", 1)
+    assert "covers 1 of its 3 pages" in blindmark("run", "show", "long").stdout
     run = run_json(blindmark, "run", "resume", "long")
     assert (run["state"], run["explanations"]) == ("done", 3 * 3 * 4 * 2)
     assert len(session.scalars(select(RunPage)).all()) == 3
