@@ -66,6 +66,21 @@ def frozen_pages(session: Session, run_id: int, *, most: int) -> list[int]:
     return list(session.scalars(query.limit(most)))
 
 
+def outdated_pages(session: Session, run: Run) -> int:
+    """How many of the run's pages no longer have the gold that it froze."""
+    if run.study_id is None:
+        return 0
+    standing = gold_rows(session.get_one(Study, run.study_id)).order_by(None)
+    superseded = select(Gold.item_id, Gold.answer).join(FrozenGold).filter_by(run_id=run.id)
+    superseded = superseded.where(
+        Gold.id.not_in(standing.with_only_columns(Gold.id).correlate(None))
+    )
+    frozen = dict(session.execute(superseded).all())
+    # Gold that is confirmed gets a new row with the same answer.
+    present = session.execute(standing.with_only_columns(Item.id, Gold.answer)) if frozen else ()
+    return len(frozen) - sum(frozen.get(item_id) == answer for item_id, answer in present)
+
+
 def is_still_frozen(session: Session, run_id: int, page_id: int) -> bool:
     """If so, no erasure takes it before this transaction ends."""
     query = select(FrozenGold.gold_id).filter_by(run_id=run_id, page_id=page_id)

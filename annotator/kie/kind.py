@@ -51,6 +51,11 @@ class FieldExtraction(RunKind):
     def stamp(self, session: Session, run: Run) -> int:
         return session.scalar(select(func.count()).where(FrozenGold.run_id == run.id)) or 0
 
+    def notices(self, session: Session, run: Run) -> list[str]:
+        from annotator.kie.report import notices
+
+        return notices(session, run)
+
     def figures(self, session: Session, run: Run) -> Mapping[str, object]:
         from annotator.kie.results import records_of
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from annotator.kie.gold import outdated_pages
 from annotator.kie.grids import SeedContrast
 from annotator.kie.results import grids_of
 from annotator.kie.stored import FieldsSummary
@@ -42,6 +43,16 @@ def sections(session: Session, run: Run, *, site: str, whole: bool) -> list[Sect
     if whole:
         found[0].add(_predictions(session, run))
     return found
+
+
+def notices(session: Session, run: Run) -> list[str]:
+    count = outdated_pages(session, run)
+    said = _(
+        "The figures use the gold as it was when the run began. Pages whose gold has since been "
+        "changed or reopened: %(count)d. A new run measures against the present gold.",
+        count=count,
+    )
+    return [said] if count else []
 
 
 def _agreeing_seeds(grid: Grid) -> Grid:

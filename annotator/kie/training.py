@@ -54,10 +54,15 @@ class _Labels:
 
 def perform(work: Work) -> None:
     home, params = work.home, work.job.params.read(TaggerTrainingJob)
-    training, trained = params.training, params.trained
+    training = params.training
     with home.session() as session:
         study = session.get_one(Study, work.job.study_id)
         labels = _Labels(home, design_of(study), gold_of(session, study))
+    # A page may have been reopened while the job waited, or was stopped.
+    params.held_out = [page_id for page_id in params.held_out if page_id in labels.gold]
+    if training.labels == "gold":
+        params.trained = [page_id for page_id in params.trained if page_id in labels.gold]
+    trained = params.trained
     with home.scratch.subfolder() as folder:
         outcomes = [
             row for seed in training.seeds for row in _train(work, labels, params, seed, folder)

@@ -5,13 +5,24 @@ import json
 import pytest
 from sqlalchemy import select
 
+from annotator.annotation.guidelines import reopen
 from annotator.jobs.steps import claim_step
+from annotator.kie.gold import outdated_pages
 from annotator.kie.operations import start_training
-from annotator.runs.operations import find_run
+from annotator.kie.stored import TaggerSource
+from annotator.pages.tables import Page
+from annotator.runs.operations import find_model, find_run
 from annotator.runs.tables import Explanation
 from annotator.studies.operations import create_study
 from annotator.team.operations import add_organiser
-from tests.factories.annotation import current_gold
+from tests.factories.annotation import (
+    RIGHT,
+    annotation_study,
+    annotators,
+    answer_next,
+    current_gold,
+    ok,
+)
 from tests.factories.kie import imported_run, small_study
 from tests.xai_core.kie.tiny import tagger_of
 
@@ -34,6 +45,40 @@ def test_gold_that_changes_under_a_paused_run_is_not_mixed_in(home, session, bli
     resumed = json.loads(blindmark("run", "resume", "paused", "--json").stdout)
     after = json.loads(blindmark("run", "kie", "m", *quick, "--json").stdout)
     assert resumed["plausibility"] == before["plausibility"] != after["plausibility"]
+    assert before["notices"] == after["notices"] == []
+    assert "changed or reopened: 4." in resumed["notices"][0]
+
+
+def answered_study(session):
+    """Six pages of gold, and the annotator who gave it, with their assignments."""
+    study = annotation_study(session, pages=6, double_share=0)
+    [(person, _link)] = annotators(session, study, 1)
+    return study, person, [answer_next(session, person) for _page in range(6)]
+
+
+def test_a_run_counts_the_pages_whose_gold_is_no_longer_its_own(session):
+    study, person, assignments = answered_study(session)
+    run = imported_run(session, study)
+    tokens = {each.item.page.name: each.token for each in assignments}
+    reopen(session, study, "total", ["page-1", "page-2", "page-6"])
+    assert outdated_pages(session, run) == 2
+    for total, count in ((ok(3), 2), (ok(5), 1)):
+        answer_next(session, person, RIGHT | {"total": total}, token=tokens["page-1"])
+        assert outdated_pages(session, run) == count
+
+
+def test_a_training_counts_only_pages_that_still_have_gold(session, finish_jobs, tmp_path):
+    study, _person, _assignments = answered_study(session)
+    tagger_of(initializer_range=0.02).save(tmp_path / "base")
+    choices = {"base": str(tmp_path / "base"), "epochs": 1, "held_out": 0.5}
+    params = start_training(session, study, name="m", choices=choices).params.root
+    names = [session.get(Page, params[side][0]).name for side in ("trained", "held_out")]
+    reopen(session, study, "total", names)
+    session.commit()
+    finish_jobs()
+    source = find_model(session, "m").source.read(TaggerSource)
+    assert (len(source.trained_on), source.held_out_pages) == (2, 2)
+    assert [row.gold for row in source.outcomes if row.field == "total"] == [1, 1]
 
 
 @pytest.fixture
