@@ -19,6 +19,8 @@ from assessment.statistics.intervals import Floats, Ints
 # What stands for no variance, as a share of the scores'. The residual's keeps the equations
 # solvable where the terms explain everything, as when raters agree perfectly.
 ZERO, _ZERO_RESIDUAL = 1e-9, 1e-4
+# How much lower those floors go for measurements whose noise is small but real.
+_FINER = 1e-3
 _TOLERANCE = 1e-7
 _MAX_STEPS, _MAX_HALVINGS = 200, 12
 _NUDGE = 1e-5
@@ -170,6 +172,8 @@ def fit_linear(scores: Floats, fixed: Fixed, terms: Sequence[Ints]) -> LinearFit
     floor = spread * np.array([*[ZERO] * len(terms), _ZERO_RESIDUAL])
     try:
         point = _descend(Evaluated(model, _first_guess(rest, terms)), floor)
+        if point.residual <= 2 * floor[-1] and (finer := _with_noise(point, _FINER * floor)):
+            point, floor = finer, _FINER * floor
         free = point.variances > 2 * floor
         expected = point.expected_information(np.flatnonzero(free[:-1]))
     except np.linalg.LinAlgError:
@@ -185,6 +189,20 @@ def fit_linear(scores: Floats, fixed: Fixed, terms: Sequence[Ints]) -> LinearFit
         uncertainty=2 * _inverse_where_curved(curvature),
         stand_in=slopes[-1] * (0 if free[-1] else point.residual),
     )
+
+
+def _with_noise(point: Evaluated, floor: Floats) -> Evaluated | None:
+    """The fit whose residual settles above a lower floor. That of an exact fit never does."""
+    try:
+        with np.errstate(over="raise", invalid="raise"):
+            point = _descend(point, floor)
+    except (FitError, FloatingPointError, np.linalg.LinAlgError):
+        return None
+    # Rounding can stop the steps anywhere. At a true minimum, the residual has degrees of freedom
+    # of its own, and its squares match them.
+    df, squares = point.residual * point.traces[-1], point.residual * point.quadratics[-1]
+    is_settled = df > 0.5 and abs(squares / df - 1) < 0.01
+    return point if is_settled and point.residual > 2 * floor[-1] else None
 
 
 def _first_guess(rest: Floats, terms: Sequence[Ints]) -> Floats:

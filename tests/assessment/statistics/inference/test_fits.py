@@ -179,6 +179,23 @@ def test_an_exact_fit_by_luck_is_no_finding():
     assert "leave no variance" in compare(additive).reason
 
 
+@pytest.mark.parametrize("noise", [0.005, 0.001])
+def test_a_little_real_noise_is_no_exact_fit(noise):
+    """With a complete table, the analysis of variance gives the same standard error."""
+    rng = np.random.default_rng(0)
+    rater, page, level = np.indices((4, 20, 2)).reshape(3, -1)
+    scores = rng.normal(size=20)[page] + rng.normal(0, 0.3, 4)[rater]
+    scores += noise * (level + rng.normal(size=160))
+    design = np.column_stack([level, np.eye(4)[rater, 1:], np.eye(20)[page]])
+    variance = np.linalg.lstsq(design, scores)[1][0] / (160 - 24)
+    fit = fit_linear(scores, Fixed(np.eye(2), level), [rater, page])
+    contrast = np.array([1.0, -1])
+    assert contrast @ fit.covariance @ contrast == pytest.approx(variance / 40, rel=0.01)
+    assert fit.degrees_of_freedom(contrast) == pytest.approx(160 - 24, rel=0.01)
+    seen = Observations(scores=scores, levels="ab", level=level, rater=rater, page=page)
+    assert compare(seen).contrasts[0].is_clear()
+
+
 def test_the_unit_of_the_scores_changes_nothing():
     study = simulated_judgments(Scenario("within", 6, effect=0.4), seed=0)
     terms, fixed = [study.rater, study.page], Fixed(np.eye(2), study.level)
