@@ -21,6 +21,7 @@ from assessment.report.documents import counted
 from assessment.report.model import MAX_LABELS
 from assessment.report.opening import at_most
 from assessment.report.terms import titled, worded
+from assessment.statistics.alignment import MANY_AGAINST_CONSTANT, MANY_ITEMS
 from assessment.statistics.intervals import BOOTSTRAP_PAGES, BOOTSTRAP_PATTERNS, RESAMPLES
 
 _LIBRARIES = ("blindmark", "krippendorff", "numpy", "scipy")
@@ -127,6 +128,7 @@ def rating_methods(
         _plan_sentence(study.plan) if study.plan else "",
         _intervals_sentence() if has_agreement else "",
         _unanimous_sentence() if has_agreement else "",
+        _few_errors_sentence() if has_agreement and study.judgments.metrics else "",
     ]
     return _paragraph(sentences, study.facts)
 
@@ -135,6 +137,16 @@ def _unanimous_sentence() -> str:
     return _(
         "The intervals of α, κ and raw agreement reach at least the value that three more "
         "unanimous items would give."
+    )
+
+
+def _few_errors_sentence() -> str:
+    return _(
+        "Below %(items)d items or cells, the interval of an MSE or of a difference of two is no "
+        "narrower than Gaffke's bound in a beta approximation; for a difference from the "
+        "constant, only below %(pages)d pages.",
+        items=MANY_ITEMS,
+        pages=MANY_AGAINST_CONSTANT,
     )
 
 
@@ -165,6 +177,7 @@ def metric_methods(study: RatingStudy) -> str:
         _controls_sentence(study),
         *rating_notices(study),
         _("Intervals are at %(level)s, from the jackknife with Student's t.", level="95%"),
+        _few_errors_sentence(),
     ]
     return _paragraph(sentences, study.facts)
 
@@ -216,7 +229,8 @@ def annotation_methods(study: AnnotationStudy, current: Sequence[Annotation]) ->
         ),
         _(
             "Intervals are at %(level)s over pages: exact binomial for shares, Gaffke's bound in "
-            "a beta approximation for overlaps, and otherwise from the jackknife with Student's t.",
+            "a beta approximation for overlaps and, with pages weighted by their size, for F1 and "
+            "error rates, and otherwise from the jackknife with Student's t.",
             level="95%",
         ),
         _unanimous_sentence(),

@@ -21,6 +21,7 @@ from assessment.statistics.intervals import (
     Mask,
     binomial_interval,
     clipped,
+    gaffke_interval,
     mean,
     widened,
     with_jackknife,
@@ -33,6 +34,12 @@ _UNBOUNDED = (
 )
 # Ranks and cells have no tallies, so their jackknife leaves out this many groups of pages in turn.
 _GROUPS = 20
+# Fewer items than this often lack the rare large error, and the jackknife is too narrow.
+MANY_ITEMS = 100
+# A metric that is about as good as a constant errs often, so their difference needs less.
+MANY_AGAINST_CONSTANT = 30
+# The variance of scores on [0, 1] is at most that of a fair coin.
+_MAX_VARIANCE = 0.25
 
 
 def on_unit_range(name: str, values: Floats) -> bool:
@@ -61,6 +68,8 @@ class Alignment:
     no_mse: Mapping[str, str]
     #: Cells share pages, so these are the same cells with each group of pages left out.
     replicates: Sequence["Alignment"] = ()
+    #: Whether the human scores are known to lie on [0, 1].
+    is_scaled: bool = True
 
     @classmethod
     def of_items(cls, answers: Answers) -> "Alignment":
@@ -68,11 +77,11 @@ class Alignment:
         metrics = dict(answers.about.metrics)
         reason = _("the metric is not on [0, 1], so it gets rank correlation only")
         no_mse = {name: reason for name in metrics if not on_unit_range(name, metrics[name])}
-        if not on_unit_range("", scores):
+        if not (is_scaled := on_unit_range("", scores)):
             reason = _("the human scores are not on [0, 1]: declare their scale")
             no_mse = dict.fromkeys(metrics, reason)
         human = scores[answers.item_consensus()[0]]
-        return cls(human, metrics, answers.page, ITEMS, no_mse)
+        return cls(human, metrics, answers.page, ITEMS, no_mse, is_scaled=is_scaled)
 
     def by_cell(self, answers: Answers, cell: Ints) -> "Alignment":
         """Metrics averaged over each cell's items, against the consensus of all its ratings."""
@@ -92,7 +101,7 @@ class Alignment:
                 / np.bincount(cell, ~np.isnan(values) & keep)
                 for name, values in self.metrics.items()
             }
-        return Alignment(human, metrics, np.arange(size), CELLS, self.no_mse)
+        return replace(self, human=human, metrics=metrics, page=np.arange(size), unit=CELLS)
 
     def where(self, keep: Mask) -> "Alignment":
         return replace(
@@ -116,7 +125,9 @@ class Alignment:
 
     def constant_mse(self) -> Figure:
         """The error of always predicting the mean human score: what a metric has to beat."""
-        return self._mean_square(Alignment._from_mean)
+        figure = self._mean_square(Alignment._from_mean)
+        most = max(_MAX_VARIANCE, figure.value or 0) if self.is_scaled else np.inf
+        return clipped(figure, (0, most))
 
     def mse_difference(self, metric: str, rival: str | None = None) -> Figure:
         """The metric's MSE minus the rival's, or else a constant's, where both are defined."""
@@ -129,6 +140,8 @@ class Alignment:
         if figure.value is not None:
             below, above = (_unseen_error(squares, shared.page) for squares in (other, own))
             figure = widened(figure, (figure.value - below, figure.value + above))
+            if figure.n < MANY_ITEMS and (rival or count_of(shared.page) < MANY_AGAINST_CONSTANT):
+                figure = widened(figure, gaffke_interval(own - other, COEFFICIENT))
         return clipped(figure, COEFFICIENT)
 
     def _from_mean(self) -> Floats:
@@ -136,7 +149,8 @@ class Alignment:
         return np.where(known, self.human - _known_mean(self.human[known]), np.nan)
 
     def _mean_square(self, errors: Callable[["Alignment"], Floats]) -> Figure:
-        figure = _mean_square(errors(self), self.page, self.unit)
+        items = np.arange(len(self.page))
+        figure = _mean_square(errors(self), items, self.page, self.unit, is_scaled=self.is_scaled)
         figure = self._over_pages(figure, lambda part: _known_mean(errors(part) ** 2), FRACTION)
         return clipped(figure, (0, np.inf))
 
@@ -218,7 +232,8 @@ def rater_mse(answers: Answers) -> Figure:
     of_others = _median_of_others if answers.question.kind == "number" else _consensus_of_others
     rest = of_others(answers)[numbered(answers.kind[answers.item], answers.code)]
     scores = unit_scores(answers)
-    return _mean_square(scores[answers.code] - scores[rest], answers.page_of_each, JUDGMENTS)
+    errors, is_scaled = scores[answers.code] - scores[rest], on_unit_range("", scores)
+    return _mean_square(errors, answers.item, answers.page_of_each, JUDGMENTS, is_scaled=is_scaled)
 
 
 def _consensus_of_others(answers: Answers) -> Ints:
@@ -246,10 +261,21 @@ def _median_of_others(answers: Answers) -> Ints:
     return np.where(counts.indices > lower, lower, upper)
 
 
-def _mean_square(errors: Floats, pages: Ints, unit: str) -> Figure:
+def _mean_square(errors: Floats, items: Ints, pages: Ints, unit: str, *, is_scaled: bool) -> Figure:
+    """With few items, the interval is no narrower than Gaffke's, which needs a known scale."""
     squares = errors**2
     bounds = None if (squares > 1).any() else FRACTION
-    return replace(mean(squares, pages, unit, bounds=bounds), decimals=4)
+    figure = replace(mean(squares, pages, unit, bounds=bounds), decimals=4)
+    known = ~np.isnan(squares)
+    if not figure.interval or count_of(items[known]) >= MANY_ITEMS:
+        return figure
+    if not is_scaled:
+        reason = _("no interval: with so few items, the scale must be declared")
+        return replace(figure, interval=None, reason=reason)
+    item = numbered(items[known])
+    sizes = np.bincount(item).astype(float)
+    means = np.bincount(item, squares[known]) / sizes
+    return widened(figure, gaffke_interval(means, FRACTION, sizes))
 
 
 def _deal(page: Ints, content: Floats) -> Ints:

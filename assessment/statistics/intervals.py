@@ -214,23 +214,32 @@ def mean(
 
 
 def mean_fraction(values: ArrayLike, unit: str) -> Figure:
-    """The mean of independent values in [0, 1], most of which may be 1.
+    """The mean of independent values in [0, 1], most of which may be 1."""
+    data = np.asarray(values, dtype=float)
+    return Figure(float(data.mean()), len(data), unit, gaffke_interval(data, FRACTION))
+
+
+def gaffke_interval(values: Floats, bounds: Bounds, sizes: Floats | None = None) -> Bounds:
+    """For the mean of independent values within `bounds`, each weighted by its size.
 
     A sample that lacks the rare bad value has too little spread, so each end of the interval
-    allows for one more value at that extreme. This is Gaffke's bound with a beta distribution
-    fitted to its moments; for 0s and 1s it is the exact binomial interval.
+    allows for one more value, of the mean size, at that extreme. This is Gaffke's bound with a beta
+    distribution fitted to its moments; for 0s and 1s it is the exact binomial interval.
     """
-    data = np.asarray(values, dtype=float)
+    width, count = bounds[1] - bounds[0], len(values)
+    fractions = np.clip((values - bounds[0]) / width, 0, 1)
+    weights = np.append(np.ones(count) if sizes is None else sizes / sizes.mean(), 1) / (count + 1)
 
     def end(extreme: float, tail: float) -> float:
-        extended = np.append(data, extreme)
-        centre, variance = extended.mean(), extended.var() / (len(data) + 2)
+        extended = np.append(fractions, extreme)
+        centre = weights @ extended
+        variance = weights**2 @ (extended - centre) ** 2 * (count + 1) / (count + 2)
         if variance < _NO_VARIANCE:
             return extreme
         trials = centre * (1 - centre) / variance - 1
         return float(betaincinv(centre * trials, (1 - centre) * trials, tail))
 
-    return Figure(float(data.mean()), len(data), unit, (end(0.0, _TAIL), end(1.0, 1 - _TAIL)))
+    return bounds[0] + width * end(0.0, _TAIL), bounds[0] + width * end(1.0, 1 - _TAIL)
 
 
 def share(hits: ArrayLike, pages: ArrayLike, unit: str) -> Figure:

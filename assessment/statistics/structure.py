@@ -4,7 +4,6 @@ Each figure is a ratio of totals over the pages. A page with several pairs of an
 mean of its pairs' totals, so that it weighs no more than another.
 """
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +14,7 @@ import numpy as np
 from assessment.language import gettext as _
 from assessment.records import Annotation, FieldRecord, SpanRecord
 from assessment.statistics.figures import PAGES, Figure
-from assessment.statistics.intervals import FRACTION, clipped, estimate
+from assessment.statistics.intervals import gaffke_interval
 from assessment.statistics.spans import same_boxes
 
 Fields = Mapping[str, FieldRecord]
@@ -193,20 +192,17 @@ def _deciding(pages: PagePairs, names: Sequence[str]) -> PagePairs:
 
 
 def _error_rate(pages: Sequence[Sequence[Tally]], reason: str) -> Figure:
-    return replace(clipped(_ratio(pages, reason, is_share=False), (0, math.inf)), percent=True)
+    return replace(_ratio(pages, reason), percent=True)
 
 
-def _ratio(pages: Sequence[Sequence[Tally]], reason: str, *, is_share: bool = True) -> Figure:
+def _ratio(pages: Sequence[Sequence[Tally]], reason: str) -> Figure:
     totals = np.array([np.mean(page, axis=0) for page in pages if any(n for _hits, n in page)])
     if not any(pages):
         reason = _("the annotators have no page in common")
-    blank = Figure(None, len(totals), PAGES, reason=reason)
     if not len(totals):
-        return blank
-    return estimate(
-        np.arange(len(totals)),
-        list(totals.T),
-        lambda sums: sums[:, 0] / sums[:, 1],
-        blank,
-        bounds=FRACTION if is_share else None,
-    )
+        return Figure(None, 0, PAGES, reason=reason)
+    counts, sizes = totals.T
+    rates = counts / sizes
+    # An error rate passes 1 where a text is much longer than its reference.
+    interval = gaffke_interval(rates, (0, max(1.0, float(rates.max()))), sizes)
+    return Figure(float(counts.sum() / sizes.sum()), len(totals), PAGES, interval)

@@ -150,9 +150,9 @@ def test_metrics_are_plotted_by_data_set_and_method():
 
 def test_many_groups_are_summed_up_by_their_intervals():
     frame = pd.DataFrame(
-        {"group": group, "human": n / 19, "near": n / 20, "far": 1 - n / 19}
+        {"group": group, "human": n / 29, "near": n / 30, "far": 1 - n / 29}
         for group in "abcdefg"
-        for n in range(20)
+        for n in range(30)
     )
     report = analyse_metrics(frame, human="human", metrics="near,far", by=["group"]).report()
     assert report.opening.answer.endswith("than a constant: near 7; far 0.")

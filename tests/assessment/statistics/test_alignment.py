@@ -70,6 +70,14 @@ def test_human_scores_off_the_unit_range_need_their_scale():
     assert groups(text, scale="1..5")[0]["metrics"]["m"]["mse"] == pytest.approx(0.25 / 3)
 
 
+def test_a_few_scores_without_their_scale_give_the_constant_no_interval():
+    text = "human,m\n2,0.25\n3,0.5\n3,0.5\n"
+    [bare], [scaled] = groups(text), groups(text, scale="1..5")
+    assert (bare["constant_mse"], bare["constant_mse_ci"]) == (pytest.approx(2 / 9), None)
+    assert "scale must be declared" in bare["constant_mse_ci_reason"]
+    assert scaled["constant_mse_ci"][1] == 0.25
+
+
 def test_a_constant_metric_has_no_correlation():
     found = groups("human,m\n0,1\n1,1\n1,1\n")[0]["metrics"]["m"]
     assert (found["spearman"], found["mse"]) == (None, pytest.approx(1 / 3))

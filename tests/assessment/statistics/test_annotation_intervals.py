@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from assessment.statistics.field_agreement import field_agreement
-from assessment.statistics.intervals import mean_fraction
+from assessment.statistics.intervals import gaffke_interval, mean_fraction, share_difference
 from tests.factories.analysis import span
 
 
@@ -49,3 +49,26 @@ def test_a_mean_of_fractions_has_gaffkes_bounds():
     weights = np.random.default_rng(0).dirichlet(np.ones(31), 20_000)
     bounds = np.quantile(weights @ [*values, 0], 0.025), np.quantile(weights @ [*values, 1], 0.975)
     assert mean_fraction(values, "pages").interval == pytest.approx(bounds, abs=0.005)
+
+
+def test_gaffkes_bounds_weigh_pages_by_their_size():
+    rng = np.random.default_rng(0)
+    values, sizes = rng.beta(4, 1, 30), rng.uniform(5, 30, 30)
+    weights = rng.dirichlet(np.ones(31), 20_000) * [*sizes, sizes.mean()]
+    low, high = (weights @ [*values, end] / weights.sum(axis=1) for end in (0, 1))
+    bounds = np.quantile(low, 0.025), np.quantile(high, 0.975)
+    assert gaffke_interval(values, (0, 1), sizes) == pytest.approx(bounds, abs=0.01)
+
+
+@pytest.mark.parametrize("pages", [5, 10, 20])
+@pytest.mark.parametrize("ease", [0.3, 2.5])
+def test_anchoring_is_covered_in_a_pilot(pages, ease):
+    """Two annotators and six fields. A draft that is shown adds 0.5 to a normal score."""
+    rng, page, covered = np.random.default_rng(0), np.repeat(np.arange(pages), 12), []
+    truth = stats.norm.cdf((ease + 0.5) / 2**0.5) - stats.norm.cdf(ease / 2**0.5)
+    for _study in range(200):
+        shown = page % 3 > 0
+        scores = ease + 0.5 * shown + rng.normal(size=pages)[page] + rng.normal(size=len(page))
+        low, high = share_difference(scores > 0, shown, page, "judgments").interval
+        covered.append(low <= truth <= high)
+    assert np.mean(covered) >= 0.9

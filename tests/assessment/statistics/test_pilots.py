@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from scipy.special import ndtri
+from scipy.stats import binomtest
 
-from assessment.statistics.alignment import Alignment
+from assessment.statistics.alignment import Alignment, rater_mse
 from assessment.statistics.alpha import alpha
 from assessment.statistics.inference.contrasts import compare
 from assessment.statistics.inference.formula import Observations
@@ -63,6 +64,27 @@ def test_an_exact_fit_is_a_finding_only_with_many_items(human, metric):
         items = Alignment(scores, {"m": guesses}, np.arange(len(scores)), "items", {})
         low, high = items.mse_difference("m").interval
         assert (low * high > 0) == is_clear
+
+
+@pytest.mark.parametrize("items", [3, 5, 8, 20])
+def test_squared_errors_are_covered_although_large_ones_are_rare(items):
+    """One score in ten is 0. A metric that misses just those is as good as an even rival."""
+    rng, truths, covered = np.random.default_rng(0), [0.0925, 0.09, 0.0025, 0], []
+    for _study in range(100):
+        human = 1.0 * (rng.random(items) > 0.1)
+        metrics = {"m": rng.choice([0.85, 0.95], items), "even": abs(human - 0.0925**0.5)}
+        study = Alignment(human, metrics, np.arange(items), "items", {})
+        figures = [study.mse("m"), study.constant_mse()]
+        figures += [study.mse_difference("m"), study.mse_difference("m", "even")]
+        low, high = np.transpose([figure.interval or (-1, 1) for figure in figures])
+        covered.append((low <= truths) & (truths <= high))
+        assert high[1] <= 0.25
+    assert np.mean(covered, axis=0).min() >= 0.9
+
+
+def test_the_judgments_of_an_item_count_as_one_against_the_rest():
+    figure = rater_mse(answers_of([(0, 1)] * 3 + [(1, 1)] * 57))
+    assert (figure.n, figure.interval) == (120, pytest.approx(binomtest(3, 60).proportion_ci()))
 
 
 def test_the_ordinal_model_finds_nothing_in_two_misses_of_one_rater():

@@ -5,6 +5,7 @@ from itertools import permutations, product
 
 import jiwer
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import f1_score
 
 from assessment.records import FieldRecord, SpanRecord
@@ -100,3 +101,42 @@ def test_character_error_rates_are_jiwers():
     of_ocr = ocr_error_rate([[answer(a, b)] for a, b in pairs], ["f"])
     assert of_ocr.value == pytest.approx(jiwer.cer(first, second))
     assert (edit_distance("", "abc"), edit_distance("abc", "")) == (3, 3)
+
+
+def pilot_page(rng, bad):
+    """The second annotator marks other words on a bad page, and now and then on a good one."""
+    words = range(rng.randint(2, 6))
+    slips = [bad or rng.random() < 0.05 for _word in words]
+
+    def answer(cells):
+        links = tuple((cell, cell) for cell in cells)
+        return {"a": FieldRecord("ok", spans=tuple(cells)), "to": FieldRecord("ok", links=links)}
+
+    first = [span("a", word, row=word, text="x") for word in words]
+    moved = [span("a", word + 9 * slips[word], row=word) for word in words]
+    typed = [span("a", word, text="xy"[slips[word]]) for word in words]
+    return [(answer(first), answer(moved))], [(answer(first), answer(typed))]
+
+
+def pilot_figures(pages):
+    moved, typed = zip(*pages, strict=True)
+    rows, links = row_agreement(moved, ["a"])[0], link_agreement(moved, "to")
+    return rows["cell_f1"], rows["row_f1"], links["link_f1"], text_agreement(typed, ["a"])
+
+
+@pytest.mark.parametrize("pages", [3, 10, 20])
+def test_a_pilot_is_covered_although_bad_pages_are_rare(pages):
+    rng, agreeing = random.Random(0), 0.92 * 0.95
+    studies = [
+        pilot_figures([pilot_page(rng, rng.random() < 0.08) for _page in range(pages)])
+        for _study in range(50)
+    ]
+    for truth, *figures in zip([agreeing] * 3 + [1 - agreeing], *studies, strict=True):
+        assert sum(figure.interval[0] <= truth <= figure.interval[1] for figure in figures) >= 45
+
+
+def test_perfect_agreement_has_the_exact_bound_of_its_pages():
+    answers = [answer_of([{("a", word)} for word in range(4)])] * 10
+    figures, _columns = row_agreement([[(answer, answer)] for answer in answers], COLUMNS)
+    for figure in figures.values():
+        assert figure.interval == pytest.approx(binomtest(10, 10).proportion_ci())
