@@ -3,13 +3,12 @@
 import posixpath
 import random
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 
 from sqlalchemy.orm import Session
 
 from annotator.core.errors import UserError
 from annotator.core.files import FileStore
-from annotator.core.home import home_of
 from annotator.formats.images import read_image
 from annotator.formats.namesakes import SPLIT_OF
 from annotator.pages.operations import pages_of
@@ -30,14 +29,15 @@ def folder_splits(pages: Sequence[Page]) -> list[str | None]:
     return [next((SPLIT_OF[name] for name in each if name in SPLIT_OF), None) for each in upwards]
 
 
-def telling_masks(files: FileStore, pages: Iterable[Page]) -> set[str]:
-    """The masks by which a page is known when its image is saved anew.
+def telling_masks(files: FileStore, learning: Sequence[Page], others: Sequence[Page]) -> list[str]:
+    """The masks by which a training page is known when its image is saved anew.
 
-    A mask of one class tells nothing, since any blank page has it.
+    One that two images share is a template's, and any blank page has one of a single class.
     """
-    masks = {page.mask for page in pages if page.mask}
+    uses = Counter(mask for mask, _image in {(p.mask, p.image) for p in [*learning, *others]})
+    masks = [page.mask for page in learning if page.mask and uses[page.mask] == 1]
     histograms = ((mask, read_image(files.path(mask)).histogram()) for mask in masks)
-    return {mask for mask, pixels in histograms if sum(map(bool, pixels[:IGNORE])) > 1}
+    return [mask for mask, pixels in histograms if sum(map(bool, pixels[:IGNORE])) > 1]
 
 
 def is_among(page: Page, marks: Container[str]) -> bool:
@@ -49,7 +49,7 @@ def split_pages(
 ) -> tuple[list[Page], list[Page]]:
     """Folders of the splits are honoured, and that of the test pages is left alone.
 
-    No page is on both sides, and none that the base model has `learned` is validated on.
+    No image is on both sides, and none that the base model has `learned` is validated on.
     """
     masked = [page for page in pages_of(session, collection) if page.mask]
     splits = dict(zip(masked, folder_splits(masked), strict=True))
@@ -67,10 +67,8 @@ def split_pages(
         count = min(max(round(plan.validation * len(pages)), 1), len(pages) - 1)
         unseen = [page for page in pages if not is_among(page, learned)]
         validating = random.Random(plan.seed).sample(unseen, min(count, len(unseen)))
-    uses = Counter(page.mask for page in pages)
     held = {page.image for page in validating}
-    held |= telling_masks(home_of(session).files, (p for p in validating if uses[p.mask] > 1))
-    learning = [page for page in pages if not is_among(page, held)]
+    learning = [page for page in pages if page.image not in held]
     validating = [page for page in validating if not is_among(page, learned)]
     if not learning:
         raise UserError(_("Every page is held out for evaluation. Import more to train on."))

@@ -32,7 +32,7 @@ class SegmenterSource(OwnSource):
     best: BestStep | None = None
     #: The images that it, or its base, was trained on.
     learned: list[str] = Field(default=[])
-    #: Their masks, but for those of one class.
+    #: Those of their masks that tell which page it is.
     learned_masks: list[str] = Field(default=[])
 
     @property

@@ -76,7 +76,7 @@ def perform(work: Work) -> None:
     source.training = plan.model_dump(exclude={"architecture"}) | {"learning_rate": rate}
     source.best = BestStep(**asdict(best))
     source.learned = [page.image for page in learning]
-    source.learned_masks = sorted(telling_masks(files, learning))
+    source.learned_masks = telling_masks(files, learning, validating)
     if base:
         source.base = base.digest
         source.learned += source_of(base).learned

@@ -59,15 +59,14 @@ def test_pages_that_moved_to_another_split_are_another_collection(blindmark, tmp
     assert "holds other pages" in refused.stderr
 
 
-def test_a_copy_is_known_by_its_mask_unless_that_is_blank(blindmark, session, tmp_path):
+def test_pages_of_one_template_are_no_copies(blindmark, tmp_path):
     folder = divided(tmp_path / "data", ["train", "val"])
-    with Image.open(folder / "val/images/p2.png") as image:
-        image.save(folder / "train/images/copy.jpg")
-    (folder / "train/masks/copy.png").write_bytes((folder / "val/masks/p2.png").read_bytes())
-    for blank in ("train/masks/p1.png", "val/masks/p3.png"):
-        Image.new("RGB", (32, 48)).save(folder / blank)
-    names = [{page.name for page in side} for side in sides(blindmark, session, folder)]
-    assert names == [{"p0", "p1"}, {"p2", "p3"}]
+    template = (folder / "val/masks/p2.png").read_bytes()
+    for mask in folder.glob("*/masks/*.png"):
+        mask.write_bytes(template)
+    blindmark("train", "segmentation", folder, "--name", "m", "--crop", 32, "--steps", 1)
+    blindmark("run", "segmentation", "m", folder, "--methods", "random", "--held-out")
+    assert [row["pages"] for row in json.loads(blindmark("run", "list", "--json").stdout)] == [2]
 
 
 def test_training_pages_that_were_saved_anew_are_not_held_out(blindmark, home, tmp_path):
