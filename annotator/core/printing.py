@@ -44,10 +44,13 @@ def print_report(report: Report, only: Sequence[str] = ()) -> None:
     for sentence in [*report.notices, *answer, *others]:
         _print_prose(sentence)
     for section in report.parts:
-        for grid in section.grids:
-            if only or not (grid.detail or grid.key.startswith(EXCERPT)):
-                click.echo()
-                print_grid(grid.for_reading(), section.caption(grid))
+        grids = [g for g in section.grids if only or not (g.detail or g.key.startswith(EXCERPT))]
+        if grids and section.caution:
+            click.echo()
+            _print_prose(section.caution)
+        for grid in grids:
+            click.echo()
+            print_grid(grid.for_reading(), section.caption(grid))
     for paragraph in filter(None, [*report.omissions, report.methods]):
         click.echo()
         _print_prose(paragraph)

@@ -52,6 +52,8 @@ def study_records(session: Session, study: Study) -> RatingStudy:
     excluded = _excluded(design, judgments, answered)
     sample = session.get(FrozenSample, study.id)
     sentences = describe(design, sample) if sample else []
+    if any(run.state != "done" for run in runs):
+        sentences.append(_("The draw was from the first pages of a run that was stopped early."))
     sentences += _layout(session, study)
     sentences += organisers_among(p for p in participants_of(session, study) if p.id in judged)
     sentences += erasures(session, study)

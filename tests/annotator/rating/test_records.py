@@ -10,7 +10,9 @@ import pytest
 from sqlalchemy import select
 
 from annotator.audit.log import latest_events
+from annotator.core.json_columns import Variant
 from annotator.demo.raters import build_heatmap_study, build_rubric_study
+from annotator.jobs.tables import Job
 from annotator.rating import progress
 from annotator.rating.previews import preview_of
 from annotator.rating.records import study_records
@@ -207,3 +209,10 @@ def test_the_demos_rubric_study_is_simulated_counterbalanced_and_can_be_unblinde
 def test_a_scale_is_reported_from_low_to_high(choices, labels, scores):
     scale = ChoiceQuestion(name="q", prompt="?", choices=choices).scale()
     assert (scale.labels, scale.scores) == (labels, scores)
+
+
+def test_the_methods_say_that_a_run_was_stopped_early(session):
+    study, _tokens = opened_study(session, run := small_map_run(session), **FEW)
+    assert "stopped early" not in " ".join(study_records(session, study).facts.design)
+    run.job = Job(kind="run", title="maps", params=Variant({}), state="cancelled")
+    assert "stopped early" in " ".join(study_records(session, study).facts.design)
