@@ -8,9 +8,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, Table, TableClause, column, func, insert, select
+from sqlalchemy import (
+    Column,
+    Connection,
+    Engine,
+    Function,
+    Table,
+    TableClause,
+    column,
+    delete,
+    func,
+    insert,
+    select,
+)
 from sqlalchemy.exc import DatabaseError
 
+from annotator.accounts.tables import SignIn
 from annotator.audit.log import record
 from annotator.core import schema
 from annotator.core.database import Base, connect
@@ -25,11 +38,21 @@ from assessment.language import gettext as _
 DATABASE = "blindmark.db"
 BATCH_ROWS = 500
 
+_SEQUENCES = TableClause("sqlite_sequence", column("name"), column("seq"))
+
 
 def write_backup(home: Home, target: Path) -> None:
     """Save the home as it stood at one moment. People may go on working meanwhile."""
     if target.exists():
         raise UserError(_("%(target)s: the file exists. Choose another name.", target=target))
+    if _is_empty(home):
+        raise UserError(
+            _(
+                "%(root)s is empty, so no backup was written. Check --home, and set "
+                "BLINDMARK_DATABASE_URL if the home uses PostgreSQL.",
+                root=home.root,
+            )
+        )
     with home.scratch.subfolder() as folder, replacing(target) as output:
         path = folder / DATABASE
         with _opened(path) as copy, copy.begin() as destination, _snapshot(home.engine) as source:
@@ -46,12 +69,10 @@ def write_backup(home: Home, target: Path) -> None:
 
 def restore_backup(home: Home, backup: Path) -> None:
     """Fill an empty home. Its database changes only once everything has been read."""
-    with home.engine.connect() as connection:
-        tables = Base.metadata.sorted_tables
-        if any(connection.scalar(select(table).exists().select()) for table in tables):
-            raise UserError(
-                _("%(root)s is in use. Restore into an empty home and database.", root=home.root)
-            )
+    if not _is_empty(home):
+        raise UserError(
+            _("%(root)s is in use. Restore into an empty home and database.", root=home.root)
+        )
     try:
         with zipfile.ZipFile(backup) as archive, home.scratch.subfolder() as folder:
             archive.extract(DATABASE, folder)
@@ -71,6 +92,12 @@ def restore_backup(home: Home, backup: Path) -> None:
     with home.session() as session:
         record(session, N_("backup restored"), detail=backup.name)
         session.commit()
+
+
+def _is_empty(home: Home) -> bool:
+    with home.engine.connect() as connection:
+        tables = Base.metadata.sorted_tables
+        return not any(connection.scalar(select(table).exists().select()) for table in tables)
 
 
 def _restore_file(home: Home, archive: zipfile.ZipFile, name: str) -> None:
@@ -104,15 +131,38 @@ def _snapshot(engine: Engine) -> Iterator[Connection]:
 
 def _copy_rows(source: Connection, destination: Connection) -> None:
     for table in Base.metadata.sorted_tables:
+        # A page from after the backup names people by numbers that will be given out again.
+        if table is SignIn.__table__:
+            continue
         copy = _untyped(table)
         in_order = select(copy).order_by(*(copy.c[key.name] for key in table.primary_key))
         found = source.execute(in_order.execution_options(yield_per=BATCH_ROWS))
         for rows in found.mappings().partitions():
             destination.execute(insert(copy), [dict(row) for row in rows])
         key = table.autoincrement_column
-        if destination.dialect.name == "postgresql" and key is not None:
-            sequence = func.pg_get_serial_sequence(f'"{table.name}"', key.name)
-            destination.execute(select(func.setval(sequence, func.max(key))))
+        if key is not None and (last := _last_number(source, key)):
+            _set_last_number(destination, key, last)
+
+
+def _last_number(connection: Connection, key: Column[int]) -> int:
+    """The highest that was given out. Its row may be gone, and gold or the log still name it."""
+    if connection.dialect.name == "sqlite":
+        counted = select(_SEQUENCES.c.seq).filter_by(name=key.table.name)
+    else:
+        counted = select(func.pg_sequence_last_value(_sequence_of(key)))
+    return max(connection.scalar(counted) or 0, connection.scalar(select(func.max(key))) or 0)
+
+
+def _set_last_number(connection: Connection, key: Column[int], last: int) -> None:
+    if connection.dialect.name != "sqlite":
+        connection.execute(select(func.setval(_sequence_of(key), last)))
+    elif key.table.kwargs.get("sqlite_autoincrement"):
+        connection.execute(delete(_SEQUENCES).filter_by(name=key.table.name))
+        connection.execute(insert(_SEQUENCES).values(name=key.table.name, seq=last))
+
+
+def _sequence_of(key: Column[int]) -> Function[str]:
+    return func.pg_get_serial_sequence(f'"{key.table.name}"', key.name)
 
 
 def _untyped(table: Table) -> TableClause:

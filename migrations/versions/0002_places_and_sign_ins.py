@@ -44,6 +44,24 @@ def upgrade() -> None:
     _count_crowds()
     _mark_finished_raters()
     _mark_organisers()
+    _number_judgments_past_gold()
+
+
+def _number_judgments_past_gold() -> None:
+    """A backup of schema 0001 forgot the numbers of erased judgments, which gold can still name."""
+    bind = op.get_bind()
+    last = bind.scalar(sa.text("SELECT max(last_judgment) FROM annotation_gold"))
+    if not last:
+        return
+    if bind.dialect.name == "sqlite":
+        counter = "FROM sqlite_sequence WHERE name = 'annotation_judgment'"
+        last = max(last, bind.scalar(sa.text(f"SELECT seq {counter}")) or 0)
+        bind.execute(sa.text(f"DELETE {counter}"))
+        statement = "INSERT INTO sqlite_sequence VALUES ('annotation_judgment', :last)"
+    else:
+        counter = "pg_get_serial_sequence('annotation_judgment', 'id')"
+        statement = f"SELECT setval({counter}, greatest(:last, pg_sequence_last_value({counter})))"
+    bind.execute(sa.text(statement), {"last": last})
 
 
 def _add_to_participants() -> None:

@@ -1,13 +1,26 @@
+import shutil
 import zipfile
 
 import pytest
 from sqlalchemy import select, text
 
+from annotator.annotation.adjudication import adjudicate, disputes, find_item
+from annotator.annotation.answers import PageSubmission
+from annotator.annotation.tables import Item
+from annotator.app import create_app
 from annotator.core.database import Base
 from annotator.core.home import Home
 from annotator.studies.participants import invite
-from annotator.studies.tables import Study
-from tests.factories.annotation import annotation_study, annotators, answer_next
+from annotator.studies.tables import Participant, Study
+from tests.factories.annotation import (
+    ABSENT,
+    RIGHT,
+    annotation_study,
+    annotators,
+    answer_next,
+    ok,
+    submission,
+)
 
 
 @pytest.fixture
@@ -50,6 +63,63 @@ def test_json_is_copied_as_it_is_stored(session, organiser, blindmark, tmp_path,
     blindmark("restore", tmp_path / "backup.zip", "--home", tmp_path / "copy")
     with Home(tmp_path / "copy") as copy, copy.session() as restored:
         assert restored.scalar(text("SELECT classes FROM collection")) == classes
+
+
+@pytest.fixture
+def restored(request, blindmark, tmp_path, monkeypatch):
+    """restored() is a new home on the same kind of database, filled from a backup."""
+
+    def restore():
+        blindmark("backup", tmp_path / "moved.zip")
+        url = None
+        if request.config.getoption("postgres"):
+            url = request.getfixturevalue("new_postgres_url")()
+            monkeypatch.setenv("BLINDMARK_DATABASE_URL", url)
+        blindmark("restore", tmp_path / "moved.zip", "--home", tmp_path / "moved")
+        return Home(tmp_path / "moved", url)
+
+    return restore
+
+
+def test_a_change_of_mind_reopens_a_ruling_on_erased_work(session, organiser, blindmark, restored):
+    study = annotation_study(session, organiser, pages=1)
+    (first, _), (second, _) = annotators(session, study)
+    token = answer_next(session, first).token
+    answer_next(session, second, RIGHT | {"total": ABSENT})
+    item = find_item(session, study, disputes(session, study).current)
+    ruling = PageSubmission(**submission(revision=item.revision))
+    adjudicate(session, study, item.token, ruling, by=organiser)
+    session.commit()
+    blindmark("study", "erase", 1, "P2", "--yes")
+    with restored() as moved, moved.session() as there:
+        answer_next(there, there.get(Participant, first.id), RIGHT | {"total": ok(4)}, token=token)
+        assert there.get(Item, item.id).state == "disputed"
+
+
+def test_a_deleted_study_keeps_its_number(session, organiser, blindmark, restored):
+    annotation_study(session, organiser)
+    blindmark("study", "delete", 1, "--yes")
+    with restored() as moved, moved.session() as there:
+        assert annotation_study(there).id == 2
+
+
+def test_a_page_from_after_the_backup_erases_nobody(home, session, organiser, client, restored):
+    """Whoever is invited after a restore can get the number of someone whom it forgot."""
+    study = annotation_study(session, organiser)
+    with restored() as moved, moved.session() as there:
+        shutil.copy(home.root / "secret-key", moved.root)
+        [(newcomer, _token)] = annotators(there, there.get(Study, study.id), 1)
+        app = create_app(moved)
+        app.config.update(WTF_CSRF_ENABLED=False)
+        tab, cookie = app.test_client(), app.config["SESSION_COOKIE_NAME"]
+        tab.set_cookie(cookie, client.get_cookie(cookie).value)
+        assert tab.post(f"/studies/{study.id}/people/{newcomer.id}/erase").location == "/sign-in"
+
+
+def test_an_empty_database_is_not_backed_up(blindmark, tmp_path):
+    refusal = blindmark("backup", tmp_path / "backup.zip", "--home", tmp_path / "typo", fails=True)
+    assert f"{tmp_path / 'typo'} is empty" in refusal.stderr
+    assert not (tmp_path / "backup.zip").exists()
 
 
 def test_nothing_is_overwritten(backup, blindmark):
