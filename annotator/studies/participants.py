@@ -89,13 +89,31 @@ def revoke_link(session: Session, participant: Participant) -> None:
 
 
 def find_participant(session: Session, study: Study, reference: str) -> Participant:
-    """The participant with this name or, failing that, this pseudonym."""
-    people = participants_of(session, study)
-    known = {f"P{person.number}": person for person in people}
-    known |= {person.name: person for person in people if person.name}
-    if (wanted := clean_name(reference)) not in known:
+    """By pseudonym, by name or platform id, or by both, as in "P2 (Kim)".
+
+    A name can be someone else's pseudonym, as in a study that was read from an export.
+    """
+    wanted = clean_name(reference)
+    found = [
+        person
+        for person in participants_of(session, study)
+        if wanted in {f"P{person.number}", person.known_as, _in_full(person)}
+    ]
+    if not found:
         raise NotFoundError(_("“%(name)s” is not in this study.", name=wanted))
-    return known[wanted]
+    if len(found) > 1:
+        raise UserError(
+            _(
+                "“%(name)s” fits several people. Give the pseudonym with the name: %(choices)s.",
+                name=wanted,
+                choices=", ".join(f"“{_in_full(person)}”" for person in found),
+            )
+        )
+    return found[0]
+
+
+def _in_full(person: Participant) -> str:
+    return f"P{person.number} ({person.known_as or ''})"
 
 
 def seat_of(session: Session, study: Study, organiser: Organiser) -> Participant:
