@@ -215,7 +215,13 @@ def release_some(session: Session, participant: Participant) -> int:
     overruled = session.scalars(select(Gold.item_id).where(*their_rulings)).all()
     answers = assigned.join(Judgment).where(Assignment.item_id.in_(touched), ~Judgment.skipped)
     shaped = {*overruled, *session.scalars(answers)}
-    withdraw(session, and_(*their_rulings) | (Gold.item_id.in_(shaped) & Gold.ruled.is_(None)))
+    # In a study that was moved here, such gold is a copy of the answers that came with it.
+    imported = set(session.scalars(answers.where(Judgment.key.is_(None))))
+    is_copy = Gold.item_id.in_(imported) & Gold.origin.in_(("single", "agreement"))
+    moved = Item.id.in_(select(Gold.item_id).where(is_copy)), Item.wanted == 0
+    session.execute(update(Item).where(*moved).values(wanted=Item.taken))
+    is_derived = Gold.item_id.in_(shaped) & Gold.ruled.is_(None)
+    withdraw(session, and_(*their_rulings) | is_derived | is_copy)
     session.execute(
         delete(Assignment)
         .filter_by(participant_id=participant.id)

@@ -93,6 +93,18 @@ def test_an_export_imports_with_its_images_and_nothing_lost(
         assert "stored: 0." in blindmark("annotation", "import", title, everything).output
 
 
+def test_erasure_does_the_same_in_a_study_that_was_moved(study, session, blindmark, export):
+    moved = annotation_study(session, title="Moved", collection="pages", fields=FIELDS)
+    blindmark("annotation", "import", "Moved", export(whose="all"))
+    for title in ("Fields", "Moved"):
+        blindmark("study", "erase", title, "P1", "--yes")
+    session.expire_all()
+    [ruled] = current_gold(session, study).items()
+    assert current_gold(session, moved) == dict([ruled])
+    half_done = select(Item.wanted).filter_by(taken=1, state="waiting")
+    assert session.scalars(half_done).all() == [2, 2]
+
+
 def test_pages_fields_and_values_may_be_spelled_loosely(session):
     study = annotation_study(session)
     spellings = [
