@@ -6,11 +6,11 @@ from assessment.language import gettext as _
 from assessment.report.charts import Dots
 from assessment.report.model import Cell, Grid, Section
 from assessment.report.terms import Term, key_of, titled
-from assessment.statistics.alignment import Alignment
 from assessment.statistics.answers import Answers
-from assessment.statistics.figures import JUDGMENTS, Figure
+from assessment.statistics.figures import Figure
 from assessment.statistics.inference.crossed import CrossedUnits, crossed_share
 from assessment.statistics.inference.preferences import Preferences
+from assessment.statistics.inference.preferred_correlations import rank_correlations
 from assessment.statistics.intervals import Floats
 
 
@@ -19,10 +19,9 @@ def metrics_section(given: Preferences) -> Section:
     section, gaps = Section(title), _gaps(answers)
     if not gaps:
         return section
-    aligned = Alignment(answers.scores, gaps, given.units.page, JUDGMENTS, {})
     shares = {name: _agreeing(answers, gaps[key_of(name)]) for name in titled(gaps)}
     rows: list[list[Cell]] = [
-        [name, share, *aligned.correlations(key_of(name), ("spearman", "kendall"))]
+        [name, share, *rank_correlations(gaps[key_of(name)], answers.code, given.units)]
         for name, share in shares.items()
     ]
     # The baseline must rest on the same items as the metrics that it is to judge.
