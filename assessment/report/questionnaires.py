@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from assessment.errors import FitError
 from assessment.files.tables import natural_order
 from assessment.judgments import Judgments
 from assessment.language import N_
@@ -21,9 +22,9 @@ from assessment.report.terms import Term
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import RATERS, Figure
 from assessment.statistics.inference.contrasts import compare
-from assessment.statistics.inference.crossed import Uncertainty
+from assessment.statistics.inference.crossed import Uncertainty, no_interval
 from assessment.statistics.inference.formula import Observations
-from assessment.statistics.intervals import Bounds, Floats, clipped, mean, share
+from assessment.statistics.intervals import Bounds, Floats, clipped, share
 from assessment.statistics.summed_scales import cronbach_alpha, keyed_scores
 
 _TIMES = {"before": N_("Before"), "after": N_("After"), "change": N_("After minus before")}
@@ -51,8 +52,11 @@ class _Raters:
         arms = natural_order(filter(None, self.arm.present))
         self.arms = level_names("arm", arms) if len(arms) > 1 else {}
 
+    def blank(self) -> Floats:
+        return np.full(len(self._place), np.nan)
+
     def scores(self, answers: Answers) -> Floats:
-        scores = np.full(len(self._place), np.nan)
+        scores = self.blank()
         scores[answers["rater"].each(self._place.get).astype(np.intp)] = answers.scores
         return scores
 
@@ -62,20 +66,20 @@ def questionnaire_section(study: RatingStudy) -> Section:
     given = study.counted(study.judgments.having(role="questionnaire"))
     given = given.one_each("question", "when", "rater")
     raters, times = _Raters(given), dict(given.by("when"))
-    times = dict(sorted(times.items(), key=lambda entry: entry[0] != "before"))
+    times = {when: times[when] for when in sorted(times, key=_in_time)}
     measures, summed = [], defaultdict(list)
     for question in (question for question in study.questions if question.kind != "text"):
         found = ((when, Answers.of(question, own)) for when, own in times.items())
-        if not (answered := {when: answers for when, answers in found if len(answers.item)}):
-            continue
-        if question.kind != "number":
+        answered = {when: answers for when, answers in found if len(answers.item)}
+        if answered and question.kind != "number":
             section.add(_shares(question, answered, raters))
         if question.scores or question.kind == "number":
+            # One that nobody answered is still a part of its scale.
             scores = {when: raters.scores(answers) for when, answers in answered.items()}
             title, is_part = Term(question.title, question.key), bool(question.summed)
             measures.append(_Measure(question.key, title, scores, question.bounds, is_part))
             summed[question.summed].append((question, scores))
-    scales = [_summed(name, parts) for name, parts in summed.items() if name]
+    scales = [_summed(name, parts, raters) for name, parts in summed.items() if name]
     measures = [*(measure for measure, _alphas in scales), *measures]
     by_label, section.blocks = section.blocks, []
     section.add(_means(measures, raters))
@@ -105,19 +109,25 @@ def questionnaire_methods(section: Section) -> list[str]:
     return [said for start, said in sentences.items() if any(k.startswith(start) for k in keys)]
 
 
+def _in_time(when: str) -> tuple[bool, str]:
+    return when != "before", when
+
+
 def _when(key: str) -> str | None:
     return Term(_(_TIMES[key]), key) if key in _TIMES else key or None
 
 
 def _summed(
-    name: str, parts: Sequence[tuple[Scale, dict[str, Floats]]]
+    name: str, parts: Sequence[tuple[Scale, dict[str, Floats]]], raters: _Raters
 ) -> tuple[_Measure, list[list[Cell]]]:
-    """With a row on its reliability for each time at which all of its questions were asked."""
+    """With a row on its reliability for each time at which any of its questions was answered."""
     questions = [question for question, _scores in parts]
+    times = sorted({when for _q, scores in parts for when in scores}, key=_in_time)
     tables = {
-        when: keyed_scores(questions, np.column_stack([scores[when] for _q, scores in parts]))
-        for when in parts[0][1]
-        if all(when in scores for _question, scores in parts)
+        when: keyed_scores(
+            questions, np.column_stack([scores.get(when, raters.blank()) for _q, scores in parts])
+        )
+        for when in times
     }
     ends = [question.bounds for question in questions if question.bounds]
     low, high = sum(end[0] for end in ends), sum(end[1] for end in ends)
@@ -127,8 +137,25 @@ def _summed(
 
 
 def _mean(scores: Floats, bounds: Bounds | None) -> Figure:
-    figure = replace(mean(scores, np.arange(len(scores)), RATERS), decimals=2)
+    known = scores[~np.isnan(scores)]
+    if not len(known):
+        return Figure(None, 0, RATERS, reason=_("there is nothing to measure"), decimals=2)
+    figure = Figure(value := float(known.mean()), len(known), RATERS, decimals=2)
+    try:
+        figure = replace(figure, interval=_uncertainty(known).around(value))
+    except FitError as error:
+        return no_interval(figure, error)
     return clipped(figure, bounds) if bounds else figure
+
+
+def _uncertainty(scores: Floats) -> Uncertainty:
+    """Of their mean, by Student's t."""
+    if len(scores) < 2:
+        raise FitError(_("there are too few raters to show how raters differ"))
+    # Equal sums of decimals can differ in their last digits.
+    if not np.ptp(scores).round(9):
+        raise FitError(_("its raters never disagree"))
+    return Uncertainty(float(scores.std(ddof=1)) / len(scores) ** 0.5, len(scores) - 1)
 
 
 def _means(measures: Sequence[_Measure], raters: _Raters) -> Grid:
@@ -165,10 +192,10 @@ def _changes(measures: Sequence[_Measure]) -> Grid:
 
 
 def _paired_p(change: Floats) -> float | None:
-    if len(change) < 2 or not np.ptp(change):
+    try:
+        return _uncertainty(change).p(float(change.mean()))
+    except FitError:
         return None
-    se = float(change.std(ddof=1)) / len(change) ** 0.5
-    return Uncertainty(se, len(change) - 1).p(float(change.mean()))
 
 
 def _add_arms(section: Section, measure: _Measure, raters: _Raters) -> None:

@@ -202,3 +202,25 @@ def test_equal_changes_in_decimals_get_no_p_from_rounding_errors():
     )
     row = table_of(rating_report(study), "questionnaire-changes")["trust"]
     assert (row["After minus before"].value, row.get("p")) == (pytest.approx(0.1), None)
+
+
+@pytest.mark.parametrize("times", [("after",), ("before", "after")])
+def test_a_question_that_nobody_answered_leaves_its_scale_without_a_sum(times):
+    rows = [
+        row | {"value": ""} if row["question"] == "t2" and row["when"] in times else row
+        for row in ROWS
+    ]
+    report = rating_report(replace(STUDY, judgments=Judgments.of(rows)))
+    means = table_of(report, "questionnaire-means")
+    for when in "before", "after":
+        assert means["Trust", when]["Mean"].n == (0 if when in times else 12)
+        assert table_of(report, "questionnaire-scales")["Trust", when]["Questions"] == 3
+
+
+@pytest.mark.parametrize(("values", "reason"), [("3", "too few raters"), ("33", "never disagree")])
+def test_a_questionnaires_mean_without_an_interval_speaks_of_raters(values, reason):
+    asked = {"question": "t1", "role": "questionnaire", "item": "form", "when": "after"}
+    rows = [asked | {"rater": f"P{n}", "value": value} for n, value in enumerate(values)]
+    report = rating_report(replace(STUDY, judgments=Judgments.of(rows)))
+    mean = table_of(report, "questionnaire-means")["t1", "after"]["Mean"]
+    assert (mean.value, mean.interval, reason in mean.reason) == (3, None, True)
