@@ -28,6 +28,7 @@ from annotator.studies.kinds import Checked, DrawnSample
 from annotator.studies.tables import Participant, Source, Study
 from assessment.language import N_
 from assessment.language import gettext as _
+from assessment.questions.choice import ChoiceQuestion
 from assessment.tasks.task import presets
 
 Design = RatingDesign
@@ -49,6 +50,9 @@ def from_file(session: Session, design: dict[str, Any], people: int) -> None:
 
 def check(session: Session, design: RatingDesign, earlier: Study | None, seed: int) -> Checked:
     """A trial draw meets every refusal that opening could."""
+    for question in design.every_question:
+        if isinstance(question, ChoiceQuestion):
+            question.require_plain_scores()
     runs = runs_of(session, design.runs)
     named = worded_for_its_arms(design).model_copy(update={"runs": tuple(run.name for run in runs)})
     draft = sampling.try_drawing(session, named, seed)

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from assessment.errors import AssessmentError
 from assessment.files.tables import to_number
 from assessment.language import N_
 from assessment.language import gettext as _
@@ -57,6 +58,21 @@ class ChoiceQuestion(Question):
         if len({choice.score is None for choice in self.choices}) > 1:
             raise ValueError(_("Give every choice a score, or none of them."))
         return self
+
+    def require_plain_scores(self) -> None:
+        """Ranks would move the numbers, and put a last “Don't know” at the top of the scale.
+
+        Only a draft is held to this, since a study that has opened must still load.
+        """
+        are_numbers = {to_number(value) is not None for value in self.numbered()}
+        if self.level != "nominal" and self.choices[0].score is None and len(are_numbers) > 1:
+            raise AssessmentError(
+                _(
+                    "The answers to “%(prompt)s” mix numbers and words. Give each a score. In "
+                    "place of an answer such as “Don't know”, make the question optional.",
+                    prompt=self.prompt,
+                )
+            )
 
     def numbered(self, options: Sequence[str] = ()) -> list[str]:
         return [choice.value for choice in self.choices]

@@ -17,8 +17,12 @@ from annotator.rating.records import study_records
 from annotator.rating.tables import Assignment, Slot, Trial
 from annotator.reports.operations import export_report
 from annotator.studies.operations import close_study, create_study, find_study
+from assessment import analyse_ratings
+from assessment.analysis import Upload
 from assessment.files.csv_export import restore
 from assessment.report.questionnaires import questionnaire_section
+from assessment.report.ratings import rating_report
+from tests.factories.analysis import table_of
 from tests.factories.classification import classifier_run
 from tests.factories.forms import Form
 from tests.factories.questions import CLOSING, EVERY_KIND, SLIDER, TRUST
@@ -211,3 +215,34 @@ def test_the_methods_name_a_questionnaire_by_its_heading_and_no_absent_control(s
     page = client.get(f"/studies/{study.id}/rating").text
     assert "The controls for each rater were: practice items (1)." in page
     assert "the questionnaire “You and the model”" in page
+
+
+def test_a_scale_that_mixes_numbers_and_words_needs_scores(session):
+    run = small_map_run(session)
+
+    def drafted(title, choices, **settings):
+        question = {"name": "often", "prompt": "How often?", "choices": choices, **settings}
+        design = {"runs": [run.name], "protocol": "heatmap"}
+        design["questionnaires"] = [{"name": "end", "questions": [question]}]
+        study = create_study(session, kind="rating", title=title, design=design)
+        return design_of(study).every_question[-1].scale().scores
+
+    with pytest.raises(USER_ERRORS, match="mix numbers and words"):
+        drafted("Mixed", [0, 1, 2, "Don't know"])
+    scored = [{"value": value, "score": score} for score, value in enumerate([0, 1, "2+"])]
+    assert drafted("Scored", scored) == (0, 1, 2)
+    assert not drafted("Unordered", [0, 1, "Don't know"], level="nominal")
+
+
+def test_a_scale_whose_optional_question_all_left_blank_has_no_sum(session, join):
+    rely, wary = TRUST["questions"]
+    asked = [TRUST | {"when": "after", "questions": [rely, wary | {"optional": True}]}]
+    design = {"items": 1, "questionnaires": asked, **NO_CONTROLS}
+    study, tokens = opened_study(session, small_map_run(session), **design)
+    ClientRater(join(tokens[0])).finish(answering(wary=""))
+    close_study(session, study)
+    [raw] = export_report(session, study, ["raw.csv"])
+    again = analyse_ratings(Upload("raw.csv", raw)).report()
+    for report in rating_report(study_records(session, study)), again:
+        means = table_of(report, "questionnaire-means")
+        assert [means[key, "after"]["Mean"].value for key in ("Trust", "rely")] == [None, 3]
