@@ -63,6 +63,14 @@ def curves(
             for first, rest in ((image.new_zeros(()), image), (image, blurred))
         )
         between = network.probabilities(variations)[:, index].tolist() if counts else []
+        if not np.isfinite([*between, sharp[index], blank[index], vague[index]]).all():
+            raise XaiError(
+                _(
+                    "The model gives NaN once pixels are set to zero, so it has no deletion "
+                    "curve. Add a small number to any divisor that can be zero, or leave out the "
+                    "curves (--no-curves, or curves=False)."
+                )
+            )
         found[key] = Curves(
             deletion=[sharp[index], *between[::2], blank[index]],
             insertion=[vague[index], *between[1::2], sharp[index]],
@@ -73,7 +81,7 @@ def curves(
 def _ranks(key: Key, values: ArrayLike, image: Tensor) -> Tensor | None:
     """Each pixel's place, from the map's highest value down. Ties go in row order."""
     if isinstance(values, Tensor):
-        values = values.numpy(force=True)
+        values = values.detach().cpu().double()
     grid = torch.from_numpy(np.array(np.asarray(values), np.float64))
     if grid.dim() != 2 or not grid.numel() or not grid.isfinite().all():
         raise XaiError(

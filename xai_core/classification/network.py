@@ -17,6 +17,8 @@ from xai_core.engine.inference import (
     chunks,
     in_fastest_layout,
     own_logits,
+    repeatable,
+    takes_batches,
 )
 from xai_core.engine.outputs import Squashings
 from xai_core.errors import XaiError
@@ -55,7 +57,7 @@ class Output(NamedTuple):
 def output_for(model: nn.Module, image: Tensor, multi_label: bool | None = None) -> Output:
     """What the model gives for a `(C, H, W)` image, on the CPU."""
     batch, squashings = as_batch(model, image), Squashings()
-    with borrowed(model):
+    with borrowed(model), repeatable(model, batch):
         logits = in_fastest_layout(partial(own_logits, model, dims=2, squashings=squashings), batch)
     if not logits.isfinite().all():
         raise XaiError(_("The model's logits hold NaN or infinite values."))
@@ -90,8 +92,9 @@ class Network:
     def __init__(self, model: nn.Module, batch: Tensor, multi_label: bool | None = None) -> None:
         self._model, self._batch, self.image = model, batch, batch[0]
         self._multi_label = multi_label
-        with borrowed(model):
+        with borrowed(model), repeatable(model, batch):
             self._folding = Folding(model, batch)
+        self._takes_batches = takes_batches(model, batch)
 
     def logits(self, images: Iterable[Tensor]) -> Tensor:
         """`(images, classes)`."""
@@ -108,7 +111,7 @@ class Network:
     def gradients(self, images: Iterable[Tensor], classes: Sequence[int]) -> Iterator[Tensor]:
         """For each image, the `(classes, C, H, W)` gradients of those logits."""
         # Half as many at a time, since every activation is kept.
-        for chunk in chunks(images, self._batch, CPU_PIXELS // 2):
+        for chunk in self._chunks(images, CPU_PIXELS // 2):
             with borrowed(self._model):
                 leaf = chunk.clone().requires_grad_()
                 totals = self._logits(leaf).sum(0)
@@ -118,8 +121,10 @@ class Network:
                 del totals  # Its graph holds every activation.
             yield from torch.stack(slopes, dim=1)
 
-    def _chunks(self, images: Iterable[Tensor]) -> Iterator[Tensor]:
-        return chunks(images, self._batch, CPU_PIXELS)
+    def _chunks(self, images: Iterable[Tensor], pixels: int = CPU_PIXELS) -> Iterator[Tensor]:
+        if self._takes_batches:
+            return chunks(images, self._batch, pixels)
+        return (image[None] for image in images)
 
     def _logits(self, chunk: Tensor) -> Tensor:
         with self._folding:

@@ -2,12 +2,14 @@
 
 import copy
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from xai_core.engine.steps import Function, Interceptor
 from xai_core.maps.control import smooth_noise
 
 _SPREAD = 0.02  # As transformers start their tokens and position embeddings.
@@ -28,6 +30,15 @@ class NoiseControl:
         return torch.from_numpy(smooth_noise(shape, seed)).to(self._batch.dtype)
 
 
+class _Detaching(Interceptor):
+    """Lets `deepcopy` pass an activation that a model has kept, with its graph, from a pass."""
+
+    def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        if func is Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return func(*args, **kwargs)
+
+
 @torch.inference_mode(False)
 def randomised(model: nn.Module, seed: int = 0) -> nn.Module:
     """A copy with every weight drawn afresh, as in Adebayo et al.'s sanity check.
@@ -36,7 +47,8 @@ def randomised(model: nn.Module, seed: int = 0) -> nn.Module:
     """
     device = next(model.parameters(), torch.empty(0)).device
     # Drawn on the CPU and in the plain layout, so that a seed gives the same weights anywhere.
-    fresh = copy.deepcopy(model).cpu()
+    with torch.no_grad(), _Detaching():
+        fresh = copy.deepcopy(model).cpu()
     with torch.random.fork_rng(devices=[]), torch.no_grad():
         torch.default_generator.manual_seed(seed % 2**63)
         for parameter in fresh.parameters():

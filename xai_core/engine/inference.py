@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import torch
@@ -19,6 +20,7 @@ T = TypeVar("T")
 _ROUNDING, _CERTAIN, _MOVES = 1e-4, 0.01, 0.1
 _SHAPES = {2: "(images, classes)", 4: "(images, classes, height, width)"}
 _GPU_BATCH_PIXELS = 2**22
+_HALVES = (torch.float16, torch.bfloat16)
 
 
 class ModelError(XaiError, RuntimeError):
@@ -34,7 +36,13 @@ def borrowed(model: nn.Module) -> Iterator[None]:
         if "torch._dynamo" in sys.modules:  # Otherwise nothing is compiled, and it loads slowly.
             undo.enter_context(torch.compiler.set_stance("force_eager"))
         undo.enter_context(_full_precision())
+        undo.enter_context(torch._C._DisableAutocast())
         undo.enter_context(frozen(model))
+        # Half precision rounds away the small differences of which maps are made.
+        for tensor in chain(model.parameters(), model.buffers()):
+            if tensor.dtype in _HALVES:
+                undo.callback(setattr, tensor, "data", tensor.data)
+                tensor.data = tensor.data.float()
         yield
 
 
@@ -66,7 +74,8 @@ def as_batch(model: nn.Module, image: Tensor) -> Tensor:
             _("The image must be a (channels, height, width) tensor, not %(found)s.", found=found)
         )
     weight = next((p for p in model.parameters() if p.is_floating_point()), image)
-    if image.dtype != weight.dtype:
+    given, needed = (torch.float32 if x.dtype in _HALVES else x.dtype for x in (image, weight))
+    if given != needed:
         raise XaiError(
             _(
                 "The image is %(image)s and the model %(model)s; convert one.",
@@ -77,7 +86,7 @@ def as_batch(model: nn.Module, image: Tensor) -> Tensor:
     if not image.isfinite().all():
         raise XaiError(_("The image holds NaN or infinite values."))
     with torch.inference_mode(False):
-        return image.detach()[None].to(weight.device, copy=True)
+        return image.detach()[None].to(weight.device, needed, copy=True)
 
 
 def chunks(items: Iterable[Tensor], batch: Tensor, cpu_pixels: int) -> Iterator[Tensor]:
@@ -136,6 +145,54 @@ def own_logits(
             )
         )
     return logits
+
+
+@contextmanager
+def repeatable(model: nn.Module, batch: Tensor) -> Iterator[None]:
+    """Around a pass of a `borrowed` model: refuse it if its logits depend on chance."""
+    before = _random_state(batch)
+    yield
+    if _random_state(batch) == before:
+        return
+    # Some models draw a number that only training uses.
+    if not _agree(_plain_logits(model, batch), _plain_logits(model, batch)):
+        raise XaiError(
+            _(
+                "The model gives other logits each time, even in eval mode. Give any F.dropout "
+                "training=self.training, keep layers in an nn.ModuleList and not in a list, and "
+                "call eval() before tracing."
+            )
+        )
+
+
+def _random_state(batch: Tensor) -> bytes:
+    states = [torch.get_rng_state()]
+    if batch.is_cuda:
+        states.append(torch.cuda.get_rng_state(batch.device))
+    return b"".join(state.numpy().tobytes() for state in states)
+
+
+def takes_batches(model: nn.Module, batch: Tensor) -> bool:
+    """Whether an image's logits stay the same beside another image.
+
+    They do not if the model normalises by the batch's statistics, or is written for one image.
+    """
+    noise = torch.randn(batch.shape, generator=torch.Generator().manual_seed(0)).to(batch)
+    pair = torch.cat([batch, (1 + noise) * (1 + batch.abs().max())])
+    with borrowed(model):
+        try:
+            return _agree(_plain_logits(model, batch), _plain_logits(model, pair)[:1])
+        except XaiError:
+            return False
+
+
+def _plain_logits(model: nn.Module, batch: Tensor) -> Tensor:
+    return in_fastest_layout(partial(own_logits, model, dims=None), batch.detach())
+
+
+def _agree(first: Tensor, second: Tensor) -> bool:
+    rounding = _ROUNDING * float(first.nan_to_num().abs().max())
+    return first.shape == second.shape and first.allclose(second, 0, rounding, equal_nan=True)
 
 
 def check_logits(model: nn.Module, batch: Tensor, logits: Tensor) -> None:

@@ -6,13 +6,14 @@ these steps, serves every rule and every class.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, get_args
 
 import torch
 from torch import Tensor
-from torch.autograd.graph import GradientEdge
+from torch.autograd.graph import GradientEdge, saved_tensors_hooks
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
@@ -38,10 +39,20 @@ class Switch:
 
 
 class Interceptor(TorchFunctionMode):
-    """While it is entered, every call of a torch function goes to `run`."""
+    """While it is entered, every call of a torch function goes to `run`.
+
+    The call is free of any autocast or checkpoint that the model has put around it. A checkpoint
+    would run it again on the way back, unwatched, and hand our steps the wrong tensors.
+    """
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        return self.run(func, args, kwargs or {})
+        hooks = torch._C._autograd._top_saved_tensors_default_hooks(False)
+        is_checkpointed = hooks and getattr(hooks[0], "__module__", "") == "torch.utils.checkpoint"
+        if not (is_checkpointed or torch._C._is_any_autocast_enabled()):
+            return self.run(func, args, kwargs or {})
+        keeping = saved_tensors_hooks(Tensor.detach, lambda kept: kept)
+        with torch._C._DisableAutocast(), keeping if is_checkpointed else nullcontext():
+            return self.run(func, args, kwargs or {})
 
     def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         raise NotImplementedError

@@ -13,7 +13,7 @@ from torch.jit import ScriptModule
 
 from xai_core.engine.auditing import Audit
 from xai_core.engine.baselines import Baseline, LastBaseline
-from xai_core.engine.inference import borrowed, call, in_fastest_layout
+from xai_core.engine.inference import borrowed, call, in_fastest_layout, repeatable
 from xai_core.engine.recording import Recorder
 from xai_core.engine.settings import INPUT
 from xai_core.engine.steps import Rule, run_back
@@ -73,7 +73,7 @@ class Trace:
         self._layers, self._dims, self._last = layers, dims, last
         self._scripted = [n for n, m in model.named_modules() if isinstance(m, ScriptModule)]
         self._rules = {RULES[method] for method in methods if method in RULES}
-        with borrowed(model), self.stopwatch.timing("forward"):
+        with borrowed(model), repeatable(model, batch), self.stopwatch.timing("forward"):
             self._logits = in_fastest_layout(self._record, batch)
         self.logits = self._logits.detach()
         if not _is_finite(self.logits):

@@ -1,7 +1,7 @@
 """`explain`: every method × layer × class of one image, from shared passes."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import product
 
 import torch
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from xai_core.engine.baselines import LastBaseline
 from xai_core.engine.choices import class_index, known
 from xai_core.engine.controls import NoiseControl
-from xai_core.engine.inference import as_batch, check_logits
+from xai_core.engine.inference import as_batch, check_logits, takes_batches
 from xai_core.engine.partition import Partition
 from xai_core.engine.rise import rise_maps
 from xai_core.engine.settings import INPUT, RiseSettings
@@ -161,9 +161,11 @@ class Sweep(Iterator[tuple[Key, Tensor]]):
     @cached_property
     def _rise_maps(self) -> dict[int, Tensor]:
         prediction, classes = self.prediction.to(self._batch.device), list(self.targets)
+        together = cache(partial(takes_batches, self._model, self._batch))
 
         def score(masked: Tensor) -> Tensor:
-            found = image_logits(self._model, masked).argmax(1)
+            parts = [masked] if len(masked) == 1 or together() else masked.split(1)
+            found = torch.cat([image_logits(self._model, part).argmax(1) for part in parts])
             return torch.stack([dice(one, prediction, self.class_count)[classes] for one in found])
 
         maps = rise_maps(score, self._batch, len(classes), self._rise, seed=self._seed)

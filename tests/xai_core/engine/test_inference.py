@@ -1,0 +1,142 @@
+"""Models as people write them give the maps of their plain equivalents, or are refused."""
+
+import copy
+
+import pytest
+import torch
+from captum import attr
+from torch import nn
+from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
+
+from tests.xai_core.segmentation.networks import Apply, conv, page
+from xai_core import classification, segmentation
+from xai_core.engine import rise
+from xai_core.engine.controls import randomised
+from xai_core.engine.inference import takes_batches
+from xai_core.errors import XaiError
+from xai_core.models import model_hash
+
+IMAGE = page().float()
+QUICK = classification.MethodSettings(
+    integration_steps=5, smoothgrad_samples=3, occlusion_window=12, occlusion_stride=8, rise_masks=6
+)
+BY_BATCH = [
+    nn.BatchNorm2d(3, track_running_stats=False),
+    Apply(lambda x: x / (0.1 + x.max())),
+    Apply(lambda x: x.reshape(1, 3, 24, 32)),
+]
+
+
+class Net(nn.Module):
+    """`around` calls the middle block. With `pooled`, it is a classifier."""
+
+    def __init__(self, around=lambda block, x: block(x), *, pooled):
+        super().__init__()
+        torch.manual_seed(0)
+        self.first, self.head = conv(3, 4, stride=2), conv(4, 3, bias=False)
+        self.block = nn.Sequential(conv(4, 4), nn.BatchNorm2d(4), nn.ReLU(), conv(4, 4), nn.Tanh())
+        self.around, self.pooled = around, pooled
+
+    def forward(self, x):
+        logits = self.head(self.around(self.block, self.first(x)).to(x.dtype))
+        return logits.mean((2, 3)) if self.pooled else logits
+
+
+def maps(model, image=IMAGE, *, pooled):
+    if pooled:
+        methods = [name for name in classification.METHODS if "random" not in name]
+        return dict(
+            classification.explain(model, image, methods=methods, settings=QUICK, multi_label=False)
+        )
+    quick = {
+        "rise": segmentation.RiseSettings(masks=4),
+        "misure": segmentation.MisureSettings(steps=1),
+    }
+    layers = ["input", "first", "block.2"]
+    return dict(
+        segmentation.explain(model, image, methods=segmentation.METHODS, layers=layers, **quick)
+    )
+
+
+def under_autocast(block, x):
+    with torch.autocast("cpu"):
+        return block(x)
+
+
+@pytest.mark.parametrize("pooled", [True, False])
+@pytest.mark.parametrize(
+    "around", [under_autocast, lambda block, x: checkpoint(block, x, use_reentrant=False)]
+)
+def test_autocast_and_checkpoints_change_no_map(around, pooled):
+    expected = maps(Net(pooled=pooled), pooled=pooled)
+    torch.testing.assert_close(maps(Net(around, pooled=pooled), pooled=pooled), expected)
+
+
+@pytest.mark.parametrize("pooled", [True, False])
+def test_the_callers_autocast_changes_no_map(pooled):
+    expected = maps(model := Net(pooled=pooled), pooled=pooled)
+    with torch.autocast("cpu"):
+        found = maps(model, pooled=pooled)
+        assert torch.is_autocast_enabled("cpu")
+    torch.testing.assert_close(found, expected)
+
+
+@pytest.mark.parametrize("pooled", [True, False])
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_half_precision_is_explained_in_float32_and_left_as_it_was(dtype, pooled):
+    model, image = Net(pooled=pooled).to(dtype), IMAGE.to(dtype)
+    before = model_hash(model)
+    expected = maps(copy.deepcopy(model).float(), image.float(), pooled=pooled)
+    torch.testing.assert_close(maps(model, image, pooled=pooled), expected)
+    assert model_hash(model) == before
+
+
+@pytest.mark.parametrize("pooled", [True, False])
+def test_dropout_that_eval_mode_does_not_stop_is_refused(pooled):
+    with pytest.raises(XaiError, match="other logits each time"):
+        maps(Net(lambda block, x: functional.dropout(block(x)), pooled=pooled), pooled=pooled)
+
+
+def test_a_draw_that_changes_nothing_is_allowed():
+    model = Net(lambda block, x: block(x) if torch.rand(()) >= 0 else x, pooled=True)
+    torch.testing.assert_close(maps(model, pooled=True), maps(Net(pooled=True), pooled=True))
+
+
+@pytest.mark.parametrize("first", BY_BATCH)
+def test_a_classifier_that_mixes_a_batch_gets_one_image_at_a_time(first):
+    model = nn.Sequential(first, Net(pooled=True)).eval()
+    found = maps(model, pooled=True)
+    path = attr.IntegratedGradients(model).attribute(
+        IMAGE[None], target=1, n_steps=5, internal_batch_size=1
+    )
+    falls = attr.Occlusion(model).attribute(IMAGE[None], (3, 12, 12), (3, 8, 8), target=1)
+    torch.testing.assert_close(
+        found["integrated_gradients", 1], path[0].sum(0).float(), rtol=1e-3, atol=1e-8
+    )
+    torch.testing.assert_close(found["occlusion", 1], falls[0, 0], rtol=1e-3, atol=1e-6)
+
+
+def test_a_model_that_divides_by_a_blank_images_spread_has_no_curves():
+    model = nn.Sequential(Apply(lambda x: x / x.std((1, 2, 3), keepdim=True)), Net(pooled=True))
+    with pytest.raises(XaiError, match="no deletion curve"):
+        classification.curves(model, IMAGE, {("own", 0): IMAGE[0]}, steps=2, multi_label=False)
+
+
+def test_an_ordinary_model_gets_batches():
+    assert takes_batches(Net(pooled=True), IMAGE[None])
+
+
+def test_rise_masks_of_a_segmentation_do_not_meet_in_a_batch(monkeypatch):
+    model = nn.Sequential(BY_BATCH[0], Net(pooled=False))
+    asked = {"methods": ["rise"], "rise": segmentation.RiseSettings(masks=8)}
+    found = dict(segmentation.explain(model, IMAGE, **asked))
+    monkeypatch.setattr(rise, "chunks", lambda masks, *_: (mask[None] for mask in masks))
+    torch.testing.assert_close(found, dict(segmentation.explain(model, IMAGE, **asked)))
+
+
+def test_a_model_that_keeps_an_activation_has_a_randomised_control():
+    model = Net(pooled=True)
+    expected = model_hash(randomised(model))
+    model.features = model.first(IMAGE)
+    assert model_hash(randomised(model)) == expected
