@@ -1,6 +1,7 @@
-"""A caller's DataFrames, read by their columns' titles and never by their order."""
+"""A caller's DataFrames, read by their columns' titles and by their rows' order."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 from annotator.core.errors import UserError
@@ -24,3 +25,19 @@ def by_titles(given: Any, titles: Sequence[str], name: str) -> Any:
             )
         )
     return given.iloc[:, [found.index(title) for title in titles]]
+
+
+def require_one_order(**given: Any) -> None:
+    """Refuse rows that pandas would pair by their index otherwise than we do by position."""
+    indexes = {name: each.index for name, each in given.items() if hasattr(each, "iloc")}
+    for (name, index), (other, theirs) in combinations(indexes.items(), 2):
+        if list(index) != list(theirs) and set(index) == set(theirs):
+            raise UserError(
+                _(
+                    "%(name)s and %(other)s have the same index in different orders, and rows are "
+                    "paired by position. Put both in one order or, if they are in one already, "
+                    "give them with .to_numpy().",
+                    name=name,
+                    other=other,
+                )
+            )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from sqlalchemy.orm import Session
 
 from annotator.api.calls import Connection
-from annotator.api.columns import EDGES, by_titles
+from annotator.api.columns import EDGES, by_titles, require_one_order
 from annotator.api.plain import Each, name_from
 from annotator.api.runs import Run
 from annotator.classification import from_memory
@@ -75,6 +75,17 @@ class RunMaker:
             raise UserError(_("tokens go with scores, and images with maps or pictures."))
         if boxes is not None and argument != "maps":
             raise UserError(_("boxes go with maps."))
+        require_one_order(
+            images=images,
+            tokens=tokens,
+            names=names,
+            predictions=predictions,
+            truths=truths,
+            confidences=confidences,
+            boxes=boxes,
+            **_parts(explanations, argument),
+            **_parts(rivals, "rivals"),
+        )
         if hasattr(confidences, "columns"):
             titles = [] if classes is None else read_classes(classes, "classes")
             confidences = by_titles(confidences, titles, "confidences")
@@ -130,6 +141,7 @@ class RunMaker:
         collection = None if collection is None else name_from(collection, "collection")
         with self._connection.call() as session:
             explaining.require_module(model)
+            require_one_order(inputs=inputs, images=images, names=names, truths=truths, boxes=boxes)
             inputs = explaining.read_inputs(inputs)
             shown = inputs if images is None else images
             cases = explaining.explained_cases(
@@ -171,6 +183,19 @@ class RunMaker:
                 else find_collection(session, str(collection))
             )
             return Run(self._connection, import_scores(session, table, pages, name=name))
+
+
+def _parts(given: Any, name: str) -> dict[str, Any]:
+    """The batches in a dictionary of them, or in a list of such dictionaries, by their places."""
+    if isinstance(given, Mapping):
+        keyed = list(given.items())
+    elif isinstance(given, list | tuple) and given and isinstance(given[0], Mapping):
+        keyed = list(enumerate(given))
+    else:
+        return {name: given}
+    return {
+        at: part for key, each in keyed for at, part in _parts(each, f"{name}[{key!r}]").items()
+    }
 
 
 def _inputs(

@@ -11,6 +11,8 @@ from annotator.core.errors import USER_ERRORS, UserError
 from annotator.segmentation.array_files import tensor_values
 from assessment.language import gettext as _
 
+_COLOURS = {1, 3}
+
 
 @contextmanager
 def naming(name: str) -> Iterator[None]:
@@ -102,6 +104,15 @@ def read_batch(
     # An image has at most three axes.
     input_axes = np.ndim(given.data[0]) if is_shap and given.data is not None else 3
     named = getattr(given, "output_names", None)
+    has_planes = not is_shap and len(shape) == 3 and not _COLOURS & {shape[0], shape[-1]}
+    if has_planes and shape[0] == len(classes):
+        message = _(
+            "%(name)s has %(count)d channels, as many as there are classes. If they are the "
+            "classes' maps, keep only the explained class. Otherwise sum them first.",
+            name=name,
+            count=shape[0],
+        )
+        raise UserError(message)
     if len(shape) != input_axes + 1:
         if named is None or np.shape(named) not in ((), (len(items),)):
             return MethodBatch(name, items)

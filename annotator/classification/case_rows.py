@@ -8,7 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from annotator.classification.batches import MethodBatch
-from annotator.classification.labels import read_confidence, read_label, require_comparable
+from annotator.classification.labels import (
+    read_confidence,
+    read_label,
+    require_comparable,
+    require_one_base,
+)
 from annotator.core.errors import UserError
 from annotator.segmentation.map_tables import MapTable
 from assessment.files.tables import fold, is_missing, to_number
@@ -79,9 +84,9 @@ def gather_rows(
             _take(inputs.setdefault(identify(cells), Described(prediction)), place, cells, classes)
     if not classes:
         predictions = [each.prediction for each in inputs.values()]
-        require_comparable(
-            predictions, filter(None, (i.truth for i in inputs.values())), table.name
-        )
+        truths = [each.truth for each in inputs.values()]
+        require_comparable(predictions, filter(None, truths), table.name)
+        require_one_base(predictions, truths, table.name)
         require_comparable(
             predictions, (c for i in inputs.values() for c in i.confidences), table.name
         )

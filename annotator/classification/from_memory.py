@@ -28,6 +28,7 @@ from annotator.classification.labels import (
     read_confidence,
     read_label,
     require_comparable,
+    require_one_base,
 )
 from annotator.classification.new_pages import PageRow, names_of_files, numbers_as_names
 from annotator.classification.records import Kind
@@ -184,6 +185,8 @@ class _Reader:
             )
         self._compare([], "predictions")
         self._compare(self._known.truths, "truths")
+        if not self._classes:
+            require_one_base(self._answer.labels, self._known.truths, "truths")
         if not isinstance(given.rivals, list | tuple):
             raise UserError(
                 _("rivals should be a list, such as [%(example)s].", example=self._example)

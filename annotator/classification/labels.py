@@ -79,9 +79,7 @@ def require_comparable(predictions: Iterable[str], others: Iterable[str], name: 
     predicted, other = set(predictions), set(others)
     spellings: dict[str, str] = {}
     for label in sorted(predicted | other):
-        if (
-            first := spellings.setdefault(fold(label) if label[0] != "-" else label, label)
-        ) != label:
+        if (first := spellings.setdefault(_spelling(label), label)) != label:
             message = _(
                 "%(name)s: “%(one)s” and “%(other)s” may be one class. Spell them alike, or "
                 "list both among the classes.",
@@ -109,6 +107,33 @@ def require_comparable(predictions: Iterable[str], others: Iterable[str], name: 
             name=name,
             one=min(other),
             other=min(predicted),
+        )
+        raise UserError(message)
+
+
+def _spelling(label: str) -> str:
+    """Folders' numbers are often padded with zeros."""
+    if label.isdecimal():
+        return label.lstrip("0")
+    return label if label[0] == "-" else fold(label)
+
+
+def require_one_base(
+    predictions: Sequence[str | None], truths: Sequence[str | None], name: str
+) -> None:
+    """Truths that count from 1 would turn the right answers of an argmax into mistakes."""
+    pairs = [(said, true) for said, true in zip(predictions, truths, strict=True) if said and true]
+    if not all(label.isdecimal() for pair in pairs for label in pair):
+        return
+    numbers = [(int(said), int(true)) for said, true in pairs]
+    shifted = [said for said, true in numbers if true == said + 1]
+    # A model that always says one class is merely bad.
+    is_shifted = len(set(shifted)) > 1 and len(shifted) > len(numbers) / 2
+    if is_shifted and min(true for _said, true in numbers) > 0:
+        message = _(
+            "%(name)s: the truths may count from 1 and the predictions from 0, as most truths are "
+            "one above their prediction. Number them alike, or list the classes.",
+            name=name,
         )
         raise UserError(message)
 

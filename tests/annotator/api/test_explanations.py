@@ -142,6 +142,7 @@ def with_nan(values, position):
     return spoilt
 
 
+SHUFFLED = pd.Series(PREDICTIONS, index=[7, 3, 5, 9, 1])
 BAD = [
     ({"maps": {"cam": PLANES[:4]}}, "maps['cam'] has the length 4, and there are 5"),
     ({"maps": {"cam": with_nan(PLANES, 4)}}, "maps['cam'][4] holds NaN"),
@@ -175,6 +176,20 @@ BAD = [
     ({"truths": PREDICTIONS[:2]}, "truths has the length 2"),
     ({"truths": range(N)}, "truths: “0” is compared with the prediction “form”"),
     ({"truths": ["Memo"] * N}, "truths: “Memo” and “memo” may be one class"),
+    ({"predictions": NUMBERS, "truths": [f"{n:02}" for n in NUMBERS]}, "may be one class"),
+    ({"predictions": NUMBERS, "truths": NUMBERS + 1}, "truths may count from 1"),
+    (
+        {"maps": {"cam": np.moveaxis(by_class(PLANES), -1, 1)}, "classes": CLASSES},
+        "maps['cam'] has 5 channels, as many as there are classes",
+    ),
+    (
+        {"predictions": SHUFFLED, "truths": SHUFFLED.sort_index()},
+        "predictions and truths have the same index in different orders",
+    ),
+    (
+        {"predictions": SHUFFLED, "rivals": [{"labels": SHUFFLED.sort_index()}]},
+        "predictions and rivals[0]['labels'] have the same index",
+    ),
     ({"confidences": [0.5, 3.2, 0, 0, 0]}, "confidences[1] is 3.2"),
     ({"confidences": [np.nan] * N}, "confidences[0] is nan"),
     ({"boxes": [[0.1, 0.1, 0.5, 0.5]] * N}, "boxes[0] is [0.1, 0.1, 0.5, 0.5]"),
@@ -384,6 +399,20 @@ def test_a_negative_class_that_the_model_predicts_is_a_class(bm):
 def test_a_report_names_the_path_that_it_cannot_write(bm, tmp_path):
     with pytest.raises(UserError, match=r"report\.csv cannot be written: No such file"):
         add(bm).report().save(tmp_path / "missing" / "report.csv")
+
+
+def test_series_are_paired_by_position(bm):
+    run = add(bm, predictions=pd.Series(PREDICTIONS), truths=SHUFFLED, names=SHUFFLED.index)
+    assert run.scores().correct.all()
+
+
+@pytest.mark.parametrize(
+    ("predictions", "truths"),
+    [([0] * 5, [1] * 5), ([0, 1, 1, 2, 2], [1, 2, 1, 2, 2]), ([0, 1, 1, 0, 1], [1, 2, 2, 1, 0])],
+)
+def test_a_poor_model_is_not_taken_for_truths_that_count_from_one(bm, predictions, truths):
+    run = add(bm, predictions=predictions, truths=truths)
+    assert run.scores().correct.tolist() == np.equal(predictions, truths).tolist()
 
 
 def test_a_frame_is_read_by_its_titles(bm, session):

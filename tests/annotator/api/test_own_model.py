@@ -8,6 +8,8 @@ from sqlalchemy import select
 
 from annotator.api import UserError
 from annotator.classification.loading import load_levels
+from annotator.formats.images import read_image
+from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation
 from tests.factories.classification import CLASSES, images
 
@@ -77,3 +79,24 @@ def test_a_bad_argument_is_named_and_stores_nothing(bm, model, changes, message)
     with pytest.raises(UserError, match=message):
         bm.explain("own", **given | changes)
     assert bm.runs() == []
+
+
+def test_people_see_the_very_input_that_an_augmenting_data_set_gave_the_model(
+    bm, session, home, model
+):
+    class Augmented:
+        draws = torch.Generator().manual_seed(0)
+
+        def __len__(self):
+            return 2
+
+        def __getitem__(self, position):
+            return torch.randint(256, INPUTS[position].shape, generator=self.draws) / 255
+
+    bm.explain("own", model, Augmented(), multi_label=False, methods="random", curves=False)
+    rows = session.execute(select(Page, Explanation).where(Page.id == Explanation.page_id)).all()
+    assert len(rows) == 2
+    for page, row in rows:
+        shown = torch.tensor(np.array(read_image(home.files.path(page.image)))) / 255
+        expected = model.eval()(shown.permute(2, 0, 1)[None]).softmax(1).max().item()
+        assert row.candidates[0].confidence == pytest.approx(expected, rel=1e-5)
