@@ -156,35 +156,26 @@ class Alignment:
 
     def correlation(self, metric: str, kind: Correlation) -> Figure:
         """Spearman's ρ, or Kendall's τ-b."""
-        return self.correlations(metric, [kind])[0]
-
-    def correlations(self, metric: str, kinds: Sequence[Correlation]) -> list[Figure]:
-        """Several kinds share the ranking, which is most of the work."""
         part = self.measured(metric)
         x, y = part.metrics[metric], part.human
         if len(x) < 3:
-            reason = _("a correlation needs three values")
-            return [Figure(None, len(x), self.unit, reason=reason)] * len(kinds)
+            return Figure(None, len(x), self.unit, reason=_("a correlation needs three values"))
         paired = Paired(x, y)
-        groups = [] if self.replicates else members(_deal(part.page, x + np.pi * y))
-
-        def of(kind: Correlation) -> Figure:
-            if np.isnan(value := paired.coefficient(kind)):
-                reason = _("the metric or the human score never varies")
-                return Figure(None, len(x), self.unit, reason=reason)
-            figure = Figure(value, len(x), self.unit)
-            if (independent := _fisher_interval(value, len(x), kind)) is None:
-                return replace(figure, reason=_("no interval for a perfect correlation"))
-            if self.replicates:
-                return part._over_pages(
-                    replace(figure, interval=independent),
-                    lambda cells: _paired(cells, metric).coefficient(kind),
-                    COEFFICIENT,
-                )
-            left_out = [paired.coefficient(kind, without=rows) for rows in groups]
-            return widened(with_jackknife(figure, np.array(left_out), COEFFICIENT), independent)
-
-        return list(map(of, kinds))
+        if np.isnan(value := paired.coefficient(kind)):
+            reason = _("the metric or the human score never varies")
+            return Figure(None, len(x), self.unit, reason=reason)
+        figure = Figure(value, len(x), self.unit)
+        if (independent := _fisher_interval(value, len(x), kind)) is None:
+            return replace(figure, reason=_("no interval for a perfect correlation"))
+        if self.replicates:
+            return part._over_pages(
+                replace(figure, interval=independent),
+                lambda cells: _paired(cells, metric).coefficient(kind),
+                COEFFICIENT,
+            )
+        groups = members(_deal(part.page, x + np.pi * y))
+        left_out = [paired.coefficient(kind, without=rows) for rows in groups]
+        return widened(with_jackknife(figure, np.array(left_out), COEFFICIENT), independent)
 
     def _over_pages(
         self, figure: Figure, statistic: Callable[["Alignment"], float], bounds: Bounds
