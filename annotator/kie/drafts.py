@@ -14,8 +14,9 @@ from annotator.annotation.predictions import store_predictions
 from annotator.core.errors import ConflictError, UserError
 from annotator.core.names import spelled
 from annotator.kie.examples import multiple_fields
-from annotator.kie.operations import check_fields
+from annotator.kie.operations import check_fields, untrained
 from annotator.kie.stored import FieldsSummary, PredictedField, TaggerSource, WordEvidence
+from annotator.pages.operations import pages_of
 from annotator.runs.operations import summaries_of
 from annotator.runs.tables import Explanation, Run
 from annotator.studies.operations import create_study, free_title
@@ -72,9 +73,28 @@ def use_as_drafts(session: Session, run: Run, study: Study, *, method: str | Non
         }
         for page_id, summary in summaries_of(session, run, FieldsSummary).items()
     }
+    learned = _learned(session, run)
     if design.whole_documents:
-        drafts = by_document(contents_of(session, design, study.id), drafts, multiple)
-    return store_predictions(session, study, drafts, source=run.name)
+        documents = list(contents_of(session, design, study.id))
+        learned = {
+            each.pages[0].id for each in documents if any(page.id in learned for page in each.pages)
+        }
+        drafts = by_document(documents, drafts, multiple)
+    fair = {page_id: draft for page_id, draft in drafts.items() if page_id not in learned}
+    if drafts and not fair:
+        raise UserError(
+            _("The model was trained on the gold of all these pages. Run it on other pages.")
+        )
+    return store_predictions(session, study, fair, source=run.name)
+
+
+def _learned(session: Session, run: Run) -> set[int]:
+    """The pages whose gold the model was taught. Its drafts there would be that gold, recalled."""
+    source = run.model.source.read(TaggerSource) if run.model else None
+    if source is None or source.labels == "rules":
+        return set()
+    pages = pages_of(session, run.collection, words=True)
+    return {page.id for page in pages} - {page.id for page in untrained(source, pages)}
 
 
 def _evidence(session: Session, run: Run, method: str | None) -> dict[tuple[int, str], list[int]]:

@@ -151,9 +151,8 @@ def start_explaining(
 def _unseen(session: Session, model: Model, study: Study, gold: Container[int]) -> list[int]:
     source = model.source.read(TaggerSource)
     check_fields(source.fields, study)
-    seen = {*source.trained_on, *source.trained_layouts}
     pages = pages_of(session, collection_of(session, study), words=True)
-    unseen = [page.id for page in _apart_from(seen, (page for page in pages if page.id in gold))]
+    unseen = [page.id for page in untrained(source, (page for page in pages if page.id in gold))]
     if not unseen:
         message = _(
             "“%(title)s” has no gold on pages that the model was not trained on. Choose a study "
@@ -162,6 +161,10 @@ def _unseen(session: Session, model: Model, study: Study, gold: Container[int]) 
         )
         raise UserError(message)
     return unseen
+
+
+def untrained(source: TaggerSource, pages: Iterable[Page]) -> list[Page]:
+    return _apart_from({*source.trained_on, *source.trained_layouts}, pages)
 
 
 def check_fields(fields: Sequence[str], study: Study) -> None:

@@ -71,7 +71,9 @@ def test_from_gold_to_tables_and_a_review_queue(session, blindmark, base, tmp_pa
     queue = select(ImportedDraft).join(Item, Item.page_id == ImportedDraft.page_id)
     drafts = session.scalars(queue.where(Item.study_id == review.id).order_by(Item.position)).all()
     confidences = [draft.confidence for draft in drafts]
-    assert (len(drafts), confidences) == (6, sorted(confidences))
+    assert (len(drafts), confidences) == (4, sorted(confidences))
+    drafted = {session.get(Page, draft.page_id).origin for draft in drafts}
+    assert drafted.isdisjoint(session.get(Model, 1).source.read(TaggerSource).trained_on)
     assert drafts[0].draft["total"].words == (5,)
     assert len(drafts[0].draft["total"].cues) == 5
 
