@@ -153,7 +153,7 @@ def _modalities(frame: pd.DataFrame, methods: Sequence[str]) -> Grid:
 def _contrasts(plausible: pd.DataFrame, faithful: pd.DataFrame) -> list[Grid]:
     note = _(
         "Mean paired difference at the word level, with a %(level)s interval over pages: bootstrap "
-        "from 100 pages, jackknife below, none if the pages do not vary.",
+        "from 100 pages, jackknife below, and no narrower than Gaffke's bound below 30.",
         level="95%",
     )
     first, second = contrasts(plausible, PLAUSIBILITY), contrasts(faithful, FAITHFULNESS)
