@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sqlalchemy.orm import undefer
 
-from annotator.annotation.answers import FieldAnswer
+from annotator.annotation.answers import FieldAnswer, Span
 from annotator.annotation.design import AnnotationDesign
 from annotator.core.home import Home
 from annotator.kie.stored import TaggerSource
@@ -37,10 +37,26 @@ def truth_of(answer: Mapping[str, FieldAnswer]) -> Truth:
             [span.words for span in entry.secondary],
             [drawn.box for span in entry.spans for drawn in span.boxes],
             entry.evidence or (),
+            _reading(entry.spans),
         )
         for field, entry in answer.items()
         if entry.spans or entry.status == "absent"
     }
+
+
+def _reading(spans: Sequence[Span]) -> list[int | str]:
+    """Empty if nothing was typed, or if a drawn box was left without its text."""
+    parts: list[int | str] = []
+    for span in spans:
+        fixes = {fix.word: fix.text for fix in span.corrections}
+        typed = [drawn.text for drawn in span.boxes]
+        if span.text:
+            parts.append(span.text)
+        elif all(typed):
+            parts += [*(fixes.get(word, word) for word in span.words), *typed]
+        else:
+            return []
+    return parts if any(isinstance(part, str) for part in parts) else []
 
 
 def multiple_fields(design: AnnotationDesign) -> list[str]:

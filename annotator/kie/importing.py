@@ -19,7 +19,7 @@ from annotator.runs.tables import Run
 from annotator.studies.tables import Study
 from assessment.files.tables import Table
 from xai_core.kie.measurements import FieldResult, RivalValue
-from xai_core.kie.pages import Page, Truth
+from xai_core.kie.pages import Gold, Page, Truth
 from xai_core.kie.spans import Prediction
 
 
@@ -37,6 +37,9 @@ def import_scores(
     collection = pages if isinstance(pages, Collection) else collection_of(session, pages)
     fields = design_of(study).names if study else []
     scored = read_scores(table, pages_of(session, collection), fields=fields)
+    answers = [(field, each[0]) for found in scored.values() for field, each in found.items()]
+    is_marked = any(answer.marks for _field, answer in answers)
+    covered = dict.fromkeys(field for field, _answer in answers)
     results = {}
     for stored, by_field in scored.items():
         page, truth = library_page(stored), gold.truths.get(stored.id, {})
@@ -44,8 +47,13 @@ def import_scores(
             field: _result(page, truth, field, each, protocol.dilation)
             for field, each in by_field.items()
         }
-        judged = truth if any(each[0].marks for each in by_field.values()) else {}
-        results[stored.id] = page_result(home_of(session), page, judged, {0: measured})
+        # Whether the model missed these or nobody explained them, the file does not say.
+        unscored = [
+            field for field in covered if field not in by_field and truth.get(field, Gold()).words
+        ]
+        results[stored.id] = page_result(
+            home_of(session), page, truth if is_marked else {}, {0: measured}, unscored=unscored
+        )
     run = create_run(
         session,
         name=name,
@@ -74,4 +82,5 @@ def _result(
     if rivals and gold and not (gold.drawn or is_offered):
         # As one more, it would show by the count that the model is wrong.
         rivals[-1] = RivalValue(gold.words, None, {})
-    return FieldResult(prediction, answer.scores, list(measured or ()), rivals=rivals)
+    skipped = "no_words" if gold and gold.drawn and not gold.words else None
+    return FieldResult(prediction, answer.scores, list(measured or ()), skipped, rivals)

@@ -23,7 +23,7 @@ from annotator.runs.stored import Candidate
 from annotator.runs.tables import Explanation
 from assessment.statistics.values import value_norm
 from xai_core.kie.measurements import FieldResult, Measurement, RivalValue
-from xai_core.kie.pages import Gold, Page, Span, Truth, joined
+from xai_core.kie.pages import Gold, Page, Span, Truth, joined, lying_under
 from xai_core.kie.ranking import WordScores
 from xai_core.kie.spans import Prediction
 
@@ -31,20 +31,40 @@ PLAUSIBILITY = ("iou@1", "iou@5", "f1@5", "hit@1")
 FAITHFULNESS = ("comp@10", "suff@10", "aopc")
 
 
-def outcome(seed: int, field: str, prediction: Prediction, gold: Gold | None) -> Extraction:
+def outcome(
+    seed: int, page: Page, field: str, prediction: Prediction, gold: Gold | None
+) -> Extraction:
     if gold is None or (gold.drawn and not gold.words):
         return Extraction(seed=seed, field=field)
-    overlap = prediction.overlap(gold)
+    overlap = prediction.overlap(gold, page.boxes)
     return Extraction(seed=seed, field=field, correct=overlap.exact, **overlap._asdict())
 
 
 def is_correct(page: Page, span: Span, gold: Gold | None) -> bool | None:
-    """As a rater would judge the shown value. Another copy's different value is neither."""
+    """As a rater would judge the shown value.
+
+    Another copy's different value is neither, and nor is other text under the gold's drawn boxes.
+    """
     if gold is None:
         return None
-    if not gold.drawn and value_norm(page.text(span)) == value_norm(page.text(gold.words)):
-        return bool(span) == bool(gold.words)
-    return None if span and set(span) <= set(joined(gold.secondary)) else False
+    if span == gold.words and not gold.drawn:
+        return True
+    if not span:
+        return False
+    shown = _compared(page.text(span))
+    if (text := gold.text(page)) and shown == _compared(text):
+        return True
+    if not gold.drawn and gold.words and shown == _compared(page.text(gold.words)):
+        # OCR misread the gold's words, so text like theirs elsewhere may be a copy or not.
+        return None if set(span).isdisjoint(gold.words) else True
+    under = set(lying_under(gold.drawn, page.boxes)) - set(gold.words)
+    is_in_place = not under.isdisjoint(span) and set(span) - under == set(gold.words)
+    return None if is_in_place or set(span) <= set(joined(gold.secondary)) else False
+
+
+def _compared(value: str) -> str:
+    """A value that is all punctuation, such as a dash for nothing, is not every other such."""
+    return value_norm(value) or value
 
 
 def page_result(
@@ -55,10 +75,12 @@ def page_result(
     *,
     seconds: Mapping[str, float] | None = None,
     units: Mapping[str, int] | None = None,
+    unscored: Sequence[str] = (),
 ) -> PageResult:
     """Predictions and explanations are the first seed's, and figures every seed's.
 
     `truth` judges the predictions, so is empty where it is not known what was predicted.
+    `unscored` names the fields whose gold values an imported file leaves out.
     """
     first = next(iter(seeds.values()))
     explanations = [
@@ -69,11 +91,12 @@ def page_result(
     results = [(seed, *each) for seed, fields in seeds.items() for each in fields.items()]
     outcomes, figures = [], []
     for seed, field, result in results:
-        row = outcome(seed, field, result.prediction, truth.get(field))
+        row = outcome(seed, page, field, result.prediction, truth.get(field))
         row.skipped = result.skipped
         outcomes.append(row)
         about = {"seed": seed, "field": field, "correct": row.correct}
         figures += [about | each for each in _rows(result.measurements)]
+    outcomes += [Extraction(seed=min(seeds), field=each, skipped="no_scores") for each in unscored]
     summary = FieldsSummary(
         fields={field: _predicted(page, first[field], truth.get(field)) for field in first},
         outcomes=outcomes,

@@ -117,7 +117,7 @@ class _Reader:
         self.pages.refuse_bare_namesakes(table.column(self.page))
         self.words: dict[Page, list[Word]] = {}
         self.boxes: dict[Page, np.ndarray] = {}
-        self.places: dict[tuple[object, ...], int] = {}
+        self.places: dict[tuple[object, ...], list[int]] = {}
         self.fields = fields
         self.names = {fold(name): name for name in (*METHODS, *fields)}
         self.scored: dict[Page, dict[str, dict[float, Scored]]] = defaultdict(dict)
@@ -136,8 +136,8 @@ class _Reader:
         if scores[word] is not None:
             raise _RowError(_("this word already has a score for this field and method."))
         scores[word] = None if is_missing(row[self.score]) else _number(row[self.score])
-        if self.predicted is not None:
-            mark = to_truth(row[self.predicted] or "0")
+        if self.predicted is not None and not is_missing(row[self.predicted]):
+            mark = to_truth(row[self.predicted])
             if mark is None:
                 raise _RowError(_("“predicted” must be 1 or 0."))
             if scored.marks.setdefault(word, mark) != mark:
@@ -178,7 +178,17 @@ class _Reader:
         edges = [row[column] for column in self.edges]
         if (key := (page, *edges)) not in self.places:
             self.places[key] = _by_box(self.boxes[page], [_number(edge) for edge in edges])
-        return self.places[key]
+        if len(found := self.places[key]) == 1:
+            return found[0]
+        words, text = self.words[page], None if self.text is None else row[self.text]
+        found = [word for word in found if text is None or _is_same(words[word].text, text)]
+        if len(found) > 1 and self.number is not None:
+            found = [word for word in found if word == to_number(row[self.number])]
+        if len(found) != 1:
+            raise _RowError(
+                _("several words of this page have this box. Name it by word and text too.")
+            )
+        return found[0]
 
 
 def _number(cell: str) -> float:
@@ -209,9 +219,9 @@ def _is_same(word: str, cell: str) -> bool:
     )
 
 
-def _by_box(edges: np.ndarray, box: Sequence[float]) -> int:
-    """`edges` has a column for each of the page's words."""
+def _by_box(edges: np.ndarray, box: Sequence[float]) -> list[int]:
+    """The nearest words. `edges` has a column for each of the page's words."""
     gaps = np.abs(edges - np.reshape(box, (4, 1))).max(axis=0)
     if not gaps.size or gaps.min() > _PIXELS_APART:
         raise _RowError(_("no word of this page has this box. Give it in pixels of the page."))
-    return int(gaps.argmin())
+    return [int(word) for word in np.flatnonzero(gaps == gaps.min())]

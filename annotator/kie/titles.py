@@ -46,6 +46,7 @@ _TITLES = {
     "reason": N_("Reason"),
     "no_window": N_("The span fits no window"),
     "no_words": N_("The span has only drawn boxes"),
+    "no_scores": N_("The file has no rows for it"),
 }
 
 

@@ -98,7 +98,7 @@ def _train(
     )
     tagger.save(folder / str(seed))
     return [
-        outcome(seed, field, prediction, truth.get(field))
+        outcome(seed, page, field, prediction, truth.get(field))
         for page, truth in labels.examples(params.held_out, images=images)
         for field, prediction in predict(
             tagger, page, multiple=multiple_fields(labels.design)

@@ -59,16 +59,25 @@ class Gold:
     """One field's truth, as word indices. With no spans the field is absent.
 
     `drawn` holds boxes of the value that OCR missed, and `rationale` the words a person cited.
+    Where a person typed any of the value, `reading` has its parts: a word's index, or typed text.
     """
 
     spans: Sequence[Sequence[int]] = ()
     secondary: Sequence[Sequence[int]] = ()
     drawn: Sequence[Box] = ()
     rationale: Sequence[int] = ()
+    reading: Sequence[int | str] = ()
 
     @property
     def words(self) -> Span:
         return joined(self.spans)
+
+    def text(self, page: Page) -> str | None:
+        """What the value reads, or None if a drawn part of it was not typed."""
+        if self.drawn and not self.reading:
+            return None
+        parts = self.reading or self.words
+        return " ".join(part if isinstance(part, str) else page.words[part] for part in parts)
 
 
 Truth = Mapping[str, Gold]

@@ -8,7 +8,7 @@ import shapely
 
 from xai_core.kie.measurements import Measurement
 from xai_core.kie.options import KS
-from xai_core.kie.pages import Box, Page, Truth, joined
+from xai_core.kie.pages import Box, Page, Truth, joined, lying_under
 from xai_core.kie.ranking import WordScores, top_words
 
 
@@ -25,8 +25,9 @@ def plausibility(
 
     `ignored` words are dropped before the top k are taken. `dilation` grows each reference box on
     every side by that share of its size, and words whose centres then lie inside join it (§5.2).
+    So do words under a `drawn` box.
     """
-    wanted = set(reference)
+    wanted = {*reference, *lying_under(drawn, page.boxes)}
     dropped = set(ignored) - wanted
     ranked = [word for word in top_words(scores) if word not in dropped]
     if not ranked:

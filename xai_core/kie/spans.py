@@ -1,9 +1,10 @@
 """A field's predicted spans, and how they compare with the gold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from xai_core.kie.pages import Gold, Span, joined
+from xai_core.kie.pages import Box, Gold, Span, joined, lying_under
 
 
 class Overlap(NamedTuple):
@@ -34,10 +35,13 @@ class Prediction:
     def span(self) -> Span:
         return joined(self.candidates if self.multiple else self.candidates[:1])
 
-    def overlap(self, gold: Gold) -> Overlap:
-        """Words of the field's secondary spans are neither right nor wrong, so are passed over."""
+    def overlap(self, gold: Gold, boxes: Sequence[Box] = ()) -> Overlap:
+        """Words of the field's secondary spans are neither right nor wrong, so are passed over.
+
+        So are those under its drawn boxes, given the page's `boxes`.
+        """
         wanted = set(gold.words)
-        ignored = set(joined(gold.secondary)) - wanted
+        ignored = set(joined([*gold.secondary, lying_under(gold.drawn, boxes)])) - wanted
         spans = [kept for span in self.candidates if (kept := list(set(span) - ignored))]
         found = set(joined(spans if self.multiple else spans[:1]))
         return Overlap(len(found & wanted), len(found), len(wanted))

@@ -3,10 +3,16 @@ import json
 import pytest
 from sqlalchemy import select
 
+from annotator.formats.words import Word
 from annotator.kie.outcomes import is_correct
+from annotator.kie.score_files import read_score_table, read_scores
 from annotator.kie.stored import WordEvidence
+from annotator.pages.operations import find_collection, pages_of
+from annotator.pages.storing import NewPage, PageWriter
 from annotator.runs.tables import Explanation, Run
+from assessment.errors import AssessmentError
 from tests.factories.kie import score_table, small_study
+from tests.factories.pages import image_bytes
 from xai_core.kie.pages import Gold, Page
 
 
@@ -53,6 +59,44 @@ def test_words_by_box_without_a_prediction_are_measured_but_never_rated(imported
     explanation = session.scalar(select(Explanation))
     assert explanation.data.read(WordEvidence).scores == [None] * 5 + [0.5]
     assert (explanation.target, explanation.ratable, explanation.correct) == ("total", False, None)
+
+
+HEAD = "page,field,method,word,text,score,predicted\n"
+
+
+def test_a_predicted_column_left_blank_judges_nothing(imported, session):
+    run = json.loads(imported(HEAD + "page-1,total,a,5,9.50,1,\n").stdout)
+    assert "extraction" not in run
+    assert session.scalar(select(Explanation)).correct is None
+
+
+def test_a_blank_mark_contradicts_none_and_a_page_without_marks_is_a_miss(imported):
+    rows = "page-1,total,a,5,9.50,1,1.0\npage-1,total,b,5,9.50,1,NA\npage-2,total,a,5,9.50,,\n"
+    assert json.loads(imported(HEAD + rows).stdout)["extraction"][0]["recall"]["mean"] == 0.5
+
+
+def test_gold_values_that_the_file_leaves_out_are_counted(imported):
+    rows = "page-1,total,a,5,9.50,1,1\npage-1,title,a,1,Page,1,1\npage-2,title,a,1,Page,1,1\n"
+    run = json.loads(imported(HEAD + rows).stdout)
+    assert run["skipped"] == [{"field": "total", "reason": "no_scores", "n": 1}]
+
+
+def test_words_that_share_a_box_are_told_apart_or_refused(session):
+    writer = PageWriter(session, "pages")
+    words = [Word(text, (10, 10, 90, 30)) for text in ("Total", "9.50")]
+    writer.add(NewPage("p", "1", (400, 200), words, {}, {}, image_bytes(), ".png"))
+    writer.flush()
+    (page,) = pages_of(session, find_collection(session, "pages"))
+
+    def scores(column, cell):
+        text = f"page,field,left,top,right,bottom,score{column}\np,total,10,10,90,30,1{cell}\n"
+        table = read_score_table(text.encode(), name="scores.csv")
+        return read_scores(table, [page])[page]["total"][0].scores["imported"]
+
+    assert scores(",text", ",9.50") == [1 if word.text == "9.50" else None for word in page.words]
+    assert scores(",word", ",1") == [None, 1]
+    with pytest.raises(AssessmentError, match="several words"):
+        scores("", "")
 
 
 @pytest.mark.parametrize(

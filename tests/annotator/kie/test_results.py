@@ -5,12 +5,12 @@ from scipy import stats
 from sklearn.metrics import precision_recall_fscore_support
 from sqlalchemy import delete, select
 
-from annotator.annotation.answers import FieldAnswer, Span
-from annotator.kie.comparisons import contrasts, divergence_grid
+from annotator.annotation.answers import Correction, DrawnBox, FieldAnswer, Span
+from annotator.kie.comparisons import INSTANCE, contrasts, divergence_grid
 from annotator.kie.examples import library_page, truth_of
 from annotator.kie.extraction import extraction_grid
 from annotator.kie.grids import records
-from annotator.kie.outcomes import outcome, page_result
+from annotator.kie.outcomes import is_correct, outcome, page_result
 from annotator.kie.results import over_seeds, records_of
 from annotator.pages.operations import pages_of
 from annotator.runs.operations import create_run, store_page
@@ -19,9 +19,13 @@ from annotator.runs.tables import RunPage
 from tests.factories.kie import imported_run, small_study
 from tests.factories.pages import small_collection
 from tests.xai_core.kie.tiny import tagger_of
-from xai_core.kie import Protocol, evaluate
-from xai_core.kie.pages import Gold
+from xai_core.kie import Protocol, evaluate, plausibility
+from xai_core.kie.pages import Gold, Page
 from xai_core.kie.spans import Prediction
+
+WORDS = ["RM", "9.5O", "9.50", "9.5O", "-", ":"]
+PAGE = Page(WORDS, [(10 * word, 0, 10 * word + 8, 10) for word in range(6)], (99, 99))
+OVER_WORD_1 = (9, 0, 19, 10)
 
 
 def frame_of(pages):
@@ -47,7 +51,7 @@ def test_the_deviation_is_over_seeds_not_cases():
     )
 
 
-@pytest.mark.parametrize("pages", [8, 200])
+@pytest.mark.parametrize("pages", [30, 200])
 def test_a_contrast_resamples_whole_pages(pages):
     frame = frame_of(pages)
     values = frame["aopc"].to_numpy().reshape(3, pages, 2, 2)
@@ -59,9 +63,64 @@ def test_a_contrast_resamples_whole_pages(pages):
         expected = stats.bootstrap(
             [by_page], np.mean, method="percentile", rng=0
         ).confidence_interval
-    assert row["aopc"].value == pytest.approx(by_page.mean())
+    assert (row["aopc"].value, row["aopc"].n) == pytest.approx((by_page.mean(), 2 * pages))
     assert row["aopc"].interval == pytest.approx(tuple(expected), abs=0.003)
     assert row["aopc"].by_seed == pytest.approx((values[..., 0] - values[..., 1]).mean((1, 2)))
+
+
+@pytest.mark.parametrize(("pages", "fields"), [(3, 1), (5, 1), (8, 1), (4, 8)])
+def test_a_pilots_interval_holds_the_mean_of_a_difference_that_is_seldom_large(pages, fields):
+    draws, misses = np.random.default_rng(0), 0
+    index = pd.MultiIndex.from_product([[1], range(pages), range(fields)], names=INSTANCE)
+    for _ in range(60):
+        is_large = draws.random((pages, 1)) + draws.random((pages, fields)) < 0.4**0.5
+        aopc = 0.6 * is_large.ravel() + draws.normal(0, 0.01, len(index))
+        own = pd.DataFrame({"method": "occlusion", "aopc": aopc}, index).reset_index()
+        frame = pd.concat([own, own.assign(method="random", aopc=0.0)])
+        low, high = contrasts(frame, ["aopc"])[0]["aopc"].interval
+        misses += not low <= 0.6 * 0.2 <= high
+    assert misses <= 6
+
+
+def test_pages_that_all_agree_give_the_exact_binomial_interval():
+    frame = frame_of(5).query("field == 'a'")
+    frame = frame.assign(aopc=(frame["method"] == "occlusion").astype(float))
+    exact = stats.binomtest(5, 5).proportion_ci()
+    assert contrasts(frame, ["aopc"])[0]["aopc"].interval == pytest.approx((2 * exact.low - 1, 1))
+
+
+def gold_of(**span):
+    return truth_of({"f": FieldAnswer(status="ok", spans=[Span(**span)])})["f"]
+
+
+def test_a_word_under_a_drawn_box_is_no_mistake():
+    gold = gold_of(words=[0], boxes=[DrawnBox(box=OVER_WORD_1)])
+    row = outcome(1, PAGE, "f", Prediction(((0, 1),), 1), gold)
+    assert (row.shared, row.predicted, row.gold, row.correct) == (1, 1, 1, True)
+    assert outcome(1, PAGE, "f", Prediction(((0, 1, 2),), 1), gold).predicted == 2
+    figures = plausibility(PAGE, [2, 3, 1, 0, 0, 0], gold.words, drawn=gold.drawn)
+    assert (figures["hit@1"], figures["f1@3"]) == (1, 2 * 2 / (3 + 2))
+
+
+@pytest.mark.parametrize(
+    ("gold", "verdicts"),
+    [
+        ({"boxes": [DrawnBox(box=OVER_WORD_1)]}, {(1,): None, (2,): False, (): False}),
+        ({"boxes": [DrawnBox(box=OVER_WORD_1, text="9.50")]}, {(1,): None, (2,): True}),
+        (
+            {"words": [0], "boxes": [DrawnBox(box=OVER_WORD_1, text="9.5O")]},
+            {(0, 1): True, (0,): False, (1,): False, (0, 1, 2): False},
+        ),
+        (
+            {"words": [1], "corrections": [Correction(word=1, text="9.50")]},
+            {(1,): True, (2,): True, (3,): None, (1, 5): True},
+        ),
+        ({"words": [1], "text": "9.50"}, {(1,): True, (2,): True, (3,): None, (1, 5): True}),
+        ({"words": [4]}, {(4,): True, (5,): False}),
+    ],
+)
+def test_a_verdict_follows_what_the_annotator_drew_and_typed(gold, verdicts):
+    assert {span: is_correct(PAGE, span, gold_of(**gold)) for span in verdicts} == verdicts
 
 
 def test_an_interval_stays_within_what_a_difference_can_be():
@@ -72,8 +131,11 @@ def test_an_interval_stays_within_what_a_difference_can_be():
 
 def test_extraction_equals_scikit_learn_on_the_fields_that_are_present():
     cases = [((1, 2), (1, 2)), ((2, 3, 4), (3,)), ((), (0, 5)), ((4,), ()), ((), ())]
-    outcomes = [outcome(1, "f", Prediction((found,), 1), Gold([gold])) for found, gold in cases]
-    row = records(extraction_grid([*outcomes, outcome(1, "f", Prediction(((1,),), 1), None)]))[0]
+    outcomes = [
+        outcome(1, PAGE, "f", Prediction((found,), 1), Gold([gold])) for found, gold in cases
+    ]
+    undecided = outcome(1, PAGE, "f", Prediction(((1,),), 1), None)
+    row = records(extraction_grid([*outcomes, undecided]))[0]
     found, gold = (
         [word in case[side] for case in cases[:3] for word in range(6)] for side in (0, 1)
     )
