@@ -16,7 +16,7 @@ from assessment.language import gettext as _
 from assessment.report.model import Cell, Grid, Number, Section
 from assessment.report.terms import Term, titled
 from assessment.statistics.figures import PAGES, Figure
-from assessment.statistics.intervals import mean, share
+from assessment.statistics.intervals import mean, mean_fraction, share
 from assessment.titles import title
 from xai_core.segmentation.catalogue import SCORES
 
@@ -125,9 +125,9 @@ def _mean(metric: str, values: Sequence[float | None]) -> Figure:
     known = [value for value in values if value is not None]
     if metric == "pg":
         return share(known, range(len(known)), PAGES)
-    return mean(
-        known, range(len(known)), PAGES, bounds=(0, 1) if metric in (*SCORES, *CURVES) else None
-    )
+    if known and metric in (*SCORES, *CURVES):
+        return mean_fraction(known, PAGES)
+    return mean(known, range(len(known)), PAGES)
 
 
 def _methods_section(session: Session, run: Run, caveats: Sequence[str]) -> Section:
