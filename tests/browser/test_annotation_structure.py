@@ -150,6 +150,53 @@ def test_links_follow_their_spans_and_text_is_corrected(sit, session, assert_acc
     assert read(session, editor.study)[1] == [("4711", "Kim"), ("Date", "2024-05-01")]
 
 
+def test_a_link_goes_with_the_last_cell_of_a_column(sit, session):
+    editor = sit(fields=COLUMNS, links=[{"name": "pairs"}])
+    for key, text in [("Digit1", "2"), ("Digit1", "12"), ("Digit2", "Blue pens")]:
+        editor.press(key)
+        mark(editor, text)
+    editor.press("Digit4")
+    editor.drag(*at("12"), at("Blue")[0])
+    expect(editor.value(4)).to_have_text("Links: 1")
+    editor.press("Digit2", "KeyD")
+    expect(editor.value(4)).to_have_text("Not decided")
+    editor.press("Digit4", "KeyA")
+    editor.save()
+    assert read(session, editor.study) == ([("12",)], [])
+
+
+def test_no_row_is_deleted_out_of_sight_or_begun_by_a_reload(sit, session):
+    editor = sit(fields=COLUMNS, links=[])
+    mark(editor, "2")
+    turn_page(editor, "Period", 1)
+    mark(editor, "3")
+    turn_page(editor, "Comma", 0)
+    editor.press("KeyD", "Alt+ArrowUp", "KeyD", "KeyD")
+    editor.page.reload()
+    editor.wait()
+    expect(editor.value(1)).to_have_text("3")
+    editor.save()
+    assert read(session, editor.study)[0] == [("3",)]
+
+
+def test_an_adjudicators_kept_work_does_not_settle_a_newer_dispute(
+    session, organiser, organiser_page
+):
+    study = invoice_study(session, organiser, fields=LABELS, links=[])
+    (first, _), (second, _) = annotators(session, study)
+    answer_next(session, first, {"key": values("Date"), "value": values("4711")})
+    own = answer_next(session, second, {"key": values("Invoice"), "value": values("4711")})
+    organiser_page.goto(f"/annotation/{study.id}/adjudicate")
+    editor = Editor(organiser_page)
+    mark(editor, "Total")
+    revised = {"key": values("Invoice"), "value": values("Kim")}
+    answer_next(session, second, revised, token=own.token)
+    editor.press("Enter")
+    organiser_page.get_by_role("button", name="Use my changes").click()
+    expect(editor.value(1)).to_have_text("Total")
+    expect(editor.value(2)).to_have_text("Not decided")
+
+
 def test_an_adjudicator_takes_single_rows_and_links(session, organiser, organiser_page):
     study = invoice_study(session, organiser)
     (first, _), (second, _) = annotators(session, study)

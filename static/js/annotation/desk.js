@@ -71,9 +71,9 @@ export class Desk {
 
   async save({ skipped = false } = {}) {
     if (!this.work) return;
-    const { token } = this.work.sheet;
+    const { token, editable } = this.work.sheet;
     const submission = this.#submission();
-    keep(token, submission);
+    keep(token, { ...submission, editable });
     const { guideline } = this.#setup;
     await this.#attempt(async () => {
       await this.stack.save(token, { ...submission, skipped, guideline });
@@ -95,11 +95,14 @@ export class Desk {
     if (!this.work || !kept) return;
     [this.flagged, this.note, this.#seconds] = [kept.flagged, kept.note, kept.seconds];
     const { answer, editable } = this.work.sheet;
-    const fixed = Object.entries(answer).filter(([name]) => !editable.includes(name));
-    const own = Object.entries(kept.answer).map(
-      ([name, entry]) => /** @type {const} */ ([name, { ...ABSENT, ...entry }]),
-    );
-    this.work.replace(new Map([...own, ...fixed]));
+    // The work says nothing of a field that has been disputed or reopened since.
+    const own = editable.filter((name) => kept.editable?.includes(name) ?? true);
+    const restored = new Map(Object.entries(answer).filter(([name]) => !own.includes(name)));
+    for (const [name, entry] of Object.entries(kept.answer)) {
+      if (own.includes(name)) restored.set(name, { ...ABSENT, ...entry });
+    }
+    this.work.replace(restored);
+    this.work.aimAtRow(this.work.rows[0]?.number ?? 1);
     if (kept.revision !== this.work.sheet.revision) return;
     // It may have arrived without its reply, and the same key stores it only once.
     this.#key = kept.key;
@@ -140,7 +143,8 @@ export class Desk {
       this.#stopTrying();
       this.warn("");
       [this.edited, this.#key] = [true, submissionKey()];
-      keep(this.work.sheet.token, this.#submission());
+      const { token, editable } = this.work.sheet;
+      keep(token, { ...this.#submission(), editable });
     }
     this.#setup.onChange();
   }
@@ -164,6 +168,14 @@ export class Desk {
     else if (kept) this.warn(sentence("stale"), ["restore", "discard"]);
     // After the paint, which loading ahead would otherwise delay.
     requestAnimationFrame(() => setTimeout(() => this.stack.loadAhead(loaded.sheet.token)));
+  }
+
+  /** @param {() => Promise<void>} action It may turn the page, so it waits while a note is typed. */
+  #tryLater(action) {
+    this.#retry = setTimeout(() => {
+      if (document.querySelector("#flag-dialog[open], #skip-dialog[open]")) this.#tryLater(action);
+      else this.#attempt(action);
+    }, RETRY_MS);
   }
 
   #stopTrying() {
@@ -200,7 +212,7 @@ export class Desk {
     this.edited ||= unsaved;
     const more = [unsaved && sentence("kept"), error.isPassing && sentence("retrying")];
     this.warn([error.message, ...more].filter(Boolean).join(" "));
-    if (error.isPassing) this.#retry = setTimeout(() => this.#attempt(action), RETRY_MS);
+    if (error.isPassing) this.#tryLater(action);
     // Show what was saved elsewhere. If the study has closed instead, the message stands.
     if (error.status === 409 && token) await this.#open(token).catch(() => {});
   }

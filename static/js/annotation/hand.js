@@ -101,8 +101,8 @@ export class Hand {
   }
 
   /** @param {Field} column */
-  hasCells(column) {
-    return this.unitOf(column).some((name) => this.answer.get(name)?.spans.length);
+  hasCells(column, answer = this.answer) {
+    return this.unitOf(column).some((name) => answer.get(name)?.spans.length);
   }
 
   get present() {

@@ -64,7 +64,7 @@ export function takeRival(work, place) {
   let answer = new Map([...work.answer].filter(([name]) => !unit.includes(name)));
   for (const name of unit) if (rival.has(name)) answer.set(name, rival.get(name));
   if (field.isLink) {
-    const links = followed(rival.get(field.name).links, rival, work.answer);
+    const links = followed(rival.get(field.name).links, rival, work.completed);
     if (links.length > 0) answer = withLinks(answer, field.name, links);
     else answer.set(field.name, { ...rival.get(field.name), status: "absent", links });
   }
@@ -87,7 +87,7 @@ export function startFromShared(work) {
 }
 
 /** @type {(work: Work, rivals: {answer: Answer}[]) => Link[][]} Each one's, between the spans in hand. */
-const linksOf = ({ answer, field }, rivals) =>
+const linksOf = ({ completed: answer, field }, rivals) =>
   rivals.map((rival) => followed(rival.answer.get(field.name)?.links ?? [], rival.answer, answer));
 
 /** @type {(work: Work) => Offer[]} Taking one takes those above it too. */

@@ -79,7 +79,8 @@ export function renderStructure(work, inkOf) {
   element("#accept").toggleAttribute("disabled", !held);
   const taking = sentence(isRival ? (held?.isTaken ? "drop" : "take") : "accept");
   write(element("#accept span"), fill(taking, { count: place + 1 }));
-  element("#delete-row").toggleAttribute("disabled", !hasRows || !work.row);
+  const isInView = work.row && boxesOfRow(work.row, work.page).length > 0;
+  element("#delete-row").toggleAttribute("disabled", !hasRows || !isInView);
   show(element("#rows"), hasRows ? rowChoices(work) : []);
   show(element("#links"), isLink ? linkChoices(work) : []);
   element("#linking").hidden = !isLink;

@@ -1,17 +1,18 @@
 /** Work that the server has not acknowledged, kept in the browser across reloads and failures. */
 
 /** @import { Submission } from "./types.js" */
+/** @typedef {Submission & {editable?: string[]}} Kept With the fields that could be changed. */
 
 const PREFIX = "blindmark:annotation:";
 
-/** @type {Map<string, Submission>} What the browser's storage refused to hold. */
+/** @type {Map<string, Kept>} What the browser's storage refused to hold. */
 const inMemory = new Map();
 
 addEventListener("beforeunload", (event) => {
   if (inMemory.size > 0) event.preventDefault();
 });
 
-/** @type {(token: string, submission: Submission) => void} */
+/** @type {(token: string, submission: Kept) => void} */
 export function keep(token, submission) {
   try {
     localStorage.setItem(PREFIX + token, JSON.stringify(submission));
@@ -21,7 +22,7 @@ export function keep(token, submission) {
   }
 }
 
-/** @type {(token: string) => Submission | null} */
+/** @type {(token: string) => Kept | null} */
 export function recall(token) {
   try {
     return inMemory.get(token) ?? JSON.parse(localStorage.getItem(PREFIX + token) ?? "null");

@@ -45,12 +45,17 @@ export class Work extends Hand {
 
   /** The answer to send. */
   get completed() {
-    const answer = new Map(this.answer);
+    return this.#withEmptyColumns(this.answer);
+  }
+
+  /** @type {(answer: Answer) => Answer} Once a group has a cell, its empty columns are absent. */
+  #withEmptyColumns(answer) {
+    const result = new Map(answer);
     for (const field of this.fields) {
-      const isEmpty = field.group && !answer.has(field.name) && this.hasCells(field);
-      if (isEmpty) answer.set(field.name, ABSENT);
+      const isEmpty = field.group && !answer.has(field.name) && this.hasCells(field, answer);
+      if (isEmpty) result.set(field.name, ABSENT);
     }
-    return this.#relinked(answer);
+    return result;
   }
 
   get canUndo() {
@@ -152,10 +157,11 @@ export class Work extends Hand {
 
   /** @type {(answer: Answer, edited?: Map<Span, Span>) => Answer} Links follow their spans. */
   #relinked(answer, edited) {
+    const after = this.#withEmptyColumns(answer);
     let result = answer;
     for (const [name, entry] of answer) {
       if (entry.links.length === 0 || entry !== this.answer.get(name)) continue;
-      result = withLinks(result, name, followed(entry.links, this.answer, answer, edited));
+      result = withLinks(result, name, followed(entry.links, this.answer, after, edited));
     }
     return result;
   }
