@@ -135,11 +135,14 @@ def test_an_out_of_date_page_can_be_opened_again(session, new_page):
     assert not Editor(page).finished
 
 
-def test_the_pause_after_practice_outlives_a_reload(session, begin):
+def test_the_pause_after_practice_outlives_a_reload_and_a_look_back(session, begin):
     page = begin(small_map_run(session), **NO_CONTROLS | {"items": 2, "practice": 1})
     press(page, "1")
     saved(page, session)
     page.reload()
+    expect(page.get_by_text("wait for that")).to_be_visible()
+    page.keyboard.press("ArrowLeft")
+    press(page, "ArrowRight")
     expect(page.get_by_text("wait for that")).to_be_visible()
 
 
@@ -248,6 +251,23 @@ def test_going_back_does_not_drop_a_save_that_waits(session, join_page):
     editor.press("BracketLeft")
     editor.page.context.set_offline(False)
     expect(editor.page.locator("#count")).to_have_text("2 / 3", timeout=15_000)
+
+
+def test_a_save_that_waits_does_not_turn_the_page_under_a_note(session, join_page):
+    study = annotation_study(session, fields=RULED_FIELDS)
+    editor = Editor(join_page(annotators(session, study, 1)[0][1]))
+    page = editor.page
+    page.context.set_offline(True)
+    editor.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Trying again")
+    editor.press("KeyF")
+    page.context.set_offline(False)
+    page.wait_for_timeout(4000)
+    page.keyboard.type("Torn\n")
+    expect(page.locator("#flag")).to_have_attribute("aria-pressed", "true")
+    editor.wait()
+    editor.save()
+    assert session.scalars(select(annotation.Judgment.note)).all() == ["Torn"]
 
 
 def test_an_erased_annotators_browser_keeps_nothing(session, join_page, blindmark):

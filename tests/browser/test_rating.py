@@ -109,6 +109,19 @@ def test_lost_replies_slow_images_hidden_tabs_and_a_second_device(session, begin
     assert saved(page, session) == [(0, "×"), (1, "✓"), (2, "×"), (3, "×")]
 
 
+def test_a_tab_goes_back_to_the_answers_that_a_restored_backup_holds(session, begin):
+    page = begin(small_map_run(session), items=4, **NO_CONTROLS)
+    press(page, "1", "1")
+    saved(page, session)
+    session.delete(session.scalars(select(Judgment).filter_by(position=1)).one())
+    session.commit()
+    press(page, "1")
+    expect(page.locator("#overtaken")).to_contain_text("from the last answer that is saved")
+    expect(page.locator("#number")).to_have_text("2")
+    press(page, "2")
+    assert saved(page, session) == [(0, "×"), (1, "✓")]
+
+
 def test_the_rubric_by_touch_on_a_tablet(session, begin, assert_accessible):
     tablet = {"viewport": {"width": 768, "height": 1024}, "has_touch": True, "color_scheme": "dark"}
     page = begin(field_run(session), tablet, items=2, **NO_CONTROLS)

@@ -197,10 +197,9 @@ function submit(answers) {
   element("#overtaken").hidden = true;
   element("#unsent").hidden = false;
   worked = true;
-  const isNew = position === frontier;
   frontier = Math.max(frontier, position + 1);
   if (retrying) retry(retrying.filter((other) => other !== position));
-  else show(position + 1, isNew);
+  else show(position + 1, position + 1 === frontier);
 }
 
 /** @param {number[]} left */
