@@ -13,8 +13,8 @@ from PIL import Image
 from sqlalchemy.orm import Session
 
 from annotator.core.errors import ConflictError, UserError
-from annotator.core.files import FileStore
-from annotator.formats.folders import IMAGE_SUFFIXES, InputFile, gather
+from annotator.core.files import FileStore, digest, name_of
+from annotator.formats.folders import IMAGE_SUFFIXES, InputFile, gather, tidy_name
 from annotator.formats.scans import single_picture
 from annotator.jobs import uploads
 from annotator.jobs.steps import Work
@@ -30,7 +30,9 @@ from xai_core.segmentation.classes import IGNORE, ClassList, Code
 from xai_core.segmentation.datasets import cityscapes_classes, is_cityscapes, pair_masks
 from xai_core.segmentation.masks import Labels, MaskDecoder
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".txt")
+_SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
+# In a page's meta: the hash of the files that it was made from, and its class list's file name.
+_SOURCES, _CLASS_LIST = "label_sources_sha256", "label_class_list"
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,15 @@ def read_dataset(
         masks = [mask for mask in pairs.values() if mask]
         if not masks:
             _check_no_masks(list(pairs), paths, needs_masks=needs_masks)
-        listed = _classes(sources, masks, class_file, options) if masks else None
+        table = _class_list(sources, masks[0], class_file) if masks else None
+        listed = _classes(table, options) if masks else None
         decoder = listed and MaskDecoder(listed.classes)
+        table_name = _base_name(table) if table else ""
+        lists = _list_hashes(sources, table_name)
         pages: list[Page] = []
         for name, (image, mask) in zip(_page_names(list(pairs)), pairs.items(), strict=True):
             page = _page(staged, name, image)
+            page.meta |= {_SOURCES: _hash_of(image, mask, lists), _CLASS_LIST: table_name}
             if mask and decoder:
                 page.mask = store_labels(staged, _labels(page, mask, decoder))
             pages.append(page)
@@ -137,31 +143,88 @@ def _pair(
     return {named[image]: named[mask] if mask else None for image, mask in pairs.items()}
 
 
-def _classes(
-    sources: list[InputFile], masks: list[InputFile], class_file: Path | None, options: Importing
-) -> ClassFile:
+def _class_list(
+    sources: list[InputFile], mask: InputFile, class_file: Path | None
+) -> InputFile | None:
+    """None for Cityscapes, whose classes are known."""
     if class_file:
-        found = [InputFile(class_file, class_file.name)]
-    else:
-        tables = [source for source in sources if source.name.lower().endswith(_TABLE_SUFFIXES)]
-        found = [s for s in tables if PurePosixPath(s.name.lower()).name.startswith("class")]
-        if not found and is_cityscapes(masks[0].name):
-            return ClassFile(cityscapes_classes())
-        found = found or [s for s in tables if not s.name.lower().endswith(".txt")]
+        return InputFile(class_file, tidy_name(class_file.name))
+    found = list(filter(_is_class_list, sources))
+    if not found and is_cityscapes(mask.name):
+        return None
+    found = found or [s for s in sources if s.name.lower().endswith(_SHEET_SUFFIXES)]
     if len(found) != 1:
         message = _(
             "The masks, such as %(name)s, need one class list beside them: a table called "
             "classes.csv with the columns name, and color or id.",
-            name=masks[0].name,
+            name=mask.name,
         )
         raise UserError(message)
+    return found[0]
+
+
+def _is_class_list(source: InputFile) -> bool:
+    name = _base_name(source).lower()
+    return name.startswith("class") and name.endswith((*_SHEET_SUFFIXES, ".txt"))
+
+
+def _base_name(source: InputFile) -> str:
+    return posixpath.basename(source.name)
+
+
+def _classes(table: InputFile | None, options: Importing) -> ClassFile:
+    if table is None:
+        return ClassFile(cityscapes_classes())
     return read_class_file(
-        found[0].path,
-        name=found[0].name,
+        table.path,
+        name=table.name,
         ignore=options.ignore,
         background=options.background,
         encoding=options.encoding,
     )
+
+
+def _list_hashes(sources: list[InputFile], used: str) -> list[str]:
+    """Of the class list that was `used`, if it is among the files, and of any that would be."""
+    return sorted(digest(s.path) for s in sources if _is_class_list(s) or _base_name(s) == used)
+
+
+def _hash_of(image: InputFile, mask: InputFile | None, lists: list[str]) -> str:
+    parts = [_base_name(image), digest(image.path), digest(mask.path) if mask else "", *lists]
+    return name_of("/".join(parts).encode(), "")
+
+
+def hashed_pages(session: Session, collection: Collection) -> list[Page]:
+    """Those that `read_dataset` made, and so know the hash of their files."""
+    return [page for page in pages_of(session, collection) if _SOURCES in page.meta]
+
+
+def strays_beside(pages: Sequence[Page], path: Path) -> list[str] | None:
+    """None unless `path` holds the files of these pages. Otherwise, its further, maskless images.
+
+    Files are compared by content, so neither their times nor the import's options matter.
+    """
+    with unpacked([path]) as sources:
+        pairs = _pair(sources, [path], partial=True)
+        strays: list[str] = []
+        if all(page.mask for page in pages):
+            strays = [image.name for image, mask in pairs.items() if not mask]
+            pairs = {image: mask for image, mask in pairs.items() if mask}
+        lists = _list_hashes(sources, pages[0].meta[_CLASS_LIST])
+        found = [
+            Page(meta=_folder_of(image) | {_SOURCES: _hash_of(image, mask, lists)})
+            for image, mask in pairs.items()
+        ]
+    return strays if _sources_of(found) == _sources_of(pages) else None
+
+
+def _sources_of(pages: Sequence[Page]) -> Counter[tuple[str, str | None]]:
+    hashes = (page.meta[_SOURCES] for page in pages)
+    return Counter(zip(hashes, folder_splits(pages), strict=True))
+
+
+def _folder_of(image: InputFile) -> dict[str, str]:
+    return {"folder": posixpath.dirname(image.name)}
 
 
 def _page_names(images: list[InputFile]) -> list[str]:
@@ -176,8 +239,7 @@ def _page_names(images: list[InputFile]) -> list[str]:
 def _page(files: FileStore, name: str, image: InputFile) -> Page:
     (width, height), picture = single_picture(image)
     stored = files.put(*picture)
-    meta = {"folder": posixpath.dirname(image.name)}
-    return Page(name=name, width=width, height=height, image=stored, meta=meta)
+    return Page(name=name, width=width, height=height, image=stored, meta=_folder_of(image))
 
 
 def _labels(page: Page, mask: InputFile, decoder: MaskDecoder) -> Labels:
@@ -201,7 +263,7 @@ def store_labels(files: FileStore, labels: Labels) -> str:
 
 
 def store_dataset(session: Session, name: str, dataset: Dataset) -> Collection:
-    """Importing the same files under the same name again changes nothing."""
+    """Importing the same files under the same name again only notes their hashes anew."""
     classes = None
     if dataset.classes:
         classes = [
@@ -209,15 +271,16 @@ def store_dataset(session: Session, name: str, dataset: Dataset) -> Collection:
             for index, label in enumerate(dataset.classes.names)
         ]
     if known := collection_named(session, name):
-        if (known.classes, _content(pages_of(session, known))) != (
-            classes,
-            _content(dataset.pages),
-        ):
+        pages = pages_of(session, known)
+        if (known.classes, _content(pages)) != (classes, _content(dataset.pages)):
             message = _(
                 "The collection %(name)s holds other pages or classes. Choose another name.",
                 name=name,
             )
             raise ConflictError(message)
+        read = {page.name: page.meta for page in dataset.pages}
+        for page in pages:
+            page.meta = page.meta | {k: v for k, v in read[page.name].items() if k != "folder"}
         return known
     collection = ensure_collection(session, name)
     collection.classes = classes

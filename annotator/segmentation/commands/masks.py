@@ -2,14 +2,13 @@
 
 import shlex
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import click
 from sqlalchemy.orm import Session
 
-from annotator.core.errors import UserError
+from annotator.core.errors import USER_ERRORS, UserError
 from annotator.core.home import home_of
 from annotator.core.terminal import (
     collection_name,
@@ -19,12 +18,16 @@ from annotator.core.terminal import (
     print_notes,
     progress_bar,
 )
-from annotator.formats.folders import IMAGE_SUFFIXES
 from annotator.pages.operations import collection_named, find_collection, pages_of
 from annotator.pages.tables import Collection
 from annotator.runs.model_commands import classes_option
 from annotator.segmentation.commands.options import ignore_option
-from annotator.segmentation.importing import read_dataset, store_dataset
+from annotator.segmentation.importing import (
+    hashed_pages,
+    read_dataset,
+    store_dataset,
+    strays_beside,
+)
 from annotator.segmentation.settings import Importing
 from annotator.segmentation.truth import class_names
 from assessment.language import gettext as _
@@ -52,41 +55,41 @@ def _import(
 def collection_from(session: Session, source: str, encoding: str | None = None) -> Collection:
     """That folder, imported under its own name, or else the collection of that name.
 
-    A name that is both stands for the collection, which may have been imported with options. If
-    the folder has been edited since, it must still hold the same.
+    A folder that holds what was imported stands for its collection, whatever the options were.
     """
     if not (path := Path(source)).exists():
         return find_collection(session, source)
-    known = collection_named(session, source) if path.name == source else None
-    if known and not (known.classes and _is_edited(path, since=known.created_at)):
+    is_bare = path.name == source
+    known = collection_named(session, source) if is_bare else None
+    known = known or collection_named(session, collection_name([path]))
+    options = Importing(encoding=encoding)
+    if known is None:
+        return _import(session, [path], None, None, options, needs_masks=False)
+    pages = hashed_pages(session, known)
+    if is_bare and not (known.classes or pages):
         return known
     try:
-        return _import(session, [path], None, None, Importing(encoding=encoding), needs_masks=False)
-    except UserError as error:
-        if known is None:
-            raise
+        strays = strays_beside(pages, path) if pages else None
+        if strays is None:
+            # Files that were saved anew may still give the same pages.
+            return _import(session, [path], known.name, None, options, needs_masks=False)
+    except USER_ERRORS as error:
         message = _(
-            "The folder %(name)s has changed since it was imported. Import it under another name "
-            "with `blindmark masks --collection`. To use the collection as it was, run this "
-            "command from another folder.",
-            name=source,
+            "The files in %(folder)s are not known to be those of the collection %(name)s. If they "
+            "have changed, import them under another name with `blindmark masks --collection`. If "
+            "not, repeat the first `blindmark masks` command, with its options.",
+            folder=source,
+            name=known.name,
         )
         raise UserError(message) from error
-
-
-def _is_edited(folder: Path, *, since: datetime) -> bool:
-    """A file that is moved or copied in can keep its time of writing, but not its `st_ctime`."""
-    times = (path.lstat() for path in folder.rglob("*") if _is_read(path))
-    moment = since.replace(tzinfo=UTC).timestamp()
-    return any(max(each.st_mtime, each.st_ctime) > moment for each in times)
-
-
-def _is_read(path: Path) -> bool:
-    return (
-        path.is_dir()
-        or path.suffix.lower() in IMAGE_SUFFIXES
-        or path.name.lower().startswith("class")
-    )
+    if strays:
+        note = _(
+            "Images without masks are left out: %(count)d, such as %(name)s.",
+            count=len(strays),
+            name=strays[0],
+        )
+        print_notes([note])
+    return known
 
 
 @click.command()

@@ -60,26 +60,77 @@ def test_one_bad_file_stores_nothing(blindmark, home, session, folder, name, con
     assert (holdings(session), home.files.names()) == ([], [])
 
 
+def _repaint(folder):
+    Image.new("RGB", (32, 48)).save(folder / "masks/p1.png")
+
+
+def _swap_for_an_older_folder(folder):
+    folder.rename(folder.with_name("first"))
+    folder.with_name("older").rename(folder)
+
+
+def _rename_a_class(folder):
+    table = folder / "legend.csv"
+    table.write_text(table.read_text().replace("text", "print"))
+
+
+def _hold_out_a_page(folder):
+    for part in ("images", "masks"):
+        (folder / part / "val").mkdir()
+        (folder / part / "p1.png").rename(folder / part / "val/p1.png")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        _repaint,
+        _swap_for_an_older_folder,
+        _rename_a_class,
+        _hold_out_a_page,
+        lambda folder: (folder / "masks/p1.png").unlink(),
+    ],
+)
 def test_a_folder_that_was_edited_does_not_pass_for_its_collection(
-    blindmark, home, folder, tmp_path, monkeypatch
+    blindmark, folder, tmp_path, monkeypatch, edit
+):
+    monkeypatch.chdir(tmp_path)
+    (folder / "classes.csv").rename(folder / "legend.csv")
+    _repaint(shutil.copytree(folder, tmp_path / "older"))
+    blindmark("masks", "blocks")
+    edit(folder)
+    result = blindmark("run", "maps", write_maps(tmp_path / "maps"), "blocks", fails=True)
+    assert "not known to be those" in result.stderr
+
+
+@pytest.mark.parametrize("source", ["blocks", "blocks/"])
+@pytest.mark.parametrize("options", [["--ignore", "seal"], ["--classes", "legend.csv"]])
+def test_a_folder_with_the_same_data_is_still_its_collection(
+    blindmark, session, folder, tmp_path, monkeypatch, source, options
+):
+    monkeypatch.chdir(tmp_path)
+    if "--classes" in options:
+        (folder / "classes.csv").rename("legend.csv")
+    blindmark("masks", "blocks", *options)
+    shutil.copytree(folder.rename("first"), folder, copy_function=shutil.copyfile)
+    for name in ("masks/.DS_Store", "images/Thumbs.db", "scores.csv"):
+        (folder / name).touch()
+    Image.new("RGB", (8, 8)).save(folder / "figure.png")
+    result = blindmark("run", "maps", write_maps(tmp_path / "maps"), source)
+    assert "left out: 1, such as blocks/figure.png" in result.stderr
+    assert [held.pages for held in holdings(session)] == [3]
+
+
+def test_files_that_were_saved_anew_pass_once_they_are_imported_again(
+    blindmark, folder, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
     table = write_maps(tmp_path / "maps")
     blindmark("masks", "blocks", "--ignore", "seal")
-    (folder / "tables.xlsx").touch()
+    with (folder / "classes.csv").open("a") as file:
+        file.write("\n")
+    blindmark("run", "maps", table, "blocks", fails=True)
+    blindmark("masks", "blocks", "--ignore", "seal")
     blindmark("run", "maps", table, "blocks")
-    Image.new("RGB", (32, 48)).save(folder / "masks/p1.png")
-    assert "has changed since" in blindmark("run", "maps", table, "blocks", fails=True).stderr
-
-
-def test_a_folder_that_was_only_touched_is_still_its_collection(
-    blindmark, session, folder, tmp_path, monkeypatch
-):
-    monkeypatch.chdir(tmp_path)
-    blindmark("masks", "blocks")
-    (folder / "masks/p1.png").touch()
-    blindmark("run", "maps", write_maps(tmp_path / "maps"), "blocks")
-    assert len(holdings(session)) == 1
 
 
 def test_a_title_is_refused_though_the_masks_use_every_id(blindmark, home, session, folder):
