@@ -1,23 +1,26 @@
 """The store of imported and computed files, each named by the hash of its content."""
 
 import hashlib
-import io
 import os
 import re
 import secrets
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from annotator.core.errors import ConflictError
+from assessment.language import gettext as _
+
 _PARTIAL = ".partial-"
 _NOTE = "writing-"
 _WRITERS = 4
+_CHUNK = 2**18
 
 
 @contextmanager
@@ -74,6 +77,17 @@ def name_of_copy(source: Path) -> str:
     return digest(source) + source.suffix.lower()
 
 
+def _chunks(source: Path, name: str) -> Iterator[bytes]:
+    """A stored file is never written again, so other content must not take its name."""
+    read = hashlib.sha256()
+    with source.open("rb") as file:
+        while chunk := file.read(_CHUNK):
+            read.update(chunk)
+            yield chunk
+    if not name.startswith(read.hexdigest()):
+        raise ConflictError(_("%(name)s changed while it was read. Try again.", name=source))
+
+
 @dataclass(frozen=True)
 class FileStore:
     root: Path
@@ -96,13 +110,18 @@ class FileStore:
         """Store many under the names that the above would give. They wait for the disk together."""
         self.hold(contents)
         with ThreadPoolExecutor(_WRITERS) as threads:
-            list(threads.map(self._write, contents, contents.values()))
+            # The context holds the language of messages.
+            writes = [
+                threads.submit(copy_context().run, self._write, name, content)
+                for name, content in contents.items()
+            ]
+            for write in writes:
+                write.result()
 
     def _write(self, name: str, content: bytes | Path) -> None:
         if not self.path(name).exists():
-            source = content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
-            with source, replacing(self.path(name)) as file:
-                shutil.copyfileobj(source, file)
+            with replacing(self.path(name)) as file:
+                file.writelines(_chunks(content, name) if isinstance(content, Path) else [content])
 
     @staticmethod
     def is_name(text: str) -> bool:

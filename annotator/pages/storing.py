@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from annotator.core.database import insert_new
+from annotator.core.database import insert_new, lock, require_kept
 from annotator.core.errors import ConflictError
 from annotator.core.files import name_of, name_of_copy
 from annotator.core.home import home_of
@@ -126,6 +126,8 @@ class PageWriter:
         self._unstored.clear()
         if self._waiting:
             self._collection = self._collection or ensure_collection(self.session, self.name)
+            lock(self.session, self._collection)
+            require_kept(self.session, "collection", self._collection.id)
             shared = {"collection_id": self._collection.id}
             ids = self._document_ids
             names = dict.fromkeys(name for name, _row in self._waiting if ids[name] is None)
