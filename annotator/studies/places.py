@@ -98,8 +98,12 @@ def admits_newcomers(session: Session, study: Study) -> bool:
 
 
 def find_recruit(session: Session, study: Study, recruit: Recruit) -> Participant | None:
-    query = select(Participant).filter_by(study_id=study.id, external_id=recruit.id)
-    return session.scalar(query)
+    """In any case, since people type ids into links and no platform tells two apart by it."""
+    known = Participant.external_id
+    query = select(Participant).filter_by(study_id=study.id)
+    query = query.where(func.lower(known) == func.lower(recruit.id))
+    # An older study can hold both spellings, and each keeps its own answers.
+    return session.scalar(query.order_by(known != recruit.id, Participant.number))
 
 
 def enrol(session: Session, study: Study, recruit: Recruit | None) -> tuple[Participant, str]:

@@ -140,6 +140,14 @@ def test_the_published_link_outlives_a_change_of_places(app, client, session, cr
     } <= set(log)
 
 
+def test_an_id_in_another_case_is_the_same_person(app, session, crowd):
+    study, link = crowd(2)
+    ClientRater(arrive(app, f"{link}?workerId=A1B2")).finish(lambda _item: HIT)
+    assert ClientRater(arrive(app, f"{link}?workerId=a1b2")).reply["done"] == 2
+    assert [person.external_id for person in people(session, study)] == ["A1B2"]
+    assert not is_full(app, link)
+
+
 def test_a_recruit_works_on_two_devices_until_revoked(app, session, crowd):
     study, link = crowd(1)
     laptop, phone = (ClientRater(arrive(app, f"{link}?PROLIFIC_PID=5f1a")) for _device in range(2))
