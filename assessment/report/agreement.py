@@ -58,6 +58,8 @@ def agreement_section(answers: Answers, *, are_named: bool) -> Section:
     question, key = answers.question, answers.question.key
     section = Section(_("Agreement: %(question)s", question=question.title), subject=question.title)
     coefficients, note = _coefficients(answers)
+    judged = THRESHOLD, RELIABLE
+    coefficients = [(name, replace(figure, thresholds=judged)) for name, figure in coefficients]
     raw = None if question.kind == "number" else raw_agreement(answers)
     rows = [*coefficients, *([(_("Raw agreement"), raw)] if raw else [])]
     if question.scores and are_named:

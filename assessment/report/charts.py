@@ -44,7 +44,9 @@ class Dots:
         return [round(number * step, 12) for number in range(first, last + 1)]
 
     def tick_text(self, tick: float) -> str:
-        return (f"{100 * tick:g}%" if self.rows[0][1].percent else f"{tick:g}").replace("-", "−")
+        figure = self.rows[0][1]
+        unit = " pp" if figure.points else "%"
+        return (f"{100 * tick:g}{unit}" if figure.percent else f"{tick:.12g}").replace("-", "−")
 
 
 @dataclass(frozen=True)

@@ -270,7 +270,7 @@ def _scale_sentences(questions: Sequence[Scale]) -> list[str]:
 
 def _scale_sentence(question: Scale) -> str:
     if question.kind == "number" and question.ends:
-        low, high = (f"{end:g}" for end in question.ends)
+        low, high = (f"{end:.15g}" for end in question.ends)
         return _(
             "“%(question)s” was answered with a number from %(low)s to %(high)s.",
             question=question.title,
@@ -290,9 +290,9 @@ def _scale_sentence(question: Scale) -> str:
     ):
         return ""
     labels = tuple(worded(question.labels))
-    if question.scores and labels != tuple(f"{score:g}" for score in question.scores):
+    if question.scores and labels != tuple(f"{score:.15g}" for score in question.scores):
         both = zip(labels, question.scores, strict=True)
-        labels = tuple(f"{label} = {score:g}" for label, score in both)
+        labels = tuple(f"{label} = {score:.15g}" for label, score in both)
     return _(
         "“%(question)s” was answered with %(labels)s, and analysed as %(level)s.",
         question=question.title,

@@ -12,7 +12,7 @@ from assessment.language import gettext as _
 from assessment.report.charts import Dots, Panels
 from assessment.report.model import Block, Cell, Grid, Section
 from assessment.report.terms import key_of, titled, worded
-from assessment.statistics.alignment import Alignment, rater_mse
+from assessment.statistics.alignment import Alignment, rater_mse, unit_scores
 from assessment.statistics.alpha import THRESHOLD
 from assessment.statistics.answers import Answers, consensus
 from assessment.statistics.figures import Figure
@@ -39,11 +39,8 @@ def metrics_section(answers: Answers, agreement: Figure) -> Section:
     errors = _errors(items)
     constant, person = items.constant_mse(), rater_mse(answers)
     baselines = [(_("Constant"), constant), (_("One rater against the rest"), person)]
-    section.add(
-        _overview(
-            items, f"metrics-items-{question.key}", _("Metrics against people, by item"), baselines
-        )
-    )
+    title, mapping = _("Metrics against people, by item"), _mapping(answers)
+    section.add(_overview(items, f"metrics-items-{question.key}", title, baselines, mapping))
     title = _("Error against the consensus, by item")
     section.add(_errors_plot(f"metrics-{question.key}", title, [*errors.items(), *baselines]))
     section.findings += [
@@ -62,7 +59,7 @@ def metrics_section(answers: Answers, agreement: Figure) -> Section:
         cells = items.by_cell(answers, cell)
         title = _("Metrics against people, by cell of method, layer and class")
         baselines = [(_("Constant"), cells.constant_mse())]
-        section.add(_overview(cells, f"metrics-cells-{question.key}", title, baselines))
+        section.add(_overview(cells, f"metrics-cells-{question.key}", title, baselines, mapping))
         levels.append(("cells", _("by cell"), cells, of_cells))
     for breakdown in _BREAKDOWNS:
         for key, level, alignment, codes in levels:
@@ -71,6 +68,19 @@ def metrics_section(answers: Answers, agreement: Figure) -> Section:
     if 1 < len(of_cells) <= _MAX_CELLS:
         section.add(_cells(answers, items, cell, of_cells, names))
     return section
+
+
+def _mapping(answers: Answers) -> str:
+    """Says so where an MSE is not in the units of the means beside it."""
+    question = answers.question
+    if not question.bounds or np.array_equal(unit_scores(answers), question.scores or ()):
+        return ""
+    low, high = (f"{end:.15g}" for end in question.bounds)
+    return _(
+        "For MSE, the scale from %(low)s to %(high)s is mapped linearly onto 0 to 1.",
+        low=low,
+        high=high,
+    )
 
 
 def groups_section(groups: Sequence[MetricGroup]) -> Section:
@@ -112,9 +122,9 @@ def _tally(groups: Sequence[MetricGroup], metrics: Sequence[str]) -> str:
 def _of_groups(groups: Sequence[MetricGroup]) -> list[Block]:
     """A panel for each value of the earlier columns, such as a data set, and a row for the last."""
     parts: dict[str, dict[str, Alignment]] = defaultdict(dict)
-    for group in groups:
-        *panel, row = group.by.values()
-        parts[", ".join(panel)][titled([row])[0]] = group.alignment
+    names = titled([*group.by.values()][-1] for group in groups)
+    for group, name in zip(groups, names, strict=True):
+        parts[", ".join([*group.by.values()][:-1])][name] = group.alignment
     by, metrics = list(groups[0].by), _with_mse(groups[0].alignment)
     title = _("Error against the raters, by %(factors)s", factors=", ".join(by))
     rows: list[list[Cell]] = [
@@ -163,7 +173,11 @@ def _errors_plot(key: str, title: str, errors: Sequence[tuple[str, Figure]]) -> 
 
 
 def _overview(
-    alignment: Alignment, key: str, title: str, baselines: Sequence[tuple[str, Figure]]
+    alignment: Alignment,
+    key: str,
+    title: str,
+    baselines: Sequence[tuple[str, Figure]],
+    mapping: str = "",
 ) -> Grid:
     # Cells share pages, which a paired interval over cells would not allow for.
     is_paired = not alignment.replicates
@@ -185,7 +199,7 @@ def _overview(
         "“Constant” always predicts the mean human score; a useful metric has a lower MSE. "
         "Items that have no metric are left out."
     )
-    return Grid(key, title, columns, rows, note)
+    return Grid(key, title, columns, rows, f"{note} {mapping}".strip())
 
 
 def _findings(
@@ -197,7 +211,7 @@ def _findings(
     best, *rivals = sorted(defined, key=defined.__getitem__)
     leads = {rival: items.mse_difference(key_of(best), key_of(rival)) for rival in rivals}
     level = [rival for rival, lead in leads.items() if _sign(lead) >= 0]
-    said = {"name": best, "mse": errors[best], "rivals": ", ".join(level)}
+    said = {"name": best, "mse": errors[best], "rivals": "; ".join(level)}
     if level:
         lowest = _(
             "%(name)s has the lowest MSE, %(mse)s, but is not clearly ahead of %(rivals)s.", **said

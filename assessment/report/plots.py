@@ -85,14 +85,11 @@ def _hangul_font() -> str:
 
 def _figure(plots: Sequence[Plot], stamp: Sequence[str]) -> Figure:
     heights = list(map(_height, plots))
-    header = "\n".join(
-        textwrap.fill(text, 80 if re.search("[가-힣]", text) else 130) for text in stamp
-    )
+    header = "\n".join(_wrapped(text, 130) for text in stamp)
     figure = Figure((6.5, sum(heights) + 0.12 * len(header.splitlines())), layout="constrained")
     parts = figure.subfigures(len(plots), squeeze=False, height_ratios=heights)
     for part, plot in zip(parts[:, 0], plots, strict=True):
-        width = 52 if re.search("[가-힣]", plot.title) else 90  # Hangul is wider.
-        part.suptitle(textwrap.fill(plot.title, width), x=0.01, ha="left", fontsize=9)
+        part.suptitle(_wrapped(plot.title, 90), x=0.01, ha="left", fontsize=9)
         if isinstance(plot, Panels):
             _panels(part, plot)
             continue
@@ -110,13 +107,27 @@ def _figure(plots: Sequence[Plot], stamp: Sequence[str]) -> Figure:
     return figure
 
 
+def _wrapped(text: str, width: int) -> str:
+    is_wide = re.search("[가-힣]", text)
+    return textwrap.fill(text, int(0.58 * width) if is_wide else width)
+
+
+def _row_name(label: str) -> str:
+    """Whole, since two names may differ only at their ends."""
+    return _wrapped(label, 40)
+
+
+def _row_height(labels: Iterable[str], least: float) -> float:
+    return max([least, *(0.14 * len(_row_name(label).splitlines()) + 0.06 for label in labels)])
+
+
 def _height(plot: Plot) -> float:
     if isinstance(plot, Lines):
         return 2.8
     if not isinstance(plot, Panels):
-        return 0.9 + 0.26 * len(plot.rows)
-    lines = math.ceil(len(plot.rows) / _PANELS_ACROSS)
-    return 0.7 + lines * (0.6 + len(_groups(plot)) * 0.11 * (len(plot.series) + 1))
+        return 0.9 + len(plot.rows) * _row_height((label for label, _row in plot.rows), 0.26)
+    lines, groups = math.ceil(len(plot.rows) / _PANELS_ACROSS), _groups(plot)
+    return 0.7 + lines * (0.6 + len(groups) * _row_height(groups, 0.11 * (len(plot.series) + 1)))
 
 
 def _groups(plot: Panels) -> list[str]:
@@ -124,8 +135,7 @@ def _groups(plot: Panels) -> list[str]:
 
 
 def _name_rows(axes: Axes, labels: Sequence[str]) -> None:
-    cut = [label if len(label) <= 40 else f"{label[:39]}…" for label in labels]
-    axes.set_yticks(range(len(labels)), cut)
+    axes.set_yticks(range(len(labels)), list(map(_row_name, labels)))
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.tick_params(axis="y", length=0)

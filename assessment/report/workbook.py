@@ -56,10 +56,10 @@ def _fill(sheet: Any, section: Section, grid: Grid) -> None:
 
 def _spread(sheet: Any, cell: Cell, has_figures: bool) -> Iterator[Any]:
     if isinstance(cell, Figure):
-        parts = figure_parts(cell)
-        digits = "0.0%" if cell.percent else "0." + "0" * cell.decimals
-        yield from _row(sheet, parts[:3], number_format=digits)
-        yield from _row(sheet, parts[3:])
+        for value in (cell.value, *(cell.interval or (None, None))):
+            digits = "0." + "0" * cell.decimals_for(value or 0) + ("%" if cell.percent else "")
+            yield from _row(sheet, [value], number_format=digits)
+        yield from _row(sheet, figure_parts(cell)[3:])
     else:
         yield from _row(
             sheet, [cell if cell is None or isinstance(cell, int | float) else str(cell)]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from assessment.language import N_
 from assessment.language import gettext as _
@@ -18,6 +19,8 @@ _SINGULAR = {
     PAIRS: N_("pair"),
     RATERS: N_("rater"),
 }
+# No answer has more decimals, and anything finer may be the arithmetic's own error.
+_MOST_DECIMALS = 6
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,17 @@ class Figure:
     #: A difference of shares, shown in percentage points.
     points: bool = False
     decimals: int = 3
+    #: What it is judged against, apart from 0 and 1.
+    thresholds: tuple[float, ...] = ()
+
+    def decimals_for(self, value: float) -> int:
+        """The usual number, or enough to show on which side of 0, 1 or a threshold it lies."""
+        shift, decimals = (2, 1) if self.percent else (0, self.decimals)
+        gaps = (Decimal(f"{value - line:.{_MOST_DECIMALS}f}") for line in (0, 1, *self.thresholds))
+        return max([decimals, *(-gap.adjusted() - shift for gap in gaps if gap)])
 
     def number(self, value: float) -> str:
-        text = f"{value:z.1%}" if self.percent else f"{value:z.{self.decimals}f}"
+        text = f"{value:z.{self.decimals_for(value)}{'%' if self.percent else 'f'}}"
         return text.replace("-", "−").replace("%", " pp" if self.points else "%")
 
     @property
