@@ -12,8 +12,8 @@ from annotator.jobs.steps import Work
 from annotator.jobs.tables import Use
 from annotator.pages.operations import pages_of
 from annotator.pages.tables import Collection
-from annotator.segmentation.importing import unpacked
 from annotator.segmentation.map_tables import uploaded_table
+from annotator.segmentation.set_files import unpacked
 
 _ARRAYS = (".npy", ".npz", ".pt", ".pth")
 

@@ -16,10 +16,11 @@ from annotator.runs.kinds import PageResult
 from annotator.runs.operations import create_run, store_page
 from annotator.runs.tables import Run
 from annotator.segmentation.array_files import ArrayFile, Shape
-from annotator.segmentation.importing import staging, unpacked
+from annotator.segmentation.importing import staging
 from annotator.segmentation.jobs import MapImport
 from annotator.segmentation.map_tables import MapFile, MapTable, uploaded_table
 from annotator.segmentation.page_maps import PageMaps
+from annotator.segmentation.set_files import unpacked
 from annotator.segmentation.settings import MapSettings, Scoring
 from annotator.segmentation.stored import MapsSummary
 from annotator.segmentation.truth import background_name, class_names, load_labels

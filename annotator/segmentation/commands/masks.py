@@ -22,12 +22,8 @@ from annotator.pages.operations import collection_named, find_collection, pages_
 from annotator.pages.tables import Collection
 from annotator.runs.model_commands import classes_option
 from annotator.segmentation.commands.options import ignore_option
-from annotator.segmentation.importing import (
-    hashed_pages,
-    read_dataset,
-    store_dataset,
-    strays_beside,
-)
+from annotator.segmentation.importing import read_dataset, store_dataset
+from annotator.segmentation.set_files import hashed_pages, strays_beside
 from annotator.segmentation.settings import Importing
 from annotator.segmentation.truth import class_names
 from assessment.language import gettext as _

@@ -13,10 +13,10 @@ from sqlalchemy import select
 from annotator.core.errors import UserError
 from annotator.runs.operations import all_runs
 from annotator.runs.tables import Explanation
-from annotator.segmentation.importing import unpacked
 from annotator.segmentation.map_tables import uploaded_table
 from annotator.segmentation.means import ClassMean, Tally, summarise
 from annotator.segmentation.pictures import load_map, load_prediction, load_region
+from annotator.segmentation.set_files import unpacked
 from tests.factories.runs import masked_collection, page_labels, write_dataset, write_maps
 
 TEXT = page_labels(0) == 1
