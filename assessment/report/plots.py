@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from importlib.metadata import distribution
+from typing import Any
 
 import numpy as np
 from matplotlib import font_manager, rc_context, rcParams
@@ -84,7 +85,7 @@ def _hangul_font() -> str:
 
 
 def _figure(plots: Sequence[Plot], stamp: Sequence[str]) -> Figure:
-    heights = list(map(_height, plots))
+    heights = [_height(plot) + _legend_height(plot) for plot in plots]
     header = "\n".join(_wrapped(text, 130) for text in stamp)
     figure = Figure((6.5, sum(heights) + 0.12 * len(header.splitlines())), layout="constrained")
     parts = figure.subfigures(len(plots), squeeze=False, height_ratios=heights)
@@ -96,12 +97,14 @@ def _figure(plots: Sequence[Plot], stamp: Sequence[str]) -> Figure:
         axes = part.subplots()
         if isinstance(plot, Lines):
             _lines(axes, plot)
+            _legend(part, axes.lines, _keys(plot))
             continue
         _name_rows(axes, [label for label, _row in plot.rows])
         if isinstance(plot, Dots):
             _dots(axes, plot)
         else:
             _bars(axes, plot)
+            _legend(part, axes.containers, _keys(plot))
     if header:
         figure.suptitle(header, x=0.01, ha="left", fontsize=6, color=_GREY)
     return figure
@@ -127,7 +130,45 @@ def _height(plot: Plot) -> float:
     if not isinstance(plot, Panels):
         return 0.9 + len(plot.rows) * _row_height((label for label, _row in plot.rows), 0.26)
     lines, groups = math.ceil(len(plot.rows) / _PANELS_ACROSS), _groups(plot)
-    return 0.7 + lines * (0.6 + len(groups) * _row_height(groups, 0.11 * (len(plot.series) + 1)))
+    return 0.5 + lines * (0.6 + len(groups) * _row_height(groups, 0.11 * (len(plot.series) + 1)))
+
+
+def _keys(plot: Plot) -> Sequence[str]:
+    """What its legend names."""
+    if isinstance(plot, Panels):
+        return plot.series
+    if isinstance(plot, Lines):
+        return [label for label, _values in plot.rows]
+    return plot.labels if isinstance(plot, Bars) else []
+
+
+def _legend_columns(names: Sequence[str]) -> int:
+    lines = [line for name in names for line in _row_name(name).splitlines()]
+    widest = max((len(line) + len(re.findall("[가-힣]", line)) for line in lines), default=0)
+    # A line holds about 96 letters, and a swatch with its margins takes 8.
+    return max(1, 96 // (widest + 8))
+
+
+def _legend_height(plot: Plot) -> float:
+    names = _keys(plot)
+    return math.ceil(len(names) / _legend_columns(names)) * _row_height(names, 0)
+
+
+def _legend(
+    part: SubFigure,
+    handles: Sequence[Any],
+    names: Sequence[str],
+    title: str | None = None,
+) -> None:
+    """Below the plot, where names of any length leave it its width."""
+    part.legend(
+        handles,
+        list(map(_row_name, names)),
+        title=title,
+        loc="outside lower center",
+        ncols=_legend_columns(names),
+        frameon=False,
+    )
 
 
 def _groups(plot: Panels) -> list[str]:
@@ -161,14 +202,8 @@ def _panels(part: SubFigure, plot: Panels) -> None:
         axes.set(title=textwrap.fill(title, 90 // across), xlim=(ticks[0], ticks[-1]))
         axes.set_axisbelow(True)
         axes.grid(axis="x", color="#e0e1e7", linewidth=0.5)
-    part.legend(
-        [legend[number] for number in sorted(legend)],
-        [plot.series[number] for number in sorted(legend)],
-        title=plot.axis,
-        loc="outside lower center",
-        ncols=6,
-        frameon=False,
-    )
+    shown = sorted(legend)
+    _legend(part, [legend[n] for n in shown], [plot.series[n] for n in shown], plot.axis)
 
 
 def _dots(axes: Axes, plot: Dots) -> None:
@@ -193,8 +228,6 @@ def _lines(axes: Axes, plot: Lines) -> None:
     for (_label, values), (colour, dashes) in zip(plot.rows, plot.strokes, strict=True):
         places = np.linspace(0, 100, len(values))
         axes.plot(places, values, color=colour, linestyle=(0, dashes), clip_on=False)
-    labels = [label for label, _values in plot.rows]
-    axes.legend(axes.lines, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     axes.set(xlim=(0, 100), ylim=(0, 1), xlabel=plot.across, ylabel=plot.up)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e0e1e7", linewidth=0.5)
@@ -211,13 +244,5 @@ def _bars(axes: Axes, plot: Bars) -> None:
             for n, s in zip(counts[:, column], shares[:, column], strict=True)
         ]
         axes.bar_label(bars, texts, label_type="center", color=ink, fontsize=7)
-    axes.legend(
-        axes.containers,
-        plot.labels,
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        frameon=False,
-        ncols=1 + len(plot.labels) // (len(counts) + 3),
-    )
     axes.set_xlim(0, 100)
     axes.set_xlabel(_("Percentage of judgments"))

@@ -9,7 +9,7 @@ from openpyxl import load_workbook
 
 from assessment.analysis import Upload, analyse_ratings
 from assessment.files.csv_export import write_csv
-from assessment.report.charts import Dots
+from assessment.report.charts import Bars, Dots, Lines, Panels
 from assessment.report.claims import claim
 from assessment.report.formats import render
 from assessment.report.model import Grid, Report, Section
@@ -65,6 +65,24 @@ def test_a_plot_tells_long_names_apart():
     rows = [(f"{stem}{steps}", Figure(0.5, 9, ITEMS)) for steps in ("sixteen", "ninety")]
     [page] = pypdfium2.PdfDocument(render(report_of(Dots("key", "", "", rows)), "pdf"))
     assert {"sixteen", "ninety"} <= set(page.get_textpage().get_text_range().split())
+
+
+ANSWERS = [f"The explanation shows the reasons so clearly that I trust it, {n}" for n in range(5)]
+HALF = Figure(0.5, 9, ITEMS)
+
+
+@pytest.mark.parametrize(
+    "plot",
+    [
+        Bars("key", "", ANSWERS, [("_first", [1, 2, 3, 4, 5])]),
+        Lines("key", "", "", "", [(answer, [0, 1]) for answer in ANSWERS]),
+        Panels("key", "", "", ANSWERS, {"": [("a", [HALF] * 5)]}),
+    ],
+)
+def test_a_legend_of_long_names_stays_on_the_page(plot):
+    [page] = pypdfium2.PdfDocument(render(report_of(plot), "pdf"))
+    visible = page.get_textpage().get_text_bounded(0, 0, *page.get_size())
+    assert (visible.count("The explanation"), visible.count("trust it, ")) == (5, 5)
 
 
 def test_an_mse_says_when_it_is_not_in_the_scales_own_units():
