@@ -196,7 +196,10 @@ def _panels(part: SubFigure, plot: Panels) -> None:
                     continue
                 place = groups.index(label) - 0.5 + (number + 1) * thickness
                 fill, hatch = SERIES[number % len(SERIES)], _HATCHES[number % len(_HATCHES)]
-                legend[number] = axes.barh(place, figure.value, thickness, color=fill, hatch=hatch)
+                # Without an edge colour, a PDF strokes the hatch's lines in a transparent one.
+                legend[number] = axes.barh(
+                    place, figure.value, thickness, color=fill, hatch=hatch, edgecolor="black", lw=0
+                )
                 if figure.interval:
                     axes.plot(figure.interval, [place, place], color="black", linewidth=0.7)
         axes.set(title=textwrap.fill(title, 90 // across), xlim=(ticks[0], ticks[-1]))

@@ -3,6 +3,7 @@
 import io
 from dataclasses import replace
 
+import numpy as np
 import pypdfium2
 import pytest
 from openpyxl import load_workbook
@@ -83,6 +84,14 @@ def test_a_legend_of_long_names_stays_on_the_page(plot):
     [page] = pypdfium2.PdfDocument(render(report_of(plot), "pdf"))
     visible = page.get_textpage().get_text_bounded(0, 0, *page.get_size())
     assert (visible.count("The explanation"), visible.count("trust it, ")) == (5, 5)
+
+
+def test_a_pdf_hatches_bars_for_print_in_grey():
+    plot = Panels("key", "", "", ["plain", "hatched"], {"": [("a", [HALF, HALF])]})
+    [page] = pypdfium2.PdfDocument(render(report_of(plot), "pdf"))
+    pixels = np.asarray(page.render(4).to_pil().convert("RGB"))
+    is_orange = (pixels == (230, 159, 0)).all(axis=2)
+    assert np.diff(is_orange[is_orange.sum(axis=1).argmax()]).sum() > 50
 
 
 def test_an_mse_says_when_it_is_not_in_the_scales_own_units():
