@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
+from threadpoolctl import ThreadpoolController
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
@@ -25,6 +26,7 @@ _MAX_CELLS = 60_000_000
 _SPARSE_BELOW, _SPARSE_FROM = 0.03, 300
 # How many cells of a sparse array are made dense at a time.
 _AT_ONCE = 2**20
+_THREADS = ThreadpoolController().select(user_api="blas")
 
 
 def cheapest_blocks(terms: Sequence[Ints], fixed: int) -> tuple[list[int], Ints]:
@@ -212,12 +214,14 @@ class Solver:
         #: The inverse of the Schur complement, which is the corner of C⁻¹.
         self.corner: Floats = complement
         if len(complement):
-            # Transposed, it is in LAPACK's order and needs no copy.
-            root, failure = lapack.dpotrf(complement.T, lower=True, overwrite_a=True)
-            if failure:
-                raise np.linalg.LinAlgError
-            self.log_determinant += 2 * np.log(root.diagonal()).sum()
-            lower = lapack.dpotri(root, lower=True, overwrite_c=True)[0]
+            # SciPy has threads of its own, which would fight NumPy's for the cores.
+            with _THREADS.limit(limits=1):
+                # Transposed, it is in LAPACK's order and needs no copy.
+                root, failure = lapack.dpotrf(complement.T, lower=True, overwrite_a=True)
+                if failure:
+                    raise np.linalg.LinAlgError
+                self.log_determinant += 2 * np.log(root.diagonal()).sum()
+                lower = lapack.dpotri(root, lower=True, overwrite_c=True)[0]
             self.corner = lower + lower.T
             np.fill_diagonal(self.corner, lower.diagonal())
 
