@@ -54,6 +54,16 @@ def is_the_arm(outcome: Outcome, factor: str) -> bool:
     return count_of(*columns) == count_of(columns[0]) == count_of(columns[1])
 
 
+def _is_told_otherwise(outcome: Outcome, factor: str, plan: RegisteredPlan | None) -> bool:
+    """The arms are compared once: under the name that the plan has for them, or else as arms."""
+    if plan and plan.is_about(outcome.answers.question.key, outcome.is_accuracy, plan.factor):
+        if factor == plan.factor:
+            return False
+        if factor == "arm":
+            return is_the_arm(outcome, plan.factor)
+    return is_the_arm(outcome, factor)
+
+
 def planned_finding(plan: RegisteredPlan, outcome: Outcome | None) -> str:
     """The answer to the primary question."""
     names = level_names(plan.factor, [plan.first, plan.second])
@@ -76,7 +86,7 @@ def add_comparison(
     """The levels' means and, unless they only describe the sample, their differences."""
     question, heading = outcome.answers.question, word_for(factor)
     is_planned = plan is not None and plan.is_about(question.key, outcome.is_accuracy, factor)
-    if not factor_of(factor).is_modelled or (is_the_arm(outcome, factor) and not is_planned):
+    if not factor_of(factor).is_modelled or _is_told_otherwise(outcome, factor, plan):
         return
     if (comparison := outcome.by(factor)) is None:
         return

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import permutations
 
 import krippendorff
@@ -16,7 +17,7 @@ from assessment import analyse_ratings, compare_ratings
 from assessment.analysis import Upload
 from assessment.errors import AssessmentError
 from assessment.judgments import Judgments
-from assessment.records import Facts, RatingStudy, Scale
+from assessment.records import Facts, RatingStudy, RegisteredPlan, Scale
 from assessment.report.formats import render
 from assessment.report.ratings import rating_report
 from tests.factories.analysis import figures_of, table_of
@@ -99,6 +100,16 @@ def test_a_number_gets_interval_alpha_and_the_mixed_model_and_no_categories(repo
     )
     error = table_of(report, "metrics-items-slider")["acs"]["MSE"].value
     assert error == pytest.approx(((items.human - items.acs) ** 2).mean())
+
+
+def test_arms_that_the_plan_calls_methods_are_compared_once():
+    first, second = STUDY.main["method"].present[-2:]
+    about = {"question": "slider", "is_accuracy": False, "factor": "method", "digest": "ab"}
+    plan = RegisteredPlan(**about, first=first, second=second, frozen_at=datetime.now(UTC))
+    keys = {grid.key for grid in rating_report(replace(STUDY, plan=plan)).grids}
+    assert keys & {"differences-arm-slider", "differences-method-slider"} == {
+        "differences-method-slider"
+    }
 
 
 def test_sets_get_each_labels_share_and_alpha_by_the_masi_distance(report):
