@@ -129,7 +129,7 @@ def require_one_base(
     shifted = [said for said, true in numbers if true == said + 1]
     # A model that always says one class is merely bad.
     is_shifted = len(set(shifted)) > 1 and len(shifted) > len(numbers) / 2
-    if is_shifted and min(true for _said, true in numbers) > 0:
+    if is_shifted and min(said for said, _true in numbers) < min(true for _said, true in numbers):
         message = _(
             "%(name)s: the truths may count from 1 and the predictions from 0, as most truths are "
             "one above their prediction. Number them alike, or list the classes.",

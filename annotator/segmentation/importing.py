@@ -68,7 +68,7 @@ def read_dataset(
         table = class_list_of(sources, masks[0], class_file) if masks else None
         listed = _classes(table, options) if masks else None
         decoder = listed and MaskDecoder(listed.classes)
-        metas = page_metas(pairs, sources, table)
+        metas = page_metas(pairs, table)
         pages: list[Page] = []
         for name, (image, mask) in zip(_page_names(list(pairs)), pairs.items(), strict=True):
             page = _page(staged, name, image, metas[image])

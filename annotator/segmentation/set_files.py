@@ -19,7 +19,7 @@ from assessment.language import gettext as _
 from xai_core.segmentation.datasets import is_cityscapes, pair_masks
 
 _SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
-# In a page's meta: the hash of the files that it was made from, and its class list's file name.
+# In a page's meta: the hash of the files that it was made from, and its class list's name and hash.
 _SOURCES, _CLASS_LIST = "label_sources_sha256", "label_class_list"
 
 Pairs = dict[InputFile, InputFile | None]
@@ -84,24 +84,14 @@ def _base_name(source: InputFile) -> str:
     return posixpath.basename(source.name)
 
 
-def page_metas(
-    pairs: Pairs, sources: list[InputFile], table: InputFile | None
-) -> dict[InputFile, dict[str, str]]:
+def page_metas(pairs: Pairs, table: InputFile | None) -> dict[InputFile, dict[str, str]]:
     """For each image, what its page notes about the files that it was made from."""
-    return _metas(pairs, sources, _base_name(table) if table else "")
-
-
-def _metas(pairs: Pairs, sources: list[InputFile], used: str) -> dict[InputFile, dict[str, str]]:
-    """The class list that was `used` counts, if it is among the files, and any that would be."""
-    lists = sorted(digest(s.path) for s in sources if _is_class_list(s) or _base_name(s) == used)
+    listed = {_CLASS_LIST: f"{_base_name(table)}/{digest(table.path)}" if table else ""}
     metas = {}
     for image, mask in pairs.items():
-        parts = [_base_name(image), digest(image.path), digest(mask.path) if mask else "", *lists]
-        metas[image] = {
-            "folder": posixpath.dirname(image.name),
-            _SOURCES: name_of("/".join(parts).encode(), ""),
-            _CLASS_LIST: used,
-        }
+        parts = [_base_name(image), digest(image.path), digest(mask.path) if mask else ""]
+        own = name_of("/".join(parts).encode(), "")
+        metas[image] = {"folder": posixpath.dirname(image.name), _SOURCES: own} | listed
     return metas
 
 
@@ -111,19 +101,23 @@ def hashed_pages(session: Session, collection: Collection) -> list[Page]:
 
 
 def strays_beside(pages: Sequence[Page], path: Path) -> list[str] | None:
-    """None unless `path` holds the files of these pages. Otherwise, its further, maskless images.
+    """None unless `path` holds the files of these pages. Otherwise, its further images.
 
     Files are compared by content, so neither their times nor the import's options matter.
     """
+    list_name, _slash, list_hash = pages[0].meta[_CLASS_LIST].partition("/")
     with unpacked([path]) as sources:
-        pairs = paired(sources, [path], partial=True)
-        strays: list[str] = []
-        if all(page.mask for page in pages):
-            strays = [image.name for image, mask in pairs.items() if not mask]
-            pairs = {image: mask for image, mask in pairs.items() if mask}
-        metas = _metas(pairs, sources, pages[0].meta[_CLASS_LIST])
-    found = [Page(meta=meta) for meta in metas.values()]
-    return strays if _sources_of(found) == _sources_of(pages) else None
+        lists = {digest(source.path) for source in sources if _base_name(source) == list_name}
+        metas = page_metas(paired(sources, [path], partial=True), None)
+    known = {page.meta[_SOURCES] for page in pages}
+    found = [Page(meta=meta) for meta in metas.values() if meta[_SOURCES] in known]
+    strays = [image for image, meta in metas.items() if meta[_SOURCES] not in known]
+    # Beside the imported images, a further one is a new page. Elsewhere it was not asked for.
+    folders = {page.meta["folder"] for page in found}
+    is_grown = any(metas[image]["folder"] in folders for image in strays)
+    if is_grown or (lists and list_hash not in lists) or _sources_of(found) != _sources_of(pages):
+        return None
+    return [image.name for image in strays]
 
 
 def _sources_of(pages: Sequence[Page]) -> Counter[tuple[str, str | None]]:

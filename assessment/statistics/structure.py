@@ -202,7 +202,7 @@ def _ratio(pages: Sequence[Sequence[Tally]], reason: str) -> Figure:
     if not len(totals):
         return Figure(None, 0, PAGES, reason=reason)
     counts, sizes = totals.T
-    rates = counts / sizes
     # An error rate passes 1 where a text is much longer than its reference.
-    interval = gaffke_interval(rates, (0, max(1.0, float(rates.max()))), sizes)
+    most = max(1.0, float(counts.max() / sizes.mean()))
+    interval = gaffke_interval(counts / sizes, (0, most), sizes)
     return Figure(float(counts.sum() / sizes.sum()), len(totals), PAGES, interval)

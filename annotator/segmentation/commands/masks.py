@@ -80,7 +80,7 @@ def collection_from(session: Session, source: str, encoding: str | None = None) 
         raise UserError(message) from error
     if strays:
         note = _(
-            "Images without masks are left out: %(count)d, such as %(name)s.",
+            "Images in other folders are left out: %(count)d, such as %(name)s.",
             count=len(strays),
             name=strays[0],
         )

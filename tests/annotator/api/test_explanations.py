@@ -408,7 +408,12 @@ def test_series_are_paired_by_position(bm):
 
 @pytest.mark.parametrize(
     ("predictions", "truths"),
-    [([0] * 5, [1] * 5), ([0, 1, 1, 2, 2], [1, 2, 1, 2, 2]), ([0, 1, 1, 0, 1], [1, 2, 2, 1, 0])],
+    [
+        ([0] * 5, [1] * 5),
+        ([0, 1, 1, 2, 2], [1, 2, 1, 2, 2]),
+        ([0, 1, 1, 0, 1], [1, 2, 2, 1, 0]),
+        ([2, 3, 4, 2, 3], [3, 4, 2, 3, 4]),
+    ],
 )
 def test_a_poor_model_is_not_taken_for_truths_that_count_from_one(bm, predictions, truths):
     run = add(bm, predictions=predictions, truths=truths)

@@ -88,6 +88,7 @@ def _hold_out_a_page(folder):
         _rename_a_class,
         _hold_out_a_page,
         lambda folder: (folder / "masks/p1.png").unlink(),
+        lambda folder: [shutil.copy(p, p.with_stem("new")) for p in list(folder.glob("*/p1.png"))],
     ],
 )
 def test_a_folder_that_was_edited_does_not_pass_for_its_collection(
@@ -112,7 +113,7 @@ def test_a_folder_with_the_same_data_is_still_its_collection(
         (folder / "classes.csv").rename("legend.csv")
     blindmark("masks", "blocks", *options)
     shutil.copytree(folder.rename("first"), folder, copy_function=shutil.copyfile)
-    for name in ("masks/.DS_Store", "images/Thumbs.db", "scores.csv"):
+    for name in ("masks/.DS_Store", "images/Thumbs.db", "scores.csv", "classification.txt"):
         (folder / name).touch()
     Image.new("RGB", (8, 8)).save(folder / "figure.png")
     result = blindmark("run", "maps", write_maps(tmp_path / "maps"), source)

@@ -59,6 +59,13 @@ def test_pages_that_moved_to_another_split_are_another_collection(blindmark, tmp
     assert "holds other pages" in refused.stderr
 
 
+def test_a_folder_stands_for_the_part_of_it_that_was_imported(blindmark, tmp_path, monkeypatch):
+    monkeypatch.chdir(divided(tmp_path / "data", ["train", "val", "test"]).parent)
+    blindmark("masks", "data/train", "data/val", "--classes", "data/classes.csv")
+    result = blindmark("train", "segmentation", "data", "--crop", 32, "--steps", 1)
+    assert "left out: 2, such as data/test/" in result.stderr
+
+
 def test_pages_of_one_template_are_no_copies(blindmark, tmp_path):
     folder = divided(tmp_path / "data", ["train", "val"])
     template = (folder / "val/masks/p2.png").read_bytes()

@@ -10,6 +10,7 @@ from sklearn.metrics import f1_score
 
 from assessment.records import FieldRecord, SpanRecord
 from assessment.statistics.structure import (
+    _ratio,
     edit_distance,
     link_agreement,
     ocr_error_rate,
@@ -140,3 +141,9 @@ def test_perfect_agreement_has_the_exact_bound_of_its_pages():
     figures, _columns = row_agreement([[(answer, answer)] for answer in answers], COLUMNS)
     for figure in figures.values():
         assert figure.interval == pytest.approx(binomtest(10, 10).proportion_ci())
+
+
+def test_a_tiny_page_of_many_edits_does_not_stretch_the_error_rates_interval():
+    pages = [[(3, 300)]] * 99
+    usual, odd = (_ratio([*pages, [last]], "") for last in ((20, 300), (20, 2)))
+    assert odd.interval == pytest.approx(usual.interval, rel=0.05)
