@@ -108,6 +108,8 @@ class FileStore:
 
     def put_all(self, contents: Mapping[str, bytes | Path]) -> None:
         """Store many under the names that the above would give. They wait for the disk together."""
+        if not contents:
+            return
         self.hold(contents)
         with ThreadPoolExecutor(_WRITERS) as threads:
             # The context holds the language of messages.

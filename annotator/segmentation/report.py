@@ -51,7 +51,8 @@ def sections(session: Session, run: Run) -> list[Section]:
 
 
 def notices(session: Session, run: Run) -> list[str]:
-    learned = source_of(run.model).marks if run.model else set()
+    if not (run.model and (learned := source_of(run.model).marks)):
+        return []
     pages = session.scalars(select(Page).join(RunPage).filter_by(run_id=run.id)).all()
     count = sum(is_among(page, learned) for page in pages)
     said = _(
