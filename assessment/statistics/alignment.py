@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from assessment.files.tables import fold
 from assessment.language import gettext as _
 from assessment.statistics.answers import Answers, consensus, counted_consensus
-from assessment.statistics.correlation import Correlation, Paired
+from assessment.statistics.correlation import TAU_VARIANCE, Correlation, Paired
 from assessment.statistics.figures import CELLS, ITEMS, JUDGMENTS, Figure
 from assessment.statistics.inference.groupings import count_of, members, numbered
 from assessment.statistics.intervals import (
@@ -205,7 +205,7 @@ def _paired(cells: Alignment, metric: str) -> Paired:
 
 def _fisher_interval(value: float, n: int, kind: Correlation) -> Bounds | None:
     """For independent values, with Bonett and Wright's variance for ρ and Fieller's for τ."""
-    variance, spare = (0.437, n - 4) if kind == "kendall" else (1 + value**2 / 2, n - 3)
+    variance, spare = (TAU_VARIANCE, n - 4) if kind == "kendall" else (1 + value**2 / 2, n - 3)
     if spare < 1:
         return COEFFICIENT
     if abs(value) > 1 - 1e-12:

@@ -13,6 +13,8 @@ from assessment.statistics.inference.groupings import Numbers, numbered, parents
 from assessment.statistics.intervals import Floats, Ints, Mask
 
 Correlation = Literal["spearman", "kendall"]
+#: Fieller's variance of Fisher's z for τ, times the number of values.
+TAU_VARIANCE = 0.437
 
 
 def midranks(counts: Floats | Ints) -> Floats:

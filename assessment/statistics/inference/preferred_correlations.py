@@ -9,15 +9,15 @@ import numpy as np
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
-from assessment.statistics.correlation import midranks
+from assessment.statistics.correlation import TAU_VARIANCE, midranks
 from assessment.statistics.figures import JUDGMENTS, Figure
 from assessment.statistics.inference.bradley_terry import RIGHT
 from assessment.statistics.inference.crossed import CrossedUnits, no_interval
 from assessment.statistics.inference.groupings import numbered, parents, ranks
 from assessment.statistics.intervals import Floats, Ints
 
-# Times the judgments, the variance of Fisher's z between unrelated ranks (Fieller's, for τ).
-_UNRELATED_RHO, _UNRELATED_TAU = 1.0, 0.437
+# The variance of Fisher's z for ρ between unrelated ranks, times the number of values.
+_RHO_VARIANCE = 1.0
 
 
 def rank_correlations(lead: Floats, outcome: Ints, units: CrossedUnits) -> list[Figure]:
@@ -59,8 +59,8 @@ def rank_correlations(lead: Floats, outcome: Ints, units: CrossedUnits) -> list[
     concordance = np.sum([np.sign(y - n) * _signs(x, shares * (y == n)) for n in range(3)], axis=0)
     untied_x, untied_y = (np.asarray(1 - np.bincount(r, shares)[r], float) for r in (x, y))
     return [
-        figure(u * v, u**2, v**2, rows=1, least=_UNRELATED_RHO),
-        figure(concordance, untied_x, untied_y, rows=2, least=_UNRELATED_TAU),
+        figure(u * v, u**2, v**2, rows=1, least=_RHO_VARIANCE),
+        figure(concordance, untied_x, untied_y, rows=2, least=TAU_VARIANCE),
     ]
 
 
