@@ -71,9 +71,8 @@ export class Desk {
 
   async save({ skipped = false } = {}) {
     if (!this.work) return;
-    const { token, editable } = this.work.sheet;
-    const submission = this.#submission();
-    keep(token, { ...submission, editable });
+    const { token } = this.work.sheet;
+    const submission = this.#keep();
     const { guideline } = this.#setup;
     await this.#attempt(async () => {
       await this.stack.save(token, { ...submission, skipped, guideline });
@@ -124,6 +123,14 @@ export class Desk {
     for (const id of ["restore", "discard"]) element(`#${id}`).hidden = !offers.includes(id);
   }
 
+  /** Keep the work in this browser, and return it as it is sent. */
+  #keep() {
+    const { token, editable } = /** @type {Work} */ (this.work).sheet;
+    const submission = this.#submission();
+    keep(token, { ...submission, editable });
+    return submission;
+  }
+
   /** @returns {Submission} */
   #submission() {
     const { sheet, completed } = /** @type {Work} */ (this.work);
@@ -143,8 +150,7 @@ export class Desk {
       this.#stopTrying();
       this.warn("");
       [this.edited, this.#key] = [true, submissionKey()];
-      const { token, editable } = this.work.sheet;
-      keep(token, { ...this.#submission(), editable });
+      this.#keep();
     }
     this.#setup.onChange();
   }
