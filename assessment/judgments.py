@@ -12,6 +12,7 @@ import numpy as np
 
 from assessment.factors import FACTORS, WITHOUT_EXPLANATION
 from assessment.files.tables import natural_order
+from assessment.statistics.arrays import Floats, Ints, Mask
 from assessment.statistics.inference.groupings import (
     Numbers,
     count_of,
@@ -22,7 +23,6 @@ from assessment.statistics.inference.groupings import (
     numbered,
     order_by,
 )
-from assessment.statistics.intervals import Floats, Ints, Mask
 
 #: The columns of text that are not factors. A hidden repeat carries the `item` that it repeats.
 #: `value` is empty if skipped or not applicable, and a question that was not asked has no row.

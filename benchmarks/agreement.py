@@ -29,9 +29,9 @@ from assessment.files.rating_export import raw_csv
 from assessment.judgments import Judgments
 from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import Answers
+from assessment.statistics.bootstrap import RESAMPLES
 from assessment.statistics.inference.contrasts import Model, compare
 from assessment.statistics.inference.formula import Observations
-from assessment.statistics.intervals import RESAMPLES
 from benchmarks.harness import main
 from benchmarks.live import BLINDMARK, Server, Visitor
 from benchmarks.r_fits import fits_in_r, has_r

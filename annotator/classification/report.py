@@ -15,8 +15,10 @@ from assessment.files.tables import natural_order
 from assessment.language import gettext as _
 from assessment.report.model import Cell, Grid, Number, Section
 from assessment.report.terms import Term, titled
+from assessment.statistics.estimates import mean
 from assessment.statistics.figures import PAGES, Figure
-from assessment.statistics.intervals import mean, mean_fraction, share
+from assessment.statistics.gaffke import mean_fraction
+from assessment.statistics.shares import share
 from assessment.titles import title
 from xai_core.segmentation.catalogue import SCORES
 

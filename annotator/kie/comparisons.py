@@ -9,8 +9,10 @@ import pandas as pd
 from annotator.kie.grids import CaseLink, Cells, SeedContrast, grid_of
 from assessment.language import gettext as _
 from assessment.report.model import Grid, Number
+from assessment.statistics.estimates import mean
 from assessment.statistics.figures import PAIRS, Figure
-from assessment.statistics.intervals import COEFFICIENT, clipped, gaffke_interval, mean, widened
+from assessment.statistics.gaffke import gaffke_interval
+from assessment.statistics.intervals import COEFFICIENT, clipped, widened
 from xai_core.kie.options import CONTROLS, METHODS
 
 INSTANCE = ["seed", "page_id", "field"]

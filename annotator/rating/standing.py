@@ -14,7 +14,7 @@ from annotator.rating.tables import Answers, Assignment, Judgment
 
 if TYPE_CHECKING:
     from assessment.judgments import Column
-    from assessment.statistics.intervals import Floats, Ints, Mask
+    from assessment.statistics.arrays import Floats, Ints, Mask
 
 # So few rows at a time never wake the garbage collector.
 _BATCH = 256

@@ -12,13 +12,13 @@ from scipy.special import chdtri
 from assessment.design.planning import default_sds
 from assessment.errors import FitError
 from assessment.language import gettext as _
+from assessment.statistics.arrays import Ints
 from assessment.statistics.inference.bradley_terry import TIE, PairedModel
 from assessment.statistics.inference.contrasts import compare
 from assessment.statistics.inference.formula import Observations, formula_of, homes_of
 from assessment.statistics.inference.groupings import count_of, is_nested
 from assessment.statistics.inference.paired_power import shared_within, slopes_of
 from assessment.statistics.inference.preferences import Preferences
-from assessment.statistics.intervals import Ints
 
 _CONFIDENCE = 0.8
 

@@ -12,8 +12,8 @@ from assessment.files.csv_columns import Coded, write_columns
 from assessment.files.ratings.declarations import DECLARED, declaration
 from assessment.judgments import Column
 from assessment.records import RatingStudy
+from assessment.statistics.arrays import Floats
 from assessment.statistics.inference.groupings import last_rows
-from assessment.statistics.intervals import Floats
 
 #: Then come any document, further factors and declarations, `background`, and the metrics.
 _COLUMNS = (

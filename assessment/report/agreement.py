@@ -21,8 +21,8 @@ from assessment.statistics.answers import Answers
 from assessment.statistics.figures import ITEMS, JUDGMENTS, Figure
 from assessment.statistics.inference.icc import icc
 from assessment.statistics.inference.outcomes import Outcome
-from assessment.statistics.intervals import quantile, share, share_from
 from assessment.statistics.kappa import Pair, Weights, fleiss_kappa, gwet_ac1, pairs, raw_agreement
+from assessment.statistics.shares import quantile, share, share_from
 
 _MAX_MATRICES = 10
 _WEIGHTS: tuple[Weights, ...] = ("linear", "quadratic")

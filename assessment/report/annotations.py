@@ -22,6 +22,7 @@ from assessment.report.model import Cell, Grid, Report, Section
 from assessment.report.opening import opening_of
 from assessment.report.structure import structure_section
 from assessment.report.workflow import drafts_section, time_section
+from assessment.statistics.estimates import mean
 from assessment.statistics.field_agreement import (
     ByPage,
     between_annotators,
@@ -32,8 +33,9 @@ from assessment.statistics.field_agreement import (
     standing,
 )
 from assessment.statistics.figures import JUDGMENTS, PAGES, Figure
-from assessment.statistics.intervals import clipped, mean, share
+from assessment.statistics.intervals import clipped
 from assessment.statistics.kappa import pairs
+from assessment.statistics.shares import share
 from assessment.statistics.spans import is_present, same_answer
 from assessment.statistics.values import value_norm
 

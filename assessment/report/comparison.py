@@ -17,7 +17,7 @@ from assessment.statistics.figures import ITEMS
 from assessment.statistics.inference.contrasts import Comparison
 from assessment.statistics.inference.groupings import count_of
 from assessment.statistics.inference.outcomes import Outcome
-from assessment.statistics.intervals import quantile
+from assessment.statistics.shares import quantile
 
 # The ordinal check takes a second for each ten thousand judgments or so.
 MAX_CHECKED = 20_000

@@ -22,7 +22,7 @@ from assessment.report.model import MAX_LABELS
 from assessment.report.opening import at_most
 from assessment.report.terms import titled, worded
 from assessment.statistics.alignment import MANY_AGAINST_CONSTANT, MANY_ITEMS
-from assessment.statistics.intervals import BOOTSTRAP_PAGES, BOOTSTRAP_PATTERNS, RESAMPLES
+from assessment.statistics.bootstrap import BOOTSTRAP_PAGES, BOOTSTRAP_PATTERNS, RESAMPLES
 
 _LIBRARIES = ("blindmark", "krippendorff", "numpy", "scipy")
 _MAX_SCALES = 5

@@ -15,9 +15,10 @@ from assessment.report.terms import key_of, titled, worded
 from assessment.statistics.alignment import Alignment, rater_mse, unit_scores
 from assessment.statistics.alpha import THRESHOLD
 from assessment.statistics.answers import Answers, consensus
+from assessment.statistics.arrays import Ints
+from assessment.statistics.estimates import mean
 from assessment.statistics.figures import Figure
 from assessment.statistics.inference.groupings import last_rows, numbered
-from assessment.statistics.intervals import Ints, mean
 
 # The tables and figures of the SegClarity paper are by these.
 _BREAKDOWNS = (("method",), ("layer",), ("target",), ("method", "layer"), ("method", "target"))

@@ -15,9 +15,9 @@ from assessment.report.model import MAX_LABELS, Cell, Grid, Section
 from assessment.report.terms import worded
 from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Mask
 from assessment.statistics.inference.crossed import CrossedUnits, crossed_share
 from assessment.statistics.inference.outcomes import Outcome
-from assessment.statistics.intervals import Mask
 
 
 def hits_by_label(question: Scale, answers: Answers) -> dict[str, Mask]:

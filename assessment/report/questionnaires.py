@@ -20,11 +20,13 @@ from assessment.report.model import Cell, Grid, Number, Section
 from assessment.report.nominal import hits_by_label
 from assessment.report.terms import Term
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Floats
 from assessment.statistics.figures import RATERS, Figure
 from assessment.statistics.inference.contrasts import compare
 from assessment.statistics.inference.crossed import Uncertainty, no_interval
 from assessment.statistics.inference.formula import Observations
-from assessment.statistics.intervals import Bounds, Floats, clipped, share
+from assessment.statistics.intervals import Bounds, clipped
+from assessment.statistics.shares import share
 from assessment.statistics.summed_scales import cronbach_alpha, keyed_scores
 
 _TIMES = {"before": N_("Before"), "after": N_("After"), "change": N_("After minus before")}

@@ -15,12 +15,15 @@ from assessment.report.model import Cell, Grid, Section
 from assessment.report.terms import titled, worded
 from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Floats, Ints
 from assessment.statistics.conduct import conduct_of
+from assessment.statistics.estimates import mean
 from assessment.statistics.figures import ITEMS, JUDGMENTS, Figure
 from assessment.statistics.inference.groupings import members
 from assessment.statistics.inference.outcomes import ends_of
 from assessment.statistics.influence import Influence
-from assessment.statistics.intervals import Floats, Ints, clipped, mean, quantile, share
+from assessment.statistics.intervals import clipped
+from assessment.statistics.shares import quantile, share
 
 _ROLES = (N_("main"), N_("practice"), N_("repeat"), N_("check"), N_("decoy"))
 

@@ -31,7 +31,7 @@ from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import JUDGMENTS, Figure
 from assessment.statistics.inference.outcomes import Outcome
-from assessment.statistics.intervals import share
+from assessment.statistics.shares import share
 
 
 @dataclass(frozen=True, kw_only=True)

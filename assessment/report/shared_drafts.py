@@ -7,7 +7,7 @@ from assessment.language import gettext as _
 from assessment.records import Annotation
 from assessment.statistics.field_agreement import ByPage, between_annotators, field_agreement
 from assessment.statistics.figures import JUDGMENTS, Figure
-from assessment.statistics.intervals import share
+from assessment.statistics.shares import share
 from assessment.statistics.spans import same_answer
 
 #: For each field, its pages with a shared draft and those without.

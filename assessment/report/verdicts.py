@@ -13,10 +13,10 @@ from assessment.report.claims import p_value
 from assessment.report.comparison import add_comparison, level_names
 from assessment.report.differences import mean_note
 from assessment.report.model import Cell, Grid, Section
+from assessment.statistics.arrays import Mask
 from assessment.statistics.figures import Figure
 from assessment.statistics.inference.contrasts import Comparison, holm
 from assessment.statistics.inference.outcomes import Outcome
-from assessment.statistics.intervals import Mask
 
 _CONDITIONS = WITH_EXPLANATION, WITHOUT_EXPLANATION
 

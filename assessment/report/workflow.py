@@ -10,7 +10,7 @@ from assessment.records import Annotation, AnnotationStudy, FieldRecord
 from assessment.report.methods import participant
 from assessment.report.model import Cell, Grid, Section
 from assessment.statistics.figures import JUDGMENTS, PAGES, Figure
-from assessment.statistics.intervals import quantile, share, share_difference
+from assessment.statistics.shares import quantile, share, share_difference
 from assessment.statistics.spans import exact_span, is_present, same_answer, string_match
 
 _NO_DRAFT = FieldRecord("absent")

@@ -9,23 +9,21 @@ from scipy.special import ndtri
 from assessment.files.tables import fold
 from assessment.language import gettext as _
 from assessment.statistics.answers import Answers, consensus, counted_consensus
+from assessment.statistics.arrays import Floats, Ints, Mask
 from assessment.statistics.correlation import TAU_VARIANCE, Correlation, Paired
+from assessment.statistics.estimates import mean
 from assessment.statistics.figures import CELLS, ITEMS, JUDGMENTS, Figure
+from assessment.statistics.gaffke import gaffke_interval
 from assessment.statistics.inference.groupings import count_of, members, numbered
 from assessment.statistics.intervals import (
     COEFFICIENT,
     FRACTION,
     Bounds,
-    Floats,
-    Ints,
-    Mask,
     binomial_interval,
     clipped,
-    gaffke_interval,
-    mean,
     widened,
-    with_jackknife,
 )
+from assessment.statistics.jackknife import with_jackknife
 
 # These may happen to stay within [0, 1] in a sample, but are not scores on that range.
 _UNBOUNDED = (

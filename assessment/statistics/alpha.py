@@ -10,9 +10,9 @@ import numpy as np
 from assessment.language import gettext as _
 from assessment.records import Level, Scale
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Floats, Ints, Matrix
 from assessment.statistics.correlation import midranks
 from assessment.statistics.figures import ITEMS, Figure
-from assessment.statistics.intervals import Floats, Ints, Matrix
 from assessment.statistics.tallies import Votes
 
 #: Below this, Krippendorff advises drawing no conclusions; from RELIABLE up, firm ones.

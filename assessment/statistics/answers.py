@@ -12,8 +12,8 @@ from assessment.errors import AssessmentError
 from assessment.judgments import Column, Judgments
 from assessment.language import gettext as _
 from assessment.records import Scale
+from assessment.statistics.arrays import Floats, Ints, Mask
 from assessment.statistics.inference.groupings import numbered, order_by
-from assessment.statistics.intervals import Floats, Ints, Mask
 from assessment.statistics.tallies import Votes
 
 

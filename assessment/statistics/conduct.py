@@ -8,8 +8,8 @@ import numpy as np
 
 from assessment.judgments import Column, Judgments
 from assessment.records import Scale
+from assessment.statistics.arrays import Floats, Ints, Mask
 from assessment.statistics.inference.groupings import members
-from assessment.statistics.intervals import Floats, Ints, Mask
 
 
 class Conduct(NamedTuple):

@@ -9,8 +9,8 @@ from typing import Literal
 
 import numpy as np
 
+from assessment.statistics.arrays import Floats, Ints, Mask
 from assessment.statistics.inference.groupings import Numbers, numbered, parents, ranks
-from assessment.statistics.intervals import Floats, Ints, Mask
 
 Correlation = Literal["spearman", "kendall"]
 #: Fieller's variance of Fisher's z for τ, times the number of values.

@@ -12,7 +12,7 @@ from assessment.records import Annotation, FieldRecord, Scale
 from assessment.statistics import spans
 from assessment.statistics.answers import Answers
 from assessment.statistics.figures import PAGES, Figure
-from assessment.statistics.intervals import mean_fraction
+from assessment.statistics.gaffke import mean_fraction
 from assessment.statistics.kappa import fleiss_kappa, pairs, raw_agreement
 
 #: For each page, each annotator's answer.

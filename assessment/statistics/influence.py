@@ -11,9 +11,11 @@ from assessment.statistics.alpha import (
     values_of,
 )
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Floats, Ints
+from assessment.statistics.estimates import coefficient_from
 from assessment.statistics.figures import ITEMS, Figure
 from assessment.statistics.inference.groupings import distinct, numbered
-from assessment.statistics.intervals import Floats, Ints, Tallies, coefficient_from
+from assessment.statistics.totals import Tallies
 
 
 class Influence:

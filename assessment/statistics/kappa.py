@@ -18,9 +18,12 @@ from assessment.language import gettext as _
 from assessment.records import Scale
 from assessment.statistics.alpha import flag_perfect
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Floats, Ints, Matrix
+from assessment.statistics.estimates import UNSEEN
 from assessment.statistics.figures import ITEMS, Figure
 from assessment.statistics.inference.groupings import Numbers, count_of, distinct
-from assessment.statistics.intervals import UNSEEN, Floats, Ints, Matrix, share, share_from, widened
+from assessment.statistics.intervals import widened
+from assessment.statistics.shares import share, share_from
 from assessment.statistics.tallies import Alike, Votes
 
 MAX_CATEGORIES = 200

@@ -14,7 +14,7 @@ import numpy as np
 from assessment.language import gettext as _
 from assessment.records import Annotation, FieldRecord, SpanRecord
 from assessment.statistics.figures import PAGES, Figure
-from assessment.statistics.intervals import gaffke_interval
+from assessment.statistics.gaffke import gaffke_interval
 from assessment.statistics.spans import same_boxes
 
 Fields = Mapping[str, FieldRecord]

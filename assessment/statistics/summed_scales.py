@@ -8,8 +8,8 @@ from scipy.special import fdtri
 from assessment.errors import AssessmentError
 from assessment.language import gettext as _
 from assessment.records import Scale
+from assessment.statistics.arrays import Floats
 from assessment.statistics.figures import RATERS, Figure
-from assessment.statistics.intervals import Floats
 
 
 def keyed_scores(questions: Sequence[Scale], scores: Floats) -> Floats:

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from assessment.statistics.arrays import Floats, Ints, Mask, Matrix
+from assessment.statistics.estimates import coefficient_from
 from assessment.statistics.figures import Figure
 from assessment.statistics.inference.groupings import (
     Numbers,
@@ -14,15 +16,7 @@ from assessment.statistics.inference.groupings import (
     last_rows,
     numbered,
 )
-from assessment.statistics.intervals import (
-    Floats,
-    Ints,
-    Mask,
-    Matrix,
-    Statistic,
-    Tallies,
-    coefficient_from,
-)
+from assessment.statistics.totals import Statistic, Tallies
 
 # The pages' tallies are kept sparse from this many cells.
 _MANY_CELLS = 2**22

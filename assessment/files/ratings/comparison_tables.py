@@ -18,11 +18,11 @@ from assessment.files.tables import Table, is_missing, natural_order, to_number,
 from assessment.language import gettext as _
 from assessment.records import RatingStudy, Scale
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Floats, Ints
 from assessment.statistics.inference.contrasts import MAX_LEVELS
 from assessment.statistics.inference.formula import Observations
 from assessment.statistics.inference.groupings import count_of, numbered
 from assessment.statistics.inference.outcomes import Outcome, ends_of
-from assessment.statistics.intervals import Floats, Ints
 
 
 class Compared(NamedTuple):

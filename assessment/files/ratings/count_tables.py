@@ -11,7 +11,7 @@ from assessment.files.ratings.table_columns import cells_under, recurs, row_name
 from assessment.files.tables import Table, to_number
 from assessment.judgments import Column
 from assessment.language import gettext as _
-from assessment.statistics.intervals import Ints
+from assessment.statistics.arrays import Ints
 
 MAX_COUNTED = 3_000_000
 

@@ -11,7 +11,7 @@ from assessment.files.ratings.table_options import TableOptions
 from assessment.files.tables import Table
 from assessment.judgments import Column
 from assessment.language import gettext as _
-from assessment.statistics.intervals import Mask
+from assessment.statistics.arrays import Mask
 
 
 def check_export(table: Table, options: TableOptions) -> None:

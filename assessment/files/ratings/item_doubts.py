@@ -13,8 +13,8 @@ from assessment.files.ratings.table_options import joined
 from assessment.files.tables import Table
 from assessment.judgments import Judgments
 from assessment.language import gettext as _
+from assessment.statistics.arrays import Floats, Ints
 from assessment.statistics.inference.groupings import first_rows
-from assessment.statistics.intervals import Floats, Ints
 
 # A number of twelve digits or more, as Excel or a float leaves it: 1.23457E+18.
 _ROUNDED = re.compile(r"\d[.,]\d{4,}[eE]\+(1[1-9]|[2-9]\d)")

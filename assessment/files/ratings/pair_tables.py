@@ -23,8 +23,8 @@ from assessment.files.tables import Table, fold, is_missing, plain, quoted, unpa
 from assessment.judgments import Column
 from assessment.language import gettext as _
 from assessment.records import PREFERENCES, RatingStudy, Scale
+from assessment.statistics.arrays import Ints
 from assessment.statistics.inference.contrasts import MAX_LEVELS
-from assessment.statistics.intervals import Ints
 
 _COUNTS = ("count", "counts", "n", "weight", "freq", "frequency")
 

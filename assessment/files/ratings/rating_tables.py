@@ -35,8 +35,8 @@ from assessment.judgments import FIXED, Column, Judgments
 from assessment.language import N_
 from assessment.language import gettext as _
 from assessment.records import Facts, Level, RatingStudy, Scale
+from assessment.statistics.arrays import Floats, Ints
 from assessment.statistics.inference.groupings import first_rows, last_rows
-from assessment.statistics.intervals import Floats, Ints
 
 # The key of a table's only question, which exports keep in English.
 _UNNAMED = N_("Rating")

@@ -13,7 +13,7 @@ from assessment.language import gettext as _
 from assessment.records import RatingStudy
 from assessment.report.methods import participant
 from assessment.report.model import MAX_LABELS
-from assessment.statistics.intervals import Ints
+from assessment.statistics.arrays import Ints
 
 _SCALES = 5
 

@@ -10,8 +10,8 @@ from assessment.report.comparison import add_comparison, is_the_arm, level_names
 from assessment.report.model import Section
 from assessment.report.terms import Term
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Mask
 from assessment.statistics.inference.outcomes import Outcome
-from assessment.statistics.intervals import Mask
 
 
 def accuracy_of(study: RatingStudy, purpose: Purpose) -> Outcome | None:

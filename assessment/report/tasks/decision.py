@@ -25,12 +25,12 @@ from assessment.report.tasks.accuracy import (
 )
 from assessment.report.terms import Term
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Mask
 from assessment.statistics.figures import Figure
 from assessment.statistics.inference.contrasts import compare
 from assessment.statistics.inference.crossed import CrossedUnits, crossed_median, crossed_share
 from assessment.statistics.inference.groupings import numbered
 from assessment.statistics.inference.outcomes import Outcome
-from assessment.statistics.intervals import Mask
 
 
 class _Rate(NamedTuple):

@@ -21,10 +21,10 @@ from assessment.report.tasks.accuracy import (
 )
 from assessment.report.terms import Term, worded
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Mask
 from assessment.statistics.figures import Figure
 from assessment.statistics.inference.crossed import CrossedUnits, crossed_share
 from assessment.statistics.inference.outcomes import Outcome
-from assessment.statistics.intervals import Mask
 
 
 def distinction_report(study: RatingStudy) -> Report:

@@ -7,11 +7,11 @@ from assessment.report.charts import Dots
 from assessment.report.model import Cell, Grid, Section
 from assessment.report.terms import Term, key_of, titled
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Floats
 from assessment.statistics.figures import Figure
 from assessment.statistics.inference.crossed import CrossedUnits, crossed_share
 from assessment.statistics.inference.preferences import Preferences
 from assessment.statistics.inference.preferred_correlations import rank_correlations
-from assessment.statistics.intervals import Floats
 
 
 def metrics_section(given: Preferences) -> Section:

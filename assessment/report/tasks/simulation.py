@@ -16,11 +16,11 @@ from assessment.report.tasks.accuracy import (
     shown_to,
 )
 from assessment.report.terms import Term, key_of
+from assessment.statistics.arrays import Mask
 from assessment.statistics.figures import Figure
 from assessment.statistics.inference.crossed import CrossedUnits, crossed_share
 from assessment.statistics.inference.outcomes import Outcome
 from assessment.statistics.inference.utility import utility
-from assessment.statistics.intervals import Mask
 
 
 def simulation_report(study: RatingStudy) -> Report:

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from assessment.statistics.arrays import Floats, Ints, Matrix
 from assessment.statistics.inference.equations import Equations, Solver, cheapest_blocks, is_sparse
 from assessment.statistics.inference.formula import Fixed
 from assessment.statistics.inference.groupings import last_rows, numbered, order_by, parents
 from assessment.statistics.inference.merging import Merged, nested_pairs
-from assessment.statistics.intervals import Floats, Ints, Matrix
 from assessment.statistics.tallies import counted
 
 # Absorbing pays from this many levels, unless the sums for all n have more than so many cells.

@@ -11,8 +11,8 @@ from scipy.special import softmax
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
+from assessment.statistics.arrays import Floats, Ints
 from assessment.statistics.inference.groupings import last_rows, numbered
-from assessment.statistics.intervals import Floats, Ints
 
 #: Each outcome's place, as in `records.PREFERENCES`.
 LEFT, TIE, RIGHT = range(3)

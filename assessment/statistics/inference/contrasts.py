@@ -10,10 +10,11 @@ from scipy.special import stdtr, stdtridf, stdtrit
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
+from assessment.statistics.arrays import Floats
 from assessment.statistics.figures import JUDGMENTS, Figure, for_sorting
 from assessment.statistics.inference.formula import Formula, Observations, formula_of, most_df
 from assessment.statistics.inference.groupings import count_of
-from assessment.statistics.intervals import Bounds, Floats
+from assessment.statistics.intervals import Bounds
 
 if TYPE_CHECKING:
     from assessment.statistics.inference.linear import LinearFit

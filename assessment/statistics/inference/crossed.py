@@ -14,10 +14,11 @@ from scipy.special import stdtr, stdtrit
 from assessment.errors import FitError
 from assessment.language import gettext as _
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Floats, Ints, Mask
 from assessment.statistics.figures import JUDGMENTS, Figure
 from assessment.statistics.inference.contrasts import SIGNIFICANCE
 from assessment.statistics.inference.groupings import count_of, numbered, parents
-from assessment.statistics.intervals import FRACTION, Bounds, Floats, Ints, Mask, binomial_interval
+from assessment.statistics.intervals import FRACTION, Bounds, binomial_interval
 
 # Two raters with unequal shares have a little under one degree of freedom, and one has none.
 _LEAST_DF = 0.5

@@ -16,8 +16,8 @@ from threadpoolctl import ThreadpoolController
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
+from assessment.statistics.arrays import Floats, Ints, Matrix
 from assessment.statistics.inference.groupings import Numbers, distinct, is_nested, parents
-from assessment.statistics.intervals import Floats, Ints, Matrix
 
 # The side of the largest dense matrix, and the cells of the largest that joins it to the blocks.
 _MAX_DENSE = 5000

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
+from assessment.statistics.arrays import Floats, Ints
 from assessment.statistics.inference.groupings import (
     Numbers,
     count_of,
@@ -19,7 +20,7 @@ from assessment.statistics.inference.groupings import (
     last_rows,
     numbered,
 )
-from assessment.statistics.intervals import Bounds, Floats, Ints
+from assessment.statistics.intervals import Bounds
 
 _ALIASED = 1e-9
 

@@ -11,9 +11,9 @@ from scipy.special import fdtri
 from assessment.language import gettext as _
 from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Floats, Ints
 from assessment.statistics.figures import ITEMS, Figure
 from assessment.statistics.inference.groupings import numbered
-from assessment.statistics.intervals import Floats, Ints
 
 _MAX_STEPS = 2000
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
+from assessment.statistics.arrays import Floats, Ints
 from assessment.statistics.inference.absorption import Absorbed, AbsorbedSolver
 from assessment.statistics.inference.formula import Fixed
-from assessment.statistics.intervals import Floats, Ints
 
 # What stands for no variance, as a share of the scores'. The residual's keeps the equations
 # solvable where the terms explain everything, as when raters agree perfectly.

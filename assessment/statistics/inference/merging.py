@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from assessment.statistics.arrays import Floats, Ints
 from assessment.statistics.inference.equations import Equations
 from assessment.statistics.inference.groupings import first_rows, is_nested, numbered, parents
-from assessment.statistics.intervals import Floats, Ints
 
 
 def nested_pairs(terms: Sequence[Ints], among: Sequence[int]) -> dict[int, int]:

@@ -12,9 +12,9 @@ from scipy.special import expit, log_expit, logit
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
+from assessment.statistics.arrays import Floats, Ints
 from assessment.statistics.inference.equations import Equations, Solver, cheapest_blocks
 from assessment.statistics.inference.linear import ZERO
-from assessment.statistics.intervals import Floats, Ints
 
 _MAX_STEPS, _MAX_NEWTON_STEPS = 300, 60
 _NUDGE = 1e-4

@@ -9,10 +9,11 @@ from assessment.factors import factor_of
 from assessment.judgments import Column
 from assessment.records import Scale
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Floats, Mask
 from assessment.statistics.figures import Figure
 from assessment.statistics.inference.contrasts import MAX_LEVELS, Comparison, Model, compare
 from assessment.statistics.inference.formula import Observations
-from assessment.statistics.intervals import FRACTION, Bounds, Floats, Mask
+from assessment.statistics.intervals import FRACTION, Bounds
 
 
 def ends_of(question: Scale) -> Bounds | None:

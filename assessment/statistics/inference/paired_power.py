@@ -7,12 +7,12 @@ import numpy as np
 from assessment.errors import FitError
 from assessment.judgments import Judgments
 from assessment.language import gettext as _
+from assessment.statistics.arrays import Floats, Ints
 from assessment.statistics.inference.bradley_terry import LEANING, PairedFit, PairedModel
 from assessment.statistics.inference.crossed import CrossedUnits
 from assessment.statistics.inference.groupings import numbered
 from assessment.statistics.inference.power import Precision, Stratum, margins_of
 from assessment.statistics.inference.preferences import sides_of
-from assessment.statistics.intervals import Floats, Ints
 
 
 def paired_precision(

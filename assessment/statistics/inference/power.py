@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri, ndtr, stdtrit
 
+from assessment.statistics.arrays import Floats
 from assessment.statistics.inference.contrasts import SIGNIFICANCE
 from assessment.statistics.inference.formula import (
     Observations,
@@ -15,7 +16,6 @@ from assessment.statistics.inference.formula import (
     spare_units,
 )
 from assessment.statistics.inference.linear import ZERO, Evaluated, LinearModel
-from assessment.statistics.intervals import Floats
 
 #: The power that a study is planned for.
 ENOUGH = 0.8

@@ -14,6 +14,7 @@ from assessment.judgments import Column, Judgments
 from assessment.language import gettext as _
 from assessment.records import PREFERENCES, Scale
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Floats, Ints, Mask
 from assessment.statistics.figures import JUDGMENTS, Figure
 from assessment.statistics.inference.bradley_terry import LEFT, RIGHT, TIE, PairedFit, PairedModel
 from assessment.statistics.inference.contrasts import MAX_LEVELS, Contrast, holm
@@ -23,7 +24,6 @@ from assessment.statistics.inference.crossed import (
     crossed_share,
     no_interval,
 )
-from assessment.statistics.intervals import Floats, Ints, Mask
 
 
 def sides_of(left: Column, right: Column) -> tuple[list[str], Ints, Ints]:

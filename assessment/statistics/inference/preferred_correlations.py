@@ -9,12 +9,12 @@ import numpy as np
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
+from assessment.statistics.arrays import Floats, Ints
 from assessment.statistics.correlation import TAU_VARIANCE, midranks
 from assessment.statistics.figures import JUDGMENTS, Figure
 from assessment.statistics.inference.bradley_terry import RIGHT
 from assessment.statistics.inference.crossed import CrossedUnits, no_interval
 from assessment.statistics.inference.groupings import numbered, parents, ranks
-from assessment.statistics.intervals import Floats, Ints
 
 # The variance of Fisher's z for ρ between unrelated ranks, times the number of values.
 _RHO_VARIANCE = 1.0

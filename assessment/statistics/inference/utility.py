@@ -11,9 +11,9 @@ import numpy as np
 
 from assessment.errors import FitError
 from assessment.language import gettext as _
+from assessment.statistics.arrays import Floats, Mask
 from assessment.statistics.figures import JUDGMENTS, Figure
 from assessment.statistics.inference.crossed import CrossedUnits, no_interval
-from assessment.statistics.intervals import Floats, Mask
 
 
 def utility(

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from assessment.statistics.field_agreement import field_agreement
-from assessment.statistics.intervals import gaffke_interval, mean_fraction, share_difference
+from assessment.statistics.gaffke import gaffke_interval, mean_fraction
+from assessment.statistics.shares import share_difference
 from tests.factories.analysis import span
 
 

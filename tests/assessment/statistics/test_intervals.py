@@ -8,8 +8,9 @@ from scipy import stats
 from assessment.statistics.alignment import Alignment
 from assessment.statistics.alpha import alpha
 from assessment.statistics.answers import Answers
-from assessment.statistics.intervals import mean, quantile, share, share_difference
+from assessment.statistics.estimates import mean
 from assessment.statistics.kappa import fleiss_kappa, gwet_ac1, pairs, raw_agreement
+from assessment.statistics.shares import quantile, share, share_difference
 from benchmarks.simulated_ratings import SCALE, simulated_codes
 from tests.factories.analysis import answers_of
 

@@ -1,0 +1,38 @@
+"""Gaffke's bound on a mean, which allows for the rare extreme value that a sample lacks."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betaincinv
+
+from assessment.statistics.arrays import Floats
+from assessment.statistics.figures import Figure
+from assessment.statistics.intervals import FRACTION, NO_VARIANCE, TAIL, Bounds
+
+
+def mean_fraction(values: ArrayLike, unit: str) -> Figure:
+    """The mean of independent values in [0, 1], most of which may be 1."""
+    data = np.asarray(values, dtype=float)
+    return Figure(float(data.mean()), len(data), unit, gaffke_interval(data, FRACTION))
+
+
+def gaffke_interval(values: Floats, bounds: Bounds, sizes: Floats | None = None) -> Bounds:
+    """For the mean, within `bounds`, of independent values that are weighted by their sizes.
+
+    A sample that lacks the rare bad value has too little spread, so each end of the interval
+    allows for one more value, of the mean size, at that extreme. This is Gaffke's bound with a beta
+    distribution fitted to its moments; for 0s and 1s it is the exact binomial interval.
+    """
+    width, count = bounds[1] - bounds[0], len(values)
+    fractions = np.maximum((values - bounds[0]) / width, 0)
+    weights = np.append(np.ones(count) if sizes is None else sizes / sizes.mean(), 1) / (count + 1)
+
+    def end(extreme: float, tail: float) -> float:
+        extended = np.append(fractions, extreme)
+        centre = weights @ extended
+        variance = weights**2 @ (extended - centre) ** 2 * (count + 1) / (count + 2)
+        if not NO_VARIANCE <= variance < centre * (1 - centre):
+            return extreme
+        trials = centre * (1 - centre) / variance - 1
+        return float(betaincinv(centre * trials, (1 - centre) * trials, tail))
+
+    return bounds[0] + width * end(0.0, TAIL), bounds[0] + width * end(1.0, 1 - TAIL)
