@@ -1,7 +1,5 @@
 import json
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -12,12 +10,13 @@ from lxml import html
 from assessment import analyse_metrics
 from assessment.errors import AssessmentError
 from assessment.records import Facts, RatingStudy, RegisteredPlan, Scale
-from assessment.report.formats import formats_of, render, save
+from assessment.report.formats import formats_of, render
 from assessment.report.model import Grid, Section
 from assessment.report.ratings import rating_report
 from assessment.statistics.figures import ITEMS, Figure
 from benchmarks.simulated_ratings import simulated_study
 from tests.factories.analysis import Rating, columns_of, table_of, uneven_table
+from tests.factories.r import run_script
 
 SIX = Scale(key='a "q"', title="Good?", labels=tuple("123456"), scores=(1, 2, 3, 4, 5, 6))
 COLOUR = Scale(key="색", title="Which?", labels=("red", "blue", "unused"), level="nominal")
@@ -180,11 +179,7 @@ DESIGNS = {
 
 @pytest.mark.parametrize("design", DESIGNS)
 def test_r_arrives_at_the_reports_figures(design, tmp_path):
-    has_package = ["Rscript", "-e", "quit(status = system.file(package = 'lmerTest') == '')"]
-    if not shutil.which("Rscript") or subprocess.run(has_package, check=False).returncode:
-        pytest.skip("R with lmerTest is not installed")
-    save(rating_report(DESIGNS[design]), [tmp_path / "report.R", tmp_path / "report.raw.csv"])
-    said = subprocess.check_output(["Rscript", "report.R"], cwd=tmp_path, text=True)
+    said = run_script(rating_report(DESIGNS[design]), tmp_path)
     gaps = re.search(r"report: (\S+) in an estimate, (\S+)% in", said)
     assert float(gaps[1]) < 0.001
     assert float(gaps[2]) < 1

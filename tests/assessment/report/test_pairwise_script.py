@@ -1,24 +1,21 @@
 import re
-import shutil
-import subprocess
 
 import pytest
 
-from assessment.report.formats import formats_of, save
+from assessment.report.formats import formats_of
 from assessment.report.tasks import task_report
 from benchmarks.simulated_tasks import Pairs
 from tests.factories.analysis import table_of
+from tests.factories.r import run_script
 
 
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 @pytest.mark.parametrize(
     "pairs",
     [Pairs({"gradcam": 1, 'λ "x"': -0.5, "rise": 0}), Pairs({"a": 0.5, "b": 0}, raters=3, nu=0)],
 )
 def test_r_repeats_the_strengths_by_a_log_linear_model(pairs, tmp_path):
     report = task_report(pairs.study(1))
-    save(report, [tmp_path / "report.R", tmp_path / "report.raw.csv"])
-    said = subprocess.check_output(["Rscript", "report.R"], cwd=tmp_path, text=True)
+    said = run_script(report, tmp_path)
     gaps = re.search(r"report: (\S+) in an estimate, (\S+)% in a standard error", said)
     assert [float(gap) for gap in gaps.groups()] == pytest.approx([0, 0], abs=1e-5)
     first = next(iter(pairs.strengths))

@@ -1,7 +1,5 @@
 import json
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -17,13 +15,14 @@ from assessment.factors import WITHOUT_EXPLANATION
 from assessment.files.rating_export import raw_csv
 from assessment.judgments import Judgments
 from assessment.records import Facts, RatingStudy, RegisteredPlan, Scale
-from assessment.report.formats import render, save
+from assessment.report.formats import render
 from assessment.report.ratings import rating_report
 from assessment.report.tasks import task_report
 from assessment.statistics.conduct import conduct_of
 from benchmarks.simulated_ratings import simulated_study
 from benchmarks.simulated_tasks import Arms, Pairs
 from tests.factories.analysis import figures_of, table_of
+from tests.factories.r import run_script
 
 ARMS = Arms({"gradcam": 2.6, "lrp": 0.5, WITHOUT_EXPLANATION: 0.2}, raters=6, pages=18)
 STUDIES = {
@@ -100,15 +99,8 @@ def test_the_comparing_commands_read_a_tasks_export(reports):
 
 
 def test_r_repeats_a_tasks_primary_contrast(reports, tmp_path):
-    if not shutil.which("Rscript"):
-        pytest.skip("R is not installed")
-    save(reports["prediction"], [tmp_path / "report.R", tmp_path / "report.raw.csv"])
-    ran = subprocess.run(
-        ["Rscript", "report.R"], cwd=tmp_path, text=True, capture_output=True, check=False
-    )
-    if "no package called" in ran.stderr:
-        pytest.skip("lmerTest is not installed")
-    gaps = re.search(r"report: (\S+) in an estimate, (\S+)% in", ran.stdout)
+    said = run_script(reports["prediction"], tmp_path)
+    gaps = re.search(r"report: (\S+) in an estimate, (\S+)% in", said)
     assert (float(gaps[1]) < 0.001, float(gaps[2]) < 1) == (True, True)
 
 
