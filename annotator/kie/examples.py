@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from sqlalchemy.orm import undefer
 
 from annotator.annotation.answers import FieldAnswer, Span
+from annotator.annotation.content import Content
 from annotator.annotation.design import AnnotationDesign
+from annotator.annotation.spans import span_text
 from annotator.core.home import Home
 from annotator.kie.stored import TaggerSource
 from annotator.pages.tables import Page
@@ -29,7 +31,7 @@ def library_page(page: Page, home: Home | None = None) -> library.Page:
     )
 
 
-def truth_of(answer: Mapping[str, FieldAnswer]) -> Truth:
+def truth_of(answer: Mapping[str, FieldAnswer], content: Content) -> Truth:
     """A value that is there but has no place at all says nothing about the words."""
     return {
         field: Gold(
@@ -37,26 +39,22 @@ def truth_of(answer: Mapping[str, FieldAnswer]) -> Truth:
             [span.words for span in entry.secondary],
             [drawn.box for span in entry.spans for drawn in span.boxes],
             entry.evidence or (),
-            _reading(entry.spans),
+            _reading(entry.spans, content),
         )
         for field, entry in answer.items()
         if entry.spans or entry.status == "absent"
     }
 
 
-def _reading(spans: Sequence[Span]) -> list[int | str]:
-    """Empty if nothing was typed, or if a drawn box was left without its text."""
-    parts: list[int | str] = []
-    for span in spans:
-        fixes = {fix.word: fix.text for fix in span.corrections}
-        typed = [drawn.text for drawn in span.boxes]
-        if span.text:
-            parts.append(span.text)
-        elif all(typed):
-            parts += [*(fixes.get(word, word) for word in span.words), *typed]
-        else:
-            return []
-    return parts if any(isinstance(part, str) for part in parts) else []
+def _reading(spans: Sequence[Span], content: Content) -> list[str]:
+    """Empty if the page's own words say it, or if a drawn box was left without its text."""
+    if any(not (span.text or drawn.text) for span in spans for drawn in span.boxes):
+        return []
+    words = [word for span in spans for word in span.words]
+    is_typed = any(span.text or span.corrections or span.boxes for span in spans)
+    if not is_typed and words == sorted(words):
+        return []
+    return [span_text(span, content) for span in spans]
 
 
 def multiple_fields(design: AnnotationDesign) -> list[str]:

@@ -6,12 +6,14 @@ from typing import NamedTuple
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
+from annotator.annotation.content import Content
 from annotator.annotation.design import design_of
 from annotator.annotation.gold import gold_rows
 from annotator.annotation.tables import Gold, Item
 from annotator.core.errors import UserError
 from annotator.kie.examples import truth_of
 from annotator.kie.tables import FrozenGold
+from annotator.pages.tables import Page
 from annotator.runs.tables import Run
 from annotator.studies.changes import reading
 from annotator.studies.tables import Study
@@ -39,16 +41,15 @@ def _require_pages(study: Study) -> None:
 def standing_gold(session: Session, study: Study) -> StandingGold:
     _require_pages(study)
     names = design_of(study).names
-    query = gold_rows(study).with_only_columns(Item.page_id, Gold.id, Gold.answer)
+    query = gold_rows(study).join(Item.page).with_only_columns(Page, Gold.id, Gold.answer)
     with reading(session, study):
         found = session.execute(query).all()
-    return StandingGold(
-        {
-            page_id: truth_of({name: answer[name] for name in names if name in answer})
-            for page_id, _id, answer in found
-        },
-        {page_id: gold_id for page_id, gold_id, _answer in found},
-    )
+    gold = StandingGold({}, {})
+    for page, gold_id, answer in found:
+        fields = {name: answer[name] for name in names if name in answer}
+        gold.truths[page.id] = truth_of(fields, Content.of_page(page))
+        gold.rows[page.id] = gold_id
+    return gold
 
 
 def gold_of(session: Session, study: Study) -> dict[int, Truth]:
@@ -89,4 +90,5 @@ def is_still_frozen(session: Session, run_id: int, page_id: int) -> bool:
 
 def frozen_truth(session: Session, run_id: int, page_id: int) -> Truth:
     query = select(Gold.answer).join(FrozenGold).filter_by(run_id=run_id, page_id=page_id)
-    return truth_of(session.scalar(query) or {})
+    answer = session.scalar(query)
+    return truth_of(answer, Content.of_page(session.get_one(Page, page_id))) if answer else {}

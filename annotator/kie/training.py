@@ -48,7 +48,8 @@ class _Labels:
 
     def _weak(self, page: Page) -> Truth:
         """A rule that finds nothing leaves its field undecided: it may have missed the value."""
-        drafted = truth_of(rule_drafts(self.design, Content.of_page(page)))
+        content = Content.of_page(page)
+        drafted = truth_of(rule_drafts(self.design, content), content)
         return {field: gold for field, gold in drafted.items() if gold.words}
 
 

@@ -6,6 +6,8 @@ from sklearn.metrics import precision_recall_fscore_support
 from sqlalchemy import delete, select
 
 from annotator.annotation.answers import Correction, DrawnBox, FieldAnswer, Span
+from annotator.annotation.content import Content
+from annotator.formats.words import Word
 from annotator.kie.comparisons import INSTANCE, contrasts, divergence_grid
 from annotator.kie.examples import library_page, truth_of
 from annotator.kie.extraction import extraction_grid
@@ -13,6 +15,7 @@ from annotator.kie.grids import records
 from annotator.kie.outcomes import is_correct, outcome, page_result
 from annotator.kie.results import over_seeds, records_of
 from annotator.pages.operations import pages_of
+from annotator.pages.tables import Page as StoredPage
 from annotator.runs.operations import create_run, store_page
 from annotator.runs.stored import Settings
 from annotator.runs.tables import RunPage
@@ -51,7 +54,7 @@ def test_the_deviation_is_over_seeds_not_cases():
     )
 
 
-@pytest.mark.parametrize("pages", [30, 200])
+@pytest.mark.parametrize("pages", [50, 200])
 def test_a_contrast_resamples_whole_pages(pages):
     frame = frame_of(pages)
     values = frame["aopc"].to_numpy().reshape(3, pages, 2, 2)
@@ -68,7 +71,7 @@ def test_a_contrast_resamples_whole_pages(pages):
     assert row["aopc"].by_seed == pytest.approx((values[..., 0] - values[..., 1]).mean((1, 2)))
 
 
-@pytest.mark.parametrize(("pages", "fields"), [(3, 1), (5, 1), (8, 1), (4, 8)])
+@pytest.mark.parametrize(("pages", "fields"), [(3, 1), (5, 1), (8, 1), (4, 8), (30, 1)])
 def test_a_pilots_interval_holds_the_mean_of_a_difference_that_is_seldom_large(pages, fields):
     draws, misses = np.random.default_rng(0), 0
     index = pd.MultiIndex.from_product([[1], range(pages), range(fields)], names=INSTANCE)
@@ -90,7 +93,9 @@ def test_pages_that_all_agree_give_the_exact_binomial_interval():
 
 
 def gold_of(**span):
-    return truth_of({"f": FieldAnswer(status="ok", spans=[Span(**span)])})["f"]
+    words = list(map(Word, PAGE.words, PAGE.boxes))
+    content = Content.of_page(StoredPage(words=words, word_count=len(words)))
+    return truth_of({"f": FieldAnswer(status="ok", spans=[Span(**span)])}, content)["f"]
 
 
 def test_a_word_under_a_drawn_box_is_no_mistake():
@@ -116,6 +121,12 @@ def test_a_word_under_a_drawn_box_is_no_mistake():
             {(1,): True, (2,): True, (3,): None, (1, 5): True},
         ),
         ({"words": [1], "text": "9.50"}, {(1,): True, (2,): True, (3,): None, (1, 5): True}),
+        (
+            {"words": [2], "boxes": [DrawnBox(box=(0, 0, 8, 10), text="RM")]},
+            {(0, 2): True, (2,): False},
+        ),
+        ({"words": [1], "boxes": [DrawnBox(box=(0, 0, 8, 10), text="RM")]}, {(0, 3): True}),
+        ({"words": [3, 2]}, {(1, 2): True, (2, 3): True}),
         ({"words": [4]}, {(4,): True, (5,): False}),
     ],
 )
@@ -165,7 +176,7 @@ def test_rationales_and_skipped_spans_reach_the_tables(home, session):
         "date": FieldAnswer(status="ok", spans=[Span(words=[0, 5])]),
         "total": FieldAnswer(status="ok", spans=[Span(words=[5])], evidence=[4]),
     }
-    page, truth = library_page(stored), truth_of(answer)
+    page, truth = library_page(stored), truth_of(answer, Content.of_page(stored))
     protocol, on_the_colon = Protocol(methods=["position_prior"]), {"total": [187, 250]}
     tagger = tagger_of(max_position_embeddings=12)
     results = evaluate(tagger, page, truth, protocol=protocol, places=on_the_colon)
