@@ -28,21 +28,27 @@ from annotator.audit.log import record
 from annotator.core import schema
 from annotator.core.database import Base, connect
 from annotator.core.errors import UserError
-from annotator.core.files import replacing
+from annotator.core.files import FileStore, replacing
 from annotator.core.holds import files_in_use
 from annotator.core.home import Home, sqlite_url
 from annotator.core.json_columns import TypedJson
+from annotator.maintenance.checks import damaged_files
 from assessment.language import N_
 from assessment.language import gettext as _
 
 DATABASE = "blindmark.db"
+# Names the files that the home had lost. Where any other is lacking, the backup itself is damaged.
+LEFT_OUT = "left-out.txt"
 BATCH_ROWS = 500
 
 _SEQUENCES = TableClause("sqlite_sequence", column("name"), column("seq"))
 
 
-def write_backup(home: Home, target: Path) -> None:
-    """Save the home as it stood at one moment. People may go on working meanwhile."""
+def write_backup(home: Home, target: Path) -> list[str]:
+    """Save the home as it stood at one moment. People may go on working meanwhile.
+
+    A damaged file does not keep the rest from being saved. Returns what is wrong with each.
+    """
     if target.exists():
         raise UserError(_("%(target)s: the file exists. Choose another name.", target=target))
     if _is_empty(home):
@@ -58,17 +64,26 @@ def write_backup(home: Home, target: Path) -> None:
         with _opened(path) as copy, copy.begin() as destination, _snapshot(home.engine) as source:
             home.holds.add(names := files_in_use(source))
             _copy_rows(source, destination)
+        damaged = list(damaged_files(home, names))
+        lost = [file.name for file in damaged if not file.is_readable]
         with zipfile.ZipFile(output, "w") as archive:
             archive.write(path, DATABASE, zipfile.ZIP_DEFLATED, compresslevel=1)
-            for name in sorted(names):
+            if lost:
+                archive.writestr(LEFT_OUT, "".join(f"{name}\n" for name in lost))
+            for name in sorted(names.difference(lost)):
                 archive.write(home.files.path(name), f"files/{name}")
     with home.session() as session:
-        record(session, N_("backup written"), detail=target.name)
+        action = N_("incomplete backup written") if damaged else N_("backup written")
+        record(session, action, detail=target.name)
         session.commit()
+    return [file.problem for file in damaged]
 
 
-def restore_backup(home: Home, backup: Path) -> None:
-    """Fill an empty home. Its database changes only once everything has been read."""
+def restore_backup(home: Home, backup: Path) -> list[str]:
+    """Fill an empty home. Its database changes only once everything has been read.
+
+    Returns what is wrong with each file that was already damaged when the backup was made.
+    """
     if not _is_empty(home):
         raise UserError(
             _("%(root)s is in use. Restore into an empty home and database.", root=home.root)
@@ -77,7 +92,8 @@ def restore_backup(home: Home, backup: Path) -> None:
         with zipfile.ZipFile(backup) as archive, home.scratch.subfolder() as folder:
             archive.extract(DATABASE, folder)
             with _opened(folder / DATABASE) as saved, saved.connect() as source:
-                for name in files_in_use(source):
+                names = files_in_use(source)
+                for name in names - _left_out(archive):
                     _restore_file(home, archive, name)
                 with home.engine.begin() as destination:
                     _copy_rows(source, destination)
@@ -89,9 +105,19 @@ def restore_backup(home: Home, backup: Path) -> None:
         raise UserError(
             _("%(backup)s: cannot be restored (%(cause)s).", backup=backup, cause=error.orig)
         ) from None
+    damaged = list(damaged_files(home, names))
     with home.session() as session:
-        record(session, N_("backup restored"), detail=backup.name)
+        action = N_("incomplete backup restored") if damaged else N_("backup restored")
+        record(session, action, detail=backup.name)
         session.commit()
+    return [file.problem for file in damaged]
+
+
+def _left_out(archive: zipfile.ZipFile) -> set[str]:
+    if LEFT_OUT not in archive.namelist():
+        return set()
+    listed = archive.read(LEFT_OUT).decode(errors="replace").split()
+    return set(filter(FileStore.is_name, listed))
 
 
 def _is_empty(home: Home) -> bool:

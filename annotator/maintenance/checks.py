@@ -1,5 +1,8 @@
 """Verifies a home, and removes the files that nothing uses."""
 
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
 from sqlalchemy import Connection, select
 
 from annotator.core.database import Base
@@ -28,12 +31,25 @@ def find_problems(home: Home) -> list[str]:
         if problems := _damage(connection) or schema_differences(connection):
             return problems
         used = files_in_use(connection)
-    for name in sorted(used):
-        if not home.files.path(name).is_file():
-            problems.append(f"{home.files.path(name)} is missing.")
-        elif not home.files.is_intact(name):
-            problems.append(f"{home.files.path(name)} does not match its hash.")
-    return problems
+    return [file.problem for file in damaged_files(home, used)]
+
+
+class DamagedFile(NamedTuple):
+    name: str
+    problem: str
+    is_readable: bool = False
+
+
+def damaged_files(home: Home, names: Iterable[str]) -> Iterator[DamagedFile]:
+    for name in sorted(names):
+        path = home.files.path(name)
+        try:
+            if not home.files.is_intact(name):
+                yield DamagedFile(name, f"{path} does not match its hash.", is_readable=True)
+        except FileNotFoundError:
+            yield DamagedFile(name, f"{path} is missing.")
+        except OSError as error:
+            yield DamagedFile(name, f"{path} cannot be read: {error.strerror}.")
 
 
 def _damage(connection: Connection) -> list[str]:

@@ -18,6 +18,7 @@ from annotator.jobs.foreground import finish_erasures
 from annotator.maintenance.backups import restore_backup, write_backup
 from annotator.maintenance.checks import find_problems, prune_files
 from annotator.studies.tables import Study
+from assessment.language import gettext as _
 
 
 @click.command()
@@ -29,7 +30,13 @@ def backup(home: Home, file: Path) -> None:
     Example: blindmark backup monday.zip
     """
     finish_erasures(home)
-    write_backup(home, file)
+    if problems := write_backup(home, file):
+        message = _(
+            "%(file)s was written, with every judgment, but it is not a whole backup. Keep your "
+            "earlier backups, which may hold the files above.",
+            file=file,
+        )
+        raise UserError("\n".join([*problems, message]))
     click.echo(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB).")
 
 
@@ -41,7 +48,13 @@ def restore(home: Home, file: Path) -> None:
 
     Example: blindmark restore monday.zip --home new-home
     """
-    restore_backup(home, file)
+    if problems := restore_backup(home, file):
+        message = _(
+            "%(file)s was restored, with every judgment, but it is not a whole backup. Copy the "
+            "files above from the files/ folder of an earlier one, then run `blindmark check`.",
+            file=file,
+        )
+        raise UserError("\n".join([*problems, message]))
     click.echo(f"Restored {file} into {home.root}.")
 
 
@@ -52,7 +65,11 @@ def check(home: Home, prune: bool) -> None:
     """Verify the database and the files."""
     finish_erasures(home)
     if problems := find_problems(home):
-        raise UserError("\n".join(["The home is damaged; restore it from a backup.", *problems]))
+        advice = (
+            "The home is damaged. A stored file can be copied back from the files/ folder of a "
+            "backup. For damage to the database, restore a backup."
+        )
+        raise UserError("\n".join([advice, *problems]))
     click.echo("The database and the files are sound.")
     if prune:
         click.echo(f"Unused files deleted: {prune_files(home)}")

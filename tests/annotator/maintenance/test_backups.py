@@ -141,6 +141,36 @@ def test_a_damaged_backup_restores_nothing(backup, blindmark, tmp_path, monkeypa
     blindmark("restore", backup, *other)
 
 
+@pytest.mark.parametrize("damage", ["is missing", "does not match its hash", "cannot be read"])
+def test_a_home_that_lost_a_file_is_saved_and_never_passes_as_whole(
+    home, backup, blindmark, client, tmp_path, monkeypatch, damage
+):
+    name, *others = home.files.names()
+    (lost := home.files.path(name)).unlink()
+    if damage == "does not match its hash":
+        lost.write_bytes(b"other")
+    elif damage == "cannot be read":
+        lost.mkdir()
+    said = blindmark("backup", tmp_path / "part.zip", fails=True)
+    assert f"{lost} {damage}" in said.stderr
+    assert "not a whole backup" in said.stderr
+    assert "incomplete backup written" in client.get("/log").text
+
+    saved, there = rows(home) | {"sign_in": []}, ("--home", tmp_path / "other")
+    monkeypatch.delenv("BLINDMARK_DATABASE_URL", raising=False)
+    said = blindmark("restore", tmp_path / "part.zip", *there, fails=True)
+    assert name in said.stderr
+    assert "was restored" in said.stderr
+    with Home(tmp_path / "other") as other, zipfile.ZipFile(backup) as earlier:
+        assert rows(other) == saved
+        assert other.files.names() == ([name, *others] if lost.is_file() else others)
+        blindmark("report", 1, "-o", tmp_path / "raw.csv", *there)
+        assert name in blindmark("check", *there, fails=True).stderr
+        other.files.path(name).parent.mkdir(exist_ok=True)
+        other.files.path(name).write_bytes(earlier.read(f"files/{name}"))
+    assert "sound" in blindmark("check", *there).stdout
+
+
 def test_check_finds_a_changed_and_a_missing_file(home, backup, blindmark):
     assert "sound" in blindmark("check").stdout
     changed, missing = map(home.files.path, home.files.names()[:2])
