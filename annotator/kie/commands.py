@@ -32,7 +32,7 @@ from annotator.runs.commands import (
     carry_out,
     print_run,
     run_argument,
-    write_logged,
+    write_table,
 )
 from annotator.runs.model_commands import make_model
 from annotator.runs.operations import find_model, find_run
@@ -282,4 +282,4 @@ def figures(session: Session, reference: str, file: Path) -> None:
         raise click.UsageError(
             _("%(name)s is not a KIE run. Use `blindmark run export`.", name=run.name)
         )
-    write_logged(session, run, figures_csv(session, run), file)
+    write_table(session, run, figures_csv(session, run), file)

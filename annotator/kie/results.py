@@ -19,9 +19,9 @@ from annotator.kie.outcomes import FAITHFULNESS, PLAUSIBILITY
 from annotator.kie.settings import FieldExplaining
 from annotator.kie.stored import Extraction, FieldsSummary
 from annotator.pages.tables import Page
-from annotator.runs.operations import stamp_of, summaries_of
+from annotator.runs.export import write_run_csv
+from annotator.runs.operations import stamp_of, summaries_of, unfinished_pages
 from annotator.runs.tables import Run, RunPage
-from assessment.files.csv_export import write_csv
 from assessment.language import current_language
 from assessment.language import gettext as _
 from assessment.report.model import Grid, Number
@@ -51,6 +51,7 @@ def _frame(session: Session, run: Run) -> pd.DataFrame:
 
 def figures_csv(session: Session, run: Run) -> bytes:
     """Every figure of every seed, one a row."""
+    unfinished = unfinished_pages(session, run)
     keys = [key for key in _ABOUT if key != "page_id"]
     cells = (
         (*about, metric, value)
@@ -59,7 +60,7 @@ def figures_csv(session: Session, run: Run) -> bytes:
         for metric, value in row.items()
         if metric not in _ABOUT
     )
-    return write_csv([*keys, "metric", "value"], cells)
+    return write_run_csv([*keys, "metric", "value"], cells, unfinished=unfinished)
 
 
 def records_of(session: Session, run: Run) -> dict[str, list[dict[str, object]]]:

@@ -17,6 +17,7 @@ from annotator.core.terminal import (
     pass_session,
     print_json,
     print_next,
+    print_notes,
     print_records,
 )
 from annotator.jobs.foreground import complete, run_job
@@ -69,7 +70,7 @@ def show(
     blindmark run show maps -o tables.xlsx
     blindmark run show maps --only times -o times.tex
     """
-    from annotator.runs.reports import export_report
+    from annotator.runs.reports import export_report, notices_of
 
     found = operations.find_run(session, reference)
     if paths:
@@ -79,6 +80,7 @@ def show(
             with replacing(path) as output:
                 output.write(content)
             click.echo(_("Wrote %(path)s", path=path), err=True)
+        print_notes(notices_of(session, found))
     if as_json or not paths:
         print_run(session, found, as_json=as_json, only=only)
 
@@ -165,10 +167,18 @@ def resume(session: Session, reference: str, background: bool, as_json: bool) ->
 def export(session: Session, reference: str, file: Path) -> None:
     """Write every explanation's scores to a CSV file. For the tables, see `run show -o`."""
     found = operations.find_run(session, reference)
-    write_logged(session, found, scores_csv(session, found), file)
+    write_table(session, found, scores_csv(session, found), file)
 
 
-def write_logged(session: Session, found: Run, content: bytes, file: Path) -> None:
+def write_table(session: Session, found: Run, content: bytes, file: Path) -> None:
+    """Write a CSV file, and print the run's notices, for which it has no room."""
+    from annotator.runs.reports import notices_of
+
+    _write_logged(session, found, content, file)
+    print_notes(notices_of(session, found))
+
+
+def _write_logged(session: Session, found: Run, content: bytes, file: Path) -> None:
     from annotator.runs.reports import log_export
 
     log_export(session, found)
@@ -207,7 +217,7 @@ def picture(
         session.get_one(RunPage, (found.id, page_id)),
         PictureChoice(extension, **choices),
     )
-    write_logged(session, found, kind_of(found).picture(session, page, chosen), file)
+    _write_logged(session, found, kind_of(found).picture(session, page, chosen), file)
     click.echo(_("Wrote %(path)s", path=file), err=True)
 
 

@@ -14,7 +14,7 @@ from annotator.core.json_columns import Variant
 from annotator.core.names import clean_name, not_among, number_of, numbered, spelled
 from annotator.core.torch_support import has_torch
 from annotator.jobs.operations import start_job
-from annotator.jobs.tables import Job
+from annotator.jobs.tables import Job, Step
 from annotator.pages.tables import Collection, Page
 from annotator.runs.kinds import PageResult, kind_of
 from annotator.runs.tables import Explanation, Model, Run, RunPage
@@ -187,6 +187,13 @@ def page_names(session: Session, run: Run) -> dict[int, str]:
 
 def finished_pages(session: Session, run: Run) -> int:
     return session.scalar(select(func.count()).where(RunPage.run_id == run.id)) or 0
+
+
+def unfinished_pages(session: Session, run: Run) -> int:
+    if run.state == "done":
+        return 0
+    planned = session.scalar(select(func.count()).where(Step.job_id == run.job_id)) or 0
+    return planned - finished_pages(session, run)
 
 
 def stamp_of(session: Session, run: Run) -> tuple[int, int]:

@@ -1,7 +1,9 @@
 """A run measures against the gold as it was, and shows nothing of it to anyone but its owners."""
 
+import io
 import json
 
+import pandas as pd
 import pytest
 from sqlalchemy import select
 
@@ -25,6 +27,37 @@ from tests.factories.annotation import (
 )
 from tests.factories.kie import imported_run, small_study
 from tests.xai_core.kie.tiny import tagger_of
+
+
+def test_every_table_of_a_stopped_run_says_so(
+    home, session, organiser, blindmark, client, tmp_path
+):
+    small_study(session, owners=[organiser])
+    tagger_of().save(tmp_path / "base")
+    blindmark("model", "kie", tmp_path / "base", "--name", "m")
+    quick = ["--study", "Gold", "--methods", "random", "--levels", "word"]
+    blindmark("run", "kie", "m", *quick, "--background")
+    claim_step(home, find_run(session, 1).job_id).perform()
+    blindmark("run", "cancel", 1)
+    file = tmp_path / "raw.csv"
+
+    def tables(*, is_whole):
+        for command in ["export", 1], ["figures", 1], ["show", 1, "-o"]:
+            said = blindmark("run", *command, file).stderr
+            assert ("covers 1 of its 4 pages" not in said) == is_whole
+            yield pd.read_csv(file)
+        for address in "/runs/1/scores.csv", "/runs/1/report?format=raw.csv":
+            with client.get(address) as got:
+                yield pd.read_csv(io.BytesIO(got.data))
+
+    parts = list(tables(is_whole=False))
+    for extension in "csv", "json", "tex", "html":
+        with client.get(f"/runs/1/report?format={extension}") as got:
+            assert "covers 1 of its 4 pages" in got.text
+    blindmark("run", "resume", 1)
+    for part, whole in zip(parts, tables(is_whole=True), strict=True):
+        assert list(part) == [*whole, "unfinished_pages"]
+        assert set(part["unfinished_pages"]) == {3}
 
 
 def test_gold_that_changes_under_a_paused_run_is_not_mixed_in(home, session, blindmark, tmp_path):
