@@ -19,7 +19,7 @@ from annotator.core.terminal import (
     progress_bar,
 )
 from annotator.pages.operations import collection_named, find_collection, pages_of
-from annotator.pages.tables import Collection
+from annotator.pages.tables import Collection, Page
 from annotator.runs.model_commands import classes_option
 from annotator.segmentation.commands.options import ignore_option
 from annotator.segmentation.importing import read_dataset, store_dataset
@@ -62,13 +62,21 @@ def collection_from(session: Session, source: str, encoding: str | None = None) 
     if known is None:
         return _import(session, [path], None, None, options, needs_masks=False)
     pages = hashed_pages(session, known)
-    if is_bare and not (known.classes or pages):
-        return known
+    # What `blindmark import` made has no masks that could have changed, so its name is enough.
+    if known.classes or pages or not is_bare:
+        _require_same_files(session, source, known, pages, options)
+    return known
+
+
+def _require_same_files(
+    session: Session, source: str, known: Collection, pages: Sequence[Page], options: Importing
+) -> None:
+    """Every file is read, since an unchanged size and time do not show unchanged content."""
     try:
-        strays = strays_beside(pages, path) if pages else None
+        strays = strays_beside(pages, Path(source)) if pages else None
         if strays is None:
             # Files that were saved anew may still give the same pages.
-            return _import(session, [path], known.name, None, options, needs_masks=False)
+            _import(session, [Path(source)], known.name, None, options, needs_masks=False)
     except USER_ERRORS as error:
         message = _(
             "The files in %(folder)s are not known to be those of the collection %(name)s. If they "
@@ -85,7 +93,6 @@ def collection_from(session: Session, source: str, encoding: str | None = None) 
             name=strays[0],
         )
         print_notes([note])
-    return known
 
 
 @click.command()
