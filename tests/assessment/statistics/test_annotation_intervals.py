@@ -1,3 +1,6 @@
+from collections import Counter
+from itertools import combinations_with_replacement
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -37,6 +40,36 @@ def test_annotation_intervals_cover_even_where_bad_pages_are_rare(pages, annotat
         # Perfect agreement has no interval for κ.
         low, high = np.transpose([s[key].interval for s in studies if s[key].interval])
         assert np.mean((low <= truth[key].value) & (truth[key].value <= high)) >= 0.9, key
+
+
+def presence_kappa(found):
+    """From how many of three annotators found the field on each page."""
+    pages = {
+        str(page): {str(own): span(1) if own < count else span(status="absent") for own in range(3)}
+        for page, count in enumerate(found)
+    }
+    return field_agreement(pages)["kappa"]
+
+
+@pytest.mark.parametrize("pages", [3, 7])
+def test_presence_kappa_on_a_few_pages_says_why_it_has_no_interval(pages):
+    figure = presence_kappa([0, 2, *[3] * (pages - 2)])
+    assert (figure.value > 0, figure.interval, "needs 8 pages" in figure.reason) == (1, None, True)
+
+
+def test_presence_kappa_covers_from_eight_pages():
+    """Exactly: every possible study is weighted by its chance."""
+    studies = list(combinations_with_replacement(range(4), 8))
+    tables = np.array([[Counter(study)[count] for count in range(4)] for study in studies])
+    low, high = np.transpose([presence_kappa(s).interval or (np.nan, np.nan) for s in studies])
+    for present in 0.5, 0.7, 0.9:
+        for slip in 0.05, 0.1, 0.2, 0.35:
+            chances = stats.binom.pmf(range(4), 3, [[1 - slip], [slip]]).T @ [present, 1 - present]
+            found = chances @ np.arange(4) / 3
+            truth = 1 - slip * (1 - slip) / (found * (1 - found))
+            weights = stats.multinomial.pmf(tables, 8, chances)
+            covered = weights[(low <= truth) & (truth <= high)].sum()
+            assert covered / weights[~np.isnan(low)].sum() >= 0.91
 
 
 @pytest.mark.parametrize("hits", [0, 7, 20])
