@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import urlencode
 
+import numpy as np
 import pandas as pd
 
 from annotator.kie.grids import CaseLink, Cells, SeedContrast, grid_of
 from assessment.language import gettext as _
 from assessment.report.model import Grid, Number
 from assessment.statistics.estimates import mean
-from assessment.statistics.figures import PAIRS, Figure
-from assessment.statistics.gaffke import gaffke_interval
-from assessment.statistics.intervals import COEFFICIENT, clipped, widened
+from assessment.statistics.figures import PAIRS
+from assessment.statistics.gaffke import is_small, with_unseen
+from assessment.statistics.intervals import COEFFICIENT, clipped
 from xai_core.kie.options import CONTROLS, METHODS
 
 INSTANCE = ["seed", "page_id", "field"]
 _CASES_SHOWN = 5
-_MANY_PAGES = 30
 
 
 def contrasts(frame: pd.DataFrame, metrics: Sequence[str]) -> list[Cells]:
@@ -46,34 +46,14 @@ def _contrast(differences: "pd.Series[float]") -> SeedContrast | None:
     known = differences.dropna()
     if known.empty:
         return None
-    figure = mean(known, known.index.get_level_values("page_id"), PAIRS, bootstrap=True)
-    if known.index.get_level_values("page_id").nunique() < _MANY_PAGES:
-        figure = _with_unseen(figure, known)
     # Another seed is no further case.
-    figure = replace(figure, n=known.groupby(["page_id", "field"]).ngroups)
+    case = np.asarray(known.groupby(["page_id", "field"]).ngroup(), np.intp)
+    page = np.asarray(known.groupby("page_id").ngroup(), np.intp)
+    figure = replace(mean(known, page, PAIRS, bootstrap=True), n=int(case.max()) + 1)
+    if is_small(pages=int(page.max()) + 1, items=figure.n):
+        figure = with_unseen(figure, np.asarray(known, np.float64), case, page, COEFFICIENT)
     by_seed = known.groupby("seed").mean().tolist()
     return SeedContrast(**vars(clipped(figure, COEFFICIENT)), by_seed=by_seed)
-
-
-def _with_unseen(figure: Figure, differences: "pd.Series[float]") -> Figure:
-    """A few pages often lack the rare case on which two methods differ greatly.
-
-    So the interval allows for one more case at either end of the scale, and for one more page that
-    is throughout like the most extreme case.
-    """
-    cases = differences.groupby(["page_id", "field"]).agg(["mean", "size"])
-    pages = differences.groupby("page_id").agg(["mean", "size"])
-    if len(pages) < 2:
-        return figure
-    # Clipping would move the centre, and the difference of two falls can pass 1.
-    low, high = cases["mean"].min(), cases["mean"].max()
-    scale = min(low, COEFFICIENT[0]), max(high, COEFFICIENT[1])
-    least = gaffke_interval(cases["mean"].to_numpy(), scale, cases["size"].to_numpy())
-    figure = widened(replace(figure, interval=figure.interval or least, reason=""), least)
-    if low == high:
-        return figure
-    means, sizes = pages["mean"].to_numpy(), pages["size"].to_numpy()
-    return widened(figure, gaffke_interval(means, (low, high), sizes))
 
 
 def divergence_grid(both: pd.DataFrame, pages_address: str) -> Grid:

@@ -21,8 +21,8 @@ from assessment.report.documents import counted
 from assessment.report.model import MAX_LABELS
 from assessment.report.opening import at_most
 from assessment.report.terms import titled, worded
-from assessment.statistics.alignment import MANY_AGAINST_CONSTANT, MANY_ITEMS
 from assessment.statistics.bootstrap import BOOTSTRAP_PAGES, BOOTSTRAP_PATTERNS, RESAMPLES
+from assessment.statistics.gaffke import MANY_ITEMS, MANY_PAGES
 
 _LIBRARIES = ("blindmark", "krippendorff", "numpy", "scipy")
 _MAX_SCALES = 5
@@ -142,11 +142,12 @@ def _unanimous_sentence() -> str:
 
 def _few_errors_sentence() -> str:
     return _(
-        "Below %(items)d items or cells, the interval of an MSE or of a difference of two is no "
-        "narrower than Gaffke's bound in a beta approximation; for a difference from the "
-        "constant, only below %(pages)d pages.",
+        "Below %(items)d items or cells, or %(pages)d pages, the interval of an MSE or of a "
+        "difference of two is no narrower than Gaffke's bound in a beta approximation, for one "
+        "more item at either end of the scale or one more page like the most extreme item; for "
+        "a difference from the constant, only below %(pages)d pages.",
         items=MANY_ITEMS,
-        pages=MANY_AGAINST_CONSTANT,
+        pages=MANY_PAGES,
     )
 
 

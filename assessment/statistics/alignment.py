@@ -13,7 +13,7 @@ from assessment.statistics.arrays import Floats, Ints, Mask
 from assessment.statistics.correlation import TAU_VARIANCE, Correlation, Paired
 from assessment.statistics.estimates import mean
 from assessment.statistics.figures import CELLS, ITEMS, JUDGMENTS, Figure
-from assessment.statistics.gaffke import gaffke_interval
+from assessment.statistics.gaffke import MANY_ITEMS, is_small, with_unseen
 from assessment.statistics.inference.groupings import count_of, members, numbered
 from assessment.statistics.intervals import (
     COEFFICIENT,
@@ -32,10 +32,6 @@ _UNBOUNDED = (
 )
 # Ranks and cells have no tallies, so their jackknife leaves out this many groups of pages in turn.
 _GROUPS = 20
-# Fewer items than this often lack the rare large error, and the jackknife is too narrow.
-MANY_ITEMS = 100
-# A metric that is about as good as a constant errs often, so their difference needs less.
-MANY_AGAINST_CONSTANT = 30
 # The variance of scores on [0, 1] is at most that of a fair coin.
 _MAX_VARIANCE = 0.25
 
@@ -68,6 +64,8 @@ class Alignment:
     replicates: Sequence["Alignment"] = ()
     #: Whether the human scores are known to lie on [0, 1].
     is_scaled: bool = True
+    #: How many pages the cells were drawn from, since `page` only numbers the cells.
+    pages_of_cells: int | None = None
 
     @classmethod
     def of_items(cls, answers: Answers) -> "Alignment":
@@ -85,7 +83,8 @@ class Alignment:
         """Metrics averaged over each cell's items, against the consensus of all its ratings."""
         group = _deal(self.page, self.human + np.pi * np.nansum([*self.metrics.values()], axis=0))
         replicates = [self._cells(answers, cell, group != g) for g in np.unique(group)]
-        return replace(self._cells(answers, cell, group >= 0), replicates=replicates)
+        cells = self._cells(answers, cell, group >= 0)
+        return replace(cells, replicates=replicates, pages_of_cells=count_of(self.page))
 
     def _cells(self, answers: Answers, cell: Ints, keep: Mask) -> "Alignment":
         """A cell none of whose items is kept has no metrics."""
@@ -135,11 +134,14 @@ class Alignment:
         guess = shared.metrics[rival] if rival else _known_mean(shared.human)
         own, other = (shared.metrics[metric] - shared.human) ** 2, (guess - shared.human) ** 2
         figure = replace(mean(own - other, shared.page, self.unit), decimals=4)
-        if figure.value is not None:
+        if (value := figure.value) is not None:
+            pages = count_of(shared.page)
+            # A metric that is about as good as a constant errs often, so few items show that.
+            if is_small(pages=pages, items=figure.n) if rival else is_small(pages=pages):
+                items = np.arange(figure.n)
+                figure = with_unseen(figure, own - other, items, shared.page, COEFFICIENT)
             below, above = (_unseen_error(squares, shared.page) for squares in (other, own))
-            figure = widened(figure, (figure.value - below, figure.value + above))
-            if figure.n < MANY_ITEMS and (rival or count_of(shared.page) < MANY_AGAINST_CONSTANT):
-                figure = widened(figure, gaffke_interval(own - other, COEFFICIENT))
+            figure = widened(figure, (value - below, value + above))
         return clipped(figure, COEFFICIENT)
 
     def _from_mean(self) -> Floats:
@@ -148,7 +150,9 @@ class Alignment:
 
     def _mean_square(self, errors: Callable[["Alignment"], Floats]) -> Figure:
         items = np.arange(len(self.page))
-        figure = _mean_square(errors(self), items, self.page, self.unit, is_scaled=self.is_scaled)
+        figure = _mean_square(
+            errors(self), items, self.page, self.unit, self.pages_of_cells, is_scaled=self.is_scaled
+        )
         figure = self._over_pages(figure, lambda part: _known_mean(errors(part) ** 2), FRACTION)
         return clipped(figure, (0, np.inf))
 
@@ -250,21 +254,28 @@ def _median_of_others(answers: Answers) -> Ints:
     return np.where(counts.indices > lower, lower, upper)
 
 
-def _mean_square(errors: Floats, items: Ints, pages: Ints, unit: str, *, is_scaled: bool) -> Figure:
-    """With few items, the interval is no narrower than Gaffke's, which needs a known scale."""
+def _mean_square(
+    errors: Floats,
+    items: Ints,
+    pages: Ints,
+    unit: str,
+    pages_of_cells: int | None = None,
+    *,
+    is_scaled: bool,
+) -> Figure:
     squares = errors**2
     bounds = None if (squares > 1).any() else FRACTION
     figure = replace(mean(squares, pages, unit, bounds=bounds), decimals=4)
-    known = ~np.isnan(squares)
-    if not figure.interval or count_of(items[known]) >= MANY_ITEMS:
+    if not figure.interval:
         return figure
-    if not is_scaled:
+    known = ~np.isnan(squares)
+    squares, items, pages = squares[known], items[known], pages[known]
+    if not is_small(pages=pages_of_cells or count_of(pages), items=count_of(items)):
+        return figure
+    if not is_scaled and count_of(items) < MANY_ITEMS:
         reason = _("no interval: with so few items, the scale must be declared")
         return replace(figure, interval=None, reason=reason)
-    item = numbered(items[known])
-    sizes = np.bincount(item).astype(float)
-    means = np.bincount(item, squares[known]) / sizes
-    return widened(figure, gaffke_interval(means, FRACTION, sizes))
+    return with_unseen(figure, squares, items, pages, FRACTION)
 
 
 def _deal(page: Ints, content: Floats) -> Ints:

@@ -1,12 +1,48 @@
 """Gaffke's bound on a mean, which allows for the rare extreme value that a sample lacks."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
-from assessment.statistics.arrays import Floats
+from assessment.statistics.arrays import Floats, Ints
 from assessment.statistics.figures import Figure
-from assessment.statistics.intervals import FRACTION, NO_VARIANCE, TAIL, Bounds
+from assessment.statistics.inference.groupings import numbered
+from assessment.statistics.intervals import FRACTION, NO_VARIANCE, TAIL, Bounds, widened
+
+# With fewer of either, a sample often lacks the rare extreme one, and the jackknife is too narrow.
+MANY_ITEMS = 100
+MANY_PAGES = 30
+
+
+def is_small(*, pages: int, items: int = MANY_ITEMS) -> bool:
+    """Whether the mean of such a sample needs `with_unseen`."""
+    return pages < MANY_PAGES or items < MANY_ITEMS
+
+
+def with_unseen(figure: Figure, values: Floats, item: Ints, page: Ints, scale: Bounds) -> Figure:
+    """Widen the interval of the mean of `values` for what a small sample lacks.
+
+    It allows for one more item at either end of the scale, and for one more page that is
+    throughout like the most extreme item. One page says nothing of others, and is left as it is.
+    """
+    page_means, page_sizes = _means_and_sizes(values, page)
+    if len(page_means) < 2:
+        return figure
+    means, sizes = _means_and_sizes(values, item)
+    # Clipping to the scale would move the centre, so a value beyond it stretches it.
+    low, high = float(means.min()), float(means.max())
+    least = gaffke_interval(means, (min(low, scale[0]), max(high, scale[1])), sizes)
+    figure = widened(replace(figure, interval=figure.interval or least, reason=""), least)
+    if low == high:
+        return figure
+    return widened(figure, gaffke_interval(page_means, (low, high), page_sizes))
+
+
+def _means_and_sizes(values: Floats, group: Ints) -> tuple[Floats, Floats]:
+    sizes = np.bincount(number := numbered(group)).astype(float)
+    return np.bincount(number, values) / sizes, sizes
 
 
 def mean_fraction(values: ArrayLike, unit: str) -> Figure:

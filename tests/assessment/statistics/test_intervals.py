@@ -49,7 +49,9 @@ def coverage(statistic, pages, per_page, runs=200):
 @pytest.mark.parametrize("statistic", STATISTICS)
 @pytest.mark.parametrize(("pages", "per_page"), [(4, 10), (10, 5), (30, 2)])
 def test_intervals_cover_at_about_their_rate_with_few_pages(statistic, pages, per_page):
-    assert 0.9 <= coverage(STATISTICS[statistic], pages, per_page) <= 0.99
+    # An MSE also allows for a bad page, which these studies never have.
+    most = 1 if statistic == "mse" else 0.99
+    assert 0.9 <= coverage(STATISTICS[statistic], pages, per_page) <= most
 
 
 def test_the_bootstrap_covers_at_about_its_rate():

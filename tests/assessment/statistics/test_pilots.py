@@ -7,11 +7,13 @@ from scipy.stats import binomtest
 
 from assessment.statistics.alignment import Alignment, rater_mse
 from assessment.statistics.alpha import alpha
+from assessment.statistics.answers import Answers
 from assessment.statistics.inference.contrasts import compare
 from assessment.statistics.inference.formula import Observations
 from assessment.statistics.inference.icc import icc
 from assessment.statistics.kappa import fleiss_kappa, gwet_ac1, pairs, raw_agreement
 from assessment.statistics.summed_scales import cronbach_alpha
+from benchmarks.simulated_ratings import SCALE
 from tests.factories.analysis import answers_of
 
 
@@ -80,6 +82,47 @@ def test_squared_errors_are_covered_although_large_ones_are_rare(items):
         covered.append((low <= truths) & (truths <= high))
         assert high[1] <= 0.25
     assert np.mean(covered, axis=0).min() >= 0.9
+
+
+def with_bad_pages(rng, pages, per_page):
+    """A metric is random on one page in seven, and on a tenth of the other pages' items."""
+    item = np.arange(pages * per_page)
+    page, code = item // per_page, item % 2 * 2
+    is_random = (rng.random(pages) < 1 / 7)[page] | (rng.random(len(item)) < 0.1)
+    errors = rng.random(len(item)) * is_random
+    metrics = {"m": abs(code / 2 - errors), "even": abs(code / 2 - 0.2)}
+    answers = Answers(SCALE, None, ["a"], page, item, item, 0 * item, code)
+    return Alignment(code / 2, metrics, page, "items", {}), answers
+
+
+@pytest.mark.parametrize(("pages", "per_page"), [(2, 60), (3, 40), (5, 24), (8, 50)])
+def test_squared_errors_are_covered_with_many_items_on_few_pages(pages, per_page):
+    rng, mse, covered = np.random.default_rng(0), (1 + 6 * 0.1) / 7 / 3, []
+    truths = [mse, mse - 0.25, mse - 0.2**2]
+    for _study in range(100):
+        study, _answers = with_bad_pages(rng, pages, per_page)
+        figures = study.mse("m"), study.mse_difference("m"), study.mse_difference("m", "even")
+        low, high = np.transpose([figure.interval for figure in figures])
+        covered.append((low <= truths) & (truths <= high))
+    assert np.mean(covered, axis=0).min() >= 0.9
+
+
+def test_the_squared_error_of_many_cells_on_few_pages_is_covered():
+    rng, truth, covered = np.random.default_rng(0), ((1 + 6 * 0.1) / 7 / 2) ** 2, []
+    for _study in range(60):
+        study, answers = with_bad_pages(rng, 4, 120)
+        low, high = study.by_cell(answers, answers.item % 120).mse("m").interval
+        covered.append(low <= truth <= high)
+    assert np.mean(covered) >= 0.9
+
+
+def test_a_few_pages_allow_for_one_more_that_is_like_the_worst_item():
+    """Gaffke's bound by its definition, on five pages whose worst item errs by 0.5."""
+    errors = np.where(np.arange(120) % 24 <= np.arange(120) // 24, 0.5, 0)
+    study = Alignment(np.zeros(120), {"m": errors}, np.arange(120) // 24, "items", {})
+    weights = np.random.default_rng(0).dirichlet(np.ones(6), 20_000)
+    high = np.quantile(weights @ [*(errors**2).reshape(5, 24).mean(axis=1), 0.25], 0.975)
+    assert study.mse("m").interval[1] == pytest.approx(high, abs=0.015)
 
 
 def test_the_judgments_of_an_item_count_as_one_against_the_rest():
