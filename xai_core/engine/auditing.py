@@ -73,7 +73,9 @@ def align_norm_gradients(root: Node) -> None:
 class Audit:
     """The graph behind one set of logits."""
 
-    def __init__(self, root: Node | None) -> None:
+    def __init__(self, logits: Tensor) -> None:
+        # In torch 2.9 a node of a custom function lives only as long as a tensor holds its graph.
+        self._logits, root = logits, logits.grad_fn
         self._nodes = [] if root is None else list(_upstream(root, set()))
         self._users: dict[Node, list[Node]] = defaultdict(list)
         for node in self._nodes:

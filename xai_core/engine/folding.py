@@ -111,4 +111,4 @@ def _surveyed(model: nn.Module, batch: Tensor) -> tuple[_Survey, Audit]:
     image = batch.requires_grad_().clone()
     with _Survey() as survey:
         logits = own_logits(model, image, dims=None)
-    return survey, Audit(logits.grad_fn)
+    return survey, Audit(logits)

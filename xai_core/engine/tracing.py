@@ -78,7 +78,7 @@ class Trace:
         self.logits = self._logits.detach()
         if not _is_finite(self.logits):
             raise XaiError(_("The model's logits hold NaN or infinite values."))
-        self.audit = Audit(self._logits.grad_fn)
+        self.audit = Audit(self._logits)
         self._obstacles = {
             method: self.audit.obstacles(through_zero=method == "lrp")
             for method in ("deeplift", "lrp")
