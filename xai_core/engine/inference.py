@@ -1,8 +1,9 @@
 """Running somebody else's model: its device, its kinds of output, and leaving it as it was."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -11,7 +12,9 @@ import torch
 from torch import Tensor, nn
 
 from xai_core.engine.auditing import align_norm_gradients
+from xai_core.engine.checkpoints import without_reentrant_checkpoints
 from xai_core.engine.outputs import Squashings, unwrap
+from xai_core.engine.precision import HALVES, Widening, names_half, without_autocast
 from xai_core.errors import XaiError
 from xai_core.language import gettext as _
 from xai_core.models import frozen
@@ -20,7 +23,6 @@ T = TypeVar("T")
 _ROUNDING, _CERTAIN, _MOVES = 1e-4, 0.01, 0.1
 _SHAPES = {2: "(images, classes)", 4: "(images, classes, height, width)"}
 _GPU_BATCH_PIXELS = 2**22
-_HALVES = (torch.float16, torch.bfloat16)
 
 
 class ModelError(XaiError, RuntimeError):
@@ -36,11 +38,10 @@ def borrowed(model: nn.Module) -> Iterator[None]:
         if "torch._dynamo" in sys.modules:  # Otherwise nothing is compiled, and it loads slowly.
             undo.enter_context(torch.compiler.set_stance("force_eager"))
         undo.enter_context(_full_precision())
-        undo.enter_context(torch._C._DisableAutocast())
+        undo.enter_context(without_autocast())
         undo.enter_context(frozen(model))
-        # Half precision rounds away the small differences of which maps are made.
         for tensor in chain(model.parameters(), model.buffers()):
-            if tensor.dtype in _HALVES:
+            if tensor.dtype in HALVES:
                 undo.callback(setattr, tensor, "data", tensor.data)
                 tensor.data = tensor.data.float()
         yield
@@ -55,7 +56,9 @@ def _full_precision() -> Iterator[None]:
     cudnn: Any = torch.backends.cudnn
     backends = (cudnn.conv, cudnn.rnn, torch.backends.cuda.matmul)
     before = [backend.fp32_precision for backend in backends]
-    cudnn.allow_tf32 = False
+    # torch 2.9.0 warns against the older set, once.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        cudnn.allow_tf32 = False
     for backend in backends:
         backend.fp32_precision = "ieee"
     try:
@@ -74,7 +77,7 @@ def as_batch(model: nn.Module, image: Tensor) -> Tensor:
             _("The image must be a (channels, height, width) tensor, not %(found)s.", found=found)
         )
     weight = next((p for p in model.parameters() if p.is_floating_point()), image)
-    given, needed = (torch.float32 if x.dtype in _HALVES else x.dtype for x in (image, weight))
+    given, needed = (torch.float32 if x.dtype in HALVES else x.dtype for x in (image, weight))
     if given != needed:
         raise XaiError(
             _(
@@ -123,16 +126,13 @@ def own_logits(
     squashings = squashings or Squashings()
     try:
         # Watching costs a little for each operation, so a class may vouch for its own output.
-        with nullcontext() if "ends_in_logits" in vars(type(model)) else squashings:
+        if "ends_in_logits" in vars(type(model)):
             output = model(batch)
+        else:
+            with without_reentrant_checkpoints(), squashings, Widening():
+                output = model(batch)
     except (RuntimeError, ValueError, TypeError, AssertionError) as error:
-        raise ModelError(
-            _(
-                "The model failed on an image of shape %(shape)s: %(error)s",
-                shape=tuple(batch.shape[1:]),
-                error=error,
-            )
-        ) from error
+        raise _failure(batch, error) from error
     logits: Tensor = squashings.behind(unwrap(output))
     shapes = {count: shape for count, shape in _SHAPES.items() if dims in (count, None)}
     if logits.dim() not in shapes or len(logits) != len(batch) or not logits.is_floating_point():
@@ -145,6 +145,25 @@ def own_logits(
             )
         )
     return logits
+
+
+def _failure(batch: Tensor, error: Exception) -> ModelError:
+    if names_half(str(error)):
+        return ModelError(
+            _(
+                "The model is explained in float32, and has a cast to half precision that cannot "
+                "be left out, as in TorchScript. Take the cast out, or use the Python module. "
+                "torch says: %(error)s",
+                error=error,
+            )
+        )
+    return ModelError(
+        _(
+            "The model failed on an image of shape %(shape)s: %(error)s",
+            shape=tuple(batch.shape[1:]),
+            error=error,
+        )
+    )
 
 
 @contextmanager

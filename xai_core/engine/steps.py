@@ -13,9 +13,12 @@ from typing import Any, Literal, get_args
 
 import torch
 from torch import Tensor
-from torch.autograd.graph import GradientEdge, saved_tensors_hooks
+from torch.autograd.graph import GradientEdge
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
+
+from xai_core.engine.checkpoints import is_checkpointed, keeping_activations
+from xai_core.engine.precision import autocast_devices, without_autocast
 
 Rule = Literal["gradient", "deeplift", "lrp"]
 Function = Callable[..., Any]
@@ -41,17 +44,13 @@ class Switch:
 class Interceptor(TorchFunctionMode):
     """While it is entered, every call of a torch function goes to `run`.
 
-    The call is free of any autocast or checkpoint that the model has put around it. A checkpoint
-    would run it again on the way back, unwatched, and hand our steps the wrong tensors.
+    The call is free of any autocast or checkpoint that the model has put around it.
     """
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        hooks = torch._C._autograd._top_saved_tensors_default_hooks(False)
-        is_checkpointed = hooks and getattr(hooks[0], "__module__", "") == "torch.utils.checkpoint"
-        if not (is_checkpointed or torch._C._is_any_autocast_enabled()):
+        if not (is_checkpointed() or autocast_devices()):
             return self.run(func, args, kwargs or {})
-        keeping = saved_tensors_hooks(Tensor.detach, lambda kept: kept)
-        with torch._C._DisableAutocast(), keeping if is_checkpointed else nullcontext():
+        with without_autocast(), keeping_activations() if is_checkpointed() else nullcontext():
             return self.run(func, args, kwargs or {})
 
     def run(self, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:

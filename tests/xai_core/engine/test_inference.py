@@ -7,7 +7,7 @@ import torch
 from captum import attr
 from torch import nn
 from torch.nn import functional
-from torch.utils.checkpoint import checkpoint
+from torch.utils.checkpoint import CheckpointFunction, checkpoint, checkpoint_sequential
 
 from tests.xai_core.segmentation.networks import Apply, conv, page
 from xai_core import classification, segmentation
@@ -66,7 +66,13 @@ def under_autocast(block, x):
 
 @pytest.mark.parametrize("pooled", [True, False])
 @pytest.mark.parametrize(
-    "around", [under_autocast, lambda block, x: checkpoint(block, x, use_reentrant=False)]
+    "around",
+    [
+        under_autocast,
+        lambda block, x: checkpoint(block, x, use_reentrant=False),
+        lambda block, x: checkpoint(block, x, use_reentrant=True),
+        lambda block, x: checkpoint_sequential(block, 2, x, use_reentrant=True),
+    ],
 )
 def test_autocast_and_checkpoints_change_no_map(around, pooled):
     expected = maps(Net(pooled=pooled), pooled=pooled)
@@ -90,6 +96,51 @@ def test_half_precision_is_explained_in_float32_and_left_as_it_was(dtype, pooled
     expected = maps(copy.deepcopy(model).float(), image.float(), pooled=pooled)
     torch.testing.assert_close(maps(model, image, pooled=pooled), expected)
     assert model_hash(model) == before
+
+
+HALF = torch.ones(3, 1, 1, 1).half()
+CASTS = {
+    "half": lambda x: x.half(),
+    "bfloat16": lambda x: x.bfloat16(),
+    "to": lambda x: x.to(torch.bfloat16),
+    "to a device": lambda x: x.to(x.device, dtype=torch.float16),
+    "type": lambda x: x.type(torch.float16),
+    "a tensor type": lambda x: x.type(torch.HalfTensor),
+    "its name": lambda x: x.type("torch.BFloat16Tensor"),
+    "a loose tensor's": lambda x: x.type_as(HALF),
+    "a loose weight": lambda x: functional.conv2d(x.half(), HALF, groups=3),
+    "a new tensor": lambda x: torch.zeros(x.shape, dtype=torch.float16).add_(x),
+}
+
+
+@pytest.mark.parametrize("pooled", [True, False])
+@pytest.mark.parametrize("cast", CASTS)
+def test_a_models_own_cast_to_half_precision_is_left_out(cast, pooled):
+    plain = Net(pooled=pooled).half().float()
+    model = Net(pooled=pooled).half()
+    model.register_forward_pre_hook(lambda _model, inputs: CASTS[cast](*inputs))
+    torch.testing.assert_close(maps(model, pooled=pooled), maps(plain, pooled=pooled))
+
+
+def test_a_cast_that_is_left_out_still_copies():
+    model = Net(lambda block, x: x.half().relu_() + x, pooled=True).eval()
+    expected = model(IMAGE[None])[0].softmax(0).double()
+    found = classification.predict(model, IMAGE, multi_label=False)
+    torch.testing.assert_close(found, expected, rtol=0, atol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_a_cast_that_torchscript_hides_is_named():
+    model = nn.Sequential(Apply(CASTS["bfloat16"]), Net(pooled=True).bfloat16()).eval()
+    with pytest.raises(XaiError, match=r"float32.*cast to half precision"):
+        classification.predict(torch.jit.trace(model, IMAGE[None]), IMAGE, multi_label=False)
+
+
+def test_checkpoints_work_again_after_a_model_fails():
+    with pytest.raises(XaiError, match="failed on an image"):
+        maps(Net(pooled=True), IMAGE[:2], pooled=True)
+    y = checkpoint(torch.sin, torch.ones(1, requires_grad=True), use_reentrant=True)
+    assert y.grad_fn.name() == f"{CheckpointFunction.__name__}Backward"
 
 
 @pytest.mark.parametrize("pooled", [True, False])
