@@ -19,7 +19,7 @@ from annotator.runs.own_models import reopen
 from annotator.runs.stored import Candidate
 from annotator.runs.tables import Run
 from xai_core.classification.catalogue import Key
-from xai_core.classification.faithfulness import curves
+from xai_core.classification.faithfulness import curves_on
 from xai_core.classification.loading import PROBE, load_classifier
 from xai_core.classification.network import output_for
 from xai_core.classification.sweep import ClassSweep, explain
@@ -67,7 +67,7 @@ class Classifier:
             raw[key] = values
             if key[1] == sweep.classes[-1]:
                 report(len(raw) / len(sweep.classes) / (len(asked.methods) + asked.curves))
-        measured = self._measured(sweep, image, raw) if asked.curves else {}
+        measured = self._measured(sweep, raw) if asked.curves else {}
         maps = []
         for (method, index), values in raw.items():
             # RISE gives each pixel a mean probability, so only the differences tell anything.
@@ -79,14 +79,11 @@ class Classifier:
         candidates = candidates_of(ranked, None if truth is None else self.names[truth])
         return Explained(candidates, maps, sweep.stopwatch.seconds)
 
-    def _measured(
-        self, sweep: ClassSweep, image: Tensor, raw: dict[Key, Tensor]
-    ) -> dict[Key, Measured]:
+    def _measured(self, sweep: ClassSweep, raw: dict[Key, Tensor]) -> dict[Key, Measured]:
         """The areas and the curves of the prediction's maps."""
         answer = {key: values for key, values in raw.items() if key[1] == sweep.classes[0]}
-        steps = self.asked.curve_steps
         with sweep.stopwatch.timing("curves"):
-            found = curves(self.model, image, answer, steps=steps, multi_label=self.multi_label)
+            found = curves_on(sweep.network, answer, steps=self.asked.curve_steps)
         return {
             key: Measured(pair.areas(), vars(pair)) if pair else Measured(dict.fromkeys(CURVES), {})
             for key, pair in found.items()

@@ -44,9 +44,15 @@ def curves(
     multi_label: bool | None = None,
 ) -> dict[Key, Curves | None]:
     """The curves of raw maps, keyed as `explain` keys them. A flat map has no order: `None`."""
+    return curves_on(Network(model, as_batch(model, image), multi_label), maps, steps=steps)
+
+
+def curves_on(
+    network: Network, maps: Mapping[Key, ArrayLike], *, steps: int
+) -> dict[Key, Curves | None]:
+    """`curves`, on a network that has been set up already, such as a sweep's."""
     if steps < 1:
         raise XaiError(_("The curves need at least one step."))
-    network = Network(model, as_batch(model, image), multi_label)
     image = network.image
     blurred = _blurred(image)
     sharp, blank, vague = network.probabilities([image, torch.zeros_like(image), blurred]).tolist()

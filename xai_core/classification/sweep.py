@@ -90,7 +90,8 @@ class ClassSweep:
         return self._layer or gradcam_layer(self._model, self._batch[0])
 
     @cached_property
-    def _network(self) -> Network:
+    def network(self) -> Network:
+        """The model, set up for many variations of this image."""
         return Network(self._model, self._batch, self._multi_label)
 
     def _maps(self, method: str) -> Iterable[Tensor]:
@@ -100,13 +101,13 @@ class ClassSweep:
         if method in ("gradcam", "gradient_x_input"):
             return self._traced(method, self.layer if method == "gradcam" else INPUT)
         if method == "integrated_gradients":
-            return integrated_gradients(self._network, classes, steps=settings.integration_steps)
+            return integrated_gradients(self.network, classes, steps=settings.integration_steps)
         if method == "smoothgrad":
             samples, noise = settings.smoothgrad_samples, settings.smoothgrad_noise
-            return smoothgrad(self._network, classes, samples=samples, noise=noise, seed=seed)
+            return smoothgrad(self.network, classes, samples=samples, noise=noise, seed=seed)
         if method == "occlusion":
             window, stride = settings.occlusion_window, settings.occlusion_stride
-            return occlusion(self._network, classes, window=window, stride=stride)
+            return occlusion(self.network, classes, window=window, stride=stride)
         if method == "rise":
             # A cell as large as the image is cut down to the paper's grid of seven.
             rise = RiseSettings(masks=settings.rise_masks, cell=min(self._batch.shape[2:]))
@@ -122,7 +123,7 @@ class ClassSweep:
         return [noise_control.map(self._batch.shape[2:], INPUT, index) for index in classes]
 
     def _class_probabilities(self, images: Tensor) -> Tensor:
-        return self._network.probabilities(images)[:, self.classes]
+        return self.network.probabilities(images)[:, self.classes]
 
     def _traced(self, method: str, layer: str) -> list[Tensor]:
         trace = Trace(self._model, self._batch, layers=[layer], methods=[method], dims=2)

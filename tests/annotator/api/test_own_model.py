@@ -12,6 +12,7 @@ from annotator.formats.images import read_image
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation
 from tests.factories.classification import CLASSES, images
+from xai_core.classification import network
 
 IMAGES = images(3)
 INPUTS = torch.tensor(IMAGES).permute(0, 3, 1, 2).div(127.5).sub(1).requires_grad_()
@@ -79,6 +80,14 @@ def test_a_bad_argument_is_named_and_stores_nothing(bm, model, changes, message)
     with pytest.raises(UserError, match=message):
         bm.explain("own", **given | changes)
     assert bm.runs() == []
+
+
+def test_the_maps_and_the_curves_share_one_check_of_batches(bm, model, monkeypatch):
+    checks = []
+    monkeypatch.setattr(network, "takes_batches", lambda *given: checks.append(given))
+    given = {"multi_label": False, "integration_steps": 2, "curve_steps": 2}
+    bm.explain("own", model, INPUTS, images=IMAGES, **given)
+    assert len(checks) == len(INPUTS)
 
 
 def test_people_see_the_very_input_that_an_augmenting_data_set_gave_the_model(
