@@ -1,7 +1,7 @@
 """Cases from a classifier in memory, which is explained an input at a time."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import torch
@@ -38,20 +38,7 @@ def read_inputs(inputs: Any) -> Sequence[Any]:
                 shape=tuple(inputs.shape),
             )
         )
-    return _Drawn(items_of(inputs, "inputs"))
-
-
-class _Drawn(Sequence[Any]):
-    """Keeps the last input, as a data set with augmentation would give people another picture."""
-
-    def __init__(self, items: Sequence[Any]) -> None:
-        self._positions, self._draw = range(len(items)), lru_cache(1)(items.__getitem__)
-
-    def __len__(self) -> int:
-        return len(self._positions)
-
-    def __getitem__(self, position: Any) -> Any:
-        return self._draw(self._positions[position])
+    return items_of(inputs, "inputs")
 
 
 def read_settings(methods: Iterable[str], settings: Mapping[str, Any]) -> Explaining:

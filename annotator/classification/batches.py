@@ -1,11 +1,14 @@
 """Batches as other libraries return them, taken an item at a time so that none is copied whole."""
 
+import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from annotator.core.errors import USER_ERRORS, UserError
 from annotator.segmentation.array_files import tensor_values
@@ -41,7 +44,7 @@ def items_of(given: Any, name: str, count: int | None = None) -> Sequence[Any]:
     if hasattr(given, "iloc"):
         given = given.to_numpy()  # pandas would look items up by their labels.
     if isinstance(given, Iterator):
-        given = list(given)
+        given = [snapshot(item) for item in given]
     is_single = isinstance(given, str | bytes | Mapping) or getattr(given, "ndim", 1) == 0
     if is_single or not (hasattr(given, "__len__") and hasattr(given, "__getitem__")):
         message = _(
@@ -61,8 +64,35 @@ def items_of(given: Any, name: str, count: int | None = None) -> Sequence[Any]:
             count=count,
         )
         raise UserError(message)
-    items: Sequence[Any] = given
+    is_held = isinstance(given, list | tuple | _Drawn) or hasattr(given, "shape")
+    items: Sequence[Any] = given if is_held else _Drawn(given)
     return items
+
+
+def snapshot(item: Any) -> Any:
+    """The item as it is now: its maker may put the next one in the same buffer or figure."""
+    if hasattr(item, "savefig"):
+        item.savefig(drawn := io.BytesIO(), format="png")
+        return Image.open(drawn)
+    if hasattr(item, "detach"):
+        return item.detach().clone()
+    if type(item) in (list, tuple):
+        return type(item)(map(snapshot, item))
+    return item.copy() if hasattr(item, "copy") else item
+
+
+class _Drawn(Sequence[Any]):
+    """A data set's items. The last is kept, as augmentation would give people another picture."""
+
+    def __init__(self, items: Sequence[Any]) -> None:
+        self._positions = range(len(items))
+        self._draw = lru_cache(1)(lambda position: snapshot(items[position]))
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._draw(self._positions[position])
 
 
 @dataclass(frozen=True)

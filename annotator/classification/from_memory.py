@@ -1,6 +1,5 @@
 """Cases from lists, arrays and tensors. Each refusal names the argument and the position."""
 
-import io
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,13 +9,13 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
 
-from annotator.classification.batches import MethodBatch, items_of, naming, read_batch
+from annotator.classification.batches import MethodBatch, items_of, naming, read_batch, snapshot
 from annotator.classification.candidates import best_first, candidates_of
 from annotator.classification.cases import Case, Cases, Given, map_of
 from annotator.classification.inputs import (
     PageImage,
+    is_array,
     page_image,
     read_picture,
     text_card,
@@ -96,10 +95,7 @@ def no_inputs(predictions: Any, names: Any) -> Inputs:
 
 def _loaded(source: Any) -> Any:
     """Pillow decodes a file on first use, and matplotlib draws, in only one thread at a time."""
-    if hasattr(source, "savefig"):
-        source.savefig(drawn := io.BytesIO(), format="png")
-        return Image.open(drawn)
-    return source.copy() if isinstance(source, Image.Image) else source
+    return source if is_array(source) else snapshot(source)
 
 
 def _names(given: Any, count: int) -> list[str]:

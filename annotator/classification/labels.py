@@ -23,6 +23,15 @@ def read_classes(given: Any, name: str) -> list[str]:
         if set(given) != set(range(len(given))):
             raise UserError(_("%(name)s should be a list of the classes' names.", name=name))
         given = [given[number] for number in range(len(given))]
+    if hasattr(given, "iloc") and _is_shuffled(given.index.tolist()):
+        raise UserError(
+            _(
+                "%(name)s has its index in another order than its rows. Give "
+                "%(name)s.sort_index() if the index numbers the classes, or %(name)s.tolist() if "
+                "the rows are in the model's order.",
+                name=name,
+            )
+        )
     items = items_of(given, name)
     with naming(name):
         names = [clean_name(str(_plain(each))) for each in items]
@@ -36,6 +45,12 @@ def read_classes(given: Any, name: str) -> list[str]:
         )
     uses = Counter(names)
     return [each if uses[each] == 1 else f"{each} ({i})" for i, each in enumerate(names)]
+
+
+def _is_shuffled(index: list[Any]) -> bool:
+    """Whether it could number the classes, from 0 or 1, otherwise than their positions do."""
+    countings = (list(range(first, first + len(index))) for first in (0, 1))
+    return any(set(index) == set(counting) and index != counting for counting in countings)
 
 
 def _plain(value: Any) -> Any:

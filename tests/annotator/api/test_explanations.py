@@ -19,7 +19,7 @@ from annotator.classification.records import PageNotes
 from annotator.formats.images import read_image
 from annotator.jobs import turns
 from annotator.pages.tables import Collection, Page
-from annotator.runs.tables import Explanation, Run
+from annotator.runs.tables import Explanation, Run, RunPage
 from tests.factories.classification import CLASSES, HEIGHT, WIDTH, images, ranked
 
 N = 5
@@ -439,6 +439,67 @@ def test_a_loop_over_the_inputs_gives_the_same_run(bm):
     run = add(bm, predictions=NUMBERS, classes=CLASSES)
     looped = [torch.tensor([number]) for number in NUMBERS]
     assert add(bm, images=iter(IMAGES), predictions=looped, classes=CLASSES).id == run.id
+
+
+def refilled(batch, kind):
+    """Each item in turn, in one and the same object."""
+    buffer, figure = batch[0].copy(), Figure((1, 1))
+    same = {"array": buffer, "tensor": torch.from_numpy(buffer), "list": [], "figure": figure}
+    picture = Image.new("RGB", (WIDTH, HEIGHT))
+    for item in batch:
+        buffer[:], same["list"][:] = item, item.tolist()
+        if kind in ("PIL", "figure"):
+            picture.paste(Image.fromarray(item))
+            figure.clear()
+            figure.figimage(item)
+        yield same.get(kind, picture)
+
+
+class Refilling:
+    """A data set with one buffer."""
+
+    def __init__(self, batch):
+        self.batch, self.buffer = batch, batch[0].copy()
+
+    def __len__(self):
+        return len(self.batch)
+
+    def __getitem__(self, position):
+        self.buffer[:] = self.batch[position]
+        return self.buffer
+
+
+@pytest.mark.parametrize("kind", ["array", "tensor", "list", "data set"])
+def test_items_that_share_one_buffer_stay_apart(bm, session, home, kind):
+    boxes = np.array([[left, 2, 30, 20] for left in range(N)])
+    pixels, maps, shared_boxes = (
+        Refilling(batch) if kind == "data set" else refilled(batch, kind)
+        for batch in (IMAGES, PLANES, boxes)
+    )
+    add(bm, images=pixels, maps={"cam": maps}, boxes=shared_boxes)
+    np.testing.assert_array_equal([load_levels(session, row) for row in rows(session)], LEVELS)
+    pages = session.scalars(select(Page).order_by(Page.id))
+    np.testing.assert_array_equal([read_image(home.files.path(p.image)) for p in pages], IMAGES)
+    kept = [each.summary.read(PageNotes).boxes for each in session.scalars(select(RunPage))]
+    assert sorted(kept) == [[tuple(box)] for box in boxes.tolist()]
+
+
+@pytest.mark.parametrize("kind", ["PIL", "figure"])
+def test_pictures_drawn_on_one_canvas_stay_apart(bm, session, kind):
+    add(bm, maps=None, pictures={"cam": refilled(IMAGES, kind)})
+    corners = [np.array(load_picture(session, row))[-HEIGHT:, :WIDTH] for row in rows(session)]
+    np.testing.assert_allclose(corners, IMAGES, atol=32)  # Pictures are stored with some loss.
+
+
+def test_a_series_of_classes_is_refused_if_its_index_gives_another_order(bm):
+    shuffled = pd.Series(CLASSES).iloc[[3, 0, 4, 1, 2]]
+    for classes in (shuffled, shuffled.set_axis(shuffled.index + 1)):
+        with pytest.raises(UserError, match=r"classes\.sort_index\(\).*classes\.tolist\(\)"):
+            add(bm, predictions=NUMBERS, classes=classes)
+    run = add(bm, predictions=PREDICTIONS, classes=CLASSES)
+    # The second has the index that `drop_duplicates().sort_values()` leaves.
+    for classes in (shuffled.sort_index(), pd.Series(CLASSES, index=[7, 0, 3, 12, 1])):
+        assert add(bm, predictions=NUMBERS, classes=classes).id == run.id
 
 
 def test_a_reports_tables_are_frames(bm):
