@@ -26,6 +26,7 @@ from assessment.statistics.intervals import clipped
 from assessment.statistics.shares import quantile, share
 
 _ROLES = (N_("main"), N_("practice"), N_("repeat"), N_("check"), N_("decoy"))
+_ANSWERS = N_("answers")
 
 
 def raters_section(study: RatingStudy, by_question: Sequence[Answers]) -> Section:
@@ -60,11 +61,13 @@ def _conducts(study: RatingStudy) -> Iterator[list[Cell]]:
         timed, seconds = ~np.isnan(own.seconds), None
         if timed.any():
             seconds = replace(quantile(own.seconds[timed], own.clusters[timed], ITEMS), decimals=1)
+        # A judgment holds an answer to each question, so only a lone answer is as many judgments.
+        unit = JUDGMENTS if len(own.same) == 1 else _ANSWERS
         yield [
             participant(rater, study.facts),
             groups[rater] or None,
             len(own.seconds),
-            share(own.same, own.repeat_clusters, JUDGMENTS) if len(own.same) else None,
+            share(own.same, own.repeat_clusters, unit) if len(own.same) else None,
             share(own.checks, range(len(own.checks)), ITEMS) if len(own.checks) else None,
             seconds,
             study.excluded.get(rater),

@@ -52,12 +52,19 @@ def _main(every: Judgments, questions: Iterable[Scale]) -> Judgments:
     return screens.one_each("rater", "item").with_columns(seconds=spent)
 
 
-def _repeats(every: Judgments, questions: Iterable[Scale]) -> tuple[Judgments, Mask]:
-    """Nobody repeats a number or a text exactly, so such `questions` are not compared."""
-    loose = {question.key for question in questions if question.kind in ("number", "text")}
+def _not_compared(questions: Sequence[Scale]) -> set[str]:
+    """The questions to which a consistent rater need not give the same answer on a repeat."""
+    if picks := {each.key for each in questions if each.purpose in ("preference", "choice")}:
+        # The slots have moved, and any other question may speak of them by their places.
+        return {question.key for question in questions} - picks
+    # Nobody repeats a number or a text exactly.
+    return {question.key for question in questions if question.kind in ("number", "text")}
+
+
+def _repeats(every: Judgments, questions: Sequence[Scale]) -> tuple[Judgments, Mask]:
     repeated = set(every["item"][every["role"].equals("repeat")].present)
     # "Not applicable" follows from another answer, which is compared already.
-    is_given = ~every["value"].equals("") & ~every["question"].among(loose)
+    is_given = ~every["value"].equals("") & ~every["question"].among(_not_compared(questions))
     own = every.where(is_given & (every["item"].among(repeated) if repeated else False))
     role, cell = own["role"], own.kinds("rater", "item", "question")
     value = Column.derived(_meant, own["value"], own["left"], own["right"]).codes

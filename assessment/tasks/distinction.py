@@ -134,9 +134,17 @@ class DistinctionTask(KeyedTask):
         return [trial]
 
     def arrange(self, order: list[Turn], seat: int, rng: random.Random) -> list[Turn]:
+        """A repeat moves every candidate, or keeping to one place would pass for consistency."""
         places = range(self.candidates)
         own = {t.id: tuple(rng.sample(places, len(places))) for t in order if t.role == "main"}
-        return [turn._replace(arrangement=own.get(turn.id)) for turn in order]
+        arranged = []
+        for turn in order:
+            shown = own.get(turn.id)
+            if shown and turn.role == "repeat":
+                shift = rng.randrange(1, len(shown))
+                shown = shown[shift:] + shown[:shift]
+            arranged.append(turn._replace(arrangement=shown))
+        return arranged
 
     def report(self, study: RatingStudy) -> "Report":
         from assessment.report.tasks.distinction import distinction_report

@@ -128,10 +128,19 @@ class PairwiseTask(Task):
         return first._replace(method=f"{title(first.method)} – {title(second.method)}")
 
     def arrange(self, order: list[Turn], seat: int, rng: random.Random) -> list[Turn]:
-        """Groups are sorted by their pair, so swapping every other one balances the sides."""
+        """Groups are sorted by their pair, so swapping every other one balances the sides.
+
+        A repeat has the other sides, or always choosing one side would pass for consistency.
+        """
         groups = sorted({turn.group for turn in order if turn.role == "main"})
         swapped = set(groups[seat % 2 :: 2])
-        return [t._replace(arrangement=_SWAPPED) if t.group in swapped else t for t in order]
+        arranged_turns = []
+        for turn in order:
+            is_swapped = turn.group in swapped
+            if turn.role == "repeat":
+                is_swapped = not is_swapped
+            arranged_turns.append(turn._replace(arrangement=_SWAPPED) if is_swapped else turn)
+        return arranged_turns
 
     def facts(self, slots: Sequence[Cells], arrangement: Sequence[int] | None) -> Cells:
         slots = arranged(slots, arrangement)
