@@ -21,6 +21,7 @@ from annotator.rating.judgments import DONE
 from annotator.rating.pilots import true_to_pilot, with_pilot
 from annotator.rating.planning_output import warnings_of
 from annotator.rating.pool import require_runs, runs_of
+from annotator.rating.progress import progress_of
 from annotator.rating.registration import registration_of
 from annotator.rating.tables import Assignment, FrozenSample, Rater, Slot, Trial
 from annotator.runs.tables import Explanation, Run
@@ -113,6 +114,12 @@ def hand_back(session: Session, participant: Participant) -> None:
 
 def forget_name(session: Session, participant: Participant) -> None:
     """Only their own row has it."""
+
+
+def count_answered(session: Session, participant: Participant) -> tuple[int, int]:
+    for own in progress_of(session, participant.study, only=participant):
+        return own.answered, own.turns
+    return 0, 0
 
 
 def count_work(session: Session, participant: Participant) -> int:

@@ -56,12 +56,16 @@ class Glance(NamedTuple):
     median_seconds: float | None
 
 
-def progress_of(session: Session, study: Study) -> list[RaterProgress]:
+def progress_of(
+    session: Session, study: Study, only: Participant | None = None
+) -> list[RaterProgress]:
     """In items alone. The number of someone's questionnaires could tell their arm."""
     query = select(Participant, DONE, Rater.turns, Rater.background, _SKIPPED, Rater.arm).join(
         Rater
     )
     query = query.where(Rater.study_id == study.id).order_by(Participant.number)
+    if only:
+        query = query.where(Participant.id == only.id)
     questionnaires, progress = design_of(study).questionnaires, []
     for participant, done, turns, background, skipped, arm in session.execute(query):
         around = Around.of(questionnaires, arm)

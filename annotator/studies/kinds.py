@@ -83,6 +83,9 @@ class Lifecycle(Protocol):
     def forget_name(self, session: Session, participant: Participant) -> None:
         """Remove the name of someone about to be erased from rows that are not their own."""
 
+    def count_answered(self, session: Session, participant: Participant) -> tuple[int, int]:
+        """How many of their items a rater has answered, and how many they have. Rating only."""
+
     def count_work(self, session: Session, participant: Participant) -> int:
         """About how much `release_some` has to do."""
 

@@ -68,8 +68,11 @@ def try_to_finish(
 
 def completion_of(participant: Participant) -> dict[str, object] | None:
     """What someone is given once they have finished. It is theirs from then on."""
-    if participant.finished_at is None:
-        return None
+    return completion_for(participant) if participant.finished_at else None
+
+
+def completion_for(participant: Participant) -> dict[str, object]:
+    """The code and the link, for a caller who knows that they are earned."""
     design = participant.study.design.read(Completion)
     url = str(design.completion_url or "")
     if url and participant.entrance == "sona":
