@@ -1,13 +1,16 @@
 """Who takes part in a study, and the links that let them in."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
 from annotator.audit.log import record
+from annotator.audit.tables import Event
 from annotator.core import limits
 from annotator.core.database import lock
 from annotator.core.errors import NotFoundError, UserError
@@ -18,6 +21,8 @@ from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Participant, Study
 from assessment.language import N_
 from assessment.language import gettext as _
+
+_PSEUDONYM = re.compile(r"P([1-9][0-9]{0,5})( \(simulated\))?")
 
 
 def participants_of(session: Session, study: Study) -> list[Participant]:
@@ -32,8 +37,12 @@ def invite(
     *,
     role: str = "participant",
     simulated: bool = False,
+    numbers: Mapping[str, int] = MappingProxyType({}),
 ) -> list[tuple[Participant, str]]:
-    """Add people, named or not, and return each with the token of their personal link."""
+    """Add people, named or not, and return each with the token of their personal link.
+
+    `numbers` are from `free_numbers`. Anyone else gets the next.
+    """
     if len(names) > limits.INVITATIONS:
         raise UserError(_("Invite at most %(most)d people at a time.", most=limits.INVITATIONS))
     if role != "participant" and not (role == "adjudicator" and lifecycle(study.kind).HAS_GOLD):
@@ -46,17 +55,41 @@ def invite(
             raise UserError(_("“%(name)s” is in this study already.", name=name))
         if times > 1:
             raise UserError(_("“%(name)s” is listed more than once.", name=name))
-    invited = [admit(session, study, name=name, role=role, simulated=simulated) for name in cleaned]
+    invited = [
+        admit(session, study, numbers.get(name or ""), name=name, role=role, simulated=simulated)
+        for name in cleaned
+    ]
     if invited:
         record(session, N_("invited"), study, ", ".join(person.pseudonym for person, _t in invited))
     session.flush()
     return invited
 
 
-def admit(session: Session, study: Study, **columns: object) -> tuple[Participant, str]:
-    """The study's next participant, and the token of their link. Lock the study first."""
-    study.participants_admitted += 1
-    participant = Participant(study=study, number=study.participants_admitted, **columns)
+def free_numbers(session: Session, study: Study, names: Iterable[str]) -> dict[str, int]:
+    """For each name that is a pseudonym which the study has never given out, its number."""
+    taken = set(session.scalars(select(Participant.number).filter_by(study_id=study.id)))
+    erased = select(Event.detail).filter_by(study_id=study.id, action="participant erased")
+    taken.update(filter(None, map(_number_in, session.scalars(erased))))
+    numbers = {}
+    for name in names:
+        if (number := _number_in(name)) and number not in taken:
+            numbers[name] = number
+            taken.add(number)
+    return numbers
+
+
+def _number_in(pseudonym: str) -> int | None:
+    found = _PSEUDONYM.fullmatch(pseudonym)
+    return int(found[1]) if found else None
+
+
+def admit(
+    session: Session, study: Study, number: int | None = None, **columns: object
+) -> tuple[Participant, str]:
+    """A new participant, by default the next, and the token of their link. Lock the study first."""
+    number = number or study.participants_admitted + 1
+    study.participants_admitted = max(study.participants_admitted, number)
+    participant = Participant(study=study, number=number, **columns)
     session.add(participant)
     return participant, _issue_link(session, participant)
 

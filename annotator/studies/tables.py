@@ -29,6 +29,7 @@ class Study(Base):
     design: Mapped[Variant] = json_column(Variant)
     # How many jobs have changed it, by which a long reading knows that one did meanwhile.
     changes: Mapped[int] = mapped_column(default=0, server_default="0")
+    # The highest number that a participant has had. An import can leave gaps below it.
     participants_admitted: Mapped[int] = mapped_column(default=0)
     open_link_hash: Mapped[str | None] = mapped_column(unique=True)
     # With the home's secret key, it gives the open link's token.

@@ -25,7 +25,7 @@ from annotator.core.names import clean_name
 from annotator.jobs.operations import forget_jobs
 from annotator.jobs.tables import Job
 from annotator.pages.tables import Page
-from annotator.studies.participants import invite, participants_of
+from annotator.studies.participants import free_numbers, invite, participants_of
 from annotator.studies.tables import Participant, Study
 from assessment.files.blindmark_lines import Provenance
 from assessment.language import gettext as _
@@ -171,7 +171,7 @@ def find_annotators(
     by_pseudonym = {person.pseudonym: person for person in known}
     named = {str(entry.provenance.annotator): entry.provenance.simulated for entry in work}
     found = []
-    # P2 before P10, so that a study read into an empty one keeps its pseudonyms.
+    # P2 before P10.
     for name in sorted(named, key=lambda name: (len(name.split(" ")[0]), name)):
         person = by_name.get(name)
         if person is None and (person := by_pseudonym.get(name)):
@@ -185,12 +185,18 @@ def find_annotators(
 def admit(
     session: Session, study: Study, annotators: Sequence[ImportedAnnotator]
 ) -> dict[str, int]:
-    """Add the new ones to the study. Returns everyone's id, by name."""
+    """Add the new ones to the study, under the file's pseudonyms where those are free.
+
+    Returns everyone's id, by name.
+    """
     people = {name: number for name, _simulated, number in annotators if number}
-    new = (annotator for annotator in annotators if annotator.id is None)
+    new = [annotator for annotator in annotators if annotator.id is None]
+    kept = free_numbers(session, study, [annotator.name for annotator in new])
+    # These go first, or someone else could take one of their numbers.
+    new.sort(key=lambda annotator: annotator.name not in kept)
     for simulated, group in groupby(new, key=lambda annotator: annotator.simulated):
         names = [annotator.name for annotator in group]
-        invited = invite(session, study, names, simulated=simulated)
+        invited = invite(session, study, names, simulated=simulated, numbers=kept)
         people |= {name: person.id for name, (person, _token) in zip(names, invited, strict=True)}
     return people
 
