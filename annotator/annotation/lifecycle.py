@@ -198,6 +198,14 @@ def forget_name(session: Session, participant: Participant) -> None:
         forget_sources(session, participant.study)
 
 
+def count_answered(session: Session, participant: Participant) -> tuple[int, int]:
+    """Without `pages_each`, nobody has a number of pages of their own."""
+    if not (pages := design_of(participant.study).pages_each):
+        return 0, 0
+    answered = select(func.count(Assignment.id)).filter_by(participant_id=participant.id)
+    return session.scalar(answered.filter_by(state="answered")) or 0, pages
+
+
 def count_work(session: Session, participant: Participant) -> int:
     counts = (
         select(func.count()).where(table.participant_id == participant.id)

@@ -16,7 +16,7 @@ from sqlalchemy import bindparam, select
 from annotator.accounts.access import current_organiser
 from annotator.core.tokens import hash_token
 from annotator.studies.changes import require_settled
-from annotator.studies.places import require_open
+from annotator.studies.cut_off import require_at_work
 from annotator.studies.tables import Participant, Study
 from annotator.web.access import Guard, guard
 from annotator.web.context import db
@@ -100,7 +100,7 @@ def participant_only(
     def admit(study_id: int, number: int, **rest: Any) -> dict[str, Any]:
         participant = _admitted(study_id, number, kind, role)
         if must_be_open:
-            require_open(participant.study)
+            require_at_work(db(), participant)
         return {"participant": participant, **rest}
 
     return guard("participant", admit)

@@ -1,4 +1,4 @@
-"""Raters whom the closing of their study stops, when they have answered enough to complete it.
+"""People whom the closing of their study stops, when they have answered enough to complete it.
 
 Nothing is stored about them. They have not finished, and no report says that they have.
 """
@@ -6,17 +6,19 @@ Nothing is stored about them. They have not finished, and no report says that th
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from annotator.core.errors import ConflictError
 from annotator.studies.kinds import lifecycle
-from annotator.studies.places import is_in
+from annotator.studies.places import is_in, require_open
 from annotator.studies.platforms import completion_for, gives_completion
 from annotator.studies.tables import Participant
 from assessment.design.completion import Completion
+from assessment.language import gettext as _
 
 
 def completes_by_closing(session: Session, participant: Participant) -> bool:
     """Whether the study is closed, and their answers so far earn them its completion."""
     study = participant.study
-    if (study.kind, study.state) != ("rating", "closed") or not gives_completion(participant):
+    if study.state != "closed" or not gives_completion(participant):
         return False
     # Someone who had left was not cut off, and their place may have gone to another.
     was_in = select(Participant.id).filter_by(id=participant.id)
@@ -25,6 +27,14 @@ def completes_by_closing(session: Session, participant: Participant) -> bool:
     answered, items = lifecycle(study.kind).count_answered(session, participant)
     owed = study.design.read(Completion).answers_owed(answered=answered, skipped=items - answered)
     return answered > 0 and not owed
+
+
+def require_at_work(session: Session, participant: Participant) -> None:
+    if completes_by_closing(session, participant):
+        raise ConflictError(
+            _("This study is closed. You answered enough to complete it: open the page again.")
+        )
+    require_open(participant.study)
 
 
 def earned_completion(session: Session, participant: Participant) -> dict[str, object] | None:

@@ -84,7 +84,7 @@ class Lifecycle(Protocol):
         """Remove the name of someone about to be erased from rows that are not their own."""
 
     def count_answered(self, session: Session, participant: Participant) -> tuple[int, int]:
-        """How many of their items a rater has answered, and how many they have. Rating only."""
+        """How many of their items someone has answered, and how many they have."""
 
     def count_work(self, session: Session, participant: Participant) -> int:
         """About how much `release_some` has to do."""

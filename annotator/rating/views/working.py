@@ -6,7 +6,6 @@ from flask import Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-from annotator.core.errors import ConflictError
 from annotator.core.json_columns import Variant
 from annotator.core.validation import validate
 from annotator.rating.designs import RatingDesign, design_of
@@ -18,14 +17,11 @@ from annotator.rating.views.routes import PICTURE, blueprint
 from annotator.stimuli.stimulus import STIMULI, Look
 from annotator.stimuli.top_layer import TOP, top_layer
 from annotator.studies.access import PARTICIPANT, participant_only
-from annotator.studies.cut_off import completes_by_closing
-from annotator.studies.places import require_open
 from annotator.studies.tables import Participant, Study
 from annotator.studies.views.own import erase, own_page
 from annotator.web.context import db, showing_errors
 from assessment.design.ordering import minutes_for
 from assessment.factors import WITHOUT_EXPLANATION
-from assessment.language import gettext as _
 from assessment.questions.questionnaire import Around
 
 _BASE = f"/rate/{PARTICIPANT}"
@@ -87,13 +83,8 @@ def _consent_page(participant: Participant) -> str:
 
 
 @blueprint.post(f"{_BASE}/answers")
-@participant_only("rating", must_be_open=False)
+@participant_only("rating")
 def answers(participant: Participant) -> dict[str, Any]:
-    if completes_by_closing(db(), participant):
-        raise ConflictError(
-            _("This study is closed. You answered enough to complete it: open the page again.")
-        )
-    require_open(participant.study)
     reply = submit(db(), participant, validate(Batch, request.get_json()))
     db().commit()
     return reply

@@ -6,6 +6,7 @@ import pytest
 
 from annotator.studies.participants import revoke_link
 from tests.annotator.studies.test_places import HIT, arrive, link_of, people
+from tests.factories.annotation import annotation_study, submission
 from tests.factories.forms import Form
 from tests.factories.rating import NO_CONTROLS, ClientRater, opened_study, small_map_run
 
@@ -61,6 +62,25 @@ def test_the_share_is_of_all_items(app, session, blindmark, at_work, answers, de
     assert "All of your answers" not in reloaded(rater)
     # Reports count who finished.
     assert people(session, study)[0].finished_at is None
+
+
+@pytest.mark.parametrize(
+    ("skips", "pages_each", "has_earned"), [(0, 5, True), (1, 5, False), (0, None, False)]
+)
+def test_an_annotators_share_is_of_pages_each(
+    app, session, blindmark, skips, pages_each, has_earned
+):
+    design = {"pages_each": pages_each, "completion_code": "C0DE", "double_share": 0}
+    study = annotation_study(session, pages=6, **design)
+    worker = arrive(app, f"{link_of(blindmark, study, 1)}?PROLIFIC_PID=a")
+    queue = worker.post(worker.work).json
+    for page in range(4):
+        given = submission(skipped=page < skips)
+        queue = worker.post(f"{worker.work}/{queue['current']}", json=given).json
+    blindmark("study", "close", study.id)
+    refusal = worker.post(f"{worker.work}/{queue['current']}", json=submission())
+    assert (refusal.status_code, "enough" in refusal.json["error"]) == (409, has_earned)
+    assert ("C0DE" in worker.get(worker.work, follow_redirects=True).text) == has_earned
 
 
 def test_an_invited_rater_finds_the_code_by_their_link(app, session, blindmark, join):
