@@ -17,7 +17,7 @@ from annotator.erasure.deleting import start_deletion
 from annotator.jobs.foreground import complete
 from annotator.runs import tables
 from annotator.runs.export import scores_csv
-from annotator.runs.operations import count_explanations, finished_pages
+from annotator.runs.operations import count_explanations, finished_pages, unfinished_pages
 from annotator.runs.reports import log_export, run_report
 from assessment.language import current_language
 from assessment.language import gettext as _
@@ -70,6 +70,8 @@ class Run:
         try:
             with self._stored() as (session, run):
                 pages, count = finished_pages(session, run), count_explanations(session, run)
+                planned = pages + unfinished_pages(session, run)
         except NotFoundError:
             return f"<Run {self.id} “{self.name}”: deleted>"
-        return f"<Run {self.id} “{self.name}”: {count} explanations of {pages} pages>"
+        lacking = f", out of {planned}" if planned > pages else ""
+        return f"<Run {self.id} “{self.name}”: {count} explanations of {pages} pages{lacking}>"

@@ -18,7 +18,7 @@ from assessment.statistics.answers import Answers
 from assessment.statistics.arrays import Floats, Ints
 from assessment.statistics.conduct import conduct_of
 from assessment.statistics.estimates import mean
-from assessment.statistics.figures import ITEMS, JUDGMENTS, Figure
+from assessment.statistics.figures import ANSWERS, ITEMS, Figure
 from assessment.statistics.inference.groupings import members
 from assessment.statistics.inference.outcomes import ends_of
 from assessment.statistics.influence import Influence
@@ -26,7 +26,6 @@ from assessment.statistics.intervals import clipped
 from assessment.statistics.shares import quantile, share
 
 _ROLES = (N_("main"), N_("practice"), N_("repeat"), N_("check"), N_("decoy"))
-_ANSWERS = N_("answers")
 
 
 def raters_section(study: RatingStudy, by_question: Sequence[Answers]) -> Section:
@@ -61,13 +60,11 @@ def _conducts(study: RatingStudy) -> Iterator[list[Cell]]:
         timed, seconds = ~np.isnan(own.seconds), None
         if timed.any():
             seconds = replace(quantile(own.seconds[timed], own.clusters[timed], ITEMS), decimals=1)
-        # A judgment holds an answer to each question, so only a lone answer is as many judgments.
-        unit = JUDGMENTS if len(own.same) == 1 else _ANSWERS
         yield [
             participant(rater, study.facts),
             groups[rater] or None,
             len(own.seconds),
-            share(own.same, own.repeat_clusters, unit) if len(own.same) else None,
+            share(own.same, own.repeat_clusters, ANSWERS) if len(own.same) else None,
             share(own.checks, range(len(own.checks)), ITEMS) if len(own.checks) else None,
             seconds,
             study.excluded.get(rater),

@@ -9,9 +9,10 @@ from assessment.language import gettext as _
 
 ITEMS, PAGES, JUDGMENTS = N_("items"), N_("pages"), N_("judgments")
 CELLS, PAIRS, RATERS = N_("cells"), N_("pairs"), N_("raters")
-DOCUMENTS = N_("documents")
+DOCUMENTS, ANSWERS = N_("documents"), N_("answers")
 _SINGULAR = {
     DOCUMENTS: N_("document"),
+    ANSWERS: N_("answer"),
     ITEMS: N_("item"),
     PAGES: N_("page"),
     JUDGMENTS: N_("judgment"),

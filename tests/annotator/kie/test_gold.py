@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import select
 
 from annotator.annotation.guidelines import reopen
+from annotator.api import Blindmark
 from annotator.jobs.steps import claim_step
 from annotator.kie.gold import outdated_pages
 from annotator.kie.operations import start_training
@@ -51,6 +52,8 @@ def test_every_table_of_a_stopped_run_says_so(
                 yield pd.read_csv(io.BytesIO(got.data))
 
     parts = list(tables(is_whole=False))
+    with Blindmark(home.root) as api:
+        assert repr(api.run(1)).endswith("of 1 pages, out of 4>")
     for extension in "csv", "json", "tex", "html":
         with client.get(f"/runs/1/report?format={extension}") as got:
             assert "covers 1 of its 4 pages" in got.text

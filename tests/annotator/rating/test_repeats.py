@@ -73,7 +73,7 @@ def test_one_who_keeps_to_a_place_is_told_from_one_who_keeps_to_a_choice(session
 
 
 @pytest.mark.parametrize(
-    ("names", "repeats", "said"), [("ab", 3, "n = 6 answers"), ("a", 1, "n = 1 judgment")]
+    ("names", "repeats", "said"), [("ab", 3, "n = 6 answers"), ("a", 1, "n = 1 answer")]
 )
 def test_the_report_says_what_it_counts(session, join, names, repeats, said):
     questions = [SHARPER | {"name": name} for name in names]
