@@ -145,3 +145,16 @@ def test_the_guideline_is_one_tap_away(session, join_page):
     page = Editor(join_page(annotators(session, study, 1)[0][1], **phone())).page
     page.get_by_role("button", name="Guideline", exact=True).tap()
     expect(page.locator("#guideline p").last).to_be_in_viewport(ratio=0.7)
+
+
+def test_the_design_form_shows_each_answers_score(session, organiser_page):
+    small_map_run(session)
+    session.commit()
+    page = organiser_page
+    page.set_viewport_size({"width": 390, "height": 720})
+    page.goto("/studies/new/rating?run=maps")
+    page.locator("details").evaluate_all("all => all.forEach(one => one.open = true)")
+    score = page.get_by_label("Score 2").first
+    expect(score).to_have_value("0.6")
+    assert score.evaluate("input => input.scrollWidth <= input.clientWidth")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
