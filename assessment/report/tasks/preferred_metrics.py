@@ -50,11 +50,18 @@ def _gaps(answers: Answers) -> dict[str, Floats]:
     metrics = answers.source.metrics
     names = [name.removeprefix("left:") for name in metrics if name.startswith("left:")]
     gaps = {
-        name: (metrics[f"left:{name}"] - metrics[f"right:{name}"])[answers.row]
+        name: _lead(metrics[f"left:{name}"], metrics[f"right:{name}"])[answers.row]
         for name in names
         if f"right:{name}" in metrics
     }
     return {name: gap for name, gap in gaps.items() if np.isfinite(gap).any()}
+
+
+def _lead(left: Floats, right: Floats) -> Floats:
+    """To ten significant digits or so, or 0.6 − 0.4 would rank below 0.4 − 0.2."""
+    is_same = np.isclose(left, right, rtol=1e-12, atol=0)
+    fraction, exponent = np.frexp(np.where(is_same, 0, left - right))
+    return np.asarray(np.ldexp(fraction.round(10), exponent))
 
 
 def _agreeing(answers: Answers, lead: Floats) -> Figure:

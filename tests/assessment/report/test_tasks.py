@@ -173,6 +173,22 @@ def test_preferences_are_held_against_the_metrics_on_the_sides_that_were_shown(r
     assert row["Kendall's τ"].value == pytest.approx(stats.kendalltau(lead, side).statistic)
 
 
+@pytest.mark.parametrize("step", [0.2, 1 / 3, 1e-15, 1e9 / 7])
+def test_equal_leads_are_tied_whatever_their_last_digits(step):
+    study, rng = STUDIES["preference"], np.random.default_rng(0)
+    side = study.judgments["value"].each({"left": 1, "tie": 0, "right": -1}.get)
+    left, right = rng.integers(1, 6, (2, len(side))) + np.array([side > 0, side < 0])
+    # One number, reached in two ways.
+    metrics = {"left:hits": left * step, "right:hits": np.cumsum([step] * 6)[right - 1]}
+    report = task_report(replace(study, judgments=replace(study.judgments, metrics=metrics)))
+    row, lead = table_of(report, "metrics-preferences")["hits"], left - right
+    agreeing = (lead * side > 0)[lead * side != 0]
+    share = row["Higher value preferred"]
+    assert (share.value, share.n) == (pytest.approx(agreeing.mean()), len(agreeing))
+    assert row["Spearman's ρ"].value == pytest.approx(stats.spearmanr(lead, side).statistic)
+    assert row["Kendall's τ"].value == pytest.approx(stats.kendalltau(lead, side).statistic)
+
+
 def test_distinction_against_chance_and_with_confidence(reports):
     frame, table = frame_of("choice"), table_of(reports["choice"], "chance")
     for (arm, correct), share in frame.groupby(["arm", "correct"]).hit.mean().items():
