@@ -252,7 +252,7 @@ def runs_in(session: Session, study: Study) -> list[Run]:
 
 def _slot(row: _SlotRow, mismeasured: set[tuple[int, str]]) -> Cells:
     if not row.explained or row.role not in ("main", "practice"):
-        return {"method": RANDOM if row.role == "decoy" else ""}
+        return {"method": RANDOM if row.role == "decoy" and row.explained else ""}
     metrics = {} if (row.page_id, row.target) in mismeasured else from_json(row.scores)
     return {"method": intern(row.method), "layer": intern(row.layer), "metrics": metrics}
 

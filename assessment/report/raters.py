@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from assessment.factors import WITHOUT_EXPLANATION
 from assessment.files.tables import natural_order
 from assessment.judgments import Judgments
 from assessment.language import N_
@@ -34,6 +35,9 @@ def raters_section(study: RatingStudy, by_question: Sequence[Answers]) -> Sectio
     columns += [_("Checks passed"), _("Median seconds"), _("Excluded")]
     section.add(Grid("raters", _("Each rater"), columns, list(_conducts(study))))
     controls = study.judgments.where(~study.judgments["role"].among({"main", "questionnaire"}))
+    # An arm without explanations meets the decoys' predictions, but is shown no noise.
+    is_plain = controls["role"].equals("decoy") & controls["condition"].equals(WITHOUT_EXPLANATION)
+    controls = controls.where(~is_plain)
     for answers in by_question:
         section.add(_influence(answers, controls, study))
         section.add(_controls(answers.question, study.counted(controls)))
@@ -53,7 +57,9 @@ def _kept_out(study: RatingStudy) -> Grid:
 
 def _conducts(study: RatingStudy) -> Iterator[list[Cell]]:
     every = study.judgments
-    raters, pairs = every["rater"].levels()[0], every.one_each("rater", "group")
+    # Someone can be excluded for having answered nothing.
+    raters = natural_order([*every["rater"].present, *study.excluded])
+    pairs = every.one_each("rater", "group")
     # A rater has one group. Where a table gives several, the last in order stands.
     groups = dict(zip(pairs["rater"], worded(list(pairs["group"])), strict=True))
     for rater, own in zip(raters, conduct_of(every, raters, study.questions), strict=True):
@@ -62,7 +68,7 @@ def _conducts(study: RatingStudy) -> Iterator[list[Cell]]:
             seconds = replace(quantile(own.seconds[timed], own.clusters[timed], ITEMS), decimals=1)
         yield [
             participant(rater, study.facts),
-            groups[rater] or None,
+            groups.get(rater) or None,
             len(own.seconds),
             share(own.same, own.repeat_clusters, ANSWERS) if len(own.same) else None,
             share(own.checks, range(len(own.checks)), ITEMS) if len(own.checks) else None,

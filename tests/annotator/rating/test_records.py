@@ -22,6 +22,7 @@ from assessment.files.rating_export import raw_csv
 from assessment.questions.choice import ChoiceQuestion
 from assessment.report.ratings import rating_report
 from tests.factories.analysis import rows_of, table_of
+from tests.factories.classification import classifier_run
 from tests.factories.rating import FEW, ClientRater, field_run, opened_study, small_map_run
 
 SCALE = ["×", "✓", "✓✓"]
@@ -216,3 +217,32 @@ def test_the_methods_say_that_a_run_was_stopped_early(session):
     assert "stopped early" not in " ".join(study_records(session, study).facts.design)
     run.job = Job(kind="run", title="maps", params=Variant({}), state="cancelled")
     assert "stopped early" in " ".join(study_records(session, study).facts.design)
+
+
+def test_someone_excluded_before_any_answer_is_listed_with_the_reason(session, join):
+    rules = {"min_completed": 0.5}
+    study, tokens = opened_study(session, small_map_run(session), exclusions=rules, **FEW)
+    ClientRater(join(tokens[0]))
+    ClientRater(join(tokens[1])).finish(lambda item: {"score": "✓"})
+    report = rating_report(study_records(session, study))
+    assert "Raters excluded from the main figures: 1 of 2." in report.methods
+    listed = [(row["Main items"], row["Excluded"]) for row in table_of(report, "raters").values()]
+    assert listed == [(0, "finished under 50% of the items"), (6, None)]
+
+
+def test_an_arm_without_explanations_has_seen_no_decoy(session, join):
+    trust = {"name": "trust", "prompt": "Trust?", "choices": [1, 2, 3], "about_explanation": False}
+    protocol = {"title": "Judge", "instructions": "Look.", "questions": [trust]}
+    design = FEW | {"protocol": protocol, "arms": "condition", "without_explanation": True}
+    study, tokens = opened_study(session, classifier_run(session), people=2, **design)
+    for token in tokens:
+        rater = ClientRater(join(token))
+        rater.finish(lambda item: {"trust": "1" if item["slots"][0]["explained"] else "3"})
+    records = replace(study_records(session, study), blind=False)
+    decoys = records.judgments.having(role="decoy")
+    assert set(zip(decoys["value"], decoys["method"], strict=True)) == {("1", "random"), ("3", "")}
+    report = rating_report(records)
+    row = table_of(report, "controls-trust")["decoy"]
+    assert (row["Judgments"], row["Mean score"].value) == (1, 1)
+    means = [own["Mean score of decoys"] for own in table_of(report, "influence-trust").values()]
+    assert [mean.value for mean in means if mean] == [1]
