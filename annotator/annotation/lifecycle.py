@@ -202,8 +202,8 @@ def count_answered(session: Session, participant: Participant) -> tuple[int, int
     """Without `pages_each`, nobody has a number of pages of their own."""
     if not (pages := design_of(participant.study).pages_each):
         return 0, 0
-    answered = select(func.count(Assignment.id)).filter_by(participant_id=participant.id)
-    return session.scalar(answered.filter_by(state="answered")) or 0, pages
+    own = select(func.count(Assignment.id)).filter_by(participant_id=participant.id)
+    return session.scalar(own.where(Assignment.state.in_(("answered", "reopened")))) or 0, pages
 
 
 def count_work(session: Session, participant: Participant) -> int:

@@ -3,9 +3,12 @@
 Nothing is stored about them. They have not finished, and no report says that they have.
 """
 
+from datetime import datetime
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from annotator.audit.tables import Event
 from annotator.core.errors import ConflictError
 from annotator.studies.kinds import lifecycle
 from annotator.studies.places import is_in, require_open
@@ -22,11 +25,21 @@ def completes_by_closing(session: Session, participant: Participant) -> bool:
         return False
     # Someone who had left was not cut off, and their place may have gone to another.
     was_in = select(Participant.id).filter_by(id=participant.id)
-    if not session.scalar(was_in.where(is_in(study, at=study.closed_at))):
+    if not session.scalar(was_in.where(is_in(study, at=_stopped_at(session, participant)))):
         return False
     answered, items = lifecycle(study.kind).count_answered(session, participant)
     owed = study.design.read(Completion).answers_owed(answered=answered, skipped=items - answered)
     return answered > 0 and not owed
+
+
+def _stopped_at(session: Session, participant: Participant) -> datetime | None:
+    """The first closing after their last activity. Closing the study again takes nothing away."""
+    study = participant.study
+    if participant.active_at is None:
+        return study.closed_at
+    closings = select(Event.created_at).filter_by(study_id=study.id, action="study closed")
+    since = closings.where(Event.created_at.between(participant.active_at, study.closed_at))
+    return session.scalar(since.order_by(Event.id).limit(1)) or study.closed_at
 
 
 def require_at_work(session: Session, participant: Participant) -> None:

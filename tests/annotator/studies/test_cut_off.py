@@ -3,7 +3,9 @@
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import select
 
+from annotator.audit.tables import Event
 from annotator.studies.participants import revoke_link
 from tests.annotator.studies.test_places import HIT, arrive, link_of, people
 from tests.factories.annotation import annotation_study, submission
@@ -81,6 +83,33 @@ def test_an_annotators_share_is_of_pages_each(
     refusal = worker.post(f"{worker.work}/{queue['current']}", json=submission())
     assert (refusal.status_code, "enough" in refusal.json["error"]) == (409, has_earned)
     assert ("C0DE" in worker.get(worker.work, follow_redirects=True).text) == has_earned
+
+
+def test_a_page_that_was_sent_back_was_still_answered(app, session, blindmark):
+    study = annotation_study(session, pages=6, pages_each=5, completion_code="C0DE", double_share=0)
+    worker = arrive(app, f"{link_of(blindmark, study, 1)}?PROLIFIC_PID=a")
+    for _page in range(4):
+        worker.post(f"{worker.work}/{worker.post(worker.work).json['current']}", json=submission())
+    blindmark("annotation", "reopen", study.id, "total", "--all")
+    blindmark("study", "close", study.id)
+    assert "C0DE" in worker.get(worker.work, follow_redirects=True).text
+
+
+@pytest.mark.parametrize(
+    ("hours_ago", "has_earned"),
+    [(24.5, True), (26, False), (12, False), (0.5, True)],
+    ids=["cut off", "had left", "came back and left", "cut off again"],
+)
+def test_a_second_closing_takes_nothing_away(session, blindmark, at_work, hours_ago, has_earned):
+    study, _link, rater = at_work([HIT] * 9)
+    blindmark("study", "close", study.id)
+    [person] = people(session, study)
+    person.active_at -= timedelta(hours=hours_ago)
+    session.scalar(select(Event).filter_by(action="study closed")).created_at -= timedelta(days=1)
+    session.commit()
+    blindmark("study", "open", study.id)
+    blindmark("study", "close", study.id)
+    assert ("C0DE" in reloaded(rater)) == has_earned
 
 
 def test_an_invited_rater_finds_the_code_by_their_link(app, session, blindmark, join):
