@@ -106,6 +106,9 @@ def restore_backup(home: Home, backup: Path) -> list[str]:
             _("%(backup)s: cannot be restored (%(cause)s).", backup=backup, cause=error.orig)
         ) from None
     damaged = list(damaged_files(home, names))
+    for file in damaged:
+        # The owner is told to copy it there.
+        home.files.path(file.name).parent.mkdir(parents=True, exist_ok=True)
     with home.session() as session:
         action = N_("incomplete backup restored") if damaged else N_("backup restored")
         record(session, action, detail=backup.name)

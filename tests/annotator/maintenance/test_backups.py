@@ -166,7 +166,6 @@ def test_a_home_that_lost_a_file_is_saved_and_never_passes_as_whole(
         assert other.files.names() == ([name, *others] if lost.is_file() else others)
         blindmark("report", 1, "-o", tmp_path / "raw.csv", *there)
         assert name in blindmark("check", *there, fails=True).stderr
-        other.files.path(name).parent.mkdir(exist_ok=True)
         other.files.path(name).write_bytes(earlier.read(f"files/{name}"))
     assert "sound" in blindmark("check", *there).stdout
 
