@@ -237,11 +237,16 @@ def _stages_section(study: AnnotationStudy, shared: Mapping[str, ByPage]) -> Sec
         then, now = (standing(a for a in study.annotations if a.guideline <= v) for v in (old, new))
         for field in study.fields:
             before, after = shared_pages(then, field), shared_pages(now, field)
-            same = [page for page in before if page in after]
-            if any(before[page] != after[page] for page in same):
+            # Someone who came to the page later has no answer from before.
+            same = {
+                page: {annotator: after[page][annotator] for annotator in by}
+                for page, by in before.items()
+                if by.keys() <= after.get(page, {}).keys()
+            }
+            if any(before[page] != by for page, by in same.items()):
                 for stage, pages in (
                     (_("Before guideline %(n)d", n=new), before),
-                    (_("After guideline %(n)d", n=new), after),
+                    (_("After guideline %(n)d", n=new), same),
                 ):
                     rows[field, stage] = span_agreement(
                         between_annotators({p: pages[p] for p in same})
