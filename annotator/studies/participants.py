@@ -78,6 +78,11 @@ def free_numbers(session: Session, study: Study, names: Iterable[str]) -> dict[s
     return numbers
 
 
+def pass_over(study: Study, pseudonym: str) -> None:
+    """Number newcomers after someone whom only imported gold names. Lock the study first."""
+    study.participants_admitted = max(study.participants_admitted, _number_in(pseudonym) or 0)
+
+
 def _number_in(pseudonym: str) -> int | None:
     found = _PSEUDONYM.fullmatch(pseudonym)
     return int(found[1]) if found else None

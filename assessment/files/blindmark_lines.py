@@ -174,6 +174,10 @@ class Provenance(_Authored):
     guideline: int | None = Field(default=None, ge=1, le=10**6)
     created_at: datetime | None = None
     seconds: float | None = Field(default=None, ge=0)
+    #: With the person's earlier revisions of the page, if those took any time.
+    total_seconds: float | None = Field(default=None, ge=0)
+    #: The page was sent back, referred or ruled on and reopened, so its answers make no gold.
+    unsettled: bool = False
     flagged: bool = False
     note: str = Field(default="", max_length=NOTE_LENGTH)
     #: For each field whose draft was shown, whether it was kept.

@@ -60,8 +60,15 @@ def read_span_lines(text: str, name: str, stem: str) -> SpanFile:
         )
         link_kinds.extend(line.links)
         fields |= {kind: _links(kind, links, fields) for kind, links in line.links.items()}
+        # Another program's file may mean something else by these keys, and is still read.
+        note = record.get("note")
         return Annotation(
-            page=line.doc_id, annotator=annotator, fields=fields, skipped=line.skipped
+            page=line.doc_id,
+            annotator=annotator,
+            fields=fields,
+            skipped=line.skipped,
+            flagged=record.get("flagged") is True,
+            note=note if isinstance(note, str) else "",
         )
 
     parsed = read_lines(text, parse, name=name)

@@ -5,8 +5,8 @@ from datetime import UTC
 from itertools import chain
 from typing import IO, Any
 
-from sqlalchemy import Select, select
-from sqlalchemy.orm import Session, contains_eager, undefer
+from sqlalchemy import ColumnElement, Select, exists, func, select
+from sqlalchemy.orm import Session, aliased, contains_eager, undefer
 
 from annotator.annotation.content import content_of
 from annotator.annotation.design import AnnotationDesign, design_of
@@ -115,13 +115,15 @@ def _gold(session: Session, study: Study, design: AnnotationDesign) -> Iterator[
 def _work(
     session: Session, study: Study, design: AnnotationDesign, person: Participant | None
 ) -> Iterator[AnsweredItem]:
-    query = select(Item, Judgment, Participant).select_from(Item).join(Assignment).join(Judgment)
+    revision = aliased(Judgment)
+    spent = select(func.sum(revision.seconds)).where(revision.assignment_id == Assignment.id)
+    query = select(Item, Judgment, Participant, spent.scalar_subquery(), _is_unsettled())
+    query = query.select_from(Item).join(Assignment).join(Judgment)
     query = query.join(Assignment.participant).where(Item.study_id == study.id, IS_NEWEST)
     if person:
         query = query.where(Participant.id == person.id)
-    for item, judgment, author in _with_pages(
-        session, query.order_by(Item.position, Participant.number)
-    ):
+    rows = _with_pages(session, query.order_by(Item.position, Participant.number))
+    for item, judgment, author, seconds, unsettled in rows:
         yield _annotated(
             session,
             design,
@@ -132,7 +134,17 @@ def _work(
             skipped=judgment.skipped,
             flagged=judgment.flagged,
             accepted=judgment.accepted,
+            total_seconds=None if seconds == judgment.seconds else seconds,
+            unsettled=unsettled and person is None,
         )
+
+
+def _is_unsettled() -> ColumnElement[bool]:
+    """Holds where the item lacks gold for a reason that its answers do not show."""
+    hand = aliased(Assignment)
+    sent_back = exists().where(hand.item_id == Item.id, hand.state == "reopened")
+    ruled = exists().where(Gold.item_id == Item.id, Gold.origin == "adjudication")
+    return sent_back | ((Item.state == "disputed") & (Item.referred | ruled))
 
 
 def _annotated(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from annotator.annotation.answers import Answer, without_hints
@@ -25,7 +25,7 @@ from annotator.core.names import clean_name
 from annotator.jobs.operations import forget_jobs
 from annotator.jobs.tables import Job
 from annotator.pages.tables import Page
-from annotator.studies.participants import free_numbers, invite, participants_of
+from annotator.studies.participants import free_numbers, invite, participants_of, pass_over
 from annotator.studies.tables import Participant, Study
 from assessment.files.blindmark_lines import Provenance
 from assessment.language import gettext as _
@@ -99,7 +99,7 @@ def _recast(entry: ImportedAnswer, into: str, annotator: str | None, source: str
         said = said.model_copy(update={"origin": said.origin or "import"})
     elif into == "annotator":
         name = clean_name(annotator) if annotator else said.annotator
-        said = said.model_copy(update={"origin": None, "annotator": name})
+        said = said.model_copy(update={"origin": None, "annotator": name, "unsettled": False})
     if into != "drafts" and not (said.origin or said.annotator):
         raise UserError(
             _(
@@ -125,6 +125,8 @@ def store(
     for page_id, draft, said in entries:
         said.created_at, said.guideline = said.created_at or now(), said.guideline or guideline
         answer = without_hints(draft)
+        if said.origin and said.annotator:
+            pass_over(study, said.annotator)
         if page_id not in items:
             summary.outside += 1
         elif not (answer or said.skipped) or _has_withdrawn(session, said, people):
@@ -243,7 +245,13 @@ def _store_work(
         confirms = assignment.state == "reopened" and said.created_at != before.created_at
         if (before.answer, before.skipped) == (answer, said.skipped) and not confirms:
             return False
-    columns = said.model_dump(exclude={"annotator", "simulated", "origin"})
+    columns = said.model_dump(
+        exclude={"annotator", "simulated", "origin", "total_seconds", "unsettled"}
+    )
+    if said.total_seconds is not None:
+        spent = select(func.sum(Judgment.seconds)).filter_by(assignment_id=assignment.id)
+        columns["seconds"] = max(0.0, said.total_seconds - (session.scalar(spent) or 0))
+    assignment.item.referred |= said.unsettled
     append(session, design, assignment, answer, **columns)
     return True
 

@@ -1,0 +1,140 @@
+"""What a study's export gives in another study, or in `agreement spans`, is what it had."""
+
+import csv
+import json
+
+import pytest
+
+from annotator.annotation.adjudication import adjudicate
+from annotator.annotation.answers import PageSubmission
+from annotator.annotation.guidelines import revise_guideline
+from tests.factories.annotation import (
+    ABSENT,
+    RIGHT,
+    annotation_study,
+    annotators,
+    answer_next,
+    ok,
+    submission,
+)
+from tests.factories.pages import write
+
+OTHER = RIGHT | {"total": ok(3)}
+
+
+@pytest.fixture
+def study(session):
+    return annotation_study(session, pages=1)
+
+
+@pytest.fixture
+def people(session, study):
+    return [person for person, _token in annotators(session, study)]
+
+
+@pytest.fixture
+def move(session, study, blindmark, tmp_path):
+    """move() imports everything into the study "Moved", and counts its pages by state."""
+    moved = annotation_study(session, title="Moved", double_share=0)
+
+    def run():
+        blindmark("annotation", "export", study.id, tmp_path / "all.jsonl", "--of", "all")
+        blindmark("annotation", "import", moved.id, tmp_path / "all.jsonl")
+        pages = json.loads(blindmark("annotation", "status", moved.id, "--json").stdout)["pages"]
+        return {state: pages[state] for state in ("waiting", "disputed", "gold") if pages[state]}
+
+    return run
+
+
+@pytest.fixture
+def table(blindmark, tmp_path):
+    """table(key, *command) is that table of the command's report, by row and column."""
+
+    def read(key, *command):
+        blindmark(*command, "-o", tmp_path / "report.csv")
+        rows = csv.DictReader((tmp_path / "report.csv").read_text("utf-8-sig").splitlines())
+        cells = (row for row in rows if row["table"] == key)
+        return {(row["row"], row["column"]): row["value"] or row["text"] for row in cells}
+
+    return read
+
+
+def rule(session, study, item, answer):
+    [(judge, _token)] = annotators(session, study, 1, role="adjudicator")
+    sent = PageSubmission(**submission(answer, item.revision))
+    adjudicate(session, study, item.token, sent, by=judge)
+    session.commit()
+
+
+def test_moving_does_not_let_a_change_of_mind_overrule_the_adjudicator(
+    session, study, people, move
+):
+    answer_next(session, people[0])
+    second = answer_next(session, people[1], OTHER)
+    rule(session, study, second.item, {"total": ABSENT})
+    answer_next(session, people[1], token=second.token)
+    assert move() == {"disputed": 1}
+    rule(session, study, second.item, {"total": ABSENT})
+    assert move() == {"gold": 1}
+
+
+def test_a_page_that_was_sent_back_has_no_gold_after_moving(
+    session, study, people, move, blindmark
+):
+    given = [answer_next(session, person) for person in people]
+    blindmark("annotation", "reopen", study.id, "total", "--all")
+    assert move() == {"disputed": 1}
+    for person, assignment in zip(people, given, strict=True):
+        answer_next(session, person, token=assignment.token)
+    assert move() == {"gold": 1}
+
+
+def test_an_open_dispute_needs_no_mark(session, people, move, tmp_path):
+    answer_next(session, people[0])
+    answer_next(session, people[1], OTHER)
+    assert move() == {"disputed": 1}
+    assert "unsettled" not in (tmp_path / "all.jsonl").read_text()
+
+
+def test_no_newcomer_gets_the_pseudonym_of_a_moved_adjudicator(
+    session, study, people, move, blindmark
+):
+    answer_next(session, people[0])
+    rule(session, study, answer_next(session, people[1], OTHER).item, RIGHT)
+    move()
+    assert "P4" in blindmark("study", "invite", "Moved", "Al").stdout
+
+
+def test_every_revisions_time_is_moved_once(session, people, move, table):
+    token = answer_next(session, people[0], seconds=30).token
+    for answer, seconds, total in ((OTHER, 4, 34), (RIGHT, 2, 36)):
+        answer_next(session, people[0], answer, token=token, seconds=seconds)
+        move()
+        assert float(table("time", "report", "Moved")["All", "Median"]) == total
+
+
+def test_agreement_on_an_export_lists_its_flags(session, people, move, table, tmp_path):
+    answer_next(session, people[0], flagged=True, note="Torn")
+    answer_next(session, people[1])
+    move()
+    flags = table("flags", "agreement", "spans", tmp_path / "all.jsonl")
+    assert list(flags.values()) == ["P1", "flagged", "Torn"]
+    foreign = {"doc_id": "a", "fields": RIGHT, "flagged": "no", "note": {"by": "Al"}}
+    lines = write(tmp_path / "other.json", [foreign | {"annotator": name} for name in "AB"])
+    assert not table("flags", "agreement", "spans", lines)
+
+
+def test_a_guideline_change_compares_the_same_annotators(session, table):
+    study = annotation_study(session, pages=1, double_annotators=3)
+    first, second, late = (person for person, _token in annotators(session, study, 3))
+    answer_next(session, first)
+    token = answer_next(session, second, OTHER).token
+    revise_guideline(session, study, "The total is a number.")
+    answer_next(session, late, {"title": ABSENT, "total": ok(0)})
+    assert not table("guidelines", "report", study.id)
+    answer_next(session, second, token=token)
+    cells = table("guidelines", "report", study.id)
+    assert {row: float(value) for (row, column), value in cells.items() if "Exact" in column} == {
+        "total / Before guideline 2": 0,
+        "total / After guideline 2": 1,
+    }
