@@ -2,6 +2,7 @@
 
 import copy
 import json
+from contextlib import nullcontext
 
 import pytest
 import torch
@@ -192,3 +193,20 @@ def test_a_checkpoint_without_a_trained_head_is_refused(tmp_path):
     SegformerModel(CONFIG).save_pretrained(tmp_path)
     with pytest.raises(XaiError, match="no weights for decode_head"):
         load_model(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("layers", "is_whole"),
+    [
+        ("nn.Conv2d(3, 2, 3)", True),
+        ("nn.Conv2d(3, 2, 14, 14), nn.Upsample(scale_factor=4)", True),
+        ("nn.Conv2d(3, 2, 3, 2, 1), nn.MaxPool2d(32), nn.Upsample(scale_factor=8)", True),
+        ("nn.Conv2d(3, 2, 1), nn.AdaptiveAvgPool2d(16)", True),
+        ("nn.Conv2d(3, 2, 3, dilation=16)", False),
+        ("nn.AvgPool2d(8), nn.Conv2d(3, 2, 3), nn.Upsample(scale_factor=2)", False),
+    ],
+)
+def test_logits_that_leave_out_the_margins_are_refused(folder, layers, is_whole):
+    (folder / "net.py").write_text(f"from torch import nn\nbuild = lambda: nn.Sequential({layers})")
+    with nullcontext() if is_whole else pytest.raises(XaiError, match="the image's margins"):
+        load_model("net.py:build")
