@@ -7,16 +7,18 @@ from typing import Any
 import torch
 
 from annotator.classification.batches import items_of, naming
-from annotator.classification.cases import Case, Cases, Given, map_of
+from annotator.classification.cases import Case, Cases, Given
 from annotator.classification.explaining import Classifier
 from annotator.classification.from_memory import Inputs, Known
 from annotator.classification.settings import Explaining
 from annotator.core.errors import UserError
 from annotator.core.validation import validate
 from annotator.runs.operations import choose
+from annotator.segmentation.array_files import Shape, as_map, require_proportions
 from assessment.language import gettext as _
 from xai_core.classification.catalogue import METHODS
 from xai_core.classification.network import predict
+from xai_core.maps.postprocess import Map
 
 # The command's `truth` is about folders, which a run from memory lacks.
 _SETTINGS = [key for key in Explaining.model_fields if key not in ("methods", "truth")]
@@ -98,8 +100,8 @@ def explained_cases(
         for position, truth in enumerate(known.truths):
             with naming(name := f"inputs[{position}]"):
                 index = None if truth is None else names.index(truth)
-                explained = classifier.explain(inputs[position], index)
-            read = partial(map_of, name=name, stretch=stretch)
+                explained = classifier.explain(image := inputs[position], index)
+            read = partial(_map, seen=tuple(image.shape[1:]), name=name, stretch=stretch)
             given = [
                 Given(method, "", candidate, partial(read, values.float().numpy()), measured)
                 for method, candidate, values, measured in explained.maps
@@ -107,3 +109,9 @@ def explained_cases(
             yield known.case(position, explained.candidates, given, None)
 
     return Cases("classification", count, each())
+
+
+def _map(values: Map, page: Shape, *, seen: Shape, name: str, stretch: bool) -> Map:
+    """The input's shape says whether the model saw the whole page. A layer's grid is too coarse."""
+    require_proportions(seen, page, name=name, stretch=stretch)
+    return as_map(values, values.shape, name=name)

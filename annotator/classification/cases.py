@@ -17,7 +17,7 @@ from annotator.classification.new_pages import PageRow
 from annotator.classification.packing import Arrays, ClassMaps, Measured, Pictures, TokenScores
 from annotator.classification.records import Kind, PageNotes
 from annotator.classification.regions import region_of
-from annotator.core.errors import UserError
+from annotator.core.errors import USER_ERRORS, UserError
 from annotator.core.files import FileStore, name_of
 from annotator.core.json_columns import Variant
 from annotator.formats.words import Box, Word
@@ -132,6 +132,8 @@ def _encode(kind: Kind, chunk: Sequence[Case]) -> _Encoded:
     for case in chunk:
         if not isinstance(page := case.page, PageRow):
             images.append(image := page())
+            if kind == "classification" and image.unturned:
+                _require_upright(case, image.unturned)
             page = PageRow(case.name, *image.size, "", case.words(image.size))
         shape, boxes = (page.height, page.width), case.boxes((page.width, page.height))
         parts: ClassMaps | TokenScores | Pictures
@@ -149,9 +151,25 @@ def _encode(kind: Kind, chunk: Sequence[Case]) -> _Encoded:
     return _Encoded(prepared, images, pack(arrays) if arrays else None)
 
 
+def _require_upright(case: Case, unturned: Shape) -> None:
+    """Only a map's shape can show that the model saw the photo as its EXIF tag turns it."""
+    for given in case.given:
+        try:
+            given.read(unturned)
+        except USER_ERRORS:
+            continue
+        message = _(
+            "The image %(name)s is turned by its EXIF tag, which PIL and torchvision ignore, so "
+            "its maps may be those of the unturned image. Give it as the model saw it, as an "
+            "array or a file without the tag.",
+            name=case.name,
+        )
+        raise UserError(message)
+
+
 def _with_files(files: FileStore, encoded: _Encoded) -> list[Prepared]:
     packs = [(encoded.pack, ".npz")] if encoded.pack else []
-    given = [*packs, *(image[1:] for image in encoded.images)]
+    given = [*packs, *((image.content, image.suffix) for image in encoded.images)]
     named = [(name_of(content, suffix), content) for content, suffix in given]
     files.put_all(dict(named))
     names = (name for name, _content in named)

@@ -18,6 +18,7 @@ from annotator.formats import images
 from annotator.formats.folders import InputFile
 from annotator.formats.fonts import hangul_font
 from annotator.formats.scans import single_picture
+from annotator.segmentation.exif_turns import unturned_shape
 from assessment.language import gettext as _
 
 _CHANNELS = (1, 3, 4)
@@ -31,6 +32,8 @@ class PageImage(NamedTuple):
     size: tuple[int, int]
     content: bytes
     suffix: str
+    #: The height and width as they were given, if an EXIF tag has turned the image.
+    unturned: tuple[int, int] | None = None
 
 
 def is_array(source: Any) -> bool:
@@ -50,20 +53,20 @@ def white_of(sources: Iterable[Any], name: str) -> int:
 
 def page_image(source: Any, name: str, white: int = 1) -> PageImage:
     if isinstance(source, str | os.PathLike):
-        source = InputFile(Path(source), f"{name} ({os.fspath(source)})")
+        source = InputFile(Path(source), f"{name} ({source})")
     if isinstance(source, InputFile):
         size, picture = single_picture(source)
-        return PageImage(size, *picture)
+        return PageImage(size, *picture, unturned_shape(source.path))
     if is_array(source):
         pixels = _pixels(as_array(source, name), name, white)
         if pixels.shape[2:] != (4,) and pixels.size <= 3 * _QUICK_PIXELS:
             return PageImage((pixels.shape[1], pixels.shape[0]), write_png(pixels), ".png")
         source = Image.fromarray(pixels)
     images.check_size(source.size, name)
-    image = images.upright(source)
+    image, unturned = images.upright(source), unturned_shape(source)
     if image.width * image.height <= _QUICK_PIXELS:
-        return PageImage(image.size, write_png(np.asarray(image)), ".png")
-    return PageImage(image.size, *images.encode(image))
+        return PageImage(image.size, write_png(np.asarray(image)), ".png", unturned)
+    return PageImage(image.size, *images.encode(image), unturned)
 
 
 def read_picture(source: Any, name: str, white: int = 1) -> Image.Image:
@@ -71,7 +74,7 @@ def read_picture(source: Any, name: str, white: int = 1) -> Image.Image:
     if isinstance(source, InputFile):
         return images.read_image(source.path, name=source.name)
     if isinstance(source, str | os.PathLike):
-        return images.read_image(Path(source), name=f"{name} ({os.fspath(source)})")
+        return images.read_image(Path(source), name=f"{name} ({source})")
     if is_array(source):
         source = Image.fromarray(_pixels(as_array(source, name), name, white))
     images.check_size(source.size, name)

@@ -93,10 +93,14 @@ def as_map(values: np.ndarray, page: Shape, *, name: str, stretch: bool = False)
     if not np.isfinite(values).all():
         raise UserError(_("%(name)s holds NaN or infinite values.", name=name))
     values = _summed(values, page, name)
-    is_transposed = page[0] != page[1] and values.shape[0] * page[0] == values.shape[1] * page[1]
-    if is_transposed or not (stretch or _fits(values.shape, page)):
-        raise _other_shape(values.shape, page, name)
+    require_proportions(values.shape, page, name=name, stretch=stretch)
     return values
+
+
+def require_proportions(shape: Shape, page: Shape, *, name: str, stretch: bool) -> None:
+    is_transposed = page[0] != page[1] and shape[0] * page[0] == shape[1] * page[1]
+    if is_transposed or not (stretch or _fits(shape, page)):
+        raise _other_shape(shape, page, name)
 
 
 def _summed(values: np.ndarray, page: Shape, name: str) -> Map:
@@ -143,7 +147,9 @@ def _fits(shape: Shape, page: Shape) -> bool:
     (rows, columns), (height, width) = shape, page
     if (rows - columns) * (height - width) < 0:
         return False
-    is_rounded = abs(rows * width - columns * height) < height + width
+    # A square may be of a crop. No model makes one by rounding one side up and the other down.
+    slack = max(page) if rows == columns else height + width
+    is_rounded = abs(rows * width - columns * height) < slack
     return is_rounded or abs(rows * width / (columns * height) - 1) <= _SAME_SHAPE
 
 

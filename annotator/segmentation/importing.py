@@ -20,6 +20,7 @@ from annotator.jobs.steps import Work
 from annotator.pages.operations import collection_named, ensure_collection, pages_of
 from annotator.pages.tables import Collection, MaskClass, Page
 from annotator.segmentation.class_lists import ClassFile, read_class_file
+from annotator.segmentation.exif_turns import unturned_shape
 from annotator.segmentation.jobs import MaskImport
 from annotator.segmentation.set_files import class_list_of, page_metas, paired, unpacked
 from annotator.segmentation.settings import Importing
@@ -73,7 +74,7 @@ def read_dataset(
         for name, (image, mask) in zip(_page_names(list(pairs)), pairs.items(), strict=True):
             page = _page(staged, name, image, metas[image])
             if mask and decoder:
-                page.mask = store_labels(staged, _labels(page, mask, decoder))
+                page.mask = store_labels(staged, _labels(page, image, mask, decoder))
             pages.append(page)
             report(len(pages) / len(pairs))
         if not (listed and decoder):
@@ -132,8 +133,16 @@ def _page(files: FileStore, name: str, image: InputFile, meta: dict[str, str]) -
     return Page(name=name, width=width, height=height, image=stored, meta=meta)
 
 
-def _labels(page: Page, mask: InputFile, decoder: MaskDecoder) -> Labels:
+def _labels(page: Page, image: InputFile, mask: InputFile, decoder: MaskDecoder) -> Labels:
     labels = read_mask(mask.path, decoder, name=mask.name)
+    if labels.shape == unturned_shape(image.path) and not unturned_shape(mask.path):
+        message = _(
+            "%(image)s is turned by its EXIF tag, and %(name)s may be the mask of the unturned "
+            "image. Save the image without the tag, lying as its mask does.",
+            image=image.name,
+            name=mask.name,
+        )
+        raise UserError(message)
     if labels.shape != (page.height, page.width):
         wanted = f"{page.width} × {page.height}"
         message = _(

@@ -1,6 +1,9 @@
 """Explanations from memory. The other libraries' shapes are those that they returned when run:
 pytorch-grad-cam 1.5, Quantus 0.6, Zennit 0.5 and SHAP 0.51."""
 
+import gc
+import tempfile
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,7 +12,7 @@ import pytest
 import torch
 from captum.attr import InputXGradient, IntegratedGradients, LayerGradCam
 from matplotlib.figure import Figure
-from PIL import Image
+from PIL import ExifTags, Image
 from sqlalchemy import func, select
 
 from annotator.api import UserError
@@ -529,3 +532,61 @@ def test_images_of_one_name_get_their_own_maps(bm, session, tmp_path):
     add(bm, images=None, collection="photos", names=paths[::-1])
     explained = [session.get_one(Page, row.page_id).meta["file"] for row in rows(session)]
     assert explained == [f"photos/{name}" for name in files[::-1]]
+
+
+class Overwriting:
+    """A data set with one file."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __len__(self):
+        return N
+
+    def __getitem__(self, position):
+        Image.fromarray(IMAGES[position]).save(self.path)
+        return self.path
+
+
+@pytest.mark.parametrize("kind", [iter, lambda data_set: data_set], ids=["generator", "data set"])
+def test_images_written_to_one_file_stay_apart(bm, session, home, tmp_path, monkeypatch, kind):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    path = tmp_path / "plot.png"
+    pixels, pictures = kind(Overwriting(path)), kind(Overwriting(str(path)))
+    add(bm, images=pixels, maps=None, pictures={"cam": pictures})
+    drawn = [np.array(load_picture(session, row)) for row in rows(session)]
+    np.testing.assert_allclose(drawn, IMAGES, atol=32)
+    pages = session.scalars(select(Page).order_by(Page.id)).all()
+    np.testing.assert_array_equal([read_image(home.files.path(p.image)) for p in pages], IMAGES)
+    assert [page.name for page in pages] == [f"{number} plot" for number in range(N)]
+    gc.collect()
+    assert not any(scratch.iterdir())
+
+
+@pytest.mark.parametrize("is_opened", [False, True])
+@pytest.mark.parametrize(
+    ("tag", "shape", "stretch", "is_clear"),
+    [
+        (1, (7, 7), True, True),
+        (3, (HEIGHT, WIDTH), False, False),
+        (6, (HEIGHT, WIDTH), False, False),
+        (6, (7, 7), True, False),
+        (6, (WIDTH, HEIGHT), False, True),
+        (8, (WIDTH, HEIGHT), True, True),
+    ],
+)
+def test_a_map_that_may_be_of_the_unturned_photo_is_refused(
+    bm, blindmark, tmp_path, is_opened, tag, shape, stretch, is_clear
+):
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = tag
+    Image.fromarray(IMAGES[0]).save(path := tmp_path / "photo.jpg", exif=exif)
+    given = {"maps": {"cam": [np.ones(shape)]}, "predictions": ["memo"], "stretch": stretch}
+    outcome = nullcontext() if is_clear else pytest.raises(UserError, match="its EXIF tag")
+    with Image.open(path) as opened, outcome:
+        add(bm, images=[opened if is_opened else path], **given)
+    assert len(bm.runs()) == is_clear
+    np.save(tmp_path / "cam.npy", np.ones(shape))
+    (table := tmp_path / "t.csv").write_text("image,prediction,method,map\nphoto.jpg,a,b,cam.npy")
+    done = blindmark("run", "bring", table, *["--stretch"] * stretch, fails=not is_clear)
+    assert is_clear or "its EXIF tag" in done.output

@@ -82,6 +82,15 @@ def test_a_bad_argument_is_named_and_stores_nothing(bm, model, changes, message)
     assert bm.runs() == []
 
 
+def test_the_input_and_not_a_coarse_layer_must_have_the_image_s_proportions(bm):
+    layers = torch.nn.Conv2d(3, 2, 1), torch.nn.AdaptiveAvgPool2d(2), torch.nn.Flatten()
+    model = torch.nn.Sequential(*layers, torch.nn.Linear(8, 2))
+    given = {"multi_label": False, "methods": "gradcam", "layer": "1", "curves": False}
+    bm.explain("whole", model, INPUTS, images=IMAGES, **given)
+    with pytest.raises(UserError, match="32 rows and 32 columns"):
+        bm.explain("cropped", model, INPUTS[..., 8:40], images=IMAGES, **given)
+
+
 def test_the_maps_and_the_curves_share_one_check_of_batches(bm, model, monkeypatch):
     checks = []
     monkeypatch.setattr(network, "takes_batches", lambda *given: checks.append(given))

@@ -128,6 +128,8 @@ def test_a_page_at_any_stride_has_its_shape(tmp_path, stride):
         ((41, 31), PAGE, "Transpose"),
         ((101, 100), (1000, 1012), "Transpose"),
         ((7, 7), PAGE, "--stretch"),
+        # A ResNet's grid of the middle of a letter. Of the whole sheet, it would be 9 or 10 × 7.
+        ((7, 7), (1100, 850), "--stretch"),
         ((30, 80), PAGE, "--stretch"),
     ],
 )

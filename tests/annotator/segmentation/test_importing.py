@@ -2,7 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from annotator.pages.operations import find_collection, holdings, pages_of
 from annotator.segmentation.operations import start_training
@@ -58,6 +58,29 @@ def test_one_bad_file_stores_nothing(blindmark, home, session, folder, name, con
         content.save(folder / name)
     assert cause in blindmark("masks", folder, fails=True).output
     assert (holdings(session), home.files.names()) == ([], [])
+
+
+def _tag(path, orientation):
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = orientation
+    with Image.open(path) as image:
+        image.copy().save(path, exif=exif)
+
+
+@pytest.mark.parametrize(("orientation", "quarters"), [(3, 2), (6, -1)])
+def test_a_turned_photo_needs_a_mask_that_is_known_to_lie_as_it_does(
+    blindmark, home, session, folder, orientation, quarters
+):
+    _tag(folder / "images/p0.png", orientation)
+    assert "images/p0.png is turned by its EXIF" in blindmark("masks", folder, fails=True).output
+    if orientation == 3:
+        _tag(folder / "masks/p0.png", orientation)
+    else:
+        with Image.open(folder / "masks/p0.png") as mask:
+            mask.rotate(90 * quarters, expand=True).save(folder / "masks/p0.png")
+    blindmark("masks", folder)
+    collection = find_collection(session, "blocks")
+    labels = load_labels(home.files, pages_of(session, collection)[0], class_names(collection))
+    assert np.array_equal(labels, np.rot90(page_labels(0), quarters))
 
 
 def _repaint(folder):
