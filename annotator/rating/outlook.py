@@ -61,8 +61,8 @@ def outlook_of(
     if needed is None:
         reasons["raters_for_80"] = _("no number is enough without more items or pages")
     try:
-        precision = forecast.precision(design.raters, effect)
-        power, detectable = precision.power(effect), precision.detectable()
+        power = forecast.precision(design.raters, effect).power(effect)
+        detectable = forecast.detectable(design.raters)
         if detectable and detectable > design.protocol.width(aim.primary):
             detectable = None
             reasons["detectable_effect"] = _("no difference on this scale is large enough")

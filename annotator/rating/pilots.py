@@ -9,7 +9,7 @@ from annotator.core.names import number_of
 from annotator.rating.designs import RatingDesign, design_of
 from annotator.rating.records import study_records
 from annotator.studies.tables import Study
-from assessment.design.planning import Planning, Spreads
+from assessment.design.planning import MOST_TIES, Planning, Spreads
 from assessment.design.primary import Primary
 from assessment.errors import FitError
 from assessment.language import gettext as _
@@ -35,7 +35,7 @@ def with_pilot(
     )
     scales = [
         [
-            (scale.labels, scale.scores)
+            (scale.labels, scale.scores, scale.bounds)
             for scale in (question.scale() for question in each.protocol.every_question)
             if scale.key == primary.question
         ]
@@ -46,15 +46,16 @@ def with_pilot(
         raise _unusable(pilot.title, cause)
     records = study_records(session, pilot)
     try:
-        sds = {t.replace(":", "_"): float(f"{sd:.3g}") for t, sd in _sds(records, primary).items()}
+        found, ties = _figures(records, primary)
     except FitError as error:
         raise _unusable(pilot.title, str(error)) from None
+    sds = {term.replace(":", "_"): float(f"{sd:.3g}") for term, sd in found.items()}
     raters = set(records.main["rater"].present)
     # By number, since a title must go when its study is deleted.
     source = _("pilot study %(number)d (raters: %(count)d)", number=pilot.id, count=len(raters))
     if simulated := raters & records.facts.simulated:
         source += " " + _("(simulated: %(count)d)", count=len(simulated))
-    changes = {"sd": Spreads.model_validate(sds), "source": source, "pilot": ""}
+    changes = {"sd": Spreads.model_validate(sds), "ties": ties, "source": source, "pilot": ""}
     changes |= {"piloted": True, "question": primary.question, "factor": primary.factor}
     return design.model_copy(update={"plan": design.plan.model_copy(update=changes)})
 
@@ -63,7 +64,7 @@ def true_to_pilot(design: RatingDesign, earlier: Planning) -> RatingDesign:
     """Refuse to go on crediting a pilot with figures, or for a comparison, that it did not give."""
     plan = design.plan
     piloted = earlier.piloted and plan.source == earlier.source
-    basis = {"question", "factor", "sd"}
+    basis = {"question", "factor", "sd", "ties"}
     if piloted and plan.model_dump(include=basis) != earlier.model_dump(include=basis):
         raise UserError(
             _(
@@ -74,8 +75,9 @@ def true_to_pilot(design: RatingDesign, earlier: Planning) -> RatingDesign:
     return design.model_copy(update={"plan": plan.model_copy(update={"piloted": piloted})})
 
 
-def _sds(records: RatingStudy, primary: Primary) -> dict[str, float]:
-    from assessment.design.piloting import mixed_sds, paired_sds
+def _figures(records: RatingStudy, primary: Primary) -> tuple[dict[str, float], float | None]:
+    """The standard deviations and, of preferences, the share of ties."""
+    from assessment.design.piloting import mixed_sds, paired_sds, paired_ties
     from assessment.statistics.answers import Answers
     from assessment.statistics.inference.outcomes import Outcome
     from assessment.statistics.inference.preferences import Preferences
@@ -84,12 +86,12 @@ def _sds(records: RatingStudy, primary: Primary) -> dict[str, float]:
     if question.purpose == "preference":
         given = Preferences.of(question, records.main)
         if primary.factor in given.answers["sides"].present:
-            return paired_sds(given)
+            return paired_sds(given), min(round(paired_ties(given), 2), MOST_TIES)
     else:
         for outcome in Outcome.every(Answers.of(question, records.main)):
             judgments = outcome.observations(primary.factor)
             if judgments and outcome.is_accuracy == primary.is_accuracy:
-                return mixed_sds(judgments, is_accuracy=primary.is_accuracy)
+                return mixed_sds(judgments, is_accuracy=primary.is_accuracy), None
     raise FitError(_("it has no answers to compare by %(factor)s", factor=primary.factor))
 
 

@@ -2,6 +2,7 @@
 
 from annotator.rating.designs import RatingDesign, translate_preset
 from annotator.rating.outlook import Outlook, percentage
+from assessment.design.planning import TIES
 from assessment.design.primary import Primary
 from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION
 from assessment.language import N_
@@ -36,7 +37,7 @@ def level_title(factor: str, level: str) -> str:
 
 
 def describe_primary(design: RatingDesign, primary: Primary) -> str:
-    [question] = [q for q in design.protocol.every_question if q.name == primary.question]
+    question = primary.question_in(design)
     values = {
         "first": level_title(primary.factor, primary.first),
         "second": level_title(primary.factor, primary.second),
@@ -93,8 +94,10 @@ def describe_assumptions(design: RatingDesign, outlook: Outlook) -> list[str]:
     )
     source = (plan.source or _("the organiser")) if plan.sd.by_term() else _("Blindmark's defaults")
     said = [_("Standard deviations, from %(source)s: %(sds)s.", source=source, sds=", ".join(sds))]
-    if outlook.primary and any(
-        q.only_if for q in design.protocol.every_question if q.name == outlook.primary.question
-    ):
+    question = outlook.primary and outlook.primary.question_in(design)
+    if question and question.scale().purpose == "preference":
+        ties = f"{TIES if plan.ties is None else plan.ties:.0%}"
+        said.append(_("Equal rivals are expected to tie in %(share)s of trials.", share=ties))
+    if question and question.only_if:
         said.append(_("The question is not asked of every item, so the true power is lower."))
     return said

@@ -22,6 +22,7 @@ from assessment.titles import title
 _CLAIMS = (
     "The primary contrast is tested two-sided at the 5% level, without correction. Every other "
     "comparison is exploratory. Only main items count, of raters whom no rule above excludes. "
+    "That includes raters who stop early, and any beyond the planned number. "
     "Skipped and inapplicable answers are missing. Agreement is Krippendorff's α."
 )
 

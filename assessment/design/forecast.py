@@ -5,16 +5,18 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from assessment.design.allocation import allocate
+from assessment.design.allocation import allocate, arms_among, next_seat
 from assessment.design.layout import SampleLayout
-from assessment.design.planning import default_sds
+from assessment.design.planning import TIES, default_sds
 from assessment.design.plans import MAX_RATERS, Design
 from assessment.design.primary import Primary
 from assessment.errors import FitError
+from assessment.factors import WITHOUT_EXPLANATION, YES_NO
 from assessment.judgments import Judgments
 from assessment.language import gettext as _
 from assessment.records import Scale
 from assessment.statistics.answers import Answers
+from assessment.statistics.arrays import Mask
 from assessment.statistics.inference.outcomes import Outcome
 from assessment.statistics.inference.paired_power import paired_precision
 from assessment.statistics.inference.power import ENOUGH, Allocation, Precision, Shares
@@ -23,7 +25,9 @@ from assessment.statistics.inference.power import ENOUGH, Allocation, Precision,
 _CROSSED_SEATS, _SHARING_SEATS = 24, 80
 _MOST_PAIRED_RATERS = 200
 _CURVE_POINTS = 9
+_MOST_STEPS, _CLOSE = 50, 1e-3
 _ANY_QUESTION = Scale(key="", title="", labels=("any",), scores=(0.0,))
+_CORRECT = {written: correct for correct, written in YES_NO.items()}
 
 
 class Forecast:
@@ -39,6 +43,7 @@ class Forecast:
     ) -> None:
         self._design, self._layout, self._primary = design, layout, primary
         self._sds, self._seed = sds, seed
+        self._arms = [facts.get("arm", "") for facts in layout.groups[0]]
         self._allocations: dict[int, Allocation] = {}
         self.fewest = layout.versions * (design.raters_per_item or 1)
         # With a fixed number of judgments, further raters would have next to nothing to do.
@@ -57,7 +62,9 @@ class Forecast:
         return self.allocation(self._design.raters).confounded
 
     def precision(self, raters: int, effect: float = 0) -> Precision:
-        layout, seated = self._layout, self._seats(raters) / raters
+        # A stand-in cannot say which arms get the odd raters, so they count for nothing.
+        layout, seats = self._layout, self._seats(raters)
+        seated = seats / max(seats, raters - raters % len(arms_among(self._arms)))
         judgments = layout.items * (1 if self._design.raters_per_item else seated)
         shares = Shares(seated, layout.pages, layout.items, judgments)
         return self.allocation(raters).precision(self._sds, shares)
@@ -68,6 +75,10 @@ class Forecast:
             return self.precision(raters, effect).power(effect)
         except FitError:
             return 0.0
+
+    def detectable(self, raters: int) -> float:
+        """The smallest effect for which the power is `ENOUGH`. It may lie beyond the scale."""
+        return self.precision(raters).detectable()
 
     def is_enough(self, raters: int, effect: float) -> bool:
         return self.power(raters, effect) >= ENOUGH
@@ -101,14 +112,33 @@ class Forecast:
         return default_sds(width, is_accuracy=primary.is_accuracy)
 
     def _planned(self, seats: int) -> Judgments:
-        groups, versions = self._layout.groups, self._layout.versions
+        """The judgments that the report will have on the primary question."""
+        groups, arms, seed = self._layout.groups, self._arms, self._seed
         design = self._design.model_copy(update={"raters": seats})
-        arms = [facts.get("arm", "") for facts in groups[0]]
-        parts = allocate(design, range(seats), seed=self._seed, groups=len(groups), versions=arms)
-        item = np.array([g * versions + v for part in parts for g, v in part.items()], np.intp)
-        raters = [str(seat) for seat, part in enumerate(parts) for _group in part]
-        planned = Judgments.of([facts for group in groups for facts in group]).where(item)
-        return planned.with_columns(item=map(str, item), rater=raters, value="any")
+        taken: list[int] = []
+        for _rater in range(seats):
+            taken.append(next_seat(design, taken=taken, active=taken, versions=arms, seed=seed))
+        parts = allocate(design, taken, seed=seed, groups=len(groups), versions=arms)
+        item = np.array([g * len(arms) + v for part in parts for g, v in part.items()], np.intp)
+        raters = [str(seat) for seat, part in zip(taken, parts, strict=True) for _group in part]
+        every = [facts for group in groups for facts in group]
+        planned = Judgments.of(every).where(item)
+        planned = planned.with_columns(item=map(str, item), rater=raters, value="any")
+        return planned.where(self._counted(every)[item])
+
+    def _counted(self, items: Sequence[Mapping[str, str]]) -> Mask:
+        """Those on which the question is asked and, for an accuracy, has a right answer."""
+        question = self._primary.question_in(self._design)
+
+        def counts(facts: Mapping[str, str]) -> bool:
+            if question.about_explanation and facts["condition"] == WITHOUT_EXPLANATION:
+                return False
+            right = question.right_answer(
+                correct=_CORRECT[facts["correct"]], expected=facts["expected"]
+            )
+            return bool(right) or not self._primary.is_accuracy
+
+        return np.array(list(map(counts, items)))
 
     def _allocate(self, seats: int) -> Allocation:
         planned, primary = self._planned(seats), self._primary
@@ -140,7 +170,17 @@ class PairedForecast(Forecast):
             effect,
             rater_sd=self._sds["rater:factor"],
             page_sd=self._sds["page:factor"],
+            ties=TIES if (ties := self._design.plan.ties) is None else ties,
         )
+
+    def detectable(self, raters: int) -> float:
+        """Lopsided pairs say less, so a larger effect has a wider interval. This seeks the end."""
+        effect, widest = 0.0, self._design.protocol.width(self._primary)
+        for _step in range(_MOST_STEPS):
+            last, effect = effect, self.precision(raters, effect).detectable()
+            if effect > widest or abs(effect - last) < _CLOSE:
+                break
+        return effect
 
     def confounded(self) -> Sequence[str]:
         """The two of a pair differ in nothing else."""

@@ -65,10 +65,11 @@ def _independent(offers: Mapping[int, Offer]) -> dict[int, str]:
 
 
 def _facts(item: Drawn, page: str, models: Mapping[str, str]) -> dict[str, str]:
-    """The item's page and factors, as a report will know them."""
+    """The item's page, factors and right answer, as a report will know them."""
     offer = item.offer
     facts = {"page": page, "target": offer.target, "correct": YES_NO[offer.correct]}
     facts |= {"model": models[offer.run], "condition": WITHOUT_EXPLANATION}
+    facts["expected"] = item.expected or ""
     if item.explained:
         facts |= {"method": offer.method, "layer": offer.layer, "condition": WITH_EXPLANATION}
     return facts | dict(item.factors or {}) | ({"arm": item.arm} if item.arm else {})

@@ -7,7 +7,7 @@ each mean square is taken at its one-sided upper confidence limit.
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import chdtri
+from scipy.special import betaincinv, chdtri
 
 from assessment.design.planning import default_sds
 from assessment.errors import FitError
@@ -71,6 +71,18 @@ def paired_sds(given: Preferences) -> dict[str, float]:
             raise FitError(_("each rater needs several trials, and each page several answers"))
         sds[term] = float((_upper(max(observed, noise), df) - noise) / shared) ** 0.5
     return sds
+
+
+def paired_ties(given: Preferences) -> float:
+    """The share of ties between equal rivals, at its upper limit too. Unequal ones tie less."""
+    outcome, share = given.answers.code, 0.0
+    if (outcome == TIE).any():
+        sides = given.left, given.right, len(given.rivals)
+        model = PairedModel(*sides, wants_bias=True, has_ties=True)
+        odds = np.exp(model.fit(outcome).parameters[-1]) / 2
+        share = odds / (1 + odds)
+    count = len(outcome)
+    return float(betaincinv(share * count + 1, (1 - share) * count, _CONFIDENCE))
 
 
 def _upper(mean_square: float, df: float) -> float:

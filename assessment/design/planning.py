@@ -11,6 +11,8 @@ _Sd = Annotated[float | None, Field(ge=0, le=1e6)]
 
 #: The effect to plan for, as a share of the scale's range.
 DEFAULT_EFFECT = 0.1
+#: The share of a pairwise study's trials in which equal rivals are expected to tie.
+TIES, MOST_TIES = 0.15, 0.99
 # As shares of the range, for scores and for accuracies. docs/planning.md says where they are from.
 _DEFAULT_SDS = {
     "rater": (0.05, 0.03),
@@ -51,9 +53,11 @@ class Planning(Frozen):
     contrast: tuple[Text, ...] = Field(default=(), max_length=2)
     effect: float | None = Field(default=None, gt=0, le=1e6)
     sd: Spreads = Spreads()
+    #: In place of `TIES`.
+    ties: float | None = Field(default=None, ge=0, le=MOST_TIES)
     #: Where `sd` comes from, in words.
     source: Text = ""
-    #: A study from which to take `sd` and `source`. Saving the design does so, and clears this.
+    #: A study from which to take `sd`, `ties` and `source`. Saving does so, and clears this.
     pilot: Text = ""
-    #: Whether `sd` and `source` were filled in that way.
+    #: Whether they were filled in that way.
     piloted: bool = False

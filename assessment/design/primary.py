@@ -10,6 +10,7 @@ from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION
 from assessment.files.tables import fold
 from assessment.language import gettext as _
 from assessment.questions.question import Question
+from assessment.tasks.simulation import SimulationTask
 
 
 class Primary(NamedTuple):
@@ -18,6 +19,9 @@ class Primary(NamedTuple):
     factor: Compared
     first: str
     second: str
+
+    def question_in(self, design: Design) -> Question:
+        return next(q for q in design.protocol.every_question if q.name == self.question)
 
 
 def primary_of(
@@ -28,6 +32,8 @@ def primary_of(
     levels["condition"] = (
         [WITH_EXPLANATION, WITHOUT_EXPLANATION] if design.without_explanation else []
     )
+    if isinstance(design.protocol, SimulationTask):
+        levels["layer"] = []  # A test shows no map, so its report knows no layer.
     questions = _questions(design, has_truth=has_truth)
     for factor in _factors(design, levels):
         usable = [q for q in questions if factor != "condition" or not q.about_explanation]

@@ -93,6 +93,11 @@ def test_the_primary_contrast(keys, expected):
     assert primary_of(Design(**{"protocol": "rubric"} | keys), OFFERED, has_truth=True) == expected
 
 
+def test_a_simulation_cannot_compare_layers_since_its_tests_show_no_map():
+    with pytest.raises(AssessmentError, match="two different levels"):
+        primary_of(Design(protocol="simulation", plan={"factor": "layer"}), OFFERED, has_truth=True)
+
+
 def test_with_nothing_to_compare_there_is_no_primary_contrast():
     one = {"method": ["lrp"], "layer": [], "model": ["net"]}
     assert primary_of(Design(protocol="heatmap"), one, has_truth=True) is None

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from scipy.stats import chi2
+from scipy.stats import binomtest, chi2
 
-from assessment.design.piloting import mixed_sds, paired_sds
+from assessment.design.piloting import mixed_sds, paired_sds, paired_ties
 from assessment.errors import FitError
 from assessment.statistics.inference.formula import Observations
 from assessment.statistics.inference.preferences import Preferences
@@ -41,6 +41,17 @@ def test_a_small_pairwise_pilot_seldom_understates_tastes_and_never_denies_them(
     tastes = np.array([pilot["rater:factor"] for pilot in pilots])
     assert tastes.min() > 0.2
     assert (tastes >= 0.4).mean() >= 0.8
+
+
+def test_ties_are_those_of_equal_rivals_at_their_upper_limit():
+    study = Pairs({"a": 1.5, "b": 0}, raters=200, pages=100, rater_sd=0, page_sd=0, nu=2)
+    records = study.study(0)
+    given = Preferences.of(records.questions[0], records.main)
+    assert (given.answers.code == 1).mean() < 0.45
+    assert paired_ties(given) == pytest.approx(0.5, abs=0.015)
+    given = preferences(0, raters=2, nu=0)
+    exact = binomtest(0, len(given.left), alternative="less").proportion_ci(0.8)
+    assert paired_ties(given) == pytest.approx(exact.high)
 
 
 def test_one_rater_is_no_pilot():
