@@ -68,7 +68,7 @@ def check(session: Session, design: RatingDesign, earlier: Study | None, seed: i
         spelled = named.plan.model_copy(update={"contrast": (primary.first, primary.second)})
         named = named.model_copy(update={"plan": spelled})
     if earlier and not pilot:
-        named = true_to_pilot(named, design_of(earlier).plan)
+        named = true_to_pilot(named, design_of(earlier))
     return Checked(named, [Source(run_id=run.id) for run in runs])
 
 

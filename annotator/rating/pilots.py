@@ -9,7 +9,7 @@ from annotator.core.names import number_of
 from annotator.rating.designs import RatingDesign, design_of
 from annotator.rating.records import study_records
 from annotator.studies.tables import Study
-from assessment.design.planning import MOST_TIES, Planning, Spreads
+from assessment.design.planning import MOST_TIES, Spreads
 from assessment.design.primary import Primary
 from assessment.errors import FitError
 from assessment.language import gettext as _
@@ -33,15 +33,7 @@ def with_pilot(
     pilot = session.get_one(
         Study, number_of(name, {s.id: s.title for s in pilots(session)}, refusal)
     )
-    scales = [
-        [
-            (scale.labels, scale.scores, scale.bounds)
-            for scale in (question.scale() for question in each.protocol.every_question)
-            if scale.key == primary.question
-        ]
-        for each in (design, design_of(pilot))
-    ]
-    if scales[0] != scales[1]:
+    if _scale(design, primary.question) != _scale(design_of(pilot), primary.question):
         cause = _("it did not ask “%(question)s” on the same scale", question=primary.question)
         raise _unusable(pilot.title, cause)
     records = study_records(session, pilot)
@@ -60,12 +52,22 @@ def with_pilot(
     return design.model_copy(update={"plan": design.plan.model_copy(update=changes)})
 
 
-def true_to_pilot(design: RatingDesign, earlier: Planning) -> RatingDesign:
+def _scale(design: RatingDesign, question: str) -> list[object]:
+    """What gives a standard deviation on this question its meaning."""
+    scales = (each.scale() for each in design.protocol.every_question)
+    return [(scale.labels, scale.scores, scale.bounds) for scale in scales if scale.key == question]
+
+
+def true_to_pilot(design: RatingDesign, earlier: RatingDesign) -> RatingDesign:
     """Refuse to go on crediting a pilot with figures, or for a comparison, that it did not give."""
     plan = design.plan
-    piloted = earlier.piloted and plan.source == earlier.source
+    piloted = earlier.plan.piloted and plan.source == earlier.plan.source
     basis = {"question", "factor", "sd", "ties"}
-    if piloted and plan.model_dump(include=basis) != earlier.model_dump(include=basis):
+    now, before = (
+        (each.plan.model_dump(include=basis), _scale(each, each.plan.question))
+        for each in (design, earlier)
+    )
+    if piloted and now != before:
         raise UserError(
             _(
                 "plan.source: the standard deviations, the question or the factor are no longer "

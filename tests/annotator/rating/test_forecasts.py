@@ -18,7 +18,7 @@ from annotator.rating.seats import take_seat
 from annotator.runs.tables import Explanation
 from annotator.studies.copies import copy_study
 from annotator.studies.opening import open_study
-from annotator.studies.operations import close_study, create_study
+from annotator.studies.operations import close_study, create_study, revise_study
 from annotator.studies.participants import invite
 from tests.factories.classification import METHODS, classifier_run
 from tests.factories.forms import press, words
@@ -166,3 +166,11 @@ def test_the_preregistration_says_that_further_and_unfinished_raters_count(
     text = " ".join(current_registration(session, pilot).text.split())
     assert "planned raters (2)" in text
     assert "raters who stop early, and any beyond the planned number" in text
+
+
+def test_a_pilot_is_not_credited_once_the_scale_has_changed(session, organiser, join):
+    number_pilot(session, join)
+    study = draft(session, ["maps"], number_up_to(10), items=12, plan={"pilot": "Pilot"})
+    wider = design_of(study).model_dump(mode="json") | {"protocol": number_up_to(100)}
+    with pytest.raises(USER_ERRORS, match="no longer the pilot's"):
+        revise_study(session, study, title=study.title, design=wider)
