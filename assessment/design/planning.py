@@ -20,7 +20,7 @@ _DEFAULT_SDS = {
     "page": (0.10, 0.25),
     "page:factor": (0.07, 0.10),
     "item": (0.10, 0.15),
-    "residual": (0.28, 0.33),
+    "residual": (0.28, 0.39),
 }
 
 

@@ -44,7 +44,7 @@ def test_a_name_and_a_large_run_give_just_enough_power(session):
     assert design_of(study := draft(session, "decision", raters=24)).items > 60
     assert outlook(session, study).power >= 0.8
     assert design_of(study := draft(session, "decision", raters=4)).items == 60
-    assert re.search(r"where 80% is usual.* takes 4\d raters.$", warnings(session, study)[-1])
+    assert re.search(r"where 80% is usual.* takes 60 raters.$", warnings(session, study)[-1])
     assert design_of(draft(session, "decision", plan={"effect": 0.2})).items == 30
 
 
