@@ -1,7 +1,9 @@
 """Batches as other libraries return them, taken an item at a time so that none is copied whole."""
 
 import io
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -39,29 +41,12 @@ def as_array(value: Any, name: str) -> np.ndarray:
     return values
 
 
-def snapshot(item: Any) -> Any:
-    """The item as it is now: its maker may put the next one in the same buffer or figure."""
-    if hasattr(item, "savefig"):
-        item.savefig(drawn := io.BytesIO(), format="png")
-        return Image.open(drawn)
-    if hasattr(item, "detach"):
-        return item.detach().clone()
-    if type(item) in (list, tuple):
-        return type(item)(map(snapshot, item))
-    return item.copy() if hasattr(item, "copy") else item
-
-
-def items_of(
-    given: Any, name: str, count: int | None = None, *, keep: Callable[[Any], Any] = snapshot
-) -> Sequence[Any]:
-    """Something with one item for each input, by position. `count` is the number of inputs.
-
-    `keep` copies each item of a generator or a data set.
-    """
+def items_of(given: Any, name: str, count: int | None = None) -> Sequence[Any]:
+    """Something with one item for each input, by position. `count` is the number of inputs."""
     if hasattr(given, "iloc"):
         given = given.to_numpy()  # pandas would look items up by their labels.
     if isinstance(given, Iterator):
-        given = [keep(item) for item in given]
+        given = [snapshot(item) for item in given]
     is_single = isinstance(given, str | bytes | Mapping) or getattr(given, "ndim", 1) == 0
     if is_single or not (hasattr(given, "__len__") and hasattr(given, "__getitem__")):
         message = _(
@@ -82,16 +67,44 @@ def items_of(
         )
         raise UserError(message)
     is_held = isinstance(given, list | tuple | _Drawn) or hasattr(given, "shape")
-    items: Sequence[Any] = given if is_held else _Drawn(given, keep)
+    items: Sequence[Any] = given if is_held else _Drawn(given)
     return items
+
+
+def images_of(given: Any, name: str, count: int | None = None) -> Sequence[Any]:
+    """`items_of`, where an item may be a path. A generator may write each image to the same one."""
+    items = items_of(given, name, count)
+    if isinstance(given, Iterator):
+        paths = Counter(os.fspath(item) for item in items if isinstance(item, str | os.PathLike))
+        if reused := [path for path, uses in paths.items() if uses > 1]:
+            message = _(
+                "%(name)s yields the file %(path)s more than once, and may have overwritten it. "
+                "Yield the images themselves or, if the file stays the same, give a list.",
+                name=name,
+                path=reused[0],
+            )
+            raise UserError(message)
+    return items
+
+
+def snapshot(item: Any) -> Any:
+    """The item as it is now: its maker may put the next one in the same buffer or figure."""
+    if hasattr(item, "savefig"):
+        item.savefig(drawn := io.BytesIO(), format="png")
+        return Image.open(drawn)
+    if hasattr(item, "detach"):
+        return item.detach().clone()
+    if type(item) in (list, tuple):
+        return type(item)(map(snapshot, item))
+    return item.copy() if hasattr(item, "copy") else item
 
 
 class _Drawn(Sequence[Any]):
     """A data set's items. The last is kept, as augmentation would give people another picture."""
 
-    def __init__(self, items: Sequence[Any], keep: Callable[[Any], Any]) -> None:
+    def __init__(self, items: Sequence[Any]) -> None:
         self._positions = range(len(items))
-        self._draw = lru_cache(1)(lambda position: keep(items[position]))
+        self._draw = lru_cache(1)(lambda position: snapshot(items[position]))
 
     def __len__(self) -> int:
         return len(self._positions)

@@ -10,10 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from annotator.classification.batches import MethodBatch, items_of, naming, read_batch, snapshot
+from annotator.classification.batches import (
+    MethodBatch,
+    images_of,
+    items_of,
+    naming,
+    read_batch,
+    snapshot,
+)
 from annotator.classification.candidates import best_first, candidates_of
 from annotator.classification.cases import Case, Cases, Given, map_of
-from annotator.classification.file_copies import image_snapshot
 from annotator.classification.inputs import (
     PageImage,
     is_array,
@@ -56,7 +62,7 @@ class Inputs(NamedTuple):
 
 
 def image_inputs(images: Any, names: Any) -> Inputs:
-    items = items_of(images, "images", keep=image_snapshot)
+    items = images_of(images, "images")
     white = white_of(items, "images")
     if names is None and isinstance(items[0], str | os.PathLike):
         with naming("images"):
@@ -212,9 +218,8 @@ class _Reader:
             if row in batches:
                 raise UserError(_("%(place)s has the name of another method.", place=place))
             if self._given.argument == "pictures":
-                pictures = items_of(batch, place, self._count, keep=image_snapshot)
-                batches[row] = MethodBatch(place, pictures)
-                self._whites[place] = white_of(pictures, place)
+                batches[row] = MethodBatch(place, images_of(batch, place, self._count))
+                self._whites[place] = white_of(batches[row].items, place)
             else:
                 batches[row] = read_batch(batch, place, self._count, self._classes)
         return batches

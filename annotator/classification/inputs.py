@@ -53,7 +53,7 @@ def white_of(sources: Iterable[Any], name: str) -> int:
 
 def page_image(source: Any, name: str, white: int = 1) -> PageImage:
     if isinstance(source, str | os.PathLike):
-        source = InputFile(Path(source), f"{name} ({source})")
+        source = InputFile(Path(source), f"{name} ({os.fspath(source)})")
     if isinstance(source, InputFile):
         size, picture = single_picture(source)
         return PageImage(size, *picture, unturned_shape(source.path))
@@ -74,7 +74,7 @@ def read_picture(source: Any, name: str, white: int = 1) -> Image.Image:
     if isinstance(source, InputFile):
         return images.read_image(source.path, name=source.name)
     if isinstance(source, str | os.PathLike):
-        return images.read_image(Path(source), name=f"{name} ({source})")
+        return images.read_image(Path(source), name=f"{name} ({os.fspath(source)})")
     if is_array(source):
         source = Image.fromarray(_pixels(as_array(source, name), name, white))
     images.check_size(source.size, name)

@@ -3,13 +3,13 @@
 from collections.abc import Container
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 from sqlalchemy.orm import Session
 
 from annotator.classification.records import PageNotes, Stored
 from annotator.classification.regions import region_of
 from annotator.core.home import home_of
-from annotator.formats.images import read_image
+from annotator.formats.images import contained, read_image
 from annotator.pages.tables import Page
 from annotator.runs.packs import unpack
 from annotator.runs.tables import Explanation
@@ -54,7 +54,7 @@ def draw_map(
 ) -> Image.Image:
     """Over its page and under its boxes, on the scale that it shares with its rivals."""
     page = session.get_one(Page, explanation.page_id)
-    image = ImageOps.contain(read_image(home_of(session).files.path(page.image)), (side, side))
+    image = contained(read_image(home_of(session).files.path(page.image)), (side, side))
     levels = load_levels(session, explanation, candidate, shared_peak(explanation))
     drawn = render(smoothly(levels, image.size), image, view=view, palette=palette)
     if (region := load_region(session, explanation)) is not None:

@@ -147,3 +147,9 @@ def encode(image: Image.Image, *, lossy: bool = False) -> tuple[bytes, str]:
     else:
         image.save(file, "PNG", compress_level=2)
     return file.getvalue(), ".png"
+
+
+def contained(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """As `ImageOps.contain`, which fails where a thin strip's height rounds to nothing."""
+    scale = min(size[0] / image.width, size[1] / image.height)
+    return image.resize((round(image.width * scale) or 1, round(image.height * scale) or 1))

@@ -12,7 +12,7 @@ from annotator.classification.records import Brought, Stored
 from annotator.core.errors import UserError
 from annotator.core.home import Home, home_of
 from annotator.core.json_columns import Variant
-from annotator.formats.images import read_image
+from annotator.formats.images import contained, read_image
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation
 from annotator.stimuli.classified import Classified, is_drawn
@@ -93,7 +93,7 @@ def _finished(home: Home, explanation_id: int, look: PictureLook) -> bytes:
         else:
             page = home.files.path(session.get_one(Page, explanation.page_id).image)
             ground = read_image(page) if look.has_input else Image.new("L", look.size, 255)
-            image = _decoy(ImageOps.contain(ground, look.size), look.noise)
+            image = _decoy(contained(ground, look.size), look.noise)
     image = ImageOps.pad(image.convert("RGB"), look.size, color="white")
     return encoded(image, "JPEG", quality=90)
 

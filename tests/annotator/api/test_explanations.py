@@ -1,8 +1,7 @@
 """Explanations from memory. The other libraries' shapes are those that they returned when run:
 pytorch-grad-cam 1.5, Quantus 0.6, Zennit 0.5 and SHAP 0.51."""
 
-import gc
-import tempfile
+import io
 from contextlib import nullcontext
 from types import SimpleNamespace
 
@@ -534,34 +533,23 @@ def test_images_of_one_name_get_their_own_maps(bm, session, tmp_path):
     assert explained == [f"photos/{name}" for name in files[::-1]]
 
 
-class Overwriting:
-    """A data set with one file."""
+def test_a_generator_that_may_overwrite_its_file_is_refused(bm, tmp_path):
+    def written(name):
+        for position, pixels in enumerate(IMAGES):
+            Image.fromarray(pixels).save(path := tmp_path / name.format(position))
+            yield path
 
-    def __init__(self, path):
-        self.path = path
-
-    def __len__(self):
-        return N
-
-    def __getitem__(self, position):
-        Image.fromarray(IMAGES[position]).save(self.path)
-        return self.path
+    with pytest.raises(UserError, match=r"images yields the file .*plot.png more than once"):
+        add(bm, images=written("plot.png"))
+    with pytest.raises(UserError, match=r"cam.* more than once"):
+        add(bm, maps=None, pictures={"cam": written("plot.png")})
+    assert len(add(bm, images=written("{}.png")).scores()) == N
 
 
-@pytest.mark.parametrize("kind", [iter, lambda data_set: data_set], ids=["generator", "data set"])
-def test_images_written_to_one_file_stay_apart(bm, session, home, tmp_path, monkeypatch, kind):
-    (scratch := tmp_path / "scratch").mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
-    path = tmp_path / "plot.png"
-    pixels, pictures = kind(Overwriting(path)), kind(Overwriting(str(path)))
-    add(bm, images=pixels, maps=None, pictures={"cam": pictures})
-    drawn = [np.array(load_picture(session, row)) for row in rows(session)]
-    np.testing.assert_allclose(drawn, IMAGES, atol=32)
-    pages = session.scalars(select(Page).order_by(Page.id)).all()
-    np.testing.assert_array_equal([read_image(home.files.path(p.image)) for p in pages], IMAGES)
-    assert [page.name for page in pages] == [f"{number} plot" for number in range(N)]
-    gc.collect()
-    assert not any(scratch.iterdir())
+def test_a_page_that_is_a_thin_strip_is_drawn(bm, client):
+    add(bm, images=np.zeros((N, 8, 9000, 3), np.uint8), stretch=True)
+    drawn = client.get("/classification/explanations/1/0")
+    assert Image.open(io.BytesIO(drawn.data)).height == 1
 
 
 @pytest.mark.parametrize("is_opened", [False, True])
