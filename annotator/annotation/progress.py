@@ -102,5 +102,5 @@ def page_rows(
     held = held.where(listed, Assignment.state.not_in(("reserved", "expired")))
     hands = defaultdict(list)
     for assignment, person, judgment in session.execute(held.order_by(Participant.number)):
-        hands[assignment.item_id].append((person.pseudonym, assignment.state, judgment))
+        hands[assignment.item_id].append((person.shown_pseudonym, assignment.state, judgment))
     return [ItemProgress(item, name, origins.get(item.id), hands[item.id]) for item, name in found]

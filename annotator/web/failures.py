@@ -61,6 +61,8 @@ def _storage_failure(error: Exception) -> Response:
     if is_race(error):
         return _lost_race(error)
     current_app.logger.error("Storage failed in %s: %s", request.endpoint, error)
+    if isinstance(error, FileNotFoundError):
+        return _failure(503, _("A file is missing on the server. `blindmark check` names it."))
     message = _("The server cannot reach its database or its disk is full, so nothing was saved.")
     return _failure(503, message)
 

@@ -9,13 +9,15 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from sqlalchemy import event
+from sqlalchemy import event, select
 
 from annotator.core import limits, mounts
 from annotator.core.home import Home
+from annotator.pages.tables import Page
 from annotator.server import reserved_address
 from benchmarks.live import BLINDMARK, HOST, Visitor, free_port
 from tests.conftest import PASSWORD
+from tests.factories.annotation import annotation_study
 
 
 def test_a_port_is_refused_before_the_first_server_listens(tmp_path):
@@ -52,6 +54,15 @@ def test_health_fails_for_a_while_after_a_save_has(tmp_path, monkeypatch):
         later = views.time.monotonic() + 11
         monkeypatch.setattr(views, "time", SimpleNamespace(monotonic=lambda: later))
         assert visitor.get("/healthz").status_code == 200
+
+
+def test_a_lost_image_points_to_the_check(client, session, home, blindmark):
+    annotation_study(session, pages=1)
+    page = session.scalars(select(Page)).one()
+    home.files.path(page.image).unlink()
+    refusal = client.get(f"/pages/{page.id}/image")
+    assert (refusal.status_code, "blindmark check" in refusal.text) == (503, True)
+    assert page.image in blindmark("check", fails=True).stderr
 
 
 def test_an_old_sqlite_gets_one_line(blindmark, monkeypatch):
