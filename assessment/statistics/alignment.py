@@ -275,7 +275,9 @@ def _mean_square(
     if not is_scaled and count_of(items) < MANY_ITEMS:
         reason = _("no interval: with so few items, the scale must be declared")
         return replace(figure, interval=None, reason=reason)
-    return with_unseen(figure, squares, items, pages, FRACTION)
+    # Without a scale, nothing but the largest error says how large one can be.
+    scale = FRACTION if is_scaled else (0, float(squares.max()) or 1)
+    return with_unseen(figure, squares, items, pages, scale)
 
 
 def _deal(page: Ints, content: Floats) -> Ints:

@@ -34,8 +34,11 @@ STATISTICS = {
     "kappa": lambda answers: next(pairs(answers)).kappa("quadratic"),
     "raw": raw_agreement,
     "mean": lambda answers: mean(answers.item_means(), answers.page, "items", bounds=(0, 1)),
-    "mse": lambda answers: against_first_rater(answers).mse("m"),
 }
+
+
+def mse(answers):
+    return against_first_rater(answers).mse("m")
 
 
 def coverage(statistic, pages, per_page, runs=200):
@@ -49,9 +52,28 @@ def coverage(statistic, pages, per_page, runs=200):
 @pytest.mark.parametrize("statistic", STATISTICS)
 @pytest.mark.parametrize(("pages", "per_page"), [(4, 10), (10, 5), (30, 2)])
 def test_intervals_cover_at_about_their_rate_with_few_pages(statistic, pages, per_page):
-    # An MSE also allows for a bad page, which these studies never have.
-    most = 1 if statistic == "mse" else 0.99
-    assert 0.9 <= coverage(STATISTICS[statistic], pages, per_page) <= most
+    assert 0.9 <= coverage(STATISTICS[statistic], pages, per_page) <= 0.99
+
+
+@pytest.mark.parametrize(
+    ("pages", "per_page", "times"), [(4, 10, 3.5), (10, 5, 2.5), (30, 2, 1.5), (40, 3, 1.1)]
+)
+def test_an_mse_is_covered_and_its_allowance_for_a_bad_page_shrinks(pages, per_page, times):
+    """These studies have no bad page, so the estimates' own spread would be enough."""
+    figures = [mse(simulated(pages, per_page, seed)) for seed in range(200)]
+    enough = 2 * 1.96 * np.std([figure.value for figure in figures])
+    assert np.median([np.ptp(figure.interval) for figure in figures]) < times * enough
+    assert coverage(mse, pages, per_page) >= 0.9
+
+
+def test_an_mse_without_a_scale_has_the_same_interval_in_any_unit():
+    rng, page = np.random.default_rng(0), np.arange(200) // 20
+    human, metric = rng.normal(size=(2, 200))
+    small, large = (
+        Alignment(human * unit, {"m": metric * unit}, page, "items", {}, is_scaled=False).mse("m")
+        for unit in (10, 1000)
+    )
+    assert np.divide(large.interval, 100**2) == pytest.approx(small.interval)
 
 
 def test_the_bootstrap_covers_at_about_its_rate():
