@@ -5,6 +5,7 @@ A checkpoint runs its part again on the way back, unwatched, and hands our steps
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Lock
 from typing import Any
 
 import torch
@@ -13,6 +14,8 @@ from torch.autograd.graph import saved_tensors_hooks
 from torch.utils import checkpoint
 
 _REENTRANT = checkpoint.CheckpointFunction
+#: The forward passes that are under way, in all threads.
+_passes, _COUNTING = 0, Lock()
 
 
 def is_checkpointed() -> bool:
@@ -38,8 +41,15 @@ def without_reentrant_checkpoints() -> Iterator[None]:
 
     Another thread's checkpoints meanwhile give the same results, and save no memory.
     """
-    vars(checkpoint)["CheckpointFunction"] = _PlainCall
+    _count_passes(1)
     try:
         yield
     finally:
-        vars(checkpoint)["CheckpointFunction"] = _REENTRANT
+        _count_passes(-1)
+
+
+def _count_passes(change: int) -> None:
+    global _passes
+    with _COUNTING:
+        _passes += change
+        vars(checkpoint)["CheckpointFunction"] = _PlainCall if _passes else _REENTRANT

@@ -136,6 +136,15 @@ def test_a_cast_that_torchscript_hides_is_named():
         classification.predict(torch.jit.trace(model, IMAGE[None]), IMAGE, multi_label=False)
 
 
+def test_a_pass_that_ends_leaves_another_without_its_checkpoints():
+    def after_another_pass(block, x):
+        classification.predict(Net(pooled=True).eval(), IMAGE, multi_label=False)
+        return checkpoint(block, x, use_reentrant=True)
+
+    model, other = Net(after_another_pass, pooled=True), Net(pooled=True)
+    torch.testing.assert_close(maps(model, pooled=True), maps(other, pooled=True))
+
+
 def test_checkpoints_work_again_after_a_model_fails():
     with pytest.raises(XaiError, match="failed on an image"):
         maps(Net(pooled=True), IMAGE[:2], pooled=True)
