@@ -6,7 +6,9 @@ COMPILE := $(BIN)/python -m compileall -q annotator assessment xai_core
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 SLOW := tests/browser tests/test_tutorials.py \
 	$(addprefix tests/annotator/,test_durability.py api/test_notebook.py erasure/test_bytes.py \
-		jobs/test_workers.py studies/test_any_order.py web/test_every_form_twice.py)
+		annotation/test_learning.py api/test_processes.py jobs/test_workers.py \
+		maintenance/test_killed_commands.py rating/test_forecasts.py rating/test_sizing.py \
+		studies/test_any_order.py web/test_every_form_twice.py)
 
 .PHONY: demo test test-slow test-postgres lint lint-js bench translations chromium
 
