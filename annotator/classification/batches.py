@@ -96,7 +96,8 @@ def snapshot(item: Any) -> Any:
         return item.detach().clone()
     if type(item) in (list, tuple):
         return type(item)(map(snapshot, item))
-    return item.copy() if hasattr(item, "copy") else item
+    # From Python 3.14, a path's `copy` copies its file.
+    return item.copy() if hasattr(item, "copy") and not isinstance(item, os.PathLike) else item
 
 
 class _Drawn(Sequence[Any]):

@@ -59,14 +59,14 @@ class Gold:
     """One field's truth, as word indices. With no spans the field is absent.
 
     `drawn` holds boxes of the value that OCR missed, and `rationale` the words a person cited.
-    Where a person typed any of the value, `reading` has its parts: a word's index, or typed text.
+    `reading` has each span's text, where a person typed any of it or reordered its words.
     """
 
     spans: Sequence[Sequence[int]] = ()
     secondary: Sequence[Sequence[int]] = ()
     drawn: Sequence[Box] = ()
     rationale: Sequence[int] = ()
-    reading: Sequence[int | str] = ()
+    reading: Sequence[str] = ()
 
     @property
     def words(self) -> Span:
@@ -74,10 +74,9 @@ class Gold:
 
     def text(self, page: Page) -> str | None:
         """What the value reads, or None if a drawn part of it was not typed."""
-        if self.drawn and not self.reading:
-            return None
-        parts = self.reading or self.words
-        return " ".join(part if isinstance(part, str) else page.words[part] for part in parts)
+        if self.reading:
+            return " ".join(self.reading)
+        return None if self.drawn else page.text(self.words)
 
 
 Truth = Mapping[str, Gold]
