@@ -57,10 +57,11 @@ def estimate(quick: bool) -> dict[str, Any]:
     return {"estimate": figures | {"seconds_a_pass": prices}}
 
 
-def _end_to_end(size: Size, protocol: Protocol) -> dict[str, Any]:
+def whole(quick: bool) -> dict[str, Any]:
     """Both sides by the clock, beside what the estimate's prices make of the same passes."""
     keep_pages()
-    sides = Sides(varied(tagger_of(size)), protocol)
+    size = SMALL if quick else BASE
+    sides = Sides(varied(tagger_of(size)), Protocol())
     ours, theirs = sides.blindmark(), sides.baseline()
     prices = rates.prices(sides.tagger, rounds=2)
     priced = {
@@ -68,18 +69,7 @@ def _end_to_end(size: Size, protocol: Protocol) -> dict[str, Any]:
         "baseline": rates.priced(theirs.passes, prices["baseline"]),
     }
     measured = _compared(ours, theirs) | _against_the_machine(sides, size, ours)
-    return measured | {"priced_seconds": priced}
-
-
-def whole(quick: bool) -> dict[str, Any]:
-    """The whole protocol, which on a base-size model takes up to an hour."""
-    return {"whole": _end_to_end(SMALL if quick else BASE, Protocol())}
-
-
-def check(quick: bool) -> dict[str, Any]:
-    """A few minutes' test of the prices. So short a protocol shares few passes, and gains less."""
-    protocol = Protocol(methods=["integrated_gradients"], levels=["word"], steps=2)
-    return {"check": _end_to_end(SMALL if quick else BASE, protocol)}
+    return {"whole": measured | {"priced_seconds": priced}}
 
 
 def overhead(quick: bool) -> dict[str, Any]:
@@ -92,5 +82,5 @@ def memory(quick: bool) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (memory, overhead, estimate, check, whole)}
+    parts = {each.__name__: each for each in (memory, overhead, estimate, whole)}
     harness.main(parts, usual=["memory", "overhead", "estimate"])
