@@ -1,5 +1,6 @@
 import os
 import secrets
+import shutil
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,15 @@ def new_postgres_url():
     engine.dispose()
 
 
+@pytest.fixture(scope="session")
+def _empty_database(tmp_path_factory):
+    """Migrating one for each test would take a quarter of the tests' time."""
+    from annotator.core.home import Home
+
+    with Home(tmp_path_factory.mktemp("empty")) as empty:
+        return empty.root / "blindmark.db"
+
+
 @pytest.fixture
 def home(request, tmp_path, monkeypatch):
     """A fresh home, on PostgreSQL under `--postgres`. Commands and servers use it too."""
@@ -59,6 +69,9 @@ def home(request, tmp_path, monkeypatch):
     if request.config.getoption("postgres"):
         url = request.getfixturevalue("new_postgres_url")()
         monkeypatch.setenv("BLINDMARK_DATABASE_URL", url)
+    elif not (tmp_path / "home").exists():
+        (tmp_path / "home").mkdir(mode=0o700)
+        shutil.copy(request.getfixturevalue("_empty_database"), tmp_path / "home")
     with Home(tmp_path / "home", url) as opened:
         yield opened
 
@@ -96,11 +109,19 @@ def organiser(session, _password_hash):
     return added
 
 
+@pytest.fixture(scope="session")
+def _compiled_templates(tmp_path_factory):
+    from jinja2 import FileSystemBytecodeCache
+
+    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+
+
 @pytest.fixture
-def app(home):
+def app(home, _compiled_templates):
     from annotator.app import create_app
 
     application = create_app(home)
+    application.jinja_env.bytecode_cache = _compiled_templates
     application.config.update(TESTING=True, WTF_CSRF_ENABLED=False)
     return application
 
