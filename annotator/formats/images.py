@@ -109,6 +109,12 @@ def upright(frame: Image.Image) -> Image.Image:
     return image
 
 
+def orientation_of(frame: Image.Image) -> int:
+    """Its EXIF tag. Asking a PNG that has shown no EXIF so far would decode all of it."""
+    has_exif = frame.format != "PNG" or "exif" in frame.info
+    return frame.getexif().get(ExifTags.Base.Orientation, 1) if has_exif else 1
+
+
 def is_white_zero(frame: Image.Image) -> bool:
     photometric = ExifTags.Base.PhotometricInterpretation
     return frame.format == "TIFF" and frame.getexif().get(photometric) == 0

@@ -134,9 +134,7 @@ def _frames(image: Image.Image, name: str) -> list[Frame]:
 
 
 def _frame(image: Image.Image, place: int) -> Frame:
-    # Asking a PNG that has shown no EXIF so far would decode all of it.
-    has_exif = image.format != "PNG" or "exif" in image.info
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if has_exif else 1
+    orientation = images.orientation_of(image)
     is_turned = orientation in (5, 6, 7, 8)
     if image.format != "TIFF":
         return Frame(place, image.size[::-1] if is_turned else image.size, orientation)

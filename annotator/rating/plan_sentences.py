@@ -2,7 +2,6 @@
 
 from annotator.rating.designs import RatingDesign, translate_preset
 from annotator.rating.outlook import Outlook, percentage
-from assessment.design.planning import TIES
 from assessment.design.primary import Primary
 from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION
 from assessment.language import N_
@@ -96,7 +95,7 @@ def describe_assumptions(design: RatingDesign, outlook: Outlook) -> list[str]:
     said = [_("Standard deviations, from %(source)s: %(sds)s.", source=source, sds=", ".join(sds))]
     question = outlook.primary and outlook.primary.question_in(design)
     if question and question.scale().purpose == "preference":
-        ties = f"{TIES if plan.ties is None else plan.ties:.0%}"
+        ties = f"{plan.expected_ties:.0%}"
         said.append(_("Equal rivals are expected to tie in %(share)s of trials.", share=ties))
     if question and question.only_if:
         said.append(_("The question is not asked of every item, so the true power is lower."))

@@ -5,9 +5,9 @@ So a mask or a map that fits such a photo as it is stored may lie either way.
 
 from pathlib import Path
 
-from PIL import ExifTags, Image
+from PIL import Image
 
-from annotator.formats.images import open_image
+from annotator.formats.images import open_image, orientation_of
 
 _TURNS = range(2, 9)
 
@@ -17,8 +17,6 @@ def unturned_shape(source: Path | Image.Image) -> tuple[int, int] | None:
     if isinstance(source, Path):
         with open_image(source) as image:
             return unturned_shape(image)
-    # PIL does turn a TIFF. Asking a PNG that has shown no EXIF so far would decode all of it.
-    if source.format == "TIFF" or (source.format == "PNG" and "exif" not in source.info):
-        return None
-    is_turned = source.getexif().get(ExifTags.Base.Orientation) in _TURNS
+    # PIL does turn a TIFF.
+    is_turned = source.format != "TIFF" and orientation_of(source) in _TURNS
     return (source.height, source.width) if is_turned else None

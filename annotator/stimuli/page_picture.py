@@ -3,10 +3,11 @@
 import io
 from functools import lru_cache
 
-from PIL import Image, ImageOps
+from PIL import Image
 from sqlalchemy.orm import Session
 
 from annotator.core.home import Home, home_of
+from annotator.formats.images import contained
 from annotator.pages.tables import Page
 from annotator.runs.tables import Explanation
 
@@ -30,7 +31,7 @@ def _page(home: Home, name: str, *, enlarged: bool) -> bytes:
     image.info.clear()
     image.thumbnail((_PAGE_SIDE, _PAGE_SIDE))
     if enlarged and max(image.size) < _LEGIBLE_SIDE:
-        image = ImageOps.contain(image, (_LEGIBLE_SIDE, _LEGIBLE_SIDE))
+        image = contained(image, (_LEGIBLE_SIDE, _LEGIBLE_SIDE))
     return encoded(image, "JPEG", quality=90)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from assessment.design.allocation import allocate, arms_among, next_seat
 from assessment.design.layout import SampleLayout
-from assessment.design.planning import TIES, default_sds
+from assessment.design.planning import default_sds
 from assessment.design.plans import MAX_RATERS, Design
 from assessment.design.primary import Primary
 from assessment.errors import FitError
@@ -170,7 +170,7 @@ class PairedForecast(Forecast):
             effect,
             rater_sd=self._sds["rater:factor"],
             page_sd=self._sds["page:factor"],
-            ties=TIES if (ties := self._design.plan.ties) is None else ties,
+            ties=self._design.plan.expected_ties,
         )
 
     def detectable(self, raters: int) -> float:

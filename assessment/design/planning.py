@@ -61,3 +61,7 @@ class Planning(Frozen):
     pilot: Text = ""
     #: Whether they were filled in that way.
     piloted: bool = False
+
+    @property
+    def expected_ties(self) -> float:
+        return TIES if self.ties is None else self.ties
