@@ -11,7 +11,7 @@ from annotator.core.json_columns import Variant
 from annotator.pages.tables import Page
 from annotator.rating.designs import RatingDesign
 from annotator.rating.shown import Shown
-from annotator.runs.tables import Run
+from annotator.runs.tables import Explanation, Run
 from annotator.stimuli.stimulus import STIMULI, Layout, Look, Wanted
 from assessment.design.trials import Drawn, Reveals, Sample
 from assessment.errors import AssessmentError
@@ -36,6 +36,10 @@ def freeze(
 ) -> list[FrozenTrial]:
     task, rng = design.protocol, random.Random(f"controls {seed}")
     pages = _pages(session, runs, {drawn.offer.page for drawn in sample.items})
+    # Not by its image, which a page with other words can share.
+    explained = select(Explanation.id, Explanation.page_id)
+    explained = explained.where(Explanation.run_id.in_([run.id for run in runs]))
+    page_ids = dict(session.execute(explained).all())
     controls: list[_Control] = []
     for drawn in sample.items:
         if drawn.role == "check" and drawn.follows:
@@ -49,7 +53,7 @@ def freeze(
     wanted = [
         Wanted(
             showing,
-            pages[showing.offer.page],
+            pages[page_ids[showing.offer.id]],
             Look(reveals=showing.reveals, enlarged=True, **look),
             drawn.slots,
         )
@@ -58,7 +62,8 @@ def freeze(
     ]
     frozen = iter(stimulus.freeze(wanted))
     uncovers = stimulus.covers_input and any(w.look.reveals != "explanation" for w in wanted)
-    page_numbers = {image: number for number, image in enumerate(pages)}
+    images = dict.fromkeys(page.image for page in pages.values())
+    page_numbers = {image: number for number, image in enumerate(images)}
     trials = []
     for number, (drawn, (_look, expected)) in enumerate(zip(sample.items, controls, strict=True)):
         slots = [(showing.offer.id, *next(frozen)) for showing in drawn.slots]
@@ -83,9 +88,9 @@ def freeze(
     return trials
 
 
-def _pages(session: Session, runs: Sequence[Run], images: set[str]) -> dict[str, Page]:
+def _pages(session: Session, runs: Sequence[Run], images: set[str]) -> dict[int, Page]:
     query = select(Page).where(Page.collection_id.in_([run.collection_id for run in runs]))
-    return {p.image: p for p in session.scalars(query.order_by(Page.id)) if p.image in images}
+    return {p.id: p for p in session.scalars(query.order_by(Page.id)) if p.image in images}
 
 
 def _control(design: RatingDesign, drawn: Drawn, rng: random.Random) -> _Control:
