@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from annotator.formats.words import Word, hull, lines
 from annotator.kie.stored import evidence_for
-from annotator.runs.tables import Explanation
+from annotator.runs.tables import Explanation, Run
 from annotator.stimuli.stimulus import Freezing, ShownSlot, Stimulus, Wanted
 from xai_core.kie.ranking import top_words
 
@@ -36,11 +36,15 @@ class MarkedWords(Stimulus):
             return shown
         data = evidence_for(explanation, slot.showing.candidate)
         scores = data.scores if slot.look.reveals == "explanation" else []
+        ranked = top_words(scores, self.top_words)
         if slot.look.noise is not None:
+            # A model's run scores every word that it read, but a file may score only the best.
+            is_imported = self.session.get_one(Run, explanation.run_id).model is None
             rng = random.Random(slot.look.noise)
-            scores = [None if score is None else rng.random() for score in scores]
+            noise = [rng.random() if is_imported or score is not None else None for score in scores]
+            ranked = top_words(noise, len(ranked))
         span = [words[index] for index in data.span]
-        top = [words[index] for index in top_words(scores, self.top_words)]
+        top = [words[index] for index in ranked]
         marks: dict[str, JsonValue] = {
             "span": [[*hull(span[index].box for index in line)] for line in lines(span)],
             "words": [{"text": word.text, "box": [*word.box]} for word in top],
