@@ -1,7 +1,7 @@
 """The primary question and contrast: those that a design names, or else the likeliest."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from assessment.design.planning import Compared
 from assessment.design.plans import Design
@@ -10,7 +10,6 @@ from assessment.factors import WITH_EXPLANATION, WITHOUT_EXPLANATION
 from assessment.files.tables import fold
 from assessment.language import gettext as _
 from assessment.questions.question import Question
-from assessment.tasks.simulation import SimulationTask
 
 
 class Primary(NamedTuple):
@@ -32,8 +31,6 @@ def primary_of(
     levels["condition"] = (
         [WITH_EXPLANATION, WITHOUT_EXPLANATION] if design.without_explanation else []
     )
-    if isinstance(design.protocol, SimulationTask):
-        levels["layer"] = []  # A test shows no map, so its report knows no layer.
     questions = _questions(design, has_truth=has_truth)
     for factor in _factors(design, levels):
         usable = [q for q in questions if factor != "condition" or not q.about_explanation]
@@ -84,8 +81,8 @@ def _questions(design: Design, *, has_truth: bool) -> list[Question]:
 def _factors(design: Design, levels: Mapping[str, Sequence[str]]) -> list[Compared]:
     """Those that can be compared as the plan asks, the likeliest first."""
     plan = design.plan
-    every: list[Compared] = sorted(get_args(Compared), key=lambda factor: factor != "condition")
-    varied = [f for f in every if len(levels[f]) > 1 and design.protocol.compared in (None, f)]
+    every = sorted(design.protocol.factors, key=lambda factor: factor != "condition")
+    varied = [factor for factor in every if len(levels[factor]) > 1]
     fitting = [
         factor
         for factor in varied

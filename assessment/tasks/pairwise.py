@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
+from assessment.design.planning import Compared
 from assessment.design.sampling import draw_sample, varies_layer
 from assessment.design.trials import Offer, Sample, Showing, Turn, arranged
 from assessment.errors import AssessmentError
@@ -68,8 +69,8 @@ class PairwiseTask(Task):
         return False
 
     @property
-    def compared(self) -> str:
-        return self.compare
+    def factors(self) -> tuple[Compared, ...]:
+        return (self.compare,)
 
     def fitted(self, pool: Sequence[Offer]) -> Self:
         """Where the runs have one method at several layers, the layers are the rivals."""

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import Field
 
+from assessment.design.planning import Compared
 from assessment.design.sampling import draw_sample
 from assessment.design.trials import PRACTISED, Drawn, Offer, Sample, Showing, Turn
 from assessment.errors import AssessmentError
@@ -92,6 +93,11 @@ class SimulationTask(KeyedTask):
     @property
     def steps(self) -> int:
         return 2
+
+    @property
+    def factors(self) -> tuple[Compared, ...]:
+        """A test shows no map, so it has no layer, and participants learn one model."""
+        return "method", "condition"
 
     def asked(self, trial: Drawn) -> list[Question]:
         return [q for q in self.every_question if (q is _SEEN) == (trial.step == _EXAMPLE)]

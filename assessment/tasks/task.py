@@ -6,10 +6,11 @@ Its settings are a design's `protocol`.
 import random
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
+from assessment.design.planning import Compared
 from assessment.design.sampling import draw_sample
 from assessment.design.trials import Drawn, Offer, Sample, Showing, Turn
 from assessment.kinds import Kinds
@@ -88,9 +89,9 @@ class Task(Frozen):
         return True
 
     @property
-    def compared(self) -> str | None:
-        """The one factor by which its own question can be compared, if not by any."""
-        return None
+    def factors(self) -> tuple[Compared, ...]:
+        """Those by which its report can compare answers."""
+        return get_args(Compared)
 
     def texts(self) -> list[str]:
         """Everything that a rater reads."""

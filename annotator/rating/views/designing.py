@@ -123,10 +123,8 @@ def _first_title(run: Run, task: Task) -> str:
 
 
 def _comparable(task: Task) -> list[str]:
-    if task.compared:
-        return [task.compared]
     has_conditions = "without_explanation" not in task.unused
-    return [factor for factor in COMPARED if has_conditions or factor != "condition"]
+    return [factor for factor in task.factors if has_conditions or factor != "condition"]
 
 
 def _rivals(task: Task, runs: list[Run], levels: dict[str, list[str]]) -> list[tuple[str, str]]:
