@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from annotator.api.calls import writing
+from annotator.api.calls import warn, writing
 from annotator.api.language import speaking
 from assessment.report import model
 from assessment.report.formats import render, save
@@ -40,7 +40,12 @@ class Report:
 
     @property
     def tables(self) -> "dict[str, DataFrame]":
-        """By key. A figure's interval is in two more columns, such as `X low` and `X high`."""
+        """By key. A figure's interval is in two more columns, such as `X low` and `X high`.
+
+        A frame has no place for the report's notices, so each is logged as a warning.
+        """
+        for notice in self._report.notices:
+            warn(notice)
         return {key: _frame(table) for key, table in self.figures["tables"].items()}
 
     def _repr_html_(self) -> str:

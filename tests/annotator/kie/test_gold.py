@@ -31,7 +31,7 @@ from tests.xai_core.kie.tiny import tagger_of
 
 
 def test_every_table_of_a_stopped_run_says_so(
-    home, session, organiser, blindmark, client, tmp_path
+    home, session, organiser, blindmark, client, tmp_path, caplog
 ):
     small_study(session, owners=[organiser])
     tagger_of().save(tmp_path / "base")
@@ -54,6 +54,10 @@ def test_every_table_of_a_stopped_run_says_so(
     parts = list(tables(is_whole=False))
     with Blindmark(home.root) as api:
         assert repr(api.run(1)).endswith("of 1 pages, out of 4>")
+        report = api.run(1).report()
+    caplog.clear()
+    assert report.tables
+    assert "covers 1 of its 4 pages" in caplog.text
     for extension in "csv", "json", "tex", "html":
         with client.get(f"/runs/1/report?format={extension}") as got:
             assert "covers 1 of its 4 pages" in got.text
