@@ -136,7 +136,7 @@ def rating_methods(
 def _unanimous_sentence() -> str:
     return _(
         "The intervals of α, κ and raw agreement reach at least the value that three more "
-        "unanimous items would give."
+        "unanimous items would give; for α and κ, also with any one item left out."
     )
 
 

@@ -22,10 +22,11 @@ from assessment.report.terms import Term
 from assessment.statistics.answers import Answers
 from assessment.statistics.arrays import Floats
 from assessment.statistics.figures import RATERS, Figure
+from assessment.statistics.gaffke import gaffke_interval
 from assessment.statistics.inference.contrasts import compare
 from assessment.statistics.inference.crossed import Uncertainty, no_interval
 from assessment.statistics.inference.formula import Observations
-from assessment.statistics.intervals import Bounds, clipped
+from assessment.statistics.intervals import Bounds
 from assessment.statistics.shares import share
 from assessment.statistics.summed_scales import cronbach_alpha, keyed_scores
 
@@ -99,6 +100,10 @@ def questionnaire_section(study: RatingStudy) -> Section:
 def questionnaire_methods(section: Section) -> list[str]:
     """Only of the analyses that the section holds."""
     sentences = {
+        "questionnaire-means": _(
+            "A questionnaire's mean has Gaffke's bound in a beta approximation or, on a scale "
+            "without ends, Student's t interval."
+        ),
         "questionnaire-arms": _(
             "In questionnaires, arms are compared by a linear model with Holm's correction."
         ),
@@ -143,11 +148,13 @@ def _mean(scores: Floats, bounds: Bounds | None) -> Figure:
     if not len(known):
         return Figure(None, 0, RATERS, reason=_("there is nothing to measure"), decimals=2)
     figure = Figure(value := float(known.mean()), len(known), RATERS, decimals=2)
+    if bounds and bounds[0] < bounds[1]:
+        # Where most raters give the top answer, a few often lack the rare one far below it.
+        return replace(figure, interval=gaffke_interval(known, bounds))
     try:
-        figure = replace(figure, interval=_uncertainty(known).around(value))
+        return replace(figure, interval=_uncertainty(known).around(value))
     except FitError as error:
         return no_interval(figure, error)
-    return clipped(figure, bounds) if bounds else figure
 
 
 def _uncertainty(scores: Floats) -> Uncertainty:

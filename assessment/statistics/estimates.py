@@ -18,6 +18,9 @@ from assessment.statistics.totals import Statistic, Tallies, page_numbers, ratio
 #: The rule of three: one sample in twenty lacks a kind of item of which it should have three.
 UNSEEN = 3
 _MANY_PAGES = 100
+_TIE = 1e-12
+# On fewer items, a coefficient's intervals are nearly the whole range, and one in six can miss.
+_ITEMS_FOR_COEFFICIENT = 5
 
 
 def mean(
@@ -101,13 +104,23 @@ def coefficient_from(
     """A coefficient of agreement. `unanimous` tallies an item on which all agree, for each answer.
 
     Agreement on a rare answer counts for much, and no resampling shows it if the sample has none.
-    So the interval reaches at least the value that a few more such items would give.
+    One unlucky disagreement then counts for much as well. So the interval reaches at least the
+    value that a few more such items would give, with any one item left out.
     """
     figure = estimate_from(pages, items, statistic, blank, COEFFICIENT, bootstrap)
     if figure.interval is None:
         return figure
-    highest = float(statistic(pages.times @ pages.rows + UNSEEN * unanimous).max())
-    return widened(figure, (figure.interval[0], highest))
+    if figure.n < _ITEMS_FOR_COEFFICIENT:
+        reason = _("no interval: it needs an n of %(n)d or more", n=_ITEMS_FOR_COEFFICIENT)
+        return replace(figure, interval=None, reason=reason)
+    totals = pages.times @ pages.rows + UNSEEN * unanimous
+    values = statistic(totals)
+    # Answers that tie share the items, so that the order of the labels does not matter.
+    best = totals[values >= values.max() - _TIE].mean(axis=0)
+    with np.errstate(all="ignore"):
+        left_out = [statistic(best - rows) for rows, _times in items.blocks()]
+    highest = float(np.nanmax(np.concatenate([values, *left_out])))
+    return widened(figure, (figure.interval[0], min(highest, 1.0)))
 
 
 def _by_page(page: Ints, items: Floats) -> Floats:

@@ -21,8 +21,6 @@ ByPage = Mapping[str, Mapping[str, FieldRecord]]
 Comparisons = Sequence[Sequence[tuple[FieldRecord, FieldRecord]]]
 
 _PRESENCE = Scale(key="", title="", labels=("absent", "present"), level="nominal")
-# On fewer pages, κ's intervals are nearly the whole range, or miss up to one truth in three.
-_PAGES_FOR_KAPPA = 8
 
 
 def standing(annotations: Iterable[Annotation]) -> list[Annotation]:
@@ -58,9 +56,6 @@ def field_agreement(pages: ByPage) -> dict[str, Figure]:
     """κ on presence is Cohen's between two annotators, and Fleiss' among more."""
     answers = presence(pages)
     kappa = next(pairs(answers)).kappa() if len(answers.raters) == 2 else fleiss_kappa(answers)
-    if kappa.interval and kappa.n < _PAGES_FOR_KAPPA:
-        reason = _("no interval: κ needs %(n)d pages or documents", n=_PAGES_FOR_KAPPA)
-        kappa = replace(kappa, interval=None, reason=reason)
     figures = {"kappa": kappa, "presence_agreement": raw_agreement(answers)}
     figures = {key: _of_pages(figure, bool(pages)) for key, figure in figures.items()}
     return figures | span_agreement(between_annotators(pages))

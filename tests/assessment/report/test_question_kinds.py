@@ -3,7 +3,7 @@ import io
 import json
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import permutations
+from itertools import combinations_with_replacement, permutations
 
 import krippendorff
 import numpy as np
@@ -228,10 +228,36 @@ def test_a_question_that_nobody_answered_leaves_its_scale_without_a_sum(times):
         assert table_of(report, "questionnaire-scales")["Trust", when]["Questions"] == 3
 
 
+def questionnaire_mean(values, ends):
+    asked = {"question": "q", "role": "questionnaire", "item": "form", "when": "after"}
+    rows = [asked | {"rater": f"P{n}", "value": str(value)} for n, value in enumerate(values)]
+    question = Scale(key="q", title="q", kind="number", ends=ends)
+    study = RatingStudy(
+        facts=Facts(title="Pilot"), questions=[question], judgments=Judgments.of(rows)
+    )
+    return table_of(rating_report(study), "questionnaire-means")["q", "after"]["Mean"]
+
+
+@pytest.mark.parametrize("raters", [8, 12])
+def test_a_questionnaires_mean_is_covered_near_the_ceiling(raters):
+    """Exactly: every possible study with answers of 1, 4 and 5 is weighted by its chance."""
+    points = [1, 4, 5]
+    studies = list(combinations_with_replacement(points, raters))
+    tables = [[study.count(point) for point in points] for study in studies]
+    low, high = np.transpose([questionnaire_mean(study, (1, 5)).interval for study in studies])
+    for chances in [0.03, 0.27, 0.7], [0.1, 0.1, 0.8], [0.12, 0.23, 0.65], [0.02, 0.08, 0.9]:
+        truth, weights = np.dot(chances, points), stats.multinomial.pmf(tables, raters, chances)
+        assert weights[(low <= truth) & (truth <= high)].sum() >= 0.95
+
+
+@pytest.mark.parametrize("tops", [7, 10])
+def test_a_questionnaires_mean_of_extreme_answers_has_the_exact_binomial_interval(tops):
+    exact = np.array(stats.binomtest(tops, 10).proportion_ci())
+    mean = questionnaire_mean([5] * tops + [1] * (10 - tops), (1, 5))
+    assert mean.interval == pytest.approx(1 + 4 * exact)
+
+
 @pytest.mark.parametrize(("values", "reason"), [("3", "too few raters"), ("33", "never disagree")])
-def test_a_questionnaires_mean_without_an_interval_speaks_of_raters(values, reason):
-    asked = {"question": "t1", "role": "questionnaire", "item": "form", "when": "after"}
-    rows = [asked | {"rater": f"P{n}", "value": value} for n, value in enumerate(values)]
-    report = rating_report(replace(STUDY, judgments=Judgments.of(rows)))
-    mean = table_of(report, "questionnaire-means")["t1", "after"]["Mean"]
+def test_a_questionnaires_mean_without_ends_or_an_interval_speaks_of_raters(values, reason):
+    mean = questionnaire_mean(values, None)
     assert (mean.value, mean.interval, reason in mean.reason) == (3, None, True)

@@ -51,25 +51,20 @@ def presence_kappa(found):
     return field_agreement(pages)["kappa"]
 
 
-@pytest.mark.parametrize("pages", [3, 7])
-def test_presence_kappa_on_a_few_pages_says_why_it_has_no_interval(pages):
-    figure = presence_kappa([0, 2, *[3] * (pages - 2)])
-    assert (figure.value > 0, figure.interval, "needs 8 pages" in figure.reason) == (1, None, True)
-
-
-def test_presence_kappa_covers_from_eight_pages():
+@pytest.mark.parametrize(("pages", "least"), [(5, 0.9), (8, 0.93), (12, 0.93)])
+def test_presence_kappa_covers_even_for_a_field_that_is_seldom_absent(pages, least):
     """Exactly: every possible study is weighted by its chance."""
-    studies = list(combinations_with_replacement(range(4), 8))
+    studies = list(combinations_with_replacement(range(4), pages))
     tables = np.array([[Counter(study)[count] for count in range(4)] for study in studies])
     low, high = np.transpose([presence_kappa(s).interval or (np.nan, np.nan) for s in studies])
-    for present in 0.5, 0.7, 0.9:
-        for slip in 0.05, 0.1, 0.2, 0.35:
+    for present in 0.5, 0.7, 0.9, 0.95:
+        for slip in 0.02, 0.05, 0.1, 0.2, 0.35:
             chances = stats.binom.pmf(range(4), 3, [[1 - slip], [slip]]).T @ [present, 1 - present]
             found = chances @ np.arange(4) / 3
             truth = 1 - slip * (1 - slip) / (found * (1 - found))
-            weights = stats.multinomial.pmf(tables, 8, chances)
+            weights = stats.multinomial.pmf(tables, pages, chances)
             covered = weights[(low <= truth) & (truth <= high)].sum()
-            assert covered / weights[~np.isnan(low)].sum() >= 0.91
+            assert covered / weights[~np.isnan(low)].sum() >= least
 
 
 @pytest.mark.parametrize("hits", [0, 7, 20])

@@ -39,11 +39,20 @@ def test_agreement_is_covered_with_few_items_or_a_rare_answer(raters, items, rar
         assert np.mean((low <= truth.value) & (truth.value <= high)) >= 0.9
 
 
-def test_an_interval_reaches_the_value_with_three_more_unanimous_items():
+def test_an_interval_reaches_the_value_with_three_more_unanimous_items_and_one_item_less():
     rows = [[1, 1]] * 40 + [[0, 1], [1, 0]] * 4
     for statistic in alpha, fleiss_kappa, lambda answers: next(pairs(answers)).kappa():
-        more = statistic(answers_of(rows + [[0, 0]] * 3))
+        more = statistic(answers_of(rows[:-1] + [[0, 0]] * 3))
         assert statistic(answers_of(rows)).interval[1] == pytest.approx(more.value)
+
+
+@pytest.mark.parametrize("items", [3, 4, 5])
+def test_a_coefficient_needs_five_items_for_an_interval(items):
+    answers = answers_of([[0, 0], [0, 1], [1, 1], [1, 1], [0, 0]][:items])
+    figures = [each(answers) for each in (alpha, fleiss_kappa, gwet_ac1)]
+    for figure in *figures, next(pairs(answers)).kappa():
+        assert figure.value > 0
+        assert (figure.interval is None) == ("n of 5 or more" in figure.reason) == (items < 5)
 
 
 def test_items_with_equal_means_give_the_icc_no_interval():
