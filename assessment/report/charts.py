@@ -45,8 +45,7 @@ class Dots:
 
     def tick_text(self, tick: float) -> str:
         figure = self.rows[0][1]
-        unit = " pp" if figure.points else "%"
-        return (f"{100 * tick:g}{unit}" if figure.percent else f"{tick:.12g}").replace("-", "−")
+        return figure.with_unit(f"{100 * tick:g}" if figure.percent else f"{tick:.12g}")
 
 
 @dataclass(frozen=True)

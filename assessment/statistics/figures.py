@@ -7,18 +7,19 @@ from decimal import Decimal
 from assessment.language import N_
 from assessment.language import gettext as _
 
-ITEMS, PAGES, JUDGMENTS = N_("items"), N_("pages"), N_("judgments")
-CELLS, PAIRS, RATERS = N_("cells"), N_("pairs"), N_("raters")
-DOCUMENTS, ANSWERS = N_("documents"), N_("answers")
-_SINGULAR = {
-    DOCUMENTS: N_("document"),
-    ANSWERS: N_("answer"),
-    ITEMS: N_("item"),
-    PAGES: N_("page"),
-    JUDGMENTS: N_("judgment"),
-    CELLS: N_("cell"),
-    PAIRS: N_("pair"),
-    RATERS: N_("rater"),
+ITEMS, PAGES, JUDGMENTS = "items", "pages", "judgments"
+CELLS, PAIRS, RATERS = "cells", "pairs", "raters"
+DOCUMENTS, ANSWERS = "documents", "answers"
+# Whole phrases, since Korean puts the noun first and counts each with a word of its own.
+_COUNTED = {
+    DOCUMENTS: (N_("%(n)s document"), N_("%(n)s documents")),
+    ANSWERS: (N_("%(n)s answer"), N_("%(n)s answers")),
+    ITEMS: (N_("%(n)s item"), N_("%(n)s items")),
+    PAGES: (N_("%(n)s page"), N_("%(n)s pages")),
+    JUDGMENTS: (N_("%(n)s judgment"), N_("%(n)s judgments")),
+    CELLS: (N_("%(n)s cell"), N_("%(n)s cells")),
+    PAIRS: (N_("%(n)s pair"), N_("%(n)s pairs")),
+    RATERS: (N_("%(n)s rater"), N_("%(n)s raters")),
 }
 # No answer has more decimals, and anything finer may be the arithmetic's own error.
 _MOST_DECIMALS = 6
@@ -48,8 +49,14 @@ class Figure:
         return max([decimals, *(-gap.adjusted() - shift for gap in gaps if gap)])
 
     def number(self, value: float) -> str:
-        text = f"{value:z.{self.decimals_for(value)}{'%' if self.percent else 'f'}}"
-        return text.replace("-", "−").replace("%", " pp" if self.points else "%")
+        scaled = 100 * value if self.percent else value
+        return self.with_unit(f"{scaled:z.{self.decimals_for(value)}f}")
+
+    def with_unit(self, digits: str) -> str:
+        number = digits.replace("-", "−")
+        if not self.percent:
+            return number
+        return _("%(number)s pp", number=number) if self.points else f"{number}%"
 
     @property
     def value_text(self) -> str:
@@ -61,7 +68,8 @@ class Figure:
 
     @property
     def n_text(self) -> str:
-        return f"n = {self.n:,} {_(_SINGULAR[self.unit] if self.n == 1 else self.unit)}"
+        one, many = _COUNTED[self.unit]
+        return "n = " + _(one if self.n == 1 else many, n=format(self.n, ","))
 
     def __str__(self) -> str:
         if self.value is None:

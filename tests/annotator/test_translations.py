@@ -88,7 +88,10 @@ def test_every_message_in_the_source_is_translated(catalogue, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "pattern", [r"%%|%\(\w+\)[.\d]*[a-z]", r"<[^>]+>", r"--[a-z]+"], ids=["places", "tags", "flags"]
+    # Korean writes percentage points as %p.
+    "pattern",
+    [r"%%(?!p)|%\(\w+\)[.\d]*[a-z]", r"<[^>]+>", r"--[a-z]+"],
+    ids=["places", "tags", "flags"],
 )
 def test_translations_keep_what_must_not_change(catalogue, pattern):
     for english, korean in catalogue.items():

@@ -15,10 +15,12 @@ from assessment.factors import WITHOUT_EXPLANATION
 from assessment.files.rating_export import raw_csv
 from assessment.judgments import Judgments
 from assessment.records import Facts, RatingStudy, RegisteredPlan, Scale
+from assessment.report.charts import Dots
 from assessment.report.formats import render
 from assessment.report.ratings import rating_report
 from assessment.report.tasks import task_report
 from assessment.statistics.conduct import conduct_of
+from assessment.statistics.figures import ITEMS, RATERS, Figure
 from benchmarks.simulated_ratings import simulated_study
 from benchmarks.simulated_tasks import Arms, Pairs
 from tests.factories.analysis import figures_of, table_of
@@ -286,3 +288,17 @@ def test_a_korean_report_keeps_its_keys_and_figures(reports, purpose):
     )
     assert [grid.key for grid in korean.grids] == [grid.key for grid in reports[purpose].grids]
     assert korean.raw() == reports[purpose].raw()
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [
+        ("en", ["−7.0 pp [−12.0 pp, 3.0 pp]", "5 pp", "n = 1,200 items", "n = 1 rater"]),
+        ("ko", ["−7.0%p [−12.0%p, 3.0%p]", "5%p", "n = 항목 1,200개", "n = 평가자 1명"]),
+    ],
+)
+def test_units_and_counts_are_in_the_readers_language(language, expected):
+    gain = Figure(-0.07, 1200, ITEMS, (-0.12, 0.03), percent=True, points=True)
+    with speaking(language):
+        tick = Dots("gain", "", "", [("", gain)]).tick_text(0.05)
+        assert [str(gain), tick, gain.n_text, Figure(3, 1, RATERS).n_text] == expected
