@@ -14,9 +14,11 @@ from flask_login import current_user
 from sqlalchemy import bindparam, select
 
 from annotator.accounts.access import current_organiser
+from annotator.core.errors import ConflictError
 from annotator.core.tokens import hash_token
 from annotator.studies.changes import require_settled
-from annotator.studies.cut_off import require_at_work
+from annotator.studies.places import require_open
+from annotator.studies.platforms import completes_by_closing
 from annotator.studies.tables import Participant, Study
 from annotator.web.access import Guard, guard
 from annotator.web.context import db
@@ -83,6 +85,14 @@ def _admitted(study_id: int, number: int, kind: str | None, role: str | None) ->
     return person
 
 
+def _require_at_work(participant: Participant) -> None:
+    if completes_by_closing(participant):
+        raise ConflictError(
+            _("This study is closed. You answered enough to complete it: open the page again.")
+        )
+    require_open(participant.study)
+
+
 def owner_only(kind: str | None = None, *, settled: bool = True) -> Guard:
     """For the study's owners, who wait while a job changes it. Passes `study`."""
 
@@ -100,7 +110,7 @@ def participant_only(
     def admit(study_id: int, number: int, **rest: Any) -> dict[str, Any]:
         participant = _admitted(study_id, number, kind, role)
         if must_be_open:
-            require_at_work(db(), participant)
+            _require_at_work(participant)
         return {"participant": participant, **rest}
 
     return guard("participant", admit)

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from annotator.accounts.tables import Organiser
@@ -16,7 +16,8 @@ from annotator.core.names import clean_name, number_of, numbered
 from annotator.core.validation import validate
 from annotator.studies.changes import change_of, require_settled
 from annotator.studies.kinds import lifecycle
-from annotator.studies.tables import Study
+from annotator.studies.places import is_in
+from annotator.studies.tables import Participant, Study
 from assessment.language import N_
 from assessment.language import gettext as _
 
@@ -92,6 +93,8 @@ def close_study(session: Session, study: Study) -> None:
     if study.state != "open":
         raise ConflictError(_("Only an open study can be closed."))
     study.state, study.closed_at = "closed", now()
+    # Someone who had left is not cut off, and their place may have gone to another.
+    session.execute(update(Participant).where(is_in(study)).values(cut_off=True))
     record(session, N_("study closed"), study)
 
 

@@ -4,7 +4,7 @@ A place is held by someone who came by the link and is still at work or has fini
 stored about a place itself, so one returns the moment that this stops being true.
 """
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from sqlalchemy import ColumnElement, and_, func, or_, select
 from sqlalchemy.orm import Session
@@ -66,7 +66,7 @@ def open_link_token(session: Session, study: Study) -> str | None:
     return shown_token(home_of(session).secret_key, study.open_link_salt, study.open_link_hash)
 
 
-def is_in(study: Study, at: datetime | None = None) -> ColumnElement[bool]:
+def is_in(study: Study) -> ColumnElement[bool]:
     """Holds for the study's people who are neither revoked nor past their time away."""
     return and_(
         Participant.study_id == study.id,
@@ -74,7 +74,7 @@ def is_in(study: Study, at: datetime | None = None) -> ColumnElement[bool]:
         or_(
             Participant.entrance.in_(WITHOUT_PLACE),
             Participant.finished_at.is_not(None),
-            Participant.active_at > (at or now()) - timedelta(minutes=study.idle_minutes),
+            Participant.active_at > now() - timedelta(minutes=study.idle_minutes),
         ),
     )
 
@@ -137,4 +137,4 @@ def keep_place(session: Session, participant: Participant) -> None:
     # A link that is closed to newcomers has given this place to nobody.
     if not session.scalar(is_still_in) and study.open_link_places and is_full(session, study):
         raise ConflictError(_("You were away for too long, and your place went to someone else."))
-    participant.active_at = now()
+    participant.active_at, participant.cut_off = now(), False

@@ -4,10 +4,12 @@ import re
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from sqlalchemy.orm import object_session
 from werkzeug.datastructures import MultiDict
 
 from annotator.core.database import now
 from annotator.core.errors import UserError
+from annotator.studies.kinds import lifecycle
 from annotator.studies.tables import Participant
 from assessment.design.completion import Completion
 from assessment.language import gettext as _
@@ -66,13 +68,21 @@ def try_to_finish(
     return owed
 
 
+def completes_by_closing(participant: Participant) -> bool:
+    """Whether the closing stopped them with enough answered. No report calls that finishing."""
+    study, session = participant.study, object_session(participant)
+    was_stopped = study.state == "closed" and participant.cut_off and participant.link_hash
+    if not (session and was_stopped and gives_completion(participant)):
+        return False
+    answered, items = lifecycle(study.kind).count_answered(session, participant)
+    owed = study.design.read(Completion).answers_owed(answered=answered, skipped=items - answered)
+    return answered > 0 and not owed
+
+
 def completion_of(participant: Participant) -> dict[str, object] | None:
-    """What someone is given once they have finished. It is theirs from then on."""
-    return completion_for(participant) if participant.finished_at else None
-
-
-def completion_for(participant: Participant) -> dict[str, object]:
-    """The code and the link, for a caller who knows that they are earned."""
+    """The code and the link, if they are earned."""
+    if not (participant.finished_at or completes_by_closing(participant)):
+        return None
     design = participant.study.design.read(Completion)
     url = str(design.completion_url or "")
     if url and participant.entrance == "sona":

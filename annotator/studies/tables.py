@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, UniqueConstraint
+from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from annotator.accounts.tables import Organiser, ownership
@@ -102,6 +102,8 @@ class Participant(Base):
     # Kept only for those who came by the open link, whose places can return.
     active_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
+    # They were still in the study at a closing, and have not come back to a place since.
+    cut_off: Mapped[bool] = mapped_column(default=False, server_default=false())
 
     study: Mapped[Study] = relationship(lazy="joined", innerjoin=True)
     organiser: Mapped[Organiser | None] = relationship()

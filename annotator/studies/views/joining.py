@@ -18,8 +18,13 @@ from annotator.core.errors import ConflictError
 from annotator.core.tokens import hash_token
 from annotator.studies import places
 from annotator.studies.access import participant_by_link, participants_here, sign_in_participant
-from annotator.studies.cut_off import earned_completion
-from annotator.studies.platforms import MTURK_PREVIEW, MTURK_SITES, Recruit, recruit_in
+from annotator.studies.platforms import (
+    MTURK_PREVIEW,
+    MTURK_SITES,
+    Recruit,
+    completion_of,
+    recruit_in,
+)
 from annotator.studies.tables import Participant, Study
 from annotator.studies.views.own import start_work
 from annotator.web.access import public
@@ -98,7 +103,7 @@ def _hit_page(study: Study, token: str, recruit: Recruit | None) -> Response:
         if recruit and is_accepted
         else None,
         known=known,
-        completion=earned_completion(db(), known) if known else None,
+        completion=completion_of(known) if known else None,
         submit=f"{site}/mturk/externalSubmit",
     )
     response = make_response(page)

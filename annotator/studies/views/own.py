@@ -12,9 +12,9 @@ from annotator.studies.access import (
     participants_here,
     sign_out_participant,
 )
-from annotator.studies.cut_off import earned_completion
 from annotator.studies.erasing import start_erasure
 from annotator.studies.participants import visible_links
+from annotator.studies.platforms import completion_of
 from annotator.studies.tables import Participant
 from annotator.web.access import public
 from annotator.web.context import db
@@ -65,7 +65,7 @@ def show(participant: Participant) -> ResponseReturnValue:
         "studies/own.html",
         study=participant.study,
         participant=participant,
-        completion=earned_completion(db(), participant),
+        completion=completion_of(participant),
         links=[token for _person, token in visible_links(db(), [participant])],
     )
 

@@ -3,9 +3,7 @@
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import select
 
-from annotator.audit.tables import Event
 from annotator.studies.participants import revoke_link
 from tests.annotator.studies.test_places import HIT, arrive, link_of, people
 from tests.factories.annotation import annotation_study, submission
@@ -95,19 +93,28 @@ def test_a_page_that_was_sent_back_was_still_answered(app, session, blindmark):
     assert "C0DE" in worker.get(worker.work, follow_redirects=True).text
 
 
-@pytest.mark.parametrize(
-    ("hours_ago", "has_earned"),
-    [(24.5, True), (26, False), (12, False), (0.5, True)],
-    ids=["cut off", "had left", "came back and left", "cut off again"],
-)
-def test_a_second_closing_takes_nothing_away(session, blindmark, at_work, hours_ago, has_earned):
-    study, _link, rater = at_work([HIT] * 9)
-    blindmark("study", "close", study.id)
+def let_pass(session, study, **time):
     [person] = people(session, study)
-    person.active_at -= timedelta(hours=hours_ago)
-    session.scalar(select(Event).filter_by(action="study closed")).created_at -= timedelta(days=1)
+    person.active_at -= timedelta(**time)
     session.commit()
+
+
+@pytest.mark.parametrize(
+    ("hours_before", "hours_since_return", "has_earned"),
+    [(0.5, None, True), (2, None, False), (0.5, 12, False), (2, 0.5, True)],
+    ids=["cut off", "had left", "came back and left", "came back and was cut off"],
+)
+def test_a_second_closing_takes_nothing_away(
+    session, blindmark, at_work, hours_before, hours_since_return, has_earned
+):
+    study, _link, rater = at_work([HIT] * 8)
+    let_pass(session, study, hours=hours_before)
+    blindmark("study", "close", study.id)
+    let_pass(session, study, days=1)
     blindmark("study", "open", study.id)
+    if hours_since_return:
+        rater.send(rater.submission(HIT))
+        let_pass(session, study, hours=hours_since_return)
     blindmark("study", "close", study.id)
     assert ("C0DE" in reloaded(rater)) == has_earned
 
@@ -129,11 +136,9 @@ def test_it_waits_for_days_but_not_for_one_who_had_left(
     session, blindmark, at_work, minutes_before, has_earned
 ):
     study, _link, rater = at_work([HIT] * 9)
+    let_pass(session, study, minutes=minutes_before)
     blindmark("study", "close", study.id)
-    [person] = people(session, study)
-    study.closed_at -= timedelta(days=3)
-    person.active_at = study.closed_at - timedelta(minutes=minutes_before)
-    session.commit()
+    let_pass(session, study, days=3)
     assert ("C0DE" in reloaded(rater)) == has_earned
 
 
