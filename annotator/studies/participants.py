@@ -69,10 +69,10 @@ def free_numbers(session: Session, study: Study, names: Iterable[str]) -> dict[s
     """For each name that is a pseudonym which the study has never given out, its number."""
     taken = set(session.scalars(select(Participant.number).filter_by(study_id=study.id)))
     erased = select(Event.detail).filter_by(study_id=study.id, action="participant erased")
-    taken.update(filter(None, map(_number_in, session.scalars(erased))))
+    taken.update(filter(None, map(number_in, session.scalars(erased))))
     numbers = {}
     for name in names:
-        if (number := _number_in(name)) and number not in taken:
+        if (number := number_in(name)) and number not in taken:
             numbers[name] = number
             taken.add(number)
     return numbers
@@ -80,10 +80,10 @@ def free_numbers(session: Session, study: Study, names: Iterable[str]) -> dict[s
 
 def pass_over(study: Study, pseudonym: str) -> None:
     """Number newcomers after someone whom only imported gold names. Lock the study first."""
-    study.participants_admitted = max(study.participants_admitted, _number_in(pseudonym) or 0)
+    study.participants_admitted = max(study.participants_admitted, number_in(pseudonym) or 0)
 
 
-def _number_in(pseudonym: str) -> int | None:
+def number_in(pseudonym: str) -> int | None:
     found = _PSEUDONYM.fullmatch(pseudonym)
     return int(found[1]) if found else None
 

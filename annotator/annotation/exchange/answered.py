@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ class AnsweredItem(NamedTuple):
     provenance: Provenance
     #: For the formats that have splits.
     split: str = ""
+    #: The person's earlier revisions, oldest first, in an export of everyone's work.
+    earlier: Sequence["AnsweredItem"] | None = None
 
     def pages(self) -> Iterator["AnsweredPage"]:
         for page, part in by_page(self.answer, self.content):

@@ -1,9 +1,10 @@
 """Reading annotations from Blindmark JSONL, or from the labels that came with the pages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from annotator.annotation.answers import Draft
@@ -16,7 +17,7 @@ from annotator.core.names import clean_name
 from annotator.core.validation import validate
 from annotator.pages.names import PageNames
 from annotator.studies.tables import Study
-from assessment.files.blindmark_lines import Line, Provenance, read_lines
+from assessment.files.blindmark_lines import DocumentLine, Line, Provenance, read_lines
 from assessment.files.text import decode
 from assessment.language import gettext as _
 
@@ -25,6 +26,12 @@ class ImportedAnswer(NamedTuple):
     page_id: int
     draft: Draft
     provenance: Provenance
+    #: The person's earlier revisions, oldest first, in an export of everyone's work.
+    earlier: Sequence["ImportedAnswer"] | None = None
+
+
+class _History(BaseModel):
+    earlier: list[dict[str, Any]] | None = None
 
 
 def read_entries(
@@ -47,7 +54,11 @@ def read_entries(
         if "format" not in data:
             typed.append(line.doc_id)
         unread.update(unread_keys(data))
-        return entry
+        if (history := validate(_History, data).earlier) is None:
+            return entry
+        page = {key: data[key] for key in data.keys() & {*DocumentLine.model_fields, "page"}}
+        revisions = (validate(Line, revision | page) for revision in history)
+        return entry._replace(earlier=[_entry(design, pages, revision) for revision in revisions])
 
     entries = read_lines(decode(content, name=name, encoding=encoding), parse, name=name)
     if not entries:

@@ -1,6 +1,6 @@
 """Reading a study's gold or its annotators' work, page by page, for one of the formats."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC
 from itertools import chain
 from typing import IO, Any
@@ -124,32 +124,44 @@ def _work(
         query = query.where(Participant.id == person.id)
     rows = _with_pages(session, query.order_by(Item.position, Participant.number))
     for item, judgment, author, seconds, unsettled in rows:
-        yield _annotated(
+        answered = _annotated(
             session,
             design,
             item,
             judgment,
             annotator=author.pseudonym,
             simulated=author.simulated,
-            skipped=judgment.skipped,
-            flagged=judgment.flagged,
-            accepted=judgment.accepted,
             total_seconds=None if seconds == judgment.seconds else seconds,
             unsettled=unsettled and person is None,
         )
+        if person is None:
+            before = _revisions_before(session, judgment)
+            earlier = [_annotated(session, design, item, revision) for revision in before]
+            answered = answered._replace(earlier=earlier)
+        yield answered
+
+
+def _revisions_before(session: Session, judgment: Judgment) -> Sequence[Judgment]:
+    if judgment.revision == 1:
+        return ()
+    query = select(Judgment).filter_by(assignment_id=judgment.assignment_id)
+    earlier = query.where(Judgment.revision < judgment.revision).order_by(Judgment.revision)
+    return session.scalars(earlier).all()
 
 
 def _is_unsettled() -> ColumnElement[bool]:
-    """Holds where the item lacks gold for a reason that its answers do not show."""
+    """Holds where the item lacks gold for a reason that its answers may not show."""
     hand = aliased(Assignment)
     sent_back = exists().where(hand.item_id == Item.id, hand.state == "reopened")
-    ruled = exists().where(Gold.item_id == Item.id, Gold.origin == "adjudication")
-    return sent_back | ((Item.state == "disputed") & (Item.referred | ruled))
+    had_gold = exists().where(Gold.item_id == Item.id)
+    return sent_back | ((Item.state == "disputed") & (Item.referred | had_gold))
 
 
 def _annotated(
     session: Session, design: AnnotationDesign, item: Item, entry: Gold | Judgment, **who: Any
 ) -> AnsweredItem:
+    if isinstance(entry, Judgment):
+        who |= {"skipped": entry.skipped, "flagged": entry.flagged, "accepted": entry.accepted}
     provenance = Provenance(
         guideline=entry.guideline,
         created_at=entry.created_at.replace(tzinfo=UTC),

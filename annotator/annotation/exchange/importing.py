@@ -65,7 +65,7 @@ def prepared(
     entries = [_recast(entry, into, annotator, source) for entry in entries]
     places = Counter(
         (page_id, None if into == "drafts" or said.origin else said.annotator)
-        for page_id, _draft, said in entries
+        for page_id, _draft, said, _earlier in entries
     )
     [((page_id, _whose), count)] = places.most_common(1)
     if count > 1:
@@ -122,16 +122,17 @@ def store(
     design, guideline = design_of(study), version_seen(session, study)
     pages = Item.study_id == study.id, Item.page_id.in_([entry.page_id for entry in entries])
     items = {item.page_id: item for item in session.scalars(select(Item).where(*pages))}
-    for page_id, draft, said in entries:
-        said.created_at, said.guideline = said.created_at or now(), said.guideline or guideline
-        answer = without_hints(draft)
+    for entry in entries:
+        page_id, draft, said, earlier = entry
+        for revision in (*(earlier or ()), entry):
+            revision.provenance.guideline = revision.provenance.guideline or guideline
         if said.origin and said.annotator:
             pass_over(study, said.annotator)
         if page_id not in items:
             summary.outside += 1
-        elif not (answer or said.skipped) or _has_withdrawn(session, said, people):
+        elif not (draft or said.skipped) or _has_withdrawn(session, said, people):
             summary.empty += 1
-        elif _store_entry(session, design, items[page_id], answer, said, people):
+        elif _store_entry(session, design, items[page_id], entry, people):
             summary.stored += 1
         else:
             summary.unchanged += 1
@@ -146,14 +147,36 @@ def _store_entry(
     session: Session,
     design: AnnotationDesign,
     item: Item,
-    answer: Answer,
-    said: Provenance,
+    entry: ImportedAnswer,
     people: Mapping[str, int],
 ) -> bool:
+    answer, said = without_hints(entry.draft), entry.provenance
     if said.origin:
         return _store_gold(session, design, item, answer, said)
     person = session.get_one(Participant, people[str(said.annotator)])
-    return _store_work(session, design, assignment_of(session, item, person), answer, said)
+    assignment = assignment_of(session, item, person)
+    before = newest_judgment(session, assignment)
+    for _page, draft, then, _earlier in entry.earlier or ():
+        if before is None or _is_later(then, before):
+            _store_work(session, design, assignment, without_hints(draft), then)
+    if _store_work(session, design, assignment, answer, said):
+        return True
+    is_copy = before is not None and before.key is None
+    return is_copy and said.unsettled and _unsettle(session, design, item)
+
+
+def _is_later(said: Provenance, held: Gold | Judgment) -> bool:
+    return said.created_at is not None and said.created_at > held.created_at
+
+
+def _unsettle(session: Session, design: AnnotationDesign, item: Item) -> bool:
+    """The page lost its gold after an earlier export. A ruling that was made here stands."""
+    ruling = standing(session, design, item).ruling
+    if item.referred or item.state == "disputed" or (ruling and ruling.key):
+        return False
+    item.referred = True
+    settle(session, design, item)
+    return True
 
 
 class ImportedAnnotator(NamedTuple):
@@ -211,7 +234,7 @@ def _check_same_person(
     own = dict(session.execute(query.where(Assignment.participant == person, IS_NEWEST)).all())
     if own and any(
         own.get(page_id) != without_hints(draft)
-        for page_id, draft, said in entries
+        for page_id, draft, said, _earlier in entries
         if said.annotator == person.pseudonym
     ):
         raise UserError(
@@ -243,11 +266,13 @@ def _store_work(
         answer = answer if said.skipped else _laid_over(before.answer, answer, design)
         # On a reopened page, to give the same answer anew is to confirm it.
         confirms = assignment.state == "reopened" and said.created_at != before.created_at
-        if (before.answer, before.skipped) == (answer, said.skipped) and not confirms:
+        is_same = (before.answer, before.skipped) == (answer, said.skipped)
+        if is_same and not (confirms or _is_later(said, before)):
             return False
     columns = said.model_dump(
         exclude={"annotator", "simulated", "origin", "total_seconds", "unsettled"}
     )
+    columns["created_at"] = said.created_at or now()
     if said.total_seconds is not None:
         spent = select(func.sum(Judgment.seconds)).filter_by(assignment_id=assignment.id)
         columns["seconds"] = max(0.0, said.total_seconds - (session.scalar(spent) or 0))
@@ -262,9 +287,12 @@ def _store_gold(
     before = standing(session, design, item)
     gold = newest_gold(session, item) if item.state == "gold" else None
     there = gold and all(gold.answer.get(name) == entry for name, entry in answer.items())
-    if gold and there and (before.ruling or gold.created_at == said.created_at):
+    ruling = before.ruling
+    # The same answer has since been agreed on, or confirmed by an adjudicator.
+    renewed = ruling and said.origin not in {"import", ruling.origin} and _is_later(said, ruling)
+    if gold and there and not renewed and (ruling or gold.created_at == said.created_at):
         return False
-    if ruling := before.ruling:
+    if ruling:
         answer = _laid_over({name: ruling.answer[name] for name in before.settled}, answer, design)
         # An import never decides for annotators who have since contradicted the ruling.
         if set(before.disputed).difference(answer).intersection(ruling.ruled or ()):
@@ -276,9 +304,8 @@ def _store_gold(
             ruled=list(answer),
             last_judgment=before.last_judgment,
             author=said.annotator,
-            **said.model_dump(
-                include={"origin", "simulated", "guideline", "created_at", "seconds", "note"}
-            ),
+            created_at=said.created_at or now(),
+            **said.model_dump(include={"origin", "simulated", "guideline", "seconds", "note"}),
         )
     )
     if len(answer) == len(design.all_names):

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from annotator.annotation.exchange import importing
 from annotator.annotation.exchange.entries import ImportedAnswer, label_entries, read_entries
 from annotator.annotation.exchange.importing import JudgmentImportSummary
+from annotator.annotation.exchange.later_exports import require_nothing_lost
 from annotator.annotation.guidelines import require_sample
 from annotator.annotation.predictions import (
     adopt_predictions,
@@ -202,6 +203,7 @@ def _store_answers(
 def _begin(work: Work, study: Study, entries: Sequence[ImportedAnswer]) -> _Reached:
     with work.home.session() as session:
         try:
+            require_nothing_lost(session, study, entries)
             annotators = importing.find_annotators(session, study, entries)
         except UserError as error:
             raise UserError(f"{work.job.params.read(AnnotationImport).source}: {error}") from None

@@ -2,33 +2,41 @@
 
 from typing import Any
 
-from annotator.annotation.answers import Answer, FieldAnswer
+from annotator.annotation.answers import FieldAnswer
 from annotator.annotation.content import Content
 from annotator.annotation.design import AnnotationDesign, FieldSpec
+from annotator.annotation.exchange.answered import AnsweredItem
 from annotator.annotation.spans import ocr_text, span_text
-from assessment.files.blindmark_lines import LineWord, Provenance
+from assessment.files.blindmark_lines import LineWord
 from assessment.statistics.values import value_norm
 
 
-def line_of(
-    content: Content, answer: Answer, provenance: Provenance, design: AnnotationDesign
-) -> dict[str, Any]:
+def line_of(item: AnsweredItem, design: AnnotationDesign) -> dict[str, Any]:
     """A flat study's lines stay in version 1, which has all that they need."""
+    content = item.content
     is_flat = not (design.groups or design.links or design.corrections or design.whole_documents)
     line: dict[str, Any] = {"format": f"blindmark/{1 if is_flat else 2}", "doc_id": content.name}
-    line |= provenance.model_dump(mode="json", exclude_defaults=True)
-    fields = (field for field in design.fields if field.name in answer)
-    line["fields"] = {field.name: _field(answer[field.name], field, content) for field in fields}
-    if design.links:
-        line["links"] = {
-            name: [link.model_dump(exclude_defaults=True) for link in answer[name].links]
-            for name in design.link_names
-            if name in answer
-        }
+    line |= _revision(item, design)
+    if item.earlier is not None:
+        line["earlier"] = [_revision(revision, design) for revision in item.earlier]
     if not design.whole_documents:
         return line | _page(content, 0)
     pages = enumerate(content.pages)
     return line | {"pages": [{"page": page.name} | _page(content, place) for place, page in pages]}
+
+
+def _revision(item: AnsweredItem, design: AnnotationDesign) -> dict[str, Any]:
+    answer, content = item.answer, item.content
+    keys = item.provenance.model_dump(mode="json", exclude_defaults=True)
+    fields = (field for field in design.fields if field.name in answer)
+    keys["fields"] = {field.name: _field(answer[field.name], field, content) for field in fields}
+    if design.links:
+        keys["links"] = {
+            name: [link.model_dump(exclude_defaults=True) for link in answer[name].links]
+            for name in design.link_names
+            if name in answer
+        }
+    return keys
 
 
 def _page(content: Content, place: int) -> dict[str, Any]:

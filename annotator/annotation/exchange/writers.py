@@ -25,7 +25,7 @@ class Format(NamedTuple):
 
 def _blindmark(items: Iterable[AnsweredItem], design: AnnotationDesign, out: IO[bytes]) -> None:
     for item in items:
-        out.write(json_line(line_of(item.content, item.answer, item.provenance, design)))
+        out.write(json_line(line_of(item, design)))
 
 
 _fields, _fields_and_links = attrgetter("names"), attrgetter("all_names")

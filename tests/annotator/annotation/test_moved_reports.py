@@ -4,20 +4,26 @@ import csv
 import json
 
 import pytest
+from sqlalchemy import select
 
 from annotator.annotation.adjudication import adjudicate
 from annotator.annotation.answers import PageSubmission
-from annotator.annotation.guidelines import revise_guideline
+from annotator.annotation.claims import assignment_of
+from annotator.annotation.guidelines import reopen, revise_guideline
+from annotator.annotation.tables import Item
+from annotator.studies.operations import find_study
 from tests.factories.annotation import (
     ABSENT,
     RIGHT,
     annotation_study,
     annotators,
     answer_next,
+    current_gold,
     ok,
     submission,
 )
 from tests.factories.pages import write
+from tests.factories.structure import WHOLE, invoice_study
 
 OTHER = RIGHT | {"total": ok(3)}
 
@@ -138,3 +144,119 @@ def test_a_guideline_change_compares_the_same_annotators(session, table):
         "total / Before guideline 2": 0,
         "total / After guideline 2": 1,
     }
+
+
+def send_back(session, study, people, given):
+    reopen(session, study, "total", None)
+
+
+def flag(session, study, people, given):
+    answer_next(session, people[0], token=given[0].token, flagged=True, note="Torn", seconds=5)
+
+
+def flag_and_unflag(session, study, people, given):
+    flag(session, study, people, given)
+    answer_next(session, people[0], token=given[0].token, seconds=3)
+
+
+def confirm_by_ruling(session, study, people, given):
+    [(judge, _token)] = annotators(session, study, 1, role="adjudicator")
+    sent = PageSubmission(**submission(RIGHT, given[1].item.revision, note="Checked"))
+    adjudicate(session, study, given[1].item.token, sent, by=judge)
+
+
+def contradict_late(session, study, people, given):
+    [(late, _token)] = annotators(session, study, 1)
+    expired = assignment_of(session, given[0].item, late)
+    expired.state = "expired"
+    session.flush()
+    answer_next(session, late, OTHER, token=expired.token)
+
+
+def change_twice_across_a_guideline(session, study, people, given):
+    answer_next(session, people[1], OTHER, token=given[1].token)
+    revise_guideline(session, study, "The total is a number.")
+    for person, assignment in zip(people, given, strict=True):
+        answer_next(session, person, token=assignment.token)
+
+
+@pytest.mark.parametrize("took_an_earlier", [True, False])
+@pytest.mark.parametrize(
+    "change",
+    [
+        send_back,
+        flag,
+        flag_and_unflag,
+        confirm_by_ruling,
+        contradict_late,
+        change_twice_across_a_guideline,
+    ],
+)
+def test_the_moved_report_has_every_figure_of_the_first(
+    session, study, people, move, blindmark, tmp_path, change, took_an_earlier
+):
+    def figures(title):
+        blindmark("report", title, "-o", tmp_path / "report.csv")
+        rows = (tmp_path / "report.csv").read_text("utf-8-sig").splitlines()
+        # The methods paragraph states each study's own design.
+        return [row for row in rows if not row.startswith("methods,")]
+
+    given = [answer_next(session, person, seconds=10) for person in people]
+    if took_an_earlier:
+        assert move() == {"gold": 1}
+    change(session, study, people, given)
+    session.commit()
+    has_gold = "gold" in move()
+    assert has_gold == bool(current_gold(session, study))
+    assert figures("Moved") == figures("Fields")
+    assert "stored: 0." in blindmark("annotation", "import", "Moved", tmp_path / "all.jsonl").stdout
+
+
+def test_the_same_export_does_not_undo_a_ruling_made_here(session, study, people, move):
+    for person in people:
+        answer_next(session, person)
+    reopen(session, study, "total", None)
+    session.commit()
+    move()
+    moved = find_study(session, "Moved")
+    item = session.scalars(select(Item).filter_by(study_id=moved.id, state="disputed")).one()
+    rule(session, moved, item, RIGHT)
+    assert move() == {"gold": 1}
+
+
+def test_work_that_was_erased_meanwhile_is_named(session, people, move, blindmark, tmp_path):
+    for person in people:
+        answer_next(session, person)
+    move()
+    blindmark("annotation", "export", "Fields", tmp_path / "one.jsonl", "--of", "P1")
+    blindmark("annotation", "import", "Moved", tmp_path / "one.jsonl")
+    blindmark("study", "erase", "Fields", "P2", "--yes")
+    blindmark("annotation", "export", "Fields", file := tmp_path / "later.jsonl", "--of", "all")
+    refusal = blindmark("annotation", "import", "Moved", file, fails=True).stderr
+    assert "lacks work by P2 that" in refusal
+    blindmark("study", "erase", "Moved", "P2", "--yes")
+    blindmark("annotation", "import", "Moved", file)
+
+
+def test_an_older_export_does_not_take_answers_back(session, people, move, blindmark, tmp_path):
+    token = answer_next(session, people[0]).token
+    blindmark("annotation", "export", "Fields", old := tmp_path / "old.jsonl", "--of", "all")
+    answer_next(session, people[0], OTHER, token=token)
+    move()
+    assert "by P1" in blindmark("annotation", "import", "Moved", old, fails=True).stderr
+
+
+def test_earlier_revisions_of_a_document_keep_their_rows(session, blindmark, tmp_path):
+    study = invoice_study(session)
+    annotation_study(session, title="Moved", **study.design.root)
+    [(person, _token)] = annotators(session, study, 1)
+    token = answer_next(session, person, skipped=True, note="Later").token
+    for flagged in (True, False):
+        answer_next(session, person, WHOLE, token=token, flagged=flagged)
+    first, second = tmp_path / "first.jsonl", tmp_path / "second.jsonl"
+    blindmark("annotation", "export", study.id, first, "--of", "all")
+    blindmark("annotation", "import", "Moved", first)
+    blindmark("annotation", "export", "Moved", second, "--of", "all")
+    skip, flagged = json.loads(first.read_text())["earlier"]
+    assert (skip["note"], flagged["flagged"], bool(flagged["links"])) == ("Later", True, True)
+    assert second.read_text() == first.read_text()
