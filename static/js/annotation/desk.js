@@ -11,6 +11,7 @@ import { Work } from "./work.js";
 /** @import { Field, Submission } from "./types.js" */
 
 const RETRY_MS = 3000;
+const OFFERS = ["restore", "discard", "reload"];
 
 export class Desk {
   /** @type {Work | null} */
@@ -88,8 +89,11 @@ export class Desk {
     this.#changed(true);
   }
 
-  /** Take up this browser's unsaved work, over whatever has been saved since. */
-  restore() {
+  /**
+   * Take up this browser's unsaved work, over whatever has been saved since.
+   * @param {import("./work.js").Step} [step]
+   */
+  restore(step) {
     const kept = this.work && recall(this.work.sheet.token);
     if (!this.work || !kept) return;
     [this.flagged, this.note, this.#seconds] = [kept.flagged, kept.note, kept.seconds];
@@ -100,7 +104,7 @@ export class Desk {
     for (const [name, entry] of Object.entries(kept.answer)) {
       if (own.includes(name)) restored.set(name, { ...ABSENT, ...entry });
     }
-    this.work.replace(restored);
+    this.work.replace(restored, step);
     this.work.aimAtRow(this.work.rows[0]?.number ?? 1);
     if (kept.revision !== this.work.sheet.revision) return;
     // It may have arrived without its reply, and the same key stores it only once.
@@ -120,7 +124,13 @@ export class Desk {
   warn(message, offers = []) {
     write(element("#problem span"), message);
     element("#problem").hidden = !message;
-    for (const id of ["restore", "discard"]) element(`#${id}`).hidden = !offers.includes(id);
+    for (const id of OFFERS) element(`#${id}`).hidden = !offers.includes(id);
+  }
+
+  /** @type {(error: Error, ...more: (string | false)[]) => void} */
+  report(error, ...more) {
+    const isConflict = error instanceof RequestError && error.status === 409;
+    this.warn([error.message, ...more].filter(Boolean).join(" "), isConflict ? ["reload"] : []);
   }
 
   /** Keep the work in this browser, and return it as it is sent. */
@@ -170,7 +180,8 @@ export class Desk {
     this.#setup.onOpen(this.work, loaded?.scan);
     if (!loaded) return;
     const kept = recall(loaded.sheet.token);
-    if (kept?.revision === loaded.sheet.revision) this.restore();
+    // As a step of its own, one undo and one click would lose all of the work.
+    if (kept?.revision === loaded.sheet.revision) this.restore({ merge: true });
     else if (kept) this.warn(sentence("stale"), ["restore", "discard"]);
     // After the paint, which loading ahead would otherwise delay.
     requestAnimationFrame(() => setTimeout(() => this.stack.loadAhead(loaded.sheet.token)));
@@ -216,8 +227,7 @@ export class Desk {
     const unsaved = Boolean(token && recall(token));
     this.#isWaiting = unsaved && error.isPassing;
     this.edited ||= unsaved;
-    const more = [unsaved && sentence("kept"), error.isPassing && sentence("retrying")];
-    this.warn([error.message, ...more].filter(Boolean).join(" "));
+    this.report(error, unsaved && sentence("kept"), error.isPassing && sentence("retrying"));
     if (error.isPassing) this.#tryLater(action);
     // Show what was saved elsewhere. If the study has closed instead, the message stands.
     if (error.status === 409 && token) await this.#open(token).catch(() => {});

@@ -57,7 +57,7 @@ const pager = new Pager({
     render();
   },
   onFailure(error) {
-    desk.warn(error.message);
+    desk.report(error);
     render();
   },
 });
@@ -276,6 +276,7 @@ const actions = {
   again: () => desk.start(),
   restore: () => desk.restore(),
   discard: () => desk.discard(),
+  reload: () => location.reload(),
 };
 
 bindZoom(view, {

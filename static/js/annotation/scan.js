@@ -3,7 +3,7 @@
  * the size at which it will be seen is made ahead, and the full image is drawn only when zoomed in.
  */
 
-import { RequestError } from "../http.js";
+import { requestFile } from "../http.js";
 
 export class Scan {
   reduced = document.createElement("canvas");
@@ -14,9 +14,7 @@ export class Scan {
   /** @type {(url: string, width: number, height: number, scale: number) => Promise<Scan>} */
   static async load(url, width, height, scale) {
     const density = Math.min(1, scale * devicePixelRatio);
-    const response = await fetch(url).catch(() => null);
-    const blob = response?.ok && (await response.blob().catch(() => null));
-    if (!blob) throw new RequestError(document.body.dataset.unreachable ?? "", 0);
+    const blob = await requestFile(url);
     // An image that this browser cannot decode must not hold up the queue: the page can be skipped.
     const bitmap = await createImageBitmap(blob, {
       resizeWidth: Math.ceil(width * density),
