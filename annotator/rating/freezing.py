@@ -48,7 +48,7 @@ def freeze(
         else:
             controls.append(_control(design, drawn, rng))
     stimulus = STIMULI.load(runs[0].kind)(
-        session, runs, task.region, task.top_words, design.palette, sample.notes
+        session, runs, task.region, task.top_words, design.palette, sample.notes, task.needs_answer
     )
     wanted = [
         Wanted(

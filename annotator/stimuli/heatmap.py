@@ -44,11 +44,12 @@ class Heatmap(Stimulus):
 
     def freeze(self, slots: Sequence[Wanted]) -> list[Freezing]:
         region = self._region()
-        if region != "prediction" and any(slot.look.reveals == "answer" for slot in slots):
+        needs_answer = self.needs_answer or any(slot.look.reveals == "answer" for slot in slots)
+        if needs_answer and region != "prediction":
             raise UserError(
                 _(
-                    "To show a map's prediction alone, outline the predicted region of a "
-                    "model's run."
+                    "In this design raters must see the model's answer. Outline the predicted "
+                    "region, which a model's run has and imported maps lack."
                 )
             )
         width, height = overlay_size(slots)

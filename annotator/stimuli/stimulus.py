@@ -79,6 +79,8 @@ class Stimulus(ABC):
     top_words: int
     palette: str
     notes: list[Callable[[], str]]
+    #: Whether raters judge the model's answer, even beside an explanation.
+    needs_answer: bool = False
 
     #: Of its files, templates/stimuli/NAME.html and static/js/stimuli/NAME.js.
     name: ClassVar[str]

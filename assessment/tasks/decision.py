@@ -63,6 +63,7 @@ class DecisionTask(KeyedTask):
     defaults |= {"arms": "method", "without_explanation": True}
     primary: ClassVar[str] = "final"
     needs_caption: ClassVar[bool] = True
+    needs_answer: ClassVar[bool] = True
 
     @classmethod
     def presets(cls) -> dict[str, Task]:

@@ -63,6 +63,8 @@ class Task(Frozen):
     pauses: ClassVar[dict[str, tuple[str, str]]] = {}
     #: Whether its instructions say nothing of explanations, so that each needs a caption.
     needs_caption: ClassVar[bool] = False
+    #: Whether its question makes no sense unless the model's answer is in view.
+    needs_answer: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod

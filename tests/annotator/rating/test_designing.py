@@ -113,7 +113,11 @@ def test_the_form_writes_a_protocol_of_ones_own_and_keeps_a_refused_one(session,
         ({"itemz": 3}, "itemz: there is no such setting"),
         (
             {"protocol": {"preset": "rubric", "region": "truth"}, "without_explanation": True},
-            "outline the predicted region",
+            "must see the model's answer",
+        ),
+        (
+            {"protocol": {"preset": "decision", "region": "none"}, "without_explanation": False},
+            "must see the model's answer",
         ),
     ],
 )
