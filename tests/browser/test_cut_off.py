@@ -18,7 +18,7 @@ def test_a_rater_whom_the_closing_stops_is_led_to_their_code(session, begin, ass
     session.commit()
     press(page, "1")
     expect(page.locator("#refusal")).to_contain_text("You answered enough")
-    page.locator("#again").click()
+    page.keyboard.press("Shift+O")
     expect(page.locator("#code")).to_have_text("C0DE")
     page.reload()
     expect(page.locator("#code")).to_have_text("C0DE")
