@@ -158,11 +158,21 @@ class LineLink(_Part):
     target: LineEnd
 
 
-class _Named(_Part):
+class _Record(_Part):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: object) -> object:
+        """pandas gives every line every key, and writes null where the line had none."""
+        if not isinstance(given, dict):
+            return given
+        return {key: value for key, value in given.items() if value is not None}
+
+
+class _Named(_Record):
     doc_id: Name = Field(validation_alias=AliasChoices("doc_id", "page"))
 
 
-class _Authored(_Part):
+class _Authored(_Record):
     annotator: Name | None = None
     simulated: bool = False
     skipped: bool = False
@@ -184,10 +194,23 @@ class Provenance(_Authored):
     accepted: dict[str, bool] = {}
 
 
-class AnswerLine(_Named, _Authored):
+class Answered(_Authored):
     #: A field that is null is undecided.
     fields: dict[Name, Annotated[LineField | None, BeforeValidator(_valued)]]
     links: dict[Name, list[LineLink]] = {}
+
+
+class AnswerLine(_Named, Answered):
+    """All that is read of another program's line."""
+
+
+class Revision(Answered, Provenance):
+    """One saved answer."""
+
+
+class HistoryLine(AnswerLine, Revision):
+    #: The person's earlier revisions, oldest first, in an export of everyone's work.
+    earlier: list[Revision] | None = None
 
 
 class PageLine(_Named):
@@ -202,6 +225,6 @@ class DocumentLine(PageLine):
     pages: list[PageLine] | None = None
 
 
-class Line(AnswerLine, DocumentLine, Provenance):
+class Line(HistoryLine, DocumentLine):
     #: Version 2 adds rows, corrections, links and pages.
     format: Literal["blindmark/1", "blindmark/2"] = "blindmark/1"

@@ -10,7 +10,9 @@ from pydantic import ValidationError
 from assessment.errors import AssessmentError
 from assessment.files.annotation_export import read_box, study_of
 from assessment.files.blindmark_lines import (
+    Answered,
     AnswerLine,
+    HistoryLine,
     LineBox,
     LineEnd,
     LineField,
@@ -42,9 +44,9 @@ def read_span_lines(text: str, name: str, stem: str) -> SpanFile:
     numbering = {}
     is_gold = all(_is_gold(record) for _number, record in json_records(text, name=name))
 
-    def parse(record: dict[str, Any]) -> Annotation | None:
+    def parse(record: dict[str, Any]) -> list[Annotation]:
         if _is_gold(record) and not is_gold:
-            return None
+            return []
         line = _answer_line(record)
         annotator = stem if is_gold else line.annotator or stem
         if (line.doc_id, annotator) in seen:
@@ -54,29 +56,54 @@ def read_span_lines(text: str, name: str, stem: str) -> SpanFile:
             numbering[line.doc_id] = own
         if line.simulated:
             simulated.add(annotator)
-        fields = {field: _answer(field, entry) for field, entry in line.fields.items() if entry}
         groups.update(
             {key: entry.group for key, entry in line.fields.items() if entry and entry.group}
         )
         link_kinds.extend(line.links)
-        fields |= {kind: _links(kind, links, fields) for kind, links in line.links.items()}
+        if isinstance(line, HistoryLine):
+            return _revisions(line, annotator)
         # Another program's file may mean something else by these keys, and is still read.
         note = record.get("note")
-        return Annotation(
-            page=line.doc_id,
-            annotator=annotator,
-            fields=fields,
-            skipped=line.skipped,
-            flagged=record.get("flagged") is True,
-            note=note if isinstance(note, str) else "",
-        )
+        return [
+            Annotation(
+                page=line.doc_id,
+                annotator=annotator,
+                fields=_fields(line),
+                skipped=line.skipped,
+                # pandas writes true as 1.0 in a column with gaps.
+                flagged=record.get("flagged") == 1,
+                note=note if isinstance(note, str) else "",
+            )
+        ]
 
     parsed = read_lines(text, parse, name=name)
-    annotations = list(filter(None, parsed))
+    annotations = [annotation for revisions in parsed for annotation in revisions]
     if not any(annotation.fields for annotation in annotations):
         raise AssessmentError(_("%(name)s holds no annotated field.", name=name))
     study = study_of(annotations, simulated, groups, link_kinds)
-    return SpanFile(name, study, numbering, is_gold, had_gold=len(annotations) < len(parsed))
+    return SpanFile(name, study, numbering, is_gold, had_gold=not all(parsed))
+
+
+def _revisions(line: HistoryLine, annotator: str) -> list[Annotation]:
+    return [
+        Annotation(
+            page=line.doc_id,
+            annotator=annotator,
+            fields=_fields(revision),
+            revision=number,
+            guideline=revision.guideline or 1,
+            seconds=revision.seconds,
+            skipped=revision.skipped,
+            flagged=revision.flagged,
+            note=revision.note,
+        )
+        for number, revision in enumerate([*(line.earlier or ()), line], 1)
+    ]
+
+
+def _fields(given: Answered) -> dict[str, FieldRecord]:
+    fields = {field: _answer(field, entry) for field, entry in given.fields.items() if entry}
+    return fields | {kind: _links(kind, links, fields) for kind, links in given.links.items()}
 
 
 def _is_gold(record: dict[str, Any]) -> bool:
@@ -99,8 +126,10 @@ def _numbering(record: dict[str, Any], line: AnswerLine) -> str | None:
 
 
 def _answer_line(record: dict[str, Any]) -> AnswerLine:
+    has_history = "format" in record and record.get("earlier") is not None
+    model = HistoryLine if has_history else AnswerLine
     try:
-        return AnswerLine.model_validate(
+        return model.model_validate(
             record | {"fields": {}, "links": {}} if record.get("skipped") else record
         )
     except ValidationError as error:
@@ -109,6 +138,8 @@ def _answer_line(record: dict[str, Any]) -> AnswerLine:
         raise _malformed(inside[0])
     if key == "links":
         raise _unjoined(inside[0] if inside else key)
+    if has_history:
+        raise AssessmentError(f"{key}: " + _("the row is not as Blindmark exports it."))
     raise AssessmentError(_("a record needs “doc_id” (or “page”) and “fields”."))
 
 

@@ -1,10 +1,9 @@
 """Reading annotations from Blindmark JSONL, or from the labels that came with the pages."""
 
 from collections.abc import Callable, Sequence
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from annotator.annotation.answers import Draft
@@ -17,7 +16,7 @@ from annotator.core.names import clean_name
 from annotator.core.validation import validate
 from annotator.pages.names import PageNames
 from annotator.studies.tables import Study
-from assessment.files.blindmark_lines import DocumentLine, Line, Provenance, read_lines
+from assessment.files.blindmark_lines import Line, Provenance, read_lines
 from assessment.files.text import decode
 from assessment.language import gettext as _
 
@@ -30,8 +29,9 @@ class ImportedAnswer(NamedTuple):
     earlier: Sequence["ImportedAnswer"] | None = None
 
 
-class _History(BaseModel):
-    earlier: list[dict[str, Any]] | None = None
+def moment(time: datetime | None) -> datetime | None:
+    """What tells one revision from another: its time to the millisecond, all that pandas keeps."""
+    return time and time.replace(microsecond=time.microsecond // 1000 * 1000)
 
 
 def read_entries(
@@ -54,10 +54,9 @@ def read_entries(
         if "format" not in data:
             typed.append(line.doc_id)
         unread.update(unread_keys(data))
-        if (history := validate(_History, data).earlier) is None:
+        if line.earlier is None:
             return entry
-        page = {key: data[key] for key in data.keys() & {*DocumentLine.model_fields, "page"}}
-        revisions = (validate(Line, revision | page) for revision in history)
+        revisions = (line.model_copy(update=dict(revision)) for revision in line.earlier)
         return entry._replace(earlier=[_entry(design, pages, revision) for revision in revisions])
 
     entries = read_lines(decode(content, name=name, encoding=encoding), parse, name=name)

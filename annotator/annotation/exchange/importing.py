@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from annotator.annotation.answers import Answer, without_hints
 from annotator.annotation.claims import assignment_of
 from annotator.annotation.design import AnnotationDesign, design_of
-from annotator.annotation.exchange.entries import ImportedAnswer
+from annotator.annotation.exchange.entries import ImportedAnswer, moment
 from annotator.annotation.gold import IS_NEWEST, newest_gold, settle, standing
 from annotator.annotation.guidelines import version_seen
 from annotator.annotation.judgments import append, newest_judgment
@@ -128,9 +128,10 @@ def store(
             revision.provenance.guideline = revision.provenance.guideline or guideline
         if said.origin and said.annotator:
             pass_over(study, said.annotator)
+        is_skip = said.skipped and not said.origin
         if page_id not in items:
             summary.outside += 1
-        elif not (draft or said.skipped) or _has_withdrawn(session, said, people):
+        elif not (draft or is_skip) or _has_withdrawn(session, said, people):
             summary.empty += 1
         elif _store_entry(session, design, items[page_id], entry, people):
             summary.stored += 1
@@ -165,8 +166,14 @@ def _store_entry(
     return is_copy and said.unsettled and _unsettle(session, design, item)
 
 
+def _is_as_old(said: Provenance, held: Gold | Judgment) -> bool:
+    return moment(said.created_at) == moment(held.created_at)
+
+
 def _is_later(said: Provenance, held: Gold | Judgment) -> bool:
-    return said.created_at is not None and said.created_at > held.created_at
+    if said.created_at is None or _is_as_old(said, held):
+        return False
+    return said.created_at > held.created_at
 
 
 def _unsettle(session: Session, design: AnnotationDesign, item: Item) -> bool:
@@ -265,7 +272,7 @@ def _store_work(
     if before:
         answer = answer if said.skipped else _laid_over(before.answer, answer, design)
         # On a reopened page, to give the same answer anew is to confirm it.
-        confirms = assignment.state == "reopened" and said.created_at != before.created_at
+        confirms = assignment.state == "reopened" and not _is_as_old(said, before)
         is_same = (before.answer, before.skipped) == (answer, said.skipped)
         if is_same and not (confirms or _is_later(said, before)):
             return False
@@ -290,7 +297,7 @@ def _store_gold(
     ruling = before.ruling
     # The same answer has since been agreed on, or confirmed by an adjudicator.
     renewed = ruling and said.origin not in {"import", ruling.origin} and _is_later(said, ruling)
-    if gold and there and not renewed and (ruling or gold.created_at == said.created_at):
+    if gold and there and not renewed and (ruling or _is_as_old(said, gold)):
         return False
     if ruling:
         answer = _laid_over({name: ruling.answer[name] for name in before.settled}, answer, design)

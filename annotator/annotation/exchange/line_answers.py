@@ -163,7 +163,7 @@ def _same_text(one: str, other: str) -> bool:
 
 def unread_keys(data: dict[str, Any]) -> set[str]:
     """The keys of a valid line that say nothing to a study."""
-    unread = data.keys() - {*Line.model_fields, "page", "earlier"}
+    unread = data.keys() - {*Line.model_fields, "page"}
     for word in data.get("words") or ():
         unread |= {f"words.{key}" for key in word.keys() - LineWord.model_fields.keys()}
     for field in data["fields"].values():

@@ -3,6 +3,7 @@
 import csv
 import json
 
+import pandas as pd
 import pytest
 from sqlalchemy import select
 
@@ -260,3 +261,51 @@ def test_earlier_revisions_of_a_document_keep_their_rows(session, blindmark, tmp
     skip, flagged = json.loads(first.read_text())["earlier"]
     assert (skip["note"], flagged["flagged"], bool(flagged["links"])) == ("Later", True, True)
     assert second.read_text() == first.read_text()
+
+
+@pytest.fixture
+def revised(session, study, people, blindmark, tmp_path):
+    """An export in which P1 skipped, flagged and, under a new guideline, came to agree with P2."""
+    token = answer_next(session, people[0], skipped=True, note="Later", seconds=2).token
+    answer_next(session, people[0], OTHER, token=token, flagged=True, note="Torn", seconds=10)
+    answer_next(session, people[1], flagged=True, note="Faint", seconds=7)
+    revise_guideline(session, study, "The total is a number.")
+    answer_next(session, people[0], token=token, seconds=3)
+    blindmark("annotation", "export", study.id, tmp_path / "all.jsonl", "--of", "all")
+    return tmp_path / "all.jsonl"
+
+
+def through_pandas(file):
+    """It cuts times to milliseconds, and writes null for a missing key and 1.0 for true."""
+    frame = pd.read_json(file, lines=True)
+    frame.to_json(copy := file.with_stem("pandas"), orient="records", lines=True, date_format="iso")
+    return copy
+
+
+@pytest.mark.parametrize("saved", [lambda file: file, through_pandas], ids=["as it is", "pandas"])
+def test_agreement_on_an_export_reads_its_earlier_revisions(revised, table, blindmark, saved):
+    command = "agreement", "spans", saved(revised)
+    times = table("time", *command)
+    assert [float(times[name, "Median"]) for name in ("P1", "P2")] == [2 + 10 + 3, 7]
+    changes = table("guidelines", *command)
+    exact = [changes[f"total / {when} guideline 2", "Exact span"] for when in ("Before", "After")]
+    assert list(map(float, exact)) == [0, 1]
+    blindmark(*command, "-o", report := revised.with_suffix(".csv"))
+    assert all(note in report.read_text() for note in ("Later", "Torn", "Faint"))
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["copy last", "copy first"])
+def test_an_export_is_the_same_work_after_pandas(session, revised, blindmark, table, step):
+    annotation_study(session, title="Moved")
+    first, second = [revised, through_pandas(revised)][::step]
+    blindmark("annotation", "import", "Moved", first)
+    assert "stored: 0." in blindmark("annotation", "import", "Moved", second).stdout
+    assert float(table("time", "report", "Moved")["P2", "Median"]) == 7
+
+
+def test_a_skipped_page_does_not_become_gold(session, people, blindmark, tmp_path):
+    answer_next(session, people[0], skipped=True)
+    blindmark("annotation", "export", "Fields", file := tmp_path / "one.jsonl", "--of", "P1")
+    moved = annotation_study(session, title="Moved")
+    blindmark("annotation", "import", "Moved", file, "--as", "gold")
+    assert set(session.scalars(select(Item.state).filter_by(study_id=moved.id))) == {"waiting"}
