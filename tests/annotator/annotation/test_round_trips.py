@@ -133,6 +133,22 @@ def test_a_changed_cell_gets_its_own_box_and_the_rest_keep_theirs(blindmark, tmp
     assert added["bbox"] == pytest.approx([60 / 400, 10 / 200, 70 / 400, 30 / 200], abs=0.002)
 
 
+def test_a_moved_invoice_does_not_get_the_export_for_its_ocr(blindmark, session, tmp_path):
+    gold_from_labels(blindmark, given := write_invoice(tmp_path / "in"), "DocILE")
+    blindmark("annotation", "export", "Gold", file := tmp_path / "all.jsonl", "--of", "all")
+    blindmark("import", file, given / "pdfs", "--collection", "moved")
+    own = {"collection": "moved", "labels": None, "drafts": "rules"}
+    annotation_study(session, title="Moved", **find_study(session, "Gold").design.root | own)
+    blindmark("annotation", "import", "Moved", file)
+    blindmark("annotation", "export", "Moved", out := tmp_path / "out", "--format", "docile")
+
+    def words(folder):
+        blocks = (b for page in read(folder / "ocr/a1.json")["pages"] for b in page["blocks"])
+        return sorted(w["value"] for b in blocks for line in b["lines"] for w in line["words"])
+
+    assert words(out) == words(given)
+
+
 def test_dociles_lists_of_ids_are_its_splits(blindmark, tmp_path):
     """Dealt afresh, the first document would go to train and the second to test."""
     for stem in "a1", "b2":
