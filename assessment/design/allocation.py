@@ -109,13 +109,25 @@ def next_seat(
 
     The arm is drawn among those with the fewest. Without dropouts, that is a randomised block.
     """
-    arms, parts = len(arms_among(versions)), _of_one_arm(design, versions).raters
+    names, parts = arms_among(versions), _of_one_arm(design, versions).raters
+    arms = len(names)
     filled = Counter(seat % arms for seat in active)
     fewest = min(filled[arm] for arm in range(arms))
     emptiest = [arm for arm in range(arms) if filled[arm] == fewest]
     arm = random.Random(f"arms {seed} {len(taken)}").choice(emptiest)
-    holders = Counter(seat // arms % parts for seat in active if seat % arms == arm)
-    seat = min(range(parts), key=holders.__getitem__) * arms + arm
-    while seat in taken:
-        seat += parts * arms
-    return seat
+    held = [seat // arms % parts for seat in active if seat % arms == arm]
+    part = _emptiest_part(design, held, parts=parts, versions=versions.count(names[arm]))
+    step, sides = parts * arms, design.protocol.sides
+    seats = range(part * arms + arm, max(taken, default=0) + sides * step + 1, step)
+    sided = Counter(seat % sides for seat in active)
+    return min((seat for seat in seats if seat not in taken), key=lambda seat: sided[seat % sides])
+
+
+def _emptiest_part(design: Design, held: Sequence[int], *, parts: int, versions: int) -> int:
+    """Crossed parts repeat after `versions` of them, so those with the same items count as one.
+
+    Otherwise three planned parts would give one of two versions twice the raters, at any size.
+    """
+    cycle = parts if design.raters_per_item else versions
+    holders, alike = Counter(held), Counter(part % cycle for part in held)
+    return min(range(parts), key=lambda part: (alike[part % cycle], holders[part]))

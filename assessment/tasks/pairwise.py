@@ -49,6 +49,7 @@ class PairwiseTask(Task):
     #: A pair holds two methods already.
     possible_arms: ClassVar[tuple[str, ...]] = ("none",)
     primary: ClassVar[str] = "preference"
+    sides: ClassVar[int] = 2
 
     @classmethod
     def presets(cls) -> dict[str, Task]:
@@ -134,7 +135,7 @@ class PairwiseTask(Task):
         A repeat has the other sides, or always choosing one side would pass for consistency.
         """
         groups = sorted({turn.group for turn in order if turn.role == "main"})
-        swapped = set(groups[seat % 2 :: 2])
+        swapped = set(groups[seat % self.sides :: self.sides])
         arranged_turns = []
         for turn in order:
             is_swapped = turn.group in swapped

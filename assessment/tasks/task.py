@@ -59,6 +59,8 @@ class Task(Frozen):
     needs_candidates: ClassVar[bool] = False
     #: Whether orders are changed so that no attention check follows another.
     keeps_checks_apart: ClassVar[bool] = True
+    #: Into how many groups `arrange` sorts the seats by their remainder. Newcomers keep them even.
+    sides: ClassVar[int] = 1
     #: The heading and the text of each message that it can put before a turn.
     pauses: ClassVar[dict[str, tuple[str, str]]] = {}
     #: Whether its instructions say nothing of explanations, so that each needs a caption.
