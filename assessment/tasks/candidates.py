@@ -1,7 +1,7 @@
 """The answers among which a participant chooses, and what tasks with a key have in common."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import ClassVar, Literal
 
@@ -73,12 +73,24 @@ def label_of(offer: Offer, index: int) -> str:
     return offer.candidates[index].label or _NO_VALUE
 
 
+def true_label(offer: Offer) -> str:
+    return label_of(offer, truth_of(offer) or 0)
+
+
+def predicted_label(offer: Offer) -> str:
+    return label_of(offer, 0)
+
+
 class Options:
     """What can be answered for each prediction: all classes if they are few, or else four."""
 
-    def __init__(self, pool: Sequence[Offer]) -> None:
-        of_classes = (offer.candidates for offer in pool if offer.has_classes)
-        self._classes = natural_order({each.label for own in of_classes for each in own})
+    def __init__(self, pool: Sequence[Offer], right: Callable[[Offer], str]) -> None:
+        """`right` gives the answer that counts as right in a prediction's trial."""
+        classified = [offer for offer in pool if offer.has_classes and offer.candidates]
+        self._classes = natural_order({each.label for o in classified for each in o.candidates})
+        # Beside classes that are never right, the one that keeps coming back would stand out.
+        answers = natural_order(set(map(right, classified)))
+        self._fillers = answers if len(answers) >= _OPTIONS else self._classes
 
     def has_choice(self, offer: Offer) -> bool:
         return len(self._classes if offer.has_classes else offer.candidates) > 1
@@ -93,7 +105,7 @@ class Options:
         elif offer.has_classes:
             # By the page, so that every version of a prediction gets the same.
             rng = random.Random(f"options {seed} {offer.page}")
-            others = [name for name in self._classes if name not in texts]
+            others = [name for name in self._fillers if name not in texts]
             texts += rng.sample(others, _OPTIONS - len(texts))
         texts = natural_order(texts)
         return drawn._replace(options=(*texts,), labels=(*(text or _NO_VALUE for text in texts),))

@@ -19,9 +19,10 @@ from assessment.records import RatingStudy, Scale
 from assessment.tasks.candidates import (
     KeyedTask,
     Options,
-    label_of,
     noting_unusable,
+    predicted_label,
     require_truth,
+    true_label,
     truth_of,
 )
 from assessment.tasks.task import Task, refuse_settings
@@ -118,11 +119,11 @@ class DecisionTask(KeyedTask):
     def _usable(self, pool: Sequence[Offer]) -> list[Offer]:
         if self.answers == "accept":
             return [offer for offer in pool if offer.correct is not None]
-        options = Options(pool)
+        options = Options(pool, true_label)
         return [o for o in pool if truth_of(o) is not None and options.has_choice(o)]
 
     def draw(self, pool: Sequence[Offer], design: "Design", *, seed: int) -> Sample:
-        usable, options = self._usable(pool), Options(pool)
+        usable, options = self._usable(pool), Options(pool, true_label)
         sample = draw_sample(usable, design, seed=seed)
         rng, items = random.Random(seed), []
         for drawn in sample.items:
@@ -135,8 +136,8 @@ class DecisionTask(KeyedTask):
         if self.answers == "accept":
             expected = _ACCEPT if offer.correct else _REJECT
             return [final._replace(expected=expected, factors={"advice": _ACCEPT})]
-        expected = label_of(offer, truth_of(offer) or 0)
-        final = final._replace(expected=expected, factors={"advice": label_of(offer, 0)})
+        advice = predicted_label(offer)
+        final = final._replace(expected=true_label(offer), factors={"advice": advice})
         if not self.first_answer:
             return [final]
         first = final._replace(step=_FIRST.name, slots=(Showing(offer, "input"),))

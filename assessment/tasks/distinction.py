@@ -25,8 +25,10 @@ from assessment.tasks.candidates import (
     best_and_true,
     label_of,
     noting_unusable,
+    predicted_label,
     require_candidates,
     require_truth,
+    true_label,
     truth_of,
 )
 from assessment.tasks.task import Task
@@ -128,8 +130,8 @@ class DistinctionTask(KeyedTask):
             slots=tuple(Showing(offer, "explanation", index, self.show_names) for index in shown),
             options=tuple(_LETTERS[: len(shown)]),
             labels=tuple(label_of(offer, index) for index in shown),
-            expected=label_of(offer, truth or 0),
-            factors={"candidates": str(len(shown)), "advice": label_of(offer, 0)},
+            expected=true_label(offer),
+            factors={"candidates": str(len(shown)), "advice": predicted_label(offer)},
         )
         return [trial]
 

@@ -27,6 +27,7 @@ from assessment.tasks.candidates import (
     Options,
     label_of,
     noting_unusable,
+    predicted_label,
     require_candidates,
     truth_of,
 )
@@ -127,7 +128,7 @@ class SimulationTask(KeyedTask):
         ]
 
     def draw(self, pool: Sequence[Offer], design: "Design", *, seed: int) -> Sample:
-        options = Options(pool)
+        options = Options(pool, predicted_label)
         usable = [offer for offer in pool if options.has_choice(offer)]
         count = self.sessions * self.examples
         share = Fraction(count, count + design.items + design.practice + design.checks)
@@ -168,7 +169,7 @@ class SimulationTask(KeyedTask):
             step=_TEST,
             stage=0 if drawn.role == "practice" else 2 * session,
             slots=(Showing(offer, "input"),),
-            expected=label_of(offer, 0),
+            expected=predicted_label(offer),
             factors={
                 "session": str(session),
                 "truth": "" if truth is None else label_of(offer, truth),
