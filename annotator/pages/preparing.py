@@ -204,7 +204,7 @@ def _describe(planned: PlannedScan, page: int, content: PageContent, origin: str
         labels,
         meta,
         scan_file=source.path,
-        word_file=content.file.source.path if content.file else None,
+        word_file=content.file.to_keep if content.file else None,
         document=path.stem if len(frames) > 1 else "",
         number=page + 1,
     )

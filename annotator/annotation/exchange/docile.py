@@ -61,10 +61,7 @@ def _as_imported(item: AnsweredItem) -> tuple[bytes, bytes | None, dict[str, Any
     ocr = None
     is_shared = all(page.word_file == first.word_file for page in pages)
     if first.word_file and is_shared and first.meta.get("format") == "docTR":
-        words = item.files.path(first.word_file)
-        # A moved page still describes its first word file, though it came from an export.
-        if words.stem == first.meta.get("label_sha256"):
-            ocr = words.read_bytes()
+        ocr = item.files.path(first.word_file).read_bytes()
     rest = _rest(item.content, [frame.dpi or _DPI for frame in scan.frames])
     for entity in first.labels.get("DocILE", {}).get(REST, Label()).entities:
         rest = json.loads(entity.record or "{}")

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from lxml import etree
@@ -41,6 +42,7 @@ from assessment.files.text import decode, read_bytes
 from assessment.language import gettext as _
 
 Reader = Callable[[Any], list[FilePage] | list[kodocxai.Record]]
+_EXPORT = "Blindmark JSONL"
 
 
 def _each(read: Callable[[Any], list[FilePage]]) -> Reader:
@@ -49,7 +51,7 @@ def _each(read: Callable[[Any], list[FilePage]]) -> Reader:
 
 # A JSON file is a list of records, and is known by the keys of the first. Earlier rows win.
 _JSON: list[tuple[str, Reader, list[str]]] = [
-    ("Blindmark JSONL", blindmark.read, ["format doc_id words", "format doc_id pages"]),
+    (_EXPORT, blindmark.read, ["format doc_id words", "format doc_id pages"]),
     ("KoDocXAI", kodocxai.read, ["doc_id fields"]),
     ("DocILE", _each(docile.read), ["field_extractions"]),
     ("CORD", _each(cord.read), ["valid_line"]),
@@ -110,6 +112,11 @@ class WordFile:
     sha256: str
     pages: list[FilePage] = field(default_factory=list)
     records: list[kodocxai.Record] = field(default_factory=list)
+
+    @property
+    def to_keep(self) -> Path | None:
+        """Not an export, since erasing someone would leave their answers and notes in it."""
+        return None if self.format == _EXPORT else self.source.path
 
 
 def read_word_file(source: InputFile, *, encoding: str | None = None) -> WordFile:

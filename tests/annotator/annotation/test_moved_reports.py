@@ -12,6 +12,8 @@ from annotator.annotation.answers import PageSubmission
 from annotator.annotation.claims import assignment_of
 from annotator.annotation.guidelines import reopen, revise_guideline
 from annotator.annotation.tables import Item
+from annotator.pages.operations import find_collection, pages_of
+from annotator.pages.tables import Page
 from annotator.studies.operations import find_study
 from tests.factories.annotation import (
     ABSENT,
@@ -309,3 +311,14 @@ def test_a_skipped_page_does_not_become_gold(session, people, blindmark, tmp_pat
     moved = annotation_study(session, title="Moved")
     blindmark("annotation", "import", "Moved", file, "--as", "gold")
     assert set(session.scalars(select(Item.state).filter_by(study_id=moved.id))) == {"waiting"}
+
+
+def test_pages_from_an_export_keep_nobodys_notes(
+    session, home, study, revised, blindmark, tmp_path
+):
+    for page in session.scalars(select(Page)):
+        write(tmp_path / "scans" / f"{page.name}.png", home.files.path(page.image).read_bytes())
+    blindmark("import", revised, tmp_path / "scans", "--collection", "moved")
+    assert b"Faint" in revised.read_bytes()
+    assert any(page.words for page in pages_of(session, find_collection(session, "moved")))
+    assert not any(b"Faint" in home.files.path(name).read_bytes() for name in home.files.names())
