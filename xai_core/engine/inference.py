@@ -22,7 +22,8 @@ from xai_core.models import frozen
 T = TypeVar("T")
 _ROUNDING, _CERTAIN, _MOVES = 1e-4, 0.01, 0.1
 _SHAPES = {2: "(images, classes)", 4: "(images, classes, height, width)"}
-_GPU_BATCH_PIXELS = 2**22
+# Twenty images with gradients: a base-size transformer keeps up to 140 MB of each.
+_GPU_BATCHES = 4
 
 
 class ModelError(XaiError, RuntimeError):
@@ -38,8 +39,10 @@ def borrowed(model: nn.Module) -> Iterator[None]:
         if "torch._dynamo" in sys.modules:  # Otherwise nothing is compiled, and it loads slowly.
             undo.enter_context(torch.compiler.set_stance("force_eager"))
         undo.enter_context(_full_precision())
+        undo.enter_context(_same_algorithms())
         undo.enter_context(without_autocast())
         undo.enter_context(frozen(model))
+        undo.enter_context(_as_on_cpu(model))
         for tensor in chain(model.parameters(), model.buffers()):
             if tensor.dtype in HALVES:
                 undo.callback(setattr, tensor, "data", tensor.data)
@@ -69,6 +72,32 @@ def _full_precision() -> Iterator[None]:
             backend.fp32_precision = precision
 
 
+@contextmanager
+def _same_algorithms() -> Iterator[None]:
+    """cuDNN otherwise picks ones that round differently each time, so a run would not repeat."""
+    cudnn = torch.backends.cudnn
+    before = cudnn.deterministic, cudnn.benchmark
+    cudnn.deterministic, cudnn.benchmark = True, False
+    try:
+        yield
+    finally:
+        cudnn.deterministic, cudnn.benchmark = before
+
+
+@contextmanager
+def _as_on_cpu(model: nn.Module) -> Iterator[None]:
+    """Leave out what only a GPU adds to a model, since no rule can see through it."""
+    with ExitStack() as undo:
+        for module in model.modules():
+            if isinstance(module, nn.DataParallel):
+                undo.callback(setattr, module, "device_ids", module.device_ids)
+                module.device_ids = []
+            # transformers swaps activations for kernels from its hub, which need pass no gradient.
+            if hasattr(type(module), "kernel_layer_name") and "forward" in vars(module):
+                undo.callback(setattr, module, "forward", vars(module).pop("forward"))
+        yield
+
+
 def as_batch(model: nn.Module, image: Tensor) -> Tensor:
     """Check a `(C, H, W)` image and copy it, as a batch of one, to the model's device."""
     if not isinstance(image, Tensor) or image.dim() != 3 or not image.numel():
@@ -94,7 +123,7 @@ def as_batch(model: nn.Module, image: Tensor) -> Tensor:
 
 def chunks(items: Iterable[Tensor], batch: Tensor, cpu_pixels: int) -> Iterator[Tensor]:
     """Stack as many items at a time as suit images of this size on this device."""
-    pixels = _GPU_BATCH_PIXELS if batch.is_cuda else cpu_pixels
+    pixels = cpu_pixels if batch.is_cpu else _GPU_BATCHES * cpu_pixels
     stream, size = iter(items), max(1, pixels // batch.shape[2:].numel())
     while chunk := list(islice(stream, size)):
         yield torch.stack(chunk)

@@ -6,6 +6,7 @@ from random import Random
 
 from torch import Tensor
 
+from xai_core.engine.inference import borrowed
 from xai_core.kie.attributions import Attributor
 from xai_core.kie.faithfulness import measure_faithfulness
 from xai_core.kie.forms import FieldForms
@@ -21,7 +22,6 @@ from xai_core.kie.regions import measure_plausibility
 from xai_core.kie.rivals import choose_rivals
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.windows import Window, window_for, windows_of
-from xai_core.models import frozen
 from xai_core.timing import Stopwatch
 
 
@@ -47,7 +47,7 @@ def evaluate(
     truth, stopwatch = truth or {}, stopwatch or Stopwatch()
     protocol, forms = protocol or Protocol(), forms or {}
     check_truth(page, truth)
-    with frozen(tagger.model):
+    with borrowed(tagger.model):
         with stopwatch.timing("forward"):
             readings = read(tagger, windows_of(tagger, page))
         predictions = decode(tagger, readings, multiple=multiple)

@@ -66,6 +66,7 @@ def _load(source: str, fields: Sequence[str]) -> tuple[Any, Any]:
         dtype=torch.float32,
         ignore_mismatched_sizes=bool(fields),
         output_loading_info=True,
+        use_kernels=False,  # On a GPU, `train()` would download code from the hub and run it.
     )
     if not fields and any(key.startswith("classifier.") for key in report["missing_keys"]):
         raise XaiError(

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from xai_core.engine.inference import borrowed
 from xai_core.kie.kernels import fast_kernels
 from xai_core.kie.pages import Page, Span, joined
 from xai_core.kie.rivals import FieldOdds
@@ -14,12 +15,11 @@ from xai_core.kie.spans import Prediction
 from xai_core.kie.taggers import Tagger
 from xai_core.kie.tags import Tag, labels_of
 from xai_core.kie.windows import Window, windows_of
-from xai_core.models import frozen
 
 
 def predict(tagger: Tagger, page: Page, *, multiple: Collection[str] = ()) -> dict[str, Prediction]:
     """Each field's prediction. `multiple` names the fields that may hold several values."""
-    with frozen(tagger.model):
+    with borrowed(tagger.model):
         return decode(tagger, read(tagger, windows_of(tagger, page)), multiple=multiple)
 
 

@@ -8,9 +8,12 @@ from captum import attr
 from torch import nn
 from torch.nn import functional
 from torch.utils.checkpoint import CheckpointFunction, checkpoint, checkpoint_sequential
+from transformers.activations import GELUActivation
 
+from tests.xai_core.classification.networks import vit
+from tests.xai_core.kie.tiny import page_of, tagger_of
 from tests.xai_core.segmentation.networks import Apply, conv, page
-from xai_core import classification, segmentation
+from xai_core import classification, kie, segmentation
 from xai_core.engine import rise
 from xai_core.engine.controls import randomised
 from xai_core.engine.inference import takes_batches
@@ -200,3 +203,33 @@ def test_a_model_that_keeps_an_activation_has_a_randomised_control():
     expected = model_hash(randomised(model))
     model.features = model.first(IMAGE)
     assert model_hash(randomised(model)) == expected
+
+
+def test_a_hub_kernel_without_a_gradient_is_left_out():
+    def kernel(x):
+        return functional.gelu(x.detach())
+
+    model, options = vit(), {"methods": ["gradient_x_input", "smoothgrad"], "settings": QUICK}
+    expected = dict(classification.explain(model, page(), **options))
+    activations = [module for module in model.modules() if isinstance(module, GELUActivation)]
+    for module in activations:
+        module.forward = kernel
+    torch.testing.assert_close(dict(classification.explain(model, page(), **options)), expected)
+    assert {module.forward for module in activations} == {kernel}
+
+
+def test_cudnn_is_exact_and_repeatable_only_while_a_model_is_explained(monkeypatch):
+    cudnn, seen = torch.backends.cudnn, set()
+    monkeypatch.setattr(cudnn, "benchmark", True)
+
+    def note(*_):
+        seen.add((cudnn.conv.fp32_precision, cudnn.deterministic, cudnn.benchmark))
+
+    classifier, tagger = vit(), tagger_of()
+    classifier.register_forward_hook(note)
+    tagger.model.register_forward_hook(note)
+    dict(classification.explain(classifier, page(), settings=QUICK))
+    kie.predict(tagger, page_of())
+    kie.evaluate(tagger, page_of(), protocol=kie.Protocol(methods=["random"], levels=["word"]))
+    assert seen == {("ieee", True, False)}
+    assert (cudnn.deterministic, cudnn.benchmark) == (False, True)

@@ -108,7 +108,7 @@ def max_sensitivity(
     """
     if draws < 1 or radius < 0:
         raise XaiError(_("Max-sensitivity needs at least one draw and a radius of at least 0."))
-    originals = {key: torch.as_tensor(values) for key, values in maps.items() if values.any()}
+    originals = {key: torch.as_tensor(each).cpu() for key, each in maps.items() if each.any()}
     figures: dict[Key, float | None] = dict.fromkeys(maps)
     if not originals:
         return figures
