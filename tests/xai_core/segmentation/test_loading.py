@@ -106,7 +106,7 @@ def test_tensors_beside_the_models_are_named_and_two_copies_are_refused(tmp_path
     state = saved.state_dict(prefix="net.") | {"mean": torch.ones(3)}
     torch.save({"state_dict": state, "optimizer_states": [torch.ones(1)]}, tmp_path / "a.ckpt")
     assert load_weights(fresh, tmp_path / "a.ckpt") == ["state_dict.mean"]
-    assert torch.equal(fresh.module.weight, saved.weight)
+    assert torch.equal(fresh.module.weight.cpu(), saved.weight)
     torch.save(state | saved.state_dict(prefix="teacher."), tmp_path / "a.ckpt")
     with pytest.raises(XaiError, match=r"more than once, under net\. and teacher\."):
         load_weights(fresh, tmp_path / "a.ckpt")
