@@ -9,7 +9,8 @@ from torch import nn
 
 from xai_core.classification import zoos
 from xai_core.classification.network import output_for
-from xai_core.engine.inference import ModelError, as_batch, borrowed, own_logits
+from xai_core.engine.borrowing import borrowed
+from xai_core.engine.inference import ModelError, as_batch, own_logits
 from xai_core.errors import XaiError
 from xai_core.language import gettext as _
 from xai_core.loading.preprocessing import Preprocessing

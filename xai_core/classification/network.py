@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.autograd import grad
 
+from xai_core.engine.borrowing import borrowed
 from xai_core.engine.folding import Folding
 from xai_core.engine.inference import (
     as_batch,
-    borrowed,
     call,
     check_logits,
     chunks,

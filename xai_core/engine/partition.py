@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.autograd.graph import GradientEdge
 
 from xai_core.engine.auditing import Node
-from xai_core.engine.inference import borrowed
+from xai_core.engine.borrowing import borrowed
 from xai_core.engine.kernels import as_rows
 from xai_core.engine.sparse import region_convolution
 from xai_core.engine.steps import Rule

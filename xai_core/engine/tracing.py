@@ -13,7 +13,8 @@ from torch.jit import ScriptModule
 
 from xai_core.engine.auditing import Audit
 from xai_core.engine.baselines import Baseline, LastBaseline
-from xai_core.engine.inference import borrowed, call, in_fastest_layout, repeatable
+from xai_core.engine.borrowing import borrowed
+from xai_core.engine.inference import call, in_fastest_layout, repeatable
 from xai_core.engine.recording import Recorder
 from xai_core.engine.settings import INPUT
 from xai_core.engine.steps import Rule, run_back

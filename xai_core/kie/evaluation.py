@@ -6,7 +6,7 @@ from random import Random
 
 from torch import Tensor
 
-from xai_core.engine.inference import borrowed
+from xai_core.engine.borrowing import borrowed
 from xai_core.kie.attributions import Attributor
 from xai_core.kie.faithfulness import measure_faithfulness
 from xai_core.kie.forms import FieldForms

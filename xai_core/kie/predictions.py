@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from xai_core.engine.inference import borrowed
+from xai_core.engine.borrowing import borrowed
 from xai_core.kie.kernels import fast_kernels
 from xai_core.kie.pages import Page, Span, joined
 from xai_core.kie.rivals import FieldOdds

@@ -12,7 +12,8 @@ from captum.attr import GuidedBackprop
 from torch import Tensor, nn
 from torch.nn import functional
 
-from xai_core.engine.inference import borrowed, call, in_fastest_layout
+from xai_core.engine.borrowing import borrowed
+from xai_core.engine.inference import call, in_fastest_layout
 from xai_core.engine.steps import Function, Interceptor
 from xai_core.errors import XaiError
 from xai_core.language import gettext as _

@@ -4,7 +4,7 @@ import torch
 from scipy.ndimage import distance_transform_edt
 from torch import Tensor, nn
 
-from xai_core.engine.inference import borrowed
+from xai_core.engine.borrowing import borrowed
 from xai_core.errors import XaiError
 from xai_core.language import gettext as _
 from xai_core.segmentation.catalogue import MisureSettings

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from xai_core.engine.inference import as_batch, borrowed, call, in_fastest_layout
+from xai_core.engine.borrowing import borrowed
+from xai_core.engine.inference import as_batch, call, in_fastest_layout
 
 
 def at_size(logits: Tensor, size: torch.Size) -> Tensor:

@@ -4,8 +4,8 @@ from torch import nn
 from torch.nn import functional
 
 from xai_core.engine import stems
+from xai_core.engine.borrowing import borrowed
 from xai_core.engine.folding import Folding
-from xai_core.engine.inference import borrowed
 
 
 @pytest.mark.parametrize(

@@ -8,14 +8,8 @@ import torch
 from PIL import Image
 from torch import nn
 
-from xai_core.engine.inference import (
-    ModelError,
-    as_batch,
-    borrowed,
-    call,
-    check_logits,
-    in_fastest_layout,
-)
+from xai_core.engine.borrowing import borrowed
+from xai_core.engine.inference import ModelError, as_batch, call, check_logits, in_fastest_layout
 from xai_core.errors import XaiError
 from xai_core.language import gettext as _
 from xai_core.loading.preprocessing import Preprocessing
