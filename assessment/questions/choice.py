@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ModelWrapValidatorHandler, model_validator
 
 from assessment.errors import AssessmentError
 from assessment.files.tables import to_number
@@ -51,6 +51,16 @@ class ChoiceQuestion(Question):
         if isinstance(given, dict) and given.get("name") in ("verdict", "group"):
             return {"use": given["name"], **given}
         return given
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _verdict_defaults(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """A verdict is about the prediction, and ranks would put “wrong” above “right”."""
+        question = validate(given)
+        if not (isinstance(given, dict) and question.has_right_answer):
+            return question
+        level = "nominal" if question.choices[0].score is None else "ordinal"
+        return validate({"level": level, "about_explanation": False, **given})
 
     @model_validator(mode="after")
     def _check_choices(self) -> Self:

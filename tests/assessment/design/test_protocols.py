@@ -101,3 +101,31 @@ def test_a_verdict_in_other_words_is_not_held_against_the_truth():
         False,
         False,
     ]
+
+
+@pytest.mark.parametrize(
+    ("given", "level", "about_explanation"),
+    [
+        ({"name": "verdict"}, "nominal", False),
+        ({"use": "verdict"}, "nominal", False),
+        ({"use": "verdict", "level": "ordinal", "about_explanation": True}, "ordinal", True),
+        ({"name": "verdict", "choices": ["poor", "fair", "good"]}, "ordinal", True),
+        (
+            {
+                "use": "verdict",
+                "choices": [{"value": "right", "score": 1}, {"value": "wrong", "score": 0}],
+            },
+            "ordinal",
+            False,
+        ),
+        ({}, "ordinal", True),
+    ],
+)
+def test_a_verdict_is_not_ranked_and_is_asked_without_an_explanation(
+    given, level, about_explanation
+):
+    own = {"name": "own", "prompt": "Right?", "choices": ["right", "wrong", "unclear"]} | given
+    design = Design.model_validate({"protocol": {"preset": "plausibility", "questions": [own]}})
+    question = design.protocol.questions[-1]
+    assert (question.scale().level, question.about_explanation) == (level, about_explanation)
+    assert Design.model_validate(design.model_dump(mode="json")) == design
