@@ -1,10 +1,11 @@
 """The explanations that a design can draw on."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, null, select
+from sqlalchemy import ColumnElement, func, null, select
 from sqlalchemy.orm import Session
 
 from annotator.core.errors import UserError
@@ -87,7 +88,7 @@ def pool_of(session: Session, runs: Sequence[Run], design: RatingDesign) -> Pool
     query = (
         select(Explanation.id, Page.image, Explanation.target, Explanation.method)
         .add_columns(Explanation.layer, Explanation.correct, Explanation.run_id)
-        .add_columns(Page.document_id)
+        .add_columns(Page.id, Page.document_id)
         .join(Page, Page.id == Explanation.page_id)
         .where(_of_runs(runs))
     )
@@ -98,9 +99,12 @@ def pool_of(session: Session, runs: Sequence[Run], design: RatingDesign) -> Pool
     query = query.add_columns(
         Explanation.candidates if design.protocol.needs_candidates else null()
     )
+    readings = _readings(session, runs) if runs[0].kind == "kie" else {}
     fitting = [
-        Offer._make((*row, *origins[run_id], candidates or (), has_classes, str(document)))
-        for *row, run_id, document, candidates in session.execute(query)
+        Offer._make(
+            (*row, *origins[run], answers or (), has_classes, str(document), readings.get(page, ""))
+        )
+        for *row, run, page, document, answers in session.execute(query)
     ]
     barred, blank = unratable_in(session, runs)
     if design.once_per_prediction:
@@ -109,6 +113,17 @@ def pool_of(session: Session, runs: Sequence[Run], design: RatingDesign) -> Pool
     if not pool:
         raise UserError(_("The runs hold no explanation that fits the design and can be rated."))
     return Pool(pool, [(c.method, barred[c.id]) for c in fitting if c.id in barred], blank)
+
+
+def _readings(session: Session, runs: Sequence[Run]) -> dict[int, str]:
+    """A digest of the words of each page that shares its image, as two OCRs of one scan do."""
+    is_explained = Page.id.in_(select(Explanation.page_id).where(_of_runs(runs)))
+    shared = select(Page.image).where(is_explained).group_by(Page.image).having(func.count() > 1)
+    query = select(Page.id, Page.words).where(is_explained, Page.image.in_(shared))
+    return {
+        page: hashlib.sha256(repr([(word.text, word.box) for word in words]).encode()).hexdigest()
+        for page, words in session.execute(query)
+    }
 
 
 def _twins(offers: Sequence[Offer]) -> dict[int, str]:

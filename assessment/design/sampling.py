@@ -66,12 +66,12 @@ def _unit(offer: Offer, design: "Design") -> Hashable:
     if design.once_per_prediction:
         # Two models that put a page in different classes still speak of one thing.
         return offer.page, "" if offer.has_classes else offer.target
-    return _subject(offer) if design.paired else offer.id
+    return (prediction_of(offer), offer.layer) if design.paired else offer.id
 
 
-def _subject(offer: Offer) -> Hashable:
-    """What paired methods have in common."""
-    return offer.page, offer.target, offer.model, offer.layer
+def prediction_of(offer: Offer) -> Hashable:
+    """What the explanations of one prediction have in common."""
+    return offer.page, offer.reading, offer.target, offer.model
 
 
 def varies_layer(pool: Sequence[Offer]) -> bool:
@@ -86,7 +86,7 @@ def _paired(pool: Sequence[Offer]) -> dict[int, list[Offer]]:
     subjects: dict[Hashable, dict[str, Offer]] = defaultdict(dict)
     by_layer = varies_layer(pool)
     for offer in pool:
-        subjects[_subject(offer if by_layer else offer._replace(layer=""))][offer.method] = offer
+        subjects[prediction_of(offer), by_layer and offer.layer][offer.method] = offer
     bundles = [[s[name] for name in methods] for s in subjects.values() if len(s) == len(methods)]
     if not bundles:
         raise AssessmentError(

@@ -37,6 +37,8 @@ class Offer(NamedTuple):
     #: Whether those are classes, which any other input could have too.
     has_classes: bool = False
     document: str = ""
+    #: Tells apart the sets of words with which a model that reads them got one image.
+    reading: str = ""
 
 
 class Showing(NamedTuple):

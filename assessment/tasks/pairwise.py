@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from assessment.design.planning import Compared
-from assessment.design.sampling import draw_sample, varies_layer
+from assessment.design.sampling import draw_sample, prediction_of, varies_layer
 from assessment.design.trials import Offer, Sample, Showing, Turn, arranged
 from assessment.errors import AssessmentError
 from assessment.language import N_
@@ -113,7 +113,7 @@ class PairwiseTask(Task):
         is_shared = varies_layer(pool)
         rivals: dict[Hashable, dict[str, Offer]] = defaultdict(dict)
         for offer in sorted(pool, key=lambda offer: (getattr(offer, self.compare), offer.run)):
-            subject = offer.page, offer.target, offer.model, is_shared and getattr(offer, shared)
+            subject = prediction_of(offer), is_shared and getattr(offer, shared)
             rivals[subject][getattr(offer, self.compare)] = offer
         if pairs := [pair for own in rivals.values() for pair in combinations(own.values(), 2)]:
             return pairs
