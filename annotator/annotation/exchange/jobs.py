@@ -99,8 +99,7 @@ def summary_of(session: Session, job: Job) -> JudgmentImportSummary:
 
 def perform(work: Work) -> None:
     params = work.job.params.read(AnnotationImport)
-    source, into = params.source, params.into
-    logged = Path(source).name if work.job.file else source
+    source, into, logged = params.source, params.into, _source_name(work)
     warnings: list[str] = []
     with work.home.session() as session:
         study = session.get_one(Study, work.job.study_id)
@@ -131,6 +130,12 @@ def perform(work: Work) -> None:
             start_clearing(session)
 
 
+def _source_name(work: Work) -> str:
+    """For the log and the report, which must not give away the folders of someone's computer."""
+    source = work.job.params.read(AnnotationImport).source
+    return Path(source).name if work.job.file else source
+
+
 def _read(work: Work, session: Session, study: Study, warnings: list[str]) -> list[ImportedAnswer]:
     params = work.job.params.read(AnnotationImport)
     source, encoding = params.source, params.encoding
@@ -147,9 +152,9 @@ def _store_drafts(
 ) -> JudgmentImportSummary:
     with work.home.session() as session:
         rows = prediction_rows(session, study, {entry.page_id: entry.draft for entry in entries})
-    source = work.job.params.read(AnnotationImport).source
+    source = _source_name(work)
     if study.state == "open":
-        return _offer_drafts(work, study, rows, Path(source).name)
+        return _offer_drafts(work, study, rows, source)
     with work.transaction() as session:
         bind(session, session.get_one(Job, work.job.id))
     delete_in_turns(work, (ImportedDraft, ImportedDraft.study_id == study.id))
