@@ -12,6 +12,7 @@ from annotator.annotation.claims import hand_back, has_work
 from annotator.annotation.content import first_pages, item_pages, require_short_documents
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.drafts import forget_learned
+from annotator.annotation.exchange.entries import moment
 from annotator.annotation.exchange.importing import forget_sources
 from annotator.annotation.gold import settle, withdraw
 from annotator.annotation.guidelines import guidelines_of
@@ -189,13 +190,36 @@ def present_design(session: Session, study: Study) -> dict[str, Any]:
 
 def forget_name(session: Session, participant: Participant) -> None:
     """Imports bring names: as the author of gold, and in the name of the file."""
+    # From here on it counts as their ruling, and goes as one.
+    if own := _imported_gold_of(session, participant):
+        session.execute(
+            update(Gold), [{"id": row, "participant_id": participant.id} for row in own]
+        )
     if participant.name:
         items = select(Item.id).filter_by(study_id=participant.study_id)
         named = update(Gold).where(Gold.author == participant.name, Gold.item_id.in_(items))
         session.execute(named.values(author=None))
-    imported = select(Judgment.id).join(Assignment).filter_by(participant_id=participant.id)
-    if session.scalar(imported.where(Judgment.key.is_(None)).limit(1)):
-        forget_sources(session, participant.study)
+    forget_sources(session, participant.study)
+
+
+def _imported_gold_of(session: Session, participant: Participant) -> list[int]:
+    """Their work that was imported as gold. Every study has a P1, so that needs its time too."""
+    query = select(Gold.id, Gold.author, Gold.item_id, Gold.created_at).join(Item)
+    rows = session.execute(
+        query.where(
+            Item.study_id == participant.study_id,
+            Gold.origin == "import",
+            Gold.author.in_([participant.name, participant.pseudonym]),
+        )
+    )
+    work = select(Assignment.item_id, Judgment.created_at).join(Judgment)
+    saved = session.execute(work.where(Assignment.participant_id == participant.id))
+    times = {(item, moment(time)) for item, time in saved}
+    return [
+        row.id
+        for row in rows
+        if row.author == participant.name or (row.item_id, moment(row.created_at)) in times
+    ]
 
 
 def count_answered(session: Session, participant: Participant) -> tuple[int, int]:

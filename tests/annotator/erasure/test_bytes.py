@@ -30,9 +30,9 @@ from tests.factories.rating import NO_CONTROLS, opened_study
 FORM = "application/x-www-form-urlencoded"
 PIXELS = "the magenta page"
 PEOPLE = {
+    "imported": {"mark-guest", "mark-imported", "mark-source"},
     "annotator": {"mark-name", "mark-note", "mark-drawn", "mark-skipped", "mark-sketch"},
     "adjudicator": {"mark-judge", "mark-ruling"},
-    "imported": {"mark-guest", "mark-imported", "mark-source"},
     "rater": {"abcdef0123456789abcdef01", "mark-key", "mark-first-thought", "mark-written"},
 }
 STUDIES = {"mark-title", "mark-guideline", "mark-ratings", "mark-stays"}.union(*PEOPLE.values())
