@@ -59,7 +59,8 @@ def status(session: Session, reference: str, as_json: bool) -> None:
         print_json({"pages": found.pages, "gold": found.origins, "annotators": people})
         return
     items = "Documents" if design_of(study).whole_documents else "Pages"
-    print_table([key.title() for key in found.pages], [list(found.pages.values())], items)
+    states = ["Flagged or skipped" if key == "flagged" else key.title() for key in found.pages]
+    print_table(states, [list(found.pages.values())], items)
     print_table(["Origin", items], found.origins.items(), "\nGold")
     print_table([key.title() for key in keys], rows, "\nAnnotators")
 

@@ -189,8 +189,10 @@ def present_design(session: Session, study: Study) -> dict[str, Any]:
 
 
 def forget_name(session: Session, participant: Participant) -> None:
-    """Imports bring names: as the author of gold, and in the name of the file."""
-    # From here on it counts as their ruling, and goes as one.
+    """Imports bring names: as the author of gold, and in the name of the file.
+
+    Gold that is their own work becomes their ruling here, and so goes with them.
+    """
     if own := _imported_gold_of(session, participant):
         session.execute(
             update(Gold), [{"id": row, "participant_id": participant.id} for row in own]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, ModelWrapValidatorHandler, model_validator
+from pydantic import Field, ValidatorFunctionWrapHandler, model_validator
 
 from assessment.errors import AssessmentError
 from assessment.files.tables import to_number
@@ -54,13 +54,11 @@ class ChoiceQuestion(Question):
 
     @model_validator(mode="wrap")
     @classmethod
-    def _verdict_defaults(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
-        """A verdict is about the prediction, and ranks would put “wrong” above “right”."""
+    def _default_subject(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """A verdict is about the prediction."""
         question = validate(given)
-        if not (isinstance(given, dict) and question.has_right_answer):
-            return question
-        level = "nominal" if question.choices[0].score is None else "ordinal"
-        return validate({"level": level, "about_explanation": False, **given})
+        is_verdict = isinstance(given, dict) and question.has_right_answer
+        return validate({"about_explanation": False, **given}) if is_verdict else question
 
     @model_validator(mode="after")
     def _check_choices(self) -> Self:
@@ -109,9 +107,11 @@ class ChoiceQuestion(Question):
     def scale(self) -> Scale:
         """Unscored points of an ordered scale stand for their numbers, or else for their ranks."""
         labels = self.numbered()
-        if self.level == "nominal":
-            return Scale(key=self.name, title=self.prompt, labels=tuple(labels), level=self.level)
         scores = [choice.score for choice in self.choices]
+        # The ranks of “right, wrong, unclear” would put a wrong answer above a right one.
+        is_jumbled = self.has_right_answer and (labels[0], labels[-1]) != ("wrong", "right")
+        if self.level == "nominal" or (is_jumbled and None in scores):
+            return Scale(key=self.name, title=self.prompt, labels=tuple(labels), level="nominal")
         if None in scores:
             scores = [to_number(label) for label in labels]
         if None in scores:

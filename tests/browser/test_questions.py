@@ -190,3 +190,21 @@ def test_the_form_shows_one_kinds_fields_and_keeps_added_rows_when_refused(
         ("Lost?", (0, 10), "Ease", True),
         ("Age?", (0, 120), "", False),
     ]
+
+
+def test_the_form_leaves_a_verdict_unranked(session, organiser_page):
+    small_map_run(session)
+    (page := organiser_page).goto("/studies/new/rating?run=maps")
+    row = page.locator("details.spare[data-at^='protocol.questions.']").first
+    row = page.locator(f"details[data-at='{(at := row.get_attribute('data-at'))}']")
+    row.evaluate("row => { while (row = row.parentElement.closest('details')) row.open = true }")
+    row.locator("> summary").click()
+    typed = {"prompt": "Is it?", "choices.0.value": "right", "choices.1.value": "wrong"}
+    for name, value in typed.items():
+        row.locator(f"[name='{at}{name}']").fill(value)
+    row.locator(f"[name='{at}use']").select_option("verdict")
+    page.get_by_role("button", name="Create study").click()
+    page.wait_for_url("**/studies/*/rating")
+
+    verdict = design_of(session.scalar(select(Study))).protocol.questions[-1]
+    assert (verdict.scale().level, verdict.about_explanation) == ("nominal", False)

@@ -73,6 +73,13 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("change", ({ target }) => {
   const row = rowOf(target);
   if (row && target === kindOf(row)) showKind(row, row);
+  // As in a study file, a verdict is about the prediction until it is told otherwise.
+  if (
+    row &&
+    target instanceof Element &&
+    target.matches("[name$='.use']:has([value=verdict]:checked)")
+  )
+    input("[type=checkbox][name$='.about_explanation']", row).checked = false;
 });
 
 document.addEventListener("click", ({ target }) => {

@@ -108,7 +108,8 @@ def test_a_verdict_in_other_words_is_not_held_against_the_truth():
     [
         ({"name": "verdict"}, "nominal", False),
         ({"use": "verdict"}, "nominal", False),
-        ({"use": "verdict", "level": "ordinal", "about_explanation": True}, "ordinal", True),
+        ({"use": "verdict", "level": "ordinal", "about_explanation": True}, "nominal", True),
+        ({"use": "verdict", "choices": ["wrong", "unclear", "right"]}, "ordinal", False),
         ({"name": "verdict", "choices": ["poor", "fair", "good"]}, "ordinal", True),
         (
             {

@@ -1,10 +1,12 @@
 """Models as people write them give the maps of their plain equivalents, or are refused."""
 
 import copy
+from importlib.metadata import version
 
 import pytest
 import torch
 from captum import attr
+from packaging.version import Version
 from torch import nn
 from torch.nn import functional
 from torch.utils.checkpoint import CheckpointFunction, checkpoint, checkpoint_sequential
@@ -205,6 +207,9 @@ def test_a_model_that_keeps_an_activation_has_a_randomised_control():
     assert model_hash(randomised(model)) == expected
 
 
+@pytest.mark.skipif(
+    Version(version("transformers")) < Version("5.27"), reason="it swaps none unasked"
+)
 def test_a_hub_kernel_without_a_gradient_is_left_out():
     def kernel(x):
         return functional.gelu(x.detach())
