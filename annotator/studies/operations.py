@@ -16,7 +16,6 @@ from annotator.core.names import clean_name, number_of, numbered
 from annotator.core.validation import validate
 from annotator.studies.changes import change_of, require_settled
 from annotator.studies.kinds import lifecycle
-from annotator.studies.places import is_in
 from annotator.studies.tables import Participant, Study
 from assessment.language import N_
 from assessment.language import gettext as _
@@ -89,6 +88,8 @@ def _set_design(
 
 
 def close_study(session: Session, study: Study) -> None:
+    from annotator.studies.places import is_in
+
     lock(session, study)
     if study.state != "open":
         raise ConflictError(_("Only an open study can be closed."))
