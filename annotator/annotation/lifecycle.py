@@ -32,6 +32,7 @@ from annotator.jobs.turns import Rows
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Collection, Page
 from annotator.studies.kinds import Checked, DrawnSample
+from annotator.studies.participants import number_in
 from annotator.studies.tables import Participant, Source, Study
 from assessment.language import gettext as _
 
@@ -220,7 +221,7 @@ def _imported_gold_of(session: Session, participant: Participant) -> list[int]:
     return [
         row.id
         for row in rows
-        if row.author == participant.name or (row.item_id, moment(row.created_at)) in times
+        if not number_in(row.author) or (row.item_id, moment(row.created_at)) in times
     ]
 
 

@@ -69,3 +69,15 @@ def test_a_report_names_the_file_of_drafts_without_its_folder(session, exported,
     assert "Drafts are a model's predictions (mark-file.jsonl)." in design_sentences(
         session, other, design_of(other)
     )
+
+
+def test_gold_by_another_studys_p1_stays_in_a_moved_study(session, study, exported, blindmark):
+    """There, P1 is also the person's name."""
+    moved = annotation_study(session, title="Moved", double_share=0)
+    line = json.loads(exported.read_text()) | {"created_at": "2020-01-01T00:00:00Z"}
+    exported.with_stem("namesake").write_text(json.dumps(line | {"fields": RIGHT}))
+    blindmark("annotation", "import", moved.id, exported.with_stem("namesake"))
+    blindmark("annotation", "import", moved.id, exported, "--as", "gold")
+    blindmark("study", "erase", moved.id, "P1", "--yes")
+    session.expire_all()
+    assert current_gold(session, moved) == current_gold(session, study) != {}
