@@ -1,7 +1,7 @@
 """Storing annotations from elsewhere as gold, as drafts or as a named annotator's work."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -157,6 +157,10 @@ def _store_entry(
     person = session.get_one(Participant, people[str(said.annotator)])
     assignment = assignment_of(session, item, person)
     before = newest_judgment(session, assignment)
+    if before and before.key:
+        copies = select(Judgment).filter_by(assignment_id=assignment.id, key=None)
+        if _is_among(answer, said, session.scalars(copies)):
+            return False
     for _page, draft, then, _earlier in entry.earlier or ():
         if before is None or _is_later(then, before):
             _store_work(session, design, assignment, without_hints(draft), then)
@@ -168,6 +172,15 @@ def _store_entry(
 
 def _is_as_old(said: Provenance, held: Gold | Judgment) -> bool:
     return moment(said.created_at) == moment(held.created_at)
+
+
+def _is_among(answer: Answer, said: Provenance, copies: Iterable[Gold | Judgment]) -> bool:
+    """A line that was imported before must not undo what people have done here since."""
+    return any(_is_as_old(said, copy) and _holds(copy, answer) for copy in copies)
+
+
+def _holds(held: Gold | Judgment, answer: Answer) -> bool:
+    return all(held.answer.get(name) == entry for name, entry in answer.items())
 
 
 def _is_later(said: Provenance, held: Gold | Judgment) -> bool:
@@ -293,11 +306,16 @@ def _store_gold(
 ) -> bool:
     before = standing(session, design, item)
     gold = newest_gold(session, item) if item.state == "gold" else None
-    there = gold and all(gold.answer.get(name) == entry for name, entry in answer.items())
     ruling = before.ruling
+    if ruling and (
+        ruling.key or any(work.key and work.id > ruling.last_judgment for work in before.judgments)
+    ):
+        copies = select(Gold).filter_by(item_id=item.id, key=None).where(Gold.ruled.is_not(None))
+        if _is_among(answer, said, session.scalars(copies)):
+            return False
     # The same answer has since been agreed on, or confirmed by an adjudicator.
     renewed = ruling and said.origin not in {"import", ruling.origin} and _is_later(said, ruling)
-    if gold and there and not renewed and (ruling or _is_as_old(said, gold)):
+    if gold and _holds(gold, answer) and not renewed and (ruling or _is_as_old(said, gold)):
         return False
     if ruling:
         answer = _laid_over({name: ruling.answer[name] for name in before.settled}, answer, design)

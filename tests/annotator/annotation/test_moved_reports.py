@@ -11,7 +11,7 @@ from annotator.annotation.adjudication import adjudicate
 from annotator.annotation.answers import PageSubmission
 from annotator.annotation.claims import assignment_of
 from annotator.annotation.guidelines import reopen, revise_guideline
-from annotator.annotation.tables import Item
+from annotator.annotation.tables import Assignment, Item
 from annotator.pages.operations import find_collection, pages_of
 from annotator.pages.tables import Page
 from annotator.studies.operations import find_study
@@ -225,6 +225,30 @@ def test_the_same_export_does_not_undo_a_ruling_made_here(session, study, people
     item = session.scalars(select(Item).filter_by(study_id=moved.id, state="disputed")).one()
     rule(session, moved, item, RIGHT)
     assert move() == {"gold": 1}
+
+
+def test_the_same_export_does_not_undo_a_correction_of_its_gold(session, study, people, move):
+    for person in people:
+        answer_next(session, person)
+    move()
+    moved = find_study(session, "Moved")
+    item = session.scalars(select(Item).filter_by(study_id=moved.id, state="gold")).one()
+    rule(session, moved, item, OTHER)
+    corrected = current_gold(session, moved)
+    move()
+    session.expire_all()
+    assert current_gold(session, moved) == corrected != current_gold(session, study)
+
+
+def test_the_same_export_does_not_undo_a_revision_made_here(session, people, move, table):
+    for person in people:
+        answer_next(session, person, seconds=30)
+    move()
+    copies = select(Assignment).join(Item).filter_by(study_id=find_study(session, "Moved").id)
+    copy = session.scalars(copies.order_by(Assignment.participant_id)).first()
+    answer_next(session, copy.participant, OTHER, token=copy.token, seconds=4)
+    assert move() == {"disputed": 1}
+    assert float(table("time", "report", "Moved")["P1", "Median"]) == 34
 
 
 def test_work_that_was_erased_meanwhile_is_named(session, people, move, blindmark, tmp_path):
