@@ -8,11 +8,13 @@ from sqlalchemy.orm import Session
 
 from annotator.classification.records import PageNotes, Stored
 from annotator.classification.regions import region_of
+from annotator.classification.settings import source_of
 from annotator.core.home import home_of
 from annotator.formats.images import contained, read_image
 from annotator.pages.tables import Page
 from annotator.runs.packs import unpack
-from annotator.runs.tables import Explanation
+from annotator.runs.tables import Explanation, Run
+from xai_core.loading.preprocessing import Preprocessing
 from xai_core.maps.render import Levels, Region, outline_layer, render, smoothly
 
 
@@ -41,6 +43,15 @@ def load_region(session: Session, explanation: Explanation) -> Region | None:
     """The page's boxes, if it has any."""
     page = session.get_one(Page, explanation.page_id)
     return region_of(explanation.run_page.summary.read(PageNotes).boxes, (page.height, page.width))
+
+
+def load_seen(session: Session, explanation: Explanation) -> Region | None:
+    """What the model's crop keeps of the page. Brought maps come without a model."""
+    if (model := session.get_one(Run, explanation.run_id).model) is None:
+        return None
+    page = session.get_one(Page, explanation.page_id)
+    preprocessing = source_of(model).preprocessing.read(Preprocessing)
+    return preprocessing.place([[1]], (page.width, page.height)) > 0
 
 
 def draw_map(

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from sqlalchemy.orm import Session
 
-from annotator.classification.loading import load_levels, load_region
+from annotator.classification.loading import load_levels, load_region, load_seen
 from annotator.classification.records import PageNotes
 from annotator.core.home import Home, home_of
 from annotator.core.json_columns import Variant
@@ -80,4 +80,5 @@ def _overlays(home: Home, explanation_id: int, look: ClassLook) -> dict[str, byt
         if look.peak:
             levels = load_levels(session, explanation, look.candidate, look.peak)
         region = load_region(session, explanation) if look.region == "truth" else None
-    return draw_overlays(levels, region, look)
+        seen = None if look.noise is None else load_seen(session, explanation)
+    return draw_overlays(levels, region, look, seen)

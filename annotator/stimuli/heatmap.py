@@ -21,7 +21,7 @@ from annotator.stimuli.page_picture import KEPT, encoded
 from annotator.stimuli.stimulus import Freezing, Look, ShownSlot, Stimulus, Wanted
 from assessment.language import gettext as _
 from xai_core.maps.control import smooth_noise
-from xai_core.maps.postprocess import clip, normalise
+from xai_core.maps.postprocess import clip, enlarge, normalise
 from xai_core.maps.render import Levels, Region, map_layer, outline_layer, quantise, smoothly
 
 _MAP_SIDE = 1280
@@ -110,9 +110,11 @@ def _overlays(home: Home, explanation_id: int, look: MapLook) -> dict[str, bytes
     return draw_overlays(levels, region, look)
 
 
-def draw_overlays(stored: Levels, region: Region | None, look: MapLook) -> dict[str, bytes]:
-    """The parts positive, negative and outline."""
-    size, levels = (look.width, look.height), _as_shown(stored, look)
+def draw_overlays(
+    stored: Levels, region: Region | None, look: MapLook, seen: Region | None = None
+) -> dict[str, bytes]:
+    """The parts positive, negative and outline. `seen` is what a model's crop keeps of the page."""
+    size, levels = (look.width, look.height), _as_shown(stored, look, seen)
     # Without the other sign's values, each image is half as long to encode and to send.
     halves = {"positive": levels.clip(min=0), "negative": levels.clip(max=0)}
     layers = {v: map_layer(half, size, view=v, palette=look.palette) for v, half in halves.items()}
@@ -120,10 +122,12 @@ def draw_overlays(stored: Levels, region: Region | None, look: MapLook) -> dict[
     return {part: encoded(layer, "PNG", compress_level=1) for part, layer in layers.items()}
 
 
-def _as_shown(stored: Levels, look: MapLook) -> Levels:
+def _as_shown(stored: Levels, look: MapLook, seen: Region | None) -> Levels:
     shape = look.height, look.width
     if look.reveals != "explanation":
         return np.zeros(shape, np.int8)
     if look.noise is not None:
         stored = quantise(normalise(clip(smooth_noise(shape, look.noise))))
+        # Real maps are blank outside the crop, so a decoy would be known by its margins.
+        stored = stored if seen is None else stored * enlarge(seen, shape)
     return smoothly(stored, shape[::-1])

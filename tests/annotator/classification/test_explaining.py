@@ -1,5 +1,6 @@
 """Adding a classifier and running it, with a hand-weighted model whose answers are known."""
 
+import io
 import json
 
 import numpy as np
@@ -14,12 +15,14 @@ from annotator.classification.class_folders import class_finder
 from annotator.classification.loading import load_levels
 from annotator.classification.records import Stored
 from annotator.classification.settings import source_of
+from annotator.core.json_columns import Variant
 from annotator.formats.images import read_image
 from annotator.pages.operations import collection_names
 from annotator.pages.tables import Page
 from annotator.runs.operations import find_model, find_run
 from annotator.runs.tables import Explanation
 from annotator.segmentation.class_lists import read_class_names
+from annotator.stimuli.class_map import ClassMap
 from assessment.statistics.alignment import on_unit_range
 from tests.xai_core.classification.test_loading import checkpoint
 from xai_core.classification import METHODS, load_classifier
@@ -250,3 +253,17 @@ def test_python_makes_the_same_run_as_the_command(blindmark, home, folder, tmp_p
     for table in "scores", "deletion", "insertion":
         assert len(ours.tables[table]) >= 3
         assert_frame_equal(ours.tables[table], theirs.tables[table])
+
+
+def test_a_decoy_is_blank_where_the_crop_leaves_real_maps_blank(blindmark, session, add, folder):
+    add()
+    run(blindmark, folder, "--methods", "occlusion")
+    look = {"width": 200, "height": 100, "palette": "blue_red", "region": "none", "noise": 1}
+    look = Variant(look | {"candidate": 0, "peak": 0})
+    marked = np.zeros((100, 200), bool)
+    for part in "positive", "negative":
+        drawn = ClassMap.picture(session, rows_of(session, "a")["occlusion"].id, look, part)
+        marked |= np.array(Image.open(io.BytesIO(drawn)).convert("RGBA"))[..., 3] > 0
+    # The middle 24 × 24 of 60 × 30.
+    assert marked[10:90, 60:140].mean() > 0.9
+    assert marked.sum() == marked[10:90, 60:140].sum()
