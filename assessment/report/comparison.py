@@ -12,7 +12,7 @@ from assessment.report.charts import Bars
 from assessment.report.claims import claim, confounding, summary
 from assessment.report.differences import differences_grid, mean_note
 from assessment.report.model import MAX_LABELS, Cell, Grid, Number, Section, has_categories
-from assessment.report.terms import Term, titled, worded
+from assessment.report.terms import Term, titled, with_scoring, worded
 from assessment.statistics.figures import ITEMS
 from assessment.statistics.inference.contrasts import Comparison
 from assessment.statistics.inference.groupings import count_of
@@ -129,8 +129,10 @@ def finding(
 
 
 def _measure(outcome: Outcome) -> str:
-    title = outcome.answers.question.title
-    return _("“%(question)s” (accuracy)", question=title) if outcome.is_accuracy else f"“{title}”"
+    question = outcome.answers.question
+    if outcome.is_accuracy:
+        return _("“%(question)s” (accuracy)", question=question.title)
+    return with_scoring(question)
 
 
 def _add_means(

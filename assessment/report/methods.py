@@ -20,7 +20,7 @@ from assessment.report import counts
 from assessment.report.documents import counted
 from assessment.report.model import MAX_LABELS
 from assessment.report.opening import at_most
-from assessment.report.terms import titled, worded
+from assessment.report.terms import scoring, titled, worded
 from assessment.statistics.bootstrap import BOOTSTRAP_PAGES, BOOTSTRAP_PATTERNS, RESAMPLES
 from assessment.statistics.gaffke import MANY_ITEMS, MANY_PAGES
 
@@ -266,6 +266,8 @@ def _scale_sentences(questions: Sequence[Scale]) -> list[str]:
     said = list(filter(None, map(_scale_sentence, questions[:_MAX_SCALES])))
     if (more := len(questions) - _MAX_SCALES) > 0:
         said.append(_("Other questions: %(more)d.", more=more))
+    if scorings := dict.fromkeys(filter(None, map(scoring, questions[_MAX_SCALES:]))):
+        said.append(_("Their answers were scored so: %(scores)s.", scores="; ".join(scorings)))
     return said
 
 
@@ -290,14 +292,10 @@ def _scale_sentence(question: Scale) -> str:
         or len(question.labels) > MAX_LABELS
     ):
         return ""
-    labels = tuple(worded(question.labels))
-    if question.scores and labels != tuple(f"{score:.15g}" for score in question.scores):
-        both = zip(labels, question.scores, strict=True)
-        labels = tuple(f"{label} = {score:.15g}" for label, score in both)
     return _(
         "“%(question)s” was answered with %(labels)s, and analysed as %(level)s.",
         question=question.title,
-        labels=", ".join(labels),
+        labels=scoring(question) or ", ".join(worded(question.labels)),
         level=_(question.level),
     )
 

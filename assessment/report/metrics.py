@@ -9,6 +9,7 @@ from assessment.factors import OF_EXPLANATIONS, heading_of, word_for
 from assessment.files.ratings.metric_tables import MetricGroup
 from assessment.judgments import Judgments
 from assessment.language import gettext as _
+from assessment.records import Scale
 from assessment.report.charts import Dots, Panels
 from assessment.report.model import Block, Cell, Grid, Section
 from assessment.report.terms import key_of, titled, worded
@@ -45,7 +46,8 @@ def metrics_section(answers: Answers, agreement: Figure) -> Section:
     title = _("Error against the consensus, by item")
     section.add(_errors_plot(f"metrics-{question.key}", title, [*errors.items(), *baselines]))
     section.findings += [
-        f"“{question.title}”: {finding}" for finding in _findings(items, errors, agreement)
+        f"“{question.title}”: {finding} {_best_answer(question)}".strip()
+        for finding in _findings(items, errors, agreement)
     ]
 
     factors = {factor: answers.about[factor].levels() for factor in OF_EXPLANATIONS}
@@ -69,6 +71,15 @@ def metrics_section(answers: Answers, agreement: Figure) -> Section:
     if 1 < len(of_cells) <= _MAX_CELLS:
         section.add(_cells(answers, items, cell, of_cells, names))
     return section
+
+
+def _best_answer(question: Scale) -> str:
+    """Nothing but its words shows that a question's high end is bad, so the reader must judge."""
+    if not question.bounds:
+        return ""
+    top = question.bounds[1]
+    labels = dict(zip(question.scores or (), worded(question.labels), strict=True))
+    return _("MSE takes “%(answer)s” for the best answer.", answer=labels.get(top, f"{top:.15g}"))
 
 
 def _mapping(answers: Answers) -> str:

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import Self
 
+from assessment.files.tables import to_number
 from assessment.language import N_
 from assessment.language import gettext as _
+from assessment.records import Scale
 from assessment.titles import title
 
 # The words that the presets store as answers.
@@ -40,6 +42,21 @@ def titled(keys: Iterable[str]) -> list[str]:
 def worded(answers: Iterable[str]) -> list[str]:
     """Answers, of which those of the presets follow the reader's language."""
     return _terms(list(answers), lambda answer: _(answer) if answer in _ANSWERS else answer)
+
+
+def scoring(question: Scale) -> str:
+    """Such as “yes = 1, no = 2”. Empty where answers have no scores, or are their own."""
+    scores = question.scores
+    if question.kind != "choice" or not scores or (*map(to_number, question.labels),) == scores:
+        return ""
+    both = zip(worded(question.labels), scores, strict=True)
+    return ", ".join(f"{label} = {score:.15g}" for label, score in both)
+
+
+def with_scoring(question: Scale) -> str:
+    """The question in a finding, where “above” means nothing unless the high end is known."""
+    scored = scoring(question)
+    return f"“{question.title}” ({scored})" if scored else f"“{question.title}”"
 
 
 def _terms(keys: list[str], show: Callable[[str], str]) -> list[str]:

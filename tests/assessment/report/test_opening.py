@@ -54,7 +54,7 @@ def test_one_plot_and_one_table_stand_before_the_folded_appendix():
     assert headings == ["Findings", "Agreement", "People and exclusions", "Methods", "Appendix"]
     assert page.xpath("//*[@data-table]/@data-table").count("primary") == 1
     assert len(page.xpath("//table")) == len(report.grids)
-    assert report.opening.answer.startswith("“Heatmap”, by method:")
+    assert report.opening.answer.startswith("“Heatmap” (× = 0, ✓ = 0.6, ✓✓ = 1), by method:")
     assert page.text_content().count("3 raters gave") == report.methods.count("3 raters gave") == 1
 
 

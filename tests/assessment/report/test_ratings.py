@@ -164,8 +164,13 @@ def test_a_plan_marks_its_contrast_and_all_else_is_exploratory(study):
     )
     planned = replace(study, plan=plan, kept_out=[KeptOut("lrp", "flagged", 3)])
     report = rating_report(planned)
-    assert report.findings[0].startswith("Planned, on “Heatmap”: LRP and Grad-CAM do not differ")
-    assert any(f.startswith("Exploratory, on “Heatmap”, by method") for f in report.findings)
+    assert report.findings[0].startswith(
+        "Planned, on “Heatmap” (× = 0, ✓ = 0.6, ✓✓ = 1): LRP and Grad-CAM do not differ"
+    )
+    assert any(
+        f.startswith("Exploratory, on “Heatmap” (× = 0, ✓ = 0.6, ✓✓ = 1), by method")
+        for f in report.findings
+    )
     marks = {k: row["Analysis"] for k, row in table_of(report, "differences-method-score").items()}
     assert [pair for pair, mark in marks.items() if mark == "planned"] == [("gradcam", "lrp")]
     by_layer = table_of(report, "differences-layer-score").values()
