@@ -82,4 +82,11 @@ def _require_whole(question: dict[str, Any]) -> None:
         raise UserError(_("Give at least two answers."))
     if "" in (question.get("only_if") or {}).values():
         raise UserError(_("Give both the earlier question and its answer, or neither."))
-    validate(QUESTIONS.load(question.get("kind", "choice")), question)
+    whole = validate(QUESTIONS.load(question.get("kind", "choice")), question)
+    if question.get("use") == "verdict" and not whole.has_right_answer:
+        raise UserError(
+            _(
+                "To be held against the truth, it needs the answers “right” and “wrong”. Put your "
+                "own words under “Shown as”."
+            )
+        )

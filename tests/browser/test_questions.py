@@ -208,3 +208,53 @@ def test_the_form_leaves_a_verdict_unranked(session, organiser_page):
 
     verdict = design_of(session.scalar(select(Study))).protocol.questions[-1]
     assert (verdict.scale().level, verdict.about_explanation) == ("nominal", False)
+
+
+def add_question(page, at, **fields):
+    row = page.locator(f"details[data-at='{at}']")
+    row.evaluate("row => { while (row = row.parentElement.closest('details')) row.open = true }")
+    row.locator("> summary").click()
+    for name, value in fields.items():
+        for number, choice in enumerate(value if name == "choices" else ()):
+            row.locator(f"[name='{at}choices.{number}.value']").fill(choice)
+        if name != "choices":
+            row.locator(f"[name='{at}{name}']").fill(value)
+    return row
+
+
+def test_a_use_that_the_form_shows_is_the_use_that_it_has(session, organiser_page):
+    small_map_run(session)
+    (page := organiser_page).goto("/studies/new/rating?run=maps")
+    job = add_question(page, "background.2.", prompt="Job?", choices=["doctor", "nurse"])
+    job.get_by_label("Use").select_option("group")
+    at = "protocol.questions.1."
+    verdict = add_question(page, at, prompt="Is it?", name="verdict", choices=["yes", "no"])
+    preset = page.locator("details[data-at='protocol.questions.0.']")
+    preset.locator("> summary").click()
+    preset.get_by_role("button", name="1–5").click()
+    page.get_by_role("button", name="Create study").click()
+    expect(page.get_by_role("alert")).to_contain_text("needs the answers “right” and “wrong”")
+    verdict.get_by_label("Answer 1", exact=True).fill("right")
+    verdict.get_by_label("Answer 2", exact=True).fill("wrong")
+    look(page)
+    page.get_by_role("button", name="Create study").click()
+    page.wait_for_url("**/studies/*/rating")
+
+    design = design_of(session.scalar(select(Study)))
+    assert [each.prompt for each in design.background if each.use == "group"] == ["Job?"]
+    score, made = design.protocol.questions
+    assert score.scale().scores == (1, 2, 3, 4, 5)
+    assert (made.has_right_answer, made.about_explanation) == (True, False)
+
+
+def test_after_back_a_question_has_the_fields_of_its_kind(session, organiser_page):
+    small_map_run(session)
+    (page := organiser_page).goto("/studies/new/rating?run=maps")
+    row = add_question(page, "protocol.questions.1.", prompt="How good?")
+    row.get_by_label("Answered with").select_option("slider")
+    page.get_by_role("link", name="Choose other runs").click()
+    page.wait_for_url("**ticked*")
+    page.go_back()
+    expect(row.get_by_label("Answered with")).to_have_value("slider")
+    expect(row.get_by_label("Words at the maximum")).to_have_count(1)
+    expect(row.locator("> summary")).to_have_text("How good?")

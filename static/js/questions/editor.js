@@ -35,6 +35,7 @@ function showKind(row, source) {
   const selector = `:scope > template[data-kind="${CSS.escape(kindOf(row).value)}"]`;
   const blank = /** @type {HTMLTemplateElement} */ (row.parentElement?.querySelector(selector));
   element(".of-kind", row).replaceChildren(blank.content.cloneNode(true));
+  element(".of-kind", row).dataset.shown = kindOf(row).value;
   rename(row, "@.", row.dataset.at ?? "");
   for (const [key, each] of settingsOf(row)) each.value = values.get(key) ?? each.value;
 }
@@ -54,6 +55,7 @@ function fillPoints(row, low, high) {
   elements(".choices .value input", row).forEach((each, place) => {
     Object.assign(each, { value: low + place <= high ? low + place : "" });
   });
+  for (const each of elements(".choices .score input", row)) Object.assign(each, { value: "" });
 }
 
 /** @param {HTMLElement} row Once it is named it is no spare, also when it is folded up. */
@@ -64,7 +66,41 @@ function entitle(row) {
   row.classList.remove("spare");
 }
 
+/** @type {(row: HTMLElement) => HTMLSelectElement | null} */
+const useOf = (row) => row.querySelector(":scope > * > .of-kind [name$='.use']");
+
+/** @param {HTMLElement} row What follows from its use. */
+function applyUse(row) {
+  const use = useOf(row);
+  // As in a study file, a verdict is about the prediction until it is told otherwise.
+  if (use?.value === "verdict")
+    input("[type=checkbox][name$='.about_explanation']", row).checked = false;
+  // Reports split the raters by one question only.
+  if (use?.value === "group")
+    for (const other of elements("[name$='.use']:has([value=group]:checked)"))
+      if (other !== use) Object.assign(other, { value: "answer" });
+}
+
+/** @type {(row: HTMLElement, name: string) => void} As in a study file, a name can give a use. */
+function useByName(row, name) {
+  const use = useOf(row);
+  if (!use || name === "answer" || ![...use.options].some(({ value }) => value === name)) return;
+  use.value = name;
+  applyUse(row);
+}
+
 elements("details.spare[data-at]").forEach(entitle);
+// After Back, a browser restores the chosen kind without any event, and so without its fields.
+addEventListener("pageshow", () =>
+  setTimeout(() => {
+    elements("details.spare[data-at]").forEach(entitle);
+    for (const fields of elements(".of-kind")) {
+      const row = rowOf(fields);
+      const kind = row?.querySelector("[name$='.kind']");
+      if (row && kind && kindOf(row).value !== fields.dataset.shown) showKind(row, row);
+    }
+  }),
+);
 document.addEventListener("input", ({ target }) => {
   const row = rowOf(target);
   if (row) entitle(row);
@@ -72,14 +108,11 @@ document.addEventListener("input", ({ target }) => {
 
 document.addEventListener("change", ({ target }) => {
   const row = rowOf(target);
-  if (row && target === kindOf(row)) showKind(row, row);
-  // As in a study file, a verdict is about the prediction until it is told otherwise.
-  if (
-    row &&
-    target instanceof Element &&
-    target.matches("[name$='.use']:has([value=verdict]:checked)")
-  )
-    input("[type=checkbox][name$='.about_explanation']", row).checked = false;
+  if (!row || !(target instanceof Element)) return;
+  if (target.matches("[name$='.kind']")) showKind(row, row);
+  if (target.matches("[name$='.use']")) applyUse(row);
+  if (target instanceof HTMLInputElement && target.name.endsWith(".name"))
+    useByName(row, target.value.trim());
 });
 
 document.addEventListener("click", ({ target }) => {
@@ -91,5 +124,6 @@ document.addEventListener("click", ({ target }) => {
     const above = /** @type {HTMLElement} */ (row.previousElementSibling);
     kindOf(row).value = kindOf(above).value;
     showKind(row, above);
+    applyUse(row);
   }
 });
