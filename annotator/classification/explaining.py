@@ -111,4 +111,5 @@ class ClassExplainer:
             placed = self.preprocessing.place(values, picture.size)
             maps.add(placed, method=method, candidate=candidate)
             maps.measure(measured, method=method)
-        return maps.store(self.files, seconds=explained.seconds)
+        seen = self.preprocessing.seen(picture.size)
+        return maps.store(self.files, seconds=explained.seconds, seen=seen)

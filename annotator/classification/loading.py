@@ -8,13 +8,11 @@ from sqlalchemy.orm import Session
 
 from annotator.classification.records import PageNotes, Stored
 from annotator.classification.regions import region_of
-from annotator.classification.settings import source_of
 from annotator.core.home import home_of
 from annotator.formats.images import contained, read_image
 from annotator.pages.tables import Page
 from annotator.runs.packs import unpack
-from annotator.runs.tables import Explanation, Run
-from xai_core.loading.preprocessing import Preprocessing
+from annotator.runs.tables import Explanation
 from xai_core.maps.render import Levels, Region, outline_layer, render, smoothly
 
 
@@ -46,12 +44,10 @@ def load_region(session: Session, explanation: Explanation) -> Region | None:
 
 
 def load_seen(session: Session, explanation: Explanation) -> Region | None:
-    """What the model's crop keeps of the page. Brought maps come without a model."""
-    if (model := session.get_one(Run, explanation.run_id).model) is None:
-        return None
+    """What the model's crop kept of the page, if that is known."""
     page = session.get_one(Page, explanation.page_id)
-    preprocessing = source_of(model).preprocessing.read(Preprocessing)
-    return preprocessing.place([[1]], (page.width, page.height)) > 0
+    seen = explanation.run_page.summary.read(PageNotes).seen
+    return region_of([seen] if seen else [], (page.height, page.width))
 
 
 def draw_map(

@@ -11,6 +11,7 @@ from PIL import Image
 from annotator.classification.records import PageNotes, Part, Stored
 from annotator.core.files import FileStore
 from annotator.core.json_columns import Variant
+from annotator.formats.words import Box
 from annotator.runs.kinds import PageResult
 from annotator.runs.packs import pack
 from annotator.runs.stored import Candidate
@@ -75,9 +76,14 @@ class PageParts:
         ]
 
     def store(
-        self, files: FileStore, *, seconds: Mapping[str, float] = {}, refused: Sequence[str] = ()
+        self,
+        files: FileStore,
+        *,
+        seconds: Mapping[str, float] = {},
+        refused: Sequence[str] = (),
+        seen: Box | None = None,
     ) -> PageResult:
-        notes = PageNotes(seconds=dict(seconds), refused=list(refused))
+        notes = PageNotes(seconds=dict(seconds), refused=list(refused), seen=seen)
         return PageResult(self.explanations(), notes, files.put(pack(self._arrays), ".npz"))
 
 

@@ -28,6 +28,8 @@ class PageNotes(PageSummary):
     refused: list[str] = Field(default=[])
     #: The reference region.
     boxes: list[Box] = Field(default=[])
+    #: What a model's crop kept of the page. Brought maps do not say.
+    seen: Box | None = None
     #: A text's tokens, with their spaces.
     pieces: list[str] = Field(default=[])
 

@@ -79,6 +79,13 @@ class Preprocessing(BaseModel):
         left, top = whole((resized[0] - width) / 2), whole((resized[1] - height) / 2)
         return left, top, left + width, top + height
 
+    def seen(self, size: tuple[int, int]) -> tuple[float, float, float, float]:
+        """The box that the crop keeps of a picture of this `(width, height)`."""
+        width, height = resized = self.resized(size)
+        left, top, right, bottom = self._kept(resized)
+        x, y = size
+        return left * x / width, top * y / height, right * x / width, bottom * y / height
+
     def place(self, values: ArrayLike, size: tuple[int, int]) -> NDArray[np.float32]:
         """A map of the model's input, as a map of the whole picture of this `(width, height)`.
 
