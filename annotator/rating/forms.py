@@ -6,11 +6,12 @@ from typing import Any
 
 from flask import g, request
 
-from annotator.core.errors import UserError
+from annotator.core.errors import USER_ERRORS, UserError
 from annotator.core.validation import validate
 from annotator.rating.designs import RatingDesign
 from annotator.web.forms import FormRow, read_form
 from assessment.language import gettext as _
+from assessment.questions.choice import ChoiceQuestion
 from assessment.questions.question import QUESTIONS
 from assessment.questions.questionnaire import Questionnaire
 
@@ -41,7 +42,7 @@ def rows_of(path: str, saved: Sequence[object]) -> list[tuple[str, object]]:
 def _naming(subject: str) -> Iterator[None]:
     try:
         yield
-    except UserError as error:
+    except USER_ERRORS as error:
         raise UserError(f"“{subject}”: {error}") from None
 
 
@@ -83,10 +84,5 @@ def _require_whole(question: dict[str, Any]) -> None:
     if "" in (question.get("only_if") or {}).values():
         raise UserError(_("Give both the earlier question and its answer, or neither."))
     whole = validate(QUESTIONS.load(question.get("kind", "choice")), question)
-    if question.get("use") == "verdict" and not whole.has_right_answer:
-        raise UserError(
-            _(
-                "To be held against the truth, it needs the answers “right” and “wrong”. Put your "
-                "own words under “Shown as”."
-            )
-        )
+    if isinstance(whole, ChoiceQuestion):
+        whole.require_verdicts()

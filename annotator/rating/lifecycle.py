@@ -54,6 +54,9 @@ def check(session: Session, design: RatingDesign, earlier: Study | None, seed: i
     for question in design.every_question:
         if isinstance(question, ChoiceQuestion):
             question.require_plain_scores()
+            # The name alone does not ask for it: a file may call any question so.
+            if question.name != "verdict":
+                question.require_verdicts()
     runs = runs_of(session, design.runs)
     named = worded_for_its_arms(design).model_copy(update={"runs": tuple(run.name for run in runs)})
     draft = sampling.try_drawing(session, named, seed)

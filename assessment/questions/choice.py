@@ -82,6 +82,16 @@ class ChoiceQuestion(Question):
                 )
             )
 
+    def require_verdicts(self) -> None:
+        if self.use == "verdict" and not self.has_right_answer:
+            raise AssessmentError(
+                _(
+                    "To be held against the truth, “%(name)s” needs the answers “right” and "
+                    "“wrong”. Give your own words as their labels (“Shown as”).",
+                    name=self.name,
+                )
+            )
+
     def numbered(self, options: Sequence[str] = ()) -> list[str]:
         return [choice.value for choice in self.choices]
 

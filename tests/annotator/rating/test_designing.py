@@ -103,6 +103,9 @@ def test_the_form_writes_a_protocol_of_ones_own_and_keeps_a_refused_one(session,
     assert design.exclusions.max_failed_checks == 0
 
 
+IN_OTHER_WORDS = {"name": "own", "prompt": "Is it?", "choices": ["yes", "no"], "use": "verdict"}
+
+
 @pytest.mark.parametrize(
     ("design", "message"),
     [
@@ -110,6 +113,10 @@ def test_the_form_writes_a_protocol_of_ones_own_and_keeps_a_refused_one(session,
         ({"runs": ["maps", "fields"]}, "runs of one kind"),
         ({"methods": ["rise"]}, "methods: the runs have no “rise”. They have: gradcam, lrp"),
         ({"paired": True, "raters_per_item": 2}, "at least 4 raters"),
+        (
+            {"protocol": {"preset": "heatmap", "questions": [IN_OTHER_WORDS]}},
+            "“own” needs the answers “right” and “wrong”",
+        ),
         ({"itemz": 3}, "itemz: there is no such setting"),
         (
             {"protocol": {"preset": "rubric", "region": "truth"}, "without_explanation": True},
