@@ -132,6 +132,8 @@ class Scale:
     kind: AnswerKind = "choice"
     #: The range of a number.
     ends: tuple[float, float] | None = None
+    #: A typed number's ends only catch slips, and may lie far from any answer.
+    is_typed: bool = False
     purpose: Purpose = ""
     #: The summed scale of a questionnaire towards which it counts, and whether it counts against.
     summed: str = ""

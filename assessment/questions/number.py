@@ -66,5 +66,11 @@ class NumberQuestion(Question):
         return _("A number from %(min)s to %(max)s, in steps of %(step)s.", **self.written)
 
     def scale(self) -> Scale:
-        ends = self.min, self.max
-        return Scale(key=self.name, title=self.prompt, level="interval", kind="number", ends=ends)
+        return Scale(
+            key=self.name,
+            title=self.prompt,
+            level="interval",
+            kind="number",
+            ends=(self.min, self.max),
+            is_typed=self.kind == "number",
+        )

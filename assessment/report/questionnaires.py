@@ -18,7 +18,7 @@ from assessment.report.comparison import level_names
 from assessment.report.differences import differences_grid
 from assessment.report.model import Cell, Grid, Number, Section
 from assessment.report.nominal import hits_by_label
-from assessment.report.terms import Term
+from assessment.report.terms import Term, scoring, with_scoring
 from assessment.statistics.answers import Answers
 from assessment.statistics.arrays import Floats
 from assessment.statistics.figures import RATERS, Figure
@@ -26,7 +26,7 @@ from assessment.statistics.gaffke import gaffke_interval
 from assessment.statistics.inference.contrasts import compare
 from assessment.statistics.inference.crossed import Uncertainty, no_interval
 from assessment.statistics.inference.formula import Observations
-from assessment.statistics.intervals import Bounds
+from assessment.statistics.intervals import Bounds, clipped
 from assessment.statistics.shares import share
 from assessment.statistics.summed_scales import cronbach_alpha, keyed_scores
 
@@ -41,6 +41,9 @@ class _Measure(NamedTuple):
     #: By when it was asked: each rater's score, or NaN.
     scores: dict[str, Floats]
     bounds: Bounds | None
+    is_typed: bool
+    #: In a finding: with the scores of its words, which say which end is high.
+    named: str
     #: A question that counts towards a scale is compared only for look-up.
     is_detail: bool = False
 
@@ -80,7 +83,8 @@ def questionnaire_section(study: RatingStudy) -> Section:
             # One that nobody answered is still a part of its scale.
             scores = {when: raters.scores(answers) for when, answers in answered.items()}
             title, is_part = Term(question.title, question.key), bool(question.summed)
-            measures.append(_Measure(question.key, title, scores, question.bounds, is_part))
+            said = question.bounds, question.is_typed, with_scoring(question)
+            measures.append(_Measure(question.key, title, scores, *said, is_part))
             summed[question.summed].append((question, scores))
     scales = [_summed(name, parts, raters) for name, parts in summed.items() if name]
     measures = [*(measure for measure, _alphas in scales), *measures]
@@ -101,8 +105,8 @@ def questionnaire_methods(section: Section) -> list[str]:
     """Only of the analyses that the section holds."""
     sentences = {
         "questionnaire-means": _(
-            "A questionnaire's mean has Gaffke's bound in a beta approximation or, on a scale "
-            "without ends, Student's t interval."
+            "A questionnaire's mean has Gaffke's bound in a beta approximation or, for a typed "
+            "number, Student's t interval."
         ),
         "questionnaire-arms": _(
             "In questionnaires, arms are compared by a linear model with Holm's correction."
@@ -139,22 +143,26 @@ def _summed(
     ends = [question.bounds for question in questions if question.bounds]
     low, high = sum(end[0] for end in ends), sum(end[1] for end in ends)
     sums = {when: table.sum(axis=1) for when, table in tables.items()}
-    measure = _Measure(f"sum-{name}", name, sums, (low, high) if len(ends) == len(parts) else None)
+    bounds = (low, high) if len(ends) == len(parts) else None
+    scored = "; ".join(dict.fromkeys(filter(None, map(scoring, questions))))
+    named = f"“{name}” ({scored})" if scored else f"“{name}”"
+    measure = _Measure(f"sum-{name}", name, sums, bounds, any(q.is_typed for q in questions), named)
     return measure, [[name, _when(w), len(parts), cronbach_alpha(t)] for w, t in tables.items()]
 
 
-def _mean(scores: Floats, bounds: Bounds | None) -> Figure:
+def _mean(scores: Floats, bounds: Bounds | None, *, is_typed: bool = False) -> Figure:
     known = scores[~np.isnan(scores)]
     if not len(known):
         return Figure(None, 0, RATERS, reason=_("there is nothing to measure"), decimals=2)
     figure = Figure(value := float(known.mean()), len(known), RATERS, decimals=2)
-    if bounds and bounds[0] < bounds[1]:
+    if bounds and bounds[0] < bounds[1] and not is_typed:
         # Where most raters give the top answer, a few often lack the rare one far below it.
         return replace(figure, interval=gaffke_interval(known, bounds))
     try:
-        return replace(figure, interval=_uncertainty(known).around(value))
+        figure = replace(figure, interval=_uncertainty(known).around(value))
     except FitError as error:
         return no_interval(figure, error)
+    return clipped(figure, bounds) if bounds else figure
 
 
 def _uncertainty(scores: Floats) -> Uncertainty:
@@ -173,8 +181,11 @@ def _means(measures: Sequence[_Measure], raters: _Raters) -> Grid:
         for when, scores in measure.scores.items():
             known = scores[~np.isnan(scores)]
             sd = Number.of(float(known.std(ddof=1)), decimals=2) if len(known) > 1 else None
-            by_arm = (_mean(scores[raters.arm.equals(arm)], measure.bounds) for arm in raters.arms)
-            rows.append([measure.title, _when(when), _mean(scores, measure.bounds), sd, *by_arm])
+            groups = scores, *(scores[raters.arm.equals(arm)] for arm in raters.arms)
+            mean, *by_arm = (
+                _mean(own, measure.bounds, is_typed=measure.is_typed) for own in groups
+            )
+            rows.append([measure.title, _when(when), mean, sd, *by_arm])
     columns = [_("Question or scale"), _("When"), _("Mean"), _("Standard deviation")]
     columns += raters.arms.values()
     return Grid("questionnaire-means", _("Scores in questionnaires"), columns, rows, labels=2)
@@ -226,7 +237,8 @@ def _add_arms(section: Section, measure: _Measure, raters: _Raters) -> None:
         note = _("The first minus the second, with one answer from each rater.")
         section.add(replace(grid, note=note, detail=measure.is_detail or when == "before"))
         if not measure.is_detail and any(c.is_clear() for c in comparison.contrasts):
-            section.findings.append(f"{about}: {summary(comparison, raters.arms)}")
+            named = ", ".join(filter(None, [measure.named, _when(when)]))
+            section.findings.append(f"{named}: {summary(comparison, raters.arms)}")
 
 
 def _shares(question: Scale, answered: dict[str, Answers], raters: _Raters) -> Grid:

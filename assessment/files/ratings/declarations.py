@@ -10,13 +10,14 @@ from assessment.files.tables import to_truth
 from assessment.records import Scale
 
 #: Columns that an export has only if some question needs them.
-DECLARED = ("kind", "purpose", "summed", "reversed")
+DECLARED = ("kind", "purpose", "summed", "reversed", "typed")
 
 
 def declaration(question: Scale) -> dict[str, str]:
     """Its cells under `level`, `scale` and `DECLARED`."""
     cells = {"purpose": question.purpose, "summed": question.summed}
     cells["reversed"] = YES_NO[question.is_reversed or None]
+    cells["typed"] = YES_NO[question.is_typed or None]
     if question.kind == "choice":
         return cells | {"kind": "", "level": question.level, "scale": write_scale(question)}
     listed = question.ends if question.kind == "number" else question.labels
@@ -33,5 +34,6 @@ def as_declared(question: Scale, cells: Mapping[str, str]) -> Scale:
     said |= {"summed": cells["summed"]}
     if cells["kind"] and cells["scale"]:
         said["ends" if cells["kind"] == "number" else "labels"] = json.loads(cells["scale"])
-    question = replace(question, is_reversed=bool(to_truth(cells["reversed"])))
+    is_reversed, is_typed = (bool(to_truth(cells[name])) for name in ("reversed", "typed"))
+    question = replace(question, is_reversed=is_reversed, is_typed=is_typed)
     return TypeAdapter(Scale).validate_python(asdict(question) | said)

@@ -1,6 +1,7 @@
 """A finding says which end of its scale is high, since the report cannot know which is good."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -57,3 +58,17 @@ def test_the_methods_give_the_scores_of_late_questions_once():
     early = [asking([1, 2], name) for name in "qrstu"]
     late = [asking(["agree", "disagree"], name) for name in "vw"]
     assert len(re.findall("agree = 1, disagree = 2", report_of(early + late, "12").methods)) == 1
+
+
+@pytest.mark.parametrize("summed", ["", "Trust"])
+def test_a_questionnaires_finding_gives_its_scores(summed):
+    question = replace(asking(["agree", "unsure", "disagree"]), summed=summed)
+    asked = {"question": "q", "role": "questionnaire", "item": "form", "when": "after"}
+    rows = [
+        asked | {"rater": f"{arm}{n}", "arm": arm, "value": usual if n else "unsure"}
+        for arm, usual in (("a", "agree"), ("b", "disagree"))
+        for n in range(8)
+    ]
+    study = RatingStudy(facts=Facts(title="T"), questions=[question], judgments=Judgments.of(rows))
+    said = f"“{summed or 'Good?'}” (agree = 1, unsure = 2, disagree = 3), After: b is above a"
+    assert any(finding.startswith(said) for finding in rating_report(study).findings)

@@ -17,6 +17,8 @@ from assessment import analyse_ratings, compare_ratings
 from assessment.analysis import Upload
 from assessment.errors import AssessmentError
 from assessment.judgments import Judgments
+from assessment.questions.number import NumberQuestion
+from assessment.questions.slider import SliderQuestion
 from assessment.records import Facts, RatingStudy, RegisteredPlan, Scale
 from assessment.report.formats import render
 from assessment.report.ratings import rating_report
@@ -30,7 +32,7 @@ QUESTIONS = [
     Scale(key="why", title="Why?", kind="text"),
     Scale(key="t1", title="Trusted", summed="Trust", **FIVE),
     Scale(key="t2", title="Doubted", summed="Trust", is_reversed=True, **FIVE),
-    Scale(key="t3", title="Relied", summed="Trust", kind="number", ends=(1, 5)),
+    Scale(key="t3", title="Relied", summed="Trust", kind="number", ends=(1, 5), is_typed=True),
     Scale(key="hand", title="Hand", labels=("left", "right"), level="nominal"),
 ]
 
@@ -228,10 +230,10 @@ def test_a_question_that_nobody_answered_leaves_its_scale_without_a_sum(times):
         assert table_of(report, "questionnaire-scales")["Trust", when]["Questions"] == 3
 
 
-def questionnaire_mean(values, ends):
+def questionnaire_mean(values, ends, **said):
     asked = {"question": "q", "role": "questionnaire", "item": "form", "when": "after"}
     rows = [asked | {"rater": f"P{n}", "value": str(value)} for n, value in enumerate(values)]
-    question = Scale(key="q", title="q", kind="number", ends=ends)
+    question = Scale(key="q", title="q", kind="number", ends=ends, **said)
     study = RatingStudy(
         facts=Facts(title="Pilot"), questions=[question], judgments=Judgments.of(rows)
     )
@@ -248,6 +250,14 @@ def test_a_questionnaires_mean_is_covered_near_the_ceiling(raters):
     for chances in [0.03, 0.27, 0.7], [0.1, 0.1, 0.8], [0.12, 0.23, 0.65], [0.02, 0.08, 0.9]:
         truth, weights = np.dot(chances, points), stats.multinomial.pmf(tables, raters, chances)
         assert weights[(low <= truth) & (truth <= high)].sum() >= 0.95
+
+
+def test_the_mean_of_a_typed_number_ignores_its_loose_ends():
+    ages = [25, 31, 28, 41, 36, 33]
+    scale = NumberQuestion(name="age", prompt="Age?", max=100_000).scale()
+    mean = questionnaire_mean(ages, scale.ends, is_typed=scale.is_typed)
+    assert mean.interval == pytest.approx(stats.ttest_1samp(ages, 0).confidence_interval())
+    assert not SliderQuestion(name="trust", prompt="Trust?").scale().is_typed
 
 
 @pytest.mark.parametrize("tops", [7, 10])
