@@ -12,8 +12,7 @@ from annotator.annotation.claims import hand_back, has_work
 from annotator.annotation.content import first_pages, item_pages, require_short_documents
 from annotator.annotation.design import AnnotationDesign, design_of
 from annotator.annotation.drafts import forget_learned
-from annotator.annotation.exchange.entries import moment
-from annotator.annotation.exchange.importing import forget_sources
+from annotator.annotation.exchange.traces import forget_name as forget_name
 from annotator.annotation.gold import settle, withdraw
 from annotator.annotation.guidelines import guidelines_of
 from annotator.annotation.labels import check_labels, label_settings
@@ -32,7 +31,6 @@ from annotator.jobs.turns import Rows
 from annotator.pages.operations import find_collection
 from annotator.pages.tables import Collection, Page
 from annotator.studies.kinds import Checked, DrawnSample
-from annotator.studies.participants import number_in
 from annotator.studies.tables import Participant, Source, Study
 from assessment.language import gettext as _
 
@@ -187,42 +185,6 @@ def _least_confident_first(session: Session, study: Study, page_ids: list[int]) 
 def present_design(session: Session, study: Study) -> dict[str, Any]:
     versions = guidelines_of(session, study)
     return study.design.root | ({"guideline": versions[0].text} if versions else {})
-
-
-def forget_name(session: Session, participant: Participant) -> None:
-    """Imports bring names: as the author of gold, and in the name of the file.
-
-    Gold that is their own work becomes their ruling here, and so goes with them.
-    """
-    if own := _imported_gold_of(session, participant):
-        session.execute(
-            update(Gold), [{"id": row, "participant_id": participant.id} for row in own]
-        )
-    if participant.name:
-        items = select(Item.id).filter_by(study_id=participant.study_id)
-        named = update(Gold).where(Gold.author == participant.name, Gold.item_id.in_(items))
-        session.execute(named.values(author=None))
-    forget_sources(session, participant.study)
-
-
-def _imported_gold_of(session: Session, participant: Participant) -> list[int]:
-    """Their work that was imported as gold. Every study has a P1, so that needs its time too."""
-    query = select(Gold.id, Gold.author, Gold.item_id, Gold.created_at).join(Item)
-    rows = session.execute(
-        query.where(
-            Item.study_id == participant.study_id,
-            Gold.origin == "import",
-            Gold.author.in_([participant.name, participant.pseudonym]),
-        )
-    )
-    work = select(Assignment.item_id, Judgment.created_at).join(Judgment)
-    saved = session.execute(work.where(Assignment.participant_id == participant.id))
-    times = {(item, moment(time)) for item, time in saved}
-    return [
-        row.id
-        for row in rows
-        if not number_in(row.author) or (row.item_id, moment(row.created_at)) in times
-    ]
 
 
 def count_answered(session: Session, participant: Participant) -> tuple[int, int]:

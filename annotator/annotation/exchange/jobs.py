@@ -10,9 +10,11 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from annotator.annotation.exchange import importing
+from annotator.annotation.exchange.annotators import admit, find_annotators
 from annotator.annotation.exchange.entries import ImportedAnswer, label_entries, read_entries
 from annotator.annotation.exchange.importing import JudgmentImportSummary
 from annotator.annotation.exchange.later_exports import require_nothing_lost
+from annotator.annotation.exchange.traces import forget_sources
 from annotator.annotation.guidelines import require_sample
 from annotator.annotation.predictions import (
     adopt_predictions,
@@ -124,7 +126,7 @@ def perform(work: Work) -> None:
         job.file, job.params = None, Variant({})
         if study.changes != params.changes + 1:
             # Someone may have withdrawn meanwhile, whose name this job kept until now.
-            importing.forget_sources(session, study)
+            forget_sources(session, study)
             counts = Variant.of(replace(summary, warnings=()))
             session.execute(update(Step).filter_by(job_id=job.id).values(result=counts))
             start_clearing(session)
@@ -209,11 +211,11 @@ def _begin(work: Work, study: Study, entries: Sequence[ImportedAnswer]) -> _Reac
     with work.home.session() as session:
         try:
             require_nothing_lost(session, study, entries)
-            annotators = importing.find_annotators(session, study, entries)
+            annotators = find_annotators(session, study, entries)
         except UserError as error:
             raise UserError(f"{work.job.params.read(AnnotationImport).source}: {error}") from None
     with work.transaction() as session:
         bind(session, session.get_one(Job, work.job.id))
-        people = importing.admit(session, session.get_one(Study, study.id), annotators)
+        people = admit(session, session.get_one(Study, study.id), annotators)
         work.note(session, noted := _Reached(people=people, summary=JudgmentImportSummary()))
     return noted
