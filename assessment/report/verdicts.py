@@ -44,7 +44,7 @@ def verdict_section(outcome: Outcome, plan: RegisteredPlan | None) -> Section:
         )
     else:
         finding = _("Verdict accuracy is %(share)s.", share=with_it or without)
-    section.findings.append(finding)
+    section.findings.append(f"“{question.title}”: {finding}")
     for factor in dict.fromkeys(["condition", *outcome.answers.source.factors]):
         if factor_of(factor).is_tested:
             add_comparison(section, outcome, factor, plan)

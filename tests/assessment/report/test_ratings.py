@@ -259,6 +259,7 @@ def test_verdicts_with_and_without_explanations(report):
     assert row["Difference"].value == pytest.approx(gain)
     assert row["Difference"].interval[0] < 0 < row["Difference"].interval[1]
     assert table_of(report, "answers-verdict")["Not applicable"]["Value"].value == 1 / 30
+    assert any(said.startswith("“Right?”: Verdict accuracy is") for said in report.findings)
 
 
 def test_a_methods_verdicts_are_held_against_its_own_predictions():
